@@ -1,0 +1,31 @@
+/* One arena for things that die together. Memory comes zeroed and aligned for any type.
+ * Allocation does not fail: with memory exhausted, the process says so and ends with ERROR_SYSTEM. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sim/base/error.h"
+
+struct arena_chunk;
+
+/* Zero-initialise it. */
+struct arena {
+    struct arena_chunk *chunk;
+};
+
+void *arena_allocate(struct arena *arena, int64_t count, size_t item_size)
+    __attribute__((malloc, returns_nonnull));
+void *arena_copy(struct arena *arena, const void *items, int64_t count, size_t item_size)
+    __attribute__((returns_nonnull));
+char *arena_text(struct arena *arena, const char *text) __attribute__((returns_nonnull));
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3)
+    __attribute__((returns_nonnull));
+
+/* Forgets every allocation but keeps memory for the next ones: for scratch work in a loop. */
+void arena_clear(struct arena *arena);
+void arena_free(struct arena *arena);
+
+#define NEW(arena, type) ((type *)arena_allocate((arena), 1, sizeof(type)))
+#define NEW_ARRAY(arena, type, count) ((type *)arena_allocate((arena), (count), sizeof(type)))
+#define COPY_ARRAY(arena, type, items, count) ((type *)arena_copy((arena), (items), (count), sizeof(type)))

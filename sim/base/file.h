@@ -1,0 +1,26 @@
+/* Whole files in and out. */
+#pragma once
+
+#include "sim/base/arena.h"
+
+/* Followed by a NUL that `size` does not count. */
+struct file_text {
+    const char *bytes;
+    int64_t size;
+};
+
+/* Reads a text file as UTF-8 with "\n" line ends and no byte-order mark, however it was saved (UTF-16,
+ * CRLF, CR). Pipes work too. A directory, a binary file or one past the size limit is an error. */
+bool file_read_text(const char *path, struct file_text *text, struct arena *arena, struct error *error);
+
+/* Replaces `path` whole or not at all. A device or a pipe, such as /dev/stdout, is written in place. */
+bool file_replace(const char *path, const char *bytes, int64_t size, struct error *error);
+
+/* Says ahead of long work whether file_replace could succeed. Changes nothing. */
+bool file_check_writable(const char *path, struct error *error);
+
+/* `path` as it was meant by a mention inside the file `origin`. */
+const char *file_beside(const char *origin, const char *path, struct arena *arena);
+
+/* "dir/f1.cfg" gives "f1". */
+const char *file_stem(const char *path, struct arena *arena);

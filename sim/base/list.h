@@ -1,0 +1,35 @@
+/* Growable arrays that live in an arena. Growth moves the items, so keep indices, not pointers.
+ *
+ *     LIST(int) primes = {0};
+ *     PUSH(arena, &primes, 2);
+ *     EACH (prime, primes)
+ *         sum += *prime;
+ */
+#pragma once
+
+#include "sim/base/arena.h"
+
+#define LIST(type)    \
+    struct {          \
+        type *items;  \
+        int count;    \
+        int capacity; \
+    }
+
+typedef LIST(int) int_list;
+
+/* Returns `items`, or a larger copy, with room for one more than `count`. */
+void *list_reserve(struct arena *arena, void *items, int count, int *capacity, size_t item_size)
+    __attribute__((returns_nonnull));
+
+/* `list` is evaluated more than once, and the item must not read or change the list. */
+#define PUSH(arena, list, ...)                                                              \
+    ((list)->items = list_reserve((arena), (list)->items, (list)->count, &(list)->capacity, \
+                                  sizeof(__typeof__(*(list)->items))),                      \
+     (void)((list)->items[(list)->count++] = __VA_ARGS__))
+
+/* Over anything with `items` and `count`; `item` points at each in turn. */
+#define EACH(item, list) \
+    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -1,0 +1,23 @@
+/* Lists of names: ranges, natural order and suggestions for misspellings. */
+#pragma once
+
+#include "sim/base/list.h"
+
+typedef LIST(const char *) name_list;
+
+/* Appends the names that `pattern` stands for. "gpu[0-3]" is gpu0 to gpu3; "a[0,2,4-5]" lists; several
+ * ranges multiply, the last changing fastest; "n[08-10]" keeps its zeros. Other text is itself. */
+bool names_expand(const char *pattern, struct place place, name_list *names, struct arena *arena,
+                  struct error *error);
+
+/* The inverse: a few patterns that expand to exactly `names`, in order. */
+name_list names_compress(name_list names, struct arena *arena);
+
+const char *names_join(name_list names, const char *separator, struct arena *arena);
+
+/* As strcmp, but "stage2" comes before "stage10". */
+int names_compare(const char *a, const char *b);
+
+/* Ends an error about the unknown `name` with `; did you mean "x"?` where one of `known` is near it,
+ * and otherwise with `; write one of a, b, c`, shortened if they are many. */
+void names_suggest(struct error *error, const char *name, const char *const *known, int known_count);

@@ -1,0 +1,48 @@
+/* Whole-number arithmetic that cannot overflow in silence. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline int64_t min_int64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max_int64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* For a >= 0 and b > 0. */
+static inline int64_t divide_up(int64_t a, int64_t b)
+{
+    return a / b + (a % b != 0);
+}
+
+/* These two return false on overflow. */
+static inline bool checked_multiply(int64_t a, int64_t b, int64_t *product)
+{
+    return !__builtin_mul_overflow(a, b, product);
+}
+
+static inline bool checked_add(int64_t a, int64_t b, int64_t *sum)
+{
+    return !__builtin_add_overflow(a, b, sum);
+}
+
+/* total x part / whole, rounded up, for 0 <= part <= whole and whole > 0. */
+static inline int64_t share_of(int64_t total, int64_t part, int64_t whole)
+{
+    __extension__ typedef __int128 wide;
+    int64_t product = 0;
+    if (checked_multiply(total, part, &product))
+        return divide_up(product, whole);
+    return (int64_t)(((wide)total * part + whole - 1) / whole);
+}
+
+/* Where part `index` begins when `total` is cut in `parts`: the first total mod parts get one more. */
+static inline int64_t even_cut(int64_t total, int64_t parts, int64_t index)
+{
+    return index * (total / parts) + min_int64(index, total % parts);
+}

@@ -1,0 +1,59 @@
+/* Replays a task graph on a platform. Each replay on SimGrid runs in a process of its own, so its result
+ * does not depend on what ran before it. */
+#pragma once
+
+#include "sim/tasks/graph.h"
+
+/* How collectives are replayed. */
+enum detail {
+    DETAIL_AUTO,   /* by steps up to 100,000 messages in all, folded beyond */
+    DETAIL_STEPS,  /* message by message */
+    DETAIL_FOLDED, /* consecutive steps over the same edges as one flow an edge */
+};
+
+extern const char *const detail_names[]; /* by enum detail; ends with NULL */
+
+struct replay_options {
+    enum detail detail;
+    bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
+    bool keep_runs;
+};
+
+/* One instance of one task. */
+struct run {
+    int task, instance;
+    double ready_s, start_s, end_s;
+    /* The run whose end let this one start: its last dependency, or the task that held its accelerator.
+     * NONE for a run that waited for nothing. From the last run, causes lead along the critical path. */
+    int cause;
+};
+
+/* The three add up to the latency. */
+struct accelerator_time {
+    double compute_s;
+    double waiting_s; /* not computing, while a transfer to it or a collective with it is under way */
+    double idle_s;
+};
+
+struct channel_use {
+    int64_t bytes;
+    double busy_s; /* with at least one flow on it */
+};
+
+struct timeline {
+    double latency_s;
+    int64_t traffic_bytes; /* payload, once a transfer or message */
+    enum detail detail;    /* the one used, never DETAIL_AUTO */
+    const struct accelerator_time *accelerators;
+    const struct channel_use *channels;
+    const struct run *runs; /* if kept: in the order in which they ended */
+    int run_count;
+};
+
+/* A deadlock is an ERROR_NO_ANSWER that says who waits for what. */
+bool replay(const struct task_graph *graph, const struct platform *platform,
+            const struct replay_options *options, struct timeline *timeline, struct arena *arena,
+            struct error *error);
+
+/* Of the SimGrid that is linked, as "3.32.0". */
+const char *replay_simgrid_version(struct arena *arena);

@@ -1,0 +1,20 @@
+/* An accelerator design: a model of compute time, with its parameters. */
+#pragma once
+
+#include "sim/workload/nest.h"
+
+struct design_model;
+
+struct design {
+    const char *name;
+    const struct design_model *model;
+    const void *parameters; /* the model's own struct */
+};
+
+/* Measured work takes its stated time, and a view none, on every design. */
+double design_time_s(const struct design *design, const struct work *work);
+
+/* However `work` is cut into tiles, their times on this design add up to this or more. */
+double design_least_time_s(const struct design *design, const struct work *work);
+
+const char *design_model_name(const struct design *design);

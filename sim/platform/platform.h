@@ -1,0 +1,66 @@
+/* A machine: accelerators, switches and at most one host, joined by links. */
+#pragma once
+
+#include "sim/base/names.h"
+#include "sim/base/setting.h"
+#include "sim/base/table.h"
+#include "sim/platform/design.h"
+
+enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST };
+
+struct node {
+    const char *name;
+    enum node_kind kind;
+    struct place place;
+    bool forwards;
+    int64_t memory_bytes; /* accelerators only */
+    int_list designs;     /* those that an accelerator can take: one or more */
+};
+
+struct link {
+    int ends[2]; /* nodes */
+    double bytes_per_s;
+    double latency_s;
+    bool half_duplex;
+    const char *class_name;
+};
+
+struct router;
+
+struct platform {
+    const char *name;
+    const char *file;
+    LIST(struct design) designs;
+    LIST(struct node) nodes; /* the accelerators come first, so an accelerator's index is its node's */
+    int accelerator_count;
+    int host; /* a node, or NONE */
+    LIST(struct link) links;
+    struct table node_names;
+    struct router *router; /* remembers routes; what it answers never depends on what was asked before */
+};
+
+/* `overrides` are the arguments of --set, each "TARGET.KEY=VALUE". The platform keeps `arena` for its
+ * routes. Every accelerator can reach every other, and the host; if not, that is an error. */
+struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
+                               struct error *error);
+struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
+                                        struct error *error);
+
+/* An index, or NONE. */
+int platform_find_node(const struct platform *platform, const char *name);
+int platform_find_design(const struct platform *platform, const char *name);
+
+/* Ends an error about an unknown node with the nearest name. */
+void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);
+
+/* A channel is what flows share: one direction of a link. Channel 2 x link runs from ends[0] to ends[1] and
+ * 2 x link + 1 back; a half-duplex link uses the first for both. */
+static inline int platform_channel_count(const struct platform *platform)
+{
+    return 2 * platform->links.count;
+}
+
+static inline const struct link *channel_link(const struct platform *platform, int channel)
+{
+    return &platform->links.items[channel / 2];
+}

@@ -1,0 +1,26 @@
+/* Collectives, and the algorithms that turn them into messages. */
+#pragma once
+
+#include "sim/platform/platform.h"
+
+enum collective_kind {
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_BROADCAST, /* from the first member */
+};
+
+struct collective_algorithm;
+
+struct collective {
+    enum collective_kind kind;
+    const struct collective_algorithm *algorithm; /* NULL: the kind's usual one, a ring for the first three */
+    const int *members;                           /* distinct accelerators, in ring order */
+    int member_count;
+    int64_t bytes; /* the whole buffer, as in nccl-tests */
+};
+
+/* The collective's time alone on the platform, from link loads and without a replay. */
+double collective_estimate_s(const struct collective *collective, const struct platform *platform,
+                             struct arena *scratch);

@@ -1,0 +1,77 @@
+/* The task graph: all that the engine sees. Mappings and traces are lowered to it.
+ *
+ * Every task belongs to a block, and a block runs `repeats` times, so a graph stays small however many
+ * micro-batches it stands for. One run of a block is an instance. Graph order, which breaks ties, is by
+ * instance and then by index. */
+#pragma once
+
+#include <limits.h>
+
+#include "sim/tasks/collective.h"
+
+enum task_kind {
+    TASK_COMPUTE,
+    TASK_TRANSFER,
+    TASK_COLLECTIVE,
+    TASK_JOIN, /* takes no time and no accelerator: it ends when it is ready */
+};
+
+struct task {
+    enum task_kind kind;
+    int block;
+    const char *name; /* unique, or NULL where nobody will read it */
+    int origin;       /* for whoever made the graph; the simulator never looks at it */
+    union {
+        struct {
+            int accelerator;
+            double time_s;
+        } compute;
+        struct {
+            int from, to; /* accelerators or the host; a transfer to oneself takes no time */
+            int64_t bytes;
+        } transfer;
+        struct collective collective;
+    };
+};
+
+struct block {
+    const char *name;
+    int repeats;
+};
+
+enum { LAG_ALL = INT_MIN };
+
+/* Instance i of `after` waits for instance i - lag of `before`, if there is one. The lag is 0 or more; with
+ * LAG_ALL, every instance of `after` waits for every instance of `before`. */
+struct dependency {
+    int before, after;
+    int lag;
+};
+
+struct turn {
+    int block, instance;
+};
+
+/* A fixed order. Each of these accelerators runs all its compute tasks of one turn before any of the next.
+ * Its tasks in blocks that the order does not mention run whenever they are ready. An order that mentions a
+ * block has each of its instances once, and an accelerator has at most one order. */
+struct order {
+    int_list accelerators;
+    LIST(struct turn) turns;
+};
+
+struct task_graph {
+    struct arena *arena;
+    LIST(struct block) blocks;
+    LIST(struct task) tasks;
+    LIST(struct dependency) dependencies; /* the same one may stand twice */
+    LIST(struct order) orders;
+};
+
+struct task_graph *task_graph_create(struct arena *arena);
+
+/* These two return the new index. What the task points at must outlive the graph. */
+int task_graph_add_block(struct task_graph *graph, const char *name, int repeats);
+int task_graph_add_task(struct task_graph *graph, const struct task *task);
+
+void task_graph_depend(struct task_graph *graph, int before, int after, int lag);

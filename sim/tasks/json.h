@@ -1,0 +1,12 @@
+/* Task graphs as JSON files. What is written reads back as a graph that replays to the same bits. */
+#pragma once
+
+#include "sim/tasks/graph.h"
+
+/* Refuses a dependency cycle, naming its tasks. */
+struct task_graph *task_graph_read(const char *path, const struct platform *platform, struct arena *arena,
+                                   struct error *error);
+
+/* Replaces the file whole or not at all. */
+bool task_graph_write(const struct task_graph *graph, const struct platform *platform, const char *path,
+                      struct error *error);
