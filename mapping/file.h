@@ -1,0 +1,16 @@
+/* Mapping files. What is written reads back as a mapping that replays to the same bits. */
+#pragma once
+
+#include "mapping/mapping.h"
+
+struct mapping *mapping_read(const char *path, const struct workload *workload,
+                             const struct platform *platform, struct arena *arena, struct error *error);
+struct mapping *mapping_from_settings(const struct setting *root, const struct workload *workload,
+                                      const struct platform *platform, struct arena *arena,
+                                      struct error *error);
+
+/* Layers of a set that are cut alike share one entry. */
+struct setting *mapping_to_settings(const struct mapping *mapping, struct arena *arena);
+
+/* Replaces the file whole or not at all. */
+bool mapping_write(const struct mapping *mapping, const char *path, struct error *error);

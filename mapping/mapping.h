@@ -1,0 +1,62 @@
+/* A mapping: which accelerators run each layer, as which design, and how the layer is cut among them. */
+#pragma once
+
+#include "sim/platform/platform.h"
+#include "sim/workload/workload.h"
+
+struct cut {
+    int dimension;
+    int parts;
+    const int64_t *proportions; /* one a part, or NULL for an even cut */
+};
+
+enum reduction { REDUCTION_ALL_REDUCE, REDUCTION_SCATTER };
+enum gathering { GATHERING_DIRECT, GATHERING_RING };
+enum residence { WEIGHTS_RESIDENT, WEIGHTS_STREAMED };
+
+/* How one layer is spread over the accelerators of its set. */
+struct sharding {
+    struct cut cuts[MAX_DIMENSIONS]; /* exclusive shards; the last cut changes fastest */
+    int cut_count;
+    int replicas;         /* consecutive accelerators that run each shard */
+    int shared_dimension; /* of shared shards, or NONE */
+    enum reduction reduction;
+    int scatter_dimension; /* NONE: the output's channels */
+    enum gathering gathering;
+    enum residence weights;
+};
+
+struct assignment {
+    int set; /* NONE for a layer that is left out, and so follows its first input */
+    struct sharding sharding;
+};
+
+struct mapping {
+    const struct workload *workload;
+    const struct platform *platform;
+    LIST(int_list) sets;       /* accelerators, in the order in which shards take them */
+    int *designs;              /* for each accelerator; NONE where it offers a choice and none is made */
+    struct assignment *layers; /* for each layer */
+    bool overlap;              /* shared shards and streamed weights travel during compute */
+};
+
+/* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
+struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
+                               struct arena *arena);
+struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena);
+
+/* Puts a layer on these accelerators, reusing a set that has exactly them. */
+void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
+                    const struct sharding *sharding, struct arena *arena);
+
+/* Layers with MACs and measured ones cannot be left out. */
+bool layer_needs_assignment(const struct layer *layer);
+
+/* One shard, with resident weights. */
+struct sharding sharding_whole(void);
+
+/* The accelerators that it takes. */
+int sharding_size(const struct sharding *sharding);
+
+/* For people: "H/2 W/2", "H/3:1", "Cin/4 reduce-scatter", "H/4 ss Cout", "whole". */
+const char *sharding_text(const struct layer *layer, const struct sharding *sharding, struct arena *arena);

@@ -1,0 +1,49 @@
+/* Finds a mapping. Every method ranks candidates by the estimate and decides among them by replay. */
+#pragma once
+
+#include <signal.h>
+
+#include "mapping/mapping.h"
+#include "sim/engine/replay.h"
+
+struct search_progress {
+    int64_t evaluations; /* candidate mappings judged so far, by the estimate or by replay */
+    int64_t budget;
+    int64_t simulations;
+    double best_s; /* simulated; infinite until a mapping fits */
+};
+
+struct search_options {
+    const char *method; /* NULL: the default */
+    uint64_t seed;
+    int64_t budget; /* evaluations; 0: the method's own */
+    int worker_count;
+    enum detail detail;
+    const volatile sig_atomic_t *stop; /* optional: once it is set, the best so far is the result */
+    void (*report_progress)(void *context, const struct search_progress *progress); /* optional */
+    void *progress_context;
+};
+
+struct search_result {
+    const struct mapping *mapping;
+    const char *method;
+    double latency_s;  /* simulated */
+    double estimate_s; /* of the same mapping */
+    double baseline_s; /* simulated; infinite where the baseline does not fit */
+    int64_t evaluations;
+    int64_t simulations;
+    int64_t compared_pairs;   /* of candidates that were replayed in the same round */
+    int64_t overturned_pairs; /* of those, the ones whose estimated order the replay reversed */
+    bool interrupted;
+};
+
+/* The result depends on the seed and the budget, never on the number of workers. An unknown method is an
+ * ERROR_INPUT; finding nothing that fits is an ERROR_NO_ANSWER that says what the nearest miss needed. */
+bool search_run(const struct workload *workload, const struct platform *platform,
+                const struct search_options *options, struct search_result *result, struct arena *arena,
+                struct error *error);
+
+/* The methods, the default first. */
+int search_method_count(void);
+const char *search_method_name(int method);
+const char *search_method_summary(int method);
