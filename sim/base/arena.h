@@ -2,6 +2,7 @@
  * Allocation does not fail: with memory exhausted, the process says so and ends with ERROR_SYSTEM. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +21,8 @@ void *arena_copy(struct arena *arena, const void *items, int64_t count, size_t i
     __attribute__((returns_nonnull));
 char *arena_text(struct arena *arena, const char *text) __attribute__((returns_nonnull));
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3)
+    __attribute__((returns_nonnull));
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0)
     __attribute__((returns_nonnull));
 
 /* Forgets every allocation but keeps memory for the next ones: for scratch work in a loop. */

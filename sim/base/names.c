@@ -1,0 +1,193 @@
+/* Name ranges. A bracket is a range only if it opens with a digit; any other is part of the name. */
+#include "sim/base/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/base/text.h"
+
+enum { MOST_NAMES = 1 << 20, MOST_DIGITS = 15, MOST_PATTERN_BYTES = 4096, MOST_NAME_BYTES = 64 << 20 };
+
+struct range {
+    int64_t first;
+    int64_t last;
+    int width; /* the least number of digits */
+};
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static const char *find_bracket(const char *text)
+{
+    const char *bracket = strchr(text, '[');
+    while (bracket && !is_digit(bracket[1]))
+        bracket = strchr(bracket + 1, '[');
+    return bracket;
+}
+
+static bool read_number(const char **cursor, int64_t *number)
+{
+    text_skip_spaces(cursor);
+    size_t digits = text_count_digits(*cursor);
+    if (digits == 0 || digits > MOST_DIGITS)
+        return false;
+    *number = strtoll(*cursor, NULL, 10);
+    *cursor += digits;
+    text_skip_spaces(cursor);
+    return true;
+}
+
+static bool read_range(const char **cursor, struct range *range)
+{
+    text_skip_spaces(cursor);
+    range->width = **cursor == '0' ? (int)text_count_digits(*cursor) : 1;
+    if (!read_number(cursor, &range->first))
+        return false;
+    range->last = range->first;
+    if (text_skip(cursor, "-") || text_skip(cursor, "\u2013"))
+        return read_number(cursor, &range->last) && range->first <= range->last;
+    return true;
+}
+
+/* Reads from just inside a bracket to just past its end. Stops listing numbers once they are too many. */
+static bool read_bracket(const char **cursor, name_list *numbers, struct arena *arena)
+{
+    do {
+        struct range range = {0};
+        if (!read_range(cursor, &range))
+            return false;
+        for (int64_t number = range.first; number <= range.last && numbers->count <= MOST_NAMES; number++)
+            PUSH(arena, numbers, arena_printf(arena, "%0*" PRId64, range.width, number));
+    } while (text_skip(cursor, ","));
+    return text_skip(cursor, "]");
+}
+
+static name_list multiply(name_list starts, const char *middle, name_list numbers, struct arena *arena)
+{
+    name_list product = {0};
+    EACH (start, starts)
+        EACH (number, numbers)
+            PUSH(arena, &product, arena_printf(arena, "%s%s%s", *start, middle, *number));
+    return product;
+}
+
+bool names_expand(const char *pattern, struct place place, name_list *names, struct arena *arena,
+                  struct error *error)
+{
+    int64_t pattern_bytes = (int64_t)strlen(pattern);
+    if (pattern_bytes > MOST_PATTERN_BYTES)
+        return FAIL_AT(error, place, "the name \"%.40s...\" is too long; keep it within %d bytes", pattern,
+                       MOST_PATTERN_BYTES);
+    name_list starts = {0};
+    PUSH(arena, &starts, "");
+    const char *rest = pattern;
+    for (const char *bracket = find_bracket(rest); bracket; bracket = find_bracket(rest)) {
+        const char *middle = arena_printf(arena, "%.*s", (int)(bracket - rest), rest);
+        name_list numbers = {0};
+        rest = bracket + 1;
+        if (!read_bracket(&rest, &numbers, arena))
+            return FAIL_AT(error, place, "\"%s\" has a bad range; write it rising, as [0-7] or [0,2,4-5]",
+                           pattern);
+        int64_t count = (int64_t)starts.count * numbers.count;
+        if (names->count + count > MOST_NAMES || count * pattern_bytes > MOST_NAME_BYTES)
+            return FAIL_AT(error, place, "\"%s\" makes too many names; keep to %d short ones", pattern,
+                           MOST_NAMES);
+        starts = multiply(starts, middle, numbers, arena);
+    }
+    EACH (start, starts)
+        PUSH(arena, names, arena_printf(arena, "%s%s", *start, rest));
+    return true;
+}
+
+/* A name taken apart round its last number. */
+struct numbered {
+    const char *name;
+    int start; /* of the number */
+    int digits;
+    int64_t number;
+};
+
+static bool split_number(const char *name, struct numbered *parts)
+{
+    int end = (int)strlen(name);
+    while (end > 0 && !is_digit(name[end - 1]))
+        end--;
+    int start = end;
+    while (start > 0 && is_digit(name[start - 1]))
+        start--;
+    if (start == end || end - start >= MOST_DIGITS || strchr(name, '['))
+        return false;
+    *parts = (struct numbered){name, start, end - start, strtoll(name + start, NULL, 10)};
+    return true;
+}
+
+/* Whether `name` is what a range from `first` gives after `steps`. */
+static bool continues(const struct numbered *first, int steps, const char *name, struct arena *arena)
+{
+    const char *expected =
+        arena_printf(arena, "%.*s%0*" PRId64 "%s", first->start, first->name, first->digits,
+                     first->number + steps, first->name + first->start + first->digits);
+    return strcmp(name, expected) == 0;
+}
+
+name_list names_compress(name_list names, struct arena *arena)
+{
+    name_list patterns = {0};
+    for (int at = 0; at < names.count;) {
+        const char *pattern = names.items[at];
+        struct numbered first = {0};
+        int run = 1;
+        if (split_number(pattern, &first))
+            while (at + run < names.count && continues(&first, run, names.items[at + run], arena))
+                run++;
+        if (run > 1)
+            pattern = arena_printf(arena, "%.*s[%.*s-%0*" PRId64 "]%s", first.start, pattern, first.digits,
+                                   pattern + first.start, first.digits, first.number + run - 1,
+                                   pattern + first.start + first.digits);
+        PUSH(arena, &patterns, pattern);
+        at += run;
+    }
+    return patterns;
+}
+
+const char *names_join(name_list names, const char *separator, struct arena *arena)
+{
+    text_builder text = {0};
+    for (int i = 0; i < names.count; i++) {
+        text_add(&text, arena, i > 0 ? separator : "");
+        text_add(&text, arena, names.items[i]);
+    }
+    return text_finish(&text, arena);
+}
+
+/* Compares two runs of digits by value, whatever their length, and moves past both. */
+static int compare_numbers(const char **a, const char **b)
+{
+    *a += strspn(*a, "0");
+    *b += strspn(*b, "0");
+    size_t a_digits = text_count_digits(*a);
+    size_t b_digits = text_count_digits(*b);
+    if (a_digits != b_digits)
+        return a_digits < b_digits ? -1 : 1;
+    int order = strncmp(*a, *b, a_digits);
+    *a += a_digits;
+    *b += b_digits;
+    return order;
+}
+
+int names_compare(const char *a, const char *b)
+{
+    const char *left = a;
+    const char *right = b;
+    int order = 0;
+    while (order == 0 && (*left || *right)) {
+        if (is_digit(*left) && is_digit(*right))
+            order = compare_numbers(&left, &right);
+        else
+            order = (unsigned char)*left++ - (unsigned char)*right++;
+    }
+    return order != 0 ? order : strcmp(a, b);
+}

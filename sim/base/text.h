@@ -1,0 +1,21 @@
+/* Text built piece by piece in an arena. */
+#pragma once
+
+#include "sim/base/list.h"
+
+/* Zero-initialise it. */
+typedef LIST(char) text_builder;
+
+void text_add(text_builder *text, struct arena *arena, const char *piece);
+void text_add_bytes(text_builder *text, struct arena *arena, const char *bytes, size_t size);
+
+/* The text so far, good until the next addition. */
+const char *text_finish(text_builder *text, struct arena *arena);
+
+/* If `*cursor` starts with `start`, moves it past that and returns true. */
+bool text_skip(const char **cursor, const char *start);
+
+/* Moves past spaces and tabs, and the no-break, thin and zero-width spaces that documents put in. */
+bool text_skip_spaces(const char **cursor);
+
+size_t text_count_digits(const char *text);

@@ -1,0 +1,269 @@
+/* A pool of forked workers, each on a socket. A worker is born with its first job, sends back a reply, and
+ * waits for the number of the next; the socket's end tells it to leave, and tells the parent that it died.
+ * Sockets, unlike pipes, can be written without risk of SIGPIPE. */
+#include "sim/base/workers.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sim/base/number.h"
+#include "sim/base/table.h"
+
+/* A signal that lands just before poll interrupts nothing, so should_stop is also asked this often. */
+enum { STOP_CHECK_MS = 100 };
+
+struct worker {
+    pid_t process; /* 0 while there is none */
+    int socket;
+    int job; /* NONE while idle */
+    bool is_retry;
+};
+
+struct pool {
+    const struct job_batch *batch;
+    struct job_result *results;
+    struct worker *workers;
+    struct pollfd *polls;
+    int worker_count;
+    int next_job;
+    int done_count;
+    bool stopped;
+    struct arena *arena;
+    struct error *error;
+};
+
+/* Followed by `size` bytes: the parcel, or the error. */
+struct reply {
+    int64_t failed;
+    int64_t size;
+};
+
+/* Linked only into coverage builds, whose counters _exit would lose. */
+extern void dump_coverage(void) __asm__("__gcov_dump") __attribute__((weak));
+
+static bool send_all(int socket, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t sent = send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return false;
+        done += sent > 0 ? (size_t)sent : 0;
+    }
+    return true;
+}
+
+static bool receive_all(int socket, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t received = read(socket, (char *)bytes + done, size - done);
+        if (received == 0 || (received < 0 && errno != EINTR))
+            return false;
+        done += received > 0 ? (size_t)received : 0;
+    }
+    return true;
+}
+
+static bool run_job(const struct job_batch *batch, int job, int socket, struct arena *arena)
+{
+    struct parcel parcel = {0};
+    struct error error = {0};
+    bool failed = !batch->run(batch->context, job, &parcel, arena, &error);
+    if (failed)
+        parcel = (struct parcel){&error, sizeof error};
+    fflush(NULL);
+    struct reply reply = {failed, parcel.size};
+    return send_all(socket, &reply, sizeof reply) && send_all(socket, parcel.bytes, (size_t)parcel.size);
+}
+
+static _Noreturn void serve(const struct job_batch *batch, int job, int socket, pid_t parent)
+{
+    /* The parent may have died before it could be watched. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(ERROR_SYSTEM);
+    struct arena arena = {0};
+    /* No job follows the last, so its worker leaves without being told. */
+    while (run_job(batch, job, socket, &arena) && job < batch->job_count - 1 &&
+           receive_all(socket, &job, sizeof job))
+        arena_clear(&arena);
+    if (dump_coverage)
+        dump_coverage();
+    _exit(0);
+}
+
+/* SIGINT stays blocked in the child: ignoring it would not outlast SimGrid, which installs a handler. */
+static pid_t fork_without_interrupts(void)
+{
+    sigset_t interrupt;
+    sigset_t before;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    fflush(NULL);
+    sigprocmask(SIG_BLOCK, &interrupt, &before);
+    pid_t process = fork();
+    if (process != 0)
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    return process;
+}
+
+static bool fail_to_start(struct pool *pool, int cause)
+{
+    return FAIL(pool->error, ERROR_SYSTEM, "cannot start a worker process: %s; free some memory or processes",
+                strerror(cause));
+}
+
+static bool start_worker(struct pool *pool, struct worker *worker, int job, bool is_retry)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return fail_to_start(pool, errno);
+    pid_t parent = getpid();
+    pid_t process = fork_without_interrupts();
+    int cause = errno;
+    if (process == 0) {
+        close(sockets[0]);
+        serve(pool->batch, job, sockets[1], parent);
+    }
+    close(sockets[1]);
+    if (process < 0) {
+        close(sockets[0]);
+        return fail_to_start(pool, cause);
+    }
+    *worker = (struct worker){process, sockets[0], job, is_retry};
+    return true;
+}
+
+/* Returns the worker's wait status. */
+static int end_worker(struct worker *worker)
+{
+    int status = 0;
+    if (worker->job != NONE)
+        kill(worker->process, SIGKILL);
+    /* Younger workers hold copies of this socket, so closing it would not be noticed. */
+    shutdown(worker->socket, SHUT_RDWR);
+    close(worker->socket);
+    while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
+        ;
+    *worker = (struct worker){.job = NONE};
+    return status;
+}
+
+static bool retry_job(struct pool *pool, struct worker *worker)
+{
+    struct worker dead = *worker;
+    int status = end_worker(worker);
+    if (!dead.is_retry)
+        return start_worker(pool, worker, dead.job, true);
+    if (!WIFSIGNALED(status))
+        return FAIL(pool->error, ERROR_SYSTEM, "a worker process ended twice in mid-job, with status %d",
+                    WEXITSTATUS(status));
+    return FAIL(pool->error, ERROR_SYSTEM, "a worker process was killed twice, by signal %d (%s); %s",
+                WTERMSIG(status), strsignal(WTERMSIG(status)),
+                WTERMSIG(status) == SIGKILL ? "if memory ran out, use fewer workers" : "please report this");
+}
+
+static bool receive_result(struct pool *pool, const struct worker *worker)
+{
+    struct reply reply;
+    if (!receive_all(worker->socket, &reply, sizeof reply))
+        return false;
+    void *bytes = arena_allocate(pool->arena, reply.size, 1);
+    if (!receive_all(worker->socket, bytes, (size_t)reply.size))
+        return false;
+    pool->results[worker->job] = reply.failed
+                                     ? (struct job_result){.done = true, .error = bytes}
+                                     : (struct job_result){.done = true, .parcel = {bytes, reply.size}};
+    pool->done_count++;
+    return true;
+}
+
+static bool is_stopped(struct pool *pool)
+{
+    const struct job_batch *batch = pool->batch;
+    pool->stopped = pool->stopped || (batch->should_stop && batch->should_stop(batch->context));
+    return pool->stopped;
+}
+
+static bool hear_from(struct pool *pool, struct worker *worker)
+{
+    const struct job_batch *batch = pool->batch;
+    if (!receive_result(pool, worker))
+        return is_stopped(pool) || retry_job(pool, worker);
+    int job = worker->job;
+    worker->job = NONE;
+    worker->is_retry = false;
+    if (batch->finished && !batch->finished(batch->context, job, &pool->results[job]))
+        pool->stopped = true;
+    if (pool->next_job < batch->job_count && !is_stopped(pool)) {
+        worker->job = pool->next_job++;
+        /* If the worker has died meanwhile, the next poll says so. */
+        (void)send_all(worker->socket, &worker->job, sizeof worker->job);
+    }
+    return true;
+}
+
+static bool wait_for_replies(struct pool *pool)
+{
+    for (int i = 0; i < pool->worker_count; i++) {
+        const struct worker *worker = &pool->workers[i];
+        pool->polls[i] = (struct pollfd){.fd = worker->job == NONE ? -1 : worker->socket, .events = POLLIN};
+    }
+    if (poll(pool->polls, (nfds_t)pool->worker_count, pool->batch->should_stop ? STOP_CHECK_MS : -1) < 0)
+        return errno == EINTR ||
+               FAIL(pool->error, ERROR_SYSTEM, "cannot wait for workers: %s", strerror(errno));
+    for (int i = 0; i < pool->worker_count && !pool->stopped; i++)
+        if (pool->polls[i].revents && !hear_from(pool, &pool->workers[i]))
+            return false;
+    return true;
+}
+
+/* Makes do with as many workers as the system allows. */
+static bool run_pool(struct pool *pool, int wanted)
+{
+    if (wanted == 0 || is_stopped(pool))
+        return true;
+    while (pool->worker_count < wanted &&
+           start_worker(pool, &pool->workers[pool->worker_count], pool->worker_count, false))
+        pool->worker_count++;
+    if (pool->worker_count == 0)
+        return false;
+    pool->next_job = pool->worker_count;
+    while (pool->done_count < pool->batch->job_count && !is_stopped(pool))
+        if (!wait_for_replies(pool))
+            return false;
+    return true;
+}
+
+const struct job_result *workers_run(const struct job_batch *batch, struct arena *arena, struct error *error)
+{
+    int wanted = (int)min_int64(max_int64(batch->worker_count, 1), batch->job_count);
+    struct pool pool = {
+        .batch = batch,
+        .results = NEW_ARRAY(arena, struct job_result, batch->job_count),
+        .workers = NEW_ARRAY(arena, struct worker, wanted),
+        .polls = NEW_ARRAY(arena, struct pollfd, wanted),
+        .arena = arena,
+        .error = error,
+    };
+    bool ran = run_pool(&pool, wanted);
+    for (int i = 0; i < pool.worker_count; i++)
+        if (pool.workers[i].process > 0)
+            end_worker(&pool.workers[i]);
+    return ran ? pool.results : NULL;
+}
+
+int workers_available(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return (int)max_int64(1, sysconf(_SC_NPROCESSORS_ONLN));
+}
