@@ -30,6 +30,6 @@ void *list_reserve(struct arena *arena, void *items, int count, int *capacity, s
 
 /* Over anything with `items` and `count`; `item` points at each in turn. */
 #define EACH(item, list) \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
