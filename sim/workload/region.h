@@ -41,6 +41,10 @@ struct region {
 };
 
 int64_t shape_elements(const struct shape *shape);
+bool shape_equal(const struct shape *a, const struct shape *b);
+
+/* As in a file: "[1, 3, 224, 224]". */
+const char *shape_text(const struct shape *shape, struct arena *arena);
 
 /* One box, or none if a span is empty. */
 struct region region_of_spans(const struct span *spans, int rank, struct arena *arena);

@@ -70,6 +70,7 @@ struct axis {
     int64_t width; /* 1, or the size of an axis that is read whole */
 };
 
+/* A dimension is in at most one term of an operand, so what a tile touches is one box of `shape`. */
 struct operand {
     int tensor;
     struct shape shape;      /* as the nest sees it: the tensor's own, or a reshape of it */

@@ -1,0 +1,42 @@
+/* Concatenation. Each input follows the output at an offset; what falls outside it is dropped like padding,
+ * so a tile reads only the inputs that it covers. */
+#include "sim/workload/operators/operators.h"
+
+static const struct key concat_keys[] = {{"axis", KEY_ANY}, {0}};
+
+static bool join_shapes(const struct builder *builder, int axis, struct shape *joined)
+{
+    *joined = builder->shapes[0];
+    for (int i = 1; i < builder->sources.count; i++) {
+        struct shape other = builder->shapes[i];
+        other.sizes[axis] = joined->sizes[axis];
+        if (!shape_equal(&other, joined))
+            return REFUSE(builder, "from", "%s cannot be joined to %s; make them equal on every axis but %d",
+                          builder_input_text(builder, i), builder_input_text(builder, 0), axis);
+        joined->sizes[axis] += builder->shapes[i].sizes[axis];
+        if (joined->sizes[axis] > MAX_ELEMENTS)
+            return REFUSE(builder, "from", "its output is too large; keep a tensor to 2^56 elements");
+    }
+    return true;
+}
+
+bool build_concat(struct builder *builder)
+{
+    const struct setting *written = NULL;
+    int axis = 0;
+    struct shape joined;
+    if (!builder_read_keys(builder, concat_keys, (void *)&written) ||
+        !builder_read_axis(builder, written, 1, builder->shapes[0].rank, &axis) ||
+        !join_shapes(builder, axis, &joined))
+        return false;
+    builder->layer->work = WORK_VECTOR;
+    builder_add_dimensions_of(builder, &joined);
+    int64_t start = 0;
+    for (int i = 0; i < builder->sources.count; i++) {
+        struct axis *axes = builder_add_input(builder, &builder->shapes[i]);
+        axes[axis] = axis_following(axis);
+        axes[axis].offset = -start;
+        start += builder->shapes[i].sizes[axis];
+    }
+    return builder_add_whole_output(builder);
+}

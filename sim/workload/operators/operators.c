@@ -1,0 +1,55 @@
+/* The table of operators. Names that share a function describe the same nest. */
+#include "sim/workload/operators/operators.h"
+
+#include <string.h>
+
+enum { MANY = 4096 };
+
+static const struct operation operations[] = {
+    {"conv", build_conv, 1, 1},
+    {"linear", build_linear, 1, 1},
+    {"matmul", build_matmul, 2, 2},
+    {"maxpool", build_pool, 1, 1},
+    {"avgpool", build_pool, 1, 1},
+    {"global_maxpool", build_global_pool, 1, 1},
+    {"global_avgpool", build_global_pool, 1, 1},
+    {"add", build_elementwise, 2, MANY},
+    {"mul", build_elementwise, 2, MANY},
+    {"sub", build_elementwise, 2, 2},
+    {"div", build_elementwise, 2, 2},
+    {"relu", build_elementwise, 1, 1},
+    {"relu6", build_elementwise, 1, 1},
+    {"leaky_relu", build_elementwise, 1, 1},
+    {"gelu", build_elementwise, 1, 1},
+    {"silu", build_elementwise, 1, 1},
+    {"hardswish", build_elementwise, 1, 1},
+    {"sigmoid", build_elementwise, 1, 1},
+    {"tanh", build_elementwise, 1, 1},
+    {"scale", build_elementwise, 1, 1},
+    {"dropout", build_elementwise, 1, 1},
+    {"concat", build_concat, 1, MANY},
+    {"norm", build_norm, 1, 1},
+    {"softmax", build_softmax, 1, 1},
+    {"flatten", build_flatten, 1, 1},
+    {"reshape", build_reshape, 1, 1},
+    {"transpose", build_transpose, 1, 1},
+    {"slice", build_slice, 1, 1},
+    {"measured", build_measured, 1, MANY},
+};
+
+const struct operation *operation_find(const struct setting *layer, struct arena *arena, struct error *error)
+{
+    static const struct key op_key = {"op", KEY_TEXT, 0, .required = true};
+    const char *name = NULL;
+    if (!keys_read_one(layer, &op_key, (void *)&name, arena, error))
+        return NULL;
+    const char *known[LENGTH(operations)];
+    for (int i = 0; i < LENGTH(operations); i++) {
+        if (strcmp(operations[i].name, name) == 0)
+            return &operations[i];
+        known[i] = operations[i].name;
+    }
+    error_set_at(error, setting_place(layer, "op"), "unknown op \"%s\"", name);
+    names_suggest(error, name, known, LENGTH(known));
+    return NULL;
+}

@@ -1,0 +1,19 @@
+/* The functions behind the table of operators. Each fills in the builder's layer, or refuses it. */
+#pragma once
+
+#include "sim/workload/builder.h"
+
+bool build_conv(struct builder *builder);
+bool build_linear(struct builder *builder);
+bool build_matmul(struct builder *builder);
+bool build_pool(struct builder *builder);
+bool build_global_pool(struct builder *builder);
+bool build_elementwise(struct builder *builder);
+bool build_concat(struct builder *builder);
+bool build_norm(struct builder *builder);
+bool build_softmax(struct builder *builder);
+bool build_flatten(struct builder *builder);
+bool build_reshape(struct builder *builder);
+bool build_transpose(struct builder *builder);
+bool build_slice(struct builder *builder);
+bool build_measured(struct builder *builder);

@@ -1,0 +1,114 @@
+/* An input index is output x stride + kernel x dilation - padding. To a design model, which knows only rows
+ * and columns, depth is more of the batch and the kernel's depth is more input channels. */
+#include "sim/workload/operators/window.h"
+
+#include "sim/base/number.h"
+
+/* Small enough that no index can overflow. */
+enum { MAX_WINDOW_VALUE = 1 << 30 };
+
+static const struct {
+    const char *output, *kernel;
+    enum role output_role, kernel_role;
+} spatial[MAX_WINDOW_RANK] = {
+    {"D", "Kd", ROLE_BATCH, ROLE_IN_CHANNEL},
+    {"H", "Kh", ROLE_ROW, ROLE_KERNEL_ROW},
+    {"W", "Kw", ROLE_COLUMN, ROLE_KERNEL_COLUMN},
+};
+
+bool window_start(const struct builder *builder, struct window *window)
+{
+    window->rank = builder->shapes[0].rank - 2;
+    if (window->rank < 1 || window->rank > MAX_WINDOW_RANK)
+        return REFUSE(builder, "from",
+                      "%s cannot read %s; give it [N, C, W], [N, C, H, W] or [N, C, D, H, W]",
+                      builder->layer->op, builder_input_text(builder, 0));
+    return true;
+}
+
+static bool check_values(const struct builder *builder, const char *key, integer_list values, int rank,
+                         bool is_pad)
+{
+    int count = values.count;
+    bool absent = count == 0 && !setting_find(builder->setting, key);
+    if (!absent && count != 1 && count != rank && !(is_pad && count == 2 * rank))
+        return REFUSE(builder, key, "%s has %d values; write one, or one for each of the %d spatial axes%s",
+                      key, count, rank, is_pad ? ", or all their beginnings and then all their ends" : "");
+    int least = is_pad ? 0 : 1;
+    EACH (value, values)
+        if (*value < least || *value > MAX_WINDOW_VALUE)
+            return REFUSE(builder, key, "%s is %lld; write %d to 2^30", key, (long long)*value, least);
+    return true;
+}
+
+/* One value serves every axis, and one an axis serves both of its ends. */
+static int64_t value_at(integer_list values, int index, int64_t fallback)
+{
+    return values.count == 0 ? fallback : values.items[index % values.count];
+}
+
+static bool count_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
+                          int64_t pad_end, bool ceil)
+{
+    int64_t reach = (axis->kernel - 1) * axis->dilation + 1;
+    int64_t padded = axis->pad_begin + size + pad_end;
+    int64_t room = padded - reach + (ceil ? axis->stride - 1 : 0);
+    if (room < 0)
+        return REFUSE(builder, "kernel",
+                      "the kernel spans %lld, but %s has only %lld with padding; shrink it or add `pad`",
+                      (long long)reach, builder_input_text(builder, 0), (long long)padded);
+    axis->outputs = room / axis->stride + 1;
+    /* As in PyTorch and ONNX, rounding up adds no window that starts past the input. */
+    if (ceil && (axis->outputs - 1) * axis->stride >= axis->pad_begin + size)
+        axis->outputs--;
+    int64_t gaps = 0;
+    if (!checked_multiply(axis->stride > 1 ? axis->outputs : 1, axis->dilation > 1 ? axis->kernel : 1,
+                          &gaps) ||
+        gaps > MAX_GAPS)
+        return REFUSE(builder, "stride", "a strided or dilated axis is too long; keep it to %d positions",
+                      MAX_GAPS);
+    return true;
+}
+
+bool window_read(const struct builder *builder, const struct window_keys *keys, struct window *window)
+{
+    if (!window_start(builder, window) ||
+        !check_values(builder, "kernel", keys->kernel, window->rank, false) ||
+        !check_values(builder, "stride", keys->stride, window->rank, false) ||
+        !check_values(builder, "dilation", keys->dilation, window->rank, false) ||
+        !check_values(builder, "pad", keys->pad, window->rank, true))
+        return false;
+    for (int i = 0; i < window->rank; i++) {
+        window->axes[i] = (struct window_axis){.kernel = value_at(keys->kernel, i, 1),
+                                               .stride = value_at(keys->stride, i, 1),
+                                               .dilation = value_at(keys->dilation, i, 1),
+                                               .pad_begin = value_at(keys->pad, i, 0)};
+        int64_t pad_end = value_at(keys->pad, window->rank + i, 0);
+        if (!count_outputs(builder, &window->axes[i], builder->shapes[0].sizes[2 + i], pad_end, keys->ceil))
+            return false;
+    }
+    return true;
+}
+
+struct axis *window_add(struct builder *builder, const struct window *window)
+{
+    int first = builder->layer->dimension_count;
+    int unused = MAX_WINDOW_RANK - window->rank;
+    for (int i = 0; i < window->rank; i++)
+        builder_add_dimension(builder, spatial[unused + i].output, window->axes[i].outputs,
+                              DIMENSION_PARALLEL, spatial[unused + i].output_role);
+    for (int i = 0; i < window->rank; i++)
+        builder_add_dimension(builder, spatial[unused + i].kernel, window->axes[i].kernel, DIMENSION_REDUCED,
+                              spatial[unused + i].kernel_role);
+    struct axis *axes = builder_add_input(builder, &builder->shapes[0]);
+    axes[0] = axis_following(0);
+    for (int i = 0; i < window->rank; i++) {
+        const struct window_axis *axis = &window->axes[i];
+        axes[2 + i] = (struct axis){
+            .terms = {{first + i, axis->stride, 1}, {first + window->rank + i, axis->dilation, 1}},
+            .term_count = 2,
+            .offset = -axis->pad_begin,
+            .width = 1};
+    }
+    return axes;
+}
