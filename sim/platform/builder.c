@@ -1,0 +1,116 @@
+/* Adds nodes and links to a platform, and finds nodes by name or by family. */
+#include "sim/platform/builder.h"
+
+#include <string.h>
+
+#include "sim/base/quantity.h"
+
+static struct family *find_family(const struct builder *builder, const char *prefix)
+{
+    int index = table_get_text(&builder->family_names, prefix);
+    return index == NONE ? NULL : &builder->families.items[index];
+}
+
+static void join_family(struct builder *builder, const char *prefix, int node)
+{
+    int index = table_get_text(&builder->family_names, prefix);
+    if (index == NONE) {
+        index = builder->families.count;
+        table_put_text(&builder->family_names, builder->arena, prefix, index);
+        PUSH(builder->arena, &builder->families, (struct family){.prefix = prefix});
+    }
+    int_list *nodes = &builder->families.items[index].nodes;
+    PUSH(builder->arena, nodes, node);
+}
+
+bool builder_add_node(struct builder *builder, struct node node, const char *prefix)
+{
+    struct platform *platform = builder->platform;
+    int earlier = platform_find_node(platform, node.name);
+    if (earlier != NONE)
+        return FAIL_AT(builder->error, node.place,
+                       "the name \"%s\" is already used on line %d; give each node its own", node.name,
+                       platform->nodes.items[earlier].place.line);
+    if (platform->nodes.count == MAX_PLATFORM_NODES)
+        return FAIL_AT(builder->error, node.place,
+                       "the platform has more than %s nodes; describe a part of it",
+                       count_text(MAX_PLATFORM_NODES).text);
+    if (prefix)
+        join_family(builder, prefix, platform->nodes.count);
+    table_put_text(&platform->node_names, builder->arena, node.name, platform->nodes.count);
+    PUSH(builder->arena, &platform->nodes, node);
+    return true;
+}
+
+bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to)
+{
+    struct platform *platform = builder->platform;
+    if (from == to)
+        return FAIL_AT(builder->error, style->place,
+                       "a link joins \"%s\" to itself; write two different ends",
+                       platform->nodes.items[from].name);
+    if (platform->links.count == MAX_PLATFORM_LINKS)
+        return FAIL_AT(builder->error, style->place,
+                       "the platform has more than %s links; join large groups through switches",
+                       count_text(MAX_PLATFORM_LINKS).text);
+    struct link link = style->link;
+    link.ends[0] = from;
+    link.ends[1] = to;
+    PUSH(builder->arena, &platform->links, link);
+    return true;
+}
+
+const char *builder_next_name(struct builder *builder, const char *prefix)
+{
+    const struct family *family = find_family(builder, prefix);
+    return arena_printf(builder->arena, "%s%d", prefix, family ? family->nodes.count : 0);
+}
+
+static bool fail_unknown_node(struct builder *builder, const char *name, struct place place)
+{
+    name_list known = {0};
+    EACH (family, builder->families)
+        PUSH(builder->arena, &known, family->prefix);
+    EACH (node, builder->platform->nodes)
+        PUSH(builder->arena, &known, node->name);
+    error_set_at(builder->error, place, "unknown node \"%s\"", name);
+    names_suggest(builder->error, name, known.items, known.count);
+    return false;
+}
+
+static bool find_distinct_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes,
+                                struct arena *scratch)
+{
+    struct table seen = {0};
+    EACH (name, names) {
+        int node = platform_find_node(builder->platform, *name);
+        const struct family *family = node == NONE ? find_family(builder, *name) : NULL;
+        if (node == NONE && !family)
+            return fail_unknown_node(builder, *name, place);
+        int_list members = family ? family->nodes : (int_list){.items = &node, .count = 1};
+        EACH (member, members) {
+            if (table_get(&seen, member, sizeof *member) != NONE)
+                return FAIL_AT(builder->error, place, "\"%s\" is listed twice; name each node once",
+                               builder->platform->nodes.items[*member].name);
+            table_put(&seen, scratch, member, sizeof *member, 0);
+            PUSH(builder->arena, nodes, *member);
+        }
+    }
+    return true;
+}
+
+bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes)
+{
+    struct arena scratch = {0};
+    bool found = find_distinct_nodes(builder, names, place, nodes, &scratch);
+    arena_free(&scratch);
+    return found;
+}
+
+const char *pattern_prefix(const char *pattern, struct arena *arena)
+{
+    const char *bracket = strchr(pattern, '[');
+    if (!bracket || bracket == pattern)
+        return NULL;
+    return arena_printf(arena, "%.*s", (int)(bracket - pattern), pattern);
+}

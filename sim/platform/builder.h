@@ -1,0 +1,54 @@
+/* A platform under construction. Readers and fabrics add to it here, where names and limits are checked. */
+#pragma once
+
+#include "sim/base/keys.h"
+#include "sim/platform/platform.h"
+
+enum { MAX_PLATFORM_NODES = 1 << 17, MAX_PLATFORM_LINKS = 1 << 20 };
+
+#define DEFAULT_LINK_CLASS "link"
+
+/* Nodes that were numbered from one prefix, which then stands for them all. */
+struct family {
+    const char *prefix;
+    int_list nodes;
+};
+
+struct builder {
+    struct platform *platform;
+    struct arena *arena;
+    struct error *error;
+    LIST(struct family) families;
+    struct table family_names;
+};
+
+/* What the links of one entry share. */
+struct link_style {
+    struct link link; /* but for its ends */
+    struct place place;
+};
+
+/* `prefix` names the node's family, and may be NULL. */
+bool builder_add_node(struct builder *builder, struct node node, const char *prefix);
+bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to);
+
+/* The name that the family's next member gets: "gpu0" at first. */
+const char *builder_next_name(struct builder *builder, const char *prefix);
+
+/* The nodes that `names` stand for, each being a node or else a family. None may come twice. */
+bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes);
+
+/* "gpu" for "gpu[0-7]"; NULL where `pattern` has no range or begins with one. */
+const char *pattern_prefix(const char *pattern, struct arena *arena);
+
+/* The readers of a file's sections, in the order that they run. Each is given one entry. */
+bool accelerators_read(struct builder *builder, const struct setting *entry);
+bool switches_read(struct builder *builder, const struct setting *entry);
+bool host_read(struct builder *builder, const struct setting *entry);
+bool fabric_read(struct builder *builder, const struct setting *entry);
+bool links_read(struct builder *builder, const struct setting *entry);
+bool stated_route_read(struct builder *builder, const struct setting *entry);
+
+/* Reads the keys that links and fabrics share, together with the entry's `own`. */
+bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
+                     int own_count, struct link_style *style);

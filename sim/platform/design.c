@@ -1,0 +1,78 @@
+/* The table of design models, and the kinds of work that cost the same on all of them. */
+#include "sim/platform/model.h"
+
+#include <string.h>
+
+static const struct design_model *const models[] = {
+    &roofline_model,
+    &superlip_model,
+    &systolic_model,
+    &winograd_model,
+};
+
+struct design_entry {
+    const char *name;
+    const char *model;
+};
+
+static const struct key entry_keys[] = {
+    {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
+    {"name", KEY_TEXT, offsetof(struct design_entry, name), .required = true},
+    {0},
+};
+
+static const struct design_model *find_model(const char *name, struct place place, struct error *error)
+{
+    const char *known[LENGTH(models)];
+    for (int i = 0; i < LENGTH(models); i++) {
+        if (strcmp(models[i]->name, name) == 0)
+            return models[i];
+        known[i] = models[i]->name;
+    }
+    error_set_at(error, place, "unknown design model \"%s\"", name);
+    names_suggest(error, name, known, LENGTH(known));
+    return NULL;
+}
+
+bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
+{
+    struct design_entry fields = {0};
+    if (!keys_read_one(entry, &entry_keys[0], &fields, arena, error))
+        return false;
+    const struct design_model *model = find_model(fields.model, setting_place(entry, "model"), error);
+    if (!model)
+        return false;
+
+    void *parameters = arena_allocate(arena, 1, model->parameters_size);
+    const struct key_target targets[] = {
+        {entry_keys, &fields}, {model->keys, parameters}, {model->family_keys, parameters}};
+    if (!keys_read_several(entry, targets, model->family_keys ? 3 : 2, arena, error))
+        return false;
+    *design = (struct design){.name = fields.name, .model = model, .parameters = parameters};
+    return !model->check || model->check(parameters, entry, error);
+}
+
+static bool needs_model(const struct work *work)
+{
+    return work->kind != WORK_VIEW && work->kind != WORK_MEASURED;
+}
+
+static double fixed_time_s(const struct work *work)
+{
+    return work->kind == WORK_MEASURED ? work->stated_s : 0;
+}
+
+double design_time_s(const struct design *design, const struct work *work)
+{
+    return needs_model(work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+double design_least_time_s(const struct design *design, const struct work *work)
+{
+    return needs_model(work) ? design->model->least_time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+const char *design_model_name(const struct design *design)
+{
+    return design->model->name;
+}

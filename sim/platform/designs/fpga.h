@@ -1,0 +1,33 @@
+/* What the FPGA designs share: a clock, a DRAM, and a vector unit beside the array that does the MACs. */
+#pragma once
+
+#include "sim/base/number.h"
+#include "sim/platform/model.h"
+
+/* The first member of each design's parameters. */
+struct fpga {
+    double clock_hz;
+    double memory_bytes_per_s;
+    int64_t vector_width;
+    bool fuse;
+};
+
+extern const struct key fpga_keys[];
+
+/* `cycles` is what the array needs for one group of one sample; it is ignored for work without MACs.
+ * All else that this adds is subadditive, so a lower bound on the cycles gives one on the time. */
+double fpga_time_s(const struct fpga *fpga, const struct work *work, double cycles);
+
+/* The passes of a unit that takes `width` of a role at once. No cut lessens their sum. */
+static inline double role_passes(const struct work *work, enum role role, int64_t width)
+{
+    return (double)divide_up(work->extents[role], width);
+}
+
+/* The fewest passes over a group's output channels, on average, that any cut can leave. */
+double least_out_channel_passes(const struct work *work, int64_t width);
+
+static inline double kernel_points(const struct work *work)
+{
+    return (double)work->extents[ROLE_KERNEL_ROW] * (double)work->extents[ROLE_KERNEL_COLUMN];
+}

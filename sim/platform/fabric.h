@@ -1,0 +1,23 @@
+/* A fabric is a pattern of links, and perhaps switches, over a list of nodes. A kind of fabric is one file
+ * under fabrics/ and one row of the table in fabric.c. */
+#pragma once
+
+#include "sim/platform/builder.h"
+
+/* One run of a fabric's members. */
+struct fabric {
+    const int *members; /* distinct nodes, one or more */
+    int member_count;
+    bool repeated; /* the entry has a `group`, so this may be one run of several */
+    struct link_style style;
+    const void *parameters; /* the kind's own struct */
+};
+
+struct fabric_kind {
+    const char *name;
+    const struct key *keys; /* optional: its own, which fill `parameters_size` bytes */
+    size_t parameters_size;
+    bool (*build)(struct builder *builder, const struct fabric *fabric);
+};
+
+extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric;

@@ -1,0 +1,49 @@
+/* A new switch with a link to each member. The switches of a repeated fabric are numbered from its name, so
+ * that a later fabric can run over them. */
+#include <string.h>
+
+#include "sim/platform/fabric.h"
+
+struct switch_parameters {
+    const char *name;
+};
+
+static const struct key switch_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct switch_parameters, name)},
+    {0},
+};
+
+static bool add_switch(struct builder *builder, const struct fabric *fabric)
+{
+    const struct switch_parameters *parameters = fabric->parameters;
+    struct node node = {
+        .name = parameters->name, .kind = NODE_SWITCH, .place = fabric->style.place, .forwards = true};
+    if (node.name && strchr(node.name, '['))
+        return FAIL_AT(
+            builder->error, node.place,
+            "a fabric's name cannot be the range \"%s\"; write a prefix, and a group size to repeat it",
+            node.name);
+    if (node.name && !fabric->repeated)
+        return builder_add_node(builder, node, NULL);
+    const char *prefix = node.name ? node.name : "switch";
+    node.name = builder_next_name(builder, prefix);
+    return builder_add_node(builder, node, prefix);
+}
+
+static bool build_switch(struct builder *builder, const struct fabric *fabric)
+{
+    int hub = builder->platform->nodes.count;
+    if (!add_switch(builder, fabric))
+        return false;
+    for (int i = 0; i < fabric->member_count; i++)
+        if (!builder_add_link(builder, &fabric->style, fabric->members[i], hub))
+            return false;
+    return true;
+}
+
+const struct fabric_kind switch_fabric = {
+    .name = "switch",
+    .keys = switch_keys,
+    .parameters_size = sizeof(struct switch_parameters),
+    .build = build_switch,
+};

@@ -1,0 +1,85 @@
+/* Reads an entry of `links`. Each end stands for one node or several: one is joined to all of the other end,
+ * and several are joined pairwise. */
+#include <assert.h>
+
+#include "sim/platform/builder.h"
+
+enum duplex { DUPLEX_FULL, DUPLEX_HALF };
+enum { MAX_OWN_TARGETS = 2 };
+
+struct style_entry {
+    struct link link;
+    enum duplex duplex;
+};
+
+static const char *const duplex_names[] = {"full", "half", NULL};
+
+static const struct key style_keys[] = {
+    {"bandwidth", KEY_RATE, offsetof(struct style_entry, link.bytes_per_s), .required = true},
+    {"latency", KEY_TIME, offsetof(struct style_entry, link.latency_s), .fallback = "0s"},
+    {"class", KEY_TEXT, offsetof(struct style_entry, link.class_name), .fallback = DEFAULT_LINK_CLASS},
+    {"duplex", KEY_CHOICE, offsetof(struct style_entry, duplex), .fallback = "full", .choices = duplex_names},
+    {0},
+};
+
+static const struct key ends_keys[] = {
+    {"ends", KEY_ANY, 0, .required = true},
+    {0},
+};
+
+bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
+                     int own_count, struct link_style *style)
+{
+    assert(own_count <= MAX_OWN_TARGETS);
+    struct style_entry fields = {0};
+    struct key_target targets[MAX_OWN_TARGETS + 1];
+    for (int i = 0; i < own_count; i++)
+        targets[i] = own[i];
+    targets[own_count] = (struct key_target){style_keys, &fields};
+    if (!keys_read_several(entry, targets, own_count + 1, builder->arena, builder->error))
+        return false;
+    fields.link.half_duplex = fields.duplex == DUPLEX_HALF;
+    *style = (struct link_style){.link = fields.link, .place = entry->place};
+    return true;
+}
+
+static bool is_two_names(const struct setting *ends)
+{
+    return ends->type == SETTING_LIST && ends->children.count == 2 &&
+           ends->children.items[0]->type == SETTING_TEXT && ends->children.items[1]->type == SETTING_TEXT;
+}
+
+static bool find_end(struct builder *builder, const struct setting *end, int_list *nodes)
+{
+    name_list names = {0};
+    return names_expand(end->text, end->place, &names, builder->arena, builder->error) &&
+           builder_find_nodes(builder, names, end->place, nodes);
+}
+
+static bool join_ends(struct builder *builder, const struct link_style *style, int_list from, int_list to)
+{
+    if (from.count != to.count && from.count != 1 && to.count != 1)
+        return FAIL_AT(builder->error, style->place,
+                       "the ends name %d and %d nodes; write as many in each, or one node as an end",
+                       from.count, to.count);
+    for (int i = 0; i < from.count || i < to.count; i++)
+        if (!builder_add_link(builder, style, from.items[from.count == 1 ? 0 : i],
+                              to.items[to.count == 1 ? 0 : i]))
+            return false;
+    return true;
+}
+
+bool links_read(struct builder *builder, const struct setting *entry)
+{
+    const struct setting *ends = NULL;
+    struct link_style style;
+    if (!link_style_read(builder, entry, &(struct key_target){ends_keys, (void *)&ends}, 1, &style))
+        return false;
+    if (!is_two_names(ends))
+        return FAIL_AT(builder->error, ends->place,
+                       "ends must be two names or ranges; write ends = [\"a0\", \"a1\"]");
+    int_list from = {0};
+    int_list to = {0};
+    return find_end(builder, ends->children.items[0], &from) &&
+           find_end(builder, ends->children.items[1], &to) && join_ends(builder, &style, from, to);
+}

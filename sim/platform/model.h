@@ -1,0 +1,34 @@
+/* What a design model provides. A model is one file under designs/ and one row of the table in design.c. */
+#pragma once
+
+#include "sim/base/keys.h"
+#include "sim/platform/design.h"
+
+/* The two times are never asked of a view or of measured work. */
+struct design_model {
+    const char *name;
+    size_t parameters_size;
+    const struct key *keys;
+    const struct key *family_keys; /* optional: those of a struct with which the parameters begin */
+    /* Optional: refuses parameters that contradict each other. */
+    bool (*check)(const void *parameters, const struct setting *entry, struct error *error);
+    double (*time_s)(const void *parameters, const struct work *work);
+    double (*least_time_s)(const void *parameters, const struct work *work);
+};
+
+extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;
+
+/* Reads one entry of a platform's `designs`. */
+bool design_read(const struct setting *entry, struct design *design, struct arena *arena,
+                 struct error *error);
+
+/* A rate of 0 stands for a memory whose bandwidth was not given, and is no limit. */
+static inline double memory_time_s(double bytes, double bytes_per_s)
+{
+    return bytes_per_s > 0 ? bytes / bytes_per_s : 0;
+}
+
+static inline double touched_bytes(const struct work *work)
+{
+    return (double)work->input_bytes + (double)work->weight_bytes + (double)work->output_bytes;
+}

@@ -1,0 +1,174 @@
+/* Overrides edit the settings before they are read. Each entry of the file answers to a few targets: a link
+ * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart. */
+#include "sim/platform/override.h"
+
+#include <string.h>
+
+#include "sim/platform/builder.h"
+
+struct override {
+    const char *target, *key, *value;
+    struct place place;
+    struct arena *arena;
+    bool applied;
+    name_list known_targets; /* these two are gathered on the way, for suggestions */
+    name_list known_keys;
+};
+
+struct section {
+    const char *name;
+    name_list (*targets)(const struct setting *entry, struct arena *arena);
+    const char *const *keys; /* NULL: any that no earlier section took, for the entry's reader to check */
+};
+
+static const char *text_of(const struct setting *entry, const char *key)
+{
+    const struct setting *setting = setting_find(entry, key);
+    return setting && setting->type == SETTING_TEXT ? setting->text : NULL;
+}
+
+static name_list link_targets(const struct setting *entry, struct arena *arena)
+{
+    const char *class_name = text_of(entry, "class");
+    name_list targets = {0};
+    PUSH(arena, &targets, class_name ? class_name : DEFAULT_LINK_CLASS);
+    return targets;
+}
+
+static name_list named_targets(const struct setting *entry, struct arena *arena)
+{
+    const char *name = text_of(entry, "name");
+    name_list targets = {0};
+    if (name)
+        PUSH(arena, &targets, name);
+    return targets;
+}
+
+static name_list accelerator_targets(const struct setting *entry, struct arena *arena)
+{
+    name_list targets = named_targets(entry, arena);
+    const char *prefix = targets.count > 0 ? pattern_prefix(targets.items[0], arena) : NULL;
+    if (prefix)
+        PUSH(arena, &targets, prefix);
+    PUSH(arena, &targets, "accelerators");
+    return targets;
+}
+
+static const char *const link_keys[] = {"bandwidth", "latency", "duplex", NULL};
+static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
+
+static const struct section sections[] = {
+    {"fabrics", link_targets, link_keys},
+    {"links", link_targets, link_keys},
+    {"accelerators", accelerator_targets, accelerator_keys},
+    {"designs", named_targets, NULL},
+};
+
+/* Notes `candidate` among the `known`, and says whether it is the one `wanted`. */
+static bool note_and_match(name_list *known, const char *candidate, const char *wanted, struct arena *arena)
+{
+    enum { MAX_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
+    bool noted = known->count >= MAX_NOTED;
+    for (int i = 0; i < known->count && !noted; i++)
+        noted = strcmp(known->items[i], candidate) == 0;
+    if (!noted)
+        PUSH(arena, known, candidate);
+    return strcmp(candidate, wanted) == 0;
+}
+
+static bool takes_key(const struct section *section, struct override *override)
+{
+    if (!section->keys)
+        return !override->applied;
+    bool found = false;
+    for (const char *const *key = section->keys; *key; key++)
+        found |= note_and_match(&override->known_keys, *key, override->key, override->arena);
+    return found;
+}
+
+static void edit_entry(const struct section *section, struct setting *entry, struct override *override)
+{
+    if (entry->type != SETTING_GROUP)
+        return;
+    name_list targets = section->targets(entry, override->arena);
+    bool addressed = false;
+    EACH (target, targets)
+        addressed |= note_and_match(&override->known_targets, *target, override->target, override->arena);
+    if (!addressed || !takes_key(section, override))
+        return;
+    /* One design takes the place of a choice. */
+    bool ends_choice = strcmp(override->key, "design") == 0 && setting_find(entry, "designs");
+    setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
+                      override->arena);
+    override->applied = true;
+}
+
+static void edit_section(const struct section *section, struct setting *root, struct override *override)
+{
+    struct setting *entries = setting_find(root, section->name);
+    if (!entries)
+        return;
+    if (entries->type != SETTING_LIST) {
+        edit_entry(section, entries, override);
+        return;
+    }
+    EACH (entry, entries->children)
+        edit_entry(section, *entry, override);
+}
+
+static char *trimmed(char *text)
+{
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+/* A target may hold dots and a key cannot, so the last dot before the "=" divides them. */
+static bool parse_override(const char *text, struct override *override, struct error *error)
+{
+    char *target = arena_text(override->arena, text);
+    char *equals = strchr(target, '=');
+    char *dot = equals ? memrchr(target, '.', (size_t)(equals - target)) : NULL;
+    if (!dot || dot == target || dot + 1 == equals || equals[1] == '\0')
+        return FAIL_AT(error, override->place,
+                       "this is not an override; write TARGET.KEY=VALUE, as in link.bandwidth=8Gbps");
+    *dot = *equals = '\0';
+    override->target = trimmed(target);
+    override->key = trimmed(dot + 1);
+    override->value = trimmed(equals + 1);
+    if (strcmp(override->key, "name") == 0)
+        return FAIL_AT(error, override->place, "a name cannot be overridden; change it in the file");
+    return true;
+}
+
+static bool apply_override(struct setting *root, const char *text, struct arena *arena, struct error *error)
+{
+    struct override override = {.place = {.file = arena_printf(arena, "--set %s", text)}, .arena = arena};
+    if (!parse_override(text, &override, error))
+        return false;
+    for (int i = 0; i < LENGTH(sections); i++)
+        edit_section(&sections[i], root, &override);
+    if (override.applied)
+        return true;
+    if (override.known_keys.count > 0) {
+        error_set_at(error, override.place, "\"%s\" has no key \"%s\" to set", override.target, override.key);
+        names_suggest(error, override.key, override.known_keys.items, override.known_keys.count);
+        return false;
+    }
+    error_set_at(error, override.place, "no link class, design or entry of accelerators is called \"%s\"",
+                 override.target);
+    names_suggest(error, override.target, override.known_targets.items, override.known_targets.count);
+    return false;
+}
+
+const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
+                                      struct error *error)
+{
+    struct setting *copy = setting_add_copy(NULL, NULL, root, arena);
+    EACH (text, overrides)
+        if (!apply_override(copy, *text, arena, error))
+            return NULL;
+    return copy;
+}

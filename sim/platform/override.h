@@ -1,0 +1,10 @@
+/* The arguments of --set, each "TARGET.KEY=VALUE". */
+#pragma once
+
+#include "sim/base/names.h"
+#include "sim/base/setting.h"
+
+/* A copy of a platform's settings with the overrides written in, in order. Values are not checked here: they
+ * carry the place "--set ...", so the reader's own checks blame the right text. */
+const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
+                                      struct error *error);

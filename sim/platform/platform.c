@@ -1,0 +1,130 @@
+/* Reads a platform section by section. The order is fixed, whatever the file's: accelerators get the first
+ * indices, and links and routes may name the switches that fabrics make. */
+#include "sim/platform/platform.h"
+
+#include <string.h>
+
+#include "sim/base/file.h"
+#include "sim/base/quantity.h"
+#include "sim/platform/builder.h"
+#include "sim/platform/model.h"
+#include "sim/platform/override.h"
+#include "sim/platform/router.h"
+
+enum { MAX_PLATFORM_DESIGNS = 4096 };
+
+struct sections {
+    const char *name;
+    const struct setting *designs, *accelerators, *switches, *host, *fabrics, *links, *routes;
+};
+
+static const struct key platform_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct sections, name)},
+    {"designs", KEY_GROUPS, offsetof(struct sections, designs), .required = true},
+    {"accelerators", KEY_GROUPS, offsetof(struct sections, accelerators), .required = true},
+    {"switches", KEY_ANY, offsetof(struct sections, switches)},
+    {"host", KEY_ANY, offsetof(struct sections, host)},
+    {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
+    {"links", KEY_GROUPS, offsetof(struct sections, links)},
+    {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
+    {0},
+};
+
+static bool add_design(struct builder *builder, const struct setting *entry)
+{
+    struct platform *platform = builder->platform;
+    struct design design;
+    if (!design_read(entry, &design, builder->arena, builder->error))
+        return false;
+    if (platform_find_design(platform, design.name) != NONE)
+        return FAIL_AT(builder->error, entry->place, "two designs are called \"%s\"; give each its own name",
+                       design.name);
+    if (platform->designs.count == MAX_PLATFORM_DESIGNS)
+        return FAIL_AT(builder->error, entry->place,
+                       "the platform has more than %s designs; let equal accelerators share one",
+                       count_text(MAX_PLATFORM_DESIGNS).text);
+    PUSH(builder->arena, &platform->designs, design);
+    return true;
+}
+
+/* A section is absent, one entry, or a list of them. */
+static bool read_section(struct builder *builder, const struct setting *section,
+                         bool (*read_entry)(struct builder *, const struct setting *))
+{
+    if (!section)
+        return true;
+    if (section->type != SETTING_LIST)
+        return read_entry(builder, section);
+    for (int i = 0; i < section->children.count; i++)
+        if (!read_entry(builder, section->children.items[i]))
+            return false;
+    return true;
+}
+
+static bool check_filled(const struct setting *section, const char *name, struct error *error)
+{
+    return section->children.count > 0 ||
+           FAIL_AT(error, section->place, "%s is empty; list at least one", name);
+}
+
+static bool build(struct builder *builder, const struct sections *sections)
+{
+    if (!check_filled(sections->designs, "designs", builder->error) ||
+        !check_filled(sections->accelerators, "accelerators", builder->error) ||
+        !read_section(builder, sections->designs, add_design) ||
+        !read_section(builder, sections->accelerators, accelerators_read) ||
+        !read_section(builder, sections->switches, switches_read) ||
+        !read_section(builder, sections->host, host_read) ||
+        !read_section(builder, sections->fabrics, fabric_read) ||
+        !read_section(builder, sections->links, links_read))
+        return false;
+    const struct topology *topology = topology_create(builder->platform, builder->arena);
+    builder->platform->router = router_create(topology, builder->arena);
+    return topology_check_reach(topology, builder->error) &&
+           read_section(builder, sections->routes, stated_route_read);
+}
+
+struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
+                                        struct error *error)
+{
+    struct sections sections = {0};
+    root = overrides_apply(root, overrides, arena, error);
+    if (!root || !keys_read(root, platform_keys, &sections, arena, error))
+        return NULL;
+    struct platform *platform = NEW(arena, struct platform);
+    platform->file = root->place.file ? root->place.file : "platform";
+    platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
+    platform->host = NONE;
+    struct builder builder = {.platform = platform, .arena = arena, .error = error};
+    return build(&builder, &sections) ? platform : NULL;
+}
+
+struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
+                               struct error *error)
+{
+    const struct setting *root = setting_read_file(path, arena, error);
+    return root ? platform_from_settings(root, overrides, arena, error) : NULL;
+}
+
+int platform_find_node(const struct platform *platform, const char *name)
+{
+    return table_get_text(&platform->node_names, name);
+}
+
+int platform_find_design(const struct platform *platform, const char *name)
+{
+    for (int i = 0; i < platform->designs.count; i++)
+        if (strcmp(platform->designs.items[i].name, name) == 0)
+            return i;
+    return NONE;
+}
+
+void platform_suggest_node(const struct platform *platform, const char *name, struct error *error)
+{
+    struct arena scratch = {0};
+    name_list known = {0};
+    for (int i = 0; i < platform->nodes.count; i++)
+        PUSH(&scratch, &known, platform->nodes.items[i].name);
+    names_suggest(error, name, known.items, known.count);
+    arena_free(&scratch);
+}

@@ -1,0 +1,40 @@
+/* A platform's links as a graph to walk. An arc is one direction of a link, numbered as its channel would be
+ * at full duplex: 2 x link leaves ends[0], and arc ^ 1 is the way back. */
+#pragma once
+
+#include "sim/platform/platform.h"
+
+struct topology {
+    const struct platform *platform;
+    int *first_arc; /* for each node and one more: where its arcs begin in `arcs` */
+    int *arcs;      /* by the node that they leave, then in the file's order */
+};
+
+const struct topology *topology_create(const struct platform *platform, struct arena *arena);
+
+static inline int_list arcs_from(const struct topology *topology, int node)
+{
+    int first = topology->first_arc[node];
+    return (int_list){.items = &topology->arcs[first], .count = topology->first_arc[node + 1] - first};
+}
+
+static inline int arc_tail(const struct platform *platform, int arc)
+{
+    return channel_link(platform, arc)->ends[arc % 2];
+}
+
+static inline int arc_head(const struct platform *platform, int arc)
+{
+    return arc_tail(platform, arc ^ 1);
+}
+
+static inline bool node_relays(const struct platform *platform, int node, bool through_host)
+{
+    return platform->nodes.items[node].forwards && (through_host || node != platform->host);
+}
+
+/* An island is a connected set of nodes that relay. Gives each node's, named by its first node, or NONE. */
+const int *topology_islands(const struct topology *topology, bool through_host, struct arena *arena);
+
+/* Fails unless there is a route between any two of the accelerators and the host. */
+bool topology_check_reach(const struct topology *topology, struct error *error);
