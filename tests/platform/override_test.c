@@ -1,0 +1,83 @@
+/* --set TARGET.KEY=VALUE. */
+#include "tests/platform/sample.h"
+
+/* Three links in the ring, then three to the host. The design "gpu" shares its name with a prefix. */
+static const char machine[] =
+    "designs = ({ name = 'gpu'; model = 'roofline'; peak = '2GFLOP/s'; }, { name = 'v1.2'; model = "
+    "'systolic'; });\n"
+    "accelerators = ({ name = 'gpu'; count = 2; memory = 1; designs = ['gpu', 'v1.2']; },\n"
+    "  { name = 'fpga[0-0]'; memory = 1; design = 'gpu'; });\n"
+    "host = 'cpu';\n"
+    "fabrics = { kind = 'ring'; over = ['gpu', 'fpga']; bandwidth = '1GB/s'; };\n"
+    "links = ({ ends = ['gpu', 'cpu']; bandwidth = '1GB/s'; class = 'host'; },\n"
+    "  { ends = ['fpga0', 'cpu']; bandwidth = '1GB/s'; });";
+
+TEST(a_class_covers_its_links_and_fabrics_and_no_others)
+{
+    const struct link *links = sample_platform(machine, "link.bandwidth=16Gbps")->links.items;
+    ASSERT_NEAR(links[0].bytes_per_s, 2e9);
+    ASSERT_NEAR(links[3].bytes_per_s, 1e9);
+    ASSERT_NEAR(links[5].bytes_per_s, 2e9);
+    ASSERT_NEAR(sample_platform(machine, "host.latency = 3us")->links.items[3].latency_s, 3e-6);
+    ck_assert(sample_platform(machine, "host.duplex=half")->links.items[4].half_duplex);
+}
+
+TEST(accelerators_answer_to_their_prefix_or_all_together)
+{
+    const struct node *nodes = sample_platform(machine, "fpga.memory=2kB")->nodes.items;
+    ck_assert(nodes[1].memory_bytes == 1 && nodes[2].memory_bytes == 2000);
+    nodes = sample_platform(machine, "accelerators.memory=7")->nodes.items;
+    ck_assert(nodes[0].memory_bytes == 7 && nodes[2].memory_bytes == 7);
+    nodes = sample_platform(machine, "gpu.design=v1.2")->nodes.items;
+    ck_assert(nodes[0].designs.count == 1 && nodes[0].designs.items[0] == 1);
+}
+
+TEST(links_follow_a_changed_count)
+{
+    const struct platform *platform = sample_platform(machine, "gpu.count=5");
+    ck_assert_int_eq(platform->accelerator_count, 6);
+    ck_assert_int_eq(platform->links.count, 6 + 6);
+}
+
+TEST(a_design_takes_any_of_its_parameters)
+{
+    /* 2 x 1000 operations at 4 GFLOP/s; then one cycle at 1 kHz. */
+    struct work work = {.kind = WORK_MACS, .macs = 1000, .extents = {1, 1, 1, 1, 1, 1, 1, 1}};
+    ASSERT_NEAR(design_time_s(&sample_platform(machine, "gpu.peak=4GFLOP/s")->designs.items[0], &work), 5e-7);
+    ASSERT_NEAR(design_time_s(&sample_platform(machine, "v1.2.clock=1kHz")->designs.items[1], &work), 1e-3);
+}
+
+TEST(the_last_override_wins_and_the_settings_stay_as_they_were)
+{
+    const struct setting *root = test_settings(UNIT_DESIGN ACCELERATORS("a"));
+    const char *texts[] = {"a.memory=5", "a.memory=6"};
+    struct error error = {0};
+    const struct platform *changed =
+        platform_from_settings(root, (name_list){texts, 2}, test_arena(), &error);
+    const struct platform *plain = platform_from_settings(root, (name_list){0}, test_arena(), &error);
+    ASSERT_OK(changed && plain, error);
+    ck_assert_int_eq(changed->nodes.items[0].memory_bytes, 6);
+    ck_assert_int_eq(plain->nodes.items[0].memory_bytes, 1000000000);
+}
+
+static const struct {
+    const char *override, *says;
+} mistakes[] = {
+    {"links.bandwidth=1GB/s", "did you mean \"link\""},
+    {"link.bandwith=1GB/s", "did you mean \"bandwidth\""},
+    {"v1.2.colums=4", "did you mean \"columns\""},
+    {"link.bandwidth=25", "unit"},
+    {"gpu.count=0", "count"},
+    {"fpga.count=4", "plain prefix"},
+    {"gpu.design=none", "unknown design"},
+    {"gpu.name=tpu", "cannot be overridden"},
+    {"bandwidth=1.5GB/s", "TARGET.KEY=VALUE"},
+    {"link.bandwidth", "TARGET.KEY=VALUE"},
+};
+
+TEST_LOOP(a_mistake_is_placed_at_the_override, LENGTH(mistakes))
+{
+    const char *message = sample_refusal(machine, mistakes[_i].override);
+    ASSERT_CONTAINS(message, arena_printf(test_arena(), "--set %s: ", mistakes[_i].override));
+    ASSERT_CONTAINS(message, mistakes[_i].says);
+}
