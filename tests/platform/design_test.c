@@ -52,9 +52,9 @@ TEST(a_roofline_takes_the_larger_of_arithmetic_and_memory)
     ASSERT_NEAR(design_time_s(limited, &work), 600e-9);
     work.kind = WORK_VECTOR;
     work.macs = 0;
-    ASSERT_NEAR(design_time_s(plain, &work), 0);
+    ASSERT_NEAR(design_time_s(plain, &work), 0.0);
     work.kind = WORK_VIEW;
-    ASSERT_NEAR(design_time_s(limited, &work), 0);
+    ASSERT_NEAR(design_time_s(limited, &work), 0.0);
     work.kind = WORK_MEASURED;
     work.stated_s = 1e-9;
     ASSERT_NEAR(design_time_s(limited, &work), 1e-9);
@@ -116,9 +116,9 @@ TEST(work_without_macs_runs_on_the_vector_unit_unless_fused)
     struct work work = {.kind = WORK_VECTOR, .points = 650};
     ASSERT_NEAR(design_time_s(fused, &work), 11 * cycle_s);
     work.kind = WORK_NORM;
-    ASSERT_NEAR(design_time_s(fused, &work), 0);
+    ASSERT_NEAR(design_time_s(fused, &work), 0.0);
     work.kind = WORK_ACTIVATION;
-    ASSERT_NEAR(design_time_s(fused, &work), 0);
+    ASSERT_NEAR(design_time_s(fused, &work), 0.0);
     ASSERT_NEAR(design_time_s(design_of("model = 'superlip'; fuse = false; vector_width = 10;"), &work),
                 65 * cycle_s);
 }
@@ -184,5 +184,5 @@ TEST_LOOP(no_tiling_beats_the_least_time, LENGTH(bounded))
         closest = work.kind == WORK_MACS || ratio > 1 + 1e-9 ? fmax(closest, ratio) : closest;
     }
     /* Never above, and sometimes reached by work with MACs. */
-    ASSERT_NEAR(closest, 1);
+    ASSERT_NEAR(closest, 1.0);
 }

@@ -16,7 +16,7 @@ TEST(flows_add_up_on_a_shared_channel_and_are_then_forgotten)
     load_add(load, 1, 2, 2000000);
     load_add(load, 3, 3, 9000000);
     ASSERT_NEAR(load_drain_s(load), 10e-6 + 3e-3); /* two hops, and 3 MB into a2 */
-    ASSERT_NEAR(load_drain_s(load), 0);
+    ASSERT_NEAR(load_drain_s(load), 0.0);
     load_add(load, 0, 2, 0);
     ASSERT_NEAR(load_drain_s(load), 10e-6);
 }
