@@ -5,6 +5,7 @@
  * each choice of k takes its remainder by k and leaves the quotient for the next. */
 #include "sim/platform/path.h"
 
+#include <assert.h>
 #include <math.h>
 
 struct visit {
@@ -141,6 +142,7 @@ static void grow_level(struct path_finder *finder, struct side *side, int goal)
 
 static int choose(struct path_finder *finder)
 {
+    assert(finder->choices.count > 0);
     int chosen = finder->choices.items[finder->spread % finder->choices.count];
     finder->spread /= finder->choices.count;
     return chosen;

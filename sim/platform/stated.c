@@ -1,5 +1,7 @@
 /* Reads an entry of `routes`: a path of nodes that takes the place of the route that would be found. It may
  * cross the host, but no node that does not forward, so it never changes what can be reached. */
+#include <assert.h>
+
 #include "sim/platform/builder.h"
 #include "sim/platform/router.h"
 
@@ -49,6 +51,7 @@ static bool follow_path(struct builder *builder, int_list path, struct place pla
 
 static bool state_route(struct builder *builder, int_list arcs, struct place place)
 {
+    assert(arcs.count > 0);
     const struct platform *platform = builder->platform;
     if (router_state(platform->router, arcs))
         return true;
@@ -76,7 +79,7 @@ bool stated_route_read(struct builder *builder, const struct setting *entry)
     if (!keys_read(entry, route_keys, &fields, builder->arena, builder->error) ||
         !builder_find_nodes(builder, fields.path, place, &path) || !follow_path(builder, path, place, &arcs))
         return false;
-    if (arcs.count == 0)
+    if (path.count < 2)
         return FAIL_AT(builder->error, place,
                        "the path has no hop; list its nodes from one end to the other");
     const struct node *nodes = builder->platform->nodes.items;
