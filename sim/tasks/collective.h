@@ -24,3 +24,14 @@ struct collective {
 /* The collective's time alone on the platform, from link loads and without a replay. */
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,
                              struct arena *scratch);
+
+extern const char *const collective_kind_names[]; /* by enum collective_kind; ends with NULL */
+
+/* NULL, with an error that suggests a name, if there is none such. */
+const struct collective_algorithm *collective_find_algorithm(const char *name, struct error *error);
+
+/* The one that the collective names, or its kind's usual one. */
+const struct collective_algorithm *collective_algorithm_of(const struct collective *collective);
+
+/* Whether its algorithm can do this kind on this many members. */
+bool collective_check(const struct collective *collective, struct error *error);

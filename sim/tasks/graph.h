@@ -75,3 +75,28 @@ int task_graph_add_block(struct task_graph *graph, const char *name, int repeats
 int task_graph_add_task(struct task_graph *graph, const struct task *task);
 
 void task_graph_depend(struct task_graph *graph, int before, int after, int lag);
+
+/* Limits that keep every sum of times finite and a collective's sums of pieces within 64 bits. */
+enum { MOST_REPEATS = 100000000 };
+#define MOST_TASK_BYTES (INT64_C(1) << 60)
+#define LONGEST_TASK_S 1e12
+
+static inline int task_repeats(const struct task_graph *graph, int task)
+{
+    return graph->blocks.items[graph->tasks.items[task].block].repeats;
+}
+
+/* For messages: its name, or "#index" where it has none. */
+const char *task_label(const struct task_graph *graph, int task, struct arena *arena);
+
+/* Dependencies grouped by task: those of task t are items[first[t]] up to items[first[t + 1]]. */
+struct dependency_index {
+    const int *first;
+    const struct dependency *items;
+};
+
+/* Grouped by `after`, in the order in which they were added. */
+struct dependency_index task_graph_waits(const struct task_graph *graph, struct arena *arena);
+
+/* Fails, naming the tasks, if some instance of a task waits for itself. Orders play no part. */
+bool task_graph_check_cycles(const struct task_graph *graph, struct error *error);

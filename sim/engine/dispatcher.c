@@ -1,0 +1,255 @@
+/* Settles an instant in three stages, so that no accelerator chooses before all its candidates are known.
+ *
+ * First come the consequences that need no accelerator: ends, joins, transfers, collectives. Then compute
+ * tasks that take no time and are first in line run one by one in graph order, each followed by its own
+ * consequences. Only when neither is left do free accelerators take work that lets time pass. */
+#include "sim/base/quantity.h"
+#include "sim/engine/state.h"
+
+static void enqueue(struct errand_queue *queue, struct errand *errand)
+{
+    errand->next = NULL;
+    if (queue->first)
+        queue->last->next = errand;
+    else
+        queue->first = errand;
+    queue->last = errand;
+}
+
+static struct errand *dequeue(struct errand_queue *queue)
+{
+    struct errand *errand = queue->first;
+    if (errand)
+        queue->first = errand->next;
+    return errand;
+}
+
+void dispatcher_launch(struct dispatcher *dispatcher, struct errand errand)
+{
+    struct errand *copy = dispatcher->spare_errands;
+    if (copy)
+        dispatcher->spare_errands = copy->next;
+    else
+        copy = NEW(dispatcher->arena, struct errand);
+    *copy = errand;
+    if (copy->job.route && copy->job.route->hop_count == 0)
+        copy->job.bytes = 0;
+    enqueue(copy->job.delay_s > 0 || copy->job.bytes > 0 ? &dispatcher->to_start : &dispatcher->ended, copy);
+}
+
+static const struct task *task_of(const struct dispatcher *dispatcher, const struct slot *slot)
+{
+    return &dispatcher->program->graph->tasks.items[slot->run.task];
+}
+
+static int64_t graph_order(const struct slot *slot)
+{
+    return (int64_t)slot->run.instance * INT_MAX + slot->run.task;
+}
+
+static struct slot *first_in_line(const struct accelerator_state *accelerator)
+{
+    return accelerator->busy || accelerator->ready.count == 0 ? NULL : accelerator->ready.items[0].item;
+}
+
+/* To be called whenever an accelerator's first in line may have changed. */
+static void touch(struct dispatcher *dispatcher, int index)
+{
+    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
+    struct slot *slot = first_in_line(accelerator);
+    if (!slot)
+        return;
+    if (task_of(dispatcher, slot)->compute.time_s == 0)
+        heap_push(&dispatcher->timeless, dispatcher->arena,
+                  (struct heap_entry){0, graph_order(slot), accelerator});
+    if (!accelerator->touched)
+        PUSH(dispatcher->arena, &dispatcher->touched, index);
+    accelerator->touched = true;
+}
+
+static void line_up(struct dispatcher *dispatcher, struct accelerator_state *accelerator, struct slot *slot)
+{
+    heap_push(&accelerator->ready, dispatcher->arena,
+              (struct heap_entry){slot->run.ready_s, graph_order(slot), slot});
+}
+
+/* Moves on to the next turn in which the accelerator has work. */
+static void next_turn(struct dispatcher *dispatcher, int index)
+{
+    const struct program *program = dispatcher->program;
+    const struct order *order = &program->graph->orders.items[program->order_of[index]];
+    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
+    while (accelerator->left_in_turn == 0 && ++accelerator->turn < order->turns.count)
+        accelerator->left_in_turn =
+            program_turn_size(program, index, order->turns.items[accelerator->turn].block);
+    while (accelerator->held.count > 0 && accelerator->held.items[0].key == accelerator->turn)
+        line_up(dispatcher, accelerator, heap_pop(&accelerator->held).item);
+}
+
+static void offer_compute(struct dispatcher *dispatcher, struct slot *slot)
+{
+    const int index = task_of(dispatcher, slot)->compute.accelerator;
+    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
+    const int *turns = dispatcher->program->facts[slot->run.task].turns;
+    if (turns && turns[slot->run.instance] != accelerator->turn) {
+        heap_push(&accelerator->held, dispatcher->arena,
+                  (struct heap_entry){turns[slot->run.instance], graph_order(slot), slot});
+        return;
+    }
+    line_up(dispatcher, accelerator, slot);
+    touch(dispatcher, index);
+}
+
+static void start_compute(struct dispatcher *dispatcher, struct accelerator_state *accelerator)
+{
+    struct slot *slot = heap_pop(&accelerator->ready).item;
+    const struct task *task = task_of(dispatcher, slot);
+    accelerator->busy = true;
+    slot->run.start_s = dispatcher->now_s;
+    if (slot->run.ready_s < dispatcher->instant_s)
+        slot->run.cause = accelerator->last_run;
+    usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
+    dispatcher_launch(dispatcher, (struct errand){{task->compute.accelerator, task->compute.time_s}, slot});
+}
+
+static void free_accelerator(struct dispatcher *dispatcher, int index, const struct slot *slot)
+{
+    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
+    accelerator->busy = false;
+    accelerator->last_run = dispatcher->run_count;
+    if (dispatcher->program->facts[slot->run.task].turns && --accelerator->left_in_turn == 0)
+        next_turn(dispatcher, index);
+    touch(dispatcher, index);
+}
+
+static void end_task(struct dispatcher *dispatcher, struct slot *slot)
+{
+    const struct task *task = task_of(dispatcher, slot);
+    slot->run.end_s = dispatcher->latency_s = dispatcher->now_s;
+    usage_note_task(&dispatcher->usage, task, -1, dispatcher->now_s);
+    if (task->kind == TASK_COMPUTE)
+        free_accelerator(dispatcher, task->compute.accelerator, slot);
+    if (dispatcher->runs)
+        dispatcher->runs[dispatcher->run_count] = slot->run;
+    instances_end_task(&dispatcher->instances, slot, dispatcher->run_count++);
+}
+
+static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
+{
+    const struct task *task = task_of(dispatcher, slot);
+    slot->run.ready_s = dispatcher->instant_s;
+    if (task->kind == TASK_COMPUTE) {
+        offer_compute(dispatcher, slot);
+        return;
+    }
+    slot->run.start_s = dispatcher->now_s;
+    usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
+    if (task->kind == TASK_TRANSFER) {
+        const struct route *route = dispatcher->program->facts[slot->run.task].route;
+        dispatcher_launch(dispatcher,
+                          (struct errand){{NONE, route->latency_s, route, task->transfer.bytes}, slot});
+    } else if (task->kind == TASK_JOIN || exchange_start(dispatcher, slot)) {
+        end_task(dispatcher, slot);
+    }
+}
+
+static void take_ended(struct dispatcher *dispatcher, struct errand *errand)
+{
+    if (errand->job.bytes > 0)
+        usage_end_flow(&dispatcher->usage, errand->job.route, dispatcher->now_s);
+    if (!errand->exchange || exchange_continue(dispatcher, errand))
+        end_task(dispatcher, errand->slot);
+    errand->next = dispatcher->spare_errands;
+    dispatcher->spare_errands = errand;
+}
+
+/* An entry is stale if its task has since started or lost its place. */
+static void start_timeless(struct dispatcher *dispatcher)
+{
+    const struct heap_entry entry = heap_pop(&dispatcher->timeless);
+    const struct slot *slot = first_in_line(entry.item);
+    if (slot && graph_order(slot) == entry.tie)
+        start_compute(dispatcher, entry.item);
+}
+
+void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
+{
+    struct instances *instances = &dispatcher->instances;
+    dispatcher->now_s = now_s;
+    if (now_s - dispatcher->instant_s >= INSTANT_S)
+        dispatcher->instant_s = now_s;
+    while (!instances->overflowed) {
+        if (instances->ready.count > 0)
+            take_ready(dispatcher, instances->ready.items[--instances->ready.count]);
+        else if (dispatcher->ended.first)
+            take_ended(dispatcher, dequeue(&dispatcher->ended));
+        else if (dispatcher->timeless.count > 0)
+            start_timeless(dispatcher);
+        else
+            break;
+    }
+    EACH (index, dispatcher->touched) {
+        struct accelerator_state *accelerator = &dispatcher->accelerators[*index];
+        accelerator->touched = false;
+        if (first_in_line(accelerator))
+            start_compute(dispatcher, accelerator);
+    }
+    dispatcher->touched.count = 0;
+}
+
+struct dispatcher *dispatcher_create(const struct program *program, struct arena *arena)
+{
+    struct dispatcher *dispatcher = NEW(arena, struct dispatcher);
+    *dispatcher = (struct dispatcher){program, arena, .usage = usage_create(program->platform, arena)};
+    dispatcher->accelerators =
+        NEW_ARRAY(arena, struct accelerator_state, program->platform->accelerator_count);
+    dispatcher->spare_exchanges = NEW_ARRAY(arena, struct exchange *, program->patterns.count);
+    if (program->options.keep_runs)
+        dispatcher->runs = NEW_ARRAY(arena, struct run, program->run_count);
+    for (int i = 0; i < program->platform->accelerator_count; i++) {
+        dispatcher->accelerators[i] = (struct accelerator_state){.turn = NONE, .last_run = NONE};
+        if (program->order_of[i] != NONE)
+            next_turn(dispatcher, i);
+    }
+    instances_start(&dispatcher->instances, program, arena);
+    return dispatcher;
+}
+
+struct job *dispatcher_take_job(struct dispatcher *dispatcher)
+{
+    struct errand *errand = dequeue(&dispatcher->to_start);
+    return errand ? &errand->job : NULL;
+}
+
+void dispatcher_job_flows(struct dispatcher *dispatcher, const struct job *job, double now_s)
+{
+    usage_begin_flow(&dispatcher->usage, job->route, job->bytes, now_s);
+}
+
+void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job)
+{
+    enqueue(&dispatcher->ended, (struct errand *)job);
+}
+
+bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error)
+{
+    if (dispatcher->instances.overflowed)
+        return FAIL(error, ERROR_INPUT,
+                    "more than %s tasks are open at once; repeat less, or chain the repeats with a lag",
+                    count_text(MOST_OPEN_TASKS).text);
+    if (dispatcher->run_count < dispatcher->program->run_count) {
+        deadlock_describe(dispatcher, error);
+        return false;
+    }
+    usage_finish(&dispatcher->usage, dispatcher->latency_s);
+    *timeline = (struct timeline){
+        .latency_s = dispatcher->latency_s,
+        .traffic_bytes = dispatcher->program->traffic_bytes,
+        .detail = dispatcher->program->options.detail,
+        .accelerators = dispatcher->usage.accelerators,
+        .channels = dispatcher->usage.channels,
+        .runs = dispatcher->runs,
+        .run_count = dispatcher->runs ? dispatcher->run_count : 0,
+    };
+    return true;
+}

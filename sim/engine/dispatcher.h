@@ -1,0 +1,42 @@
+/* The dispatcher makes every decision of a replay; a back end only says when the jobs handed to it end.
+ *
+ * A back end loops: it settles, starts every job that it is handed, lets time pass to the next instant at
+ * which jobs end, and reports all of those before it settles again. */
+#pragma once
+
+#include "sim/engine/program.h"
+
+/* Events closer than this belong to one instant. */
+#define INSTANT_S 1e-12
+
+/* Time passes for `delay_s`; then `bytes`, if there are any, flow along `route`. A job has one or both. */
+struct job {
+    int accelerator; /* that computes during the delay, or NONE */
+    double delay_s;
+    const struct route *route;
+    int64_t bytes;
+};
+
+struct dispatcher;
+
+struct dispatcher *dispatcher_create(const struct program *program, struct arena *arena);
+
+/* Works out all that follows at `now_s` from the jobs that have ended. */
+void dispatcher_settle(struct dispatcher *dispatcher, double now_s);
+
+/* The next job to start now, or NULL. */
+struct job *dispatcher_take_job(struct dispatcher *dispatcher);
+
+/* The job's delay is over and its bytes begin to flow. */
+void dispatcher_job_flows(struct dispatcher *dispatcher, const struct job *job, double now_s);
+
+void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job);
+
+/* For when no job is left. Fails if tasks are. The timeline lives in the dispatcher's arena. */
+bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error);
+
+/* The back ends. On SimGrid a process can replay only once. */
+bool replay_alone(const struct program *program, struct timeline *timeline, struct arena *arena,
+                  struct error *error);
+bool replay_on_simgrid(const struct program *program, struct timeline *timeline, struct arena *arena,
+                       struct error *error);

@@ -1,0 +1,16 @@
+/* A binary heap whose every tie is broken by the caller. */
+#pragma once
+
+#include "sim/base/list.h"
+
+struct heap_entry {
+    double key;
+    int64_t tie;
+    void *item;
+};
+
+/* Zero-initialise it. The least entry is items[0]. */
+typedef LIST(struct heap_entry) entry_heap;
+
+void heap_push(entry_heap *heap, struct arena *arena, struct heap_entry entry);
+struct heap_entry heap_pop(entry_heap *heap);

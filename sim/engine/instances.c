@@ -1,0 +1,196 @@
+/* Counts each task's unmet dependencies. The invariant is that an instance with a ready task is open, so
+ * opening one later never finds a task that should have started already. */
+#include "sim/engine/instances.h"
+
+#include <assert.h>
+
+struct instance {
+    int number;
+    int tasks_left;
+    struct instance *next_spare;
+    struct slot *slots; /* by position in the block */
+};
+
+struct block_state {
+    struct instance **window; /* open instances, each at its number modulo the size */
+    int window_size;          /* a power of two */
+    struct instance *spare;
+    unsigned char *closed; /* a bit an instance */
+};
+
+static struct instance **window_place(const struct block_state *block, int number)
+{
+    return &block->window[number & (block->window_size - 1)];
+}
+
+static struct instance *find_open(const struct block_state *block, int number)
+{
+    struct instance *instance = *window_place(block, number);
+    return instance && instance->number == number ? instance : NULL;
+}
+
+/* Instances that had places of their own still have when the window doubles. */
+static void widen_window(struct block_state *block, struct arena *arena)
+{
+    const struct block_state old = *block;
+    block->window_size *= 2;
+    block->window = NEW_ARRAY(arena, struct instance *, block->window_size);
+    for (int i = 0; i < old.window_size; i++)
+        if (old.window[i])
+            *window_place(block, old.window[i]->number) = old.window[i];
+}
+
+/* For an instance that is not open, and so has had no dependency with a lag met. */
+static int count_unmet(const struct instances *instances, int task, int number)
+{
+    const struct program *program = instances->program;
+    int unmet = 0;
+    for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++) {
+        const struct dependency *wait = &program->waits.items[i];
+        unmet += wait->lag == LAG_ALL ? !instances->wholly_met[i]
+                                      : awaited_instance(program->graph, wait, number) != NONE;
+    }
+    return unmet;
+}
+
+static struct instance *take_spare(struct instances *instances, struct block_state *block, int task_count)
+{
+    struct instance *instance = block->spare;
+    if (instance) {
+        block->spare = instance->next_spare;
+        return instance;
+    }
+    instances->slot_count += task_count;
+    instances->overflowed = instances->slot_count > MOST_OPEN_TASKS;
+    instance = NEW(instances->arena, struct instance);
+    instance->slots = NEW_ARRAY(instances->arena, struct slot, task_count);
+    return instance;
+}
+
+static struct instance *open_instance(struct instances *instances, int block_index, int number, int cause)
+{
+    struct block_state *block = &instances->blocks[block_index];
+    const int_list tasks = instances->program->block_tasks[block_index];
+    struct instance *instance = take_spare(instances, block, tasks.count);
+    instance->number = number;
+    instance->tasks_left = tasks.count;
+    while (*window_place(block, number))
+        widen_window(block, instances->arena);
+    *window_place(block, number) = instance;
+    for (int i = 0; i < tasks.count; i++) {
+        struct slot *slot = &instance->slots[i];
+        *slot = (struct slot){{tasks.items[i], number, .cause = cause},
+                              count_unmet(instances, tasks.items[i], number),
+                              instance};
+        if (slot->unmet == 0)
+            PUSH(instances->arena, &instances->ready, slot);
+    }
+    return instance;
+}
+
+static void close_instance(struct block_state *block, struct instance *instance)
+{
+    *window_place(block, instance->number) = NULL;
+    block->closed[instance->number / CHAR_BIT] |= (unsigned char)(1U << (instance->number % CHAR_BIT));
+    instance->next_spare = block->spare;
+    block->spare = instance;
+}
+
+static bool follows_within_instance(const struct program *program, int task)
+{
+    const struct task *tasks = program->graph->tasks.items;
+    for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++) {
+        const struct dependency *wait = &program->waits.items[i];
+        if (wait->lag == 0 && tasks[wait->before].block == tasks[task].block)
+            return true;
+    }
+    return false;
+}
+
+/* No instance of `task` has ended yet, so one that is not open never was. */
+static void open_where_ready(struct instances *instances, int task, int cause)
+{
+    const struct task_graph *graph = instances->program->graph;
+    const int block = graph->tasks.items[task].block;
+    if (follows_within_instance(instances->program, task))
+        return;
+    for (int number = 0; number < task_repeats(graph, task) && !instances->overflowed; number++)
+        if (!find_open(&instances->blocks[block], number) && count_unmet(instances, task, number) == 0)
+            open_instance(instances, block, number, cause);
+}
+
+void instances_start(struct instances *instances, const struct program *program, struct arena *arena)
+{
+    const struct task_graph *graph = program->graph;
+    *instances = (struct instances){program, arena};
+    instances->blocks = NEW_ARRAY(arena, struct block_state, graph->blocks.count);
+    instances->ended_counts = NEW_ARRAY(arena, int, graph->tasks.count);
+    instances->wholly_met = NEW_ARRAY(arena, bool, graph->dependencies.count);
+    for (int i = 0; i < graph->blocks.count; i++) {
+        const int repeats = program->block_tasks[i].count > 0 ? graph->blocks.items[i].repeats : 0;
+        instances->blocks[i] = (struct block_state){NEW(arena, struct instance *), 1};
+        instances->blocks[i].closed = NEW_ARRAY(arena, unsigned char, repeats / CHAR_BIT + 1);
+    }
+    for (int task = 0; task < graph->tasks.count; task++)
+        open_where_ready(instances, task, NONE);
+}
+
+static void meet(struct instances *instances, struct instance *instance, int task, int cause)
+{
+    struct slot *slot = &instance->slots[instances->program->facts[task].position];
+    assert(slot->unmet > 0);
+    if (--slot->unmet > 0)
+        return;
+    slot->run.cause = cause;
+    PUSH(instances->arena, &instances->ready, slot);
+}
+
+static void meet_in_every_instance(struct instances *instances, int wait, int cause)
+{
+    const struct task_graph *graph = instances->program->graph;
+    const int task = instances->program->waits.items[wait].after;
+    const struct block_state *block = &instances->blocks[graph->tasks.items[task].block];
+    for (int i = 0; i < block->window_size; i++)
+        if (block->window[i])
+            meet(instances, block->window[i], task, cause);
+    instances->wholly_met[wait] = true;
+    open_where_ready(instances, task, cause);
+}
+
+static void meet_lagged(struct instances *instances, const struct dependency *wait, int ended, int cause)
+{
+    const struct task_graph *graph = instances->program->graph;
+    const int block = graph->tasks.items[wait->after].block;
+    if (wait->lag >= graph->blocks.items[block].repeats - ended || instances->overflowed)
+        return;
+    struct instance *instance = find_open(&instances->blocks[block], ended + wait->lag);
+    if (!instance)
+        instance = open_instance(instances, block, ended + wait->lag, cause);
+    meet(instances, instance, wait->after, cause);
+}
+
+void instances_end_task(struct instances *instances, struct slot *slot, int cause)
+{
+    const struct program *program = instances->program;
+    const int task = slot->run.task;
+    const bool was_last = ++instances->ended_counts[task] == task_repeats(program->graph, task);
+    slot->unmet = NONE;
+    for (int i = program->first_follower[task]; i < program->first_follower[task + 1]; i++) {
+        const struct dependency *wait = &program->waits.items[program->followers[i]];
+        if (wait->lag != LAG_ALL)
+            meet_lagged(instances, wait, slot->run.instance, cause);
+        else if (was_last)
+            meet_in_every_instance(instances, program->followers[i], cause);
+    }
+    if (--slot->instance->tasks_left == 0)
+        close_instance(&instances->blocks[program->graph->tasks.items[task].block], slot->instance);
+}
+
+bool instances_has_ended(const struct instances *instances, int task, int instance)
+{
+    const struct block_state *block = &instances->blocks[instances->program->graph->tasks.items[task].block];
+    const struct instance *open = find_open(block, instance);
+    if (open)
+        return open->slots[instances->program->facts[task].position].unmet == NONE;
+    return (block->closed[instance / CHAR_BIT] & (1U << (instance % CHAR_BIT))) != 0;
+}

@@ -1,0 +1,48 @@
+/* A task graph made ready for replay on one platform: indexed, routed and checked against the limits.
+ * It does not change during a replay. */
+#pragma once
+
+#include "sim/engine/replay.h"
+#include "sim/tasks/plan.h"
+
+/* What identical collectives share. */
+struct pattern {
+    struct plan plan;
+    const struct route **routes; /* by stream */
+    int *first_wait;             /* by stream, and one more: where its waits start in the plan */
+    int_list *followers;         /* by stream: the waits whose `before` it is */
+    int64_t messages;
+    int64_t bytes; /* NONE if they overflow */
+};
+
+struct task_facts {
+    int position; /* among the tasks of its block */
+    union {
+        const int *turns;          /* compute: by instance, its turn in the order; NULL if it has none */
+        const struct route *route; /* transfer */
+        int pattern;               /* collective */
+    };
+};
+
+struct program {
+    const struct task_graph *graph;
+    const struct platform *platform;
+    struct replay_options options; /* never with DETAIL_AUTO */
+    struct dependency_index waits;
+    int *first_follower; /* by task, and one more: where its followers start */
+    int *followers;      /* indices in `waits`, grouped by `before` */
+    struct task_facts *facts;
+    int_list *block_tasks;
+    LIST(struct pattern) patterns;
+    LIST(const struct route *) routes; /* each once: those that carry bytes */
+    int *order_of;                     /* by accelerator: an index, or NONE */
+    struct table turn_sizes;
+    int64_t run_count;
+    int64_t traffic_bytes;
+};
+
+bool program_prepare(struct program *program, const struct task_graph *graph, const struct platform *platform,
+                     const struct replay_options *options, struct arena *arena, struct error *error);
+
+/* How many compute tasks an accelerator that has an order runs in one instance of a block. */
+int program_turn_size(const struct program *program, int accelerator, int block);

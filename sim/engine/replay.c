@@ -1,0 +1,91 @@
+/* Prepares the graph here, where the routes found stay known for the next replay, and runs it on a back end.
+ * A timeline comes back as one parcel: the struct, and then its three arrays. */
+#include "sim/engine/replay.h"
+
+#include <string.h>
+
+#include "sim/base/workers.h"
+#include "sim/engine/dispatcher.h"
+
+const char *const detail_names[] = {"auto", "steps", "folded", NULL};
+
+/* Where each array starts in a parcel. */
+struct layout {
+    size_t accelerators, channels, runs, end;
+};
+
+static struct layout layout_of(const struct program *program)
+{
+    const struct platform *platform = program->platform;
+    struct layout at = {sizeof(struct timeline)};
+    at.channels = at.accelerators + (size_t)platform->accelerator_count * sizeof(struct accelerator_time);
+    at.runs = at.channels + (size_t)platform_channel_count(platform) * sizeof(struct channel_use);
+    at.end = at.runs + (program->options.keep_runs ? (size_t)program->run_count * sizeof(struct run) : 0);
+    return at;
+}
+
+static bool run_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+                         struct error *error)
+{
+    (void)job;
+    const struct program *program = context;
+    struct timeline timeline = {0};
+    if (!(program->options.without_contention ? replay_alone : replay_on_simgrid)(program, &timeline, arena,
+                                                                                  error))
+        return false;
+    const struct layout at = layout_of(program);
+    char *bytes = arena_allocate(arena, (int64_t)at.end, 1);
+    memcpy(bytes, &timeline, sizeof timeline);
+    memcpy(bytes + at.accelerators, timeline.accelerators, at.channels - at.accelerators);
+    memcpy(bytes + at.channels, timeline.channels, at.runs - at.channels);
+    if (timeline.runs)
+        memcpy(bytes + at.runs, timeline.runs, at.end - at.runs);
+    *parcel = (struct parcel){bytes, (int64_t)at.end};
+    return true;
+}
+
+static void unpack(const struct program *program, struct parcel parcel, struct timeline *timeline,
+                   struct arena *arena)
+{
+    const struct layout at = layout_of(program);
+    const char *bytes = parcel.bytes;
+    memcpy(timeline, bytes, sizeof *timeline);
+    timeline->accelerators = COPY_ARRAY(arena, struct accelerator_time, bytes + at.accelerators,
+                                        program->platform->accelerator_count);
+    timeline->channels =
+        COPY_ARRAY(arena, struct channel_use, bytes + at.channels, platform_channel_count(program->platform));
+    if (program->options.keep_runs)
+        timeline->runs = COPY_ARRAY(arena, struct run, bytes + at.runs, timeline->run_count);
+}
+
+static bool run_in_child(struct program *program, struct parcel *parcel, struct arena *arena,
+                         struct error *error)
+{
+    const struct job_batch batch = {
+        .job_count = 1, .worker_count = 1, .context = program, .run = run_and_pack};
+    const struct job_result *result = workers_run(&batch, arena, error);
+    if (!result)
+        return false;
+    if (result->error) {
+        *error = *result->error;
+        return false;
+    }
+    *parcel = result->parcel;
+    return true;
+}
+
+bool replay(const struct task_graph *graph, const struct platform *platform,
+            const struct replay_options *options, struct timeline *timeline, struct arena *arena,
+            struct error *error)
+{
+    struct arena scratch = {0};
+    struct program program;
+    struct parcel parcel = {0};
+    const bool done = program_prepare(&program, graph, platform, options, &scratch, error) &&
+                      (options->without_contention ? run_and_pack(&program, 0, &parcel, &scratch, error)
+                                                   : run_in_child(&program, &parcel, &scratch, error));
+    if (done)
+        unpack(&program, parcel, timeline, arena);
+    arena_free(&scratch);
+    return done;
+}

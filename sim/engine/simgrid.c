@@ -1,0 +1,152 @@
+/* The SimGrid back end. Each accelerator that computes has an actor, and other jobs take one from a pool.
+ *
+ * SimGrid wakes together all the actors whose jobs end in one instant, and runs each up to its next call.
+ * The first of them yields once, by which time the others have reported, and then settles the instant for
+ * all. So the dispatcher needs no actor of its own, and an actor that gets the next job itself needs no
+ * waking. */
+#include <math.h>
+#include <simgrid/actor.h>
+#include <simgrid/engine.h>
+#include <simgrid/host.h>
+#include <simgrid/semaphore.h>
+
+#include "sim/base/quantity.h"
+#include "sim/engine/dispatcher.h"
+#include "sim/engine/simgrid_setup.h"
+
+enum { MOST_ACTORS = 300000 };
+
+/* Running up to a date leaves idle actors be. Running to the end would unwind each one's stack. */
+#define END_OF_TIME_S 1e300
+
+struct actor {
+    struct crew *crew;
+    sg_sem_t wake;
+    bool asleep; /* on `wake` */
+    struct job *job;
+    struct actor *next_idle;
+};
+
+struct crew {
+    struct dispatcher *dispatcher;
+    struct arena *arena;
+    sg_host_t *hosts;
+    struct actor **accelerators;
+    struct actor *idle; /* the pool; the last to enter is the first to leave */
+    int actor_count;
+    int jobs_under_way;
+    bool settling; /* some actor has taken on the present instant */
+    bool overflowed;
+};
+
+static void actor_main(int argument_count, char **arguments);
+
+static struct actor *create_actor(struct crew *crew, int node)
+{
+    struct actor *actor = NEW(crew->arena, struct actor);
+    actor->crew = crew;
+    sg_actor_t handle = sg_actor_init("actor", crew->hosts[node]);
+    sg_actor_set_data(handle, actor);
+    crew->actor_count++;
+    actor->wake = sg_sem_init(0);
+    sg_actor_start_(handle, actor_main, 0, NULL);
+    return actor;
+}
+
+static struct actor *actor_for(struct crew *crew, const struct job *job)
+{
+    if (job->accelerator != NONE) {
+        if (!crew->accelerators[job->accelerator])
+            crew->accelerators[job->accelerator] = create_actor(crew, job->accelerator);
+        return crew->accelerators[job->accelerator];
+    }
+    struct actor *actor = crew->idle;
+    if (!actor)
+        return create_actor(crew, 0);
+    crew->idle = actor->next_idle;
+    return actor;
+}
+
+static void settle(struct crew *crew)
+{
+    dispatcher_settle(crew->dispatcher, simgrid_get_clock());
+    for (struct job *job = NULL; (job = dispatcher_take_job(crew->dispatcher));) {
+        crew->overflowed = crew->overflowed || crew->actor_count >= MOST_ACTORS;
+        if (crew->overflowed)
+            break;
+        struct actor *actor = actor_for(crew, job);
+        actor->job = job;
+        crew->jobs_under_way++;
+        if (actor->asleep) {
+            actor->asleep = false;
+            sg_sem_release(actor->wake);
+        }
+    }
+}
+
+static void perform(const struct crew *crew, const struct job *job)
+{
+    if (job->delay_s > 0)
+        sg_actor_sleep_for(fmax(job->delay_s, INSTANT_S));
+    if (job->bytes == 0)
+        return;
+    const struct route *route = job->route;
+    dispatcher_job_flows(crew->dispatcher, job, simgrid_get_clock());
+    sg_host_sendto(crew->hosts[route->nodes[0]], crew->hosts[route->nodes[route->hop_count]],
+                   (double)job->bytes);
+}
+
+static void report(struct actor *actor)
+{
+    struct crew *crew = actor->crew;
+    if (actor->job->accelerator == NONE) {
+        actor->next_idle = crew->idle;
+        crew->idle = actor;
+    }
+    dispatcher_job_ended(crew->dispatcher, actor->job);
+    actor->job = NULL;
+    crew->jobs_under_way--;
+    if (crew->settling)
+        return;
+    crew->settling = true;
+    if (crew->jobs_under_way > 0)
+        sg_actor_yield();
+    settle(crew);
+    crew->settling = false;
+}
+
+static void actor_main(int argument_count, char **arguments)
+{
+    (void)argument_count;
+    (void)arguments;
+    struct actor *actor = sg_actor_self_get_data();
+    for (;;) {
+        if (!actor->job) {
+            actor->asleep = true;
+            sg_sem_acquire(actor->wake);
+        }
+        perform(actor->crew, actor->job);
+        report(actor);
+    }
+}
+
+bool replay_on_simgrid(const struct program *program, struct timeline *timeline, struct arena *arena,
+                       struct error *error)
+{
+    struct crew *crew = NEW(arena, struct crew);
+    *crew = (struct crew){dispatcher_create(program, arena), arena, simgrid_setup(program, arena, error)};
+    if (!crew->hosts)
+        return false;
+    crew->accelerators = NEW_ARRAY(arena, struct actor *, program->platform->accelerator_count);
+    settle(crew);
+    if (!crew->overflowed)
+        simgrid_run_until(END_OF_TIME_S);
+    if (crew->overflowed)
+        return FAIL(error, ERROR_INPUT,
+                    "more than %s transfers are under way at once; make some wait for others",
+                    count_text(MOST_ACTORS).text);
+    if (crew->jobs_under_way > 0)
+        return FAIL(error, ERROR_INPUT,
+                    "some transfers never end; check the links' bandwidths and latencies");
+    return dispatcher_finish(crew->dispatcher, timeline, error);
+}

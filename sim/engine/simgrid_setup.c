@@ -1,0 +1,152 @@
+/* SimGrid's options, and its platform. The C interface can only load a platform from XML, and bad XML aborts
+ * the process, so the text holds nothing of the user's but numbers. It lives in memory, not in a file. */
+#include "sim/engine/simgrid_setup.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <simgrid/engine.h>
+#include <simgrid/host.h>
+#include <simgrid/version.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define UNDER_ASAN
+#endif
+#endif
+
+static const char *const settings[] = {
+    "marsim",
+    "--log=root.thres:critical",
+    /* Plain max-min sharing: the defaults model TCP. */
+    "--cfg=network/model:CM02",
+    "--cfg=network/crosstraffic:0",
+    "--cfg=network/TCP-gamma:0",
+#if SIMGRID_VERSION >= 33500
+    "--cfg=precision/timing:1e-12",
+    "--cfg=precision/work-amount:1e-12",
+#else
+    "--cfg=surf/precision:1e-12",
+    "--cfg=maxmin/precision:1e-12",
+#endif
+#ifdef UNDER_ASAN
+    /* The sanitizer cannot follow SimGrid's own switches of stack. */
+    "--cfg=contexts/factory:thread",
+    "--cfg=contexts/stack-size:512",
+#else
+    /* In KiB. A guard page would cost each actor two memory mappings, of which a process has 65,530. */
+    "--cfg=contexts/stack-size:64",
+    "--cfg=contexts/guard-size:0",
+#endif
+};
+
+static void start_engine(struct arena *arena)
+{
+    /* SimGrid installs a handler that would end the process; Ctrl-C is the parent's business. */
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, NULL);
+
+    int count = LENGTH(settings);
+    char **arguments = NEW_ARRAY(arena, char *, count + 1);
+    for (int i = 0; i < count; i++)
+        arguments[i] = arena_text(arena, settings[i]);
+    simgrid_init(&count, arguments);
+}
+
+static bool *find_nodes_in_use(const struct program *program, struct arena *arena)
+{
+    bool *used = NEW_ARRAY(arena, bool, program->platform->nodes.count);
+    used[0] = true;
+    EACH (task, program->graph->tasks)
+        if (task->kind == TASK_COMPUTE)
+            used[task->compute.accelerator] = true;
+    EACH (route, program->routes)
+        used[(*route)->nodes[0]] = used[(*route)->nodes[(*route)->hop_count]] = true;
+    return used;
+}
+
+/* Links have no latency, as SimGrid would share them in inverse proportion to it. Jobs pay it beforehand. */
+static void write_links(FILE *xml, const struct program *program, struct arena *arena)
+{
+    bool *written = NEW_ARRAY(arena, bool, platform_channel_count(program->platform));
+    EACH (route, program->routes) {
+        for (int hop = 0; hop < (*route)->hop_count; hop++) {
+            const int channel = (*route)->channels[hop];
+            if (!written[channel])
+                (void)fprintf(xml, "<link id=\"c%d\" bandwidth=\"%.17gBps\" latency=\"0s\"/>\n", channel,
+                              channel_link(program->platform, channel)->bytes_per_s);
+            written[channel] = true;
+        }
+    }
+}
+
+static void write_route(FILE *xml, const struct route *route)
+{
+    (void)fprintf(xml, "<bypassRoute src=\"n%d\" dst=\"n%d\">", route->nodes[0],
+                  route->nodes[route->hop_count]);
+    for (int hop = 0; hop < route->hop_count; hop++)
+        (void)fprintf(xml, "<link_ctn id=\"c%d\"/>", route->channels[hop]);
+    (void)fputs("</bypassRoute>\n", xml);
+}
+
+/* A zone with routing of its own would keep a table of all pairs. */
+static bool write_platform(FILE *xml, const struct program *program, const bool *used, struct arena *arena)
+{
+    (void)fputs("<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
+                "<platform version=\"4.1\"><zone id=\"machine\" routing=\"None\">\n",
+                xml);
+    for (int node = 0; node < program->platform->nodes.count; node++)
+        if (used[node])
+            (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", node);
+    write_links(xml, program, arena);
+    EACH (route, program->routes)
+        write_route(xml, *route);
+    (void)fputs("</zone></platform>\n", xml);
+    return fflush(xml) == 0 && !ferror(xml);
+}
+
+static bool load_platform(const struct program *program, const bool *used, struct arena *arena,
+                          struct error *error)
+{
+    const int descriptor = memfd_create("platform", MFD_CLOEXEC);
+    FILE *xml = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    const char *path = arena_printf(arena, "/proc/self/fd/%d", descriptor);
+    const bool written = xml && write_platform(xml, program, used, arena) && access(path, R_OK) == 0;
+    if (written)
+        simgrid_load_platform(path);
+    else
+        error_set(error, ERROR_SYSTEM, "cannot hand the platform to SimGrid through /proc: %s",
+                  strerror(errno));
+    if (xml)
+        (void)fclose(xml);
+    return written;
+}
+
+sg_host_t *simgrid_setup(const struct program *program, struct arena *arena, struct error *error)
+{
+    const bool *used = find_nodes_in_use(program, arena);
+    start_engine(arena);
+    if (!load_platform(program, used, arena, error))
+        return NULL;
+    sg_host_t *hosts = NEW_ARRAY(arena, sg_host_t, program->platform->nodes.count);
+    for (int node = 0; node < program->platform->nodes.count; node++)
+        if (used[node])
+            hosts[node] = sg_host_by_name(arena_printf(arena, "n%d", node));
+    return hosts;
+}
+
+const char *replay_simgrid_version(struct arena *arena)
+{
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    sg_version_get(&major, &minor, &patch);
+    return arena_printf(arena, "%d.%d.%d", major, minor, patch);
+}

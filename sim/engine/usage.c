@@ -1,0 +1,66 @@
+/* Each accelerator and channel counts what is under way on it, and books time when a count changes. */
+#include "sim/engine/usage.h"
+
+#include <math.h>
+
+struct usage usage_create(const struct platform *platform, struct arena *arena)
+{
+    const int accelerators = platform->accelerator_count;
+    const int channels = platform_channel_count(platform);
+    return (struct usage){
+        accelerators,
+        NEW_ARRAY(arena, struct accelerator_time, accelerators),
+        NEW_ARRAY(arena, struct channel_use, channels),
+        NEW_ARRAY(arena, struct activity, accelerators),
+        NEW_ARRAY(arena, struct activity, channels),
+    };
+}
+
+static struct activity *book_until(struct usage *usage, int accelerator, double now_s)
+{
+    struct activity *activity = &usage->accelerator_activity[accelerator];
+    if (activity->computing > 0)
+        usage->accelerators[accelerator].compute_s += now_s - activity->since_s;
+    else if (activity->receiving > 0)
+        usage->accelerators[accelerator].waiting_s += now_s - activity->since_s;
+    activity->since_s = now_s;
+    return activity;
+}
+
+void usage_note_task(struct usage *usage, const struct task *task, int change, double now_s)
+{
+    if (task->kind == TASK_COMPUTE)
+        book_until(usage, task->compute.accelerator, now_s)->computing += change;
+    else if (task->kind == TASK_TRANSFER && task->transfer.to < usage->accelerator_count)
+        book_until(usage, task->transfer.to, now_s)->receiving += change;
+    else if (task->kind == TASK_COLLECTIVE)
+        for (int i = 0; i < task->collective.member_count; i++)
+            book_until(usage, task->collective.members[i], now_s)->receiving += change;
+}
+
+void usage_begin_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s)
+{
+    for (int hop = 0; hop < route->hop_count; hop++) {
+        struct activity *activity = &usage->channel_activity[route->channels[hop]];
+        usage->channels[route->channels[hop]].bytes += bytes;
+        if (activity->receiving++ == 0)
+            activity->since_s = now_s;
+    }
+}
+
+void usage_end_flow(struct usage *usage, const struct route *route, double now_s)
+{
+    for (int hop = 0; hop < route->hop_count; hop++) {
+        struct activity *activity = &usage->channel_activity[route->channels[hop]];
+        if (--activity->receiving == 0)
+            usage->channels[route->channels[hop]].busy_s += now_s - activity->since_s;
+    }
+}
+
+void usage_finish(struct usage *usage, double latency_s)
+{
+    for (int i = 0; i < usage->accelerator_count; i++) {
+        struct accelerator_time *time = &usage->accelerators[i];
+        time->idle_s = fmax(0, latency_s - time->compute_s - time->waiting_s);
+    }
+}

@@ -1,0 +1,28 @@
+/* Accounts for the time of accelerators and channels as a replay goes on. */
+#pragma once
+
+#include "sim/engine/replay.h"
+#include "sim/platform/route.h"
+
+struct activity {
+    int computing, receiving; /* a channel only receives: it counts its flows there */
+    double since_s;
+};
+
+struct usage {
+    int accelerator_count;
+    struct accelerator_time *accelerators;
+    struct channel_use *channels;
+    struct activity *accelerator_activity, *channel_activity;
+};
+
+struct usage usage_create(const struct platform *platform, struct arena *arena);
+
+/* `change` is 1 as the task starts and -1 as it ends. */
+void usage_note_task(struct usage *usage, const struct task *task, int change, double now_s);
+
+void usage_begin_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s);
+void usage_end_flow(struct usage *usage, const struct route *route, double now_s);
+
+/* Fills in the idle times. */
+void usage_finish(struct usage *usage, double latency_s);

@@ -1,0 +1,132 @@
+/* The table of collective algorithms, and the estimate of a collective's time from its plan. */
+#include "sim/tasks/collective.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/number.h"
+#include "sim/platform/load.h"
+#include "sim/tasks/plan.h"
+
+const char *const collective_kind_names[] = {"all-reduce", "reduce-scatter", "all-gather",
+                                             "all-to-all", "broadcast",      NULL};
+
+enum { EVERY_KIND = (1U << (COLLECTIVE_BROADCAST + 1)) - 1 };
+
+/* A kind's usual algorithm is the first that does it. */
+static const struct collective_algorithm algorithms[] = {
+    {"ring", EVERY_KIND & ~(1U << COLLECTIVE_ALL_TO_ALL), 1 << 24, describe_ring},
+    {"direct", EVERY_KIND, 1024, describe_direct},
+};
+
+const struct collective_algorithm *collective_find_algorithm(const char *name, struct error *error)
+{
+    const char *names[LENGTH(algorithms)];
+    for (int i = 0; i < LENGTH(algorithms); i++) {
+        if (strcmp(algorithms[i].name, name) == 0)
+            return &algorithms[i];
+        names[i] = algorithms[i].name;
+    }
+    error_set(error, ERROR_INPUT, "unknown algorithm \"%s\"", name);
+    names_suggest(error, name, names, LENGTH(names));
+    return NULL;
+}
+
+static bool does(const struct collective_algorithm *algorithm, enum collective_kind kind)
+{
+    return (algorithm->kinds & (1U << kind)) != 0;
+}
+
+static const struct collective_algorithm *usual_algorithm(enum collective_kind kind)
+{
+    int row = 0;
+    while (row + 1 < LENGTH(algorithms) && !does(&algorithms[row], kind))
+        row++;
+    return &algorithms[row];
+}
+
+const struct collective_algorithm *collective_algorithm_of(const struct collective *collective)
+{
+    return collective->algorithm ? collective->algorithm : usual_algorithm(collective->kind);
+}
+
+bool collective_check(const struct collective *collective, struct error *error)
+{
+    const struct collective_algorithm *algorithm = collective_algorithm_of(collective);
+    if (!does(algorithm, collective->kind))
+        return FAIL(error, ERROR_INPUT, "the algorithm \"%s\" cannot do %s; write \"%s\"", algorithm->name,
+                    collective_kind_names[collective->kind], usual_algorithm(collective->kind)->name);
+    if (collective->member_count > algorithm->most_members)
+        return FAIL(error, ERROR_INPUT,
+                    "the algorithm \"%s\" takes up to %d members, not %d; use smaller groups",
+                    algorithm->name, algorithm->most_members, collective->member_count);
+    return true;
+}
+
+struct plan collective_plan(const struct collective *collective, struct arena *arena)
+{
+    struct plan plan = {.arena = arena};
+    if (collective->member_count > 1)
+        collective_algorithm_of(collective)->describe(collective, &plan);
+    return plan;
+}
+
+/* When a folded stream starts: in which phase, and how long after that phase's start. */
+struct stream_start {
+    int phase;
+    double lead_s;
+};
+
+static const struct route *route_of(const struct collective *collective, const struct stream *stream,
+                                    const struct platform *platform)
+{
+    return platform_route(platform, collective->members[stream->from], collective->members[stream->to]);
+}
+
+/* Returns the last phase. */
+static int find_starts(const struct collective *collective, const struct plan *plan,
+                       const struct platform *platform, struct stream_start *starts)
+{
+    int last_phase = 0;
+    EACH (wait, plan->waits) {
+        if (wait->head == 0)
+            continue;
+        const struct stream *before = &plan->streams.items[wait->before];
+        struct stream_start start = starts[wait->before];
+        if (wait->head >= before->message_count)
+            start = (struct stream_start){start.phase + 1, 0};
+        else
+            start.lead_s += stream_alone_s(before, wait->head, route_of(collective, before, platform));
+        struct stream_start *latest = &starts[wait->after];
+        if (start.phase > latest->phase || (start.phase == latest->phase && start.lead_s > latest->lead_s))
+            *latest = start;
+        last_phase = (int)max_int64(last_phase, start.phase);
+    }
+    return last_phase;
+}
+
+/* Phases follow one another. Each takes the time to drain its bytes, which counts one latency, and the
+ * longest that any of its streams spends on its lead and its other latencies. */
+double collective_estimate_s(const struct collective *collective, const struct platform *platform,
+                             struct arena *scratch)
+{
+    const struct plan plan = collective_plan(collective, scratch);
+    struct stream_start *starts = NEW_ARRAY(scratch, struct stream_start, plan.streams.count);
+    const int last_phase = find_starts(collective, &plan, platform, starts);
+    struct load *load = load_create(platform, scratch);
+    double total_s = 0;
+    for (int phase = 0; phase <= last_phase; phase++) {
+        double delay_s = 0;
+        for (int i = 0; i < plan.streams.count; i++) {
+            const struct stream *stream = &plan.streams.items[i];
+            if (starts[i].phase != phase)
+                continue;
+            load_add(load, collective->members[stream->from], collective->members[stream->to],
+                     stream_bytes(stream, stream->message_count));
+            const double latency_s = route_of(collective, stream, platform)->latency_s;
+            delay_s = fmax(delay_s, starts[i].lead_s + (stream->message_count - 1) * latency_s);
+        }
+        total_s += delay_s + load_drain_s(load);
+    }
+    return total_s;
+}

@@ -1,0 +1,122 @@
+/* Finds dependency cycles without writing the blocks out.
+ *
+ * Lags only lead to earlier instances, so there are two kinds of cycle. One has no positive lag, and shows
+ * among the first instances to a depth-first search. The other climbs back through a LAG_ALL; it is found by
+ * following, from each task that is awaited whole, how many instances of every other task that one needs. */
+#include "sim/base/number.h"
+#include "sim/tasks/graph.h"
+
+struct search {
+    const struct task_graph *graph;
+    struct dependency_index waits;
+    struct arena *arena;
+    int *waiter; /* the task from which each was reached */
+    int *needed; /* how many of its first instances are waited for; 0 if not reached */
+    struct error *error;
+};
+
+/* `last` waits for `first`, from which it was reached. */
+static bool report_cycle(const struct search *search, int first, int last)
+{
+    int_list cycle = {0};
+    for (int task = last; task != first; task = search->waiter[task])
+        PUSH(search->arena, &cycle, task);
+    const char *name = task_label(search->graph, first, search->arena);
+    error_set(search->error, ERROR_INPUT, "task \"%s\": is in a dependency cycle: it waits for", name);
+    enum { MOST_NAMED = 12 };
+    for (int i = 0; i < cycle.count && i < MOST_NAMED; i++)
+        error_append(search->error, " \"%s\", which waits for",
+                     task_label(search->graph, cycle.items[cycle.count - 1 - i], search->arena));
+    if (cycle.count > MOST_NAMED)
+        error_append(search->error, " %d more, the last of which waits for", cycle.count - MOST_NAMED);
+    error_append(search->error, " \"%s\"; remove one of these from its \"after\"", name);
+    return false;
+}
+
+static bool check_first_instances(struct search *search)
+{
+    enum visit { UNSEEN, ON_PATH, CLEARED };
+    const int count = search->graph->tasks.count;
+    enum visit *visits = NEW_ARRAY(search->arena, enum visit, count);
+    int *next = COPY_ARRAY(search->arena, int, search->waits.first, count);
+    for (int root = 0; root < count; root++) {
+        search->waiter[root] = NONE;
+        for (int task = root; task != NONE;) {
+            visits[task] = ON_PATH;
+            if (next[task] == search->waits.first[task + 1]) {
+                visits[task] = CLEARED;
+                task = search->waiter[task];
+                continue;
+            }
+            const struct dependency *wait = &search->waits.items[next[task]++];
+            if (wait->lag > 0 || visits[wait->before] == CLEARED)
+                continue;
+            if (visits[wait->before] == ON_PATH)
+                return report_cycle(search, wait->before, task);
+            search->waiter[wait->before] = task;
+            task = wait->before;
+        }
+    }
+    return true;
+}
+
+static bool was_reached_through(const struct search *search, int task, int ancestor)
+{
+    while (task != NONE && task != ancestor)
+        task = search->waiter[task];
+    return task == ancestor;
+}
+
+/* Leaves in `reached` the tasks whose `needed` it set. */
+static bool check_whole_task(struct search *search, int root, int_list *reached)
+{
+    search->needed[root] = task_repeats(search->graph, root);
+    search->waiter[root] = NONE;
+    PUSH(search->arena, reached, root);
+    for (int at = 0; at < reached->count; at++) {
+        const int task = reached->items[at];
+        for (int i = search->waits.first[task]; i < search->waits.first[task + 1]; i++) {
+            const int before = search->waits.items[i].before;
+            const int lag = search->waits.items[i].lag;
+            const int repeats = task_repeats(search->graph, before);
+            const int needed = lag == LAG_ALL ? repeats : (int)min_int64(repeats, search->needed[task] - lag);
+            if (lag == LAG_ALL && before == root)
+                return report_cycle(search, root, task);
+            if (needed <= search->needed[before])
+                continue;
+            if (search->needed[before] > 0 && was_reached_through(search, task, before))
+                return report_cycle(search, before, task);
+            search->needed[before] = needed;
+            search->waiter[before] = task;
+            PUSH(search->arena, reached, before);
+        }
+    }
+    return true;
+}
+
+static bool check_later_instances(struct search *search)
+{
+    bool *checked = NEW_ARRAY(search->arena, bool, search->graph->tasks.count);
+    int_list reached = {0};
+    EACH (wait, search->graph->dependencies) {
+        if (wait->lag != LAG_ALL || checked[wait->before] || task_repeats(search->graph, wait->before) == 1)
+            continue;
+        checked[wait->before] = true;
+        if (!check_whole_task(search, wait->before, &reached))
+            return false;
+        while (reached.count > 0)
+            search->needed[reached.items[--reached.count]] = 0;
+    }
+    return true;
+}
+
+bool task_graph_check_cycles(const struct task_graph *graph, struct error *error)
+{
+    struct arena arena = {0};
+    struct search search = {graph, task_graph_waits(graph, &arena), &arena, .error = error};
+    search.waiter = NEW_ARRAY(&arena, int, graph->tasks.count);
+    search.needed = NEW_ARRAY(&arena, int, graph->tasks.count);
+    const bool sound = check_first_instances(&search) && check_later_instances(&search);
+    arena_free(&arena);
+    return sound;
+}

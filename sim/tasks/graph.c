@@ -1,0 +1,51 @@
+/* Building a task graph. Nothing is checked here but our own mistakes; a reader checks the user's. */
+#include "sim/tasks/graph.h"
+
+#include <assert.h>
+
+struct task_graph *task_graph_create(struct arena *arena)
+{
+    struct task_graph *graph = NEW(arena, struct task_graph);
+    graph->arena = arena;
+    return graph;
+}
+
+int task_graph_add_block(struct task_graph *graph, const char *name, int repeats)
+{
+    assert(repeats >= 1);
+    PUSH(graph->arena, &graph->blocks, (struct block){name, repeats});
+    return graph->blocks.count - 1;
+}
+
+int task_graph_add_task(struct task_graph *graph, const struct task *task)
+{
+    assert(task->block >= 0 && task->block < graph->blocks.count);
+    PUSH(graph->arena, &graph->tasks, *task);
+    return graph->tasks.count - 1;
+}
+
+void task_graph_depend(struct task_graph *graph, int before, int after, int lag)
+{
+    assert(before >= 0 && after >= 0 && (lag >= 0 || lag == LAG_ALL));
+    PUSH(graph->arena, &graph->dependencies, (struct dependency){before, after, lag});
+}
+
+const char *task_label(const struct task_graph *graph, int task, struct arena *arena)
+{
+    const char *name = graph->tasks.items[task].name;
+    return name ? name : arena_printf(arena, "#%d", task);
+}
+
+struct dependency_index task_graph_waits(const struct task_graph *graph, struct arena *arena)
+{
+    /* A counting sort. The counts stand two places on, so that filling leaves each start in its place. */
+    int *first = NEW_ARRAY(arena, int, graph->tasks.count + 2);
+    struct dependency *items = NEW_ARRAY(arena, struct dependency, graph->dependencies.count);
+    EACH (dependency, graph->dependencies)
+        first[dependency->after + 2]++;
+    for (int task = 0; task < graph->tasks.count; task++)
+        first[task + 2] += first[task + 1];
+    EACH (dependency, graph->dependencies)
+        items[first[dependency->after + 1]++] = *dependency;
+    return (struct dependency_index){first, items};
+}

@@ -1,0 +1,387 @@
+/* Reads a task graph: the blocks, the tasks, then what refers to them by name (dependencies and orders).
+ * A task's keys tell its kind. Each level of a failure puts its own place in front of the message. */
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/file.h"
+#include "sim/base/quantity.h"
+#include "sim/tasks/json.h"
+#include "sim/tasks/json_fields.h"
+
+struct directory {
+    struct table indices;
+    name_list names;
+};
+
+struct reader {
+    const struct platform *platform;
+    struct task_graph *graph;
+    struct arena *scratch;
+    struct error *error;
+    struct directory tasks, blocks;
+    int plain_block; /* of the tasks that name none; NONE until one comes */
+    int *last_list;  /* by accelerator: the last list of accelerators in which it stood, from 1 */
+    int list_count;
+    bool *has_order; /* by accelerator */
+};
+
+/* Returns a copy of the item's name, or NULL. */
+static const char *declare(struct reader *reader, struct directory *directory, const json_t *item)
+{
+    const char *name = field_text(json_object_get(item, "name"), "name", reader->error);
+    if (!name)
+        return NULL;
+    if (table_get_text(&directory->indices, name) != NONE) {
+        error_set(reader->error, ERROR_INPUT, "the name is used twice; give each its own");
+        return NULL;
+    }
+    name = arena_text(reader->graph->arena, name);
+    table_put_text(&directory->indices, reader->scratch, name, directory->names.count);
+    PUSH(reader->scratch, &directory->names, name);
+    return name;
+}
+
+static bool look_up(struct reader *reader, const struct directory *directory, const json_t *value,
+                    const char *what, int *index)
+{
+    const char *name = field_text(value, what, reader->error);
+    if (!name)
+        return false;
+    *index = table_get_text(&directory->indices, name);
+    if (*index != NONE)
+        return true;
+    error_set(reader->error, ERROR_INPUT, "unknown %s \"%s\"", what, name);
+    if (directory->names.count == 0)
+        error_append(reader->error, "; declare it under \"%ss\"", what);
+    else
+        names_suggest(reader->error, name, directory->names.items, directory->names.count);
+    return false;
+}
+
+static bool read_node(struct reader *reader, const json_t *value, const char *key, bool host_too, int *node)
+{
+    const struct platform *platform = reader->platform;
+    const char *name = field_text(value, key, reader->error);
+    if (!name)
+        return false;
+    *node = platform_find_node(platform, name);
+    if (*node == NONE) {
+        error_set(reader->error, ERROR_INPUT, "unknown node \"%s\" in \"%s\"", name, key);
+        platform_suggest_node(platform, name, reader->error);
+        return false;
+    }
+    if (*node < platform->accelerator_count || (host_too && *node == platform->host))
+        return true;
+    return FAIL(reader->error, ERROR_INPUT, "\"%s\" in \"%s\" is %s; name an accelerator%s", name, key,
+                *node == platform->host ? "the host" : "a switch", host_too ? " or the host" : "");
+}
+
+static bool read_accelerators(struct reader *reader, const json_t *item, const char *key, int_list *members)
+{
+    const json_t *list = json_object_get(item, key);
+    if (json_array_size(list) == 0)
+        return FAIL(reader->error, ERROR_INPUT, "\"%s\" lists no accelerators; write \"%s\": [\"%s\", ...]",
+                    key, key, reader->platform->nodes.items[0].name);
+    reader->list_count++;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        int member = NONE;
+        if (!read_node(reader, json_array_get(list, i), key, false, &member))
+            return false;
+        if (reader->last_list[member] == reader->list_count)
+            return FAIL(reader->error, ERROR_INPUT, "\"%s\" stands twice in \"%s\"; list it once",
+                        reader->platform->nodes.items[member].name, key);
+        reader->last_list[member] = reader->list_count;
+        PUSH(reader->graph->arena, members, member);
+    }
+    return true;
+}
+
+static bool read_bytes(struct reader *reader, const json_t *item, int64_t *bytes)
+{
+    const json_t *value = json_object_get(item, "bytes");
+    if (!json_is_string(value))
+        return field_whole(value, "bytes", 0, MOST_TASK_BYTES, bytes, reader->error);
+    double size = 0;
+    if (!quantity_parse(json_string_value(value), QUANTITY_SIZE, "bytes", (struct place){0}, &size,
+                        reader->error))
+        return false;
+    if (size > (double)MOST_TASK_BYTES)
+        return FAIL(reader->error, ERROR_INPUT, "\"bytes\" is more than 2^60; send less");
+    *bytes = llround(size);
+    return true;
+}
+
+static bool read_compute(struct reader *reader, const json_t *item, struct task *task)
+{
+    const json_t *time = json_object_get(item, "time_s");
+    task->compute.time_s = json_number_value(time);
+    if (!json_is_number(time) || task->compute.time_s < 0 || task->compute.time_s > LONGEST_TASK_S)
+        return FAIL(reader->error, ERROR_INPUT, "\"time_s\" is %s; write a number of seconds from 0 to %g",
+                    time ? "not valid" : "missing", LONGEST_TASK_S);
+    return read_node(reader, json_object_get(item, "on"), "on", false, &task->compute.accelerator);
+}
+
+static bool read_transfer(struct reader *reader, const json_t *item, struct task *task)
+{
+    return read_node(reader, json_object_get(item, "from"), "from", true, &task->transfer.from) &&
+           read_node(reader, json_object_get(item, "to"), "to", true, &task->transfer.to) &&
+           read_bytes(reader, item, &task->transfer.bytes);
+}
+
+static bool read_collective(struct reader *reader, const json_t *item, struct task *task)
+{
+    struct collective *collective = &task->collective;
+    int kind = 0;
+    int_list members = {0};
+    if (!field_choice(json_object_get(item, "collective"), "collective", collective_kind_names, &kind,
+                      reader->error) ||
+        !read_accelerators(reader, item, "over", &members))
+        return false;
+    *collective = (struct collective){(enum collective_kind)kind, NULL, members.items, members.count};
+    const json_t *algorithm = json_object_get(item, "algorithm");
+    if (algorithm) {
+        const char *name = field_text(algorithm, "algorithm", reader->error);
+        collective->algorithm = name ? collective_find_algorithm(name, reader->error) : NULL;
+        if (!collective->algorithm)
+            return false;
+    }
+    return read_bytes(reader, item, &collective->bytes) && collective_check(collective, reader->error);
+}
+
+/* A task takes the first form of which it has a telling key. */
+static const struct task_form {
+    enum task_kind kind;
+    const char *name;
+    const char *telling_keys[3];
+    bool (*read)(struct reader *reader, const json_t *item, struct task *task);
+} task_forms[] = {
+    {TASK_COMPUTE, "compute task", {"on", "time_s"}, read_compute},
+    {TASK_TRANSFER, "transfer", {"from", "to"}, read_transfer},
+    {TASK_COLLECTIVE, "collective", {"collective", "over", "algorithm"}, read_collective},
+};
+
+static bool read_work(struct reader *reader, const json_t *item, struct task *task)
+{
+    const struct task_form *found = NULL;
+    for (const struct task_form *form = task_forms; form < task_forms + LENGTH(task_forms); form++) {
+        for (int i = 0; i < LENGTH(form->telling_keys) && form->telling_keys[i]; i++) {
+            if (!json_object_get(item, form->telling_keys[i]))
+                continue;
+            if (found && found != form)
+                return FAIL(reader->error, ERROR_INPUT,
+                            "a %s cannot have \"%s\"; make the %s a task of its own", found->name,
+                            form->telling_keys[i], form->name);
+            found = form;
+        }
+    }
+    task->kind = found ? found->kind : TASK_JOIN;
+    if ((task->kind == TASK_JOIN || task->kind == TASK_COMPUTE) && json_object_get(item, "bytes"))
+        return FAIL(
+            reader->error, ERROR_INPUT,
+            "\"bytes\" go nowhere; write them with \"from\" and \"to\", or with \"collective\" and \"over\"");
+    return !found || found->read(reader, item, task);
+}
+
+static bool choose_block(struct reader *reader, const json_t *value, int *block)
+{
+    if (value)
+        return look_up(reader, &reader->blocks, value, "block", block);
+    if (reader->plain_block == NONE)
+        reader->plain_block = task_graph_add_block(reader->graph, NULL, 1);
+    *block = reader->plain_block;
+    return true;
+}
+
+static bool read_task(struct reader *reader, json_t *item, int index)
+{
+    static const char *const keys[] = {"name", "after", "block",      "on",   "time_s",    "from",
+                                       "to",   "bytes", "collective", "over", "algorithm", NULL};
+    struct task task = {.origin = index};
+    if (!field_check_keys(item, keys, reader->error))
+        return false;
+    task.name = declare(reader, &reader->tasks, item);
+    if (!task.name || !read_work(reader, item, &task) ||
+        !choose_block(reader, json_object_get(item, "block"), &task.block))
+        return false;
+    task_graph_add_task(reader->graph, &task);
+    return true;
+}
+
+static bool read_lag(struct reader *reader, const json_t *value, int64_t *lag)
+{
+    *lag = json_is_string(value) && strcmp(json_string_value(value), "all") == 0 ? LAG_ALL : 0;
+    if (!value || *lag == LAG_ALL || field_whole(value, "lag", 0, INT_MAX, lag, reader->error))
+        return true;
+    error_append(reader->error, ", or \"all\"");
+    return false;
+}
+
+static bool read_waits(struct reader *reader, json_t *item, int index)
+{
+    static const char *const keys[] = {"task", "lag", NULL};
+    const json_t *list = json_object_get(item, "after");
+    if (!field_check_list(list, "after", reader->error))
+        return false;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *wait = json_array_get(list, i);
+        const bool is_long = json_is_object(wait);
+        int before = NONE;
+        int64_t lag = 0;
+        if ((is_long && !field_check_keys(wait, keys, reader->error)) ||
+            !look_up(reader, &reader->tasks, is_long ? json_object_get(wait, "task") : wait, "task",
+                     &before) ||
+            !read_lag(reader, json_object_get(wait, "lag"), &lag)) {
+            error_prepend(reader->error, "in \"after\", ");
+            return false;
+        }
+        task_graph_depend(reader->graph, before, index, (int)lag);
+    }
+    return true;
+}
+
+static bool read_block(struct reader *reader, json_t *item, int index)
+{
+    static const char *const keys[] = {"name", "repeats", NULL};
+    (void)index;
+    if (!field_check_keys(item, keys, reader->error))
+        return false;
+    const char *name = declare(reader, &reader->blocks, item);
+    const json_t *value = json_object_get(item, "repeats");
+    int64_t repeats = 1;
+    if (!name || (value && !field_whole(value, "repeats", 1, MOST_REPEATS, &repeats, reader->error)))
+        return false;
+    task_graph_add_block(reader->graph, name, (int)repeats);
+    return true;
+}
+
+static bool read_turn(struct reader *reader, json_t *item, struct turn *turn)
+{
+    static const char *const keys[] = {"block", "instance", NULL};
+    int64_t instance = 0;
+    if (!field_check_keys(item, keys, reader->error) ||
+        !look_up(reader, &reader->blocks, json_object_get(item, "block"), "block", &turn->block))
+        return false;
+    const json_t *value = json_object_get(item, "instance");
+    const int last = reader->graph->blocks.items[turn->block].repeats - 1;
+    if ((value || last > 0) && !field_whole(value, "instance", 0, last, &instance, reader->error))
+        return false;
+    turn->instance = (int)instance;
+    return true;
+}
+
+/* Each instance of a block that the order mentions must have exactly one turn. */
+static bool check_turns(struct reader *reader, const struct order *order)
+{
+    const struct block *blocks = reader->graph->blocks.items;
+    struct table seen = {0};
+    EACH (turn, order->turns) {
+        if (table_get(&seen, turn, sizeof *turn) != NONE)
+            return FAIL(reader->error, ERROR_INPUT, "instance %d of \"%s\" has two turns; list it once",
+                        turn->instance, blocks[turn->block].name);
+        table_put(&seen, reader->scratch, turn, sizeof *turn, 0);
+    }
+    EACH (turn, order->turns) {
+        const struct turn next = {turn->block, (turn->instance + 1) % blocks[turn->block].repeats};
+        if (table_get(&seen, &next, sizeof next) == NONE)
+            return FAIL(reader->error, ERROR_INPUT, "instance %d of \"%s\" has no turn; list every instance",
+                        next.instance, blocks[next.block].name);
+    }
+    return true;
+}
+
+static bool read_order(struct reader *reader, json_t *item, int index)
+{
+    static const char *const keys[] = {"on", "turns", NULL};
+    (void)index;
+    struct order order = {0};
+    const json_t *turns = json_object_get(item, "turns");
+    if (!field_check_keys(item, keys, reader->error) || !field_check_list(turns, "turns", reader->error) ||
+        !read_accelerators(reader, item, "on", &order.accelerators))
+        return false;
+    EACH (accelerator, order.accelerators) {
+        if (reader->has_order[*accelerator])
+            return FAIL(reader->error, ERROR_INPUT, "\"%s\" has an order already; merge the two",
+                        reader->platform->nodes.items[*accelerator].name);
+        reader->has_order[*accelerator] = true;
+    }
+    for (size_t i = 0; i < json_array_size(turns); i++) {
+        struct turn turn = {0};
+        if (!read_turn(reader, json_array_get(turns, i), &turn)) {
+            error_prepend(reader->error, "turn %zu: ", i + 1);
+            return false;
+        }
+        PUSH(reader->graph->arena, &order.turns, turn);
+    }
+    PUSH(reader->graph->arena, &reader->graph->orders, order);
+    return check_turns(reader, &order);
+}
+
+/* The list's key is `what` in the plural. */
+static bool read_each(struct reader *reader, const json_t *root, const char *what,
+                      bool (*read)(struct reader *reader, json_t *item, int index))
+{
+    const char *key = arena_printf(reader->scratch, "%ss", what);
+    const json_t *list = json_object_get(root, key);
+    if (!field_check_list(list, key, reader->error))
+        return false;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *item = json_array_get(list, i);
+        if (read(reader, item, (int)i))
+            continue;
+        const json_t *name = json_object_get(item, "name");
+        if (json_string_length(name) > 0)
+            error_prepend(reader->error, "%s \"%s\": ", what, json_string_value(name));
+        else
+            error_prepend(reader->error, "%s %zu: ", what, i + 1);
+        return false;
+    }
+    return true;
+}
+
+static bool read_graph(struct reader *reader, json_t *root)
+{
+    static const char *const keys[] = {"tasks", "format", "blocks", "orders", NULL};
+    const json_t *format = json_object_get(root, "format");
+    if (json_number_value(format) > 1)
+        return FAIL(reader->error, ERROR_INPUT,
+                    "format %g is later than this marsim reads; use a newer marsim",
+                    json_number_value(format));
+    if (format && json_number_value(format) != 1)
+        return FAIL(reader->error, ERROR_INPUT, "\"format\" is not valid; write \"format\": 1");
+    if (!field_check_keys(root, keys, reader->error) || !read_each(reader, root, "block", read_block) ||
+        !read_each(reader, root, "task", read_task))
+        return false;
+    if (reader->graph->tasks.count == 0)
+        return FAIL(reader->error, ERROR_INPUT, "the graph has no tasks; list at least one under \"tasks\"");
+    return read_each(reader, root, "task", read_waits) && read_each(reader, root, "order", read_order) &&
+           task_graph_check_cycles(reader->graph, reader->error);
+}
+
+static json_t *parse(const char *path, struct arena *scratch, struct error *error)
+{
+    struct file_text text;
+    if (!file_read_text(path, &text, scratch, error))
+        return NULL;
+    json_error_t fault;
+    json_t *root = json_loadb(text.bytes, (size_t)text.size, JSON_REJECT_DUPLICATES, &fault);
+    if (!root)
+        error_set_at(error, (struct place){path, fault.line}, "%s; write valid JSON, as {\"tasks\": [...]}",
+                     fault.text);
+    return root;
+}
+
+struct task_graph *task_graph_read(const char *path, const struct platform *platform, struct arena *arena,
+                                   struct error *error)
+{
+    struct arena scratch = {0};
+    struct reader reader = {platform, task_graph_create(arena), &scratch, error, .plain_block = NONE};
+    reader.last_list = NEW_ARRAY(&scratch, int, platform->accelerator_count);
+    reader.has_order = NEW_ARRAY(&scratch, bool, platform->accelerator_count);
+    json_t *root = parse(path, &scratch, error);
+    const bool done = root && read_graph(&reader, root);
+    if (root && !done)
+        error_prepend(error, "%s: ", path);
+    json_decref(root);
+    arena_free(&scratch);
+    return done ? reader.graph : NULL;
+}

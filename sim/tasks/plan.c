@@ -1,0 +1,40 @@
+/* Building plans, and the sizes of a stream's messages in closed form. */
+#include "sim/tasks/plan.h"
+
+#include <assert.h>
+
+#include "sim/base/number.h"
+
+int plan_add_stream(struct plan *plan, struct stream stream)
+{
+    assert(stream.message_count > 0 && stream.first_piece >= 0 && stream.first_piece < stream.pieces);
+    PUSH(plan->arena, &plan->streams, stream);
+    return plan->streams.count - 1;
+}
+
+void plan_wait(struct plan *plan, int before, int head, int stride)
+{
+    const int after = plan->streams.count - 1;
+    assert(head == 0 || before < after);
+    PUSH(plan->arena, &plan->waits, (struct stream_wait){before, after, head, stride});
+}
+
+/* The bytes ahead of piece `index`, with the buffer laid end to end as often as it takes. */
+static int64_t bytes_ahead(const struct stream *stream, int index)
+{
+    return index / stream->pieces * stream->buffer_bytes +
+           even_cut(stream->buffer_bytes, stream->pieces, index % stream->pieces);
+}
+
+int64_t stream_bytes(const struct stream *stream, int count)
+{
+    int lowest = stream->first_piece;
+    if (stream->backwards)
+        lowest = (lowest + 1 + stream->pieces - count % stream->pieces) % stream->pieces;
+    return bytes_ahead(stream, lowest + count) - bytes_ahead(stream, lowest);
+}
+
+double stream_alone_s(const struct stream *stream, int count, const struct route *route)
+{
+    return count * route->latency_s + (double)stream_bytes(stream, count) / route->bytes_per_s;
+}

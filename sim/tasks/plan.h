@@ -1,0 +1,59 @@
+/* How a collective algorithm describes its messages, to the replay, the estimate and the list of routes.
+ *
+ * A plan is streams. A stream is a run of messages over one edge, each sent when the one before has arrived,
+ * so a ring of n is n streams whatever its steps. Waits tie messages of one stream to those of another.
+ * Folding turns each stream into one flow. */
+#pragma once
+
+#include "sim/platform/route.h"
+#include "sim/tasks/collective.h"
+
+/* Message k carries piece (first_piece + k), or (first_piece - k), modulo `pieces`, of an evenly cut buffer.
+ * A stream from a member to itself takes no time: it lets many streams wait for many through one. */
+struct stream {
+    int from, to; /* positions among the members */
+    int message_count;
+    int64_t buffer_bytes;
+    int pieces, first_piece;
+    bool backwards;
+};
+
+/* Message k of `after` waits until (head + k x stride) messages of `before` have arrived, or all it has.
+ * With a head above 0, `before` must be the earlier stream. Folded, only the head is waited for: all of a
+ * stream by its flow's end, and a part of it by the time that this part would take alone. */
+struct stream_wait {
+    int before, after;
+    int head, stride;
+};
+
+struct plan {
+    struct arena *arena;
+    LIST(struct stream) streams;
+    LIST(struct stream_wait) waits; /* in the order of `after` */
+};
+
+struct collective_algorithm {
+    const char *name;
+    unsigned kinds; /* bit k is set if it does collective_kind k */
+    int most_members;
+    void (*describe)(const struct collective *collective, struct plan *plan); /* for two members or more */
+};
+
+/* In sim/tasks/collectives. */
+void describe_ring(const struct collective *collective, struct plan *plan);
+void describe_direct(const struct collective *collective, struct plan *plan);
+
+/* The collective must pass collective_check. With one member the plan is empty. */
+struct plan collective_plan(const struct collective *collective, struct arena *arena);
+
+/* Returns the new stream's index. */
+int plan_add_stream(struct plan *plan, struct stream stream);
+
+/* Makes the stream that was added last wait for `before`. */
+void plan_wait(struct plan *plan, int before, int head, int stride);
+
+/* Of the stream's first `count` messages together. */
+int64_t stream_bytes(const struct stream *stream, int count);
+
+/* How long those take with `route` to themselves. */
+double stream_alone_s(const struct stream *stream, int count, const struct route *route);
