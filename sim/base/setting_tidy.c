@@ -282,7 +282,7 @@ static bool tidy_source(struct tidier *tidier, struct source *source)
 bool setting_tidy(const char *text, const char *file_name, token_list *tokens, struct arena *arena,
                   struct error *error)
 {
-    struct tidier tidier = {.arena = arena, .error = error};
+    struct tidier tidier = {.levels = {{.opener = {TOKEN_MARK, "{", {0}}}}, .arena = arena, .error = error};
     struct source source = {.scanner = {text, {file_name, 1}}};
     if (!tidy_source(&tidier, &source))
         return false;

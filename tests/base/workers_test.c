@@ -1,0 +1,76 @@
+/* Forked workers: order, failure and stopping. */
+#include "sim/base/workers.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "tests/support/test.h"
+
+static bool square(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+{
+    (void)context;
+    raise(SIGINT); /* which a worker must outlive */
+    int *value = NEW(arena, int);
+    *value = job * job;
+    *parcel = (struct parcel){value, sizeof *value};
+    return job != 7 || FAIL(error, ERROR_NO_ANSWER, "seven");
+}
+
+TEST_LOOP(results_come_in_job_order_at_any_worker_count, 3)
+{
+    struct error error = {0};
+    const struct job_result *results =
+        workers_run(&(struct job_batch){20, _i + 1, NULL, square}, test_arena(), &error);
+    ASSERT_OK(results, error);
+    ck_assert_str_eq(results[7].error->message, "seven");
+    for (int job = 0; job < 20; job++)
+        ck_assert(job == 7 || *(const int *)results[job].parcel.bytes == job * job);
+}
+
+/* Dies once for each of the two files that it can remove. */
+static bool die(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+{
+    const char *const *files = context;
+    if (unlink(files[0]) == 0 || unlink(files[1]) == 0)
+        raise(SIGKILL);
+    const struct job_result *inner = workers_run(&(struct job_batch){1, 1, NULL, square}, arena, error);
+    if (inner)
+        *parcel = inner[job].parcel;
+    return inner != NULL;
+}
+
+TEST(a_killed_job_is_retried_once_and_jobs_nest)
+{
+    struct error error = {0};
+    const char *files[] = {test_file("a", ""), test_file("b", "")};
+    struct job_batch batch = {1, 1, files, die};
+    ck_assert_ptr_null(workers_run(&batch, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "killed twice");
+    test_file("a", "");
+    const struct job_result *results = workers_run(&batch, test_arena(), &error);
+    ASSERT_OK(results, error);
+    ck_assert_int_eq(results[0].parcel.size, sizeof(int));
+}
+
+static bool hang_after_first(void *context, int job, struct parcel *parcel, struct arena *arena,
+                             struct error *error)
+{
+    if (job > 0)
+        pause();
+    return square(context, job, parcel, arena, error);
+}
+
+static bool stop(void *context, int job, const struct job_result *result)
+{
+    (void)context;
+    return job != 0 || !result->done;
+}
+
+TEST(stopping_kills_the_jobs_under_way)
+{
+    struct error error = {0};
+    const struct job_result *results =
+        workers_run(&(struct job_batch){3, 2, NULL, hang_after_first, stop}, test_arena(), &error);
+    ASSERT_OK(results, error);
+    ck_assert(results[0].done && !results[1].done && !results[2].done);
+}
