@@ -1,23 +1,103 @@
+# make            builds build/marsim
+# make deps       installs what is missing (the only target that installs); combines, as `make deps run`
+# make run        searches a mapping of ResNet-34 on the f1 platform
+# make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
+# make sanitize   runs the tests under ASan and UBSan
+# make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
+# WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/ and workloads/.
+
 BUILD ?= build
-PACKAGES := simgrid libconfig jansson
+DATA_DIR ?= $(CURDIR)
 CFLAGS ?= -O2 -g
+PACKAGES := simgrid libconfig jansson
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wstrict-prototypes \
-	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers \
+	$(if $(filter 1,$(WERROR)),-Werror)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# pkg-config is called only from recipes, as `deps` may be about to install it.
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS)
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lm
+CLI_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
+TEST_FLAGS = -DTEST_PROGRAM='"$(abspath $(BUILD))/marsim"' -DTEST_ROOT='"$(CURDIR)"' \
+	$(shell pkg-config --cflags check)
+# Workers leave by _exit, so they write out their coverage counters themselves.
+COVERAGE = $(if $(filter --coverage -fprofile-arcs,$(CC) $(CFLAGS) $(LDFLAGS)),-u __gcov_dump)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(COVERAGE) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) $(LDLIBS)
 
-objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(1) -name '*.c' 2>/dev/null)))
-LIBRARY_OBJECTS := $(call objects,sim mapping)
-TEST_OBJECTS := $(call objects,tests)
+files = $(sort $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(filter $(2),$(entry)) $(call files,$(entry),$(2))))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),%.c))
+FOLDERS := sim mapping cli tests
+SOURCES := $(call files,$(FOLDERS),%.c)
+HEADERS := $(call files,$(FOLDERS),%.h)
+ARCHIVES := $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
+CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
+PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
+TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 
-test: $(BUILD)/marsim-tests
+.PHONY: all deps run test sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
+.DELETE_ON_ERROR:
+
+all: $(PROGRAM) $(ARCHIVES)
+
+run: $(BUILD)/marsim
+	$< search -p f1 -w resnet34
+
+test: $(BUILD)/marsim-tests $(PROGRAM)
 	$<
 
-$(BUILD)/marsim-tests: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs check)
+sanitize: | have-test
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
 
-$(BUILD)/%.o: %.c
+lint: | have-lint
+	clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
+	sh .ci/check-includes
+	$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
+
+$(TIDY_TARGETS): tidy/%:
+	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics $(INCLUDES) $(CLI_FLAGS) $(TEST_FLAGS)
+
+format: | have-lint
+	clang-format -i $(SOURCES) $(HEADERS)
+
+clean:
+	rm -rf $(BUILD)
+
+# The linters are large, so they come only with `make deps lint` or `make deps format`.
+deps:
+	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
+
+# Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
+have-build have-test have-lint: have-%: $(filter deps,$(MAKECMDGOALS))
+	@CC='$(CC)' sh packaging/dependencies check $*
+
+$(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
+	$(LINK)
+
+$(BUILD)/marsim-tests: $(call objects,tests) $(CLI_OBJECTS) $(ARCHIVES)
+	@echo "link $@"
+	@$(LINK) $(shell pkg-config --libs check)
+
+$(BUILD)/libmarsim-sim.a: $(call objects,sim)
+$(BUILD)/libmarsim-mapping.a: $(call objects,mapping)
+$(ARCHIVES): $(BUILD)/sources
+	@rm -f $@
+	@$(AR) qcs $@ $(filter %.o,$^)
+
+$(BUILD)/cli/%.o: FOLDER_FLAGS = $(CLI_FLAGS)
+$(BUILD)/tests/%.o: FOLDER_FLAGS = $(TEST_FLAGS)
+$(call objects,tests): | have-test
+$(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	@echo "compile $<"
+	@$(CC) $(LANGUAGE) $(INCLUDES) $(FOLDER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(LIBRARY_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
+# These two change only when their text does, so that new flags recompile and a deleted source relinks.
+$(BUILD)/flags: RECORD = $(CC) $(LANGUAGE) $(CFLAGS) $(LDFLAGS) $(DATA_DIR) $(CURDIR)
+$(BUILD)/sources: RECORD = $(SOURCES)
+$(BUILD)/flags $(BUILD)/sources: always | have-build
+	@mkdir -p $(@D)
+	@record='$(subst ','\'',$(RECORD))'; echo "$$record" | cmp -s - $@ || echo "$$record" > $@
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))
