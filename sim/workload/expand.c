@@ -1,7 +1,7 @@
 /* Expands blocks on the setting tree. The first pass walks the layers, entering each use of a block once a
  * repeat with its parameters filled in, and gives every name a symbol. The second turns what each layer
  * mentions into nodes. */
-#include <string.h>
+#include <assert.h>
 
 #include "sim/workload/outline.h"
 #include "sim/workload/parameters.h"
@@ -130,7 +130,7 @@ static bool read_block(const struct expander *expander, const char *name, struct
     if (setting->type != SETTING_GROUP)
         return FAIL_AT(expander->error, setting->place,
                        "block \"%s\" is not a group; write %s = { layers = ( ... ); }", name, name);
-    *block = (struct block){.setting = setting};
+    block->setting = setting;
     if (!keys_read(setting, block_keys, block, expander->arena, expander->error))
         return false;
     if (block->inputs.count == 0)
@@ -207,7 +207,8 @@ static bool expand_use(struct expander *expander, const struct setting *setting,
                        mention_list inputs, int depth)
 {
     struct place place = setting_place(setting, "block");
-    struct block block;
+    assert(inputs.count > 0);
+    struct block block = {0};
     if (!read_block(expander, use->block, place, &block))
         return false;
     if (depth == MAX_NESTING)
@@ -257,8 +258,9 @@ static bool expand_entry(struct expander *expander, const struct setting *settin
     if (entry.from.count == 0 && setting_find(setting, "from"))
         return FAIL_AT(expander->error, setting_place(setting, "from"),
                        "`from` is empty; name an input, or leave it out to read the layer before");
-    if (entry.from.count == 0)
+    if (links.from.count == 0)
         PUSH(expander->arena, &links.from, scope->previous);
+    assert(links.from.count > 0);
     expander->steps += links.from.count;
 
     entry.name = arena_printf(expander->arena, "%s%s", scope->prefix, entry.name);
