@@ -212,6 +212,19 @@ static bool check_run_count(const struct program *program, struct error *error)
     return true;
 }
 
+static bool check_routes(const struct program *program, struct error *error)
+{
+    const struct node *nodes = program->platform->nodes.items;
+    for (int i = 0; i < program->routes.count; i++) {
+        const struct route *route = program->routes.items[i];
+        if (route->latency_s + 1 / route->bytes_per_s > LONGEST_TASK_S)
+            return FAIL(error, ERROR_INPUT, "one byte from %s to %s takes over %g s; check the links' units",
+                        nodes[route->nodes[0]].name, nodes[route->nodes[route->hop_count]].name,
+                        LONGEST_TASK_S);
+    }
+    return true;
+}
+
 bool program_prepare(struct program *program, const struct task_graph *graph, const struct platform *platform,
                      const struct replay_options *options, struct arena *arena, struct error *error)
 {
@@ -229,5 +242,5 @@ bool program_prepare(struct program *program, const struct task_graph *graph, co
     }
     if (options->detail == DETAIL_AUTO)
         program->options.detail = builder.messages <= MOST_MESSAGES_BY_STEPS ? DETAIL_STEPS : DETAIL_FOLDED;
-    return check_run_count(program, error);
+    return check_run_count(program, error) && check_routes(program, error);
 }

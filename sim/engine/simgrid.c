@@ -14,7 +14,7 @@
 #include "sim/engine/dispatcher.h"
 #include "sim/engine/simgrid_setup.h"
 
-enum { MOST_ACTORS = 300000 };
+enum { MOST_ACTORS = 100000 };
 
 /* Running up to a date leaves idle actors be. Running to the end would unwind each one's stack. */
 #define END_OF_TIME_S 1e300
@@ -121,7 +121,7 @@ static void actor_main(int argument_count, char **arguments)
     (void)arguments;
     struct actor *actor = sg_actor_self_get_data();
     for (;;) {
-        if (!actor->job) {
+        while (!actor->job) {
             actor->asleep = true;
             sg_sem_acquire(actor->wake);
         }

@@ -39,8 +39,9 @@ static const char *const settings[] = {
     "--cfg=contexts/factory:thread",
     "--cfg=contexts/stack-size:512",
 #else
-    /* In KiB. A guard page would cost each actor two memory mappings, of which a process has 65,530. */
-    "--cfg=contexts/stack-size:64",
+    /* In KiB: an actor uses about 4, and SimGrid clears each stack, so the size is paid in full. A guard page
+     * would cost each actor two memory mappings, of which a process has 65,530. */
+    "--cfg=contexts/stack-size:24",
     "--cfg=contexts/guard-size:0",
 #endif
 };

@@ -23,13 +23,14 @@ TEST_LOOP(transfer_takes_latency_plus_bytes_over_bandwidth, 6)
 {
     static const int64_t sizes[] = {0, 1000000, 5000000000};
     static const double times_s[] = {10e-6, 1.01e-3, 5.00001};
+    const int64_t bytes = sizes[_i / 2];
     struct task_graph *graph = bench_graph();
-    bench_transfer(graph, 0, 1, sizes[_i / 2]);
+    bench_transfer(graph, 0, 1, bytes);
     const struct timeline timeline = bench_replay(graph, bench_pair(), DETAIL_AUTO, _i % 2);
     ASSERT_NEAR(timeline.latency_s, times_s[_i / 2]);
-    ck_assert_int_eq(timeline.traffic_bytes, sizes[_i / 2]);
-    ck_assert_int_eq(timeline.channels[0].bytes, sizes[_i / 2]);
-    ASSERT_NEAR(timeline.channels[0].busy_s, (double)sizes[_i / 2] / 1e9);
+    ck_assert_int_eq(timeline.traffic_bytes, bytes);
+    ck_assert_int_eq(timeline.channels[0].bytes, bytes);
+    ASSERT_NEAR(timeline.channels[0].busy_s, (double)bytes / 1e9);
 }
 
 TEST_LOOP(directions_meet_only_on_half_duplex_links, 2)
@@ -258,4 +259,15 @@ TEST(empty_graph_and_overflowing_traffic_are_refused)
     ck_assert(!replay(graph, bench_pair(), &options, &timeline, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     ASSERT_CONTAINS(error.message, "2^63");
+}
+
+TEST(link_too_slow_for_the_clock_is_refused)
+{
+    struct task_graph *graph = bench_graph();
+    bench_transfer(graph, 0, 1, 1);
+    struct timeline timeline;
+    struct error error = {0};
+    const struct platform *platform = bench_star(2, "1e-15B/s", "0s");
+    ck_assert(!replay(graph, platform, &(struct replay_options){0}, &timeline, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "one byte from a0 to a1");
 }
