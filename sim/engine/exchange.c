@@ -1,4 +1,4 @@
-/* Plays a collective's plan, message by message or folded. Either way it keeps two counts a stream. */
+/* Plays a collective's script, message by message or folded. Either way it keeps two counts a stream. */
 #include "sim/base/number.h"
 #include "sim/engine/state.h"
 
@@ -18,7 +18,7 @@ struct exchange {
 
 static const struct stream *stream_of(const struct exchange *exchange, int stream)
 {
-    return &exchange->pattern->plan.streams.items[stream];
+    return &exchange->pattern->script.streams.items[stream];
 }
 
 /* How many messages of `before` the next message of `after` needs. */
@@ -34,7 +34,7 @@ static void count_unmet(struct exchange *exchange, int stream)
     const struct pattern *pattern = exchange->pattern;
     exchange->streams[stream].unmet = 0;
     for (int i = pattern->first_wait[stream]; i < pattern->first_wait[stream + 1]; i++) {
-        const struct stream_wait *wait = &pattern->plan.waits.items[i];
+        const struct stream_wait *wait = &pattern->script.waits.items[i];
         exchange->streams[stream].unmet +=
             exchange->streams[wait->before].arrived < needed_by(exchange, wait);
     }
@@ -45,7 +45,7 @@ static void launch_gates(struct dispatcher *dispatcher, struct exchange *exchang
 {
     const struct stream *stream = stream_of(exchange, index);
     EACH (follower, exchange->pattern->followers[index]) {
-        const struct stream_wait *wait = &exchange->pattern->plan.waits.items[*follower];
+        const struct stream_wait *wait = &exchange->pattern->script.waits.items[*follower];
         if (wait->head == 0 || wait->head >= stream->message_count)
             continue;
         const struct job timer = {NONE, stream_alone_s(stream, wait->head, exchange->pattern->routes[index])};
@@ -81,7 +81,7 @@ bool exchange_start(struct dispatcher *dispatcher, struct slot *slot)
     const struct program *program = dispatcher->program;
     const int index = program->facts[slot->run.task].pattern;
     const struct pattern *pattern = &program->patterns.items[index];
-    const int count = pattern->plan.streams.count;
+    const int count = pattern->script.streams.count;
     if (count == 0)
         return true;
     struct exchange *exchange = dispatcher->spare_exchanges[index];
@@ -109,7 +109,7 @@ static void take_arrival(struct dispatcher *dispatcher, struct exchange *exchang
     exchange->streams_left -= arrived == total;
     EACH (follower, exchange->pattern->followers[index]) {
         /* A stream that is under way or over needs only what had arrived before, and so is passed by. */
-        const struct stream_wait *wait = &exchange->pattern->plan.waits.items[*follower];
+        const struct stream_wait *wait = &exchange->pattern->script.waits.items[*follower];
         const bool is_over =
             exchange->streams[wait->after].arrived == stream_of(exchange, wait->after)->message_count;
         if (!is_over && needed_by(exchange, wait) == arrived)

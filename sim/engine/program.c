@@ -50,17 +50,17 @@ static const struct route *use_route(struct builder *builder, int from, int to, 
 
 static struct pattern make_pattern(struct builder *builder, const struct collective *collective)
 {
-    struct pattern pattern = {collective_plan(collective, builder->arena)};
-    const int count = pattern.plan.streams.count;
+    struct pattern pattern = {collective_script(collective, builder->arena)};
+    const int count = pattern.script.streams.count;
     pattern.routes = NEW_ARRAY(builder->arena, const struct route *, count);
     pattern.first_wait = NEW_ARRAY(builder->arena, int, count + 1);
     pattern.followers = NEW_ARRAY(builder->arena, int_list, count);
-    for (int i = 0; i < pattern.plan.waits.count; i++) {
-        pattern.first_wait[pattern.plan.waits.items[i].after + 1]++;
-        PUSH(builder->arena, &pattern.followers[pattern.plan.waits.items[i].before], i);
+    for (int i = 0; i < pattern.script.waits.count; i++) {
+        pattern.first_wait[pattern.script.waits.items[i].after + 1]++;
+        PUSH(builder->arena, &pattern.followers[pattern.script.waits.items[i].before], i);
     }
     for (int i = 0; i < count; i++) {
-        const struct stream *stream = &pattern.plan.streams.items[i];
+        const struct stream *stream = &pattern.script.streams.items[i];
         const int64_t bytes = stream_bytes(stream, stream->message_count);
         pattern.first_wait[i + 1] += pattern.first_wait[i];
         pattern.routes[i] =

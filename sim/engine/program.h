@@ -3,13 +3,13 @@
 #pragma once
 
 #include "sim/engine/replay.h"
-#include "sim/tasks/plan.h"
+#include "sim/tasks/script.h"
 
 /* What identical collectives share. */
 struct pattern {
-    struct plan plan;
+    struct script script;
     const struct route **routes; /* by stream */
-    int *first_wait;             /* by stream, and one more: where its waits start in the plan */
+    int *first_wait;             /* by stream, and one more: where its waits start in the script */
     int_list *followers;         /* by stream: the waits whose `before` it is */
     int64_t messages;
     int64_t bytes; /* NONE if they overflow */

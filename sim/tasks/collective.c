@@ -1,4 +1,4 @@
-/* The table of collective algorithms, and the estimate of a collective's time from its plan. */
+/* The table of collective algorithms, and the estimate of a collective's time from its script. */
 #include "sim/tasks/collective.h"
 
 #include <math.h>
@@ -6,7 +6,7 @@
 
 #include "sim/base/number.h"
 #include "sim/platform/load.h"
-#include "sim/tasks/plan.h"
+#include "sim/tasks/script.h"
 
 const char *const collective_kind_names[] = {"all-reduce", "reduce-scatter", "all-gather",
                                              "all-to-all", "broadcast",      NULL};
@@ -63,12 +63,12 @@ bool collective_check(const struct collective *collective, struct error *error)
     return true;
 }
 
-struct plan collective_plan(const struct collective *collective, struct arena *arena)
+struct script collective_script(const struct collective *collective, struct arena *arena)
 {
-    struct plan plan = {.arena = arena};
+    struct script script = {.arena = arena};
     if (collective->member_count > 1)
-        collective_algorithm_of(collective)->describe(collective, &plan);
-    return plan;
+        collective_algorithm_of(collective)->describe(collective, &script);
+    return script;
 }
 
 /* When a folded stream starts: in which phase, and how long after that phase's start. */
@@ -84,14 +84,14 @@ static const struct route *route_of(const struct collective *collective, const s
 }
 
 /* Returns the last phase. */
-static int find_starts(const struct collective *collective, const struct plan *plan,
+static int find_starts(const struct collective *collective, const struct script *script,
                        const struct platform *platform, struct stream_start *starts)
 {
     int last_phase = 0;
-    EACH (wait, plan->waits) {
+    EACH (wait, script->waits) {
         if (wait->head == 0)
             continue;
-        const struct stream *before = &plan->streams.items[wait->before];
+        const struct stream *before = &script->streams.items[wait->before];
         struct stream_start start = starts[wait->before];
         if (wait->head >= before->message_count)
             start = (struct stream_start){start.phase + 1, 0};
@@ -110,15 +110,15 @@ static int find_starts(const struct collective *collective, const struct plan *p
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,
                              struct arena *scratch)
 {
-    const struct plan plan = collective_plan(collective, scratch);
-    struct stream_start *starts = NEW_ARRAY(scratch, struct stream_start, plan.streams.count);
-    const int last_phase = find_starts(collective, &plan, platform, starts);
+    const struct script script = collective_script(collective, scratch);
+    struct stream_start *starts = NEW_ARRAY(scratch, struct stream_start, script.streams.count);
+    const int last_phase = find_starts(collective, &script, platform, starts);
     struct load *load = load_create(platform, scratch);
     double total_s = 0;
     for (int phase = 0; phase <= last_phase; phase++) {
         double delay_s = 0;
-        for (int i = 0; i < plan.streams.count; i++) {
-            const struct stream *stream = &plan.streams.items[i];
+        for (int i = 0; i < script.streams.count; i++) {
+            const struct stream *stream = &script.streams.items[i];
             if (starts[i].phase != phase)
                 continue;
             load_add(load, collective->members[stream->from], collective->members[stream->to],

@@ -4,7 +4,7 @@
 
 #include "sim/base/file.h"
 #include "sim/tasks/json.h"
-#include "sim/tasks/plan.h"
+#include "sim/tasks/script.h"
 
 struct writer {
     const struct task_graph *graph;

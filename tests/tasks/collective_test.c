@@ -1,5 +1,5 @@
 /* Collectives against their closed forms. */
-#include "sim/tasks/plan.h"
+#include "sim/tasks/script.h"
 #include "tests/engine/bench.h"
 
 static const int member_counts[] = {1, 2, 3, 5, 6, 7, 12};
@@ -139,9 +139,9 @@ TEST(folding_starts_past_100000_messages)
     ck_assert_int_eq(bench_replay(graph, platform, DETAIL_AUTO, true).detail, DETAIL_FOLDED);
 }
 
-TEST(plan_of_a_ring_grows_with_its_members)
+TEST(script_of_a_ring_grows_with_its_members)
 {
-    const struct plan plan =
-        collective_plan(&lone(variants[0], 1024, 1 << 20)->tasks.items[0].collective, test_arena());
-    ck_assert_int_eq(plan.streams.count + plan.waits.count, 2048);
+    const struct script script =
+        collective_script(&lone(variants[0], 1024, 1 << 20)->tasks.items[0].collective, test_arena());
+    ck_assert_int_eq(script.streams.count + script.waits.count, 2048);
 }

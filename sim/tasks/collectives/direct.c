@@ -1,59 +1,59 @@
 /* Direct collectives: every piece goes straight to the member that needs it, all at once. */
-#include "sim/tasks/plan.h"
+#include "sim/tasks/script.h"
 
-static int add_piece(const struct collective *collective, struct plan *plan, int from, int to, int piece)
+static int add_piece(const struct collective *collective, struct script *script, int from, int to, int piece)
 {
     const int pieces = collective->member_count;
-    return plan_add_stream(plan, (struct stream){from, to, 1, collective->bytes, pieces, piece});
+    return script_add_stream(script, (struct stream){from, to, 1, collective->bytes, pieces, piece});
 }
 
 /* Every other member sends `owner` the piece that it owns. */
-static void add_collection(const struct collective *collective, struct plan *plan, int owner)
+static void add_collection(const struct collective *collective, struct script *script, int owner)
 {
     for (int member = 0; member < collective->member_count; member++)
         if (member != owner)
-            add_piece(collective, plan, member, owner, owner);
+            add_piece(collective, script, member, owner, owner);
 }
 
 /* `owner` sends its piece to every other member, once the stream `gate` has ended if there is one. */
-static void add_spreading(const struct collective *collective, struct plan *plan, int owner, int gate)
+static void add_spreading(const struct collective *collective, struct script *script, int owner, int gate)
 {
     for (int member = 0; member < collective->member_count; member++) {
         if (member == owner)
             continue;
-        add_piece(collective, plan, owner, member, owner);
+        add_piece(collective, script, owner, member, owner);
         if (gate != NONE)
-            plan_wait(plan, gate, 1, 0);
+            script_wait(script, gate, 1, 0);
     }
 }
 
-static void add_reduction(const struct collective *collective, struct plan *plan, int owner)
+static void add_reduction(const struct collective *collective, struct script *script, int owner)
 {
-    const int first = plan->streams.count;
-    add_collection(collective, plan, owner);
-    const int gate = plan_add_stream(plan, (struct stream){owner, owner, 1, .pieces = 1});
+    const int first = script->streams.count;
+    add_collection(collective, script, owner);
+    const int gate = script_add_stream(script, (struct stream){owner, owner, 1, .pieces = 1});
     for (int stream = first; stream < gate; stream++)
-        plan_wait(plan, stream, 1, 0);
-    add_spreading(collective, plan, owner, gate);
+        script_wait(script, stream, 1, 0);
+    add_spreading(collective, script, owner, gate);
 }
 
-void describe_direct(const struct collective *collective, struct plan *plan)
+void describe_direct(const struct collective *collective, struct script *script)
 {
     for (int member = 0; member < collective->member_count; member++) {
         switch (collective->kind) {
         case COLLECTIVE_ALL_REDUCE:
-            add_reduction(collective, plan, member);
+            add_reduction(collective, script, member);
             break;
         case COLLECTIVE_REDUCE_SCATTER:
         case COLLECTIVE_ALL_TO_ALL:
-            add_collection(collective, plan, member);
+            add_collection(collective, script, member);
             break;
         case COLLECTIVE_ALL_GATHER:
-            add_spreading(collective, plan, member, NONE);
+            add_spreading(collective, script, member, NONE);
             break;
         case COLLECTIVE_BROADCAST:
             if (member > 0)
-                plan_add_stream(plan, (struct stream){0, member, 1, collective->bytes, .pieces = 1});
+                script_add_stream(script, (struct stream){0, member, 1, collective->bytes, .pieces = 1});
             break;
         }
     }

@@ -1,8 +1,8 @@
 /* How a collective algorithm describes its messages, to the replay, the estimate and the list of routes.
  *
- * A plan is streams. A stream is a run of messages over one edge, each sent when the one before has arrived,
- * so a ring of n is n streams whatever its steps. Waits tie messages of one stream to those of another.
- * Folding turns each stream into one flow. */
+ * A script is streams. A stream is a run of messages over one edge, each sent when the one before has
+ * arrived, so a ring of n is n streams whatever its steps. Waits tie messages of one stream to those of
+ * another. Folding turns each stream into one flow. */
 #pragma once
 
 #include "sim/platform/route.h"
@@ -26,7 +26,7 @@ struct stream_wait {
     int head, stride;
 };
 
-struct plan {
+struct script {
     struct arena *arena;
     LIST(struct stream) streams;
     LIST(struct stream_wait) waits; /* in the order of `after` */
@@ -36,21 +36,22 @@ struct collective_algorithm {
     const char *name;
     unsigned kinds; /* bit k is set if it does collective_kind k */
     int most_members;
-    void (*describe)(const struct collective *collective, struct plan *plan); /* for two members or more */
+    void (*describe)(const struct collective *collective,
+                     struct script *script); /* for two members or more */
 };
 
 /* In sim/tasks/collectives. */
-void describe_ring(const struct collective *collective, struct plan *plan);
-void describe_direct(const struct collective *collective, struct plan *plan);
+void describe_ring(const struct collective *collective, struct script *script);
+void describe_direct(const struct collective *collective, struct script *script);
 
-/* The collective must pass collective_check. With one member the plan is empty. */
-struct plan collective_plan(const struct collective *collective, struct arena *arena);
+/* The collective must pass collective_check. With one member the script is empty. */
+struct script collective_script(const struct collective *collective, struct arena *arena);
 
 /* Returns the new stream's index. */
-int plan_add_stream(struct plan *plan, struct stream stream);
+int script_add_stream(struct script *script, struct stream stream);
 
 /* Makes the stream that was added last wait for `before`. */
-void plan_wait(struct plan *plan, int before, int head, int stride);
+void script_wait(struct script *script, int before, int head, int stride);
 
 /* Of the stream's first `count` messages together. */
 int64_t stream_bytes(const struct stream *stream, int count);

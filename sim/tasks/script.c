@@ -1,22 +1,22 @@
-/* Building plans, and the sizes of a stream's messages in closed form. */
-#include "sim/tasks/plan.h"
+/* Building scripts, and the sizes of a stream's messages in closed form. */
+#include "sim/tasks/script.h"
 
 #include <assert.h>
 
 #include "sim/base/number.h"
 
-int plan_add_stream(struct plan *plan, struct stream stream)
+int script_add_stream(struct script *script, struct stream stream)
 {
     assert(stream.message_count > 0 && stream.first_piece >= 0 && stream.first_piece < stream.pieces);
-    PUSH(plan->arena, &plan->streams, stream);
-    return plan->streams.count - 1;
+    PUSH(script->arena, &script->streams, stream);
+    return script->streams.count - 1;
 }
 
-void plan_wait(struct plan *plan, int before, int head, int stride)
+void script_wait(struct script *script, int before, int head, int stride)
 {
-    const int after = plan->streams.count - 1;
+    const int after = script->streams.count - 1;
     assert(head == 0 || before < after);
-    PUSH(plan->arena, &plan->waits, (struct stream_wait){before, after, head, stride});
+    PUSH(script->arena, &script->waits, (struct stream_wait){before, after, head, stride});
 }
 
 /* The bytes ahead of piece `index`, with the buffer laid end to end as often as it takes. */
