@@ -49,11 +49,20 @@ struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
 void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
                     const struct sharding *sharding, struct arena *arena);
 
+static inline const struct design *mapping_design(const struct mapping *mapping, int accelerator)
+{
+    return &mapping->platform->designs.items[mapping->designs[accelerator]];
+}
+
 /* Layers with MACs and measured ones cannot be left out. */
 bool layer_needs_assignment(const struct layer *layer);
 
 /* One shard, with resident weights. */
 struct sharding sharding_whole(void);
+
+/* With proportions of their own. */
+struct cut cut_copy(const struct cut *cut, struct arena *arena);
+struct sharding sharding_copy(const struct sharding *sharding, struct arena *arena);
 
 /* The accelerators that it takes. */
 int sharding_size(const struct sharding *sharding);

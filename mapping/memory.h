@@ -21,3 +21,6 @@ const struct memory_use *memory_measure(const struct plan *plan, struct arena *a
 /* An ERROR_NO_ANSWER names the accelerator that is furthest over, the layer, and the bytes needed and there.
  */
 bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, struct error *error);
+
+/* By how many bytes the fullest accelerator is over; zero or less if all fit. */
+int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *accelerator);

@@ -18,3 +18,22 @@ void *list_reserve(struct arena *arena, void *items, int count, int *capacity, s
         memcpy(larger, items, (size_t)count * item_size);
     return larger;
 }
+
+int int_list_find(int_list list, int item)
+{
+    for (int i = 0; i < list.count; i++)
+        if (list.items[i] == item)
+            return i;
+    return NONE;
+}
+
+bool int_lists_equal(int_list a, int_list b)
+{
+    return a.count == b.count &&
+           (a.count == 0 || memcmp(a.items, b.items, (size_t)a.count * sizeof(int)) == 0);
+}
+
+int_list int_list_copy(int_list list, struct arena *arena)
+{
+    return (int_list){COPY_ARRAY(arena, int, list.items, list.count), list.count, list.count};
+}

@@ -18,6 +18,13 @@
 
 typedef LIST(int) int_list;
 
+enum { NONE = -1 }; /* no such index */
+
+/* Where `item` first stands, or NONE. */
+int int_list_find(int_list list, int item);
+bool int_lists_equal(int_list a, int_list b);
+int_list int_list_copy(int_list list, struct arena *arena);
+
 /* Returns `items`, or a larger copy, with room for one more than `count`. */
 void *list_reserve(struct arena *arena, void *items, int count, int *capacity, size_t item_size)
     __attribute__((returns_nonnull));

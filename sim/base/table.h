@@ -1,9 +1,7 @@
 /* A hash table from bytes to non-negative numbers, usually indices into a list. It has no order. */
 #pragma once
 
-#include "sim/base/arena.h"
-
-enum { NONE = -1 }; /* no such index */
+#include "sim/base/list.h"
 
 struct table_slot;
 

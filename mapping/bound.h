@@ -1,0 +1,6 @@
+/* A latency that no mapping can beat. */
+#pragma once
+
+#include "mapping/mapping.h"
+
+double latency_bound_s(const struct workload *workload, const struct platform *platform);

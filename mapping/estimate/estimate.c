@@ -1,0 +1,412 @@
+#include "mapping/estimate/estimate.h"
+
+#include <math.h>
+
+#include "mapping/estimate/profile.h"
+#include "mapping/plan.h"
+#include "sim/base/number.h"
+#include "sim/platform/load.h"
+
+/* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
+enum { HANDOVER_CACHE_SIZE = 1 << 18 };
+
+struct handover {
+    int held, wanted; /* patterns; `held` counts from 1, so that a zeroed entry matches nothing */
+    int from_set, to_set;
+    double time_s;
+};
+
+struct estimator {
+    const struct unit_graph *graph;
+    const struct platform *platform;
+    bool overlap;
+    struct profiler profiler;
+    struct load *load;
+    int64_t *assigned_bytes; /* by member; zero between hand-overs */
+    description words;
+    struct table known_sets, known_choices;
+    LIST(int_list) sets;
+    LIST(const struct choice *) choices;
+    struct handover *handovers;
+    struct arena *arena;
+    struct arena scratch;
+};
+
+struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
+                                   bool overlap, struct arena *arena)
+{
+    struct estimator *estimator = NEW(arena, struct estimator);
+    *estimator = (struct estimator){
+        .graph = graph,
+        .platform = platform,
+        .overlap = overlap,
+        .profiler = {graph, platform, arena},
+        .load = load_create(platform, arena),
+        .assigned_bytes = NEW_ARRAY(arena, int64_t, platform->accelerator_count),
+        .handovers = NEW_ARRAY(arena, struct handover, HANDOVER_CACHE_SIZE),
+        .arena = arena,
+    };
+    return estimator;
+}
+
+void estimator_free(struct estimator *estimator)
+{
+    arena_free(&estimator->profiler.scratch);
+    arena_free(&estimator->scratch);
+}
+
+int estimator_add_set(struct estimator *estimator, int_list accelerators)
+{
+    describe_list(&estimator->words, accelerators, estimator->arena);
+    const int set = identify(&estimator->known_sets, &estimator->words, estimator->arena);
+    if (set == estimator->sets.count)
+        PUSH(estimator->arena, &estimator->sets, int_list_copy(accelerators, estimator->arena));
+    return set;
+}
+
+int_list estimator_set(const struct estimator *estimator, int set)
+{
+    return estimator->sets.items[set];
+}
+
+static void send_patch(struct estimator *estimator, const struct patch *piece, const int *from, int receiver,
+                       int64_t bytes)
+{
+    EACH (holder, piece->members)
+        if (from[*holder] == receiver)
+            return;
+    const int holder =
+        nearest_holder(estimator->platform, piece->members, from, estimator->assigned_bytes, receiver);
+    estimator->assigned_bytes[holder] += bytes;
+    load_add(estimator->load, from[holder], receiver, bytes);
+}
+
+static double drain_s(struct estimator *estimator, const struct pattern *held)
+{
+    EACH (piece, held->patches)
+        EACH (holder, piece->members)
+            estimator->assigned_bytes[*holder] = 0;
+    return load_drain_s(estimator->load);
+}
+
+static double work_out_handover_s(struct estimator *estimator, const struct pattern *held, int from_set,
+                                  const struct pattern *wanted, int to_set)
+{
+    const int *from = estimator->sets.items[from_set].items;
+    const int *to = estimator->sets.items[to_set].items;
+    EACH (need, wanted->patches) {
+        EACH (piece, held->patches) {
+            const int64_t elements = region_overlap(piece->region, need->region);
+            const int64_t bytes = elements > 0 ? tensor_bytes(held->tensor, elements) : 0;
+            for (int m = 0; elements > 0 && m < need->members.count; m++)
+                send_patch(estimator, piece, from, to[need->members.items[m]], bytes);
+        }
+    }
+    return drain_s(estimator, held);
+}
+
+static double handover_s(struct estimator *estimator, const struct pattern *held, int from_set,
+                         const struct pattern *wanted, int to_set)
+{
+    if (held == wanted && from_set == to_set)
+        return 0;
+    const struct handover key = {held->number + 1, wanted->number, from_set, to_set};
+    const uint64_t mixed = (uint64_t)key.held * 0x9e3779b97f4a7c15U +
+                           (uint64_t)key.wanted * 0xc2b2ae3d27d4eb4fU +
+                           (uint64_t)from_set * 0x165667b19e3779f9U + (uint64_t)to_set * 0xd6e8feb86659fd93U;
+    struct handover *entry = &estimator->handovers[(mixed >> 40U) % HANDOVER_CACHE_SIZE];
+    if (entry->held != key.held || entry->wanted != key.wanted || entry->from_set != from_set ||
+        entry->to_set != to_set) {
+        *entry = key;
+        entry->time_s = work_out_handover_s(estimator, held, from_set, wanted, to_set);
+    }
+    return entry->time_s;
+}
+
+static double circuits_s(struct estimator *estimator, circuit_list circuits, const int *nodes)
+{
+    int steps = 0;
+    EACH (circuit, circuits) {
+        const int_list members = circuit->members;
+        for (int m = 0; m < members.count; m++)
+            load_add(estimator->load, nodes[members.items[m]], nodes[members.items[(m + 1) % members.count]],
+                     circuit->bytes);
+        steps = (int)max_int64(steps, circuit->steps);
+    }
+    return steps * load_drain_s(estimator->load);
+}
+
+/* Inputs and streamed weights come from the host together; an output goes there afterwards. */
+static double host_traffic_s(struct estimator *estimator, int layer, const struct profile *profile,
+                             const int *nodes, enum residence weights)
+{
+    const int host = estimator->platform->host;
+    if (host == NONE)
+        return 0;
+    for (int input = 0; input < estimator->graph->workload->layers.items[layer].inputs.count; input++)
+        if (profile->inputs[input] && unit_graph_source(estimator->graph, layer, input) == NONE)
+            EACH (need, profile->inputs[input]->patches)
+                EACH (member, need->members)
+                    load_add(estimator->load, host, nodes[*member], need->bytes);
+    for (int s = 0; weights == WEIGHTS_STREAMED && s < profile->members.count; s++)
+        load_add(estimator->load, host, nodes[profile->members.items[s]], profile->weight_bytes[s]);
+    const double inward_s = load_drain_s(estimator->load);
+    if (!estimator->graph->is_output[layer])
+        return inward_s;
+    EACH (piece, profile->output->patches)
+        send_patch(estimator, piece, nodes, host, piece->bytes);
+    return inward_s + drain_s(estimator, profile->output);
+}
+
+static double slot_traffic_s(struct estimator *estimator, int unit, const struct choice *choice, int slot)
+{
+    const struct unit_graph *graph = estimator->graph;
+    const int layer = graph->units.items[unit].layers.items[slot];
+    const struct profile *profile = choice->profiles[slot];
+    const int *nodes = estimator->sets.items[choice->set].items;
+    double time_s = circuits_s(estimator, profile->reductions, nodes);
+    time_s += circuits_s(estimator, profile->statistics, nodes);
+    time_s += host_traffic_s(estimator, layer, profile, nodes,
+                             slot == 0 ? choice->sharding.weights : WEIGHTS_RESIDENT);
+    for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
+        const int source = unit_graph_source(graph, layer, input);
+        if (source != NONE && graph->layer_units[source] == unit)
+            time_s += handover_s(estimator, choice->profiles[graph->layer_slots[source]]->output, choice->set,
+                                 profile->inputs[input], choice->set);
+    }
+    return time_s;
+}
+
+static const struct profile *profile_slot(struct estimator *estimator, int unit, const struct choice *choice,
+                                          int slot)
+{
+    const struct unit_graph *graph = estimator->graph;
+    const int layer = graph->units.items[unit].layers.items[slot];
+    if (slot == 0) {
+        const struct grid grid = grid_of_sharding(&choice->sharding);
+        return profile_of(&estimator->profiler, layer, &choice->sharding, &grid);
+    }
+    const int followed = followed_layer(graph->workload, graph->assignments, layer);
+    const struct grid grid = grid_following(graph->workload, graph->assignments, layer,
+                                            choice->profiles[graph->layer_slots[followed]]->held);
+    const struct sharding plain = sharding_whole();
+    return profile_of(&estimator->profiler, layer, &plain, &grid);
+}
+
+static bool is_resident(const struct choice *choice, int slot)
+{
+    return slot > 0 || choice->sharding.weights == WEIGHTS_RESIDENT;
+}
+
+static void weigh_slot(struct choice *choice, int slot)
+{
+    const struct profile *profile = choice->profiles[slot];
+    int64_t weight_bytes = 0;
+    for (int s = 0; s < profile->members.count; s++)
+        weight_bytes = max_int64(weight_bytes, profile->weight_bytes[s]);
+    choice->weight_bytes += is_resident(choice, slot) ? weight_bytes : 0;
+    choice->buffer_bytes = max_int64(choice->buffer_bytes,
+                                     profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
+}
+
+static const struct choice *make_choice(struct estimator *estimator, int unit, int set,
+                                        const struct sharding *sharding)
+{
+    const int slot_count = estimator->graph->units.items[unit].layers.count;
+    struct choice *choice = NEW(estimator->arena, struct choice);
+    double *traffic_s = NEW_ARRAY(estimator->arena, double, slot_count);
+    *choice = (struct choice){set, sharding_copy(sharding, estimator->arena),
+                              NEW_ARRAY(estimator->arena, const struct profile *, slot_count), traffic_s};
+    for (int slot = 0; slot < slot_count; slot++) {
+        choice->profiles[slot] = profile_slot(estimator, unit, choice, slot);
+        traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
+        weigh_slot(choice, slot);
+    }
+    choice->pass_s = circuits_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
+    return choice;
+}
+
+const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
+                                      const struct sharding *sharding)
+{
+    describe_word(&estimator->words, (int64_t)estimator->graph->units.items[unit].kind * INT32_MAX + set,
+                  estimator->arena);
+    describe_sharding(&estimator->words, sharding, estimator->arena);
+    const int number = identify(&estimator->known_choices, &estimator->words, estimator->arena);
+    if (number == estimator->choices.count) {
+        const struct choice *choice = make_choice(estimator, unit, set, sharding);
+        PUSH(estimator->arena, &estimator->choices, choice);
+    }
+    return estimator->choices.items[number];
+}
+
+/* How long the slot's layer holds its accelerators. */
+static double compute_s(const struct estimator *estimator, const struct choice *choice, int slot,
+                        const int *designs)
+{
+    const struct profile *profile = choice->profiles[slot];
+    const int *nodes = estimator->sets.items[choice->set].items;
+    const int count = profile->members.count;
+    double slowest_s = 0;
+    for (int s = 0; !profile->is_free && s < count; s++) {
+        const double time_s = profile->times_s[designs[nodes[profile->members.items[s]]] * count + s];
+        slowest_s = time_s > slowest_s ? time_s : slowest_s;
+    }
+    if (profile->phase_count == 1)
+        return slowest_s;
+    const double phase_s = slowest_s / profile->phase_count;
+    const double stall_s = estimator->overlap ? fmax(0, choice->pass_s - phase_s) : choice->pass_s;
+    return slowest_s + (profile->phase_count - 1) * stall_s;
+}
+
+double choice_time_s(const struct estimator *estimator, int unit, const struct choice *choice,
+                     const int *designs)
+{
+    double time_s = 0;
+    for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++)
+        time_s += compute_s(estimator, choice, slot, designs) + choice->traffic_s[slot];
+    return time_s;
+}
+
+double units_time_s(struct estimator *estimator, int design, int first, int end)
+{
+    const struct sharding whole = sharding_whole();
+    const struct grid grid = grid_of_sharding(&whole);
+    double time_s = 0;
+    for (int unit = first; unit < end; unit++)
+        EACH (layer, estimator->graph->units.items[unit].layers)
+            time_s += profile_of(&estimator->profiler, *layer, &whole, &grid)->times_s[design];
+    return time_s;
+}
+
+static double crossing_s(struct estimator *estimator, struct crossing crossing, const struct choice *from,
+                         const struct choice *to)
+{
+    return handover_s(estimator, from->profiles[crossing.from_slot]->output, from->set,
+                      to->profiles[crossing.to_slot]->inputs[crossing.input], to->set);
+}
+
+double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
+                   const struct choice *to)
+{
+    double time_s = 0;
+    EACH (crossing, edge->crossings)
+        time_s += crossing_s(estimator, *crossing, from, to);
+    return time_s;
+}
+
+static double inputs_ready_s(struct estimator *estimator, const struct candidate *candidate, int layer,
+                             const double *ends_s)
+{
+    const struct unit_graph *graph = estimator->graph;
+    const int unit = graph->layer_units[layer];
+    double ready_s = 0;
+    for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
+        const int source = unit_graph_source(graph, layer, input);
+        if (source == NONE)
+            continue;
+        const int from = graph->layer_units[source];
+        const struct crossing crossing = {graph->layer_slots[source], graph->layer_slots[layer], input};
+        const double travel_s = from == unit ? 0
+                                             : crossing_s(estimator, crossing, candidate->choices[from],
+                                                          candidate->choices[unit]);
+        ready_s = fmax(ready_s, ends_s[source] + travel_s);
+    }
+    return ready_s;
+}
+
+double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate)
+{
+    const struct unit_graph *graph = estimator->graph;
+    arena_clear(&estimator->scratch);
+    double *ends_s = NEW_ARRAY(&estimator->scratch, double, graph->workload->layers.count);
+    double *free_s = NEW_ARRAY(&estimator->scratch, double, estimator->platform->accelerator_count);
+    double latency_s = 0;
+    for (int layer = 0; layer < graph->workload->layers.count; layer++) {
+        if (graph->layer_units[layer] == NONE)
+            continue;
+        const struct choice *choice = candidate->choices[graph->layer_units[layer]];
+        const int slot = graph->layer_slots[layer];
+        const int *nodes = estimator->sets.items[choice->set].items;
+        const double busy_s = compute_s(estimator, choice, slot, candidate->designs);
+        const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
+
+        double start_s = inputs_ready_s(estimator, candidate, layer, ends_s);
+        EACH (member, occupied)
+            start_s = fmax(start_s, free_s[nodes[*member]]);
+        EACH (member, occupied)
+            free_s[nodes[*member]] = start_s + busy_s;
+        ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
+        latency_s = fmax(latency_s, ends_s[layer]);
+    }
+    return latency_s;
+}
+
+int64_t candidate_excess_bytes(struct estimator *estimator, const struct candidate *candidate)
+{
+    const int count = estimator->platform->accelerator_count;
+    arena_clear(&estimator->scratch);
+    int64_t *weight_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
+    int64_t *buffer_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
+    for (int unit = 0; unit < estimator->graph->units.count; unit++) {
+        const struct choice *choice = candidate->choices[unit];
+        for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++) {
+            const struct profile *profile = choice->profiles[slot];
+            for (int s = 0; s < profile->members.count; s++) {
+                const int accelerator = estimator->sets.items[choice->set].items[profile->members.items[s]];
+                weight_bytes[accelerator] += is_resident(choice, slot) ? profile->weight_bytes[s] : 0;
+                buffer_bytes[accelerator] = max_int64(buffer_bytes[accelerator], choice->buffer_bytes);
+            }
+        }
+    }
+    int64_t most = INT64_MIN;
+    for (int a = 0; a < count; a++)
+        most = max_int64(most, weight_bytes[a] + buffer_bytes[a] -
+                                   estimator->platform->nodes.items[a].memory_bytes);
+    return most;
+}
+
+struct candidate candidate_copy(const struct estimator *estimator, const struct candidate *candidate,
+                                struct arena *arena)
+{
+    return (struct candidate){
+        COPY_ARRAY(arena, const struct choice *, candidate->choices, estimator->graph->units.count),
+        COPY_ARRAY(arena, int, candidate->designs, estimator->platform->accelerator_count),
+    };
+}
+
+struct mapping *candidate_mapping(const struct estimator *estimator, const struct candidate *candidate,
+                                  struct arena *arena)
+{
+    struct mapping *mapping = mapping_create(estimator->graph->workload, estimator->platform, arena);
+    mapping->overlap = estimator->overlap;
+    for (int unit = 0; unit < estimator->graph->units.count; unit++) {
+        const struct choice *choice = candidate->choices[unit];
+        mapping_assign(mapping, estimator->graph->units.items[unit].layers.items[0],
+                       estimator->sets.items[choice->set], &choice->sharding, arena);
+    }
+    EACH (set, mapping->sets)
+        EACH (accelerator, *set)
+            mapping->designs[*accelerator] = candidate->designs[*accelerator];
+    return mapping;
+}
+
+struct candidate candidate_of_mapping(struct estimator *estimator, const struct mapping *mapping,
+                                      struct arena *arena)
+{
+    const struct unit_graph *graph = estimator->graph;
+    const struct candidate candidate = {
+        NEW_ARRAY(arena, const struct choice *, graph->units.count),
+        COPY_ARRAY(arena, int, mapping->designs, mapping->platform->accelerator_count),
+    };
+    for (int a = 0; a < mapping->platform->accelerator_count; a++)
+        if (candidate.designs[a] == NONE)
+            candidate.designs[a] = mapping->platform->nodes.items[a].designs.items[0];
+    for (int unit = 0; unit < graph->units.count; unit++) {
+        const struct assignment *assignment = &mapping->layers[graph->units.items[unit].layers.items[0]];
+        const int set =
+            estimator_add_set(estimator, mapping->sets.items[assignment->set == NONE ? 0 : assignment->set]);
+        candidate.choices[unit] = estimator_choice(estimator, unit, set, &assignment->sharding);
+    }
+    return candidate;
+}

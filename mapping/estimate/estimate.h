@@ -1,0 +1,66 @@
+/* The estimate: a latency without a replay, to rank candidates by. A layer takes as long as its slowest
+ * shard, and each hand-over or step of a ring as long as its busiest link. It does not see one of these
+ * overlap or contend with another; that is what the replay is for. All that it works out is cached. */
+#pragma once
+
+#include "mapping/estimate/units.h"
+
+struct estimator;
+struct profile;
+
+/* One way to run a unit. Units of the same kind share their choices. */
+struct choice {
+    int set;
+    struct sharding sharding;
+    const struct profile **profiles; /* by slot */
+    const double *traffic_s;         /* by slot: reductions, the host, and hand-overs within the unit */
+    double pass_s;                   /* of one pass of shared shards */
+    int64_t weight_bytes;            /* resident, on the fullest member */
+    int64_t buffer_bytes;            /* beside them, at the most */
+};
+
+/* A whole mapping, as a search holds it. */
+struct candidate {
+    const struct choice **choices; /* by unit */
+    int *designs;                  /* by accelerator */
+};
+
+/* It lives in `arena`, but for scratch memory that estimator_free releases. */
+struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
+                                   bool overlap, struct arena *arena);
+void estimator_free(struct estimator *estimator);
+
+/* Sets are known by number. */
+int estimator_add_set(struct estimator *estimator, int_list accelerators);
+int_list estimator_set(const struct estimator *estimator, int set);
+
+/* The sharding has passed sharding_check, and fits the set. */
+const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
+                                      const struct sharding *sharding);
+
+/* All the time of a unit but for its edges. */
+double choice_time_s(const struct estimator *estimator, int unit, const struct choice *choice,
+                     const int *designs);
+
+/* The compute time of the units from `first` up to `end`, each whole on one accelerator of that design. */
+double units_time_s(struct estimator *estimator, int design, int first, int end);
+
+/* The time of an edge's hand-overs, given the choices at its two ends. */
+double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
+                   const struct choice *to);
+
+/* Layers start in order, each when its inputs are there and its accelerators are free. */
+double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate);
+
+/* By how many bytes the fullest accelerator is over, counting its weights and its largest layer but not what
+ * other branches leave lying; zero or less if all fit. */
+int64_t candidate_excess_bytes(struct estimator *estimator, const struct candidate *candidate);
+
+struct candidate candidate_copy(const struct estimator *estimator, const struct candidate *candidate,
+                                struct arena *arena);
+struct mapping *candidate_mapping(const struct estimator *estimator, const struct candidate *candidate,
+                                  struct arena *arena);
+
+/* The mapping lists no layer that does not begin a unit. */
+struct candidate candidate_of_mapping(struct estimator *estimator, const struct mapping *mapping,
+                                      struct arena *arena);

@@ -1,0 +1,59 @@
+/* What the estimate keeps of a spread. A profile knows members, not accelerators, and is made once for each
+ * kind of layer and way to cut it. */
+#pragma once
+
+#include "mapping/estimate/units.h"
+#include "mapping/grid.h"
+#include "mapping/identity.h"
+
+/* Members that hold, or need, the same region. */
+struct patch {
+    struct region region;
+    int64_t bytes;
+    int_list members;
+};
+
+/* How a tensor lies over a set, or is wanted there. Equal patterns are one object. */
+struct pattern {
+    int number;
+    const struct tensor *tensor; /* one of those alike */
+    LIST(struct patch) patches;
+};
+
+/* Members that send `bytes` to the next of them at each of `steps` steps. */
+struct circuit {
+    int_list members;
+    int64_t bytes;
+    int steps;
+};
+
+typedef LIST(struct circuit) circuit_list;
+
+struct profile {
+    const struct grid *held;
+    const struct pattern *output;
+    const struct pattern **inputs; /* NULL for a weight */
+    int_list members;              /* those with a shard */
+    const double *times_s;         /* by design, then shard: all phases together */
+    bool is_free;                  /* on every design */
+    int phase_count;
+    circuit_list passes, reductions, statistics;
+    const int64_t *weight_bytes; /* by shard */
+    int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
+};
+
+/* Zero-initialise all but the first three fields. */
+struct profiler {
+    const struct unit_graph *graph;
+    const struct platform *platform;
+    struct arena *arena;
+    struct arena scratch; /* the owner frees it */
+    description words;
+    struct table known_profiles, known_patterns, known_regions;
+    LIST(const struct profile *) profiles;
+    LIST(const struct pattern *) patterns;
+    LIST(struct region) regions;
+};
+
+const struct profile *profile_of(struct profiler *profiler, int layer, const struct sharding *sharding,
+                                 const struct grid *grid);

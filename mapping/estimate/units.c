@@ -1,0 +1,177 @@
+#include "mapping/estimate/units.h"
+
+#include "mapping/follow.h"
+#include "mapping/identity.h"
+
+int unit_graph_source(const struct unit_graph *graph, int layer, int input)
+{
+    const struct workload *workload = graph->workload;
+    const int tensor = workload->layers.items[layer].inputs.items[input].tensor;
+    return workload->tensors.items[source_tensor(workload, graph->assignments, tensor)].producer;
+}
+
+static void describe_shape(description *words, const struct shape *shape, struct arena *arena)
+{
+    describe_word(words, shape->rank, arena);
+    for (int a = 0; a < shape->rank; a++)
+        describe_word(words, shape->sizes[a], arena);
+}
+
+static void describe_operand(description *words, const struct workload *workload,
+                             const struct operand *operand, struct arena *arena)
+{
+    const struct tensor *tensor = &workload->tensors.items[operand->tensor];
+    describe_word(words, tensor->kind, arena);
+    describe_word(words, tensor->bytes, arena);
+    describe_shape(words, &tensor->shape, arena);
+    describe_shape(words, &operand->shape, arena);
+    for (const struct axis *axis = operand->axes; axis < operand->axes + operand->shape.rank; axis++) {
+        describe_word(words, axis->offset, arena);
+        describe_word(words, axis->width, arena);
+        describe_word(words, axis->term_count, arena);
+        for (const struct term *term = axis->terms; term < axis->terms + axis->term_count; term++) {
+            describe_word(words, term->dimension, arena);
+            describe_word(words, term->stride, arena);
+            describe_word(words, term->divisor, arena);
+        }
+    }
+}
+
+static void describe_nest(description *words, const struct layer *layer, struct arena *arena)
+{
+    describe_word(words, layer->work, arena);
+    describe_word(words, layer->channel_dimension, arena);
+    describe_word(words, layer->statistic_count, arena);
+    describe_word(words, layer->macs, arena);
+    describe_real(words, layer->forward_s, arena);
+    describe_real(words, layer->backward_s, arena);
+    describe_word(words, layer->dimension_count, arena);
+    for (int d = 0; d < layer->dimension_count; d++) {
+        describe_word(words, layer->dimensions[d].size, arena);
+        describe_word(words, (int)layer->dimensions[d].kind * ROLE_COUNT + (int)layer->dimensions[d].role,
+                      arena);
+    }
+}
+
+static const int *find_layer_kinds(const struct unit_graph *graph, struct arena *arena)
+{
+    const struct workload *workload = graph->workload;
+    int *kinds = NEW_ARRAY(arena, int, workload->layers.count);
+    struct table known = {0};
+    description words = {0};
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        describe_nest(&words, layer, arena);
+        describe_operand(&words, workload, &layer->output, arena);
+        EACH (input, layer->inputs) {
+            const int producer = workload->tensors.items[input->tensor].producer;
+            describe_operand(&words, workload, input, arena);
+            describe_word(&words,
+                          is_transparent(workload, graph->assignments, producer) ? kinds[producer] : NONE,
+                          arena);
+        }
+        kinds[l] = identify(&known, &words, arena);
+    }
+    return kinds;
+}
+
+static void form_units(struct unit_graph *graph, const struct assignment *listed, struct arena *arena)
+{
+    const struct workload *workload = graph->workload;
+    struct assignment *assignments = NEW_ARRAY(arena, struct assignment, workload->layers.count);
+    int *units = NEW_ARRAY(arena, int, workload->layers.count);
+    int *slots = NEW_ARRAY(arena, int, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        const int followed = followed_layer(workload, assignments, l);
+        const bool is_last_chance = graph->units.count == 0 && l + 1 == workload->layers.count;
+        const bool is_placed = layer_needs_assignment(layer) || (listed && listed[l].set != NONE) ||
+                               (followed == NONE && (layer->work != WORK_VIEW || is_last_chance));
+        assignments[l].set = is_placed ? 0 : NONE;
+        units[l] = is_placed ? graph->units.count : layer->work == WORK_VIEW ? NONE : units[followed];
+        if (is_placed)
+            PUSH(arena, &graph->units, (struct unit){0});
+        if (units[l] == NONE)
+            continue;
+        slots[l] = graph->units.items[units[l]].layers.count;
+        PUSH(arena, &graph->units.items[units[l]].layers, l);
+    }
+    graph->assignments = assignments;
+    graph->layer_units = units;
+    graph->layer_slots = slots;
+}
+
+static void add_crossing(struct unit_graph *graph, int from_layer, int to_layer, int input,
+                         struct arena *arena)
+{
+    const int from = graph->layer_units[from_layer];
+    const int to = graph->layer_units[to_layer];
+    int edge = NONE;
+    EACH (known, graph->units.items[to].edges)
+        if (graph->edges.items[*known].from == from)
+            edge = *known;
+    if (edge == NONE) {
+        edge = graph->edges.count;
+        PUSH(arena, &graph->edges, (struct edge){from, to});
+        PUSH(arena, &graph->units.items[from].edges, edge);
+        PUSH(arena, &graph->units.items[to].edges, edge);
+    }
+    PUSH(arena, &graph->edges.items[edge].crossings,
+         (struct crossing){graph->layer_slots[from_layer], graph->layer_slots[to_layer], input});
+}
+
+static void link_units(struct unit_graph *graph, struct arena *arena)
+{
+    struct table known = {0};
+    description words = {0};
+    for (int u = 0; u < graph->units.count; u++) {
+        EACH (layer, graph->units.items[u].layers) {
+            describe_word(&words, graph->layer_kinds[*layer], arena);
+            describe_word(&words, graph->is_output[*layer], arena);
+            for (int input = 0; input < graph->workload->layers.items[*layer].inputs.count; input++) {
+                const int source = unit_graph_source(graph, *layer, input);
+                const bool is_inside = source != NONE && graph->layer_units[source] == u;
+                describe_word(&words, is_inside ? graph->layer_slots[source] : NONE, arena);
+                if (source != NONE && !is_inside)
+                    add_crossing(graph, source, *layer, input, arena);
+            }
+        }
+        graph->units.items[u].kind = identify(&known, &words, arena);
+    }
+}
+
+static void find_edge_kinds(struct unit_graph *graph, struct arena *arena)
+{
+    struct table known = {0};
+    description words = {0};
+    EACH (edge, graph->edges) {
+        describe_word(&words, graph->units.items[edge->from].kind, arena);
+        describe_word(&words, graph->units.items[edge->to].kind, arena);
+        EACH (crossing, edge->crossings) {
+            describe_word(&words, crossing->from_slot, arena);
+            describe_word(&words, crossing->to_slot, arena);
+            describe_word(&words, crossing->input, arena);
+        }
+        edge->kind = identify(&known, &words, arena);
+    }
+}
+
+struct unit_graph *unit_graph_create(const struct workload *workload, const struct assignment *listed,
+                                     struct arena *arena)
+{
+    struct unit_graph *graph = NEW(arena, struct unit_graph);
+    graph->workload = workload;
+    form_units(graph, listed, arena);
+
+    bool *is_output = NEW_ARRAY(arena, bool, workload->layers.count);
+    for (int t = 0; t < workload->tensors.count; t++) {
+        const int producer = workload->tensors.items[source_tensor(workload, graph->assignments, t)].producer;
+        if (workload->tensors.items[t].is_output && producer != NONE)
+            is_output[producer] = true;
+    }
+    graph->is_output = is_output;
+    graph->layer_kinds = find_layer_kinds(graph, arena);
+    link_units(graph, arena);
+    find_edge_kinds(graph, arena);
+    return graph;
+}

@@ -1,0 +1,53 @@
+/* The graph that a search works on. A unit is a layer that must be placed, with the layers that follow it:
+ * one choice settles them all. Layers, units and edges of the same kind cost the same under the same choices.
+ */
+#pragma once
+
+#include "mapping/mapping.h"
+
+struct unit {
+    int_list layers; /* the placed one first; a layer's index here is its slot */
+    int kind;
+    int_list edges;
+};
+
+/* A tensor that one layer hands to another. */
+struct crossing {
+    int from_slot, to_slot;
+    int input; /* of the reader */
+};
+
+/* All that one unit hands to another. Edges can run backwards, as when a sum follows its earlier branch. */
+struct edge {
+    int from, to;
+    LIST(struct crossing) crossings;
+    int kind;
+};
+
+struct unit_graph {
+    const struct workload *workload;
+    const struct assignment *assignments; /* the set is NONE for all but the first layer of each unit */
+    LIST(struct unit) units;              /* in the order of their first layers */
+    LIST(struct edge) edges;
+    const int *layer_units; /* NONE for a view */
+    const int *layer_slots;
+    const int *layer_kinds;
+    const bool *is_output; /* by layer: itself, or through views */
+};
+
+/* Each layer that `listed`, which may be NULL, assigns begins a unit too. */
+struct unit_graph *unit_graph_create(const struct workload *workload, const struct assignment *listed,
+                                     struct arena *arena);
+
+/* The layer that produces an input of `layer`, behind any views; or NONE. */
+int unit_graph_source(const struct unit_graph *graph, int layer, int input);
+
+static inline const struct layer *unit_layer(const struct unit_graph *graph, int unit)
+{
+    return &graph->workload->layers.items[graph->units.items[unit].layers.items[0]];
+}
+
+static inline int edge_other_end(const struct edge *edge, int unit)
+{
+    return edge->from == unit ? edge->to : edge->from;
+}

@@ -1,0 +1,233 @@
+/* Gets one tensor to its readers. The demands of a node are pooled, so there is one move for each holder and
+ * receiver, and nothing goes to the same receiver twice. */
+#include "mapping/plan.h"
+
+#include "sim/platform/route.h"
+
+/* A node that holds or wants some of the tensor. */
+struct party {
+    int node;
+    int shard; /* the producer's, or NONE */
+    int_list demands;
+};
+
+struct routing {
+    const struct plan *plan;
+    const struct tensor *tensor;
+    struct flow *flow;
+    const struct spread *producer; /* NULL for an input or a weight */
+    int *holder_nodes;             /* by the producer's shard */
+    int64_t *assigned_bytes;       /* likewise */
+    LIST(struct party) parties;
+    struct table party_of_node;
+    struct arena *arena;
+    struct arena *scratch;
+};
+
+int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
+                   const int64_t *assigned_bytes, int receiver)
+{
+    int best = holders.items[0];
+    if (holders.count == 1)
+        return best;
+    int fewest_hops = platform_route(platform, nodes[best], receiver)->hop_count;
+    EACH (holder, holders) {
+        const int hops = platform_route(platform, nodes[*holder], receiver)->hop_count;
+        if (hops < fewest_hops || (hops == fewest_hops && assigned_bytes[*holder] < assigned_bytes[best])) {
+            best = *holder;
+            fewest_hops = hops;
+        }
+    }
+    return best;
+}
+
+static struct party *party_at(struct routing *routing, int node)
+{
+    int index = table_get(&routing->party_of_node, &node, sizeof node);
+    if (index == NONE) {
+        index = routing->parties.count;
+        table_put(&routing->party_of_node, routing->scratch, &node, sizeof node, index);
+        PUSH(routing->scratch, &routing->parties, (struct party){.node = node, .shard = NONE});
+    }
+    return &routing->parties.items[index];
+}
+
+static struct region held_by(const struct routing *routing, const struct party *party)
+{
+    return party->shard == NONE ? (struct region){0} : routing->producer->shards.items[party->shard].held;
+}
+
+static struct region held_at(struct routing *routing, int node)
+{
+    return held_by(routing, party_at(routing, node));
+}
+
+static bool gathers_by_ring(const struct routing *routing, const struct demand *demand)
+{
+    return demand->layer != NONE && demand->input != NONE &&
+           routing->plan->placements[demand->layer].spread.sharding.gathering == GATHERING_RING;
+}
+
+/* Members that already hold the region between them start from what they hold; otherwise each fetches an
+ * even slice first. */
+static void add_gather(struct routing *routing, int_list members, struct region region, int layer)
+{
+    struct region covered = {0};
+    int64_t held_volume = 0;
+    bool all_hold_some = true;
+    EACH (member, members) {
+        const struct region own = region_intersect(held_at(routing, *member), region, routing->scratch);
+        covered = region_union(covered, own, routing->scratch);
+        held_volume += region_volume(own);
+        all_hold_some = all_hold_some && own.count > 0;
+    }
+    const int64_t volume = region_volume(region);
+    if (held_volume / members.count == volume)
+        return;
+    const bool tiled = all_hold_some && held_volume == volume && region_volume(covered) == volume;
+
+    struct gather gather = {.members = members, .region = region};
+    for (int m = 0; m < members.count; m++) {
+        const struct region slice =
+            tiled ? region_intersect(held_at(routing, members.items[m]), region, routing->arena)
+                  : region_part(region, members.count, m, routing->arena);
+        PUSH(routing->arena, &gather.slices, routing->flow->demands.count);
+        PUSH(routing->arena, &routing->flow->demands,
+             (struct demand){members.items[m], slice, layer, NONE, .own_shard = NONE});
+    }
+    PUSH(routing->arena, &routing->flow->gathers, gather);
+}
+
+static bool already_gathered(const struct flow *flow, int_list members, struct region region)
+{
+    EACH (gather, flow->gathers)
+        if (int_lists_equal(gather->members, members) && region_contains(gather->region, region))
+            return true;
+    return false;
+}
+
+/* The shards of a layer that need the same region of the same input form a ring. */
+static void find_gathers(struct routing *routing)
+{
+    const int count = routing->flow->demands.count;
+    bool *taken = NEW_ARRAY(routing->scratch, bool, count);
+    for (int first = 0; first < count; first++) {
+        const struct demand lead = routing->flow->demands.items[first];
+        if (taken[first] || lead.region.count == 0 || !gathers_by_ring(routing, &lead))
+            continue;
+        int_list members = {0};
+        for (int d = first; d < count && routing->flow->demands.items[d].layer == lead.layer; d++) {
+            const struct demand *other = &routing->flow->demands.items[d];
+            if (other->input == lead.input && region_equal(other->region, lead.region)) {
+                taken[d] = true;
+                PUSH(routing->arena, &members, other->node);
+            }
+        }
+        if (members.count > 1 && !already_gathered(routing->flow, members, lead.region))
+            add_gather(routing, members, lead.region, lead.layer);
+    }
+}
+
+/* What is left of a demand for direct moves, after the gathers that its node takes part in. */
+static struct region left_by_gathers(struct routing *routing, struct demand *demand)
+{
+    struct region left = demand->region;
+    const bool is_slice = demand->layer != NONE && demand->input == NONE;
+    for (int g = 0; !is_slice && g < routing->flow->gathers.count; g++) {
+        const struct gather *gather = &routing->flow->gathers.items[g];
+        if (int_list_find(gather->members, demand->node) != NONE &&
+            region_overlap(left, gather->region) > 0) {
+            PUSH(routing->arena, &demand->gathers, g);
+            left = region_subtract(left, gather->region, routing->arena);
+        }
+    }
+    return left;
+}
+
+static void add_moves(struct routing *routing, const struct party *party, struct region wanted)
+{
+    const struct platform *platform = routing->plan->mapping->platform;
+    const int reader = routing->flow->demands.items[party->demands.items[0]].layer;
+    if (!routing->producer) {
+        const int from = routing->tensor->kind == TENSOR_INPUT ? platform->host : NONE;
+        PUSH(routing->arena, &routing->flow->moves, (struct move){from, party->node, NONE, reader, wanted});
+        return;
+    }
+    EACH (holders, routing->producer->pieces) {
+        const struct region piece = routing->producer->shards.items[holders->items[0]].held;
+        if (region_overlap(piece, wanted) == 0 || int_list_find(*holders, party->shard) != NONE)
+            continue;
+        const int holder =
+            nearest_holder(platform, *holders, routing->holder_nodes, routing->assigned_bytes, party->node);
+        const struct region sent = region_intersect(piece, wanted, routing->arena);
+        routing->assigned_bytes[holder] += tensor_bytes(routing->tensor, region_volume(sent));
+        PUSH(routing->arena, &routing->flow->moves,
+             (struct move){routing->holder_nodes[holder], party->node, holder, reader, sent});
+    }
+}
+
+static void serve(struct routing *routing, const struct party *party)
+{
+    struct flow *flow = routing->flow;
+    const struct region held = held_by(routing, party);
+    struct region *direct = NEW_ARRAY(routing->scratch, struct region, party->demands.count);
+    struct region wanted = {0};
+    for (int d = 0; d < party->demands.count; d++) {
+        struct demand *demand = &flow->demands.items[party->demands.items[d]];
+        if (region_overlap(held, demand->region) > 0)
+            demand->own_shard = party->shard;
+        if (region_contains(held, demand->region))
+            continue;
+        direct[d] = left_by_gathers(routing, demand);
+        wanted = region_union(wanted, direct[d], routing->arena);
+    }
+    if (wanted.count == 0)
+        return;
+
+    const int first_move = flow->moves.count;
+    add_moves(routing, party, wanted);
+    for (int d = 0; d < party->demands.count; d++) {
+        struct demand *demand = &flow->demands.items[party->demands.items[d]];
+        for (int m = first_move; m < flow->moves.count; m++)
+            if (region_overlap(flow->moves.items[m].region, direct[d]) > 0)
+                PUSH(routing->arena, &demand->moves, m);
+    }
+}
+
+static void meet_producer(struct routing *routing, const struct placement *placement)
+{
+    routing->producer = &placement->spread;
+    routing->holder_nodes = NEW_ARRAY(routing->scratch, int, placement->spread.shards.count);
+    routing->assigned_bytes = NEW_ARRAY(routing->scratch, int64_t, placement->spread.shards.count);
+    for (int s = 0; s < placement->spread.shards.count; s++) {
+        routing->holder_nodes[s] = shard_accelerator(placement, s);
+        party_at(routing, routing->holder_nodes[s])->shard = s;
+    }
+}
+
+void flow_route(struct plan *plan, int tensor, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct routing routing = {
+        .plan = plan,
+        .tensor = &plan->mapping->workload->tensors.items[tensor],
+        .flow = &plan->flows[tensor],
+        .arena = arena,
+        .scratch = &scratch,
+    };
+    /* Receivers are served in the order of their first demand. */
+    EACH (demand, routing.flow->demands)
+        party_at(&routing, demand->node);
+    if (routing.tensor->producer != NONE)
+        meet_producer(&routing, &plan->placements[routing.tensor->producer]);
+    if (routing.producer || (routing.tensor->kind == TENSOR_INPUT && plan->mapping->platform->host != NONE))
+        find_gathers(&routing);
+
+    for (int d = 0; d < routing.flow->demands.count; d++) {
+        struct party *party = party_at(&routing, routing.flow->demands.items[d].node);
+        PUSH(&scratch, &party->demands, d);
+    }
+    EACH (party, routing.parties)
+        serve(&routing, party);
+    arena_free(&scratch);
+}

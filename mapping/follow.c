@@ -1,0 +1,127 @@
+#include "mapping/follow.h"
+
+bool is_transparent(const struct workload *workload, const struct assignment *assignments, int layer)
+{
+    return layer != NONE && workload->layers.items[layer].work == WORK_VIEW && assignments[layer].set == NONE;
+}
+
+static int producer_of(const struct workload *workload, int tensor)
+{
+    return workload->tensors.items[tensor].producer;
+}
+
+int source_tensor(const struct workload *workload, const struct assignment *assignments, int tensor)
+{
+    while (is_transparent(workload, assignments, producer_of(workload, tensor)))
+        tensor = workload->layers.items[producer_of(workload, tensor)].inputs.items[0].tensor;
+    return tensor;
+}
+
+struct access source_access(const struct workload *workload, const struct assignment *assignments,
+                            struct access access, struct arena *arena)
+{
+    while (is_transparent(workload, assignments, producer_of(workload, access.tensor))) {
+        const struct layer *view = &workload->layers.items[producer_of(workload, access.tensor)];
+        access =
+            (struct access){view->inputs.items[0].tensor, view_source(workload, view, access.region, arena)};
+    }
+    return access;
+}
+
+static int input_producer(const struct workload *workload, const struct assignment *assignments, int layer,
+                          int input)
+{
+    const int tensor = workload->layers.items[layer].inputs.items[input].tensor;
+    return producer_of(workload, source_tensor(workload, assignments, tensor));
+}
+
+int followed_input(const struct workload *workload, const struct assignment *assignments, int layer)
+{
+    for (int input = 0; input < workload->layers.items[layer].inputs.count; input++)
+        if (input_producer(workload, assignments, layer, input) != NONE)
+            return input;
+    return NONE;
+}
+
+int followed_layer(const struct workload *workload, const struct assignment *assignments, int layer)
+{
+    const int input = followed_input(workload, assignments, layer);
+    return input == NONE ? NONE : input_producer(workload, assignments, layer, input);
+}
+
+/* The axis of `to` within which `axis` of `from` begins, in row-major order. */
+static int reshaped_axis(const struct shape *from, int axis, const struct shape *to)
+{
+    if (axis == NONE || from->sizes[axis] == 1)
+        return NONE;
+    int64_t before = 1;
+    for (int a = 0; a < axis; a++)
+        before *= from->sizes[a];
+    int64_t through = 1;
+    for (int a = 0; a < to->rank; a++) {
+        through *= to->sizes[a];
+        if (through > before)
+            return a;
+    }
+    return NONE;
+}
+
+int dimension_along(const struct workload *workload, const struct layer *layer, const struct operand *input,
+                    int tensor_axis, int parts)
+{
+    const int axis = reshaped_axis(&workload->tensors.items[input->tensor].shape, tensor_axis, &input->shape);
+    if (axis == NONE)
+        return NONE;
+    /* A window's position leads, unless there is only one position, as in a global pool. */
+    for (int t = 0; t < input->axes[axis].term_count; t++) {
+        const int dimension = input->axes[axis].terms[t].dimension;
+        const struct dimension *found = &layer->dimensions[dimension];
+        if (found->kind != DIMENSION_SEQUENTIAL && (found->size > 1 || parts == 1))
+            return dimension;
+    }
+    return NONE;
+}
+
+int output_axis(const struct workload *workload, const struct layer *layer, int dimension)
+{
+    const struct operand *output = &layer->output;
+    for (int axis = 0; dimension != NONE && axis < output->shape.rank; axis++)
+        if (output->axes[axis].term_count > 0 && output->axes[axis].terms[0].dimension == dimension)
+            return reshaped_axis(&output->shape, axis, &workload->tensors.items[output->tensor].shape);
+    return NONE;
+}
+
+static void carry_cuts(const struct workload *workload, const struct layer *producer,
+                       const struct layer *reader, int input, struct grid *grid)
+{
+    int kept = 0;
+    for (int c = 0; c < grid->cut_count; c++) {
+        struct grid_cut cut = grid->cuts[c];
+        const int axis = output_axis(workload, producer, cut.cut.dimension);
+        cut.cut.dimension =
+            dimension_along(workload, reader, &reader->inputs.items[input], axis, cut.cut.parts);
+        if (cut.cut.dimension != NONE)
+            grid->cuts[kept++] = cut;
+    }
+    grid->cut_count = kept;
+}
+
+struct grid grid_following(const struct workload *workload, const struct assignment *assignments, int layer,
+                           const struct grid *held)
+{
+    const struct layer *layers = workload->layers.items;
+    const int input = followed_input(workload, assignments, layer);
+    const int last = producer_of(workload, layers[layer].inputs.items[input].tensor);
+
+    struct grid grid = *held;
+    int reached = followed_layer(workload, assignments, layer);
+    while (reached != last) {
+        int view = last; /* the next view on the way: the one that reads `reached` */
+        while (producer_of(workload, layers[view].inputs.items[0].tensor) != reached)
+            view = producer_of(workload, layers[view].inputs.items[0].tensor);
+        carry_cuts(workload, &layers[reached], &layers[view], 0, &grid);
+        reached = view;
+    }
+    carry_cuts(workload, &layers[last], &layers[layer], input, &grid);
+    return grid;
+}

@@ -1,0 +1,38 @@
+/* Layers that a mapping leaves out. A view runs nowhere: its readers read its source. Any other runs on
+ * every holder of its first input, cut the same way. */
+#pragma once
+
+#include "mapping/grid.h"
+
+/* `assignments` has one for each layer throughout; only their sets are looked at. */
+
+bool is_transparent(const struct workload *workload, const struct assignment *assignments, int layer);
+
+/* Part of a tensor. */
+struct access {
+    int tensor;
+    struct region region;
+};
+
+/* The tensor that really is read, behind any transparent views, and the same for a part of it. */
+int source_tensor(const struct workload *workload, const struct assignment *assignments, int tensor);
+struct access source_access(const struct workload *workload, const struct assignment *assignments,
+                            struct access access, struct arena *arena);
+
+/* The first of the layer's inputs that a layer produces, or NONE. */
+int followed_input(const struct workload *workload, const struct assignment *assignments, int layer);
+
+/* The producer of that input, or NONE. */
+int followed_layer(const struct workload *workload, const struct assignment *assignments, int layer);
+
+/* Carries the cuts of `held`, the way the followed layer's output lies, over to the follower's dimensions.
+ * A cut that no dimension can take becomes replicas. */
+struct grid grid_following(const struct workload *workload, const struct assignment *assignments, int layer,
+                           const struct grid *held);
+
+/* The dimension of `layer` that a cut of its input's axis into `parts` becomes, or NONE. */
+int dimension_along(const struct workload *workload, const struct layer *layer, const struct operand *input,
+                    int tensor_axis, int parts);
+
+/* The axis of the layer's output that is this dimension, or NONE. */
+int output_axis(const struct workload *workload, const struct layer *layer, int dimension);

@@ -1,0 +1,43 @@
+/* A grid deals a nest out to the members of a set. Members that no cut tells apart are replicas. */
+#pragma once
+
+#include "mapping/mapping.h"
+#include "sim/workload/nest.h"
+
+/* Member m takes part (m / stride) mod parts. */
+struct grid_cut {
+    struct cut cut;
+    int stride;
+};
+
+/* A dimension that is cut twice is cut in the order listed. */
+struct grid {
+    struct grid_cut cuts[MAX_DIMENSIONS];
+    int cut_count;
+    int size; /* members */
+};
+
+/* Where part `index` of a dimension of `size` begins: evenly, or in proportion by largest remainder. */
+int64_t cut_begin(const struct cut *cut, int64_t size, int index);
+
+struct grid grid_of_sharding(const struct sharding *sharding);
+
+/* How the output lies once partial results are combined: an all-reduce turns the cuts of reduced dimensions
+ * into replicas, and a reduce-scatter into cuts of the scattered dimension. */
+struct grid grid_after_reduction(const struct grid *grid, const struct layer *layer,
+                                 const struct sharding *sharding);
+
+/* The member's part of `whole`. It is empty where a dimension has fewer indices than parts. */
+struct tile grid_tile(const struct grid *grid, const struct tile *whole, int member);
+
+/* A set of a layer's dimensions, one bit each. */
+typedef uint32_t dimension_set;
+
+dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind kind);
+dimension_set dimensions_absent_from(const struct layer *layer, const struct operand *operand);
+
+/* How many members differ from any one only in how `dimensions` are cut. */
+int grid_team_size(const struct grid *grid, dimension_set dimensions);
+
+/* The first of the members that differ from `member` only in how `dimensions` are cut. */
+int grid_team_leader(const struct grid *grid, dimension_set dimensions, int member);

@@ -1,0 +1,57 @@
+#include "mapping/identity.h"
+
+#include <string.h>
+
+void describe_word(description *words, int64_t word, struct arena *arena)
+{
+    PUSH(arena, words, word);
+}
+
+void describe_real(description *words, double real, struct arena *arena)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &real, sizeof bits);
+    describe_word(words, bits, arena);
+}
+
+void describe_list(description *words, int_list list, struct arena *arena)
+{
+    describe_word(words, list.count, arena);
+    EACH (item, list)
+        describe_word(words, *item, arena);
+}
+
+void describe_cut(description *words, const struct cut *cut, struct arena *arena)
+{
+    describe_word(words,
+                  ((int64_t)cut->parts * MAX_DIMENSIONS + cut->dimension) * 2 + (cut->proportions != NULL),
+                  arena);
+    for (int p = 0; cut->proportions && p < cut->parts; p++)
+        describe_word(words, cut->proportions[p], arena);
+}
+
+void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena)
+{
+    const int small[] = {
+        sharding->cut_count,      sharding->shared_dimension + 1, sharding->scatter_dimension + 1,
+        (int)sharding->reduction, (int)sharding->gathering,       (int)sharding->weights,
+    };
+    int64_t packed = sharding->replicas;
+    for (int i = 0; i < LENGTH(small); i++)
+        packed = packed * (MAX_DIMENSIONS + 1) + small[i];
+    describe_word(words, packed, arena);
+    for (int c = 0; c < sharding->cut_count; c++)
+        describe_cut(words, &sharding->cuts[c], arena);
+}
+
+int identify(struct table *known, description *words, struct arena *arena)
+{
+    const size_t size = (size_t)words->count * sizeof *words->items;
+    words->count = 0;
+    int number = table_get(known, words->items, size);
+    if (number == NONE) {
+        number = (int)known->count;
+        table_put(known, arena, words->items, size, number);
+    }
+    return number;
+}

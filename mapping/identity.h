@@ -1,0 +1,17 @@
+/* Numbers things by their content, so that what is alike is worked out once. A description is built word by
+ * word and then looked up. */
+#pragma once
+
+#include "mapping/mapping.h"
+
+/* Zero-initialise it. It is emptied by each look-up, and can be used again. */
+typedef LIST(int64_t) description;
+
+void describe_word(description *words, int64_t word, struct arena *arena);
+void describe_real(description *words, double real, struct arena *arena);
+void describe_list(description *words, int_list list, struct arena *arena);
+void describe_cut(description *words, const struct cut *cut, struct arena *arena);
+void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena);
+
+/* The description's number in `known`. Numbers count from 0, so a new one is the count of those before. */
+int identify(struct table *known, description *words, struct arena *arena);

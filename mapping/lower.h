@@ -1,0 +1,39 @@
+/* Lowering: a plan becomes a task graph, in which every task says what it stands for. */
+#pragma once
+
+#include "mapping/plan.h"
+#include "sim/tasks/graph.h"
+
+enum origin_kind {
+    ORIGIN_SHARD,      /* computes `tile` of `layer` on `accelerator`; a join where that takes no time */
+    ORIGIN_MOVE,       /* a transfer of `data` */
+    ORIGIN_GATHER,     /* an all-gather of `data`, to which each member brings its one of `parts` */
+    ORIGIN_REDUCTION,  /* combines partial results of `data`, of which each member keeps its one of `parts` */
+    ORIGIN_STATISTICS, /* exchanges the statistics of `layer` */
+};
+
+struct origin {
+    enum origin_kind kind;
+    int layer; /* for a move or a gather, the first that reads the data; NONE on the way to the host */
+    int accelerator;
+    const struct tile *tile;
+    struct access data;
+    const struct region *parts;
+};
+
+/* What an accelerator has before the run starts. */
+struct holding {
+    int accelerator;
+    struct access data;
+};
+
+struct lowered {
+    const struct mapping *mapping;
+    struct task_graph *graph;    /* every task comes after those that it waits for */
+    LIST(struct origin) origins; /* by task.origin */
+    LIST(struct holding) holdings;
+};
+
+enum naming { TASKS_UNNAMED, TASKS_NAMED };
+
+struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct arena *arena);

@@ -1,0 +1,113 @@
+#include "mapping/mapping.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
+                               struct arena *arena)
+{
+    struct mapping *mapping = NEW(arena, struct mapping);
+    mapping->workload = workload;
+    mapping->platform = platform;
+    mapping->overlap = true;
+    mapping->designs = NEW_ARRAY(arena, int, platform->accelerator_count);
+    for (int a = 0; a < platform->accelerator_count; a++) {
+        const int_list *offered = &platform->nodes.items[a].designs;
+        mapping->designs[a] = offered->count == 1 ? offered->items[0] : NONE;
+    }
+    mapping->layers = NEW_ARRAY(arena, struct assignment, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++)
+        mapping->layers[l] = (struct assignment){NONE, sharding_whole()};
+    return mapping;
+}
+
+struct cut cut_copy(const struct cut *cut, struct arena *arena)
+{
+    struct cut copy = *cut;
+    if (cut->proportions)
+        copy.proportions = COPY_ARRAY(arena, int64_t, cut->proportions, cut->parts);
+    return copy;
+}
+
+struct sharding sharding_copy(const struct sharding *sharding, struct arena *arena)
+{
+    struct sharding copy = *sharding;
+    for (int c = 0; c < copy.cut_count; c++)
+        copy.cuts[c] = cut_copy(&sharding->cuts[c], arena);
+    return copy;
+}
+
+struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
+{
+    struct mapping *copy = COPY_ARRAY(arena, struct mapping, mapping, 1);
+    memset(&copy->sets, 0, sizeof copy->sets);
+    EACH (set, mapping->sets)
+        PUSH(arena, &copy->sets, int_list_copy(*set, arena));
+    copy->designs = COPY_ARRAY(arena, int, mapping->designs, mapping->platform->accelerator_count);
+    copy->layers = COPY_ARRAY(arena, struct assignment, mapping->layers, mapping->workload->layers.count);
+    for (int l = 0; l < mapping->workload->layers.count; l++)
+        copy->layers[l].sharding = sharding_copy(&mapping->layers[l].sharding, arena);
+    return copy;
+}
+
+void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
+                    const struct sharding *sharding, struct arena *arena)
+{
+    int set = 0;
+    while (set < mapping->sets.count && !int_lists_equal(mapping->sets.items[set], accelerators))
+        set++;
+    if (set == mapping->sets.count)
+        PUSH(arena, &mapping->sets, int_list_copy(accelerators, arena));
+    mapping->layers[layer] = (struct assignment){set, sharding_copy(sharding, arena)};
+}
+
+bool layer_needs_assignment(const struct layer *layer)
+{
+    return layer->work == WORK_MACS || layer->work == WORK_MEASURED;
+}
+
+struct sharding sharding_whole(void)
+{
+    return (struct sharding){.replicas = 1, .shared_dimension = NONE, .scatter_dimension = NONE};
+}
+
+int sharding_size(const struct sharding *sharding)
+{
+    int size = sharding->replicas;
+    for (int c = 0; c < sharding->cut_count; c++)
+        size *= sharding->cuts[c].parts;
+    return size;
+}
+
+static const char *cut_text(const struct layer *layer, const struct cut *cut, struct arena *arena)
+{
+    const char *name = layer->dimensions[cut->dimension].name;
+    if (!cut->proportions)
+        return arena_printf(arena, "%s/%d", name, cut->parts);
+    name_list parts = {0};
+    for (int p = 0; p < cut->parts; p++)
+        PUSH(arena, &parts, arena_printf(arena, "%" PRId64, cut->proportions[p]));
+    return arena_printf(arena, "%s/%s", name, names_join(parts, ":", arena));
+}
+
+const char *sharding_text(const struct layer *layer, const struct sharding *sharding, struct arena *arena)
+{
+    name_list words = {0};
+    for (int c = 0; c < sharding->cut_count; c++)
+        PUSH(arena, &words, cut_text(layer, &sharding->cuts[c], arena));
+    if (sharding->cut_count == 0)
+        PUSH(arena, &words, "whole");
+    if (sharding->replicas > 1)
+        PUSH(arena, &words, arena_printf(arena, "x%d", sharding->replicas));
+    if (sharding->shared_dimension != NONE)
+        PUSH(arena, &words, arena_printf(arena, "ss %s", layer->dimensions[sharding->shared_dimension].name));
+    if (sharding->reduction == REDUCTION_SCATTER)
+        PUSH(arena, &words, "reduce-scatter");
+    if (sharding->scatter_dimension != NONE)
+        PUSH(arena, &words, layer->dimensions[sharding->scatter_dimension].name);
+    if (sharding->gathering == GATHERING_RING)
+        PUSH(arena, &words, "ring-gather");
+    if (sharding->weights == WEIGHTS_STREAMED)
+        PUSH(arena, &words, "streamed");
+    return names_join(words, " ", arena);
+}

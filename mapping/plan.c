@@ -1,0 +1,111 @@
+#include "mapping/plan.h"
+
+static void place_layer(struct plan *plan, int layer, struct arena *arena)
+{
+    const struct mapping *mapping = plan->mapping;
+    const struct assignment *assignment = &mapping->layers[layer];
+    struct placement *placement = &plan->placements[layer];
+    const int followed =
+        assignment->set == NONE ? followed_layer(mapping->workload, mapping->layers, layer) : NONE;
+
+    struct grid grid = grid_of_sharding(&assignment->sharding);
+    if (followed != NONE) {
+        grid = grid_following(mapping->workload, mapping->layers, layer,
+                              &plan->placements[followed].spread.held);
+        placement->accelerators = plan->placements[followed].accelerators;
+    } else {
+        /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
+        placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
+    }
+    placement->spread =
+        spread_create(mapping->workload, mapping->layers, layer, &assignment->sharding, &grid, arena);
+}
+
+static int add_demand(struct plan *plan, int node, struct access access, int layer, int input,
+                      struct arena *arena)
+{
+    struct flow *flow = &plan->flows[access.tensor];
+    PUSH(arena, &flow->demands,
+         (struct demand){
+             .node = node, .region = access.region, .layer = layer, .input = input, .own_shard = NONE});
+    return flow->demands.count - 1;
+}
+
+static void add_demands(struct plan *plan, int layer, struct arena *arena)
+{
+    struct placement *placement = &plan->placements[layer];
+    const struct spread *spread = &placement->spread;
+    const int input_count = spread->layer->inputs.count;
+    placement->demands = NEW_ARRAY(arena, int, (int64_t)spread->shards.count *input_count);
+    for (int s = 0; s < spread->shards.count; s++) {
+        for (int input = 0; input < input_count; input++) {
+            const struct access need = spread->shards.items[s].needs[input];
+            const bool streamed = spread->sharding.weights == WEIGHTS_STREAMED &&
+                                  spread->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT;
+            placement->demands[s * input_count + input] =
+                streamed ? NONE
+                         : add_demand(plan, shard_accelerator(placement, s), need, layer, input, arena);
+        }
+    }
+}
+
+static void demand_outputs(struct plan *plan, struct arena *arena)
+{
+    const struct mapping *mapping = plan->mapping;
+    const struct workload *workload = mapping->workload;
+    for (int t = 0; t < workload->tensors.count; t++) {
+        if (!workload->tensors.items[t].is_output)
+            continue;
+        const struct access whole = {t, region_whole(&workload->tensors.items[t].shape, arena)};
+        const struct access source = source_access(workload, mapping->layers, whole, arena);
+        if (workload->tensors.items[source.tensor].kind == TENSOR_ACTIVATION)
+            add_demand(plan, mapping->platform->host, source, NONE, NONE, arena);
+    }
+}
+
+/* The last two layers with MACs that an accelerator ran, the later first. */
+struct history {
+    struct shard_id recent[2];
+};
+
+/* Streamed weights have two buffers with overlap, so they load during the layer before; without, one. */
+static void gate_streams(struct plan *plan, struct arena *arena)
+{
+    const struct mapping *mapping = plan->mapping;
+    struct history *histories = NEW_ARRAY(arena, struct history, mapping->platform->accelerator_count);
+    for (int a = 0; a < mapping->platform->accelerator_count; a++)
+        histories[a] = (struct history){{{NONE, NONE}, {NONE, NONE}}};
+    for (int layer = 0; layer < mapping->workload->layers.count; layer++) {
+        struct placement *placement = &plan->placements[layer];
+        if (placement->spread.sharding.weights == WEIGHTS_STREAMED)
+            placement->gates = NEW_ARRAY(arena, struct shard_id, placement->spread.shards.count);
+        for (int s = 0; s < placement->spread.shards.count; s++) {
+            struct history *history = &histories[shard_accelerator(placement, s)];
+            if (placement->gates)
+                placement->gates[s] = history->recent[mapping->overlap ? 1 : 0];
+            if (layer_needs_assignment(placement->spread.layer))
+                *history = (struct history){{{layer, s}, history->recent[0]}};
+        }
+    }
+}
+
+struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
+{
+    const struct workload *workload = mapping->workload;
+    struct plan *plan = NEW(arena, struct plan);
+    plan->mapping = mapping;
+    plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
+    plan->flows = NEW_ARRAY(arena, struct flow, workload->tensors.count);
+    for (int layer = 0; layer < workload->layers.count; layer++) {
+        if (is_transparent(workload, mapping->layers, layer))
+            continue;
+        place_layer(plan, layer, arena);
+        add_demands(plan, layer, arena);
+    }
+    if (mapping->platform->host != NONE)
+        demand_outputs(plan, arena);
+    for (int tensor = 0; tensor < workload->tensors.count; tensor++)
+        flow_route(plan, tensor, arena);
+    gate_streams(plan, arena);
+    return plan;
+}

@@ -1,0 +1,77 @@
+/* A mapping worked out in full: where every shard runs, and how each tensor gets to its readers. Traffic is
+ * derived, never declared: what a shard needs and does not hold is sent by whoever does. Memory and the task
+ * graph are both read off the plan. */
+#pragma once
+
+#include "mapping/spread.h"
+
+/* One node's need of part of a tensor, and what meets it. */
+struct demand {
+    int node;
+    struct region region;
+    int layer; /* that reads it; NONE for the host's need of an output */
+    int input;
+    int own_shard; /* the producer's shard on this node, if it holds some of the region; or NONE */
+    int_list moves;
+    int_list gathers;
+};
+
+struct move {
+    int from; /* NONE for what is there beforehand: resident weights, and inputs where there is no host */
+    int to;
+    int holder; /* the producer's shard on `from`, or NONE */
+    int reader; /* the first layer that needs it, or NONE */
+    struct region region;
+};
+
+/* A ring all-gather. Each member first needs its own slice. */
+struct gather {
+    int_list members;
+    int_list slices; /* demands */
+    struct region region;
+};
+
+struct flow {
+    LIST(struct demand) demands;
+    LIST(struct move) moves;
+    LIST(struct gather) gathers;
+};
+
+struct shard_id {
+    int layer, shard;
+};
+
+struct placement {
+    struct spread spread;    /* with no shards for a transparent view */
+    const int *accelerators; /* by member */
+    int *demands;            /* by shard, then input: in that tensor's flow; NONE for streamed weights */
+    struct shard_id
+        *gates; /* by shard, if weights are streamed: whose end frees their buffer; or layer NONE */
+};
+
+struct plan {
+    const struct mapping *mapping;
+    struct placement *placements; /* by layer */
+    struct flow *flows;           /* by tensor */
+};
+
+struct plan *plan_create(const struct mapping *mapping, struct arena *arena);
+
+static inline int shard_accelerator(const struct placement *placement, int shard)
+{
+    return placement->accelerators[placement->spread.shards.items[shard].member];
+}
+
+static inline int shard_demand(const struct placement *placement, int shard, int input)
+{
+    return placement->demands[shard * placement->spread.layer->inputs.count + input];
+}
+
+/* The rule for choosing among several holders of a piece: the fewest hops, then the fewest bytes assigned,
+ * then the first. `nodes` and `assigned_bytes` are indexed by the items of `holders`, one of which is
+ * returned. */
+int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
+                   const int64_t *assigned_bytes, int receiver);
+
+/* Fills in the moves and gathers of a flow whose demands are all there. */
+void flow_route(struct plan *plan, int tensor, struct arena *arena);

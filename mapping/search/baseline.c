@@ -1,0 +1,103 @@
+/* The baseline of MARS. The platform's groups are the sets; each takes an equal share of the layers, and the
+ * design that computes them fastest; each layer is cut along its two longest dimensions. */
+#include "mapping/search/clusters.h"
+#include "mapping/search/method.h"
+#include "sim/base/number.h"
+
+typedef LIST(int_list) set_list;
+
+/* The largest groups short of the whole; on a platform that has none, its two halves. */
+static set_list baseline_sets(const struct platform *platform, struct arena *arena)
+{
+    const cluster_list clusters = platform_clusters(platform, arena);
+    const int_list all = clusters.items[0].accelerators;
+    int_list *group_from = NEW_ARRAY(arena, int_list, all.count);
+    bool *taken = NEW_ARRAY(arena, bool, all.count);
+    for (const struct cluster *cluster = clusters.items + 1; cluster < clusters.items + clusters.count;
+         cluster++) {
+        if (!cluster->is_group || cluster->accelerators.count == 1 || taken[cluster->accelerators.items[0]])
+            continue;
+        group_from[cluster->accelerators.items[0]] = cluster->accelerators;
+        EACH (accelerator, cluster->accelerators)
+            taken[*accelerator] = true;
+    }
+    set_list sets = {0};
+    for (int a = 0; a < all.count; a++)
+        if (group_from[a].count > 0)
+            PUSH(arena, &sets, group_from[a]);
+    if (sets.count >= 2)
+        return sets;
+
+    const int half = (all.count + 1) / 2;
+    sets.count = 0;
+    PUSH(arena, &sets, (int_list){all.items, half});
+    if (half < all.count)
+        PUSH(arena, &sets, (int_list){all.items + half, all.count - half});
+    return sets;
+}
+
+static int longest_dimension(const struct layer *layer, int other_than)
+{
+    int longest = NONE;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (d != other_than && layer->dimensions[d].kind != DIMENSION_SEQUENTIAL &&
+            (longest == NONE || layer->dimensions[d].size > layer->dimensions[longest].size))
+            longest = d;
+    return longest;
+}
+
+static void add_cut(struct sharding *sharding, const struct layer *layer, int dimension, int parts)
+{
+    const int possible = dimension == NONE ? 1 : (int)min_int64(parts, layer->dimensions[dimension].size);
+    if (possible > 1)
+        sharding->cuts[sharding->cut_count++] = (struct cut){dimension, possible, NULL};
+}
+
+/* As square as the count allows, the longer dimension in more parts. */
+static struct sharding cut_two_longest(const struct layer *layer, int count)
+{
+    const int first = longest_dimension(layer, NONE);
+    const int second = longest_dimension(layer, first);
+    int fewer = 1;
+    for (int parts = 2; second != NONE && parts * parts <= count; parts++)
+        if (count % parts == 0 && parts <= layer->dimensions[second].size)
+            fewer = parts;
+    struct sharding sharding = sharding_whole();
+    add_cut(&sharding, layer, first, count / fewer);
+    add_cut(&sharding, layer, second, fewer);
+    return sharding;
+}
+
+static int fastest_design(struct search *search, int accelerator, int first, int end)
+{
+    const int_list offered = search->platform->nodes.items[accelerator].designs;
+    int fastest = offered.items[0];
+    for (int d = 1; d < offered.count; d++)
+        if (units_time_s(search->estimator, offered.items[d], first, end) <
+            units_time_s(search->estimator, fastest, first, end))
+            fastest = offered.items[d];
+    return fastest;
+}
+
+struct candidate baseline_candidate(struct search *search)
+{
+    const int unit_count = search->graph->units.count;
+    const struct candidate candidate = {NEW_ARRAY(search->arena, const struct choice *, unit_count),
+                                        NEW_ARRAY(search->arena, int, search->platform->accelerator_count)};
+    for (int a = 0; a < search->platform->accelerator_count; a++)
+        candidate.designs[a] = search->platform->nodes.items[a].designs.items[0];
+    const set_list sets = baseline_sets(search->platform, search->arena);
+    for (int s = 0; s < sets.count; s++) {
+        const int first = (int)even_cut(unit_count, sets.count, s);
+        const int end = (int)even_cut(unit_count, sets.count, s + 1);
+        const int set = estimator_add_set(search->estimator, sets.items[s]);
+        EACH (accelerator, sets.items[s])
+            candidate.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
+        for (int unit = first; unit < end; unit++) {
+            const struct sharding sharding =
+                cut_two_longest(unit_layer(search->graph, unit), sets.items[s].count);
+            candidate.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
+        }
+    }
+    return candidate;
+}

@@ -1,0 +1,100 @@
+/* Removing links from the slowest up meets the same components as adding them from the fastest down, which is
+ * Kruskal's algorithm. */
+#include "mapping/search/clusters.h"
+
+#include <stdlib.h>
+
+struct ranked_link {
+    double bytes_per_s;
+    int index;
+};
+
+static int faster_first(const void *first, const void *second)
+{
+    const struct ranked_link *a = first;
+    const struct ranked_link *b = second;
+    if (a->bytes_per_s != b->bytes_per_s)
+        return a->bytes_per_s > b->bytes_per_s ? -1 : 1;
+    return a->index - b->index;
+}
+
+struct forest {
+    int *parents;  /* by node */
+    int *clusters; /* by root: its cluster, or NONE while it has no accelerator */
+    cluster_list found;
+    struct arena *arena;
+};
+
+static int root_of(const struct forest *forest, int node)
+{
+    while (forest->parents[node] != node) {
+        forest->parents[node] = forest->parents[forest->parents[node]];
+        node = forest->parents[node];
+    }
+    return node;
+}
+
+static int_list merge(int_list a, int_list b, struct arena *arena)
+{
+    int_list merged = {NEW_ARRAY(arena, int, a.count + b.count), a.count + b.count, a.count + b.count};
+    for (int i = 0, j = 0; i + j < merged.count;) {
+        const int at = i + j;
+        merged.items[at] =
+            j == b.count || (i < a.count && a.items[i] < b.items[j]) ? a.items[i++] : b.items[j++];
+    }
+    return merged;
+}
+
+static void join(struct forest *forest, const struct link *link)
+{
+    const int kept = root_of(forest, link->ends[0]);
+    const int joined = root_of(forest, link->ends[1]);
+    if (kept == joined)
+        return;
+    forest->parents[joined] = kept;
+    if (forest->clusters[kept] == NONE) {
+        forest->clusters[kept] = forest->clusters[joined];
+    } else if (forest->clusters[joined] != NONE) {
+        const int_list both =
+            merge(forest->found.items[forest->clusters[kept]].accelerators,
+                  forest->found.items[forest->clusters[joined]].accelerators, forest->arena);
+        forest->clusters[kept] = forest->found.count;
+        PUSH(forest->arena, &forest->found, (struct cluster){both});
+    }
+}
+
+static void mark_groups(struct forest *forest, int node_count)
+{
+    for (int node = 0; node < node_count; node++)
+        if (forest->parents[node] == node && forest->clusters[node] != NONE)
+            forest->found.items[forest->clusters[node]].is_group = true;
+}
+
+cluster_list platform_clusters(const struct platform *platform, struct arena *arena)
+{
+    const int node_count = platform->nodes.count;
+    struct forest forest = {NEW_ARRAY(arena, int, node_count), NEW_ARRAY(arena, int, node_count),
+                            .arena = arena};
+    for (int node = node_count - 1; node >= 0; node--) {
+        forest.parents[node] = node;
+        forest.clusters[node] = node < platform->accelerator_count ? forest.found.count : NONE;
+        if (node < platform->accelerator_count)
+            PUSH(arena, &forest.found, (struct cluster){{COPY_ARRAY(arena, int, &node, 1), 1, 1}, true});
+    }
+
+    const int link_count = platform->links.count;
+    struct ranked_link *links = NEW_ARRAY(arena, struct ranked_link, link_count);
+    for (int l = 0; l < link_count; l++)
+        links[l] = (struct ranked_link){platform->links.items[l].bytes_per_s, l};
+    qsort(links, (size_t)link_count, sizeof *links, faster_first);
+    for (int l = 0; l < link_count; l++) {
+        join(&forest, &platform->links.items[links[l].index]);
+        if (l + 1 == link_count || links[l + 1].bytes_per_s != links[l].bytes_per_s)
+            mark_groups(&forest, node_count);
+    }
+
+    cluster_list clusters = {0};
+    for (int c = forest.found.count - 1; c >= 0; c--)
+        PUSH(arena, &clusters, forest.found.items[c]);
+    return clusters;
+}

@@ -1,0 +1,174 @@
+#include "mapping/search/judge.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "mapping/lower.h"
+#include "mapping/memory.h"
+#include "sim/base/workers.h"
+
+/* The entrants that have not been replayed before. */
+struct round {
+    const struct judge *judge;
+    LIST(struct entrant *) entrants;
+};
+
+bool judge_is_interrupted(const struct judge *judge)
+{
+    return judge->options->stop && *judge->options->stop;
+}
+
+bool judge_is_done(const struct judge *judge)
+{
+    return judge_is_interrupted(judge) || judge->result->evaluations >= judge->budget;
+}
+
+void judge_count(struct judge *judge, int64_t evaluations)
+{
+    const struct search_result *result = judge->result;
+    judge->result->evaluations += evaluations;
+    if (judge->options->report_progress)
+        judge->options->report_progress(judge->options->progress_context,
+                                        &(struct search_progress){result->evaluations, judge->budget,
+                                                                  result->simulations, result->latency_s});
+}
+
+static bool replay_entrant(void *context, int job, struct parcel *parcel, struct arena *arena,
+                           struct error *error)
+{
+    const struct round *round = context;
+    const struct mapping *mapping = round->entrants.items[job]->mapping;
+    const struct plan *plan = plan_create(mapping, arena);
+    struct verdict *verdict = NEW(arena, struct verdict);
+    int fullest = 0;
+    *verdict =
+        (struct verdict){INFINITY, memory_excess(mapping->platform, memory_measure(plan, arena), &fullest)};
+    *parcel = (struct parcel){verdict, sizeof *verdict};
+    if (verdict->excess_bytes > 0)
+        return true;
+
+    struct timeline timeline;
+    const struct replay_options options = {.detail = round->judge->options->detail};
+    if (!replay(plan_lower(plan, TASKS_UNNAMED, arena)->graph, mapping->platform, &options, &timeline, arena,
+                error))
+        return false;
+    verdict->latency_s = timeline.latency_s;
+    return true;
+}
+
+/* Until some mapping fits there is nothing to hand over, so the first round runs to its end. */
+static bool should_stop(void *context)
+{
+    const struct round *round = context;
+    return round->judge->result->mapping && judge_is_interrupted(round->judge);
+}
+
+static int number_mapping(struct judge *judge, const struct mapping *mapping)
+{
+    description *words = &judge->words;
+    describe_word(words, mapping->sets.count, judge->arena);
+    EACH (set, mapping->sets) {
+        describe_list(words, *set, judge->arena);
+        EACH (accelerator, *set)
+            describe_word(words, mapping->designs[*accelerator], judge->arena);
+    }
+    for (int l = 0; l < mapping->workload->layers.count; l++) {
+        if (mapping->layers[l].set == NONE)
+            continue;
+        describe_word(words, (int64_t)l * mapping->sets.count + mapping->layers[l].set, judge->arena);
+        describe_sharding(words, &mapping->layers[l].sharding, judge->arena);
+    }
+    return identify(&judge->known, words, judge->arena);
+}
+
+static void note_miss(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
+{
+    if (judge->least_excess_bytes > 0 && entrant->verdict.excess_bytes >= judge->least_excess_bytes)
+        return;
+    judge->least_excess_bytes = entrant->verdict.excess_bytes;
+    memory_fits(entrant->mapping, memory_measure(plan_create(entrant->mapping, scratch), scratch),
+                &judge->nearest_miss);
+}
+
+static void note_verdict(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
+{
+    struct search_result *result = judge->result;
+    if (entrant->verdict.excess_bytes > 0) {
+        if (!result->mapping)
+            note_miss(judge, entrant, scratch);
+        return;
+    }
+    result->simulations++;
+    if (entrant->verdict.latency_s >= result->latency_s)
+        return;
+    arena_clear(&judge->best_arena);
+    result->mapping = mapping_copy(entrant->mapping, &judge->best_arena);
+    result->latency_s = entrant->verdict.latency_s;
+    result->estimate_s = entrant->estimate_s;
+}
+
+static int compare(double a, double b)
+{
+    const double slack = 1e-9 * fmax(a, b);
+    return (a > b + slack) - (a < b - slack);
+}
+
+static void count_overturned(struct search_result *result, const struct round *round)
+{
+    for (int i = 0; i < round->entrants.count; i++) {
+        for (int j = 0; j < i; j++) {
+            const struct entrant *a = round->entrants.items[i];
+            const struct entrant *b = round->entrants.items[j];
+            if (!isfinite(a->verdict.latency_s) || !isfinite(b->verdict.latency_s))
+                continue;
+            result->compared_pairs++;
+            result->overturned_pairs +=
+                compare(a->estimate_s, b->estimate_s) * compare(a->verdict.latency_s, b->verdict.latency_s) <
+                0;
+        }
+    }
+}
+
+static bool run_round(struct judge *judge, struct round *round, struct arena *scratch, struct error *error)
+{
+    if (round->entrants.count == 0)
+        return true;
+    const struct job_batch batch = {round->entrants.count, judge->options->worker_count, round,
+                                    replay_entrant, .should_stop = should_stop};
+    const struct job_result *results = workers_run(&batch, scratch, error);
+    if (!results)
+        return false;
+    for (int job = 0; job < round->entrants.count; job++) {
+        struct entrant *entrant = round->entrants.items[job];
+        if (results[job].error) {
+            *error = *results[job].error;
+            return false;
+        }
+        entrant->verdict = (struct verdict){INFINITY, 0};
+        if (results[job].done) {
+            memcpy(&entrant->verdict, results[job].parcel.bytes, sizeof entrant->verdict);
+            note_verdict(judge, entrant, scratch);
+        }
+        PUSH(judge->arena, &judge->verdicts, entrant->verdict);
+    }
+    count_overturned(judge->result, round);
+    return true;
+}
+
+bool judge_replay(struct judge *judge, struct entrant *entrants, int count, struct error *error)
+{
+    struct arena scratch = {0};
+    struct round round = {judge};
+    int *numbers = NEW_ARRAY(&scratch, int, count);
+    for (int e = 0; e < count; e++) {
+        numbers[e] = number_mapping(judge, entrants[e].mapping);
+        if (numbers[e] == judge->verdicts.count + round.entrants.count)
+            PUSH(&scratch, &round.entrants, &entrants[e]);
+    }
+    const bool ran = run_round(judge, &round, &scratch, error);
+    for (int e = 0; ran && e < count; e++)
+        entrants[e].verdict = judge->verdicts.items[numbers[e]];
+    arena_free(&scratch);
+    judge_count(judge, 0);
+    return ran;
+}

@@ -1,0 +1,42 @@
+/* The judge replays candidates on SimGrid, in parallel, and keeps the best. It never replays a mapping twice.
+ */
+#pragma once
+
+#include "mapping/identity.h"
+#include "mapping/search/search.h"
+
+struct verdict {
+    double latency_s;     /* infinite if it does not fit, or the search was stopped first */
+    int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
+};
+
+struct entrant {
+    const struct mapping *mapping;
+    double estimate_s;
+    struct verdict verdict; /* filled in */
+};
+
+/* Zero-initialise all but the first three fields. */
+struct judge {
+    const struct search_options *options;
+    struct search_result *result; /* the best so far, and the counts */
+    struct arena *arena;
+    int64_t budget;
+    struct table known;
+    description words;
+    LIST(struct verdict) verdicts;
+    struct arena best_arena;    /* holds result->mapping */
+    int64_t least_excess_bytes; /* of the mappings that did not fit */
+    struct error nearest_miss;  /* why that one did not */
+};
+
+/* One round. False only for a failure of the system. */
+bool judge_replay(struct judge *judge, struct entrant *entrants, int count, struct error *error);
+
+/* Counts candidates as evaluated, and reports progress. */
+void judge_count(struct judge *judge, int64_t evaluations);
+
+bool judge_is_interrupted(const struct judge *judge);
+
+/* Whether the search should end: it is interrupted, or the budget is spent. */
+bool judge_is_done(const struct judge *judge);

@@ -1,0 +1,26 @@
+/* What a search method is given. A method hands its candidates to the judge, which keeps the best. */
+#pragma once
+
+#include "mapping/estimate/estimate.h"
+#include "mapping/search/judge.h"
+#include "sim/base/random.h"
+
+struct search {
+    const struct workload *workload;
+    const struct platform *platform;
+    const struct search_options *options;
+    const struct unit_graph *graph;
+    struct estimator *estimator;
+    struct judge *judge;
+    struct random random;
+    struct arena *arena; /* freed when the search ends */
+};
+
+/* Replays candidates, and gives a verdict for each. */
+bool search_replay(struct search *search, const struct candidate *candidates, int count,
+                   struct verdict *verdicts, struct error *error);
+
+/* The mapping that every search is reported beside. */
+struct candidate baseline_candidate(struct search *search);
+
+bool search_mars(struct search *search, struct error *error);

@@ -1,0 +1,230 @@
+#include "mapping/spread.h"
+
+#include <inttypes.h>
+
+#include "sim/base/number.h"
+
+int64_t access_bytes(const struct workload *workload, struct access access)
+{
+    return tensor_bytes(&workload->tensors.items[access.tensor], region_volume(access.region));
+}
+
+int sharding_shared_input(const struct workload *workload, const struct layer *layer,
+                          const struct sharding *sharding)
+{
+    if (sharding->shared_dimension == NONE)
+        return NONE;
+    const struct grid grid = grid_of_sharding(sharding);
+    int chosen = NONE;
+    int64_t most_bytes = -1;
+    for (int i = 0; i < layer->inputs.count; i++) {
+        const struct operand *input = &layer->inputs.items[i];
+        const int64_t bytes = workload->tensors.items[input->tensor].bytes;
+        if (operand_follows(input, sharding->shared_dimension) && bytes >= most_bytes &&
+            grid_team_size(&grid, dimensions_absent_from(layer, input)) > 1) {
+            chosen = i;
+            most_bytes = bytes;
+        }
+    }
+    return chosen;
+}
+
+static int64_t smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
+{
+    const int64_t size = layer->dimensions[dimension].size;
+    int64_t smallest = size;
+    for (const struct cut *cut = sharding->cuts; cut < sharding->cuts + sharding->cut_count; cut++)
+        for (int p = 0; cut->dimension == dimension && p < cut->parts; p++)
+            smallest = min_int64(smallest, cut_begin(cut, size, p + 1) - cut_begin(cut, size, p));
+    return smallest;
+}
+
+#define REFUSE(...) (error && FAIL_AT(error, place, __VA_ARGS__))
+
+static bool check_sharing(const struct workload *workload, const struct layer *layer,
+                          const struct sharding *sharding, struct place place, struct error *error)
+{
+    const struct dimension *shared = &layer->dimensions[sharding->shared_dimension];
+    if (shared->kind == DIMENSION_SEQUENTIAL || shared->kind == DIMENSION_NORMALISED)
+        return REFUSE("layer \"%s\" needs all of %s at once; name another dimension in ss", layer->name,
+                      shared->name);
+    const int input = sharding_shared_input(workload, layer, sharding);
+    if (input == NONE)
+        return REFUSE("no input or weight of layer \"%s\" has %s and is held whole by several shards; cut a "
+                      "dimension that it lacks in es, or remove ss",
+                      layer->name, shared->name);
+    const struct grid grid = grid_of_sharding(sharding);
+    const int pieces = grid_team_size(&grid, dimensions_absent_from(layer, &layer->inputs.items[input]));
+    const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
+    if (size < pieces)
+        return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, too few for %d shared pieces; name a "
+                      "longer dimension in ss",
+                      layer->name, size, shared->name, pieces);
+    return true;
+}
+
+static bool check_scatter(const struct layer *layer, const struct sharding *sharding, struct place place,
+                          struct error *error)
+{
+    const int scattered =
+        sharding->scatter_dimension != NONE ? sharding->scatter_dimension : layer->channel_dimension;
+    if (scattered == NONE)
+        return REFUSE("the output of layer \"%s\" has no channels to scatter; name a dimension in scatter",
+                      layer->name);
+    if (!operand_follows(&layer->output, scattered))
+        return REFUSE("the output of layer \"%s\" has no %s; name one of its dimensions in scatter",
+                      layer->name, layer->dimensions[scattered].name);
+    return true;
+}
+
+bool sharding_check(const struct workload *workload, const struct layer *layer,
+                    const struct sharding *sharding, struct place place, struct error *error)
+{
+    for (const struct cut *cut = sharding->cuts; cut < sharding->cuts + sharding->cut_count; cut++) {
+        const struct dimension *dimension = &layer->dimensions[cut->dimension];
+        if (dimension->kind == DIMENSION_SEQUENTIAL && cut->parts > 1)
+            return REFUSE("%s of layer \"%s\" is sequential; cut another dimension", dimension->name,
+                          layer->name);
+        if (smallest_part(layer, sharding, cut->dimension) == 0)
+            return REFUSE("%s of layer \"%s\" is %" PRId64 ", so one of its %d parts would be empty; write "
+                          "fewer or more even parts",
+                          dimension->name, layer->name, dimension->size, cut->parts);
+    }
+    if (sharding->reduction == REDUCTION_SCATTER && !check_scatter(layer, sharding, place, error))
+        return false;
+    return sharding->shared_dimension == NONE || check_sharing(workload, layer, sharding, place, error);
+}
+
+struct tile shard_phase(const struct spread *spread, const struct shard *shard, int phase)
+{
+    struct tile tile = shard->tile;
+    if (spread->shared_input == NONE)
+        return tile;
+    /* Pieces move one place round the ring at each pass. */
+    const int count = spread->phase_count;
+    const int piece = (shard->ring_position - phase + count) % count;
+    const struct span span = tile.spans[spread->sharding.shared_dimension];
+    tile.spans[spread->sharding.shared_dimension] =
+        (struct span){span.begin + even_cut(span_size(span), count, piece),
+                      span.begin + even_cut(span_size(span), count, piece + 1)};
+    return tile;
+}
+
+static struct access input_access(const struct spread *spread, int input, const struct tile *tile,
+                                  struct arena *arena)
+{
+    const struct operand *operand = &spread->layer->inputs.items[input];
+    const struct access access = {operand->tensor, operand_region(spread->workload, operand, tile, arena)};
+    return source_access(spread->workload, spread->assignments, access, arena);
+}
+
+struct access shard_piece(const struct spread *spread, const struct shard *shard, int phase,
+                          struct arena *arena)
+{
+    const struct tile tile = shard_phase(spread, shard, phase);
+    return input_access(spread, spread->shared_input, &tile, arena);
+}
+
+int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard)
+{
+    const struct layer *layer = spread->layer;
+    int64_t rows = 1;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].kind != DIMENSION_NORMALISED)
+            rows *= span_size(shard->tile.spans[d]);
+    return rows * layer->statistic_count * divide_up(spread->workload->dtype->bits, 8);
+}
+
+static team_list find_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena)
+{
+    team_list teams = {0};
+    if (grid_team_size(&spread->grid, dimensions) == 1)
+        return teams;
+    int_list *by_leader = NEW_ARRAY(arena, int_list, spread->grid.size);
+    for (int s = 0; s < spread->shards.count; s++) {
+        int_list *team =
+            &by_leader[grid_team_leader(&spread->grid, dimensions, spread->shards.items[s].member)];
+        PUSH(arena, team, s);
+    }
+    for (int m = 0; m < spread->grid.size; m++)
+        if (by_leader[m].count > 1)
+            PUSH(arena, &teams, by_leader[m]);
+    return teams;
+}
+
+static void find_pieces(struct spread *spread, struct arena *arena)
+{
+    int_list *by_part = NEW_ARRAY(arena, int_list, spread->held.size);
+    for (int s = 0; s < spread->shards.count; s++) {
+        const struct shard *shard = &spread->shards.items[s];
+        int_list *holders = &by_part[shard->member - grid_team_leader(&spread->held, ~0U, shard->member)];
+        if (shard->held.count > 0)
+            PUSH(arena, holders, s);
+    }
+    for (int m = 0; m < spread->held.size; m++)
+        if (by_part[m].count > 0)
+            PUSH(arena, &spread->pieces, by_part[m]);
+}
+
+static void deal_shards(struct spread *spread, struct arena *arena)
+{
+    const struct layer *layer = spread->layer;
+    const struct tile whole = tile_whole(layer);
+    spread->shards.items = NEW_ARRAY(arena, struct shard, spread->grid.size);
+    spread->shards.capacity = spread->grid.size;
+    for (int member = 0; member < spread->grid.size; member++) {
+        struct shard shard = {.member = member, .tile = grid_tile(&spread->grid, &whole, member)};
+        if (tile_volume(layer, &shard.tile) == 0)
+            continue;
+        shard.made = shard.held = operand_region(spread->workload, &layer->output, &shard.tile, arena);
+        if (spread->sharding.reduction == REDUCTION_SCATTER) {
+            const struct tile kept = grid_tile(&spread->held, &whole, member);
+            shard.held = tile_volume(layer, &kept) == 0
+                             ? (struct region){0}
+                             : operand_region(spread->workload, &layer->output, &kept, arena);
+        }
+        PUSH(arena, &spread->shards, shard);
+    }
+}
+
+static void form_rings(struct spread *spread, struct arena *arena)
+{
+    const struct layer *layer = spread->layer;
+    const dimension_set absent = dimensions_absent_from(layer, &layer->inputs.items[spread->shared_input]);
+    spread->rings = find_teams(spread, absent, arena);
+    spread->phase_count = grid_team_size(&spread->grid, absent);
+    EACH (ring, spread->rings)
+        for (int position = 0; position < ring->count; position++)
+            spread->shards.items[ring->items[position]].ring_position = position;
+}
+
+struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
+                            const struct sharding *sharding, const struct grid *grid, struct arena *arena)
+{
+    const struct layer *nest = &workload->layers.items[layer];
+    struct spread spread = {
+        .workload = workload,
+        .assignments = assignments,
+        .layer = nest,
+        .sharding = *sharding,
+        .grid = *grid,
+        .held = grid_after_reduction(grid, nest, sharding),
+        .shared_input = sharding_shared_input(workload, nest, sharding),
+        .phase_count = 1,
+    };
+    deal_shards(&spread, arena);
+    spread.reductions = find_teams(&spread, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
+    spread.statistics = find_teams(&spread, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
+    find_pieces(&spread, arena);
+    if (spread.shared_input != NONE)
+        form_rings(&spread, arena);
+
+    EACH (shard, spread.shards) {
+        struct access *needs = NEW_ARRAY(arena, struct access, nest->inputs.count);
+        for (int input = 0; input < nest->inputs.count; input++)
+            needs[input] = input == spread.shared_input ? shard_piece(&spread, shard, 0, arena)
+                                                        : input_access(&spread, input, &shard->tile, arena);
+        shard->needs = needs;
+    }
+    return spread;
+}

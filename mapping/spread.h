@@ -1,0 +1,55 @@
+/* One layer, dealt out: its shards, what each needs and holds, and which of them work together.
+ * A spread knows members of a set, not accelerators, so one serves every set of its size. */
+#pragma once
+
+#include "mapping/follow.h"
+
+struct shard {
+    int member;
+    struct tile tile;
+    const struct access *needs; /* one an input, at its source; of a shared input, the first piece */
+    struct region made;         /* of the output, perhaps as partial results */
+    struct region held;         /* of the output, once those are combined */
+    int ring_position;
+};
+
+/* Each lists two or more shards, in ring order. */
+typedef LIST(int_list) team_list;
+
+struct spread {
+    const struct workload *workload;
+    const struct assignment *assignments;
+    const struct layer *layer;
+    struct sharding sharding;
+    struct grid grid;
+    struct grid held;          /* how the output lies */
+    LIST(struct shard) shards; /* members with no work have none */
+    team_list reductions;      /* combine partial results */
+    team_list statistics;      /* exchange those of a normalised dimension */
+    team_list rings;           /* pass shared shards round */
+    LIST(int_list) pieces;     /* the shards that hold each distinct part of the output: one or more */
+    int shared_input;          /* or NONE */
+    int phase_count;           /* 1 without shared shards */
+};
+
+struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
+                            const struct sharding *sharding, const struct grid *grid, struct arena *arena);
+
+/* The part of its tile that a shard computes in one phase, and the piece of the shared input for that. */
+struct tile shard_phase(const struct spread *spread, const struct shard *shard, int phase);
+struct access shard_piece(const struct spread *spread, const struct shard *shard, int phase,
+                          struct arena *arena);
+
+/* What the shard contributes to its team's exchange of statistics. */
+int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard);
+
+int64_t access_bytes(const struct workload *workload, struct access access);
+
+/* The input that shared shards pass round: of those with that dimension which several members would each
+ * hold whole, the largest. NONE if there is none. */
+int sharding_shared_input(const struct workload *workload, const struct layer *layer,
+                          const struct sharding *sharding);
+
+/* Whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
+bool sharding_check(const struct workload *workload, const struct layer *layer,
+                    const struct sharding *sharding, struct place place, struct error *error);
