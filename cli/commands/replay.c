@@ -1,0 +1,61 @@
+/* marsim replay: times a task graph, once as it is and once with every flow alone on its route. */
+#include "cli/report/replay.h"
+#include "cli/commands/command.h"
+#include "sim/base/file.h"
+#include "sim/tasks/json.h"
+
+static bool run_replay(const struct call *call, struct error *error)
+{
+    const struct platform *platform = call->inputs.platform;
+    const char *path = call->arguments.operand;
+    const struct task_graph *graph = task_graph_read(path, platform, call->arena, error);
+    if (!graph)
+        return false;
+    enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
+    const struct replay_options contended = {.detail = detail, .keep_runs = true};
+    const struct replay_options uncontended = {.detail = detail, .without_contention = true};
+    struct timeline timeline;
+    struct timeline alone;
+    if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
+        !replay(graph, platform, &uncontended, &alone, call->arena, error))
+        return false;
+    const struct outcome outcome = {platform, &timeline, alone.latency_s};
+    if (argument_given(&call->arguments, OPTION_JSON)) {
+        struct record root = record_create(call->arena);
+        record_replay(root, graph, &outcome);
+        record_print(root, call->page);
+    } else {
+        report_replay(call->page, file_stem(path, call->arena), graph, &outcome);
+    }
+    return true;
+}
+
+static const struct option_use options[] = {
+    {OPTION_PLATFORM, .required = true},
+    {OPTION_SET, .repeats = true},
+    {OPTION_DETAIL},
+    {OPTION_JSON},
+    {OPTION_HELP},
+    {OPTION_END},
+};
+
+static const char *const description[] = {
+    "Replays TASKS, a JSON graph of compute, transfer and collective tasks, on SimGrid.",
+    "Write one yourself, or have simulate --tasks write that of a mapping.",
+    NULL,
+};
+
+static const char *const examples[] = {
+    "marsim search -p f1 -w alexnet -o best.cfg",
+    "marsim simulate -p f1 -w alexnet -m best.cfg --tasks tasks.json",
+    "marsim replay -p f1 --detail steps tasks.json",
+    NULL,
+};
+
+const struct command replay_command = {
+    .syntax = {"replay", options, .operand = "TASKS"},
+    .summary = "time a task graph on a platform",
+    .description = description,
+    .examples = examples,
+    .run = run_replay,
+};

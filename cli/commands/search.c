@@ -1,0 +1,103 @@
+/* marsim search: finds a mapping, then simulates it as `simulate` would, so that what is reported has passed
+ * the checker and is what the saved file gives. */
+#include <math.h>
+
+#include "cli/commands/command.h"
+#include "cli/interrupt.h"
+#include "cli/report/progress.h"
+#include "cli/report/simulation.h"
+#include "mapping/file.h"
+#include "sim/base/quantity.h"
+#include "sim/base/workers.h"
+
+enum { DEFAULT_SEED = 1 };
+
+static void show_progress(void *context, const struct search_progress *state)
+{
+    progress_show(context, "Searching: %s of %s evaluations, %s simulated, best %s",
+                  count_text(state->evaluations).text, count_text(state->budget).text,
+                  count_text(state->simulations).text,
+                  isfinite(state->best_s) ? time_text(state->best_s).text : "none yet");
+}
+
+static bool find_mapping(const struct call *call, struct finding *finding, struct simulation *simulation,
+                         struct error *error)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct progress progress = progress_start();
+    finding->seed = argument_number(arguments, OPTION_SEED, DEFAULT_SEED);
+    const struct search_options options = {
+        .method = argument_text(arguments, OPTION_METHOD),
+        .seed = (uint64_t)finding->seed,
+        .budget = argument_number(arguments, OPTION_BUDGET, 0),
+        .worker_count = (int)argument_number(arguments, OPTION_JOBS, workers_available()),
+        .detail = (enum detail)argument_number(arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .stop = interrupt_catch(),
+        .report_progress = show_progress,
+        .progress_context = &progress,
+    };
+    bool found = search_run(call->inputs.workload, call->inputs.platform, &options, &finding->result,
+                            call->arena, error);
+    progress_end(&progress);
+    const struct replay_options replay_options = {.detail = options.detail};
+    return found &&
+           mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error);
+}
+
+static bool run_search(const struct call *call, struct error *error)
+{
+    struct finding finding;
+    struct simulation simulation;
+    if (!find_mapping(call, &finding, &simulation, error))
+        return false;
+    /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
+    const char *path = argument_text(&call->arguments, OPTION_OUTPUT);
+    bool saved = !path || mapping_write(finding.result.mapping, path, error);
+    if (argument_given(&call->arguments, OPTION_JSON)) {
+        struct record root = record_create(call->arena);
+        record_simulation(root, &simulation, &finding);
+        record_print(root, call->page);
+    } else {
+        report_simulation(call->page, &simulation, &finding);
+    }
+    return saved;
+}
+
+static const struct option_use options[] = {
+    {OPTION_PLATFORM, .required = true},
+    {OPTION_WORKLOAD, .required = true},
+    {OPTION_OUTPUT},
+    {OPTION_METHOD},
+    {OPTION_SEED},
+    {OPTION_BUDGET},
+    {OPTION_JOBS},
+    {OPTION_SET, .repeats = true},
+    {OPTION_BATCH},
+    {OPTION_DTYPE},
+    {OPTION_DETAIL},
+    {OPTION_JSON},
+    {OPTION_HELP},
+    {OPTION_END},
+};
+
+static const char *const description[] = {
+    "Chooses the accelerators, the design and the cut of every layer, for the least latency.",
+    "Candidates are ranked by an estimate, and the leaders are replayed on SimGrid.",
+    "Ctrl-C ends the search early: the best mapping so far is printed and saved.",
+    NULL,
+};
+
+static const char *const examples[] = {
+    "marsim search -p f1 -w resnet34",
+    "marsim search -p f1 -w vgg16 --seed 7 -j 2 -o best.cfg",
+    "marsim search -p f1 -w alexnet --method baseline --batch 4 --json",
+    NULL,
+};
+
+const struct command search_command = {
+    .syntax = {"search", options},
+    .summary = "find a fast mapping of a workload on a platform",
+    .description = description,
+    .examples = examples,
+    .run = run_search,
+};

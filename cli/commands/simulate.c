@@ -1,0 +1,59 @@
+/* marsim simulate: replays the mapping that the user gives. */
+#include "cli/commands/command.h"
+#include "cli/report/simulation.h"
+#include "sim/tasks/json.h"
+
+static bool run_simulate(const struct call *call, struct error *error)
+{
+    const struct replay_options options = {
+        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO)};
+    struct simulation simulation;
+    if (!mapping_simulate(call->inputs.mapping, &options, &simulation, call->arena, error))
+        return false;
+    const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
+    if (tasks_path && !task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error))
+        return false;
+    if (argument_given(&call->arguments, OPTION_JSON)) {
+        struct record root = record_create(call->arena);
+        record_simulation(root, &simulation, NULL);
+        record_print(root, call->page);
+    } else {
+        report_simulation(call->page, &simulation, NULL);
+    }
+    return true;
+}
+
+static const struct option_use options[] = {
+    {OPTION_PLATFORM, .required = true},
+    {OPTION_WORKLOAD, .required = true},
+    {OPTION_MAPPING, .required = true},
+    {OPTION_TASKS},
+    {OPTION_SET, .repeats = true},
+    {OPTION_BATCH},
+    {OPTION_DTYPE},
+    {OPTION_DETAIL},
+    {OPTION_JSON},
+    {OPTION_HELP},
+    {OPTION_END},
+};
+
+static const char *const description[] = {
+    "Checks that a mapping fits in memory and computes the whole network, then replays it",
+    "on SimGrid. Prints the latency, what contention costs, and where the time goes.",
+    NULL,
+};
+
+static const char *const examples[] = {
+    "marsim search -p f1 -w alexnet -o best.cfg",
+    "marsim simulate -p f1 -w alexnet -m best.cfg",
+    "marsim simulate -p f1 -w alexnet -m best.cfg --set link.bandwidth=2Gbps --json",
+    NULL,
+};
+
+const struct command simulate_command = {
+    .syntax = {"simulate", options},
+    .summary = "time a mapping of a workload on a platform",
+    .description = description,
+    .examples = examples,
+    .run = run_simulate,
+};

@@ -1,0 +1,97 @@
+/* Outputs are compared with inputs by device and inode, which sees through links and other spellings. */
+#include "cli/inputs.h"
+
+#include <assert.h>
+#include <sys/stat.h>
+
+#include "cli/shipped.h"
+#include "mapping/file.h"
+#include "sim/base/file.h"
+
+struct reader {
+    const struct arguments *arguments;
+    struct inputs *inputs;
+    name_list paths; /* of the files read */
+    struct arena *arena;
+    struct error *error;
+};
+
+static const char *find_file(struct reader *reader, enum option_id option)
+{
+    const char *name = argument_text(reader->arguments, option);
+    const char *path = shipped_resolve(option_rows[option].name, name, reader->arena, reader->error);
+    if (path)
+        PUSH(reader->arena, &reader->paths, path);
+    return path;
+}
+
+static bool read_platform(struct reader *reader)
+{
+    if (!argument_given(reader->arguments, OPTION_PLATFORM))
+        return true;
+    const char *path = find_file(reader, OPTION_PLATFORM);
+    if (!path)
+        return false;
+    name_list overrides = reader->arguments->values[OPTION_SET];
+    reader->inputs->platform = platform_read(path, overrides, reader->arena, reader->error);
+    return reader->inputs->platform != NULL;
+}
+
+static bool read_workload(struct reader *reader)
+{
+    if (!argument_given(reader->arguments, OPTION_WORKLOAD))
+        return true;
+    const char *path = find_file(reader, OPTION_WORKLOAD);
+    if (!path)
+        return false;
+    const struct workload_options options = {.batch = argument_number(reader->arguments, OPTION_BATCH, 0),
+                                             .dtype = argument_text(reader->arguments, OPTION_DTYPE)};
+    reader->inputs->workload = workload_read(path, &options, reader->arena, reader->error);
+    return reader->inputs->workload != NULL;
+}
+
+static bool read_mapping(struct reader *reader)
+{
+    const char *path = argument_text(reader->arguments, OPTION_MAPPING);
+    if (!path)
+        return true;
+    struct inputs *inputs = reader->inputs;
+    assert(inputs->workload && inputs->platform);
+    PUSH(reader->arena, &reader->paths, path);
+    inputs->mapping = mapping_read(path, inputs->workload, inputs->platform, reader->arena, reader->error);
+    return inputs->mapping != NULL;
+}
+
+/* A terminal may well be both read and written. */
+static bool is_same_regular_file(const char *path, const char *other_path)
+{
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && S_ISREG(one.st_mode) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static bool check_output(const struct reader *reader, enum option_id option)
+{
+    const char *path = argument_text(reader->arguments, option);
+    if (!path)
+        return true;
+    EACH (input, reader->paths)
+        if (is_same_regular_file(path, *input))
+            return FAIL(reader->error, ERROR_INPUT, "%s %s would overwrite the input %s; name another file",
+                        option_flag(option, reader->arena), path, *input);
+    return file_check_writable(path, reader->error);
+}
+
+bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struct arena *arena,
+                 struct error *error)
+{
+    *inputs = (struct inputs){0};
+    struct reader reader = {.arguments = arguments, .inputs = inputs, .arena = arena, .error = error};
+    if (!read_platform(&reader) || !read_workload(&reader) || !read_mapping(&reader))
+        return false;
+    for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
+        if (option_rows[option].kind == VALUE_OUTPUT && !check_output(&reader, option))
+            return false;
+    return true;
+}

@@ -1,0 +1,17 @@
+/* The files that a command line names. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "mapping/mapping.h"
+
+/* Each is NULL where its option was not given. */
+struct inputs {
+    const struct platform *platform;
+    const struct workload *workload;
+    const struct mapping *mapping;
+};
+
+/* Reads -p, -w and -m, as --set, --batch and --dtype change them. Then, so that no long work is wasted, it
+ * checks that each file to be written can be, and is none of those read. */
+bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struct arena *arena,
+                 struct error *error);

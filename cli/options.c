@@ -1,0 +1,70 @@
+/* The option table. Choices come from the libraries' own tables, so a new one needs no change here. */
+#include "cli/options.h"
+
+#include "mapping/search/search.h"
+
+enum { MAX_JOBS = 1024 };
+
+static choice_list method_choices(struct arena *arena)
+{
+    choice_list choices = {0};
+    for (int i = 0; i < search_method_count(); i++)
+        PUSH(arena, &choices, (struct choice){search_method_name(i), search_method_summary(i)});
+    return choices;
+}
+
+static choice_list detail_choices(struct arena *arena)
+{
+    static const char *const summaries[] = {
+        [DETAIL_AUTO] = "by steps up to 100,000 messages, folded beyond",
+        [DETAIL_STEPS] = "message by message",
+        [DETAIL_FOLDED] = "one flow for each edge of a collective",
+    };
+    choice_list choices = {0};
+    for (int i = 0; i < LENGTH(summaries); i++)
+        PUSH(arena, &choices, (struct choice){detail_names[i], summaries[i]});
+    return choices;
+}
+
+const struct option_row option_rows[OPTION_COUNT] = {
+    [OPTION_PLATFORM] = {"platform", 'p', VALUE_INPUT, "PLATFORM",
+                         "the machine: a file, or a shipped name such as f1"},
+    [OPTION_WORKLOAD] = {"workload", 'w', VALUE_INPUT, "WORKLOAD",
+                         "the network: a file, or a shipped name such as resnet34"},
+    [OPTION_MAPPING] = {"mapping", 'm', VALUE_INPUT, "MAPPING", "a mapping file, such as search -o writes"},
+    [OPTION_OUTPUT] = {"output", 'o', VALUE_OUTPUT, "FILE", "save the mapping, to edit or to simulate"},
+    [OPTION_TASKS] = {"tasks", 0, VALUE_OUTPUT, "FILE", "also write the task graph, which replay reads"},
+    [OPTION_SET] = {"set", 0, VALUE_TEXT, "TARGET.KEY=VALUE",
+                    "change the platform, as in link.bandwidth=8Gbps", .needs = OPTION_PLATFORM},
+    [OPTION_BATCH] = {"batch", 0, VALUE_NUMBER, "N", "the batch size, in place of the workload's own",
+                      .needs = OPTION_WORKLOAD, .least = 1, .most = INT64_MAX},
+    [OPTION_DTYPE] = {"dtype", 0, VALUE_TEXT, "TYPE",
+                      "the data type, such as fp16, in place of the workload's own",
+                      .needs = OPTION_WORKLOAD},
+    [OPTION_ROUTE] = {"route", 0, VALUE_TEXT, "A,B", "show the route from A to B, in place of the overview",
+                      .needs = OPTION_PLATFORM},
+    [OPTION_METHOD] = {"method", 0, VALUE_CHOICE, "METHOD", "how to search", .choices = method_choices},
+    [OPTION_SEED] = {"seed", 0, VALUE_NUMBER, "N", "the same seed gives the same result (default 1)",
+                     .most = INT64_MAX},
+    [OPTION_BUDGET] = {"budget", 0, VALUE_NUMBER, "N", "mappings to evaluate (default: the method's own)",
+                       .least = 1, .most = INT64_MAX},
+    [OPTION_JOBS] = {"jobs", 'j', VALUE_NUMBER, "N", "simulations to run at once (default: one a processor)",
+                     .least = 1, .most = MAX_JOBS},
+    [OPTION_DETAIL] = {"detail", 0, VALUE_CHOICE, "DETAIL", "how to replay collectives",
+                       .choices = detail_choices},
+    [OPTION_JSON] = {"json", 0, VALUE_NONE, NULL, "print JSON in place of text"},
+    [OPTION_HELP] = {"help", 'h', VALUE_NONE, NULL, "print this help"},
+};
+
+const char *option_flag(enum option_id option, struct arena *arena)
+{
+    const struct option_row *row = &option_rows[option];
+    return row->letter ? arena_printf(arena, "-%c", row->letter) : arena_printf(arena, "--%s", row->name);
+}
+
+const char *option_usage(enum option_id option, struct arena *arena)
+{
+    const char *flag = option_flag(option, arena);
+    const char *value_name = option_rows[option].value_name;
+    return value_name ? arena_printf(arena, "%s %s", flag, value_name) : flag;
+}

@@ -1,0 +1,59 @@
+/* Every option of the program, declared once. Parsing and help both follow this table. */
+#pragma once
+
+#include "sim/base/list.h"
+
+enum option_id {
+    OPTION_END, /* ends a list of options */
+    OPTION_PLATFORM,
+    OPTION_WORKLOAD,
+    OPTION_MAPPING,
+    OPTION_OUTPUT,
+    OPTION_TASKS,
+    OPTION_SET,
+    OPTION_BATCH,
+    OPTION_DTYPE,
+    OPTION_ROUTE,
+    OPTION_METHOD,
+    OPTION_SEED,
+    OPTION_BUDGET,
+    OPTION_JOBS,
+    OPTION_DETAIL,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+enum value_kind {
+    VALUE_NONE, /* a switch */
+    VALUE_TEXT,
+    VALUE_INPUT,  /* a file to read */
+    VALUE_OUTPUT, /* a file to write */
+    VALUE_NUMBER, /* whole, from `least` to `most` */
+    VALUE_CHOICE,
+};
+
+struct choice {
+    const char *name, *summary;
+};
+
+typedef LIST(struct choice) choice_list;
+
+struct option_row {
+    const char *name; /* without its dashes */
+    char letter;      /* or 0 */
+    enum value_kind kind;
+    const char *value_name;
+    const char *summary;
+    enum option_id needs; /* one without which it would do nothing */
+    int64_t least, most;
+    choice_list (*choices)(struct arena *arena); /* the default first */
+};
+
+extern const struct option_row option_rows[OPTION_COUNT];
+
+/* As people type it: "-p" or "--seed". */
+const char *option_flag(enum option_id option, struct arena *arena);
+
+/* With its value: "-p PLATFORM". */
+const char *option_usage(enum option_id option, struct arena *arena);

@@ -1,0 +1,75 @@
+/* The text lists the tasks that ended last, as those set the latency. The JSON lists every run, in the
+ * order of the file and then by instance. */
+#include "cli/report/replay.h"
+
+#include <stdlib.h>
+
+#include "cli/report/text.h"
+#include "sim/base/quantity.h"
+
+enum { TASK_LINES = 12, NAME_WIDTH = 50 };
+
+static bool is_repeated(const struct task_graph *graph, const struct run *run)
+{
+    return graph->blocks.items[graph->tasks.items[run->task].block].repeats > 1;
+}
+
+static const char *run_text(const struct task_graph *graph, const struct run *run, struct arena *arena)
+{
+    const char *name = graph->tasks.items[run->task].name;
+    name = name ? text_clip(name, NAME_WIDTH, arena) : arena_printf(arena, "task %d", run->task);
+    return is_repeated(graph, run) ? arena_printf(arena, "%s (instance %d)", name, run->instance) : name;
+}
+
+static void report_last_runs(const struct page *page, const struct task_graph *graph,
+                             const struct timeline *timeline)
+{
+    int first = timeline->run_count > TASK_LINES ? timeline->run_count - TASK_LINES : 0;
+    struct grid grid = GRID(page, first > 0 ? "Last tasks to end" : "Task", ">Ready", ">Start", ">End");
+    for (int i = first; i < timeline->run_count; i++) {
+        const struct run *run = &timeline->runs[i];
+        GRID_ROW(&grid, run_text(graph, run, page->arena), time_text(run->ready_s).text,
+                 time_text(run->start_s).text, time_text(run->end_s).text);
+    }
+    page_blank_line(page);
+    grid_print(&grid, ALL_ROWS);
+}
+
+void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
+                   const struct outcome *outcome)
+{
+    page_line(page, "%s on %s: %s", name, outcome->platform->name,
+              text_counted(outcome->timeline->run_count, "task", page->arena));
+    page_blank_line(page);
+    struct grid summary = summary_start(page, outcome);
+    summary_add_contention(&summary, outcome);
+    grid_print(&summary, ALL_ROWS);
+    report_last_runs(page, graph, outcome->timeline);
+    report_usage(page, outcome);
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    return a->task != b->task ? a->task - b->task : a->instance - b->instance;
+}
+
+void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome)
+{
+    record_latency(root, outcome);
+    record_usage(root, outcome);
+    int count = outcome->timeline->run_count;
+    struct run *runs = COPY_ARRAY(root.arena, struct run, outcome->timeline->runs, count);
+    qsort(runs, (size_t)count, sizeof *runs, compare_runs);
+    struct record tasks = record_array(root, "tasks");
+    for (const struct run *run = runs; run < runs + count; run++) {
+        struct record entry = record_object(tasks, NULL);
+        record_text(entry, "name", graph->tasks.items[run->task].name);
+        if (is_repeated(graph, run))
+            record_integer(entry, "instance", run->instance);
+        record_real(entry, "ready_s", run->ready_s);
+        record_real(entry, "start_s", run->start_s);
+        record_real(entry, "end_s", run->end_s);
+    }
+}

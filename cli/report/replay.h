@@ -1,0 +1,8 @@
+/* The result of replaying a task graph. The timeline must have kept its runs. */
+#pragma once
+
+#include "cli/report/timeline.h"
+
+void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
+                   const struct outcome *outcome);
+void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome);

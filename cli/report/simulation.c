@@ -1,0 +1,142 @@
+/* The answer comes first, with the figures that say how good it is; then the mapping; then where the time
+ * went. Every table has a limit on its lines and its width, which together make one screen. */
+#include "cli/report/simulation.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cli/report/mapping.h"
+#include "cli/report/text.h"
+#include "cli/report/timeline.h"
+#include "cli/report/workload.h"
+#include "mapping/file.h"
+#include "sim/base/quantity.h"
+
+enum { NAME_WIDTH = 24 };
+
+static struct outcome outcome_of(const struct simulation *simulation)
+{
+    return (struct outcome){simulation->mapping->platform, &simulation->timeline,
+                            simulation->latency_no_contention_s, simulation->mapping->designs,
+                            simulation->memory};
+}
+
+static void report_title(const struct page *page, const struct mapping *mapping,
+                         const struct finding *finding)
+{
+    struct arena *arena = page->arena;
+    const struct workload *workload = mapping->workload;
+    const char *origin = "";
+    if (finding)
+        origin =
+            arena_printf(arena, ", mapped by %s with seed %" PRId64, finding->result.method, finding->seed);
+    page_line(page, "%s (%s, batch %" PRId64 ") on %s%s", text_clip(workload->name, NAME_WIDTH, arena),
+              workload->dtype->name, workload->batch, text_clip(mapping->platform->name, NAME_WIDTH, arena),
+              origin);
+    if (finding && finding->result.interrupted)
+        page_line(page, "The search was interrupted: this is the best mapping so far.");
+    page_blank_line(page);
+}
+
+static void summary_add_baseline(struct grid *summary, double latency_s, double baseline_s)
+{
+    struct arena *arena = summary->page->arena;
+    if (!isfinite(baseline_s)) {
+        GRID_ROW(summary, "Baseline", "none", "the baseline mapping does not fit");
+        return;
+    }
+    const char *remark = "this mapping takes the same time";
+    if (latency_s != baseline_s)
+        remark = arena_printf(arena, "this mapping takes %s %s time",
+                              text_percent(fabs(baseline_s - latency_s), baseline_s, arena),
+                              latency_s < baseline_s ? "less" : "more");
+    GRID_ROW(summary, "Baseline", time_text(baseline_s).text, remark);
+}
+
+static void summary_add_bound(struct grid *summary, double latency_s, double bound_s)
+{
+    const char *remark = "no mapping is faster";
+    if (bound_s > 0)
+        remark = arena_printf(summary->page->arena, "%s; this one takes %.2fx as long", remark,
+                              latency_s / bound_s);
+    GRID_ROW(summary, "Lower bound", time_text(bound_s).text, remark);
+}
+
+static void summary_add_estimate(struct grid *summary, const struct search_result *result)
+{
+    struct arena *arena = summary->page->arena;
+    const char *remark = arena_printf(arena, "%s, %s", text_counted(result->evaluations, "evaluation", arena),
+                                      text_counted(result->simulations, "simulation", arena));
+    if (result->compared_pairs > 0)
+        remark = arena_printf(arena, "%s; replay overturned %s of %s", remark,
+                              count_text(result->overturned_pairs).text,
+                              text_counted(result->compared_pairs, "pair", arena));
+    GRID_ROW(summary, "Estimate", time_text(result->estimate_s).text, remark);
+}
+
+static double fullness(const struct simulation *simulation, int accelerator)
+{
+    int64_t memory_bytes = simulation->mapping->platform->nodes.items[accelerator].memory_bytes;
+    return memory_bytes > 0 ? (double)simulation->memory[accelerator].peak_bytes / (double)memory_bytes : 0;
+}
+
+/* Of the accelerator that is nearest to full. */
+static void summary_add_memory(struct grid *summary, const struct simulation *simulation)
+{
+    struct arena *arena = summary->page->arena;
+    const struct platform *platform = simulation->mapping->platform;
+    int fullest = 0;
+    for (int i = 1; i < platform->accelerator_count; i++)
+        if (fullness(simulation, i) > fullness(simulation, fullest))
+            fullest = i;
+    const struct node *node = &platform->nodes.items[fullest];
+    GRID_ROW(summary, "Peak memory", size_text(simulation->memory[fullest].peak_bytes).text,
+             arena_printf(arena, "on %s, %s of its %s", text_clip(node->name, NAME_WIDTH, arena),
+                          text_percent(fullness(simulation, fullest), 1, arena),
+                          size_text(node->memory_bytes).text));
+}
+
+void report_simulation(const struct page *page, const struct simulation *simulation,
+                       const struct finding *finding)
+{
+    struct outcome outcome = outcome_of(simulation);
+    double latency_s = simulation->timeline.latency_s;
+    report_title(page, simulation->mapping, finding);
+    struct grid summary = summary_start(page, &outcome);
+    if (finding)
+        summary_add_baseline(&summary, latency_s, finding->result.baseline_s);
+    summary_add_bound(&summary, latency_s, simulation->lower_bound_s);
+    if (finding)
+        summary_add_estimate(&summary, &finding->result);
+    summary_add_contention(&summary, &outcome);
+    summary_add_memory(&summary, simulation);
+    grid_print(&summary, ALL_ROWS);
+    report_mapping(page, simulation->mapping);
+    report_usage(page, &outcome);
+}
+
+static void record_finding(struct record root, const struct finding *finding)
+{
+    const struct search_result *result = &finding->result;
+    record_text(root, "method", result->method);
+    record_integer(root, "seed", finding->seed);
+    record_real(root, "estimate_s", result->estimate_s);
+    record_real(root, "baseline_s", result->baseline_s);
+    record_integer(root, "evaluations", result->evaluations);
+    record_integer(root, "simulations", result->simulations);
+    record_integer(root, "compared_pairs", result->compared_pairs);
+    record_integer(root, "overturned_pairs", result->overturned_pairs);
+    record_bool(root, "interrupted", result->interrupted);
+    record_setting(root, "mapping", mapping_to_settings(result->mapping, root.arena));
+}
+
+void record_simulation(struct record root, const struct simulation *simulation, const struct finding *finding)
+{
+    struct outcome outcome = outcome_of(simulation);
+    record_workload_heading(root, simulation->mapping->workload);
+    record_latency(root, &outcome);
+    record_real(root, "lower_bound_s", simulation->lower_bound_s);
+    if (finding)
+        record_finding(root, finding);
+    record_usage(root, &outcome);
+}

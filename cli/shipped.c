@@ -1,0 +1,64 @@
+/* A kind's folder is listed, and a file's name is its stem, so shipping one more needs no code. */
+#include "cli/shipped.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sim/base/file.h"
+#include "sim/base/names.h"
+
+static const char *data_folder(void)
+{
+    const char *folder = getenv("MARSIM_DATA_DIR");
+    return folder && *folder ? folder : MARSIM_DATA_DIR;
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return names_compare((*a)->d_name, (*b)->d_name);
+}
+
+static name_list files_in(const char *folder, struct arena *arena)
+{
+    name_list paths = {0};
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, compare_entries);
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", folder, entries[i]->d_name);
+        if (entries[i]->d_name[0] != '.' && is_file(path))
+            PUSH(arena, &paths, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return paths;
+}
+
+const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error)
+{
+    if (is_file(name) || strchr(name, '/')) /* a path that leads nowhere is its reader's to explain */
+        return name;
+    const char *folder = arena_printf(arena, "%s/%ss", data_folder(), kind);
+    name_list paths = files_in(folder, arena);
+    name_list known = {0};
+    EACH (path, paths) {
+        const char *stem = file_stem(*path, arena);
+        if (strcmp(stem, name) == 0)
+            return *path;
+        PUSH(arena, &known, stem);
+    }
+    error_set(error, ERROR_INPUT, "%s: no file and no shipped %s has this name", name, kind);
+    if (known.count > 0)
+        names_suggest(error, name, known.items, known.count);
+    else
+        error_append(error, ", and %s holds none; set MARSIM_DATA_DIR to the folder that holds %ss/", folder,
+                     kind);
+    return NULL;
+}

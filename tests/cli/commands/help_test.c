@@ -1,0 +1,41 @@
+/* Help names everything, and its examples work. */
+#include "cli/commands/command.h"
+#include "tests/support/program.h"
+
+enum { COMMAND_COUNT = 5 };
+
+static int run_examples(const char *help)
+{
+    static const char lead[] = "\n  marsim ";
+    int count = 0;
+    for (const char *at = strstr(help, lead); at; at = strstr(at, lead), count++) {
+        at += strlen(lead);
+        const char *budget =
+            strncmp(at, "search ", strlen("search ")) == 0 ? " --budget 30" : ""; /* for speed */
+        const char *line = arena_printf(test_arena(), "%.*s%s", (int)strcspn(at, "\n"), at, budget);
+        ck_assert_str_ne(program_text(line), "");
+    }
+    return count;
+}
+
+TEST(the_programs_help_lists_every_command_and_its_examples_run)
+{
+    const char *help = program_text("--help");
+    ck_assert_str_eq(program_text("help"), help);
+    for (int i = 0; i < COMMAND_COUNT; i++)
+        ASSERT_CONTAINS(help, commands[i]->summary);
+    ck_assert_ptr_null(commands[COMMAND_COUNT]);
+    ck_assert_int_gt(run_examples(help), 0);
+}
+END_TEST
+
+TEST_LOOP(a_commands_help_lists_every_option_and_its_examples_run, COMMAND_COUNT)
+{
+    const struct syntax *syntax = &commands[_i]->syntax;
+    const char *help = program_text(arena_printf(test_arena(), "%s --help", syntax->name));
+    ck_assert_str_eq(program_text(arena_printf(test_arena(), "help %s", syntax->name)), help);
+    for (const struct option_use *use = syntax->options; use->option; use++)
+        ASSERT_CONTAINS(help, arena_printf(test_arena(), " --%s ", option_rows[use->option].name));
+    ck_assert_int_gt(run_examples(help), 0);
+}
+END_TEST

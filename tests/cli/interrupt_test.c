@@ -1,0 +1,70 @@
+/* Searches that would run for days, cut short. Standard error is a terminal of the test's own, and the
+ * progress line there tells that the search is under way. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/program.h"
+
+static pid_t start_endless_search(const char *options)
+{
+    int screen = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    ck_assert(screen >= 0 && grantpt(screen) == 0 && unlockpt(screen) == 0);
+    int terminal = open(ptsname(screen), O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    ck_assert_int_ge(terminal, 0);
+    setenv("TERM", "xterm", 1);
+    const char *line =
+        arena_printf(test_arena(), "search -p f1 -w resnet34 --budget 1000000000000 %s", options);
+    pid_t search = program_start(line, (struct program_setup){.err = terminal});
+    close(terminal);
+    char shown[4096] = "";
+    for (size_t size = 0; !strstr(shown, "of 1,000,000,000,000 evaluations"); size++)
+        ck_assert_msg(size + 1 < sizeof shown && read(screen, shown + size, 1) == 1, "no progress in: %s",
+                      shown);
+    return search;
+}
+
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+TEST_LOOP(a_signal_prints_and_saves_the_best_so_far, LENGTH(stop_signals))
+{
+    pid_t search = start_endless_search("-o best.cfg --json");
+    kill(search, stop_signals[_i]);
+    struct program_result result = program_wait(search);
+    ck_assert_int_eq(result.exit_code, 0);
+    const json_t *found = json_parsed(result.out);
+    ck_assert(json_is_true(json_at(found, "interrupted")));
+    const json_t *saved = program_json("simulate -p f1 -w resnet34 -m best.cfg");
+    ck_assert_double_eq(number_at(saved, "latency_s"), number_at(found, "latency_s"));
+}
+END_TEST
+
+TEST(the_text_says_that_it_was_interrupted)
+{
+    pid_t search = start_endless_search("-j1");
+    kill(search, SIGINT);
+    ASSERT_CONTAINS(program_wait(search).out, "interrupted");
+}
+END_TEST
+
+static bool has_ended(pid_t program)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)program, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+TEST(a_second_ctrl_c_ends_at_once)
+{
+    /* Nobody reads this pipe, so saving the mapping would wait for ever. */
+    ck_assert_int_eq(mkfifo(test_path("stuck"), 0600), 0);
+    pid_t search = start_endless_search("-o stuck");
+    while (!has_ended(search)) {
+        kill(search, SIGINT);
+        usleep(50000);
+    }
+    ck_assert_int_eq(program_wait(search).exit_code, 128 + SIGINT);
+}
+END_TEST
