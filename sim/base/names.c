@@ -102,7 +102,7 @@ bool names_expand(const char *pattern, struct place place, name_list *names, str
     return true;
 }
 
-/* A name taken apart round its last number. */
+/* A name taken apart round one of its numbers. */
 struct numbered {
     const char *name;
     int start; /* of the number */
@@ -110,17 +110,18 @@ struct numbered {
     int64_t number;
 };
 
-static bool split_number(const char *name, struct numbered *parts)
+/* Round the number in which `name` first differs from `next`. */
+static bool split_number(const char *name, const char *next, struct numbered *parts)
 {
-    int end = (int)strlen(name);
-    while (end > 0 && !is_digit(name[end - 1]))
-        end--;
-    int start = end;
+    int start = 0;
+    while (name[start] && name[start] == next[start])
+        start++;
     while (start > 0 && is_digit(name[start - 1]))
         start--;
-    if (start == end || end - start >= MOST_DIGITS || strchr(name, '['))
+    const int digits = (int)text_count_digits(name + start);
+    if (digits == 0 || digits >= MOST_DIGITS || strchr(name, '['))
         return false;
-    *parts = (struct numbered){name, start, end - start, strtoll(name + start, NULL, 10)};
+    *parts = (struct numbered){name, start, digits, strtoll(name + start, NULL, 10)};
     return true;
 }
 
@@ -140,7 +141,7 @@ name_list names_compress(name_list names, struct arena *arena)
         const char *pattern = names.items[at];
         struct numbered first = {0};
         int run = 1;
-        if (split_number(pattern, &first))
+        if (at + 1 < names.count && split_number(pattern, names.items[at + 1], &first))
             while (at + run < names.count && continues(&first, run, names.items[at + run], arena))
                 run++;
         if (run > 1)

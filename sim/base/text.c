@@ -52,3 +52,11 @@ size_t text_count_digits(const char *text)
 {
     return strspn(text, "0123456789");
 }
+
+void text_printf(text_builder *text, struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_add(text, arena, arena_vprintf(arena, format, arguments));
+    va_end(arguments);
+}

@@ -8,6 +8,7 @@ typedef LIST(char) text_builder;
 
 void text_add(text_builder *text, struct arena *arena, const char *piece);
 void text_add_bytes(text_builder *text, struct arena *arena, const char *bytes, size_t size);
+void text_printf(text_builder *text, struct arena *arena, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The text so far, good until the next addition. */
 const char *text_finish(text_builder *text, struct arena *arena);

@@ -1,0 +1,51 @@
+/* Problems for the tests of mappings: from a few lines of text, or drawn at random. */
+#pragma once
+
+#include "mapping/simulate.h"
+#include "sim/base/random.h"
+#include "tests/support/test.h"
+
+/* Text is written with ' for ". "unit" does one MAC a nanosecond. */
+#define UNIT "designs = ({ name = 'unit'; model = 'roofline'; peak = '2GFLOP/s'; });\n"
+#define UNITS(count, memory) \
+    UNIT "accelerators = ({ name = 'a'; count = " #count "; memory = '" memory "'; design = 'unit'; });\n"
+
+/* 1 GB/s and 10 us between any two. */
+#define FULL(count)                                                                   \
+    UNITS(count, "1GB")                                                               \
+    "fabrics = ({ kind = 'full'; over = 'a'; bandwidth = '1GB/s'; latency = '10us'; " \
+    "});\n"
+#define STAR(count)     \
+    UNITS(count, "1GB") \
+    "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; latency = '5us'; });\n"
+
+/* 250 MB/s and no latency to each accelerator. */
+#define HOST "host = 'cpu'; links = ({ ends = ['a', 'cpu']; bandwidth = '250MB/s'; class = 'host'; });\n"
+
+#define NETWORK(shape, layers) "inputs = ({ name = 'x'; shape = " shape "; });\nlayers = (" layers ");\n"
+
+/* 16 x 32 x 32 outputs of 16 x 3 x 3 each: 2,359,296 MACs, and 1,024 B a row. */
+#define CONV(name) "{ name = '" name "'; op = 'conv'; out = 16; kernel = 3; pad = 1; }"
+#define TWO_CONVS NETWORK("[1, 16, 32, 32]", CONV("c1") "," CONV("c2"))
+
+#define ONE_SET(accelerators, layers) \
+    "sets = ({ accelerators = '" accelerators "';\nlayers = (" layers "); });\n"
+
+struct setting *problem_settings(const char *text);
+const struct platform *problem_platform(const char *text);
+const struct workload *problem_workload(const char *text);
+
+/* NULL, with the error, if the mapping is refused. */
+struct mapping *problem_try(const char *platform, const char *workload, const char *mapping,
+                            struct error *error);
+
+/* These fail the test on any error. */
+struct mapping *problem_mapping(const char *platform, const char *workload, const char *mapping);
+struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping);
+struct simulation simulation_of(const struct mapping *mapping);
+
+/* A DAG of every kind of layer; any connected graph of 2 to 6 unlike accelerators; any legal mapping. */
+const struct workload *random_workload(struct random *random);
+const struct platform *random_platform(struct random *random);
+struct mapping *random_mapping(struct random *random, const struct workload *workload,
+                               const struct platform *platform);

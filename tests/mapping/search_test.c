@@ -1,0 +1,147 @@
+#include "tests/mapping/problem.h"
+
+#include "mapping/estimate/estimate.h"
+#include "mapping/search/clusters.h"
+#include "mapping/search/search.h"
+
+#define HEAVY NETWORK("[1, 256, 4, 4]", "{ name = 'c1'; op = 'conv'; out = 256; kernel = 1; }")
+#define PAIR(memory, bandwidth) \
+    UNITS(2, memory) "links = ({ ends = ['a0', 'a1']; bandwidth = '" bandwidth "'; latency = '10us'; });"
+
+static struct search_result search(const struct workload *workload, const struct platform *platform,
+                                   struct search_options options)
+{
+    struct error error = {0};
+    struct search_result result;
+    options.worker_count += options.worker_count == 0;
+    ASSERT_OK(search_run(workload, platform, &options, &result, test_arena(), &error), error);
+    return result;
+}
+
+static const struct platform *f1(void)
+{
+    struct error error = {0};
+    const struct platform *platform =
+        platform_read(TEST_ROOT "/platforms/f1.cfg", (name_list){0}, test_arena(), &error);
+    ASSERT_OK(platform, error);
+    return platform;
+}
+
+static const struct workload *shipped(const char *name)
+{
+    struct error error = {0};
+    const struct workload *workload = workload_read(
+        arena_printf(test_arena(), TEST_ROOT "/workloads/%s.cfg", name), NULL, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    return workload;
+}
+
+static double estimate_s(const struct mapping *mapping)
+{
+    const struct unit_graph *graph = unit_graph_create(mapping->workload, mapping->layers, test_arena());
+    struct estimator *estimator = estimator_create(graph, mapping->platform, mapping->overlap, test_arena());
+    const struct candidate candidate = candidate_of_mapping(estimator, mapping, test_arena());
+    const double latency_s = candidate_latency_s(estimator, &candidate);
+    estimator_free(estimator);
+    return latency_s;
+}
+
+#define PAIRED(first, second) ONE_SET("a[0-3]", "{ name = 'c1'; " first " }, { name = 'c2'; " second " }")
+
+static const char *const lockstep[] = {
+    PAIRED("es = { Cout = 4; };", "es = { Cout = 4; };"),
+    PAIRED("es = { Cout = 4; };", "es = { Cin = 4; };"),
+    PAIRED("es = { H = 2; };", "es = { Cin = 2; }; reduce = 'reduce-scatter';"),
+    "overlap = false;" PAIRED("es = { Cout = 4; };", "es = { H = 2; W = 2; }; ss = 'Cout';"),
+};
+
+TEST_LOOP(the_estimate_is_exact_where_all_move_in_step, LENGTH(lockstep))
+{
+    const struct simulation simulation = problem_simulate(STAR(4), TWO_CONVS, lockstep[_i]);
+    ASSERT_NEAR(estimate_s(simulation.mapping), simulation.timeline.latency_s);
+}
+
+TEST(the_groups_of_f1_appear_when_the_host_links_go)
+{
+    int_list sizes = {0};
+    const cluster_list clusters = platform_clusters(f1(), test_arena());
+    EACH (cluster, clusters)
+        if (cluster->is_group && cluster->accelerators.count > 1)
+            PUSH(test_arena(), &sizes, cluster->accelerators.count);
+    ck_assert(int_lists_equal(sizes, (int_list){(int[]){8, 4, 4}, 3}));
+    ck_assert_int_eq(clusters.count, 15);
+}
+
+TEST(the_baseline_gives_each_group_half_the_layers_cut_along_their_longest_dimensions)
+{
+    const struct workload *workload = shipped("vgg16");
+    const struct mapping *mapping = search(workload, f1(), (struct search_options){"baseline"}).mapping;
+    int layers_in[2] = {0, 0};
+    for (int l = 0; l < workload->layers.count; l++)
+        if (mapping->layers[l].set != NONE)
+            layers_in[mapping->layers[l].set]++;
+    ck_assert_int_eq(layers_in[0], 8);
+    ck_assert_int_eq(layers_in[1], 8);
+    ck_assert(int_lists_equal(mapping->sets.items[1], (int_list){(int[]){4, 5, 6, 7}, 4}));
+    ck_assert_str_eq(sharding_text(&workload->layers.items[0], &mapping->layers[0].sharding, test_arena()),
+                     "H/2 W/2");
+}
+
+TEST(mars_stays_home_when_no_split_pays)
+{
+    const struct search_result result = search(
+        problem_workload(TWO_CONVS), problem_platform(PAIR("1GB", "1kB/s")), (struct search_options){"mars"});
+    ASSERT_NEAR(result.latency_s, 2 * 2359296e-9);
+}
+
+TEST(mars_cuts_until_the_weights_fit)
+{
+    const struct search_result result = search(
+        problem_workload(HEAVY), problem_platform(PAIR("100kB", "1GB/s")), (struct search_options){"mars"});
+    ck_assert(isinf(result.baseline_s));
+    ASSERT_NEAR(result.latency_s, 524.288e-6);
+}
+
+TEST(a_search_that_finds_no_fit_says_what_the_nearest_needed)
+{
+    struct error error = {0};
+    struct search_result result;
+    ck_assert(!search_run(problem_workload(HEAVY), problem_platform(PAIR("10kB", "1GB/s")),
+                          &(struct search_options){.worker_count = 1}, &result, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+    /* Half the weights, and 12,288 B of one whole map and half of the other. */
+    ASSERT_CONTAINS(error.message, "needs 77,824 bytes");
+}
+
+TEST(mars_beats_the_baseline_and_repeats_at_any_number_of_workers)
+{
+    const struct search_result one =
+        search(shipped("alexnet"), f1(), (struct search_options){"mars", 7, 72, 1});
+    const struct search_result two =
+        search(shipped("alexnet"), f1(), (struct search_options){"mars", 7, 72, 2});
+    ck_assert_double_lt(one.latency_s, 0.8 * one.baseline_s);
+    ck_assert_double_eq(one.latency_s, two.latency_s);
+    ck_assert_int_eq(one.evaluations, 72);
+    ck_assert_int_eq(one.simulations, two.simulations);
+    ck_assert_double_eq(simulation_of(one.mapping).timeline.latency_s, one.latency_s);
+}
+
+TEST(a_search_stopped_at_once_still_has_a_mapping)
+{
+    const volatile sig_atomic_t stop = 1;
+    const struct search_result result =
+        search(shipped("alexnet"), f1(), (struct search_options){.stop = &stop});
+    ck_assert(result.interrupted);
+    ck_assert_double_eq(result.latency_s, result.baseline_s);
+}
+
+TEST_LOOP(every_method_maps_random_problems, 12)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    const struct workload *workload = random_workload(&random);
+    const struct platform *platform = random_platform(&random);
+    const struct search_result result = search(workload, platform, (struct search_options){"mars", 1, 24});
+    const struct simulation simulation = simulation_of(result.mapping);
+    ck_assert_double_eq(simulation.timeline.latency_s, result.latency_s);
+    ck_assert_double_le(simulation.lower_bound_s, result.latency_s * (1 + 1e-9));
+}
