@@ -26,6 +26,21 @@ static choice_list detail_choices(struct arena *arena)
     return choices;
 }
 
+static choice_list feature_choices(struct arena *arena)
+{
+    static const char *const summaries[FEATURE_COUNT] = {
+        [FEATURE_FEEDBACK] = "the estimate alone decides",
+        [FEATURE_SS] = "no shared shards",
+        [FEATURE_OVERLAP] = "shared shards and streamed weights wait for compute",
+        [FEATURE_SHARDING] = "layers are cut as the baseline cuts them",
+        [FEATURE_DESIGNS] = "the baseline's sets and designs are kept",
+    };
+    choice_list choices = {0};
+    for (int i = 0; i < FEATURE_COUNT; i++)
+        PUSH(arena, &choices, (struct choice){feature_names[i], summaries[i]});
+    return choices;
+}
+
 const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_PLATFORM] = {"platform", 'p', VALUE_INPUT, "PLATFORM",
                          "the machine: a file, or a shipped name such as f1"},
@@ -48,6 +63,10 @@ const struct option_row option_rows[OPTION_COUNT] = {
                      .most = INT64_MAX},
     [OPTION_BUDGET] = {"budget", 0, VALUE_NUMBER, "N", "mappings to evaluate (default: the method's own)",
                        .least = 1, .most = INT64_MAX},
+    [OPTION_PIN] = {"pin", 0, VALUE_INPUT, "FILE", "keep this partial mapping, and search the rest"},
+    [OPTION_START] = {"start", 0, VALUE_INPUT, "MAPPING", "improve this mapping"},
+    [OPTION_WITHOUT] = {"without", 0, VALUE_CHOICE, "FEATURE", "see what a feature of the search is worth",
+                        .choices = feature_choices, .has_no_default = true},
     [OPTION_JOBS] = {"jobs", 'j', VALUE_NUMBER, "N", "simulations to run at once (default: one a processor)",
                      .least = 1, .most = MAX_JOBS},
     [OPTION_DETAIL] = {"detail", 0, VALUE_CHOICE, "DETAIL", "how to replay collectives",

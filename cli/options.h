@@ -17,6 +17,9 @@ enum option_id {
     OPTION_METHOD,
     OPTION_SEED,
     OPTION_BUDGET,
+    OPTION_PIN,
+    OPTION_START,
+    OPTION_WITHOUT,
     OPTION_JOBS,
     OPTION_DETAIL,
     OPTION_JSON,
@@ -48,6 +51,7 @@ struct option_row {
     enum option_id needs; /* one without which it would do nothing */
     int64_t least, most;
     choice_list (*choices)(struct arena *arena); /* the default first */
+    bool has_no_default;
 };
 
 extern const struct option_row option_rows[OPTION_COUNT];

@@ -40,6 +40,13 @@ struct mapping {
     bool overlap;              /* shared shards and streamed weights travel during compute */
 };
 
+/* Part of a mapping, which a search must keep. */
+struct pins {
+    const struct mapping
+        *mapping;       /* the designs that are chosen, and the sets of the layers that are listed */
+    const bool *is_cut; /* by layer: whether its sharding is pinned too */
+};
+
 /* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena);

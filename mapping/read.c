@@ -33,7 +33,7 @@ struct set_fields {
 static const struct key set_keys[] = {
     {"accelerators", KEY_NAMES, offsetof(struct set_fields, accelerators), .required = true},
     {"design", KEY_NAMES, offsetof(struct set_fields, designs)},
-    {"layers", KEY_GROUPS, offsetof(struct set_fields, layers), .required = true},
+    {"layers", KEY_GROUPS, offsetof(struct set_fields, layers)},
     {0},
 };
 
@@ -74,6 +74,8 @@ struct reader {
     struct mapping *mapping;
     struct place *layer_places;  /* where each layer was assigned */
     struct place *design_places; /* where each accelerator got its design */
+    bool *is_cut;                /* by layer: whether its entry has more than a name */
+    const struct setting *sets;
     LIST(struct wildcard) wildcards;
     struct arena *arena;
     struct error *error;
@@ -175,6 +177,7 @@ static bool assign(struct reader *reader, const struct entry *entry, int layer, 
                        nest->name, reader->layer_places[layer].line);
     assignment->set = entry->set;
     reader->layer_places[layer] = place;
+    reader->is_cut[layer] = entry->setting->children.count > 1;
     return read_sharding(reader, entry, nest, &assignment->sharding);
 }
 
@@ -326,8 +329,8 @@ static bool read_set(struct reader *reader, const struct setting *setting)
         !read_designs(reader, fields.designs, setting_place(setting, "design"), set))
         return false;
     PUSH(reader->arena, &reader->mapping->sets, set);
-    EACH (entry, fields.layers->children)
-        if (!read_entry(reader, *entry, reader->mapping->sets.count - 1))
+    for (int e = 0; fields.layers && e < fields.layers->children.count; e++)
+        if (!read_entry(reader, fields.layers->children.items[e], reader->mapping->sets.count - 1))
             return false;
     return true;
 }
@@ -363,30 +366,46 @@ static bool check_layers_placed(struct reader *reader, const struct setting *set
            FAIL_AT(reader->error, sets->place, "there are no sets; write at least one");
 }
 
+static bool read_root(struct reader *reader, const struct setting *root, const struct workload *workload,
+                      const struct platform *platform)
+{
+    struct mapping_fields fields = {0};
+    if (!keys_read(root, mapping_keys, &fields, reader->arena, reader->error))
+        return false;
+    reader->mapping = mapping_create(workload, platform, reader->arena);
+    reader->mapping->overlap = fields.overlap;
+    reader->layer_places = NEW_ARRAY(reader->arena, struct place, workload->layers.count);
+    reader->design_places = NEW_ARRAY(reader->arena, struct place, platform->accelerator_count);
+    reader->is_cut = NEW_ARRAY(reader->arena, bool, workload->layers.count);
+    reader->sets = fields.sets;
+    EACH (set, fields.sets->children)
+        if (!read_set(reader, *set))
+            return false;
+    EACH (wildcard, reader->wildcards)
+        if (!apply_wildcard(reader, wildcard))
+            return false;
+    return true;
+}
+
 struct mapping *mapping_from_settings(const struct setting *root, const struct workload *workload,
                                       const struct platform *platform, struct arena *arena,
                                       struct error *error)
 {
-    struct mapping_fields fields = {0};
-    if (!keys_read(root, mapping_keys, &fields, arena, error))
+    struct reader reader = {.arena = arena, .error = error};
+    const bool is_whole = read_root(&reader, root, workload, platform) &&
+                          check_designs_chosen(&reader, reader.sets) &&
+                          check_layers_placed(&reader, reader.sets);
+    return is_whole ? reader.mapping : NULL;
+}
+
+struct pins *pins_read(const char *path, const struct workload *workload, const struct platform *platform,
+                       struct arena *arena, struct error *error)
+{
+    struct reader reader = {.arena = arena, .error = error};
+    const struct setting *root = setting_read_file(path, arena, error);
+    if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
-    struct reader reader = {
-        .mapping = mapping_create(workload, platform, arena),
-        .layer_places = NEW_ARRAY(arena, struct place, workload->layers.count),
-        .design_places = NEW_ARRAY(arena, struct place, platform->accelerator_count),
-        .arena = arena,
-        .error = error,
-    };
-    reader.mapping->overlap = fields.overlap;
-    EACH (set, fields.sets->children)
-        if (!read_set(&reader, *set))
-            return NULL;
-    EACH (wildcard, reader.wildcards)
-        if (!apply_wildcard(&reader, wildcard))
-            return NULL;
-    if (!check_designs_chosen(&reader, fields.sets) || !check_layers_placed(&reader, fields.sets))
-        return NULL;
-    return reader.mapping;
+    return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, reader.is_cut}), 1);
 }
 
 struct mapping *mapping_read(const char *path, const struct workload *workload,

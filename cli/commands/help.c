@@ -52,8 +52,9 @@ static void add_option(struct grid *grid, const struct option_use *use)
     const struct option_row *row = &option_rows[use->option];
     const char *letter = row->letter ? arena_printf(arena, "-%c,", row->letter) : "";
     const char *value = row->value_name ? arena_printf(arena, " %s", row->value_name) : "";
-    const char *fallback =
-        row->choices ? arena_printf(arena, " (default %s)", row->choices(arena).items[0].name) : "";
+    const char *fallback = row->choices && !row->has_no_default
+                               ? arena_printf(arena, " (default %s)", row->choices(arena).items[0].name)
+                               : "";
     GRID_ROW(grid, arena_printf(arena, "%3s --%s%s", letter, row->name, value),
              arena_printf(arena, "%s%s%s", row->summary, fallback, use->repeats ? " (repeatable)" : ""));
 }

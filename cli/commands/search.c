@@ -1,6 +1,7 @@
 /* marsim search: finds a mapping, then simulates it as `simulate` would, so that what is reported has passed
  * the checker and is what the saved file gives. */
 #include <math.h>
+#include <string.h>
 
 #include "cli/commands/command.h"
 #include "cli/interrupt.h"
@@ -20,13 +21,29 @@ static void show_progress(void *context, const struct search_progress *state)
                   isfinite(state->best_s) ? time_text(state->best_s).text : "none yet");
 }
 
+static bool read_constraints(const struct call *call, struct search_options *options, struct error *error)
+{
+    const struct inputs *inputs = &call->inputs;
+    const char *pin = argument_text(&call->arguments, OPTION_PIN);
+    const char *start = argument_text(&call->arguments, OPTION_START);
+    EACH (name, call->arguments.values[OPTION_WITHOUT])
+        for (int feature = 0; feature < FEATURE_COUNT; feature++)
+            options->without[feature] |= strcmp(*name, feature_names[feature]) == 0;
+    options->pins = pin ? pins_read(pin, inputs->workload, inputs->platform, call->arena, error) : NULL;
+    if (pin && !options->pins)
+        return false;
+    options->start =
+        start ? mapping_read(start, inputs->workload, inputs->platform, call->arena, error) : NULL;
+    return !start || options->start;
+}
+
 static bool find_mapping(const struct call *call, struct finding *finding, struct simulation *simulation,
                          struct error *error)
 {
     const struct arguments *arguments = &call->arguments;
     struct progress progress = progress_start();
     finding->seed = argument_number(arguments, OPTION_SEED, DEFAULT_SEED);
-    const struct search_options options = {
+    struct search_options options = {
         .method = argument_text(arguments, OPTION_METHOD),
         .seed = (uint64_t)finding->seed,
         .budget = argument_number(arguments, OPTION_BUDGET, 0),
@@ -36,8 +53,9 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
         .report_progress = show_progress,
         .progress_context = &progress,
     };
-    bool found = search_run(call->inputs.workload, call->inputs.platform, &options, &finding->result,
-                            call->arena, error);
+    bool found =
+        read_constraints(call, &options, error) && search_run(call->inputs.workload, call->inputs.platform,
+                                                              &options, &finding->result, call->arena, error);
     progress_end(&progress);
     const struct replay_options replay_options = {.detail = options.detail};
     return found &&
@@ -70,6 +88,9 @@ static const struct option_use options[] = {
     {OPTION_METHOD},
     {OPTION_SEED},
     {OPTION_BUDGET},
+    {OPTION_PIN},
+    {OPTION_START},
+    {OPTION_WITHOUT, .repeats = true},
     {OPTION_JOBS},
     {OPTION_SET, .repeats = true},
     {OPTION_BATCH},

@@ -54,7 +54,7 @@ static void add_cut(struct sharding *sharding, const struct layer *layer, int di
 }
 
 /* As square as the count allows, the longer dimension in more parts. */
-static struct sharding cut_two_longest(const struct layer *layer, int count)
+struct sharding baseline_sharding(const struct layer *layer, int count)
 {
     const int first = longest_dimension(layer, NONE);
     const int second = longest_dimension(layer, first);
@@ -95,7 +95,7 @@ struct candidate baseline_candidate(struct search *search)
             candidate.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
         for (int unit = first; unit < end; unit++) {
             const struct sharding sharding =
-                cut_two_longest(unit_layer(search->graph, unit), sets.items[s].count);
+                baseline_sharding(unit_layer(search->graph, unit), sets.items[s].count);
             candidate.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
         }
     }

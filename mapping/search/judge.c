@@ -1,11 +1,11 @@
 #include "mapping/search/judge.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "mapping/lower.h"
 #include "mapping/memory.h"
 #include "sim/base/workers.h"
+#include "sim/platform/route.h"
 
 /* The entrants that have not been replayed before. */
 struct round {
@@ -33,26 +33,57 @@ void judge_count(struct judge *judge, int64_t evaluations)
                                                                   result->simulations, result->latency_s});
 }
 
+/* What a worker hands back. */
+struct finding {
+    double latency_s;
+    int64_t excess_bytes;
+    float blame_s[];
+};
+
+static void assign_blame(const struct lowered *lowered, const struct timeline *timeline, float *blame_s)
+{
+    const struct mapping *mapping = lowered->mapping;
+    for (int r = timeline->run_count - 1; r != NONE; r = timeline->runs[r].cause) {
+        const struct run *run = &timeline->runs[r];
+        const struct task *task = &lowered->graph->tasks.items[run->task];
+        const struct origin *origin = &lowered->origins.items[task->origin];
+        double time_s = run->end_s - run->start_s;
+        if (task->kind == TASK_TRANSFER) {
+            const struct route *route =
+                platform_route(mapping->platform, task->transfer.from, task->transfer.to);
+            time_s += fmax(0, time_s - route->latency_s - (double)task->transfer.bytes / route->bytes_per_s);
+        }
+        const int layer = origin->layer != NONE
+                              ? origin->layer
+                              : mapping->workload->tensors.items[origin->data.tensor].producer;
+        blame_s[layer] += (float)time_s;
+    }
+}
+
 static bool replay_entrant(void *context, int job, struct parcel *parcel, struct arena *arena,
                            struct error *error)
 {
     const struct round *round = context;
-    const struct mapping *mapping = round->entrants.items[job]->mapping;
+    const struct entrant *entrant = round->entrants.items[job];
+    const struct mapping *mapping = entrant->mapping;
+    const size_t size = sizeof(struct finding) + (size_t)mapping->workload->layers.count * sizeof(float);
+    struct finding *finding = arena_allocate(arena, 1, size);
+    *parcel = (struct parcel){finding, (int64_t)size};
+
     const struct plan *plan = plan_create(mapping, arena);
-    struct verdict *verdict = NEW(arena, struct verdict);
     int fullest = 0;
-    *verdict =
-        (struct verdict){INFINITY, memory_excess(mapping->platform, memory_measure(plan, arena), &fullest)};
-    *parcel = (struct parcel){verdict, sizeof *verdict};
-    if (verdict->excess_bytes > 0)
+    finding->excess_bytes = memory_excess(mapping->platform, memory_measure(plan, arena), &fullest);
+    finding->latency_s = finding->excess_bytes > 0 ? INFINITY : entrant->estimate_s;
+    if (finding->excess_bytes > 0 || round->judge->trusts_estimate)
         return true;
 
+    const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
+    const struct replay_options options = {.detail = round->judge->options->detail, .keep_runs = true};
     struct timeline timeline;
-    const struct replay_options options = {.detail = round->judge->options->detail};
-    if (!replay(plan_lower(plan, TASKS_UNNAMED, arena)->graph, mapping->platform, &options, &timeline, arena,
-                error))
+    if (!replay(lowered->graph, mapping->platform, &options, &timeline, arena, error))
         return false;
-    verdict->latency_s = timeline.latency_s;
+    finding->latency_s = timeline.latency_s;
+    assign_blame(lowered, &timeline, finding->blame_s);
     return true;
 }
 
@@ -98,7 +129,7 @@ static void note_verdict(struct judge *judge, const struct entrant *entrant, str
             note_miss(judge, entrant, scratch);
         return;
     }
-    result->simulations++;
+    result->simulations += !judge->trusts_estimate;
     if (entrant->verdict.latency_s >= result->latency_s)
         return;
     arena_clear(&judge->best_arena);
@@ -146,12 +177,16 @@ static bool run_round(struct judge *judge, struct round *round, struct arena *sc
         }
         entrant->verdict = (struct verdict){INFINITY, 0};
         if (results[job].done) {
-            memcpy(&entrant->verdict, results[job].parcel.bytes, sizeof entrant->verdict);
+            const struct finding *finding = results[job].parcel.bytes;
+            entrant->verdict = (struct verdict){
+                finding->latency_s, finding->excess_bytes,
+                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count)};
             note_verdict(judge, entrant, scratch);
         }
         PUSH(judge->arena, &judge->verdicts, entrant->verdict);
     }
-    count_overturned(judge->result, round);
+    if (!judge->trusts_estimate)
+        count_overturned(judge->result, round);
     return true;
 }
 

@@ -8,6 +8,7 @@
 struct verdict {
     double latency_s;     /* infinite if it does not fit, or the search was stopped first */
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
+    const float *blame_s; /* by layer: its tasks' time on the critical path, contention counting twice */
 };
 
 struct entrant {
@@ -16,12 +17,13 @@ struct entrant {
     struct verdict verdict; /* filled in */
 };
 
-/* Zero-initialise all but the first three fields. */
+/* Zero-initialise all but the first five fields. */
 struct judge {
     const struct search_options *options;
     struct search_result *result; /* the best so far, and the counts */
     struct arena *arena;
     int64_t budget;
+    bool trusts_estimate; /* and only checks memory */
     struct table known;
     description words;
     LIST(struct verdict) verdicts;

@@ -304,8 +304,25 @@ static bool replay_leaders(struct mars *mars, int *replayed, struct error *error
     return true;
 }
 
+/* The inner level alone, within the baseline's sets and designs. */
+static bool shard_baseline(struct search *search, struct error *error)
+{
+    const struct candidate candidate = baseline_candidate(search);
+    struct inner_level *inner = inner_level_create(search);
+    for (struct layer_run run = {0}; run.first < search->graph->units.count; run.first = run.end) {
+        run.set = candidate.choices[run.first]->set;
+        while (run.end < search->graph->units.count && candidate.choices[run.end]->set == run.set)
+            run.end++;
+        inner_level_solve(inner, run, 0, &candidate);
+    }
+    judge_count(search->judge, 1);
+    return search_replay(search, &candidate, 1, &(struct verdict){0}, error);
+}
+
 bool search_mars(struct search *search, struct error *error)
 {
+    if (search->options->without[FEATURE_DESIGNS])
+        return shard_baseline(search, error);
     struct mars mars = {
         .search = search,
         .inner = inner_level_create(search),

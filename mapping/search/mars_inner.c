@@ -102,9 +102,11 @@ static struct sharding decode_cuts(const struct gene *gene, const struct layer *
 static const struct choice *decode(const struct evolution *evolution, const struct gene *gene, int unit)
 {
     const struct layer *layer = unit_layer(evolution->search->graph, unit);
-    struct sharding sharding = decode_cuts(gene, layer, evolution->set_size);
+    const bool *without = evolution->search->options->without;
+    struct sharding sharding = without[FEATURE_SHARDING] ? baseline_sharding(layer, evolution->set_size)
+                                                         : decode_cuts(gene, layer, evolution->set_size);
     int shared = NONE;
-    for (int d = 0; d < layer->dimension_count; d++) {
+    for (int d = 0; d < layer->dimension_count && !without[FEATURE_SHARDING] && !without[FEATURE_SS]; d++) {
         sharding.shared_dimension = d;
         if (gene->shared[d] > (shared == NONE ? priority_of_no_sharing : gene->shared[shared]) &&
             sharding_check(evolution->search->workload, layer, &sharding, (struct place){0}, NULL))

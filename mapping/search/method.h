@@ -23,4 +23,7 @@ bool search_replay(struct search *search, const struct candidate *candidates, in
 /* The mapping that every search is reported beside. */
 struct candidate baseline_candidate(struct search *search);
 
+/* How it cuts a layer among `count` accelerators. */
+struct sharding baseline_sharding(const struct layer *layer, int count);
+
 bool search_mars(struct search *search, struct error *error);

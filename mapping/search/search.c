@@ -5,17 +5,23 @@
 
 #include "mapping/search/method.h"
 
+const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
+
 struct method {
     const char *name;
     const char *summary;
     int64_t budget;
     bool (*run)(struct search *search, struct error *error); /* NULL: the baseline is the answer */
+    bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
+    bool takes_pins;
+    bool can_go_without[FEATURE_COUNT];
 };
 
 static const struct method methods[] = {
-    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, search_mars},
+    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, search_mars,
+     .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
     {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions", 1,
-     NULL},
+     NULL, .may_return_baseline = true},
 };
 
 int search_method_count(void)
@@ -61,14 +67,40 @@ bool search_replay(struct search *search, const struct candidate *candidates, in
     return ran;
 }
 
+/* Replays a mapping that is not in the running. Infinite if it does not fit. */
+static bool replay_apart(struct search *search, const struct mapping *mapping, double *latency_s,
+                         struct error *error)
+{
+    struct search_options options = *search->options;
+    options.report_progress = NULL;
+    struct search_result result = {.latency_s = INFINITY};
+    struct judge judge = {&options, &result, search->arena};
+    const bool ran = judge_replay(&judge, &(struct entrant){mapping}, 1, error);
+    arena_free(&judge.best_arena);
+    search->judge->result->simulations += result.simulations;
+    *latency_s = result.latency_s;
+    return ran;
+}
+
+/* The baseline is a candidate like any other, unless it would break the user's pins. */
+static bool try_baseline(struct search *search, const struct method *method, struct error *error)
+{
+    const struct candidate baseline = baseline_candidate(search);
+    const bool competes = method->may_return_baseline && !search->options->pins;
+    struct verdict verdict = {INFINITY};
+    if (competes && !search_replay(search, &baseline, 1, &verdict, error))
+        return false;
+    search->judge->result->baseline_s = verdict.latency_s;
+    return (competes && !search->judge->trusts_estimate) ||
+           replay_apart(search, candidate_mapping(search->estimator, &baseline, search->arena),
+                        &search->judge->result->baseline_s, error);
+}
+
 static bool run_method(struct search *search, const struct method *method, struct error *error)
 {
     struct search_result *result = search->judge->result;
-    const struct candidate baseline = baseline_candidate(search);
-    struct verdict verdict;
-    if (!search_replay(search, &baseline, 1, &verdict, error))
+    if (!try_baseline(search, method, error))
         return false;
-    result->baseline_s = verdict.latency_s;
     if (!method->run)
         judge_count(search->judge, 1);
     else if (!method->run(search, error))
@@ -78,8 +110,42 @@ static bool run_method(struct search *search, const struct method *method, struc
     if (!result->mapping) {
         *error = search->judge->nearest_miss;
         error_prepend(error, "%s found no mapping that fits; in the nearest, ", method->name);
+        return false;
     }
-    return result->mapping != NULL;
+    return !search->judge->trusts_estimate ||
+           replay_apart(search, result->mapping, &result->latency_s, error);
+}
+
+static bool check_options(const struct method *method, const struct search_options *options,
+                          struct error *error)
+{
+    if ((options->pins || options->start) && !method->takes_pins)
+        return FAIL(error, ERROR_INPUT,
+                    "--method %s cannot keep pins or start from a mapping; use --method best", method->name);
+    for (int feature = 0; feature < FEATURE_COUNT; feature++)
+        if (options->without[feature] && !method->can_go_without[feature])
+            return FAIL(error, ERROR_INPUT, "--method %s cannot go without %s; use --method mars",
+                        method->name, feature_names[feature]);
+    return true;
+}
+
+/* The layers that the user's own files list. */
+static const struct assignment *listed_layers(const struct workload *workload,
+                                              const struct search_options *options, struct arena *arena)
+{
+    struct assignment *listed = NEW_ARRAY(arena, struct assignment, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++) {
+        const bool is_listed = (options->pins && options->pins->mapping->layers[l].set != NONE) ||
+                               (options->start && options->start->layers[l].set != NONE);
+        listed[l].set = is_listed ? 0 : NONE;
+    }
+    return listed;
+}
+
+static bool may_overlap(const struct search_options *options)
+{
+    return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
+           (!options->start || options->start->overlap);
 }
 
 bool search_run(const struct workload *workload, const struct platform *platform,
@@ -87,19 +153,21 @@ bool search_run(const struct workload *workload, const struct platform *platform
                 struct error *error)
 {
     const struct method *method = find_method(options->method, error);
-    if (!method)
+    if (!method || !check_options(method, options, error))
         return false;
     *result = (struct search_result){.method = method->name, .latency_s = INFINITY};
 
     struct arena own = {0};
-    struct judge judge = {options, result, &own, options->budget > 0 ? options->budget : method->budget};
-    const struct unit_graph *graph = unit_graph_create(workload, NULL, &own);
+    struct judge judge = {options, result, &own, options->budget > 0 ? options->budget : method->budget,
+                          options->without[FEATURE_FEEDBACK]};
+    const struct unit_graph *graph =
+        unit_graph_create(workload, listed_layers(workload, options, &own), &own);
     struct search search = {
         .workload = workload,
         .platform = platform,
         .options = options,
         .graph = graph,
-        .estimator = estimator_create(graph, platform, true, &own),
+        .estimator = estimator_create(graph, platform, may_overlap(options), &own),
         .judge = &judge,
         .random = random_seeded(options->seed),
         .arena = &own,

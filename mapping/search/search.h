@@ -13,12 +13,27 @@ struct search_progress {
     double best_s; /* simulated; infinite until a mapping fits */
 };
 
+/* What a search can go without, to see what each is worth. */
+enum feature {
+    FEATURE_FEEDBACK, /* without it the estimate alone decides, and only the winner is replayed */
+    FEATURE_SS,       /* shared shards */
+    FEATURE_OVERLAP,  /* of shared shards and streamed weights with compute */
+    FEATURE_SHARDING, /* without it every layer is cut as the baseline cuts it */
+    FEATURE_DESIGNS,  /* without it the sets, their layers and their designs are the baseline's */
+    FEATURE_COUNT,
+};
+
+extern const char *const feature_names[]; /* by enum feature; ends with NULL */
+
 struct search_options {
     const char *method; /* NULL: the default */
     uint64_t seed;
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
     enum detail detail;
+    bool without[FEATURE_COUNT];
+    const struct pins *pins;           /* optional */
+    const struct mapping *start;       /* optional: the result is no slower than this */
     const volatile sig_atomic_t *stop; /* optional: once it is set, the best so far is the result */
     void (*report_progress)(void *context, const struct search_progress *progress); /* optional */
     void *progress_context;
