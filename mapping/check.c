@@ -330,14 +330,14 @@ static bool check_tiling(struct checker *checker, int layer)
         return true;
     arena_clear(&checker->scratch);
     LIST(const struct tile *) tiles = {0};
-    int_list copies = {0};
+    int *copies = NEW_ARRAY(&checker->scratch, int, checker->shards[layer].count); /* by tile */
     struct table seen = {0};
     int64_t volume = 0;
     EACH (shard, checker->shards[layer]) {
         const struct tile *tile = origin_of(checker, *shard)->tile;
         const int known = table_get(&seen, tile, sizeof *tile);
         if (known != NONE) {
-            copies.items[known]++;
+            copies[known]++;
             continue;
         }
         EACH (other, tiles)
@@ -346,15 +346,15 @@ static bool check_tiling(struct checker *checker, int layer)
         if (!is_within(nest, tile))
             return reject_layer(checker, layer, "has a shard outside its nest");
         table_put(&seen, &checker->scratch, tile, sizeof *tile, tiles.count);
+        copies[tiles.count] = 1;
         PUSH(&checker->scratch, &tiles, tile);
-        PUSH(&checker->scratch, &copies, 1);
         volume += tile_volume(nest, tile);
     }
     const struct tile whole = tile_whole(nest);
     if (volume != tile_volume(nest, &whole))
         return reject_layer(checker, layer, "is not covered by its shards");
-    EACH (count, copies)
-        if (assignment->set != NONE && *count != assignment->sharding.replicas)
+    for (int t = 0; t < tiles.count; t++)
+        if (assignment->set != NONE && copies[t] != assignment->sharding.replicas)
             return reject_layer(checker, layer, "does not have the replicas declared");
     return true;
 }

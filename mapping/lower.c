@@ -1,6 +1,8 @@
 /* Layers are emitted in order, each followed by the traffic of its output. */
 #include "mapping/lower.h"
 
+#include <assert.h>
+
 struct lowering {
     const struct plan *plan;
     const struct mapping *mapping;
@@ -60,6 +62,7 @@ static int add_transfer(struct lowering *lowering, int from, int to, struct acce
 static int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members,
                           int64_t bytes, const char *subject, const struct origin *origin)
 {
+    assert(members.count > 0);
     const struct task task = {
         .kind = TASK_COLLECTIVE,
         .name = NAME(lowering, "%s %s @%s", subject, collective_kind_names[kind],

@@ -1,5 +1,6 @@
 /* Reads a mapping. Entries that name layers are applied first, and those with a wildcard then fill the rest.
  */
+#include <assert.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -343,6 +344,7 @@ static bool check_designs_chosen(struct reader *reader, const struct setting *se
             if (mapping->designs[*accelerator] != NONE)
                 continue;
             const name_list offered = offered_designs(reader, *accelerator);
+            assert(offered.count > 1);
             return FAIL_AT(reader->error, sets->children.items[s]->place,
                            "%s offers the designs %s; choose one for this set, as in design = \"%s\"",
                            mapping->platform->nodes.items[*accelerator].name,

@@ -1,5 +1,6 @@
 /* Writes a mapping as a person would: defaults left out, and the layers of a set that are cut alike in one
  * entry, with their names as ranges. */
+#include <assert.h>
 #include <string.h>
 
 #include "mapping/file.h"
@@ -64,6 +65,7 @@ static void add_to_group(struct groups *groups, const char *key, int layer, stru
         table_put_text(&groups->by_key, arena, key, groups->lists.count);
         PUSH(arena, &groups->lists, (int_list){0});
     }
+    assert(groups->lists.items);
     int_list *list = &groups->lists.items[table_get_text(&groups->by_key, key)];
     PUSH(arena, list, layer);
 }

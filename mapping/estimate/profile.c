@@ -1,5 +1,7 @@
 #include "mapping/estimate/profile.h"
 
+#include <assert.h>
+
 #include "mapping/spread.h"
 #include "sim/base/number.h"
 
@@ -49,6 +51,7 @@ static const struct pattern *make_pattern(struct profiler *profiler, const struc
             PUSH(&profiler->scratch, &patches,
                  (struct patch){region, tensor_bytes(tensor, region_volume(region))});
         }
+        assert(patches.items);
         struct patch *patch = &patches.items[table_get(&patch_of_region, &regions[s], sizeof *regions)];
         PUSH(&profiler->scratch, &patch->members, spread->shards.items[s].member);
     }

@@ -2,6 +2,7 @@
  * Kruskal's algorithm. */
 #include "mapping/search/clusters.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct ranked_link {
@@ -65,6 +66,7 @@ static void join(struct forest *forest, const struct link *link)
 
 static void mark_groups(struct forest *forest, int node_count)
 {
+    assert(forest->found.items); /* a platform has an accelerator */
     for (int node = 0; node < node_count; node++)
         if (forest->parents[node] == node && forest->clusters[node] != NONE)
             forest->found.items[forest->clusters[node]].is_group = true;

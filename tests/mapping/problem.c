@@ -64,8 +64,8 @@ struct simulation problem_simulate(const char *platform, const char *workload, c
  * number, and `<` and `>` are two earlier steps. */
 static const char *const steps[] = {
     "{ name = 's#'; op = 'conv'; from = '<'; out = 4; kernel = 3; pad = 1; bias = true; }",
-    "{ name = 's#'; op = 'conv'; from = '<'; out = 4; kernel = [3, 1]; pad = [2, 0]; dilation = 2; groups = "
-    "2; }",
+    ("{ name = 's#'; op = 'conv'; from = '<'; out = 4; kernel = [3, 1]; pad = [2, 0]; "
+     "dilation = 2; groups = 2; }"),
     "{ name = 's#'; op = 'conv'; from = '<'; out = 4; kernel = 1; stride = 2; pad = 3; groups = 4; }",
     "{ name = 's#'; op = 'add'; from = ['<', '>']; }",
     "{ name = 's#'; op = 'relu'; from = '<'; }",
