@@ -27,3 +27,4 @@ struct candidate baseline_candidate(struct search *search);
 struct sharding baseline_sharding(const struct layer *layer, int count);
 
 bool search_mars(struct search *search, struct error *error);
+bool search_h2h(struct search *search, struct error *error);

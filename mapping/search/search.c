@@ -20,6 +20,8 @@ struct method {
 static const struct method methods[] = {
     {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, search_mars,
      .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
+    {"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers", 64,
+     search_h2h},
     {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions", 1,
      NULL, .may_return_baseline = true},
 };
