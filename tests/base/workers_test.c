@@ -1,7 +1,10 @@
 /* Forked workers: order, failure and stopping. */
 #include "sim/base/workers.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/test.h"
@@ -73,4 +76,60 @@ TEST(stopping_kills_the_jobs_under_way)
         workers_run(&(struct job_batch){3, 2, NULL, hang_after_first, stop}, test_arena(), &error);
     ASSERT_OK(results, error);
     ck_assert(results[0].done && !results[1].done && !results[2].done);
+}
+
+/* Writes its process's number to the pipe, and never ends. */
+static bool announce_and_hang(void *context, int job, struct parcel *parcel, struct arena *arena,
+                              struct error *error)
+{
+    const int *ends = context;
+    const pid_t self = getpid();
+    return write(ends[1], &self, sizeof self) == sizeof self &&
+           hang_after_first(context, job + 1, parcel, arena, error);
+}
+
+static bool has_announced(void *context)
+{
+    const int *ends = context;
+    return poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 0) == 1;
+}
+
+static pid_t announced_process(const int *ends)
+{
+    pid_t process = 0;
+    ck_assert_int_eq(read(ends[0], &process, sizeof process), sizeof process);
+    return process;
+}
+
+TEST(should_stop_is_asked_while_no_job_ends)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    struct error error = {0};
+    const struct job_batch batch = {2, 1, ends, announce_and_hang, .should_stop = has_announced};
+    const struct job_result *results = workers_run(&batch, test_arena(), &error);
+    ASSERT_OK(results, error);
+    ck_assert(!results[0].done && !results[1].done);
+    ck_assert_int_eq(kill(announced_process(ends), 0), -1);
+    ck_assert(!has_announced(ends));
+}
+
+TEST(a_worker_dies_with_its_parent)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    /* The orphan then falls to this process, which can see how it ended. */
+    ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    const pid_t parent = fork();
+    ck_assert_int_ge(parent, 0);
+    if (parent == 0) {
+        workers_run(&(struct job_batch){1, 1, ends, announce_and_hang}, test_arena(), &(struct error){0});
+        _exit(1);
+    }
+    const pid_t worker = announced_process(ends);
+    kill(parent, SIGKILL);
+    ck_assert_int_eq(waitpid(parent, NULL, 0), parent);
+    int status = 0;
+    ck_assert_int_eq(waitpid(worker, &status, 0), worker);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 }
