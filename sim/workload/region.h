@@ -68,3 +68,6 @@ struct region region_part(struct region region, int parts, int index, struct are
 /* The same elements, by row-major position, in a tensor of another shape with as many elements. */
 struct region region_reshape(struct region region, const struct shape *from, const struct shape *to,
                              struct arena *arena);
+
+/* The most rows of `from` that region_reshape may lay end to end, at a span each. */
+int64_t reshape_row_count(const struct shape *from, const struct shape *to);

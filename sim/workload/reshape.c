@@ -110,27 +110,51 @@ static box_list extend(box_list prefixes, struct indices flat, const struct shap
     return longer;
 }
 
+/* Where a group ends in each shape, and so where the next begins. */
+struct border {
+    int from_axis, to_axis;
+};
+
+static struct border next_border(struct border border, const struct shape *from, const struct shape *to)
+{
+    int64_t from_elements = 1;
+    int64_t to_elements = to->sizes[border.to_axis++];
+    while (from_elements != to_elements) {
+        if (from_elements < to_elements)
+            from_elements *= from->sizes[border.from_axis++];
+        else
+            to_elements *= to->sizes[border.to_axis++];
+    }
+    return border;
+}
+
 static struct region reshape_box(struct box box, const struct shape *from, const struct shape *to,
                                  struct arena *arena)
 {
     box_list boxes = {0};
     PUSH(arena, &boxes, (struct box){box.axes, 0});
-    for (int from_axis = 0, to_axis = 0; to_axis < to->rank;) {
-        int from_first = from_axis;
-        int to_first = to_axis;
-        int64_t from_elements = 1;
-        int64_t to_elements = to->sizes[to_axis++];
-        while (from_elements != to_elements) {
-            if (from_elements < to_elements)
-                from_elements *= from->sizes[from_axis++];
-            else
-                to_elements *= to->sizes[to_axis++];
-        }
-        struct indices flat =
-            flatten(box.axes + from_first, from->sizes + from_first, from_axis - from_first, arena);
-        boxes = extend(boxes, flat, to, to_first, to_axis - 1, arena);
+    for (struct border begin = {0}; begin.to_axis < to->rank;) {
+        const struct border end = next_border(begin, from, to);
+        struct indices flat = flatten(box.axes + begin.from_axis, from->sizes + begin.from_axis,
+                                      end.from_axis - begin.from_axis, arena);
+        boxes = extend(boxes, flat, to, begin.to_axis, end.to_axis - 1, arena);
+        begin = end;
     }
     return (struct region){boxes.items, boxes.count};
+}
+
+int64_t reshape_row_count(const struct shape *from, const struct shape *to)
+{
+    int64_t most = 1;
+    for (struct border begin = {0}; begin.to_axis < to->rank;) {
+        const struct border end = next_border(begin, from, to);
+        int64_t rows = 1;
+        for (int axis = begin.from_axis; axis < end.from_axis - 1; axis++)
+            rows *= from->sizes[axis];
+        most = max_int64(most, rows);
+        begin = end;
+    }
+    return most;
 }
 
 struct region region_reshape(struct region region, const struct shape *from, const struct shape *to,

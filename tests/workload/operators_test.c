@@ -44,6 +44,7 @@ static const struct {
     {"[1, 3, 8]", "op = \"softmax\"; axis = 1;", "[1, 3, 8]", "N S~ C", 0, 0},
     {"[2, 3, 4, 5]", "op = \"flatten\";", "[2, 60]", "N C", 0, 0},
     {"[2, 3, 4]", "op = \"reshape\"; shape = [0, -1, 2];", "[2, 6, 2]", "N S C", 0, 0},
+    {"[9000000, 8388608]", "op = \"reshape\"; shape = [0, -1, 2];", "[9000000, 4194304, 2]", "N S C", 0, 0},
     {"[2, 3, 4]", "op = \"transpose\"; order = [1, 2, 0];", "[3, 4, 2]", "N S C", 0, 0},
     /* Indices 2, 5 and 8. */
     {"[2, 10]", "op = \"slice\"; axis = -1; begin = 2; end = -1; step = 3;", "[2, 3]", "N C", 0, 0},
@@ -66,6 +67,7 @@ static const struct {
     {"[1, 4]", "op = \"softmax\"; axis = 2;", "no such axis"},
     {"[1, 4]", "op = \"reshape\"; shape = [-1, 3];", "cannot become [-1, 3]"},
     {"[1, 4]", "op = \"reshape\"; shape = [-1, -1];", "cannot become"},
+    {"[1, 8388610]", "op = \"reshape\"; shape = [1, 4194305, 2];", "too many rows"},
     {"[1, 4]", "op = \"transpose\"; order = [1, 1];", "each of 0 to 1 once"},
     {"[1, 4]", "op = \"slice\"; axis = 1; begin = 3; end = 3;", "empty"},
     {"[1, 4000000000]", "op = \"linear\"; out = 4000000000;", "too large"},

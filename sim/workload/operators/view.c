@@ -80,6 +80,9 @@ bool build_reshape(struct builder *builder)
             builder, "shape",
             "%s cannot become %s; keep the number of elements (0 copies a size, and one -1 is inferred)",
             builder_input_text(builder, 0), shape_text(&written, builder->arena));
+    if (reshape_row_count(&shape, &builder->shapes[0]) > MAX_GAPS)
+        return REFUSE(builder, "shape", "the reshape splits an axis into too many rows; keep it to %d",
+                      MAX_GAPS);
     start_view(builder, &shape, &shape);
     return builder_add_whole_output(builder);
 }
