@@ -94,12 +94,14 @@ static bool has_arrived(struct checker *checker, int node, struct access data, i
 
 static struct access behind_views(struct checker *checker, struct access data)
 {
-    const int producer = checker->workload->tensors.items[data.tensor].producer;
-    const struct layer *view = producer == NONE ? NULL : &checker->workload->layers.items[producer];
-    if (!view || view->work != WORK_VIEW || checker->mapping->layers[producer].set != NONE)
-        return data;
-    const struct region source = view_source(checker->workload, view, data.region, &checker->scratch);
-    return behind_views(checker, (struct access){view->inputs.items[0].tensor, source});
+    for (;;) {
+        const int producer = checker->workload->tensors.items[data.tensor].producer;
+        const struct layer *view = producer == NONE ? NULL : &checker->workload->layers.items[producer];
+        if (!view || view->work != WORK_VIEW || checker->mapping->layers[producer].set != NONE)
+            return data;
+        data = (struct access){view->inputs.items[0].tensor,
+                               view_source(checker->workload, view, data.region, &checker->scratch)};
+    }
 }
 
 static int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)

@@ -111,17 +111,20 @@ struct grid grid_following(const struct workload *workload, const struct assignm
 {
     const struct layer *layers = workload->layers.items;
     const int input = followed_input(workload, assignments, layer);
-    const int last = producer_of(workload, layers[layer].inputs.items[input].tensor);
+    const int followed = followed_layer(workload, assignments, layer);
+    struct arena scratch = {0};
+    int_list views = {0}; /* from the follower back */
+    for (int view = producer_of(workload, layers[layer].inputs.items[input].tensor); view != followed;
+         view = producer_of(workload, layers[view].inputs.items[0].tensor))
+        PUSH(&scratch, &views, view);
 
     struct grid grid = *held;
-    int reached = followed_layer(workload, assignments, layer);
-    while (reached != last) {
-        int view = last; /* the next view on the way: the one that reads `reached` */
-        while (producer_of(workload, layers[view].inputs.items[0].tensor) != reached)
-            view = producer_of(workload, layers[view].inputs.items[0].tensor);
-        carry_cuts(workload, &layers[reached], &layers[view], 0, &grid);
-        reached = view;
+    int reached = followed;
+    for (int v = views.count - 1; v >= 0; v--) {
+        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &grid);
+        reached = views.items[v];
     }
-    carry_cuts(workload, &layers[last], &layers[layer], input, &grid);
+    carry_cuts(workload, &layers[reached], &layers[layer], input, &grid);
+    arena_free(&scratch);
     return grid;
 }

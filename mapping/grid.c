@@ -1,36 +1,64 @@
 #include "mapping/grid.h"
 
+#include <stdlib.h>
+
 #include "sim/base/number.h"
 
 __extension__ typedef __int128 wide;
 
-static int64_t proportional_begin(const struct cut *cut, int64_t size, int index)
+/* A part's claim to one of the indices that rounding down leaves over. */
+struct claim {
+    wide remainder;
+    int part;
+};
+
+static int better_claim_first(const void *first, const void *second)
+{
+    const struct claim *a = first;
+    const struct claim *b = second;
+    if (a->remainder != b->remainder)
+        return a->remainder > b->remainder ? -1 : 1;
+    return a->part - b->part;
+}
+
+static void deal_in_proportion(const struct cut *cut, int64_t size, int64_t *sizes, struct arena *arena)
 {
     wide total = 0;
     for (int p = 0; p < cut->parts; p++)
         total += cut->proportions[p];
     if (total == 0)
-        return 0;
+        return;
+    struct claim *claims = NEW_ARRAY(arena, struct claim, cut->parts);
     int64_t spare = size;
-    for (int p = 0; p < cut->parts; p++)
-        spare -= (int64_t)((wide)size * cut->proportions[p] / total);
-
-    int64_t begin = 0;
-    for (int p = 0; p < index; p++) {
-        const wide remainder = (wide)size * cut->proportions[p] % total;
-        int ahead = 0; /* parts with a better claim to one of the spare indices */
-        for (int q = 0; spare > 0 && q < cut->parts; q++) {
-            const wide other = (wide)size * cut->proportions[q] % total;
-            ahead += other > remainder || (other == remainder && q < p);
-        }
-        begin += (int64_t)((wide)size * cut->proportions[p] / total) + (ahead < spare);
+    for (int p = 0; p < cut->parts; p++) {
+        const wide share = (wide)size * cut->proportions[p];
+        sizes[p] = (int64_t)(share / total);
+        spare -= sizes[p];
+        claims[p] = (struct claim){share % total, p};
     }
-    return begin;
+    qsort(claims, (size_t)cut->parts, sizeof *claims, better_claim_first);
+    for (int c = 0; c < spare; c++)
+        sizes[claims[c].part]++;
+}
+
+const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena)
+{
+    int64_t *bounds = NEW_ARRAY(arena, int64_t, cut->parts + 1);
+    if (cut->proportions)
+        deal_in_proportion(cut, size, bounds + 1, arena);
+    for (int p = 1; p <= cut->parts; p++)
+        bounds[p] = cut->proportions ? bounds[p - 1] + bounds[p] : even_cut(size, cut->parts, p);
+    return bounds;
 }
 
 int64_t cut_begin(const struct cut *cut, int64_t size, int index)
 {
-    return cut->proportions ? proportional_begin(cut, size, index) : even_cut(size, cut->parts, index);
+    if (!cut->proportions)
+        return even_cut(size, cut->parts, index);
+    struct arena scratch = {0};
+    const int64_t begin = cut_bounds(cut, size, &scratch)[index];
+    arena_free(&scratch);
+    return begin;
 }
 
 struct grid grid_of_sharding(const struct sharding *sharding)
@@ -83,6 +111,29 @@ struct tile grid_tile(const struct grid *grid, const struct tile *whole, int mem
                           span.begin + cut_begin(&cut->cut, span_size(span), part + 1)};
     }
     return tile;
+}
+
+/* The members' spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
+static void apply_cut(const struct grid_cut *cut, struct tile *tiles, int count, struct arena *scratch)
+{
+    const int64_t *bounds = NULL;
+    for (int member = 0; member < count; member++) {
+        struct span *span = &tiles[member].spans[cut->cut.dimension];
+        if (!bounds || bounds[cut->cut.parts] != span_size(*span))
+            bounds = cut_bounds(&cut->cut, span_size(*span), scratch);
+        const int part = part_of(cut, member);
+        *span = (struct span){span->begin + bounds[part], span->begin + bounds[part + 1]};
+    }
+}
+
+const struct tile *grid_tiles(const struct grid *grid, const struct tile *whole, struct arena *scratch)
+{
+    struct tile *tiles = NEW_ARRAY(scratch, struct tile, grid->size);
+    for (int member = 0; member < grid->size; member++)
+        tiles[member] = *whole;
+    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
+        apply_cut(cut, tiles, grid->size, scratch);
+    return tiles;
 }
 
 dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind kind)

@@ -20,6 +20,9 @@ struct grid {
 /* Where part `index` of a dimension of `size` begins: evenly, or in proportion by largest remainder. */
 int64_t cut_begin(const struct cut *cut, int64_t size, int index);
 
+/* Where every part begins, and then where the last ends, for the cost of one cut_begin. */
+const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena);
+
 struct grid grid_of_sharding(const struct sharding *sharding);
 
 /* How the output lies once partial results are combined: an all-reduce turns the cuts of reduced dimensions
@@ -29,6 +32,9 @@ struct grid grid_after_reduction(const struct grid *grid, const struct layer *la
 
 /* The member's part of `whole`. It is empty where a dimension has fewer indices than parts. */
 struct tile grid_tile(const struct grid *grid, const struct tile *whole, int member);
+
+/* Every member's, without working out the proportions anew for each. */
+const struct tile *grid_tiles(const struct grid *grid, const struct tile *whole, struct arena *scratch);
 
 /* A set of a layer's dimensions, one bit each. */
 typedef uint32_t dimension_set;

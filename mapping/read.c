@@ -257,17 +257,25 @@ static bool apply_wildcard(struct reader *reader, const struct wildcard *wildcar
                               wildcard->pattern->text);
 }
 
+static bool refuse_accelerator(struct reader *reader, const char *name, struct place place)
+{
+    const struct platform *platform = reader->mapping->platform;
+    name_list known = {0};
+    for (int a = 0; a < platform->accelerator_count; a++)
+        PUSH(reader->arena, &known, platform->nodes.items[a].name);
+    error_set_at(reader->error, place, "%s has no accelerator \"%s\"", platform->name, name);
+    names_suggest(reader->error, name, known.items, known.count);
+    return false;
+}
+
 static bool read_accelerators(struct reader *reader, name_list names, struct place place, int_list *set)
 {
     const struct platform *platform = reader->mapping->platform;
     struct table seen = {0};
     EACH (name, names) {
         const int node = platform_find_node(platform, *name);
-        if (node == NONE) {
-            error_set_at(reader->error, place, "%s has no accelerator \"%s\"", platform->name, *name);
-            platform_suggest_node(platform, *name, reader->error);
-            return false;
-        }
+        if (node == NONE)
+            return refuse_accelerator(reader, *name, place);
         if (node >= platform->accelerator_count)
             return FAIL_AT(reader->error, place, "\"%s\" cannot compute; list only accelerators", *name);
         if (table_get_text(&seen, *name) != NONE)

@@ -29,13 +29,26 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
     return chosen;
 }
 
+static int64_t smallest_of_cut(const struct cut *cut, int64_t size)
+{
+    if (!cut->proportions)
+        return size / cut->parts;
+    struct arena scratch = {0};
+    const int64_t *bounds = cut_bounds(cut, size, &scratch);
+    int64_t smallest = size;
+    for (int p = 0; p < cut->parts; p++)
+        smallest = min_int64(smallest, bounds[p + 1] - bounds[p]);
+    arena_free(&scratch);
+    return smallest;
+}
+
 static int64_t smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
 {
     const int64_t size = layer->dimensions[dimension].size;
     int64_t smallest = size;
     for (const struct cut *cut = sharding->cuts; cut < sharding->cuts + sharding->cut_count; cut++)
-        for (int p = 0; cut->dimension == dimension && p < cut->parts; p++)
-            smallest = min_int64(smallest, cut_begin(cut, size, p + 1) - cut_begin(cut, size, p));
+        if (cut->dimension == dimension)
+            smallest = smallest_of_cut(cut, size);
     return smallest;
 }
 
@@ -172,19 +185,22 @@ static void deal_shards(struct spread *spread, struct arena *arena)
     const struct tile whole = tile_whole(layer);
     spread->shards.items = NEW_ARRAY(arena, struct shard, spread->grid.size);
     spread->shards.capacity = spread->grid.size;
+    struct arena scratch = {0};
+    const struct tile *tiles = grid_tiles(&spread->grid, &whole, &scratch);
+    const struct tile *kept =
+        spread->sharding.reduction == REDUCTION_SCATTER ? grid_tiles(&spread->held, &whole, &scratch) : NULL;
     for (int member = 0; member < spread->grid.size; member++) {
-        struct shard shard = {.member = member, .tile = grid_tile(&spread->grid, &whole, member)};
+        struct shard shard = {.member = member, .tile = tiles[member]};
         if (tile_volume(layer, &shard.tile) == 0)
             continue;
         shard.made = shard.held = operand_region(spread->workload, &layer->output, &shard.tile, arena);
-        if (spread->sharding.reduction == REDUCTION_SCATTER) {
-            const struct tile kept = grid_tile(&spread->held, &whole, member);
-            shard.held = tile_volume(layer, &kept) == 0
+        if (kept)
+            shard.held = tile_volume(layer, &kept[member]) == 0
                              ? (struct region){0}
-                             : operand_region(spread->workload, &layer->output, &kept, arena);
-        }
+                             : operand_region(spread->workload, &layer->output, &kept[member], arena);
         PUSH(arena, &spread->shards, shard);
     }
+    arena_free(&scratch);
 }
 
 static void form_rings(struct spread *spread, struct arena *arena)

@@ -148,6 +148,30 @@ TEST(proportions_are_rounded_by_largest_remainder)
     ck_assert_int_eq(cut_begin(&(struct cut){0, 3, (const int64_t[]){1, 1, 1}}, 4, 1), 2);
 }
 
+TEST(proportions_reach_thousands_of_members)
+{
+    /* 1:2:1:2... of 3 x 2,048 + 1: the remainders of the twos are larger, and the first of them wins. */
+    int64_t proportions[4096];
+    for (int p = 0; p < LENGTH(proportions); p++)
+        proportions[p] = 1 + p % 2;
+    const struct grid grid = {{{{0, LENGTH(proportions), proportions}, 1}}, 1, LENGTH(proportions)};
+    const struct tile *tiles = grid_tiles(&grid, &(struct tile){{{0, 3 * 2048 + 1}}}, test_arena());
+    for (int p = 0; p < LENGTH(proportions); p++)
+        ck_assert_int_eq(span_size(tiles[p].spans[0]), proportions[p] + (p == 1));
+}
+
+TEST(a_cut_is_carried_through_a_long_chain_of_views)
+{
+    /* An odd number of transposes, under a relu that follows. 4 x 4 x 2 MACs each, and nothing moves. */
+    const char *network =
+        "blocks = { turn = { layers = ({ name = 't'; op = 'transpose'; order = [0, 2, 1]; }); }; };" NETWORK(
+            "[1, 4, 4]", "{ name = 'f'; op = 'linear'; out = 4; },"
+                         "{ name = 'v'; block = 'turn'; repeat = 20001; }, { name = 'r'; op = 'relu'; }");
+    assert_result(
+        problem_simulate(FULL(2), network, ONE_SET("a[0-1]", "{ name = 'f'; es = { Cout = 2; }; }")), 32e-9,
+        0);
+}
+
 TEST(the_last_named_dimension_changes_fastest)
 {
     const struct simulation simulation =

@@ -51,6 +51,13 @@ TEST_LOOP(a_bad_mapping_is_refused_with_its_place_and_cause, LENGTH(refusals))
     ASSERT_CONTAINS(error.message, refusals[_i].message);
 }
 
+TEST(only_accelerators_are_suggested_for_a_set)
+{
+    struct error error = {0};
+    ck_assert_ptr_null(problem_try(STAR(2) HOST, TWO_CONVS, ONE_SET("cpuu", "{ name = '*'; }"), &error));
+    ck_assert_str_eq(strchr(error.message, ';'), "; write one of a0, a1");
+}
+
 TEST(a_name_wins_over_a_wildcard_wherever_it_stands)
 {
     const struct mapping *mapping = problem_mapping(
