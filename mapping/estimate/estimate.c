@@ -16,6 +16,11 @@ struct handover {
     double time_s;
 };
 
+struct set_traits {
+    int64_t memory_bytes;
+    double s_per_byte;
+};
+
 struct estimator {
     const struct unit_graph *graph;
     const struct platform *platform;
@@ -26,6 +31,7 @@ struct estimator {
     description words;
     struct table known_sets, known_choices;
     LIST(int_list) sets;
+    LIST(struct set_traits) set_traits;
     LIST(const struct choice *) choices;
     struct handover *handovers;
     struct arena *arena;
@@ -55,18 +61,46 @@ void estimator_free(struct estimator *estimator)
     arena_free(&estimator->scratch);
 }
 
+static struct set_traits measure_set(struct estimator *estimator, int_list members)
+{
+    enum { MOST_SENDERS = 7, PROBE_BYTES = 1 << 30 };
+    const int senders = (int)min_int64(members.count - 1, MOST_SENDERS);
+    struct set_traits traits = {INT64_MAX};
+    for (int m = 0; m < members.count; m++) {
+        traits.memory_bytes =
+            min_int64(traits.memory_bytes, estimator->platform->nodes.items[members.items[m]].memory_bytes);
+        for (int s = 1; s <= senders; s++)
+            load_add(estimator->load, members.items[(m + s * members.count / (senders + 1)) % members.count],
+                     members.items[m], PROBE_BYTES / senders);
+    }
+    traits.s_per_byte = load_drain_s(estimator->load) / PROBE_BYTES;
+    return traits;
+}
+
 int estimator_add_set(struct estimator *estimator, int_list accelerators)
 {
     describe_list(&estimator->words, accelerators, estimator->arena);
     const int set = identify(&estimator->known_sets, &estimator->words, estimator->arena);
-    if (set == estimator->sets.count)
+    if (set == estimator->sets.count) {
         PUSH(estimator->arena, &estimator->sets, int_list_copy(accelerators, estimator->arena));
+        PUSH(estimator->arena, &estimator->set_traits, measure_set(estimator, accelerators));
+    }
     return set;
 }
 
 int_list estimator_set(const struct estimator *estimator, int set)
 {
     return estimator->sets.items[set];
+}
+
+int64_t estimator_set_memory_bytes(const struct estimator *estimator, int set)
+{
+    return estimator->set_traits.items[set].memory_bytes;
+}
+
+double estimator_set_s_per_byte(const struct estimator *estimator, int set)
+{
+    return estimator->set_traits.items[set].s_per_byte;
 }
 
 static void send_patch(struct estimator *estimator, const struct patch *piece, const int *from, int receiver,
@@ -209,19 +243,41 @@ static void weigh_slot(struct choice *choice, int slot)
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
 }
 
+/* What its neediest member reads beyond an even share of the input. */
+static double gather_s(const struct estimator *estimator, int unit, const struct choice *choice)
+{
+    const int layer = estimator->graph->units.items[unit].layers.items[0];
+    const struct profile *profile = choice->profiles[0];
+    double bytes = 0;
+    for (int input = 0; input < unit_layer(estimator->graph, unit)->inputs.count; input++) {
+        if (unit_graph_source(estimator->graph, layer, input) == NONE)
+            continue;
+        double most_bytes = 0;
+        double all_bytes = 0;
+        EACH (need, profile->inputs[input]->patches) {
+            most_bytes = fmax(most_bytes, (double)need->bytes);
+            all_bytes += (double)need->bytes;
+        }
+        bytes += most_bytes -
+                 fmin(all_bytes, (double)profile->inputs[input]->tensor->bytes) / profile->members.count;
+    }
+    return bytes * estimator_set_s_per_byte(estimator, choice->set);
+}
+
 static const struct choice *make_choice(struct estimator *estimator, int unit, int set,
                                         const struct sharding *sharding)
 {
     const int slot_count = estimator->graph->units.items[unit].layers.count;
     struct choice *choice = NEW(estimator->arena, struct choice);
     double *traffic_s = NEW_ARRAY(estimator->arena, double, slot_count);
-    *choice = (struct choice){set, sharding_copy(sharding, estimator->arena),
+    *choice = (struct choice){estimator->choices.count, set, sharding_copy(sharding, estimator->arena),
                               NEW_ARRAY(estimator->arena, const struct profile *, slot_count), traffic_s};
     for (int slot = 0; slot < slot_count; slot++) {
         choice->profiles[slot] = profile_slot(estimator, unit, choice, slot);
         traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
         weigh_slot(choice, slot);
     }
+    choice->gather_s = gather_s(estimator, unit, choice);
     choice->pass_s = circuits_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
     return choice;
 }
@@ -375,15 +431,30 @@ struct candidate candidate_copy(const struct estimator *estimator, const struct 
     };
 }
 
+/* Shards take the first members of their set, so a set that begins a longer one in use can be written as
+ * that. */
+static int_list longest_set_beginning(const struct estimator *estimator, int_list used, int set)
+{
+    int_list longest = estimator->sets.items[set];
+    EACH (other, used)
+        if (int_list_starts_with(estimator->sets.items[*other], longest))
+            longest = estimator->sets.items[*other];
+    return longest;
+}
+
 struct mapping *candidate_mapping(const struct estimator *estimator, const struct candidate *candidate,
                                   struct arena *arena)
 {
     struct mapping *mapping = mapping_create(estimator->graph->workload, estimator->platform, arena);
     mapping->overlap = estimator->overlap;
+    int_list used = {0};
+    for (int unit = 0; unit < estimator->graph->units.count; unit++)
+        if (int_list_find(used, candidate->choices[unit]->set) == NONE)
+            PUSH(arena, &used, candidate->choices[unit]->set);
     for (int unit = 0; unit < estimator->graph->units.count; unit++) {
         const struct choice *choice = candidate->choices[unit];
         mapping_assign(mapping, estimator->graph->units.items[unit].layers.items[0],
-                       estimator->sets.items[choice->set], &choice->sharding, arena);
+                       longest_set_beginning(estimator, used, choice->set), &choice->sharding, arena);
     }
     EACH (set, mapping->sets)
         EACH (accelerator, *set)

@@ -10,11 +10,13 @@ struct profile;
 
 /* One way to run a unit. Units of the same kind share their choices. */
 struct choice {
+    int number;
     int set;
     struct sharding sharding;
     const struct profile **profiles; /* by slot */
     const double *traffic_s;         /* by slot: reductions, the host, and hand-overs within the unit */
     double pass_s;                   /* of one pass of shared shards */
+    double gather_s;                 /* roughly what its input must cost, however that lies: a hint */
     int64_t weight_bytes;            /* resident, on the fullest member */
     int64_t buffer_bytes;            /* beside them, at the most */
 };
@@ -33,6 +35,10 @@ void estimator_free(struct estimator *estimator);
 /* Sets are known by number. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);
 int_list estimator_set(const struct estimator *estimator, int set);
+int64_t estimator_set_memory_bytes(const struct estimator *estimator, int set); /* of its smallest member */
+
+/* How long the set takes for each byte that every member receives from the others at once. */
+double estimator_set_s_per_byte(const struct estimator *estimator, int set);
 
 /* The sharding has passed sharding_check, and fits the set. */
 const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,

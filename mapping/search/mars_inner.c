@@ -11,14 +11,14 @@
 
 enum {
     POPULATION = 12,
-    CHILDREN_A_RUN = 120,
-    CHILDREN_A_LAYER = 3,
-    CHILDREN_A_NEW_LAYER = 50,
+    CHILDREN_A_RUN = 60,
+    CHILDREN_A_LAYER = 1,
+    CHILDREN_A_NEW_LAYER = 30,
     LONGEST_STRETCH = 12,
 };
 
 static const double priority_spent_by_a_cut = 0.15;
-static const double priority_of_no_sharing = 0.95;
+static const double priority_of_no_sharing = 0.8;
 static const double crossover_chance = 0.2;
 
 struct gene {
@@ -182,7 +182,7 @@ static bool is_fitter(const struct genome *a, const struct genome *b)
     return a->excess_bytes != b->excess_bytes ? a->excess_bytes < b->excess_bytes : a->time_s < b->time_s;
 }
 
-static const struct gene *random_gene(const struct evolution *evolution)
+static struct gene *random_gene(const struct evolution *evolution)
 {
     struct gene *gene = NEW(evolution->arena, struct gene);
     for (int d = 0; d < MAX_DIMENSIONS; d++) {
@@ -192,26 +192,37 @@ static const struct gene *random_gene(const struct evolution *evolution)
     return gene;
 }
 
-/* Neighbours that are cut alike exchange least, and layers of one kind suit the same cut, so a new or
- * borrowed gene goes to one layer, to a stretch of them, or to all of a kind. */
+/* A neighbour's gene, a random one, or the layer's own with new priorities for shared shards. */
+static const struct gene *draw_gene(const struct evolution *evolution, const struct genome *genome, int at)
+{
+    struct random *random = &evolution->search->random;
+    const int near = at + random_between(random, -3, 3);
+    if (near >= 0 && near < evolution->length && near != at && random_chance(random, 0.25))
+        return genome->loci[near].gene;
+    struct gene *gene = random_gene(evolution);
+    if (random_chance(random, 0.2))
+        memcpy(gene->exclusive, genome->loci[at].gene->exclusive, sizeof gene->exclusive);
+    return gene;
+}
+
+/* Neighbours that are cut alike exchange least, and layers of one kind suit the same cut, so a gene goes to a
+ * stretch of layers, or to all of a kind. Now and then the next layer changes with it. */
 static void mutate(const struct evolution *evolution, struct genome *child)
 {
     struct random *random = &evolution->search->random;
     const struct unit *units = evolution->search->graph->units.items + evolution->run.first;
-    const int at = random_below(random, evolution->length);
-    const int near = at + random_between(random, -3, 3);
-    const struct gene *gene =
-        near >= 0 && near < evolution->length && near != at && random_chance(random, 0.4)
-            ? child->loci[near].gene
-            : random_gene(evolution);
-    const int reach = random_below(random, 4);
-    const int length = reach == 1 ? random_between(random, 2, LONGEST_STRETCH) : random_between(random, 1, 2);
-    const struct choice *choice = decode(evolution, gene, evolution->run.first + at);
-    for (int other = 0; reach == 0 && other < evolution->length; other++)
-        if (units[other].kind == units[at].kind)
-            set_locus(evolution, child, other, gene, choice);
-    for (int other = at; reach > 0 && other < at + length && other < evolution->length; other++)
-        set_gene(evolution, child, other, gene);
+    const bool is_by_kind = random_chance(random, 0.4);
+    int at = random_below(random, evolution->length);
+    do {
+        const struct gene *gene = draw_gene(evolution, child, at);
+        const struct choice *choice = decode(evolution, gene, evolution->run.first + at);
+        for (int other = 0; is_by_kind && other < evolution->length; other++)
+            if (units[other].kind == units[at].kind)
+                set_locus(evolution, child, other, gene, choice);
+        const int end = at + (random_chance(random, 0.25) ? random_between(random, 2, LONGEST_STRETCH) : 1);
+        for (; at < end && at < evolution->length; at++)
+            set_gene(evolution, child, at, gene);
+    } while (at < evolution->length && random_chance(random, 0.4));
 }
 
 static void cross(const struct evolution *evolution, struct genome *child, const struct genome *mate)
@@ -274,15 +285,24 @@ static const struct genome *pick_parent(const struct evolution *evolution, const
     return &population[rank];
 }
 
+/* A set with more prime factors has more ways to be cut. */
+static int effort(int set_size)
+{
+    int factors = 0;
+    for (int rest = set_size; rest > 1 && factors < 3; rest /= largest_prime_factor(rest))
+        factors++;
+    return factors * factors;
+}
+
 static struct genome evolve(const struct evolution *evolution, struct gene **best_genes)
 {
     struct genome population[POPULATION];
     const int new_layers = found_population(evolution, population, best_genes);
     const int children =
-        CHILDREN_A_RUN + CHILDREN_A_LAYER * evolution->length + CHILDREN_A_NEW_LAYER * new_layers;
+        (CHILDREN_A_RUN + CHILDREN_A_LAYER * evolution->length + CHILDREN_A_NEW_LAYER * new_layers) *
+        effort(evolution->set_size);
     struct genome child = empty_genome(evolution);
-    for (int c = 0;
-         c < children && evolution->set_size > 1 && !judge_is_interrupted(evolution->search->judge); c++) {
+    for (int c = 0; c < children && !judge_is_interrupted(evolution->search->judge); c++) {
         const bool is_crossed = random_chance(&evolution->search->random, crossover_chance);
         const struct genome *parent = c % 2 == 0 ? &population[0] : pick_parent(evolution, population);
         memcpy(child.loci, parent->loci, (size_t)evolution->length * sizeof *child.loci);

@@ -26,5 +26,7 @@ struct candidate baseline_candidate(struct search *search);
 /* How it cuts a layer among `count` accelerators. */
 struct sharding baseline_sharding(const struct layer *layer, int count);
 
+bool search_best(struct search *search, struct error *error);
 bool search_mars(struct search *search, struct error *error);
 bool search_h2h(struct search *search, struct error *error);
+bool search_mars_dp(struct search *search, struct error *error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mapping/search/method.h"
+#include "sim/base/number.h"
 
 const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
 
@@ -11,19 +12,27 @@ struct method {
     const char *name;
     const char *summary;
     int64_t budget;
+    int64_t full_budget_shards; /* if set, the budget shrinks where layers x accelerators exceed this */
     bool (*run)(struct search *search, struct error *error); /* NULL: the baseline is the answer */
     bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
     bool takes_pins;
+    bool places_joins; /* a concatenation is cut in its own right, not as its first input is */
     bool can_go_without[FEATURE_COUNT];
 };
 
 static const struct method methods[] = {
-    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, search_mars,
-     .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
+    {"best", "dynamic programming on the estimate, then local search on simulated latency", 4000, 500,
+     .run = search_best, .may_return_baseline = true, .takes_pins = true, .places_joins = true,
+     .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
+
+    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960,
+     .run = search_mars, .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
+    {"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming", 81,
+     .run = search_mars_dp},
     {"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers", 64,
-     search_h2h},
+     .run = search_h2h},
     {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions", 1,
-     NULL, .may_return_baseline = true},
+     .may_return_baseline = true},
 };
 
 int search_method_count(void)
@@ -84,18 +93,36 @@ static bool replay_apart(struct search *search, const struct mapping *mapping, d
     return ran;
 }
 
+static bool may_overlap(const struct search_options *options)
+{
+    return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
+           (!options->start || options->start->overlap);
+}
+
+/* With units of its own, so that it is the same beside every method. */
+static struct entrant baseline_entrant(const struct search *search)
+{
+    struct search plain = *search;
+    plain.graph = unit_graph_create(search->workload, NULL, search->arena);
+    plain.estimator =
+        estimator_create(plain.graph, search->platform, may_overlap(search->options), search->arena);
+    const struct candidate baseline = baseline_candidate(&plain);
+    const struct entrant entrant = {candidate_mapping(plain.estimator, &baseline, search->arena),
+                                    candidate_latency_s(plain.estimator, &baseline)};
+    estimator_free(plain.estimator);
+    return entrant;
+}
+
 /* The baseline is a candidate like any other, unless it would break the user's pins. */
 static bool try_baseline(struct search *search, const struct method *method, struct error *error)
 {
-    const struct candidate baseline = baseline_candidate(search);
+    struct entrant baseline = baseline_entrant(search);
     const bool competes = method->may_return_baseline && !search->options->pins;
-    struct verdict verdict = {INFINITY};
-    if (competes && !search_replay(search, &baseline, 1, &verdict, error))
+    if (competes && !judge_replay(search->judge, &baseline, 1, error))
         return false;
-    search->judge->result->baseline_s = verdict.latency_s;
+    search->judge->result->baseline_s = baseline.verdict.latency_s;
     return (competes && !search->judge->trusts_estimate) ||
-           replay_apart(search, candidate_mapping(search->estimator, &baseline, search->arena),
-                        &search->judge->result->baseline_s, error);
+           replay_apart(search, baseline.mapping, &search->judge->result->baseline_s, error);
 }
 
 static bool run_method(struct search *search, const struct method *method, struct error *error)
@@ -131,23 +158,37 @@ static bool check_options(const struct method *method, const struct search_optio
     return true;
 }
 
-/* The layers that the user's own files list. */
-static const struct assignment *listed_layers(const struct workload *workload,
+static bool is_join(const struct workload *workload, const struct layer *layer)
+{
+    bool outgrows_inputs = layer->work == WORK_VECTOR && layer->inputs.count > 1;
+    EACH (input, layer->inputs)
+        outgrows_inputs = outgrows_inputs && workload->tensors.items[input->tensor].elements <
+                                                 workload->tensors.items[layer->output.tensor].elements;
+    return outgrows_inputs;
+}
+
+/* Layers without MACs that begin a unit: those that the user's own files list, or else the method's joins. */
+static const struct assignment *listed_layers(const struct workload *workload, const struct method *method,
                                               const struct search_options *options, struct arena *arena)
 {
+    const bool places_joins = method->places_joins && !options->pins && !options->start;
     struct assignment *listed = NEW_ARRAY(arena, struct assignment, workload->layers.count);
     for (int l = 0; l < workload->layers.count; l++) {
         const bool is_listed = (options->pins && options->pins->mapping->layers[l].set != NONE) ||
-                               (options->start && options->start->layers[l].set != NONE);
+                               (options->start && options->start->layers[l].set != NONE) ||
+                               (places_joins && is_join(workload, &workload->layers.items[l]));
         listed[l].set = is_listed ? 0 : NONE;
     }
     return listed;
 }
 
-static bool may_overlap(const struct search_options *options)
+static int64_t default_budget(const struct method *method, const struct workload *workload,
+                              const struct platform *platform)
 {
-    return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
-           (!options->start || options->start->overlap);
+    const int64_t shards = (int64_t)workload->layers.count * platform->accelerator_count;
+    return method->full_budget_shards > 0 && shards > method->full_budget_shards
+               ? share_of(method->budget, method->full_budget_shards, shards)
+               : method->budget;
 }
 
 bool search_run(const struct workload *workload, const struct platform *platform,
@@ -160,10 +201,11 @@ bool search_run(const struct workload *workload, const struct platform *platform
     *result = (struct search_result){.method = method->name, .latency_s = INFINITY};
 
     struct arena own = {0};
-    struct judge judge = {options, result, &own, options->budget > 0 ? options->budget : method->budget,
+    struct judge judge = {options, result, &own,
+                          options->budget > 0 ? options->budget : default_budget(method, workload, platform),
                           options->without[FEATURE_FEEDBACK]};
     const struct unit_graph *graph =
-        unit_graph_create(workload, listed_layers(workload, options, &own), &own);
+        unit_graph_create(workload, listed_layers(workload, method, options, &own), &own);
     struct search search = {
         .workload = workload,
         .platform = platform,

@@ -37,3 +37,8 @@ int_list int_list_copy(int_list list, struct arena *arena)
 {
     return (int_list){COPY_ARRAY(arena, int, list.items, list.count), list.count, list.count};
 }
+
+bool int_list_starts_with(int_list list, int_list start)
+{
+    return start.count <= list.count && int_lists_equal((int_list){list.items, start.count}, start);
+}

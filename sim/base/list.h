@@ -23,6 +23,7 @@ enum { NONE = -1 }; /* no such index */
 /* Where `item` first stands, or NONE. */
 int int_list_find(int_list list, int item);
 bool int_lists_equal(int_list a, int_list b);
+bool int_list_starts_with(int_list list, int_list start);
 int_list int_list_copy(int_list list, struct arena *arena);
 
 /* Returns `items`, or a larger copy, with room for one more than `count`. */

@@ -1,0 +1,185 @@
+#include "mapping/search/cuts.h"
+
+#include <math.h>
+
+#include "mapping/spread.h"
+
+enum { BISECTIONS = 20 };
+
+static void add_factors(const struct layer *layer, int dimension, int size, struct sharding *partial,
+                        sharding_list *found, struct arena *arena)
+{
+    if (size == 1) {
+        PUSH(arena, found, *partial);
+        return;
+    }
+    for (int d = dimension; d < layer->dimension_count; d++) {
+        const struct dimension *cut = &layer->dimensions[d];
+        for (int parts = size; parts >= 2 && cut->kind != DIMENSION_SEQUENTIAL; parts--) {
+            if (parts > cut->size || size % parts != 0)
+                continue;
+            partial->cuts[partial->cut_count++] = (struct cut){d, parts, NULL};
+            add_factors(layer, d + 1, size / parts, partial, found, arena);
+            partial->cut_count--;
+        }
+    }
+}
+
+sharding_list even_shardings(const struct layer *layer, int size, struct arena *arena)
+{
+    sharding_list found = {0};
+    struct sharding partial = sharding_whole();
+    add_factors(layer, 0, size, &partial, &found, arena);
+    return found;
+}
+
+static bool is_legal(const struct workload *workload, const struct layer *layer,
+                     const struct sharding *sharding)
+{
+    return sharding_check(workload, layer, sharding, (struct place){0}, NULL);
+}
+
+void add_shared_variants(const struct workload *workload, const struct layer *layer, struct sharding plain,
+                         sharding_list *variants, struct arena *arena)
+{
+    for (plain.shared_dimension = 0; plain.shared_dimension < layer->dimension_count;
+         plain.shared_dimension++)
+        if (is_legal(workload, layer, &plain))
+            PUSH(arena, variants, plain);
+}
+
+void add_scattered_variants(const struct workload *workload, const struct layer *layer, struct sharding plain,
+                            sharding_list *variants, struct arena *arena)
+{
+    const struct grid grid = grid_of_sharding(&plain);
+    const int members = grid_team_size(&grid, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    plain.reduction = REDUCTION_SCATTER;
+    for (int d = 0; members > 1 && d < layer->dimension_count; d++) {
+        plain.scatter_dimension = d == layer->channel_dimension ? NONE : d;
+        if ((layer->dimensions[d].size >= members || d == layer->channel_dimension) &&
+            is_legal(workload, layer, &plain))
+            PUSH(arena, variants, plain);
+    }
+}
+
+/* Rotations, forwards and backwards: for up to three cuts, that is every order. */
+void add_reordered_variants(struct sharding plain, sharding_list *variants, struct arena *arena)
+{
+    const int count = plain.cut_count;
+    for (int turn = 1; turn < (count > 2 ? 2 * count : count); turn++) {
+        struct sharding variant = plain;
+        for (int c = 0; c < count; c++)
+            variant.cuts[c] = plain.cuts[(turn + (turn < count ? c : count - c)) % count];
+        PUSH(arena, variants, variant);
+    }
+}
+
+/* One cut of one sharding, being balanced. */
+struct scales {
+    const struct search *search;
+    const struct layer *layer;
+    struct tile tile; /* the first shard's */
+    int dimension;
+    int parts;
+    int_list *designs; /* by part: those of its members */
+    struct arena *arena;
+};
+
+static double part_time_s(const struct scales *scales, int part, int64_t size)
+{
+    struct tile tile = scales->tile;
+    tile.spans[scales->dimension] = (struct span){0, size};
+    const struct work work = tile_work(scales->search->workload, scales->layer, &tile, scales->arena);
+    double slowest_s = 0;
+    EACH (design, scales->designs[part])
+        slowest_s = fmax(slowest_s, design_time_s(&scales->search->platform->designs.items[*design], &work));
+    return slowest_s;
+}
+
+/* The most that each part can do in that time, but at least 1. Returns their sum. */
+static int64_t fill_parts(const struct scales *scales, double time_s, int64_t *sizes)
+{
+    int64_t total = 0;
+    for (int part = 0; part < scales->parts; part++) {
+        const bool is_like_last =
+            part > 0 && int_lists_equal(scales->designs[part], scales->designs[part - 1]);
+        int64_t low = is_like_last ? sizes[part - 1] : 1;
+        int64_t high = is_like_last ? low : scales->layer->dimensions[scales->dimension].size;
+        while (low < high) {
+            const int64_t middle = high - (high - low) / 2;
+            if (part_time_s(scales, part, middle) <= time_s)
+                low = middle;
+            else
+                high = middle - 1;
+        }
+        sizes[part] = low;
+        total += low;
+    }
+    return total;
+}
+
+static const int64_t *balance(const struct scales *scales)
+{
+    const int64_t size = scales->layer->dimensions[scales->dimension].size;
+    int64_t *sizes = NEW_ARRAY(scales->arena, int64_t, scales->parts);
+    double low_s = 0;
+    double high_s = part_time_s(scales, 0, size);
+    for (int step = 0; step < BISECTIONS; step++) {
+        const double middle_s = (low_s + high_s) / 2;
+        *(fill_parts(scales, middle_s, sizes) >= size ? &high_s : &low_s) = middle_s;
+    }
+    /* What is too much comes off the last parts, so that the others keep whole tiles. */
+    int64_t surplus = fill_parts(scales, high_s, sizes) - size;
+    for (int part = scales->parts - 1; part >= 0 && surplus > 0; part--) {
+        const int64_t taken = surplus < sizes[part] ? surplus : sizes[part] - 1;
+        sizes[part] -= taken;
+        surplus -= taken;
+    }
+    return sizes;
+}
+
+void add_balanced_variants(const struct search *search, const struct layer *layer, struct sharding plain,
+                           int set, const int *designs, sharding_list *variants, struct arena *arena)
+{
+    const int_list members = estimator_set(search->estimator, set);
+    const struct grid grid = grid_of_sharding(&plain);
+    const struct tile whole = tile_whole(layer);
+    for (int c = 0; c < plain.cut_count; c++) {
+        const struct cut *cut = &plain.cuts[c];
+        const struct scales scales = {search,         layer,      grid_tile(&grid, &whole, 0),
+                                      cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
+                                      arena};
+        for (int m = 0; m < grid.size; m++) {
+            int_list *own = &scales.designs[m / grid.cuts[c].stride % cut->parts];
+            if (int_list_find(*own, designs[members.items[m]]) == NONE)
+                PUSH(arena, own, designs[members.items[m]]);
+        }
+        bool are_alike = true;
+        for (int part = 1; part < cut->parts; part++)
+            are_alike = are_alike && int_lists_equal(scales.designs[part], scales.designs[0]);
+        if (are_alike)
+            continue;
+        struct sharding variant = plain;
+        variant.cuts[c].proportions = balance(&scales);
+        if (is_legal(search->workload, layer, &variant))
+            PUSH(arena, variants, variant);
+    }
+}
+
+static bool rename_dimension(const struct layer *from, const struct layer *to, int *dimension)
+{
+    if (*dimension == NONE)
+        return true;
+    *dimension = layer_find_dimension(to, from->dimensions[*dimension].name);
+    return *dimension != NONE;
+}
+
+bool sharding_transplant(const struct workload *workload, const struct layer *from, const struct layer *to,
+                         struct sharding *sharding)
+{
+    for (int c = 0; c < sharding->cut_count; c++)
+        if (!rename_dimension(from, to, &sharding->cuts[c].dimension))
+            return false;
+    return rename_dimension(from, to, &sharding->shared_dimension) &&
+           rename_dimension(from, to, &sharding->scatter_dimension) && is_legal(workload, to, sharding);
+}

@@ -1,0 +1,367 @@
+/* Three sieves. Every even cut on every set gets a guess from its first shard alone. The best of each
+ * promising set are estimated, with their variants. The menu is the best of those, counting what each must
+ * gather, and the best of every set, so that the solver can always stay where it is. */
+#include "mapping/search/menus.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "mapping/search/cuts.h"
+#include "mapping/spread.h"
+
+enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MENU_SIZE = 48, MENU_SIZE_A_SET = 2 };
+
+/* A set's best guess may be this many times the best of all, beyond the cost of moving there. */
+static const double promising = 1.1;
+
+struct guess {
+    struct sharding sharding;
+    double alone_s; /* compute, reduction and prices */
+    double total_s; /* with what it must gather */
+    int order;
+};
+
+/* The best even cuts of one kind of unit on one set. */
+struct guesses {
+    LIST(struct guess) kept; /* the best first; none if the layer cannot be cut into as many */
+    double moving_s;         /* its input and output, on to the set and off it */
+};
+
+struct shortlister {
+    struct search *search;
+    struct solver *solver;
+    cluster_list clusters;
+    description words;
+    struct table known_pools, known_guesses, known_shortlists;
+    LIST(int_list) pools;
+    LIST(const struct guesses *) guesses;
+    LIST(const struct shortlist *) shortlists;
+};
+
+struct shortlister *shortlister_create(struct search *search, struct solver *solver)
+{
+    struct shortlister *shortlister = NEW(search->arena, struct shortlister);
+    *shortlister = (struct shortlister){search, solver, platform_clusters(search->platform, search->arena)};
+    return shortlister;
+}
+
+cluster_list shortlister_clusters(const struct shortlister *shortlister)
+{
+    return shortlister->clusters;
+}
+
+/* NULL if the unit is free. */
+static const struct assignment *pin_of(const struct search *search, int unit, bool *is_cut)
+{
+    const struct pins *pins = search->options->pins;
+    const int layer = search->graph->units.items[unit].layers.items[0];
+    *is_cut = pins && pins->is_cut[layer];
+    return pins && pins->mapping->layers[layer].set != NONE ? &pins->mapping->layers[layer] : NULL;
+}
+
+static const struct choice *pinned_choice(const struct search *search, int unit, const struct assignment *pin)
+{
+    const int set =
+        estimator_add_set(search->estimator, search->options->pins->mapping->sets.items[pin->set]);
+    return estimator_choice(search->estimator, unit, set, &pin->sharding);
+}
+
+bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice)
+{
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (pin && is_cut)
+        return choice == pinned_choice(search, unit, pin);
+    if (search->options->without[FEATURE_SS] && choice->sharding.shared_dimension != NONE)
+        return false;
+    return !pin || int_list_starts_with(search->options->pins->mapping->sets.items[pin->set],
+                                        estimator_set(search->estimator, choice->set));
+}
+
+static void describe_machine(struct shortlister *shortlister, int_list accelerators, const int *designs)
+{
+    EACH (accelerator, accelerators)
+        describe_word(&shortlister->words, (int64_t)*accelerator * INT32_MAX + designs[*accelerator],
+                      shortlister->search->arena);
+}
+
+static int number_request(struct shortlister *shortlister, struct table *known, int unit,
+                          int_list accelerators, const struct pricing *pricing)
+{
+    struct arena *arena = shortlister->search->arena;
+    describe_machine(shortlister, accelerators, pricing->designs);
+    describe_word(&shortlister->words, shortlister->search->graph->units.items[unit].kind, arena);
+    describe_real(&shortlister->words, pricing->weight_s_per_byte, arena);
+    describe_word(&shortlister->words, pricing->reserve_bytes, arena);
+    return identify(known, &shortlister->words, arena);
+}
+
+/* A unit that is pinned to a set may use the first few of it. */
+static int_list sets_for(struct shortlister *shortlister, int unit, int_list pool, const int *designs)
+{
+    struct search *search = shortlister->search;
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (pin) {
+        int_list sets = {0};
+        for (int_list first = search->options->pins->mapping->sets.items[pin->set]; first.count > 0;
+             first.count--)
+            PUSH(search->arena, &sets, estimator_add_set(search->estimator, first));
+        return sets;
+    }
+    describe_machine(shortlister, pool, designs);
+    const int number = identify(&shortlister->known_pools, &shortlister->words, search->arena);
+    if (number == shortlister->pools.count)
+        PUSH(search->arena, &shortlister->pools,
+             pool_sets(search, shortlister->clusters, pool, designs, search->arena));
+    return shortlister->pools.items[number];
+}
+
+/* As if the cut were balanced: the harmonic mean over the members. */
+static double mean_time_s(const struct search *search, int_list members, const int *designs,
+                          const struct work *work)
+{
+    double speed = 0;
+    double time_s = 0;
+    for (int m = 0; m < members.count; m++) {
+        const int design = designs[members.items[m]];
+        if (m == 0 || design != designs[members.items[m - 1]])
+            time_s = design_time_s(&search->platform->designs.items[design], work);
+        speed += 1 / time_s;
+    }
+    return members.count / speed;
+}
+
+static struct guess make_guess(const struct search *search, const struct work *whole,
+                               const struct sharding *sharding, int set, const struct pricing *pricing,
+                               struct arena *scratch)
+{
+    const struct layer *layer = whole->layer;
+    const int_list members = estimator_set(search->estimator, set);
+    const double s_per_byte = estimator_set_s_per_byte(search->estimator, set);
+    const struct grid grid = grid_of_sharding(sharding);
+    const struct tile all = tile_whole(layer);
+    const struct tile tile = grid_tile(&grid, &all, 0);
+    const struct work work = tile_work(search->workload, layer, &tile, scratch);
+
+    const double team = grid_team_size(&grid, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    const double bytes = (double)work.input_bytes + (double)work.weight_bytes + (double)work.output_bytes;
+    const double room = (double)(estimator_set_memory_bytes(search->estimator, set) - pricing->reserve_bytes);
+    const double alone_s = mean_time_s(search, members, pricing->designs, &work) +
+                           (double)work.output_bytes * (team - 1) / team * s_per_byte +
+                           (double)work.weight_bytes * pricing->weight_s_per_byte + fmax(0, bytes - room);
+    const double gathered = (double)work.input_bytes - (double)whole->input_bytes / members.count;
+    return (struct guess){*sharding, alone_s, alone_s + fmax(0, gathered) * s_per_byte};
+}
+
+static int rising(double a, double b, int tie)
+{
+    return a != b ? (a > b) - (a < b) : tie;
+}
+
+static int best_guess_first(const void *first, const void *second)
+{
+    const struct guess *a = first;
+    const struct guess *b = second;
+    return rising(a->total_s, b->total_s, a->order - b->order);
+}
+
+static int least_compute_first(const void *first, const void *second)
+{
+    const struct guess *a = first;
+    const struct guess *b = second;
+    return rising(a->alone_s, b->alone_s, best_guess_first(a, b));
+}
+
+static const struct guesses *make_guesses(const struct search *search, int unit, int set,
+                                          const struct pricing *pricing)
+{
+    struct arena scratch = {0};
+    const struct layer *layer = unit_layer(search->graph, unit);
+    const struct tile tile = tile_whole(layer);
+    const struct work whole = tile_work(search->workload, layer, &tile, &scratch);
+    const sharding_list even = even_shardings(layer, estimator_set(search->estimator, set).count, &scratch);
+    struct guess *all = NEW_ARRAY(&scratch, struct guess, even.count);
+    for (int s = 0; s < even.count; s++) {
+        all[s] = make_guess(search, &whole, &even.items[s], set, pricing, &scratch);
+        all[s].order = s;
+    }
+    qsort(all, (size_t)even.count, sizeof *all, best_guess_first);
+    if (even.count > KEPT_BY_GUESS)
+        qsort(all + KEPT_BY_GUESS, (size_t)(even.count - KEPT_BY_GUESS), sizeof *all, least_compute_first);
+
+    struct guesses *guesses = NEW(search->arena, struct guesses);
+    guesses->kept.count =
+        even.count < KEPT_BY_GUESS + KEPT_BY_COMPUTE ? even.count : KEPT_BY_GUESS + KEPT_BY_COMPUTE;
+    guesses->kept.items = COPY_ARRAY(search->arena, struct guess, all, guesses->kept.count);
+    guesses->moving_s = ((double)whole.input_bytes + (double)whole.output_bytes) *
+                        estimator_set_s_per_byte(search->estimator, set) /
+                        estimator_set(search->estimator, set).count;
+    arena_free(&scratch);
+    return guesses;
+}
+
+static const struct guesses *guesses_for(struct shortlister *shortlister, int unit, int set,
+                                         const struct pricing *pricing)
+{
+    const int number = number_request(shortlister, &shortlister->known_guesses, unit,
+                                      estimator_set(shortlister->search->estimator, set), pricing);
+    if (number == shortlister->guesses.count)
+        PUSH(shortlister->search->arena, &shortlister->guesses,
+             make_guesses(shortlister->search, unit, set, pricing));
+    return shortlister->guesses.items[number];
+}
+
+static const struct guesses *best_guesses(struct shortlister *shortlister, int unit, int_list sets,
+                                          const struct pricing *pricing)
+{
+    const struct guesses *best = NULL;
+    EACH (set, sets) {
+        const struct guesses *guesses = guesses_for(shortlister, unit, *set, pricing);
+        if (guesses->kept.count > 0 &&
+            (!best || guesses->kept.items[0].total_s < best->kept.items[0].total_s))
+            best = guesses;
+    }
+    assert(best); /* a set of one is always there */
+    return best;
+}
+
+double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
+                           const struct pricing *pricing)
+{
+    return best_guesses(shortlister, unit, sets_for(shortlister, unit, pool, pricing->designs), pricing)
+        ->kept.items[0]
+        .total_s;
+}
+
+struct scored {
+    const struct choice *choice;
+    double score_s;
+    int order;
+};
+
+/* The choices of one unit, as they are estimated. */
+struct sifting {
+    struct shortlister *shortlister;
+    int unit;
+    const struct pricing *pricing;
+    LIST(struct scored) scored;
+    struct table seen;
+    struct arena *arena;
+};
+
+static void score(struct sifting *sifting, int set, const struct sharding *sharding)
+{
+    const struct search *search = sifting->shortlister->search;
+    const struct choice *choice = estimator_choice(search->estimator, sifting->unit, set, sharding);
+    if (table_get(&sifting->seen, &choice->number, sizeof choice->number) != NONE)
+        return;
+    table_put(&sifting->seen, sifting->arena, &choice->number, sizeof choice->number, 0);
+    const struct scored scored = {
+        choice, choice_cost_s(search, sifting->unit, choice, sifting->pricing) + choice->gather_s,
+        sifting->scored.count};
+    PUSH(sifting->arena, &sifting->scored, scored);
+}
+
+static void score_variants(struct sifting *sifting, int set, const struct guess *guess, bool is_promising)
+{
+    const struct search *search = sifting->shortlister->search;
+    const struct layer *layer = unit_layer(search->graph, sifting->unit);
+    sharding_list variants = {0};
+    PUSH(sifting->arena, &variants, guess->sharding);
+    add_balanced_variants(search, layer, guess->sharding, set, sifting->pricing->designs, &variants,
+                          sifting->arena);
+    for (int v = variants.count - 1; is_promising && v >= 0; v--)
+        add_scattered_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+    for (int v = variants.count - 1; is_promising && !search->options->without[FEATURE_SS] && v >= 0; v--)
+        if (v == 0 || variants.items[v].scatter_dimension == NONE)
+            add_shared_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+    const bool may_stream = sifting->pricing->weight_s_per_byte > 0 && search->platform->host != NONE;
+    EACH (variant, variants) {
+        score(sifting, set, variant);
+        variant->weights = WEIGHTS_STREAMED;
+        if (may_stream)
+            score(sifting, set, variant);
+    }
+}
+
+static int best_score_first(const void *first, const void *second)
+{
+    const struct scored *a = first;
+    const struct scored *b = second;
+    return rising(a->score_s, b->score_s, a->order - b->order);
+}
+
+static void sort_scored(struct sifting *sifting)
+{
+    if (sifting->scored.items)
+        qsort(sifting->scored.items, (size_t)sifting->scored.count, sizeof *sifting->scored.items,
+              best_score_first);
+}
+
+static void score_all(struct sifting *sifting, int_list sets)
+{
+    const struct guesses *best = best_guesses(sifting->shortlister, sifting->unit, sets, sifting->pricing);
+    const double limit_s = best->kept.items[0].total_s * promising + best->moving_s;
+    EACH (set, sets) {
+        const struct guesses *guesses =
+            guesses_for(sifting->shortlister, sifting->unit, *set, sifting->pricing);
+        EACH (guess, guesses->kept)
+            if (guess->alone_s <= limit_s || guess - guesses->kept.items < MENU_SIZE_A_SET)
+                score_variants(sifting, *set, guess, guess->alone_s <= limit_s);
+    }
+    sort_scored(sifting);
+    for (int s = (sifting->scored.count < REORDERED ? sifting->scored.count : REORDERED) - 1; s >= 0; s--) {
+        const struct choice *choice = sifting->scored.items[s].choice;
+        sharding_list variants = {0};
+        add_reordered_variants(choice->sharding, &variants, sifting->arena);
+        EACH (variant, variants)
+            score(sifting, choice->set, variant);
+    }
+    sort_scored(sifting);
+}
+
+static const struct shortlist *make_shortlist(struct shortlister *shortlister, int unit, int_list sets,
+                                              const struct pricing *pricing)
+{
+    struct arena scratch = {0};
+    struct sifting sifting = {shortlister, unit, pricing, .arena = &scratch};
+    score_all(&sifting, sets);
+    struct shortlist *shortlist = NEW(shortlister->search->arena, struct shortlist);
+    choice_list menu = {0};
+    int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
+    EACH (scored, sifting.scored) {
+        int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
+        PUSH(shortlister->search->arena, &shortlist->ranked, scored->choice);
+        if (shortlist->ranked.count <= MENU_SIZE || *of_its_set < MENU_SIZE_A_SET) {
+            PUSH(&scratch, &menu, scored->choice);
+            ++*of_its_set;
+        }
+    }
+    shortlist->menu = solver_menu(shortlister->solver, menu);
+    arena_free(&scratch);
+    return shortlist;
+}
+
+const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
+                                     const struct pricing *pricing)
+{
+    struct search *search = shortlister->search;
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (pin && is_cut) {
+        struct shortlist *shortlist = NEW(search->arena, struct shortlist);
+        shortlist->menu = solver_fixed_menu(shortlister->solver, pinned_choice(search, unit, pin));
+        shortlist->ranked = shortlist->menu->choices;
+        return shortlist;
+    }
+    const int_list sets = sets_for(shortlister, unit, pool, pricing->designs);
+    describe_word(&shortlister->words, pin ? pin->set : NONE, search->arena);
+    const int number =
+        number_request(shortlister, &shortlister->known_shortlists, unit,
+                       pin ? search->options->pins->mapping->sets.items[pin->set] : pool, pricing);
+    if (number == shortlister->shortlists.count)
+        PUSH(search->arena, &shortlister->shortlists, make_shortlist(shortlister, unit, sets, pricing));
+    return shortlister->shortlists.items[number];
+}

@@ -1,0 +1,26 @@
+/* Narrows the thousands of ways to run a unit to the few dozen that the solver weighs against each other. */
+#pragma once
+
+#include "mapping/search/pools.h"
+#include "mapping/search/solver.h"
+
+struct shortlister;
+
+struct shortlister *shortlister_create(struct search *search, struct solver *solver);
+cluster_list shortlister_clusters(const struct shortlister *shortlister);
+
+struct shortlist {
+    const struct menu *menu;
+    choice_list ranked; /* all that were estimated, the most promising first */
+};
+
+/* On sets within `pool`, or as the unit is pinned. */
+const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
+                                     const struct pricing *pricing);
+
+/* A rough time for the unit at its best within the pool, for a small part of the work of a shortlist. */
+double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
+                           const struct pricing *pricing);
+
+/* Whether the choice keeps the unit's pins, and uses no feature that the search goes without. */
+bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice);
