@@ -371,29 +371,65 @@ static double inputs_ready_s(struct estimator *estimator, const struct candidate
     return ready_s;
 }
 
+/* A candidate's layers, being put on a time line. */
+struct agenda {
+    const struct candidate *candidate;
+    double *ready_s, *ends_s; /* by layer */
+    double *free_s;           /* by accelerator */
+    int *unmet;               /* by layer: inputs whose producers are still to run */
+    int_list ready;
+};
+
+static int take_earliest(struct agenda *agenda)
+{
+    int *earliest = agenda->ready.items;
+    EACH (layer, agenda->ready)
+        if (agenda->ready_s[*layer] < agenda->ready_s[*earliest] ||
+            (agenda->ready_s[*layer] == agenda->ready_s[*earliest] && *layer < *earliest))
+            earliest = layer;
+    const int taken = *earliest;
+    *earliest = agenda->ready.items[--agenda->ready.count];
+    return taken;
+}
+
+static void run_layer(const struct estimator *estimator, struct agenda *agenda, int layer)
+{
+    const struct choice *choice = agenda->candidate->choices[estimator->graph->layer_units[layer]];
+    const int slot = estimator->graph->layer_slots[layer];
+    const int *nodes = estimator->sets.items[choice->set].items;
+    const double busy_s = compute_s(estimator, choice, slot, agenda->candidate->designs);
+    const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
+    double start_s = agenda->ready_s[layer];
+    EACH (member, occupied)
+        start_s = fmax(start_s, agenda->free_s[nodes[*member]]);
+    EACH (member, occupied)
+        agenda->free_s[nodes[*member]] = start_s + busy_s;
+    agenda->ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
+}
+
 double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate)
 {
     const struct unit_graph *graph = estimator->graph;
-    arena_clear(&estimator->scratch);
-    double *ends_s = NEW_ARRAY(&estimator->scratch, double, graph->workload->layers.count);
-    double *free_s = NEW_ARRAY(&estimator->scratch, double, estimator->platform->accelerator_count);
+    const int count = graph->workload->layers.count;
+    struct arena *scratch = &estimator->scratch;
+    arena_clear(scratch);
+    struct agenda agenda = {candidate, NEW_ARRAY(scratch, double, count), NEW_ARRAY(scratch, double, count),
+                            NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
+                            COPY_ARRAY(scratch, int, graph->source_counts, count)};
+    for (int layer = 0; layer < count; layer++)
+        if (graph->layer_units[layer] != NONE && agenda.unmet[layer] == 0)
+            PUSH(scratch, &agenda.ready, layer);
     double latency_s = 0;
-    for (int layer = 0; layer < graph->workload->layers.count; layer++) {
-        if (graph->layer_units[layer] == NONE)
-            continue;
-        const struct choice *choice = candidate->choices[graph->layer_units[layer]];
-        const int slot = graph->layer_slots[layer];
-        const int *nodes = estimator->sets.items[choice->set].items;
-        const double busy_s = compute_s(estimator, choice, slot, candidate->designs);
-        const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
-
-        double start_s = inputs_ready_s(estimator, candidate, layer, ends_s);
-        EACH (member, occupied)
-            start_s = fmax(start_s, free_s[nodes[*member]]);
-        EACH (member, occupied)
-            free_s[nodes[*member]] = start_s + busy_s;
-        ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
-        latency_s = fmax(latency_s, ends_s[layer]);
+    while (agenda.ready.count > 0) {
+        const int layer = take_earliest(&agenda);
+        run_layer(estimator, &agenda, layer);
+        latency_s = fmax(latency_s, agenda.ends_s[layer]);
+        EACH (reader, graph->readers[layer]) {
+            if (--agenda.unmet[*reader] > 0)
+                continue;
+            agenda.ready_s[*reader] = inputs_ready_s(estimator, candidate, *reader, agenda.ends_s);
+            PUSH(scratch, &agenda.ready, *reader);
+        }
     }
     return latency_s;
 }

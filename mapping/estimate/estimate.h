@@ -55,7 +55,7 @@ double units_time_s(struct estimator *estimator, int design, int first, int end)
 double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
                    const struct choice *to);
 
-/* Layers start in order, each when its inputs are there and its accelerators are free. */
+/* Layers start in the order in which their inputs are there, each when its accelerators are free. */
 double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate);
 
 /* By how many bytes the fullest accelerator is over, counting its weights and its largest layer but not what

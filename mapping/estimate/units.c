@@ -140,6 +140,24 @@ static void link_units(struct unit_graph *graph, struct arena *arena)
     }
 }
 
+static void find_readers(struct unit_graph *graph, struct arena *arena)
+{
+    const struct workload *workload = graph->workload;
+    int *source_counts = NEW_ARRAY(arena, int, workload->layers.count);
+    int_list *readers = NEW_ARRAY(arena, int_list, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++) {
+        for (int input = 0; graph->layer_units[l] != NONE && input < workload->layers.items[l].inputs.count;
+             input++) {
+            const int source = unit_graph_source(graph, l, input);
+            source_counts[l] += source != NONE;
+            if (source != NONE)
+                PUSH(arena, &readers[source], l);
+        }
+    }
+    graph->source_counts = source_counts;
+    graph->readers = readers;
+}
+
 static void find_edge_kinds(struct unit_graph *graph, struct arena *arena)
 {
     struct table known = {0};
@@ -172,6 +190,7 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
     graph->is_output = is_output;
     graph->layer_kinds = find_layer_kinds(graph, arena);
     link_units(graph, arena);
+    find_readers(graph, arena);
     find_edge_kinds(graph, arena);
     return graph;
 }

@@ -32,7 +32,9 @@ struct unit_graph {
     const int *layer_units; /* NONE for a view */
     const int *layer_slots;
     const int *layer_kinds;
-    const bool *is_output; /* by layer: itself, or through views */
+    const int *source_counts; /* by layer: its inputs that a layer produces */
+    const int_list *readers;  /* by layer, behind views: once for each input */
+    const bool *is_output;    /* by layer: itself, or through views */
 };
 
 /* Each layer that `listed`, which may be NULL, assigns begins a unit too. */
