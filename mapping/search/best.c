@@ -219,12 +219,6 @@ static void draft_designs(struct best *best, const int *designs, int64_t reserve
     const struct draft draft = draft_that_fits(best, &pricing);
     PUSH(best->search->arena, &best->drafts, draft);
     draft_forks(best, draft, &pricing);
-
-    const struct draft hopeful = copy_draft(best, &draft);
-    pricing.hides_shortcuts = true;
-    solve(best, &hopeful, NULL, &pricing);
-    restore_weights(best, &hopeful, &pricing);
-    PUSH(best->search->arena, &best->drafts, hopeful);
 }
 
 /* The most promising first. Those that guess the same are taken for mirror images. */

@@ -10,7 +10,7 @@
 #include "mapping/search/mars_inner.h"
 #include "sim/base/number.h"
 
-enum { POPULATION = 24, LEADERS = 6, TRIES_FOR_A_NEW_CHILD = 20 };
+enum { POPULATION = 24, LEADERS = 6, IMMIGRANTS = 4, MOST_ON_THE_SAME_SETS = 3, TRIES_FOR_A_NEW_CHILD = 20 };
 
 /* A candidate set's genes: its priority, where its run ends, and a priority for each design. */
 enum { GENE_PRIORITY, GENE_END, GENE_FIRST_DESIGN };
@@ -234,7 +234,7 @@ static int add_generation(struct mars *mars)
     for (int c = 0; c < POPULATION && !judge_is_done(mars->search->judge); c++) {
         struct individual child = blank_individual(mars);
         for (int attempt = 0; attempt < TRIES_FOR_A_NEW_CHILD; attempt++) {
-            if (parent_count == 0)
+            if (parent_count == 0 || c < IMMIGRANTS)
                 draw_founder(mars, &child);
             else
                 breed(mars, &child, parent_count);
@@ -269,6 +269,29 @@ static void rank(struct mars *mars)
             individual->verdict.latency_s = individual->estimate_s * bias;
     qsort(mars->population.items, (size_t)mars->population.count, sizeof *mars->population.items,
           fitter_first);
+}
+
+static bool use_the_same_sets(const struct individual *a, const struct individual *b)
+{
+    bool same = a->runs.count == b->runs.count;
+    for (int r = 0; same && r < a->runs.count; r++)
+        same = a->runs.items[r].set == b->runs.items[r].set;
+    return same;
+}
+
+/* The fittest survive, but only a few on the same sets: else one lineage soon fills the population. */
+static void select_survivors(struct mars *mars)
+{
+    struct individual *population = mars->population.items;
+    int kept = 0;
+    for (int i = 0; i < mars->population.count && kept < POPULATION; i++) {
+        int kin = 0;
+        for (int k = 0; k < kept; k++)
+            kin += use_the_same_sets(&population[k], &population[i]);
+        if (kin < MOST_ON_THE_SAME_SETS)
+            population[kept++] = population[i];
+    }
+    mars->population.count = kept;
 }
 
 static void learn(struct mars *mars, struct individual *leader, struct verdict verdict)
@@ -338,7 +361,7 @@ bool search_mars(struct search *search, struct error *error)
         if (!replay_leaders(&mars, &replayed, error))
             return false;
         rank(&mars);
-        mars.population.count = (int)min_int64(mars.population.count, POPULATION);
+        select_survivors(&mars);
         if (born == 0 && replayed == 0)
             break;
     }

@@ -14,6 +14,7 @@ enum {
     CHILDREN_A_RUN = 60,
     CHILDREN_A_LAYER = 1,
     CHILDREN_A_NEW_LAYER = 30,
+    LAYERS_OF_GRACE = 25, /* so that a short run, too, gets a thorough first search */
     LONGEST_STRETCH = 12,
 };
 
@@ -298,9 +299,9 @@ static struct genome evolve(const struct evolution *evolution, struct gene **bes
 {
     struct genome population[POPULATION];
     const int new_layers = found_population(evolution, population, best_genes);
-    const int children =
-        (CHILDREN_A_RUN + CHILDREN_A_LAYER * evolution->length + CHILDREN_A_NEW_LAYER * new_layers) *
-        effort(evolution->set_size);
+    const int children = (CHILDREN_A_RUN + CHILDREN_A_LAYER * evolution->length +
+                          CHILDREN_A_NEW_LAYER * (new_layers > 0 ? new_layers + LAYERS_OF_GRACE : 0)) *
+                         effort(evolution->set_size);
     struct genome child = empty_genome(evolution);
     for (int c = 0; c < children && !judge_is_interrupted(evolution->search->judge); c++) {
         const bool is_crossed = random_chance(&evolution->search->random, crossover_chance);

@@ -12,7 +12,6 @@
 enum { LANES = 8 };
 
 static const float forbidden_s = 1e20F;
-static const float hidden_share = 0.2F;
 static const double overflow_s = 1e9;
 
 /* By the choices of two units; a unit's own costs are one row. */
@@ -28,8 +27,7 @@ enum making {
     MADE_BY_TRANSPOSING,
     MADE_BY_ADDING,
     MADE_BY_ELIMINATING,
-    MADE_OF_ROW,
-    MADE_BY_DISCOUNTING
+    MADE_OF_ROW
 };
 
 struct memo {
@@ -189,16 +187,6 @@ static const struct costs *one_row(struct memo *memo, const struct costs *origin
     return costs;
 }
 
-static const struct costs *discounted(struct memo *memo, const struct costs *original)
-{
-    bool is_new = false;
-    const struct costs *costs = look_up(memo, (int[]){MADE_BY_DISCOUNTING, original->number, 0, 0},
-                                        original->rows, original->columns, &is_new);
-    for (int cell = 0; is_new && cell < costs->rows * costs->pitch; cell++)
-        costs->cells[cell] = hidden_share * original->cells[cell];
-    return costs;
-}
-
 static void relax(float *restrict least, const float *restrict row, float offset, int pitch)
 {
     for (int c = 0; c < pitch; c += LANES) {
@@ -355,13 +343,10 @@ static void pose(struct solver *solver, struct elimination *state, const struct 
             costs->cells[k] = (float)choice_cost_s(solver->search, unit, choices.items[k], pricing);
         state->vertices[unit] = (struct vertex){costs, .chosen = NONE};
     }
-    EACH (edge, graph->edges) {
-        if (menus[edge->from]->choices.count == 1 && menus[edge->to]->choices.count == 1)
-            continue;
-        const struct costs *costs = edge_costs(solver, edge, menus[edge->from], menus[edge->to]);
-        const bool is_hidden = pricing->hides_shortcuts && edge->to > edge->from + 1;
-        connect(state, edge->from, edge->to, is_hidden ? discounted(&state->memo, costs) : costs);
-    }
+    EACH (edge, graph->edges)
+        if (menus[edge->from]->choices.count > 1 || menus[edge->to]->choices.count > 1)
+            connect(state, edge->from, edge->to,
+                    edge_costs(solver, edge, menus[edge->from], menus[edge->to]));
 }
 
 double solver_solve(struct solver *solver, const struct menu *const *menus, const struct pricing *pricing,

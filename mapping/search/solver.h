@@ -18,7 +18,6 @@ struct pricing {
     const int *designs;
     double weight_s_per_byte; /* resident weights */
     int64_t reserve_bytes;    /* memory to leave free */
-    bool hides_shortcuts; /* edges that pass other units by count for little, as they travel during compute */
 };
 
 struct solver;

@@ -126,13 +126,8 @@ TEST(shared_shards_of_four_make_three_passes)
 
 TEST(a_weighted_cut_gives_the_faster_accelerator_more)
 {
-    const char *unlike = "designs = ({ name = 'fast'; model = 'roofline'; peak = '6GFLOP/s'; },"
-                         "{ name = 'slow'; model = 'roofline'; peak = '2GFLOP/s'; });"
-                         "accelerators = ({ name = 'a0'; memory = '1GB'; design = 'fast'; },"
-                         "{ name = 'a1'; memory = '1GB'; design = 'slow'; });"
-                         "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; });";
     const struct simulation simulation =
-        problem_simulate(unlike, NETWORK("[1, 16, 32, 32]", CONV("c1")),
+        problem_simulate(FAST_AND_SLOW, NETWORK("[1, 16, 32, 32]", CONV("c1")),
                          ONE_SET("a[0-1]", "{ name = 'c1'; es = { H = [3, 1]; }; }"));
     assert_result(simulation, conv_s / 4, 0);
     ASSERT_NEAR(simulation.lower_bound_s, conv_s / 4);

@@ -2,11 +2,6 @@
 
 #include "mapping/file.h"
 
-#define CHOICE                                                                                 \
-    "designs = ({ name = 'slow'; model = 'roofline'; peak = '2GFLOP/s'; },"                    \
-    "{ name = 'fast'; model = 'roofline'; peak = '8GFLOP/s'; });"                              \
-    "accelerators = ({ name = 'a'; count = 2; memory = '1GB'; designs = ['slow', 'fast']; });" \
-    "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; });"
 #define C1(keys) ONE_SET("a[0-1]", "{ name = 'c2'; }, { name = 'c1'; " keys " }")
 
 static const struct {

@@ -60,6 +60,34 @@ struct simulation problem_simulate(const char *platform, const char *workload, c
     return simulation_of(problem_mapping(platform, workload, mapping));
 }
 
+const struct platform *shipped_platform(const char *name)
+{
+    struct error error = {0};
+    const char *path = arena_printf(test_arena(), "%s/platforms/%s.cfg", TEST_ROOT, name);
+    const struct platform *platform = platform_read(path, (name_list){0}, test_arena(), &error);
+    ASSERT_OK(platform, error);
+    return platform;
+}
+
+const struct workload *shipped_workload(const char *name)
+{
+    struct error error = {0};
+    const char *path = arena_printf(test_arena(), "%s/workloads/%s.cfg", TEST_ROOT, name);
+    const struct workload *workload = workload_read(path, NULL, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    return workload;
+}
+
+struct search_result search_of(const struct workload *workload, const struct platform *platform,
+                               struct search_options options)
+{
+    struct error error = {0};
+    struct search_result result;
+    options.worker_count += options.worker_count == 0;
+    ASSERT_OK(search_run(workload, platform, &options, &result, test_arena(), &error), error);
+    return result;
+}
+
 /* Every step keeps the shape [4, 4, 6, 6], so any earlier step can feed any later one. `#` is the step's
  * number, and `<` and `>` are two earlier steps. */
 static const char *const steps[] = {

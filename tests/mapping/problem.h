@@ -1,6 +1,7 @@
 /* Problems for the tests of mappings: from a few lines of text, or drawn at random. */
 #pragma once
 
+#include "mapping/search/search.h"
 #include "mapping/simulate.h"
 #include "sim/base/random.h"
 #include "tests/support/test.h"
@@ -18,6 +19,19 @@
 #define STAR(count)     \
     UNITS(count, "1GB") \
     "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; latency = '5us'; });\n"
+
+/* Two accelerators: of 3 and 1 MACs a nanosecond, or each with a choice of 1 and 4. */
+#define FAST_AND_SLOW                                                       \
+    "designs = ({ name = 'fast'; model = 'roofline'; peak = '6GFLOP/s'; }," \
+    "{ name = 'slow'; model = 'roofline'; peak = '2GFLOP/s'; });"           \
+    "accelerators = ({ name = 'a0'; memory = '1GB'; design = 'fast'; },"    \
+    "{ name = 'a1'; memory = '1GB'; design = 'slow'; });"                   \
+    "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; });"
+#define CHOICE                                                                                 \
+    "designs = ({ name = 'slow'; model = 'roofline'; peak = '2GFLOP/s'; },"                    \
+    "{ name = 'fast'; model = 'roofline'; peak = '8GFLOP/s'; });"                              \
+    "accelerators = ({ name = 'a'; count = 2; memory = '1GB'; designs = ['slow', 'fast']; });" \
+    "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; });"
 
 /* 250 MB/s and no latency to each accelerator. */
 #define HOST "host = 'cpu'; links = ({ ends = ['a', 'cpu']; bandwidth = '250MB/s'; class = 'host'; });\n"
@@ -43,6 +57,13 @@ struct mapping *problem_try(const char *platform, const char *workload, const ch
 struct mapping *problem_mapping(const char *platform, const char *workload, const char *mapping);
 struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping);
 struct simulation simulation_of(const struct mapping *mapping);
+
+const struct platform *shipped_platform(const char *name);
+const struct workload *shipped_workload(const char *name);
+
+/* With one worker unless `options` say otherwise. */
+struct search_result search_of(const struct workload *workload, const struct platform *platform,
+                               struct search_options options);
 
 /* A DAG of every kind of layer; any connected graph of 2 to 6 unlike accelerators; any legal mapping. */
 const struct workload *random_workload(struct random *random);

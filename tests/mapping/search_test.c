@@ -8,34 +8,6 @@
 #define PAIR(memory, bandwidth) \
     UNITS(2, memory) "links = ({ ends = ['a0', 'a1']; bandwidth = '" bandwidth "'; latency = '10us'; });"
 
-static struct search_result search(const struct workload *workload, const struct platform *platform,
-                                   struct search_options options)
-{
-    struct error error = {0};
-    struct search_result result;
-    options.worker_count += options.worker_count == 0;
-    ASSERT_OK(search_run(workload, platform, &options, &result, test_arena(), &error), error);
-    return result;
-}
-
-static const struct platform *f1(void)
-{
-    struct error error = {0};
-    const struct platform *platform =
-        platform_read(TEST_ROOT "/platforms/f1.cfg", (name_list){0}, test_arena(), &error);
-    ASSERT_OK(platform, error);
-    return platform;
-}
-
-static const struct workload *shipped(const char *name)
-{
-    struct error error = {0};
-    const struct workload *workload = workload_read(
-        arena_printf(test_arena(), TEST_ROOT "/workloads/%s.cfg", name), NULL, test_arena(), &error);
-    ASSERT_OK(workload, error);
-    return workload;
-}
-
 static double estimate_s(const struct mapping *mapping)
 {
     const struct unit_graph *graph = unit_graph_create(mapping->workload, mapping->layers, test_arena());
@@ -64,7 +36,7 @@ TEST_LOOP(the_estimate_is_exact_where_all_move_in_step, LENGTH(lockstep))
 TEST(the_groups_of_f1_appear_when_the_host_links_go)
 {
     int_list sizes = {0};
-    const cluster_list clusters = platform_clusters(f1(), test_arena());
+    const cluster_list clusters = platform_clusters(shipped_platform("f1"), test_arena());
     EACH (cluster, clusters)
         if (cluster->is_group && cluster->accelerators.count > 1)
             PUSH(test_arena(), &sizes, cluster->accelerators.count);
@@ -74,8 +46,9 @@ TEST(the_groups_of_f1_appear_when_the_host_links_go)
 
 TEST(the_baseline_gives_each_group_half_the_layers_cut_along_their_longest_dimensions)
 {
-    const struct workload *workload = shipped("vgg16");
-    const struct mapping *mapping = search(workload, f1(), (struct search_options){"baseline"}).mapping;
+    const struct workload *workload = shipped_workload("vgg16");
+    const struct mapping *mapping =
+        search_of(workload, shipped_platform("f1"), (struct search_options){"baseline"}).mapping;
     int layers_in[2] = {0, 0};
     for (int l = 0; l < workload->layers.count; l++)
         if (mapping->layers[l].set != NONE)
@@ -89,14 +62,14 @@ TEST(the_baseline_gives_each_group_half_the_layers_cut_along_their_longest_dimen
 
 TEST(mars_stays_home_when_no_split_pays)
 {
-    const struct search_result result = search(
+    const struct search_result result = search_of(
         problem_workload(TWO_CONVS), problem_platform(PAIR("1GB", "1kB/s")), (struct search_options){"mars"});
     ASSERT_NEAR(result.latency_s, 2 * 2359296e-9);
 }
 
 TEST(mars_cuts_until_the_weights_fit)
 {
-    const struct search_result result = search(
+    const struct search_result result = search_of(
         problem_workload(HEAVY), problem_platform(PAIR("100kB", "1GB/s")), (struct search_options){"mars"});
     ck_assert(isinf(result.baseline_s));
     ASSERT_NEAR(result.latency_s, 524.288e-6);
@@ -115,10 +88,10 @@ TEST(a_search_that_finds_no_fit_says_what_the_nearest_needed)
 
 TEST(mars_beats_the_baseline_and_repeats_at_any_number_of_workers)
 {
-    const struct search_result one =
-        search(shipped("alexnet"), f1(), (struct search_options){"mars", 7, 72, 1});
-    const struct search_result two =
-        search(shipped("alexnet"), f1(), (struct search_options){"mars", 7, 72, 2});
+    const struct search_result one = search_of(shipped_workload("alexnet"), shipped_platform("f1"),
+                                               (struct search_options){"mars", 7, 72, 1});
+    const struct search_result two = search_of(shipped_workload("alexnet"), shipped_platform("f1"),
+                                               (struct search_options){"mars", 7, 72, 2});
     ck_assert_double_lt(one.latency_s, 0.8 * one.baseline_s);
     ck_assert_double_eq(one.latency_s, two.latency_s);
     ck_assert_int_eq(one.evaluations, 72);
@@ -129,18 +102,19 @@ TEST(mars_beats_the_baseline_and_repeats_at_any_number_of_workers)
 TEST(a_search_stopped_at_once_still_has_a_mapping)
 {
     const volatile sig_atomic_t stop = 1;
-    const struct search_result result =
-        search(shipped("alexnet"), f1(), (struct search_options){.stop = &stop});
+    const struct search_result result = search_of(shipped_workload("alexnet"), shipped_platform("f1"),
+                                                  (struct search_options){.stop = &stop});
     ck_assert(result.interrupted);
     ck_assert_double_eq(result.latency_s, result.baseline_s);
 }
 
-TEST_LOOP(every_method_maps_random_problems, 12)
+TEST_LOOP(every_method_maps_random_problems, 30)
 {
     struct random random = random_seeded((uint64_t)_i);
     const struct workload *workload = random_workload(&random);
     const struct platform *platform = random_platform(&random);
-    const struct search_result result = search(workload, platform, (struct search_options){"mars", 1, 24});
+    const struct search_result result =
+        search_of(workload, platform, (struct search_options){_i % 3 == 0 ? "mars" : "best", 1, 120});
     const struct simulation simulation = simulation_of(result.mapping);
     ck_assert_double_eq(simulation.timeline.latency_s, result.latency_s);
     ck_assert_double_le(simulation.lower_bound_s, result.latency_s * (1 + 1e-9));

@@ -1,0 +1,45 @@
+/* What the files of the estimate share. */
+#pragma once
+
+#include "mapping/estimate/estimate.h"
+#include "mapping/estimate/profile.h"
+
+struct handover {
+    int held, wanted; /* patterns; `held` counts from 1, so that a zeroed entry matches nothing */
+    int from_set, to_set;
+    double time_s;
+};
+
+struct set_traits {
+    int64_t memory_bytes;
+    double s_per_byte;
+};
+
+struct estimator {
+    const struct unit_graph *graph;
+    const struct platform *platform;
+    bool overlap;
+    struct profiler profiler;
+    struct load *load;
+    int64_t *assigned_bytes; /* by member; zero between hand-overs */
+    description words;
+    struct table known_sets, known_choices;
+    LIST(int_list) sets;
+    LIST(struct set_traits) set_traits;
+    LIST(const struct choice *) choices;
+    struct handover *handovers;
+    struct arena *arena;
+    struct arena scratch;
+};
+
+static inline bool is_resident(const struct choice *choice, int slot)
+{
+    return slot > 0 || choice->sharding.weights == WEIGHTS_RESIDENT;
+}
+
+/* How long the slot's layer holds its accelerators. */
+double slot_compute_s(const struct estimator *estimator, const struct choice *choice, int slot,
+                      const int *designs);
+
+double crossing_s(struct estimator *estimator, struct crossing crossing, const struct choice *from,
+                  const struct choice *to);
