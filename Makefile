@@ -3,6 +3,7 @@
 # make run        searches a mapping of ResNet-34 on the f1 platform
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make sanitize   runs the tests under ASan and UBSan
+# make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
 # WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/ and workloads/.
 
@@ -47,6 +48,9 @@ run: $(BUILD)/marsim
 test: $(BUILD)/marsim-tests $(PROGRAM)
 	$<
 
+bench-%: $(BUILD)/bench-%
+	$< $(ARGUMENTS)
+
 sanitize: | have-test
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
 
@@ -75,9 +79,13 @@ have-build have-test have-lint: have-%: $(filter deps,$(MAKECMDGOALS))
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
 	$(LINK)
 
-$(BUILD)/marsim-tests: $(call objects,tests) $(CLI_OBJECTS) $(ARCHIVES)
+$(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/%,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"
 	@$(LINK) $(shell pkg-config --libs check)
+
+.PRECIOUS: $(BUILD)/bench-%
+$(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
+	@$(LINK)
 
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
 $(BUILD)/libmarsim-mapping.a: $(call objects,mapping)

@@ -307,6 +307,26 @@ static bool check_task(struct checker *checker, int task)
     return false;
 }
 
+/* The members of an exchange must hold whole rows between them, and exchange each row's statistics. */
+static bool check_exchange(struct checker *checker, int layer, int exchange)
+{
+    const struct layer *nest = &checker->workload->layers.items[layer];
+    const struct collective *collective = &checker->tasks[exchange].collective;
+    const struct tile whole = tile_whole(nest);
+    int64_t length = 0;
+    int64_t rows = 0;
+    EACH (shard, checker->shards[layer]) {
+        const struct origin *origin = origin_of(checker, *shard);
+        if (!is_member(collective->members, collective->member_count, origin->accelerator))
+            continue;
+        length += volume_along(nest, origin->tile, DIMENSION_NORMALISED);
+        rows = tile_volume(nest, origin->tile) / volume_along(nest, origin->tile, DIMENSION_NORMALISED);
+    }
+    return (length == volume_along(nest, &whole, DIMENSION_NORMALISED) &&
+            collective->bytes * 8 >= rows * nest->statistic_count * checker->workload->dtype->bits) ||
+           reject(checker, exchange, "does not exchange the statistics of whole rows");
+}
+
 static bool reject_layer(const struct checker *checker, int layer, const char *fault)
 {
     return FAIL(checker->error, ERROR_SYSTEM,
@@ -403,9 +423,13 @@ static bool check_all(struct checker *checker)
     for (int task = 0; task < graph->tasks.count; task++)
         if (!check_task(checker, task))
             return false;
-    for (int layer = 0; layer < checker->workload->layers.count; layer++)
+    for (int layer = 0; layer < checker->workload->layers.count; layer++) {
         if (!check_tiling(checker, layer))
             return false;
+        EACH (exchange, checker->exchanges[layer])
+            if (!check_exchange(checker, layer, *exchange))
+                return false;
+    }
     for (int tensor = 0; tensor < checker->workload->tensors.count; tensor++)
         if (checker->workload->tensors.items[tensor].is_output && !check_output(checker, tensor))
             return false;

@@ -11,6 +11,11 @@
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
 enum { HANDOVER_CACHE_SIZE = 1 << 18 };
 
+/* A hand-over of more transfers than this is slow to estimate, slower to replay and never a good idea, so it
+ * is given a time that no search will choose. */
+enum { MOST_TRANSFERS = 4096 };
+static const double prohibitive_s = 1e6;
+
 struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
                                    bool overlap, struct arena *arena)
 {
@@ -76,16 +81,22 @@ double estimator_set_s_per_byte(const struct estimator *estimator, int set)
     return estimator->set_traits.items[set].s_per_byte;
 }
 
-static void send_patch(struct estimator *estimator, const struct patch *piece, const int *from, int receiver,
+/* Returns whether the receiver lacked it. Of many holders, a few in a row stand for all. */
+static bool send_patch(struct estimator *estimator, const struct patch *piece, const int *from, int receiver,
                        int64_t bytes)
 {
+    enum { MOST_HOLDERS = 8 };
     EACH (holder, piece->members)
         if (from[*holder] == receiver)
-            return;
+            return false;
+    int_list holders = piece->members;
+    if (holders.count > MOST_HOLDERS)
+        holders = (int_list){holders.items + receiver % (holders.count - MOST_HOLDERS + 1), MOST_HOLDERS};
     const int holder =
-        nearest_holder(estimator->platform, piece->members, from, estimator->assigned_bytes, receiver);
+        nearest_holder(estimator->platform, holders, from, estimator->assigned_bytes, receiver);
     estimator->assigned_bytes[holder] += bytes;
     load_add(estimator->load, from[holder], receiver, bytes);
+    return true;
 }
 
 static double drain_s(struct estimator *estimator, const struct pattern *held)
@@ -101,15 +112,17 @@ static double work_out_handover_s(struct estimator *estimator, const struct patt
 {
     const int *from = estimator->sets.items[from_set].items;
     const int *to = estimator->sets.items[to_set].items;
+    int64_t transfers = 0;
     EACH (need, wanted->patches) {
-        EACH (piece, held->patches) {
+        for (int p = 0; p < held->patches.count && transfers <= MOST_TRANSFERS; p++) {
+            const struct patch *piece = &held->patches.items[p];
             const int64_t elements = region_overlap(piece->region, need->region);
             const int64_t bytes = elements > 0 ? tensor_bytes(held->tensor, elements) : 0;
             for (int m = 0; elements > 0 && m < need->members.count; m++)
-                send_patch(estimator, piece, from, to[need->members.items[m]], bytes);
+                transfers += send_patch(estimator, piece, from, to[need->members.items[m]], bytes);
         }
     }
-    return drain_s(estimator, held);
+    return drain_s(estimator, held) + (transfers > MOST_TRANSFERS ? prohibitive_s : 0);
 }
 
 static double handover_s(struct estimator *estimator, const struct pattern *held, int from_set,

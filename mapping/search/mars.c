@@ -10,7 +10,14 @@
 #include "mapping/search/mars_inner.h"
 #include "sim/base/number.h"
 
-enum { POPULATION = 24, LEADERS = 6, IMMIGRANTS = 4, MOST_ON_THE_SAME_SETS = 3, TRIES_FOR_A_NEW_CHILD = 20 };
+enum {
+    POPULATION = 24,
+    LEADERS = 6,
+    LARGEST_SET = 32,
+    IMMIGRANTS = 4,
+    MOST_ON_THE_SAME_SETS = 3,
+    TRIES_FOR_A_NEW_CHILD = 20
+};
 
 /* A candidate set's genes: its priority, where its run ends, and a priority for each design. */
 enum { GENE_PRIORITY, GENE_END, GENE_FIRST_DESIGN };
@@ -327,6 +334,16 @@ static bool replay_leaders(struct mars *mars, int *replayed, struct error *error
     return true;
 }
 
+static cluster_list candidate_sets(const struct search *search)
+{
+    const cluster_list all = platform_clusters(search->platform, search->arena);
+    cluster_list sets = {0};
+    EACH (cluster, all)
+        if (cluster->accelerators.count <= LARGEST_SET)
+            PUSH(search->arena, &sets, *cluster);
+    return sets;
+}
+
 /* The inner level alone, within the baseline's sets and designs. */
 static bool shard_baseline(struct search *search, struct error *error)
 {
@@ -349,7 +366,7 @@ bool search_mars(struct search *search, struct error *error)
     struct mars mars = {
         .search = search,
         .inner = inner_level_create(search),
-        .clusters = platform_clusters(search->platform, search->arena),
+        .clusters = candidate_sets(search),
         .genes_a_set = GENE_FIRST_DESIGN + search->platform->designs.count,
     };
     while (!judge_is_done(search->judge)) {

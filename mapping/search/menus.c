@@ -9,8 +9,13 @@
 
 #include "mapping/search/cuts.h"
 #include "mapping/spread.h"
+#include "sim/base/number.h"
 
 enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MENU_SIZE = 48, MENU_SIZE_A_SET = 2 };
+
+/* What a choice costs to weigh grows with its set, so on a set larger than this it takes the room of several.
+ */
+enum { ORDINARY_SET_SIZE = 8 };
 
 /* A set's best guess may be this many times the best of all, beyond the cost of moving there. */
 static const double promising = 1.1;
@@ -300,6 +305,11 @@ static void sort_scored(struct sifting *sifting)
               best_score_first);
 }
 
+static int bulk_of(const struct search *search, int set)
+{
+    return (int)divide_up(estimator_set(search->estimator, set).count, ORDINARY_SET_SIZE);
+}
+
 static void score_all(struct sifting *sifting, int_list sets)
 {
     const struct guesses *best = best_guesses(sifting->shortlister, sifting->unit, sets, sifting->pricing);
@@ -307,15 +317,19 @@ static void score_all(struct sifting *sifting, int_list sets)
     EACH (set, sets) {
         const struct guesses *guesses =
             guesses_for(sifting->shortlister, sifting->unit, *set, sifting->pricing);
-        EACH (guess, guesses->kept)
-            if (guess->alone_s <= limit_s || guess - guesses->kept.items < MENU_SIZE_A_SET)
-                score_variants(sifting, *set, guess, guess->alone_s <= limit_s);
+        const int bulk = bulk_of(sifting->shortlister->search, *set);
+        for (int g = 0; g < guesses->kept.count && (g < MENU_SIZE_A_SET || g * bulk < MENU_SIZE); g++) {
+            const bool is_promising = guesses->kept.items[g].alone_s <= limit_s;
+            if (is_promising || g * bulk < MENU_SIZE_A_SET)
+                score_variants(sifting, *set, &guesses->kept.items[g], is_promising && bulk < MENU_SIZE / 2);
+        }
     }
     sort_scored(sifting);
     for (int s = (sifting->scored.count < REORDERED ? sifting->scored.count : REORDERED) - 1; s >= 0; s--) {
         const struct choice *choice = sifting->scored.items[s].choice;
         sharding_list variants = {0};
-        add_reordered_variants(choice->sharding, &variants, sifting->arena);
+        if (s * bulk_of(sifting->shortlister->search, choice->set) < 2 * REORDERED)
+            add_reordered_variants(choice->sharding, &variants, sifting->arena);
         EACH (variant, variants)
             score(sifting, choice->set, variant);
     }
@@ -330,13 +344,16 @@ static const struct shortlist *make_shortlist(struct shortlister *shortlister, i
     score_all(&sifting, sets);
     struct shortlist *shortlist = NEW(shortlister->search->arena, struct shortlist);
     choice_list menu = {0};
+    int room = MENU_SIZE;
     int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
     EACH (scored, sifting.scored) {
         int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
         PUSH(shortlister->search->arena, &shortlist->ranked, scored->choice);
-        if (shortlist->ranked.count <= MENU_SIZE || *of_its_set < MENU_SIZE_A_SET) {
+        const int bulk = bulk_of(shortlister->search, scored->choice->set);
+        if (room > 0 || *of_its_set < MENU_SIZE_A_SET) {
             PUSH(&scratch, &menu, scored->choice);
-            ++*of_its_set;
+            *of_its_set += bulk;
+            room -= bulk;
         }
     }
     shortlist->menu = solver_menu(shortlister->solver, menu);

@@ -104,9 +104,10 @@ static bool shift_work(struct change *change)
         return false;
     struct cut *cut = &change->sharding.cuts[random_below(change->random, change->sharding.cut_count)];
     const int64_t size = unit_layer(change->search->graph, change->unit)->dimensions[cut->dimension].size;
+    const int64_t *bounds = cut_bounds(cut, size, change->arena);
     int64_t *sizes = NEW_ARRAY(change->arena, int64_t, cut->parts);
     for (int part = 0; part < cut->parts; part++)
-        sizes[part] = cut_begin(cut, size, part + 1) - cut_begin(cut, size, part);
+        sizes[part] = bounds[part + 1] - bounds[part];
     const int from = random_below(change->random, cut->parts);
     const int to = (from + random_between(change->random, 1, cut->parts - 1)) % cut->parts;
     const int64_t shifted = 1 + (int64_t)((double)sizes[from] * 0.5 * pow(random_unit(change->random), 2));

@@ -25,7 +25,7 @@ static const struct method methods[] = {
      .run = search_best, .may_return_baseline = true, .takes_pins = true, .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
 
-    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960,
+    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, 3000,
      .run = search_mars, .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
     {"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming", 81,
      .run = search_mars_dp},

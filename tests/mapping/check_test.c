@@ -210,3 +210,16 @@ TEST(shards_that_leave_a_gap_overlap_or_skip_work_are_caught)
     ck_assert(!lowered_check(lowered, &error));
     ASSERT_CONTAINS(error.message, "not covered");
 }
+
+TEST(an_exchange_of_too_few_statistics_is_caught)
+{
+    const char *network =
+        NETWORK("[8, 256]", "{ name = 'fc'; op = 'linear'; out = 64; }, { name = 'p'; op = 'softmax'; }");
+    const struct lowered *lowered =
+        lower(problem_mapping(FULL(2), network, ONE_SET("a[0-1]", "{ name = 'fc'; es = { Cout = 2; }; }")));
+    ck_assert(passes(lowered));
+    EACH (task, lowered->graph->tasks)
+        if (task->kind == TASK_COLLECTIVE)
+            task->collective.bytes--;
+    ck_assert(!passes(lowered));
+}
