@@ -1,45 +1,203 @@
-/* Give each accelerator a weight, the weights adding up to 1. The latency is at least the weighted mean of
- * their busy times, and a layer adds to that mean at least its least time on the accelerator where weight
- * times time is smallest. Any weights will do; those in proportion to speed are exact where speeds keep their
- * ratio. */
+/* The bound is the largest of three, each argued in docs/bound.md: all the work, all the host's traffic, and
+ * the longest path through the layers. None assumes that one layer ends before the next begins, unless the
+ * nests force it. So all three hold for micro-batches, which only cut N; for training they hold as they
+ * stand, but for the outputs' trip to the host, and leave out the backward pass. */
 #include "mapping/bound.h"
 
 #include <math.h>
 
-#include "sim/workload/nest.h"
+#include "mapping/bound_share.h"
+#include "mapping/bound_work.h"
+#include "mapping/follow.h"
+#include "sim/base/number.h"
 
-static double least_time_s(const struct platform *platform, int accelerator, const struct work *work)
+/* The best that the host's links could do together, each way. Without a host, all is free. */
+struct gate {
+    double latency_s;
+    double bytes_per_s;
+};
+
+/* Lower bounds on when a tensor is on the accelerators, complete. */
+struct dates {
+    double first_s; /* any element */
+    double all_s;   /* every element */
+    double path_s;  /* every element, by the work of a path that ends here; the next layer's adds to it */
+};
+
+struct bounding {
+    const struct workload *workload;
+    const struct platform *platform;
+    const struct assignment *unlisted; /* so that every view is transparent, and the least is read */
+    struct gate gate;
+    struct work_bound work;
+    struct dates *dates;  /* by tensor */
+    struct region *moved; /* by tensor: what is read of an input or a weight, or is output of an activation */
+    struct arena *arena;
+};
+
+static struct gate host_gate(const struct platform *platform)
 {
-    double least_s = INFINITY;
-    EACH (design, platform->nodes.items[accelerator].designs)
-        least_s = fmin(least_s, design_least_time_s(&platform->designs.items[*design], work));
-    return least_s;
+    if (platform->host == NONE)
+        return (struct gate){0, INFINITY};
+    struct gate gate = {INFINITY, 0};
+    double into_accelerators = 0;
+    EACH (link, platform->links) {
+        if (link->ends[0] == platform->host || link->ends[1] == platform->host) {
+            gate.latency_s = fmin(gate.latency_s, link->latency_s);
+            gate.bytes_per_s += link->bytes_per_s;
+        }
+        if ((link->ends[0] < platform->accelerator_count) != (link->ends[1] < platform->accelerator_count))
+            into_accelerators += link->bytes_per_s;
+    }
+    gate.bytes_per_s = fmin(gate.bytes_per_s, into_accelerators);
+    return gate;
+}
+
+static double gate_s(struct gate gate, int64_t bytes)
+{
+    return gate.latency_s + (double)bytes / gate.bytes_per_s;
+}
+
+static void note_moved(struct bounding *bounding, struct access access, bool is_output)
+{
+    const struct workload *workload = bounding->workload;
+    access = source_access(workload, bounding->unlisted, access, bounding->arena);
+    struct region *moved = &bounding->moved[access.tensor];
+    if ((workload->tensors.items[access.tensor].kind == TENSOR_ACTIVATION) == is_output)
+        *moved = moved->count == 0 ? access.region : region_union(*moved, access.region, bounding->arena);
+}
+
+/* Whether the layer reads every element of the input. Notes what it reads. */
+static bool reads_all(struct bounding *bounding, const struct layer *layer, const struct operand *input)
+{
+    const struct tile whole = tile_whole(layer);
+    const struct region read = operand_region(bounding->workload, input, &whole, bounding->arena);
+    if (layer->work != WORK_VIEW)
+        note_moved(bounding, (struct access){input->tensor, read}, false);
+    return region_volume(read) == bounding->workload->tensors.items[input->tensor].elements;
+}
+
+/* The dimensions along which what is read of the operand changes. */
+static dimension_set varying_dimensions(const struct layer *layer, const struct operand *input)
+{
+    dimension_set varying = 0;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].size > 1 && operand_follows(input, d))
+            varying |= 1U << d;
+    return varying;
+}
+
+static struct dates date_layer(struct bounding *bounding, int l)
+{
+    const struct layer *layer = &bounding->workload->layers.items[l];
+    double start_s = 0; /* of any tile */
+    struct dates inputs = {0};
+    EACH (input, layer->inputs) {
+        const struct dates *dates = &bounding->dates[input->tensor];
+        const dimension_set varying = varying_dimensions(layer, input);
+        const bool is_all_read = reads_all(bounding, layer, input);
+        if (is_all_read)
+            inputs.all_s = fmax(inputs.all_s, dates->all_s);
+        if (operand_is_padded(layer, input))
+            continue;
+        start_s = fmax(start_s, is_all_read && !varying ? dates->all_s : dates->first_s);
+        if (is_all_read)
+            inputs.path_s = fmax(inputs.path_s, dates->path_s);
+        if (is_all_read && !(varying & ~dimensions_of_kind(layer, DIMENSION_REDUCED)))
+            inputs.first_s = fmax(inputs.first_s, dates->all_s);
+    }
+    const struct tile whole = tile_whole(layer);
+    const int64_t points = tile_volume(layer, &whole);
+    const double point_s = bounding->work.fastest_s[l] / (double)points;
+    const double busiest_s = point_s * (double)divide_up(points, bounding->platform->accelerator_count);
+    struct dates dates = {.first_s = fmax(start_s, inputs.first_s) + point_s,
+                          .path_s = fmax(start_s, inputs.path_s) + bounding->work.spread_s[l]};
+    dates.all_s = fmax(fmax(dates.path_s, start_s + busiest_s), inputs.all_s + point_s);
+    return dates;
+}
+
+static double longest_path_s(struct bounding *bounding)
+{
+    const struct workload *workload = bounding->workload;
+    for (int t = 0; t < workload->tensors.count; t++)
+        if (workload->tensors.items[t].kind == TENSOR_INPUT)
+            bounding->dates[t] = (struct dates){bounding->gate.latency_s,
+                                                gate_s(bounding->gate, workload->tensors.items[t].bytes)};
+    double longest_s = 0;
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        bounding->dates[layer->output.tensor] = date_layer(bounding, l);
+        if (layer->work != WORK_VIEW)
+            longest_s = fmax(longest_s, bounding->dates[layer->output.tensor].all_s);
+    }
+    return longest_s;
+}
+
+static int64_t moved_bytes(const struct bounding *bounding, int tensor)
+{
+    return tensor_bytes(&bounding->workload->tensors.items[tensor], region_volume(bounding->moved[tensor]));
+}
+
+/* The inputs that are read, and the weights that all memories together cannot hold. */
+static double inbound_s(const struct bounding *bounding)
+{
+    int64_t bytes[] = {[TENSOR_INPUT] = 0, [TENSOR_WEIGHT] = 0, [TENSOR_ACTIVATION] = 0};
+    for (int t = 0; t < bounding->workload->tensors.count; t++)
+        bytes[bounding->workload->tensors.items[t].kind] += moved_bytes(bounding, t);
+    for (int a = 0; a < bounding->platform->accelerator_count; a++)
+        bytes[TENSOR_WEIGHT] =
+            max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
+    const int64_t inbound = bytes[TENSOR_INPUT] + bytes[TENSOR_WEIGHT];
+    return inbound > 0 ? gate_s(bounding->gate, inbound) : 0;
+}
+
+static double outbound_s(struct bounding *bounding)
+{
+    const struct workload *workload = bounding->workload;
+    for (int t = 0; t < workload->tensors.count; t++)
+        if (workload->tensors.items[t].is_output)
+            note_moved(bounding,
+                       (struct access){t, region_whole(&workload->tensors.items[t].shape, bounding->arena)},
+                       true);
+    double bound_s = 0;
+    double first_s = INFINITY;
+    int64_t bytes = 0;
+    for (int t = 0; t < workload->tensors.count; t++) {
+        const struct tensor *tensor = &workload->tensors.items[t];
+        if (tensor->kind != TENSOR_ACTIVATION || bounding->moved[t].count == 0)
+            continue;
+        const struct dates *dates = &bounding->dates[t];
+        bound_s = fmax(bound_s, dates->first_s + gate_s(bounding->gate, moved_bytes(bounding, t)));
+        if (region_volume(bounding->moved[t]) == tensor->elements)
+            bound_s = fmax(bound_s, dates->all_s + bounding->gate.latency_s);
+        first_s = fmin(first_s, dates->first_s);
+        bytes += moved_bytes(bounding, t);
+    }
+    return bytes > 0 ? fmax(bound_s, first_s + gate_s(bounding->gate, bytes)) : bound_s;
 }
 
 double latency_bound_s(const struct workload *workload, const struct platform *platform)
 {
     struct arena arena = {0};
-    LIST(struct work) works = {0};
-    EACH (layer, workload->layers) {
-        const struct tile whole = tile_whole(layer);
-        PUSH(&arena, &works, tile_work(workload, layer, &whole, &arena));
+    struct work *works = NEW_ARRAY(&arena, struct work, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct tile whole = tile_whole(&workload->layers.items[l]);
+        works[l] = tile_work(workload, &workload->layers.items[l], &whole, &arena);
     }
-    double *speeds = NEW_ARRAY(&arena, double, platform->accelerator_count);
-    double total_speed = 0;
-    for (int a = 0; a < platform->accelerator_count; a++) {
-        double alone_s = 0;
-        EACH (work, works)
-            alone_s += least_time_s(platform, a, work);
-        speeds[a] = 1 / alone_s;
-        total_speed += speeds[a];
-    }
-    double bound_s = 0;
-    for (int l = 0; isfinite(total_speed) && l < works.count; l++) {
-        double least_s = INFINITY;
-        for (int a = 0; a < platform->accelerator_count; a++)
-            least_s = fmin(least_s, speeds[a] / total_speed * least_time_s(platform, a, &works.items[l]));
-        bound_s += least_s;
-    }
+    struct bounding bounding = {
+        .workload = workload,
+        .platform = platform,
+        .unlisted = mapping_create(workload, platform, &arena)->layers,
+        .gate = host_gate(platform),
+        .work = work_bound(works, workload->layers.count, platform, &arena),
+        .dates = NEW_ARRAY(&arena, struct dates, workload->tensors.count),
+        .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
+        .arena = &arena,
+    };
+    /* The path comes first: it dates the tensors and notes what is read. */
+    double bound_s = fmax(bounding.work.all_s, longest_path_s(&bounding));
+    bound_s = fmax(bound_s, inbound_s(&bounding));
+    bound_s = fmax(bound_s, outbound_s(&bounding));
     arena_free(&arena);
     return bound_s;
 }

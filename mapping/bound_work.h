@@ -1,0 +1,17 @@
+/* The part of the lower bound that comes from work alone. It holds however the work is cut and ordered, so
+ * also for micro-batches, and for training once the backward layers are among the works. */
+#pragma once
+
+#include "mapping/mapping.h"
+#include "sim/workload/nest.h"
+
+struct work_bound {
+    double all_s; /* no mapping does all the work sooner */
+    /* By layer. No mapping does the work of some layers in less than the sum of their `spread_s`. */
+    const double *spread_s;
+    const double *fastest_s; /* the least share on any design: see design_share_s */
+};
+
+/* `works` has the whole of each layer. */
+struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
+                             struct arena *arena);
