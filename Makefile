@@ -87,6 +87,9 @@ $(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/%,$(call objects,tests)
 $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
 	@$(LINK)
 
+$(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/small_problem.o $(ARCHIVES)
+	@$(LINK)
+
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
 $(BUILD)/libmarsim-mapping.a: $(call objects,mapping)
 $(ARCHIVES): $(BUILD)/sources

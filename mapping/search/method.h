@@ -30,3 +30,4 @@ bool search_best(struct search *search, struct error *error);
 bool search_mars(struct search *search, struct error *error);
 bool search_h2h(struct search *search, struct error *error);
 bool search_mars_dp(struct search *search, struct error *error);
+bool search_exhaustive(struct search *search, struct error *error);

@@ -31,6 +31,8 @@ static const struct method methods[] = {
      .run = search_mars_dp},
     {"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers", 64,
      .run = search_h2h},
+    {"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster", 100000000000,
+     .run = search_exhaustive, .can_go_without = {[FEATURE_SS] = true}},
     {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions", 1,
      .may_return_baseline = true},
 };

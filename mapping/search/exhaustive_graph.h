@@ -1,0 +1,11 @@
+/* Floors under the replay of a task graph: times that it cannot beat, however flows share and tasks queue. */
+#pragma once
+
+#include "sim/tasks/graph.h"
+
+/* For a graph whose blocks run once, whose collectives are rings, and whose tasks come after those that they
+ * wait for. */
+double graph_floor_s(const struct task_graph *graph, const struct platform *platform, struct arena *arena);
+
+double ring_floor_s(const struct collective *ring, const struct platform *platform);
+double transfer_floor_s(const struct platform *platform, int from, int to, int64_t bytes);
