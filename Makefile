@@ -2,10 +2,11 @@
 # make deps       installs what is missing (the only target that installs); combines, as `make deps run`
 # make run        searches a mapping of ResNet-34 on the f1 platform
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
+# make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make sanitize   runs the tests under ASan and UBSan
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
-# WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/ and workloads/.
+# WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/, workloads/ and results/.
 
 BUILD ?= build
 DATA_DIR ?= $(CURDIR)
@@ -37,7 +38,7 @@ CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 
-.PHONY: all deps run test sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
+.PHONY: all deps run results have-results test sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(ARCHIVES)
@@ -50,6 +51,9 @@ test: $(BUILD)/marsim-tests $(PROGRAM)
 
 bench-%: $(BUILD)/bench-%
 	$< $(ARGUMENTS)
+
+results: $(BUILD)/marsim | have-results
+	$< reproduce results/all.cfg -o results
 
 sanitize: | have-test
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
@@ -68,12 +72,14 @@ format: | have-lint
 clean:
 	rm -rf $(BUILD)
 
-# The linters are large, so they come only with `make deps lint` or `make deps format`.
+# The linters are large, so they come only with `make deps lint` or `make deps format`; gnuplot likewise
+# with `make deps results`.
 deps:
 	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
+	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)

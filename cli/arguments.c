@@ -52,8 +52,12 @@ static int option_code(enum option_id option)
     return option_rows[option].letter ? option_rows[option].letter : FIRST_LONG_CODE + (int)option;
 }
 
-static enum option_id option_of_code(int code)
+/* Two options may be spelt alike, as -o FILE and -o DIR are, so the command's own come first. */
+static enum option_id option_of_code(const struct syntax *syntax, int code)
 {
+    for (const struct option_use *use = syntax->options; use->option; use++)
+        if (option_code(use->option) == code)
+            return use->option;
     for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
         if (option_code(option) == code)
             return option;
@@ -162,7 +166,7 @@ static bool take_option(const struct parser *parser, int code, const char *word)
 {
     bool is_long = word[1] == '-';
     bool is_faulty = code == CODE_REFUSED || code == CODE_NO_VALUE;
-    enum option_id option = option_of_code(is_faulty ? optopt : code);
+    enum option_id option = option_of_code(parser->syntax, is_faulty ? optopt : code);
     const char *flag = arena_printf(parser->arena, "%.*s", (int)strcspn(word, "="), word);
     if (!option || (is_long && strcmp(flag + 2, option_rows[option].name) != 0))
         return refuse_unknown(parser, flag);

@@ -45,7 +45,8 @@ static bool read_workload(struct reader *reader)
     if (!path)
         return false;
     const struct workload_options options = {.batch = argument_number(reader->arguments, OPTION_BATCH, 0),
-                                             .dtype = argument_text(reader->arguments, OPTION_DTYPE)};
+                                             .dtype = argument_text(reader->arguments, OPTION_DTYPE),
+                                             .until = argument_text(reader->arguments, OPTION_UNTIL)};
     reader->inputs->workload = workload_read(path, &options, reader->arena, reader->error);
     return reader->inputs->workload != NULL;
 }

@@ -41,11 +41,22 @@ static name_list files_in(const char *folder, struct arena *arena)
     return paths;
 }
 
+/* Experiments lie with their results. */
+static const char *folder_name(const char *kind, struct arena *arena)
+{
+    return strcmp(kind, "experiment") == 0 ? "results" : arena_printf(arena, "%ss", kind);
+}
+
+name_list shipped_files(const char *kind, struct arena *arena)
+{
+    return files_in(arena_printf(arena, "%s/%s", data_folder(), folder_name(kind, arena)), arena);
+}
+
 const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error)
 {
     if (is_file(name) || strchr(name, '/')) /* a path that leads nowhere is its reader's to explain */
         return name;
-    const char *folder = arena_printf(arena, "%s/%ss", data_folder(), kind);
+    const char *folder = arena_printf(arena, "%s/%s", data_folder(), folder_name(kind, arena));
     name_list paths = files_in(folder, arena);
     name_list known = {0};
     EACH (path, paths) {
@@ -58,7 +69,7 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
     if (known.count > 0)
         names_suggest(error, name, known.items, known.count);
     else
-        error_append(error, ", and %s holds none; set MARSIM_DATA_DIR to the folder that holds %ss/", folder,
-                     kind);
+        error_append(error, ", and %s holds none; set MARSIM_DATA_DIR to the folder that holds %s/", folder,
+                     folder_name(kind, arena));
     return NULL;
 }

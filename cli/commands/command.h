@@ -23,7 +23,8 @@ struct command {
     bool (*run)(const struct call *call, struct error *error);
 };
 
-extern const struct command describe_command, simulate_command, replay_command, search_command, help_command;
+extern const struct command describe_command, simulate_command, replay_command, search_command,
+    reproduce_command, help_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

@@ -91,6 +91,7 @@ static const struct option_use options[] = {
     {OPTION_WORKLOAD},
     {OPTION_BATCH},
     {OPTION_DTYPE},
+    {OPTION_UNTIL},
     {OPTION_PLATFORM},
     {OPTION_SET, .repeats = true},
     {OPTION_ROUTE, .repeats = true},

@@ -95,6 +95,7 @@ static const struct option_use options[] = {
     {OPTION_SET, .repeats = true},
     {OPTION_BATCH},
     {OPTION_DTYPE},
+    {OPTION_UNTIL},
     {OPTION_DETAIL},
     {OPTION_JSON},
     {OPTION_HELP},

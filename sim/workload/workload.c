@@ -46,8 +46,9 @@ static const struct key declaration_keys[] = {
 struct reader {
     struct builder builder;
     struct outline outline;
-    int *tensors;  /* the tensor that each node became */
-    int64_t batch; /* 0 for the file's own */
+    int *tensors;      /* the tensor that each node became */
+    int64_t batch;     /* 0 for the file's own */
+    const char *until; /* NULL for the whole network */
 };
 
 static const struct dtype *find_dtype(const char *name, struct place place, struct error *error)
@@ -182,13 +183,61 @@ static bool add_layer(struct reader *reader, const struct node *node, struct lay
     return true;
 }
 
+static int find_last_node(const struct reader *reader)
+{
+    name_list known = {0};
+    for (int i = 0; i < reader->outline.nodes.count; i++) {
+        const struct node *node = &reader->outline.nodes.items[i];
+        if (node->kind != NODE_LAYER)
+            continue;
+        if (strcmp(node->name, reader->until) == 0)
+            return i;
+        PUSH(reader->builder.arena, &known, node->name);
+    }
+    error_set(reader->builder.error, ERROR_INPUT, "--until: %s has no layer \"%s\"",
+              reader->builder.workload->name, reader->until);
+    names_suggest(reader->builder.error, reader->until, known.items, known.count);
+    return NONE;
+}
+
+/* Keeps in `order` the layer `until` and the nodes that lead to it. A dropped layer shares no weights. */
+static bool end_early(struct reader *reader, int_list *order)
+{
+    struct arena *arena = reader->builder.arena;
+    struct node *nodes = reader->outline.nodes.items;
+    const int last = find_last_node(reader);
+    if (last == NONE)
+        return false;
+    bool *is_needed = NEW_ARRAY(arena, bool, reader->outline.nodes.count);
+    is_needed[last] = true;
+    for (int i = order->count - 1; i >= 0; i--)
+        EACH (source, nodes[order->items[i]].from)
+            is_needed[*source] |= is_needed[order->items[i]];
+    int_list kept = {0};
+    EACH (node, *order) {
+        int *owner = &nodes[*node].weight_owner;
+        if (is_needed[*node] && !is_needed[*owner])
+            return FAIL(
+                reader->builder.error, ERROR_INPUT,
+                "--until: \"%s\" shares the weights of \"%s\", which would be dropped; name a later layer",
+                nodes[*node].name, nodes[*owner].name);
+        *owner = is_needed[*node] ? *owner : *node;
+        if (is_needed[*node] || nodes[*node].kind == NODE_INPUT)
+            PUSH(arena, &kept, *node);
+    }
+    *order = kept;
+    reader->outline.outputs = (int_list){0};
+    return true;
+}
+
 static bool add_nodes(struct reader *reader)
 {
     struct builder *builder = &reader->builder;
     int_list order = {0};
-    if (!outline_order(&reader->outline, &order, builder->arena, builder->error))
+    if (!outline_order(&reader->outline, &order, builder->arena, builder->error) ||
+        (reader->until && !end_early(reader, &order)))
         return false;
-    reader->tensors = NEW_ARRAY(builder->arena, int, order.count);
+    reader->tensors = NEW_ARRAY(builder->arena, int, reader->outline.nodes.count);
     struct layer *draft = NEW(builder->arena, struct layer);
     EACH (index, order) {
         const struct node *node = &reader->outline.nodes.items[*index];
@@ -280,7 +329,8 @@ struct workload *workload_from_settings(const struct setting *root, const struct
 {
     struct workload *workload = NEW(arena, struct workload);
     struct reader reader = {.builder = {.workload = workload, .arena = arena, .error = error},
-                            .batch = options ? options->batch : 0};
+                            .batch = options ? options->batch : 0,
+                            .until = options ? options->until : NULL};
     struct outline_source source;
     if (!read_header(root, options, &reader.builder, &source) ||
         !outline_expand(&source, &reader.outline, arena, error) || !add_nodes(&reader) ||

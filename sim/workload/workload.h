@@ -119,6 +119,7 @@ struct workload {
 struct workload_options {
     int64_t batch;
     const char *dtype;
+    const char *until; /* a layer: it becomes the one output, and layers that it does not need are dropped */
 };
 
 /* `options` may be NULL. `root` must outlive the workload. */

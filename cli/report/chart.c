@@ -1,0 +1,144 @@
+/* Users' text stands only in the script's strings, where every character that gnuplot could act on is an
+ * octal escape; the data file holds numbers alone. gnuplot is started without a shell, in the chart's folder,
+ * so that no path need be quoted and the script still works when the folder is moved. */
+#include "cli/report/chart.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/report/folder.h"
+#include "cli/report/text.h"
+#include "sim/base/text.h"
+
+enum { MAX_LABEL_WIDTH = 100, UPRIGHT_LABELS_WIDTH = 80 };
+
+/* Okabe and Ito's palette, which readers with colour blindness can tell apart. */
+static const char *const colours[] = {"#0072B2", "#E69F00", "#009E73", "#56B4E9",
+                                      "#D55E00", "#CC79A7", "#F0E442", "#999999"};
+
+static const char *gnuplot_string(const char *text, struct arena *arena)
+{
+    text_builder escaped = {0};
+    for (const char *at = text_clip(text, MAX_LABEL_WIDTH, arena); *at; at++) {
+        if (strchr("\"'`\\@#$;!{}", *at))
+            text_printf(&escaped, arena, "\\%03o", (unsigned)*at);
+        else
+            text_add_bytes(&escaped, arena, at, 1);
+    }
+    return arena_printf(arena, "\"%s\"", text_finish(&escaped, arena));
+}
+
+static const char *chart_data(const struct chart *chart, struct arena *arena)
+{
+    text_builder text = {0};
+    text_add(&text, arena,
+             "# The category's number, then one column for each series. The script names them.\n");
+    for (int i = 0; i < chart->categories.count; i++) {
+        text_printf(&text, arena, "%d", i + 1);
+        EACH (series, chart->series)
+            text_printf(&text, arena, " %.6g", isfinite(series->values[i]) ? series->values[i] : NAN);
+        text_add(&text, arena, "\n");
+    }
+    return text_finish(&text, arena);
+}
+
+static void add_categories(text_builder *text, const struct chart *chart, struct arena *arena)
+{
+    bool is_crowded = false;
+    text_printf(text, arena, "array category[%d]\n", chart->categories.count);
+    for (int i = 0; i < chart->categories.count; i++) {
+        const char *name = chart->categories.items[i];
+        text_printf(text, arena, "category[%d] = %s\n", i + 1, gnuplot_string(name, arena));
+        is_crowded |=
+            text_width(text_printable(name, arena)) > UPRIGHT_LABELS_WIDTH / chart->categories.count;
+    }
+    text_printf(text, arena, "set xrange [0.4:%d.6]\nset xtics nomirror scale 0%s\n", chart->categories.count,
+                is_crowded ? " rotate by 40 right\nset lmargin 18" : "");
+}
+
+/* Bars start at zero, or their lengths mislead. */
+static void add_value_axis(text_builder *text, const struct chart *chart, struct arena *arena)
+{
+    text_printf(text, arena, "set ylabel %s\nset yrange [*<0:0<*]\nset ytics nomirror\n",
+                gnuplot_string(chart->value_label, arena));
+    text_add(text, arena, "set grid ytics linetype 1 linecolor rgb \"#e0e0e0\"\nset border 3\n");
+}
+
+static const char *series_plot(const struct chart *chart, int index, const char *stem, struct arena *arena)
+{
+    const bool bars = chart->kind == CHART_BARS;
+    const char *position =
+        bars ? arena_printf(arena, "($1 + %g * bar)", index - (chart->series.count - 1) / 2.0) : "1";
+    return arena_printf(arena, "\"%s.dat\" using %s:%d with %s linecolor rgb \"%s\" title %s", stem, position,
+                        index + 2, bars ? "boxes" : "linespoints linewidth 2",
+                        colours[index % LENGTH(colours)],
+                        gnuplot_string(chart->series.items[index].name, arena));
+}
+
+static const char *chart_script(const struct chart *chart, const char *stem, struct arena *arena)
+{
+    text_builder text = {0};
+    text_printf(&text, arena,
+                "# To redraw, run `gnuplot %s.gp` in this folder.\nset encoding utf8\n"
+                "set terminal svg size 960,560 font \"sans,13\" noenhanced background \"white\"\n"
+                "set output \"%s.svg\"\nset title %s\nset key outside right top reverse Left\n",
+                stem, stem, gnuplot_string(chart->title, arena));
+    add_categories(&text, chart, arena);
+    add_value_axis(&text, chart, arena);
+    if (chart->kind == CHART_BARS)
+        text_printf(&text, arena, "bar = 0.8 / %d\nset boxwidth bar\nset style fill solid noborder\n",
+                    chart->series.count);
+    text_printf(&text, arena,
+                "plot \"%s.dat\" using 1:(0):xtic(category[int($1)]) with dots linecolor 0 notitle", stem);
+    for (int i = 0; i < chart->series.count; i++)
+        text_printf(&text, arena, ", \\\n     %s", series_plot(chart, i, stem, arena));
+    for (int i = 0; i < chart->marks.count; i++)
+        text_printf(&text, arena,
+                    ", \\\n     %.6g with lines dashtype %d linewidth 2 linecolor \"black\" title %s",
+                    chart->marks.items[i].value, i + 2, gnuplot_string(chart->marks.items[i].name, arena));
+    text_add(&text, arena, "\n");
+    return text_finish(&text, arena);
+}
+
+/* Returns NULL, or why there is no picture. */
+static const char *run_gnuplot(const char *folder, const char *script, struct arena *arena)
+{
+    char *const words[] = {arena_text(arena, "gnuplot"), arena_text(arena, "--default-settings"),
+                           arena_text(arena, script), NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    pid_t child = 0;
+    const int failure = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return failure == ENOENT ? "gnuplot is not installed" : strerror(failure);
+    int status = -1;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0 ? NULL : "gnuplot failed";
+}
+
+bool chart_write(const struct chart *chart, const char *folder, const char *stem, const char **note,
+                 struct arena *arena, struct error *error)
+{
+    const char *script = arena_printf(arena, "%s.gp", stem);
+    *note = NULL;
+    if (!folder_write(folder, arena_printf(arena, "%s.dat", stem), chart_data(chart, arena), arena, error) ||
+        !folder_write(folder, script, chart_script(chart, stem, arena), arena, error))
+        return false;
+    const char *reason = run_gnuplot(folder, script, arena);
+    if (reason) {
+        unlink(arena_printf(arena, "%s/%s.svg", folder, stem));
+        *note = arena_printf(arena, "No chart was drawn: %s. `gnuplot %s` in %s draws it.", reason, script,
+                             folder);
+    }
+    return true;
+}

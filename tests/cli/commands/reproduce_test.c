@@ -1,0 +1,146 @@
+/* Experiments from end to end, on a user's own small files. */
+#include <stdlib.h>
+
+#include "cli/shipped.h"
+#include "cli/study/experiment.h"
+#include "tests/support/program.h"
+
+#define RIVALS "references = ({method = \"baseline\"; seeds = [1];}); methods = ({method = \"mars\";});\n"
+#define PROBLEM "platform = \"duo.cfg\"; workload = \"chain.cfg\"; budget = 24;\n"
+
+static void write_experiment(void)
+{
+    program_write_samples();
+    test_file(
+        "mine.cfg", PROBLEM RIVALS
+        "seeds = [1, 2, 3]; set = \"link.latency=1us\"; findings = true;\n"
+        "published = {value = 0.25; source = \"A paper.\";};\n"
+        "cases = ({name = \"=cmd()|<script>\";}, {name = \"é\"; batch = 2; set = \"link.bandwidth=2GB/s\";},"
+        "         {name = \"è\"; until = \"first\";});");
+}
+
+TEST(simulate_confirms_every_saved_mapping)
+{
+    write_experiment();
+    const json_t *result = program_json("reproduce mine.cfg -o out");
+    for (int i = 0; i < 3; i++) {
+        const json_t *row = json_array_get(json_at(result, "rows"), (size_t)i);
+        const json_t *own = program_json(text_at(row, "command") + strlen("marsim "));
+        const json_t *other = program_json(text_at(row, "references.baseline.command") + strlen("marsim "));
+        ck_assert_double_eq(number_at(row, "latency_s"), number_at(own, "latency_s"));
+        ck_assert_double_eq(number_at(row, "reference_s"), number_at(other, "latency_s"));
+        ASSERT_NEAR(number_at(row, "reduction"),
+                    1 - number_at(own, "latency_s") / number_at(other, "latency_s"));
+        ck_assert_uint_eq(json_array_size(json_at(row, "methods.mars.seeds")), 3);
+    }
+    ASSERT_CONTAINS(text_at(result, "rows.1.command"),
+                    "--batch 2 --set link.latency=1us --set link.bandwidth=2GB/s");
+    ASSERT_NEAR(number_at(result, "experiments.mine.means.0.published"), 0.25);
+}
+END_TEST
+
+TEST(a_row_is_what_a_lone_search_finds_at_any_number_of_workers)
+{
+    write_experiment();
+    const json_t *result = program_json("reproduce mine.cfg -j 1");
+    ck_assert(json_equal(result, program_json("reproduce mine.cfg -j 3")));
+    const json_t *lone = program_json(
+        "search -p duo.cfg -w chain.cfg --set link.latency=1us --method mars --seed 2 --budget 24");
+    ck_assert_double_eq(number_at(result, "rows.0.methods.mars.seeds.1.latency_s"),
+                        number_at(lone, "latency_s"));
+}
+END_TEST
+
+TEST(identical_searches_run_once_and_quick_takes_one_seed)
+{
+    write_experiment();
+    test_file("again.cfg", PROBLEM RIVALS "include = [\"mine.cfg\", \"again.cfg\"];"
+                                          "cases = ({set = \"link.latency=1us\";});");
+    const json_t *result = program_json("reproduce again.cfg");
+    ck_assert_uint_eq(json_array_size(json_at(result, "rows")), 4);
+    ASSERT_NEAR(number_at(result, "searches"), 3 * (1 + 3)); /* those of mine.cfg alone */
+    ASSERT_NEAR(number_at(program_json("reproduce again.cfg --quick"), "searches"), 3 * (1 + 1));
+}
+END_TEST
+
+TEST(the_tables_come_without_gnuplot_and_keep_names_as_text)
+{
+    write_experiment();
+    setenv("PATH", test_path("nowhere"), 1);
+    ASSERT_CONTAINS(program_text("reproduce mine.cfg --quick -o a/b"), "gnuplot is not installed");
+    ASSERT_CONTAINS(test_file_text("a/b/mine/README.md"), "| =cmd()\\|&#60;script&#62; |");
+    ASSERT_CONTAINS(test_file_text("a/b/mine/rows.csv"), "\n'=cmd()|<script>,mars,baseline,");
+    program_refuses("reproduce mine.cfg -o duo.cfg", 2, "cannot write in this folder");
+}
+END_TEST
+
+TEST(speedups_stand_against_each_rival_and_what_does_not_fit_is_a_result)
+{
+    program_write_samples();
+    test_file("two.cfg", PROBLEM "measure = \"speedup\"; methods = {method = \"mars\";};"
+                                 "references = ({method = \"baseline\";}, {method = \"h2h\";});"
+                                 "cases = ({}, {name = \"tiny\"; set = \"accelerators.memory=10B\";});");
+    const json_t *result = program_json("reproduce two.cfg");
+    ASSERT_NEAR(number_at(result, "rows.chain.methods.mars.against.1.speedup"),
+                number_at(result, "rows.chain.references.h2h.latency_s") /
+                    number_at(result, "rows.chain.latency_s"));
+    ck_assert(json_is_null(json_at(result, "rows.tiny.latency_s")));
+    ASSERT_CONTAINS(program_text("reproduce two.cfg"), "On tiny, mars found no mapping that fits");
+}
+END_TEST
+
+static const struct {
+    const char *text, *message;
+} mistakes[] = {
+    {"", "nothing is compared"},
+    {PROBLEM RIVALS, "there are no cases"},
+    {PROBLEM RIVALS "cases = ({}, {});", "bad.cfg:3: the row \"chain\" stands twice"},
+    {PROBLEM RIVALS "cases = ({worklod = \"a\";});", "did you mean \"workload\"?"},
+    {PROBLEM RIVALS "cases = ({workload = \"alexnat\";});", "bad.cfg:3: alexnat: no file"},
+    {PROBLEM RIVALS "cases = ({until = \"frist\";});", "did you mean \"first\"?"},
+    {PROBLEM RIVALS "cases = ({set = \"link.bandwidth=3\";});", "bad.cfg:3: --set link.bandwidth=3"},
+    {PROBLEM RIVALS "cases = ({}); seeds = [];", "bad.cfg:3: "},
+    {PROBLEM RIVALS "cases = ({}); published = {value = 32.2; source = \"a\";};", "write a fraction"},
+    {RIVALS "cases = ({});", "bad.cfg:2: this case has no platform"},
+    {PROBLEM "references = {method = \"marz\";}; methods = {method = \"mars\";};", "did you mean \"mars\"?"},
+    {PROBLEM
+     "references = {method = \"baseline\"; without = \"ss\";}; methods = {method = \"mars\";}; cases = ({});",
+     "cannot go without ss"},
+    {"include = \"bad.cfg\";", "lead only to each other"},
+};
+
+TEST_LOOP(a_mistake_is_named_with_its_place, LENGTH(mistakes))
+{
+    program_write_samples();
+    test_file("bad.cfg", mistakes[_i].text);
+    program_refuses("reproduce bad.cfg", 2, mistakes[_i].message);
+}
+END_TEST
+
+TEST(the_shipped_experiments_are_listed_and_read)
+{
+    ASSERT_CONTAINS(program_text("reproduce"), "mars-h2h");
+    program_refuses("reproduce mars-cn", 2, "did you mean \"mars-cnn\"?");
+    struct error error = {0};
+    experiment_list all;
+    ASSERT_OK(experiments_read(TEST_ROOT "/results/all.cfg", shipped_resolve, &all, test_arena(), &error),
+              error);
+    ck_assert_str_eq(all.items[0].name, "mars-cnn");
+    /* "Convolutions only" has exactly the convolutions' MACs of the whole network, five rows above. */
+    for (int i = 0; i < 5; i++) {
+        int64_t macs = 0;
+        EACH (layer, all.items[0].rows.items[i].workload->layers)
+            macs += strcmp(layer->op, "conv") == 0 ? layer->macs : 0;
+        ck_assert_int_eq(all.items[0].rows.items[5 + i].workload->macs, macs);
+    }
+}
+END_TEST
+
+TEST(until_drops_the_layers_that_the_named_one_does_not_need)
+{
+    /* ResNet-34's first shortcut convolution needs the stem and layer1, but not its own block's two
+     * convolutions: 64 x 3 x 49 x 112^2 + 6 x 64 x 64 x 9 x 56^2 + 128 x 64 x 28^2 MACs. */
+    ASSERT_NEAR(number_at(program_json("describe -w resnet34 --until layer2.0.down"), "macs"),
+                118013952 + 693633024 + 6422528);
+}
+END_TEST
