@@ -58,8 +58,8 @@ TEST(identical_searches_run_once_and_quick_takes_one_seed)
                                           "cases = ({set = \"link.latency=1us\";});");
     const json_t *result = program_json("reproduce again.cfg");
     ck_assert_uint_eq(json_array_size(json_at(result, "rows")), 4);
-    ASSERT_NEAR(number_at(result, "searches"), 3 * (1 + 3)); /* those of mine.cfg alone */
-    ASSERT_NEAR(number_at(program_json("reproduce again.cfg --quick"), "searches"), 3 * (1 + 1));
+    ASSERT_NEAR(number_at(result, "searches"), 3.0 * (1 + 3)); /* those of mine.cfg alone */
+    ASSERT_NEAR(number_at(program_json("reproduce again.cfg --quick"), "searches"), 3.0 * (1 + 1));
 }
 END_TEST
 
@@ -141,6 +141,6 @@ TEST(until_drops_the_layers_that_the_named_one_does_not_need)
     /* ResNet-34's first shortcut convolution needs the stem and layer1, but not its own block's two
      * convolutions: 64 x 3 x 49 x 112^2 + 6 x 64 x 64 x 9 x 56^2 + 128 x 64 x 28^2 MACs. */
     ASSERT_NEAR(number_at(program_json("describe -w resnet34 --until layer2.0.down"), "macs"),
-                118013952 + 693633024 + 6422528);
+                118013952.0 + 693633024 + 6422528);
 }
 END_TEST

@@ -34,9 +34,9 @@ TEST(the_latency_is_the_median_seeds)
     const struct outcome outcome = sample(MEASURE_REDUCTION);
     const struct score score = outcome_score(&outcome, 0, METHOD);
     ck_assert_int_eq(score.median->seed, 3);
-    ASSERT_NEAR(score.latency_s, 4);
-    ASSERT_NEAR(score.fastest_s, 2);
-    ASSERT_NEAR(score.slowest_s, 6);
+    ASSERT_NEAR(score.latency_s, 4.0);
+    ASSERT_NEAR(score.fastest_s, 2.0);
+    ASSERT_NEAR(score.slowest_s, 6.0);
     ASSERT_NEAR(outcome_gain(&outcome, 0, METHOD), 1 - 4.0 / 2);
 }
 END_TEST

@@ -30,7 +30,7 @@ TEST(cuts_count_by_depth_and_macs_by_design)
     ck_assert_int_eq(traits.cut_on_channels[DEPTH_EARLY], 0);
     ck_assert_int_eq(traits.cut_on_space[DEPTH_LATE], 0);
     ck_assert_int_eq(traits.cut_on_channels[DEPTH_LATE], 1);
-    ASSERT_NEAR(traits.design_macs[0], 2624);
+    ASSERT_NEAR(traits.design_macs[0], 2624.0);
     ASSERT_NEAR(workload_pointwise_share(workload, arena), 256.0 / 2624);
     ASSERT_NEAR(workload_time_s(workload, &platform->designs.items[0], arena), 2624e-9);
 }
