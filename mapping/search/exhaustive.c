@@ -1,6 +1,7 @@
 /* The exhaustive search, a reference for the others: it uses neither their estimate nor the lower bound. It
  * walks the space depth first, the lowest floor first. A mapping goes unreplayed only where a floor proves it
- * no faster than one that has been replayed: that of its first units, or that of its task graph. */
+ * no faster than one that has been replayed: that of its first units, or that of its task graph. Of mappings
+ * that differ only by trading twins, one stands for all. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 #include "mapping/memory.h"
 #include "mapping/search/exhaustive_graph.h"
 #include "mapping/search/exhaustive_prefix.h"
+#include "mapping/search/exhaustive_twins.h"
 
 /* Rounds start small, to have a latency to prune with, and do not depend on the number of workers. */
 enum { LARGEST_ROUND = 64, STEPS_A_REPORT = 4096 };
@@ -15,12 +17,14 @@ enum { LARGEST_ROUND = 64, STEPS_A_REPORT = 4096 };
 struct branch {
     double floor_s;
     int option;
+    unsigned used; /* the accelerators, up to and with this option */
 };
 
 struct walk {
     struct search *search;
     struct space space;
     struct prefix *prefix;
+    const int *twins;         /* by accelerator */
     int *designs;             /* by accelerator */
     int *options;             /* by unit */
     struct branch **branches; /* by unit: room for all its options */
@@ -105,7 +109,20 @@ static int by_floor(const void *a, const void *b)
     return first->option - second->option;
 }
 
-static bool walk_units(struct walk *walk, int unit, struct error *error)
+/* Adds the option's accelerators to `used`, one bit each. False if it takes one before a twin of its design.
+ */
+static bool takes_twins_in_order(const struct walk *walk, int unit, int option, unsigned *used)
+{
+    EACH (a, walk->space.units[unit].options.items[option].accelerators) {
+        const int twin = walk->twins[*a];
+        if (twin != NONE && walk->designs[twin] == walk->designs[*a] && !(*used & 1U << twin))
+            return false;
+        *used |= 1U << *a;
+    }
+    return true;
+}
+
+static bool walk_units(struct walk *walk, int unit, unsigned used, struct error *error)
 {
     if (unit == walk->search->graph->units.count)
         return try_mapping(walk, error);
@@ -113,7 +130,10 @@ static bool walk_units(struct walk *walk, int unit, struct error *error)
     const int option_count = walk->space.units[unit].options.count;
     int count = 0;
     for (int option = 0; option < option_count && !is_stopped(walk); option++) {
-        branches[count] = (struct branch){prefix_extend(walk->prefix, unit, option, to_beat_s(walk)), option};
+        branches[count] = (struct branch){.option = option, .used = used};
+        if (!takes_twins_in_order(walk, unit, option, &branches[count].used))
+            continue;
+        branches[count].floor_s = prefix_extend(walk->prefix, unit, option, to_beat_s(walk));
         count += branches[count].floor_s < to_beat_s(walk);
     }
     qsort(branches, (size_t)count, sizeof *branches, by_floor);
@@ -121,7 +141,7 @@ static bool walk_units(struct walk *walk, int unit, struct error *error)
     for (; taken < count && branches[taken].floor_s < to_beat_s(walk) && !is_stopped(walk); taken++) {
         walk->options[unit] = branches[taken].option;
         prefix_extend(walk->prefix, unit, branches[taken].option, INFINITY);
-        if (!walk_units(walk, unit + 1, error))
+        if (!walk_units(walk, unit + 1, branches[taken].used, error))
             return false;
     }
     if (!is_stopped(walk))
@@ -129,15 +149,31 @@ static bool walk_units(struct walk *walk, int unit, struct error *error)
     return true;
 }
 
+static bool twins_have_designs_in_order(const struct walk *walk)
+{
+    for (int a = 0; a < walk->search->platform->accelerator_count; a++)
+        if (walk->twins[a] != NONE && walk->designs[walk->twins[a]] > walk->designs[a])
+            return false;
+    return true;
+}
+
+static bool walk_design(struct walk *walk, struct error *error)
+{
+    if (!twins_have_designs_in_order(walk)) {
+        count_settled(walk, walk->space.sizes_from[0]);
+        return true;
+    }
+    prefix_restart(walk->prefix, walk->designs);
+    return walk_units(walk, 0, 0, error);
+}
+
 static bool walk_designs(struct walk *walk, int accelerator, struct error *error)
 {
     const struct platform *platform = walk->search->platform;
     if (is_stopped(walk))
         return true;
-    if (accelerator == platform->accelerator_count) {
-        prefix_restart(walk->prefix, walk->designs);
-        return walk_units(walk, 0, error);
-    }
+    if (accelerator == platform->accelerator_count)
+        return walk_design(walk, error);
     EACH (design, platform->nodes.items[accelerator].designs) {
         walk->designs[accelerator] = *design;
         if (!walk_designs(walk, accelerator + 1, error))
@@ -159,6 +195,7 @@ bool search_exhaustive(struct search *search, struct error *error)
     if (!space_create(search, &walk.space, error))
         return false;
     walk.prefix = prefix_create(search, &walk.space);
+    walk.twins = platform_twins(search->platform, search->arena);
     for (int u = 0; u < unit_count; u++)
         walk.branches[u] = NEW_ARRAY(search->arena, struct branch, walk.space.units[u].options.count);
     const bool ran = walk_designs(&walk, 0, error) && replay_round(&walk, error);

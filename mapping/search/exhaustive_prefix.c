@@ -10,10 +10,17 @@
 
 #define NEVER (-(double)INFINITY) /* the date of what does not depend on the layer in question */
 
+enum { ALL_PIECES = MOST_MEMBERS };
+
+struct phases {
+    double from_s[MOST_MEMBERS]; /* by phase: its time and that of all later ones */
+};
+
 /* A layer under one sharding of its unit. */
 struct variant {
     struct spread spread;
-    double *time_s; /* by design, then shard */
+    struct phases *times;               /* by design, then shard */
+    int64_t shared_bytes[MOST_MEMBERS]; /* by shard: of the shared piece that it starts with */
 };
 
 struct need {
@@ -33,7 +40,7 @@ struct stage {
     struct variant *variants; /* by sharding */
     LIST(struct feed) feeds;
     LIST(const struct feed *) readers;
-    double *tail_s;              /* by option; negative until worked out */
+    double *tail_s;              /* by option, then piece; negative until worked out */
     double least_work_s;         /* of this and all later layers */
     double done_s[MOST_MEMBERS]; /* by piece of the output, under the present choices */
 };
@@ -84,14 +91,18 @@ static struct variant make_variant(const struct prefix *prefix, int layer, int s
     }
     struct variant variant = {
         spread_create(search->workload, assignments, layer, &own, &grid, search->arena),
-        NEW_ARRAY(search->arena, double, (int64_t)search->platform->designs.count *MOST_MEMBERS)};
+        NEW_ARRAY(search->arena, struct phases, (int64_t)search->platform->designs.count * MOST_MEMBERS)};
     for (int s = 0; s < variant.spread.shards.count; s++) {
+        if (variant.spread.shared_input != NONE)
+            variant.shared_bytes[s] = access_bytes(
+                search->workload, variant.spread.shards.items[s].needs[variant.spread.shared_input]);
         for (int phase = 0; phase < variant.spread.phase_count; phase++) {
             const struct tile tile = shard_phase(&variant.spread, &variant.spread.shards.items[s], phase);
             const struct work work = tile_work(search->workload, variant.spread.layer, &tile, search->arena);
             for (int d = 0; d < search->platform->designs.count; d++)
-                variant.time_s[d * MOST_MEMBERS + s] +=
-                    design_time_s(&search->platform->designs.items[d], &work);
+                for (int from = 0; from <= phase; from++)
+                    variant.times[d * MOST_MEMBERS + s].from_s[from] +=
+                        design_time_s(&search->platform->designs.items[d], &work);
         }
     }
     return variant;
@@ -105,7 +116,7 @@ static void make_stage(struct prefix *prefix, int layer)
     stage->variants = NEW_ARRAY(search->arena, struct variant, unit->shardings.count);
     for (int sharding = 0; sharding < unit->shardings.count; sharding++)
         stage->variants[sharding] = make_variant(prefix, layer, sharding);
-    stage->tail_s = NEW_ARRAY(search->arena, double, unit->options.count);
+    stage->tail_s = NEW_ARRAY(search->arena, double, (int64_t)unit->options.count *(ALL_PIECES + 1));
     for (int input = 0; input < search->workload->layers.items[layer].inputs.count; input++) {
         const int from = unit_graph_source(search->graph, layer, input);
         if (from != NONE)
@@ -142,17 +153,18 @@ struct view {
     const struct spread *spread;
     int sharding;
     int accelerators[MOST_MEMBERS]; /* by shard */
-    double time_s[MOST_MEMBERS];
+    const struct phases *times[MOST_MEMBERS];
+    const int64_t *shared_bytes;
 };
 
 static struct view view_of(const struct prefix *prefix, int layer, int index)
 {
     const struct option *option = option_of(prefix, layer, index);
     const struct variant *variant = &prefix->stages[layer].variants[option->sharding];
-    struct view view = {&variant->spread, option->sharding};
+    struct view view = {&variant->spread, option->sharding, .shared_bytes = variant->shared_bytes};
     for (int s = 0; s < variant->spread.shards.count; s++) {
         view.accelerators[s] = option->accelerators.items[variant->spread.shards.items[s].member];
-        view.time_s[s] = variant->time_s[prefix->designs[view.accelerators[s]] * MOST_MEMBERS + s];
+        view.times[s] = &variant->times[prefix->designs[view.accelerators[s]] * MOST_MEMBERS + s];
     }
     return view;
 }
@@ -167,9 +179,10 @@ void prefix_restart(struct prefix *prefix, const int *designs)
             const struct view view = view_of(prefix, layer, option);
             double work_s = 0;
             for (int s = 0; s < view.spread->shards.count; s++)
-                work_s += view.time_s[s];
+                work_s += view.times[s]->from_s[0];
             least_s = fmin(least_s, work_s);
-            stage->tail_s[option] = -1;
+            for (int piece = 0; piece <= ALL_PIECES; piece++)
+                stage->tail_s[option * (ALL_PIECES + 1) + piece] = -1;
         }
         stage->least_work_s = least_s + stage[1].least_work_s;
     }
@@ -234,6 +247,24 @@ static void receive_from_host(const struct prefix *prefix, const struct view *vi
     }
 }
 
+/* Each piece goes round the ring, and lets one phase start on each member that it reaches. */
+static void pass_round(const struct prefix *prefix, const struct view *view, int_list ring,
+                       const double *ready_s, double *end_s)
+{
+    for (int origin = 0; origin < ring.count; origin++) {
+        int from = ring.items[origin];
+        const int64_t bytes = view->shared_bytes[from];
+        double arrival_s = ready_s[from];
+        for (int phase = 1; phase < ring.count; phase++) {
+            const int to = ring.items[(origin + phase) % ring.count];
+            arrival_s +=
+                transfer_floor_s(prefix->platform, view->accelerators[from], view->accelerators[to], bytes);
+            end_s[to] = fmax(end_s[to], arrival_s + view->times[to]->from_s[phase]);
+            from = to;
+        }
+    }
+}
+
 static void reduce(const struct prefix *prefix, const struct view *view, int_list team, double *end_s)
 {
     const struct spread *spread = view->spread;
@@ -252,78 +283,89 @@ static void reduce(const struct prefix *prefix, const struct view *view, int_lis
         end_s[*s] = done_s;
 }
 
-struct finish {
-    double first_s; /* of the pieces */
-    double last_s;  /* of anything, the trip of an output to the host included */
-};
-
-/* Fills `done_s`, by piece. */
-static struct finish run(const struct prefix *prefix, const struct view *view, const double *ready_s,
-                         double *done_s)
+/* Fills `done_s`, by piece. Returns the last end, the trip of an output to the host included. */
+static double run(const struct prefix *prefix, const struct view *view, const double *ready_s, double *done_s)
 {
     const struct spread *spread = view->spread;
     const struct tensor *output = &spread->workload->tensors.items[spread->layer->output.tensor];
     double end_s[MOST_MEMBERS] = {0};
     for (int s = 0; s < spread->shards.count; s++)
-        end_s[s] = ready_s[s] + view->time_s[s];
+        end_s[s] = ready_s[s] + view->times[s]->from_s[0];
+    EACH (ring, spread->rings)
+        pass_round(prefix, view, *ring, ready_s, end_s);
     EACH (team, spread->reductions)
         reduce(prefix, view, *team, end_s);
-    struct finish finish = {INFINITY, NEVER};
+    double last_s = NEVER;
     for (int piece = 0; piece < spread->pieces.count; piece++) {
         done_s[piece] = INFINITY;
         EACH (holder, spread->pieces.items[piece]) {
             done_s[piece] = fmin(done_s[piece], end_s[*holder]);
-            finish.last_s = fmax(finish.last_s, end_s[*holder]);
+            last_s = fmax(last_s, end_s[*holder]);
         }
-        finish.first_s = fmin(finish.first_s, done_s[piece]);
+
         if (output->is_output && prefix->platform->host != NONE)
-            finish.last_s = fmax(
-                finish.last_s,
-                done_s[piece] + fetch_s(prefix, view, piece, prefix->platform->host,
-                                        tensor_bytes(output, region_volume(piece_region(spread, piece)))));
+            last_s =
+                fmax(last_s, done_s[piece] +
+                                 fetch_s(prefix, view, piece, prefix->platform->host,
+                                         tensor_bytes(output, region_volume(piece_region(spread, piece)))));
     }
-    return finish;
+    return last_s;
 }
 
-static double tail_s(const struct prefix *prefix, int layer, int option);
+static double descendants_end_s(const struct prefix *prefix, int layer, int option, const struct view *view,
+                                const double *done_s);
 
-/* From when all the pieces of `from` are done to the end, if its reader takes this option. */
-static double tail_through_s(const struct prefix *prefix, const struct feed *feed, const struct view *from,
-                             int option, double enough_s)
+/* The least end over the options of the feed's reader, or any value up to `known_s` if it is no more than
+ * that. */
+static double end_through_s(const struct prefix *prefix, const struct feed *feed, int option,
+                            const struct view *from, const double *done_s, double known_s)
 {
-    const struct view to = view_of(prefix, feed->to, option);
-    double done_s[MOST_MEMBERS] = {0};
-    double ready_s[MOST_MEMBERS];
-    for (int s = 0; s < MOST_MEMBERS; s++)
-        ready_s[s] = NEVER;
-    receive(prefix, feed, from, done_s, &to, ready_s);
-    const struct finish finish = run(prefix, &to, ready_s, done_s);
-    if (finish.last_s >= enough_s)
-        return finish.last_s;
-    return fmax(finish.last_s, finish.first_s + tail_s(prefix, feed->to, option));
+    const struct unit_space *reader = space_of(prefix, feed->to);
+    const bool is_same_unit = reader == space_of(prefix, feed->from);
+    const int count = is_same_unit ? option + 1 : reader->options.count;
+    double least_s = INFINITY;
+    for (int next = is_same_unit ? option : 0; next < count && least_s > known_s; next++) {
+        const struct view to = view_of(prefix, feed->to, next);
+        double ready_s[MOST_MEMBERS];
+        for (int s = 0; s < MOST_MEMBERS; s++)
+            ready_s[s] = NEVER;
+        receive(prefix, feed, from, done_s, &to, ready_s);
+        double next_done_s[MOST_MEMBERS] = {0};
+        const double last_s = run(prefix, &to, ready_s, next_done_s);
+        if (last_s < least_s)
+            least_s =
+                fmin(least_s, fmax(last_s, descendants_end_s(prefix, feed->to, next, &to, next_done_s)));
+    }
+    return least_s;
 }
 
-/* The least time from the layer's first piece to the end. */
-static double tail_s(const struct prefix *prefix, int layer, int option)
+/* The least time to the end from when one piece is done, or from when all are for ALL_PIECES. */
+static double tail_s(const struct prefix *prefix, int layer, int option, const struct view *view, int piece)
 {
-    const struct stage *stage = &prefix->stages[layer];
-    if (stage->tail_s[option] >= 0)
-        return stage->tail_s[option];
-    const struct view from = view_of(prefix, layer, option);
-    double longest_s = 0;
-    EACH (feed, stage->readers) {
-        const struct unit_space *reader = space_of(prefix, (*feed)->to);
-        const bool is_same_unit = reader == space_of(prefix, layer);
-        const int end = is_same_unit ? option + 1 : reader->options.count;
-        double least_s = INFINITY;
-        for (int next = is_same_unit ? option : 0; next < end && least_s > longest_s; next++)
-            least_s = fmin(least_s, tail_through_s(prefix, *feed, &from, next, least_s));
-        longest_s = fmax(longest_s, least_s);
-        if (judge_is_interrupted(prefix->search->judge))
-            break;
-    }
-    stage->tail_s[option] = longest_s;
-    return longest_s;
+    double *known_s = &prefix->stages[layer].tail_s[option * (ALL_PIECES + 1) + piece];
+    if (*known_s >= 0 || judge_is_interrupted(prefix->search->judge))
+        return fmax(*known_s, 0);
+    double done_s[MOST_MEMBERS];
+    for (int p = 0; p < MOST_MEMBERS; p++)
+        done_s[p] = piece == ALL_PIECES || p == piece ? 0 : NEVER;
+    *known_s = 0;
+    EACH (feed, prefix->stages[layer].readers)
+        *known_s = fmax(*known_s, end_through_s(prefix, *feed, option, view, done_s, *known_s));
+    return *known_s;
+}
+
+/* The least end of the layers that depend on this one. */
+static double descendants_end_s(const struct prefix *prefix, int layer, int option, const struct view *view,
+                                const double *done_s)
+{
+    double first_s = INFINITY;
+    for (int piece = 0; piece < view->spread->pieces.count; piece++)
+        first_s = fmin(first_s, done_s[piece]);
+    double last_s = first_s == NEVER ? NEVER : first_s + tail_s(prefix, layer, option, view, ALL_PIECES);
+    for (int piece = 0; piece < view->spread->pieces.count; piece++)
+        if (done_s[piece] > first_s)
+            last_s = fmax(last_s, done_s[piece] + tail_s(prefix, layer, option, view, piece));
+    return last_s;
 }
 
 static void place_layer(struct prefix *prefix, int layer, struct loads *loads, double enough_s)
@@ -336,17 +378,17 @@ static void place_layer(struct prefix *prefix, int layer, struct loads *loads, d
         const struct view from = view_of(prefix, feed->from, chosen_option(prefix, feed->from));
         receive(prefix, feed, &from, prefix->stages[feed->from].done_s, &view, ready_s);
     }
-    const struct finish finish = run(prefix, &view, ready_s, stage->done_s);
-    loads->floor_s = fmax(loads->floor_s, finish.last_s);
+    const double last_s = run(prefix, &view, ready_s, stage->done_s);
+    loads->floor_s = fmax(loads->floor_s, last_s);
     for (int s = 0; s < view.spread->shards.count; s++) {
         const int a = view.accelerators[s];
         loads->first_s[a] = fmin(loads->first_s[a], ready_s[s]);
-        loads->busy_s[a] += view.time_s[s];
+        loads->busy_s[a] += view.times[s]->from_s[0];
         loads->floor_s = fmax(loads->floor_s, loads->first_s[a] + loads->busy_s[a]);
     }
     if (loads->floor_s < enough_s)
-        loads->floor_s =
-            fmax(loads->floor_s, finish.first_s + tail_s(prefix, layer, chosen_option(prefix, layer)));
+        loads->floor_s = fmax(loads->floor_s, descendants_end_s(prefix, layer, chosen_option(prefix, layer),
+                                                                &view, stage->done_s));
 }
 
 static int first_layer(const struct prefix *prefix, int unit)

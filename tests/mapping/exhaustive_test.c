@@ -3,6 +3,7 @@
 #include "mapping/bound.h"
 #include "mapping/search/exhaustive_graph.h"
 #include "mapping/search/exhaustive_prefix.h"
+#include "mapping/search/exhaustive_twins.h"
 #include "tests/mapping/small_problem.h"
 
 static struct search_result search_with(const char *method, const char *platform, const char *workload)
@@ -74,4 +75,26 @@ TEST_LOOP(no_floor_is_above_a_replay, 40)
         ck_assert_double_le(graph_floor_s(simulation.graph, platform, test_arena()),
                             simulation.timeline.latency_s * (1 + 1e-9));
     }
+}
+
+TEST(only_accelerators_with_the_same_routes_are_twins)
+{
+    const struct platform *line =
+        problem_platform(UNITS(3, "1GB") "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; }, { ends = "
+                                         "['a1', 'a2']; bandwidth = '1GB/s'; });");
+    ck_assert_mem_eq(platform_twins(line, test_arena()), ((int[]){NONE, NONE, 0}), 3 * sizeof(int));
+    ck_assert_mem_eq(platform_twins(problem_platform(STAR(3) HOST), test_arena()), ((int[]){NONE, 0, 1}),
+                     3 * sizeof(int));
+}
+
+static const int quick_seeds[] = {0, 3, 4, 7, 8, 9, 11, 12};
+
+TEST_LOOP(best_is_within_a_hundredth_of_it_and_the_bound_below_both, LENGTH(quick_seeds))
+{
+    const struct small_problem problem = small_problem_draw((uint64_t)quick_seeds[_i], test_arena());
+    const struct search_result best = search_with("best", problem.platform, problem.workload);
+    const double exhaustive_s = search_with("exhaustive", problem.platform, problem.workload).latency_s;
+    ck_assert_double_le(best.latency_s, 1.01 * exhaustive_s);
+    ck_assert_double_le(latency_bound_s(best.mapping->workload, best.mapping->platform),
+                        fmin(best.latency_s, exhaustive_s) * (1 + 1e-9));
 }

@@ -1,5 +1,6 @@
 /* The more accelerators and layers a problem has, the fewer dimensions its layers get, so that the sizes of
- * the spaces stay within reach. */
+ * the spaces stay within reach. Four layers on four accelerators are beyond it: 10^10 mappings at the least.
+ */
 #include "tests/mapping/small_problem.h"
 
 #include "sim/base/random.h"
@@ -136,7 +137,7 @@ static void draw_workload(struct drawing *drawing, bool has_branches)
 {
     static const char *const names[] = {"linear", "batched linear", "1-D conv", "2-D conv"};
     static const enum family richest[][2] = {
-        {FAMILY_IMAGE, FAMILY_IMAGE}, {FAMILY_IMAGE, FAMILY_LINE}, {FAMILY_BATCH, FAMILY_VECTOR}};
+        {FAMILY_IMAGE, FAMILY_IMAGE}, {FAMILY_IMAGE, FAMILY_VECTOR}, {FAMILY_VECTOR, FAMILY_VECTOR}};
     const int most = (int)richest[drawing->accelerator_count - 2][drawing->layer_count - 3];
     const enum family family = (enum family)(
         random_chance(&drawing->random, 0.6) ? most : random_between(&drawing->random, 0, most));
@@ -155,6 +156,8 @@ struct small_problem small_problem_draw(uint64_t seed, struct arena *arena)
     struct drawing drawing = {random_seeded(seed), .arena = arena};
     drawing.accelerator_count = random_between(&drawing.random, 2, 4);
     drawing.layer_count = random_between(&drawing.random, 3, 4);
+    if (drawing.accelerator_count == 4)
+        drawing.layer_count = 3;
     draw_accelerators(&drawing);
     draw_links(&drawing);
     struct small_problem problem = {take_text(&drawing)};
