@@ -4,6 +4,7 @@
  * keeps one design, so the bound is the least over the ways to deal the designs out. */
 #include "mapping/bound_work.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "mapping/bound_share.h"
@@ -171,6 +172,7 @@ static void open_market(struct market *market, struct arena *arena)
         const int offer = identify(&known, &words, arena);
         if (offer == market->offers.count)
             PUSH(arena, &market->offers, (struct pool){0, least_shares_s(market, designs, arena), designs});
+        assert(market->offers.items);
         market->offers.items[offer].count++;
     }
 }
@@ -180,6 +182,7 @@ struct work_bound work_bound(const struct work *works, int count, const struct p
 {
     struct market market = {platform, works, count, .least_s = INFINITY};
     open_market(&market, arena);
+    assert(market.offers.items);
     double *fastest_s = NEW_ARRAY(arena, double, count);
     for (int l = 0; l < count; l++) {
         fastest_s[l] = INFINITY;

@@ -3,6 +3,7 @@
  * options. Who needs what from whom is worked out once for each pair of shardings. */
 #include "mapping/search/exhaustive_prefix.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "mapping/search/exhaustive_graph.h"
@@ -382,6 +383,7 @@ static void place_layer(struct prefix *prefix, int layer, struct loads *loads, d
     loads->floor_s = fmax(loads->floor_s, last_s);
     for (int s = 0; s < view.spread->shards.count; s++) {
         const int a = view.accelerators[s];
+        assert(view.times[s]);
         loads->first_s[a] = fmin(loads->first_s[a], ready_s[s]);
         loads->busy_s[a] += view.times[s]->from_s[0];
         loads->floor_s = fmax(loads->floor_s, loads->first_s[a] + loads->busy_s[a]);

@@ -42,8 +42,9 @@ static bool solve(uint64_t seed, const char *folder, struct outcome *outcome, st
     const struct workload *workload = network ? workload_from_settings(network, NULL, arena, error) : NULL;
     if (!platform || !workload)
         return false;
-    const struct search_options options[] = {{"best", .seed = 1, .worker_count = 1},
-                                             {"exhaustive", .budget = INT64_MAX, .worker_count = 1}};
+    const struct search_options options[] = {
+        {"best", .seed = 1, .worker_count = 1},
+        {"exhaustive", .budget = INT64_MAX, .worker_count = 1, .without = {[FEATURE_SS] = problem.is_large}}};
     struct search_result results[LENGTH(options)];
     for (int m = 0; m < LENGTH(options); m++)
         if (!search_run(workload, platform, &options[m], &results[m], arena, error) ||

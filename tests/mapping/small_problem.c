@@ -11,6 +11,7 @@
 struct drawing {
     struct random random;
     int accelerator_count, layer_count;
+    bool is_configurable;
     text_builder text, summary;
     struct arena *arena;
 };
@@ -37,6 +38,7 @@ static void draw_accelerators(struct drawing *drawing)
         "  { name = \"deep\"; model = \"systolic\"; rows = 3; columns = 1; lanes = 16; }\n);\naccelerators = "
         "(\n");
     const int kind = random_below(&drawing->random, LENGTH(kinds));
+    drawing->is_configurable = kind == 2;
     const int first = random_below(&drawing->random, LENGTH(fixed));
     for (int a = 0; a < drawing->accelerator_count; a++) {
         const int step =
@@ -164,5 +166,7 @@ struct small_problem small_problem_draw(uint64_t seed, struct arena *arena)
     draw_workload(&drawing, seed % 2 == 1);
     problem.workload = take_text(&drawing);
     problem.summary = text_finish(&drawing.summary, arena);
+    problem.is_large = drawing.accelerator_count + drawing.layer_count == 7 &&
+                       (seed % 2 == 1 || (drawing.is_configurable && drawing.accelerator_count == 4));
     return problem;
 }

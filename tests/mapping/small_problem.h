@@ -8,6 +8,7 @@
 struct small_problem {
     const char *platform, *workload; /* the text of their files */
     const char *summary;
+    bool is_large; /* exhaustive search finishes soon only without shared shards */
 };
 
 struct small_problem small_problem_draw(uint64_t seed, struct arena *arena);
