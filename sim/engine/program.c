@@ -12,7 +12,7 @@ enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000, MOST_KEPT_RUNS =
 struct builder {
     struct program *program;
     struct arena *arena;
-    struct table routes, patterns, ordered_blocks;
+    struct table patterns, ordered_blocks;
     LIST(int *) turn_lists; /* by the values of ordered_blocks */
     LIST(int64_t) key;
     double messages;
@@ -37,15 +37,21 @@ static const struct route *use_route(struct builder *builder, int from, int to, 
 {
     struct program *program = builder->program;
     const int key[] = {from, to};
-    const int known = table_get(&builder->routes, key, sizeof key);
+    const int known = table_get(&program->route_indices, key, sizeof key);
     if (known != NONE)
         return program->routes.items[known];
     const struct route *route = platform_route(program->platform, from, to);
     if (from != to && bytes > 0) {
-        table_put(&builder->routes, builder->arena, key, sizeof key, program->routes.count);
+        table_put(&program->route_indices, builder->arena, key, sizeof key, program->routes.count);
         PUSH(builder->arena, &program->routes, route);
     }
     return route;
+}
+
+int program_route_index(const struct program *program, const struct route *route)
+{
+    const int key[] = {route->nodes[0], route->nodes[route->hop_count]};
+    return table_get(&program->route_indices, key, sizeof key);
 }
 
 static struct pattern make_pattern(struct builder *builder, const struct collective *collective)

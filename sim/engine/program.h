@@ -35,7 +35,8 @@ struct program {
     int_list *block_tasks;
     LIST(struct pattern) patterns;
     LIST(const struct route *) routes; /* each once: those that carry bytes */
-    int *order_of;                     /* by accelerator: an index, or NONE */
+    struct table route_indices;
+    int *order_of; /* by accelerator: an index, or NONE */
     struct table turn_sizes;
     int64_t run_count;
     int64_t traffic_bytes;
@@ -43,6 +44,9 @@ struct program {
 
 bool program_prepare(struct program *program, const struct task_graph *graph, const struct platform *platform,
                      const struct replay_options *options, struct arena *arena, struct error *error);
+
+/* Where a route that carries bytes stands in `routes`. */
+int program_route_index(const struct program *program, const struct route *route);
 
 /* How many compute tasks an accelerator that has an order runs in one instance of a block. */
 int program_turn_size(const struct program *program, int accelerator, int block);

@@ -7,14 +7,13 @@
 #include <math.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
-#include <simgrid/host.h>
 #include <simgrid/semaphore.h>
 
 #include "sim/base/quantity.h"
 #include "sim/engine/dispatcher.h"
-#include "sim/engine/simgrid_setup.h"
+#include "sim/engine/simgrid_network.h"
 
-enum { MOST_ACTORS = 100000 };
+enum { MOST_ACTORS = 150000 };
 
 /* Running up to a date leaves idle actors be. Running to the end would unwind each one's stack. */
 #define END_OF_TIME_S 1e300
@@ -30,7 +29,7 @@ struct actor {
 struct crew {
     struct dispatcher *dispatcher;
     struct arena *arena;
-    sg_host_t *hosts;
+    struct network network;
     struct actor **accelerators;
     struct actor *idle; /* the pool; the last to enter is the first to leave */
     int actor_count;
@@ -41,11 +40,11 @@ struct crew {
 
 static void actor_main(int argument_count, char **arguments);
 
-static struct actor *create_actor(struct crew *crew, int node)
+static struct actor *create_actor(struct crew *crew)
 {
     struct actor *actor = NEW(crew->arena, struct actor);
     actor->crew = crew;
-    sg_actor_t handle = sg_actor_init("actor", crew->hosts[node]);
+    sg_actor_t handle = sg_actor_init("actor", crew->network.hosts.items[0]);
     sg_actor_set_data(handle, actor);
     crew->actor_count++;
     actor->wake = sg_sem_init(0);
@@ -57,12 +56,12 @@ static struct actor *actor_for(struct crew *crew, const struct job *job)
 {
     if (job->accelerator != NONE) {
         if (!crew->accelerators[job->accelerator])
-            crew->accelerators[job->accelerator] = create_actor(crew, job->accelerator);
+            crew->accelerators[job->accelerator] = create_actor(crew);
         return crew->accelerators[job->accelerator];
     }
     struct actor *actor = crew->idle;
     if (!actor)
-        return create_actor(crew, 0);
+        return create_actor(crew);
     crew->idle = actor->next_idle;
     return actor;
 }
@@ -84,16 +83,14 @@ static void settle(struct crew *crew)
     }
 }
 
-static void perform(const struct crew *crew, const struct job *job)
+static void perform(struct crew *crew, const struct job *job)
 {
     if (job->delay_s > 0)
         sg_actor_sleep_for(fmax(job->delay_s, INSTANT_S));
     if (job->bytes == 0)
         return;
-    const struct route *route = job->route;
     dispatcher_job_flows(crew->dispatcher, job, simgrid_get_clock());
-    sg_host_sendto(crew->hosts[route->nodes[0]], crew->hosts[route->nodes[route->hop_count]],
-                   (double)job->bytes);
+    network_carry(&crew->network, job->route, job->bytes);
 }
 
 static void report(struct actor *actor)
@@ -134,8 +131,8 @@ bool replay_on_simgrid(const struct program *program, struct timeline *timeline,
                        struct error *error)
 {
     struct crew *crew = NEW(arena, struct crew);
-    *crew = (struct crew){dispatcher_create(program, arena), arena, simgrid_setup(program, arena, error)};
-    if (!crew->hosts)
+    *crew = (struct crew){dispatcher_create(program, arena), arena};
+    if (!network_start(&crew->network, program, arena, error))
         return false;
     crew->accelerators = NEW_ARRAY(arena, struct actor *, program->platform->accelerator_count);
     settle(crew);

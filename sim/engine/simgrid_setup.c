@@ -3,6 +3,7 @@
 #include "sim/engine/simgrid_setup.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <simgrid/engine.h>
 #include <simgrid/host.h>
@@ -39,12 +40,26 @@ static const char *const settings[] = {
     "--cfg=contexts/factory:thread",
     "--cfg=contexts/stack-size:512",
 #else
-    /* In KiB: an actor uses about 4, and SimGrid clears each stack, so the size is paid in full. A guard page
-     * would cost each actor two memory mappings, of which a process has 65,530. */
+    /* In KiB: an actor uses about 4. A guard page would cost each actor two memory mappings, of which a
+       process has 65,530. */
     "--cfg=contexts/stack-size:24",
     "--cfg=contexts/guard-size:0",
 #endif
 };
+
+/* SimGrid takes each stack from calloc, which touches all of it unless it is mapped afresh, and maps only
+ * what does not fit at the top of the heap. Such mappings merge, so they do not count against the system's
+ * limit. */
+static void spare_unused_stack(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    const int under_a_stack = 20 * 1024;
+    mallopt(M_MMAP_THRESHOLD, under_a_stack);
+    mallopt(M_TOP_PAD, under_a_stack - 4096);
+    mallopt(M_MMAP_MAX, INT_MAX);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
 
 static void start_engine(struct arena *arena)
 {
@@ -59,18 +74,6 @@ static void start_engine(struct arena *arena)
     for (int i = 0; i < count; i++)
         arguments[i] = arena_text(arena, settings[i]);
     simgrid_init(&count, arguments);
-}
-
-static bool *find_nodes_in_use(const struct program *program, struct arena *arena)
-{
-    bool *used = NEW_ARRAY(arena, bool, program->platform->nodes.count);
-    used[0] = true;
-    EACH (task, program->graph->tasks)
-        if (task->kind == TASK_COMPUTE)
-            used[task->compute.accelerator] = true;
-    EACH (route, program->routes)
-        used[(*route)->nodes[0]] = used[(*route)->nodes[(*route)->hop_count]] = true;
-    return used;
 }
 
 /* Links have no latency, as SimGrid would share them in inverse proportion to it. Jobs pay it beforehand. */
@@ -88,38 +91,37 @@ static void write_links(FILE *xml, const struct program *program, struct arena *
     }
 }
 
-static void write_route(FILE *xml, const struct route *route)
+static void write_route(FILE *xml, const struct route *route, struct host_pair ends)
 {
-    (void)fprintf(xml, "<bypassRoute src=\"n%d\" dst=\"n%d\">", route->nodes[0],
-                  route->nodes[route->hop_count]);
+    (void)fprintf(xml, "<bypassRoute src=\"n%d\" dst=\"n%d\">", ends.from, ends.to);
     for (int hop = 0; hop < route->hop_count; hop++)
         (void)fprintf(xml, "<link_ctn id=\"c%d\"/>", route->channels[hop]);
     (void)fputs("</bypassRoute>\n", xml);
 }
 
 /* A zone with routing of its own would keep a table of all pairs. */
-static bool write_platform(FILE *xml, const struct program *program, const bool *used, struct arena *arena)
+static bool write_platform(FILE *xml, const struct program *program, const struct hosts *hosts,
+                           struct arena *arena)
 {
     (void)fputs("<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
                 "<platform version=\"4.1\"><zone id=\"machine\" routing=\"None\">\n",
                 xml);
-    for (int node = 0; node < program->platform->nodes.count; node++)
-        if (used[node])
-            (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", node);
+    for (int host = 0; host < hosts->count; host++)
+        (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", host);
     write_links(xml, program, arena);
-    EACH (route, program->routes)
-        write_route(xml, *route);
+    for (int i = 0; i < program->routes.count; i++)
+        write_route(xml, program->routes.items[i], hosts_of_route(hosts, i));
     (void)fputs("</zone></platform>\n", xml);
     return fflush(xml) == 0 && !ferror(xml);
 }
 
-static bool load_platform(const struct program *program, const bool *used, struct arena *arena,
+static bool load_platform(const struct program *program, const struct hosts *hosts, struct arena *arena,
                           struct error *error)
 {
     const int descriptor = memfd_create("platform", MFD_CLOEXEC);
     FILE *xml = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     const char *path = arena_printf(arena, "/proc/self/fd/%d", descriptor);
-    const bool written = xml && write_platform(xml, program, used, arena) && access(path, R_OK) == 0;
+    const bool written = xml && write_platform(xml, program, hosts, arena) && access(path, R_OK) == 0;
     if (written)
         simgrid_load_platform(path);
     else
@@ -130,17 +132,20 @@ static bool load_platform(const struct program *program, const bool *used, struc
     return written;
 }
 
-sg_host_t *simgrid_setup(const struct program *program, struct arena *arena, struct error *error)
+bool simgrid_setup(const struct program *program, struct hosts *hosts, struct arena *arena,
+                   struct error *error)
 {
-    const bool *used = find_nodes_in_use(program, arena);
+    hosts->count = 1;
+    while ((int64_t)hosts->count * (hosts->count - 1) < program->routes.count)
+        hosts->count++;
     start_engine(arena);
-    if (!load_platform(program, used, arena, error))
-        return NULL;
-    sg_host_t *hosts = NEW_ARRAY(arena, sg_host_t, program->platform->nodes.count);
-    for (int node = 0; node < program->platform->nodes.count; node++)
-        if (used[node])
-            hosts[node] = sg_host_by_name(arena_printf(arena, "n%d", node));
-    return hosts;
+    if (!load_platform(program, hosts, arena, error))
+        return false;
+    hosts->items = NEW_ARRAY(arena, sg_host_t, hosts->count);
+    for (int host = 0; host < hosts->count; host++)
+        hosts->items[host] = sg_host_by_name(arena_printf(arena, "n%d", host));
+    spare_unused_stack();
+    return true;
 }
 
 const char *replay_simgrid_version(struct arena *arena)
