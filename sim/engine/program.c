@@ -56,7 +56,7 @@ int program_route_index(const struct program *program, const struct route *route
 
 static struct pattern make_pattern(struct builder *builder, const struct collective *collective)
 {
-    struct pattern pattern = {collective_script(collective, builder->arena)};
+    struct pattern pattern = {collective_script(collective, builder->program->platform, builder->arena)};
     const int count = pattern.script.streams.count;
     pattern.routes = NEW_ARRAY(builder->arena, const struct route *, count);
     pattern.first_wait = NEW_ARRAY(builder->arena, int, count + 1);

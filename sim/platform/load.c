@@ -2,6 +2,8 @@
  * and then to clear them, so it never looks at an idle channel. */
 #include "sim/platform/load.h"
 
+#include <math.h>
+
 struct channel_load {
     double s_per_byte;
     double busy_s;
@@ -35,6 +37,17 @@ void load_add(struct load *load, int from, int to, int64_t bytes)
         channel->busy_s += (double)bytes * channel->s_per_byte;
     }
     PUSH(load->arena, &load->flows, route);
+}
+
+double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes)
+{
+    const struct route *route = platform_route(load->platform, from, to);
+    double busiest_s = 0;
+    for (int hop = 0; hop < route->hop_count; hop++) {
+        const struct channel_load *channel = &load->channels[route->channels[hop]];
+        busiest_s = fmax(busiest_s, channel->busy_s + (double)bytes * channel->s_per_byte);
+    }
+    return busiest_s;
 }
 
 double load_drain_s(struct load *load)

@@ -11,38 +11,48 @@
 const char *const collective_kind_names[] = {"all-reduce", "reduce-scatter", "all-gather",
                                              "all-to-all", "broadcast",      NULL};
 
-enum { EVERY_KIND = (1U << (COLLECTIVE_BROADCAST + 1)) - 1 };
-
-/* A kind's usual algorithm is the first that does it. */
-static const struct collective_algorithm algorithms[] = {
-    {"ring", EVERY_KIND & ~(1U << COLLECTIVE_ALL_TO_ALL), 1 << 24, describe_ring},
-    {"direct", EVERY_KIND, 1024, describe_direct},
+enum {
+    EVERY_KIND = (1U << (COLLECTIVE_BROADCAST + 1)) - 1,
+    ALL_REDUCE = 1U << COLLECTIVE_ALL_REDUCE,
+    ALL_REDUCE_AND_HALVES = ALL_REDUCE | 1U << COLLECTIVE_REDUCE_SCATTER | 1U << COLLECTIVE_ALL_GATHER,
+    BROADCAST = 1U << COLLECTIVE_BROADCAST,
+    ANY_NUMBER = 1 << 24,
 };
+
+/* A kind's usual algorithm is the first that does it. On more than 256 members, "direct" soon has more flows
+ * at once than a replay takes. */
+const struct collective_algorithm collective_algorithms[] = {
+    {"ring", ALL_REDUCE_AND_HALVES | BROADCAST, ANY_NUMBER, ANY_NUMBER, describe_ring},
+    {"direct", EVERY_KIND, 1024, 256, describe_direct},
+    {"tree", ALL_REDUCE | BROADCAST, ANY_NUMBER, ANY_NUMBER, describe_tree},
+    {"halving-doubling", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_halving_doubling},
+    {"hierarchical", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_hierarchical},
+    {"rings", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_rings},
+    {"auto", EVERY_KIND, ANY_NUMBER, 0, describe_auto},
+    {NULL},
+};
+
+enum { ALGORITHM_COUNT = LENGTH(collective_algorithms) - 1 };
 
 const struct collective_algorithm *collective_find_algorithm(const char *name, struct error *error)
 {
-    const char *names[LENGTH(algorithms)];
-    for (int i = 0; i < LENGTH(algorithms); i++) {
-        if (strcmp(algorithms[i].name, name) == 0)
-            return &algorithms[i];
-        names[i] = algorithms[i].name;
+    const char *names[ALGORITHM_COUNT];
+    for (int i = 0; i < ALGORITHM_COUNT; i++) {
+        if (strcmp(collective_algorithms[i].name, name) == 0)
+            return &collective_algorithms[i];
+        names[i] = collective_algorithms[i].name;
     }
     error_set(error, ERROR_INPUT, "unknown algorithm \"%s\"", name);
     names_suggest(error, name, names, LENGTH(names));
     return NULL;
 }
 
-static bool does(const struct collective_algorithm *algorithm, enum collective_kind kind)
-{
-    return (algorithm->kinds & (1U << kind)) != 0;
-}
-
 static const struct collective_algorithm *usual_algorithm(enum collective_kind kind)
 {
     int row = 0;
-    while (row + 1 < LENGTH(algorithms) && !does(&algorithms[row], kind))
+    while (row + 1 < ALGORITHM_COUNT && !algorithm_does(&collective_algorithms[row], kind))
         row++;
-    return &algorithms[row];
+    return &collective_algorithms[row];
 }
 
 const struct collective_algorithm *collective_algorithm_of(const struct collective *collective)
@@ -53,7 +63,9 @@ const struct collective_algorithm *collective_algorithm_of(const struct collecti
 bool collective_check(const struct collective *collective, struct error *error)
 {
     const struct collective_algorithm *algorithm = collective_algorithm_of(collective);
-    if (!does(algorithm, collective->kind))
+    if (algorithm->describe == describe_auto) /* it can always fall back on this one */
+        algorithm = usual_algorithm(collective->kind);
+    if (!algorithm_does(algorithm, collective->kind))
         return FAIL(error, ERROR_INPUT, "the algorithm \"%s\" cannot do %s; write \"%s\"", algorithm->name,
                     collective_kind_names[collective->kind], usual_algorithm(collective->kind)->name);
     if (collective->member_count > algorithm->most_members)
@@ -63,9 +75,10 @@ bool collective_check(const struct collective *collective, struct error *error)
     return true;
 }
 
-struct script collective_script(const struct collective *collective, struct arena *arena)
+struct script collective_script(const struct collective *collective, const struct platform *platform,
+                                struct arena *arena)
 {
-    struct script script = {.arena = arena};
+    struct script script = {arena, platform};
     if (collective->member_count > 1)
         collective_algorithm_of(collective)->describe(collective, &script);
     return script;
@@ -80,7 +93,7 @@ struct stream_start {
 static const struct route *route_of(const struct collective *collective, const struct stream *stream,
                                     const struct platform *platform)
 {
-    return platform_route(platform, collective->members[stream->from], collective->members[stream->to]);
+    return member_route(collective, platform, stream->from, stream->to);
 }
 
 /* Returns the last phase. */
@@ -110,7 +123,7 @@ static int find_starts(const struct collective *collective, const struct script 
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,
                              struct arena *scratch)
 {
-    const struct script script = collective_script(collective, scratch);
+    const struct script script = collective_script(collective, platform, scratch);
     struct stream_start *starts = NEW_ARRAY(scratch, struct stream_start, script.streams.count);
     const int last_phase = find_starts(collective, &script, platform, starts);
     struct load *load = load_create(platform, scratch);

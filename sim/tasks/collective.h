@@ -33,5 +33,9 @@ const struct collective_algorithm *collective_find_algorithm(const char *name, s
 /* The one that the collective names, or its kind's usual one. */
 const struct collective_algorithm *collective_algorithm_of(const struct collective *collective);
 
+/* The one that "auto" stands for here, whichever the collective names. It costs an estimate of each. */
+const struct collective_algorithm *collective_choose(const struct collective *collective,
+                                                     const struct platform *platform);
+
 /* Whether its algorithm can do this kind on this many members. */
 bool collective_check(const struct collective *collective, struct error *error);

@@ -5,6 +5,8 @@
 
 #include "sim/base/number.h"
 
+enum { LEAST_CHUNK_BYTES = 1 << 20 };
+
 int script_add_stream(struct script *script, struct stream stream)
 {
     assert(stream.message_count > 0 && stream.first_piece >= 0 && stream.first_piece < stream.pieces);
@@ -17,6 +19,27 @@ void script_wait(struct script *script, int before, int head, int stride)
     const int after = script->streams.count - 1;
     assert(head == 0 || before < after);
     PUSH(script->arena, &script->waits, (struct stream_wait){before, after, head, stride});
+}
+
+void script_wait_for_all(struct script *script, int before)
+{
+    script_wait(script, before, script->streams.items[before].message_count, 0);
+}
+
+const struct route *member_route(const struct collective *collective, const struct platform *platform,
+                                 int from, int to)
+{
+    return platform_route(platform, collective->members[from], collective->members[to]);
+}
+
+int chunk_count(int64_t bytes, int most)
+{
+    return (int)max_int64(1, min_int64(bytes / LEAST_CHUNK_BYTES, most));
+}
+
+int64_t even_part(int64_t total, int parts, int index)
+{
+    return even_cut(total, parts, index + 1) - even_cut(total, parts, index);
 }
 
 /* The bytes ahead of piece `index`, with the buffer laid end to end as often as it takes. */

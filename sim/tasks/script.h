@@ -28,6 +28,7 @@ struct stream_wait {
 
 struct script {
     struct arena *arena;
+    const struct platform *platform;
     LIST(struct stream) streams;
     LIST(struct stream_wait) waits; /* in the order of `after` */
 };
@@ -36,22 +37,49 @@ struct collective_algorithm {
     const char *name;
     unsigned kinds; /* bit k is set if it does collective_kind k */
     int most_members;
+    int most_members_tried; /* by "auto" */
     void (*describe)(const struct collective *collective,
                      struct script *script); /* for two members or more */
 };
 
+extern const struct collective_algorithm collective_algorithms[]; /* ends with one that has no name */
+
+static inline bool algorithm_does(const struct collective_algorithm *algorithm, enum collective_kind kind)
+{
+    return (algorithm->kinds & (1U << kind)) != 0;
+}
+
 /* In sim/tasks/collectives. */
 void describe_ring(const struct collective *collective, struct script *script);
 void describe_direct(const struct collective *collective, struct script *script);
+void describe_tree(const struct collective *collective, struct script *script);
+void describe_halving_doubling(const struct collective *collective, struct script *script);
+void describe_hierarchical(const struct collective *collective, struct script *script);
+void describe_rings(const struct collective *collective, struct script *script);
+void describe_auto(const struct collective *collective, struct script *script);
 
 /* The collective must pass collective_check. With one member the script is empty. */
-struct script collective_script(const struct collective *collective, struct arena *arena);
+struct script collective_script(const struct collective *collective, const struct platform *platform,
+                                struct arena *arena);
 
 /* Returns the new stream's index. */
 int script_add_stream(struct script *script, struct stream stream);
 
 /* Makes the stream that was added last wait for `before`. */
 void script_wait(struct script *script, int before, int head, int stride);
+
+/* The same, until all of `before` has arrived. */
+void script_wait_for_all(struct script *script, int before);
+
+/* Between two positions among the members. */
+const struct route *member_route(const struct collective *collective, const struct platform *platform,
+                                 int from, int to);
+
+/* How many chunks a pipeline cuts `bytes` into: as many as leave each 1 MiB, from one to `most`. */
+int chunk_count(int64_t bytes, int most);
+
+/* The size of part `index`, with the cuts of even_cut. */
+int64_t even_part(int64_t total, int parts, int index);
 
 /* Of the stream's first `count` messages together. */
 int64_t stream_bytes(const struct stream *stream, int count);

@@ -142,6 +142,7 @@ TEST(folding_starts_past_100000_messages)
 TEST(script_of_a_ring_grows_with_its_members)
 {
     const struct script script =
-        collective_script(&lone(variants[0], 1024, 1 << 20)->tasks.items[0].collective, test_arena());
+        collective_script(&lone(variants[0], 1024, 1 << 20)->tasks.items[0].collective,
+                          bench_star(1024, "1GB/s", "0s"), test_arena());
     ck_assert_int_eq(script.streams.count + script.waits.count, 2048);
 }

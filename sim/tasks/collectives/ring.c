@@ -1,6 +1,6 @@
 /* Ring collectives: each member sends to the next in the order listed.
  * The time spent adding values is the design model's business. */
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/ring.h"
 
 /* The buffer goes down the line in n - 1 pieces, each passed on as soon as it has arrived. */
 static void describe_broadcast(const struct collective *collective, struct script *script)
@@ -14,21 +14,36 @@ static void describe_broadcast(const struct collective *collective, struct scrip
     }
 }
 
-/* A member passes on the piece that it received last. Member i owns piece i: an all-gather starts from it,
+static int member_at(const struct ring *ring, int place)
+{
+    return ring->order ? ring->order[place] : place;
+}
+
+/* A member passes on the piece that it received last. Place i owns piece i: an all-gather starts from it,
  * a reduce-scatter ends with it, and an all-reduce is the second followed by the first. */
+int ring_add_edge(struct script *script, const struct ring *ring, int place)
+{
+    const int count = ring->count;
+    const int steps = (ring->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1) * (count - 1);
+    const int previous = (place + count - 1) % count;
+    const int first_piece = ring->kind == COLLECTIVE_ALL_GATHER ? place : previous;
+    const int stream = script_add_stream(
+        script, (struct stream){member_at(ring, place), member_at(ring, (place + 1) % count), steps,
+                                ring->bytes, count, first_piece, .backwards = true});
+    script_wait(script, stream - place + previous, 0, 1);
+    return stream;
+}
+
+void ring_add(struct script *script, const struct ring *ring)
+{
+    for (int place = 0; place < ring->count; place++)
+        ring_add_edge(script, ring, place);
+}
+
 void describe_ring(const struct collective *collective, struct script *script)
 {
-    if (collective->kind == COLLECTIVE_BROADCAST) {
+    if (collective->kind == COLLECTIVE_BROADCAST)
         describe_broadcast(collective, script);
-        return;
-    }
-    const int count = collective->member_count;
-    const int steps = (collective->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1) * (count - 1);
-    for (int member = 0; member < count; member++) {
-        const int previous = (member + count - 1) % count;
-        const int first_piece = collective->kind == COLLECTIVE_ALL_GATHER ? member : previous;
-        script_add_stream(script, (struct stream){member, (member + 1) % count, steps, collective->bytes,
-                                                  count, first_piece, .backwards = true});
-        script_wait(script, previous, 0, 1);
-    }
+    else
+        ring_add(script, &(struct ring){collective->kind, NULL, collective->member_count, collective->bytes});
 }

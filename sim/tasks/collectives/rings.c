@@ -1,0 +1,159 @@
+/* Several rings at once, each with an equal part of the buffer, as NCCL's channels are.
+ *
+ * Where the members form groups, every ring goes through them in turn and there is one for each gate: a
+ * member with a way out of its group, such as a NIC, that no earlier member uses. Within one group there is a
+ * ring for each direct link, as far as the mesh allows. */
+#include <math.h>
+
+#include "sim/base/number.h"
+#include "sim/platform/load.h"
+#include "sim/tasks/collectives/groups.h"
+#include "sim/tasks/collectives/mesh.h"
+#include "sim/tasks/collectives/ring.h"
+
+enum { MOST_CANDIDATES = 16 }; /* for the next member of a ring */
+
+struct weaver {
+    const struct collective *collective;
+    const struct platform *platform;
+    struct arena *arena;
+    struct load *load; /* a byte for each edge laid within a group */
+    int_list orders;   /* the rings, one after another */
+};
+
+static const struct route *route_of(const struct weaver *weaver, int from, int to)
+{
+    return member_route(weaver->collective, weaver->platform, from, to);
+}
+
+static int first_narrowest_channel(const struct platform *platform, const struct route *route)
+{
+    int hop = 0;
+    while (channel_link(platform, route->channels[hop])->bytes_per_s > route->bytes_per_s)
+        hop++;
+    return route->channels[hop];
+}
+
+static int_list find_gates(const struct weaver *weaver, int_list group, int_list next)
+{
+    int_list gates = {0};
+    int_list ways_out = {0};
+    for (int i = 0; i < group.count && gates.count < MOST_RINGS; i++) {
+        const struct route *route = route_of(weaver, group.items[i], next.items[i % next.count]);
+        const int channel = first_narrowest_channel(weaver->platform, route);
+        if (int_list_find(ways_out, channel) != NONE)
+            continue;
+        PUSH(weaver->arena, &ways_out, channel);
+        PUSH(weaver->arena, &gates, group.items[i]);
+    }
+    return gates;
+}
+
+/* The fewest hops away, and then over the least busy links. */
+static int choose_next(const struct weaver *weaver, int from, const int *candidates, int count)
+{
+    const int *members = weaver->collective->members;
+    int best = 0;
+    int best_hops = INT32_MAX;
+    double best_s = INFINITY;
+    for (int i = 0; i < count && i < MOST_CANDIDATES; i++) {
+        const int hops = route_of(weaver, from, candidates[i])->hop_count;
+        const double busy_s = load_busiest_with_s(weaver->load, members[from], members[candidates[i]], 1);
+        if (hops < best_hops || (hops == best_hops && busy_s < best_s)) {
+            best = i;
+            best_hops = hops;
+            best_s = busy_s;
+        }
+    }
+    return best;
+}
+
+/* `way_in` and `way_out` are the same only in a group of one. */
+static void cross_group(struct weaver *weaver, int_list group, int way_in, int way_out)
+{
+    const int first = weaver->orders.count;
+    const int start = int_list_find(group, way_in);
+    for (int i = 0; i < group.count; i++)
+        if (group.items[(start + i) % group.count] != way_out)
+            PUSH(weaver->arena, &weaver->orders, group.items[(start + i) % group.count]);
+    PUSH(weaver->arena, &weaver->orders, way_out);
+    int *path = &weaver->orders.items[first];
+    for (int i = 1; i < group.count; i++) {
+        const int chosen = i + choose_next(weaver, path[i - 1], &path[i], group.count - 1 - i);
+        const int member = path[chosen];
+        path[chosen] = path[i];
+        path[i] = member;
+        load_add(weaver->load, weaver->collective->members[path[i - 1]], weaver->collective->members[member],
+                 1);
+    }
+}
+
+/* A ring enters a group by the gate of the same number as it left the last by, so that it stays on one rail
+ * of a network that has rails. The number alternates, and takes a third value to close an odd circle. */
+static int gate_shift(int group, int group_count)
+{
+    return group % 2 == 0 && group == group_count - 1 ? 2 : group % 2;
+}
+
+static void weave_groups(struct weaver *weaver, group_list groups)
+{
+    int_list *gates = NEW_ARRAY(weaver->arena, int_list, groups.count);
+    int ring_count = MOST_RINGS;
+    for (int i = 0; i < groups.count; i++) {
+        gates[i] = find_gates(weaver, groups.items[i], groups.items[(i + 1) % groups.count]);
+        ring_count = (int)min_int64(ring_count, gates[i].count);
+    }
+    weaver->load = load_create(weaver->platform, weaver->arena);
+    for (int ring = 0; ring < ring_count; ring++) {
+        for (int i = 0; i < groups.count; i++) {
+            const int_list group = groups.items[i];
+            const int in = (ring + gate_shift(i, groups.count)) % ring_count;
+            const int out = (ring + gate_shift((i + 1) % groups.count, groups.count)) % ring_count;
+            const int way_out = ring_count == 1 ? group.items[group.count - 1]
+                                                : gates[i].items[out != in ? out : (in + 1) % ring_count];
+            cross_group(weaver, group, gates[i].items[in], way_out);
+        }
+    }
+}
+
+/* Whether the ring as listed and its reverse leave every member by different channels. */
+static bool has_two_ways(const struct weaver *weaver)
+{
+    const int count = weaver->collective->member_count;
+    for (int member = 0; member < count; member++) {
+        const int next = (member + 1) % count;
+        const int onward = route_of(weaver, member, next)->channels[0];
+        if (onward == route_of(weaver, member, (member + count - 1) % count)->channels[0] ||
+            channel_link(weaver->platform, onward)->half_duplex)
+            return false;
+    }
+    return true;
+}
+
+static void weave_as_listed(struct weaver *weaver)
+{
+    const int count = weaver->collective->member_count;
+    for (int member = 0; member < count; member++)
+        PUSH(weaver->arena, &weaver->orders, member);
+    if (has_two_ways(weaver))
+        for (int member = count - 1; member >= 0; member--)
+            PUSH(weaver->arena, &weaver->orders, member);
+}
+
+void describe_rings(const struct collective *collective, struct script *script)
+{
+    struct weaver weaver = {collective, script->platform, script->arena};
+    const group_list groups = groups_find(collective, script->platform, script->arena);
+    if (groups.count > 1)
+        weave_groups(&weaver, groups);
+    else
+        weaver.orders = mesh_find_rings(collective, script->platform, script->arena);
+    if (weaver.orders.count == 0)
+        weave_as_listed(&weaver);
+    const int count = collective->member_count;
+    const int ring_count = weaver.orders.count / count;
+    const int *order = weaver.orders.items;
+    for (int ring = 0; ring < ring_count; ring++, order += count)
+        ring_add(script, &(struct ring){collective->kind, order, count,
+                                        even_part(collective->bytes, ring_count, ring)});
+}
