@@ -1,7 +1,7 @@
 /* Several rings at once, each with an equal part of the buffer, as NCCL's channels are.
  *
  * Where the members form groups, every ring goes through them in turn and there is one for each gate: a
- * member with a way out of its group, such as a NIC, that no earlier member uses. Within one group there is a
+ * member with a way out of its group, such as a NIC, that no earlier member uses. Over a mesh there is a
  * ring for each direct link, as far as the mesh allows. */
 #include <math.h>
 
@@ -103,7 +103,6 @@ static void weave_groups(struct weaver *weaver, group_list groups)
         gates[i] = find_gates(weaver, groups.items[i], groups.items[(i + 1) % groups.count]);
         ring_count = (int)min_int64(ring_count, gates[i].count);
     }
-    weaver->load = load_create(weaver->platform, weaver->arena);
     for (int ring = 0; ring < ring_count; ring++) {
         for (int i = 0; i < groups.count; i++) {
             const int_list group = groups.items[i];
@@ -140,16 +139,38 @@ static void weave_as_listed(struct weaver *weaver)
             PUSH(weaver->arena, &weaver->orders, member);
 }
 
+/* Of one step round all these rings, with so many bytes that latency does not count. Empties the load first.
+ */
+static double step_s(const struct weaver *weaver, int_list orders)
+{
+    const int *members = weaver->collective->members;
+    const int count = weaver->collective->member_count;
+    const int64_t bytes = (INT64_C(1) << 50) / (orders.count / count);
+    load_drain_s(weaver->load);
+    for (int i = 0; i < orders.count; i++)
+        load_add(weaver->load, members[orders.items[i]],
+                 members[orders.items[i - i % count + (i + 1) % count]], bytes);
+    return load_drain_s(weaver->load);
+}
+
+/* A mesh of unequal links has groups too, and then the faster weave is taken. */
+static void weave(struct weaver *weaver)
+{
+    const group_list groups = groups_find(weaver->collective, weaver->platform, weaver->arena);
+    const int_list meshed = mesh_find_rings(weaver->collective, weaver->platform, weaver->arena);
+    if (groups.count > 1)
+        weave_groups(weaver, groups);
+    else if (meshed.count == 0)
+        weave_as_listed(weaver);
+    if (meshed.count > 0 && (groups.count == 1 || step_s(weaver, meshed) < step_s(weaver, weaver->orders)))
+        weaver->orders = meshed;
+}
+
 void describe_rings(const struct collective *collective, struct script *script)
 {
-    struct weaver weaver = {collective, script->platform, script->arena};
-    const group_list groups = groups_find(collective, script->platform, script->arena);
-    if (groups.count > 1)
-        weave_groups(&weaver, groups);
-    else
-        weaver.orders = mesh_find_rings(collective, script->platform, script->arena);
-    if (weaver.orders.count == 0)
-        weave_as_listed(&weaver);
+    struct weaver weaver = {collective, script->platform, script->arena,
+                            load_create(script->platform, script->arena)};
+    weave(&weaver);
     const int count = collective->member_count;
     const int ring_count = weaver.orders.count / count;
     const int *order = weaver.orders.items;
