@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/base/number.h"
+
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena)
 {
@@ -10,6 +12,8 @@ struct mapping *mapping_create(const struct workload *workload, const struct pla
     mapping->workload = workload;
     mapping->platform = platform;
     mapping->overlap = true;
+    mapping->regime = regime_inference();
+    mapping->waves[0] = (struct wave){workload, 1};
     mapping->designs = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list *offered = &platform->nodes.items[a].designs;
@@ -48,6 +52,25 @@ struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
     for (int l = 0; l < mapping->workload->layers.count; l++)
         copy->layers[l].sharding = sharding_copy(&mapping->layers[l].sharding, arena);
     return copy;
+}
+
+bool mapping_set_regime(struct mapping *mapping, const struct regime *regime, struct arena *arena,
+                        struct error *error)
+{
+    const int64_t batch = mapping->workload->batch;
+    const int larger = (int)(batch % regime->microbatches);
+    mapping->regime = *regime;
+    mapping->waves[0] = (struct wave){mapping->workload, larger > 0 ? larger : regime->microbatches};
+    mapping->waves[1] = (struct wave){NULL, regime->microbatches - mapping->waves[0].count};
+    for (int w = 0; regime->microbatches > 1 && w < 2 && mapping->waves[w].count > 0; w++) {
+        const int64_t samples = divide_up(batch, regime->microbatches) - w;
+        mapping->waves[w].workload = workload_at_batch(mapping->workload, samples, arena, error);
+        if (!mapping->waves[w].workload) {
+            error_append(error, " (in a micro-batch of %" PRId64 ")", samples);
+            return false;
+        }
+    }
+    return true;
 }
 
 void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,

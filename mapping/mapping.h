@@ -1,6 +1,7 @@
 /* A mapping: which accelerators run each layer, as which design, and how the layer is cut among them. */
 #pragma once
 
+#include "mapping/regime.h"
 #include "sim/platform/platform.h"
 #include "sim/workload/workload.h"
 
@@ -29,6 +30,14 @@ struct sharding {
 struct assignment {
     int set; /* NONE for a layer that is left out, and so follows its first input */
     struct sharding sharding;
+    bool recompute;  /* in training its output is dropped, and made again for the backward pass */
+    bool checkpoint; /* recomputation starts afresh here, so its inputs are kept */
+};
+
+/* Micro-batches of one size. */
+struct wave {
+    const struct workload *workload; /* at that batch */
+    int count;
 };
 
 struct mapping {
@@ -38,6 +47,8 @@ struct mapping {
     int *designs;              /* for each accelerator; NONE where it offers a choice and none is made */
     struct assignment *layers; /* for each layer */
     bool overlap;              /* shared shards and streamed weights travel during compute */
+    struct regime regime;
+    struct wave waves[2]; /* the second has no micro-batches if they divide the batch */
 };
 
 /* Part of a mapping, which a search must keep. */
@@ -50,7 +61,13 @@ struct pins {
 /* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena);
+/* The copy borrows the workloads of the waves too; mapping_set_regime gives it its own. */
 struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena);
+
+/* Sets the regime, and cuts the batch into its micro-batches, of which there are at most as many as samples.
+ * Shardings must suit the layers of every wave. */
+bool mapping_set_regime(struct mapping *mapping, const struct regime *regime, struct arena *arena,
+                        struct error *error);
 
 /* Puts a layer on these accelerators, reusing a set that has exactly them. */
 void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,

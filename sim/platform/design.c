@@ -1,5 +1,6 @@
 /* The table of design models, and the kinds of work that cost the same on all of them. */
 #include "sim/platform/model.h"
+#include "sim/workload/gradient.h"
 
 #include <string.h>
 
@@ -65,6 +66,16 @@ static double fixed_time_s(const struct work *work)
 double design_time_s(const struct design *design, const struct work *work)
 {
     return needs_model(work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+double design_backward_s(const struct design *design, const struct workload *workload,
+                         const struct work *forward)
+{
+    const struct gradient_work turned = work_turned(workload, forward);
+    double time_s = 0;
+    for (int part = 0; part < turned.count; part++)
+        time_s += design_time_s(design, &turned.parts[part]);
+    return time_s;
 }
 
 double design_least_time_s(const struct design *design, const struct work *work)

@@ -14,6 +14,10 @@ struct design {
 /* Measured work takes its stated time, and a view none, on every design. */
 double design_time_s(const struct design *design, const struct work *work);
 
+/* Of the backward pass of that work; 0 if no gradient passes through it. */
+double design_backward_s(const struct design *design, const struct workload *workload,
+                         const struct work *forward);
+
 /* However `work` is cut into tiles, their times on this design add up to this or more. */
 double design_least_time_s(const struct design *design, const struct work *work);
 

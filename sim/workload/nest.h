@@ -25,7 +25,7 @@ struct region view_source(const struct workload *workload, const struct layer *v
 
 /* A tile as a design model sees it. */
 struct work {
-    const struct layer *layer;
+    const struct layer *layer; /* NULL for an optimizer's update */
     enum work_kind kind;
     int64_t extents[ROLE_COUNT]; /* 1 where no dimension has the role; channels are those of one group */
     int64_t row_stride, column_stride;

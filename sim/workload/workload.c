@@ -324,6 +324,19 @@ static bool read_header(const struct setting *root, const struct workload_option
     return workload->dtype != NULL;
 }
 
+/* A measured layer states a backward time, whatever its weights. */
+static void mark_gradients(struct workload *workload)
+{
+    struct tensor *tensors = workload->tensors.items;
+    EACH (tensor, workload->tensors)
+        tensor->has_gradient = tensor->kind == TENSOR_WEIGHT;
+    EACH (layer, workload->layers) {
+        tensors[layer->output.tensor].has_gradient = layer->work == WORK_MEASURED;
+        EACH (input, layer->inputs)
+            tensors[layer->output.tensor].has_gradient |= tensors[input->tensor].has_gradient;
+    }
+}
+
 struct workload *workload_from_settings(const struct setting *root, const struct workload_options *options,
                                         struct arena *arena, struct error *error)
 {
@@ -344,7 +357,16 @@ struct workload *workload_from_settings(const struct setting *root, const struct
     }
     mark_outputs(&reader);
     count_weights(workload, arena);
+    mark_gradients(workload);
+    workload->settings = root;
     return workload;
+}
+
+struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
+                                   struct error *error)
+{
+    return workload_from_settings(workload->settings,
+                                  &(struct workload_options){batch, workload->dtype->name}, arena, error);
 }
 
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,

@@ -25,6 +25,7 @@ struct tensor {
     int producer;     /* a layer, or NONE */
     int_list readers; /* layers, rising, each once */
     bool is_output;
+    bool has_gradient; /* in training: it is a weight, or depends on one */
 };
 
 enum dimension_kind {
@@ -105,6 +106,7 @@ struct layer {
 struct workload {
     const char *name;
     const char *file;
+    const struct setting *settings; /* that it was read from */
     const struct dtype *dtype;
     int64_t batch; /* the first axis of the first input */
     LIST(struct tensor) tensors;
@@ -127,6 +129,10 @@ struct workload *workload_read(const char *path, const struct workload_options *
                                struct error *error);
 struct workload *workload_from_settings(const struct setting *root, const struct workload_options *options,
                                         struct arena *arena, struct error *error);
+
+/* The same network at another batch size. Layers and tensors keep their indices. */
+struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
+                                   struct error *error);
 
 /* A layer's index, or NONE. */
 int workload_find_layer(const struct workload *workload, const char *name);

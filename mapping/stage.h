@@ -1,0 +1,42 @@
+/* The pipeline in a mapping. A stage is layers of one set that a micro-batch goes through in one visit: a set
+ * that the network comes back to has several. A schedule orders the visits. */
+#pragma once
+
+#include "mapping/mapping.h"
+
+struct stage {
+    int set;
+    int_list layers; /* rising; no transparent views */
+    int height;      /* the most stages that a micro-batch can still go through after it */
+};
+
+/* Layers of one stage that are recomputed together, from inputs that were kept. */
+struct segment {
+    int stage;
+    int_list layers;
+};
+
+struct visit {
+    int stage;
+    bool is_backward;
+    int microbatch;
+};
+
+/* Accelerators that are in the same stages, with the order of their visits. */
+struct rota {
+    int_list accelerators;
+    LIST(struct visit) visits;
+};
+
+struct staging {
+    LIST(struct stage) stages; /* each after those that feed it */
+    LIST(struct segment) segments;
+    const int *layer_stages;   /* NONE for a transparent view */
+    const int *layer_segments; /* NONE unless it is recomputed */
+    LIST(struct rota) rotas;   /* all are parts of one order, so none can deadlock another */
+};
+
+struct staging *staging_create(const struct mapping *mapping, struct arena *arena);
+
+/* Fills in the rotas; staging_create calls it. */
+void staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena);

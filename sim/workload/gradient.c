@@ -1,0 +1,51 @@
+#include "sim/workload/gradient.h"
+
+/* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
+static struct work first_factor_work(const struct work *forward)
+{
+    struct work work = *forward;
+    work.extents[ROLE_OUT_CHANNEL] = forward->extents[ROLE_IN_CHANNEL];
+    work.extents[ROLE_IN_CHANNEL] = forward->extents[ROLE_OUT_CHANNEL];
+    return work;
+}
+
+/* The output's gradient is multiplied by the first factor, and summed over the batch and all positions. */
+static struct work second_factor_work(const struct work *forward)
+{
+    const int64_t *extents = forward->extents;
+    struct work work = *forward;
+    work.row_stride = work.column_stride = 1;
+    work.extents[ROLE_IN_CHANNEL] = extents[ROLE_BATCH] * extents[ROLE_ROW] * extents[ROLE_COLUMN];
+    work.extents[ROLE_COLUMN] =
+        extents[ROLE_IN_CHANNEL] * extents[ROLE_KERNEL_ROW] * extents[ROLE_KERNEL_COLUMN];
+    work.extents[ROLE_BATCH] = work.extents[ROLE_ROW] = 1;
+    work.extents[ROLE_KERNEL_ROW] = work.extents[ROLE_KERNEL_COLUMN] = 1;
+    work.input_bytes = forward->input_bytes + forward->output_bytes;
+    work.output_bytes = forward->weight_bytes;
+    work.weight_bytes = 0;
+    return work;
+}
+
+struct gradient_work work_turned(const struct workload *workload, const struct work *forward)
+{
+    const struct layer *layer = forward->layer;
+    const struct tensor *tensors = workload->tensors.items;
+    struct gradient_work turned = {0};
+    if (!tensors[layer->output.tensor].has_gradient)
+        return turned;
+    if (layer->work != WORK_MACS) {
+        /* It reads its inputs again with the output's gradient, and writes the inputs' gradients. */
+        turned = (struct gradient_work){{*forward}, 1};
+        turned.parts[0].input_bytes += forward->output_bytes;
+        turned.parts[0].output_bytes = forward->input_bytes;
+        turned.parts[0].stated_s =
+            layer->backward_s * (double)forward->points / (double)layer->dimensions[0].size;
+        return turned;
+    }
+    const bool weight_comes_first = tensors[layer->inputs.items[0].tensor].kind == TENSOR_WEIGHT;
+    if (tensors[layer->inputs.items[weight_comes_first].tensor].has_gradient)
+        turned.parts[turned.count++] = first_factor_work(forward);
+    if (tensors[layer->inputs.items[!weight_comes_first].tensor].has_gradient)
+        turned.parts[turned.count++] = second_factor_work(forward);
+    return turned;
+}

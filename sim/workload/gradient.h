@@ -1,0 +1,12 @@
+/* The backward pass of a tile: the same nest, with the operands' roles turned. */
+#pragma once
+
+#include "sim/workload/nest.h"
+
+/* A product gives the gradient of each factor that has one by a product as large. Other work is one pass. */
+struct gradient_work {
+    struct work parts[2];
+    int count;
+};
+
+struct gradient_work work_turned(const struct workload *workload, const struct work *forward);
