@@ -1,7 +1,7 @@
 /* The bound is the largest of three, each argued in docs/bound.md: all the work, all the host's traffic, and
  * the longest path through the layers. None assumes that one layer ends before the next begins, unless the
- * nests force it. So all three hold for micro-batches, which only cut N; for training they hold as they
- * stand, but for the outputs' trip to the host, and leave out the backward pass. */
+ * nests force it. So all three hold for micro-batches, which only cut N; they hold for training too, where
+ * the backward pass adds to the work. */
 #include "mapping/bound.h"
 
 #include <math.h>
@@ -10,6 +10,7 @@
 #include "mapping/bound_work.h"
 #include "mapping/follow.h"
 #include "sim/base/number.h"
+#include "sim/workload/gradient.h"
 
 /* The best that the host's links could do together, each way. Without a host, all is free. */
 struct gate {
@@ -200,4 +201,21 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
     bound_s = fmax(bound_s, outbound_s(&bounding));
     arena_free(&arena);
     return bound_s;
+}
+
+double training_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    struct arena arena = {0};
+    LIST(struct work) works = {0};
+    EACH (layer, workload->layers) {
+        const struct tile whole = tile_whole(layer);
+        const struct work forward = tile_work(workload, layer, &whole, &arena);
+        const struct gradient_work turned = work_turned(workload, &forward);
+        PUSH(&arena, &works, forward);
+        for (int part = 0; part < turned.count; part++)
+            PUSH(&arena, &works, turned.parts[part]);
+    }
+    const double work_s = work_bound(works.items, works.count, platform, &arena).all_s;
+    arena_free(&arena);
+    return fmax(work_s, latency_bound_s(workload, platform));
 }

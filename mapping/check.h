@@ -2,8 +2,10 @@
  * each task claims to be, it proves that
  *   - the shards tile each nest exactly once, declared replicas aside, and take their design's time;
  *   - all that a task reads or sends has reached its node, complete, through tasks that it waits for;
- *   - every transfer and collective carries as many bytes as it claims, and the outputs reach the host.
- * A search exploits any hole in the lowering; this stops it. */
+ *   - every transfer and collective carries as many bytes as it claims, and the outputs reach the host;
+ *   - in training, every gradient reaches all the shards that made its tensor, and every holder of a weight
+ * updates it only after all micro-batches' gradients have been added up. A search exploits any hole in the
+ * lowering; this stops it. */
 #pragma once
 
 #include "mapping/lower.h"

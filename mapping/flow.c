@@ -98,10 +98,19 @@ static void add_gather(struct routing *routing, int_list members, struct region 
     PUSH(routing->arena, &routing->flow->gathers, gather);
 }
 
-static bool already_gathered(const struct flow *flow, int_list members, struct region region)
+/* A gather serves only readers that are recomputed together, or not at all. */
+static bool may_serve(const struct routing *routing, const struct gather *gather, int layer)
 {
-    EACH (gather, flow->gathers)
-        if (int_lists_equal(gather->members, members) && region_contains(gather->region, region))
+    const int *segments = routing->plan->staging->layer_segments;
+    return layer != NONE &&
+           segments[layer] == segments[routing->flow->demands.items[gather->slices.items[0]].layer];
+}
+
+static bool already_gathered(const struct routing *routing, int_list members, const struct demand *lead)
+{
+    EACH (gather, routing->flow->gathers)
+        if (may_serve(routing, gather, lead->layer) && int_lists_equal(gather->members, members) &&
+            region_contains(gather->region, lead->region))
             return true;
     return false;
 }
@@ -123,7 +132,7 @@ static void find_gathers(struct routing *routing)
                 PUSH(routing->arena, &members, other->node);
             }
         }
-        if (members.count > 1 && !already_gathered(routing->flow, members, lead.region))
+        if (members.count > 1 && !already_gathered(routing, members, &lead))
             add_gather(routing, members, lead.region, lead.layer);
     }
 }
@@ -135,7 +144,8 @@ static struct region left_by_gathers(struct routing *routing, struct demand *dem
     const bool is_slice = demand->layer != NONE && demand->input == NONE;
     for (int g = 0; !is_slice && g < routing->flow->gathers.count; g++) {
         const struct gather *gather = &routing->flow->gathers.items[g];
-        if (int_list_find(gather->members, demand->node) != NONE &&
+        if (may_serve(routing, gather, demand->layer) &&
+            int_list_find(gather->members, demand->node) != NONE &&
             region_overlap(left, gather->region) > 0) {
             PUSH(routing->arena, &demand->gathers, g);
             left = region_subtract(left, gather->region, routing->arena);
@@ -205,12 +215,33 @@ static void meet_producer(struct routing *routing, const struct placement *place
     }
 }
 
+/* Where a holding covers part of a cell, the cell is split. */
+static void add_to_cells(struct flow *flow, const struct move *holding, struct arena *arena)
+{
+    struct region left = holding->region;
+    for (int c = flow->cells.count - 1; c >= 0 && left.count > 0; c--) {
+        const struct cell cell = flow->cells.items[c];
+        if (region_overlap(cell.region, left) == 0)
+            continue;
+        if (!region_contains(left, cell.region)) {
+            PUSH(
+                arena, &flow->cells,
+                (struct cell){region_subtract(cell.region, left, arena), int_list_copy(cell.members, arena)});
+            flow->cells.items[c].region = region_intersect(cell.region, left, arena);
+        }
+        PUSH(arena, &flow->cells.items[c].members, holding->to);
+        left = region_subtract(left, cell.region, arena);
+    }
+    if (left.count > 0)
+        PUSH(arena, &flow->cells, (struct cell){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
+}
+
 void flow_route(struct plan *plan, int tensor, struct arena *arena)
 {
     struct arena scratch = {0};
     struct routing routing = {
         .plan = plan,
-        .tensor = &plan->mapping->workload->tensors.items[tensor],
+        .tensor = &plan->workload->tensors.items[tensor],
         .flow = &plan->flows[tensor],
         .arena = arena,
         .scratch = &scratch,
@@ -229,5 +260,8 @@ void flow_route(struct plan *plan, int tensor, struct arena *arena)
     }
     EACH (party, routing.parties)
         serve(&routing, party);
+    if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->regime.mode == MODE_TRAINING)
+        EACH (holding, routing.flow->moves)
+            add_to_cells(routing.flow, holding, arena);
     arena_free(&scratch);
 }

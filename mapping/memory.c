@@ -98,18 +98,6 @@ static bool works_in_place(const struct ledger *ledger, int layer, int shard)
            ledger->held_until[producer][demand->own_shard] == layer;
 }
 
-/* Two pieces are buffered. The first is charged as any input is, and its room is used again. */
-static int64_t ring_buffer_bytes(struct ledger *ledger, const struct spread *spread,
-                                 const struct shard *shard)
-{
-    int64_t largest[2] = {0, 0};
-    for (int phase = 0; phase < spread->phase_count; phase++)
-        largest[phase % 2] =
-            max_int64(largest[phase % 2],
-                      access_bytes(ledger->workload, shard_piece(spread, shard, phase, ledger->arena)));
-    return largest[0] + largest[1] - access_bytes(ledger->workload, shard->needs[spread->shared_input]);
-}
-
 static void charge_shard(struct ledger *ledger, int layer, int s)
 {
     const struct placement *placement = &ledger->plan->placements[layer];
@@ -121,11 +109,14 @@ static void charge_shard(struct ledger *ledger, int layer, int s)
     const int64_t held = tensor_bytes(output, region_volume(shard->held));
     add_stay(ledger, accelerator, CONTENT_ACTIVATIONS, held, layer + works_in_place(ledger, layer, s),
              ledger->held_until[layer][s]);
+    if (ledger->is_kept[spread->layer->output.tensor]) /* the outputs of the micro-batches before */
+        add_stay(ledger, accelerator, CONTENT_ACTIVATIONS,
+                 held * (ledger->plan->mapping->regime.microbatches - 1), 0, ledger->last_turn);
     add_stay(ledger, accelerator, CONTENT_BUFFERS, tensor_bytes(output, region_volume(shard->made)) - held,
              layer, layer);
     if (spread->shared_input != NONE)
-        add_stay(ledger, accelerator, CONTENT_BUFFERS, ring_buffer_bytes(ledger, spread, shard), layer,
-                 layer);
+        add_stay(ledger, accelerator, CONTENT_BUFFERS, shard_ring_buffer_bytes(spread, shard, ledger->arena),
+                 layer, layer);
     for (int input = 0; input < spread->layer->inputs.count; input++)
         if (shard_demand(placement, s, input) == NONE)
             add_stay(ledger, accelerator, CONTENT_BUFFERS,
@@ -190,7 +181,9 @@ static const struct memory_use *find_peaks(const struct ledger *ledger, struct a
 
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena)
 {
-    const struct workload *workload = plan->mapping->workload;
+    if (plan->mapping->regime.mode == MODE_TRAINING)
+        return memory_measure_training(plan, arena);
+    const struct workload *workload = plan->workload;
     struct arena scratch = {0};
     struct ledger ledger = {plan, workload, workload->layers.count - 1, .arena = &scratch};
     open_ledger(&ledger);
@@ -224,12 +217,19 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
         return true;
     const struct node *node = &mapping->platform->nodes.items[worst];
     const struct memory_use *use = &uses[worst];
-    return FAIL(error, ERROR_NO_ANSWER,
-                "%s runs out of memory at layer \"%s\": it needs %s bytes (%s of weights, %s of activations, "
-                "%s of buffers) and has %s; cut the layers finer, spread them over more accelerators, or "
-                "stream their weights",
-                node->name, mapping->workload->layers.items[use->layer].name,
-                count_text(use->peak_bytes).text, size_text(use->weight_bytes).text,
-                size_text(use->activation_bytes).text, size_text(use->buffer_bytes).text,
-                count_text(node->memory_bytes).text);
+    error_set(error, ERROR_NO_ANSWER,
+              "%s runs out of memory at layer \"%s\": it needs %s bytes (%s of weights, ", node->name,
+              mapping->workload->layers.items[use->layer].name, count_text(use->peak_bytes).text,
+              size_text(use->weight_bytes).text);
+    const bool trains = mapping->regime.mode == MODE_TRAINING;
+    if (trains)
+        error_append(error, "%s of gradients, %s of optimizer state, ", size_text(use->gradient_bytes).text,
+                     size_text(use->optimizer_bytes).text);
+    error_append(error,
+                 "%s of activations, %s of buffers) and has %s; cut the layers finer, spread them over more "
+                 "accelerators, or %s",
+                 size_text(use->activation_bytes).text, size_text(use->buffer_bytes).text,
+                 count_text(node->memory_bytes).text,
+                 trains ? "use more microbatches, recompute or zero" : "stream their weights");
+    return false;
 }

@@ -12,11 +12,17 @@ struct memory_use {
     int64_t weight_bytes;     /* resident */
     int64_t activation_bytes; /* inputs and outputs too */
     int64_t buffer_bytes;     /* streamed weights, shared shards in transit, partial sums */
-    int layer;                /* whose turn it is, or NONE on an accelerator that holds nothing */
+    int64_t gradient_bytes;   /* of the weights */
+    int64_t optimizer_bytes;
+    int microbatches; /* in training: the most whose activations it holds at once, counting each stage */
+    int layer;        /* whose turn it is, or NONE on an accelerator that holds nothing */
 };
 
 /* One for each accelerator. */
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena);
+
+/* What memory_measure does for a training step, where the schedule decides how long activations live. */
+const struct memory_use *memory_measure_training(const struct plan *plan, struct arena *arena);
 
 /* An ERROR_NO_ANSWER names the accelerator that is furthest over, the layer, and the bytes needed and there.
  */

@@ -1,24 +1,26 @@
 #include "mapping/plan.h"
 
+#include "sim/base/number.h"
+
 static void place_layer(struct plan *plan, int layer, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
     const struct assignment *assignment = &mapping->layers[layer];
     struct placement *placement = &plan->placements[layer];
     const int followed =
-        assignment->set == NONE ? followed_layer(mapping->workload, mapping->layers, layer) : NONE;
+        assignment->set == NONE ? followed_layer(plan->workload, mapping->layers, layer) : NONE;
 
     struct grid grid = grid_of_sharding(&assignment->sharding);
     if (followed != NONE) {
-        grid = grid_following(mapping->workload, mapping->layers, layer,
-                              &plan->placements[followed].spread.held);
+        grid =
+            grid_following(plan->workload, mapping->layers, layer, &plan->placements[followed].spread.held);
         placement->accelerators = plan->placements[followed].accelerators;
     } else {
         /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
     placement->spread =
-        spread_create(mapping->workload, mapping->layers, layer, &assignment->sharding, &grid, arena);
+        spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &grid, arena);
 }
 
 static int add_demand(struct plan *plan, int node, struct access access, int layer, int input,
@@ -52,7 +54,7 @@ static void add_demands(struct plan *plan, int layer, struct arena *arena)
 static void demand_outputs(struct plan *plan, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
-    const struct workload *workload = mapping->workload;
+    const struct workload *workload = plan->workload;
     for (int t = 0; t < workload->tensors.count; t++) {
         if (!workload->tensors.items[t].is_output)
             continue;
@@ -75,7 +77,7 @@ static void gate_streams(struct plan *plan, struct arena *arena)
     struct history *histories = NEW_ARRAY(arena, struct history, mapping->platform->accelerator_count);
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         histories[a] = (struct history){{{NONE, NONE}, {NONE, NONE}}};
-    for (int layer = 0; layer < mapping->workload->layers.count; layer++) {
+    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
         struct placement *placement = &plan->placements[layer];
         if (placement->spread.sharding.weights == WEIGHTS_STREAMED)
             placement->gates = NEW_ARRAY(arena, struct shard_id, placement->spread.shards.count);
@@ -89,11 +91,12 @@ static void gate_streams(struct plan *plan, struct arena *arena)
     }
 }
 
-struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
+static struct plan *plan_wave(const struct mapping *mapping, const struct staging *staging, int wave,
+                              struct arena *arena)
 {
-    const struct workload *workload = mapping->workload;
+    const struct workload *workload = mapping->waves[wave].workload;
     struct plan *plan = NEW(arena, struct plan);
-    plan->mapping = mapping;
+    *plan = (struct plan){mapping, workload, staging};
     plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
     plan->flows = NEW_ARRAY(arena, struct flow, workload->tensors.count);
     for (int layer = 0; layer < workload->layers.count; layer++) {
@@ -108,4 +111,26 @@ struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
         flow_route(plan, tensor, arena);
     gate_streams(plan, arena);
     return plan;
+}
+
+struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
+{
+    const struct staging *staging = staging_create(mapping, arena);
+    struct plan *plan = plan_wave(mapping, staging, 0, arena);
+    if (mapping->waves[1].count > 0)
+        plan->next = plan_wave(mapping, staging, 1, arena);
+    return plan;
+}
+
+const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena)
+{
+    int64_t *bytes = NEW_ARRAY(arena, int64_t, plan->mapping->platform->accelerator_count);
+    for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
+        EACH (cell, plan->flows[tensor].cells) {
+            const int64_t whole = access_bytes(plan->workload, (struct access){tensor, cell->region});
+            EACH (member, cell->members)
+                bytes[*member] += are_shared ? divide_up(whole, cell->members.count) : whole;
+        }
+    }
+    return bytes;
 }

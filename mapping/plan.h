@@ -4,6 +4,7 @@
 #pragma once
 
 #include "mapping/spread.h"
+#include "mapping/stage.h"
 
 /* One node's need of part of a tensor, and what meets it. */
 struct demand {
@@ -31,10 +32,17 @@ struct gather {
     struct region region;
 };
 
+/* Part of a weight, with all the accelerators that hold it: they must add up their gradients. */
+struct cell {
+    struct region region;
+    int_list members;
+};
+
 struct flow {
     LIST(struct demand) demands;
     LIST(struct move) moves;
     LIST(struct gather) gathers;
+    LIST(struct cell) cells; /* of a weight, in training */
 };
 
 struct shard_id {
@@ -49,13 +57,21 @@ struct placement {
         *gates; /* by shard, if weights are streamed: whose end frees their buffer; or layer NONE */
 };
 
+/* Of one micro-batch. */
 struct plan {
     const struct mapping *mapping;
+    const struct workload *workload; /* at the micro-batch's size */
+    const struct staging *staging;
+    const struct plan *next;      /* of the second wave, or NULL */
     struct placement *placements; /* by layer */
     struct flow *flows;           /* by tensor */
 };
 
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena);
+
+/* In training, by accelerator: the bytes of the weights that it holds, or of its share among their holders.
+ */
+const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena);
 
 static inline int shard_accelerator(const struct placement *placement, int shard)
 {
@@ -73,5 +89,5 @@ static inline int shard_demand(const struct placement *placement, int shard, int
 int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
                    const int64_t *assigned_bytes, int receiver);
 
-/* Fills in the moves and gathers of a flow whose demands are all there. */
+/* Fills in the rest of a flow whose demands are all there. */
 void flow_route(struct plan *plan, int tensor, struct arena *arena);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mapping/file.h"
+#include "mapping/regime_file.h"
 #include "mapping/spread.h"
 #include "mapping/words.h"
 #include "sim/base/keys.h"
@@ -45,6 +46,7 @@ struct entry_fields {
     enum reduction reduction;
     enum gathering gathering;
     enum residence weights;
+    bool recompute, checkpoint;
 };
 
 static const struct key entry_keys[] = {
@@ -56,6 +58,8 @@ static const struct key entry_keys[] = {
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_words},
     {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = residence_words},
+    {"recompute", KEY_BOOL, offsetof(struct entry_fields, recompute)},
+    {"checkpoint", KEY_BOOL, offsetof(struct entry_fields, checkpoint)},
     {0},
 };
 
@@ -77,6 +81,7 @@ struct reader {
     struct place *design_places; /* where each accelerator got its design */
     bool *is_cut;                /* by layer: whether its entry has more than a name */
     const struct setting *sets;
+    bool recompute; /* unless an entry says otherwise */
     LIST(struct wildcard) wildcards;
     struct arena *arena;
     struct error *error;
@@ -165,8 +170,20 @@ static bool read_sharding(struct reader *reader, const struct entry *entry, cons
                                           &sharding->shared_dimension, reader->error)) &&
            (!fields->scatter ||
             find_dimension(layer, fields->scatter, setting_place(entry->setting, "scatter"),
-                           &sharding->scatter_dimension, reader->error)) &&
-           sharding_check(reader->mapping->workload, layer, sharding, entry->setting->place, reader->error);
+                           &sharding->scatter_dimension, reader->error));
+}
+
+/* The smallest micro-batch is the hardest to cut. */
+static bool check_sharding(struct reader *reader, int layer, struct place place)
+{
+    const struct mapping *mapping = reader->mapping;
+    const struct workload *workload = mapping->waves[mapping->waves[1].count > 0].workload;
+    if (sharding_check(workload, &workload->layers.items[layer], &mapping->layers[layer].sharding, place,
+                       reader->error))
+        return true;
+    if (mapping->regime.microbatches > 1)
+        error_append(reader->error, " (in a micro-batch of %" PRId64 ")", workload->batch);
+    return false;
 }
 
 static bool assign(struct reader *reader, const struct entry *entry, int layer, struct place place)
@@ -179,7 +196,10 @@ static bool assign(struct reader *reader, const struct entry *entry, int layer, 
     assignment->set = entry->set;
     reader->layer_places[layer] = place;
     reader->is_cut[layer] = entry->setting->children.count > 1;
-    return read_sharding(reader, entry, nest, &assignment->sharding);
+    assignment->recompute = entry->fields.recompute;
+    assignment->checkpoint = entry->fields.checkpoint;
+    return read_sharding(reader, entry, nest, &assignment->sharding) &&
+           check_sharding(reader, layer, entry->setting->place);
 }
 
 static bool refuse_layer(struct reader *reader, const char *name, struct place place)
@@ -220,12 +240,19 @@ static bool read_name(struct reader *reader, const struct entry *entry, const st
 
 static bool read_entry(struct reader *reader, const struct setting *setting, int set)
 {
-    struct entry entry = {setting, .set = set};
+    struct entry entry = {setting, {.recompute = reader->recompute}, set};
     if (!keys_read(setting, entry_keys, &entry.fields, reader->arena, reader->error))
         return false;
     if (entry.fields.scatter && entry.fields.reduction != REDUCTION_SCATTER)
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
+    const bool trains = reader->mapping->regime.mode == MODE_TRAINING;
+    if (entry.fields.weights == WEIGHTS_STREAMED && trains)
+        return FAIL_AT(
+            reader->error, setting_place(setting, "weights"),
+            "streamed weights cannot be trained; keep them resident, and save memory with zero = 3");
+    if ((entry.fields.recompute || entry.fields.checkpoint) && !trains)
+        return FAIL_AT(reader->error, setting->place, "only training recomputes; add mode = \"training\"");
     if (entry.fields.weights == WEIGHTS_STREAMED && reader->mapping->platform->host == NONE)
         return FAIL_AT(reader->error, setting_place(setting, "weights"),
                        "%s has no host to stream weights from; give it one, or keep the weights resident",
@@ -380,9 +407,10 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
                       const struct platform *platform)
 {
     struct mapping_fields fields = {0};
-    if (!keys_read(root, mapping_keys, &fields, reader->arena, reader->error))
-        return false;
     reader->mapping = mapping_create(workload, platform, reader->arena);
+    if (!regime_read(root, (struct key_target){mapping_keys, &fields}, reader->mapping, &reader->recompute,
+                     reader->arena, reader->error))
+        return false;
     reader->mapping->overlap = fields.overlap;
     reader->layer_places = NEW_ARRAY(reader->arena, struct place, workload->layers.count);
     reader->design_places = NEW_ARRAY(reader->arena, struct place, platform->accelerator_count);

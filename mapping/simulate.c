@@ -1,13 +1,58 @@
 #include "mapping/simulate.h"
 
+#include <math.h>
+
 #include "mapping/bound.h"
 #include "mapping/check.h"
+
+static bool stream_latency(const struct mapping *mapping, int microbatches, enum detail detail,
+                           double *latency_s, struct error *error)
+{
+    struct mapping stream = *mapping;
+    stream.regime.microbatches = stream.waves[0].count = microbatches;
+    stream.waves[1].count = 0;
+    struct arena arena = {0};
+    struct timeline timeline = {0};
+    const struct task_graph *graph = plan_lower(plan_create(&stream, &arena), TASKS_UNNAMED, &arena)->graph;
+    const bool ran =
+        replay(graph, mapping->platform, &(struct replay_options){detail}, &timeline, &arena, error);
+    *latency_s = timeline.latency_s;
+    arena_free(&arena);
+    return ran;
+}
+
+bool mapping_steady_rate(const struct mapping *mapping, enum detail detail, double *samples_per_s,
+                         struct error *error)
+{
+    struct arena arena = {0};
+    const int count = 2 * staging_create(mapping, &arena)->stages.count + 2;
+    arena_free(&arena);
+    double shorter_s = 0;
+    double longer_s = 0;
+    if (!stream_latency(mapping, count, detail, &shorter_s, error) ||
+        !stream_latency(mapping, 2 * count, detail, &longer_s, error))
+        return false;
+    *samples_per_s = (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
+    return true;
+}
+
+static double bubble_of(const struct timeline *timeline, int accelerator_count)
+{
+    double compute_s = 0;
+    int in_use = 0;
+    for (int a = 0; a < accelerator_count; a++) {
+        compute_s += timeline->accelerators[a].compute_s;
+        in_use += timeline->accelerators[a].compute_s > 0;
+    }
+    return in_use > 0 ? fmax(0, 1 - compute_s / in_use / timeline->latency_s) : 0;
+}
 
 bool mapping_simulate(const struct mapping *mapping, const struct replay_options *options,
                       struct simulation *simulation, struct arena *arena, struct error *error)
 {
     const struct plan *plan = plan_create(mapping, arena);
-    *simulation = (struct simulation){.mapping = mapping, .memory = memory_measure(plan, arena)};
+    *simulation = (struct simulation){
+        .mapping = mapping, .staging = plan->staging, .memory = memory_measure(plan, arena)};
     if (!memory_fits(mapping, simulation->memory, error))
         return false;
     simulation->lowered = plan_lower(plan, TASKS_NAMED, arena);
@@ -20,7 +65,11 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
     struct timeline uncontended;
     if (!replay(simulation->graph, mapping->platform, &alone, &uncontended, arena, error))
         return false;
+    const bool trains = mapping->regime.mode == MODE_TRAINING;
     simulation->latency_no_contention_s = uncontended.latency_s;
-    simulation->lower_bound_s = latency_bound_s(mapping->workload, mapping->platform);
-    return true;
+    simulation->lower_bound_s =
+        (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+    simulation->bubble = bubble_of(&simulation->timeline, mapping->platform->accelerator_count);
+    return trains || mapping->regime.microbatches == 1 ||
+           mapping_steady_rate(mapping, simulation->timeline.detail, &simulation->steady_per_s, error);
 }

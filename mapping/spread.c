@@ -138,6 +138,15 @@ struct access shard_piece(const struct spread *spread, const struct shard *shard
     return input_access(spread, spread->shared_input, &tile, arena);
 }
 
+int64_t shard_ring_buffer_bytes(const struct spread *spread, const struct shard *shard, struct arena *scratch)
+{
+    int64_t largest[2] = {0, 0};
+    for (int phase = 0; phase < spread->phase_count; phase++)
+        largest[phase % 2] = max_int64(
+            largest[phase % 2], access_bytes(spread->workload, shard_piece(spread, shard, phase, scratch)));
+    return largest[0] + largest[1] - access_bytes(spread->workload, shard->needs[spread->shared_input]);
+}
+
 int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard)
 {
     const struct layer *layer = spread->layer;

@@ -40,6 +40,10 @@ struct tile shard_phase(const struct spread *spread, const struct shard *shard, 
 struct access shard_piece(const struct spread *spread, const struct shard *shard, int phase,
                           struct arena *arena);
 
+/* Two pieces are buffered. This is what they take beyond the first piece, whose room is used again. */
+int64_t shard_ring_buffer_bytes(const struct spread *spread, const struct shard *shard,
+                                struct arena *scratch);
+
 /* What the shard contributes to its team's exchange of statistics. */
 int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mapping/file.h"
+#include "mapping/regime_file.h"
 #include "mapping/words.h"
 #include "sim/base/file.h"
 
@@ -109,21 +110,38 @@ static name_list layer_names(const struct workload *workload, int_list layers, s
     return patterns;
 }
 
+static bool recomputes_all(const struct mapping *mapping)
+{
+    for (int l = 0; l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].set != NONE && !mapping->layers[l].recompute)
+            return false;
+    return mapping->regime.mode == MODE_TRAINING;
+}
+
+static const char *assignment_text(const struct mapping *mapping, int layer, struct arena *arena)
+{
+    const struct assignment *assignment = &mapping->layers[layer];
+    return arena_printf(arena, "%d%d%s", assignment->recompute, assignment->checkpoint,
+                        sharding_text(&mapping->workload->layers.items[layer], &assignment->sharding, arena));
+}
+
 static void add_layers(struct setting *group, const struct mapping *mapping, int set, struct arena *arena)
 {
     const struct workload *workload = mapping->workload;
     struct groups alike = {0};
     for (int l = 0; l < workload->layers.count; l++)
         if (mapping->layers[l].set == set)
-            add_to_group(&alike,
-                         sharding_text(&workload->layers.items[l], &mapping->layers[l].sharding, arena), l,
-                         arena);
+            add_to_group(&alike, assignment_text(mapping, l, arena), l, arena);
     struct setting *list = setting_add(group, "layers", SETTING_LIST, arena);
     EACH (layers, alike.lists) {
         struct setting *entry = setting_add(list, NULL, SETTING_GROUP, arena);
         const int first = layers->items[0];
         add_names(entry, "name", layer_names(workload, *layers, arena), arena);
         add_sharding(entry, &workload->layers.items[first], &mapping->layers[first].sharding, arena);
+        if (mapping->layers[first].recompute && !recomputes_all(mapping))
+            setting_add_bool(entry, "recompute", true, arena);
+        if (mapping->layers[first].checkpoint)
+            setting_add_bool(entry, "checkpoint", true, arena);
     }
 }
 
@@ -147,6 +165,7 @@ static void add_designs(struct setting *group, const struct mapping *mapping, in
 struct setting *mapping_to_settings(const struct mapping *mapping, struct arena *arena)
 {
     struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
+    regime_write(root, &mapping->regime, recomputes_all(mapping), arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
     struct setting *sets = setting_add(root, "sets", SETTING_LIST, arena);

@@ -21,6 +21,11 @@ static struct outcome outcome_of(const struct simulation *simulation)
                             simulation->memory};
 }
 
+static double samples_per_s(const struct simulation *simulation)
+{
+    return (double)simulation->mapping->workload->batch / simulation->timeline.latency_s;
+}
+
 static void report_title(const struct page *page, const struct mapping *mapping,
                          const struct finding *finding)
 {
@@ -74,6 +79,28 @@ static void summary_add_estimate(struct grid *summary, const struct search_resul
     GRID_ROW(summary, "Estimate", time_text(result->estimate_s).text, remark);
 }
 
+static void summary_add_regime(struct grid *summary, const struct simulation *simulation)
+{
+    struct arena *arena = summary->page->arena;
+    const struct regime *regime = &simulation->mapping->regime;
+    const bool trains = regime->mode == MODE_TRAINING;
+    if (trains || simulation->steady_per_s > 0)
+        GRID_ROW(summary, "Throughput",
+                 arena_printf(arena, "%.4g/s", trains ? samples_per_s(simulation) : simulation->steady_per_s),
+                 trains ? "samples, in training" : "samples, once the pipeline is full");
+    if (!trains && regime->microbatches == 1)
+        return;
+    const char *order = trains && regime->microbatches > 1
+                            ? arena_printf(arena, ", %s", schedule_names[regime->schedule])
+                            : "";
+    const char *zero = regime->zero != ZERO_NONE ? arena_printf(arena, ", ZeRO %d", (int)regime->zero) : "";
+    GRID_ROW(summary, "Bubble", text_percent(simulation->bubble, 1, arena),
+             arena_printf(arena, "of the time without compute; %s, %s micro-batch%s%s%s%s",
+                          text_counted(simulation->staging->stages.count, "stage", arena),
+                          count_text(regime->microbatches).text, regime->microbatches == 1 ? "" : "es", order,
+                          zero, simulation->staging->segments.count > 0 ? ", recomputing" : ""));
+}
+
 static double fullness(const struct simulation *simulation, int accelerator)
 {
     int64_t memory_bytes = simulation->mapping->platform->nodes.items[accelerator].memory_bytes;
@@ -108,6 +135,7 @@ void report_simulation(const struct page *page, const struct simulation *simulat
     summary_add_bound(&summary, latency_s, simulation->lower_bound_s);
     if (finding)
         summary_add_estimate(&summary, &finding->result);
+    summary_add_regime(&summary, simulation);
     summary_add_contention(&summary, &outcome);
     summary_add_memory(&summary, simulation);
     grid_print(&summary, ALL_ROWS);
@@ -136,6 +164,13 @@ void record_simulation(struct record root, const struct simulation *simulation, 
     record_workload_heading(root, simulation->mapping->workload);
     record_latency(root, &outcome);
     record_real(root, "lower_bound_s", simulation->lower_bound_s);
+    record_text(root, "mode", mode_names[simulation->mapping->regime.mode]);
+    record_integer(root, "microbatches", simulation->mapping->regime.microbatches);
+    record_integer(root, "stages", simulation->staging->stages.count);
+    record_real(root, "bubble", simulation->bubble);
+    record_real(root, "throughput_per_s", samples_per_s(simulation));
+    if (simulation->steady_per_s > 0)
+        record_real(root, "steady_throughput_per_s", simulation->steady_per_s);
     if (finding)
         record_finding(root, finding);
     record_usage(root, &outcome);

@@ -160,6 +160,9 @@ static void record_accelerator(struct record entry, const struct outcome *outcom
     record_integer(entry, "weight_bytes", memory->weight_bytes);
     record_integer(entry, "activation_bytes", memory->activation_bytes);
     record_integer(entry, "buffer_bytes", memory->buffer_bytes);
+    record_integer(entry, "gradient_bytes", memory->gradient_bytes);
+    record_integer(entry, "optimizer_bytes", memory->optimizer_bytes);
+    record_integer(entry, "microbatches_held", memory->microbatches);
 }
 
 static void record_channel(struct record entry, const struct outcome *outcome, int channel)

@@ -53,10 +53,11 @@ static void assign_blame(const struct lowered *lowered, const struct timeline *t
                 platform_route(mapping->platform, task->transfer.from, task->transfer.to);
             time_s += fmax(0, time_s - route->latency_s - (double)task->transfer.bytes / route->bytes_per_s);
         }
-        const int layer = origin->layer != NONE
-                              ? origin->layer
-                              : mapping->workload->tensors.items[origin->data.tensor].producer;
-        blame_s[layer] += (float)time_s;
+        const int layer = origin->kind == ORIGIN_MOVE && origin->layer == NONE
+                              ? mapping->workload->tensors.items[origin->data.tensor].producer
+                              : origin->layer;
+        if (layer != NONE)
+            blame_s[layer] += (float)time_s;
     }
 }
 
@@ -97,7 +98,16 @@ static bool should_stop(void *context)
 static int number_mapping(struct judge *judge, const struct mapping *mapping)
 {
     description *words = &judge->words;
-    describe_word(words, mapping->sets.count, judge->arena);
+    const struct regime *regime = &mapping->regime;
+    const int_list settings = {(int[]){(int)regime->mode, regime->microbatches, (int)regime->schedule,
+                                       (int)regime->optimizer, (int)regime->zero, mapping->overlap,
+                                       mapping->sets.count},
+                               7};
+    describe_list(words, settings, judge->arena);
+    describe_word(words, regime->bucket_bytes, judge->arena);
+    for (const char *letter = regime->algorithm ? collective_algorithm_name(regime->algorithm) : ""; *letter;
+         letter++)
+        describe_word(words, -(int64_t)*letter, judge->arena);
     EACH (set, mapping->sets) {
         describe_list(words, *set, judge->arena);
         EACH (accelerator, *set)
@@ -106,7 +116,9 @@ static int number_mapping(struct judge *judge, const struct mapping *mapping)
     for (int l = 0; l < mapping->workload->layers.count; l++) {
         if (mapping->layers[l].set == NONE)
             continue;
-        describe_word(words, (int64_t)l * mapping->sets.count + mapping->layers[l].set, judge->arena);
+        const int64_t place = (int64_t)l * mapping->sets.count + mapping->layers[l].set;
+        describe_word(words, (place * 2 + mapping->layers[l].recompute) * 2 + mapping->layers[l].checkpoint,
+                      judge->arena);
         describe_sharding(words, &mapping->layers[l].sharding, judge->arena);
     }
     return identify(&judge->known, words, judge->arena);

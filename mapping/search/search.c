@@ -219,9 +219,10 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .arena = &own,
     };
     const bool found = run_method(&search, method, error);
-    result->mapping = found ? mapping_copy(result->mapping, arena) : NULL;
+    struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
+    result->mapping = kept && mapping_set_regime(kept, &kept->regime, arena, error) ? kept : NULL;
     estimator_free(search.estimator);
     arena_free(&judge.best_arena);
     arena_free(&own);
-    return found;
+    return result->mapping != NULL;
 }

@@ -47,6 +47,11 @@ const struct collective_algorithm *collective_find_algorithm(const char *name, s
     return NULL;
 }
 
+const char *collective_algorithm_name(const struct collective_algorithm *algorithm)
+{
+    return algorithm->name;
+}
+
 static const struct collective_algorithm *usual_algorithm(enum collective_kind kind)
 {
     int row = 0;

@@ -30,6 +30,8 @@ extern const char *const collective_kind_names[]; /* by enum collective_kind; en
 /* NULL, with an error that suggests a name, if there is none such. */
 const struct collective_algorithm *collective_find_algorithm(const char *name, struct error *error);
 
+const char *collective_algorithm_name(const struct collective_algorithm *algorithm);
+
 /* The one that the collective names, or its kind's usual one. */
 const struct collective_algorithm *collective_algorithm_of(const struct collective *collective);
 

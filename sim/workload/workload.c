@@ -51,7 +51,7 @@ struct reader {
     const char *until; /* NULL for the whole network */
 };
 
-static const struct dtype *find_dtype(const char *name, struct place place, struct error *error)
+const struct dtype *dtype_find(const char *name, struct place place, struct error *error)
 {
     const char *known[LENGTH(dtypes)];
     for (int i = 0; i < LENGTH(dtypes); i++) {
@@ -316,9 +316,9 @@ static bool read_header(const struct setting *root, const struct workload_option
     struct workload *workload = builder->workload;
     workload->file = root->place.file ? root->place.file : "workload";
     workload->name = header.name ? header.name : file_stem(workload->file, builder->arena);
-    workload->dtype = find_dtype(header.dtype, setting_place(root, "dtype"), builder->error);
+    workload->dtype = dtype_find(header.dtype, setting_place(root, "dtype"), builder->error);
     if (workload->dtype && options && options->dtype)
-        workload->dtype = find_dtype(options->dtype, (struct place){0}, builder->error);
+        workload->dtype = dtype_find(options->dtype, (struct place){0}, builder->error);
     *source = header.source;
     source->outputs_place = setting_place(root, "outputs");
     return workload->dtype != NULL;

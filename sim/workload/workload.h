@@ -134,6 +134,9 @@ struct workload *workload_from_settings(const struct setting *root, const struct
 struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
                                    struct error *error);
 
+/* NULL, with an error at `place`, if there is none such. */
+const struct dtype *dtype_find(const char *name, struct place place, struct error *error);
+
 /* A layer's index, or NONE. */
 int workload_find_layer(const struct workload *workload, const char *name);
 int layer_find_dimension(const struct layer *layer, const char *name);

@@ -233,3 +233,32 @@ struct mapping *random_mapping(struct random *random, const struct workload *wor
     }
     return mapping;
 }
+
+void randomise_regime(struct random *random, struct mapping *mapping)
+{
+    struct regime regime = regime_inference();
+    regime.microbatches = random_between(random, 1, 4);
+    if (random_chance(random, 0.8)) {
+        regime.mode = MODE_TRAINING;
+        regime.schedule = (enum schedule)random_below(random, 3);
+        regime.zero = (enum zero)random_below(random, 4);
+        regime.bucket_bytes = random_below(random, 400);
+    }
+    struct error error = {0};
+    ASSERT_OK(mapping_set_regime(mapping, &regime, test_arena(), &error), error);
+    const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
+    const double recompute_chance = regime.mode == MODE_TRAINING ? 0.5 * random_below(random, 3) : 0;
+    for (int l = 0; l < smallest->layers.count; l++) {
+        struct assignment *assignment = &mapping->layers[l];
+        if (assignment->set == NONE)
+            continue;
+        while (!sharding_check(smallest, &smallest->layers.items[l], &assignment->sharding, (struct place){0},
+                               NULL))
+            assignment->sharding = draw_sharding(random, &smallest->layers.items[l],
+                                                 mapping->sets.items[assignment->set].count, false);
+        if (regime.mode == MODE_TRAINING)
+            assignment->sharding.weights = WEIGHTS_RESIDENT;
+        assignment->recompute = random_chance(random, recompute_chance);
+        assignment->checkpoint = assignment->recompute && random_chance(random, 0.3);
+    }
+}

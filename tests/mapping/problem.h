@@ -68,5 +68,7 @@ struct search_result search_of(const struct workload *workload, const struct pla
 /* A DAG of every kind of layer; any connected graph of 2 to 6 unlike accelerators; any legal mapping. */
 const struct workload *random_workload(struct random *random);
 const struct platform *random_platform(struct random *random);
+/* Gives a random mapping micro-batches and, most often, training with any of its options. */
+void randomise_regime(struct random *random, struct mapping *mapping);
 struct mapping *random_mapping(struct random *random, const struct workload *workload,
                                const struct platform *platform);

@@ -1,0 +1,216 @@
+/* Each wave is checked on its own: its tasks in graph order, and then that nothing is missing. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mapping/check/checker.h"
+
+static bool is_within(const struct layer *layer, const struct tile *tile)
+{
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (tile->spans[d].begin < 0 || span_size(tile->spans[d]) <= 0 ||
+            tile->spans[d].end > layer->dimensions[d].size)
+            return false;
+    return true;
+}
+
+/* Distinct tiles that lie within the nest, do not meet and have its volume cover it exactly once. */
+static bool check_tiling(struct checker *checker, int layer)
+{
+    const struct layer *nest = &checker->workload->layers.items[layer];
+    const struct assignment *assignment = &checker->mapping->layers[layer];
+    if (nest->work == WORK_VIEW && assignment->set == NONE)
+        return true;
+    arena_clear(&checker->scratch);
+    LIST(const struct tile *) tiles = {0};
+    int *copies = NEW_ARRAY(&checker->scratch, int, checker->shards[PASS_FORWARD][layer].count); /* by tile */
+    struct table seen = {0};
+    int64_t volume = 0;
+    EACH (shard, checker->shards[PASS_FORWARD][layer]) {
+        const struct tile *tile = origin_of(checker, *shard)->tile;
+        const int known = table_get(&seen, tile, sizeof *tile);
+        if (known != NONE) {
+            copies[known]++;
+            continue;
+        }
+        EACH (other, tiles)
+            if (tiles_meet(nest, *other, tile))
+                return reject_named(checker, nest->name, "has shards that overlap");
+        if (!is_within(nest, tile))
+            return reject_named(checker, nest->name, "has a shard outside its nest");
+        table_put(&seen, &checker->scratch, tile, sizeof *tile, tiles.count);
+        copies[tiles.count] = 1;
+        PUSH(&checker->scratch, &tiles, tile);
+        volume += tile_volume(nest, tile);
+    }
+    const struct tile whole = tile_whole(nest);
+    if (volume != tile_volume(nest, &whole))
+        return reject_named(checker, nest->name, "is not covered by its shards");
+    for (int t = 0; t < tiles.count; t++)
+        if (assignment->set != NONE && copies[t] != assignment->sharding.replicas)
+            return reject_named(checker, nest->name, "does not have the replicas declared");
+    return true;
+}
+
+/* With a host, an output must end there; without, each part must be whole on some accelerator. */
+static bool check_output(struct checker *checker, int tensor)
+{
+    const struct platform *platform = checker->mapping->platform;
+    const struct tensor *output = &checker->workload->tensors.items[tensor];
+    struct access left =
+        behind_views(checker, (struct access){tensor, region_whole(&output->shape, &checker->scratch)});
+    if (checker->workload->tensors.items[left.tensor].producer == NONE)
+        return true;
+    for (int node = 0; node < platform->nodes.count && left.region.count > 0; node++)
+        if (platform->host == NONE || node == platform->host)
+            EACH (fact, *facts_of(checker, &checker->values, left.tensor, node))
+                left.region = region_subtract(left.region, fact->region, &checker->scratch);
+    return left.region.count == 0 ||
+           reject_named(checker, output->name, "is an output that is never complete");
+}
+
+/* A later pass runs the same tiles on the same accelerators as the forward one. */
+static bool check_repetition(struct checker *checker, int layer, enum pass pass, bool is_expected)
+{
+    const struct layer *nest = &checker->workload->layers.items[layer];
+    const int_list forward = checker->shards[PASS_FORWARD][layer];
+    const int_list again = checker->shards[pass][layer];
+    bool is_same = again.count == (is_expected ? forward.count : 0);
+    for (int s = 0; is_same && s < again.count; s++) {
+        const struct origin *first = origin_of(checker, forward.items[s]);
+        const struct origin *second = origin_of(checker, again.items[s]);
+        is_same = first->accelerator == second->accelerator &&
+                  memcmp(first->tile, second->tile, sizeof *first->tile) == 0;
+    }
+    return is_same || reject_named(checker, nest->name,
+                                   "does not run its forward shards again where it must, and only there");
+}
+
+static bool check_layer(struct checker *checker, int layer)
+{
+    const struct tensor *output =
+        &checker->workload->tensors.items[checker->workload->layers.items[layer].output.tensor];
+    EACH (exchange, checker->exchanges[layer])
+        if (!check_exchange(checker, layer, *exchange))
+            return false;
+    return check_tiling(checker, layer) &&
+           check_repetition(checker, layer, PASS_RECOMPUTE,
+                            checker->lowered->staging->layer_segments[layer] != NONE) &&
+           check_repetition(checker, layer, PASS_BACKWARD,
+                            checker->mapping->regime.mode == MODE_TRAINING && output->has_gradient);
+}
+
+static bool check_task(struct checker *checker, int task)
+{
+    arena_clear(&checker->scratch);
+    const struct origin *origin = origin_of(checker, task);
+    const int repeats = origin->pass == PASS_UPDATE ? 1 : checker->mapping->waves[origin->wave].count;
+    if (task_repeats(checker->lowered->graph, task) != repeats)
+        return reject(checker, task, "does not run once for each micro-batch");
+    EACH (before, checker->before[task])
+        if (*before >= task)
+            return reject(checker, task, "waits for a later task");
+    switch (origin->kind) {
+    case ORIGIN_SHARD:
+        return check_shard(checker, task);
+    case ORIGIN_MOVE:
+        return check_move(checker, task);
+    case ORIGIN_GATHER:
+        return check_gather(checker, task);
+    case ORIGIN_REDUCTION:
+        return check_reduction(checker, task);
+    case ORIGIN_STATISTICS:
+        PUSH(checker->arena, &checker->exchanges[origin->layer], task);
+        return checker->tasks[task].kind == TASK_COLLECTIVE || reject(checker, task, "exchanges nothing");
+    case ORIGIN_GRADIENT_MOVE:
+    case ORIGIN_GRADIENT_RING:
+        return note_gradient_carrier(checker, task);
+    case ORIGIN_WEIGHTS:
+        return check_weight_gather(checker, task);
+    case ORIGIN_GATE:
+    case ORIGIN_BUCKET:
+    case ORIGIN_UPDATE:
+        return true;
+    }
+    return false;
+}
+
+static bool accept_holdings(struct checker *checker)
+{
+    EACH (holding, checker->lowered->holdings) {
+        const struct tensor *tensor = &checker->workload->tensors.items[holding->data.tensor];
+        if (tensor->kind == TENSOR_ACTIVATION ||
+            (tensor->kind == TENSOR_INPUT && checker->mapping->platform->host != NONE))
+            return reject_named(checker, tensor->name, "cannot be there beforehand");
+        struct access data = holding->data;
+        if (checker->mapping->regime.zero == ZERO_WEIGHTS)
+            data.region = unshared_part(checker, holding);
+        if (holding->wave == checker->wave)
+            add_fact(checker, holding->accelerator, data, NONE);
+    }
+    return true;
+}
+
+static bool check_wave(struct checker *checker)
+{
+    const struct workload *workload = checker->workload;
+    for (int pass = 0; pass < PASS_UPDATE; pass++)
+        checker->shards[pass] = NEW_ARRAY(checker->arena, int_list, workload->layers.count);
+    checker->exchanges = NEW_ARRAY(checker->arena, int_list, workload->layers.count);
+    if (!note_buckets(checker) || !accept_holdings(checker))
+        return false;
+    for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
+        if (is_in_wave(checker, task) && !check_task(checker, task))
+            return false;
+    for (int layer = 0; layer < workload->layers.count; layer++)
+        if (!check_layer(checker, layer))
+            return false;
+    for (int tensor = 0; tensor < workload->tensors.count; tensor++)
+        if (workload->tensors.items[tensor].is_output && !check_output(checker, tensor))
+            return false;
+    return checker->mapping->regime.mode != MODE_TRAINING ||
+           (check_gradients(checker) && check_update(checker));
+}
+
+static int rising(const void *first, const void *second)
+{
+    return *(const int *)first - *(const int *)second;
+}
+
+/* A wait counts if it holds for every instance: in the same micro-batch, or for all of them. */
+static const int_list *find_waits(const struct task_graph *graph, struct arena *arena)
+{
+    int_list *before = NEW_ARRAY(arena, int_list, graph->tasks.count);
+    EACH (dependency, graph->dependencies)
+        if (dependency->lag == LAG_ALL ||
+            (dependency->lag == 0 &&
+             task_repeats(graph, dependency->before) == task_repeats(graph, dependency->after)))
+            PUSH(arena, &before[dependency->after], dependency->before);
+    for (int task = 0; task < graph->tasks.count; task++)
+        if (before[task].count > 1)
+            qsort(before[task].items, (size_t)before[task].count, sizeof(int), rising);
+    return before;
+}
+
+bool lowered_check(const struct lowered *lowered, struct error *error)
+{
+    struct arena arena = {0};
+    const int_list *before = find_waits(lowered->graph, &arena);
+    bool sound = true;
+    for (int wave = 0; sound && wave < 2 && lowered->mapping->waves[wave].count > 0; wave++) {
+        struct checker checker = {
+            .lowered = lowered,
+            .mapping = lowered->mapping,
+            .wave = wave,
+            .workload = lowered->mapping->waves[wave].workload,
+            .tasks = lowered->graph->tasks.items,
+            .before = before,
+            .visited = NEW_ARRAY(&arena, int, lowered->graph->tasks.count),
+            .arena = &arena,
+            .error = error,
+        };
+        sound = check_wave(&checker);
+        arena_free(&checker.scratch);
+    }
+    arena_free(&arena);
+    return sound;
+}

@@ -1,0 +1,142 @@
+/* A backward shard makes a gradient for what it read. The checker follows that from node to node, through the
+ * transfers and collectives that wait for it, and proves that it reaches every shard that had a part in
+ * making what was read. */
+#include "mapping/check/checker.h"
+
+/* Part of one shard's gradient is on `node` once `task` has ended. */
+struct arrival {
+    int node, task;
+    struct region region;
+};
+
+typedef LIST(struct arrival) arrival_list;
+
+static void add_carrier(struct checker *checker, int node, int task, struct region region)
+{
+    fact_list *carriers = facts_of(checker, &checker->carriers, origin_of(checker, task)->data.tensor, node);
+    PUSH(checker->arena, carriers, (struct fact){task, region});
+}
+
+bool note_gradient_carrier(struct checker *checker, int task)
+{
+    const struct origin *origin = origin_of(checker, task);
+    const struct task *carrier = &checker->tasks[task];
+    const bool is_move = origin->kind == ORIGIN_GRADIENT_MOVE;
+    if (carrier->kind != (is_move ? TASK_TRANSFER : TASK_COLLECTIVE) ||
+        (is_move ? carrier->transfer.bytes : carrier->collective.bytes) != bytes_of(checker, origin->data))
+        return reject(checker, task, "does not carry the gradient that it claims");
+    if (is_move)
+        add_carrier(checker, carrier->transfer.from, task, origin->data.region);
+    for (int m = 0; !is_move && m < carrier->collective.member_count; m++)
+        add_carrier(checker, carrier->collective.members[m], task,
+                    carrier->collective.kind == COLLECTIVE_ALL_GATHER ? origin->parts[m]
+                                                                      : origin->data.region);
+    return true;
+}
+
+static void carry(struct checker *checker, arrival_list *arrivals, int task, struct region region)
+{
+    const struct task *carrier = &checker->tasks[task];
+    if (carrier->kind == TASK_TRANSFER) {
+        PUSH(&checker->scratch, arrivals, (struct arrival){carrier->transfer.to, task, region});
+        return;
+    }
+    for (int m = 0; m < carrier->collective.member_count; m++) {
+        const struct region part =
+            carrier->collective.kind == COLLECTIVE_REDUCE_SCATTER
+                ? region_intersect(region, origin_of(checker, task)->parts[m], &checker->scratch)
+                : region;
+        if (part.count > 0)
+            PUSH(&checker->scratch, arrivals, (struct arrival){carrier->collective.members[m], task, part});
+    }
+}
+
+static arrival_list follow(struct checker *checker, int task, struct access gradient)
+{
+    arrival_list arrivals = {0};
+    PUSH(&checker->scratch, &arrivals,
+         (struct arrival){origin_of(checker, task)->accelerator, task, gradient.region});
+    for (int next = 0; next < arrivals.count; next++) {
+        const struct arrival arrival = arrivals.items[next];
+        const fact_list carriers = *facts_of(checker, &checker->carriers, gradient.tensor, arrival.node);
+        EACH (carrier, carriers)
+            if (carrier->task > arrival.task && region_overlap(carrier->region, arrival.region) > 0 &&
+                precedes(checker, arrival.task, carrier->task))
+                carry(checker, &arrivals, carrier->task,
+                      region_intersect(carrier->region, arrival.region, &checker->scratch));
+    }
+    return arrivals;
+}
+
+/* What the backward shards of one tile, replicas together, have been given. */
+struct delivery {
+    const struct tile *tile;
+    struct region region;
+};
+
+typedef LIST(struct delivery) delivery_list;
+
+static void deliver(struct checker *checker, const struct layer *producer, delivery_list *deliveries,
+                    const struct tile *tile, struct region region)
+{
+    EACH (delivery, *deliveries) {
+        if (tiles_meet(producer, delivery->tile, tile)) {
+            delivery->region = region_union(delivery->region, region, &checker->scratch);
+            return;
+        }
+    }
+    PUSH(&checker->scratch, deliveries, (struct delivery){tile, region});
+}
+
+/* `makers` lists the backward shards of each tensor on each node. */
+static bool reaches_makers(struct checker *checker, struct facts *makers, int task, struct access gradient)
+{
+    const struct layer *producer =
+        &checker->workload->layers.items[checker->workload->tensors.items[gradient.tensor].producer];
+    const arrival_list arrivals = follow(checker, task, gradient);
+    delivery_list deliveries = {0};
+    EACH (arrival, arrivals) {
+        const fact_list shards = *facts_of(checker, makers, gradient.tensor, arrival->node);
+        EACH (shard, shards)
+            if (region_overlap(shard->region, arrival->region) > 0 &&
+                precedes(checker, arrival->task, shard->task))
+                deliver(checker, producer, &deliveries, origin_of(checker, shard->task)->tile,
+                        region_intersect(shard->region, arrival->region, &checker->scratch));
+    }
+    int64_t volume = 0;
+    EACH (delivery, deliveries)
+        volume += region_volume(delivery->region) * volume_along(producer, delivery->tile, DIMENSION_REDUCED);
+    const struct tile whole = tile_whole(producer);
+    return volume == region_volume(gradient.region) * volume_along(producer, &whole, DIMENSION_REDUCED);
+}
+
+static bool check_shard_gradients(struct checker *checker, struct facts *makers, int task)
+{
+    const struct origin *origin = origin_of(checker, task);
+    const struct layer *layer = &checker->workload->layers.items[origin->layer];
+    arena_clear(&checker->scratch);
+    EACH (input, layer->inputs) {
+        const struct access read = {
+            input->tensor, operand_region(checker->workload, input, origin->tile, &checker->scratch)};
+        const struct access gradient = behind_views(checker, read);
+        const struct tensor *tensor = &checker->workload->tensors.items[gradient.tensor];
+        if (tensor->has_gradient && tensor->producer != NONE &&
+            !reaches_makers(checker, makers, task, gradient))
+            return reject(checker, task, "makes a gradient that does not reach all who need it");
+    }
+    const struct access made = {layer->output.tensor, operand_region(checker->workload, &layer->output,
+                                                                     origin->tile, checker->arena)};
+    fact_list *shards = facts_of(checker, makers, made.tensor, origin->accelerator);
+    PUSH(checker->arena, shards, (struct fact){task, made.region});
+    return true;
+}
+
+bool check_gradients(struct checker *checker)
+{
+    struct facts makers = {0};
+    for (int layer = 0; layer < checker->workload->layers.count; layer++)
+        EACH (task, checker->shards[PASS_BACKWARD][layer])
+            if (!check_shard_gradients(checker, &makers, *task))
+                return false;
+    return true;
+}

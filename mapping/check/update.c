@@ -1,0 +1,149 @@
+/* The weights' side of training: whatever several accelerators hold is in a bucket with all of them; a bucket
+ * waits for every gradient of what it holds; and an accelerator updates only after its own gradients and its
+ * buckets. Where each member updates only its share, the weights are gathered again. */
+#include "mapping/check/checker.h"
+
+static int64_t contents_bytes(const struct checker *checker, int task)
+{
+    int64_t bytes = 0;
+    EACH (content, origin_of(checker, task)->contents)
+        bytes += bytes_of(checker, *content);
+    return bytes;
+}
+
+static void note_bucket(struct checker *checker, int task, int node)
+{
+    EACH (content, origin_of(checker, task)->contents) {
+        fact_list *buckets = facts_of(checker, &checker->buckets, content->tensor, node);
+        PUSH(checker->arena, buckets, (struct fact){task, content->region});
+    }
+}
+
+bool note_buckets(struct checker *checker)
+{
+    const struct regime *regime = &checker->mapping->regime;
+    for (int task = 0; task < checker->lowered->graph->tasks.count; task++) {
+        if (origin_of(checker, task)->kind != ORIGIN_BUCKET || !is_in_wave(checker, task))
+            continue;
+        const struct collective *bucket = &checker->tasks[task].collective;
+        if (checker->tasks[task].kind != TASK_COLLECTIVE ||
+            bucket->kind != (regime->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER) ||
+            bucket->bytes != regime_gradient_bytes(regime, checker->workload, contents_bytes(checker, task)))
+            return reject(checker, task, "does not add up the gradients that it claims");
+        note_bucket(checker, task, ANYWHERE);
+        for (int m = 0; m < bucket->member_count; m++)
+            note_bucket(checker, task, bucket->members[m]);
+    }
+    return true;
+}
+
+bool check_weight_gather(struct checker *checker, int task)
+{
+    const struct collective *gather = &checker->tasks[task].collective;
+    if (checker->tasks[task].kind != TASK_COLLECTIVE || gather->kind != COLLECTIVE_ALL_GATHER ||
+        gather->bytes != contents_bytes(checker, task))
+        return reject(checker, task, "does not gather the weights that it claims");
+    EACH (content, origin_of(checker, task)->contents)
+        for (int m = 0; m < gather->member_count; m++)
+            add_fact(checker, gather->members[m], *content, task);
+    return true;
+}
+
+struct region unshared_part(struct checker *checker, const struct holding *holding)
+{
+    struct region left = holding->data.region;
+    const fact_list buckets =
+        *facts_of(checker, &checker->buckets, holding->data.tensor, holding->accelerator);
+    EACH (bucket, buckets)
+        left = region_subtract(left, bucket->region, checker->arena);
+    return left;
+}
+
+static bool is_gathered_after(struct checker *checker, int accelerator, struct access shared, int update)
+{
+    const fact_list facts = *facts_of(checker, &checker->values, shared.tensor, accelerator);
+    EACH (fact, facts)
+        if (fact->task > update && region_contains(fact->region, shared.region) &&
+            precedes(checker, update, fact->task))
+            return true;
+    return false;
+}
+
+/* `alone` lists, for each weight, the parts that one accelerator keeps to itself, with its update. */
+static bool check_holder(struct checker *checker, struct facts *alone, const struct holding *holding,
+                         int update)
+{
+    const char *name = checker->workload->tensors.items[holding->data.tensor].name;
+    const enum zero zero = checker->mapping->regime.zero;
+    if (update == NONE)
+        return reject_named(checker, name, "has a holder that never updates it");
+    const fact_list own = *facts_of(checker, &checker->buckets, holding->data.tensor, holding->accelerator);
+    EACH (bucket, own) {
+        if (!precedes(checker, bucket->task, update))
+            return reject(checker, update, "does not wait for a bucket of its gradients");
+        if ((zero == ZERO_OPTIMIZER || zero == ZERO_GRADIENTS) &&
+            !is_gathered_after(checker, holding->accelerator,
+                               (struct access){holding->data.tensor, bucket->region}, update))
+            return reject_named(checker, name, "is updated in shares, and not gathered again");
+    }
+    const struct region unshared = unshared_part(checker, holding);
+    const fact_list all = *facts_of(checker, &checker->buckets, holding->data.tensor, ANYWHERE);
+    fact_list *others = facts_of(checker, alone, holding->data.tensor, ANYWHERE);
+    int64_t overlap = 0;
+    EACH (bucket, all)
+        overlap += region_overlap(bucket->region, unshared);
+    EACH (other, *others)
+        overlap += region_overlap(other->region, unshared);
+    if (unshared.count > 0)
+        PUSH(checker->arena, others, (struct fact){update, unshared});
+    return overlap == 0 || reject_named(checker, name, "has holders that do not add up their gradients");
+}
+
+static bool all_wait_for(struct checker *checker, fact_list waiters, int task, struct region gradient)
+{
+    EACH (waiter, waiters)
+        if (region_overlap(waiter->region, gradient) > 0 && !precedes(checker, task, waiter->task))
+            return false;
+    return true;
+}
+
+static bool check_contributor(struct checker *checker, struct facts *alone, int task)
+{
+    const struct origin *origin = origin_of(checker, task);
+    arena_clear(&checker->scratch);
+    EACH (input, checker->workload->layers.items[origin->layer].inputs) {
+        const struct access read = {
+            input->tensor, operand_region(checker->workload, input, origin->tile, &checker->scratch)};
+        const struct access gradient = behind_views(checker, read);
+        if (checker->workload->tensors.items[gradient.tensor].kind == TENSOR_WEIGHT &&
+            !(all_wait_for(checker, *facts_of(checker, &checker->buckets, gradient.tensor, ANYWHERE), task,
+                           gradient.region) &&
+              all_wait_for(checker, *facts_of(checker, alone, gradient.tensor, ANYWHERE), task,
+                           gradient.region)))
+            return reject(checker, task, "makes a weight's gradient that is not waited for");
+    }
+    return true;
+}
+
+bool check_update(struct checker *checker)
+{
+    int *updates = NEW_ARRAY(checker->arena, int, checker->mapping->platform->accelerator_count);
+    for (int a = 0; a < checker->mapping->platform->accelerator_count; a++)
+        updates[a] = NONE;
+    for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
+        if (origin_of(checker, task)->kind == ORIGIN_UPDATE)
+            updates[origin_of(checker, task)->accelerator] = task;
+    struct facts alone = {0};
+    EACH (holding, checker->lowered->holdings) {
+        arena_clear(&checker->scratch);
+        if (holding->wave == checker->wave &&
+            checker->workload->tensors.items[holding->data.tensor].kind == TENSOR_WEIGHT &&
+            !check_holder(checker, &alone, holding, updates[holding->accelerator]))
+            return false;
+    }
+    for (int layer = 0; layer < checker->workload->layers.count; layer++)
+        EACH (task, checker->shards[PASS_BACKWARD][layer])
+            if (!check_contributor(checker, &alone, *task))
+                return false;
+    return true;
+}

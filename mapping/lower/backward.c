@@ -1,0 +1,202 @@
+/* The backward pass is the forward pass's mirror image. What was sent comes back as a gradient, to be added
+ * to the sender's; an all-gather becomes a reduce-scatter and the other way round; an all-reduce stays one.
+ * Replicas carry partial gradients, which is sound as the backward pass is linear in them. */
+#include "mapping/lower/lowering.h"
+
+struct backward {
+    struct lowering *lowering;
+    int **returned; /* by tensor and demand: the task after which its node has its gradient; or NONE */
+};
+
+static int *returned_for(struct backward *backward, int tensor)
+{
+    if (!backward->returned[tensor])
+        backward->returned[tensor] =
+            no_tasks(backward->lowering, backward->lowering->plan->flows[tensor].demands.count);
+    return backward->returned[tensor];
+}
+
+static void mirror_gathers(struct backward *backward, int tensor)
+{
+    struct lowering *lowering = backward->lowering;
+    const struct flow *flow = &lowering->plan->flows[tensor];
+    int *returned = returned_for(backward, tensor);
+    int *scatters = no_tasks(lowering, flow->gathers.count);
+    for (int g = 0; g < flow->gathers.count; g++) {
+        const struct gather *gather = &flow->gathers.items[g];
+        const struct origin origin = gather_origin(lowering, ORIGIN_GRADIENT_RING, tensor, gather);
+        scatters[g] = add_collective(lowering, COLLECTIVE_REDUCE_SCATTER, gather->members,
+                                     access_bytes(lowering->workload, origin.data), &origin);
+        EACH (slice, gather->slices)
+            returned[*slice] = scatters[g];
+    }
+    for (int d = 0; d < flow->demands.count; d++)
+        EACH (gather, flow->demands.items[d].gathers)
+            wait_for(lowering, scatters[*gather], returned[d]);
+}
+
+/* Returns, for each shard of the layer, the tasks that bring it the gradient of its output. */
+static int_list *mirror_flow(struct backward *backward, int layer)
+{
+    struct lowering *lowering = backward->lowering;
+    const struct spread *spread = &lowering->plan->placements[layer].spread;
+    const int tensor = spread->layer->output.tensor;
+    const struct flow *flow = &lowering->plan->flows[tensor];
+    int_list *arrivals = NEW_ARRAY(lowering->arena, int_list, spread->shards.count);
+    if (!lowering->workload->tensors.items[tensor].has_gradient)
+        return arrivals;
+    mirror_gathers(backward, tensor);
+    const int *returned = returned_for(backward, tensor);
+    int *transfers = no_tasks(lowering, flow->moves.count);
+    for (int d = 0; d < flow->demands.count; d++) {
+        const struct demand *demand = &flow->demands.items[d];
+        if (returned[d] != NONE && demand->own_shard != NONE)
+            PUSH(lowering->arena, &arrivals[demand->own_shard], returned[d]);
+        for (int m = 0; returned[d] != NONE && m < demand->moves.count; m++) {
+            const struct move *move = &flow->moves.items[demand->moves.items[m]];
+            int *transfer = &transfers[demand->moves.items[m]];
+            if (*transfer == NONE) {
+                *transfer = add_transfer(
+                    lowering, move->to, move->from,
+                    &(struct origin){ORIGIN_GRADIENT_MOVE, layer, .data = {tensor, move->region}});
+                PUSH(lowering->arena, &arrivals[move->holder], *transfer);
+            }
+            wait_for(lowering, *transfer, returned[d]);
+        }
+    }
+    return arrivals;
+}
+
+static int add_gate(struct lowering *lowering, int layer, int_list awaited)
+{
+    const int gate = add_compute(lowering, 0, &(struct origin){ORIGIN_GATE, layer, NONE});
+    EACH (task, awaited)
+        wait_for(lowering, gate, *task);
+    return gate;
+}
+
+/* An accelerator recomputes a segment once the gradient of its last layer has reached it, or has reached all
+ * if it has no part in that layer. */
+static void recompute(struct lowering *lowering, const struct segment *segment, const int_list *arrivals)
+{
+    const int last = segment->layers.items[segment->layers.count - 1];
+    const struct placement *placement = &lowering->plan->placements[last];
+    lowering->pass = PASS_RECOMPUTE;
+    struct table gate_of = {0};
+    int_list gates = {0};
+    for (int s = 0; s < placement->spread.shards.count; s++) {
+        const int accelerator = shard_accelerator(placement, s);
+        const int gate = add_gate(lowering, last, arrivals[s]);
+        wait_for(lowering, gate, lowering->finished[last][s]);
+        table_put(&gate_of, lowering->arena, &accelerator, sizeof accelerator, gate);
+        PUSH(lowering->arena, &gates, gate);
+    }
+    const int common_gate = add_gate(lowering, last, gates);
+    EACH (layer, segment->layers) {
+        placement = &lowering->plan->placements[*layer];
+        int_list *awaited = NEW_ARRAY(lowering->arena, int_list, placement->spread.shards.count);
+        for (int s = 0; s < placement->spread.shards.count; s++) {
+            const int accelerator = shard_accelerator(placement, s);
+            const int gate = table_get(&gate_of, &accelerator, sizeof accelerator);
+            PUSH(lowering->arena, &awaited[s], gate != NONE ? gate : common_gate);
+        }
+        emit_layer(lowering, *layer, awaited);
+    }
+    lowering->pass = PASS_BACKWARD;
+}
+
+/* Where the loss is taken, every holder of the output has the whole gradient already. */
+static void mirror_reduction(struct lowering *lowering, int layer, int_list team, int_list *arrivals)
+{
+    const struct placement *placement = &lowering->plan->placements[layer];
+    const bool was_scattered = placement->spread.sharding.reduction == REDUCTION_SCATTER;
+    bool has_arrivals = false;
+    EACH (s, team)
+        has_arrivals = has_arrivals || arrivals[*s].count > 0;
+    if (!has_arrivals && !was_scattered)
+        return;
+    const struct origin origin = reduction_origin(lowering, ORIGIN_GRADIENT_RING, layer, team);
+    const int task = add_collective(lowering, was_scattered ? COLLECTIVE_ALL_GATHER : COLLECTIVE_ALL_REDUCE,
+                                    team_accelerators(lowering, placement, team),
+                                    access_bytes(lowering->workload, origin.data), &origin);
+    EACH (s, team) {
+        EACH (arrival, arrivals[*s])
+            wait_for(lowering, task, *arrival);
+        wait_for(lowering, task, lowering->finished[layer][*s]);
+        arrivals[*s].count = 0;
+        PUSH(lowering->arena, &arrivals[*s], task);
+    }
+}
+
+/* Each member of a ring has made a gradient for every piece; each piece's owner gets their sum. */
+static void return_shared_gradients(struct lowering *lowering, int layer, int_list ring, int *done)
+{
+    const struct placement *placement = &lowering->plan->placements[layer];
+    const struct spread *spread = &placement->spread;
+    struct region *pieces = NEW_ARRAY(lowering->arena, struct region, ring.count);
+    struct access all = {spread->shards.items[0].needs[spread->shared_input].tensor};
+    for (int m = 0; m < ring.count; m++) {
+        pieces[m] = spread->shards.items[ring.items[m]].needs[spread->shared_input].region;
+        all.region = region_union(all.region, pieces[m], lowering->arena);
+    }
+    if (!lowering->workload->tensors.items[all.tensor].has_gradient)
+        return;
+    const int task =
+        add_collective(lowering, COLLECTIVE_REDUCE_SCATTER, team_accelerators(lowering, placement, ring),
+                       access_bytes(lowering->workload, all),
+                       &(struct origin){ORIGIN_GRADIENT_RING, layer, NONE, .data = all, .parts = pieces});
+    EACH (s, ring) {
+        wait_for(lowering, task, done[*s]);
+        done[*s] = task;
+    }
+}
+
+static void note_returns(struct backward *backward, int layer, int input, const int *done)
+{
+    struct lowering *lowering = backward->lowering;
+    const struct placement *placement = &lowering->plan->placements[layer];
+    for (int s = 0; s < placement->spread.shards.count; s++) {
+        const struct access need = placement->spread.shards.items[s].needs[input];
+        if (lowering->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT)
+            PUSH(lowering->arena, &lowering->contributions[need.tensor],
+                 (struct contribution){done[s], shard_accelerator(placement, s), need.region});
+        else
+            returned_for(backward, need.tensor)[shard_demand(placement, s, input)] = done[s];
+    }
+}
+
+static void emit_layer_backward(struct backward *backward, int layer, int_list *arrivals)
+{
+    struct lowering *lowering = backward->lowering;
+    const struct spread *spread = &lowering->plan->placements[layer].spread;
+    EACH (team, spread->reductions)
+        mirror_reduction(lowering, layer, *team, arrivals);
+    const int *computed = emit_shards(lowering, layer, arrivals);
+
+    int *shared = COPY_ARRAY(lowering->arena, int, computed, spread->shards.count);
+    EACH (ring, spread->rings)
+        return_shared_gradients(lowering, layer, *ring, shared);
+    for (int input = 0; input < spread->layer->inputs.count; input++)
+        note_returns(backward, layer, input, input == spread->shared_input ? shared : computed);
+}
+
+void emit_backward(struct lowering *lowering)
+{
+    const struct workload *workload = lowering->workload;
+    const struct staging *staging = lowering->plan->staging;
+    struct backward backward = {lowering, NEW_ARRAY(lowering->arena, int *, workload->tensors.count)};
+    lowering->pass = PASS_BACKWARD;
+    for (int layer = workload->layers.count - 1; layer >= 0; layer--) {
+        if (staging->layer_stages[layer] == NONE)
+            continue;
+        enter_layer(lowering, layer);
+        int_list *arrivals = mirror_flow(&backward, layer);
+        const struct segment *segment = staging->layer_segments[layer] == NONE
+                                            ? NULL
+                                            : &staging->segments.items[staging->layer_segments[layer]];
+        if (segment && segment->layers.items[segment->layers.count - 1] == layer)
+            recompute(lowering, segment, arrivals);
+        if (workload->tensors.items[workload->layers.items[layer].output.tensor].has_gradient)
+            emit_layer_backward(&backward, layer, arrivals);
+    }
+}

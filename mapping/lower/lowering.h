@@ -1,0 +1,104 @@
+/* What the files of the lowering share. One micro-batch of each wave is emitted, into a block for each stage
+ * and direction, which repeats as often as the wave has micro-batches. */
+#pragma once
+
+#include "mapping/lower.h"
+
+/* An accelerator's last two tasks with MACs, the later first. */
+struct recent {
+    int tasks[2];
+};
+
+/* A task that makes part of a weight's gradient. */
+struct contribution {
+    int task;
+    int accelerator;
+    struct region region;
+};
+
+typedef LIST(struct contribution) contribution_list;
+
+/* Gradients that the same accelerators add up in one collective. */
+struct bucket {
+    int_list members;
+    access_list contents;
+    int64_t weight_bytes;
+    int task;
+};
+
+struct lowering {
+    const struct mapping *mapping;
+    struct lowered *lowered;
+    enum naming naming;
+    struct table names;
+    contribution_list *contributions; /* by tensor: of this wave, or for the update of all */
+    LIST(struct bucket) buckets;      /* those emitted */
+    struct arena *arena;
+    struct arena scratch;
+
+    /* Where tasks are being added. */
+    const struct plan *plan;
+    const struct workload *workload;
+    int wave;
+    enum pass pass;
+    int block;
+
+    /* The tasks of this wave so far. Recomputation replaces them. */
+    int **computed;        /* by layer and shard: its last compute task */
+    int **finished;        /* by layer and shard: the task after which it holds its output */
+    int **moved;           /* by tensor and move; NONE for what needs no transfer */
+    int **gathered;        /* by tensor and gather */
+    int *last_stream;      /* by accelerator */
+    struct recent *recent; /* by accelerator */
+};
+
+/* tasks.c */
+
+/* With one micro-batch there is one block. */
+int visit_block(const struct lowering *lowering, int wave, int stage, bool is_backward);
+
+/* Tasks now go to the block of the layer's stage in this pass. */
+void enter_layer(struct lowering *lowering, int layer);
+
+/* Each returns the new task. Compute that takes no time, such as a fused activation, does not queue for its
+ * accelerator. */
+int add_compute(struct lowering *lowering, double time_s, const struct origin *origin);
+int add_transfer(struct lowering *lowering, int from, int to, const struct origin *origin);
+int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members, int64_t bytes,
+                   const struct origin *origin);
+
+/* In the same micro-batch; for the update, in all. `before` may be NONE. */
+void wait_for(struct lowering *lowering, int task, int before);
+
+/* The task, or NONE if it is in another block: waiting for that without need could go against the schedule.
+ */
+int in_this_block(const struct lowering *lowering, int task);
+
+int *no_tasks(struct lowering *lowering, int count);
+int_list team_accelerators(struct lowering *lowering, const struct placement *placement, int_list team);
+
+/* forward.c */
+
+void emit_flow(struct lowering *lowering, int tensor);
+
+/* `awaited` lists, for each shard, what it waits for beside its inputs. emit_shards returns each one's last
+ * task; emit_layer goes on to the reduction and the traffic of the output. */
+int *emit_shards(struct lowering *lowering, int layer, int_list *awaited);
+void emit_layer(struct lowering *lowering, int layer, int_list *awaited);
+
+struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
+                            const struct gather *gather);
+struct origin reduction_origin(struct lowering *lowering, enum origin_kind kind, int layer, int_list team);
+
+/* backward.c */
+
+void emit_backward(struct lowering *lowering);
+
+/* weights.c */
+
+/* With ZeRO 3: adds to `awaited` the all-gathers of the layer's weights. */
+void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited);
+
+/* Adds up the contributions so far. */
+void emit_buckets(struct lowering *lowering);
+void emit_update(struct lowering *lowering);

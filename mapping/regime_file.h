@@ -1,0 +1,13 @@
+/* The keys at the top of a mapping file that give its regime. */
+#pragma once
+
+#include "mapping/mapping.h"
+#include "sim/base/keys.h"
+
+/* Reads `root`, whose other keys are those of `others`, and sets the mapping's regime. `recompute` is the
+ * default for its layers. */
+bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
+                 bool *recompute, struct arena *arena, struct error *error);
+
+/* Leaves out what has its default. */
+void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena);
