@@ -1,9 +1,8 @@
 /* The SimGrid back end. Each accelerator that computes has an actor, and other jobs take one from a pool.
  *
  * SimGrid wakes together all the actors whose jobs end in one instant, and runs each up to its next call.
- * The first of them yields once, by which time the others have reported, and then settles the instant for
- * all. So the dispatcher needs no actor of its own, and an actor that gets the next job itself needs no
- * waking. */
+ * Each reports and yields once, and then the first of them settles the instant for all. So the dispatcher
+ * needs no actor of its own, and an actor that gets its next job in the same instant needs no waking. */
 #include <math.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -31,7 +30,8 @@ struct crew {
     struct arena *arena;
     struct network network;
     struct actor **accelerators;
-    struct actor *idle; /* the pool; the last to enter is the first to leave */
+    struct actor *idle;         /* the pool; the last to enter is the first to leave */
+    LIST(struct job *) put_off; /* until an actor is woken or made for each */
     int actor_count;
     int jobs_under_way;
     bool settling; /* some actor has taken on the present instant */
@@ -52,35 +52,52 @@ static struct actor *create_actor(struct crew *crew)
     return actor;
 }
 
-static struct actor *actor_for(struct crew *crew, const struct job *job)
+/* The actor that is there for this job, or NULL. */
+static struct actor *actor_for(const struct crew *crew, const struct job *job)
 {
-    if (job->accelerator != NONE) {
-        if (!crew->accelerators[job->accelerator])
-            crew->accelerators[job->accelerator] = create_actor(crew);
-        return crew->accelerators[job->accelerator];
-    }
-    struct actor *actor = crew->idle;
-    if (!actor)
-        return create_actor(crew);
-    crew->idle = actor->next_idle;
-    return actor;
+    return job->accelerator != NONE ? crew->accelerators[job->accelerator] : crew->idle;
 }
 
+static void assign(struct crew *crew, struct actor *actor, struct job *job)
+{
+    if (job->accelerator != NONE)
+        crew->accelerators[job->accelerator] = actor;
+    else if (actor == crew->idle)
+        crew->idle = actor->next_idle;
+    actor->job = job;
+    crew->jobs_under_way++;
+}
+
+static void wake_for(struct crew *crew, struct job *job)
+{
+    struct actor *actor = actor_for(crew, job);
+    crew->overflowed = crew->overflowed || (!actor && crew->actor_count >= MOST_ACTORS);
+    if (crew->overflowed)
+        return;
+    if (!actor)
+        actor = create_actor(crew);
+    assign(crew, actor, job);
+    if (actor->asleep) {
+        actor->asleep = false;
+        sg_sem_release(actor->wake);
+    }
+}
+
+/* Actors that are awake get their jobs first, as any call to SimGrid would let them run on and fall asleep.
+ */
 static void settle(struct crew *crew)
 {
     dispatcher_settle(crew->dispatcher, simgrid_get_clock());
+    crew->put_off.count = 0;
     for (struct job *job = NULL; (job = dispatcher_take_job(crew->dispatcher));) {
-        crew->overflowed = crew->overflowed || crew->actor_count >= MOST_ACTORS;
-        if (crew->overflowed)
-            break;
         struct actor *actor = actor_for(crew, job);
-        actor->job = job;
-        crew->jobs_under_way++;
-        if (actor->asleep) {
-            actor->asleep = false;
-            sg_sem_release(actor->wake);
-        }
+        if (actor && !actor->asleep)
+            assign(crew, actor, job);
+        else
+            PUSH(crew->arena, &crew->put_off, job);
     }
+    for (int i = 0; i < crew->put_off.count; i++)
+        wake_for(crew, crew->put_off.items[i]);
 }
 
 static void perform(struct crew *crew, const struct job *job)
@@ -103,8 +120,10 @@ static void report(struct actor *actor)
     dispatcher_job_ended(crew->dispatcher, actor->job);
     actor->job = NULL;
     crew->jobs_under_way--;
-    if (crew->settling)
+    if (crew->settling) {
+        sg_actor_yield();
         return;
+    }
     crew->settling = true;
     if (crew->jobs_under_way > 0)
         sg_actor_yield();

@@ -122,7 +122,7 @@ TEST_LOOP(hierarchical_hides_all_but_one_chunk_of_the_inner_phases, 3)
     const int halves = kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
     for (int chunks = 1; chunks <= 8; chunks *= 2)
         assert_takes(lone(kind, "hierarchical", 12, 12 * MIB * chunks), platform,
-                     halves * (9 * MIB / 10e9 + chunks * 2 * MIB / 1e9));
+                     halves * (9 * MIB / 10e9 + chunks * 2.0 * MIB / 1e9));
 }
 
 TEST(hierarchical_joins_groups_of_six_and_four)
@@ -280,7 +280,7 @@ TEST(auto_takes_the_lowest_estimate)
     /* On 4 servers of 8, hierarchical sends 2 x 3/4 x 512 MiB a NIC, and one chunk of 8 shows its two inner
      * phases of 7/8 x 512 MiB: 35.3 ms, where rings take 41.6. */
     assert_takes(lone(COLLECTIVE_ALL_REDUCE, "auto", 32, 4096 * MIB), servers(32, 8, "300GB/s", "200Gbps"),
-                 768 * MIB / 25e9 + 2 * 448 * MIB / 300e9);
+                 768 * MIB / 25e9 + 2.0 * 448 * MIB / 300e9);
 }
 
 TEST(auto_has_the_limits_of_the_usual_algorithm)

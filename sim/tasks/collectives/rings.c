@@ -3,6 +3,7 @@
  * Where the members form groups, every ring goes through them in turn and there is one for each gate: a
  * member with a way out of its group, such as a NIC, that no earlier member uses. Over a mesh there is a
  * ring for each direct link, as far as the mesh allows. */
+#include <assert.h>
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -108,6 +109,7 @@ static void weave_groups(struct weaver *weaver, group_list groups)
             const int_list group = groups.items[i];
             const int in = (ring + gate_shift(i, groups.count)) % ring_count;
             const int out = (ring + gate_shift((i + 1) % groups.count, groups.count)) % ring_count;
+            assert(gates[i].items && group.items);
             const int way_out = ring_count == 1 ? group.items[group.count - 1]
                                                 : gates[i].items[out != in ? out : (in + 1) % ring_count];
             cross_group(weaver, group, gates[i].items[in], way_out);
@@ -145,7 +147,8 @@ static double step_s(const struct weaver *weaver, int_list orders)
 {
     const int *members = weaver->collective->members;
     const int count = weaver->collective->member_count;
-    const int64_t bytes = (INT64_C(1) << 50) / (orders.count / count);
+    assert(count > 1 && orders.count >= count);
+    const int64_t bytes = share_of(INT64_C(1) << 50, count, orders.count);
     load_drain_s(weaver->load);
     for (int i = 0; i < orders.count; i++)
         load_add(weaver->load, members[orders.items[i]],
