@@ -46,7 +46,9 @@ static bool read_workload(struct reader *reader)
         return false;
     const struct workload_options options = {.batch = argument_number(reader->arguments, OPTION_BATCH, 0),
                                              .dtype = argument_text(reader->arguments, OPTION_DTYPE),
-                                             .until = argument_text(reader->arguments, OPTION_UNTIL)};
+                                             .until = argument_text(reader->arguments, OPTION_UNTIL),
+                                             .profile_batch =
+                                                 argument_number(reader->arguments, OPTION_PROFILE_BATCH, 0)};
     reader->inputs->workload = workload_read(path, &options, reader->arena, reader->error);
     return reader->inputs->workload != NULL;
 }

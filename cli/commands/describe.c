@@ -92,6 +92,7 @@ static const struct option_use options[] = {
     {OPTION_BATCH},
     {OPTION_DTYPE},
     {OPTION_UNTIL},
+    {OPTION_PROFILE_BATCH},
     {OPTION_PLATFORM},
     {OPTION_SET, .repeats = true},
     {OPTION_ROUTE, .repeats = true},

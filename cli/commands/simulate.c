@@ -32,6 +32,7 @@ static const struct option_use options[] = {
     {OPTION_BATCH},
     {OPTION_DTYPE},
     {OPTION_UNTIL},
+    {OPTION_PROFILE_BATCH},
     {OPTION_DETAIL},
     {OPTION_JSON},
     {OPTION_HELP},

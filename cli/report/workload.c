@@ -84,6 +84,8 @@ void report_workload(const struct page *page, const struct workload *workload)
     struct arena *arena = page->arena;
     page_line(page, "Workload %s: %s, %s, batch %" PRId64, workload->name,
               text_counted(workload->layers.count, "layer", arena), workload->dtype->name, workload->batch);
+    if (workload->note)
+        page_line(page, "%s", workload->note);
     page_blank_line(page);
     report_totals(page, workload);
     page_blank_line(page);
@@ -138,6 +140,8 @@ void record_workload_heading(struct record root, const struct workload *workload
 void record_workload(struct record root, const struct workload *workload)
 {
     record_workload_heading(root, workload);
+    if (workload->note)
+        record_text(root, "note", workload->note);
     record_integer(root, "macs", workload->macs);
     record_integer(root, "mac_weights", workload->mac_weights);
     record_integer(root, "parameters", workload->parameters);

@@ -41,6 +41,7 @@ static const struct key level_keys[] = {
     {"workload", KEY_TEXT, offsetof(struct level, workload)},
     {"set", KEY_NAMES, offsetof(struct level, own_overrides)},
     {"batch", KEY_COUNT, offsetof(struct level, options.batch)},
+    {"profile_batch", KEY_COUNT, offsetof(struct level, options.profile_batch)},
     {"dtype", KEY_TEXT, offsetof(struct level, options.dtype)},
     {"until", KEY_TEXT, offsetof(struct level, options.until)},
     {0},

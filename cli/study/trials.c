@@ -47,6 +47,9 @@ name_list row_arguments(const struct experiment_row *row, struct arena *arena)
     add_argument(&words, "-w", row->workload_name, arena);
     if (row->options.batch > 0)
         add_argument(&words, "--batch", arena_printf(arena, "%" PRId64, row->options.batch), arena);
+    if (row->options.profile_batch > 0)
+        add_argument(&words, "--profile-batch", arena_printf(arena, "%" PRId64, row->options.profile_batch),
+                     arena);
     add_argument(&words, "--dtype", row->options.dtype, arena);
     add_argument(&words, "--until", row->options.until, arena);
     EACH (override, row->overrides)

@@ -117,6 +117,19 @@ bool file_read_text(const char *path, struct file_text *text, struct arena *aren
     return true;
 }
 
+bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena)
+{
+    struct stat status;
+    FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!stream)
+        return false;
+    char *bytes = NEW_ARRAY(arena, char, most_bytes + 1);
+    *start = (struct file_text){bytes, (int64_t)fread(bytes, 1, (size_t)most_bytes, stream)};
+    const bool is_read = !ferror(stream);
+    fclose(stream);
+    return is_read;
+}
+
 static const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -13,6 +13,10 @@ struct file_text {
  * CRLF, CR). Pipes work too. A directory, a binary file or one past the size limit is an error. */
 bool file_read_text(const char *path, struct file_text *text, struct arena *arena, struct error *error);
 
+/* At most the first `most_bytes` of a regular file, as saved. False for anything else, which is left
+ * unopened, or if it cannot be read; file_read_text then reads it or says why not. */
+bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena);
+
 /* Replaces `path` whole or not at all. A device or a pipe, such as /dev/stdout, is written in place. */
 bool file_replace(const char *path, const char *bytes, int64_t size, struct error *error);
 

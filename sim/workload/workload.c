@@ -9,6 +9,7 @@
 #include "sim/base/number.h"
 #include "sim/workload/builder.h"
 #include "sim/workload/outline.h"
+#include "sim/workload/readers/readers.h"
 
 static const struct dtype dtypes[] = {
     {"fp64", 64},  {"fp32", 32},  {"tf32", 32},  {"fp16", 16}, {"bf16", 16}, {"fp8", 8},  {"fp4", 4},
@@ -372,8 +373,15 @@ struct workload *workload_at_batch(const struct workload *workload, int64_t batc
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,
                                struct error *error)
 {
-    const struct setting *root = setting_read_file(path, arena, error);
-    return root ? workload_from_settings(root, options, arena, error) : NULL;
+    struct translation translation = {.path = path,
+                                      .options = options ? *options : (struct workload_options){0},
+                                      .arena = arena,
+                                      .error = error};
+    const struct setting *root = translate_workload(&translation);
+    struct workload *workload = root ? workload_from_settings(root, options, arena, error) : NULL;
+    if (workload)
+        workload->note = translation.note;
+    return workload;
 }
 
 int workload_find_layer(const struct workload *workload, const char *name)

@@ -106,6 +106,7 @@ struct layer {
 struct workload {
     const char *name;
     const char *file;
+    const char *note;               /* what its reader had to assume, or NULL */
     const struct setting *settings; /* that it was read from */
     const struct dtype *dtype;
     int64_t batch; /* the first axis of the first input */
@@ -122,9 +123,11 @@ struct workload_options {
     int64_t batch;
     const char *dtype;
     const char *until; /* a layer: it becomes the one output, and layers that it does not need are dropped */
+    int64_t profile_batch; /* at which a profile was measured */
 };
 
-/* `options` may be NULL. `root` must outlive the workload. */
+/* The file may have any format of readers/readers.h. `options` may be NULL. `root` must outlive the workload.
+ */
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,
                                struct error *error);
 struct workload *workload_from_settings(const struct setting *root, const struct workload_options *options,

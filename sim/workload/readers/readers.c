@@ -1,0 +1,51 @@
+/* Picks a file's format from its first bytes, so that a large or binary file is never loaded to be looked at.
+ */
+#include "sim/workload/readers/readers.h"
+
+enum { START_BYTES = 64 << 10 };
+
+static struct setting *translate_own(struct translation *translation)
+{
+    return setting_read_text(translation->text.bytes, translation->path, translation->arena,
+                             translation->error);
+}
+
+static const struct format own_format = {.translate = translate_own, .is_text = true};
+
+static const struct format *const formats[] = {&pipedream_format};
+
+static const struct format *recognise(struct file_text start, struct arena *scratch)
+{
+    for (int i = 0; i < LENGTH(formats); i++)
+        if (formats[i]->recognise(start, scratch))
+            return formats[i];
+    return &own_format;
+}
+
+static struct setting *read_and_translate(struct translation *translation, struct arena *scratch)
+{
+    const char *path = translation->path;
+    struct file_text start;
+    const bool is_regular = file_read_start(path, START_BYTES, &start, scratch);
+    if (!is_regular && !file_read_text(path, &translation->text, scratch, translation->error))
+        return NULL;
+    const struct format *format = recognise(is_regular ? start : translation->text, scratch);
+    if (is_regular && format->is_text &&
+        !file_read_text(path, &translation->text, scratch, translation->error))
+        return NULL;
+    if (translation->options.profile_batch == 0 || format->is_profile)
+        return format->translate(translation);
+    error_set(translation->error, ERROR_INPUT,
+              "--profile-batch: %s is not a profile and states its own batch; use --batch to change it",
+              path);
+    return NULL;
+}
+
+struct setting *translate_workload(struct translation *translation)
+{
+    struct arena scratch = {0};
+    struct setting *root = read_and_translate(translation, &scratch);
+    translation->text = (struct file_text){0};
+    arena_free(&scratch);
+    return root;
+}
