@@ -41,6 +41,16 @@ static choice_list feature_choices(struct arena *arena)
     return choices;
 }
 
+static choice_list objective_choices(struct arena *arena)
+{
+    choice_list choices = {0};
+    PUSH(arena, &choices, (struct choice){objective_names[OBJECTIVE_LATENCY], "the time of one batch"});
+    PUSH(arena, &choices,
+         (struct choice){objective_names[OBJECTIVE_THROUGHPUT],
+                         "samples a second, once the pipeline is full"});
+    return choices;
+}
+
 const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_PLATFORM] = {"platform", 'p', VALUE_INPUT, "PLATFORM",
                          "the machine: a file, or a shipped name such as f1"},
@@ -70,6 +80,9 @@ const struct option_row option_rows[OPTION_COUNT] = {
                      .most = INT64_MAX},
     [OPTION_BUDGET] = {"budget", 0, VALUE_NUMBER, "N", "mappings to evaluate (default: the method's own)",
                        .least = 1, .most = INT64_MAX},
+    [OPTION_TRAIN] = {"train", 0, VALUE_NONE, NULL, "plan a training step, in place of inference"},
+    [OPTION_OBJECTIVE] = {"objective", 0, VALUE_CHOICE, "GOAL", "what counts in inference",
+                          .choices = objective_choices},
     [OPTION_PIN] = {"pin", 0, VALUE_INPUT, "FILE", "keep this partial mapping, and search the rest"},
     [OPTION_START] = {"start", 0, VALUE_INPUT, "MAPPING", "improve this mapping"},
     [OPTION_WITHOUT] = {"without", 0, VALUE_CHOICE, "FEATURE", "see what a feature of the search is worth",

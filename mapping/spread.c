@@ -157,7 +157,7 @@ int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *s
     return rows * layer->statistic_count * divide_up(spread->workload->dtype->bits, 8);
 }
 
-static team_list find_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena)
+team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena)
 {
     team_list teams = {0};
     if (grid_team_size(&spread->grid, dimensions) == 1)
@@ -216,7 +216,7 @@ static void form_rings(struct spread *spread, struct arena *arena)
 {
     const struct layer *layer = spread->layer;
     const dimension_set absent = dimensions_absent_from(layer, &layer->inputs.items[spread->shared_input]);
-    spread->rings = find_teams(spread, absent, arena);
+    spread->rings = spread_teams(spread, absent, arena);
     spread->phase_count = grid_team_size(&spread->grid, absent);
     EACH (ring, spread->rings)
         for (int position = 0; position < ring->count; position++)
@@ -238,8 +238,8 @@ struct spread spread_create(const struct workload *workload, const struct assign
         .phase_count = 1,
     };
     deal_shards(&spread, arena);
-    spread.reductions = find_teams(&spread, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
-    spread.statistics = find_teams(&spread, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
+    spread.reductions = spread_teams(&spread, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
+    spread.statistics = spread_teams(&spread, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
     find_pieces(&spread, arena);
     if (spread.shared_input != NONE)
         form_rings(&spread, arena);

@@ -35,6 +35,9 @@ struct spread {
 struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
                             const struct sharding *sharding, const struct grid *grid, struct arena *arena);
 
+/* The shards that differ only in how `dimensions` are cut. */
+team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena);
+
 /* The part of its tile that a shard computes in one phase, and the piece of the shared input for that. */
 struct tile shard_phase(const struct spread *spread, const struct shard *shard, int phase);
 struct access shard_piece(const struct spread *spread, const struct shard *shard, int phase,

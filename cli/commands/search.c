@@ -49,6 +49,8 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
         .budget = argument_number(arguments, OPTION_BUDGET, 0),
         .worker_count = (int)argument_number(arguments, OPTION_JOBS, workers_available()),
         .detail = (enum detail)argument_number(arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .trains = argument_given(arguments, OPTION_TRAIN),
+        .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
         .stop = interrupt_catch(),
         .report_progress = show_progress,
         .progress_context = &progress,
@@ -58,8 +60,10 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
                                                               &options, &finding->result, call->arena, error);
     progress_end(&progress);
     const struct replay_options replay_options = {.detail = options.detail};
-    return found &&
-           mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error);
+    if (!found || !mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error))
+        return false;
+    return options.trains || options.objective != OBJECTIVE_THROUGHPUT || simulation->steady_per_s > 0 ||
+           mapping_steady_rate(simulation->mapping, options.detail, &simulation->steady_per_s, error);
 }
 
 static bool run_search(const struct call *call, struct error *error)
@@ -88,6 +92,8 @@ static const struct option_use options[] = {
     {OPTION_METHOD},
     {OPTION_SEED},
     {OPTION_BUDGET},
+    {OPTION_TRAIN},
+    {OPTION_OBJECTIVE},
     {OPTION_PIN},
     {OPTION_START},
     {OPTION_WITHOUT, .repeats = true},
@@ -113,6 +119,7 @@ static const char *const description[] = {
 static const char *const examples[] = {
     "marsim search -p f1 -w resnet34",
     "marsim search -p f1 -w vgg16 --seed 7 -j 2 -o best.cfg",
+    "marsim search -p pcie -w alexnet --train --batch 64",
     "marsim search -p f1 -w alexnet --method baseline --batch 4 --json",
     NULL,
 };

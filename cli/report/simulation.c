@@ -76,7 +76,8 @@ static void summary_add_estimate(struct grid *summary, const struct search_resul
         remark = arena_printf(arena, "%s; replay overturned %s of %s", remark,
                               count_text(result->overturned_pairs).text,
                               text_counted(result->compared_pairs, "pair", arena));
-    GRID_ROW(summary, "Estimate", time_text(result->estimate_s).text, remark);
+    GRID_ROW(summary, "Estimate", isnan(result->estimate_s) ? "none" : time_text(result->estimate_s).text,
+             remark);
 }
 
 static void summary_add_regime(struct grid *summary, const struct simulation *simulation)

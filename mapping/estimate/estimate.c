@@ -39,6 +39,17 @@ void estimator_free(struct estimator *estimator)
     arena_free(&estimator->scratch);
 }
 
+void estimator_add_backward(struct estimator *estimator)
+{
+    estimator->profiler.adds_backward = true;
+}
+
+/* The backward pass mirrors the traffic of the forward one. */
+static int directions(const struct estimator *estimator)
+{
+    return estimator->profiler.adds_backward ? 2 : 1;
+}
+
 static struct set_traits measure_set(struct estimator *estimator, int_list members)
 {
     enum { MOST_SENDERS = 7, PROBE_BYTES = 1 << 30 };
@@ -138,7 +149,8 @@ static double handover_s(struct estimator *estimator, const struct pattern *held
     if (entry->held != key.held || entry->wanted != key.wanted || entry->from_set != from_set ||
         entry->to_set != to_set) {
         *entry = key;
-        entry->time_s = work_out_handover_s(estimator, held, from_set, wanted, to_set);
+        entry->time_s =
+            directions(estimator) * work_out_handover_s(estimator, held, from_set, wanted, to_set);
     }
     return entry->time_s;
 }
@@ -153,7 +165,7 @@ static double circuits_s(struct estimator *estimator, circuit_list circuits, con
                      circuit->bytes);
         steps = (int)max_int64(steps, circuit->steps);
     }
-    return steps * load_drain_s(estimator->load);
+    return directions(estimator) * steps * load_drain_s(estimator->load);
 }
 
 /* Inputs and streamed weights come from the host together; an output goes there afterwards. */
@@ -213,12 +225,25 @@ static const struct profile *profile_slot(struct estimator *estimator, int unit,
     return profile_of(&estimator->profiler, layer, &plain, &grid);
 }
 
-static void weigh_slot(struct choice *choice, int slot)
+static int64_t whole_weight_bytes(const struct workload *workload, const struct layer *layer)
+{
+    int64_t bytes = 0;
+    EACH (input, layer->inputs)
+        if (workload->tensors.items[input->tensor].kind == TENSOR_WEIGHT)
+            bytes += workload->tensors.items[input->tensor].bytes;
+    return bytes;
+}
+
+static void weigh_slot(const struct workload *workload, const struct layer *layer, struct choice *choice,
+                       int slot)
 {
     const struct profile *profile = choice->profiles[slot];
     int64_t weight_bytes = 0;
     for (int s = 0; s < profile->members.count; s++)
         weight_bytes = max_int64(weight_bytes, profile->weight_bytes[s]);
+    choice->repeated_bytes +=
+        max_int64(0, weight_bytes - divide_up(whole_weight_bytes(workload, layer), profile->members.count));
+    choice->kept_bytes += layer->work == WORK_ACTIVATION ? 0 : profile->output->patches.items[0].bytes;
     choice->weight_bytes += is_resident(choice, slot) ? weight_bytes : 0;
     choice->buffer_bytes = max_int64(choice->buffer_bytes,
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
@@ -256,7 +281,11 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
     for (int slot = 0; slot < slot_count; slot++) {
         choice->profiles[slot] = profile_slot(estimator, unit, choice, slot);
         traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
-        weigh_slot(choice, slot);
+        choice->sync_s +=
+            circuits_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
+        const struct workload *workload = estimator->graph->workload;
+        weigh_slot(workload, &workload->layers.items[estimator->graph->units.items[unit].layers.items[slot]],
+                   choice, slot);
     }
     choice->gather_s = gather_s(estimator, unit, choice);
     choice->pass_s = circuits_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);

@@ -19,6 +19,9 @@ struct choice {
     double gather_s;                 /* roughly what its input must cost, however that lies: a hint */
     int64_t weight_bytes;            /* resident, on the fullest member */
     int64_t buffer_bytes;            /* beside them, at the most */
+    double sync_s;                   /* in training: to add up the gradients of those weights */
+    int64_t repeated_bytes;          /* of those weights, what is beyond an even share */
+    int64_t kept_bytes;              /* the outputs that training keeps for the backward pass */
 };
 
 /* A whole mapping, as a search holds it. */
@@ -31,6 +34,9 @@ struct candidate {
 struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
                                    bool overlap, struct arena *arena);
 void estimator_free(struct estimator *estimator);
+
+/* From now on compute and traffic include the backward pass. Call it before anything else. */
+void estimator_add_backward(struct estimator *estimator);
 
 /* Sets are known by number. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);

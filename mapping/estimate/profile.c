@@ -98,8 +98,10 @@ static void time_shards(struct profiler *profiler, const struct spread *spread, 
         const struct tile tile = shard_phase(spread, shard, shard->ring_position);
         const struct work work = tile_work(spread->workload, spread->layer, &tile, &profiler->scratch);
         for (int d = 0; d < design_count; d++) {
-            times_s[d * count + s] =
-                spread->phase_count * design_time_s(&profiler->platform->designs.items[d], &work);
+            const struct design *design = &profiler->platform->designs.items[d];
+            const double backward_s =
+                profiler->adds_backward ? design_backward_s(design, spread->workload, &work) : 0;
+            times_s[d * count + s] = spread->phase_count * (design_time_s(design, &work) + backward_s);
             profile->is_free = profile->is_free && times_s[d * count + s] == 0;
         }
     }
@@ -154,6 +156,25 @@ static void find_circuits(struct profiler *profiler, const struct spread *spread
                     2 * (team->count - 1));
 }
 
+/* The largest weight stands for them all in who holds the same. */
+static void find_syncs(struct profiler *profiler, const struct spread *spread, struct profile *profile)
+{
+    const struct operand *largest = NULL;
+    const struct tensor *tensors = spread->workload->tensors.items;
+    for (int input = 0; input < spread->layer->inputs.count; input++) {
+        const struct operand *operand = &spread->layer->inputs.items[input];
+        if (!profile->inputs[input] &&
+            (!largest || tensors[operand->tensor].bytes > tensors[largest->tensor].bytes))
+            largest = operand;
+    }
+    const team_list teams =
+        largest ? spread_teams(spread, dimensions_absent_from(spread->layer, largest), &profiler->scratch)
+                : (team_list){0};
+    EACH (team, teams)
+        add_circuit(profiler, spread, &profile->syncs, *team,
+                    divide_up(profile->weight_bytes[team->items[0]], team->count), team->count - 1);
+}
+
 static const struct grid *keep_grid(const struct grid *grid, struct arena *arena)
 {
     struct grid *kept = COPY_ARRAY(arena, struct grid, grid, 1);
@@ -184,6 +205,8 @@ static const struct profile *make_profile(struct profiler *profiler, int layer,
     time_shards(profiler, &spread, profile);
     weigh_shards(profiler, &spread, profile);
     find_circuits(profiler, &spread, profile);
+    if (profiler->adds_backward)
+        find_syncs(profiler, &spread, profile);
     return profile;
 }
 

@@ -38,6 +38,7 @@ struct profile {
     bool is_free;                  /* on every design */
     int phase_count;
     circuit_list passes, reductions, statistics;
+    circuit_list syncs; /* with the backward pass: one round of the two that add up the weights' gradients */
     const int64_t *weight_bytes; /* by shard */
     int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
 };
@@ -47,6 +48,7 @@ struct profiler {
     const struct unit_graph *graph;
     const struct platform *platform;
     struct arena *arena;
+    bool adds_backward;
     struct arena scratch; /* the owner frees it */
     description words;
     struct table known_profiles, known_patterns, known_regions;

@@ -68,7 +68,7 @@ struct sharding baseline_sharding(const struct layer *layer, int count)
     return sharding;
 }
 
-static int fastest_design(struct search *search, int accelerator, int first, int end)
+int fastest_design(const struct search *search, int accelerator, int first, int end)
 {
     const int_list offered = search->platform->nodes.items[accelerator].designs;
     int fastest = offered.items[0];

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "mapping/lower.h"
-#include "mapping/memory.h"
+#include "mapping/simulate.h"
 #include "sim/base/workers.h"
 #include "sim/platform/route.h"
 
@@ -78,6 +78,12 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
     if (finding->excess_bytes > 0 || round->judge->trusts_estimate)
         return true;
 
+    if (round->judge->options->objective == OBJECTIVE_THROUGHPUT) {
+        double samples_per_s = 0;
+        const bool ran = mapping_steady_rate(mapping, round->judge->options->detail, &samples_per_s, error);
+        finding->latency_s = (double)mapping->workload->batch / samples_per_s;
+        return ran;
+    }
     const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
     const struct replay_options options = {.detail = round->judge->options->detail, .keep_runs = true};
     struct timeline timeline;

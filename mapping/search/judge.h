@@ -6,7 +6,8 @@
 #include "mapping/search/search.h"
 
 struct verdict {
-    double latency_s;     /* infinite if it does not fit, or the search was stopped first */
+    double latency_s; /* or for throughput, the steady time for a batch; infinite if it does not fit, or the
+                         search was stopped first */
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
     const float *blame_s; /* by layer: its tasks' time on the critical path, contention counting twice */
 };

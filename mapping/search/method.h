@@ -26,6 +26,17 @@ struct candidate baseline_candidate(struct search *search);
 /* How it cuts a layer among `count` accelerators. */
 struct sharding baseline_sharding(const struct layer *layer, int count);
 
+/* Of those that the accelerator offers, for the units from `first` up to `end`. */
+int fastest_design(const struct search *search, int accelerator, int first, int end);
+
+/* What training is reported beside: the batch cut over all accelerators. It has no estimate, and no mapping
+ * if the workload cannot be read at the micro-batch's size. */
+struct entrant data_parallel_entrant(const struct search *search, int microbatches);
+
+bool search_best_training(struct search *search, struct error *error);
+bool search_efftra(struct search *search, struct error *error);
+bool search_gpipe(struct search *search, struct error *error);
+bool search_data(struct search *search, struct error *error);
 bool search_best(struct search *search, struct error *error);
 bool search_mars(struct search *search, struct error *error);
 bool search_h2h(struct search *search, struct error *error);

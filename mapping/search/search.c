@@ -8,21 +8,33 @@
 
 const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
 
+const char *const objective_names[] = {"latency", "throughput", NULL};
+
+typedef bool method_function(struct search *search, struct error *error);
+
 struct method {
     const char *name;
     const char *summary;
     int64_t budget;
     int64_t full_budget_shards; /* if set, the budget shrinks where layers x accelerators exceed this */
-    bool (*run)(struct search *search, struct error *error); /* NULL: the baseline is the answer */
+    method_function *run, *run_throughput, *run_training; /* NULL where it cannot */
     bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
     bool takes_pins;
     bool places_joins; /* a concatenation is cut in its own right, not as its first input is */
     bool can_go_without[FEATURE_COUNT];
 };
 
+static bool keep_baseline(struct search *search, struct error *error)
+{
+    (void)error;
+    judge_count(search->judge, 1);
+    return true;
+}
+
 static const struct method methods[] = {
     {"best", "dynamic programming on the estimate, then local search on simulated latency", 4000, 500,
-     .run = search_best, .may_return_baseline = true, .takes_pins = true, .places_joins = true,
+     .run = search_best, .run_throughput = search_efftra, .run_training = search_best_training,
+     .may_return_baseline = true, .takes_pins = true, .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
 
     {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid", 960, 3000,
@@ -33,8 +45,13 @@ static const struct method methods[] = {
      .run = search_h2h},
     {"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster", 100000000000,
      .run = search_exhaustive, .can_go_without = {[FEATURE_SS] = true}},
+    {"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts", 64,
+     .run_throughput = search_efftra, .run_training = search_efftra},
+    {"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing", 64,
+     .run_training = search_gpipe},
+    {"data", "data parallelism", 64, .run_training = search_data},
     {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions", 1,
-     .may_return_baseline = true},
+     .run = keep_baseline, .may_return_baseline = true},
 };
 
 int search_method_count(void)
@@ -86,6 +103,7 @@ static bool replay_apart(struct search *search, const struct mapping *mapping, d
 {
     struct search_options options = *search->options;
     options.report_progress = NULL;
+    options.objective = OBJECTIVE_LATENCY;
     struct search_result result = {.latency_s = INFINITY};
     struct judge judge = {&options, &result, search->arena};
     const bool ran = judge_replay(&judge, &(struct entrant){mapping}, 1, error);
@@ -115,26 +133,35 @@ static struct entrant baseline_entrant(const struct search *search)
     return entrant;
 }
 
+static bool judges_latency(const struct judge *judge)
+{
+    return !judge->trusts_estimate && judge->options->objective == OBJECTIVE_LATENCY;
+}
+
+static method_function *function_of(const struct method *method, const struct search_options *options)
+{
+    if (options->trains)
+        return method->run_training;
+    return options->objective == OBJECTIVE_THROUGHPUT ? method->run_throughput : method->run;
+}
+
 /* The baseline is a candidate like any other, unless it would break the user's pins. */
 static bool try_baseline(struct search *search, const struct method *method, struct error *error)
 {
-    struct entrant baseline = baseline_entrant(search);
+    struct entrant baseline =
+        search->options->trains ? data_parallel_entrant(search, 1) : baseline_entrant(search);
     const bool competes = method->may_return_baseline && !search->options->pins;
     if (competes && !judge_replay(search->judge, &baseline, 1, error))
         return false;
     search->judge->result->baseline_s = baseline.verdict.latency_s;
-    return (competes && !search->judge->trusts_estimate) ||
+    return (competes && judges_latency(search->judge)) ||
            replay_apart(search, baseline.mapping, &search->judge->result->baseline_s, error);
 }
 
 static bool run_method(struct search *search, const struct method *method, struct error *error)
 {
     struct search_result *result = search->judge->result;
-    if (!try_baseline(search, method, error))
-        return false;
-    if (!method->run)
-        judge_count(search->judge, 1);
-    else if (!method->run(search, error))
+    if (!try_baseline(search, method, error) || !function_of(method, search->options)(search, error))
         return false;
 
     result->interrupted = judge_is_interrupted(search->judge);
@@ -143,13 +170,31 @@ static bool run_method(struct search *search, const struct method *method, struc
         error_prepend(error, "%s found no mapping that fits; in the nearest, ", method->name);
         return false;
     }
-    return !search->judge->trusts_estimate ||
-           replay_apart(search, result->mapping, &result->latency_s, error);
+    return judges_latency(search->judge) || replay_apart(search, result->mapping, &result->latency_s, error);
 }
 
 static bool check_options(const struct method *method, const struct search_options *options,
                           struct error *error)
 {
+    const bool plans_pipeline = options->trains || options->objective == OBJECTIVE_THROUGHPUT;
+    if (!function_of(method, options) && !plans_pipeline)
+        return FAIL(error, ERROR_INPUT, "--method %s plans training; add --train", method->name);
+    if (!function_of(method, options))
+        return FAIL(error, ERROR_INPUT, "--method %s cannot plan %s; use --method best or efftra",
+                    method->name, options->trains ? "training" : "for throughput");
+    for (int feature = 0; plans_pipeline && feature < FEATURE_COUNT; feature++)
+        if (options->pins || options->start || options->without[feature])
+            return FAIL(error, ERROR_INPUT,
+                        "--pin, --start and --without are for the latency of inference; leave them out");
+    if (options->start &&
+        (options->start->regime.mode != MODE_INFERENCE || options->start->regime.microbatches > 1))
+        return FAIL(
+            error, ERROR_INPUT,
+            "--start takes a mapping for inference on a whole batch; remove its mode and microbatches");
+    if (options->pins && (options->pins->mapping->regime.mode != MODE_INFERENCE ||
+                          options->pins->mapping->regime.microbatches > 1))
+        return FAIL(error, ERROR_INPUT,
+                    "--pin takes a mapping for inference on a whole batch; remove its mode and microbatches");
     if ((options->pins || options->start) && !method->takes_pins)
         return FAIL(error, ERROR_INPUT,
                     "--method %s cannot keep pins or start from a mapping; use --method best", method->name);
@@ -173,7 +218,8 @@ static bool is_join(const struct workload *workload, const struct layer *layer)
 static const struct assignment *listed_layers(const struct workload *workload, const struct method *method,
                                               const struct search_options *options, struct arena *arena)
 {
-    const bool places_joins = method->places_joins && !options->pins && !options->start;
+    const bool places_joins = method->places_joins && function_of(method, options) == method->run &&
+                              !options->pins && !options->start;
     struct assignment *listed = NEW_ARRAY(arena, struct assignment, workload->layers.count);
     for (int l = 0; l < workload->layers.count; l++) {
         const bool is_listed = (options->pins && options->pins->mapping->layers[l].set != NONE) ||
@@ -194,9 +240,11 @@ static int64_t default_budget(const struct method *method, const struct workload
 }
 
 bool search_run(const struct workload *workload, const struct platform *platform,
-                const struct search_options *options, struct search_result *result, struct arena *arena,
+                const struct search_options *asked, struct search_result *result, struct arena *arena,
                 struct error *error)
 {
+    struct search_options *options = COPY_ARRAY(arena, struct search_options, asked, 1);
+    options->objective = options->trains ? OBJECTIVE_LATENCY : options->objective;
     const struct method *method = find_method(options->method, error);
     if (!method || !check_options(method, options, error))
         return false;

@@ -25,12 +25,21 @@ enum feature {
 
 extern const char *const feature_names[]; /* by enum feature; ends with NULL */
 
+enum objective {
+    OBJECTIVE_LATENCY,    /* of the batch, or of a training step */
+    OBJECTIVE_THROUGHPUT, /* of inference, once the pipeline is full */
+};
+
+extern const char *const objective_names[]; /* by enum objective; ends with NULL */
+
 struct search_options {
     const char *method; /* NULL: the default */
     uint64_t seed;
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
     enum detail detail;
+    bool trains;
+    enum objective objective; /* in training the two are the same */
     bool without[FEATURE_COUNT];
     const struct pins *pins;           /* optional */
     const struct mapping *start;       /* optional: the result is no slower than this */
@@ -43,7 +52,8 @@ struct search_result {
     const struct mapping *mapping;
     const char *method;
     double latency_s;  /* simulated */
-    double estimate_s; /* of the same mapping */
+    double estimate_s; /* of the same mapping; for throughput, of its steady time for a batch; NaN if none was
+                          made */
     double baseline_s; /* simulated; infinite where the baseline does not fit */
     int64_t evaluations;
     int64_t simulations;
@@ -55,7 +65,7 @@ struct search_result {
 /* The result depends on the seed and the budget, never on the number of workers. An unknown method is an
  * ERROR_INPUT; finding nothing that fits is an ERROR_NO_ANSWER that says what the nearest miss needed. */
 bool search_run(const struct workload *workload, const struct platform *platform,
-                const struct search_options *options, struct search_result *result, struct arena *arena,
+                const struct search_options *asked, struct search_result *result, struct arena *arena,
                 struct error *error);
 
 /* The methods, the default first. */

@@ -100,7 +100,7 @@ double choice_cost_s(const struct search *search, int unit, const struct choice 
         estimator_set_memory_bytes(search->estimator, choice->set) - pricing->reserve_bytes;
     const int64_t bytes = choice->weight_bytes + choice->buffer_bytes;
     return choice_time_s(search->estimator, unit, choice, pricing->designs) +
-           pricing->weight_s_per_byte * (double)choice->weight_bytes +
+           pricing->weight_s_per_byte * (double)choice->weight_bytes + pricing->sync_share * choice->sync_s +
            (bytes > room_bytes ? overflow_s + (double)(bytes - room_bytes) : 0);
 }
 

@@ -18,6 +18,7 @@ struct pricing {
     const int *designs;
     double weight_s_per_byte; /* resident weights */
     int64_t reserve_bytes;    /* memory to leave free */
+    double sync_share;        /* how much of the time to add up gradients counts */
 };
 
 struct solver;

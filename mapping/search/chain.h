@@ -1,0 +1,51 @@
+/* Dynamic programming for pipelines, after EffTra (Zeng et al., DAC 2021): cuts a chain into stages, and
+ * gives each a run of devices and a variant, for the shortest step. It knows stages only by what they cost.
+ */
+#pragma once
+
+#include "sim/base/list.h"
+
+/* The links of the chain from `first` up to `end`, on `devices` devices from `offset`. */
+struct stage_spec {
+    int first, end;
+    int offset, devices;
+    int variant;
+};
+
+/* For one micro-batch. */
+struct stage_cost {
+    double work_s;      /* on its devices; it never falls as `end` grows */
+    double latency_s;   /* that, with its share of the hand-overs */
+    double period_s;    /* the longer of its work and either hand-over */
+    double backward_s;  /* the part of its latency behind which later stages can reduce their gradients */
+    double overhang_s;  /* by how much its own reduction outlasts its last backward pass */
+    int most_in_flight; /* the micro-batches that its memory can hold; 0 if it cannot be used at all */
+};
+
+struct chain {
+    int length;
+    int device_count;
+    int_list sizes; /* the device counts that a stage may have, rising; the first divides the others */
+    int variant_count;
+    int microbatches;
+    bool
+        holds_all; /* every stage holds all micro-batches; otherwise one for itself and each stage after it */
+    bool uses_all; /* no device may be left over */
+    bool is_steady; /* only the period counts */
+    const double
+        *least_work_s; /* by link, and one more: no devices do the links before it in fewer device-seconds */
+    struct stage_cost (*cost)(void *context, struct stage_spec stage);
+    void *context;
+};
+
+struct chain_plan {
+    LIST(struct stage_spec) stages; /* none if there is no plan */
+    double step_s;
+};
+
+/* Fill and drain, M - 1 times the longest period, and the reduction that is not hidden. Infinite if a stage
+ * cannot hold its micro-batches. */
+double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count);
+
+/* The best plan whose step is below `limit_s`. */
+struct chain_plan chain_solve(const struct chain *chain, double limit_s, struct arena *arena);
