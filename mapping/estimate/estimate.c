@@ -282,6 +282,7 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
         choice->profiles[slot] = profile_slot(estimator, unit, choice, slot);
         traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
         choice->sync_s +=
+            choice->profiles[slot]->bucket_share *
             circuits_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
         const struct workload *workload = estimator->graph->workload;
         weigh_slot(workload, &workload->layers.items[estimator->graph->units.items[unit].layers.items[slot]],

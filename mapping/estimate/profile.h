@@ -38,7 +38,8 @@ struct profile {
     bool is_free;                  /* on every design */
     int phase_count;
     circuit_list passes, reductions, statistics;
-    circuit_list syncs; /* with the backward pass: one round of the two that add up the weights' gradients */
+    circuit_list syncs;  /* with the backward pass: one round of the two that add up a bucket of gradients */
+    double bucket_share; /* how much of that bucket its own weights are */
     const int64_t *weight_bytes; /* by shard */
     int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
 };

@@ -82,7 +82,7 @@ TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
      */
     struct toy toy = {.work_s = {3, 2}, .weight_s = {0, 10}, .slowness = {1, 1}, .room = 9};
     const struct chain chain = {2, 3, .microbatches = 4, .cost = toy_cost, .context = &toy};
-    ASSERT_NEAR(chain_step_s(&chain, (struct stage_spec[]){{0, 1, 0, 1}, {1, 2, 1, 2}}, 2), 4 + 3 * 3 + 3);
+    ASSERT_NEAR(chain_step_s(&chain, (struct stage_spec[]){{0, 1, 0, 1}, {1, 2, 1, 2}}, 2), 4 + 3 * 3 + 3.0);
 }
 
 #define MACHINE(memory) \
@@ -164,6 +164,6 @@ TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
     struct error error = {0};
     double samples_per_s = 0;
     ASSERT_OK(mapping_steady_rate(result.mapping, DETAIL_AUTO, &samples_per_s, &error), error);
-    ASSERT_NEAR(samples_per_s, 500);
+    ASSERT_NEAR(samples_per_s, 500.0);
     ASSERT_NEAR(result.latency_s, 8e-3 + 3 * 100e-6);
 }
