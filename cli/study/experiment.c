@@ -28,6 +28,7 @@ struct level {
     struct place platform_place, workload_place;
     name_list own_overrides, overrides;
     struct workload_options options;
+    bool trains;
     const struct setting *cases;
 };
 
@@ -44,6 +45,7 @@ static const struct key level_keys[] = {
     {"profile_batch", KEY_COUNT, offsetof(struct level, options.profile_batch)},
     {"dtype", KEY_TEXT, offsetof(struct level, options.dtype)},
     {"until", KEY_TEXT, offsetof(struct level, options.until)},
+    {"train", KEY_BOOL, offsetof(struct level, trains)},
     {0},
 };
 static const struct key case_keys[] = {{"name", KEY_TEXT, offsetof(struct level, name)}, {0}};
@@ -297,7 +299,8 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
                                  .platform_name = level.platform,
                                  .workload_name = level.workload,
                                  .overrides = level.overrides,
-                                 .options = level.options};
+                                 .options = level.options,
+                                 .trains = level.trains};
     const char *group = experiment->groups.items[row.group];
     row.name = *group ? arena_printf(reader->arena, "%s, %s", row.case_name, group) : row.case_name;
     EACH (other, experiment->rows)

@@ -25,6 +25,7 @@ struct experiment_row {
     const char *platform_name, *workload_name;
     name_list overrides;
     struct workload_options options;
+    bool trains; /* the search's business alone: a saved mapping states its own mode */
     const struct platform *platform;
     const struct workload *workload;
 };

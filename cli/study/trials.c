@@ -68,6 +68,7 @@ static const char *job_key(const struct job *job, struct arena *arena)
 {
     text_builder key = {0};
     text_printf(&key, arena, "%s %" PRId64 " %" PRId64 " ", job->contender->method, job->seed, job->budget);
+    text_add(&key, arena, job->row->trains ? "training " : "inference ");
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
         text_printf(&key, arena, "%d", job->contender->without[feature]);
     const name_list words = row_arguments(job->row, arena);
@@ -103,7 +104,8 @@ static bool run_job(void *context, int index, struct parcel *parcel, struct aren
     struct search_options options = {.method = job->contender->method,
                                      .seed = (uint64_t)job->seed,
                                      .budget = job->budget,
-                                     .worker_count = 1};
+                                     .worker_count = 1,
+                                     .trains = job->row->trains};
     memcpy(options.without, job->contender->without, sizeof options.without);
     struct search_result result;
     if (!search_run(job->row->workload, job->row->platform, &options, &result, arena, error))

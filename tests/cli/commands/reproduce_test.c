@@ -89,6 +89,22 @@ TEST(speedups_stand_against_each_rival_and_what_does_not_fit_is_a_result)
 }
 END_TEST
 
+TEST(training_is_part_of_the_problem_and_the_innermost_level_wins)
+{
+    program_write_samples();
+    test_file("train.cfg", PROBLEM
+              "train = true; batch = 4; references = {name = \"once\"; method = \"best\"; budget = 24;};"
+              "methods = {method = \"best\";};"
+              "cases = ({name = \"step\";}, {name = \"pass\"; train = false;});");
+    const json_t *result = program_json("reproduce train.cfg");
+    ASSERT_NEAR(number_at(result, "searches"), 2.0); /* one a row, as the two contenders are the same */
+    ASSERT_CONTAINS(test_file_text(text_at(result, "rows.step.mapping_file")), "\"training\"");
+    ck_assert_ptr_null(strstr(test_file_text(text_at(result, "rows.pass.mapping_file")), "\"training\""));
+    const json_t *again = program_json(text_at(result, "rows.step.command") + strlen("marsim "));
+    ck_assert_double_eq(number_at(result, "rows.step.latency_s"), number_at(again, "latency_s"));
+}
+END_TEST
+
 static const struct {
     const char *text, *message;
 } mistakes[] = {
