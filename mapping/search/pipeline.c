@@ -1,7 +1,6 @@
 /* The methods that plan pipelines: EffTra, its rivals GPipe and data parallelism, and the best of all three.
  * Each tries every sensible number of micro-batches, and the replay picks among its leading plans. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "mapping/search/clusters.h"
 #include "mapping/search/stage_model.h"
@@ -10,7 +9,7 @@
 enum { LEADERS = 12, FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512, TUNING_ROUNDS = 2 };
 
 /* A plan is worth finding if its estimate is within this factor of the best so far. */
-static const double near_best = 1.25;
+static const double near_best = 1.6;
 
 typedef LIST(struct entrant) entrant_list;
 
@@ -152,13 +151,28 @@ static void plan_order(struct planner *planner, struct stage_model *model, int_l
     add_plan(planner, model, &chain);
 }
 
-static int best_estimate_first(const void *first, const void *second)
+/* The estimate errs alike on plans of one shape, so each leader's shape handicaps those that share it. */
+static entrant_list pick_leaders(const struct search *search, entrant_list entrants)
 {
-    const struct entrant *a = first;
-    const struct entrant *b = second;
-    if (a->estimate_s != b->estimate_s)
-        return a->estimate_s < b->estimate_s ? -1 : 1;
-    return (int)(a->verdict.excess_bytes - b->verdict.excess_bytes);
+    static const double handicap = 1.15;
+    double *scores_s = NEW_ARRAY(search->arena, double, entrants.count);
+    for (int e = 0; e < entrants.count; e++)
+        scores_s[e] = entrants.items[e].estimate_s;
+    entrant_list leaders = {0};
+    while (leaders.count < min_int64(entrants.count, min_int64(LEADERS, search->judge->budget))) {
+        int next = 0;
+        for (int e = 0; e < entrants.count; e++)
+            next = scores_s[e] < scores_s[next] ? e : next;
+        const struct mapping *leader = entrants.items[next].mapping;
+        PUSH(search->arena, &leaders, entrants.items[next]);
+        scores_s[next] = INFINITY;
+        for (int e = 0; e < entrants.count; e++) {
+            const struct mapping *other = entrants.items[e].mapping;
+            scores_s[e] *= other->sets.count == leader->sets.count ? handicap : 1;
+            scores_s[e] *= other->regime.microbatches == leader->regime.microbatches ? handicap : 1;
+        }
+    }
+    return leaders;
 }
 
 static bool plan_and_replay(struct planner *planner, struct stage_terms terms, struct error *error)
@@ -178,15 +192,8 @@ static bool plan_and_replay(struct planner *planner, struct stage_terms terms, s
             stage_model_free(model);
         arena_free(&arena);
     }
-    if (!planner->entrants.items)
-        return true;
-    for (int e = 0; e < planner->entrants.count; e++)
-        planner->entrants.items[e].verdict.excess_bytes = e; /* breaks ties, until the judge fills it in */
-    qsort(planner->entrants.items, (size_t)planner->entrants.count, sizeof *planner->entrants.items,
-          best_estimate_first);
     if (!planner->is_gpipe)
-        planner->entrants.count =
-            (int)min_int64(planner->entrants.count, min_int64(LEADERS, search->judge->budget));
+        planner->entrants = pick_leaders(search, planner->entrants);
     return replay_all(search, planner->entrants, error);
 }
 
@@ -227,14 +234,16 @@ static bool plan_nearest_miss(struct planner *planner, struct stage_terms terms,
     return true;
 }
 
-/* Whether memory could matter: training keeps about eight times the weights, and every activation. */
-static bool is_memory_tight(const struct search *search)
+/* Whether tensors of this kind could take half of some accelerator's memory. Training keeps about eight times
+ * the weights, and every activation. */
+static bool could_crowd(const struct search *search, enum tensor_kind kind)
 {
     double bytes = 0;
     EACH (tensor, search->workload->tensors)
-        bytes += (double)tensor->bytes * (tensor->kind == TENSOR_WEIGHT && search->options->trains ? 8 : 1);
+        if (tensor->kind == kind)
+            bytes += (double)tensor->bytes * (kind == TENSOR_WEIGHT && search->options->trains ? 8 : 1);
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        if (bytes > (double)search->platform->nodes.items[a].memory_bytes)
+        if (2 * bytes > (double)search->platform->nodes.items[a].memory_bytes)
             return true;
     return false;
 }
@@ -244,10 +253,11 @@ bool search_efftra(struct search *search, struct error *error)
     static const enum zero stages[] = {ZERO_NONE, ZERO_OPTIMIZER, ZERO_WEIGHTS};
     struct planner planner = {search};
     device_orders(search, planner.orders);
-    const bool is_tight = is_memory_tight(search);
+    const bool has_heavy_weights = could_crowd(search, TENSOR_WEIGHT);
+    const bool is_tight = has_heavy_weights || could_crowd(search, TENSOR_ACTIVATION);
     const bool trains = search->options->trains;
-    struct stage_terms terms = {regime_for(search, 1),
-                                is_tight && trains ? RECOMPUTE_IF_NEEDED : RECOMPUTE_NEVER, is_tight};
+    struct stage_terms terms = {
+        regime_for(search, 1), is_tight && trains ? RECOMPUTE_IF_NEEDED : RECOMPUTE_NEVER, has_heavy_weights};
     bool fits = false;
     for (int z = 0; z < (trains ? LENGTH(stages) : 1) && !fits; z++) {
         terms.regime.zero = stages[z];

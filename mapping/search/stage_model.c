@@ -353,6 +353,15 @@ static double overhang_s(const struct row *row, struct stage_spec stage, double 
     return most_s;
 }
 
+/* Under 1F1B a stage is only one micro-batch ahead of the next, so every two micro-batches wait for a
+ * hand-over there and back. */
+static double period_s(const struct stage_model *model, double work_s, double forward_s, double handover_s)
+{
+    if (is_flushed(model))
+        return fmax(forward_s, handover_s) + fmax(work_s - forward_s, handover_s);
+    return trains(model) ? work_s + handover_s : fmax(work_s, handover_s);
+}
+
 static struct stage_cost cost_of(void *context, struct stage_spec stage)
 {
     struct stage_model *model = context;
@@ -372,13 +381,11 @@ static struct stage_cost cost_of(void *context, struct stage_spec stage)
                           (model->terms.regime.zero == ZERO_WEIGHTS ? 1.5 * sync_s : 0);
     const double inward_s = model->crossing_bytes[stage.first] / stage.devices * reach.inward;
     const double outward_s = model->crossing_bytes[stage.end] / stage.devices * reach.outward;
-    const double handover_s = fmax(inward_s, outward_s);
     const double one_way_s = (inward_s + outward_s) / 2; /* the stages at its two ends share each hand-over */
     return (struct stage_cost){
         .work_s = work_s,
         .latency_s = work_s + (trains(model) ? 2 : 1) * one_way_s,
-        .period_s = is_flushed(model) ? fmax(forward_s, handover_s) + fmax(work_s - forward_s, handover_s)
-                                      : fmax(work_s, handover_s),
+        .period_s = period_s(model, work_s, forward_s, fmax(inward_s, outward_s)),
         .backward_s = work_s - forward_s + one_way_s,
         .overhang_s = sync_s > 0 ? overhang_s(row, stage, slowdown) : 0,
         .most_in_flight = most_in_flight(model, row, stage, variant.recomputes, reach.memory_bytes),
