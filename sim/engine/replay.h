@@ -13,10 +13,20 @@ enum detail {
 
 extern const char *const detail_names[]; /* by enum detail; ends with NULL */
 
+/* From `at_s` on, a link or an accelerator works at `factor` times its own speed. */
+struct slowdown {
+    double at_s;
+    int link, accelerator; /* one of them is NONE */
+    double factor;
+};
+
+typedef LIST(struct slowdown) slowdown_list;
+
 struct replay_options {
     enum detail detail;
     bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
     bool keep_runs;
+    slowdown_list slowdowns; /* in order of time */
 };
 
 /* One instance of one task. */

@@ -1,0 +1,27 @@
+/* Why a latency is what it is. */
+#pragma once
+
+#include "mapping/simulate.h"
+
+/* A replay of a mapping, a task graph or a scenario, with its runs kept. */
+struct replayed {
+    const char *title;
+    const struct platform *platform;
+    const struct task_graph *graph;
+    const struct timeline *timeline;
+    double latency_no_contention_s;
+    const int *designs;                  /* by accelerator, perhaps NONE; NULL for a task graph */
+    const struct memory_use *memory;     /* by accelerator; NULL for a task graph */
+    const struct simulation *simulation; /* NULL unless it is of one mapping */
+};
+
+/* The chain of runs that ends last, each let go by the one before. The four times add up to the latency. */
+struct critical_path {
+    int_list runs; /* in order of time */
+    double compute_s;
+    double transfer_s;   /* what its transfers and collectives would take alone */
+    double contention_s; /* what they took beyond that */
+    double delay_s;      /* offsets and pauses */
+};
+
+struct critical_path critical_path_of(const struct replayed *replayed, struct arena *arena);

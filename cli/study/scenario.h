@@ -1,0 +1,79 @@
+/* Several jobs on one platform, with background traffic and slowed links and accelerators. */
+#pragma once
+
+#include "mapping/search/search.h"
+#include "mapping/simulate.h"
+
+enum { REPEAT_THROUGHOUT = -1 };
+
+/* A mapping of a workload, a task graph, or a background flow. */
+struct tenant {
+    const char *name;
+    struct place place;
+    const struct workload *workload; /* NULL unless it is a network */
+    const struct mapping *mapping;   /* NULL too for the job that a search is to map */
+    const struct task_graph *graph;  /* NULL for a network */
+    double offset_s;
+    int repeats; /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
+    bool is_background;
+};
+
+struct scenario {
+    const char *name;
+    const char *file;
+    const struct platform *platform;
+    LIST(struct tenant) tenants; /* the jobs, and then the background flows */
+    int job_count;
+    slowdown_list slowdowns;
+    name_list files; /* all that was read for it, itself first */
+};
+
+/* Whether an argument of --set is a scenario's, as "JOB.offset=1ms" and "JOB.repeat=3" are, not a platform's.
+ */
+bool scenario_takes_override(const char *override);
+
+struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
+                               struct arena *arena, struct error *error);
+
+/* For how long another's flows shared a channel with a job's, weighted by their share of it. */
+struct interference {
+    int tenant;
+    int channel;     /* or NONE, where the job waited for an accelerator */
+    int accelerator; /* or NONE */
+    double time_s;
+};
+
+struct job_figures {
+    double latency_s; /* from its offset to its end; if it repeats, the mean of its runs */
+    double alone_s;   /* the same with the platform to itself, and nothing slowed */
+    double end_s;
+    int runs;                                /* that ended */
+    double mean_s, worst_s;                  /* of its latency over offsets, if those were tried */
+    LIST(struct interference) interferences; /* the longest first */
+};
+
+struct scenario_result {
+    const struct scenario *scenario;
+    const struct task_graph *graph; /* all the tenants' */
+    struct timeline timeline;       /* with its runs */
+    double latency_no_contention_s;
+    const int *designs;              /* by accelerator; NONE where no mapping chose one */
+    const struct memory_use *memory; /* by accelerator: the jobs' peaks together */
+    struct job_figures *jobs;
+    int offset_count; /* 0 unless offsets were tried */
+};
+
+struct scenario_options {
+    enum detail detail;
+    int offset_count; /* if above 0: also replay with the tenants' starts shifted in this many ways */
+    int worker_count;
+};
+
+/* Every job has its mapping. */
+bool scenario_simulate(const struct scenario *scenario, const struct scenario_options *options,
+                       struct scenario_result *result, struct arena *arena, struct error *error);
+
+/* Finds the mapping of the one job that has none, for its least latency beside the others, and gives it to
+ * that job. With an `offset_count`, it is the mean over offsets that counts. */
+bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
+                     struct search_result *result, struct arena *arena, struct error *error);
