@@ -1,5 +1,6 @@
 /* A move gives one unit a new set or sharding, and then spreads that to units that were run the same way: a
- * change to one layer alone usually costs more in hand-overs than it saves. */
+ * change to one layer alone usually costs more in hand-overs than it saves. A leap owes nothing to how the
+ * units were run. */
 #include "mapping/search/moves.h"
 
 #include <math.h>
@@ -124,14 +125,24 @@ static bool toggle_streaming(struct change *change)
     return streams || (change->search->platform->host != NONE && !change->search->judge->result->mapping);
 }
 
+static int draw_design(const struct change *change, int accelerator)
+{
+    const int_list offered = change->search->platform->nodes.items[accelerator].designs;
+    return offered.items[random_below(change->random, offered.count)];
+}
+
+static void give_design(const struct change *change, int accelerator, int design)
+{
+    const struct pins *pins = change->search->options->pins;
+    if ((!pins || pins->mapping->designs[accelerator] == NONE) &&
+        int_list_find(change->search->platform->nodes.items[accelerator].designs, design) != NONE)
+        change->draft->candidate.designs[accelerator] = design;
+}
+
 static bool change_design(struct change *change)
 {
-    const struct search *search = change->search;
     const int accelerator = change->members.items[random_below(change->random, change->members.count)];
-    const int_list offered = search->platform->nodes.items[accelerator].designs;
-    if (!search->options->pins || search->options->pins->mapping->designs[accelerator] == NONE)
-        change->draft->candidate.designs[accelerator] =
-            offered.items[random_below(change->random, offered.count)];
+    give_design(change, accelerator, draw_design(change, accelerator));
     return false;
 }
 
@@ -183,12 +194,87 @@ static void spread_change(const struct change *change, const struct choice *old)
             give(change, set, unit);
 }
 
-void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch)
+static struct change begin_change(struct search *search, const struct draft *draft, int unit,
+                                  struct arena *scratch)
 {
     const struct choice *old = draft->candidate.choices[unit];
     int_list members = int_list_copy(estimator_set(search->estimator, old->set), scratch);
     members.count = sharding_size(&old->sharding);
-    struct change change = {search, &search->random, draft, unit, members, old->sharding, scratch};
+    return (struct change){search, &search->random, draft, unit, members, old->sharding, scratch};
+}
+
+void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch)
+{
+    const struct choice *old = draft->candidate.choices[unit];
+    struct change change = begin_change(search, draft, unit, scratch);
     if (moves[random_below(&search->random, LENGTH(moves))](&change))
         spread_change(&change, old);
+}
+
+/* On the set of any choice of the shortlist, however it ranks. */
+static bool choose_afresh(struct change *change)
+{
+    const choice_list ranked = change->draft->shortlists[change->unit]->ranked;
+    take_choice(change, change->unit, ranked.items[random_below(change->random, ranked.count)]);
+    change->members = int_list_copy(change->members, change->arena);
+    if (random_chance(change->random, 0.5) && !cut_afresh(change))
+        return false;
+    if (random_chance(change->random, 0.5))
+        vary_details(change);
+    while (random_chance(change->random, 0.4))
+        swap_members(change);
+    return true;
+}
+
+static void give_afresh(struct change *change, enum leap leap)
+{
+    if (!choose_afresh(change))
+        return;
+    if (random_chance(change->random, leap == LEAP_ALL ? 0.75 : 0.25)) {
+        const int design = draw_design(change, change->members.items[0]);
+        EACH (member, change->members)
+            give_design(change, *member, design);
+    }
+    const int set = estimator_add_set(change->search->estimator, change->members);
+    const int count = change->search->graph->units.count;
+    const int partner = leap == LEAP_SOME && count > 1
+                            ? (change->unit + random_between(change->random, 1, count - 1)) % count
+                            : NONE;
+    for (int unit = 0; unit < count; unit++)
+        if (leap == LEAP_ALL || unit == change->unit || unit == partner ||
+            (leap == LEAP_SOME && random_chance(change->random, 1.0 / count)))
+            give(change, set, unit);
+}
+
+static void trade_places(const struct change *change, int first_unit)
+{
+    struct search *search = change->search;
+    const int a = random_below(change->random, search->platform->accelerator_count);
+    const int b = random_below(change->random, search->platform->accelerator_count);
+    for (int unit = first_unit; unit < search->graph->units.count; unit++) {
+        const struct change traded = begin_change(search, change->draft, unit, change->arena);
+        EACH (member, traded.members)
+            *member = *member == a ? b : *member == b ? a : *member;
+        give(&traded, estimator_add_set(search->estimator, traded.members), unit);
+    }
+    if (first_unit > 0)
+        return;
+    const int design = change->draft->candidate.designs[a];
+    give_design(change, a, change->draft->candidate.designs[b]);
+    give_design(change, b, design);
+}
+
+void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
+                       struct arena *scratch)
+{
+    struct change change =
+        begin_change(search, draft, random_below(&search->random, search->graph->units.count), scratch);
+    if (leap != LEAP_RELABEL) {
+        give_afresh(&change, leap);
+        return;
+    }
+    const int first_unit = random_chance(&search->random, 0.5) ? 0 : change.unit;
+    do
+        trade_places(&change, first_unit);
+    while (random_chance(&search->random, 0.5));
 }

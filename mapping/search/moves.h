@@ -12,5 +12,19 @@ struct draft {
 /* Changes the draft's candidate at or around `unit`, keeping all pins. It may change nothing. */
 void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch);
 
-/* Improves each draft by replay, the fastest first, until the budget is spent or none improves. */
+/* Changes that moves seldom add up to, since every step of the way is slower. */
+enum leap {
+    LEAP_ALL,     /* every unit takes one fresh choice */
+    LEAP_SOME,    /* two units or more do */
+    LEAP_ONE,     /* one does */
+    LEAP_RELABEL, /* accelerators trade places, from some unit on */
+    LEAP_COUNT
+};
+
+/* Changes the draft's candidate, keeping all pins. It may change nothing. */
+void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
+                       struct arena *scratch);
+
+/* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
+ * budget. */
 bool polish(struct search *search, const struct draft *drafts, int count, struct error *error);

@@ -1,14 +1,21 @@
 /* Local search on simulated latency. A round draws neighbours of the present candidate, changing units in
  * proportion to their blame for the critical path; estimates them all; and replays the most promising, with a
  * few at random, since the estimate is blind to overlap and contention. The best becomes the present
- * candidate, and the next round also tries all the improvements together. */
+ * candidate, and the next round also tries all the improvements together.
+ *
+ * Once the drafts improve no further, the rest of the budget goes to leaps: a round of larger changes to the
+ * best candidate, whose winner is taken up even if it is slower, and improved in turn. */
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "mapping/search/moves.h"
 #include "sim/base/number.h"
 
-enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_BY_RANK = 5, PATIENCE = 5 };
+enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_AT_RANDOM = 3, PATIENCE = 5 };
+
+/* What the drafts have missed is mostly what the estimate ranks low, so these rounds replay more. */
+enum { REPLAYS_WHEN_LEAPING = 24, PATIENCE_AFTER_LEAP = 1, IDLE_LEAPS = 2 * LEAP_COUNT };
 
 /* A replay must gain this share to count, so that rounding alone does not keep the search going. */
 static const double least_gain = 1e-6;
@@ -27,7 +34,10 @@ struct walk {
     struct draft draft;
     struct verdict verdict;
     struct candidate together; /* the last round's improvements; no choices if there was at most one */
+    struct draft home;         /* the best that a descent has ended on */
+    struct verdict home_verdict;
     struct table replayed;
+    int replays; /* a round */
     description words;
 };
 
@@ -84,7 +94,16 @@ static int draw_unit(const struct walk *walk)
     return random_below(&walk->search->random, graph->units.count);
 }
 
-static int draw_neighbours(struct walk *walk, struct neighbour *neighbours, struct arena *scratch)
+static void apply_random_moves(const struct walk *walk, const struct draft *draft, struct arena *scratch)
+{
+    do
+        apply_random_move(walk->search, draft, draw_unit(walk), scratch);
+    while (random_chance(&walk->search->random, 0.25));
+}
+
+/* By that kind of leap, or by moves if it is NULL. */
+static int draw_neighbours(struct walk *walk, const enum leap *leap, struct neighbour *neighbours,
+                           struct arena *scratch)
 {
     struct search *search = walk->search;
     /* By how much the estimate misses the present candidate's peak memory. */
@@ -96,9 +115,10 @@ static int draw_neighbours(struct walk *walk, struct neighbour *neighbours, stru
     for (int n = 0; n < NEIGHBOURS && !judge_is_done(search->judge); n++) {
         const struct draft draft = {candidate_copy(search->estimator, &walk->draft.candidate, scratch),
                                     walk->draft.shortlists};
-        do
-            apply_random_move(search, &draft, draw_unit(walk), scratch);
-        while (random_chance(&search->random, 0.25));
+        if (leap)
+            apply_random_leap(search, &draft, *leap, scratch);
+        else
+            apply_random_moves(walk, &draft, scratch);
         judge_count(search->judge, 1);
         if (!is_first_sight(walk, &draft.candidate, &drawn, scratch))
             continue;
@@ -119,8 +139,8 @@ static int pick_entrants(struct walk *walk, const struct neighbour *neighbours, 
     int picked = 0;
     if (walk->together.choices)
         entrants[picked++] = walk->together;
-    for (int n = 0; n < count && picked < REPLAYS; n++)
-        if ((picked < REPLAYS_BY_RANK || random_chance(&search->random, 0.25)) &&
+    for (int n = 0; n < count && picked < walk->replays; n++)
+        if ((picked < walk->replays - REPLAYS_AT_RANDOM || random_chance(&search->random, 0.25)) &&
             is_first_sight(walk, &neighbours[n].candidate, &walk->replayed, search->arena))
             entrants[picked++] = neighbours[n].candidate;
     return picked;
@@ -165,23 +185,68 @@ static bool advance(struct walk *walk, const struct candidate *entrants, const s
     return true;
 }
 
-static bool descend(struct walk *walk, struct error *error)
+/* One round. After a leap the walk goes to the best entrant, or has an infinite latency if none fits. */
+static bool play_round(struct walk *walk, const enum leap *leap, bool *has_advanced, struct error *error)
 {
     struct arena scratch = {0};
-    bool ran = true;
-    for (int idle = 0; ran && idle < PATIENCE && !judge_is_done(walk->search->judge); idle++) {
-        arena_clear(&scratch);
-        struct neighbour *neighbours = NEW_ARRAY(&scratch, struct neighbour, NEIGHBOURS);
-        struct candidate entrants[REPLAYS];
-        struct verdict verdicts[REPLAYS];
-        const int count =
-            pick_entrants(walk, neighbours, draw_neighbours(walk, neighbours, &scratch), entrants);
-        ran = search_replay(walk->search, entrants, count, verdicts, error);
-        if (ran && advance(walk, entrants, verdicts, count))
-            idle = -1;
-    }
+    struct neighbour *neighbours = NEW_ARRAY(&scratch, struct neighbour, NEIGHBOURS);
+    struct candidate entrants[REPLAYS_WHEN_LEAPING];
+    struct verdict verdicts[REPLAYS_WHEN_LEAPING];
+    const int count =
+        pick_entrants(walk, neighbours, draw_neighbours(walk, leap, neighbours, &scratch), entrants);
+    const bool ran = search_replay(walk->search, entrants, count, verdicts, error);
+    if (leap)
+        walk->verdict.latency_s = INFINITY;
+    *has_advanced = ran && advance(walk, entrants, verdicts, count);
     arena_free(&scratch);
     return ran;
+}
+
+static bool descend(struct walk *walk, int patience, struct error *error)
+{
+    walk->together = (struct candidate){0};
+    for (int idle = 0; idle < patience && !judge_is_done(walk->search->judge);) {
+        bool has_advanced = false;
+        if (!play_round(walk, NULL, &has_advanced, error))
+            return false;
+        idle = has_advanced ? 0 : idle + 1;
+    }
+    walk->together = (struct candidate){0};
+    return true;
+}
+
+/* Says whether the walk had found a better one. */
+static bool move_home(struct walk *walk)
+{
+    if (walk->home.shortlists && !improves(&walk->verdict, &walk->home_verdict))
+        return false;
+    walk->home = walk->draft;
+    walk->home_verdict = walk->verdict;
+    return true;
+}
+
+static bool is_hopeless(const struct walk *walk, const struct verdict *verdict)
+{
+    return verdict->latency_s > hopeless * walk->search->judge->result->latency_s;
+}
+
+/* The kinds of leap take turns: in one round, the smallest changes would win every replay. */
+static bool leap_from_home(struct walk *walk, struct error *error)
+{
+    walk->replays = REPLAYS_WHEN_LEAPING;
+    for (int turn = 0, idle = 0; idle < IDLE_LEAPS && !judge_is_done(walk->search->judge); turn++) {
+        const enum leap leap = (enum leap)(turn % LEAP_COUNT);
+        walk->draft = walk->home;
+        walk->verdict = walk->home_verdict;
+        walk->together = (struct candidate){0};
+        bool has_landed = false;
+        if (!play_round(walk, &leap, &has_landed, error))
+            return false;
+        if (has_landed && !is_hopeless(walk, &walk->verdict) && !descend(walk, PATIENCE_AFTER_LEAP, error))
+            return false;
+        idle = move_home(walk) ? 0 : idle + 1;
+    }
+    return true;
 }
 
 bool polish(struct search *search, const struct draft *drafts, int count, struct error *error)
@@ -193,22 +258,24 @@ bool polish(struct search *search, const struct draft *drafts, int count, struct
         candidates[d] = drafts[d].candidate;
     if (!search_replay(search, candidates, count, verdicts, error))
         return false;
-    struct walk walk = {search};
+    struct walk walk = {search, .replays = REPLAYS};
     struct table started = {0};
+    assert(count > 0);
     for (int turn = 0; turn < count; turn++) {
         int next = NONE;
         for (int d = 0; d < count; d++)
             if (!is_done[d] && (next == NONE || compare_verdicts(&verdicts[d], &verdicts[next]) < 0))
                 next = d;
         assert(next != NONE);
-        if (verdicts[next].latency_s > hopeless * search->judge->result->latency_s)
+        if (turn > 0 && is_hopeless(&walk, &verdicts[next]))
             break;
         is_done[next] = true;
         walk.draft = drafts[next];
         walk.verdict = verdicts[next];
-        walk.together = (struct candidate){0};
-        if (is_first_sight(&walk, &walk.draft.candidate, &started, search->arena) && !descend(&walk, error))
+        if (is_first_sight(&walk, &walk.draft.candidate, &started, search->arena) &&
+            !descend(&walk, PATIENCE, error))
             return false;
+        move_home(&walk);
     }
-    return true;
+    return leap_from_home(&walk, error);
 }

@@ -32,7 +32,7 @@ static bool keep_baseline(struct search *search, struct error *error)
 }
 
 static const struct method methods[] = {
-    {"best", "dynamic programming on the estimate, then local search on simulated latency", 4000, 500,
+    {"best", "dynamic programming on the estimate, then local search on simulated latency", 8000, 250,
      .run = search_best, .run_throughput = search_efftra, .run_training = search_best_training,
      .may_return_baseline = true, .takes_pins = true, .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},

@@ -1,6 +1,7 @@
 /* The more accelerators and layers a problem has, the fewer dimensions its layers get, so that the sizes of
  * the spaces stay within reach. Four layers on four accelerators are beyond it: 10^10 mappings at the least.
- */
+ * The floors of exhaustive search are loose where flows or layers contend, which four accelerators cannot
+ * afford: they get fixed designs, the faster half of the links, and only shortcuts for branches. */
 #include "tests/mapping/small_problem.h"
 
 #include "sim/base/random.h"
@@ -11,7 +12,7 @@
 struct drawing {
     struct random random;
     int accelerator_count, layer_count;
-    bool is_configurable;
+    bool has_branches;
     text_builder text, summary;
     struct arena *arena;
 };
@@ -37,8 +38,8 @@ static void draw_accelerators(struct drawing *drawing)
         "  { name = \"tall\"; model = \"systolic\"; rows = 16; columns = 1; lanes = 3; },\n"
         "  { name = \"deep\"; model = \"systolic\"; rows = 3; columns = 1; lanes = 16; }\n);\naccelerators = "
         "(\n");
-    const int kind = random_below(&drawing->random, LENGTH(kinds));
-    drawing->is_configurable = kind == 2;
+    const int drawn = random_below(&drawing->random, LENGTH(kinds));
+    const int kind = drawn == 2 && drawing->accelerator_count == 4 ? 1 : drawn;
     const int first = random_below(&drawing->random, LENGTH(fixed));
     for (int a = 0; a < drawing->accelerator_count; a++) {
         const int step =
@@ -56,16 +57,22 @@ static void write_link(struct drawing *drawing, const char *from, int to, int me
           megabytes_per_s, latency_ns);
 }
 
+static int draw_megabytes_per_s(struct drawing *drawing)
+{
+    static const int rates[] = {30, 100, 300, 1000, 3000, 10000};
+    const int drawn = random_below(&drawing->random, LENGTH(rates));
+    return rates[drawn < 3 && drawing->accelerator_count == 4 ? drawn + 3 : drawn];
+}
+
 static void draw_links(struct drawing *drawing)
 {
     enum { FULL, LINE, HOST_ONLY };
     static const char *const shapes[] = {"fully linked", "in a line", "linked through the host"};
-    static const int rates[] = {30, 100, 300, 1000, 3000, 10000};
     static const int latencies_ns[] = {100, 1000, 5000};
     const bool has_host = random_chance(&drawing->random, 0.5);
     const int shape = random_below(&drawing->random, has_host ? 3 : 2);
-    const int rate = PICK(&drawing->random, rates);
-    const int host_rate = shape == HOST_ONLY ? rate : PICK(&drawing->random, rates);
+    const int rate = draw_megabytes_per_s(drawing);
+    const int host_rate = shape == HOST_ONLY ? rate : draw_megabytes_per_s(drawing);
     const int latency_ns = PICK(&drawing->random, latencies_ns);
     WRITE(drawing, "%slinks = (\n", has_host ? "host = \"cpu\";\n" : "");
     for (int a = 0; a < drawing->accelerator_count; a++) {
@@ -103,14 +110,16 @@ static void draw_layer(struct drawing *drawing, enum family family, int index, c
 }
 
 /* Branches leave the trunk at `fork`: one of `main_count` layers, and one of a single layer or of none. */
-static void draw_layers(struct drawing *drawing, enum family family, bool has_branches)
+static void draw_layers(struct drawing *drawing, enum family family)
 {
     const int count = drawing->layer_count;
-    const bool has_side = random_chance(&drawing->random, 0.75);
+    const bool has_side =
+        random_chance(&drawing->random, 0.75) && !(drawing->accelerator_count == 4 && drawing->has_branches);
     const bool is_sum = !has_side || random_chance(&drawing->random, 0.5);
     const int main_count = random_between(&drawing->random, 1, 2);
-    const int fork =
-        has_branches ? random_between(&drawing->random, !has_side, count - main_count - has_side) : count;
+    const int fork = drawing->has_branches
+                         ? random_between(&drawing->random, !has_side, count - main_count - has_side)
+                         : count;
     const char *last = "x";
     const char *forked = last;
     int width = 0;
@@ -135,7 +144,7 @@ static void draw_layers(struct drawing *drawing, enum family family, bool has_br
     }
 }
 
-static void draw_workload(struct drawing *drawing, bool has_branches)
+static void draw_workload(struct drawing *drawing)
 {
     static const char *const names[] = {"linear", "batched linear", "1-D conv", "2-D conv"};
     static const enum family richest[][2] = {
@@ -147,15 +156,15 @@ static void draw_workload(struct drawing *drawing, bool has_branches)
     static const char *const after[] = {"", "", ", 96", ", 14, 10"};
     WRITE(drawing, "inputs = ( { name = \"x\"; shape = [%s, %d%s]; } );\nlayers = (\n", before[family],
           draw_width(drawing, family), after[family]);
-    draw_layers(drawing, family, has_branches);
+    draw_layers(drawing, family);
     WRITE(drawing, ");\n");
     NOTE(drawing, "; %d %s layers %s", drawing->layer_count, names[family],
-         has_branches ? "with branches" : "in a chain");
+         drawing->has_branches ? "with branches" : "in a chain");
 }
 
 struct small_problem small_problem_draw(uint64_t seed, struct arena *arena)
 {
-    struct drawing drawing = {random_seeded(seed), .arena = arena};
+    struct drawing drawing = {random_seeded(seed), .has_branches = seed % 2 == 1, .arena = arena};
     drawing.accelerator_count = random_between(&drawing.random, 2, 4);
     drawing.layer_count = random_between(&drawing.random, 3, 4);
     if (drawing.accelerator_count == 4)
@@ -163,10 +172,9 @@ struct small_problem small_problem_draw(uint64_t seed, struct arena *arena)
     draw_accelerators(&drawing);
     draw_links(&drawing);
     struct small_problem problem = {take_text(&drawing)};
-    draw_workload(&drawing, seed % 2 == 1);
+    draw_workload(&drawing);
     problem.workload = take_text(&drawing);
     problem.summary = text_finish(&drawing.summary, arena);
-    problem.is_large = drawing.accelerator_count + drawing.layer_count == 7 &&
-                       (seed % 2 == 1 || (drawing.is_configurable && drawing.accelerator_count == 4));
+    problem.is_large = drawing.accelerator_count + drawing.layer_count == 7 && drawing.has_branches;
     return problem;
 }
