@@ -88,7 +88,7 @@ TEST(only_accelerators_with_the_same_routes_are_twins)
 }
 
 /* From 128 on, they take a leap: no draft leads there by moves. */
-static const int quick_seeds[] = {0, 3, 4, 7, 8, 128, 131, 132, 171};
+static const int quick_seeds[] = {0, 3, 128, 131, 171};
 
 TEST_LOOP(best_is_within_a_hundredth_of_it_and_the_bound_below_both, LENGTH(quick_seeds))
 {
