@@ -61,6 +61,8 @@ const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_FOLDER] = {"output", 'o', VALUE_TEXT, "DIR",
                        "the folder for the results (default marsim-results)"},
     [OPTION_TASKS] = {"tasks", 0, VALUE_OUTPUT, "FILE", "also write the task graph, which replay reads"},
+    [OPTION_TRACE] = {"trace", 0, VALUE_OUTPUT, "FILE", "also write a Chrome trace, which Perfetto opens"},
+    [OPTION_HTML] = {"html", 0, VALUE_OUTPUT, "FILE", "also write a page with the timeline and the links"},
     [OPTION_SET] = {"set", 0, VALUE_TEXT, "TARGET.KEY=VALUE",
                     "change the platform, as in link.bandwidth=8Gbps", .needs = OPTION_PLATFORM},
     [OPTION_BATCH] = {"batch", 0, VALUE_NUMBER, "N", "the batch size, in place of the workload's own",

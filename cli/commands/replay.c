@@ -1,6 +1,7 @@
 /* marsim replay: times a task graph, once as it is and once with every flow alone on its route. */
 #include "cli/report/replay.h"
 #include "cli/commands/command.h"
+#include "cli/commands/exports.h"
 #include "sim/base/file.h"
 #include "sim/tasks/json.h"
 
@@ -19,6 +20,10 @@ static bool run_replay(const struct call *call, struct error *error)
     if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
         !replay(graph, platform, &uncontended, &alone, call->arena, error))
         return false;
+    const struct replayed replayed = {file_stem(path, call->arena), platform, graph, &timeline,
+                                      alone.latency_s};
+    if (!exports_write(call, &replayed, error))
+        return false;
     const struct outcome outcome = {platform, &timeline, alone.latency_s};
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
@@ -32,6 +37,8 @@ static bool run_replay(const struct call *call, struct error *error)
 
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true},
+    {OPTION_TRACE},
+    {OPTION_HTML},
     {OPTION_SET, .repeats = true},
     {OPTION_DETAIL},
     {OPTION_JSON},

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands/command.h"
+#include "cli/commands/exports.h"
 #include "cli/interrupt.h"
 #include "cli/report/progress.h"
 #include "cli/report/simulation.h"
@@ -82,7 +83,8 @@ static bool run_search(const struct call *call, struct error *error)
     } else {
         report_simulation(call->page, &simulation, &finding);
     }
-    return saved;
+    const struct replayed replayed = replayed_simulation(&simulation, call->arena);
+    return saved && exports_write(call, &replayed, error);
 }
 
 static const struct option_use options[] = {
@@ -98,6 +100,8 @@ static const struct option_use options[] = {
     {OPTION_START},
     {OPTION_WITHOUT, .repeats = true},
     {OPTION_JOBS},
+    {OPTION_TRACE},
+    {OPTION_HTML},
     {OPTION_SET, .repeats = true},
     {OPTION_BATCH},
     {OPTION_DTYPE},

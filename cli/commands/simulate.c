@@ -1,5 +1,6 @@
 /* marsim simulate: replays the mapping that the user gives. */
 #include "cli/commands/command.h"
+#include "cli/commands/exports.h"
 #include "cli/report/simulation.h"
 #include "sim/tasks/json.h"
 
@@ -12,6 +13,9 @@ static bool run_simulate(const struct call *call, struct error *error)
         return false;
     const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
     if (tasks_path && !task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error))
+        return false;
+    const struct replayed replayed = replayed_simulation(&simulation, call->arena);
+    if (!exports_write(call, &replayed, error))
         return false;
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
@@ -28,6 +32,8 @@ static const struct option_use options[] = {
     {OPTION_WORKLOAD, .required = true},
     {OPTION_MAPPING, .required = true},
     {OPTION_TASKS},
+    {OPTION_TRACE},
+    {OPTION_HTML},
     {OPTION_SET, .repeats = true},
     {OPTION_BATCH},
     {OPTION_DTYPE},

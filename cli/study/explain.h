@@ -13,7 +13,14 @@ struct replayed {
     const int *designs;                  /* by accelerator, perhaps NONE; NULL for a task graph */
     const struct memory_use *memory;     /* by accelerator; NULL for a task graph */
     const struct simulation *simulation; /* NULL unless it is of one mapping */
+    slowdown_list slowdowns;             /* those that it was replayed with */
 };
+
+/* Its runs are kept only if the simulation's were. */
+struct replayed replayed_simulation(const struct simulation *simulation, struct arena *arena);
+
+/* Replays it once more, to the same times, if its timeline has no runs. */
+bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct error *error);
 
 /* The chain of runs that ends last, each let go by the one before. The four times add up to the latency. */
 struct critical_path {

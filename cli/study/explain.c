@@ -1,0 +1,147 @@
+/* The critical path is read off the runs' causes, backwards from the last. Each run is charged the time since
+ * its cause ended, so the parts add up to the latency. A collective's own messages may share links, so its
+ * time alone comes from a replay: one for all those on the path, each after the one before. */
+#include "cli/study/explain.h"
+
+#include "sim/platform/route.h"
+
+/* A difference below this share of the clock's reading is rounding, not contention. */
+#define ROUNDING 1e-12
+
+struct replayed replayed_simulation(const struct simulation *simulation, struct arena *arena)
+{
+    const struct mapping *mapping = simulation->mapping;
+    return (struct replayed){
+        .title = arena_printf(arena, "%s on %s", mapping->workload->name, mapping->platform->name),
+        .platform = mapping->platform,
+        .graph = simulation->graph,
+        .timeline = &simulation->timeline,
+        .latency_no_contention_s = simulation->latency_no_contention_s,
+        .designs = mapping->designs,
+        .memory = simulation->memory,
+        .simulation = simulation,
+    };
+}
+
+bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct error *error)
+{
+    if (replayed->timeline->runs)
+        return true;
+    const struct replay_options options = {
+        .detail = replayed->timeline->detail, .keep_runs = true, .slowdowns = replayed->slowdowns};
+    struct timeline *timeline = NEW(arena, struct timeline);
+    if (!replay(replayed->graph, replayed->platform, &options, timeline, arena, error))
+        return false;
+    replayed->timeline = timeline;
+    return true;
+}
+
+static int_list follow_causes(const struct timeline *timeline, struct arena *arena)
+{
+    int count = 0;
+    for (int run = timeline->run_count - 1; run != NONE; run = timeline->runs[run].cause)
+        count++;
+    int_list runs = {NEW_ARRAY(arena, int, count), count, count};
+    for (int run = timeline->run_count - 1; run != NONE; run = timeline->runs[run].cause)
+        runs.items[--count] = run;
+    return runs;
+}
+
+/* The collectives on a path, each kind, size and set of members once, as a graph that runs them in turn. */
+struct chain {
+    struct task_graph *graph;
+    struct table known;
+    int *position; /* by task of the replayed graph */
+};
+
+static int chain_add(struct chain *chain, const struct collective *collective, struct arena *arena)
+{
+    LIST(int64_t) key = {0};
+    PUSH(arena, &key, collective->kind);
+    PUSH(arena, &key, (intptr_t)collective->algorithm);
+    PUSH(arena, &key, collective->bytes);
+    for (int i = 0; i < collective->member_count; i++)
+        PUSH(arena, &key, collective->members[i]);
+    const size_t size = (size_t)key.count * sizeof(int64_t);
+    int position = table_get(&chain->known, key.items, size);
+    if (position != NONE)
+        return position;
+    position = task_graph_add_task(chain->graph, &(struct task){TASK_COLLECTIVE, .collective = *collective});
+    if (position > 0)
+        task_graph_depend(chain->graph, position - 1, position, 0);
+    table_put(&chain->known, chain->graph->arena, key.items, size, position);
+    return position;
+}
+
+/* By task of the chain. Should the replay find no process to run in, the estimate from link loads stands in.
+ */
+static const double *chain_times_s(const struct task_graph *chain, const struct replayed *replayed,
+                                   struct arena *arena)
+{
+    const struct replay_options options = {.detail = replayed->timeline->detail, .keep_runs = true};
+    struct timeline timeline = {0};
+    struct error error;
+    const bool ran =
+        chain->tasks.count > 0 && replay(chain, replayed->platform, &options, &timeline, arena, &error);
+    double *times_s = NEW_ARRAY(arena, double, chain->tasks.count);
+    for (int i = 0; i < chain->tasks.count; i++)
+        times_s[i] =
+            ran ? timeline.runs[i].end_s - timeline.runs[i].start_s
+                : collective_estimate_s(&chain->tasks.items[i].collective, replayed->platform, arena);
+    return times_s;
+}
+
+static struct chain chain_of(const struct replayed *replayed, int_list runs, struct arena *arena)
+{
+    struct chain chain = {task_graph_create(arena),
+                          .position = NEW_ARRAY(arena, int, replayed->graph->tasks.count)};
+    task_graph_add_block(chain.graph, "alone", 1);
+    struct arena scratch = {0};
+    EACH (run, runs) {
+        const int index = replayed->timeline->runs[*run].task;
+        const struct task *task = &replayed->graph->tasks.items[index];
+        if (task->kind == TASK_COLLECTIVE)
+            chain.position[index] = chain_add(&chain, &task->collective, &scratch);
+        arena_clear(&scratch);
+    }
+    arena_free(&scratch);
+    return chain;
+}
+
+static double transfer_alone_s(const struct task *task, const struct platform *platform)
+{
+    const struct route *route = platform_route(platform, task->transfer.from, task->transfer.to);
+    return route->latency_s + (double)task->transfer.bytes / route->bytes_per_s;
+}
+
+static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)
+{
+    const double beyond_s = taken_s - alone_s > ROUNDING * end_s ? taken_s - alone_s : 0;
+    path->transfer_s += taken_s - beyond_s;
+    path->contention_s += beyond_s;
+}
+
+struct critical_path critical_path_of(const struct replayed *replayed, struct arena *arena)
+{
+    struct critical_path path = {follow_causes(replayed->timeline, arena)};
+    struct arena scratch = {0};
+    const struct chain chain = chain_of(replayed, path.runs, &scratch);
+    const double *collectives_s = chain_times_s(chain.graph, replayed, &scratch);
+    double now_s = 0;
+    EACH (index, path.runs) {
+        const struct run *run = &replayed->timeline->runs[*index];
+        const struct task *task = &replayed->graph->tasks.items[run->task];
+        const double taken_s = run->end_s - now_s;
+        now_s = run->end_s;
+        if (task->kind == TASK_COMPUTE || task->kind == TASK_JOIN)
+            path.compute_s += taken_s;
+        else if (task->kind == TASK_TRANSFER)
+            charge_traffic(&path, taken_s, transfer_alone_s(task, replayed->platform), now_s);
+        else if (task->kind == TASK_COLLECTIVE)
+            charge_traffic(&path, taken_s, collectives_s[chain.position[run->task]], now_s);
+        else
+            path.delay_s += taken_s;
+    }
+    arena_free(&scratch);
+    return path;
+}
