@@ -1,37 +1,16 @@
-/* Users' text stands only in the script's strings, where every character that gnuplot could act on is an
- * octal escape; the data file holds numbers alone. gnuplot is started without a shell, in the chart's folder,
- * so that no path need be quoted and the script still works when the folder is moved. */
+/* The data file holds numbers alone. gnuplot runs in the chart's folder, so that no path need be quoted and
+ * the script still works when the folder is moved. */
 #include "cli/report/chart.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <spawn.h>
-#include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/report/folder.h"
+#include "cli/report/gnuplot.h"
 #include "cli/report/text.h"
 #include "sim/base/text.h"
 
-enum { MAX_LABEL_WIDTH = 100, UPRIGHT_LABELS_WIDTH = 80 };
-
-/* Okabe and Ito's palette, which readers with colour blindness can tell apart. */
-static const char *const colours[] = {"#0072B2", "#E69F00", "#009E73", "#56B4E9",
-                                      "#D55E00", "#CC79A7", "#F0E442", "#999999"};
-
-static const char *gnuplot_string(const char *text, struct arena *arena)
-{
-    text_builder escaped = {0};
-    for (const char *at = text_clip(text, MAX_LABEL_WIDTH, arena); *at; at++) {
-        if (strchr("\"'`\\@#$;!{}", *at))
-            text_printf(&escaped, arena, "\\%03o", (unsigned)*at);
-        else
-            text_add_bytes(&escaped, arena, at, 1);
-    }
-    return arena_printf(arena, "\"%s\"", text_finish(&escaped, arena));
-}
+enum { UPRIGHT_LABELS_WIDTH = 80 };
 
 static const char *chart_data(const struct chart *chart, struct arena *arena)
 {
@@ -75,8 +54,7 @@ static const char *series_plot(const struct chart *chart, int index, const char 
     const char *position =
         bars ? arena_printf(arena, "($1 + %g * bar)", index - (chart->series.count - 1) / 2.0) : "1";
     return arena_printf(arena, "\"%s.dat\" using %s:%d with %s linecolor rgb \"%s\" title %s", stem, position,
-                        index + 2, bars ? "boxes" : "linespoints linewidth 2",
-                        colours[index % LENGTH(colours)],
+                        index + 2, bars ? "boxes" : "linespoints linewidth 2", gnuplot_colour(index),
                         gnuplot_string(chart->series.items[index].name, arena));
 }
 
@@ -105,27 +83,6 @@ static const char *chart_script(const struct chart *chart, const char *stem, str
     return text_finish(&text, arena);
 }
 
-/* Returns NULL, or why there is no picture. */
-static const char *run_gnuplot(const char *folder, const char *script, struct arena *arena)
-{
-    char *const words[] = {arena_text(arena, "gnuplot"), arena_text(arena, "--default-settings"),
-                           arena_text(arena, script), NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-    pid_t child = 0;
-    const int failure = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return failure == ENOENT ? "gnuplot is not installed" : strerror(failure);
-    int status = -1;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0 ? NULL : "gnuplot failed";
-}
-
 bool chart_write(const struct chart *chart, const char *folder, const char *stem, const char **note,
                  struct arena *arena, struct error *error)
 {
@@ -134,7 +91,7 @@ bool chart_write(const struct chart *chart, const char *folder, const char *stem
     if (!folder_write(folder, arena_printf(arena, "%s.dat", stem), chart_data(chart, arena), arena, error) ||
         !folder_write(folder, script, chart_script(chart, stem, arena), arena, error))
         return false;
-    const char *reason = run_gnuplot(folder, script, arena);
+    const char *reason = gnuplot_run_file(folder, script, arena);
     if (reason) {
         unlink(arena_printf(arena, "%s/%s.svg", folder, stem));
         *note = arena_printf(arena, "No chart was drawn: %s. `gnuplot %s` in %s draws it.", reason, script,

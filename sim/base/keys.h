@@ -18,22 +18,24 @@ typedef LIST(int64_t) integer_list;
 
 /* Each with the type of the field that it fills. */
 enum key_type {
-    KEY_TEXT,      /* const char *, not empty */
-    KEY_BOOL,      /* bool */
-    KEY_COUNT,     /* int64_t, 1 or more */
-    KEY_WHOLE,     /* int64_t, 0 or more */
-    KEY_NUMBER,    /* double, finite and not negative */
-    KEY_SIZE,      /* int64_t, bytes */
-    KEY_RATE,      /* double, bytes a second */
-    KEY_TIME,      /* double, seconds */
-    KEY_FREQUENCY, /* double, hertz */
-    KEY_FLOPS,     /* double, operations a second */
-    KEY_CHOICE,    /* an enum: the index in `choices` */
-    KEY_NAMES,     /* name_list, from one string or a list of them, with ranges expanded */
-    KEY_INTEGERS,  /* integer_list, from one integer or a list of them, of any sign */
-    KEY_GROUP,     /* const struct setting *: a group */
-    KEY_GROUPS,    /* const struct setting *: a list of groups (one group alone is made a list) */
-    KEY_ANY,       /* const struct setting *, unchecked */
+    KEY_TEXT,       /* const char *, not empty */
+    KEY_BOOL,       /* bool */
+    KEY_COUNT,      /* int64_t, 1 or more */
+    KEY_WHOLE,      /* int64_t, 0 or more */
+    KEY_NUMBER,     /* double, finite and not negative */
+    KEY_SIZE,       /* int64_t, bytes */
+    KEY_RATE,       /* double, bytes a second */
+    KEY_TIME,       /* double, seconds */
+    KEY_FREQUENCY,  /* double, hertz */
+    KEY_FLOPS,      /* double, operations a second */
+    KEY_POWER,      /* double, watts */
+    KEY_BIT_ENERGY, /* double, joules a bit */
+    KEY_CHOICE,     /* an enum: the index in `choices` */
+    KEY_NAMES,      /* name_list, from one string or a list of them, with ranges expanded */
+    KEY_INTEGERS,   /* integer_list, from one integer or a list of them, of any sign */
+    KEY_GROUP,      /* const struct setting *: a group */
+    KEY_GROUPS,     /* const struct setting *: a list of groups (one group alone is made a list) */
+    KEY_ANY,        /* const struct setting *, unchecked */
 };
 
 struct key {

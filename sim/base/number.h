@@ -1,6 +1,7 @@
 /* Whole-number arithmetic that cannot overflow in silence. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -45,4 +46,12 @@ static inline int64_t share_of(int64_t total, int64_t part, int64_t whole)
 static inline int64_t even_cut(int64_t total, int64_t parts, int64_t index)
 {
     return index * (total / parts) + min_int64(index, total % parts);
+}
+
+/* For optional figures, where NAN means "not stated": the sum of those that are, or NAN if neither is. */
+static inline double add_stated(double a, double b)
+{
+    if (isnan(a))
+        return b;
+    return isnan(b) ? a : a + b;
 }

@@ -35,6 +35,11 @@ static const struct prefix small_prefixes[] = {
     {"\u03BC", -6, 0}, {"n", -9, 0}, {"p", -12, 0}, {0},
 };
 
+static const struct prefix wide_prefixes[] = {
+    {"", 0, 0},        {"M", 6, 0},  {"k", 3, 0},   {"m", -3, 0},  {"u", -6, 0}, {"\u00B5", -6, 0},
+    {"\u03BC", -6, 0}, {"n", -9, 0}, {"p", -12, 0}, {"f", -15, 0}, {0},
+};
+
 static const struct unit size_units[] = {
     {"B", 1}, {"byte", 1}, {"bytes", 1}, {"b", 0.125}, {"bit", 0.125}, {"bits", 0.125}, {0},
 };
@@ -47,6 +52,11 @@ static const struct unit frequency_units[] = {{"Hz", 1}, {"hz", 1}, {0}};
 static const struct unit flops_units[] = {
     {"FLOP/s", 1}, {"FLOPS", 1}, {"FLOPs", 1}, {"FLOPS/s", 1}, {"Flop/s", 1}, {"flop/s", 1}, {"Flops", 1},
     {"flops", 1},  {"OP/s", 1},  {"OPS", 1},   {"OPs", 1},     {"op/s", 1},   {0},
+};
+static const struct unit power_units[] = {{"W", 1}, {0}};
+static const struct unit energy_units[] = {{"J", 1}, {0}};
+static const struct unit bit_energy_units[] = {
+    {"J/b", 1}, {"J/bit", 1}, {"J/B", 0.125}, {"J/byte", 0.125}, {"J", 1}, {0},
 };
 
 static const struct kind {
@@ -61,6 +71,9 @@ static const struct kind {
     [QUANTITY_TIME] = {"time", small_prefixes, time_units, {"us", "ms"}, true},
     [QUANTITY_FREQUENCY] = {"frequency", large_prefixes, frequency_units, {"MHz", "GHz"}, false},
     [QUANTITY_FLOPS] = {"compute rate", large_prefixes, flops_units, {"GFLOP/s", "TFLOP/s"}, false},
+    [QUANTITY_POWER] = {"power", wide_prefixes, power_units, {"W", "mW"}, true},
+    [QUANTITY_ENERGY] = {"quantity of energy", wide_prefixes, energy_units, {"J", "mJ"}, true},
+    [QUANTITY_BIT_ENERGY] = {"quantity of energy", wide_prefixes, bit_energy_units, {"pJ/b", "pJ/B"}, true},
 };
 
 /* A quantity's text, taken apart. */
@@ -182,7 +195,7 @@ struct short_text quantity_text(enum quantity_kind kind, double value)
     char rounded[24];
     snprintf(rounded, sizeof rounded, "%.3e", value);
     int exponent = (int)strtol(strchr(rounded, 'e') + 1, NULL, 10);
-    int lowest = kind == QUANTITY_TIME ? -NO_PREFIX : 0;
+    int lowest = kinds[kind].prefixes == large_prefixes ? 0 : -NO_PREFIX;
     int highest = kind == QUANTITY_TIME ? 0 : LENGTH(prefixes) - 1 - NO_PREFIX;
     int step = (int)max_int64(lowest, min_int64((int64_t)floor(exponent / 3.0), highest));
     int whole_digits = exponent - 3 * step + 1;

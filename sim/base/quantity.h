@@ -6,11 +6,14 @@
 #include "sim/base/error.h"
 
 enum quantity_kind {
-    QUANTITY_SIZE,      /* bytes; the only kind that may be a bare number */
-    QUANTITY_RATE,      /* bytes a second, above zero */
-    QUANTITY_TIME,      /* seconds */
-    QUANTITY_FREQUENCY, /* hertz, above zero */
-    QUANTITY_FLOPS,     /* operations a second, above zero */
+    QUANTITY_SIZE,       /* bytes; the only kind that may be a bare number */
+    QUANTITY_RATE,       /* bytes a second, above zero */
+    QUANTITY_TIME,       /* seconds */
+    QUANTITY_FREQUENCY,  /* hertz, above zero */
+    QUANTITY_FLOPS,      /* operations a second, above zero */
+    QUANTITY_POWER,      /* watts */
+    QUANTITY_ENERGY,     /* joules */
+    QUANTITY_BIT_ENERGY, /* joules a bit */
 };
 
 /* Gives a finite value that is not negative. `name` is the key, for the message. */

@@ -2,6 +2,7 @@
 #include "sim/platform/model.h"
 #include "sim/workload/gradient.h"
 
+#include <math.h>
 #include <string.h>
 
 static const struct design_model *const models[] = {
@@ -12,13 +13,16 @@ static const struct design_model *const models[] = {
 };
 
 struct design_entry {
-    const char *name;
+    struct design design;
     const char *model;
 };
 
 static const struct key entry_keys[] = {
     {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
-    {"name", KEY_TEXT, offsetof(struct design_entry, name), .required = true},
+    {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
+    {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
+    {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
+    {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},
     {0},
 };
 
@@ -37,7 +41,7 @@ static const struct design_model *find_model(const char *name, struct place plac
 
 bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
 {
-    struct design_entry fields = {0};
+    struct design_entry fields = {.design = {.cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
     if (!keys_read_one(entry, &entry_keys[0], &fields, arena, error))
         return false;
     const struct design_model *model = find_model(fields.model, setting_place(entry, "model"), error);
@@ -49,7 +53,13 @@ bool design_read(const struct setting *entry, struct design *design, struct aren
         {entry_keys, &fields}, {model->keys, parameters}, {model->family_keys, parameters}};
     if (!keys_read_several(entry, targets, model->family_keys ? 3 : 2, arena, error))
         return false;
-    *design = (struct design){.name = fields.name, .model = model, .parameters = parameters};
+    *design = fields.design;
+    design->model = model;
+    design->parameters = parameters;
+    if (!isnan(design->idle_power_w) && isnan(design->power_w))
+        return FAIL_AT(
+            error, setting_place(entry, "idle_power"),
+            "idle_power needs power; add what the design draws while it computes, as power = \"75W\"");
     return !model->check || model->check(parameters, entry, error);
 }
 

@@ -61,6 +61,8 @@ bool fabric_read(struct builder *builder, const struct setting *entry)
         return false;
     struct fabric_entry fields = {0};
     void *parameters = kind->keys ? arena_allocate(builder->arena, 1, kind->parameters_size) : NULL;
+    if (parameters && kind->defaults)
+        memcpy(parameters, kind->defaults, kind->parameters_size);
     const struct key_target targets[] = {{fabric_keys, &fields}, {kind->keys, parameters}};
     struct fabric fabric = {.parameters = parameters};
     if (!link_style_read(builder, entry, targets, kind->keys ? 2 : 1, &fabric.style))

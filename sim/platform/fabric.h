@@ -17,6 +17,7 @@ struct fabric_kind {
     const char *name;
     const struct key *keys; /* optional: its own, which fill `parameters_size` bytes */
     size_t parameters_size;
+    const void *defaults; /* optional: what those bytes are before the keys are read */
     bool (*build)(struct builder *builder, const struct fabric *fabric);
 };
 

@@ -1,6 +1,7 @@
 /* Reads an entry of `links`. Each end stands for one node or several: one is joined to all of the other end,
  * and several are joined pairwise. */
 #include <assert.h>
+#include <math.h>
 
 #include "sim/platform/builder.h"
 
@@ -19,6 +20,10 @@ static const struct key style_keys[] = {
     {"latency", KEY_TIME, offsetof(struct style_entry, link.latency_s), .fallback = "0s"},
     {"class", KEY_TEXT, offsetof(struct style_entry, link.class_name), .fallback = DEFAULT_LINK_CLASS},
     {"duplex", KEY_CHOICE, offsetof(struct style_entry, duplex), .fallback = "full", .choices = duplex_names},
+    {"cost", KEY_NUMBER, offsetof(struct style_entry, link.cost)},
+    {"cost_per_gbps", KEY_NUMBER, offsetof(struct style_entry, link.cost_per_gbps)},
+    {"power", KEY_POWER, offsetof(struct style_entry, link.power_w)},
+    {"energy_per_bit", KEY_BIT_ENERGY, offsetof(struct style_entry, link.joules_per_bit)},
     {0},
 };
 
@@ -31,7 +36,8 @@ bool link_style_read(struct builder *builder, const struct setting *entry, const
                      int own_count, struct link_style *style)
 {
     assert(own_count <= MAX_OWN_TARGETS);
-    struct style_entry fields = {0};
+    struct style_entry fields = {
+        .link = {.cost = NAN, .cost_per_gbps = NAN, .power_w = NAN, .joules_per_bit = NAN}};
     struct key_target targets[MAX_OWN_TARGETS + 1];
     for (int i = 0; i < own_count; i++)
         targets[i] = own[i];

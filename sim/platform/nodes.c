@@ -1,5 +1,6 @@
 /* Reads accelerators, switches and the host. An entry's name is a node, a range of nodes or, with `count`,
  * a prefix to number from. */
+#include <math.h>
 #include <string.h>
 
 #include "sim/base/quantity.h"
@@ -20,6 +21,11 @@ static const struct key node_keys[] = {
 
 static const struct key count_keys[] = {
     {"count", KEY_COUNT, offsetof(struct node_entry, count)},
+    {0},
+};
+
+static const struct key switch_keys[] = {
+    {"cost", KEY_NUMBER, offsetof(struct node_entry, node.cost)},
     {0},
 };
 
@@ -103,7 +109,7 @@ static bool offer_designs(struct builder *builder, const struct setting *entry, 
 
 bool accelerators_read(struct builder *builder, const struct setting *entry)
 {
-    struct node_entry fields = {.node = {.kind = NODE_ACCELERATOR, .place = entry->place}};
+    struct node_entry fields = {.node = {.kind = NODE_ACCELERATOR, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {
         {node_keys, &fields}, {count_keys, &fields}, {accelerator_keys, &fields}};
     if (!keys_read_several(entry, targets, LENGTH(targets), builder->arena, builder->error) ||
@@ -127,9 +133,10 @@ static bool read_plain_nodes(struct builder *builder, const struct setting *entr
             builder->error, entry->place,
             "%s must be a name or a group; write \"NAME\" or { name = \"NAME\"; forwards = false; }",
             kind == NODE_HOST ? "host" : "each of the switches");
-    struct node_entry fields = {.node = {.kind = kind, .place = entry->place}};
-    const struct key_target targets[] = {{node_keys, &fields}, {count_keys, &fields}};
-    return keys_read_several(entry, targets, kind == NODE_HOST ? 1 : 2, builder->arena, builder->error) &&
+    struct node_entry fields = {.node = {.kind = kind, .place = entry->place, .cost = NAN}};
+    const struct key_target targets[] = {{node_keys, &fields}, {count_keys, &fields}, {switch_keys, &fields}};
+    return keys_read_several(entry, targets, kind == NODE_HOST ? 1 : LENGTH(targets), builder->arena,
+                             builder->error) &&
            add_nodes(builder, entry, &fields);
 }
 

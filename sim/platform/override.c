@@ -1,17 +1,20 @@
 /* Overrides edit the settings before they are read. Each entry of the file answers to a few targets: a link
- * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart. */
+ * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart, and
+ * where they share the key too, the first kind takes it. */
 #include "sim/platform/override.h"
 
 #include <string.h>
 
 #include "sim/platform/builder.h"
 
+struct section;
+
 struct override {
     const char *target, *key, *value;
     struct place place;
     struct arena *arena;
-    bool applied;
-    name_list known_targets; /* these two are gathered on the way, for suggestions */
+    const struct section *taken_by; /* NULL until it is applied */
+    name_list known_targets;        /* these two are gathered on the way, for suggestions */
     name_list known_keys;
 };
 
@@ -44,22 +47,49 @@ static name_list named_targets(const struct setting *entry, struct arena *arena)
     return targets;
 }
 
-static name_list accelerator_targets(const struct setting *entry, struct arena *arena)
+static name_list node_targets(const struct setting *entry, const char *all, struct arena *arena)
 {
     name_list targets = named_targets(entry, arena);
     const char *prefix = targets.count > 0 ? pattern_prefix(targets.items[0], arena) : NULL;
     if (prefix)
         PUSH(arena, &targets, prefix);
-    PUSH(arena, &targets, "accelerators");
+    PUSH(arena, &targets, all);
     return targets;
 }
 
-static const char *const link_keys[] = {"bandwidth", "latency", "duplex", NULL};
+static name_list accelerator_targets(const struct setting *entry, struct arena *arena)
+{
+    return node_targets(entry, "accelerators", arena);
+}
+
+static name_list switch_targets(const struct setting *entry, struct arena *arena)
+{
+    return node_targets(entry, "switches", arena);
+}
+
+static name_list switch_fabric_targets(const struct setting *entry, struct arena *arena)
+{
+    const char *kind = text_of(entry, "kind");
+    if (!kind || strcmp(kind, "switch") != 0)
+        return (name_list){0};
+    name_list targets = link_targets(entry, arena);
+    const char *name = text_of(entry, "name");
+    if (name)
+        PUSH(arena, &targets, name);
+    return targets;
+}
+
+static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
+                                        "cost_per_gbps", "power",   "energy_per_bit", NULL};
+static const char *const switch_fabric_keys[] = {"switch_cost", NULL};
+static const char *const switch_keys[] = {"cost", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
 static const struct section sections[] = {
     {"fabrics", link_targets, link_keys},
     {"links", link_targets, link_keys},
+    {"fabrics", switch_fabric_targets, switch_fabric_keys},
+    {"switches", switch_targets, switch_keys},
     {"accelerators", accelerator_targets, accelerator_keys},
     {"designs", named_targets, NULL},
 };
@@ -78,16 +108,28 @@ static bool note_and_match(name_list *known, const char *candidate, const char *
 
 static bool takes_key(const struct section *section, struct override *override)
 {
+    if (override->taken_by)
+        return section->keys && section->keys == override->taken_by->keys;
     if (!section->keys)
-        return !override->applied;
+        return true;
     bool found = false;
     for (const char *const *key = section->keys; *key; key++)
         found |= note_and_match(&override->known_keys, *key, override->key, override->arena);
     return found;
 }
 
+/* A switch may be written as its name alone, which leaves nowhere to put a key. */
+static void make_group_of_name(struct setting *entry, struct arena *arena)
+{
+    const char *name = entry->text;
+    *entry = (struct setting){.name = entry->name, .type = SETTING_GROUP, .place = entry->place};
+    setting_add_text(entry, "name", name, arena);
+}
+
 static void edit_entry(const struct section *section, struct setting *entry, struct override *override)
 {
+    if (section->keys == switch_keys && entry->type == SETTING_TEXT)
+        make_group_of_name(entry, override->arena);
     if (entry->type != SETTING_GROUP)
         return;
     name_list targets = section->targets(entry, override->arena);
@@ -100,7 +142,7 @@ static void edit_entry(const struct section *section, struct setting *entry, str
     bool ends_choice = strcmp(override->key, "design") == 0 && setting_find(entry, "designs");
     setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
                       override->arena);
-    override->applied = true;
+    override->taken_by = section;
 }
 
 static void edit_section(const struct section *section, struct setting *root, struct override *override)
@@ -150,7 +192,7 @@ static bool apply_override(struct setting *root, const char *text, struct arena 
         return false;
     for (int i = 0; i < LENGTH(sections); i++)
         edit_section(&sections[i], root, &override);
-    if (override.applied)
+    if (override.taken_by)
         return true;
     if (override.known_keys.count > 0) {
         error_set_at(error, override.place, "\"%s\" has no key \"%s\" to set", override.target, override.key);

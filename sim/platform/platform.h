@@ -15,6 +15,7 @@ struct node {
     bool forwards;
     int64_t memory_bytes; /* accelerators only */
     int_list designs;     /* those that an accelerator can take: one or more */
+    double cost;          /* switches only; NAN where it is not stated */
 };
 
 struct link {
@@ -23,6 +24,10 @@ struct link {
     double latency_s;
     bool half_duplex;
     const char *class_name;
+    /* Each is NAN where it is not stated. */
+    double cost, cost_per_gbps;
+    double power_w; /* drawn all the time */
+    double joules_per_bit;
 };
 
 struct router;
@@ -52,6 +57,10 @@ int platform_find_design(const struct platform *platform, const char *name);
 
 /* Ends an error about an unknown node with the nearest name. */
 void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);
+
+/* Of all links, switches and accelerators, used or not; what states no cost is free. `designs` is by
+ * accelerator: NULL, or NONE in it, stands for the cheapest on offer. NAN if nothing states a cost. */
+double platform_cost(const struct platform *platform, const int *designs);
 
 /* A channel is what flows share: one direction of a link. Channel 2 x link runs from ends[0] to ends[1] and
  * 2 x link + 1 back; a half-duplex link uses the first for both. */

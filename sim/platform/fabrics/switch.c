@@ -1,23 +1,29 @@
 /* A new switch with a link to each member. The switches of a repeated fabric are numbered from its name, so
  * that a later fabric can run over them. */
+#include <math.h>
 #include <string.h>
 
 #include "sim/platform/fabric.h"
 
 struct switch_parameters {
     const char *name;
+    double cost;
 };
 
 static const struct key switch_keys[] = {
     {"name", KEY_TEXT, offsetof(struct switch_parameters, name)},
+    {"switch_cost", KEY_NUMBER, offsetof(struct switch_parameters, cost)},
     {0},
 };
 
 static bool add_switch(struct builder *builder, const struct fabric *fabric)
 {
     const struct switch_parameters *parameters = fabric->parameters;
-    struct node node = {
-        .name = parameters->name, .kind = NODE_SWITCH, .place = fabric->style.place, .forwards = true};
+    struct node node = {.name = parameters->name,
+                        .kind = NODE_SWITCH,
+                        .place = fabric->style.place,
+                        .forwards = true,
+                        .cost = parameters->cost};
     if (node.name && strchr(node.name, '['))
         return FAIL_AT(
             builder->error, node.place,
@@ -45,5 +51,6 @@ const struct fabric_kind switch_fabric = {
     .name = "switch",
     .keys = switch_keys,
     .parameters_size = sizeof(struct switch_parameters),
+    .defaults = &(const struct switch_parameters){.cost = NAN},
     .build = build_switch,
 };

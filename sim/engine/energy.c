@@ -1,0 +1,56 @@
+/* Power times time, and energy a bit times bits. Sums stay NAN until a stated figure joins them. */
+#include "sim/engine/energy.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "sim/base/number.h"
+
+static struct energy design_energy(const struct design *design, double compute_s, double latency_s)
+{
+    const double compute_j = add_stated(0, design->power_w) * compute_s;
+    const double idle_j = add_stated(0, design->idle_power_w) * fmax(0, latency_s - compute_s);
+    return (struct energy){compute_j, idle_j, 0, compute_j + idle_j, !isnan(design->power_w)};
+}
+
+static struct energy accelerator_energy(const struct platform *platform, int accelerator, int chosen,
+                                        const struct timeline *timeline)
+{
+    const double compute_s = timeline->accelerators[accelerator].compute_s;
+    if (chosen != NONE)
+        return design_energy(&platform->designs.items[chosen], compute_s, timeline->latency_s);
+    struct energy least = {.total_j = INFINITY};
+    EACH (design, platform->nodes.items[accelerator].designs) {
+        const struct energy energy =
+            design_energy(&platform->designs.items[*design], compute_s, timeline->latency_s);
+        if (energy.total_j < least.total_j)
+            least = energy;
+    }
+    return least;
+}
+
+static double links_energy_j(const struct platform *platform, const struct timeline *timeline)
+{
+    double energy_j = NAN;
+    EACH (link, platform->links)
+        energy_j = add_stated(energy_j, link->power_w * timeline->latency_s);
+    for (int channel = 0; channel < platform_channel_count(platform); channel++) {
+        const double bits = CHAR_BIT * (double)timeline->channels[channel].bytes;
+        energy_j = add_stated(energy_j, channel_link(platform, channel)->joules_per_bit * bits);
+    }
+    return energy_j;
+}
+
+struct energy energy_of(const struct platform *platform, const int *designs, const struct timeline *timeline)
+{
+    const double link_j = links_energy_j(platform, timeline);
+    struct energy sum = {.link_j = add_stated(0, link_j), .is_known = !isnan(link_j)};
+    for (int i = 0; i < platform->accelerator_count; i++) {
+        const struct energy part = accelerator_energy(platform, i, designs ? designs[i] : NONE, timeline);
+        sum.compute_j += part.compute_j;
+        sum.idle_j += part.idle_j;
+        sum.is_known |= part.is_known;
+    }
+    sum.total_j = sum.compute_j + sum.idle_j + sum.link_j;
+    return sum;
+}

@@ -1,0 +1,15 @@
+/* The energy of a replay, from the platform's optional power figures. What states none draws none. */
+#pragma once
+
+#include "sim/engine/replay.h"
+
+struct energy {
+    double compute_j; /* accelerators while they compute */
+    double idle_j;    /* accelerators for the rest of the latency, unused ones too */
+    double link_j;    /* links: their steady power, and each bit on each hop */
+    double total_j;
+    bool is_known; /* false, and the rest 0, where no power figure applies */
+};
+
+/* `designs` is by accelerator: NULL, or NONE in it, stands for the design on offer that draws least. */
+struct energy energy_of(const struct platform *platform, const int *designs, const struct timeline *timeline);
