@@ -222,7 +222,7 @@ static const char *heat_map_script(const struct heat_map *map, struct arena *are
     add_label(&text, "title", map->title, arena);
     add_label(&text, "xlabel", map->x_label, arena);
     add_label(&text, "ylabel", map->y_label, arena);
-    add_label(&text, "cblabel", map->value_label, arena);
+    add_label(&text, "cblabel offset 1.5,0", map->value_label, arena);
     add_named_axis(&text, 'x', map->columns, arena);
     add_named_axis(&text, 'y', map->rows, arena);
     const double least_span = values.least == 0 ? 1e-9 : 1e-3 * fabs(values.least);
