@@ -2,6 +2,7 @@
 # make deps       installs what is missing (the only target that installs); combines, as `make deps run`
 # make run        searches a mapping of ResNet-34 on the f1 platform
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
+# make test-browser opens pages of --html in headless Chromium
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make sanitize   runs the tests under ASan and UBSan
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
@@ -34,11 +35,11 @@ FOLDERS := sim mapping cli tests
 SOURCES := $(call files,$(FOLDERS),%.c)
 HEADERS := $(call files,$(FOLDERS),%.h)
 ARCHIVES := $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
-CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
+CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/html_template.o
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 
-.PHONY: all deps run results have-results test sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
+.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(ARCHIVES)
@@ -48,6 +49,9 @@ run: $(BUILD)/marsim
 
 test: $(BUILD)/marsim-tests $(PROGRAM)
 	$<
+
+test-browser: $(BUILD)/marsim | have-browser
+	sh tests/browser/run $<
 
 bench-%: $(BUILD)/bench-%
 	$< $(ARGUMENTS)
@@ -73,13 +77,14 @@ clean:
 	rm -rf $(BUILD)
 
 # The linters are large, so they come only with `make deps lint` or `make deps format`; gnuplot likewise
-# with `make deps results`.
+# with `make deps results`, and Chromium with `make deps test-browser`.
 deps:
 	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
+	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
@@ -109,6 +114,14 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "compile $<"
 	@$(CC) $(LANGUAGE) $(INCLUDES) $(FOLDER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The page of --html as a C array. Each line `/* embed FILE */` of page.html gives way to that file.
+$(BUILD)/html_template.c: cli/report/html/page.html $(wildcard cli/report/html/*) | $(BUILD)/flags
+	@awk '$$2 != "embed" { print; next } system("cat $(<D)/" $$3) { exit 1 }' $< > $@.html
+	@{ echo 'const char html_template[] = {'; od -An -v -to1 $@.html | sed "s/[0-7][0-7]*/'\\\\&',/g"; echo '0};'; } > $@
+
+$(BUILD)/html_template.o: $(BUILD)/html_template.c $(BUILD)/flags
+	@$(CC) $(CFLAGS) -c -o $@ $<
 
 # These two change only when their text does, so that new flags recompile and a deleted source relinks.
 $(BUILD)/flags: RECORD = $(CC) $(LANGUAGE) $(CFLAGS) $(LDFLAGS) $(DATA_DIR) $(CURDIR)

@@ -1,6 +1,7 @@
 /* Each kind of file is an option and a writer. */
 #include "cli/commands/exports.h"
 
+#include "cli/report/html.h"
 #include "cli/report/trace.h"
 
 static const struct {
@@ -8,6 +9,7 @@ static const struct {
     bool (*write)(const struct replayed *replayed, const char *path, struct error *error);
 } exports[] = {
     {OPTION_TRACE, trace_write},
+    {OPTION_HTML, html_write},
 };
 
 bool exports_write(const struct call *call, const struct replayed *replayed, struct error *error)
