@@ -220,23 +220,10 @@ static bool add_published(const struct reader *reader, const struct setting *ent
     return published.reference != NONE;
 }
 
-/* A file beside the experiment comes before a shipped one; `*name` then becomes its path. */
 static const char *find_file(const struct reader *reader, const char *kind, const char **name,
                              struct place place)
 {
-    const char *beside = file_beside(place.file, *name, reader->arena);
-    struct stat status;
-    if (stat(beside, &status) == 0 && !S_ISDIR(status.st_mode))
-        return *name = beside;
-    if (strchr(*name, '/')) {
-        error_set_at(reader->error, place, "there is no file %s; write a path from this file's folder",
-                     beside);
-        return NULL;
-    }
-    const char *path = reader->resolve(kind, *name, reader->arena, reader->error);
-    if (!path)
-        error_prepend(reader->error, "%s:%d: ", place.file, place.line);
-    return path;
+    return locate_file(reader->resolve, kind, name, place, reader->arena, reader->error);
 }
 
 static void inherit(struct level *level, const struct setting *entry, struct arena *arena)

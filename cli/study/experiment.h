@@ -1,6 +1,7 @@
 /* An experiment, as its file states it: problems, and the search methods that compete on each. */
 #pragma once
 
+#include "cli/study/locate.h"
 #include "mapping/search/search.h"
 #include "sim/base/keys.h"
 
@@ -57,10 +58,6 @@ struct experiment {
 };
 
 typedef LIST(struct experiment) experiment_list;
-
-/* The file that a shipped name stands for. `kind` is "platform", "workload" or "experiment". */
-typedef const char *name_resolver(const char *kind, const char *name, struct arena *arena,
-                                  struct error *error);
 
 /* The experiments that `path` includes, each once, and then its own. Every platform and workload is read, so
  * that a mistake shows before any search starts. */

@@ -1,10 +1,19 @@
 /* Several jobs on one platform, with background traffic and slowed links and accelerators. */
 #pragma once
 
+#include "cli/study/locate.h"
 #include "mapping/search/search.h"
 #include "mapping/simulate.h"
 
 enum { REPEAT_THROUGHOUT = -1 };
+
+/* Traffic that is nobody's job. */
+struct background {
+    int from, to;
+    double bytes_per_s;  /* what it tries to send; 0: all that it can */
+    int64_t burst_bytes; /* sent at random times, if above 0 */
+    int64_t seed;
+};
 
 /* A mapping of a workload, a task graph, or a background flow. */
 struct tenant {
@@ -12,10 +21,11 @@ struct tenant {
     struct place place;
     const struct workload *workload; /* NULL unless it is a network */
     const struct mapping *mapping;   /* NULL too for the job that a search is to map */
-    const struct task_graph *graph;  /* NULL for a network */
+    const struct task_graph *graph;  /* of a job that is no network */
     double offset_s;
     int repeats; /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
     bool is_background;
+    struct background flow;
 };
 
 struct scenario {
@@ -33,9 +43,9 @@ struct scenario {
 bool scenario_takes_override(const char *override);
 
 struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
-                               struct arena *arena, struct error *error);
+                               name_resolver *resolve, struct arena *arena, struct error *error);
 
-/* For how long another's flows shared a channel with a job's, weighted by their share of it. */
+/* By how long another tenant held up a job's critical path, in one run, on one channel or accelerator. */
 struct interference {
     int tenant;
     int channel;     /* or NONE, where the job waited for an accelerator */

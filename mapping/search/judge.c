@@ -85,6 +85,9 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
         return ran;
     }
     const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
+    if (round->judge->options->measure)
+        return round->judge->options->measure(round->judge->options->measure_context, lowered->graph,
+                                              &finding->latency_s, arena, error);
     const struct replay_options options = {.detail = round->judge->options->detail, .keep_runs = true};
     struct timeline timeline;
     if (!replay(lowered->graph, mapping->platform, &options, &timeline, arena, error))

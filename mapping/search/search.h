@@ -41,8 +41,13 @@ struct search_options {
     bool trains;
     enum objective objective; /* in training the two are the same */
     bool without[FEATURE_COUNT];
-    const struct pins *pins;           /* optional */
-    const struct mapping *start;       /* optional: the result is no slower than this */
+    const struct pins *pins;     /* optional */
+    const struct mapping *start; /* optional: the result is no slower than this */
+    /* Optional: gives the latency of a candidate's graph, in place of a replay of it alone. It runs in a
+     * worker. */
+    bool (*measure)(const void *context, const struct task_graph *graph, double *latency_s,
+                    struct arena *arena, struct error *error);
+    const void *measure_context;
     const volatile sig_atomic_t *stop; /* optional: once it is set, the best so far is the result */
     void (*report_progress)(void *context, const struct search_progress *progress); /* optional */
     void *progress_context;

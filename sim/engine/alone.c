@@ -4,6 +4,7 @@
 #include "sim/engine/heap.h"
 
 struct calendar {
+    const struct program *program;
     struct arena *arena;
     entry_heap flow_starts, ends; /* jobs, by date and then in the order handed out */
     int64_t job_count;
@@ -14,7 +15,8 @@ static void schedule(struct calendar *calendar, struct job *job, double now_s)
     struct heap_entry entry = {now_s + job->delay_s, calendar->job_count++, job};
     if (job->bytes > 0) {
         heap_push(&calendar->flow_starts, calendar->arena, entry);
-        entry.key += (double)job->bytes / job->route->bytes_per_s;
+        entry.key += slowed_flow_s(calendar->program->options.slowdowns, calendar->program->platform,
+                                   job->route, entry.key, job->bytes);
     }
     heap_push(&calendar->ends, calendar->arena, entry);
 }
@@ -28,7 +30,7 @@ bool replay_alone(const struct program *program, struct timeline *timeline, stru
                   struct error *error)
 {
     struct dispatcher *dispatcher = dispatcher_create(program, arena);
-    struct calendar calendar = {arena};
+    struct calendar calendar = {program, arena};
     for (double now_s = 0;;) {
         dispatcher_settle(dispatcher, now_s);
         for (struct job *job = NULL; (job = dispatcher_take_job(dispatcher));)

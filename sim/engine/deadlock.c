@@ -22,11 +22,11 @@ static int first_instance_left(const struct dispatcher *dispatcher, int task)
     return instance;
 }
 
-static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int accelerator)
+static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int lane)
 {
     const struct program *program = dispatcher->program;
-    const struct order *order = &program->graph->orders.items[program->order_of[accelerator]];
-    const struct turn turn = order->turns.items[dispatcher->accelerators[accelerator].turn];
+    const int accelerator = program->lanes.items[lane].accelerator;
+    const struct turn turn = program->lanes.items[lane].order->turns.items[dispatcher->lanes[lane].turn];
     struct waiter holder = {NONE, turn.instance, true};
     EACH (index, program->block_tasks[turn.block]) {
         const struct task *task = &program->graph->tasks.items[*index];
@@ -48,7 +48,7 @@ static struct waiter awaited_by(const struct dispatcher *dispatcher, struct wait
         if (instance != NONE && !instances_has_ended(&dispatcher->instances, wait->before, instance))
             return (struct waiter){wait->before, instance};
     }
-    return holder_of_turn(dispatcher, program->graph->tasks.items[waiter.task].compute.accelerator);
+    return holder_of_turn(dispatcher, program->facts[waiter.task].lane);
 }
 
 static void append_waiter(const struct dispatcher *dispatcher, struct waiter waiter, struct error *error)

@@ -76,27 +76,25 @@ static void line_up(struct dispatcher *dispatcher, struct accelerator_state *acc
 /* Moves on to the next turn in which the accelerator has work. */
 static void next_turn(struct dispatcher *dispatcher, int index)
 {
-    const struct program *program = dispatcher->program;
-    const struct order *order = &program->graph->orders.items[program->order_of[index]];
-    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
-    while (accelerator->left_in_turn == 0 && ++accelerator->turn < order->turns.count)
-        accelerator->left_in_turn =
-            program_turn_size(program, index, order->turns.items[accelerator->turn].block);
-    while (accelerator->held.count > 0 && accelerator->held.items[0].key == accelerator->turn)
-        line_up(dispatcher, accelerator, heap_pop(&accelerator->held).item);
+    const struct lane *lane = &dispatcher->program->lanes.items[index];
+    struct lane_state *state = &dispatcher->lanes[index];
+    while (state->left_in_turn == 0 && ++state->turn < lane->order->turns.count)
+        state->left_in_turn = program_turn_size(dispatcher->program, lane->accelerator,
+                                                lane->order->turns.items[state->turn].block);
+    while (state->held.count > 0 && state->held.items[0].key == state->turn)
+        line_up(dispatcher, &dispatcher->accelerators[lane->accelerator], heap_pop(&state->held).item);
 }
 
 static void offer_compute(struct dispatcher *dispatcher, struct slot *slot)
 {
     const int index = task_of(dispatcher, slot)->compute.accelerator;
-    struct accelerator_state *accelerator = &dispatcher->accelerators[index];
-    const int *turns = dispatcher->program->facts[slot->run.task].turns;
-    if (turns && turns[slot->run.instance] != accelerator->turn) {
-        heap_push(&accelerator->held, dispatcher->arena,
-                  (struct heap_entry){turns[slot->run.instance], graph_order(slot), slot});
+    const struct task_facts *facts = &dispatcher->program->facts[slot->run.task];
+    if (facts->turns && facts->turns[slot->run.instance] != dispatcher->lanes[facts->lane].turn) {
+        heap_push(&dispatcher->lanes[facts->lane].held, dispatcher->arena,
+                  (struct heap_entry){facts->turns[slot->run.instance], graph_order(slot), slot});
         return;
     }
-    line_up(dispatcher, accelerator, slot);
+    line_up(dispatcher, &dispatcher->accelerators[index], slot);
     touch(dispatcher, index);
 }
 
@@ -109,7 +107,9 @@ static void start_compute(struct dispatcher *dispatcher, struct accelerator_stat
     if (slot->run.ready_s < dispatcher->instant_s)
         slot->run.cause = accelerator->last_run;
     usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
-    dispatcher_launch(dispatcher, (struct errand){{task->compute.accelerator, task->compute.time_s}, slot});
+    const double time_s = slowed_compute_s(dispatcher->program->options.slowdowns, task->compute.accelerator,
+                                           dispatcher->now_s, task->compute.time_s);
+    dispatcher_launch(dispatcher, (struct errand){{task->compute.accelerator, time_s}, slot});
 }
 
 static void free_accelerator(struct dispatcher *dispatcher, int index, const struct slot *slot)
@@ -117,8 +117,9 @@ static void free_accelerator(struct dispatcher *dispatcher, int index, const str
     struct accelerator_state *accelerator = &dispatcher->accelerators[index];
     accelerator->busy = false;
     accelerator->last_run = dispatcher->run_count;
-    if (dispatcher->program->facts[slot->run.task].turns && --accelerator->left_in_turn == 0)
-        next_turn(dispatcher, index);
+    const struct task_facts *facts = &dispatcher->program->facts[slot->run.task];
+    if (facts->turns && --dispatcher->lanes[facts->lane].left_in_turn == 0)
+        next_turn(dispatcher, facts->lane);
     touch(dispatcher, index);
 }
 
@@ -131,6 +132,8 @@ static void end_task(struct dispatcher *dispatcher, struct slot *slot)
         free_accelerator(dispatcher, task->compute.accelerator, slot);
     if (dispatcher->runs)
         dispatcher->runs[dispatcher->run_count] = slot->run;
+    dispatcher->is_cut_off = dispatcher->program->options.ends_with_last_task &&
+                             slot->run.task == dispatcher->program->graph->tasks.count - 1;
     instances_end_task(&dispatcher->instances, slot, dispatcher->run_count++);
 }
 
@@ -147,16 +150,30 @@ static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
     if (task->kind == TASK_TRANSFER) {
         const struct route *route = dispatcher->program->facts[slot->run.task].route;
         dispatcher_launch(dispatcher,
-                          (struct errand){{NONE, route->latency_s, route, task->transfer.bytes}, slot});
+                          (struct errand){{NONE, task->transfer.is_streamed ? 0 : route->latency_s, route,
+                                           task->transfer.bytes},
+                                          slot});
+    } else if (task->kind == TASK_DELAY) {
+        dispatcher_launch(dispatcher, (struct errand){{NONE, task->delay_s}, slot});
     } else if (task->kind == TASK_JOIN || exchange_start(dispatcher, slot)) {
         end_task(dispatcher, slot);
     }
 }
 
+static void end_flow(struct dispatcher *dispatcher, const struct errand *errand)
+{
+    usage_end_flow(&dispatcher->usage, errand->job.route, errand->job.bytes, dispatcher->now_s);
+    dispatcher->ended_bytes += errand->job.bytes;
+    if (dispatcher->program->options.keep_flows)
+        PUSH(dispatcher->arena, &dispatcher->flows,
+             (struct passage){errand->slot->run.task, errand->job.route, errand->job.bytes,
+                              errand->flow_start_s, dispatcher->now_s});
+}
+
 static void take_ended(struct dispatcher *dispatcher, struct errand *errand)
 {
     if (errand->job.bytes > 0)
-        usage_end_flow(&dispatcher->usage, errand->job.route, dispatcher->now_s);
+        end_flow(dispatcher, errand);
     if (!errand->exchange || exchange_continue(dispatcher, errand))
         end_task(dispatcher, errand->slot);
     errand->next = dispatcher->spare_errands;
@@ -178,7 +195,7 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
     dispatcher->now_s = now_s;
     if (now_s - dispatcher->instant_s >= INSTANT_S)
         dispatcher->instant_s = now_s;
-    while (!instances->overflowed) {
+    while (!instances->overflowed && !dispatcher->is_cut_off) {
         if (instances->ready.count > 0)
             take_ready(dispatcher, instances->ready.items[--instances->ready.count]);
         else if (dispatcher->ended.first)
@@ -191,7 +208,7 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
     EACH (index, dispatcher->touched) {
         struct accelerator_state *accelerator = &dispatcher->accelerators[*index];
         accelerator->touched = false;
-        if (first_in_line(accelerator))
+        if (first_in_line(accelerator) && !dispatcher->is_cut_off)
             start_compute(dispatcher, accelerator);
     }
     dispatcher->touched.count = 0;
@@ -206,10 +223,12 @@ struct dispatcher *dispatcher_create(const struct program *program, struct arena
     dispatcher->spare_exchanges = NEW_ARRAY(arena, struct exchange *, program->patterns.count);
     if (program->options.keep_runs)
         dispatcher->runs = NEW_ARRAY(arena, struct run, program->run_count);
-    for (int i = 0; i < program->platform->accelerator_count; i++) {
-        dispatcher->accelerators[i] = (struct accelerator_state){.turn = NONE, .last_run = NONE};
-        if (program->order_of[i] != NONE)
-            next_turn(dispatcher, i);
+    for (int i = 0; i < program->platform->accelerator_count; i++)
+        dispatcher->accelerators[i].last_run = NONE;
+    dispatcher->lanes = NEW_ARRAY(arena, struct lane_state, program->lanes.count);
+    for (int lane = 0; lane < program->lanes.count; lane++) {
+        dispatcher->lanes[lane].turn = NONE;
+        next_turn(dispatcher, lane);
     }
     instances_start(&dispatcher->instances, program, arena);
     return dispatcher;
@@ -218,16 +237,24 @@ struct dispatcher *dispatcher_create(const struct program *program, struct arena
 struct job *dispatcher_take_job(struct dispatcher *dispatcher)
 {
     struct errand *errand = dequeue(&dispatcher->to_start);
-    return errand ? &errand->job : NULL;
+    return errand && !dispatcher->is_cut_off ? &errand->job : NULL;
 }
 
-void dispatcher_job_flows(struct dispatcher *dispatcher, const struct job *job, double now_s)
+void dispatcher_job_flows(struct dispatcher *dispatcher, struct job *job, double now_s)
 {
-    usage_begin_flow(&dispatcher->usage, job->route, job->bytes, now_s);
+    ((struct errand *)job)->flow_start_s = now_s;
+    if (!dispatcher->is_cut_off)
+        usage_begin_flow(&dispatcher->usage, job->route, now_s);
 }
 
 void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job)
 {
+    const struct errand *errand = (const struct errand *)job;
+    if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && job->bytes > 0 &&
+        errand->flow_start_s < dispatcher->latency_s)
+        PUSH(dispatcher->arena, &dispatcher->flows,
+             (struct passage){errand->slot->run.task, job->route, 0, errand->flow_start_s,
+                              dispatcher->latency_s});
     enqueue(&dispatcher->ended, (struct errand *)job);
 }
 
@@ -237,19 +264,21 @@ bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline,
         return FAIL(error, ERROR_INPUT,
                     "more than %s tasks are open at once; repeat less, or chain the repeats with a lag",
                     count_text(MOST_OPEN_TASKS).text);
-    if (dispatcher->run_count < dispatcher->program->run_count) {
+    if (dispatcher->run_count < dispatcher->program->run_count && !dispatcher->is_cut_off) {
         deadlock_describe(dispatcher, error);
         return false;
     }
     usage_finish(&dispatcher->usage, dispatcher->latency_s);
     *timeline = (struct timeline){
         .latency_s = dispatcher->latency_s,
-        .traffic_bytes = dispatcher->program->traffic_bytes,
+        .traffic_bytes = dispatcher->ended_bytes,
         .detail = dispatcher->program->options.detail,
         .accelerators = dispatcher->usage.accelerators,
         .channels = dispatcher->usage.channels,
         .runs = dispatcher->runs,
         .run_count = dispatcher->runs ? dispatcher->run_count : 0,
+        .flows = dispatcher->flows.items,
+        .flow_count = dispatcher->flows.count,
     };
     return true;
 }

@@ -28,7 +28,7 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s);
 struct job *dispatcher_take_job(struct dispatcher *dispatcher);
 
 /* The job's delay is over and its bytes begin to flow. */
-void dispatcher_job_flows(struct dispatcher *dispatcher, const struct job *job, double now_s);
+void dispatcher_job_flows(struct dispatcher *dispatcher, struct job *job, double now_s);
 
 void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job);
 

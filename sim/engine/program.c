@@ -13,6 +13,7 @@ struct builder {
     struct program *program;
     struct arena *arena;
     struct table patterns, ordered_blocks;
+    struct table lanes;     /* by accelerator and block */
     LIST(int *) turn_lists; /* by the values of ordered_blocks */
     LIST(int64_t) key;
     double messages;
@@ -120,15 +121,15 @@ static void index_turns(struct builder *builder, int order)
 static void index_orders(struct builder *builder)
 {
     struct program *program = builder->program;
-    program->order_of = NEW_ARRAY(builder->arena, int, program->platform->accelerator_count);
-    for (int i = 0; i < program->platform->accelerator_count; i++)
-        program->order_of[i] = NONE;
-    for (int order = 0; order < program->graph->orders.count; order++) {
-        index_turns(builder, order);
-        EACH (accelerator, program->graph->orders.items[order].accelerators) {
-            assert(program->order_of[*accelerator] == NONE);
-            program->order_of[*accelerator] = order;
-        }
+    for (int index = 0; index < program->graph->orders.count; index++) {
+        const struct order *order = &program->graph->orders.items[index];
+        index_turns(builder, index);
+        EACH (turn, order->turns)
+            for (int a = 0; turn->instance == 0 && a < order->accelerators.count; a++)
+                table_put(&builder->lanes, builder->arena, (int[]){order->accelerators.items[a], turn->block},
+                          2 * sizeof(int), program->lanes.count + a);
+        EACH (accelerator, order->accelerators)
+            PUSH(builder->arena, &program->lanes, (struct lane){*accelerator, order});
     }
 }
 
@@ -139,19 +140,19 @@ int program_turn_size(const struct program *program, int accelerator, int block)
     return size == NONE ? 0 : size;
 }
 
-static const int *join_turns(struct builder *builder, int accelerator, int block)
+static void join_turns(struct builder *builder, int accelerator, int block, struct task_facts *facts)
 {
     struct program *program = builder->program;
-    if (builder->turn_lists.count == 0)
-        return NULL;
-    const int order_key[] = {program->order_of[accelerator], block};
-    const int list = table_get(&builder->ordered_blocks, order_key, sizeof order_key);
-    if (list == NONE)
-        return NULL;
     const int key[] = {accelerator, block};
+    facts->lane = builder->turn_lists.items ? table_get(&builder->lanes, key, sizeof key) : NONE;
+    if (facts->lane == NONE)
+        return;
     table_put(&program->turn_sizes, builder->arena, key, sizeof key,
               program_turn_size(program, accelerator, block) + 1);
-    return builder->turn_lists.items[list];
+    const int order_key[] = {(int)(program->lanes.items[facts->lane].order - program->graph->orders.items),
+                             block};
+    facts->turns =
+        builder->turn_lists.items[table_get(&builder->ordered_blocks, order_key, sizeof order_key)];
 }
 
 /* `bytes` is NONE if it has overflowed already. */
@@ -200,7 +201,7 @@ static bool prepare_task(struct builder *builder, int index, struct error *error
         if (!(task->compute.time_s >= 0 && task->compute.time_s <= LONGEST_TASK_S))
             return FAIL(error, ERROR_INPUT, "takes %g s, and the limit is %g s; check the rates and units",
                         task->compute.time_s, LONGEST_TASK_S);
-        facts->turns = join_turns(builder, task->compute.accelerator, task->block);
+        join_turns(builder, task->compute.accelerator, task->block, facts);
     }
     return true;
 }

@@ -15,8 +15,15 @@ struct pattern {
     int64_t bytes; /* NONE if they overflow */
 };
 
+/* One accelerator's way through one order. */
+struct lane {
+    int accelerator;
+    const struct order *order;
+};
+
 struct task_facts {
     int position; /* among the tasks of its block */
+    int lane;     /* of a compute task that has turns */
     union {
         const int *turns;          /* compute: by instance, its turn in the order; NULL if it has none */
         const struct route *route; /* transfer */
@@ -36,7 +43,7 @@ struct program {
     LIST(struct pattern) patterns;
     LIST(const struct route *) routes; /* each once: those that carry bytes */
     struct table route_indices;
-    int *order_of; /* by accelerator: an index, or NONE */
+    LIST(struct lane) lanes;
     struct table turn_sizes;
     int64_t run_count;
     int64_t traffic_bytes;

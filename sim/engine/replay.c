@@ -1,5 +1,5 @@
 /* Prepares the graph here, where the routes found stay known for the next replay, and runs it on a back end.
- * A timeline comes back as one parcel: the struct, and then its three arrays. */
+ * A timeline comes back as one parcel: the struct, and then its arrays. */
 #include "sim/engine/replay.h"
 
 #include <string.h>
@@ -11,16 +11,17 @@ const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
 /* Where each array starts in a parcel. */
 struct layout {
-    size_t accelerators, channels, runs, end;
+    size_t accelerators, channels, runs, flows, end;
 };
 
-static struct layout layout_of(const struct program *program)
+static struct layout layout_of(const struct program *program, const struct timeline *timeline)
 {
     const struct platform *platform = program->platform;
     struct layout at = {sizeof(struct timeline)};
     at.channels = at.accelerators + (size_t)platform->accelerator_count * sizeof(struct accelerator_time);
     at.runs = at.channels + (size_t)platform_channel_count(platform) * sizeof(struct channel_use);
-    at.end = at.runs + (program->options.keep_runs ? (size_t)program->run_count * sizeof(struct run) : 0);
+    at.flows = at.runs + (size_t)timeline->run_count * sizeof(struct run);
+    at.end = at.flows + (size_t)timeline->flow_count * sizeof(struct passage);
     return at;
 }
 
@@ -33,13 +34,15 @@ static bool run_and_pack(void *context, int job, struct parcel *parcel, struct a
     if (!(program->options.without_contention ? replay_alone : replay_on_simgrid)(program, &timeline, arena,
                                                                                   error))
         return false;
-    const struct layout at = layout_of(program);
+    const struct layout at = layout_of(program, &timeline);
     char *bytes = arena_allocate(arena, (int64_t)at.end, 1);
     memcpy(bytes, &timeline, sizeof timeline);
     memcpy(bytes + at.accelerators, timeline.accelerators, at.channels - at.accelerators);
     memcpy(bytes + at.channels, timeline.channels, at.runs - at.channels);
     if (timeline.runs)
-        memcpy(bytes + at.runs, timeline.runs, at.end - at.runs);
+        memcpy(bytes + at.runs, timeline.runs, at.flows - at.runs);
+    if (timeline.flows)
+        memcpy(bytes + at.flows, timeline.flows, at.end - at.flows);
     *parcel = (struct parcel){bytes, (int64_t)at.end};
     return true;
 }
@@ -47,15 +50,16 @@ static bool run_and_pack(void *context, int job, struct parcel *parcel, struct a
 static void unpack(const struct program *program, struct parcel parcel, struct timeline *timeline,
                    struct arena *arena)
 {
-    const struct layout at = layout_of(program);
     const char *bytes = parcel.bytes;
     memcpy(timeline, bytes, sizeof *timeline);
+    const struct layout at = layout_of(program, timeline);
     timeline->accelerators = COPY_ARRAY(arena, struct accelerator_time, bytes + at.accelerators,
                                         program->platform->accelerator_count);
     timeline->channels =
         COPY_ARRAY(arena, struct channel_use, bytes + at.channels, platform_channel_count(program->platform));
     if (program->options.keep_runs)
         timeline->runs = COPY_ARRAY(arena, struct run, bytes + at.runs, timeline->run_count);
+    timeline->flows = COPY_ARRAY(arena, struct passage, bytes + at.flows, timeline->flow_count);
 }
 
 static bool run_in_child(struct program *program, struct parcel *parcel, struct arena *arena,

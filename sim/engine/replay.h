@@ -2,6 +2,7 @@
  * does not depend on what ran before it. */
 #pragma once
 
+#include "sim/engine/slowdown.h"
 #include "sim/tasks/graph.h"
 
 /* How collectives are replayed. */
@@ -13,20 +14,13 @@ enum detail {
 
 extern const char *const detail_names[]; /* by enum detail; ends with NULL */
 
-/* From `at_s` on, a link or an accelerator works at `factor` times its own speed. */
-struct slowdown {
-    double at_s;
-    int link, accelerator; /* one of them is NONE */
-    double factor;
-};
-
-typedef LIST(struct slowdown) slowdown_list;
-
 struct replay_options {
     enum detail detail;
     bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
     bool keep_runs;
-    slowdown_list slowdowns; /* in order of time */
+    bool keep_flows;
+    slowdown_list slowdowns;  /* in order of time */
+    bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */
 };
 
 /* One instance of one task. */
@@ -36,6 +30,14 @@ struct run {
     /* The run whose end let this one start: its last dependency, or the task that held its accelerator.
      * NONE for a run that waited for nothing. From the last run, causes lead along the critical path. */
     int cause;
+};
+
+/* Bytes on their way: a transfer after its latency, or a message of a collective. */
+struct passage {
+    int task;
+    const struct route *route;
+    int64_t bytes;
+    double start_s, end_s;
 };
 
 /* The three add up to the latency. */
@@ -58,6 +60,8 @@ struct timeline {
     const struct channel_use *channels;
     const struct run *runs; /* if kept: in the order in which they ended */
     int run_count;
+    const struct passage *flows; /* likewise; those cut off by the end have no bytes */
+    int flow_count;
 };
 
 /* A deadlock is an ERROR_NO_ANSWER that says who waits for what. */

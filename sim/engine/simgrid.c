@@ -100,7 +100,7 @@ static void settle(struct crew *crew)
         wake_for(crew, crew->put_off.items[i]);
 }
 
-static void perform(struct crew *crew, const struct job *job)
+static void perform(struct crew *crew, struct job *job)
 {
     if (job->delay_s > 0)
         sg_actor_sleep_for(fmax(job->delay_s, INSTANT_S));

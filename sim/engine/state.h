@@ -15,6 +15,7 @@ struct errand {
     struct slot *slot;
     struct exchange *exchange; /* NULL unless it is part of a collective */
     int stream;
+    double flow_start_s;
     bool is_gate; /* it carries nothing, and its end meets one wait of a folded stream */
     struct errand *next;
 };
@@ -25,11 +26,14 @@ struct errand_queue {
 
 struct accelerator_state {
     entry_heap ready; /* slots, by the instant at which they became ready and then in graph order */
-    entry_heap held;  /* slots that are ready ahead of their turn, by turn */
-    int turn, left_in_turn;
     int last_run;
     bool busy;
     bool touched; /* it is on the list of those to look at before the instant ends */
+};
+
+struct lane_state {
+    entry_heap held; /* slots that are ready ahead of their turn, by turn */
+    int turn, left_in_turn;
 };
 
 struct dispatcher {
@@ -40,6 +44,7 @@ struct dispatcher {
     struct instances instances;
     struct usage usage;
     struct accelerator_state *accelerators;
+    struct lane_state *lanes;
     int_list touched;
     entry_heap timeless; /* compute slots that take no time and were first in line, in graph order */
     struct errand_queue to_start, ended;
@@ -47,7 +52,10 @@ struct dispatcher {
     struct exchange **spare_exchanges; /* by pattern */
     struct run *runs;                  /* NULL unless they are kept */
     int run_count;
+    LIST(struct passage) flows; /* if they are kept */
+    int64_t ended_bytes;
     double latency_s;
+    bool is_cut_off; /* by the end of the last task */
 };
 
 /* Hands out a copy of `errand`, or ends it within this instant if it takes no time. */

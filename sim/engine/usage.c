@@ -9,6 +9,7 @@ struct usage usage_create(const struct platform *platform, struct arena *arena)
     const int channels = platform_channel_count(platform);
     return (struct usage){
         accelerators,
+        channels,
         NEW_ARRAY(arena, struct accelerator_time, accelerators),
         NEW_ARRAY(arena, struct channel_use, channels),
         NEW_ARRAY(arena, struct activity, accelerators),
@@ -38,20 +39,20 @@ void usage_note_task(struct usage *usage, const struct task *task, int change, d
             book_until(usage, task->collective.members[i], now_s)->receiving += change;
 }
 
-void usage_begin_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s)
+void usage_begin_flow(struct usage *usage, const struct route *route, double now_s)
 {
     for (int hop = 0; hop < route->hop_count; hop++) {
         struct activity *activity = &usage->channel_activity[route->channels[hop]];
-        usage->channels[route->channels[hop]].bytes += bytes;
         if (activity->receiving++ == 0)
             activity->since_s = now_s;
     }
 }
 
-void usage_end_flow(struct usage *usage, const struct route *route, double now_s)
+void usage_end_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s)
 {
     for (int hop = 0; hop < route->hop_count; hop++) {
         struct activity *activity = &usage->channel_activity[route->channels[hop]];
+        usage->channels[route->channels[hop]].bytes += bytes;
         if (--activity->receiving == 0)
             usage->channels[route->channels[hop]].busy_s += now_s - activity->since_s;
     }
@@ -59,7 +60,11 @@ void usage_end_flow(struct usage *usage, const struct route *route, double now_s
 
 void usage_finish(struct usage *usage, double latency_s)
 {
+    for (int channel = 0; channel < usage->channel_count; channel++)
+        if (usage->channel_activity[channel].receiving > 0)
+            usage->channels[channel].busy_s += latency_s - usage->channel_activity[channel].since_s;
     for (int i = 0; i < usage->accelerator_count; i++) {
+        book_until(usage, i, latency_s);
         struct accelerator_time *time = &usage->accelerators[i];
         time->idle_s = fmax(0, latency_s - time->compute_s - time->waiting_s);
     }

@@ -10,7 +10,7 @@ struct activity {
 };
 
 struct usage {
-    int accelerator_count;
+    int accelerator_count, channel_count;
     struct accelerator_time *accelerators;
     struct channel_use *channels;
     struct activity *accelerator_activity, *channel_activity;
@@ -21,8 +21,8 @@ struct usage usage_create(const struct platform *platform, struct arena *arena);
 /* `change` is 1 as the task starts and -1 as it ends. */
 void usage_note_task(struct usage *usage, const struct task *task, int change, double now_s);
 
-void usage_begin_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s);
-void usage_end_flow(struct usage *usage, const struct route *route, double now_s);
+void usage_begin_flow(struct usage *usage, const struct route *route, double now_s);
+void usage_end_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s);
 
-/* Fills in the idle times. */
+/* Books what is still under way, and fills in the idle times. */
 void usage_finish(struct usage *usage, double latency_s);

@@ -13,7 +13,8 @@ enum task_kind {
     TASK_COMPUTE,
     TASK_TRANSFER,
     TASK_COLLECTIVE,
-    TASK_JOIN, /* takes no time and no accelerator: it ends when it is ready */
+    TASK_JOIN,  /* takes no time and no accelerator: it ends when it is ready */
+    TASK_DELAY, /* takes `delay_s`, and no accelerator */
 };
 
 struct task {
@@ -29,7 +30,9 @@ struct task {
         struct {
             int from, to; /* accelerators or the host; a transfer to oneself takes no time */
             int64_t bytes;
+            bool is_streamed; /* it goes on from the one before, and pays no latency */
         } transfer;
+        double delay_s;
         struct collective collective;
     };
 };
@@ -54,7 +57,7 @@ struct turn {
 
 /* A fixed order. Each of these accelerators runs all its compute tasks of one turn before any of the next.
  * Its tasks in blocks that the order does not mention run whenever they are ready. An order that mentions a
- * block has each of its instances once, and an accelerator has at most one order. */
+ * block has each of its instances once, and no two orders of an accelerator mention the same block. */
 struct order {
     int_list accelerators;
     LIST(struct turn) turns;

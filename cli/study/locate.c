@@ -1,0 +1,23 @@
+#include "cli/study/locate.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sim/base/file.h"
+
+const char *locate_file(name_resolver *resolve, const char *kind, const char **name, struct place place,
+                        struct arena *arena, struct error *error)
+{
+    const char *beside = file_beside(place.file, *name, arena);
+    struct stat status;
+    if (stat(beside, &status) == 0 && !S_ISDIR(status.st_mode))
+        return *name = beside;
+    if (!resolve || strchr(*name, '/')) {
+        error_set_at(error, place, "there is no file %s; write a path from this file's folder", beside);
+        return NULL;
+    }
+    const char *path = resolve(kind, *name, arena, error);
+    if (!path)
+        error_prepend(error, "%s:%d: ", place.file, place.line);
+    return path;
+}

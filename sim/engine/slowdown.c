@@ -1,0 +1,62 @@
+/* Speeds are steady between the dates of the list, so work is used up stretch by stretch. */
+#include "sim/engine/slowdown.h"
+
+#include <math.h>
+
+/* Of a link or an accelerator, once the first `count` slowdowns are in force. */
+static double factor_of(slowdown_list slowdowns, int count, int link, int accelerator)
+{
+    while (--count >= 0)
+        if (slowdowns.items[count].link == link && slowdowns.items[count].accelerator == accelerator)
+            return slowdowns.items[count].factor;
+    return 1;
+}
+
+/* An accelerator, or a route. */
+struct worker {
+    int accelerator;
+    const struct platform *platform;
+    const struct route *route;
+};
+
+static double speed_of(slowdown_list slowdowns, int count, struct worker worker)
+{
+    if (!worker.route)
+        return factor_of(slowdowns, count, NONE, worker.accelerator);
+    double bytes_per_s = INFINITY;
+    for (const int *channel = worker.route->channels;
+         channel < worker.route->channels + worker.route->hop_count; channel++)
+        bytes_per_s = fmin(bytes_per_s, channel_link(worker.platform, *channel)->bytes_per_s *
+                                            factor_of(slowdowns, count, *channel / 2, NONE));
+    return bytes_per_s;
+}
+
+static double duration_s(slowdown_list slowdowns, struct worker worker, double start_s, double work)
+{
+    double spent_s = 0;
+    for (int count = 0;; count++) {
+        const double stretch_s =
+            count < slowdowns.count ? slowdowns.items[count].at_s - start_s - spent_s : INFINITY;
+        if (stretch_s <= 0)
+            continue;
+        const double speed = speed_of(slowdowns, count, worker);
+        if (work <= speed * stretch_s)
+            return spent_s + work / speed;
+        work -= speed * stretch_s;
+        spent_s += stretch_s;
+    }
+}
+
+double slowed_compute_s(slowdown_list slowdowns, int accelerator, double start_s, double time_s)
+{
+    return slowdowns.count == 0 ? time_s
+                                : duration_s(slowdowns, (struct worker){accelerator}, start_s, time_s);
+}
+
+double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, const struct route *route,
+                     double start_s, int64_t bytes)
+{
+    return slowdowns.count == 0
+               ? (double)bytes / route->bytes_per_s
+               : duration_s(slowdowns, (struct worker){NONE, platform, route}, start_s, (double)bytes);
+}
