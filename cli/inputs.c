@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 
 #include <assert.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/shipped.h"
@@ -56,7 +57,7 @@ static bool read_workload(struct reader *reader)
 static bool read_mapping(struct reader *reader)
 {
     const char *path = argument_text(reader->arguments, OPTION_MAPPING);
-    if (!path)
+    if (!path || reader->arguments->values[OPTION_MAPPING].count > 1 || strcmp(path, "-") == 0)
         return true;
     struct inputs *inputs = reader->inputs;
     assert(inputs->workload && inputs->platform);
@@ -93,6 +94,8 @@ bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struc
     struct reader reader = {.arguments = arguments, .inputs = inputs, .arena = arena, .error = error};
     if (!read_platform(&reader) || !read_workload(&reader) || !read_mapping(&reader))
         return false;
+    if (arguments->operand)
+        PUSH(arena, &reader.paths, arguments->operand);
     for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
         if (option_rows[option].kind == VALUE_OUTPUT && !check_output(&reader, option))
             return false;

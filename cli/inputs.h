@@ -8,7 +8,7 @@
 struct inputs {
     const struct platform *platform;
     const struct workload *workload;
-    const struct mapping *mapping;
+    const struct mapping *mapping; /* also NULL with several -m, or -m -: the command reads those */
 };
 
 /* Reads -p, -w and -m, as --set, --batch and --dtype change them. Then, so that no long work is wasted, it

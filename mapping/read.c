@@ -11,6 +11,7 @@
 #include "mapping/words.h"
 #include "sim/base/keys.h"
 #include "sim/base/number.h"
+#include "sim/base/setting_json.h"
 
 const char *const reduction_words[] = {"all-reduce", "reduce-scatter", NULL};
 const char *const gathering_words[] = {"direct", "ring", NULL};
@@ -440,7 +441,7 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
                        struct arena *arena, struct error *error)
 {
     struct reader reader = {.arena = arena, .error = error};
-    const struct setting *root = setting_read_file(path, arena, error);
+    const struct setting *root = setting_read_file_or_json(path, arena, error);
     if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
     return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, reader.is_cut}), 1);
@@ -449,6 +450,6 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
 struct mapping *mapping_read(const char *path, const struct workload *workload,
                              const struct platform *platform, struct arena *arena, struct error *error)
 {
-    const struct setting *root = setting_read_file(path, arena, error);
+    const struct setting *root = setting_read_file_or_json(path, arena, error);
     return root ? mapping_from_settings(root, workload, platform, arena, error) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "cli/commands/command.h"
 #include "cli/commands/exports.h"
 #include "sim/base/file.h"
+#include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
 static bool run_replay(const struct call *call, struct error *error)
@@ -13,24 +14,27 @@ static bool run_replay(const struct call *call, struct error *error)
     if (!graph)
         return false;
     enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
-    const struct replay_options contended = {.detail = detail, .keep_runs = true};
+    const bool as_json = argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
+    const struct replay_options contended = {
+        .detail = detail, .keep_runs = as_json || graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
     const struct replay_options uncontended = {.detail = detail, .without_contention = true};
     struct timeline timeline;
     struct timeline alone;
     if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
         !replay(graph, platform, &uncontended, &alone, call->arena, error))
         return false;
-    const struct replayed replayed = {file_stem(path, call->arena), platform, graph, &timeline,
-                                      alone.latency_s};
-    if (!exports_write(call, &replayed, error))
+    struct replayed replayed = {file_stem(path, call->arena), platform, graph, &timeline, alone.latency_s};
+    struct explanation explanation;
+    if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
+        !exports_write(call, &replayed, error))
         return false;
     const struct outcome outcome = {platform, &timeline, alone.latency_s};
-    if (argument_given(&call->arguments, OPTION_JSON)) {
+    if (as_json) {
         struct record root = record_create(call->arena);
-        record_replay(root, graph, &outcome);
+        record_replay(root, graph, &outcome, &explanation);
         record_print(root, call->page);
     } else {
-        report_replay(call->page, file_stem(path, call->arena), graph, &outcome);
+        report_replay(call->page, replayed.title, graph, &outcome, &explanation);
     }
     return true;
 }

@@ -76,15 +76,21 @@ static bool run_search(const struct call *call, struct error *error)
     /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
     const char *path = argument_text(&call->arguments, OPTION_OUTPUT);
     bool saved = !path || mapping_write(finding.result.mapping, path, error);
+    struct replayed replayed = replayed_simulation(&simulation, call->arena);
+    const int worker_count = (int)argument_number(&call->arguments, OPTION_JOBS, workers_available());
+    struct explanation explanation;
+    struct error unexplained;
+    const bool explained = explanation_of(&replayed, worker_count, &explanation, call->arena, &unexplained);
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
-        record_simulation(root, &simulation, &finding);
+        record_simulation(root, &simulation, explained ? &explanation : NULL, &finding);
         record_print(root, call->page);
     } else {
-        report_simulation(call->page, &simulation, &finding);
+        report_simulation(call->page, &simulation, explained ? &explanation : NULL, &finding);
     }
-    const struct replayed replayed = replayed_simulation(&simulation, call->arena);
-    return saved && exports_write(call, &replayed, error);
+    if (!explained && saved)
+        *error = unexplained;
+    return saved && explained && exports_write(call, &replayed, error);
 }
 
 static const struct option_use options[] = {

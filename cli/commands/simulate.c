@@ -1,11 +1,15 @@
 /* marsim simulate: replays the mapping that the user gives. */
 #include "cli/commands/command.h"
 #include "cli/commands/exports.h"
+#include "cli/commands/simulate_many.h"
 #include "cli/report/simulation.h"
+#include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
 static bool run_simulate(const struct call *call, struct error *error)
 {
+    if (!call->inputs.mapping)
+        return simulate_many(call, error);
     const struct replay_options options = {
         .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO)};
     struct simulation simulation;
@@ -14,15 +18,17 @@ static bool run_simulate(const struct call *call, struct error *error)
     const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
     if (tasks_path && !task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error))
         return false;
-    const struct replayed replayed = replayed_simulation(&simulation, call->arena);
-    if (!exports_write(call, &replayed, error))
+    struct replayed replayed = replayed_simulation(&simulation, call->arena);
+    struct explanation explanation;
+    if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
+        !exports_write(call, &replayed, error))
         return false;
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
-        record_simulation(root, &simulation, NULL);
+        record_simulation(root, &simulation, &explanation, NULL);
         record_print(root, call->page);
     } else {
-        report_simulation(call->page, &simulation, NULL);
+        report_simulation(call->page, &simulation, &explanation, NULL);
     }
     return true;
 }
@@ -30,7 +36,7 @@ static bool run_simulate(const struct call *call, struct error *error)
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true},
     {OPTION_WORKLOAD, .required = true},
-    {OPTION_MAPPING, .required = true},
+    {OPTION_MAPPING, .required = true, .repeats = true},
     {OPTION_TASKS},
     {OPTION_TRACE},
     {OPTION_HTML},
@@ -48,6 +54,8 @@ static const struct option_use options[] = {
 static const char *const description[] = {
     "Checks that a mapping fits in memory and computes the whole network, then replays it",
     "on SimGrid. Prints the latency, what contention costs, and where the time goes.",
+    "Several -m are compared in one table. -m - reads mappings as JSON from standard input,",
+    "one a line, and answers each with a line of JSON.",
     NULL,
 };
 
@@ -55,6 +63,8 @@ static const char *const examples[] = {
     "marsim search -p f1 -w alexnet -o best.cfg",
     "marsim simulate -p f1 -w alexnet -m best.cfg",
     "marsim simulate -p f1 -w alexnet -m best.cfg --set link.bandwidth=2Gbps --json",
+    "marsim search -p f1 -w alexnet --method baseline -o plain.cfg",
+    "marsim simulate -p f1 -w alexnet -m best.cfg -m plain.cfg",
     NULL,
 };
 

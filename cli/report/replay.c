@@ -36,15 +36,17 @@ static void report_last_runs(const struct page *page, const struct task_graph *g
 }
 
 void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
-                   const struct outcome *outcome)
+                   const struct outcome *outcome, const struct explanation *explanation)
 {
     page_line(page, "%s on %s: %s", name, outcome->platform->name,
-              text_counted(outcome->timeline->run_count, "task", page->arena));
+              text_counted(graph_run_count(graph), "task", page->arena));
     page_blank_line(page);
     struct grid summary = summary_start(page, outcome);
     summary_add_contention(&summary, outcome);
+    summary_add_explanation(&summary, explanation);
     grid_print(&summary, ALL_ROWS);
-    report_last_runs(page, graph, outcome->timeline);
+    if (outcome->timeline->runs)
+        report_last_runs(page, graph, outcome->timeline);
     report_usage(page, outcome);
 }
 
@@ -55,9 +57,11 @@ static int compare_runs(const void *left, const void *right)
     return a->task != b->task ? a->task - b->task : a->instance - b->instance;
 }
 
-void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome)
+void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome,
+                   const struct explanation *explanation)
 {
     record_latency(root, outcome);
+    record_explanation(root, explanation);
     record_usage(root, outcome);
     int count = outcome->timeline->run_count;
     struct run *runs = COPY_ARRAY(root.arena, struct run, outcome->timeline->runs, count);

@@ -1,8 +1,10 @@
-/* The result of replaying a task graph. The timeline must have kept its runs. */
+/* The result of replaying a task graph. For the JSON, the timeline must have kept its runs. */
 #pragma once
 
+#include "cli/report/explanation.h"
 #include "cli/report/timeline.h"
 
 void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
-                   const struct outcome *outcome);
-void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome);
+                   const struct outcome *outcome, const struct explanation *explanation);
+void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome,
+                   const struct explanation *explanation);

@@ -125,7 +125,7 @@ static void summary_add_memory(struct grid *summary, const struct simulation *si
 }
 
 void report_simulation(const struct page *page, const struct simulation *simulation,
-                       const struct finding *finding)
+                       const struct explanation *explanation, const struct finding *finding)
 {
     struct outcome outcome = outcome_of(simulation);
     double latency_s = simulation->timeline.latency_s;
@@ -138,6 +138,7 @@ void report_simulation(const struct page *page, const struct simulation *simulat
         summary_add_estimate(&summary, &finding->result);
     summary_add_regime(&summary, simulation);
     summary_add_contention(&summary, &outcome);
+    summary_add_explanation(&summary, explanation);
     summary_add_memory(&summary, simulation);
     grid_print(&summary, ALL_ROWS);
     report_mapping(page, simulation->mapping);
@@ -159,7 +160,8 @@ static void record_finding(struct record root, const struct finding *finding)
     record_setting(root, "mapping", mapping_to_settings(result->mapping, root.arena));
 }
 
-void record_simulation(struct record root, const struct simulation *simulation, const struct finding *finding)
+void record_simulation(struct record root, const struct simulation *simulation,
+                       const struct explanation *explanation, const struct finding *finding)
 {
     struct outcome outcome = outcome_of(simulation);
     record_workload_heading(root, simulation->mapping->workload);
@@ -174,5 +176,6 @@ void record_simulation(struct record root, const struct simulation *simulation, 
         record_real(root, "steady_throughput_per_s", simulation->steady_per_s);
     if (finding)
         record_finding(root, finding);
+    record_explanation(root, explanation);
     record_usage(root, &outcome);
 }

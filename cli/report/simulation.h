@@ -1,6 +1,7 @@
 /* The result of simulating a mapping, on one screen, with the figures of the search that found it if any. */
 #pragma once
 
+#include "cli/report/explanation.h"
 #include "cli/report/record.h"
 #include "mapping/search/search.h"
 #include "mapping/simulate.h"
@@ -12,6 +13,6 @@ struct finding {
 
 /* `finding` is NULL for a mapping that the user gave. */
 void report_simulation(const struct page *page, const struct simulation *simulation,
-                       const struct finding *finding);
+                       const struct explanation *explanation, const struct finding *finding);
 void record_simulation(struct record root, const struct simulation *simulation,
-                       const struct finding *finding);
+                       const struct explanation *explanation, const struct finding *finding);

@@ -1,0 +1,127 @@
+/* Each mapping is simulated in an arena that is cleared for the next, so memory does not grow with their
+ * number. An optimiser waits for each answer before it asks again, so each is flushed at once. */
+#include "cli/commands/simulate_many.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "cli/report/comparison.h"
+#include "mapping/file.h"
+#include "sim/base/setting_json.h"
+#include "sim/base/text.h"
+
+enum { MOST_LINE_BYTES = 16 << 20 };
+
+static bool simulate_one(const struct call *call, const struct mapping *mapping, struct contender *contender,
+                         struct arena *scratch, struct error *error)
+{
+    const struct replay_options options = {
+        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO)};
+    struct simulation simulation;
+    if (!mapping_simulate(mapping, &options, &simulation, scratch, error))
+        return false;
+    *contender = contender_of(contender->name, &simulation);
+    return true;
+}
+
+/* Having no answer is a result; any other failure ends the command. */
+static bool add_contender(const struct call *call, const char *path, contender_list *contenders,
+                          struct error *error)
+{
+    struct arena scratch = {0};
+    struct contender contender = {path};
+    const struct mapping *mapping =
+        mapping_read(path, call->inputs.workload, call->inputs.platform, &scratch, error);
+    if (!mapping || !simulate_one(call, mapping, &contender, &scratch, error))
+        contender.error = COPY_ARRAY(call->arena, struct error, error, 1);
+    arena_free(&scratch);
+    PUSH(call->arena, contenders, contender);
+    return !contender.error || error->kind == ERROR_NO_ANSWER;
+}
+
+static bool compare_files(const struct call *call, struct error *error)
+{
+    contender_list contenders = {0};
+    EACH (path, call->arguments.values[OPTION_MAPPING]) {
+        if (strcmp(*path, "-") == 0)
+            return FAIL(error, ERROR_INPUT, "-m - takes all mappings from standard input; give no other -m");
+        if (!add_contender(call, *path, &contenders, error))
+            return false;
+    }
+    if (argument_given(&call->arguments, OPTION_JSON)) {
+        struct record root = record_create(call->arena);
+        record_comparison(root, call->inputs.workload, call->inputs.platform, contenders);
+        record_print(root, call->page);
+    } else {
+        report_comparison(call->page, call->inputs.workload, call->inputs.platform, contenders);
+    }
+    return true;
+}
+
+/* Of a line that is too long, one byte more than the limit is kept. False at the end of the input. */
+static bool read_line(struct file_text *line, struct arena *arena)
+{
+    text_builder text = {0};
+    int byte = 0;
+    while ((byte = getchar()) != EOF && byte != '\n')
+        if (text.count <= MOST_LINE_BYTES)
+            PUSH(arena, &text, (char)byte);
+    const int size = text.count;
+    const char *start = text_finish(&text, arena);
+    line->bytes = start;
+    if (size <= MOST_LINE_BYTES)
+        text_skip(&line->bytes, "\xEF\xBB\xBF"); /* a byte-order mark */
+    line->size = size - (line->bytes - start);
+    return byte != EOF || size > 0;
+}
+
+static bool simulate_line(const struct call *call, struct file_text line, struct place place,
+                          struct contender *contender, struct arena *scratch, struct error *error)
+{
+    if (line.size > MOST_LINE_BYTES)
+        return FAIL_AT(error, place, "the line is too long; keep it under %d MiB", MOST_LINE_BYTES >> 20);
+    const struct setting *root = setting_read_json(line, place, scratch, error);
+    const struct mapping *mapping =
+        root ? mapping_from_settings(root, call->inputs.workload, call->inputs.platform, scratch, error)
+             : NULL;
+    return mapping && simulate_one(call, mapping, contender, scratch, error);
+}
+
+static void answer_line(const struct call *call, struct file_text line, int number, struct arena *scratch)
+{
+    struct error error = {0};
+    struct contender contender = {0};
+    if (!simulate_line(call, line, (struct place){"stdin", number}, &contender, scratch, &error))
+        contender.error = &error;
+    struct record root = record_create(scratch);
+    record_integer(root, "line", number);
+    record_contender(root, &contender);
+    json_dumpf(root.json, call->page->stream, JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER);
+    json_decref(root.json);
+    page_blank_line(call->page);
+    fflush(call->page->stream);
+}
+
+/* A failed write ends the loop and stays in the stream, for main to report. */
+static bool answer_lines(const struct call *call, struct error *error)
+{
+    struct arena scratch = {0};
+    struct file_text line;
+    for (int number = 0; !ferror(call->page->stream) && read_line(&line, &scratch); arena_clear(&scratch)) {
+        number += number < INT_MAX;
+        if ((int64_t)strspn(line.bytes, " \t\r") < line.size)
+            answer_line(call, line, number, &scratch);
+    }
+    arena_free(&scratch);
+    return !ferror(stdin) || FAIL(error, ERROR_SYSTEM, "cannot read standard input: %s", strerror(errno));
+}
+
+bool simulate_many(const struct call *call, struct error *error)
+{
+    static const enum option_id files[] = {OPTION_TASKS, OPTION_TRACE, OPTION_HTML};
+    for (int i = 0; i < LENGTH(files); i++)
+        if (argument_given(&call->arguments, files[i]))
+            return FAIL(error, ERROR_INPUT, "%s is of one mapping; give one file with -m",
+                        option_flag(files[i], call->arena));
+    return (call->arguments.values[OPTION_MAPPING].count > 1 ? compare_files : answer_lines)(call, error);
+}

@@ -1,0 +1,26 @@
+/* Several mappings of one workload on one platform, side by side. */
+#pragma once
+
+#include "cli/report/record.h"
+#include "mapping/simulate.h"
+
+/* The few figures of a simulation that outlive it. */
+struct contender {
+    const char *name;
+    const struct error *error; /* if not NULL, there are no figures */
+    double latency_s, latency_no_contention_s, lower_bound_s, steady_per_s;
+    int64_t traffic_bytes;
+    int64_t peak_memory_bytes; /* the most on any accelerator */
+};
+
+typedef LIST(struct contender) contender_list;
+
+struct contender contender_of(const char *name, const struct simulation *simulation);
+
+void report_comparison(const struct page *page, const struct workload *workload,
+                       const struct platform *platform, contender_list contenders);
+void record_comparison(struct record root, const struct workload *workload, const struct platform *platform,
+                       contender_list contenders);
+
+/* Its figures or its error, without its name. */
+void record_contender(struct record entry, const struct contender *contender);

@@ -1,0 +1,26 @@
+/* Costs a replay for the runs if they were not kept, one of the path's collectives, and one a link class. */
+#include "cli/study/explanation.h"
+
+int64_t graph_run_count(const struct task_graph *graph)
+{
+    int64_t count = 0;
+    for (int task = 0; task < graph->tasks.count; task++)
+        count += task_repeats(graph, task);
+    return count;
+}
+
+bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
+                    struct arena *arena, struct error *error)
+{
+    *explanation = (struct explanation){
+        .latency_s = replayed->timeline->latency_s,
+        .has_path = graph_run_count(replayed->graph) <= MOST_EXPLAINED_RUNS,
+        .energy = energy_of(replayed->platform, replayed->designs, replayed->timeline),
+    };
+    if (explanation->has_path) {
+        if (!replayed_keep_runs(replayed, arena, error))
+            return false;
+        explanation->path = critical_path_of(replayed, arena);
+    }
+    return doublings_of(replayed, worker_count, &explanation->doublings, arena, error);
+}

@@ -1,0 +1,104 @@
+/* simulate with several mappings, and with mappings as JSON. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/support/program.h"
+
+#define ROWS_JSON                                                                                       \
+    "{\"sets\": [{\"accelerators\": [\"left\", \"right\"], \"layers\": [{\"name\": \"first\", \"es\": " \
+    "{\"H\": 2}}, "                                                                                     \
+    "{\"name\": \"second\", \"es\": {\"H\": 2.0}, \"ss\": null}]}]}"
+
+/* Half of each layer, and one halo between them. */
+#define ROWS_S (2 * 73.728e-6 + 5.256e-6)
+
+static void write_mappings(void)
+{
+    program_write_samples();
+    test_file("one.cfg", "sets = ({ accelerators = [\"left\"];\n"
+                         "  layers = ({ name = \"first\"; }, { name = \"second\"; }); });\n");
+    test_file("rows.json", "\xEF\xBB\xBF\r\n" ROWS_JSON "\r\n");
+}
+
+TEST(mappings_are_compared_in_the_order_given)
+{
+    write_mappings();
+    const char *line = "simulate -p duo.cfg -w chain.cfg -m one.cfg -m rows.json";
+    const json_t *result = program_json(line);
+    ck_assert_str_eq(text_at(result, "mappings.0.name"), "one.cfg");
+    ASSERT_NEAR(number_at(result, "mappings.0.gap_to_bound"), 1.0); /* one accelerator of two */
+    ASSERT_NEAR(number_at(result, "mappings.1.latency_s"), ROWS_S);
+    ASSERT_CONTAINS(strstr(program_text(line), "rows.json"), "fastest");
+}
+END_TEST
+
+TEST(a_mapping_that_does_not_fit_is_a_row_that_says_why)
+{
+    write_mappings();
+    /* A layer's input and output are 150 x 4,096 B each: 1.2 MB whole, and about half of that by rows. */
+    const char *line = "simulate -p duo.cfg -w chain.cfg -m one.cfg -m rows.cfg --batch 150";
+    const json_t *result = program_json(line);
+    ASSERT_CONTAINS(text_at(result, "mappings.0.error"), "memory");
+    ck_assert_double_lt(number_at(result, "mappings.1.peak_memory_bytes"), 1e6);
+    ASSERT_CONTAINS(program_text(line), text_at(result, "mappings.0.error"));
+}
+END_TEST
+
+TEST(what_needs_one_mapping_is_refused_with_several)
+{
+    write_mappings();
+    program_refuses("simulate -p duo.cfg -w chain.cfg -m one.cfg -m rows.cfg --trace t.json", 2,
+                    "one mapping");
+    program_refuses("simulate -p duo.cfg -w chain.cfg -m one.cfg -m -", 2, "no other -m");
+    program_refuses("simulate -p duo.cfg -w chain.cfg -m one.cfg -m absent.cfg", 2, "absent.cfg");
+}
+END_TEST
+
+TEST(the_mapping_in_a_searchs_json_reads_back_to_the_same_latency)
+{
+    const json_t *found = program_json("search -p f1 -w alexnet --budget 30");
+    ck_assert_int_eq(json_dump_file(json_at(found, "mapping"), test_path("best.json"), JSON_INDENT(2)), 0);
+    ck_assert_double_eq(number_at(program_json("simulate -p f1 -w alexnet -m best.json"), "latency_s"),
+                        number_at(found, "latency_s"));
+}
+END_TEST
+
+static const struct {
+    const char *line, *message;
+} bad_lines[] = {
+    {"{\"sets\": [", "stdin:1: "},
+    {"[1]", "not an object"},
+    {"{\"sets\": [null]}", "null"},
+    {"{\"format\": 2}", "format 1"},
+    {"{\"sets\": [], \"sets\": []}", "duplicate"},
+    {"{\"set\": []}", "sets"},
+    {"{\"sets\": [{\"accelerators\": [\"lift\"], \"layers\": [{\"name\": \"first\"}]}]}", "lift"},
+};
+
+/* The pipe stays open, so an answer that is not flushed, or an early end, fails the test. */
+TEST_LOOP(each_line_is_answered_before_the_next_and_a_bad_one_is_not_the_end, LENGTH(bad_lines))
+{
+    write_mappings();
+    int in[2];
+    int out[2];
+    ck_assert(pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0);
+    ck_assert_int_eq(dup2(in[0], STDIN_FILENO), STDIN_FILENO);
+    const pid_t program =
+        program_start("simulate -p duo.cfg -w chain.cfg -m -", (struct program_setup){.out = out[1]});
+    close(out[1]);
+    FILE *answers = fdopen(out[0], "r");
+    ck_assert_ptr_nonnull(answers);
+    char answer[ERROR_MESSAGE_SIZE];
+    dprintf(in[1], "%s\n", bad_lines[_i].line);
+    ck_assert_ptr_nonnull(fgets(answer, sizeof answer, answers));
+    ASSERT_CONTAINS(text_at(json_parsed(answer), "error"), bad_lines[_i].message);
+    dprintf(in[1], "\r\n" ROWS_JSON "\r\n");
+    ck_assert_ptr_nonnull(fgets(answer, sizeof answer, answers));
+    ck_assert_double_eq(number_at(json_parsed(answer), "line"), 3);
+    ASSERT_NEAR(number_at(json_parsed(answer), "latency_s"), ROWS_S);
+    close(in[1]);
+    ck_assert_int_eq(program_wait(program).exit_code, 0);
+    fclose(answers);
+}
+END_TEST
