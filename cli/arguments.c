@@ -181,10 +181,11 @@ static bool take_option(const struct parser *parser, int code, const char *word)
 
 static bool take_operand(const struct parser *parser, const char *word)
 {
-    if (!parser->syntax->operand || parser->arguments->operand)
+    if (!parser->syntax->operand || (parser->arguments->operand && !parser->syntax->operand_repeats))
         return FAIL(parser->error, ERROR_INPUT, "\"%s\" is one argument too many; write %s", word,
                     syntax_usage(parser->syntax, parser->arena));
     parser->arguments->operand = word;
+    PUSH(parser->arena, &parser->arguments->operands, word);
     return true;
 }
 

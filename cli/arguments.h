@@ -16,12 +16,14 @@ struct syntax {
     const struct option_use *options; /* ends with OPTION_END */
     const char *operand;              /* its name in the usage line, or NULL for none */
     bool operand_is_optional;
+    bool operand_repeats;
 };
 
 struct arguments {
     name_list values[OPTION_COUNT]; /* as typed, in order; "" for each use of a switch */
     int64_t numbers[OPTION_COUNT];  /* the number, or the index of the choice */
-    const char *operand;
+    const char *operand;            /* the last of the operands */
+    name_list operands;
 };
 
 /* `words[0]` is the command's name. With --help among them, nothing is required. */

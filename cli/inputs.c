@@ -96,6 +96,13 @@ bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struc
         return false;
     if (arguments->operand)
         PUSH(arena, &reader.paths, arguments->operand);
+    return outputs_check(arguments, reader.paths, arena, error);
+}
+
+bool outputs_check(const struct arguments *arguments, name_list paths, struct arena *arena,
+                   struct error *error)
+{
+    const struct reader reader = {.arguments = arguments, .paths = paths, .arena = arena, .error = error};
     for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
         if (option_rows[option].kind == VALUE_OUTPUT && !check_output(&reader, option))
             return false;

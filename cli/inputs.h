@@ -15,3 +15,7 @@ struct inputs {
  * checks that each file to be written can be, and is none of those read. */
 bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struct arena *arena,
                  struct error *error);
+
+/* That last check alone, against the files at `paths`. */
+bool outputs_check(const struct arguments *arguments, name_list paths, struct arena *arena,
+                   struct error *error);

@@ -6,13 +6,8 @@
 #include "sim/engine/replay.h"
 
 const struct command *const commands[] = {
-    &search_command,
-    &simulate_command,
-    &replay_command,
-    &describe_command,
-    &reproduce_command,
-    &help_command,
-    NULL,
+    &search_command,   &simulate_command,  &sweep_command, &merge_command, &replay_command,
+    &describe_command, &reproduce_command, &help_command,  NULL,
 };
 
 const struct command *command_find(const char *name, struct arena *arena, struct error *error)
@@ -58,5 +53,7 @@ bool command_dispatch(int word_count, char *const *words, const struct page *pag
         help_print_command(page, command);
         return true;
     }
+    if (command->reads_own_inputs)
+        return command->run(&call, error);
     return inputs_read(&call.arguments, &call.inputs, call.arena, error) && command->run(&call, error);
 }

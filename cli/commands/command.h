@@ -21,10 +21,11 @@ struct command {
     const char *const *description; /* lines; ends with NULL */
     const char *const *examples;    /* likewise; run in order in an empty folder, they all work */
     bool (*run)(const struct call *call, struct error *error);
+    bool reads_own_inputs; /* then the call has none, and its outputs are still to be checked */
 };
 
-extern const struct command describe_command, simulate_command, replay_command, search_command,
-    reproduce_command, help_command;
+extern const struct command describe_command, simulate_command, replay_command, search_command, sweep_command,
+    merge_command, reproduce_command, help_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

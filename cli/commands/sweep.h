@@ -1,0 +1,9 @@
+/* What sweep shares with merge. */
+#pragma once
+
+#include "cli/commands/command.h"
+#include "cli/report/sweep.h"
+
+/* Reads --json, --csv, --plot and --target, and checks that no file to be written is one of `inputs`. */
+bool sweep_outputs_read(const struct call *call, name_list inputs, struct sweep_outputs *outputs,
+                        struct error *error);

@@ -1,0 +1,185 @@
+/* A point is built from the settings up, with its values as overrides, and then takes the path of a lone
+ * `simulate` or `search`. Nothing is carried from one point to the next, so their order cannot matter. */
+#include "cli/study/sweep_problem.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mapping/file.h"
+#include "mapping/simulate.h"
+#include "sim/base/text.h"
+
+/* The inputs at one point. */
+struct instance {
+    const struct sweep_problem *problem;
+    const struct platform *platform;
+    const struct workload *workload;
+    const struct mapping *mapping;
+    struct search_options search;
+    struct arena *arena;
+    struct error *error;
+};
+
+static bool set_batch(struct instance *instance, const char *text)
+{
+    enum { MOST_DIGITS = 18 };
+    const size_t digits = text_count_digits(text);
+    const int64_t batch = text[digits] || digits > MOST_DIGITS ? 0 : strtoll(text, NULL, 10);
+    if (batch < 1)
+        return FAIL(instance->error, ERROR_INPUT, "batch cannot be \"%s\"; write a whole number from 1 up",
+                    text);
+    instance->workload = workload_at_batch(instance->workload, batch, instance->arena, instance->error);
+    return instance->workload != NULL;
+}
+
+static bool set_values(struct instance *instance, const struct sweep *sweep, int index)
+{
+    const struct sweep_problem *problem = instance->problem;
+    struct arena *arena = instance->arena;
+    name_list overrides = {0};
+    EACH (override, problem->overrides)
+        PUSH(arena, &overrides, *override);
+    instance->workload = problem->workload;
+    instance->search = problem->search;
+    for (int axis = 1; axis < sweep->axes.count; axis++) {
+        const char *key = sweep->axes.items[axis].key;
+        const char *value = sweep_value(sweep, index, axis);
+        if (strcmp(key, METHOD_AXIS) == 0)
+            instance->search.method = value;
+        else if (strcmp(key, BATCH_AXIS) != 0)
+            PUSH(arena, &overrides, arena_printf(arena, "%s=%s", key, value));
+        else if (!set_batch(instance, value))
+            return false;
+    }
+    const struct setting *root = problem->platforms.items[sweep_position(sweep, index, 0)];
+    instance->platform = platform_from_settings(root, overrides, arena, instance->error);
+    return instance->platform != NULL;
+}
+
+static bool read_work(struct instance *instance)
+{
+    const struct setting *held = instance->problem->mapping;
+    if (held)
+        instance->mapping = mapping_from_settings(held, instance->workload, instance->platform,
+                                                  instance->arena, instance->error);
+    return !held || instance->mapping;
+}
+
+struct probing {
+    const struct sweep_problem *problem;
+    const struct sweep *sweep;
+    bool work_suits;
+    struct error misfit; /* the first */
+    struct arena scratch;
+};
+
+static bool probe(struct probing *probing, int index, struct error *error)
+{
+    arena_clear(&probing->scratch);
+    struct instance instance = {probing->problem, .arena = &probing->scratch, .error = error};
+    if (!set_values(&instance, probing->sweep, index))
+        return false;
+    probing->work_suits = probing->work_suits || read_work(&instance);
+    if (!probing->work_suits && probing->misfit.kind == ERROR_NONE)
+        probing->misfit = *error;
+    return true;
+}
+
+static bool probe_axes(struct probing *probing, struct error *error)
+{
+    const struct sweep *sweep = probing->sweep;
+    for (int start = 0; start < sweep->grid_count; start += sweep_stride(sweep, 0))
+        for (int axis = 1; axis < sweep->axes.count; axis++)
+            for (int i = 0; i < sweep->axes.items[axis].values.count; i++)
+                if (!probe(probing, start + i * sweep_stride(sweep, axis), error))
+                    return false;
+    return true;
+}
+
+bool sweep_check(const struct sweep_problem *problem, const struct sweep *sweep, struct error *error)
+{
+    struct probing probing = {problem, sweep};
+    bool sound = probe_axes(&probing, error);
+    for (int index = 0; sound && !probing.work_suits && index < sweep->grid_count;
+         index += sweep_stride(sweep, 0))
+        sound = probe(&probing, index, error);
+    arena_free(&probing.scratch);
+    if (sound && !probing.work_suits)
+        *error = probing.misfit;
+    return sound && probing.work_suits;
+}
+
+/* FNV-1a. The NUL is hashed too, so that where one text ends counts. */
+static void mix(uint64_t *hash, const char *text)
+{
+    do
+        *hash = (*hash ^ (unsigned char)*text) * 0x100000001b3;
+    while (*text++);
+}
+
+static void mix_all(uint64_t *hash, name_list texts)
+{
+    EACH (text, texts)
+        mix(hash, *text);
+    mix(hash, "");
+}
+
+const char *sweep_fingerprint(const struct sweep_problem *problem, const struct sweep *sweep, name_list more,
+                              struct arena *arena)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    EACH (platform, problem->platforms)
+        mix(&hash, setting_format(*platform, arena));
+    mix(&hash, problem->workload ? setting_format(problem->workload->settings, arena) : "");
+    mix(&hash, problem->mapping ? setting_format(problem->mapping, arena) : "");
+    mix_all(&hash, problem->overrides);
+    EACH (axis, sweep->axes) {
+        mix(&hash, axis->key);
+        mix_all(&hash, axis->values);
+    }
+    const struct search_options *search = &problem->search;
+    mix(&hash, arena_printf(arena, "%" PRIu64 " %" PRId64 " %d %d %d", search->seed, search->budget,
+                            (int)search->detail, search->trains, (int)search->objective));
+    mix_all(&hash, more);
+    return arena_printf(arena, "%016" PRIx64, hash);
+}
+
+static bool measure_mapping(struct instance *instance, bool seeks_throughput, struct sweep_point *point)
+{
+    struct arena *arena = instance->arena;
+    struct error *error = instance->error;
+    const enum detail detail = instance->search.detail;
+    if (!instance->mapping) {
+        struct search_result result;
+        if (!search_run(instance->workload, instance->platform, &instance->search, &result, arena, error))
+            return false;
+        instance->mapping = result.mapping;
+        point->mapping_text = setting_format(mapping_to_settings(result.mapping, arena), arena);
+    }
+    point->cost = platform_cost(instance->platform, instance->mapping->designs);
+    struct simulation simulation;
+    if (!mapping_simulate(instance->mapping, &(struct replay_options){detail}, &simulation, arena, error))
+        return false;
+    if (seeks_throughput && simulation.steady_per_s == 0 &&
+        !mapping_steady_rate(instance->mapping, detail, &simulation.steady_per_s, error))
+        return false;
+    point->latency_s = simulation.timeline.latency_s;
+    point->latency_no_contention_s = simulation.latency_no_contention_s;
+    point->lower_bound_s = simulation.lower_bound_s;
+    point->steady_per_s = simulation.steady_per_s > 0 ? simulation.steady_per_s : NAN;
+    return true;
+}
+
+bool sweep_measure(const struct sweep_problem *problem, const struct sweep *sweep, int index,
+                   struct sweep_point *point, struct arena *arena, struct error *error)
+{
+    *point = (struct sweep_point){true, NULL, NAN, NAN, NAN, NAN, NAN};
+    struct instance instance = {problem, .arena = arena, .error = error};
+    if (set_values(&instance, sweep, index) && read_work(&instance) &&
+        measure_mapping(&instance, sweep->seeks_throughput, point))
+        return true;
+    point->error = arena_text(arena, error->message);
+    return error->kind != ERROR_SYSTEM;
+}
