@@ -115,6 +115,7 @@ static bool read_workload(struct sweeping *sweeping)
     if (!inputs_read(&own, &inputs, sweeping->arena, sweeping->error))
         return false;
     sweeping->problem.workload = inputs.workload;
+    sweeping->problem.until = argument_text(arguments, OPTION_UNTIL);
     PUSH(sweeping->arena, &sweeping->paths, inputs.workload->file);
     const char *mapping_path = argument_text(arguments, OPTION_MAPPING);
     sweeping->problem.mapping = mapping_path ? read_settings(sweeping, mapping_path) : NULL;

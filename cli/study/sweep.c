@@ -11,7 +11,7 @@ static const char unlimited_rate[] = "1EB/s";
 static int limit_count(const struct sweep *sweep, int axis)
 {
     const struct sweep_axis *along = &sweep->axes.items[axis];
-    return along->unit == UNIT_RATE ? sweep->grid_count / along->values.count : 0;
+    return along->is_bandwidth ? sweep->grid_count / along->values.count : 0;
 }
 
 bool sweep_lay_out(struct sweep *sweep, struct arena *arena, struct error *error)

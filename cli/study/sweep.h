@@ -19,6 +19,7 @@ struct sweep_axis {
     const char *key;
     name_list values; /* one or more, as --set takes them */
     bool is_logarithmic;
+    bool is_bandwidth; /* of a link or a design, as a flow's rate is not */
     enum axis_unit unit;
     const double *numbers; /* by value, in bytes, seconds and so on; NaN for text */
 };
@@ -69,7 +70,7 @@ int sweep_stride(const struct sweep *sweep, int axis);
 int sweep_position(const struct sweep *sweep, int point, int axis);
 const char *sweep_value(const struct sweep *sweep, int point, int axis);
 
-/* The limit of the line through a point of the grid, along an axis of UNIT_RATE. */
+/* The limit of the line through a point of the grid, along an axis of bandwidths. */
 int sweep_limit(const struct sweep *sweep, int point, int axis);
 
 int sweep_done_count(const struct sweep *sweep);

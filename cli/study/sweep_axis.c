@@ -45,7 +45,9 @@ struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena 
     }
     for (int i = 0; i < values.count && unit == UNIT_TEXT; i++)
         numbers[i] = NAN;
-    return (struct sweep_axis){key, values, .unit = unit, .numbers = numbers};
+    const char *last_part = strrchr(key, '.');
+    const bool is_bandwidth = unit == UNIT_RATE && last_part && strstr(last_part, "bandwidth");
+    return (struct sweep_axis){key, values, .is_bandwidth = is_bandwidth, .unit = unit, .numbers = numbers};
 }
 
 static char *without_spaces_around(char *text)

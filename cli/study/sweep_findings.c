@@ -116,7 +116,7 @@ struct sweep_findings sweep_find(const struct sweep *sweep, double target_s, str
         return findings;
     for (int axis = sweep_first_varied(sweep); axis < sweep->axes.count; axis++) {
         find_changes(sweep, axis, &findings, arena);
-        for (int index = 0; sweep->axes.items[axis].unit == UNIT_RATE && index < sweep->grid_count; index++)
+        for (int index = 0; sweep->axes.items[axis].is_bandwidth && index < sweep->grid_count; index++)
             if (sweep_position(sweep, index, axis) == 0)
                 PUSH(arena, &findings.saturations, saturation_of(sweep, index, axis));
     }

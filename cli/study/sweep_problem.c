@@ -30,7 +30,10 @@ static bool set_batch(struct instance *instance, const char *text)
     if (batch < 1)
         return FAIL(instance->error, ERROR_INPUT, "batch cannot be \"%s\"; write a whole number from 1 up",
                     text);
-    instance->workload = workload_at_batch(instance->workload, batch, instance->arena, instance->error);
+    const struct workload_options options = {batch, instance->workload->dtype->name,
+                                             instance->problem->until};
+    instance->workload =
+        workload_from_settings(instance->workload->settings, &options, instance->arena, instance->error);
     return instance->workload != NULL;
 }
 

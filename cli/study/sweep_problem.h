@@ -9,6 +9,7 @@ struct sweep_problem {
     LIST(const struct setting *) platforms;
     name_list overrides;
     const struct workload *workload; /* NULL with a scenario */
+    const char *until;               /* as it was read with */
     const struct setting *mapping;   /* NULL unless it is held */
     const char *scenario_path;       /* or NULL */
     struct search_options search;    /* each point has its own method; the detail is for replays too */
