@@ -122,7 +122,9 @@ bool doublings_of(const struct replayed *replayed, int worker_count, doubling_li
     if (doublings->count == 0)
         return true;
     struct trial trial = {replayed,
-                          {.detail = replayed->timeline->detail, .slowdowns = replayed->slowdowns},
+                          {.detail = replayed->timeline->detail,
+                           .slowdowns = replayed->slowdowns,
+                           .ends_with_last_task = replayed->ends_with_last_task},
                           .doublings = *doublings};
     struct arena scratch = {0};
     const bool ran = run_trial(&trial, worker_count, &scratch, error);

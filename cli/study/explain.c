@@ -27,8 +27,10 @@ bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct e
 {
     if (replayed->timeline->runs)
         return true;
-    const struct replay_options options = {
-        .detail = replayed->timeline->detail, .keep_runs = true, .slowdowns = replayed->slowdowns};
+    const struct replay_options options = {.detail = replayed->timeline->detail,
+                                           .keep_runs = true,
+                                           .slowdowns = replayed->slowdowns,
+                                           .ends_with_last_task = replayed->ends_with_last_task};
     struct timeline *timeline = NEW(arena, struct timeline);
     if (!replay(replayed->graph, replayed->platform, &options, timeline, arena, error))
         return false;
@@ -111,7 +113,8 @@ static struct chain chain_of(const struct replayed *replayed, int_list runs, str
 static double transfer_alone_s(const struct task *task, const struct platform *platform)
 {
     const struct route *route = platform_route(platform, task->transfer.from, task->transfer.to);
-    return route->latency_s + (double)task->transfer.bytes / route->bytes_per_s;
+    return (task->transfer.is_streamed ? 0 : route->latency_s) +
+           (double)task->transfer.bytes / route->bytes_per_s;
 }
 
 static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)

@@ -14,6 +14,7 @@ struct replayed {
     const struct memory_use *memory;     /* by accelerator; NULL for a task graph */
     const struct simulation *simulation; /* NULL unless it is of one mapping */
     slowdown_list slowdowns;             /* those that it was replayed with */
+    bool ends_with_last_task;            /* likewise */
 };
 
 /* Its runs are kept only if the simulation's were. */

@@ -12,9 +12,12 @@ int64_t graph_run_count(const struct task_graph *graph)
 bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
                     struct arena *arena, struct error *error)
 {
+    /* A replay that was cut off ran fewer tasks than its graph has. */
+    const int64_t run_count =
+        replayed->timeline->runs ? replayed->timeline->run_count : graph_run_count(replayed->graph);
     *explanation = (struct explanation){
         .latency_s = replayed->timeline->latency_s,
-        .has_path = graph_run_count(replayed->graph) <= MOST_EXPLAINED_RUNS,
+        .has_path = run_count <= MOST_EXPLAINED_RUNS,
         .energy = energy_of(replayed->platform, replayed->designs, replayed->timeline),
     };
     if (explanation->has_path) {

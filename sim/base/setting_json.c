@@ -28,7 +28,8 @@ static bool copy_child(json_t *source, const char *name, struct setting *parent,
                        struct error *error)
 {
     if (json_is_null(source))
-        return name || FAIL_AT(error, parent->place, "a list holds null; remove it");
+        return FAIL_AT(error, parent->place, "%s is null; give it a value, or leave it out",
+                       name ? name : "an item of a list");
     struct setting *child = setting_add(NULL, name, SETTING_GROUP, arena);
     child->place = parent->place;
     PUSH(arena, &parent->children, child);

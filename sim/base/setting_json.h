@@ -5,7 +5,7 @@
 #include "sim/base/setting.h"
 
 /* `text` holds one object. Every setting gets `place`, whose line is 0 if the text is a whole file.
- * A key whose value is null counts as absent. It checks and removes `"format": 1`. */
+ * Keys keep their order, and null is refused. It checks and removes `"format": 1`. */
 struct setting *setting_read_json(struct file_text text, struct place place, struct arena *arena,
                                   struct error *error);
 

@@ -8,7 +8,7 @@
 #define ROWS_JSON                                                                                       \
     "{\"sets\": [{\"accelerators\": [\"left\", \"right\"], \"layers\": [{\"name\": \"first\", \"es\": " \
     "{\"H\": 2}}, "                                                                                     \
-    "{\"name\": \"second\", \"es\": {\"H\": 2.0}, \"ss\": null}]}]}"
+    "{\"name\": \"second\", \"es\": {\"H\": 2.0}}]}]}"
 
 /* Half of each layer, and one halo between them. */
 #define ROWS_S (2 * 73.728e-6 + 5.256e-6)
@@ -70,6 +70,7 @@ static const struct {
     {"{\"sets\": [", "stdin:1: "},
     {"[1]", "not an object"},
     {"{\"sets\": [null]}", "null"},
+    {"{\"sets\": null}", "sets is null"},
     {"{\"format\": 2}", "format 1"},
     {"{\"sets\": [], \"sets\": []}", "duplicate"},
     {"{\"set\": []}", "sets"},
