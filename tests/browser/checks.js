@@ -65,7 +65,7 @@
       same(count("#layers tbody tr") >= 8, true);
     },
     training() {
-      for (const kind of ["forward", "backward", "update"]) holds("#timeline .legend", kind);
+      for (const kind of ["forward", "recompute", "backward", "update"]) holds("#timeline .legend", kind);
       holds("#accelerators .legend", "optimizer");
     },
     large() {

@@ -41,8 +41,9 @@ class Timeline {
     let y = AXIS_HEIGHT;
     this.sections.forEach((rows, section) => {
       const height = heights[section];
+      const barHeight = height > 4 ? height - 2 : height;
       const labelStep = 2 ** Math.max(0, Math.ceil(Math.log2(TEXT_HEIGHT / height)));
-      rows.forEach((row, i) => Object.assign(row, { y: y + i * height, height, hasLabel: i % labelStep === 0 }));
+      rows.forEach((row, i) => Object.assign(row, { y: y + i * height, height, barHeight, hasLabel: i % labelStep === 0 }));
       y += rows.length * height + SECTION_GAP;
     });
     this.height = y;
@@ -118,22 +119,25 @@ class Timeline {
     }
   }
 
-  drawBar(bar, x, width, row) {
-    const height = row.height - (row.height > 4 ? 2 : 0);
-    const mark = bar.isCritical && row !== this.rows[0] ? Math.min(3, height) : 0;
+  // A merged bar is the paler, the less of it its runs fill.
+  shade(colour, bar, x, width, row) {
     this.pen.globalAlpha = clamp(bar.busy_s / (bar.end_s - bar.start_s) || 1, 0.3, 1);
-    this.fill(COLOURS[bar.kind], x, row.y, width > 5 ? width - 0.7 : width, height);
+    this.fill(colour, x, row.y, width, row.barHeight);
     this.pen.globalAlpha = 1;
-    if (mark) this.fill(COLOURS["critical path"], x, row.y + height - mark, width, mark);
+  }
+
+  drawBar(bar, x, width, row) {
+    const mark = bar.isCritical && row !== this.rows[0] ? Math.min(3, row.barHeight) : 0;
+    this.shade(COLOURS[bar.kind], bar, x, width > 5 ? width - 0.7 : width, row);
+    if (mark) this.fill(COLOURS["critical path"], x, row.y + row.barHeight - mark, width, mark);
     if (width < 48 || row.height < ROW_HEIGHT) return;
     const ink = ["transfer", "recompute", "delay"].includes(bar.kind) ? "#1c2430" : "#fff";
     this.write(ink, bar.runCount > 1 ? counted(bar.runCount, "run") : bar.name, x + 3, row.y + 7.5, width - 6);
   }
 
   drawRow(row) {
-    const height = row.height - (row.height > 4 ? 2 : 0);
     if (row.hasLabel) this.write("#1c2430", row.name, 0, row.y + Math.max(row.height, TEXT_HEIGHT) / 2, LABEL_WIDTH - 8);
-    this.eachVisible(row.waits, (bar, x, width) => this.fill(COLOURS.waiting, x, row.y, width, height));
+    this.eachVisible(row.waits, (bar, x, width) => this.shade(COLOURS.waiting, bar, x, width, row));
     this.eachVisible(row.bars, (bar, x, width) => this.drawBar(bar, x, width, row));
   }
 
