@@ -4,6 +4,7 @@
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
+# make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
@@ -38,8 +39,9 @@ ARCHIVES := $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
 CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/html_template.o
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
+STUDY_TARGETS := $(patsubst results/%/run.sh,results-%,$(wildcard results/*/run.sh))
 
-.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS)
+.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(ARCHIVES)
@@ -56,8 +58,11 @@ test-browser: $(BUILD)/marsim | have-browser
 bench-%: $(BUILD)/bench-%
 	$< $(ARGUMENTS)
 
-results: $(BUILD)/marsim | have-results
+results: $(BUILD)/marsim $(STUDY_TARGETS) | have-results
 	$< reproduce results/all.cfg -o results
+
+$(STUDY_TARGETS): results-%: $(BUILD)/marsim | have-results
+	cd results/$* && MARSIM='$(abspath $<)' sh run.sh
 
 sanitize: | have-test
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
