@@ -196,7 +196,11 @@ static bool check_complete(const struct parser *parser)
     for (const struct option_use *use = syntax->options; use->option; use++) {
         bool given = argument_given(parser->arguments, use->option);
         enum option_id needs = option_rows[use->option].needs;
-        if (use->required && !given)
+        const bool is_replaced = use->replaced_by && argument_given(parser->arguments, use->replaced_by);
+        if (given && is_replaced)
+            return FAIL(parser->error, ERROR_INPUT, "%s does not go with %s; leave one out",
+                        option_flag(use->option, arena), option_flag(use->replaced_by, arena));
+        if (use->required && !given && !is_replaced)
             return FAIL(parser->error, ERROR_INPUT, "%s needs %s; write %s", syntax->name,
                         option_flag(use->option, arena), syntax_usage(syntax, arena));
         if (given && needs && !argument_given(parser->arguments, needs))

@@ -8,6 +8,7 @@ struct option_use {
     enum option_id option;
     bool required;
     bool repeats;
+    enum option_id replaced_by; /* with that option, this one is neither needed nor taken */
 };
 
 /* What a command takes. */

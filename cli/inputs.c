@@ -26,6 +26,30 @@ static const char *find_file(struct reader *reader, enum option_id option)
     return path;
 }
 
+/* The arguments of --set that are the scenario's, or the others. */
+static name_list overrides_of(const struct reader *reader, bool scenario)
+{
+    name_list overrides = {0};
+    EACH (override, reader->arguments->values[OPTION_SET])
+        if ((argument_given(reader->arguments, OPTION_SCENARIO) && scenario_takes_override(*override)) ==
+            scenario)
+            PUSH(reader->arena, &overrides, *override);
+    return overrides;
+}
+
+static bool read_scenario(struct reader *reader)
+{
+    const char *path = argument_text(reader->arguments, OPTION_SCENARIO);
+    if (!path)
+        return true;
+    struct inputs *inputs = reader->inputs;
+    inputs->scenario = scenario_read(path, inputs->platform, overrides_of(reader, true), shipped_resolve,
+                                     reader->arena, reader->error);
+    for (int f = 0; inputs->scenario && f < inputs->scenario->files.count; f++)
+        PUSH(reader->arena, &reader->paths, inputs->scenario->files.items[f]);
+    return inputs->scenario != NULL;
+}
+
 static bool read_platform(struct reader *reader)
 {
     if (!argument_given(reader->arguments, OPTION_PLATFORM))
@@ -33,8 +57,7 @@ static bool read_platform(struct reader *reader)
     const char *path = find_file(reader, OPTION_PLATFORM);
     if (!path)
         return false;
-    name_list overrides = reader->arguments->values[OPTION_SET];
-    reader->inputs->platform = platform_read(path, overrides, reader->arena, reader->error);
+    reader->inputs->platform = platform_read(path, overrides_of(reader, false), reader->arena, reader->error);
     return reader->inputs->platform != NULL;
 }
 
@@ -92,7 +115,8 @@ bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struc
 {
     *inputs = (struct inputs){0};
     struct reader reader = {.arguments = arguments, .inputs = inputs, .arena = arena, .error = error};
-    if (!read_platform(&reader) || !read_workload(&reader) || !read_mapping(&reader))
+    if (!read_platform(&reader) || !read_workload(&reader) || !read_mapping(&reader) ||
+        !read_scenario(&reader))
         return false;
     if (arguments->operand)
         PUSH(arena, &reader.paths, arguments->operand);

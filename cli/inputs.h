@@ -2,17 +2,18 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "mapping/mapping.h"
+#include "cli/study/scenario.h"
 
 /* Each is NULL where its option was not given. */
 struct inputs {
     const struct platform *platform;
     const struct workload *workload;
-    const struct mapping *mapping; /* also NULL with several -m, or -m -: the command reads those */
+    const struct mapping *mapping;
+    struct scenario *scenario; /* also NULL with several -m, or -m -: the command reads those */
 };
 
-/* Reads -p, -w and -m, as --set, --batch and --dtype change them. Then, so that no long work is wasted, it
- * checks that each file to be written can be, and is none of those read. */
+/* Reads -p, -w, -m and -s, as --set, --batch and --dtype change them. Then, so that no long work is wasted,
+ * it checks that each file to be written can be, and is none of those read. */
 bool inputs_read(const struct arguments *arguments, struct inputs *inputs, struct arena *arena,
                  struct error *error);
 

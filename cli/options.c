@@ -3,7 +3,7 @@
 
 #include "mapping/search/search.h"
 
-enum { MAX_JOBS = 1024 };
+enum { MAX_JOBS = 1024, MAX_OFFSETS = 10000 };
 
 static choice_list method_choices(struct arena *arena)
 {
@@ -57,6 +57,11 @@ const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_WORKLOAD] = {"workload", 'w', VALUE_INPUT, "WORKLOAD",
                          "the network: a file, or a shipped name such as resnet34"},
     [OPTION_MAPPING] = {"mapping", 'm', VALUE_INPUT, "MAPPING", "a mapping file, such as search -o writes"},
+    [OPTION_SCENARIO] = {"scenario", 's', VALUE_INPUT, "SCENARIO",
+                         "several jobs at once, in place of one workload"},
+    [OPTION_OFFSETS] = {"offsets", 0, VALUE_NUMBER, "N",
+                        "try the jobs' starts shifted in N ways, for the mean and the worst",
+                        .needs = OPTION_SCENARIO, .least = 1, .most = MAX_OFFSETS},
     [OPTION_OUTPUT] = {"output", 'o', VALUE_OUTPUT, "FILE", "save the mapping, to edit or to simulate"},
     [OPTION_FOLDER] = {"output", 'o', VALUE_TEXT, "DIR",
                        "the folder for the results (default marsim-results)"},

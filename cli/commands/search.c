@@ -5,6 +5,7 @@
 
 #include "cli/commands/command.h"
 #include "cli/commands/exports.h"
+#include "cli/commands/scenario.h"
 #include "cli/interrupt.h"
 #include "cli/report/progress.h"
 #include "cli/report/simulation.h"
@@ -56,9 +57,13 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
         .report_progress = show_progress,
         .progress_context = &progress,
     };
-    bool found =
-        read_constraints(call, &options, error) && search_run(call->inputs.workload, call->inputs.platform,
-                                                              &options, &finding->result, call->arena, error);
+    const struct inputs *inputs = &call->inputs;
+    const int offset_count = (int)argument_number(arguments, OPTION_OFFSETS, 0);
+    bool found = read_constraints(call, &options, error) &&
+                 (inputs->scenario ? scenario_search(inputs->scenario, &options, offset_count,
+                                                     &finding->result, call->arena, error)
+                                   : search_run(inputs->workload, inputs->platform, &options,
+                                                &finding->result, call->arena, error));
     progress_end(&progress);
     const struct replay_options replay_options = {.detail = options.detail};
     if (!found || !mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error))
@@ -76,6 +81,8 @@ static bool run_search(const struct call *call, struct error *error)
     /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
     const char *path = argument_text(&call->arguments, OPTION_OUTPUT);
     bool saved = !path || mapping_write(finding.result.mapping, path, error);
+    if (call->inputs.scenario)
+        return scenario_run(call, &finding, error) && saved;
     struct replayed replayed = replayed_simulation(&simulation, call->arena);
     const int worker_count = (int)argument_number(&call->arguments, OPTION_JOBS, workers_available());
     struct explanation explanation;
@@ -95,15 +102,17 @@ static bool run_search(const struct call *call, struct error *error)
 
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true},
-    {OPTION_WORKLOAD, .required = true},
+    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
+    {OPTION_SCENARIO},
+    {OPTION_OFFSETS},
     {OPTION_OUTPUT},
     {OPTION_METHOD},
     {OPTION_SEED},
     {OPTION_BUDGET},
     {OPTION_TRAIN},
     {OPTION_OBJECTIVE},
-    {OPTION_PIN},
-    {OPTION_START},
+    {OPTION_PIN, .replaced_by = OPTION_SCENARIO},
+    {OPTION_START, .replaced_by = OPTION_SCENARIO},
     {OPTION_WITHOUT, .repeats = true},
     {OPTION_JOBS},
     {OPTION_TRACE},
@@ -123,6 +132,7 @@ static const char *const description[] = {
     "Chooses the accelerators, the design and the cut of every layer, for the least latency.",
     "Candidates are ranked by an estimate, and the leaders are replayed on SimGrid.",
     "Ctrl-C ends the search early: the best mapping so far is printed and saved.",
+    "With -s, in place of -w, it maps the job that has no mapping, to do best beside the others.",
     NULL,
 };
 

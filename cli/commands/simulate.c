@@ -1,6 +1,7 @@
 /* marsim simulate: replays the mapping that the user gives. */
 #include "cli/commands/command.h"
 #include "cli/commands/exports.h"
+#include "cli/commands/scenario.h"
 #include "cli/commands/simulate_many.h"
 #include "cli/report/simulation.h"
 #include "sim/base/workers.h"
@@ -8,6 +9,8 @@
 
 static bool run_simulate(const struct call *call, struct error *error)
 {
+    if (call->inputs.scenario)
+        return scenario_run(call, NULL, error);
     if (!call->inputs.mapping)
         return simulate_many(call, error);
     const struct replay_options options = {
@@ -35,9 +38,11 @@ static bool run_simulate(const struct call *call, struct error *error)
 
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true},
-    {OPTION_WORKLOAD, .required = true},
-    {OPTION_MAPPING, .required = true, .repeats = true},
-    {OPTION_TASKS},
+    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
+    {OPTION_MAPPING, .required = true, .repeats = true, .replaced_by = OPTION_SCENARIO},
+    {OPTION_SCENARIO},
+    {OPTION_OFFSETS},
+    {OPTION_TASKS, .replaced_by = OPTION_SCENARIO},
     {OPTION_TRACE},
     {OPTION_HTML},
     {OPTION_SET, .repeats = true},
@@ -56,6 +61,7 @@ static const char *const description[] = {
     "on SimGrid. Prints the latency, what contention costs, and where the time goes.",
     "Several -m are compared in one table. -m - reads mappings as JSON from standard input,",
     "one a line, and answers each with a line of JSON.",
+    "With -s, in place of -w and -m, it replays several jobs at once, and says who slowed whom.",
     NULL,
 };
 

@@ -145,7 +145,7 @@ void report_simulation(const struct page *page, const struct simulation *simulat
     report_usage(page, &outcome);
 }
 
-static void record_finding(struct record root, const struct finding *finding)
+void record_finding(struct record root, const struct finding *finding)
 {
     const struct search_result *result = &finding->result;
     record_text(root, "method", result->method);

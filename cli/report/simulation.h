@@ -16,3 +16,4 @@ void report_simulation(const struct page *page, const struct simulation *simulat
                        const struct explanation *explanation, const struct finding *finding);
 void record_simulation(struct record root, const struct simulation *simulation,
                        const struct explanation *explanation, const struct finding *finding);
+void record_finding(struct record root, const struct finding *finding);

@@ -42,12 +42,6 @@ static double utilisation(const struct outcome *outcome, int channel)
     return capacity_bytes > 0 ? (double)outcome->timeline->channels[channel].bytes / capacity_bytes : 0;
 }
 
-/* End 0 sends and end 1 receives. */
-static const char *channel_end(const struct platform *platform, int channel, int end)
-{
-    return platform->nodes.items[channel_link(platform, channel)->ends[(channel + end) % 2]].name;
-}
-
 static void add_link_row(struct grid *grid, const struct outcome *outcome, int channel)
 {
     struct arena *arena = grid->page->arena;

@@ -164,7 +164,7 @@ static bool add_bursts(struct assembly *assembly, int start, struct error *error
                         numbered(assembly, number, "gap"), start);
         burst = add_own(assembly,
                         (struct task){TASK_TRANSFER, assembly->once,
-                                      .transfer = {flow->from, flow->to, flow->burst_bytes}},
+                                      .transfer = {flow->from, flow->to, flow->burst_bytes, true}},
                         numbered(assembly, number, "burst"), burst);
         task_graph_depend(assembly->graph, start, burst, 0);
     }

@@ -29,9 +29,9 @@ struct sharding baseline_sharding(const struct layer *layer, int count);
 /* Of those that the accelerator offers, for the units from `first` up to `end`. */
 int fastest_design(const struct search *search, int accelerator, int first, int end);
 
-/* What training is reported beside: the batch cut over all accelerators. It has no estimate, and no mapping
- * if the workload cannot be read at the micro-batch's size. */
-struct entrant data_parallel_entrant(const struct search *search, int microbatches);
+/* What training is reported beside: the batch cut over the first so many accelerators. It has no estimate,
+ * and no mapping if the workload cannot be read at the micro-batch's size. */
+struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches);
 
 bool search_best_training(struct search *search, struct error *error);
 bool search_efftra(struct search *search, struct error *error);

@@ -46,7 +46,7 @@ static bool replay_all(struct search *search, entrant_list entrants, struct erro
     return judge_replay(search->judge, entrants.items, entrants.count, error);
 }
 
-struct entrant data_parallel_entrant(const struct search *search, int microbatches)
+struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches)
 {
     const struct platform *platform = search->platform;
     struct mapping *mapping = mapping_create(search->workload, platform, search->arena);
@@ -56,7 +56,7 @@ struct entrant data_parallel_entrant(const struct search *search, int microbatch
         return (struct entrant){0};
     const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
     int_list all = {0};
-    for (int a = 0; a < min_int64(platform->accelerator_count, smallest->batch); a++) {
+    for (int a = 0; a < min_int64(accelerator_count, smallest->batch); a++) {
         PUSH(search->arena, &all, a);
         mapping->designs[a] = fastest_design(search, a, 0, search->graph->units.count);
     }
@@ -77,11 +77,15 @@ bool search_data(struct search *search, struct error *error)
 {
     const int_list counts = microbatch_counts(search);
     entrant_list entrants = {0};
+    const int all = search->platform->accelerator_count;
     for (int c = counts.count - 1; c >= 0 && !judge_is_interrupted(search->judge); c--) {
-        const struct entrant entrant = data_parallel_entrant(search, counts.items[c]);
+        const struct entrant entrant = data_parallel_entrant(search, all, counts.items[c]);
         if (entrant.mapping)
             PUSH(search->arena, &entrants, entrant);
     }
+    /* Over slow links, fewer accelerators can be faster. */
+    for (int fewer = all / 2; fewer >= 1; fewer /= 2)
+        PUSH(search->arena, &entrants, data_parallel_entrant(search, fewer, 1));
     return replay_all(search, entrants, error);
 }
 

@@ -148,8 +148,9 @@ static method_function *function_of(const struct method *method, const struct se
 /* The baseline is a candidate like any other, unless it would break the user's pins. */
 static bool try_baseline(struct search *search, const struct method *method, struct error *error)
 {
-    struct entrant baseline =
-        search->options->trains ? data_parallel_entrant(search, 1) : baseline_entrant(search);
+    struct entrant baseline = search->options->trains
+                                  ? data_parallel_entrant(search, search->platform->accelerator_count, 1)
+                                  : baseline_entrant(search);
     const bool competes = method->may_return_baseline && !search->options->pins;
     if (competes && !judge_replay(search->judge, &baseline, 1, error))
         return false;

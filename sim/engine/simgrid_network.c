@@ -10,9 +10,7 @@
 #include <assert.h>
 #include <simgrid/actor.h>
 #include <simgrid/comm.h>
-#include <simgrid/engine.h>
 #include <simgrid/host.h>
-#include <simgrid/link.h>
 #include <simgrid/mailbox.h>
 #include <simgrid/semaphore.h>
 
@@ -26,28 +24,6 @@ struct inbox {
     sg_mailbox_t mailbox; /* NULL until it has its receiver */
 };
 
-/* SimGrid knows only the channels that some route uses. */
-static void slower_main(int argument_count, char **arguments)
-{
-    (void)argument_count;
-    (void)arguments;
-    const struct network *network = sg_actor_self_get_data();
-    const struct platform *platform = network->program->platform;
-    bool *is_used = NEW_ARRAY(network->arena, bool, platform_channel_count(platform));
-    EACH (route, network->program->routes)
-        for (int hop = 0; hop < (*route)->hop_count; hop++)
-            is_used[(*route)->channels[hop]] = true;
-    EACH (slowdown, network->program->options.slowdowns) {
-        if (slowdown->link != NONE && slowdown->at_s > simgrid_get_clock())
-            sg_actor_sleep_for(slowdown->at_s - simgrid_get_clock());
-        for (int channel = 2 * slowdown->link; slowdown->link != NONE && channel < 2 * slowdown->link + 2;
-             channel++)
-            if (is_used[channel])
-                sg_link_set_bandwidth(sg_link_by_name(arena_printf(network->arena, "c%d", channel)),
-                                      channel_link(platform, channel)->bytes_per_s * slowdown->factor);
-    }
-}
-
 bool network_start(struct network *network, const struct program *program, struct arena *arena,
                    struct error *error)
 {
@@ -55,11 +31,7 @@ bool network_start(struct network *network, const struct program *program, struc
     if (!simgrid_setup(program, &network->hosts, arena, error))
         return false;
     network->inboxes = NEW_ARRAY(arena, struct inbox, network->hosts.count);
-    if (program->options.slowdowns.count > 0) {
-        sg_actor_t slower = sg_actor_init("slower", network->hosts.items[0]);
-        sg_actor_set_data(slower, network);
-        sg_actor_start_(slower, slower_main, 0, NULL);
-    }
+    network->speeds = speeds_start(program, network->hosts.items[0], arena);
     return true;
 }
 
@@ -103,6 +75,8 @@ void network_carry(struct network *network, const struct route *route, int64_t b
 {
     const struct hosts *hosts = &network->hosts;
     const struct host_pair ends = hosts_of_route(hosts, program_route_index(network->program, route));
+    if (network->speeds)
+        speeds_before_flow(network->speeds, route);
     if (network->direct_flows == MOST_DIRECT_FLOWS) {
         carry_by_mail(network, ends, bytes);
         return;

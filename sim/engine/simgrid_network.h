@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/engine/simgrid_setup.h"
+#include "sim/engine/simgrid_speeds.h"
 
 struct inbox;
 
@@ -9,6 +10,7 @@ struct network {
     const struct program *program;
     struct arena *arena;
     struct hosts hosts;
+    struct speeds *speeds; /* NULL without slowdowns */
     struct inbox *inboxes; /* by host */
     int direct_flows;      /* under way without an inbox */
 };

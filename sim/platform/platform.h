@@ -73,3 +73,9 @@ static inline const struct link *channel_link(const struct platform *platform, i
 {
     return &platform->links.items[channel / 2];
 }
+
+/* The name of the node where the channel starts, for `end` 0, or where it leads, for 1. */
+static inline const char *channel_end(const struct platform *platform, int channel, int end)
+{
+    return platform->nodes.items[channel_link(platform, channel)->ends[(channel + end) % 2]].name;
+}

@@ -116,8 +116,7 @@ TEST(the_rivals_take_their_own_best_number_of_microbatches)
     ck_assert_int_eq(gpipe.mapping->regime.microbatches, 8);
     const struct search_result data = train(MACHINE("1GB"), LAYERS("20MB"), "data");
     ASSERT_NEAR(data.baseline_s, 16e-3 + 120e-3);
-    ASSERT_NEAR(data.latency_s,
-                8 * 12e-3); /* one sample at a time leaves it one accelerator, and no gradients to send */
+    ASSERT_NEAR(data.latency_s, 8 * 12e-3); /* one accelerator has no gradients to send */
 }
 
 TEST(a_model_too_large_for_one_accelerator_gets_a_plan_that_fits)

@@ -1,0 +1,14 @@
+/* Changes the bandwidths of SimGrid's links as the program's slowdowns say. */
+#pragma once
+
+#include <simgrid/forward.h>
+
+#include "sim/engine/program.h"
+
+struct speeds;
+
+/* NULL if there are no slowdowns. */
+struct speeds *speeds_start(const struct program *program, sg_host_t host, struct arena *arena);
+
+/* For an actor that is about to start a flow. */
+void speeds_before_flow(struct speeds *speeds, const struct route *route);
