@@ -12,19 +12,21 @@
 #include "cli/report/progress.h"
 #include "cli/report/sweep_file.h"
 #include "cli/shipped.h"
+#include "cli/study/ensemble.h"
 #include "cli/study/sweep_problem.h"
 #include "sim/base/file.h"
 #include "sim/base/number.h"
 #include "sim/base/quantity.h"
-#include "sim/base/text.h"
 #include "sim/base/workers.h"
 
 struct sweeping {
     const struct call *call;
     struct sweep_problem problem;
     struct sweep sweep;
-    name_list paths; /* of the files read */
-    name_list more;  /* for the fingerprint */
+    name_list paths;     /* of the files read */
+    name_list more;      /* for the fingerprint */
+    const char *subject; /* the name of the workload or the scenario */
+    bool searches;
     struct sweep_shard shard;
     struct sweep_file file;
     int_list to_do;
@@ -119,15 +121,54 @@ static bool read_workload(struct sweeping *sweeping)
     PUSH(sweeping->arena, &sweeping->paths, inputs.workload->file);
     const char *mapping_path = argument_text(arguments, OPTION_MAPPING);
     sweeping->problem.mapping = mapping_path ? read_settings(sweeping, mapping_path) : NULL;
+    sweeping->subject = inputs.workload->name;
+    sweeping->searches = !mapping_path;
     return !mapping_path || sweeping->problem.mapping;
 }
 
-static bool read_search(struct sweeping *sweeping, bool searches)
+/* Settings where it has them, which takes in what it includes; otherwise its text. */
+static const char *file_contents(const char *path, struct arena *arena)
+{
+    struct error ignored;
+    const struct setting *root = setting_read_file(path, arena, &ignored);
+    struct file_text text;
+    if (root)
+        return setting_format(root, arena);
+    return file_read_text(path, &text, arena, &ignored) ? text.bytes : "";
+}
+
+static bool read_scenario(struct sweeping *sweeping)
+{
+    struct arena *arena = sweeping->arena;
+    const struct scenario *scenario = sweep_scenario(&sweeping->problem, arena, sweeping->error);
+    if (!scenario)
+        return false;
+    EACH (path, scenario->files) {
+        PUSH(arena, &sweeping->paths, *path);
+        PUSH(arena, &sweeping->more, file_contents(*path, arena));
+    }
+    EACH (tenant, scenario->tenants) /* its file may be no text */
+        if (tenant->workload)
+            PUSH(arena, &sweeping->more, setting_format(tenant->workload->settings, arena));
+    sweeping->subject = scenario->name;
+    sweeping->searches = unmapped_job(scenario, 0) != NONE;
+    return true;
+}
+
+static bool read_work(struct sweeping *sweeping)
+{
+    const char *path = argument_text(&sweeping->call->arguments, OPTION_SCENARIO);
+    sweeping->problem.scenario_path = path;
+    sweeping->problem.resolve = shipped_resolve;
+    return path ? read_scenario(sweeping) : read_workload(sweeping);
+}
+
+static bool read_search(struct sweeping *sweeping)
 {
     static const enum option_id options[] = {OPTION_METHOD, OPTION_SEED, OPTION_BUDGET, OPTION_TRAIN,
                                              OPTION_OBJECTIVE};
     const struct arguments *arguments = &sweeping->call->arguments;
-    for (int i = 0; i < LENGTH(options) && !searches; i++)
+    for (int i = 0; i < LENGTH(options) && !sweeping->searches; i++)
         if (argument_given(arguments, options[i]))
             return FAIL(sweeping->error, ERROR_INPUT,
                         "%s does nothing where every mapping is held; leave it out, or the mapping",
@@ -140,12 +181,13 @@ static bool read_search(struct sweeping *sweeping, bool searches)
         .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
     };
     sweeping->problem.search = search;
-    sweeping->sweep.seeks_throughput =
-        sweeping->problem.workload && !search.trains && search.objective == OBJECTIVE_THROUGHPUT;
+    if (sweeping->problem.scenario_path && search.objective != OBJECTIVE_LATENCY)
+        return FAIL(sweeping->error, ERROR_INPUT, "a scenario is swept for latency; leave out --objective");
+    sweeping->sweep.seeks_throughput = !search.trains && search.objective == OBJECTIVE_THROUGHPUT;
     name_list methods = arguments->values[OPTION_METHOD];
     if (methods.count == 0)
         PUSH(sweeping->arena, &methods, search_method_name(0));
-    if (searches)
+    if (sweeping->searches)
         PUSH(sweeping->arena, &sweeping->sweep.axes, sweep_axis_of(METHOD_AXIS, methods, sweeping->arena));
     return true;
 }
@@ -174,13 +216,12 @@ static bool read_sweep(struct sweeping *sweeping)
     struct arena *arena = sweeping->arena;
     problem->overrides = sweeping->call->arguments.values[OPTION_SET];
     PUSH(arena, &sweeping->more, MARSIM_VERSION);
-    if (!read_shard(sweeping) || !read_platforms(sweeping) || !read_workload(sweeping) ||
-        !read_search(sweeping, !problem->mapping) || !read_axes(sweeping) ||
-        !sweep_check(problem, sweep, sweeping->error))
+    if (!read_shard(sweeping) || !read_platforms(sweeping) || !read_work(sweeping) ||
+        !read_search(sweeping) || !read_axes(sweeping) || !sweep_check(problem, sweep, sweeping->error))
         return false;
-    sweep->title = arena_printf(
-        arena, "%s on %s, %s", problem->workload->name, names_join(sweep->axes.items[0].values, ", ", arena),
-        sweep_find_axis(sweep, METHOD_AXIS) == NONE ? "with the mapping held" : "searched at each point");
+    sweep->title = arena_printf(arena, "%s on %s, %s", sweeping->subject,
+                                names_join(sweep->axes.items[0].values, ", ", arena),
+                                sweeping->searches ? "searched at each point" : "with mappings held");
     sweep->fingerprint = sweep_fingerprint(problem, sweep, sweeping->more, arena);
     return true;
 }
@@ -276,8 +317,9 @@ static bool run_sweep(const struct call *call, struct error *error)
 
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true, .repeats = true},
-    {OPTION_WORKLOAD, .required = true},
-    {OPTION_MAPPING},
+    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
+    {OPTION_MAPPING, .replaced_by = OPTION_SCENARIO},
+    {OPTION_SCENARIO},
     {OPTION_VARY, .repeats = true},
     {OPTION_RESULTS},
     {OPTION_SHARD},

@@ -19,7 +19,7 @@ struct view {
     struct sweep_findings findings;
     int_list rows;                    /* the points of the grid that are done */
     const struct sweep_point *sample; /* one with the most jobs */
-    bool has_cost, has_steady, has_error;
+    bool has_cost, has_steady;
     struct arena *arena;
 };
 
@@ -33,7 +33,6 @@ static struct view view_of(const struct sweep *sweep, double target_s, struct ar
         PUSH(arena, &view.rows, index);
         view.has_cost |= isfinite(point->cost) != 0;
         view.has_steady |= isfinite(point->steady_per_s) != 0;
-        view.has_error |= point->error != NULL;
         view.sample = point->jobs.count > view.sample->jobs.count ? point : view.sample;
     }
     return view;
@@ -118,15 +117,20 @@ static void add_text_row(struct sheet *sheet, const struct view *view, int index
         sheet_text(sheet, "Cost", cost_text(point->cost, view->arena));
     if (view->findings.mappings.count > 0)
         sheet_figure(sheet, "Mapping", FIGURE_COUNT, mapping_number(view, index));
-    if (view->has_error)
-        sheet_text(sheet, "No answer", text_clip(point->error ? point->error : "", WHY_WIDTH, view->arena));
 }
 
 static void print_points(const struct page *page, const struct view *view, const char *title, int_list points)
 {
     struct sheet sheet = {title, view->arena};
-    for (int i = 0; i < points.count && i < MOST_ROWS; i++)
+    bool has_error = false;
+    EACH (index, points)
+        has_error |= view->sweep->points[*index].error != NULL;
+    for (int i = 0; i < points.count && i < MOST_ROWS; i++) {
+        const char *why = view->sweep->points[points.items[i]].error;
         add_text_row(&sheet, view, points.items[i]);
+        if (has_error)
+            sheet_text(&sheet, "No answer", text_clip(why ? why : "", WHY_WIDTH, view->arena));
+    }
     if (points.count > 0)
         sheet_print(&sheet, page);
     if (points.count > MOST_ROWS)

@@ -1,10 +1,11 @@
 /* What the points of a sweep have in common, and the measuring of one. */
 #pragma once
 
+#include "cli/study/scenario.h"
 #include "cli/study/sweep.h"
-#include "mapping/search/search.h"
 
-/* Files are held as settings, read once, so one that is edited while a sweep runs does not change it. */
+/* Files are held as settings, read once, so one that is edited while a sweep runs does not change it. Only a
+ * scenario and the files of its jobs are read at each point. */
 struct sweep_problem {
     LIST(const struct setting *) platforms;
     name_list overrides;
@@ -12,8 +13,13 @@ struct sweep_problem {
     const char *until;               /* as it was read with */
     const struct setting *mapping;   /* NULL unless it is held */
     const char *scenario_path;       /* or NULL */
-    struct search_options search;    /* each point has its own method; the detail is for replays too */
+    name_resolver *resolve;
+    struct search_options search; /* each point has its own method; the detail is for replays too */
 };
+
+/* The scenario on the first platform, before anything is varied. */
+const struct scenario *sweep_scenario(const struct sweep_problem *problem, struct arena *arena,
+                                      struct error *error);
 
 /* Tries every value of every axis on every platform, so that a mistake shows before any work. A mapping need
  * only suit one of them: elsewhere, that it does not is the point's answer. */

@@ -217,3 +217,34 @@ TEST(names_stay_text_and_the_numbers_come_without_gnuplot)
     ASSERT_CONTAINS(test_file_text("out.csv"), "\n\"'=cmd()<script>\"\"`\u00e9\",1,0.000152712,");
 }
 END_TEST
+
+TEST(a_scenario_is_swept_over_a_jobs_offset)
+{
+    program_write_samples();
+    test_file("two.cfg", "format = 1; jobs = ({ name = \"a\"; tasks = \"send.json\"; },"
+                         "{ name = \"b\"; tasks = \"send.json\"; });");
+    /* Each takes 5 us and then 500 us of the link: together twice that, apart no longer than alone. */
+    const char *line = "sweep -p duo.cfg -s two.cfg --vary b.offset=0ms,2ms -o out.jsonl";
+    const json_t *result = program_json(line);
+    ASSERT_NEAR(number_at(result, "points.0.jobs.a.latency_s"), 1005e-6);
+    ASSERT_NEAR(number_at(result, "points.1.jobs.a.latency_s"), 505e-6);
+    ASSERT_NEAR(number_at(result, "points.1.latency_s"), 2505e-6);
+    ck_assert(json_equal(program_json("merge out.jsonl"), result));
+    program_refuses("sweep -p duo.cfg -s two.cfg --vary b.offset=1ms,2", 2, "no unit");
+    program_refuses("sweep -p duo.cfg -s two.cfg --vary batch=2", 2, "its own batch");
+    test_file("send.json", arena_printf(test_arena(), " %s", test_file_text("send.json")));
+    program_refuses(line, 2, "other inputs");
+}
+END_TEST
+
+TEST(a_job_without_a_mapping_is_searched_at_each_point)
+{
+    program_write_samples();
+    test_file("beside.cfg", "format = 1; jobs = ({ name = \"net\"; workload = \"chain.cfg\"; },"
+                            "{ name = \"b\"; tasks = \"send.json\"; });");
+    const json_t *swept = program_json("sweep -p duo.cfg -s beside.cfg --budget 40 --vary b.offset=0ms,1ms");
+    const json_t *lone = program_json("search -p duo.cfg -s beside.cfg --budget 40 --set b.offset=1ms");
+    ck_assert_double_eq(number_at(swept, "points.1.jobs.net.latency_s"),
+                        number_at(lone, "jobs.net.latency_s"));
+}
+END_TEST
