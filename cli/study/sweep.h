@@ -4,6 +4,8 @@
  * each axis of bandwidths, one more point on every line along it, at which that bandwidth is unlimited. */
 #pragma once
 
+#include <assert.h>
+
 #include "sim/base/names.h"
 
 enum { MAX_SWEEP_POINTS = 100000, MAX_SWEEP_AXES = 18 };
@@ -82,5 +84,6 @@ struct sweep_shard {
 
 static inline int sweep_shard_of(int point, int shard_count)
 {
+    assert(shard_count > 0);
     return point % shard_count + 1;
 }

@@ -1,5 +1,6 @@
 /* The values of --vary. A range becomes texts, in the unit of one of its ends, and from then on the text is
  * the value: so what a report shows, given to --set, is exactly that point. */
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,7 @@ static struct amount amount_of(const char *text)
 
 struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena *arena)
 {
+    assert(values.count > 0);
     double *numbers = NEW_ARRAY(arena, double, values.count);
     const bool holds_names = strcmp(key, PLATFORM_AXIS) == 0;
     enum axis_unit unit = holds_names ? UNIT_TEXT : amount_of(values.items[0]).unit;
