@@ -103,12 +103,10 @@ static void add_points(text_builder *text, const struct plot_line *line, int ind
 
 static void add_x_axis(text_builder *text, struct range x, bool is_logarithmic, struct arena *arena)
 {
-    if (is_logarithmic && x.least > 0) {
+    /* A narrower range may hold no two powers of two, and so too few tics to read. */
+    if (is_logarithmic && x.least > 0 && x.most >= 4 * x.least) {
         text_printf(text, arena, "set logscale x %d\nset xrange [%.9e:%.9e]\n",
                     x.most / x.least > 2000 ? 10 : 2, x.least / 1.1, x.most * 1.1);
-        /* A narrow range may hold no power of two. */
-        if (x.most / x.least < 4)
-            text_add(text, arena, "set xtics nologscale autofreq\n");
         return;
     }
     const double margin = 0.03 * (x.most > x.least ? x.most - x.least : fmax(fabs(x.most), 1));

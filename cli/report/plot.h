@@ -15,7 +15,7 @@ struct plot_line {
 /* Numbers are shown as given, so scale them to the units that the labels name. Any text may be NULL. */
 struct plot {
     const char *title, *x_label, *y_label;
-    bool is_x_logarithmic; /* ignored unless every x is above 0 */
+    bool is_x_logarithmic; /* ignored unless every x is above 0, and they span a factor of 4 */
     LIST(struct plot_line) lines;
     LIST(struct chart_mark) marks; /* each at a value of y */
 };

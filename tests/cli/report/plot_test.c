@@ -78,6 +78,14 @@ TEST_LOOP(a_single_value_is_drawn, 2 * LENGTH(drawers))
 }
 END_TEST
 
+TEST(a_narrow_logarithmic_axis_has_tics_between_the_powers)
+{
+    /* x runs from 1 to 2; y runs to 40, so this tic is not its. */
+    if (is_drawn(draw_lines("a.svg", "a", with_gap, 2)))
+        ASSERT_CONTAINS(test_file_text("a.svg"), ">1.4<");
+}
+END_TEST
+
 TEST_LOOP(without_gnuplot_or_values_there_is_a_note_and_no_file, LENGTH(drawers))
 {
     ASSERT_CONTAINS(drawers[_i]("a.svg", "a", &(double){NAN}, 1), "no point has a value");
