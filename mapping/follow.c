@@ -92,22 +92,22 @@ int output_axis(const struct workload *workload, const struct layer *layer, int 
 }
 
 static void carry_cuts(const struct workload *workload, const struct layer *producer,
-                       const struct layer *reader, int input, struct grid *grid)
+                       const struct layer *reader, int input, struct lattice *lattice)
 {
     int kept = 0;
-    for (int c = 0; c < grid->cut_count; c++) {
-        struct grid_cut cut = grid->cuts[c];
+    for (int c = 0; c < lattice->cut_count; c++) {
+        struct lattice_cut cut = lattice->cuts[c];
         const int axis = output_axis(workload, producer, cut.cut.dimension);
         cut.cut.dimension =
             dimension_along(workload, reader, &reader->inputs.items[input], axis, cut.cut.parts);
         if (cut.cut.dimension != NONE)
-            grid->cuts[kept++] = cut;
+            lattice->cuts[kept++] = cut;
     }
-    grid->cut_count = kept;
+    lattice->cut_count = kept;
 }
 
-struct grid grid_following(const struct workload *workload, const struct assignment *assignments, int layer,
-                           const struct grid *held)
+struct lattice lattice_following(const struct workload *workload, const struct assignment *assignments,
+                                 int layer, const struct lattice *held)
 {
     const struct layer *layers = workload->layers.items;
     const int input = followed_input(workload, assignments, layer);
@@ -118,13 +118,13 @@ struct grid grid_following(const struct workload *workload, const struct assignm
          view = producer_of(workload, layers[view].inputs.items[0].tensor))
         PUSH(&scratch, &views, view);
 
-    struct grid grid = *held;
+    struct lattice lattice = *held;
     int reached = followed;
     for (int v = views.count - 1; v >= 0; v--) {
-        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &grid);
+        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &lattice);
         reached = views.items[v];
     }
-    carry_cuts(workload, &layers[reached], &layers[layer], input, &grid);
+    carry_cuts(workload, &layers[reached], &layers[layer], input, &lattice);
     arena_free(&scratch);
-    return grid;
+    return lattice;
 }

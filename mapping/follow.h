@@ -2,7 +2,7 @@
  * every holder of its first input, cut the same way. */
 #pragma once
 
-#include "mapping/grid.h"
+#include "mapping/lattice.h"
 
 /* `assignments` has one for each layer throughout; only their sets are looked at. */
 
@@ -27,8 +27,8 @@ int followed_layer(const struct workload *workload, const struct assignment *ass
 
 /* Carries the cuts of `held`, the way the followed layer's output lies, over to the follower's dimensions.
  * A cut that no dimension can take becomes replicas. */
-struct grid grid_following(const struct workload *workload, const struct assignment *assignments, int layer,
-                           const struct grid *held);
+struct lattice lattice_following(const struct workload *workload, const struct assignment *assignments,
+                                 int layer, const struct lattice *held);
 
 /* The dimension of `layer` that a cut of its input's axis into `parts` becomes, or NONE. */
 int dimension_along(const struct workload *workload, const struct layer *layer, const struct operand *input,

@@ -10,17 +10,17 @@ static void place_layer(struct plan *plan, int layer, struct arena *arena)
     const int followed =
         assignment->set == NONE ? followed_layer(plan->workload, mapping->layers, layer) : NONE;
 
-    struct grid grid = grid_of_sharding(&assignment->sharding);
+    struct lattice lattice = lattice_of_sharding(&assignment->sharding);
     if (followed != NONE) {
-        grid =
-            grid_following(plan->workload, mapping->layers, layer, &plan->placements[followed].spread.held);
+        lattice = lattice_following(plan->workload, mapping->layers, layer,
+                                    &plan->placements[followed].spread.held);
         placement->accelerators = plan->placements[followed].accelerators;
     } else {
         /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
     placement->spread =
-        spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &grid, arena);
+        spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &lattice, arena);
 }
 
 static int add_demand(struct plan *plan, int node, struct access access, int layer, int input,

@@ -14,14 +14,14 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
 {
     if (sharding->shared_dimension == NONE)
         return NONE;
-    const struct grid grid = grid_of_sharding(sharding);
+    const struct lattice lattice = lattice_of_sharding(sharding);
     int chosen = NONE;
     int64_t most_bytes = -1;
     for (int i = 0; i < layer->inputs.count; i++) {
         const struct operand *input = &layer->inputs.items[i];
         const int64_t bytes = workload->tensors.items[input->tensor].bytes;
         if (operand_follows(input, sharding->shared_dimension) && bytes >= most_bytes &&
-            grid_team_size(&grid, dimensions_absent_from(layer, input)) > 1) {
+            lattice_team_size(&lattice, dimensions_absent_from(layer, input)) > 1) {
             chosen = i;
             most_bytes = bytes;
         }
@@ -66,8 +66,9 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
         return REFUSE("no input or weight of layer \"%s\" has %s and is held whole by several shards; cut a "
                       "dimension that it lacks in es, or remove ss",
                       layer->name, shared->name);
-    const struct grid grid = grid_of_sharding(sharding);
-    const int pieces = grid_team_size(&grid, dimensions_absent_from(layer, &layer->inputs.items[input]));
+    const struct lattice lattice = lattice_of_sharding(sharding);
+    const int pieces =
+        lattice_team_size(&lattice, dimensions_absent_from(layer, &layer->inputs.items[input]));
     const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
     if (size < pieces)
         return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, too few for %d shared pieces; name a "
@@ -160,15 +161,15 @@ int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *s
 team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena)
 {
     team_list teams = {0};
-    if (grid_team_size(&spread->grid, dimensions) == 1)
+    if (lattice_team_size(&spread->lattice, dimensions) == 1)
         return teams;
-    int_list *by_leader = NEW_ARRAY(arena, int_list, spread->grid.size);
+    int_list *by_leader = NEW_ARRAY(arena, int_list, spread->lattice.size);
     for (int s = 0; s < spread->shards.count; s++) {
         int_list *team =
-            &by_leader[grid_team_leader(&spread->grid, dimensions, spread->shards.items[s].member)];
+            &by_leader[lattice_team_leader(&spread->lattice, dimensions, spread->shards.items[s].member)];
         PUSH(arena, team, s);
     }
-    for (int m = 0; m < spread->grid.size; m++)
+    for (int m = 0; m < spread->lattice.size; m++)
         if (by_leader[m].count > 1)
             PUSH(arena, &teams, by_leader[m]);
     return teams;
@@ -179,7 +180,7 @@ static void find_pieces(struct spread *spread, struct arena *arena)
     int_list *by_part = NEW_ARRAY(arena, int_list, spread->held.size);
     for (int s = 0; s < spread->shards.count; s++) {
         const struct shard *shard = &spread->shards.items[s];
-        int_list *holders = &by_part[shard->member - grid_team_leader(&spread->held, ~0U, shard->member)];
+        int_list *holders = &by_part[shard->member - lattice_team_leader(&spread->held, ~0U, shard->member)];
         if (shard->held.count > 0)
             PUSH(arena, holders, s);
     }
@@ -192,13 +193,14 @@ static void deal_shards(struct spread *spread, struct arena *arena)
 {
     const struct layer *layer = spread->layer;
     const struct tile whole = tile_whole(layer);
-    spread->shards.items = NEW_ARRAY(arena, struct shard, spread->grid.size);
-    spread->shards.capacity = spread->grid.size;
+    spread->shards.items = NEW_ARRAY(arena, struct shard, spread->lattice.size);
+    spread->shards.capacity = spread->lattice.size;
     struct arena scratch = {0};
-    const struct tile *tiles = grid_tiles(&spread->grid, &whole, &scratch);
-    const struct tile *kept =
-        spread->sharding.reduction == REDUCTION_SCATTER ? grid_tiles(&spread->held, &whole, &scratch) : NULL;
-    for (int member = 0; member < spread->grid.size; member++) {
+    const struct tile *tiles = lattice_tiles(&spread->lattice, &whole, &scratch);
+    const struct tile *kept = spread->sharding.reduction == REDUCTION_SCATTER
+                                  ? lattice_tiles(&spread->held, &whole, &scratch)
+                                  : NULL;
+    for (int member = 0; member < spread->lattice.size; member++) {
         struct shard shard = {.member = member, .tile = tiles[member]};
         if (tile_volume(layer, &shard.tile) == 0)
             continue;
@@ -217,14 +219,15 @@ static void form_rings(struct spread *spread, struct arena *arena)
     const struct layer *layer = spread->layer;
     const dimension_set absent = dimensions_absent_from(layer, &layer->inputs.items[spread->shared_input]);
     spread->rings = spread_teams(spread, absent, arena);
-    spread->phase_count = grid_team_size(&spread->grid, absent);
+    spread->phase_count = lattice_team_size(&spread->lattice, absent);
     EACH (ring, spread->rings)
         for (int position = 0; position < ring->count; position++)
             spread->shards.items[ring->items[position]].ring_position = position;
 }
 
 struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
-                            const struct sharding *sharding, const struct grid *grid, struct arena *arena)
+                            const struct sharding *sharding, const struct lattice *lattice,
+                            struct arena *arena)
 {
     const struct layer *nest = &workload->layers.items[layer];
     struct spread spread = {
@@ -232,8 +235,8 @@ struct spread spread_create(const struct workload *workload, const struct assign
         .assignments = assignments,
         .layer = nest,
         .sharding = *sharding,
-        .grid = *grid,
-        .held = grid_after_reduction(grid, nest, sharding),
+        .lattice = *lattice,
+        .held = lattice_after_reduction(lattice, nest, sharding),
         .shared_input = sharding_shared_input(workload, nest, sharding),
         .phase_count = 1,
     };

@@ -21,8 +21,8 @@ struct spread {
     const struct assignment *assignments;
     const struct layer *layer;
     struct sharding sharding;
-    struct grid grid;
-    struct grid held;          /* how the output lies */
+    struct lattice lattice;
+    struct lattice held;       /* how the output lies */
     LIST(struct shard) shards; /* members with no work have none */
     team_list reductions;      /* combine partial results */
     team_list statistics;      /* exchange those of a normalised dimension */
@@ -33,7 +33,8 @@ struct spread {
 };
 
 struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
-                            const struct sharding *sharding, const struct grid *grid, struct arena *arena);
+                            const struct sharding *sharding, const struct lattice *lattice,
+                            struct arena *arena);
 
 /* The shards that differ only in how `dimensions` are cut. */
 team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena);

@@ -215,14 +215,14 @@ static const struct profile *profile_slot(struct estimator *estimator, int unit,
     const struct unit_graph *graph = estimator->graph;
     const int layer = graph->units.items[unit].layers.items[slot];
     if (slot == 0) {
-        const struct grid grid = grid_of_sharding(&choice->sharding);
-        return profile_of(&estimator->profiler, layer, &choice->sharding, &grid);
+        const struct lattice lattice = lattice_of_sharding(&choice->sharding);
+        return profile_of(&estimator->profiler, layer, &choice->sharding, &lattice);
     }
     const int followed = followed_layer(graph->workload, graph->assignments, layer);
-    const struct grid grid = grid_following(graph->workload, graph->assignments, layer,
-                                            choice->profiles[graph->layer_slots[followed]]->held);
+    const struct lattice lattice = lattice_following(graph->workload, graph->assignments, layer,
+                                                     choice->profiles[graph->layer_slots[followed]]->held);
     const struct sharding plain = sharding_whole();
-    return profile_of(&estimator->profiler, layer, &plain, &grid);
+    return profile_of(&estimator->profiler, layer, &plain, &lattice);
 }
 
 static int64_t whole_weight_bytes(const struct workload *workload, const struct layer *layer)
@@ -337,11 +337,11 @@ double choice_time_s(const struct estimator *estimator, int unit, const struct c
 double units_time_s(struct estimator *estimator, int design, int first, int end)
 {
     const struct sharding whole = sharding_whole();
-    const struct grid grid = grid_of_sharding(&whole);
+    const struct lattice lattice = lattice_of_sharding(&whole);
     double time_s = 0;
     for (int unit = first; unit < end; unit++)
         EACH (layer, estimator->graph->units.items[unit].layers)
-            time_s += profile_of(&estimator->profiler, *layer, &whole, &grid)->times_s[design];
+            time_s += profile_of(&estimator->profiler, *layer, &whole, &lattice)->times_s[design];
     return time_s;
 }
 

@@ -177,23 +177,23 @@ static void find_syncs(struct profiler *profiler, const struct spread *spread, s
                     team->count - 1);
 }
 
-static const struct grid *keep_grid(const struct grid *grid, struct arena *arena)
+static const struct lattice *keep_lattice(const struct lattice *lattice, struct arena *arena)
 {
-    struct grid *kept = COPY_ARRAY(arena, struct grid, grid, 1);
+    struct lattice *kept = COPY_ARRAY(arena, struct lattice, lattice, 1);
     for (int c = 0; c < kept->cut_count; c++)
         kept->cuts[c].cut = cut_copy(&kept->cuts[c].cut, arena);
     return kept;
 }
 
 static const struct profile *make_profile(struct profiler *profiler, int layer,
-                                          const struct sharding *sharding, const struct grid *grid)
+                                          const struct sharding *sharding, const struct lattice *lattice)
 {
     arena_clear(&profiler->scratch);
     const struct unit_graph *graph = profiler->graph;
     const struct spread spread =
-        spread_create(graph->workload, graph->assignments, layer, sharding, grid, &profiler->scratch);
+        spread_create(graph->workload, graph->assignments, layer, sharding, lattice, &profiler->scratch);
     struct profile *profile = NEW(profiler->arena, struct profile);
-    profile->held = keep_grid(&spread.held, profiler->arena);
+    profile->held = keep_lattice(&spread.held, profiler->arena);
     profile->phase_count = spread.phase_count;
     profile->output = pattern_of(profiler, &spread, NONE);
     profile->inputs = NEW_ARRAY(profiler->arena, const struct pattern *, spread.layer->inputs.count);
@@ -213,21 +213,21 @@ static const struct profile *make_profile(struct profiler *profiler, int layer,
 }
 
 const struct profile *profile_of(struct profiler *profiler, int layer, const struct sharding *sharding,
-                                 const struct grid *grid)
+                                 const struct lattice *lattice)
 {
     description *words = &profiler->words;
     describe_word(words, profiler->graph->layer_kinds[layer], profiler->arena);
     describe_word(words, sharding->shared_dimension, profiler->arena);
     describe_word(words, sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE,
                   profiler->arena);
-    describe_word(words, grid->size, profiler->arena);
-    for (int c = 0; c < grid->cut_count; c++) {
-        describe_cut(words, &grid->cuts[c].cut, profiler->arena);
-        describe_word(words, grid->cuts[c].stride, profiler->arena);
+    describe_word(words, lattice->size, profiler->arena);
+    for (int c = 0; c < lattice->cut_count; c++) {
+        describe_cut(words, &lattice->cuts[c].cut, profiler->arena);
+        describe_word(words, lattice->cuts[c].stride, profiler->arena);
     }
     const int number = identify(&profiler->known_profiles, words, profiler->arena);
     if (number == profiler->profiles.count) {
-        const struct profile *profile = make_profile(profiler, layer, sharding, grid);
+        const struct profile *profile = make_profile(profiler, layer, sharding, lattice);
         PUSH(profiler->arena, &profiler->profiles, profile);
     }
     return profiler->profiles.items[number];

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "mapping/estimate/units.h"
-#include "mapping/grid.h"
 #include "mapping/identity.h"
+#include "mapping/lattice.h"
 
 /* Members that hold, or need, the same region. */
 struct patch {
@@ -30,7 +30,7 @@ struct circuit {
 typedef LIST(struct circuit) circuit_list;
 
 struct profile {
-    const struct grid *held;
+    const struct lattice *held;
     const struct pattern *output;
     const struct pattern **inputs; /* NULL for a weight */
     int_list members;              /* those with a shard */
@@ -59,4 +59,4 @@ struct profiler {
 };
 
 const struct profile *profile_of(struct profiler *profiler, int layer, const struct sharding *sharding,
-                                 const struct grid *grid);
+                                 const struct lattice *lattice);

@@ -51,8 +51,8 @@ void add_shared_variants(const struct workload *workload, const struct layer *la
 void add_scattered_variants(const struct workload *workload, const struct layer *layer, struct sharding plain,
                             sharding_list *variants, struct arena *arena)
 {
-    const struct grid grid = grid_of_sharding(&plain);
-    const int members = grid_team_size(&grid, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    const struct lattice lattice = lattice_of_sharding(&plain);
+    const int members = lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED));
     plain.reduction = REDUCTION_SCATTER;
     for (int d = 0; members > 1 && d < layer->dimension_count; d++) {
         plain.scatter_dimension = d == layer->channel_dimension ? NONE : d;
@@ -142,15 +142,15 @@ void add_balanced_variants(const struct search *search, const struct layer *laye
                            int set, const int *designs, sharding_list *variants, struct arena *arena)
 {
     const int_list members = estimator_set(search->estimator, set);
-    const struct grid grid = grid_of_sharding(&plain);
+    const struct lattice lattice = lattice_of_sharding(&plain);
     const struct tile whole = tile_whole(layer);
     for (int c = 0; c < plain.cut_count; c++) {
         const struct cut *cut = &plain.cuts[c];
-        const struct scales scales = {search,         layer,      grid_tile(&grid, &whole, 0),
+        const struct scales scales = {search,         layer,      lattice_tile(&lattice, &whole, 0),
                                       cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
                                       arena};
-        for (int m = 0; m < grid.size; m++) {
-            int_list *own = &scales.designs[m / grid.cuts[c].stride % cut->parts];
+        for (int m = 0; m < lattice.size; m++) {
+            int_list *own = &scales.designs[m / lattice.cuts[c].stride % cut->parts];
             if (int_list_find(*own, designs[members.items[m]]) == NONE)
                 PUSH(arena, own, designs[members.items[m]]);
         }

@@ -84,14 +84,14 @@ static struct variant make_variant(const struct prefix *prefix, int layer, int s
     const struct sharding own = assignments[layer].set == NONE
                                     ? sharding_whole()
                                     : space_of(prefix, layer)->shardings.items[sharding];
-    struct grid grid = grid_of_sharding(&own);
+    struct lattice lattice = lattice_of_sharding(&own);
     if (assignments[layer].set == NONE) {
         const int followed = followed_layer(search->workload, assignments, layer);
-        grid = grid_following(search->workload, assignments, layer,
-                              &prefix->stages[followed].variants[sharding].spread.held);
+        lattice = lattice_following(search->workload, assignments, layer,
+                                    &prefix->stages[followed].variants[sharding].spread.held);
     }
     struct variant variant = {
-        spread_create(search->workload, assignments, layer, &own, &grid, search->arena),
+        spread_create(search->workload, assignments, layer, &own, &lattice, search->arena),
         NEW_ARRAY(search->arena, struct phases, (int64_t)search->platform->designs.count * MOST_MEMBERS)};
     for (int s = 0; s < variant.spread.shards.count; s++) {
         if (variant.spread.shared_input != NONE)

@@ -145,12 +145,12 @@ static struct guess make_guess(const struct search *search, const struct work *w
     const struct layer *layer = whole->layer;
     const int_list members = estimator_set(search->estimator, set);
     const double s_per_byte = estimator_set_s_per_byte(search->estimator, set);
-    const struct grid grid = grid_of_sharding(sharding);
+    const struct lattice lattice = lattice_of_sharding(sharding);
     const struct tile all = tile_whole(layer);
-    const struct tile tile = grid_tile(&grid, &all, 0);
+    const struct tile tile = lattice_tile(&lattice, &all, 0);
     const struct work work = tile_work(search->workload, layer, &tile, scratch);
 
-    const double team = grid_team_size(&grid, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    const double team = lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED));
     const double bytes = (double)work.input_bytes + (double)work.weight_bytes + (double)work.output_bytes;
     const double room = (double)(estimator_set_memory_bytes(search->estimator, set) - pricing->reserve_bytes);
     const double alone_s = mean_time_s(search, members, pricing->designs, &work) +

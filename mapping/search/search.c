@@ -16,7 +16,8 @@ struct method {
     const char *name;
     const char *summary;
     int64_t budget;
-    int64_t full_budget_shards; /* if set, the budget shrinks where layers x accelerators exceed this */
+    int64_t full_budget_shards;   /* if set, the budget shrinks where layers x accelerators exceed this */
+    int64_t double_budget_shards; /* up to this, replays are so cheap that it doubles */
     method_function *run, *run_throughput, *run_training; /* NULL where it cannot */
     bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
     bool takes_pins;
@@ -32,7 +33,7 @@ static bool keep_baseline(struct search *search, struct error *error)
 }
 
 static const struct method methods[] = {
-    {"best", "dynamic programming on the estimate, then local search on simulated latency", 8000, 250,
+    {"best", "dynamic programming on the estimate, then local search on simulated latency", 4000, 500, 100,
      .run = search_best, .run_throughput = search_efftra, .run_training = search_best_training,
      .may_return_baseline = true, .takes_pins = true, .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
@@ -235,6 +236,8 @@ static int64_t default_budget(const struct method *method, const struct workload
                               const struct platform *platform)
 {
     const int64_t shards = (int64_t)workload->layers.count * platform->accelerator_count;
+    if (shards <= method->double_budget_shards)
+        return 2 * method->budget;
     return method->full_budget_shards > 0 && shards > method->full_budget_shards
                ? share_of(method->budget, method->full_budget_shards, shards)
                : method->budget;

@@ -1,4 +1,4 @@
-#include "mapping/grid.h"
+#include "mapping/lattice.h"
 
 #include <stdlib.h>
 
@@ -61,27 +61,27 @@ int64_t cut_begin(const struct cut *cut, int64_t size, int index)
     return begin;
 }
 
-struct grid grid_of_sharding(const struct sharding *sharding)
+struct lattice lattice_of_sharding(const struct sharding *sharding)
 {
-    struct grid grid = {.cut_count = sharding->cut_count, .size = sharding->replicas};
+    struct lattice lattice = {.cut_count = sharding->cut_count, .size = sharding->replicas};
     for (int c = sharding->cut_count - 1; c >= 0; c--) {
-        grid.cuts[c] = (struct grid_cut){sharding->cuts[c], grid.size};
-        grid.size *= sharding->cuts[c].parts;
+        lattice.cuts[c] = (struct lattice_cut){sharding->cuts[c], lattice.size};
+        lattice.size *= sharding->cuts[c].parts;
     }
-    return grid;
+    return lattice;
 }
 
-static bool is_among(const struct grid_cut *cut, dimension_set dimensions)
+static bool is_among(const struct lattice_cut *cut, dimension_set dimensions)
 {
     return (dimensions >> cut->cut.dimension & 1U) != 0;
 }
 
-struct grid grid_after_reduction(const struct grid *grid, const struct layer *layer,
-                                 const struct sharding *sharding)
+struct lattice lattice_after_reduction(const struct lattice *lattice, const struct layer *layer,
+                                       const struct sharding *sharding)
 {
     const dimension_set reduced = dimensions_of_kind(layer, DIMENSION_REDUCED);
-    struct grid after = {.size = grid->size};
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
+    struct lattice after = {.size = lattice->size};
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
         if (!is_among(cut, reduced))
             after.cuts[after.cut_count++] = *cut;
     if (sharding->reduction == REDUCTION_ALL_REDUCE)
@@ -89,21 +89,22 @@ struct grid grid_after_reduction(const struct grid *grid, const struct layer *la
 
     const int scattered =
         sharding->scatter_dimension != NONE ? sharding->scatter_dimension : layer->channel_dimension;
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
         if (is_among(cut, reduced))
-            after.cuts[after.cut_count++] = (struct grid_cut){{scattered, cut->cut.parts, NULL}, cut->stride};
+            after.cuts[after.cut_count++] =
+                (struct lattice_cut){{scattered, cut->cut.parts, NULL}, cut->stride};
     return after;
 }
 
-static int part_of(const struct grid_cut *cut, int member)
+static int part_of(const struct lattice_cut *cut, int member)
 {
     return member / cut->stride % cut->cut.parts;
 }
 
-struct tile grid_tile(const struct grid *grid, const struct tile *whole, int member)
+struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole, int member)
 {
     struct tile tile = *whole;
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++) {
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++) {
         const struct span span = tile.spans[cut->cut.dimension];
         const int part = part_of(cut, member);
         tile.spans[cut->cut.dimension] =
@@ -114,7 +115,7 @@ struct tile grid_tile(const struct grid *grid, const struct tile *whole, int mem
 }
 
 /* The members' spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
-static void apply_cut(const struct grid_cut *cut, struct tile *tiles, int count, struct arena *scratch)
+static void apply_cut(const struct lattice_cut *cut, struct tile *tiles, int count, struct arena *scratch)
 {
     const int64_t *bounds = NULL;
     for (int member = 0; member < count; member++) {
@@ -126,13 +127,14 @@ static void apply_cut(const struct grid_cut *cut, struct tile *tiles, int count,
     }
 }
 
-const struct tile *grid_tiles(const struct grid *grid, const struct tile *whole, struct arena *scratch)
+const struct tile *lattice_tiles(const struct lattice *lattice, const struct tile *whole,
+                                 struct arena *scratch)
 {
-    struct tile *tiles = NEW_ARRAY(scratch, struct tile, grid->size);
-    for (int member = 0; member < grid->size; member++)
+    struct tile *tiles = NEW_ARRAY(scratch, struct tile, lattice->size);
+    for (int member = 0; member < lattice->size; member++)
         tiles[member] = *whole;
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
-        apply_cut(cut, tiles, grid->size, scratch);
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        apply_cut(cut, tiles, lattice->size, scratch);
     return tiles;
 }
 
@@ -154,19 +156,19 @@ dimension_set dimensions_absent_from(const struct layer *layer, const struct ope
     return found;
 }
 
-int grid_team_size(const struct grid *grid, dimension_set dimensions)
+int lattice_team_size(const struct lattice *lattice, dimension_set dimensions)
 {
     int size = 1;
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
         if (is_among(cut, dimensions))
             size *= cut->cut.parts;
     return size;
 }
 
-int grid_team_leader(const struct grid *grid, dimension_set dimensions, int member)
+int lattice_team_leader(const struct lattice *lattice, dimension_set dimensions, int member)
 {
     int leader = member;
-    for (const struct grid_cut *cut = grid->cuts; cut < grid->cuts + grid->cut_count; cut++)
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
         if (is_among(cut, dimensions))
             leader -= part_of(cut, member) * cut->stride;
     return leader;

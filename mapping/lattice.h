@@ -1,18 +1,18 @@
-/* A grid deals a nest out to the members of a set. Members that no cut tells apart are replicas. */
+/* A lattice deals a nest out to the members of a set. Members that no cut tells apart are replicas. */
 #pragma once
 
 #include "mapping/mapping.h"
 #include "sim/workload/nest.h"
 
 /* Member m takes part (m / stride) mod parts. */
-struct grid_cut {
+struct lattice_cut {
     struct cut cut;
     int stride;
 };
 
 /* A dimension that is cut twice is cut in the order listed. */
-struct grid {
-    struct grid_cut cuts[MAX_DIMENSIONS];
+struct lattice {
+    struct lattice_cut cuts[MAX_DIMENSIONS];
     int cut_count;
     int size; /* members */
 };
@@ -23,18 +23,19 @@ int64_t cut_begin(const struct cut *cut, int64_t size, int index);
 /* Where every part begins, and then where the last ends, for the cost of one cut_begin. */
 const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena);
 
-struct grid grid_of_sharding(const struct sharding *sharding);
+struct lattice lattice_of_sharding(const struct sharding *sharding);
 
 /* How the output lies once partial results are combined: an all-reduce turns the cuts of reduced dimensions
  * into replicas, and a reduce-scatter into cuts of the scattered dimension. */
-struct grid grid_after_reduction(const struct grid *grid, const struct layer *layer,
-                                 const struct sharding *sharding);
+struct lattice lattice_after_reduction(const struct lattice *lattice, const struct layer *layer,
+                                       const struct sharding *sharding);
 
 /* The member's part of `whole`. It is empty where a dimension has fewer indices than parts. */
-struct tile grid_tile(const struct grid *grid, const struct tile *whole, int member);
+struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole, int member);
 
 /* Every member's, without working out the proportions anew for each. */
-const struct tile *grid_tiles(const struct grid *grid, const struct tile *whole, struct arena *scratch);
+const struct tile *lattice_tiles(const struct lattice *lattice, const struct tile *whole,
+                                 struct arena *scratch);
 
 /* A set of a layer's dimensions, one bit each. */
 typedef uint32_t dimension_set;
@@ -43,7 +44,7 @@ dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind 
 dimension_set dimensions_absent_from(const struct layer *layer, const struct operand *operand);
 
 /* How many members differ from any one only in how `dimensions` are cut. */
-int grid_team_size(const struct grid *grid, dimension_set dimensions);
+int lattice_team_size(const struct lattice *lattice, dimension_set dimensions);
 
 /* The first of the members that differ from `member` only in how `dimensions` are cut. */
-int grid_team_leader(const struct grid *grid, dimension_set dimensions, int member);
+int lattice_team_leader(const struct lattice *lattice, dimension_set dimensions, int member);
