@@ -265,9 +265,10 @@ static bool show_progress(void *context)
     struct sweeping *sweeping = context;
     const int done = sweeping->done_count;
     const int total = sweeping->to_do.count;
-    const int64_t left_s = (time(NULL) - sweeping->started) * (total - done) / max_int64(done, 1);
-    if (done == 0)
-        progress_show(&sweeping->progress, "Sweeping: 0 of %d points", total);
+    const int64_t spent_s = time(NULL) - sweeping->started;
+    const int64_t left_s = spent_s * (total - done) / max_int64(done, 1);
+    if (done == 0 || spent_s < 2) /* too early to say */
+        progress_show(&sweeping->progress, "Sweeping: %d of %d points", done, total);
     else
         progress_show(&sweeping->progress, "Sweeping: %d of %d points, about %d:%02d left", done, total,
                       (int)(left_s / 60), (int)(left_s % 60));
