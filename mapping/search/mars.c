@@ -13,6 +13,7 @@
 enum {
     POPULATION = 24,
     LEADERS = 6,
+    DEEP_BUDGET = 240,
     LARGEST_SET = 32,
     IMMIGRANTS = 4,
     MOST_ON_THE_SAME_SETS = 3,
@@ -334,6 +335,21 @@ static bool replay_leaders(struct mars *mars, int *replayed, struct error *error
     return true;
 }
 
+static bool deepen_winner(struct mars *mars, struct error *error)
+{
+    struct search *search = mars->search;
+    if (mars->population.count == 0 || judge_is_interrupted(search->judge) ||
+        search->judge->budget < DEEP_BUDGET)
+        return true;
+    const struct individual *winner = &mars->population.items[0];
+    EACH (run, winner->runs) {
+        const int set = estimator_add_set(search->estimator, mars->clusters.items[run->set].accelerators);
+        inner_level_deepen(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
+                           &winner->candidate);
+    }
+    return search_replay(search, &winner->candidate, 1, &(struct verdict){0}, error);
+}
+
 static cluster_list candidate_sets(const struct search *search)
 {
     const cluster_list all = platform_clusters(search->platform, search->arena);
@@ -382,5 +398,5 @@ bool search_mars(struct search *search, struct error *error)
         if (born == 0 && replayed == 0)
             break;
     }
-    return true;
+    return deepen_winner(&mars, error);
 }

@@ -15,6 +15,7 @@ enum {
     CHILDREN_A_LAYER = 1,
     CHILDREN_A_NEW_LAYER = 30,
     LAYERS_OF_GRACE = 25, /* so that a short run, too, gets a thorough first search */
+    DEEP_ROUNDS = 6,
     LONGEST_STRETCH = 12,
 };
 
@@ -374,4 +375,24 @@ void inner_level_solve(struct inner_level *level, struct layer_run run, int64_t 
              solve(search, run, reserve_bytes, candidate, level->best_genes.items[machine] + run.first));
     for (int unit = run.first; unit < run.end; unit++)
         candidate->choices[unit] = level->solutions.items[number][unit - run.first];
+}
+
+/* Each round starts from nothing, as a population that has settled seldom leaves its valley. */
+void inner_level_deepen(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
+                        const struct candidate *candidate)
+{
+    struct search *search = level->search;
+    const int unit_count = search->graph->units.count;
+    double least_s = candidate_latency_s(search->estimator, candidate);
+    const struct candidate trial = candidate_copy(search->estimator, candidate, search->arena);
+    for (int round = 0; round < DEEP_ROUNDS; round++) {
+        struct gene **genes = NEW_ARRAY(search->arena, struct gene *, unit_count);
+        const struct choice **choices = solve(search, run, reserve_bytes, &trial, genes);
+        for (int unit = run.first; unit < run.end; unit++)
+            trial.choices[unit] = choices[unit - run.first];
+        const double trial_s = candidate_latency_s(search->estimator, &trial);
+        for (int unit = run.first; trial_s < least_s && unit < run.end; unit++)
+            candidate->choices[unit] = trial.choices[unit];
+        least_s = fmin(least_s, trial_s);
+    }
 }
