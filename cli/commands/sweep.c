@@ -17,6 +17,7 @@
 #include "sim/base/file.h"
 #include "sim/base/number.h"
 #include "sim/base/quantity.h"
+#include "sim/base/setting_json.h"
 #include "sim/base/workers.h"
 
 struct sweeping {
@@ -73,7 +74,7 @@ static bool read_shard(struct sweeping *sweeping)
 static const struct setting *read_settings(struct sweeping *sweeping, const char *path)
 {
     PUSH(sweeping->arena, &sweeping->paths, path);
-    return setting_read_file(path, sweeping->arena, sweeping->error);
+    return setting_read_file_or_json(path, sweeping->arena, sweeping->error);
 }
 
 /* Platforms go by their files' stems, which are the same on every machine, unless two share one. */

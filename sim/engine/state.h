@@ -15,8 +15,8 @@ struct errand {
     struct slot *slot;
     struct exchange *exchange; /* NULL unless it is part of a collective */
     int stream;
-    double flow_start_s;
     bool is_gate; /* it carries nothing, and its end meets one wait of a folded stream */
+    double flow_start_s;
     struct errand *next;
 };
 

@@ -360,6 +360,7 @@ struct workload *workload_from_settings(const struct setting *root, const struct
     count_weights(workload, arena);
     mark_gradients(workload);
     workload->settings = root;
+    workload->until = reader.until ? arena_text(arena, reader.until) : NULL;
     return workload;
 }
 
@@ -367,7 +368,8 @@ struct workload *workload_at_batch(const struct workload *workload, int64_t batc
                                    struct error *error)
 {
     return workload_from_settings(workload->settings,
-                                  &(struct workload_options){batch, workload->dtype->name}, arena, error);
+                                  &(struct workload_options){batch, workload->dtype->name, workload->until},
+                                  arena, error);
 }
 
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,

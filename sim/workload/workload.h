@@ -108,6 +108,7 @@ struct workload {
     const char *file;
     const char *note;               /* what its reader had to assume, or NULL */
     const struct setting *settings; /* that it was read from */
+    const char *until;              /* the layer at which it was made to end, or NULL */
     const struct dtype *dtype;
     int64_t batch; /* the first axis of the first input */
     LIST(struct tensor) tensors;

@@ -106,3 +106,14 @@ TEST(options_replace_the_batch_and_the_data_type)
     ck_assert_str_eq(output_text(workload, "r"), "[3, 15]");
     ck_assert_int_eq(output_of(workload, "r")->bytes, 23); /* 45 half bytes */
 }
+
+TEST(another_batch_ends_where_the_first_did)
+{
+    const char *text = network_text(
+        "[4, 8]", "{ name = \"f\"; op = \"linear\"; out = 2; }, { name = \"g\"; op = \"linear\"; out = 2; }");
+    struct error error = {0};
+    const struct workload *half = workload_at_batch(
+        workload_of(text, &(struct workload_options){.until = "f"}), 2, test_arena(), &error);
+    ASSERT_OK(half, error);
+    ck_assert_int_eq(half->macs, 32);
+}
