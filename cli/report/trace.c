@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 
 #include "cli/report/text.h"
+#include "cli/study/activity.h"
 #include "sim/base/file.h"
 #include "sim/engine/heap.h"
 #include "sim/tasks/script.h"
@@ -78,11 +79,8 @@ static struct track add_track(struct tracer *tracer, enum group group, const cha
 
 static const char *kind_name(const struct task *task)
 {
-    if (task->kind == TASK_COLLECTIVE)
-        return collective_kind_names[task->collective.kind];
-    if (task->kind == TASK_TRANSFER)
-        return "transfer";
-    return task->kind == TASK_COMPUTE ? "compute" : "delay";
+    return task->kind == TASK_COLLECTIVE ? collective_kind_names[task->collective.kind]
+                                         : activity_name(NULL, task);
 }
 
 /* Both ends are rounded to a viewer's nanoseconds, so that slices that touch do not come to overlap.
