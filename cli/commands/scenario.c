@@ -23,7 +23,8 @@ bool scenario_run(const struct call *call, const struct finding *finding, struct
                                 result.designs,
                                 result.memory,
                                 .slowdowns = scenario->slowdowns,
-                                .ends_with_last_task = true};
+                                .ends_with_last_task = true,
+                                .cast = result.cast};
     struct explanation explanation;
     if (!explanation_of(&replayed, options.worker_count, &explanation, call->arena, error) ||
         !exports_write(call, &replayed, error))

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/study/ensemble.h"
 #include "sim/base/workers.h"
 #include "sim/engine/program.h"
 #include "sim/platform/router.h"
 
-struct trial {
+struct survey {
     const struct replayed *replayed;
     struct replay_options options;
     struct program program; /* for its routes */
@@ -75,33 +76,49 @@ static const struct platform *double_class(const struct program *program, const 
     return copy;
 }
 
+/* What goes on throughout gets further over faster links, so the scenario's graph is written out afresh. */
+static bool replay_cast_on(struct cast cast, const struct platform *platform, struct timeline *timeline,
+                           struct arena *arena, struct error *error)
+{
+    struct scenario scenario = *cast.scenario;
+    scenario.platform = platform;
+    cast.scenario = &scenario;
+    struct ensemble ensemble;
+    if (!ensemble_replay(&cast, (struct trial){0}, &ensemble, arena, error))
+        return false;
+    *timeline = ensemble.timeline;
+    return true;
+}
+
 static bool replay_doubled(void *context, int job, struct parcel *parcel, struct arena *arena,
                            struct error *error)
 {
-    const struct trial *trial = context;
+    const struct survey *survey = context;
     const struct platform *platform =
-        double_class(&trial->program, trial->doublings.items[job].class_name, arena);
+        double_class(&survey->program, survey->doublings.items[job].class_name, arena);
     struct timeline *timeline = NEW(arena, struct timeline);
     *parcel = (struct parcel){&timeline->latency_s, sizeof timeline->latency_s};
-    return replay(trial->replayed->graph, platform, &trial->options, timeline, arena, error);
+    if (survey->replayed->cast)
+        return replay_cast_on(*survey->replayed->cast, platform, timeline, arena, error);
+    return replay(survey->replayed->graph, platform, &survey->options, timeline, arena, error);
 }
 
-static bool run_trial(struct trial *trial, int worker_count, struct arena *scratch, struct error *error)
+static bool run_survey(struct survey *survey, int worker_count, struct arena *scratch, struct error *error)
 {
-    const struct replayed *replayed = trial->replayed;
-    if (!program_prepare(&trial->program, replayed->graph, replayed->platform, &trial->options, scratch,
+    const struct replayed *replayed = survey->replayed;
+    if (!program_prepare(&survey->program, replayed->graph, replayed->platform, &survey->options, scratch,
                          error))
         return false;
-    const struct job_batch batch = {trial->doublings.count, worker_count, trial, replay_doubled};
+    const struct job_batch batch = {survey->doublings.count, worker_count, survey, replay_doubled};
     const struct job_result *results = workers_run(&batch, scratch, error);
     for (int i = 0; results && i < batch.job_count; i++) {
         if (results[i].error) {
             *error = *results[i].error;
             error_prepend(error,
-                          "with the links of class %s doubled: ", trial->doublings.items[i].class_name);
+                          "with the links of class %s doubled: ", survey->doublings.items[i].class_name);
             return false;
         }
-        memcpy(&trial->doublings.items[i].latency_s, results[i].parcel.bytes, sizeof(double));
+        memcpy(&survey->doublings.items[i].latency_s, results[i].parcel.bytes, sizeof(double));
     }
     return results != NULL;
 }
@@ -121,13 +138,13 @@ bool doublings_of(const struct replayed *replayed, int worker_count, doubling_li
     *doublings = classes_in_use(replayed, arena);
     if (doublings->count == 0)
         return true;
-    struct trial trial = {replayed,
-                          {.detail = replayed->timeline->detail,
-                           .slowdowns = replayed->slowdowns,
-                           .ends_with_last_task = replayed->ends_with_last_task},
-                          .doublings = *doublings};
+    struct survey survey = {replayed,
+                            {.detail = replayed->timeline->detail,
+                             .slowdowns = replayed->slowdowns,
+                             .ends_with_last_task = replayed->ends_with_last_task},
+                            .doublings = *doublings};
     struct arena scratch = {0};
-    const bool ran = run_trial(&trial, worker_count, &scratch, error);
+    const bool ran = run_survey(&survey, worker_count, &scratch, error);
     arena_free(&scratch);
     qsort(doublings->items, (size_t)doublings->count, sizeof *doublings->items, compare_doublings);
     return ran;

@@ -3,6 +3,8 @@
 
 #include "mapping/simulate.h"
 
+struct cast;
+
 /* A replay of a mapping, a task graph or a scenario, with its runs kept. */
 struct replayed {
     const char *title;
@@ -15,6 +17,7 @@ struct replayed {
     const struct simulation *simulation; /* NULL unless it is of one mapping */
     slowdown_list slowdowns;             /* those that it was replayed with */
     bool ends_with_last_task;            /* likewise */
+    const struct cast *cast;             /* NULL unless it is of a scenario */
 };
 
 /* Its runs are kept only if the simulation's were. */

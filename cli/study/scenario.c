@@ -162,7 +162,8 @@ bool scenario_simulate(const struct scenario *scenario, const struct scenario_op
                                        cast.designs,
                                        cast.memory,
                                        NEW_ARRAY(arena, struct job_figures, scenario->job_count),
-                                       options->offset_count};
+                                       options->offset_count,
+                                       COPY_ARRAY(arena, struct cast, &cast, 1)};
     for (int job = 0; job < scenario->job_count; job++) {
         result->jobs[job] = ensemble_job(&ensemble, job);
         result->jobs[job].alone_s = cast.alone_s[job];

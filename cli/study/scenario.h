@@ -70,7 +70,8 @@ struct scenario_result {
     const int *designs;              /* by accelerator; NONE where no mapping chose one */
     const struct memory_use *memory; /* by accelerator: the jobs' peaks together */
     struct job_figures *jobs;
-    int offset_count; /* 0 unless offsets were tried */
+    int offset_count;        /* 0 unless offsets were tried */
+    const struct cast *cast; /* to replay it again */
 };
 
 struct scenario_options {
