@@ -1,6 +1,7 @@
 /* The critical path is read off the runs' causes, backwards from the last. Each run is charged the time since
  * its cause ended, so the parts add up to the latency. A collective's own messages may share links, so its
- * time alone comes from a replay: one for all those on the path, each after the one before. */
+ * time alone comes from a replay: one for all those on the path, each after the one before. A slowed
+ * link is nobody's doing, so it counts as transfer. */
 #include "cli/study/explain.h"
 
 #include "sim/platform/route.h"
@@ -49,12 +50,31 @@ static int_list follow_causes(const struct timeline *timeline, struct arena *are
     return runs;
 }
 
-/* The collectives on a path, each kind, size and set of members once, as a graph that runs them in turn. */
+/* The collectives on a path, as a graph that runs them in turn. Each kind, size and set of members is there
+ * once, unless links change speed: then each run is there, at its own date. */
 struct chain {
     struct task_graph *graph;
     struct table known;
-    int *position; /* by task of the replayed graph */
+    int *position; /* by step of the path */
+    int clock;     /* the last of the delays that lead to those dates, or NONE */
+    double clock_s;
 };
+
+static int chain_add_at(struct chain *chain, const struct collective *collective, double start_s)
+{
+    const int before = chain->clock;
+    chain->clock =
+        task_graph_add_task(chain->graph, &(struct task){TASK_DELAY, .delay_s = start_s - chain->clock_s});
+    chain->clock_s = start_s;
+    const int position =
+        task_graph_add_task(chain->graph, &(struct task){TASK_COLLECTIVE, .collective = *collective});
+    task_graph_depend(chain->graph, chain->clock, position, 0);
+    if (before != NONE) {
+        task_graph_depend(chain->graph, before, chain->clock, 0);
+        task_graph_depend(chain->graph, before + 1, position, 0);
+    }
+    return position;
+}
 
 static int chain_add(struct chain *chain, const struct collective *collective, struct arena *arena)
 {
@@ -80,41 +100,55 @@ static int chain_add(struct chain *chain, const struct collective *collective, s
 static const double *chain_times_s(const struct task_graph *chain, const struct replayed *replayed,
                                    struct arena *arena)
 {
-    const struct replay_options options = {.detail = replayed->timeline->detail, .keep_runs = true};
+    const struct replay_options options = {
+        .detail = replayed->timeline->detail, .keep_runs = true, .slowdowns = replayed->slowdowns};
     struct timeline timeline = {0};
     struct error error;
     const bool ran =
         chain->tasks.count > 0 && replay(chain, replayed->platform, &options, &timeline, arena, &error);
     double *times_s = NEW_ARRAY(arena, double, chain->tasks.count);
-    for (int i = 0; i < chain->tasks.count; i++)
-        times_s[i] =
-            ran ? timeline.runs[i].end_s - timeline.runs[i].start_s
-                : collective_estimate_s(&chain->tasks.items[i].collective, replayed->platform, arena);
+    for (int i = 0; i < chain->tasks.count; i++) {
+        if (ran)
+            times_s[timeline.runs[i].task] = timeline.runs[i].end_s - timeline.runs[i].start_s;
+        else if (chain->tasks.items[i].kind == TASK_COLLECTIVE)
+            times_s[i] = collective_estimate_s(&chain->tasks.items[i].collective, replayed->platform, arena);
+    }
     return times_s;
+}
+
+static bool links_change_speed(slowdown_list slowdowns)
+{
+    EACH (slowdown, slowdowns)
+        if (slowdown->link != NONE && slowdown->at_s > 0)
+            return true;
+    return false;
 }
 
 static struct chain chain_of(const struct replayed *replayed, int_list runs, struct arena *arena)
 {
-    struct chain chain = {task_graph_create(arena),
-                          .position = NEW_ARRAY(arena, int, replayed->graph->tasks.count)};
+    struct chain chain = {task_graph_create(arena), .position = NEW_ARRAY(arena, int, runs.count),
+                          .clock = NONE};
+    const bool is_dated = links_change_speed(replayed->slowdowns);
     task_graph_add_block(chain.graph, "alone", 1);
     struct arena scratch = {0};
-    EACH (run, runs) {
-        const int index = replayed->timeline->runs[*run].task;
-        const struct task *task = &replayed->graph->tasks.items[index];
+    for (int step = 0; step < runs.count; step++) {
+        const struct run *run = &replayed->timeline->runs[runs.items[step]];
+        const struct task *task = &replayed->graph->tasks.items[run->task];
         if (task->kind == TASK_COLLECTIVE)
-            chain.position[index] = chain_add(&chain, &task->collective, &scratch);
+            chain.position[step] = is_dated ? chain_add_at(&chain, &task->collective, run->start_s)
+                                            : chain_add(&chain, &task->collective, &scratch);
         arena_clear(&scratch);
     }
     arena_free(&scratch);
     return chain;
 }
 
-static double transfer_alone_s(const struct task *task, const struct platform *platform)
+static double transfer_alone_s(const struct task *task, double start_s, const struct replayed *replayed)
 {
-    const struct route *route = platform_route(platform, task->transfer.from, task->transfer.to);
-    return (task->transfer.is_streamed ? 0 : route->latency_s) +
-           (double)task->transfer.bytes / route->bytes_per_s;
+    const struct route *route = platform_route(replayed->platform, task->transfer.from, task->transfer.to);
+    const double latency_s = task->transfer.is_streamed ? 0 : route->latency_s;
+    return latency_s + slowed_flow_s(replayed->slowdowns, replayed->platform, route, start_s + latency_s,
+                                     task->transfer.bytes);
 }
 
 static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)
@@ -139,9 +173,9 @@ struct critical_path critical_path_of(const struct replayed *replayed, struct ar
         if (task->kind == TASK_COMPUTE || task->kind == TASK_JOIN)
             path.compute_s += taken_s;
         else if (task->kind == TASK_TRANSFER)
-            charge_traffic(&path, taken_s, transfer_alone_s(task, replayed->platform), now_s);
+            charge_traffic(&path, taken_s, transfer_alone_s(task, run->start_s, replayed), now_s);
         else if (task->kind == TASK_COLLECTIVE)
-            charge_traffic(&path, taken_s, collectives_s[chain.position[run->task]], now_s);
+            charge_traffic(&path, taken_s, collectives_s[chain.position[index - path.runs.items]], now_s);
         else
             path.delay_s += taken_s;
     }
