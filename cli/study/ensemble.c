@@ -8,7 +8,7 @@
 #include "sim/base/quantity.h"
 #include "sim/base/random.h"
 
-enum { MOST_TASKS = 4000000, CHUNKS_A_SPAN = 1000 };
+enum { MOST_TASKS = 4000000, CHUNKS_A_JOB = 1000, MOST_CHUNKS_A_SPAN = 20000 };
 
 struct assembly {
     const struct cast *cast;
@@ -104,6 +104,10 @@ static bool add_job(struct assembly *assembly, int start, int_list *marks, struc
     const struct tenant *tenant = tenant_of(assembly);
     const struct task_graph *job = assembly->cast->graphs[assembly->tenant];
     const bool is_endless = tenant->repeats == REPEAT_THROUGHOUT;
+    if (is_endless && assembly->cast->alone_s[assembly->tenant] == 0)
+        return FAIL_AT(error, tenant->place,
+                       "job \"%s\" takes no time, so it cannot repeat throughout; give it work, or a count",
+                       tenant->name);
     const double runs = is_endless ? ceil(assembly->horizon_s / assembly->cast->alone_s[assembly->tenant]) + 1
                                    : tenant->repeats;
     if (!has_room(assembly, runs * (job->tasks.count + 1), error))
@@ -120,6 +124,16 @@ static bool add_job(struct assembly *assembly, int start, int_list *marks, struc
     return true;
 }
 
+/* Offsets do not count, or a job that starts late would meet all of a long chunk or none of it. */
+static double chunk_s(const struct assembly *assembly)
+{
+    const struct cast *cast = assembly->cast;
+    double longest_s = 0;
+    for (int job = 0; job < cast->scenario->job_count; job++)
+        longest_s = fmax(longest_s, cast->alone_s[job] * fmax(1, cast->scenario->tenants.items[job].repeats));
+    return fmax(longest_s / CHUNKS_A_JOB, assembly->span_s / MOST_CHUNKS_A_SPAN);
+}
+
 /* A steady flow is a chunk at each tick. One that falls behind sends without a break, and so takes its fair
  * share. */
 static bool add_steady_flow(struct assembly *assembly, int start, struct error *error)
@@ -128,7 +142,7 @@ static bool add_steady_flow(struct assembly *assembly, int start, struct error *
     const double most_per_s =
         platform_route(assembly->cast->scenario->platform, flow->from, flow->to)->bytes_per_s;
     const double bytes_per_s = flow->bytes_per_s > 0 ? fmin(flow->bytes_per_s, most_per_s) : most_per_s;
-    const double bytes = fmin(ceil(bytes_per_s * assembly->span_s / CHUNKS_A_SPAN), (double)MOST_TASK_BYTES);
+    const double bytes = fmin(ceil(bytes_per_s * chunk_s(assembly)), (double)MOST_TASK_BYTES);
     const double ticks = ceil(assembly->horizon_s * bytes_per_s / bytes) + 1;
     if (!has_room(assembly, ticks, error))
         return false;
@@ -245,7 +259,8 @@ bool ensemble_replay(const struct cast *cast, struct trial trial, struct ensembl
     struct assembly assembly = {cast, trial, .span_s = span_of(cast)};
     const struct replay_options options = {cast->detail,     trial.without_contention,  true,
                                            trial.keep_flows, cast->scenario->slowdowns, true};
-    for (assembly.horizon_s = 2 * assembly.span_s;; assembly.horizon_s *= 4) {
+    assembly.horizon_s = 2 * assembly.span_s;
+    while (true) {
         if (!assemble(&assembly, ensemble, arena, error) ||
             !replay(ensemble->graph, cast->scenario->platform, &options, &ensemble->timeline, arena, error))
             return false;
@@ -255,6 +270,7 @@ bool ensemble_replay(const struct cast *cast, struct trial trial, struct ensembl
             ran_dry = ran_dry || ensemble->ends_s[*supply] < ensemble->timeline.latency_s;
         if (!ran_dry)
             return true;
+        assembly.horizon_s *= 4;
     }
 }
 
