@@ -36,6 +36,7 @@ static bool measure_beside(const void *context, const struct task_graph *graph, 
 /* Shares of their time that the others, each as if alone, keep links and accelerators busy. */
 struct occupancy {
     double *links, *accelerators;
+    bool *is_slowed; /* by accelerator */
 };
 
 static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, struct arena *arena,
@@ -43,11 +44,14 @@ static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, s
 {
     const struct platform *platform = cast->scenario->platform;
     *busy = (struct occupancy){NEW_ARRAY(arena, double, platform->links.count),
-                               NEW_ARRAY(arena, double, platform->accelerator_count)};
+                               NEW_ARRAY(arena, double, platform->accelerator_count),
+                               NEW_ARRAY(arena, bool, platform->accelerator_count)};
     for (int job = 0; job < cast->scenario->job_count; job++) {
-        struct timeline alone = {0};
-        if (cast->graphs[job] && !replay(cast->graphs[job], platform, &(struct replay_options){cast->detail},
-                                         &alone, arena, error))
+        if (!cast->graphs[job])
+            continue;
+        struct timeline alone;
+        if (!replay(cast->graphs[job], platform, &(struct replay_options){cast->detail}, &alone, arena,
+                    error))
             return false;
         for (int c = 0; alone.latency_s > 0 && c < platform_channel_count(platform); c++)
             busy->links[c / 2] += alone.channels[c].busy_s / alone.latency_s;
@@ -61,10 +65,12 @@ static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, s
             busy->links[route->channels[hop] / 2] +=
                 tenant->flow.bytes_per_s > 0 ? fmin(1, tenant->flow.bytes_per_s / route->bytes_per_s) : 1;
     }
-    EACH (slowdown, cast->scenario->slowdowns)
-        *(slowdown->link != NONE ? &busy->links[slowdown->link]
-                                 : &busy->accelerators[slowdown->accelerator]) +=
-            fmax(0, 1 / slowdown->factor - 1);
+    EACH (slowdown, cast->scenario->slowdowns) {
+        if (slowdown->link != NONE)
+            busy->links[slowdown->link] += fmax(0, 1 / slowdown->factor - 1);
+        else if (slowdown->factor < 1)
+            busy->is_slowed[slowdown->accelerator] = true;
+    }
     return true;
 }
 
@@ -86,15 +92,21 @@ static const struct platform *platform_left(const struct cast *cast, const struc
     return left;
 }
 
-/* Pins every layer to the accelerators that nobody else uses or slows; NULL if that is all of them, or none.
- */
-static const struct pins *pins_to_idle(const struct workload *workload, const struct platform *platform,
-                                       const struct occupancy *busy, struct arena *arena)
+/* The accelerators that no other job uses. */
+static int_list idle_accelerators(const struct platform *platform, const struct occupancy *busy,
+                                  bool with_slowed, struct arena *arena)
 {
     int_list idle = {0};
     for (int a = 0; a < platform->accelerator_count; a++)
-        if (busy->accelerators[a] == 0)
+        if (busy->accelerators[a] == 0 && (with_slowed || !busy->is_slowed[a]))
             PUSH(arena, &idle, a);
+    return idle;
+}
+
+/* Pins every layer to those accelerators; NULL if that is all of them, or none. */
+static const struct pins *pins_to_idle(const struct workload *workload, const struct platform *platform,
+                                       int_list idle, struct arena *arena)
+{
     if (idle.count == 0 || idle.count == platform->accelerator_count)
         return NULL;
     struct mapping *mapping = mapping_create(workload, platform, arena);
@@ -108,13 +120,13 @@ static const struct pins *pins_to_idle(const struct workload *workload, const st
 
 /* The estimate cannot see that an accelerator is busy, so `best` also searches on the idle ones alone. */
 static bool search_idle_too(const struct workload *workload, const struct platform *left,
-                            const struct occupancy *busy, struct search_options options,
+                            int_list accelerators, struct search_options options,
                             struct search_result *result, struct arena *arena, struct error *error)
 {
     if (strcmp(result->method, "best") != 0 || options.trains || options.pins || options.start ||
         result->interrupted)
         return true;
-    options.pins = pins_to_idle(workload, left, busy, arena);
+    options.pins = pins_to_idle(workload, left, accelerators, arena);
     struct search_result idle;
     if (!options.pins || !search_run(workload, left, &options, &idle, arena, error))
         return !options.pins || error->kind == ERROR_NO_ANSWER;
@@ -154,8 +166,12 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
     /* The exhaustive search prunes by bounds, which slower links would make false. */
     const bool is_exact = options->method && strcmp(options->method, "exhaustive") == 0;
     const struct platform *left = platform_left(&audition.cast, is_exact ? NULL : &busy, arena);
+    const int_list idle = idle_accelerators(left, &busy, true, arena);
+    const int_list unslowed = idle_accelerators(left, &busy, false, arena);
     if (!search_run(tenant->workload, left, &beside, result, arena, error) ||
-        !search_idle_too(tenant->workload, left, &busy, beside, result, arena, error))
+        !search_idle_too(tenant->workload, left, idle, beside, result, arena, error) ||
+        (unslowed.count < idle.count &&
+         !search_idle_too(tenant->workload, left, unslowed, beside, result, arena, error)))
         return false;
     struct mapping *mapping = mapping_copy(result->mapping, arena);
     mapping->platform = scenario->platform;
