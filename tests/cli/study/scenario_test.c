@@ -36,6 +36,7 @@ static struct scenario *try_scenario(const char *platform, const char *text, con
     write_settings("near.cfg", EACH_ON("a0", "a2"));
     write_settings("far.cfg", EACH_ON("a1", "a3"));
     write_settings("piped.cfg", "microbatches = 2;" EACH_ON("a0", "a2"));
+    test_file("nothing.json", "{\"tasks\": [{\"name\": \"t\"}]}");
     test_file("t.json",
               "{\"tasks\": [{\"name\": \"t\", \"from\": \"a0\", \"to\": \"a3\", \"bytes\": 100000}]}");
     write_settings("s.cfg", text);
@@ -146,6 +147,13 @@ TEST(background_lasts_however_long_the_jobs_are_held_up)
     ASSERT_NEAR(result.jobs[0].latency_s, 2e-3 + 200e-3);
 }
 
+TEST(a_late_job_meets_a_steady_flow_at_its_rate)
+{
+    /* As above. The flow moves in chunks of 10 kB, which take 20 us each at half the trunk's speed. */
+    const struct scenario_result result = simulate_with(FLOW("rate = '200MB/s';"), "near.offset=1s", 0);
+    ck_assert_double_eq_tol(result.jobs[0].latency_s, 2e-3 + 1e-3 / 0.8, 20e-6);
+}
+
 TEST(bursts_follow_their_seed_and_their_mean)
 {
     const double first_s = simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 1;")).jobs[0].latency_s;
@@ -222,6 +230,7 @@ static const struct {
 } refusals[] = {
     {"jobs = ();", "nothing would end"},
     {"jobs = (" NEAR "repeat = 'throughout'; });", "nothing would end"},
+    {"jobs = (" NEAR "}, { name = 'j'; tasks = 'nothing.json'; repeat = 'throughout'; });", "takes no time"},
     {"jobs = (" NEAR "repeat = 0; });", "repeat is not valid"},
     {"jobs = (" NEAR "}," NEAR "});", "already the name"},
     {"jobs = (" NEAR "tasks = 't.json'; });", "one of two things"},
@@ -293,4 +302,60 @@ TEST(the_program_simulates_and_searches_a_scenario)
     ck_assert_str_eq(text_at(found, "job"), "net");
     ck_assert_double_eq(number_at(program_json("simulate -p duo.cfg -s closed.cfg"), "jobs.net.latency_s"),
                         number_at(found, "jobs.net.latency_s"));
+}
+
+/* On duo.cfg, whose link has 1 GB/s, without its latency. */
+static const json_t *on_duo(const char *tasks, const char *scenario)
+{
+    program_write_samples();
+    test_file("job.json", tasks);
+    write_settings("s.cfg", scenario);
+    return program_json("simulate -p duo.cfg -s s.cfg --set link.latency=0s");
+}
+
+#define WORK_AND_SEND                                                                                   \
+    "{\"tasks\": [{\"name\": \"w\", \"on\": \"left\", \"time_s\": 0.001}, {\"name\": \"s\", \"from\": " \
+    "\"left\", \"to\": \"right\", \"bytes\": 1e6, \"after\": [\"w\"]}]}"
+#define JOB "jobs = ({ name = 'j'; tasks = 'job.json'; "
+
+TEST(background_lasts_to_the_end_over_doubled_links)
+{
+    /* The work takes 1 / 0.6 ms, and then 1 MB has half of 2 GB/s. */
+    const json_t *result =
+        on_duo(WORK_AND_SEND, JOB "}); background = ({ name = 'b'; from = 'left'; to = 'right'; });"
+                                  "slowdowns = ({ accelerator = 'left'; factor = 0.6; });");
+    ASSERT_NEAR(number_at(result, "doublings.0.latency_s"), 1e-3 / 0.6 + 1e-3);
+}
+
+TEST(a_slowed_link_is_transfer_and_not_contention)
+{
+    /* 0.5 MB go in 0.5 ms, and the rest in 1 ms. */
+    const json_t *result =
+        on_duo(WORK_AND_SEND, JOB "}); slowdowns = ({ class = 'link'; factor = 0.5; at = '1.5ms'; });");
+    ASSERT_NEAR(number_at(result, "critical_path.transfer_s"), 1.5e-3);
+    ck_assert_double_eq(number_at(result, "critical_path.contention_s"), 0);
+}
+
+TEST(a_collective_alone_takes_what_the_links_allow_at_its_date)
+{
+    /* 1 MB goes each way, in 1 ms at first and in 2 ms once the link is slowed; the flow doubles both. */
+    const json_t *result =
+        on_duo("{\"tasks\": [{\"name\": \"s\", \"collective\": \"all-reduce\", \"over\": [\"left\", "
+               "\"right\"], \"bytes\": 1e6}]}",
+               JOB "repeat = 2; }); slowdowns = ({ class = 'link'; factor = 0.5; at = '2ms'; });"
+                   "background = ({ name = 'b'; from = 'left'; to = 'right'; });");
+    ASSERT_NEAR(number_at(result, "critical_path.transfer_s"), 3e-3);
+    ASSERT_NEAR(number_at(result, "critical_path.contention_s"), 3e-3);
+}
+
+TEST(a_search_uses_idle_accelerators_that_are_a_little_slowed)
+{
+    write_settings("rows.cfg", "sets = ({ accelerators = 'fpga[0-3]'; design = 'systolic'; layers = ({ name "
+                               "= 'conv*'; es = { H = 4; }; }, { name = 'fc*'; es = { Cout = 4; }; }); });");
+    write_settings("s.cfg", "jobs = ({ name = 'old'; workload = 'alexnet'; mapping = 'rows.cfg'; repeat = "
+                            "'throughout'; }, { name = 'new'; workload = 'alexnet'; });"
+                            "slowdowns = ({ accelerator = 'fpga[4-7]'; factor = 0.99; });");
+    /* The same cuts on the other group take at most 1 / 0.99 of the old job's time alone. */
+    const json_t *found = program_json("search -p f1 -s s.cfg --budget 10");
+    ck_assert_double_le(number_at(found, "jobs.new.latency_s"), number_at(found, "jobs.old.alone_s") / 0.99);
 }
