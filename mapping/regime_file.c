@@ -1,6 +1,7 @@
 #include "mapping/regime_file.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { MOST_MICROBATCHES = 100000 };
 
@@ -8,7 +9,7 @@ struct regime_fields {
     struct regime regime;
     int64_t microbatches, zero;
     const char *algorithm, *gradient_dtype;
-    bool recompute;
+    const struct setting *recompute;
 };
 
 static const struct key common_keys[] = {
@@ -20,7 +21,7 @@ static const struct key common_keys[] = {
 };
 
 static const struct key training_keys[] = {
-    {"recompute", KEY_BOOL, offsetof(struct regime_fields, recompute)},
+    {"recompute", KEY_ANY, offsetof(struct regime_fields, recompute)},
     {"optimizer", KEY_CHOICE, offsetof(struct regime_fields, regime.optimizer), .choices = optimizer_names},
     {"zero", KEY_WHOLE, offsetof(struct regime_fields, zero)},
     {"bucket", KEY_SIZE, offsetof(struct regime_fields, regime.bucket_bytes)},
@@ -64,6 +65,17 @@ static bool find_named(const struct setting *root, struct regime_fields *fields,
            FAIL_AT(error, setting_place(root, "collective"), "%s", cause.message);
 }
 
+/* The words are those of Megatron-LM's users. */
+static bool read_recompute(const struct setting *setting, bool *recompute, struct error *error)
+{
+    const bool is_text = setting->type == SETTING_TEXT;
+    *recompute = is_text ? strcmp(setting->text, "full") == 0 : setting->truth;
+    return setting->type == SETTING_BOOL || (is_text && (*recompute || strcmp(setting->text, "none") == 0)) ||
+           FAIL_AT(
+               error, setting->place,
+               "recompute is not valid; write true or false, or say it for single layers in their entries");
+}
+
 bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
                  bool *recompute, struct arena *arena, struct error *error)
 {
@@ -74,8 +86,8 @@ bool regime_read(const struct setting *root, struct key_target others, struct ma
         return false;
     fields.regime.microbatches = (int)fields.microbatches;
     fields.regime.zero = (enum zero)fields.zero;
-    *recompute = fields.recompute;
-    return mapping_set_regime(mapping, &fields.regime, arena, error);
+    return (!fields.recompute || read_recompute(fields.recompute, recompute, error)) &&
+           mapping_set_regime(mapping, &fields.regime, arena, error);
 }
 
 void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena)

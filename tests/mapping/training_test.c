@@ -64,7 +64,7 @@ TEST_LOOP(gpipe_equals_its_closed_form_for_unequal_stages, 10)
         four_stages(TRAINING "microbatches = 8; schedule = 'gpipe';", forward_ms, "0B").timeline.latency_s,
         3 * forward_s);
     ASSERT_NEAR(
-        four_stages(TRAINING "microbatches = 8; schedule = 'gpipe'; recompute = true;", forward_ms, "0B")
+        four_stages(TRAINING "microbatches = 8; schedule = 'gpipe'; recompute = 'full';", forward_ms, "0B")
             .timeline.latency_s,
         4 * forward_s);
 }
@@ -344,6 +344,7 @@ static const struct {
     {"microbatches = 9;" DATA_PARALLEL, "a batch of 8 cannot make 9 micro-batches"},
     {"microbatches = 3;" DATA_PARALLEL, "(in a micro-batch of 2)"},
     {"zero = 1;" DATA_PARALLEL, "add mode = \"training\""},
+    {TRAINING "recompute = 'some';" DATA_PARALLEL, "write true or false"},
     {TRAINING "zero = 4;" DATA_PARALLEL, "write 0, 1, 2 or 3"},
     {TRAINING "collective = 'rign';" DATA_PARALLEL, "did you mean \"ring\""},
     {TRAINING ONE_SET("a0", "{ name = 'l'; weights = 'stream'; }"), "cannot be trained"},
