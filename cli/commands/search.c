@@ -57,6 +57,7 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
         .report_progress = show_progress,
         .progress_context = &progress,
     };
+    finding->is_for_throughput = !options.trains && options.objective == OBJECTIVE_THROUGHPUT;
     const struct inputs *inputs = &call->inputs;
     const int offset_count = (int)argument_number(arguments, OPTION_OFFSETS, 0);
     bool found = read_constraints(call, &options, error) &&
@@ -68,7 +69,7 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
     const struct replay_options replay_options = {.detail = options.detail};
     if (!found || !mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error))
         return false;
-    return options.trains || options.objective != OBJECTIVE_THROUGHPUT || simulation->steady_per_s > 0 ||
+    return !finding->is_for_throughput || simulation->steady_per_s > 0 ||
            mapping_steady_rate(simulation->mapping, options.detail, &simulation->steady_per_s, error);
 }
 

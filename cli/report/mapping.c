@@ -1,5 +1,5 @@
 /* Both tables group the layers that the mapping lists, one by set and one by cut. Where a table is too long,
- * the groups with the most MACs are the ones shown. */
+ * the groups with the most work are the ones shown. */
 #include "cli/report/mapping.h"
 
 #include "cli/report/platform.h"
@@ -17,17 +17,36 @@ enum {
     LAYERS_WIDTH = 50,
 };
 
-static double macs_of(const struct workload *workload, int_list layers)
+/* A profile has no MACs, so its layers are weighed by their stated forward times. */
+static bool weighs_by_time(const struct workload *workload)
 {
-    int64_t macs = 0;
-    EACH (layer, layers)
-        macs += workload->layers.items[*layer].macs;
-    return (double)macs;
+    bool has_times = false;
+    EACH (layer, workload->layers)
+        has_times = has_times || layer->forward_s > 0;
+    return has_times && workload->macs == 0;
+}
+
+static double work_of(const struct workload *workload, int_list layers)
+{
+    double work = 0;
+    EACH (index, layers) {
+        const struct layer *layer = &workload->layers.items[*index];
+        work += workload->macs > 0 ? (double)layer->macs : layer->forward_s;
+    }
+    return work;
+}
+
+static const char *share_heading(const struct workload *workload)
+{
+    return weighs_by_time(workload) ? ">Time" : ">MACs";
 }
 
 static const char *share_text(const struct workload *workload, int_list layers, struct arena *arena)
 {
-    return text_percent(macs_of(workload, layers), (double)workload->macs, arena);
+    double whole = 0;
+    for (int layer = 0; layer < workload->layers.count; layer++)
+        whole += work_of(workload, (int_list){&layer, 1});
+    return text_percent(work_of(workload, layers), whole, arena);
 }
 
 /* In the workload's order where all fit in `line_limit`. */
@@ -37,7 +56,7 @@ static const struct tally_group *groups_in_order(const struct workload *workload
     int count = tally->groups.count;
     double *weights = NEW_ARRAY(arena, double, count);
     for (int i = 0; i < count; i++)
-        weights[i] = count <= line_limit ? 0 : macs_of(workload, tally->groups.items[i].members);
+        weights[i] = count <= line_limit ? 0 : work_of(workload, tally->groups.items[i].members);
     int_list order = heaviest_first(weights, count, arena);
     struct tally_group *groups = NEW_ARRAY(arena, struct tally_group, count);
     for (int i = 0; i < count; i++)
@@ -72,7 +91,7 @@ static void report_sets(const struct page *page, const struct mapping *mapping, 
     struct arena *arena = page->arena;
     const struct workload *workload = mapping->workload;
     const struct tally_group *groups = groups_in_order(workload, by_set, SET_LINES, arena);
-    struct grid grid = GRID(page, "Set", "Design", ">Layers", ">MACs", "First .. last");
+    struct grid grid = GRID(page, "Set", "Design", ">Layers", share_heading(workload), "First .. last");
     for (int i = 0; i < by_set->groups.count; i++) {
         int_list layers = groups[i].members;
         int_list accelerators = mapping->sets.items[mapping->layers[layers.items[0]].set];
@@ -88,7 +107,7 @@ static void report_cuts(const struct page *page, const struct workload *workload
 {
     struct arena *arena = page->arena;
     const struct tally_group *groups = groups_in_order(workload, by_cut, CUT_LINES, arena);
-    struct grid grid = GRID(page, "Cut", ">Layers", ">MACs", "Which");
+    struct grid grid = GRID(page, "Cut", ">Layers", share_heading(workload), "Which");
     for (int i = 0; i < by_cut->groups.count; i++) {
         const struct tally_group *group = &groups[i];
         name_list names = {0};

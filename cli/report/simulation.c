@@ -67,8 +67,17 @@ static void summary_add_bound(struct grid *summary, double latency_s, double bou
     GRID_ROW(summary, "Lower bound", time_text(bound_s).text, remark);
 }
 
-static void summary_add_estimate(struct grid *summary, const struct search_result *result)
+/* Four significant digits at least, and no exponent for what a machine can do. */
+static const char *rate_text(double per_s, struct arena *arena)
 {
+    if (per_s >= 999.95 && per_s < 1e15)
+        return arena_printf(arena, "%s/s", count_text(llround(per_s)).text);
+    return arena_printf(arena, "%.4g/s", per_s);
+}
+
+static void summary_add_estimate(struct grid *summary, const struct finding *finding)
+{
+    const struct search_result *result = &finding->result;
     struct arena *arena = summary->page->arena;
     const char *remark = arena_printf(arena, "%s, %s", text_counted(result->evaluations, "evaluation", arena),
                                       text_counted(result->simulations, "simulation", arena));
@@ -76,8 +85,12 @@ static void summary_add_estimate(struct grid *summary, const struct search_resul
         remark = arena_printf(arena, "%s; replay overturned %s of %s", remark,
                               count_text(result->overturned_pairs).text,
                               text_counted(result->compared_pairs, "pair", arena));
-    GRID_ROW(summary, "Estimate", isnan(result->estimate_s) ? "none" : time_text(result->estimate_s).text,
-             remark);
+    const char *estimate = "none";
+    if (!isnan(result->estimate_s))
+        estimate = finding->is_for_throughput
+                       ? rate_text((double)result->mapping->workload->batch / result->estimate_s, arena)
+                       : arena_printf(arena, "%s", time_text(result->estimate_s).text);
+    GRID_ROW(summary, "Estimate", estimate, remark);
 }
 
 static void summary_add_regime(struct grid *summary, const struct simulation *simulation)
@@ -87,7 +100,7 @@ static void summary_add_regime(struct grid *summary, const struct simulation *si
     const bool trains = regime->mode == MODE_TRAINING;
     if (trains || simulation->steady_per_s > 0)
         GRID_ROW(summary, "Throughput",
-                 arena_printf(arena, "%.4g/s", trains ? samples_per_s(simulation) : simulation->steady_per_s),
+                 rate_text(trains ? samples_per_s(simulation) : simulation->steady_per_s, arena),
                  trains ? "samples, in training" : "samples, once the pipeline is full");
     if (!trains && regime->microbatches == 1)
         return;
@@ -135,7 +148,7 @@ void report_simulation(const struct page *page, const struct simulation *simulat
         summary_add_baseline(&summary, latency_s, finding->result.baseline_s);
     summary_add_bound(&summary, latency_s, simulation->lower_bound_s);
     if (finding)
-        summary_add_estimate(&summary, &finding->result);
+        summary_add_estimate(&summary, finding);
     summary_add_regime(&summary, simulation);
     summary_add_contention(&summary, &outcome);
     summary_add_explanation(&summary, explanation);

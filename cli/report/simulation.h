@@ -9,6 +9,7 @@
 struct finding {
     struct search_result result;
     int64_t seed;
+    bool is_for_throughput; /* its estimate is then the steady time for a batch */
 };
 
 /* `finding` is NULL for a mapping that the user gave. */

@@ -99,3 +99,33 @@ TEST(a_search_with_no_answer_leaves_the_old_mapping)
     ck_assert_str_eq(test_file_text("best.cfg"), "the old mapping");
 }
 END_TEST
+
+static void write_timed_chain(void)
+{
+    program_write_samples();
+    test_file("timed.cfg", "inputs = ({ name = \"x\"; shape = [1, 1]; }); layers = (\n"
+                           "{ name = \"p\"; op = \"measured\"; forward = \"30us\"; output = 0; },\n"
+                           "{ name = \"q\"; op = \"measured\"; forward = \"10us\"; output = 0; },\n"
+                           "{ name = \"r\"; op = \"measured\"; forward = \"5us\"; output = 0; },\n"
+                           "{ name = \"s\"; op = \"measured\"; forward = \"5us\"; output = 0; });\n");
+}
+
+/* With p on one accelerator and the rest on the other, a sample leaves every 30 us. */
+TEST(a_search_for_throughput_gives_its_estimate_as_a_rate)
+{
+    write_timed_chain();
+    const char *text = program_text("search -p duo.cfg -w timed.cfg --objective throughput");
+    ASSERT_CONTAINS(text, "\nEstimate       33,333/s");
+    ASSERT_CONTAINS(text, "\nThroughput     33,333/s");
+}
+END_TEST
+
+/* 30 and 20 of 50 us. */
+TEST(measured_layers_are_weighed_by_their_times)
+{
+    write_timed_chain();
+    const char *text = program_text("search -p duo.cfg -w timed.cfg --objective throughput");
+    ASSERT_CONTAINS(text, "60.0%  p");
+    ASSERT_CONTAINS(text, "40.0%  q");
+}
+END_TEST
