@@ -274,9 +274,12 @@ static bool draft_until_one_fits(struct best *best, struct error *error)
     return true;
 }
 
-static bool keeps_pins(const struct search *search, const struct candidate *candidate)
+static bool start_keeps_pins(const struct search *search, const struct candidate *candidate)
 {
     const struct pins *pins = search->options->pins;
+    const struct mapping *start = search->options->start;
+    if (pins && pins->mapping->regime.algorithm && pins->mapping->regime.algorithm != start->regime.algorithm)
+        return false;
     for (int a = 0; pins && a < search->platform->accelerator_count; a++)
         if (pins->mapping->designs[a] != NONE && pins->mapping->designs[a] != candidate->designs[a])
             return false;
@@ -291,7 +294,7 @@ static bool polish_start(struct best *best, struct error *error)
     struct search *search = best->search;
     const struct candidate start =
         candidate_of_mapping(search->estimator, search->options->start, search->arena);
-    if (!keeps_pins(search, &start))
+    if (!start_keeps_pins(search, &start))
         return FAIL(error, ERROR_INPUT,
                     "the mapping of --start does not keep what --pin asks; make them agree");
     struct draft draft = draft_in_pool(best, best->all, &(struct pricing){start.designs});

@@ -83,14 +83,24 @@ static const struct method *find_method(const char *name, struct error *error)
     return NULL;
 }
 
+/* The one that the user's own files name; NULL for rings. */
+static const struct collective_algorithm *given_algorithm(const struct search_options *options)
+{
+    if (options->start)
+        return options->start->regime.algorithm;
+    return options->pins ? options->pins->mapping->regime.algorithm : NULL;
+}
+
 bool search_replay(struct search *search, const struct candidate *candidates, int count,
                    struct verdict *verdicts, struct error *error)
 {
     struct arena scratch = {0};
     struct entrant *entrants = NEW_ARRAY(&scratch, struct entrant, count);
-    for (int c = 0; c < count; c++)
-        entrants[c] = (struct entrant){candidate_mapping(search->estimator, &candidates[c], &scratch),
-                                       candidate_latency_s(search->estimator, &candidates[c])};
+    for (int c = 0; c < count; c++) {
+        struct mapping *mapping = candidate_mapping(search->estimator, &candidates[c], &scratch);
+        mapping->regime.algorithm = given_algorithm(search->options);
+        entrants[c] = (struct entrant){mapping, candidate_latency_s(search->estimator, &candidates[c])};
+    }
     const bool ran = judge_replay(search->judge, entrants, count, error);
     for (int c = 0; c < count; c++)
         verdicts[c] = entrants[c].verdict;
@@ -120,7 +130,8 @@ static bool may_overlap(const struct search_options *options)
            (!options->start || options->start->overlap);
 }
 
-/* With units of its own, so that it is the same beside every method. */
+/* With units of its own, so that it is the same beside every method. Its estimate is of the latency, and so
+ * is none of a steady time. */
 static struct entrant baseline_entrant(const struct search *search)
 {
     struct search plain = *search;
@@ -129,7 +140,9 @@ static struct entrant baseline_entrant(const struct search *search)
         estimator_create(plain.graph, search->platform, may_overlap(search->options), search->arena);
     const struct candidate baseline = baseline_candidate(&plain);
     const struct entrant entrant = {candidate_mapping(plain.estimator, &baseline, search->arena),
-                                    candidate_latency_s(plain.estimator, &baseline)};
+                                    search->options->objective == OBJECTIVE_LATENCY
+                                        ? candidate_latency_s(plain.estimator, &baseline)
+                                        : NAN};
     estimator_free(plain.estimator);
     return entrant;
 }

@@ -174,6 +174,26 @@ TEST(a_starting_point_is_improved)
     ck_assert_double_lt(result.latency_s, 1.01 * conv_s);
 }
 
+TEST(a_pinned_collective_is_kept)
+{
+    const struct search_result result =
+        pinned(FULL(4), "collective = 'tree';" ONE_SET("a[0-3]", "{ name = 'c1'; es = { Cin = 4; }; }"));
+    ck_assert_ptr_nonnull(result.mapping->regime.algorithm);
+    ck_assert_str_eq(collective_algorithm_name(result.mapping->regime.algorithm), "tree");
+}
+
+/* A ring of 8 pays 10 us in each of 14 steps, and the direct exchange in 2. One evaluation leaves no room to
+ * make up for that. */
+TEST(a_starting_point_keeps_the_collective_that_makes_it_fast)
+{
+    const struct mapping *start =
+        problem_mapping(FULL(8), NETWORK("[1, 1000000]", "{ name = 'sum'; op = 'linear'; out = 1; }"),
+                        "collective = 'direct';" ONE_SET("a[0-7]", "{ name = 'sum'; es = { Cin = 8; }; }"));
+    const struct search_result result =
+        search_of(start->workload, start->platform, (struct search_options){.budget = 1, .start = start});
+    ck_assert_double_le(result.latency_s, simulation_of(start).timeline.latency_s);
+}
+
 TEST(best_beats_mars_and_repeats_at_any_number_of_workers)
 {
     const struct workload *workload = shipped_workload("alexnet");
