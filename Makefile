@@ -68,15 +68,15 @@ sanitize: | have-test
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
 
 lint: | have-lint
-	clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
+	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
-	$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
+	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics $(INCLUDES) $(CLI_FLAGS) $(TEST_FLAGS)
 
 format: | have-lint
-	clang-format -i $(SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(HEADERS)
 
 clean:
 	rm -rf $(BUILD)
@@ -93,7 +93,8 @@ have-build have-test have-lint have-results have-browser: have-%: $(filter deps,
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
-	$(LINK)
+	@echo "link $@"
+	@$(LINK)
 
 $(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/%,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"

@@ -18,7 +18,7 @@ struct stage_cost {
     double latency_s;   /* that, with its share of the hand-overs */
     double period_s;    /* from one micro-batch to the next, when it is the slowest */
     double backward_s;  /* the part of its latency behind which later stages can reduce their gradients */
-    double overhang_s;  /* by how much its own reduction outlasts its last backward pass */
+    double overhang_s;  /* by how much its own reduction and update outlast its last backward pass */
     int most_in_flight; /* the micro-batches that its memory can hold; 0 if it cannot be used at all */
 };
 

@@ -32,9 +32,27 @@ static bool keep_baseline(struct search *search, struct error *error)
     return true;
 }
 
+/* A pipeline puts no branches side by side, so the mapping with the least latency can stream faster. */
+static bool search_best_throughput(struct search *search, struct error *error)
+{
+    struct search_options options = *search->options;
+    options.objective = OBJECTIVE_LATENCY;
+    struct search_result quickest;
+
+    if (!search_efftra(search, error))
+        return false;
+    if (judge_is_interrupted(search->judge))
+        return true;
+    if (!search_run(search->workload, search->platform, &options, &quickest, search->arena, error))
+        return error->kind == ERROR_NO_ANSWER;
+    search->judge->result->simulations += quickest.simulations;
+    judge_count(search->judge, 1);
+    return judge_replay(search->judge, &(struct entrant){quickest.mapping, NAN}, 1, error);
+}
+
 static const struct method methods[] = {
     {"best", "dynamic programming on the estimate, then local search on simulated latency", 4000, 500, 100,
-     .run = search_best, .run_throughput = search_efftra, .run_training = search_best_training,
+     .run = search_best, .run_throughput = search_best_throughput, .run_training = search_best_training,
      .may_return_baseline = true, .takes_pins = true, .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
 

@@ -32,9 +32,10 @@ struct reach {
 /* The network on `devices` devices of one design. */
 struct row {
     const struct choice **choices;
-    struct sums *sums;     /* by link, and one more */
-    double *working_bytes; /* by link */
-    struct reach reach;    /* of the devices that it was solved on */
+    struct sums *sums;        /* by link, and one more */
+    double *working_bytes;    /* by link */
+    struct reach reach;       /* of the devices that it was solved on */
+    double update_s_per_byte; /* of weights */
 };
 
 struct stage_model {
@@ -251,7 +252,10 @@ static const struct row *make_row(struct stage_model *model, int devices, int de
     struct row *row = NEW(search->arena, struct row);
     *row = (struct row){NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
                         NEW_ARRAY(search->arena, struct sums, link_count + 1),
-                        NEW_ARRAY(search->arena, double, link_count), reach};
+                        NEW_ARRAY(search->arena, double, link_count), reach,
+                        regime_update_s(&model->terms.regime, search->workload,
+                                        &search->platform->designs.items[design], PROBE_BYTES) /
+                            PROBE_BYTES};
     const struct pricing pricing = {designs, is_lean ? lean_price : 0,
                                     .sync_share = exposed_share / model->terms.regime.microbatches};
     solver_solve(model->solver, menus, &pricing, row->choices);
@@ -353,6 +357,18 @@ static double overhang_s(const struct row *row, struct stage_spec stage, double 
     return most_s;
 }
 
+static double update_s(const struct stage_model *model, const struct row *row, struct stage_spec stage)
+{
+    const struct regime *regime = &model->terms.regime;
+    const struct sums *first = &row->sums[stage.first];
+    const struct sums *end = &row->sums[stage.end];
+    const double shared_bytes =
+        regime->zero >= ZERO_OPTIMIZER ? end->repeated_bytes - first->repeated_bytes : 0;
+    return trains(model)
+               ? fmax(0, end->weight_bytes - first->weight_bytes - shared_bytes) * row->update_s_per_byte
+               : 0;
+}
+
 /* Under 1F1B a stage is only one micro-batch ahead of the next, so every two micro-batches wait for a
  * hand-over there and back. */
 static double period_s(const struct stage_model *model, double work_s, double forward_s, double handover_s)
@@ -387,7 +403,7 @@ static struct stage_cost cost_of(void *context, struct stage_spec stage)
         .latency_s = work_s + (trains(model) ? 2 : 1) * one_way_s,
         .period_s = period_s(model, work_s, forward_s, fmax(inward_s, outward_s)),
         .backward_s = work_s - forward_s + one_way_s,
-        .overhang_s = sync_s > 0 ? overhang_s(row, stage, slowdown) : 0,
+        .overhang_s = (sync_s > 0 ? overhang_s(row, stage, slowdown) : 0) + update_s(model, row, stage),
         .most_in_flight = most_in_flight(model, row, stage, variant.recomputes, reach.memory_bytes),
     };
 }

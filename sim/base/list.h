@@ -37,7 +37,8 @@ void *list_reserve(struct arena *arena, void *items, int count, int *capacity, s
      (void)((list)->items[(list)->count++] = __VA_ARGS__))
 
 /* Over anything with `items` and `count`; `item` points at each in turn. */
-#define EACH(item, list) \
-    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+#define EACH(item, list)                                 \
+    for (__typeof__(*(list).items) *item = (list).items; \
+         (list).count > 0 && item < (list).items + (list).count; item++)
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -166,3 +166,30 @@ TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
     ASSERT_NEAR(samples_per_s, 500.0);
     ASSERT_NEAR(result.latency_s, 8e-3 + 3 * 100e-6);
 }
+
+TEST_LOOP(the_best_throughput_is_no_less_than_that_of_the_least_latency, 4)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    const struct workload *workload = random_workload(&random);
+    const struct platform *platform = random_platform(&random);
+    double samples_per_s[2] = {0};
+    for (enum objective objective = OBJECTIVE_LATENCY; objective <= OBJECTIVE_THROUGHPUT; objective++) {
+        const struct search_options options = {.budget = 50, .objective = objective};
+        struct error error = {0};
+        ASSERT_OK(mapping_steady_rate(search_of(workload, platform, options).mapping, DETAIL_AUTO,
+                                      &samples_per_s[objective], &error),
+                  error);
+    }
+    ck_assert_double_ge(samples_per_s[OBJECTIVE_THROUGHPUT], samples_per_s[OBJECTIVE_LATENCY]);
+}
+
+TEST(the_estimate_of_a_step_counts_the_update)
+{
+    /* One device and no traffic: the estimate has nothing to miss. The update alone takes over 80 ms. */
+    const struct search_result result = train(
+        "designs = ({ name = 'd'; model = 'roofline'; peak = '1TFLOP/s'; memory_bandwidth = '1GB/s'; });"
+        "accelerators = ({ name = 'a'; design = 'd'; memory = '1GB'; });",
+        LAYERS("20MB"), "efftra");
+    ck_assert_double_gt(result.latency_s, 8 * 12e-3 + 80e-3);
+    ck_assert_double_eq_tol(result.estimate_s, result.latency_s, 1e-6);
+}
