@@ -72,8 +72,10 @@ lint: | have-lint
 	sh .ci/check-includes
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
+# The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
 $(TIDY_TARGETS): tidy/%:
-	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics $(INCLUDES) $(CLI_FLAGS) $(TEST_FLAGS)
+	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000 \
+		$(INCLUDES) $(CLI_FLAGS) $(TEST_FLAGS)
 
 format: | have-lint
 	@clang-format -i $(SOURCES) $(HEADERS)

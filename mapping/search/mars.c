@@ -2,6 +2,7 @@
  * their runs of layers. Genes are real numbers, read as priorities. Each generation's leaders are replayed,
  * and their simulated latency is their fitness; the rest are ranked by the estimate, scaled by what replays
  * have shown of its bias. */
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,7 @@ static void decode_runs(const struct mars *mars, struct individual *individual)
     struct search *search = mars->search;
     struct arena scratch = {0};
     bool *taken = NEW_ARRAY(&scratch, bool, search->platform->accelerator_count);
+    assert(mars->clusters.count > 0);
     individual->runs.count = 0;
     int first = 0;
     for (int c = next_cluster(mars, individual, taken, 0); c != NONE;

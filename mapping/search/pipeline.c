@@ -163,7 +163,7 @@ static entrant_list pick_leaders(const struct search *search, entrant_list entra
     for (int e = 0; e < entrants.count; e++)
         scores_s[e] = entrants.items[e].estimate_s;
     entrant_list leaders = {0};
-    while (leaders.count < min_int64(entrants.count, min_int64(LEADERS, search->judge->budget))) {
+    while (leaders.count < entrants.count && leaders.count < min_int64(LEADERS, search->judge->budget)) {
         int next = 0;
         for (int e = 0; e < entrants.count; e++)
             next = scores_s[e] < scores_s[next] ? e : next;

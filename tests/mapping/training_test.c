@@ -212,7 +212,7 @@ TEST(tensor_parallelism_has_one_all_reduce_a_block_in_each_pass)
     const char *mapping = TRAINING ONE_SET(
         "a[0-3]", "{ name = '*.up'; es = { Cout = 4; }; }, { name = '*.down'; es = { Cin = 4; }; }");
     ck_assert_int_eq(problem_simulate(INSTANT(4), BLOCKS(3), mapping).timeline.traffic_bytes,
-                     2 * 3 * (6 * 36 * 12 * 2));
+                     INT64_C(2) * 3 * 6 * 36 * 12 * 2);
 }
 
 TEST(the_update_streams_weights_and_state_through_memory)
