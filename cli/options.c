@@ -51,6 +51,14 @@ static choice_list objective_choices(struct arena *arena)
     return choices;
 }
 
+static choice_list attention_choices(struct arena *arena)
+{
+    choice_list choices = {0};
+    PUSH(arena, &choices, (struct choice){"fused", "one layer, whose scores never reach memory"});
+    PUSH(arena, &choices, (struct choice){"plain", "two products with a softmax between"});
+    return choices;
+}
+
 const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_PLATFORM] = {"platform", 'p', VALUE_INPUT, "PLATFORM",
                          "the machine: a file, or a shipped name such as f1"},
@@ -75,6 +83,21 @@ const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_PROFILE_BATCH] = {"profile-batch", 0, VALUE_NUMBER, "N",
                               "the batch at which a profile was measured", .needs = OPTION_WORKLOAD,
                               .least = 1, .most = INT64_MAX},
+    [OPTION_DIM] = {"dim", 0, VALUE_TEXT, "NAME=SIZE", "bind a symbolic size of an ONNX model",
+                    .needs = OPTION_WORKLOAD},
+    [OPTION_SEQUENCE] = {"seq", 0, VALUE_NUMBER, "N", "a transformer's tokens in a sample",
+                         .needs = OPTION_WORKLOAD, .least = 1, .most = INT64_MAX},
+    [OPTION_DECODE] = {"decode", 0, VALUE_NONE, NULL,
+                       "one new token after --seq cached ones, in place of prefill",
+                       .needs = OPTION_WORKLOAD},
+    [OPTION_ATTENTION] = {"attention", 0, VALUE_CHOICE, "KIND", "how a transformer computes attention",
+                          .needs = OPTION_WORKLOAD, .choices = attention_choices},
+    [OPTION_GPU] = {"gpu", 0, VALUE_TEXT, "MODEL", "the GPU, such as a100, of a topology that names none",
+                    .needs = OPTION_PLATFORM},
+    [OPTION_ASTRA_SYSTEM] = {"astra-system", 0, VALUE_INPUT, "FILE",
+                             "time a Chakra trace by ASTRA-sim's system file"},
+    [OPTION_CONVERTED] = {"output", 'o', VALUE_OUTPUT, "FILE",
+                          "save the workload or the platform in marsim's own format"},
     [OPTION_DTYPE] = {"dtype", 0, VALUE_TEXT, "TYPE",
                       "the data type, such as fp16, in place of the workload's own",
                       .needs = OPTION_WORKLOAD},

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/base/list.h"
+#include "sim/base/names.h"
 #include "sim/base/setting.h"
 #include "sim/base/table.h"
 #include "sim/workload/region.h"
@@ -119,12 +120,19 @@ struct workload {
     int64_t parameters;  /* elements of all weights */
 };
 
+enum attention { ATTENTION_USUAL, ATTENTION_FUSED, ATTENTION_PLAIN };
+
 /* What the command line may change as a workload is read. Zero leaves the file's own. */
 struct workload_options {
     int64_t batch;
     const char *dtype;
     const char *until; /* a layer: it becomes the one output, and layers that it does not need are dropped */
     int64_t profile_batch; /* at which a profile was measured */
+    name_list sizes;       /* each "NAME=SIZE", for a model's symbolic sizes */
+    /* For a transformer that is built from its configuration. */
+    int64_t sequence; /* tokens in a sample */
+    bool decodes;     /* one new token, after `sequence` that are cached */
+    enum attention attention;
 };
 
 /* The file may have any format of readers/readers.h. `options` may be NULL. `root` must outlive the workload.

@@ -12,7 +12,9 @@ static struct setting *translate_own(struct translation *translation)
 
 static const struct format own_format = {.translate = translate_own, .is_text = true};
 
-static const struct format *const formats[] = {&pipedream_format};
+static const struct format *const formats[] = {
+    &pipedream_format,
+};
 
 static const struct format *recognise(struct file_text start, struct arena *scratch)
 {
@@ -20,6 +22,26 @@ static const struct format *recognise(struct file_text start, struct arena *scra
         if (formats[i]->recognise(start, scratch))
             return formats[i];
     return &own_format;
+}
+
+static bool takes_options(const struct format *format, const struct translation *translation)
+{
+    const struct workload_options *options = &translation->options;
+    const char *path = translation->path;
+    if (options->profile_batch > 0 && !format->is_profile)
+        return FAIL(translation->error, ERROR_INPUT,
+                    "--profile-batch: %s is not a profile and states its own batch; use --batch to change it",
+                    path);
+    if (options->sizes.count > 0 && !format->has_symbols)
+        return FAIL(translation->error, ERROR_INPUT,
+                    "--dim: %s is no ONNX model and has no symbolic sizes; leave it out", path);
+    if ((options->sequence > 0 || options->decodes || options->attention != ATTENTION_USUAL) &&
+        !format->is_transformer)
+        return FAIL(translation->error, ERROR_INPUT,
+                    "--seq, --decode and --attention are for a transformer's configuration, and %s is none; "
+                    "leave them out",
+                    path);
+    return true;
 }
 
 static struct setting *read_and_translate(struct translation *translation, struct arena *scratch)
@@ -33,12 +55,7 @@ static struct setting *read_and_translate(struct translation *translation, struc
     if (is_regular && format->is_text &&
         !file_read_text(path, &translation->text, scratch, translation->error))
         return NULL;
-    if (translation->options.profile_batch == 0 || format->is_profile)
-        return format->translate(translation);
-    error_set(translation->error, ERROR_INPUT,
-              "--profile-batch: %s is not a profile and states its own batch; use --batch to change it",
-              path);
-    return NULL;
+    return takes_options(format, translation) ? format->translate(translation) : NULL;
 }
 
 struct setting *translate_workload(struct translation *translation)

@@ -19,8 +19,10 @@ struct format {
      * be read only once and only as text, it is the decoded text. */
     bool (*recognise)(struct file_text start, struct arena *scratch);
     struct setting *(*translate)(struct translation *translation);
-    bool is_text;    /* if not, `translate` opens the path itself */
-    bool is_profile; /* whether `profile_batch` means anything to it */
+    bool is_text;        /* if not, `translate` opens the path itself */
+    bool is_profile;     /* whether `profile_batch` means anything to it */
+    bool has_symbols;    /* likewise `sizes` */
+    bool is_transformer; /* likewise `sequence`, `decodes` and `attention` */
 };
 
 extern const struct format pipedream_format;
