@@ -107,6 +107,8 @@ void report_platform(const struct page *page, const struct platform *platform)
               platform->host == NONE
                   ? "no host"
                   : arena_printf(arena, "host \"%s\"", platform->nodes.items[platform->host].name));
+    if (platform->memories.count > 0)
+        page_line(page, "Memories: %s", nodes_text(platform, platform->memories, 2 * NAMES_WIDTH, arena));
     int_list switches = switches_of(platform, arena);
     if (switches.count > 0)
         page_line(page, "Switches: %s", nodes_text(platform, switches, 2 * NAMES_WIDTH, arena));

@@ -44,6 +44,7 @@ const char *pattern_prefix(const char *pattern, struct arena *arena);
 /* The readers of a file's sections, in the order that they run. Each is given one entry. */
 bool accelerators_read(struct builder *builder, const struct setting *entry);
 bool switches_read(struct builder *builder, const struct setting *entry);
+bool memories_read(struct builder *builder, const struct setting *entry);
 bool host_read(struct builder *builder, const struct setting *entry);
 bool fabric_read(struct builder *builder, const struct setting *entry);
 bool links_read(struct builder *builder, const struct setting *entry);

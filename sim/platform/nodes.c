@@ -1,5 +1,5 @@
-/* Reads accelerators, switches and the host. An entry's name is a node, a range of nodes or, with `count`,
- * a prefix to number from. */
+/* Reads accelerators, switches, memories and the host. An entry's name is a node, a range of nodes or, with
+ * `count`, a prefix to number from. */
 #include <math.h>
 #include <string.h>
 
@@ -119,7 +119,7 @@ bool accelerators_read(struct builder *builder, const struct setting *entry)
     return true;
 }
 
-/* A switch or the host: a group, or just its name. */
+/* A switch, a memory or the host: a group, or just its name. */
 static bool read_plain_nodes(struct builder *builder, const struct setting *entry, enum node_kind kind)
 {
     if (entry->type == SETTING_TEXT) {
@@ -132,7 +132,9 @@ static bool read_plain_nodes(struct builder *builder, const struct setting *entr
         return FAIL_AT(
             builder->error, entry->place,
             "%s must be a name or a group; write \"NAME\" or { name = \"NAME\"; forwards = false; }",
-            kind == NODE_HOST ? "host" : "each of the switches");
+            kind == NODE_HOST     ? "host"
+            : kind == NODE_MEMORY ? "each of the memories"
+                                  : "each of the switches");
     struct node_entry fields = {.node = {.kind = kind, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {{node_keys, &fields}, {count_keys, &fields}, {switch_keys, &fields}};
     return keys_read_several(entry, targets, kind == NODE_HOST ? 1 : LENGTH(targets), builder->arena,
@@ -143,6 +145,17 @@ static bool read_plain_nodes(struct builder *builder, const struct setting *entr
 bool switches_read(struct builder *builder, const struct setting *entry)
 {
     return read_plain_nodes(builder, entry, NODE_SWITCH);
+}
+
+bool memories_read(struct builder *builder, const struct setting *entry)
+{
+    struct platform *platform = builder->platform;
+    const int first = platform->nodes.count;
+    if (!read_plain_nodes(builder, entry, NODE_MEMORY))
+        return false;
+    for (int node = first; node < platform->nodes.count; node++)
+        PUSH(builder->arena, &platform->memories, node);
+    return true;
 }
 
 bool host_read(struct builder *builder, const struct setting *entry)

@@ -15,7 +15,7 @@ enum { MAX_PLATFORM_DESIGNS = 4096 };
 
 struct sections {
     const char *name;
-    const struct setting *designs, *accelerators, *switches, *host, *fabrics, *links, *routes;
+    const struct setting *designs, *accelerators, *switches, *memories, *host, *fabrics, *links, *routes;
 };
 
 static const struct key platform_keys[] = {
@@ -23,6 +23,7 @@ static const struct key platform_keys[] = {
     {"designs", KEY_GROUPS, offsetof(struct sections, designs), .required = true},
     {"accelerators", KEY_GROUPS, offsetof(struct sections, accelerators), .required = true},
     {"switches", KEY_ANY, offsetof(struct sections, switches)},
+    {"memories", KEY_ANY, offsetof(struct sections, memories)},
     {"host", KEY_ANY, offsetof(struct sections, host)},
     {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
@@ -74,6 +75,7 @@ static bool build(struct builder *builder, const struct sections *sections)
         !read_section(builder, sections->designs, add_design) ||
         !read_section(builder, sections->accelerators, accelerators_read) ||
         !read_section(builder, sections->switches, switches_read) ||
+        !read_section(builder, sections->memories, memories_read) ||
         !read_section(builder, sections->host, host_read) ||
         !read_section(builder, sections->fabrics, fabric_read) ||
         !read_section(builder, sections->links, links_read))
@@ -104,6 +106,20 @@ struct platform *platform_read(const char *path, name_list overrides, struct are
 {
     const struct setting *root = setting_read_file(path, arena, error);
     return root ? platform_from_settings(root, overrides, arena, error) : NULL;
+}
+
+int platform_store(const struct platform *platform, int accelerator)
+{
+    int store = platform->host;
+    int fewest_hops = INT32_MAX;
+    EACH (memory, platform->memories) {
+        const int hops = platform_route(platform, *memory, accelerator)->hop_count;
+        if (hops < fewest_hops) {
+            store = *memory;
+            fewest_hops = hops;
+        }
+    }
+    return store;
 }
 
 int platform_find_node(const struct platform *platform, const char *name)

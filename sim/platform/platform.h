@@ -1,4 +1,4 @@
-/* A machine: accelerators, switches and at most one host, joined by links. */
+/* A machine: accelerators, switches, memories and at most one host, joined by links. */
 #pragma once
 
 #include "sim/base/names.h"
@@ -6,7 +6,7 @@
 #include "sim/base/table.h"
 #include "sim/platform/design.h"
 
-enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST };
+enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST, NODE_MEMORY };
 
 struct node {
     const char *name;
@@ -38,7 +38,8 @@ struct platform {
     LIST(struct design) designs;
     LIST(struct node) nodes; /* the accelerators come first, so an accelerator's index is its node's */
     int accelerator_count;
-    int host; /* a node, or NONE */
+    int host;          /* a node, or NONE */
+    int_list memories; /* nodes */
     LIST(struct link) links;
     struct table node_names;
     struct router *router; /* remembers routes; what it answers never depends on what was asked before */
@@ -54,6 +55,10 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
 /* An index, or NONE. */
 int platform_find_node(const struct platform *platform, const char *name);
 int platform_find_design(const struct platform *platform, const char *name);
+
+/* The node from which the accelerator streams and to which it spills: of the memories the one with the fewest
+ * hops, then the first; without memories the host; or NONE. */
+int platform_store(const struct platform *platform, int accelerator);
 
 /* Ends an error about an unknown node with the nearest name. */
 void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);

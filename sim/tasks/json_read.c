@@ -70,10 +70,13 @@ static bool read_node(struct reader *reader, const json_t *value, const char *ke
         platform_suggest_node(platform, name, reader->error);
         return false;
     }
-    if (*node < platform->accelerator_count || (host_too && *node == platform->host))
+    if (*node < platform->accelerator_count || (host_too && platform->nodes.items[*node].kind != NODE_SWITCH))
         return true;
     return FAIL(reader->error, ERROR_INPUT, "\"%s\" in \"%s\" is %s; name an accelerator%s", name, key,
-                *node == platform->host ? "the host" : "a switch", host_too ? " or the host" : "");
+                *node == platform->host                            ? "the host"
+                : platform->nodes.items[*node].kind == NODE_MEMORY ? "a memory"
+                                                                   : "a switch",
+                host_too ? " or the host" : "");
 }
 
 static bool read_accelerators(struct reader *reader, const json_t *item, const char *key, int_list *members)
