@@ -1,4 +1,4 @@
-/* The table of fabrics. An entry's members are cut into consecutive runs, and its kind builds on each. */
+/* The table of fabrics. An entry's members are cut into runs, and its kind builds on each. */
 #include "sim/platform/fabric.h"
 
 #include <string.h>
@@ -15,12 +15,14 @@ struct fabric_entry {
     const char *kind;
     name_list over;
     int64_t group; /* 0 where not given */
+    int64_t stride;
 };
 
 static const struct key fabric_keys[] = {
     {"kind", KEY_TEXT, offsetof(struct fabric_entry, kind), .required = true},
     {"over", KEY_NAMES, offsetof(struct fabric_entry, over), .required = true},
     {"group", KEY_COUNT, offsetof(struct fabric_entry, group)},
+    {"stride", KEY_COUNT, offsetof(struct fabric_entry, stride), .fallback = "1"},
     {0},
 };
 
@@ -40,16 +42,24 @@ static const struct fabric_kind *read_kind(struct builder *builder, const struct
     return NULL;
 }
 
+/* A block of group x stride members holds `stride` runs, which are interleaved. */
 static bool build_runs(struct builder *builder, const struct fabric_kind *kind, struct fabric fabric,
-                       int_list members, int64_t group)
+                       int_list members, const struct fabric_entry *fields)
 {
-    fabric.repeated = group > 0;
-    for (int first = 0; first < members.count; first += fabric.member_count) {
-        int left = members.count - first;
-        fabric.members = &members.items[first];
-        fabric.member_count = fabric.repeated ? (int)min_int64(group, left) : left;
-        if (!kind->build(builder, &fabric))
-            return false;
+    int64_t stride = min_int64(fields->stride, members.count);
+    int64_t block = stride * (fields->group > 0 ? min_int64(fields->group, members.count) : members.count);
+    int *run = NEW_ARRAY(builder->arena, int, members.count);
+    fabric.members = run;
+    fabric.repeated = fields->group > 0 || fields->stride > 1;
+    for (int64_t start = 0; start < members.count; start += block) {
+        int64_t end = min_int64(start + block, members.count);
+        for (int64_t first = start; first < min_int64(start + stride, end); first++) {
+            fabric.member_count = 0;
+            for (int64_t i = first; i < end; i += stride)
+                run[fabric.member_count++] = members.items[i];
+            if (!kind->build(builder, &fabric))
+                return false;
+        }
     }
     return true;
 }
@@ -73,5 +83,5 @@ bool fabric_read(struct builder *builder, const struct setting *entry)
         return FAIL_AT(builder->error, place, "over names no node; list the fabric's members");
     int_list members = {0};
     return builder_find_nodes(builder, fields.over, place, &members) &&
-           build_runs(builder, kind, fabric, members, fields.group);
+           build_runs(builder, kind, fabric, members, &fields);
 }

@@ -8,7 +8,7 @@
 struct fabric {
     const int *members; /* distinct nodes, one or more */
     int member_count;
-    bool repeated; /* the entry has a `group`, so this may be one run of several */
+    bool repeated; /* the entry has a `group` or a `stride`, so this may be one run of several */
     struct link_style style;
     const void *parameters; /* the kind's own struct */
 };

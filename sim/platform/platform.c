@@ -9,6 +9,7 @@
 #include "sim/platform/builder.h"
 #include "sim/platform/model.h"
 #include "sim/platform/override.h"
+#include "sim/platform/readers/readers.h"
 #include "sim/platform/router.h"
 
 enum { MAX_PLATFORM_DESIGNS = 4096 };
@@ -104,7 +105,7 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
 struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
                                struct error *error)
 {
-    const struct setting *root = setting_read_file(path, arena, error);
+    const struct setting *root = platform_translate(path, NULL, arena, error);
     return root ? platform_from_settings(root, overrides, arena, error) : NULL;
 }
 

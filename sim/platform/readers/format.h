@@ -1,0 +1,28 @@
+/* Private to the readers: what a format provides, and the pieces from which it builds its tree. */
+#pragma once
+
+#include "sim/base/file.h"
+#include "sim/platform/readers/chip.h"
+
+struct platform_source {
+    const char *path;
+    const char *text;        /* the whole file, decoded */
+    const struct chip *chip; /* that of --gpu, or NULL */
+    struct arena *arena;
+    struct error *error;
+};
+
+struct platform_format {
+    bool (*recognise)(const char *text, struct arena *scratch);
+    struct setting *(*translate)(const struct platform_source *source);
+    bool takes_gpu;
+};
+
+extern const struct platform_format astra_format;
+
+/* A root that holds the chip's design and `count` accelerators of it, numbered from `prefix`. */
+struct setting *machine_start(const struct platform_source *source, const struct chip *chip,
+                              const char *prefix, int64_t count);
+
+/* A new group at the end of the root's list `section`, which is made if it is absent. */
+struct setting *machine_add_entry(struct setting *root, const char *section, struct arena *arena);
