@@ -11,6 +11,19 @@ struct option_use {
     enum option_id replaced_by; /* with that option, this one is neither needed nor taken */
 };
 
+/* The uses that go together, for a command's list. */
+#define PLATFORM_OPTIONS           \
+    {OPTION_SET, .repeats = true}, \
+    {                              \
+        OPTION_GPU                 \
+    }
+#define WORKLOAD_OPTIONS                                                                                    \
+    {OPTION_BATCH}, {OPTION_DTYPE}, {OPTION_UNTIL}, {OPTION_SEQUENCE}, {OPTION_DECODE}, {OPTION_ATTENTION}, \
+        {OPTION_DIM, .repeats = true},                                                                      \
+    {                                                                                                       \
+        OPTION_PROFILE_BATCH                                                                                \
+    }
+
 /* What a command takes. */
 struct syntax {
     const char *name;

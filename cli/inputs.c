@@ -68,11 +68,17 @@ static bool read_workload(struct reader *reader)
     const char *path = find_file(reader, OPTION_WORKLOAD);
     if (!path)
         return false;
-    const struct workload_options options = {.batch = argument_number(reader->arguments, OPTION_BATCH, 0),
-                                             .dtype = argument_text(reader->arguments, OPTION_DTYPE),
-                                             .until = argument_text(reader->arguments, OPTION_UNTIL),
-                                             .profile_batch =
-                                                 argument_number(reader->arguments, OPTION_PROFILE_BATCH, 0)};
+    const struct arguments *arguments = reader->arguments;
+    const struct workload_options options = {
+        .batch = argument_number(arguments, OPTION_BATCH, 0),
+        .dtype = argument_text(arguments, OPTION_DTYPE),
+        .until = argument_text(arguments, OPTION_UNTIL),
+        .profile_batch = argument_number(arguments, OPTION_PROFILE_BATCH, 0),
+        .sizes = arguments->values[OPTION_DIM],
+        .sequence = argument_number(arguments, OPTION_SEQUENCE, 0),
+        .decodes = argument_given(arguments, OPTION_DECODE),
+        .attention = (enum attention)(argument_number(arguments, OPTION_ATTENTION, NONE) + ATTENTION_FUSED),
+    };
     reader->inputs->workload = workload_read(path, &options, reader->arena, reader->error);
     return reader->inputs->workload != NULL;
 }

@@ -33,8 +33,9 @@ void describe_cut(description *words, const struct cut *cut, struct arena *arena
 void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena)
 {
     const int small[] = {
-        sharding->cut_count,      sharding->shared_dimension + 1, sharding->scatter_dimension + 1,
-        (int)sharding->reduction, (int)sharding->gathering,       (int)sharding->weights,
+        sharding->cut_count,        sharding->shared_dimension + 1, sharding->scatter_dimension + 1,
+        (int)sharding->reduction,   (int)sharding->gathering,       (int)sharding->weights,
+        (int)sharding->activations,
     };
     int64_t packed = sharding->replicas;
     for (int i = 0; i < LENGTH(small); i++)

@@ -132,5 +132,7 @@ const char *sharding_text(const struct layer *layer, const struct sharding *shar
         PUSH(arena, &words, "ring-gather");
     if (sharding->weights == WEIGHTS_STREAMED)
         PUSH(arena, &words, "streamed");
+    if (sharding->activations == ACTIVATIONS_SPILLED)
+        PUSH(arena, &words, "spilled");
     return names_join(words, " ", arena);
 }

@@ -15,6 +15,8 @@ enum reduction { REDUCTION_ALL_REDUCE, REDUCTION_SCATTER };
 enum gathering { GATHERING_DIRECT, GATHERING_RING };
 enum residence { WEIGHTS_RESIDENT, WEIGHTS_STREAMED };
 
+enum keeping { ACTIVATIONS_RESIDENT, ACTIVATIONS_SPILLED };
+
 /* How one layer is spread over the accelerators of its set. */
 struct sharding {
     struct cut cuts[MAX_DIMENSIONS]; /* exclusive shards; the last cut changes fastest */
@@ -25,6 +27,7 @@ struct sharding {
     int scatter_dimension; /* NONE: the output's channels */
     enum gathering gathering;
     enum residence weights;
+    enum keeping activations; /* that it and its followers read from other layers */
 };
 
 struct assignment {

@@ -29,7 +29,7 @@ struct ledger {
 static void add_stay(struct ledger *ledger, int node, enum content content, int64_t bytes, int first,
                      int last)
 {
-    if (bytes == 0 || first > last || node == ledger->plan->mapping->platform->host)
+    if (bytes == 0 || first > last || node >= ledger->plan->mapping->platform->accelerator_count)
         return;
     PUSH(ledger->arena, &ledger->changes[first], (struct change){node, content, bytes});
     PUSH(ledger->arena, &ledger->changes[last + 1], (struct change){node, content, -bytes});
@@ -117,11 +117,13 @@ static void charge_shard(struct ledger *ledger, int layer, int s)
     if (spread->shared_input != NONE)
         add_stay(ledger, accelerator, CONTENT_BUFFERS, shard_ring_buffer_bytes(spread, shard, ledger->arena),
                  layer, layer);
-    for (int input = 0; input < spread->layer->inputs.count; input++)
+    for (int input = 0; input < spread->layer->inputs.count; input++) {
+        const int producer = ledger->workload->tensors.items[shard->needs[input].tensor].producer;
         if (shard_demand(placement, s, input) == NONE)
             add_stay(ledger, accelerator, CONTENT_BUFFERS,
-                     access_bytes(ledger->workload, shard->needs[input]), placement->gates[s].layer + 1,
-                     layer);
+                     access_bytes(ledger->workload, shard->needs[input]),
+                     (int)max_int64(placement->gates[s].layer, producer) + 1, layer);
+    }
 }
 
 static void open_ledger(struct ledger *ledger)
@@ -230,6 +232,7 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
                  "accelerators, or %s",
                  size_text(use->activation_bytes).text, size_text(use->buffer_bytes).text,
                  count_text(node->memory_bytes).text,
-                 trains ? "use more microbatches, recompute or zero" : "stream their weights");
+                 trains ? "use more microbatches, recompute or zero"
+                        : "stream their weights and spill their activations");
     return false;
 }

@@ -33,20 +33,37 @@ static int add_demand(struct plan *plan, int node, struct access access, int lay
     return flow->demands.count - 1;
 }
 
+static bool is_spilled(const struct plan *plan, int layer, const struct tensor *tensor)
+{
+    const int *leaders = plan->staging->layer_leaders;
+    return leaders[layer] != NONE &&
+           plan->mapping->layers[leaders[layer]].sharding.activations == ACTIVATIONS_SPILLED &&
+           tensor->producer != NONE && leaders[tensor->producer] != leaders[layer];
+}
+
 static void add_demands(struct plan *plan, int layer, struct arena *arena)
 {
     struct placement *placement = &plan->placements[layer];
     const struct spread *spread = &placement->spread;
     const int input_count = spread->layer->inputs.count;
     placement->demands = NEW_ARRAY(arena, int, (int64_t)spread->shards.count *input_count);
+    placement->spills = NEW_ARRAY(arena, int, (int64_t)spread->shards.count *input_count);
     for (int s = 0; s < spread->shards.count; s++) {
+        const int accelerator = shard_accelerator(placement, s);
         for (int input = 0; input < input_count; input++) {
             const struct access need = spread->shards.items[s].needs[input];
-            const bool streamed = spread->sharding.weights == WEIGHTS_STREAMED &&
-                                  spread->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT;
+            const struct tensor *tensor = &spread->workload->tensors.items[need.tensor];
+            const bool spilled = is_spilled(plan, layer, tensor);
+            const bool loaded =
+                spilled || (spread->sharding.weights == WEIGHTS_STREAMED && tensor->kind == TENSOR_WEIGHT);
             placement->demands[s * input_count + input] =
-                streamed ? NONE
-                         : add_demand(plan, shard_accelerator(placement, s), need, layer, input, arena);
+                loaded ? NONE : add_demand(plan, accelerator, need, layer, input, arena);
+            placement->spills[s * input_count + input] =
+                spilled ? add_demand(plan, platform_store(plan->mapping->platform, accelerator), need, NONE,
+                                     NONE, arena)
+                        : NONE;
+            if (loaded && !placement->gates)
+                placement->gates = NEW_ARRAY(arena, struct shard_id, spread->shards.count);
         }
     }
 }
@@ -70,7 +87,7 @@ struct history {
     struct shard_id recent[2];
 };
 
-/* Streamed weights have two buffers with overlap, so they load during the layer before; without, one. */
+/* What is loaded has two buffers with overlap, so it loads during the layer before; without, one. */
 static void gate_streams(struct plan *plan, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
@@ -79,8 +96,7 @@ static void gate_streams(struct plan *plan, struct arena *arena)
         histories[a] = (struct history){{{NONE, NONE}, {NONE, NONE}}};
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
         struct placement *placement = &plan->placements[layer];
-        if (placement->spread.sharding.weights == WEIGHTS_STREAMED)
-            placement->gates = NEW_ARRAY(arena, struct shard_id, placement->spread.shards.count);
+
         for (int s = 0; s < placement->spread.shards.count; s++) {
             struct history *history = &histories[shard_accelerator(placement, s)];
             if (placement->gates)

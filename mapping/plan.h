@@ -10,7 +10,7 @@
 struct demand {
     int node;
     struct region region;
-    int layer; /* that reads it; NONE for the host's need of an output */
+    int layer; /* that reads it; NONE for the host's need of an output, or a store's of what is spilled */
     int input;
     int own_shard; /* the producer's shard on this node, if it holds some of the region; or NONE */
     int_list moves;
@@ -52,9 +52,11 @@ struct shard_id {
 struct placement {
     struct spread spread;    /* with no shards for a transparent view */
     const int *accelerators; /* by member */
-    int *demands;            /* by shard, then input: in that tensor's flow; NONE for streamed weights */
-    struct shard_id
-        *gates; /* by shard, if weights are streamed: whose end frees their buffer; or layer NONE */
+    /* These two are by shard and then input, in that tensor's flow. What a shard loads from its store has no
+     * demand of its own: streamed weights are there already, and a spilled activation is demanded there. */
+    int *demands, *spills;
+    /* By shard, if it loads anything: whose end frees the buffer; or layer NONE. */
+    struct shard_id *gates;
 };
 
 /* Of one micro-batch. */

@@ -16,6 +16,7 @@
 const char *const reduction_words[] = {"all-reduce", "reduce-scatter", NULL};
 const char *const gathering_words[] = {"direct", "ring", NULL};
 const char *const residence_words[] = {"resident", "stream", NULL};
+const char *const keeping_words[] = {"resident", "spill", NULL};
 
 struct mapping_fields {
     const struct setting *sets;
@@ -47,6 +48,7 @@ struct entry_fields {
     enum reduction reduction;
     enum gathering gathering;
     enum residence weights;
+    enum keeping activations;
     bool recompute, checkpoint;
 };
 
@@ -59,6 +61,7 @@ static const struct key entry_keys[] = {
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_words},
     {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = residence_words},
+    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations), .choices = keeping_words},
     {"recompute", KEY_BOOL, offsetof(struct entry_fields, recompute)},
     {"checkpoint", KEY_BOOL, offsetof(struct entry_fields, checkpoint)},
     {0},
@@ -166,6 +169,7 @@ static bool read_sharding(struct reader *reader, const struct entry *entry, cons
     sharding->reduction = fields->reduction;
     sharding->gathering = fields->gathering;
     sharding->weights = fields->weights;
+    sharding->activations = fields->activations;
     return read_cuts(reader, entry, layer, sharding) &&
            (!fields->ss || find_dimension(layer, fields->ss, setting_place(entry->setting, "ss"),
                                           &sharding->shared_dimension, reader->error)) &&
@@ -254,10 +258,16 @@ static bool read_entry(struct reader *reader, const struct setting *setting, int
             "streamed weights cannot be trained; keep them resident, and save memory with zero = 3");
     if ((entry.fields.recompute || entry.fields.checkpoint) && !trains)
         return FAIL_AT(reader->error, setting->place, "only training recomputes; add mode = \"training\"");
-    if (entry.fields.weights == WEIGHTS_STREAMED && reader->mapping->platform->host == NONE)
-        return FAIL_AT(reader->error, setting_place(setting, "weights"),
-                       "%s has no host to stream weights from; give it one, or keep the weights resident",
-                       reader->mapping->platform->name);
+    const bool spills = entry.fields.activations == ACTIVATIONS_SPILLED;
+    if (spills && trains)
+        return FAIL_AT(reader->error, setting_place(setting, "activations"),
+                       "training cannot spill activations; save memory with recompute = true");
+    if ((spills || entry.fields.weights == WEIGHTS_STREAMED) &&
+        platform_store(reader->mapping->platform, 0) == NONE)
+        return FAIL_AT(reader->error, setting_place(setting, spills ? "activations" : "weights"),
+                       "%s has no host or memory to %s; give it one, or keep them resident",
+                       reader->mapping->platform->name,
+                       spills ? "spill activations to" : "stream weights from");
     if (entry.fields.names->type != SETTING_LIST || entry.fields.names->children.count == 0)
         return read_name(reader, &entry, entry.fields.names);
     EACH (name, entry.fields.names->children)

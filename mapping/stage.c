@@ -91,7 +91,7 @@ static void form_segments(struct staging *staging, const struct mapping *mapping
 struct staging *staging_create(const struct mapping *mapping, struct arena *arena)
 {
     struct staging *staging = NEW(arena, struct staging);
-    const int *leaders = find_leaders(mapping, arena);
+    const int *leaders = staging->layer_leaders = find_leaders(mapping, arena);
     form_stages(staging, mapping, leaders, arena);
     measure_heights(staging, mapping);
     form_segments(staging, mapping, leaders, arena);

@@ -31,6 +31,7 @@ struct rota {
 struct staging {
     LIST(struct stage) stages; /* each after those that feed it */
     LIST(struct segment) segments;
+    const int *layer_leaders;  /* the listed layer that it is or follows, or NONE */
     const int *layer_stages;   /* NONE for a transparent view */
     const int *layer_segments; /* NONE unless it is recomputed */
     LIST(struct rota) rotas;   /* all are parts of one order, so none can deadlock another */

@@ -4,3 +4,4 @@
 extern const char *const reduction_words[];
 extern const char *const gathering_words[];
 extern const char *const residence_words[];
+extern const char *const keeping_words[];

@@ -52,6 +52,8 @@ static void add_sharding(struct setting *entry, const struct layer *layer, const
         setting_add_text(entry, "gather", gathering_words[sharding->gathering], arena);
     if (sharding->weights != WEIGHTS_RESIDENT)
         setting_add_text(entry, "weights", residence_words[sharding->weights], arena);
+    if (sharding->activations != ACTIVATIONS_RESIDENT)
+        setting_add_text(entry, "activations", keeping_words[sharding->activations], arena);
 }
 
 /* Layers, in groups that share a key, in the order in which the keys first came. */

@@ -88,17 +88,8 @@ static bool run_describe(const struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {OPTION_WORKLOAD},
-    {OPTION_BATCH},
-    {OPTION_DTYPE},
-    {OPTION_UNTIL},
-    {OPTION_PROFILE_BATCH},
-    {OPTION_PLATFORM},
-    {OPTION_SET, .repeats = true},
-    {OPTION_ROUTE, .repeats = true},
-    {OPTION_JSON},
-    {OPTION_HELP},
-    {OPTION_END},
+    {OPTION_WORKLOAD}, WORKLOAD_OPTIONS, {OPTION_PLATFORM}, PLATFORM_OPTIONS, {OPTION_ROUTE, .repeats = true},
+    {OPTION_JSON},     {OPTION_HELP},    {OPTION_END},
 };
 
 static const char *const description[] = {

@@ -101,13 +101,15 @@ static bool read_platforms(struct sweeping *sweeping)
 
 static bool read_workload(struct sweeping *sweeping)
 {
-    static const enum option_id options[] = {OPTION_BATCH, OPTION_DTYPE, OPTION_UNTIL, OPTION_PROFILE_BATCH};
+    static const struct option_use uses[] = {WORKLOAD_OPTIONS};
     const struct arguments *arguments = &sweeping->call->arguments;
     struct arguments own = {.values[OPTION_WORKLOAD] = arguments->values[OPTION_WORKLOAD]};
-    for (const enum option_id *option = options; option < options + LENGTH(options); option++) {
-        own.values[*option] = arguments->values[*option];
-        own.numbers[*option] = arguments->numbers[*option];
-        PUSH(sweeping->arena, &sweeping->more, names_join(own.values[*option], "", sweeping->arena));
+    for (const struct option_use *use = uses; use < uses + LENGTH(uses); use++) {
+        own.values[use->option] = arguments->values[use->option];
+        own.numbers[use->option] = arguments->numbers[use->option];
+        PUSH(sweeping->arena, &sweeping->more,
+             arena_printf(sweeping->arena, "%d %s", own.values[use->option].count,
+                          names_join(own.values[use->option], ",", sweeping->arena)));
     }
     /* A reader refuses a batch where it cannot scale, so it must hear that there will be one. */
     EACH (text, arguments->values[OPTION_VARY])
@@ -335,11 +337,8 @@ static const struct option_use options[] = {
     {OPTION_TRAIN},
     {OPTION_OBJECTIVE},
     {OPTION_JOBS},
-    {OPTION_SET, .repeats = true},
-    {OPTION_BATCH},
-    {OPTION_DTYPE},
-    {OPTION_UNTIL},
-    {OPTION_PROFILE_BATCH},
+    PLATFORM_OPTIONS,
+    WORKLOAD_OPTIONS,
     {OPTION_DETAIL},
     {OPTION_JSON},
     {OPTION_HELP},

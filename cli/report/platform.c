@@ -146,6 +146,7 @@ void record_platform(struct record root, const struct platform *platform)
         record_integer(entry, "memory_bytes", node->memory_bytes);
         record_names(entry, "designs", design_names(platform, node, root.arena));
     }
+    record_names(root, "memories", node_names(platform, platform->memories, root.arena));
     record_names(root, "switches", node_names(platform, switches_of(platform, root.arena), root.arena));
     record_text(root, "host", platform->host == NONE ? NULL : platform->nodes.items[platform->host].name);
     struct record links = record_array(root, "links");

@@ -86,7 +86,9 @@ static bool is_still_there(const struct checker *checker, const struct fact *fac
 bool has_arrived(struct checker *checker, int node, struct access data, int task)
 {
     const int producer = checker->workload->tensors.items[data.tensor].producer;
-    if (node == checker->mapping->platform->host && producer == NONE)
+    const enum node_kind kind = checker->mapping->platform->nodes.items[node].kind;
+    if ((kind == NODE_HOST && producer == NONE) ||
+        (kind == NODE_MEMORY && checker->workload->tensors.items[data.tensor].kind == TENSOR_WEIGHT))
         return true;
     const fact_list facts = *facts_of(checker, &checker->values, data.tensor, node);
     struct region missing = data.region;

@@ -168,22 +168,40 @@ static double circuits_s(struct estimator *estimator, circuit_list circuits, con
     return directions(estimator) * steps * load_drain_s(estimator->load);
 }
 
-/* Inputs and streamed weights come from the host together; an output goes there afterwards. */
-static double host_traffic_s(struct estimator *estimator, int layer, const struct profile *profile,
-                             const int *nodes, enum residence weights)
+/* A spilled input also had to be written, which is taken to cost as much as its hand-over would. */
+static void add_loads(struct estimator *estimator, int layer, const struct profile *profile, const int *nodes,
+                      const struct sharding *sharding)
 {
-    const int host = estimator->platform->host;
-    if (host == NONE)
-        return 0;
-    for (int input = 0; input < estimator->graph->workload->layers.items[layer].inputs.count; input++)
-        if (profile->inputs[input] && unit_graph_source(estimator->graph, layer, input) == NONE)
+    const struct unit_graph *graph = estimator->graph;
+    const struct platform *platform = estimator->platform;
+    for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
+        const int source = unit_graph_source(graph, layer, input);
+        const bool is_loaded = source == NONE ? platform->host != NONE
+                                              : sharding->activations == ACTIVATIONS_SPILLED &&
+                                                    graph->layer_units[source] != graph->layer_units[layer];
+        if (profile->inputs[input] && is_loaded)
             EACH (need, profile->inputs[input]->patches)
                 EACH (member, need->members)
-                    load_add(estimator->load, host, nodes[*member], need->bytes);
-    for (int s = 0; weights == WEIGHTS_STREAMED && s < profile->members.count; s++)
-        load_add(estimator->load, host, nodes[profile->members.items[s]], profile->weight_bytes[s]);
+                    load_add(estimator->load,
+                             source == NONE ? platform->host : platform_store(platform, nodes[*member]),
+                             nodes[*member], need->bytes);
+    }
+    for (int s = 0; sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0 &&
+                    s < profile->members.count;
+         s++) {
+        const int node = nodes[profile->members.items[s]];
+        load_add(estimator->load, platform_store(platform, node), node, profile->weight_bytes[s]);
+    }
+}
+
+/* Inputs and streamed weights come together; an output goes to the host afterwards. */
+static double store_traffic_s(struct estimator *estimator, int layer, const struct profile *profile,
+                              const int *nodes, const struct sharding *sharding)
+{
+    const int host = estimator->platform->host;
+    add_loads(estimator, layer, profile, nodes, sharding);
     const double inward_s = load_drain_s(estimator->load);
-    if (!estimator->graph->is_output[layer])
+    if (host == NONE || !estimator->graph->is_output[layer])
         return inward_s;
     EACH (piece, profile->output->patches)
         send_patch(estimator, piece, nodes, host, piece->bytes);
@@ -198,8 +216,7 @@ static double slot_traffic_s(struct estimator *estimator, int unit, const struct
     const int *nodes = estimator->sets.items[choice->set].items;
     double time_s = circuits_s(estimator, profile->reductions, nodes);
     time_s += circuits_s(estimator, profile->statistics, nodes);
-    time_s += host_traffic_s(estimator, layer, profile, nodes,
-                             slot == 0 ? choice->sharding.weights : WEIGHTS_RESIDENT);
+    time_s += store_traffic_s(estimator, layer, profile, nodes, &choice->sharding);
     for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
         const int source = unit_graph_source(graph, layer, input);
         if (source != NONE && graph->layer_units[source] == unit)

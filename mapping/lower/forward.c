@@ -111,18 +111,22 @@ struct progress {
 };
 
 /* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
-static void emit_streams(struct lowering *lowering, struct progress *progress, int s)
+static void emit_loads(struct lowering *lowering, struct progress *progress, int s, enum tensor_kind kind)
 {
     const struct placement *placement = progress->placement;
     const int accelerator = shard_accelerator(placement, s);
-    for (int input = 0; input < progress->spread->layer->inputs.count; input++) {
-        if (shard_demand(placement, s, input) != NONE)
+    const int input_count = progress->spread->layer->inputs.count;
+    for (int input = 0; input < input_count; input++) {
+        const struct access need = progress->spread->shards.items[s].needs[input];
+        if (shard_demand(placement, s, input) != NONE ||
+            lowering->workload->tensors.items[need.tensor].kind != kind)
             continue;
         const struct shard_id gate = placement->gates[s];
         const int task =
-            add_transfer(lowering, lowering->mapping->platform->host, accelerator,
-                         &(struct origin){ORIGIN_MOVE, progress->layer,
-                                          .data = progress->spread->shards.items[s].needs[input]});
+            add_transfer(lowering, platform_store(lowering->mapping->platform, accelerator), accelerator,
+                         &(struct origin){ORIGIN_MOVE, progress->layer, .data = need, .is_transient = true});
+        if (kind == TENSOR_ACTIVATION)
+            wait_for_demand(lowering, task, need.tensor, placement->spills[s * input_count + input]);
         wait_for(lowering, task,
                  gate.layer == NONE ? NONE
                                     : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
@@ -262,8 +266,10 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
     int *none = no_tasks(lowering, count);
     struct progress progress = {layer, placement, spread, awaited, no_tasks(lowering, count),
                                 none,  none,      none};
-    for (int s = 0; s < count; s++)
-        emit_streams(lowering, &progress, s);
+    for (int s = 0; placement->gates && s < count; s++) {
+        emit_loads(lowering, &progress, s, TENSOR_WEIGHT);
+        emit_loads(lowering, &progress, s, TENSOR_ACTIVATION);
+    }
     if (lowering->mapping->regime.mode == MODE_TRAINING && lowering->mapping->regime.zero == ZERO_WEIGHTS)
         emit_weight_gathers(lowering, layer, awaited);
     EACH (team, spread->statistics)

@@ -251,6 +251,22 @@ static design_assignments promising_designs(const struct best *best)
     return kept;
 }
 
+/* What waits for a later unit than the next leaves the accelerators meanwhile. */
+static struct draft spilling(const struct best *best, const struct draft *draft)
+{
+    const struct draft spilled = copy_draft(best, draft);
+    EACH (edge, best->search->graph->edges) {
+        const struct choice *reader = spilled.candidate.choices[edge->to];
+        struct sharding sharding = reader->sharding;
+        sharding.activations = ACTIVATIONS_SPILLED;
+        const struct choice *choice =
+            estimator_choice(best->search->estimator, edge->to, reader->set, &sharding);
+        if (edge->to != edge->from + 1 && choice_is_allowed(best->search, edge->to, choice))
+            spilled.candidate.choices[edge->to] = choice;
+    }
+    return spilled;
+}
+
 /* The estimate misses some memory. Each draft that does not fit says how much, and the next leaves that free.
  */
 static bool draft_until_one_fits(struct best *best, struct error *error)
@@ -267,6 +283,10 @@ static bool draft_until_one_fits(struct best *best, struct error *error)
         if (!search_replay(search, lead, 1, &verdict, error))
             return false;
         const int64_t unseen_bytes = verdict.excess_bytes - candidate_excess_bytes(search->estimator, lead);
+        if (verdict.excess_bytes > 0 && platform_store(search->platform, 0) != NONE) {
+            const struct draft spilled = spilling(best, &best->drafts.items[first]);
+            PUSH(search->arena, &best->drafts, spilled);
+        }
         if (verdict.excess_bytes <= 0 || unseen_bytes <= reserve_bytes)
             break;
         reserve_bytes = unseen_bytes;

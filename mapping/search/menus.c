@@ -282,7 +282,8 @@ static void score_variants(struct sifting *sifting, int set, const struct guess 
     for (int v = variants.count - 1; is_promising && !search->options->without[FEATURE_SS] && v >= 0; v--)
         if (v == 0 || variants.items[v].scatter_dimension == NONE)
             add_shared_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
-    const bool may_stream = sifting->pricing->weight_s_per_byte > 0 && search->platform->host != NONE;
+    const bool may_stream =
+        sifting->pricing->weight_s_per_byte > 0 && platform_store(search->platform, 0) != NONE;
     EACH (variant, variants) {
         score(sifting, set, variant);
         variant->weights = WEIGHTS_STREAMED;

@@ -118,11 +118,17 @@ static bool shift_work(struct change *change)
     return sizes[from] > 0;
 }
 
+/* Where it spills, it stops that first. */
 static bool toggle_streaming(struct change *change)
 {
+    if (change->sharding.activations == ACTIVATIONS_SPILLED) {
+        change->sharding.activations = ACTIVATIONS_RESIDENT;
+        return true;
+    }
     const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
     change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
-    return streams || (change->search->platform->host != NONE && !change->search->judge->result->mapping);
+    return streams ||
+           (platform_store(change->search->platform, 0) != NONE && !change->search->judge->result->mapping);
 }
 
 static int draw_design(const struct change *change, int accelerator)

@@ -203,6 +203,9 @@ static struct sharding draw_sharding(struct random *random, const struct layer *
     }
     sharding.gathering = random_chance(random, 0.3) ? GATHERING_RING : GATHERING_DIRECT;
     sharding.weights = has_host && random_chance(random, 0.3) ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
+    sharding.activations = sharding.weights == WEIGHTS_STREAMED && sharding.cut_count % 2 == 1
+                               ? ACTIVATIONS_SPILLED
+                               : ACTIVATIONS_RESIDENT;
     return sharding;
 }
 

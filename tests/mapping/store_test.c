@@ -1,0 +1,81 @@
+#include "tests/mapping/problem.h"
+
+/* Two accelerators behind one switch, and a memory whose one link carries 100 MB/s. */
+#define DRAM "memories = 'dram'; links = ({ ends = ['dram', 's']; bandwidth = '100MB/s'; });"
+#define CHIPLETS(memory) \
+    UNITS(2, memory) "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; });" DRAM
+
+static const double conv_s = 2359296e-9;
+
+TEST(accelerators_that_stream_from_one_memory_share_its_link)
+{
+    /* Each needs all 4,608 B of the weights. */
+    const struct simulation simulation =
+        problem_simulate(CHIPLETS("1MB"), NETWORK("[1, 16, 32, 32]", CONV("c")),
+                         ONE_SET("a[0-1]", "{ name = 'c'; es = { H = 2; }; weights = 'stream'; }"));
+    ASSERT_NEAR(simulation.timeline.latency_s, 2 * 4608 / 100e6 + conv_s / 2);
+    ASSERT_NEAR(simulation.latency_no_contention_s, 4608 / 100e6 + conv_s / 2);
+}
+
+TEST(an_accelerator_uses_the_nearest_memory_before_the_host)
+{
+    const struct platform *platform =
+        problem_platform(UNITS(2, "1MB") "host = 'cpu'; memories = ({ name = 'm'; count = 2; });"
+                                         "links = ({ ends = ['a', 'cpu']; bandwidth = '1GB/s'; }, { ends = "
+                                         "['a', 'm']; bandwidth = '1GB/s'; });");
+    ck_assert_int_eq(platform_store(platform, 0), platform_find_node(platform, "m0"));
+    ck_assert_int_eq(platform_store(platform, 1), platform_find_node(platform, "m1"));
+}
+
+TEST(a_spilled_activation_is_written_once_and_read_by_each_shard)
+{
+    /* Both halves of Cout read all 32,768 B. */
+    const struct simulation simulation = problem_simulate(
+        CHIPLETS("1MB"), TWO_CONVS,
+        ONE_SET("a[0-1]", "{ name = 'c1'; }, { name = 'c2'; es = { Cout = 2; }; activations = 'spill'; }"));
+    ck_assert_int_eq(simulation.timeline.traffic_bytes, INT64_C(3) * 32768);
+    ASSERT_NEAR(simulation.timeline.latency_s, 1.5 * conv_s + 3 * 32768 / 100e6);
+}
+
+/* Four skips of 32,768 B, each added only after the last convolution. */
+#define SUM(name, from)                                                               \
+    "{ name = '" name ".conv'; op = 'conv'; out = 16; kernel = 1; }, { name = '" name \
+    "'; op = 'add'; from = ['" name ".conv', '" from "']; }"
+#define SKIPS                                                                                              \
+    NETWORK("[1, 16, 32, 32]",                                                                             \
+            CONV("c1") "," CONV("c2") "," CONV("c3") "," CONV("c4") "," CONV("c5") "," CONV("c6") "," SUM( \
+                "u4", "c4") "," SUM("u3", "c3") "," SUM("u2", "c2") "," SUM("u1", "c1"))
+
+TEST(what_is_spilled_takes_no_room_while_it_waits)
+{
+    const int64_t resident =
+        problem_simulate(CHIPLETS("1MB"), SKIPS, ONE_SET("a0", "{ name = ['c[1-6]', '*.conv']; }"))
+            .memory[0]
+            .peak_bytes;
+    const int64_t spilled =
+        problem_simulate(CHIPLETS("1MB"), SKIPS,
+                         "overlap = false;" ONE_SET(
+                             "a0", "{ name = 'c[1-6]'; }, { name = '*.conv'; activations = 'spill'; }"))
+            .memory[0]
+            .peak_bytes;
+    /* Six tensors are alive at c6, or else three at a sum. */
+    ck_assert_int_eq(resident - spilled, INT64_C(3) * 32768);
+}
+
+TEST(the_search_spills_where_nothing_else_fits)
+{
+    const struct search_result result = search_of(
+        problem_workload(SKIPS),
+        problem_platform(UNITS(
+            1, "180kB") "memories = 'dram'; links = ({ ends = ['dram', 'a0']; bandwidth = '1GB/s'; });"),
+        (struct search_options){.budget = 30});
+    ck_assert_int_le(simulation_of(result.mapping).memory[0].peak_bytes, 180000);
+}
+
+TEST(spilling_needs_a_store)
+{
+    struct error error = {0};
+    ck_assert_ptr_null(problem_try(FULL(2), TWO_CONVS,
+                                   ONE_SET("a0", "{ name = 'c[1-2]'; activations = 'spill'; }"), &error));
+    ASSERT_CONTAINS(error.message, "no host or memory to spill");
+}
