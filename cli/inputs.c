@@ -8,6 +8,7 @@
 #include "cli/shipped.h"
 #include "mapping/file.h"
 #include "sim/base/file.h"
+#include "sim/platform/readers/readers.h"
 
 struct reader {
     const struct arguments *arguments;
@@ -50,14 +51,26 @@ static bool read_scenario(struct reader *reader)
     return inputs->scenario != NULL;
 }
 
+const struct setting *inputs_platform_settings(const struct arguments *arguments, const char *path,
+                                               struct arena *arena, struct error *error)
+{
+    const struct platform_options options = {argument_text(arguments, OPTION_GPU),
+                                             shipped_design_folder(arena)};
+    return platform_translate(path, &options, arena, error);
+}
+
 static bool read_platform(struct reader *reader)
 {
     if (!argument_given(reader->arguments, OPTION_PLATFORM))
         return true;
     const char *path = find_file(reader, OPTION_PLATFORM);
-    if (!path)
+    const struct setting *root =
+        path ? inputs_platform_settings(reader->arguments, path, reader->arena, reader->error) : NULL;
+    if (!root)
         return false;
-    reader->inputs->platform = platform_read(path, overrides_of(reader, false), reader->arena, reader->error);
+    reader->inputs->platform_settings = root;
+    reader->inputs->platform =
+        platform_from_settings(root, overrides_of(reader, false), reader->arena, reader->error);
     return reader->inputs->platform != NULL;
 }
 

@@ -73,3 +73,8 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
                      folder_name(kind, arena));
     return NULL;
 }
+
+const char *shipped_design_folder(struct arena *arena)
+{
+    return arena_printf(arena, "%s/platforms/designs", data_folder());
+}

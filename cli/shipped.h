@@ -10,3 +10,6 @@ name_list shipped_files(const char *kind, struct arena *arena);
 /* The file that `name` stands for: itself if there is such a file, or else the shipped one of that name.
  * `kind` is "platform", "workload" or "experiment". */
 const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error);
+
+/* For platform_options. */
+const char *shipped_design_folder(struct arena *arena);

@@ -71,13 +71,6 @@ static bool read_shard(struct sweeping *sweeping)
     return true;
 }
 
-static const struct setting *read_settings(struct sweeping *sweeping, const char *path, bool may_be_json)
-{
-    PUSH(sweeping->arena, &sweeping->paths, path);
-    return (may_be_json ? setting_read_file_or_json : setting_read_file)(path, sweeping->arena,
-                                                                         sweeping->error);
-}
-
 /* Platforms go by their files' stems, which are the same on every machine, unless two share one. */
 static bool read_platforms(struct sweeping *sweeping)
 {
@@ -87,9 +80,11 @@ static bool read_platforms(struct sweeping *sweeping)
     struct table seen = {0};
     EACH (name, typed) {
         const char *path = shipped_resolve("platform", *name, arena, sweeping->error);
-        const struct setting *root = path ? read_settings(sweeping, path, false) : NULL;
+        const struct setting *root =
+            path ? inputs_platform_settings(&sweeping->call->arguments, path, arena, sweeping->error) : NULL;
         if (!root)
             return false;
+        PUSH(arena, &sweeping->paths, path);
         PUSH(arena, &sweeping->problem.platforms, root);
         PUSH(arena, &stems, file_stem(path, arena));
         table_put_text(&seen, arena, file_stem(path, arena), 0);
@@ -124,7 +119,10 @@ static bool read_workload(struct sweeping *sweeping)
     sweeping->problem.until = argument_text(arguments, OPTION_UNTIL);
     PUSH(sweeping->arena, &sweeping->paths, inputs.workload->file);
     const char *mapping_path = argument_text(arguments, OPTION_MAPPING);
-    sweeping->problem.mapping = mapping_path ? read_settings(sweeping, mapping_path, true) : NULL;
+    if (mapping_path) {
+        PUSH(sweeping->arena, &sweeping->paths, mapping_path);
+        sweeping->problem.mapping = setting_read_file_or_json(mapping_path, sweeping->arena, sweeping->error);
+    }
     sweeping->subject = inputs.workload->name;
     sweeping->searches = !mapping_path;
     return !mapping_path || sweeping->problem.mapping;

@@ -17,6 +17,7 @@ static const char *const view_names[] = {"bars", "lines", "means", NULL};
 
 struct reader {
     name_resolver *resolve;
+    const char *design_folder;
     experiment_list *experiments;
     struct table seen; /* the real paths of the files read */
     struct arena *arena;
@@ -261,7 +262,10 @@ static bool load_problem(const struct reader *reader, const struct level *level,
         platform ? find_file(reader, "workload", &row->workload_name, level->workload_place) : NULL;
     if (!workload)
         return false;
-    row->platform = platform_read(platform, row->overrides, reader->arena, reader->error);
+    const struct setting *root =
+        platform_translate(platform, &(struct platform_options){.design_folder = reader->design_folder},
+                           reader->arena, reader->error);
+    row->platform = root ? platform_from_settings(root, row->overrides, reader->arena, reader->error) : NULL;
     row->workload =
         row->platform ? workload_read(workload, &row->options, reader->arena, reader->error) : NULL;
     if (!row->workload)
@@ -391,10 +395,14 @@ static bool read_file(struct reader *reader, const char *path)
     return root && read_experiment(reader, path, root);
 }
 
-bool experiments_read(const char *path, name_resolver *resolve, experiment_list *experiments,
-                      struct arena *arena, struct error *error)
+bool experiments_read(const char *path, name_resolver *resolve, const char *design_folder,
+                      experiment_list *experiments, struct arena *arena, struct error *error)
 {
-    struct reader reader = {.resolve = resolve, .experiments = experiments, .arena = arena, .error = error};
+    struct reader reader = {.resolve = resolve,
+                            .design_folder = design_folder,
+                            .experiments = experiments,
+                            .arena = arena,
+                            .error = error};
     *experiments = (experiment_list){0};
     return read_file(&reader, path) &&
            (experiments->count > 0 ||

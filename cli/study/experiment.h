@@ -61,8 +61,8 @@ typedef LIST(struct experiment) experiment_list;
 
 /* The experiments that `path` includes, each once, and then its own. Every platform and workload is read, so
  * that a mistake shows before any search starts. */
-bool experiments_read(const char *path, name_resolver *resolve, experiment_list *experiments,
-                      struct arena *arena, struct error *error);
+bool experiments_read(const char *path, name_resolver *resolve, const char *design_folder,
+                      experiment_list *experiments, struct arena *arena, struct error *error);
 
 /* Reads no more than the title. */
 const char *experiment_title(const char *path, struct arena *arena, struct error *error);

@@ -92,6 +92,7 @@ TEST_LOOP(no_transfer_repeats_another, 40)
     for (int l = 0; l < mapping->workload->layers.count; l++) {
         mapping->layers[l].sharding.shared_dimension = NONE;
         mapping->layers[l].sharding.weights = WEIGHTS_RESIDENT;
+        mapping->layers[l].sharding.activations = ACTIVATIONS_RESIDENT;
     }
     const struct lowered *lowered = lower(mapping);
     int64_t repeated = 0;
@@ -111,6 +112,7 @@ static struct mapping *draw_plain(int seed)
         struct sharding *sharding = &mapping->layers[l].sharding;
         sharding->shared_dimension = NONE;
         sharding->weights = WEIGHTS_RESIDENT;
+        sharding->activations = ACTIVATIONS_RESIDENT;
         sharding->gathering = GATHERING_DIRECT;
     }
     return mapping;

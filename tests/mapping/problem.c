@@ -261,6 +261,7 @@ void randomise_regime(struct random *random, struct mapping *mapping)
                                                  mapping->sets.items[assignment->set].count, false);
         if (regime.mode == MODE_TRAINING)
             assignment->sharding.weights = WEIGHTS_RESIDENT;
+        assignment->sharding.activations = ACTIVATIONS_RESIDENT;
         assignment->recompute = random_chance(random, recompute_chance);
         assignment->checkpoint = assignment->recompute && random_chance(random, 0.3);
     }

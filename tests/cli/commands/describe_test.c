@@ -56,3 +56,22 @@ TEST(a_route_needs_two_known_ends)
         json_is_null(json_at(program_json("describe -p duo.cfg --route left,left"), "routes.0.bytes_per_s")));
 }
 END_TEST
+
+TEST(a_saved_workload_keeps_its_batch_and_data_type)
+{
+    program_write_samples();
+    program_text("describe -w chain.cfg --batch 3 --dtype int8 -o saved.cfg");
+    const json_t *saved = program_json("describe -w saved.cfg");
+    ck_assert_double_eq(number_at(saved, "macs"), 3 * 2 * 147456);
+    ck_assert_str_eq(text_at(saved, "dtype"), "int8");
+    program_refuses("describe -w chain.cfg --until first -o saved.cfg", 2, "--until");
+    program_refuses("describe -w chain.cfg -p duo.cfg -o saved.cfg", 2, "not both");
+}
+
+TEST(a_saved_platform_keeps_what_was_set)
+{
+    test_file("ring.yml", "topology: [ Ring ]\nnpus_count: [ 4 ]\nbandwidth: [ 50.0 ]\nlatency: [ 500.0 ]\n");
+    program_text("describe -p ring.yml --set accelerators.memory=3MB -o saved.cfg");
+    ck_assert_double_eq(number_at(program_json("describe -p saved.cfg"), "accelerators.npu3.memory_bytes"),
+                        3e6);
+}
