@@ -5,6 +5,9 @@
 #include "cli/report/platform.h"
 #include "cli/report/routes.h"
 #include "cli/report/workload.h"
+#include "sim/base/file.h"
+#include "sim/platform/override.h"
+#include "sim/workload/write.h"
 
 static bool find_route_end(const struct platform *platform, const char *name, int *node, struct error *error)
 {
@@ -73,12 +76,31 @@ static void print_text(const struct call *call, const struct route_list *routes)
     }
 }
 
+static const char *platform_text(const struct call *call, struct error *error)
+{
+    const struct setting *root = overrides_apply(call->inputs.platform_settings,
+                                                 call->arguments.values[OPTION_SET], call->arena, error);
+    return root ? setting_format(root, call->arena) : NULL;
+}
+
+static bool save(const struct call *call, const char *path, struct error *error)
+{
+    if (call->inputs.workload && call->inputs.platform)
+        return FAIL(error, ERROR_INPUT, "-o saves one file; give -w or -p, not both");
+    const char *text = call->inputs.workload ? workload_text(call->inputs.workload, call->arena, error)
+                                             : platform_text(call, error);
+    return text && file_replace(path, text, (int64_t)strlen(text), error);
+}
+
 static bool run_describe(const struct call *call, struct error *error)
 {
     if (!call->inputs.workload && !call->inputs.platform)
         return FAIL(error, ERROR_INPUT, "there is nothing to describe; add -w WORKLOAD or -p PLATFORM");
     struct route_list routes = {0};
     if (call->inputs.platform && !choose_routes(call, &routes, error))
+        return false;
+    const char *path = argument_text(&call->arguments, OPTION_CONVERTED);
+    if (path && !save(call, path, error))
         return false;
     if (argument_given(&call->arguments, OPTION_JSON))
         print_json(call, &routes);
@@ -88,13 +110,21 @@ static bool run_describe(const struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {OPTION_WORKLOAD}, WORKLOAD_OPTIONS, {OPTION_PLATFORM}, PLATFORM_OPTIONS, {OPTION_ROUTE, .repeats = true},
-    {OPTION_JSON},     {OPTION_HELP},    {OPTION_END},
+    {OPTION_WORKLOAD},
+    WORKLOAD_OPTIONS,
+    {OPTION_PLATFORM},
+    PLATFORM_OPTIONS,
+    {OPTION_ROUTE, .repeats = true},
+    {OPTION_CONVERTED},
+    {OPTION_JSON},
+    {OPTION_HELP},
+    {OPTION_END},
 };
 
 static const char *const description[] = {
     "Shows what was read. With -w: each layer, and the dimensions that a mapping can cut.",
     "With -p: the designs, the accelerators, the links by class, and the routes.",
+    "-o saves either, whatever format it came in, as a file of marsim's own to edit.",
     NULL,
 };
 
@@ -102,6 +132,7 @@ static const char *const examples[] = {
     "marsim describe -w resnet34",
     "marsim describe -w vgg16 --batch 8 --dtype int8 --json",
     "marsim describe -p f1 --route fpga0,fpga7",
+    "marsim describe -w alexnet --batch 8 -o mine.cfg",
     NULL,
 };
 

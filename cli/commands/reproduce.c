@@ -102,7 +102,8 @@ static bool run_reproduce(const struct call *call, struct error *error)
         return list_experiments(call, error);
     const char *path = shipped_resolve("experiment", call->arguments.operand, call->arena, error);
     experiment_list experiments;
-    if (!path || !experiments_read(path, shipped_resolve, &experiments, call->arena, error))
+    if (!path || !experiments_read(path, shipped_resolve, shipped_design_folder(call->arena), &experiments,
+                                   call->arena, error))
         return false;
     int search_count = 0;
     const struct outcome *outcomes = run_experiments(call, experiments, &search_count, error);

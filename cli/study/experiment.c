@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "sim/base/file.h"
+#include "sim/platform/readers/readers.h"
 
 enum { MAX_FILES = 256, MAX_ROWS = 2000, MAX_CONTENDERS = 32, MAX_SEEDS = 100 };
 

@@ -139,8 +139,9 @@ TEST(the_shipped_experiments_are_listed_and_read)
     program_refuses("reproduce mars-cn", 2, "did you mean \"mars-cnn\"?");
     struct error error = {0};
     experiment_list all;
-    ASSERT_OK(experiments_read(TEST_ROOT "/results/all.cfg", shipped_resolve, &all, test_arena(), &error),
-              error);
+    ASSERT_OK(
+        experiments_read(TEST_ROOT "/results/all.cfg", shipped_resolve, NULL, &all, test_arena(), &error),
+        error);
     ck_assert_str_eq(all.items[0].name, "mars-cnn");
     /* "Convolutions only" has exactly the convolutions' MACs of the whole network, five rows above. */
     for (int i = 0; i < 5; i++) {
