@@ -13,7 +13,7 @@ bool operand_is_padded(const struct layer *layer, const struct operand *operand)
         const struct axis *axis = &operand->axes[a];
         int64_t end = axis->offset + axis->width;
         for (const struct term *term = axis->terms; term < axis->terms + axis->term_count; term++)
-            end += (layer->dimensions[term->dimension].size - 1) / term->divisor * term->stride;
+            end += term_value(term, layer->dimensions[term->dimension].size - 1) * term->stride;
         if (axis->offset < 0 || end > operand->shape.sizes[a])
             return true;
     }

@@ -43,6 +43,8 @@ static void describe_nest(description *words, const struct layer *layer, struct 
     describe_word(words, layer->channel_dimension, arena);
     describe_word(words, layer->statistic_count, arena);
     describe_word(words, layer->macs, arena);
+    describe_word(words, layer->fusion, arena);
+    describe_real(words, layer->masked_share, arena);
     describe_real(words, layer->forward_s, arena);
     describe_real(words, layer->backward_s, arena);
     describe_word(words, layer->dimension_count, arena);

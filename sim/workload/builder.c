@@ -129,6 +129,13 @@ static struct operand operand_following(const struct builder *builder, const int
     return operand;
 }
 
+void builder_add_input_following(struct builder *builder, const int *dimensions, int count)
+{
+    struct operand input = operand_following(builder, dimensions, count);
+    input.tensor = builder->sources.items[builder->layer->inputs.count];
+    PUSH(builder->arena, &builder->layer->inputs, input);
+}
+
 /* Of the layers that share a weight, whichever is built first makes it. */
 static bool attach_weight(struct builder *builder, const char *part, struct operand weight,
                           int64_t stated_bytes)
@@ -155,6 +162,30 @@ static bool attach_weight(struct builder *builder, const char *part, struct oper
 bool builder_add_weight(struct builder *builder, const char *part, const int *dimensions, int count)
 {
     return attach_weight(builder, part, operand_following(builder, dimensions, count), NONE);
+}
+
+bool builder_add_weight_operand(struct builder *builder, const char *part, const struct shape *shape,
+                                const struct axis *axes)
+{
+    struct operand weight = {NONE, *shape, COPY_ARRAY(builder->arena, struct axis, axes, shape->rank)};
+    return attach_weight(builder, part, weight, NONE);
+}
+
+bool builder_add_cache(struct builder *builder, const char *part, int input, int axis, int64_t length)
+{
+    struct operand cache = builder->layer->inputs.items[input];
+    struct axis *axes = COPY_ARRAY(builder->arena, struct axis, cache.axes, cache.shape.rank);
+    axes[axis].offset += length;
+    cache.shape.sizes[axis] = length;
+    cache.axes = axes;
+    cache.tensor = builder->workload->tensors.count;
+    PUSH(builder->arena, &builder->layer->inputs, cache);
+    struct tensor tensor = {.name = arena_printf(builder->arena, "%s.%s", builder->layer->name, part),
+                            .kind = TENSOR_WEIGHT,
+                            .shape = cache.shape,
+                            .producer = NONE,
+                            .is_state = true};
+    return builder_add_tensor(builder, tensor, NONE, builder->layer->place);
 }
 
 bool builder_add_opaque_weight(struct builder *builder, int64_t bytes)
@@ -191,6 +222,26 @@ bool builder_add_opaque_output(struct builder *builder, int64_t bytes)
 bool builder_add_whole_output(struct builder *builder)
 {
     return builder_add_opaque_output(builder, NONE);
+}
+
+bool builder_reshape_output(struct builder *builder, const struct shape *shape)
+{
+    const struct operand *output = &builder->layer->output;
+    assert(shape_elements(shape) == shape_elements(&output->shape));
+    if (reshape_row_count(&output->shape, shape) > MAX_GAPS)
+        return REFUSE(builder, "op", "an axis of its output has too many pieces; keep it to %d", MAX_GAPS);
+    builder->workload->tensors.items[output->tensor].shape = *shape;
+    return true;
+}
+
+bool builder_count_macs(struct builder *builder, const int64_t *factors, int count)
+{
+    int64_t *macs = &builder->layer->macs;
+    *macs = max_int64(*macs, 1);
+    for (int i = 0; i < count; i++)
+        if (!checked_multiply(*macs, factors[i], macs))
+            return REFUSE(builder, "op", "its work is too large; keep it under 2^63 operations");
+    return true;
 }
 
 bool shape_broadcast(struct shape *shape, const struct shape *other)

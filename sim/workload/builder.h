@@ -70,9 +70,25 @@ static inline struct axis axis_whole(int64_t size)
  * sizes are 1 and more than 1; the caller changes those that do otherwise. */
 struct axis *builder_add_input(struct builder *builder, const struct shape *shape);
 
+/* Adds the next input, seen with the sizes of `dimensions`, which its axes follow directly. */
+void builder_add_input_following(struct builder *builder, const int *dimensions, int count);
+
 /* These add a tensor with the sizes of `dimensions`, and an operand that follows them directly. */
 bool builder_add_weight(struct builder *builder, const char *part, const int *dimensions, int count);
 bool builder_add_output(struct builder *builder, const int *dimensions, int count);
+
+/* A weight whose axes are the caller's. */
+bool builder_add_weight_operand(struct builder *builder, const char *part, const struct shape *shape,
+                                const struct axis *axes);
+
+/* Adds a state that holds the `length` indices of `axis` before those of an input. It is read as that is. */
+bool builder_add_cache(struct builder *builder, const char *part, int input, int axis, int64_t length);
+
+/* Gives the output's tensor another shape, of as many elements, than the nest sees. */
+bool builder_reshape_output(struct builder *builder, const struct shape *shape);
+
+/* For a nest that has not one MAC a point: multiplies the layer's MACs, which start at 1, by each factor. */
+bool builder_count_macs(struct builder *builder, const int64_t *factors, int count);
 
 /* An output that follows every dimension, in order. */
 bool builder_add_whole_output(struct builder *builder);

@@ -26,6 +26,13 @@ static struct work second_factor_work(const struct work *forward)
     return work;
 }
 
+/* Four products in two passes over the forward nest. Between them they read the inputs, the output and its
+ * gradient, and write the inputs' gradients. */
+static struct gradient_work attention_work(const struct work *forward)
+{
+    return (struct gradient_work){{*forward, *forward}, 2};
+}
+
 struct gradient_work work_turned(const struct workload *workload, const struct work *forward)
 {
     const struct layer *layer = forward->layer;
@@ -42,6 +49,10 @@ struct gradient_work work_turned(const struct workload *workload, const struct w
             layer->backward_s * (double)forward->points / (double)layer->dimensions[0].size;
         return turned;
     }
+    if (layer->fusion == FUSION_ATTENTION)
+        return attention_work(forward);
+    if (layer->fusion != FUSION_NONE) /* its inner results have gradients, whatever its inputs */
+        return (struct gradient_work){{first_factor_work(forward), second_factor_work(forward)}, 2};
     const bool weight_comes_first = tensors[layer->inputs.items[0].tensor].kind == TENSOR_WEIGHT;
     if (tensors[layer->inputs.items[weight_comes_first].tensor].has_gradient)
         turned.parts[turned.count++] = first_factor_work(forward);

@@ -42,12 +42,17 @@ bool operand_follows(const struct operand *operand, int dimension)
     return find_term(operand, dimension) != NULL;
 }
 
-/* The values of floor(dimension / divisor) over a span that is not empty. */
+int64_t term_value(const struct term *term, int64_t index)
+{
+    return index * max_int64(term->multiplier, 1) / term->divisor;
+}
+
+/* The term's values, before its stride, over a span that is not empty. */
 static struct span term_values(const struct term *term, struct span span)
 {
     if (term->divisor == 1)
         return span;
-    return (struct span){span.begin / term->divisor, (span.end - 1) / term->divisor + 1};
+    return (struct span){term_value(term, span.begin), term_value(term, span.end - 1) + 1};
 }
 
 static struct indices axis_indices(const struct axis *axis, int64_t size, const struct tile *tile,
@@ -150,6 +155,57 @@ static const struct term *group_term(const struct layer *layer)
     return NULL;
 }
 
+static int picked_dimension(const struct layer *layer)
+{
+    for (int i = 0; i < layer->dimension_count; i++)
+        if (layer->dimensions[i].picks > 0)
+            return i;
+    return NONE;
+}
+
+/* Of the picks of `pickers` points, those that fall in the tile's span of the picked dimension. */
+static int64_t hits_in(const struct layer *layer, int picked, const struct tile *tile, int64_t pickers)
+{
+    const struct dimension *dimension = &layer->dimensions[picked];
+    return share_of(pickers * dimension->picks, span_size(tile->spans[picked]), dimension->size);
+}
+
+/* Of the `elements` of a table that a tile spans, those that it reads: picks are spread as far as they go. */
+static int64_t picked_elements(const struct layer *layer, const struct operand *input,
+                               const struct tile *tile, int64_t elements)
+{
+    const int picked = picked_dimension(layer);
+    if (picked == NONE || !operand_follows(input, picked))
+        return elements;
+    int64_t pickers = 1;
+    for (int i = 0; i < layer->dimension_count; i++)
+        pickers *= operand_follows(input, i) ? 1 : span_size(tile->spans[i]);
+    const int64_t rows = span_size(tile->spans[picked]);
+    return share_of(elements, min_int64(rows, hits_in(layer, picked, tile, pickers)), rows);
+}
+
+/* A picked dimension is not looped over. A product has a column for each hit; a lookup writes all its output.
+ */
+static void discount_picks(struct work *work, const struct tile *tile)
+{
+    const struct layer *layer = work->layer;
+    const int picked = picked_dimension(layer);
+    if (picked == NONE)
+        return;
+    work->points /= span_size(tile->spans[picked]);
+    work->extents[layer->dimensions[picked].role] /= span_size(tile->spans[picked]);
+    if (layer->work == WORK_MACS)
+        work->extents[ROLE_COLUMN] = hits_in(layer, picked, tile, work->extents[ROLE_COLUMN]);
+}
+
+static int64_t tile_macs(const struct layer *layer, int64_t points)
+{
+    int64_t all_points = 1;
+    for (int i = 0; i < layer->dimension_count; i++)
+        all_points *= layer->dimensions[i].size;
+    return layer->macs == all_points ? points : share_of(layer->macs, points, all_points);
+}
+
 static void measure_extents(struct work *work, const struct tile *tile)
 {
     const struct layer *layer = work->layer;
@@ -195,7 +251,8 @@ static void measure_bytes(struct work *work, const struct workload *workload, co
     const struct layer *layer = work->layer;
     for (int i = 0; i < layer->inputs.count; i++) {
         const struct tensor *tensor = &workload->tensors.items[layer->inputs.items[i].tensor];
-        int64_t bytes = tensor_bytes(tensor, fresh_elements(workload, layer, i, tile, scratch));
+        int64_t spanned = fresh_elements(workload, layer, i, tile, scratch);
+        int64_t bytes = tensor_bytes(tensor, picked_elements(layer, &layer->inputs.items[i], tile, spanned));
         *(tensor->kind == TENSOR_WEIGHT ? &work->weight_bytes : &work->input_bytes) += bytes;
     }
     work->output_bytes = tensor_bytes(&workload->tensors.items[layer->output.tensor],
@@ -216,7 +273,8 @@ struct work tile_work(const struct workload *workload, const struct layer *layer
         return work;
     measure_bytes(&work, workload, tile, scratch);
     if (layer->work == WORK_MACS)
-        work.macs = work.points;
+        work.macs = tile_macs(layer, work.points);
+    discount_picks(&work, tile);
     if (layer->work == WORK_MEASURED)
         work.stated_s = layer->forward_s * (double)work.points / (double)layer->dimensions[0].size;
     return work;

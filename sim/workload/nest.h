@@ -15,6 +15,9 @@ int64_t tile_volume(const struct layer *layer, const struct tile *tile);
 
 bool operand_follows(const struct operand *operand, int dimension);
 
+/* The term at an index of its dimension, before its stride. */
+int64_t term_value(const struct term *term, int64_t index);
+
 /* Exactly the elements of the operand's tensor, in that tensor's own shape, that `tile` touches. */
 struct region operand_region(const struct workload *workload, const struct operand *operand,
                              const struct tile *tile, struct arena *arena);

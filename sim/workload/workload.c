@@ -146,7 +146,8 @@ static bool count_macs(const struct builder *builder)
     for (int i = 0; i < layer->dimension_count; i++)
         if (!checked_multiply(points, layer->dimensions[i].size, &points))
             return REFUSE(builder, "op", "its work is too large; keep it under 2^63 operations");
-    layer->macs = layer->work == WORK_MACS ? points : 0;
+    if (layer->work == WORK_MACS && layer->macs == 0)
+        layer->macs = points;
     if (!checked_add(builder->workload->macs, layer->macs, &builder->workload->macs))
         return REFUSE(builder, "op", "with it the network is too large; keep it under 2^63 MACs in all");
     return true;
@@ -284,20 +285,21 @@ static void mark_outputs(const struct reader *reader)
             tensor->is_output = tensor->kind == TENSOR_ACTIVATION && tensor->readers.count == 0;
 }
 
-/* MACs multiply a layer's first two operands, directly or through views; a third is a bias. */
+/* MACs multiply a layer's first two operands, directly or through views; a third is a bias. Experts have
+ * their weight after the router's choice. */
 static void count_weights(struct workload *workload, struct arena *arena)
 {
     bool *multiplied = NEW_ARRAY(arena, bool, workload->tensors.count);
     for (int i = workload->layers.count - 1; i >= 0; i--) {
         const struct layer *layer = &workload->layers.items[i];
         if (layer->work == WORK_MACS)
-            multiplied[layer->inputs.items[1].tensor] = true;
+            multiplied[layer->inputs.items[layer->fusion == FUSION_EXPERTS ? 2 : 1].tensor] = true;
         if (layer->work == WORK_MACS || (layer->work == WORK_VIEW && multiplied[layer->output.tensor]))
             multiplied[layer->inputs.items[0].tensor] = true;
     }
     for (int i = 0; i < workload->tensors.count; i++) {
         const struct tensor *tensor = &workload->tensors.items[i];
-        if (tensor->kind != TENSOR_WEIGHT)
+        if (tensor->kind != TENSOR_WEIGHT || tensor->is_state)
             continue;
         workload->parameters += tensor->elements;
         workload->mac_weights += multiplied[i] ? tensor->elements : 0;

@@ -27,6 +27,7 @@ struct tensor {
     int_list readers; /* layers, rising, each once */
     bool is_output;
     bool has_gradient; /* in training: it is a weight, or depends on one */
+    bool is_state;     /* resident like a weight, but each sample has its own, and it is no parameter */
 };
 
 enum dimension_kind {
@@ -54,12 +55,16 @@ struct dimension {
     int64_t size;
     enum dimension_kind kind;
     enum role role;
+    /* 0, or how many of its indices the data picks at each point of the others, taken as uniform. A tile must
+     * hold its whole span of a table, but is charged only for what it picks. A nest has one such at most. */
+    int64_t picks;
 };
 
 /* stride x floor(dimension / divisor). The divisor gives groups: output channel c is in group c / divisor. */
 struct term {
     int dimension;
     int64_t stride, divisor;
+    int64_t multiplier; /* 0, or it scales the dimension before the division, and the values have no gaps */
 };
 
 /* At a point of the nest an operand's axis is read at offset + the sum of its terms, and the width - 1
@@ -81,13 +86,16 @@ struct operand {
 
 /* What a design model must know of an operator beyond its nest. */
 enum work_kind {
-    WORK_MACS,       /* one multiply-accumulate at each point of the nest */
+    WORK_MACS,       /* multiply-accumulates, spread evenly over the nest: most often one a point */
     WORK_ACTIVATION, /* one input, element by element; can be fused and done in place */
     WORK_NORM,       /* likewise, with a scale and a shift */
     WORK_VECTOR,     /* any other work without MACs */
     WORK_VIEW,       /* none: the output is the one input, seen otherwise */
     WORK_MEASURED,   /* stated times */
 };
+
+/* Work with MACs that is several products in one kernel, whose inner results never reach memory. */
+enum fusion { FUSION_NONE, FUSION_ATTENTION, FUSION_RECURRENCE, FUSION_EXPERTS };
 
 struct layer {
     const char *name;
@@ -97,10 +105,13 @@ struct layer {
     struct dimension dimensions[MAX_DIMENSIONS];
     int dimension_count;
     LIST(struct operand) inputs; /* those named by `from`, in order, then the weights */
-    struct operand output;       /* each axis is one dimension, directly; only reduced ones are absent */
+    struct operand output;       /* each axis is one dimension, directly; no parallel one is absent */
     int channel_dimension;       /* the output's channels, or NONE */
     int statistic_count;         /* values a row that a cut of a normalised dimension exchanges */
     int64_t macs;
+    enum fusion fusion;
+    bool is_causal;               /* of attention: a query sees no later key */
+    double masked_share;          /* of attention's MACs: they are counted, but a kernel may skip them */
     double forward_s, backward_s; /* of a measured layer, for the whole batch */
 };
 

@@ -1,7 +1,7 @@
 /* Each operator's shape, dimensions and counts, and what it refuses. */
 #include "tests/workload/support.h"
 
-/* In `dimensions`, + marks a reduced one and ~ a normalised one. */
+/* In `dimensions`, + marks a reduced one, ~ a normalised one and ! a sequential one. */
 static const struct {
     const char *input, *keys, *output, *dimensions;
     int64_t macs, parameters;
@@ -48,6 +48,47 @@ static const struct {
     {"[2, 3, 4]", "op = \"transpose\"; order = [1, 2, 0];", "[3, 4, 2]", "N S C", 0, 0},
     /* Indices 2, 5 and 8. */
     {"[2, 10]", "op = \"slice\"; axis = -1; begin = 2; end = -1; step = 3;", "[2, 3]", "N C", 0, 0},
+    {"[2, 3]", "op = \"map\"; function = \"where\"; from = [\"x\", \"x\", \"x\"];", "[2, 3]", "N C", 0, 0},
+    {"[2, 3, 8]", "op = \"glu\";", "[2, 3, 4]", "N S C", 0, 0},
+    /* 4 x 2 + 3 - 2 + 1 rows. 100 inputs x 9 taps x 3 channels of their group; 6 x 2 x 9 weights, 6 biases.
+     */
+    {"[1, 4, 5, 5]",
+     "op = \"conv_transpose\"; out = 6; kernel = 3; stride = 2; pad = 1; output_pad = 1; groups = 2; "
+     "bias = true;",
+     "[1, 6, 10, 10]", "N Cout Cin+ H W Kh! Kw!", 2700, 114},
+    /* 3 + 2 x 2 + 1 positions. 8 inputs x 3 taps. */
+    {"[1, 2, 4]", "op = \"conv_transpose\"; out = 1; kernel = 3; dilation = 2;", "[1, 1, 8]",
+     "N Cout Cin+ W Kw!", 24, 6},
+    {"[1, 2, 4, 4]", "op = \"resize\"; shape = [0, 0, 8, 3];", "[1, 2, 8, 3]", "N C H W", 0, 0},
+    {"[2, 5]", "op = \"pad\"; pad = [0, 2, 1, -1];", "[3, 6]", "N C", 0, 0},
+    {"[3, 1]", "op = \"expand\"; shape = [2, 1, 4];", "[2, 3, 4]", "N S C", 0, 0},
+    {"[2, 3]", "op = \"tile\"; repeats = [1, 4];", "[2, 12]", "N C R1", 0, 0},
+    {"[2, 3, 4]", "op = \"reduce\"; axes = 1;", "[2, 4]", "N S+ C", 0, 0},
+    {"[2, 3, 4]", "op = \"reduce\"; axes = [0, -1]; keep = true;", "[1, 3, 1]", "N+ S C+", 0, 0},
+    {"[2, 3]", "op = \"reduce\"; axes = [0, 1];", "[1]", "N+ C+", 0, 0},
+    {"[2, 3]", "op = \"gather\"; from = [\"x\", \"x\"]; axis = 1;", "[2, 2, 3]", "N S C V+", 0, 0},
+    {"[2, 3]", "op = \"embedding\"; count = 10; out = 4;", "[2, 3, 4]", "N S C V+", 0, 40},
+    /* 2 directions x 4 gates x 4 x (3 + 4) weights, at 10 steps; 2 x 2 x 16 biases. */
+    {"[2, 5, 3]", "op = \"lstm\"; hidden = 4; directions = 2; bias = true;", "[2, 5, 8]",
+     "N G P! Cout! Cin! S!", 2240, 288},
+    {"[2, 5, 3]", "op = \"gru\"; hidden = 4; last = true;", "[2, 4]", "N G P! Cout! Cin! S!", 840, 84},
+    {"[2, 5, 3]", "op = \"rnn\"; hidden = 4;", "[2, 5, 4]", "N G P! Cout! Cin! S!", 280, 28},
+    {"[1, 6, 2, 2]", "op = \"lrn\"; size = 5;", "[1, 6, 2, 2]", "N C H W", 0, 0},
+    {"[1, 6, 2, 2]", "op = \"norm\"; kind = \"instance\";", "[1, 6, 2, 2]", "N C H~ W~", 0, 12},
+    {"[1, 6, 2, 2]", "op = \"norm\"; kind = \"group\"; groups = 2;", "[1, 6, 2, 2]", "N C~ H~ W~ G", 0, 12},
+    /* 6 heads x 2 products of 5 x 5 x 4; then with 2 keys a query, and with 5 + 7. */
+    {"[2, 3, 5, 4]", "op = \"attention\"; from = [\"x\", \"x\", \"x\"];", "[2, 3, 5, 4]", "N G S C! T+ P!",
+     1200, 0},
+    {"[2, 3, 5, 4]", "op = \"attention\"; from = [\"x\", \"x\", \"x\"]; causal = true; window = 2;",
+     "[2, 3, 5, 4]", "N G S C! T+ P!", 480, 0},
+    {"[2, 3, 5, 4]", "op = \"attention\"; from = [\"x\", \"x\", \"x\"]; cached = 7;", "[2, 3, 5, 4]",
+     "N G S C! T+ P!", 2880, 0},
+    /* 6 + 2 + 2 heads of 4. */
+    {"[1, 5, 40]", "op = \"split_heads\"; part = \"query\"; heads = 6; kv_heads = 2;", "[1, 2, 3, 5, 4]",
+     "N C D H W", 0, 0},
+    /* 4 experts of 3 x 4 x 10 weights; 5 tokens pass through 2. */
+    {"[1, 5, 4]", "op = \"experts\"; from = [\"x\", \"x\"]; inner = 10; top = 2; gated = true;", "[1, 5, 4]",
+     "N S Cout! E+ Cin+ P!", 1200, 480},
 };
 
 static const struct {
@@ -72,6 +113,18 @@ static const struct {
     {"[1, 4]", "op = \"slice\"; axis = 1; begin = 3; end = 3;", "empty"},
     {"[1, 4000000000]", "op = \"linear\"; out = 4000000000;", "too large"},
     {"[100000000, 100000000]", "op = \"linear\"; out = 100000000;", "too large"},
+    {"[1, 1, 2]", "op = \"conv_transpose\"; out = 1; kernel = 1; pad = 1;", "crops the whole"},
+    {"[1, 1, 2]", "op = \"conv\"; out = 1; kernel = 1; output_pad = 1;", "output_pad"},
+    {"[1, 4]", "op = \"resize\"; shape = [8];", "shape has 1 axes"},
+    {"[1, 4]", "op = \"pad\"; pad = [1, 1];", "pad has 2 values"},
+    {"[1, 4]", "op = \"expand\"; shape = [3];", "does not broadcast"},
+    {"[1, 4]", "op = \"tile\"; repeats = [1, 0];", "repeats has 0"},
+    {"[1, 4]", "op = \"reduce\"; axes = 2;", "no axis 2"},
+    {"[1, 4]", "op = \"lstm\"; hidden = 2;", "[N, S, C]"},
+    {"[1, 4]", "op = \"norm\"; kind = \"group\"; groups = 3;", "a divisor"},
+    {"[1, 3]", "op = \"glu\";", "even"},
+    {"[1, 4]", "op = \"attention\"; from = [\"x\", \"x\", \"x\"];", "do not fit"},
+    {"[1, 2, 4]", "op = \"experts\"; from = [\"x\", \"x\"]; inner = 1; top = 5;", "only 4 experts"},
 };
 
 static const char *one_layer(const char *input, const char *keys)
@@ -81,8 +134,10 @@ static const char *one_layer(const char *input, const char *keys)
 
 TEST_LOOP(an_operator_describes_its_nest, LENGTH(nests))
 {
-    static const char *const marks[] = {
-        [DIMENSION_PARALLEL] = "", [DIMENSION_REDUCED] = "+", [DIMENSION_NORMALISED] = "~"};
+    static const char *const marks[] = {[DIMENSION_PARALLEL] = "",
+                                        [DIMENSION_REDUCED] = "+",
+                                        [DIMENSION_NORMALISED] = "~",
+                                        [DIMENSION_SEQUENTIAL] = "!"};
     const struct workload *workload = workload_of(one_layer(nests[_i].input, nests[_i].keys), NULL);
     const struct layer *layer = layer_named(workload, "y");
     const char *names = "";

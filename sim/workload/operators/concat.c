@@ -1,8 +1,17 @@
 /* Concatenation. Each input follows the output at an offset; what falls outside it is dropped like padding,
- * so a tile reads only the inputs that it covers. */
+ * so a tile reads only the inputs that it covers. A cache, if there is one, comes before them all. */
 #include "sim/workload/operators/operators.h"
 
-static const struct key concat_keys[] = {{"axis", KEY_ANY}, {0}};
+struct concat {
+    const struct setting *axis;
+    int64_t cached;
+};
+
+static const struct key concat_keys[] = {
+    {"axis", KEY_ANY, offsetof(struct concat, axis)},
+    {"cached", KEY_WHOLE, offsetof(struct concat, cached)},
+    {0},
+};
 
 static bool join_shapes(const struct builder *builder, int axis, struct shape *joined)
 {
@@ -22,21 +31,25 @@ static bool join_shapes(const struct builder *builder, int axis, struct shape *j
 
 bool build_concat(struct builder *builder)
 {
-    const struct setting *written = NULL;
+    struct concat concat = {0};
     int axis = 0;
     struct shape joined;
-    if (!builder_read_keys(builder, concat_keys, (void *)&written) ||
-        !builder_read_axis(builder, written, 1, builder->shapes[0].rank, &axis) ||
+    if (!builder_read_keys(builder, concat_keys, &concat) ||
+        !builder_read_axis(builder, concat.axis, 1, builder->shapes[0].rank, &axis) ||
         !join_shapes(builder, axis, &joined))
         return false;
+    if (concat.cached > MAX_ELEMENTS)
+        return REFUSE(builder, "cached", "the cache is too large; keep a tensor to 2^56 elements");
+    joined.sizes[axis] += concat.cached;
     builder->layer->work = WORK_VECTOR;
     builder_add_dimensions_of(builder, &joined);
-    int64_t start = 0;
+    int64_t start = concat.cached;
     for (int i = 0; i < builder->sources.count; i++) {
         struct axis *axes = builder_add_input(builder, &builder->shapes[i]);
         axes[axis] = axis_following(axis);
         axes[axis].offset = -start;
         start += builder->shapes[i].sizes[axis];
     }
-    return builder_add_whole_output(builder);
+    return (concat.cached == 0 || builder_add_cache(builder, "cache", 0, axis, concat.cached)) &&
+           builder_add_whole_output(builder);
 }

@@ -1,5 +1,7 @@
-/* Convolution. Cout counts all output channels and Cin those of one group; an output channel finds its
- * group's inputs by division. */
+/* Convolution, plain and transposed. Cout counts all output channels and Cin those of one group; an output
+ * channel finds its group's inputs by division. */
+#include <string.h>
+
 #include "sim/workload/operators/operators.h"
 #include "sim/workload/operators/window.h"
 
@@ -22,39 +24,71 @@ static const struct key conv_keys[] = {
     {0},
 };
 
-static bool add_weights_and_output(struct builder *builder, int rank, bool bias)
+static const struct key output_pad_key = {"output_pad", KEY_INTEGERS,
+                                          offsetof(struct conv, window.output_pad)};
+
+static bool add_channels(struct builder *builder, const struct conv *conv)
 {
-    int weight[2 + MAX_WINDOW_RANK] = {COUT, CIN};
-    int output[2 + MAX_WINDOW_RANK] = {N, COUT};
-    for (int i = 0; i < rank; i++) {
-        output[2 + i] = FIRST_SPATIAL + i;
-        weight[2 + i] = FIRST_SPATIAL + rank + i;
+    int64_t channels = builder->shapes[0].sizes[1];
+    if (channels % conv->groups != 0 || conv->out % conv->groups != 0)
+        return REFUSE(
+            builder, "groups",
+            "%lld groups do not divide %lld input and %lld output channels; write a divisor of both",
+            (long long)conv->groups, (long long)channels, (long long)conv->out);
+    builder->layer->work = WORK_MACS;
+    builder_add_dimension(builder, "N", builder->shapes[0].sizes[0], DIMENSION_PARALLEL, ROLE_BATCH);
+    builder_add_dimension(builder, "Cout", conv->out, DIMENSION_PARALLEL, ROLE_OUT_CHANNEL);
+    builder_add_dimension(builder, "Cin", channels / conv->groups, DIMENSION_REDUCED, ROLE_IN_CHANNEL);
+    return true;
+}
+
+static struct axis channel_axis(const struct builder *builder, const struct conv *conv)
+{
+    struct axis grouped = {
+        .terms = {{COUT, builder->layer->dimensions[CIN].size, conv->out / conv->groups}, {CIN, 1, 1}},
+        .term_count = 2,
+        .width = 1};
+    return conv->groups > 1 ? grouped : axis_following(CIN);
+}
+
+static bool add_nest(struct builder *builder, const struct conv *conv, const struct window *window)
+{
+    static const int output[] = {N, COUT, FIRST_SPATIAL, FIRST_SPATIAL + 1, FIRST_SPATIAL + 2};
+    if (!add_channels(builder, conv))
+        return false;
+    window_add(builder, window)[1] = channel_axis(builder, conv);
+    struct shape weight = {2 + window->rank, {conv->out, builder->layer->dimensions[CIN].size}};
+    struct axis axes[2 + MAX_WINDOW_RANK] = {axis_following(COUT), axis_following(CIN)};
+    for (int i = 0; i < window->rank; i++) {
+        weight.sizes[2 + i] = window->axes[i].kernel;
+        axes[2 + i] = window->is_transposed ? axis_whole(window->axes[i].kernel)
+                                            : axis_following(FIRST_SPATIAL + window->rank + i);
     }
-    return builder_add_weight(builder, "weight", weight, 2 + rank) &&
-           (!bias || builder_add_weight(builder, "bias", weight, 1)) &&
-           builder_add_output(builder, output, 2 + rank);
+    return builder_add_weight_operand(builder, "weight", &weight, axes) &&
+           (!conv->bias || builder_add_weight(builder, "bias", &output[1], 1)) &&
+           builder_add_output(builder, output, 2 + window->rank);
 }
 
 bool build_conv(struct builder *builder)
 {
     struct conv conv = {.groups = 1};
     struct window window;
-    if (!builder_read_keys(builder, conv_keys, &conv) || !window_read(builder, &conv.window, &window))
-        return false;
-    int64_t channels = builder->shapes[0].sizes[1];
-    if (channels % conv.groups != 0 || conv.out % conv.groups != 0)
-        return REFUSE(
-            builder, "groups",
-            "%lld groups do not divide %lld input and %lld output channels; write a divisor of both",
-            (long long)conv.groups, (long long)channels, (long long)conv.out);
+    return builder_read_keys(builder, conv_keys, &conv) && window_read(builder, &conv.window, &window) &&
+           add_nest(builder, &conv, &window);
+}
 
-    builder->layer->work = WORK_MACS;
-    builder_add_dimension(builder, "N", builder->shapes[0].sizes[0], DIMENSION_PARALLEL, ROLE_BATCH);
-    builder_add_dimension(builder, "Cout", conv.out, DIMENSION_PARALLEL, ROLE_OUT_CHANNEL);
-    builder_add_dimension(builder, "Cin", channels / conv.groups, DIMENSION_REDUCED, ROLE_IN_CHANNEL);
-    struct axis grouped = {.terms = {{COUT, channels / conv.groups, conv.out / conv.groups}, {CIN, 1, 1}},
-                           .term_count = 2,
-                           .width = 1};
-    window_add(builder, &window)[1] = conv.groups > 1 ? grouped : axis_following(CIN);
-    return add_weights_and_output(builder, window.rank, conv.bias);
+/* Each element of the input meets every tap of every output channel of its group. */
+bool build_conv_transpose(struct builder *builder)
+{
+    struct conv conv = {.groups = 1, .window.is_transposed = true};
+    struct key keys[LENGTH(conv_keys) + 1] = {output_pad_key};
+    memcpy(keys + 1, conv_keys, sizeof conv_keys);
+    struct window window;
+    if (!builder_read_keys(builder, keys, &conv) || !window_read(builder, &conv.window, &window) ||
+        !add_nest(builder, &conv, &window))
+        return false;
+    int64_t factors[2 + MAX_WINDOW_RANK] = {shape_elements(&builder->shapes[0]), conv.out / conv.groups};
+    for (int i = 0; i < window.rank; i++)
+        factors[2 + i] = window.axes[i].kernel;
+    return builder_count_macs(builder, factors, 2 + window.rank);
 }

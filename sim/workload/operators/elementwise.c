@@ -1,10 +1,10 @@
 /* Work on each element by itself: an activation of one input, or several inputs broadcast together. */
 #include "sim/workload/operators/operators.h"
 
-bool build_elementwise(struct builder *builder)
+static const struct key map_keys[] = {{"function", KEY_TEXT}, {0}};
+
+static bool add_broadcast(struct builder *builder)
 {
-    if (!builder_read_keys(builder, NULL, NULL))
-        return false;
     struct shape shape = builder->shapes[0];
     for (int i = 1; i < builder->sources.count; i++)
         if (!shape_broadcast(&shape, &builder->shapes[i]))
@@ -16,5 +16,35 @@ bool build_elementwise(struct builder *builder)
     builder_add_dimensions_of(builder, &shape);
     for (int i = 0; i < builder->sources.count; i++)
         builder_add_input(builder, &builder->shapes[i]);
+    return builder_add_whole_output(builder);
+}
+
+bool build_elementwise(struct builder *builder)
+{
+    return builder_read_keys(builder, NULL, NULL) && add_broadcast(builder);
+}
+
+bool build_map(struct builder *builder)
+{
+    const char *function = NULL;
+    return builder_read_keys(builder, map_keys, (void *)&function) && add_broadcast(builder);
+}
+
+/* Gates and values alternate, so that a cut of the layer before keeps each pair together. */
+bool build_glu(struct builder *builder)
+{
+    struct shape output = builder->shapes[0];
+    const int last = output.rank - 1;
+    const char *function = NULL;
+    if (!builder_read_keys(builder, map_keys, (void *)&function))
+        return false;
+    if (output.sizes[last] % 2 != 0)
+        return REFUSE(builder, "from", "%s has no gate for each value; make its last axis even",
+                      builder_input_text(builder, 0));
+    output.sizes[last] /= 2;
+    builder->layer->work = WORK_VECTOR;
+    builder_add_dimensions_of(builder, &output);
+    builder_add_input(builder, &builder->shapes[0])[last] =
+        (struct axis){.terms = {{last, 2, 1}}, .term_count = 1, .width = 2};
     return builder_add_whole_output(builder);
 }

@@ -7,6 +7,7 @@ enum { MANY = 4096 };
 
 static const struct operation operations[] = {
     {"conv", build_conv, 1, 1},
+    {"conv_transpose", build_conv_transpose, 1, 1},
     {"linear", build_linear, 1, 1},
     {"matmul", build_matmul, 2, 2},
     {"maxpool", build_pool, 1, 1},
@@ -27,6 +28,8 @@ static const struct operation operations[] = {
     {"tanh", build_elementwise, 1, 1},
     {"scale", build_elementwise, 1, 1},
     {"dropout", build_elementwise, 1, 1},
+    {"map", build_map, 1, MANY},
+    {"glu", build_glu, 1, 1},
     {"concat", build_concat, 1, MANY},
     {"norm", build_norm, 1, 1},
     {"softmax", build_softmax, 1, 1},
@@ -34,6 +37,20 @@ static const struct operation operations[] = {
     {"reshape", build_reshape, 1, 1},
     {"transpose", build_transpose, 1, 1},
     {"slice", build_slice, 1, 1},
+    {"split_heads", build_split_heads, 1, 1},
+    {"lrn", build_lrn, 1, 1},
+    {"resize", build_resize, 1, 1},
+    {"pad", build_pad, 1, 1},
+    {"expand", build_expand, 1, 1},
+    {"tile", build_tile, 1, 1},
+    {"reduce", build_reduce, 1, 1},
+    {"gather", build_gather, 2, 2},
+    {"embedding", build_embedding, 1, 1},
+    {"lstm", build_lstm, 1, 1},
+    {"gru", build_gru, 1, 1},
+    {"rnn", build_rnn, 1, 1},
+    {"attention", build_attention, 3, 3},
+    {"experts", build_experts, 2, 2},
     {"measured", build_measured, 1, MANY},
 };
 

@@ -1,6 +1,12 @@
 /* An input index is output x stride + kernel x dilation - padding. To a design model, which knows only rows
- * and columns, depth is more of the batch and the kernel's depth is more input channels. */
+ * and columns, depth is more of the batch and the kernel's depth is more input channels.
+ *
+ * A transposed window swaps input and output in that rule. Its nest still runs over the output, so that a cut
+ * needs a halo and leaves no overlapping sums. An output meets one tap in `stride`, and which depends on its
+ * place, so the kernel's dimensions count those taps and cannot be cut. */
 #include "sim/workload/operators/window.h"
+
+#include <string.h>
 
 #include "sim/base/number.h"
 
@@ -18,7 +24,7 @@ static const struct {
 
 bool window_start(const struct builder *builder, struct window *window)
 {
-    window->rank = builder->shapes[0].rank - 2;
+    *window = (struct window){.rank = builder->shapes[0].rank - 2};
     if (window->rank < 1 || window->rank > MAX_WINDOW_RANK)
         return REFUSE(builder, "from",
                       "%s cannot read %s; give it [N, C, W], [N, C, H, W] or [N, C, D, H, W]",
@@ -27,14 +33,14 @@ bool window_start(const struct builder *builder, struct window *window)
 }
 
 static bool check_values(const struct builder *builder, const char *key, integer_list values, int rank,
-                         bool is_pad)
+                         int least)
 {
+    bool is_pad = strcmp(key, "pad") == 0;
     int count = values.count;
     bool absent = count == 0 && !setting_find(builder->setting, key);
     if (!absent && count != 1 && count != rank && !(is_pad && count == 2 * rank))
         return REFUSE(builder, key, "%s has %d values; write one, or one for each of the %d spatial axes%s",
                       key, count, rank, is_pad ? ", or all their beginnings and then all their ends" : "");
-    int least = is_pad ? 0 : 1;
     EACH (value, values)
         if (*value < least || *value > MAX_WINDOW_VALUE)
             return REFUSE(builder, key, "%s is %lld; write %d to 2^30", key, (long long)*value, least);
@@ -70,24 +76,58 @@ static bool count_outputs(const struct builder *builder, struct window_axis *axi
     return true;
 }
 
+static bool count_transposed_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
+                                     int64_t cropped_end)
+{
+    if (size > MAX_WINDOW_VALUE)
+        return REFUSE(builder, "from", "%s is too long; keep each axis to 2^30",
+                      builder_input_text(builder, 0));
+    axis->outputs =
+        (size - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1 - axis->pad_begin - cropped_end;
+    return axis->outputs > 0 || REFUSE(builder, "pad", "pad crops the whole output; write less");
+}
+
 bool window_read(const struct builder *builder, const struct window_keys *keys, struct window *window)
 {
-    if (!window_start(builder, window) ||
-        !check_values(builder, "kernel", keys->kernel, window->rank, false) ||
-        !check_values(builder, "stride", keys->stride, window->rank, false) ||
-        !check_values(builder, "dilation", keys->dilation, window->rank, false) ||
-        !check_values(builder, "pad", keys->pad, window->rank, true))
+    if (!window_start(builder, window) || !check_values(builder, "kernel", keys->kernel, window->rank, 1) ||
+        !check_values(builder, "stride", keys->stride, window->rank, 1) ||
+        !check_values(builder, "dilation", keys->dilation, window->rank, 1) ||
+        !check_values(builder, "pad", keys->pad, window->rank, 0) ||
+        !check_values(builder, "output_pad", keys->output_pad, window->rank, 0))
         return false;
+    window->is_transposed = keys->is_transposed;
     for (int i = 0; i < window->rank; i++) {
         window->axes[i] = (struct window_axis){.kernel = value_at(keys->kernel, i, 1),
                                                .stride = value_at(keys->stride, i, 1),
                                                .dilation = value_at(keys->dilation, i, 1),
                                                .pad_begin = value_at(keys->pad, i, 0)};
         int64_t pad_end = value_at(keys->pad, window->rank + i, 0);
-        if (!count_outputs(builder, &window->axes[i], builder->shapes[0].sizes[2 + i], pad_end, keys->ceil))
+        int64_t size = builder->shapes[0].sizes[2 + i];
+        if (keys->is_transposed ? !count_transposed_outputs(builder, &window->axes[i], size,
+                                                            pad_end - value_at(keys->output_pad, i, 0))
+                                : !count_outputs(builder, &window->axes[i], size, pad_end, keys->ceil))
             return false;
     }
     return true;
+}
+
+static struct axis sliding_axis(const struct window_axis *axis, int output, int kernel)
+{
+    return (struct axis){.terms = {{output, axis->stride, 1}, {kernel, axis->dilation, 1}},
+                         .term_count = 2,
+                         .offset = -axis->pad_begin,
+                         .width = 1};
+}
+
+/* The inputs that reach any of `stride` outputs in a row: exact for cuts at multiples of the stride. */
+static struct axis transposed_axis(const struct window_axis *axis, int output)
+{
+    int64_t back = (axis->kernel - 1) * axis->dilation - axis->pad_begin;
+    int64_t first = back >= 0 ? -(back / axis->stride) : divide_up(-back, axis->stride);
+    return (struct axis){.terms = {{output, 1, axis->stride}},
+                         .term_count = 1,
+                         .offset = first,
+                         .width = divide_up(axis->pad_begin, axis->stride) - first + 1};
 }
 
 struct axis *window_add(struct builder *builder, const struct window *window)
@@ -98,17 +138,16 @@ struct axis *window_add(struct builder *builder, const struct window *window)
         builder_add_dimension(builder, spatial[unused + i].output, window->axes[i].outputs,
                               DIMENSION_PARALLEL, spatial[unused + i].output_role);
     for (int i = 0; i < window->rank; i++)
-        builder_add_dimension(builder, spatial[unused + i].kernel, window->axes[i].kernel, DIMENSION_REDUCED,
-                              spatial[unused + i].kernel_role);
+        builder_add_dimension(
+            builder, spatial[unused + i].kernel,
+            divide_up(window->axes[i].kernel, window->is_transposed ? window->axes[i].stride : 1),
+            window->is_transposed ? DIMENSION_SEQUENTIAL : DIMENSION_REDUCED,
+            spatial[unused + i].kernel_role);
     struct axis *axes = builder_add_input(builder, &builder->shapes[0]);
     axes[0] = axis_following(0);
-    for (int i = 0; i < window->rank; i++) {
-        const struct window_axis *axis = &window->axes[i];
-        axes[2 + i] = (struct axis){
-            .terms = {{first + i, axis->stride, 1}, {first + window->rank + i, axis->dilation, 1}},
-            .term_count = 2,
-            .offset = -axis->pad_begin,
-            .width = 1};
-    }
+    for (int i = 0; i < window->rank; i++)
+        axes[2 + i] = window->is_transposed
+                          ? transposed_axis(&window->axes[i], first + i)
+                          : sliding_axis(&window->axes[i], first + i, first + window->rank + i);
     return axes;
 }

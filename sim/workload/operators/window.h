@@ -7,8 +7,8 @@ enum { MAX_WINDOW_RANK = 3 };
 
 /* As written: an empty list is an absent key. */
 struct window_keys {
-    integer_list kernel, stride, dilation, pad;
-    bool ceil;
+    integer_list kernel, stride, dilation, pad, output_pad;
+    bool ceil, is_transposed;
 };
 
 struct window_axis {
@@ -17,6 +17,7 @@ struct window_axis {
 
 struct window {
     int rank;
+    bool is_transposed;
     struct window_axis axes[MAX_WINDOW_RANK];
 };
 

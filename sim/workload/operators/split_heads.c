@@ -1,0 +1,47 @@
+/* A view of the queries, keys or values in one packed projection. Its columns are grouped by key head, as in
+ * Megatron-LM: that head's queries, its key, its value. So a cut of the columns is a cut of the heads. */
+#include "sim/workload/operators/operators.h"
+
+enum part { PART_QUERY, PART_KEY, PART_VALUE };
+
+struct split {
+    enum part part;
+    int64_t heads, kv_heads;
+};
+
+static const char *const parts[] = {"query", "key", "value", NULL};
+
+static const struct key split_keys[] = {
+    {"part", KEY_CHOICE, offsetof(struct split, part), .required = true, .choices = parts},
+    {"heads", KEY_COUNT, offsetof(struct split, heads), .required = true},
+    {"kv_heads", KEY_COUNT, offsetof(struct split, kv_heads)},
+    {0},
+};
+
+bool build_split_heads(struct builder *builder)
+{
+    const struct shape *input = &builder->shapes[0];
+    struct split split = {0};
+    if (!builder_read_keys(builder, split_keys, &split))
+        return false;
+    const int64_t groups = split.kv_heads > 0 ? split.kv_heads : split.heads;
+    if (split.heads % groups != 0 || split.heads > MAX_GAPS / 3)
+        return REFUSE(builder, "heads", "write a multiple of kv_heads for heads, up to %d", MAX_GAPS / 3);
+    const int64_t slots = split.heads + 2 * groups;
+    if (input->rank != 3 || input->sizes[2] % slots != 0)
+        return REFUSE(builder, "from", "%s does not hold these heads; give it [N, S, a multiple of %lld]",
+                      builder_input_text(builder, 0), (long long)slots);
+    const int64_t queries = split.heads / groups;
+    const int64_t width = input->sizes[2] / slots;
+    const struct shape seen = {5, {input->sizes[0], input->sizes[1], groups, queries + 2, width}};
+    const struct shape output = {
+        5, {input->sizes[0], groups, split.part == PART_QUERY ? queries : 1, input->sizes[1], width}};
+    builder->layer->work = WORK_VIEW;
+    builder_add_dimensions_of(builder, &output);
+    struct axis *axes = builder_add_input(builder, &seen);
+    static const int followed[] = {0, 3, 1, 2, 4};
+    for (int axis = 0; axis < seen.rank; axis++)
+        axes[axis] = axis_following(followed[axis]);
+    axes[3].offset = split.part == PART_QUERY ? 0 : queries + (split.part == PART_VALUE);
+    return builder_add_whole_output(builder);
+}
