@@ -3,6 +3,7 @@
 # make run        searches a mapping of ResNet-34 on the f1 platform
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium
+# make check-data DATA=DIR  compares with other tools' figures for public files; see docs/data.md
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
@@ -22,7 +23,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # pkg-config is called only from recipes, as `deps` may be about to install it.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS)
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lm
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 CLI_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
 TEST_FLAGS = -DTEST_PROGRAM='"$(abspath $(BUILD))/marsim"' -DTEST_ROOT='"$(CURDIR)"' \
 	$(shell pkg-config --cflags check)
@@ -54,6 +55,10 @@ test: $(BUILD)/marsim-tests $(PROGRAM)
 
 test-browser: $(BUILD)/marsim | have-browser
 	sh tests/browser/run $<
+
+.PHONY: check-data have-data
+check-data: $(BUILD)/marsim | have-data
+	@sh tests/data/check $< '$(DATA)'
 
 bench-%: $(BUILD)/bench-%
 	$< $(ARGUMENTS)
@@ -89,9 +94,10 @@ deps:
 	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
+	@$(if $(filter check-data,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install data)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results have-browser: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser have-data: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)

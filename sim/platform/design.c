@@ -6,10 +6,8 @@
 #include <string.h>
 
 static const struct design_model *const models[] = {
-    &roofline_model,
-    &superlip_model,
-    &systolic_model,
-    &winograd_model,
+    &roofline_model, &superlip_model, &systolic_model, &winograd_model,
+    &array_model,    &scalesim_model, &table_model,
 };
 
 struct design_entry {
@@ -60,6 +58,8 @@ bool design_read(const struct setting *entry, struct design *design, struct aren
         return FAIL_AT(
             error, setting_place(entry, "idle_power"),
             "idle_power needs power; add what the design draws while it computes, as power = \"75W\"");
+    if (model->load && !model->load(parameters, entry, arena, error))
+        return false;
     return !model->check || model->check(parameters, entry, error);
 }
 

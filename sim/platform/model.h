@@ -12,11 +12,14 @@ struct design_model {
     const struct key *family_keys; /* optional: those of a struct with which the parameters begin */
     /* Optional: refuses parameters that contradict each other. */
     bool (*check)(const void *parameters, const struct setting *entry, struct error *error);
+    /* Optional: completes the parameters with what the keys only name, such as a file. */
+    bool (*load)(void *parameters, const struct setting *entry, struct arena *arena, struct error *error);
     double (*time_s)(const void *parameters, const struct work *work);
     double (*least_time_s)(const void *parameters, const struct work *work);
 };
 
 extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;
+extern const struct design_model array_model, scalesim_model, table_model;
 
 /* Reads one entry of a platform's `designs`. */
 bool design_read(const struct setting *entry, struct design *design, struct arena *arena,

@@ -12,14 +12,19 @@ const struct key fpga_keys[] = {
     {0},
 };
 
-double fpga_time_s(const struct fpga *fpga, const struct work *work, double cycles)
+double fpga_whole_time_s(const struct fpga *fpga, const struct work *work, double cycles, double bytes)
 {
     if (fpga->fuse && (work->kind == WORK_ACTIVATION || work->kind == WORK_NORM))
         return 0;
+    if (work->kind != WORK_MACS)
+        cycles = (double)divide_up(work->points, fpga->vector_width);
+    return fmax(cycles / fpga->clock_hz, memory_time_s(bytes, fpga->memory_bytes_per_s));
+}
+
+double fpga_time_s(const struct fpga *fpga, const struct work *work, double cycles)
+{
     double repeats = (double)work->extents[ROLE_BATCH] * (double)work->extents[ROLE_GROUP];
-    double all_cycles =
-        work->kind == WORK_MACS ? repeats * cycles : (double)divide_up(work->points, fpga->vector_width);
-    return fmax(all_cycles / fpga->clock_hz, memory_time_s(touched_bytes(work), fpga->memory_bytes_per_s));
+    return fpga_whole_time_s(fpga, work, repeats * cycles, touched_bytes(work));
 }
 
 /* A tile that straddles groups counts as equal groups, which can round better than the real ones. Of the

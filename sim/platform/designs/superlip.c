@@ -28,12 +28,6 @@ static double tile_extent(const struct work *work, enum role role, int64_t width
     return (double)min_int64(work->extents[role], width);
 }
 
-/* Windows that do not overlap skip the inputs between them. */
-static double inputs_under(double outputs, int64_t stride, int64_t kernel)
-{
-    return (outputs - 1) * (double)min_int64(stride, kernel) + (double)kernel;
-}
-
 static double spatial_tiles(const struct superlip *design, const struct work *work)
 {
     return role_passes(work, ROLE_ROW, design->rows) * role_passes(work, ROLE_COLUMN, design->columns);

@@ -14,6 +14,7 @@ static const struct format own_format = {.translate = translate_own, .is_text = 
 
 static const struct format *const formats[] = {
     &pipedream_format,
+    &scalesim_format,
 };
 
 static const struct format *recognise(struct file_text start, struct arena *scratch)

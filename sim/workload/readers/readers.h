@@ -26,6 +26,7 @@ struct format {
 };
 
 extern const struct format pipedream_format;
+extern const struct format scalesim_format;
 
 /* Needs `path`, `options`, `arena` and `error`. A file that no format recognises is taken for our own. */
 struct setting *translate_workload(struct translation *translation);

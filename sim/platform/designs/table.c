@@ -1,0 +1,215 @@
+/* Measured times of products and convolutions. Each row gives a time for a MAC, and work takes that of the
+ * row whose shape is nearest, by ratios. So no cut beats all MACs at the quickest row's rate. */
+#include "sim/base/csv.h"
+#include "sim/platform/designs/product.h"
+#include "sim/platform/model.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHAPE_SIZES = 5, MOST_TIMES = 100000 };
+
+/* Distances that differ by less are equal but for rounding. */
+#define SAME_DISTANCE 1e-9
+
+struct shape_logarithms {
+    double sizes[SHAPE_SIZES];
+};
+
+struct rate {
+    struct shape_logarithms shape;
+    double s_per_mac;
+};
+
+struct timed {
+    const struct setting *times;
+    const char *file;
+    double overhead_s;
+    double memory_bytes_per_s;
+    LIST(struct rate) rates;
+    double least_s_per_mac;
+};
+
+static const struct key timed_keys[] = {
+    {"times", KEY_GROUPS, offsetof(struct timed, times)},
+    {"file", KEY_TEXT, offsetof(struct timed, file)},
+    {"overhead", KEY_TIME, offsetof(struct timed, overhead_s)},
+    {"memory_bandwidth", KEY_RATE, offsetof(struct timed, memory_bytes_per_s)},
+    {0},
+};
+
+struct measurement {
+    const char *name; /* for the reader of the file alone */
+    struct work work; /* only its extents */
+    double time_s;
+};
+
+#define EXTENT(role) offsetof(struct measurement, work.extents[role])
+
+static const struct key measurement_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct measurement, name)},
+    {"batch", KEY_COUNT, EXTENT(ROLE_BATCH)},
+    {"groups", KEY_COUNT, EXTENT(ROLE_GROUP)},
+    {"out_channels", KEY_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
+    {"in_channels", KEY_COUNT, EXTENT(ROLE_IN_CHANNEL), .required = true},
+    {"rows", KEY_COUNT, EXTENT(ROLE_ROW)},
+    {"columns", KEY_COUNT, EXTENT(ROLE_COLUMN)},
+    {"kernel_rows", KEY_COUNT, EXTENT(ROLE_KERNEL_ROW)},
+    {"kernel_columns", KEY_COUNT, EXTENT(ROLE_KERNEL_COLUMN)},
+    {"time", KEY_TIME, offsetof(struct measurement, time_s), .required = true},
+    {0},
+};
+
+static const struct csv_column layer_columns[] = {
+    {"out_channels|Cout", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
+    {"in_channels|Cin", COLUMN_COUNT, EXTENT(ROLE_IN_CHANNEL), .required = true},
+    {"batch|batch size|N", COLUMN_COUNT, EXTENT(ROLE_BATCH)},
+    {"groups|G", COLUMN_COUNT, EXTENT(ROLE_GROUP)},
+    {"rows|H", COLUMN_COUNT, EXTENT(ROLE_ROW)},
+    {"columns|W|S", COLUMN_COUNT, EXTENT(ROLE_COLUMN)},
+    {"kernel_rows|Kh", COLUMN_COUNT, EXTENT(ROLE_KERNEL_ROW)},
+    {"kernel_columns|Kw", COLUMN_COUNT, EXTENT(ROLE_KERNEL_COLUMN)},
+    {"time|latency", COLUMN_TIME, offsetof(struct measurement, time_s), .required = true},
+    {0},
+};
+
+/* N and K mean other things in tables of convolutions, so they count only beside an M. */
+static const struct csv_column gemm_columns[] = {
+    {"M", COLUMN_COUNT, EXTENT(ROLE_COLUMN), .required = true},
+    {"N", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
+    {"K", COLUMN_COUNT, EXTENT(ROLE_IN_CHANNEL), .required = true},
+    {"batch|batch size", COLUMN_COUNT, EXTENT(ROLE_BATCH)},
+    {"groups|G", COLUMN_COUNT, EXTENT(ROLE_GROUP)},
+    {"time|latency", COLUMN_TIME, offsetof(struct measurement, time_s), .required = true},
+    {0},
+};
+
+static const struct measurement unstated = {.work.extents = {1, 1, 1, 1, 1, 1, 1, 1}};
+
+static struct shape_logarithms shape_of(const struct work *work)
+{
+    const struct product product = product_of(work);
+    const double channels = (double)work->extents[ROLE_IN_CHANNEL];
+    return (struct shape_logarithms){{log((double)work->extents[ROLE_GROUP]), log(product.m), log(product.n),
+                                      log(channels), log(product.k / channels)}};
+}
+
+static bool add_measurement(struct timed *design, const struct measurement *measurement, struct place place,
+                            struct arena *arena, struct error *error)
+{
+    if (measurement->time_s <= design->overhead_s)
+        return FAIL_AT(error, place, "the time is not above %s",
+                       design->overhead_s > 0 ? "the design's overhead; lower that"
+                                              : "zero; write a longer one");
+    if (design->rates.count == MOST_TIMES)
+        return FAIL_AT(error, place, "the design has too many times; keep them to 100,000");
+    double macs = 1;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        macs *= (double)measurement->work.extents[role];
+    const struct rate rate = {shape_of(&measurement->work),
+                              (measurement->time_s - design->overhead_s) / macs};
+    PUSH(arena, &design->rates, rate);
+    design->least_s_per_mac = fmin(design->least_s_per_mac, rate.s_per_mac);
+    return true;
+}
+
+static bool read_inline(struct timed *design, struct arena *arena, struct error *error)
+{
+    EACH (entry, design->times->children) {
+        struct measurement measurement = unstated;
+        if (!keys_read(*entry, measurement_keys, &measurement, arena, error) ||
+            !add_measurement(design, &measurement, (*entry)->place, arena, error))
+            return false;
+    }
+    return true;
+}
+
+/* A path from --set has no line, and is meant from the working directory. */
+static bool read_file(struct timed *design, struct place mention, struct arena *arena, struct error *error)
+{
+    const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
+    struct file_text text;
+    if (!file_read_text(path, &text, arena, error))
+        return false;
+    const bool is_gemm =
+        csv_count_headings(text, gemm_columns, arena) > csv_count_headings(text, layer_columns, arena);
+    const struct csv_table *table =
+        csv_read_text(text.bytes, path, is_gemm ? gemm_columns : layer_columns, arena, error);
+    if (!table)
+        return false;
+    EACH (row, table->rows) {
+        struct measurement measurement = unstated;
+        if (!csv_read_row(table, row, &measurement, error) ||
+            !add_measurement(design, &measurement, row->place, arena, error))
+            return false;
+    }
+    return true;
+}
+
+static bool timed_load(void *parameters, const struct setting *entry, struct arena *arena,
+                       struct error *error)
+{
+    struct timed *design = parameters;
+    design->least_s_per_mac = INFINITY;
+    if ((design->times && !read_inline(design, arena, error)) ||
+        (design->file && !read_file(design, setting_place(entry, "file"), arena, error)))
+        return false;
+    return design->rates.count > 0 ||
+           FAIL_AT(error, entry->place,
+                   "the table has no times; write file = \"times.csv\", or times = ( { out_channels = 64; "
+                   "in_channels = 64; time = \"5us\"; } )");
+}
+
+static double distance_between(const struct shape_logarithms *a, const struct shape_logarithms *b)
+{
+    double distance = 0;
+    for (int i = 0; i < SHAPE_SIZES; i++)
+        distance += fabs(a->sizes[i] - b->sizes[i]);
+    return distance;
+}
+
+/* The mean over the nearest rows, so that repeated measurements all count and their order does not. */
+static double nearest_s_per_mac(const struct timed *design, const struct work *work)
+{
+    const struct shape_logarithms shape = shape_of(work);
+    double nearest = INFINITY;
+    double sum = 0;
+    double count = 0;
+    EACH (rate, design->rates) {
+        const double distance = distance_between(&shape, &rate->shape);
+        if (distance > nearest + SAME_DISTANCE)
+            continue;
+        if (distance < nearest - SAME_DISTANCE) {
+            nearest = distance;
+            sum = count = 0;
+        }
+        sum += rate->s_per_mac;
+        count++;
+    }
+    return sum / count;
+}
+
+static double timed_least_time_s(const void *parameters, const struct work *work)
+{
+    const struct timed *design = parameters;
+    if (work->kind != WORK_MACS)
+        return memory_time_s(touched_bytes(work), design->memory_bytes_per_s);
+    return work->macs > 0 ? design->overhead_s + (double)work->macs * design->least_s_per_mac : 0;
+}
+
+static double timed_time_s(const void *parameters, const struct work *work)
+{
+    const struct timed *design = parameters;
+    if (work->macs == 0)
+        return timed_least_time_s(design, work);
+    return design->overhead_s + (double)work->macs * nearest_s_per_mac(design, work);
+}
+
+const struct design_model table_model = {
+    .name = "table",
+    .parameters_size = sizeof(struct timed),
+    .keys = timed_keys,
+    .load = timed_load,
+    .time_s = timed_time_s,
+    .least_time_s = timed_least_time_s,
+};
