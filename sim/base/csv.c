@@ -62,9 +62,15 @@ static void end_row(int terminator, void *context)
     ((struct scanner *)context)->is_ended = true;
 }
 
+/* A spreadsheet's error, or a column headed "#", starts a row like any other. */
 static bool is_comment(const char *text)
 {
+    static const char *const cells[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
+                                        "#NUM!", "#NULL!", "#,",      "#;"};
     text_skip_spaces(&text);
+    for (int i = 0; i < LENGTH(cells); i++)
+        if (text_skip(&text, cells[i]))
+            return false;
     return text_skip(&text, "#") || text_skip(&text, "//");
 }
 

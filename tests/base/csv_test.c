@@ -59,6 +59,7 @@ TEST(a_refusal_names_the_line_and_the_cause)
         {"bytes,time_s\n", "t.csv:1: the table has no rows"},
         {"bytes,time_s,Bytes\n1,2,3\n", "t.csv:1: two columns are called \"bytes\""},
         {"bytes,time_s\n\n# c\nB,2\n", "t.csv:4: \"B\" in the column \"bytes\" is not a count"},
+        {"#,bytes,time_s\n#N/A,#REF!,2\n", "t.csv:2: \"#REF!\" in the column \"bytes\""},
         {"bytes,time_s\n0,2\n", "is not a count"},
         {"bytes,time_s\n1.5,2\n", "is not a count"},
         {"bytes,time_s\n1e30,2\n", "is too large"},

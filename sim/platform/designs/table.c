@@ -129,8 +129,10 @@ static bool read_file(struct timed *design, struct place mention, struct arena *
 {
     const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
     struct file_text text;
-    if (!file_read_text(path, &text, arena, error))
-        return false;
+    if (!file_read_text(path, &text, arena, error)) {
+        const struct error cause = *error;
+        return FAIL_AT(error, mention, "%s", cause.message);
+    }
     const bool is_gemm =
         csv_count_headings(text, gemm_columns, arena) > csv_count_headings(text, layer_columns, arena);
     const struct csv_table *table =
