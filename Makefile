@@ -14,7 +14,7 @@
 BUILD ?= build
 DATA_DIR ?= $(CURDIR)
 CFLAGS ?= -O2 -g
-PACKAGES := simgrid libconfig jansson yaml-0.1
+PACKAGES := simgrid libconfig jansson yaml-0.1 zlib
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers \
 	$(if $(filter 1,$(WERROR)),-Werror)
@@ -23,7 +23,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # pkg-config is called only from recipes, as `deps` may be about to install it.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS)
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lprotobuf-nanopb -lm
 CLI_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
 TEST_FLAGS = -DTEST_PROGRAM='"$(abspath $(BUILD))/marsim"' -DTEST_ROOT='"$(CURDIR)"' \
 	$(shell pkg-config --cflags check)

@@ -96,6 +96,8 @@ const struct option_row option_rows[OPTION_COUNT] = {
                     .needs = OPTION_PLATFORM},
     [OPTION_ASTRA_SYSTEM] = {"astra-system", 0, VALUE_INPUT, "FILE",
                              "time a Chakra trace by ASTRA-sim's system file"},
+    [OPTION_ASTRA_GROUPS] = {"astra-groups", 0, VALUE_INPUT, "FILE",
+                             "a Chakra trace's process groups, in ASTRA-sim's JSON"},
     [OPTION_CONVERTED] = {"output", 'o', VALUE_OUTPUT, "FILE",
                           "save the workload or the platform in marsim's own format"},
     [OPTION_DTYPE] = {"dtype", 0, VALUE_TEXT, "TYPE",

@@ -1,4 +1,4 @@
-/* marsim replay: times a task graph, once as it is and once with every flow alone on its route. */
+/* marsim replay: times a task graph or a trace, once as it is and once with every flow alone on its route. */
 #include "cli/report/replay.h"
 #include "cli/commands/command.h"
 #include "cli/commands/exports.h"
@@ -6,24 +6,46 @@
 #include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
+/* Leaves `trace` NULL for a JSON graph. */
+static const struct task_graph *read_operand(const struct call *call, const struct trace **trace,
+                                             struct error *error)
+{
+    const char *path = call->arguments.operand;
+    const struct trace_options options = {argument_text(&call->arguments, OPTION_ASTRA_SYSTEM),
+                                          argument_text(&call->arguments, OPTION_ASTRA_GROUPS)};
+    if (trace_recognise(path)) {
+        *trace = trace_read(path, &options, call->inputs.platform, call->arena, error);
+        return *trace ? (*trace)->graph : NULL;
+    }
+    const struct task_graph *graph = task_graph_read(path, call->inputs.platform, call->arena, error);
+    if (!graph || (!options.system_path && !options.groups_path))
+        return graph;
+    error_set(error, ERROR_INPUT, "%s is for Chakra traces, and %s is a task graph; leave it out",
+              option_flag(options.system_path ? OPTION_ASTRA_SYSTEM : OPTION_ASTRA_GROUPS, call->arena),
+              path);
+    return NULL;
+}
+
 static bool run_replay(const struct call *call, struct error *error)
 {
     const struct platform *platform = call->inputs.platform;
     const char *path = call->arguments.operand;
-    const struct task_graph *graph = task_graph_read(path, platform, call->arena, error);
+    const struct trace *trace = NULL;
+    const struct task_graph *graph = read_operand(call, &trace, error);
     if (!graph)
         return false;
     enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
     const bool as_json = argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
     const struct replay_options contended = {
-        .detail = detail, .keep_runs = as_json || graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
+        .detail = detail, .keep_runs = as_json || trace || graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
     const struct replay_options uncontended = {.detail = detail, .without_contention = true};
     struct timeline timeline;
     struct timeline alone;
     if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
         !replay(graph, platform, &uncontended, &alone, call->arena, error))
         return false;
-    struct replayed replayed = {file_stem(path, call->arena), platform, graph, &timeline, alone.latency_s};
+    struct replayed replayed = {trace ? trace->name : file_stem(path, call->arena), platform, graph,
+                                &timeline, alone.latency_s};
     struct explanation explanation;
     if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
         !exports_write(call, &replayed, error))
@@ -31,16 +53,18 @@ static bool run_replay(const struct call *call, struct error *error)
     const struct outcome outcome = {platform, &timeline, alone.latency_s};
     if (as_json) {
         struct record root = record_create(call->arena);
-        record_replay(root, graph, &outcome, &explanation);
+        record_replay(root, graph, trace, &outcome, &explanation);
         record_print(root, call->page);
     } else {
-        report_replay(call->page, replayed.title, graph, &outcome, &explanation);
+        report_replay(call->page, replayed.title, graph, trace, &outcome, &explanation);
     }
     return true;
 }
 
 static const struct option_use options[] = {
     {OPTION_PLATFORM, .required = true},
+    {OPTION_ASTRA_SYSTEM},
+    {OPTION_ASTRA_GROUPS},
     {OPTION_TRACE},
     {OPTION_HTML},
     {OPTION_SET, .repeats = true},
@@ -53,6 +77,7 @@ static const struct option_use options[] = {
 static const char *const description[] = {
     "Replays TASKS, a JSON graph of compute, transfer and collective tasks, on SimGrid.",
     "Write one yourself, or have simulate --tasks write that of a mapping.",
+    "TASKS may also be a Chakra trace: any rank's file, as PREFIX.0.et, or the PREFIX.",
     NULL,
 };
 
@@ -65,7 +90,7 @@ static const char *const examples[] = {
 
 const struct command replay_command = {
     .syntax = {"replay", options, .operand = "TASKS"},
-    .summary = "time a task graph on a platform",
+    .summary = "time a task graph or a Chakra trace on a platform",
     .description = description,
     .examples = examples,
     .run = run_replay,

@@ -1,10 +1,13 @@
-/* The result of replaying a task graph. For the JSON, the timeline must have kept its runs. */
+/* The result of replaying a task graph. `trace` is NULL unless the graph comes from one. For a trace, and for
+ * the JSON, the timeline must have kept its runs. */
 #pragma once
 
 #include "cli/report/explanation.h"
 #include "cli/report/timeline.h"
+#include "sim/tasks/chakra/trace.h"
 
 void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
-                   const struct outcome *outcome, const struct explanation *explanation);
-void record_replay(struct record root, const struct task_graph *graph, const struct outcome *outcome,
+                   const struct trace *trace, const struct outcome *outcome,
                    const struct explanation *explanation);
+void record_replay(struct record root, const struct task_graph *graph, const struct trace *trace,
+                   const struct outcome *outcome, const struct explanation *explanation);

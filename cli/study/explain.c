@@ -78,12 +78,8 @@ static int chain_add_at(struct chain *chain, const struct collective *collective
 
 static int chain_add(struct chain *chain, const struct collective *collective, struct arena *arena)
 {
-    LIST(int64_t) key = {0};
-    PUSH(arena, &key, collective->kind);
-    PUSH(arena, &key, (intptr_t)collective->algorithm);
-    PUSH(arena, &key, collective->bytes);
-    for (int i = 0; i < collective->member_count; i++)
-        PUSH(arena, &key, collective->members[i]);
+    collective_key key = {0};
+    collective_make_key(collective, &key, arena);
     const size_t size = (size_t)key.count * sizeof(int64_t);
     int position = table_get(&chain->known, key.items, size);
     if (position != NONE)

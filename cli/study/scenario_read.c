@@ -5,6 +5,7 @@
 #include "mapping/file.h"
 #include "sim/base/file.h"
 #include "sim/base/keys.h"
+#include "sim/tasks/chakra/trace.h"
 #include "sim/tasks/json.h"
 
 enum { MOST_TENANTS = 1024, MOST_JOB_REPEATS = 100000 };
@@ -93,6 +94,16 @@ static const char *find_file(struct reader *reader, const struct setting *job, c
     return path;
 }
 
+static struct task_graph *read_tasks(const struct reader *reader, const char *path)
+{
+    const struct platform *platform = reader->scenario->platform;
+    if (!trace_recognise(path))
+        return task_graph_read(path, platform, reader->arena, reader->error);
+    const struct trace *trace =
+        trace_read(path, &(struct trace_options){0}, platform, reader->arena, reader->error);
+    return trace ? trace->graph : NULL;
+}
+
 static bool read_work(struct reader *reader, const struct setting *job, const struct job_fields *fields,
                       struct tenant *tenant)
 {
@@ -105,7 +116,7 @@ static bool read_work(struct reader *reader, const struct setting *job, const st
                        tenant->name);
     if (fields->tasks) {
         const char *path = find_file(reader, job, "tasks", fields->tasks, NULL);
-        tenant->graph = path ? task_graph_read(path, platform, reader->arena, reader->error) : NULL;
+        tenant->graph = path ? read_tasks(reader, path) : NULL;
         return tenant->graph != NULL;
     }
     if (fields->options.dtype &&

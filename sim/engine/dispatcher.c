@@ -2,7 +2,8 @@
  *
  * First come the consequences that need no accelerator: ends, joins, transfers, collectives. Then compute
  * tasks that take no time and are first in line run one by one in graph order, each followed by its own
- * consequences. Only when neither is left do free accelerators take work that lets time pass. */
+ * consequences, and after them the tasks that can have their locks. Only when none is left do free
+ * accelerators take work that lets time pass. */
 #include "sim/base/quantity.h"
 #include "sim/engine/state.h"
 
@@ -130,6 +131,8 @@ static void end_task(struct dispatcher *dispatcher, struct slot *slot)
     usage_note_task(&dispatcher->usage, task, -1, dispatcher->now_s);
     if (task->kind == TASK_COMPUTE)
         free_accelerator(dispatcher, task->compute.accelerator, slot);
+    if (task->locks)
+        locks_release(&dispatcher->locks, task->locks, dispatcher->run_count);
     if (dispatcher->runs)
         dispatcher->runs[dispatcher->run_count] = slot->run;
     dispatcher->is_cut_off = dispatcher->program->options.ends_with_last_task &&
@@ -137,14 +140,10 @@ static void end_task(struct dispatcher *dispatcher, struct slot *slot)
     instances_end_task(&dispatcher->instances, slot, dispatcher->run_count++);
 }
 
-static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
+/* Of any kind but compute. */
+static void start_task(struct dispatcher *dispatcher, struct slot *slot)
 {
     const struct task *task = task_of(dispatcher, slot);
-    slot->run.ready_s = dispatcher->instant_s;
-    if (task->kind == TASK_COMPUTE) {
-        offer_compute(dispatcher, slot);
-        return;
-    }
     slot->run.start_s = dispatcher->now_s;
     usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
     if (task->kind == TASK_TRANSFER) {
@@ -158,6 +157,25 @@ static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
     } else if (task->kind == TASK_JOIN || exchange_start(dispatcher, slot)) {
         end_task(dispatcher, slot);
     }
+}
+
+static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
+{
+    const struct task *task = task_of(dispatcher, slot);
+    slot->run.ready_s = dispatcher->instant_s;
+    if (task->kind == TASK_COMPUTE)
+        offer_compute(dispatcher, slot);
+    else if (task->locks)
+        locks_request(&dispatcher->locks, (struct heap_entry){slot->run.ready_s, graph_order(slot), slot});
+    else
+        start_task(dispatcher, slot);
+}
+
+static void start_locked(struct dispatcher *dispatcher)
+{
+    struct slot *slot = locks_grant(&dispatcher->locks, dispatcher->instant_s);
+    if (slot)
+        start_task(dispatcher, slot);
 }
 
 static void end_flow(struct dispatcher *dispatcher, const struct errand *errand)
@@ -202,6 +220,8 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
             take_ended(dispatcher, dequeue(&dispatcher->ended));
         else if (dispatcher->timeless.count > 0)
             start_timeless(dispatcher);
+        else if (dispatcher->locks.offers.count > 0)
+            start_locked(dispatcher);
         else
             break;
     }
@@ -220,6 +240,7 @@ struct dispatcher *dispatcher_create(const struct program *program, struct arena
     *dispatcher = (struct dispatcher){program, arena, .usage = usage_create(program->platform, arena)};
     dispatcher->accelerators =
         NEW_ARRAY(arena, struct accelerator_state, program->platform->accelerator_count);
+    dispatcher->locks = locks_create(program, arena);
     dispatcher->spare_exchanges = NEW_ARRAY(arena, struct exchange *, program->patterns.count);
     if (program->options.keep_runs)
         dispatcher->runs = NEW_ARRAY(arena, struct run, program->run_count);

@@ -48,7 +48,8 @@ static void launch_gates(struct dispatcher *dispatcher, struct exchange *exchang
         const struct stream_wait *wait = &exchange->pattern->script.waits.items[*follower];
         if (wait->head == 0 || wait->head >= stream->message_count)
             continue;
-        const struct job timer = {NONE, stream_alone_s(stream, wait->head, exchange->pattern->routes[index])};
+        const struct job timer = {NONE, stream_alone_s(&exchange->pattern->script, stream, wait->head,
+                                                       exchange->pattern->routes[index])};
         dispatcher_launch(dispatcher, (struct errand){timer, exchange->slot, exchange, wait->after, true});
     }
 }
@@ -64,7 +65,7 @@ static void send_if_free(struct dispatcher *dispatcher, struct exchange *exchang
     const int count = exchange->folded ? stream->message_count : 1;
     const int64_t bytes =
         stream_bytes(stream, progress->arrived + count) - stream_bytes(stream, progress->arrived);
-    const struct job job = {NONE, count * route->latency_s, route, bytes};
+    const struct job job = {NONE, count * message_delay_s(&exchange->pattern->script, route), route, bytes};
     dispatcher_launch(dispatcher, (struct errand){job, exchange->slot, exchange, index});
     if (exchange->folded)
         launch_gates(dispatcher, exchange, index);
@@ -131,5 +132,8 @@ bool exchange_continue(struct dispatcher *dispatcher, const struct errand *ended
     const int pattern = dispatcher->program->facts[exchange->slot->run.task].pattern;
     exchange->next_spare = dispatcher->spare_exchanges[pattern];
     dispatcher->spare_exchanges[pattern] = exchange;
-    return true;
+    const double tail_s = exchange->pattern->script.tail_s;
+    if (tail_s > 0)
+        dispatcher_launch(dispatcher, (struct errand){{NONE, tail_s}, exchange->slot});
+    return tail_s == 0;
 }

@@ -15,7 +15,7 @@ struct builder {
     struct table patterns, ordered_blocks;
     struct table lanes;     /* by accelerator and block */
     LIST(int *) turn_lists; /* by the values of ordered_blocks */
-    LIST(int64_t) key;
+    collective_key key;
     double messages;
 };
 
@@ -83,12 +83,7 @@ static struct pattern make_pattern(struct builder *builder, const struct collect
 
 static int share_pattern(struct builder *builder, const struct collective *collective)
 {
-    builder->key.count = 0;
-    PUSH(builder->arena, &builder->key, collective->kind);
-    PUSH(builder->arena, &builder->key, (intptr_t)collective_algorithm_of(collective));
-    PUSH(builder->arena, &builder->key, collective->bytes);
-    for (int i = 0; i < collective->member_count; i++)
-        PUSH(builder->arena, &builder->key, collective->members[i]);
+    collective_make_key(collective, &builder->key, builder->arena);
     const size_t size = (size_t)builder->key.count * sizeof(int64_t);
     const int known = table_get(&builder->patterns, builder->key.items, size);
     if (known != NONE)

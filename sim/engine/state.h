@@ -4,6 +4,7 @@
 #include "sim/engine/dispatcher.h"
 #include "sim/engine/heap.h"
 #include "sim/engine/instances.h"
+#include "sim/engine/locks.h"
 #include "sim/engine/usage.h"
 
 /* A collective under way. */
@@ -45,6 +46,7 @@ struct dispatcher {
     struct usage usage;
     struct accelerator_state *accelerators;
     struct lane_state *lanes;
+    struct locks locks;
     int_list touched;
     entry_heap timeless; /* compute slots that take no time and were first in line, in graph order */
     struct errand_queue to_start, ended;

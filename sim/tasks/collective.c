@@ -8,23 +8,25 @@
 #include "sim/platform/load.h"
 #include "sim/tasks/script.h"
 
-const char *const collective_kind_names[] = {"all-reduce", "reduce-scatter", "all-gather",
-                                             "all-to-all", "broadcast",      NULL};
+const char *const collective_kind_names[] = {
+    "all-reduce", "reduce-scatter", "all-gather", "all-to-all", "broadcast",
+    "reduce",     "gather",         "scatter",    "barrier",    NULL};
 
 enum {
-    EVERY_KIND = (1U << (COLLECTIVE_BROADCAST + 1)) - 1,
+    EVERY_KIND = (1U << (COLLECTIVE_BARRIER + 1)) - 1,
     ALL_REDUCE = 1U << COLLECTIVE_ALL_REDUCE,
     ALL_REDUCE_AND_HALVES = ALL_REDUCE | 1U << COLLECTIVE_REDUCE_SCATTER | 1U << COLLECTIVE_ALL_GATHER,
-    BROADCAST = 1U << COLLECTIVE_BROADCAST,
+    BROADCAST_AND_REDUCE = 1U << COLLECTIVE_BROADCAST | 1U << COLLECTIVE_REDUCE,
+    BARRIER = 1U << COLLECTIVE_BARRIER,
     ANY_NUMBER = 1 << 24,
 };
 
 /* A kind's usual algorithm is the first that does it. On more than 256 members, "direct" soon has more flows
  * at once than a replay takes. */
 const struct collective_algorithm collective_algorithms[] = {
-    {"ring", ALL_REDUCE_AND_HALVES | BROADCAST, ANY_NUMBER, ANY_NUMBER, describe_ring},
-    {"direct", EVERY_KIND, 1024, 256, describe_direct},
-    {"tree", ALL_REDUCE | BROADCAST, ANY_NUMBER, ANY_NUMBER, describe_tree},
+    {"ring", ALL_REDUCE_AND_HALVES | BROADCAST_AND_REDUCE, ANY_NUMBER, ANY_NUMBER, describe_ring},
+    {"direct", EVERY_KIND - BARRIER, 1024, 256, describe_direct},
+    {"tree", ALL_REDUCE | BROADCAST_AND_REDUCE | BARRIER, ANY_NUMBER, ANY_NUMBER, describe_tree},
     {"halving-doubling", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_halving_doubling},
     {"hierarchical", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_hierarchical},
     {"rings", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_rings},
@@ -80,12 +82,39 @@ bool collective_check(const struct collective *collective, struct error *error)
     return true;
 }
 
+void collective_make_key(const struct collective *collective, collective_key *key, struct arena *arena)
+{
+    key->count = 0;
+    PUSH(arena, key, collective->kind);
+    PUSH(arena, key, (intptr_t)collective_algorithm_of(collective));
+    PUSH(arena, key, (intptr_t)collective->overheads);
+    PUSH(arena, key, collective->bytes);
+    for (int i = 0; i < collective->member_count; i++)
+        PUSH(arena, key, collective->members[i]);
+}
+
+/* The additions are shared evenly: n - 1 of every value, over n members. */
+static void add_overheads(const struct collective *collective, struct script *script)
+{
+    const struct overheads *overheads = collective->overheads;
+    const bool adds = collective->kind == COLLECTIVE_ALL_REDUCE ||
+                      collective->kind == COLLECTIVE_REDUCE_SCATTER || collective->kind == COLLECTIVE_REDUCE;
+    script->extra_latencies = overheads->chunks - 1;
+    script->pause_s = script->tail_s = overheads->chunks * overheads->endpoint_delay_s;
+    if (adds && overheads->memory_bytes_per_s > 0)
+        script->tail_s += 3 * (double)collective->bytes * (collective->member_count - 1) /
+                          collective->member_count / overheads->memory_bytes_per_s;
+}
+
 struct script collective_script(const struct collective *collective, const struct platform *platform,
                                 struct arena *arena)
 {
     struct script script = {arena, platform};
-    if (collective->member_count > 1)
-        collective_algorithm_of(collective)->describe(collective, &script);
+    if (collective->member_count < 2)
+        return script;
+    collective_algorithm_of(collective)->describe(collective, &script);
+    if (collective->overheads)
+        add_overheads(collective, &script);
     return script;
 }
 
@@ -114,7 +143,8 @@ static int find_starts(const struct collective *collective, const struct script 
         if (wait->head >= before->message_count)
             start = (struct stream_start){start.phase + 1, 0};
         else
-            start.lead_s += stream_alone_s(before, wait->head, route_of(collective, before, platform));
+            start.lead_s +=
+                stream_alone_s(script, before, wait->head, route_of(collective, before, platform));
         struct stream_start *latest = &starts[wait->after];
         if (start.phase > latest->phase || (start.phase == latest->phase && start.lead_s > latest->lead_s))
             *latest = start;
@@ -132,7 +162,7 @@ double collective_estimate_s(const struct collective *collective, const struct p
     struct stream_start *starts = NEW_ARRAY(scratch, struct stream_start, script.streams.count);
     const int last_phase = find_starts(collective, &script, platform, starts);
     struct load *load = load_create(platform, scratch);
-    double total_s = 0;
+    double total_s = script.tail_s;
     for (int phase = 0; phase <= last_phase; phase++) {
         double delay_s = 0;
         for (int i = 0; i < script.streams.count; i++) {
@@ -141,8 +171,10 @@ double collective_estimate_s(const struct collective *collective, const struct p
                 continue;
             load_add(load, collective->members[stream->from], collective->members[stream->to],
                      stream_bytes(stream, stream->message_count));
-            const double latency_s = route_of(collective, stream, platform)->latency_s;
-            delay_s = fmax(delay_s, starts[i].lead_s + (stream->message_count - 1) * latency_s);
+            const struct route *route = route_of(collective, stream, platform);
+            const double each_s = message_delay_s(&script, route);
+            delay_s = fmax(delay_s, starts[i].lead_s + (stream->message_count - 1) * each_s +
+                                        (each_s - route->latency_s));
         }
         total_s += delay_s + load_drain_s(load);
     }

@@ -9,6 +9,18 @@ enum collective_kind {
     COLLECTIVE_ALL_GATHER,
     COLLECTIVE_ALL_TO_ALL,
     COLLECTIVE_BROADCAST, /* from the first member */
+    COLLECTIVE_REDUCE,    /* to the first member */
+    COLLECTIVE_GATHER,    /* likewise */
+    COLLECTIVE_SCATTER,   /* from the first member */
+    COLLECTIVE_BARRIER,   /* carries nothing, whatever its bytes */
+};
+
+/* What a collective costs beyond its links. Chunks that run in series take as long as one pass in which each
+ * message pays its latency once a chunk, so they add no messages. */
+struct overheads {
+    int chunks;
+    double endpoint_delay_s;   /* a chunk pays it with each message, and once more */
+    double memory_bytes_per_s; /* adding two values reads both and writes one; 0 if that takes no time */
 };
 
 struct collective_algorithm;
@@ -18,8 +30,14 @@ struct collective {
     const struct collective_algorithm *algorithm; /* NULL: the kind's usual one, a ring for the first three */
     const int *members;                           /* distinct accelerators, in ring order */
     int member_count;
-    int64_t bytes; /* the whole buffer, as in nccl-tests */
+    int64_t bytes;                     /* the whole buffer, as in nccl-tests */
+    const struct overheads *overheads; /* or NULL */
 };
+
+typedef LIST(int64_t) collective_key;
+
+/* Overwrites `key` with numbers that only collectives with the same script share. */
+void collective_make_key(const struct collective *collective, collective_key *key, struct arena *arena);
 
 /* The collective's time alone on the platform, from link loads and without a replay. */
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,

@@ -12,6 +12,7 @@ struct search {
     struct arena *arena;
     int *waiter; /* the task from which each was reached */
     int *needed; /* how many of its first instances are waited for; 0 if not reached */
+    const char *advice;
     struct error *error;
 };
 
@@ -29,7 +30,7 @@ static bool report_cycle(const struct search *search, int first, int last)
                      task_label(search->graph, cycle.items[cycle.count - 1 - i], search->arena));
     if (cycle.count > MOST_NAMED)
         error_append(search->error, " %d more, the last of which waits for", cycle.count - MOST_NAMED);
-    error_append(search->error, " \"%s\"; remove one of these from its \"after\"", name);
+    error_append(search->error, " \"%s\"; %s", name, search->advice);
     return false;
 }
 
@@ -110,13 +111,18 @@ static bool check_later_instances(struct search *search)
     return true;
 }
 
-bool task_graph_check_cycles(const struct task_graph *graph, struct error *error)
+bool task_graph_check_cycles_advising(const struct task_graph *graph, const char *advice, struct error *error)
 {
     struct arena arena = {0};
-    struct search search = {graph, task_graph_waits(graph, &arena), &arena, .error = error};
+    struct search search = {graph, task_graph_waits(graph, &arena), &arena, .advice = advice, .error = error};
     search.waiter = NEW_ARRAY(&arena, int, graph->tasks.count);
     search.needed = NEW_ARRAY(&arena, int, graph->tasks.count);
     const bool sound = check_first_instances(&search) && check_later_instances(&search);
     arena_free(&arena);
     return sound;
+}
+
+bool task_graph_check_cycles(const struct task_graph *graph, struct error *error)
+{
+    return task_graph_check_cycles_advising(graph, "remove one of these from its \"after\"", error);
 }

@@ -17,10 +17,18 @@ enum task_kind {
     TASK_DELAY, /* takes `delay_s`, and no accelerator */
 };
 
+/* What an accelerator has one of, beside its compute. */
+enum lock_kind { LOCK_PORT, LOCK_CPU, LOCK_KIND_COUNT };
+
+static inline int lock_of(int accelerator, enum lock_kind kind)
+{
+    return accelerator * LOCK_KIND_COUNT + (int)kind;
+}
+
 struct task {
     enum task_kind kind;
     int block;
-    const char *name; /* unique, or NULL where nobody will read it */
+    const char *name; /* NULL where nobody will read it; unique but for those of a trace */
     int origin;       /* for whoever made the graph; the simulator never looks at it */
     union {
         struct {
@@ -35,6 +43,9 @@ struct task {
         double delay_s;
         struct collective collective;
     };
+    /* NULL, or one lock or more and then NONE. The task starts when all are free, and holds them to its end.
+     * The task that was ready first goes first, then graph order. Not for compute tasks. */
+    const int *locks;
 };
 
 struct block {
@@ -103,3 +114,7 @@ struct dependency_index task_graph_waits(const struct task_graph *graph, struct 
 
 /* Fails, naming the tasks, if some instance of a task waits for itself. Orders play no part. */
 bool task_graph_check_cycles(const struct task_graph *graph, struct error *error);
+
+/* The same, for a graph that was not written as JSON: the message ends with `advice`. */
+bool task_graph_check_cycles_advising(const struct task_graph *graph, const char *advice,
+                                      struct error *error);

@@ -5,6 +5,21 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/base/file.h"
+
+json_t *field_read_file(const char *path, const char *example, struct arena *scratch, struct error *error)
+{
+    struct file_text text;
+    if (!file_read_text(path, &text, scratch, error))
+        return NULL;
+    json_error_t fault;
+    json_t *root = json_loadb(text.bytes, (size_t)text.size, JSON_REJECT_DUPLICATES, &fault);
+    if (!root)
+        error_set_at(error, (struct place){path, fault.line}, "%s; write valid JSON, as %s", fault.text,
+                     example);
+    return root;
+}
+
 static bool find_word(const char *word, const char *what, const char *const *known, int *index,
                       struct error *error)
 {

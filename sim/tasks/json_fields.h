@@ -6,6 +6,9 @@
 
 #include "sim/base/names.h"
 
+/* The caller frees the result. `example` is for the message about a file that is not JSON. */
+json_t *field_read_file(const char *path, const char *example, struct arena *scratch, struct error *error);
+
 /* `value` must be an object with no key outside `known`, which ends with NULL. */
 bool field_check_keys(json_t *value, const char *const *known, struct error *error);
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/base/file.h"
 #include "sim/base/quantity.h"
 #include "sim/tasks/json.h"
 #include "sim/tasks/json_fields.h"
@@ -148,7 +147,9 @@ static bool read_collective(struct reader *reader, const json_t *item, struct ta
         if (!collective->algorithm)
             return false;
     }
-    return read_bytes(reader, item, &collective->bytes) && collective_check(collective, reader->error);
+    const bool has_bytes = collective->kind != COLLECTIVE_BARRIER || json_object_get(item, "bytes");
+    return (!has_bytes || read_bytes(reader, item, &collective->bytes)) &&
+           collective_check(collective, reader->error);
 }
 
 /* A task takes the first form of which it has a telling key. */
@@ -360,19 +361,6 @@ static bool read_graph(struct reader *reader, json_t *root)
            task_graph_check_cycles(reader->graph, reader->error);
 }
 
-static json_t *parse(const char *path, struct arena *scratch, struct error *error)
-{
-    struct file_text text;
-    if (!file_read_text(path, &text, scratch, error))
-        return NULL;
-    json_error_t fault;
-    json_t *root = json_loadb(text.bytes, (size_t)text.size, JSON_REJECT_DUPLICATES, &fault);
-    if (!root)
-        error_set_at(error, (struct place){path, fault.line}, "%s; write valid JSON, as {\"tasks\": [...]}",
-                     fault.text);
-    return root;
-}
-
 struct task_graph *task_graph_read(const char *path, const struct platform *platform, struct arena *arena,
                                    struct error *error)
 {
@@ -380,7 +368,7 @@ struct task_graph *task_graph_read(const char *path, const struct platform *plat
     struct reader reader = {platform, task_graph_create(arena), &scratch, error, .plain_block = NONE};
     reader.last_list = NEW_ARRAY(&scratch, int, platform->accelerator_count);
     reader.has_order = NEW_ARRAY(&scratch, bool, platform->accelerator_count);
-    json_t *root = parse(path, &scratch, error);
+    json_t *root = field_read_file(path, "{\"tasks\": [...]}", &scratch, error);
     const bool done = root && read_graph(&reader, root);
     if (root && !done)
         error_prepend(error, "%s: ", path);

@@ -57,7 +57,8 @@ int64_t stream_bytes(const struct stream *stream, int count)
     return bytes_ahead(stream, lowest + count) - bytes_ahead(stream, lowest);
 }
 
-double stream_alone_s(const struct stream *stream, int count, const struct route *route)
+double stream_alone_s(const struct script *script, const struct stream *stream, int count,
+                      const struct route *route)
 {
-    return count * route->latency_s + (double)stream_bytes(stream, count) / route->bytes_per_s;
+    return count * message_delay_s(script, route) + (double)stream_bytes(stream, count) / route->bytes_per_s;
 }

@@ -31,7 +31,16 @@ struct script {
     const struct platform *platform;
     LIST(struct stream) streams;
     LIST(struct stream_wait) waits; /* in the order of `after` */
+    int extra_latencies;            /* that each message pays */
+    double pause_s;                 /* likewise */
+    double tail_s;                  /* from the last arrival to the collective's end */
 };
+
+/* How long a message waits before its bytes flow. */
+static inline double message_delay_s(const struct script *script, const struct route *route)
+{
+    return route->hop_count == 0 ? 0 : (1 + script->extra_latencies) * route->latency_s + script->pause_s;
+}
 
 struct collective_algorithm {
     const char *name;
@@ -85,4 +94,5 @@ int64_t even_part(int64_t total, int parts, int index);
 int64_t stream_bytes(const struct stream *stream, int count);
 
 /* How long those take with `route` to themselves. */
-double stream_alone_s(const struct stream *stream, int count, const struct route *route);
+double stream_alone_s(const struct script *script, const struct stream *stream, int count,
+                      const struct route *route);

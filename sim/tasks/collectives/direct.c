@@ -55,6 +55,20 @@ void describe_direct(const struct collective *collective, struct script *script)
             if (member > 0)
                 script_add_stream(script, (struct stream){0, member, 1, collective->bytes, .pieces = 1});
             break;
+        case COLLECTIVE_REDUCE:
+            if (member > 0)
+                script_add_stream(script, (struct stream){member, 0, 1, collective->bytes, .pieces = 1});
+            break;
+        case COLLECTIVE_GATHER:
+            if (member > 0)
+                add_piece(collective, script, member, 0, member);
+            break;
+        case COLLECTIVE_SCATTER:
+            if (member > 0)
+                add_piece(collective, script, 0, member, member);
+            break;
+        case COLLECTIVE_BARRIER: /* not among its kinds */
+            break;
         }
     }
 }

@@ -2,15 +2,18 @@
  * The time spent adding values is the design model's business. */
 #include "sim/tasks/collectives/ring.h"
 
-/* The buffer goes down the line in n - 1 pieces, each passed on as soon as it has arrived. */
-static void describe_broadcast(const struct collective *collective, struct script *script)
+/* The buffer goes down the line in n - 1 pieces, each passed on as soon as it has arrived. A reduce
+ * comes up the line instead. */
+static void describe_line(const struct collective *collective, struct script *script)
 {
     const int edges = collective->member_count - 1;
-    for (int member = 0; member < edges; member++) {
-        script_add_stream(script,
-                          (struct stream){member, member + 1, edges, collective->bytes, .pieces = edges});
-        if (member > 0)
-            script_wait(script, member - 1, 1, 1);
+    const bool is_upward = collective->kind == COLLECTIVE_REDUCE;
+    for (int edge = 0; edge < edges; edge++) {
+        const int from = is_upward ? edges - edge : edge;
+        script_add_stream(script, (struct stream){from, is_upward ? from - 1 : from + 1, edges,
+                                                  collective->bytes, .pieces = edges});
+        if (edge > 0)
+            script_wait(script, edge - 1, 1, 1);
     }
 }
 
@@ -42,8 +45,8 @@ void ring_add(struct script *script, const struct ring *ring)
 
 void describe_ring(const struct collective *collective, struct script *script)
 {
-    if (collective->kind == COLLECTIVE_BROADCAST)
-        describe_broadcast(collective, script);
+    if (collective->kind == COLLECTIVE_BROADCAST || collective->kind == COLLECTIVE_REDUCE)
+        describe_line(collective, script);
     else
         ring_add(script, &(struct ring){collective->kind, NULL, collective->member_count, collective->bytes});
 }

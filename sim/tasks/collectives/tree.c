@@ -29,8 +29,9 @@ static struct branch *grow_tree(int count, struct arena *arena)
 
 static int add_edge(const struct collective *collective, struct script *script, int from, int to)
 {
-    const int chunks = chunk_count(collective->bytes, MOST_CHUNKS);
-    return script_add_stream(script, (struct stream){from, to, chunks, collective->bytes, .pieces = chunks});
+    const int64_t bytes = collective->kind == COLLECTIVE_BARRIER ? 0 : collective->bytes;
+    const int chunks = chunk_count(bytes, MOST_CHUNKS);
+    return script_add_stream(script, (struct stream){from, to, chunks, bytes, .pieces = chunks});
 }
 
 static void wait_for_sum(struct script *script, const struct branch *tree, int member)
@@ -43,12 +44,13 @@ static void wait_for_sum(struct script *script, const struct branch *tree, int m
 void describe_tree(const struct collective *collective, struct script *script)
 {
     struct branch *tree = grow_tree(collective->member_count, script->arena);
-    const bool reduces = collective->kind == COLLECTIVE_ALL_REDUCE;
+    const bool reduces = collective->kind != COLLECTIVE_BROADCAST;
+    const bool spreads = collective->kind != COLLECTIVE_REDUCE;
     for (int member = collective->member_count - 1; reduces && member > 0; member--) {
         tree[member].up = add_edge(collective, script, member, tree[member].parent);
         wait_for_sum(script, tree, member);
     }
-    for (int member = 1; member < collective->member_count; member++) {
+    for (int member = 1; spreads && member < collective->member_count; member++) {
         const int parent = tree[member].parent;
         tree[member].down = add_edge(collective, script, parent, member);
         if (parent != 0)

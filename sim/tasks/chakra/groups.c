@@ -1,0 +1,151 @@
+/* A group is declared by ASTRA-sim's file or by the metadata that PyTorch records. Otherwise the default
+ * group is every accelerator, so that a lost last rank shows, and any other is the ranks that name it. */
+#include "sim/tasks/chakra/groups.h"
+
+#include <string.h>
+
+#include "sim/tasks/json_fields.h"
+
+struct process_group *group_named(struct lowering *lowering, struct slice name)
+{
+    if (name.size == 0)
+        name = (struct slice){DEFAULT_GROUP, strlen(DEFAULT_GROUP)};
+    const int known = table_get(&lowering->group_indices, name.bytes, name.size);
+    if (known != NONE)
+        return lowering->groups.items[known];
+    struct process_group *group = NEW(lowering->scratch, struct process_group);
+    group->name = arena_printf(lowering->scratch, "%.*s", (int)name.size, name.bytes);
+    table_put(&lowering->group_indices, lowering->scratch, name.bytes, name.size, lowering->groups.count);
+    PUSH(lowering->scratch, &lowering->groups, group);
+    return group;
+}
+
+static void add_first_ranks(const struct lowering *lowering, struct process_group *group, int count)
+{
+    for (int rank = 0; rank < count; rank++)
+        PUSH(lowering->arena, &group->members, rank);
+}
+
+/* An empty list of ranks stands for the first `size`, and for all if there is no size. */
+static bool declare(struct lowering *lowering, const char *name, const json_t *ranks, const json_t *size)
+{
+    struct process_group *group = group_named(lowering, (struct slice){name, strlen(name)});
+    if (group->members.count > 0)
+        return true;
+    const int most = lowering->platform->accelerator_count;
+    int64_t count = most;
+    bool done =
+        json_is_array(ranks) || FAIL(lowering->error, ERROR_INPUT, "it has no ranks; list them, as [0, 1]");
+    if (done && json_array_size(ranks) == 0) {
+        done = !size || field_whole(size, "group_size", 1, most, &count, lowering->error);
+        add_first_ranks(lowering, group, done ? (int)count : 0);
+    }
+    for (size_t i = 0; done && i < json_array_size(ranks); i++) {
+        int64_t rank = 0;
+        done = field_whole(json_array_get(ranks, i), "rank", 0, most - 1, &rank, lowering->error);
+        PUSH(lowering->arena, &group->members, (int)rank);
+    }
+    if (!done)
+        error_prepend(lowering->error, "group \"%s\": ", name);
+    return done;
+}
+
+bool groups_read_file(struct lowering *lowering, const char *path)
+{
+    json_t *root = field_read_file(path, "{\"1\": [0, 1]}", lowering->scratch, lowering->error);
+    if (!root)
+        return false;
+    bool done = json_is_object(root) ||
+                FAIL(lowering->error, ERROR_INPUT, "this is a list; write an object, as {\"1\": [0, 1]}");
+    for (void *at = json_object_iter(root); done && at; at = json_object_iter_next(root, at))
+        done = declare(lowering, json_object_iter_key(at), json_object_iter_value(at), NULL);
+    if (!done)
+        error_prepend(lowering->error, "%s: ", path);
+    json_decref(root);
+    return done;
+}
+
+/* The inputs are Python's print of a list of one string: ['[{"pg_name": "0", "ranks": []}]']. */
+bool groups_read_metadata(struct lowering *lowering, const struct trace_node *node)
+{
+    const struct slice values = node->input_values;
+    if (values.size == 0 || !memmem(values.bytes, values.size, "pg_name", strlen("pg_name")))
+        return true;
+    const char *start = memmem(values.bytes, values.size, "[{", 2);
+    json_t *list =
+        start ? json_loadb(start, values.size - (size_t)(start - values.bytes), JSON_DISABLE_EOF_CHECK, NULL)
+              : NULL;
+    bool done = list || FAIL(lowering->error, ERROR_INPUT,
+                             "its process groups are not a list in JSON; convert the trace again");
+    for (size_t i = 0; done && i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        const char *name = field_text(json_object_get(item, "pg_name"), "pg_name", lowering->error);
+        done = name &&
+               declare(lowering, name, json_object_get(item, "ranks"), json_object_get(item, "group_size"));
+    }
+    json_decref(list);
+    return done;
+}
+
+/* Where `rank` stands among the callers, or NONE. */
+static int find_caller(const struct process_group *group, int rank)
+{
+    int low = 0;
+    for (int high = group->callers.count - 1; low < high;) {
+        const int middle = (low + high) / 2;
+        if (group->callers.items[middle].rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return group->callers.items[low].rank == rank ? low : NONE;
+}
+
+static bool check_member(const struct lowering *lowering, const struct process_group *group, int rank,
+                         bool *is_member)
+{
+    if (rank >= lowering->files.count) {
+        error_set(
+            lowering->error, ERROR_INPUT,
+            "rank %d is missing: it is in group \"%s\" and has no file; add the file, or list the group's "
+            "ranks with --astra-groups",
+            rank, group->name);
+        return lowering_blame(lowering, group->calls.items[0].task);
+    }
+    const int caller = find_caller(group, rank);
+    const int call_count = caller == NONE ? 0 : group->callers.items[caller].call_count;
+    if (call_count < group->calls.count) {
+        error_set(lowering->error, ERROR_INPUT,
+                  "rank %d never joins this collective: it calls %d of the %d of group \"%s\"; check that "
+                  "its file is whole",
+                  rank, call_count, group->calls.count, group->name);
+        return lowering_blame(lowering, group->calls.items[call_count].task);
+    }
+    if (is_member[caller])
+        return FAIL(lowering->error, ERROR_INPUT, "%s: group \"%s\" has rank %d twice; list it once",
+                    lowering->files.prefix, group->name, rank);
+    is_member[caller] = true;
+    return true;
+}
+
+bool group_settle(const struct lowering *lowering, struct process_group *group)
+{
+    if (group->members.count == 0 && strcmp(group->name, DEFAULT_GROUP) == 0)
+        add_first_ranks(lowering, group, lowering->platform->accelerator_count);
+    if (group->members.count == 0)
+        EACH (caller, group->callers)
+            PUSH(lowering->arena, &group->members, caller->rank);
+    bool *is_member = NEW_ARRAY(lowering->scratch, bool, group->callers.count);
+    EACH (member, group->members)
+        if (!check_member(lowering, group, *member, is_member))
+            return false;
+    for (int i = 0; i < group->callers.count; i++) {
+        const int rank = group->callers.items[i].rank;
+        if (!is_member[i])
+            return FAIL(
+                lowering->error, ERROR_INPUT,
+                "%s: rank %d calls a collective of group \"%s\" and is no member; add it to the group",
+                rank_file(&lowering->files, rank, lowering->scratch), rank, group->name);
+    }
+    return true;
+}

@@ -1,0 +1,53 @@
+/* The state of reading a trace, shared by the files that lower its nodes. Ranks are read in order. */
+#pragma once
+
+#include "sim/tasks/chakra/astra_system.h"
+#include "sim/tasks/chakra/files.h"
+#include "sim/tasks/chakra/nodes.h"
+#include "sim/tasks/chakra/trace.h"
+
+struct process_group;
+struct conversation;
+
+struct lowering {
+    struct trace *trace;
+    const struct platform *platform;
+    const struct astra_system *system; /* or NULL */
+    struct rank_files files;
+    struct arena *arena;   /* the trace's */
+    struct arena *scratch; /* lasts until all ranks are read */
+    struct error *error;
+    int rank;
+    const int *port, *cpu; /* the rank's locks; no port without a system file */
+    struct table names;
+    name_list name_texts;
+    struct table group_indices, conversation_indices;
+    LIST(struct process_group *) groups;
+    LIST(struct conversation *) conversations;
+};
+
+/* Gives the task the node's name and rank, and returns its index. */
+int lowering_add(struct lowering *lowering, const struct trace_node *node, struct task task);
+
+/* Adds a note, unless the trace has it. */
+void lowering_note(struct lowering *lowering, const char *note);
+
+/* Whether the node has the attribute, as a rank that has a file. */
+bool lowering_check_rank(const struct lowering *lowering, const struct trace_node *node,
+                         enum attribute attribute);
+
+/* Puts the task's file and label in front of the error, and returns false. */
+bool lowering_blame(const struct lowering *lowering, int task);
+
+/* Each of these returns the node's task, or NONE with an error. */
+int lower_work(struct lowering *lowering, const struct trace_node *node);
+int lower_message(struct lowering *lowering, const struct trace_node *node);
+int lower_collective(struct lowering *lowering, const struct trace_node *node);
+
+/* The first declaration of a group holds, so the file comes before the traces' metadata. */
+bool groups_read_file(struct lowering *lowering, const char *path);
+bool groups_read_metadata(struct lowering *lowering, const struct trace_node *node);
+
+/* For when all ranks have been read. */
+bool messages_match(struct lowering *lowering);
+bool collectives_complete(struct lowering *lowering);
