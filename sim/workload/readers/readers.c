@@ -13,6 +13,7 @@ static struct setting *translate_own(struct translation *translation)
 static const struct format own_format = {.translate = translate_own, .is_text = true};
 
 static const struct format *const formats[] = {
+    &onnx_format,
     &pipedream_format,
     &scalesim_format,
 };

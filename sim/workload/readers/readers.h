@@ -25,6 +25,7 @@ struct format {
     bool is_transformer; /* likewise `sequence`, `decodes` and `attention` */
 };
 
+extern const struct format onnx_format;
 extern const struct format pipedream_format;
 extern const struct format scalesim_format;
 

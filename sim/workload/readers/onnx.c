@@ -1,0 +1,123 @@
+/* ONNX models. onnx/model.c decodes the file without its weights, onnx/graph.c turns its nodes into layers,
+ * and this file finishes the tree: its data type, its outputs, and a guard where the batch cannot change. */
+#include <string.h>
+
+#include "sim/workload/readers/onnx/import.h"
+#include "sim/workload/readers/readers.h"
+
+enum { VERSION_TAG = 0x08, MAX_VERSION = 31, OLDEST_OPSET = 7 };
+
+static const char *const dtype_names[TYPE_COUNT] = {
+    [TYPE_FLOAT] = "fp32",         [TYPE_UINT8] = "int8",         [TYPE_INT8] = "int8",
+    [TYPE_UINT16] = "int16",       [TYPE_INT16] = "int16",        [TYPE_INT32] = "int32",
+    [TYPE_INT64] = "int64",        [TYPE_FLOAT16] = "fp16",       [TYPE_DOUBLE] = "fp64",
+    [TYPE_UINT32] = "int32",       [TYPE_UINT64] = "int64",       [TYPE_BFLOAT16] = "bf16",
+    [TYPE_FLOAT8_E4M3] = "fp8",    [TYPE_FLOAT8_E4M3_UZ] = "fp8", [TYPE_FLOAT8_E5M2] = "fp8",
+    [TYPE_FLOAT8_E5M2_UZ] = "fp8", [TYPE_UINT4] = "int4",         [TYPE_INT4] = "int4",
+    [TYPE_FLOAT4] = "fp4",
+};
+
+/* A model starts with the version of its format, in two bytes with which no text starts. */
+static bool recognise(struct file_text start, struct arena *scratch)
+{
+    (void)scratch;
+    return start.size >= 2 && start.bytes[0] == VERSION_TAG && (unsigned char)start.bytes[1] <= MAX_VERSION;
+}
+
+/* That of most operands of MACs or, without any, of the first input. */
+static const char *dtype_of(const struct importer *importer)
+{
+    enum element_type best = importer->model->graph.inputs.items[0].type;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (importer->type_votes[type] > importer->type_votes[best])
+            best = (enum element_type)type;
+    return dtype_names[best] ? dtype_names[best] : "fp32";
+}
+
+static void add_outputs(struct importer *importer, struct setting *root, const struct value *const *outputs)
+{
+    struct table seen = {0};
+    struct setting *list = NULL;
+    for (int i = 0; i < importer->model->graph.outputs.count; i++) {
+        const struct value *value = outputs[i];
+        if (!value || value->origin || value->is_input || table_get_text(&seen, value->name) != NONE)
+            continue;
+        table_put_text(&seen, importer->scratch, value->name, i);
+        list = list ? list : setting_add(root, "outputs", SETTING_LIST, importer->arena);
+        setting_add_text(list, NULL, value->name, importer->arena);
+    }
+}
+
+/* A reshape of the first input to its own shape, in figures, fails at any other batch. It goes first, so that
+ * its name is the one in the error. */
+static void add_batch_guard(struct importer *importer)
+{
+    const struct setting *input = importer->inputs->children.items[0];
+    struct setting *guard = setting_add(importer->layers, NULL, SETTING_GROUP, importer->arena);
+    setting_add_text(guard, "name", onnx_name(importer, "batch_is_fixed"), importer->arena);
+    setting_add_text(guard, "op", "reshape", importer->arena);
+    setting_add_copy(guard, "from", setting_find(input, "name"), importer->arena);
+    setting_add_copy(guard, "shape", setting_find(input, "shape"), importer->arena);
+    struct setting **layers = importer->layers->children.items;
+    for (int i = importer->layers->children.count - 1; i > 0; i--)
+        layers[i] = layers[i - 1];
+    layers[0] = guard;
+    onnx_note(importer, arena_printf(importer->scratch, "the batch is fixed at %lld, as %s",
+                                     (long long)importer->batch, importer->pinned_by));
+}
+
+/* `--batch` also binds a symbolic batch, so it is wrong only if it differs from what the model came to have.
+ */
+static bool check_batch(struct importer *importer, int64_t asked)
+{
+    if (importer->pinned_by && asked > 0 && asked != importer->batch)
+        onnx_refuse(importer,
+                    "its batch is fixed at %lld, as %s; leave out --batch, or export it at that batch",
+                    (long long)importer->batch, importer->pinned_by);
+    return !importer->has_failed;
+}
+
+static struct setting *build_tree(struct importer *importer, const struct workload_options *options)
+{
+    struct arena *arena = importer->arena;
+    struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
+    root->place = (struct place){arena_text(arena, importer->path), 0};
+    struct setting *dtype = setting_add_text(root, "dtype", "", arena);
+    importer->inputs = setting_add(root, "inputs", SETTING_LIST, arena);
+    importer->weights = setting_add(root, "weights", SETTING_LIST, arena);
+    importer->layers = setting_add(root, "layers", SETTING_LIST, arena);
+    if (importer->model->opset > 0 && importer->model->opset < OLDEST_OPSET)
+        onnx_refuse(importer, "opset %lld is too old; convert the model to %d or later",
+                    (long long)importer->model->opset, OLDEST_OPSET);
+    const struct value *const *outputs =
+        importer->has_failed ? NULL : onnx_translate_graph(importer, options);
+    if (outputs && importer->layers->children.count == 0)
+        onnx_refuse(importer, "it computes nothing from its inputs");
+    if (!outputs || !check_batch(importer, options->batch))
+        return NULL;
+    dtype->text = dtype_of(importer);
+    add_outputs(importer, root, outputs);
+    if (importer->pinned_by)
+        add_batch_guard(importer);
+    if (importer->folded_products > 0)
+        onnx_note(importer,
+                  arena_printf(importer->scratch,
+                               "%d product%s of constants alone counted as done beforehand",
+                               importer->folded_products, importer->folded_products > 1 ? "s" : ""));
+    return root;
+}
+
+static struct setting *translate(struct translation *translation)
+{
+    struct arena scratch = {0};
+    struct onnx_model model;
+    struct importer importer = {translation->path, &model, translation->arena, &scratch, translation->error};
+    const bool was_read = onnx_model_read(translation->path, &model, &scratch, translation->error);
+    struct setting *root = was_read ? build_tree(&importer, &translation->options) : NULL;
+    if (importer.notes.count > 0)
+        translation->note = arena_text(translation->arena, names_join(importer.notes, "; ", &scratch));
+    arena_free(&scratch);
+    return root;
+}
+
+const struct format onnx_format = {.recognise = recognise, .translate = translate, .has_symbols = true};

@@ -1,0 +1,203 @@
+/* Makes values, and writes the layers and weights that they stand for into the tree. */
+#include <ctype.h>
+#include <string.h>
+
+#include "sim/workload/builder.h"
+#include "sim/workload/outline.h"
+#include "sim/workload/readers/onnx/import.h"
+
+enum { MAX_NAME_BYTES = 200 };
+
+/* "/layer1/conv/Conv" becomes "layer1.conv.Conv". Nothing is left that a pattern or a parameter would claim.
+ */
+static char *plain_name(const char *wanted, struct arena *arena)
+{
+    wanted += strspn(wanted, "/.");
+    char *name = arena_printf(arena, "%.*s", MAX_NAME_BYTES, *wanted ? wanted : "unnamed");
+    for (char *letter = name; *letter; letter++) {
+        if (*letter == '/')
+            *letter = '.';
+        else if (!isalnum((unsigned char)*letter) && !strchr(".-", *letter))
+            *letter = '_';
+    }
+    return name;
+}
+
+const char *onnx_name(struct importer *importer, const char *wanted)
+{
+    const char *plain = plain_name(wanted, importer->scratch);
+    const char *name = plain;
+    int number = (int)max_int64(1, table_get_text(&importer->names, plain));
+    while (table_get_text(&importer->names, name) != NONE)
+        name = arena_printf(importer->scratch, "%s_%d", plain, ++number);
+    table_put_text(&importer->names, importer->scratch, name, 1);
+    table_put_text(&importer->names, importer->scratch, plain, number);
+    return name;
+}
+
+bool onnx_check_shape(struct importer *importer, struct shape *shape)
+{
+    int64_t elements = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        elements =
+            shape->sizes[axis] < 0 ? INT64_MAX : onnx_product(elements, max_int64(1, shape->sizes[axis]));
+    if (elements <= MAX_ELEMENTS)
+        return true;
+    onnx_refuse(importer, "the shape %s has a negative size or more than 2^56 elements",
+                shape_text(shape, importer->scratch));
+    for (int axis = 0; axis < shape->rank; axis++)
+        shape->sizes[axis] = 1;
+    return false;
+}
+
+struct value *onnx_copy(struct importer *importer, const struct value *value)
+{
+    return COPY_ARRAY(importer->scratch, struct value, value, 1);
+}
+
+struct value *onnx_constant(struct importer *importer, const char *name, struct shape shape,
+                            enum element_type type)
+{
+    onnx_check_shape(importer, &shape);
+    struct origin *origin = NEW(importer->scratch, struct origin);
+    origin->name = name;
+    return onnx_copy(importer,
+                     &(struct value){shape, type, .batch_axis = NONE, .batch_outer = 1, .origin = origin});
+}
+
+double *onnx_make_known(struct importer *importer, struct value *value)
+{
+    const int64_t count = shape_elements(&value->shape);
+    if (importer->has_failed || !value->origin || count > MAX_KNOWN)
+        return NULL;
+    double *numbers = NEW_ARRAY(importer->scratch, double, count + 1);
+    value->numbers = numbers;
+    return numbers;
+}
+
+void onnx_put(struct importer *importer, struct setting *keys, const char *name, const int64_t *values,
+              int count)
+{
+    struct setting *list = setting_add(keys, name, SETTING_LIST, importer->arena);
+    for (int i = 0; i < count; i++)
+        setting_add_integer(list, NULL, values[i], importer->arena);
+}
+
+void onnx_declare(struct importer *importer, struct setting *list, const char *name,
+                  const struct shape *shape)
+{
+    struct setting *keys = setting_add(list, NULL, SETTING_GROUP, importer->arena);
+    setting_add_text(keys, "name", name, importer->arena);
+    onnx_put(importer, keys, "shape", shape->rank > 0 ? shape->sizes : &(int64_t){1},
+             shape->rank > 0 ? shape->rank : 1);
+}
+
+static const char *source_name(struct importer *importer, const struct value *value)
+{
+    struct origin *origin = value->origin;
+    if (!origin) {
+        if (value->batch_axis == NONE && !importer->pinned_by)
+            importer->pinned_by = arena_printf(importer->scratch, "\"%s\" has no batch axis", value->name);
+        return value->name;
+    }
+    if (!origin->declared || !shape_equal(&origin->declared_shape, &value->shape)) {
+        origin->declared = onnx_name(importer, origin->name);
+        origin->declared_shape = value->shape;
+        onnx_declare(importer, importer->weights, origin->declared, &value->shape);
+    }
+    return origin->declared;
+}
+
+static void put_sources(struct importer *importer, struct setting *keys, const struct value *const *sources,
+                        int count)
+{
+    const struct setting *layers = importer->layers;
+    if (count > 1) {
+        struct setting *from = setting_add(keys, "from", SETTING_LIST, importer->arena);
+        for (int i = 0; i < count; i++)
+            setting_add_text(from, NULL, source_name(importer, sources[i]), importer->arena);
+        return;
+    }
+    const char *name = source_name(importer, sources[0]);
+    const int before = layers->children.count - 2;
+    if (before < 0 || strcmp(setting_find(layers->children.items[before], "name")->text, name) != 0)
+        setting_add_text(keys, "from", name, importer->arena);
+}
+
+struct draft onnx_layer_of(struct importer *importer, const char *op, const char *part,
+                           const struct value *const *sources, int count, struct shape shape)
+{
+    const char *label =
+        part ? arena_printf(importer->scratch, "%.*s.%s", MAX_NAME_BYTES, importer->label, part)
+             : importer->label;
+    const struct value *first = NULL;
+    for (int i = count - 1; i >= 0; i--)
+        first = sources[i]->origin ? first : sources[i];
+    if (importer->layers->children.count >= MAX_LAYERS)
+        onnx_refuse(importer, "the model is too large; keep it to %d layers", MAX_LAYERS);
+    if (!first || !onnx_check_shape(importer, &shape) || shape_elements(&shape) == 0 || importer->has_failed)
+        return (struct draft){
+            setting_add(NULL, NULL, SETTING_GROUP, importer->scratch),
+            onnx_constant(importer, label, shape, count > 0 ? sources[0]->type : TYPE_FLOAT)};
+    const struct value value = {shape, first->type, onnx_name(importer, label),
+                                .batch_axis = first->batch_axis, .batch_outer = first->batch_outer};
+    struct setting *keys = setting_add(importer->layers, NULL, SETTING_GROUP, importer->arena);
+    setting_add_text(keys, "name", value.name, importer->arena);
+    setting_add_text(keys, "op", op, importer->arena);
+    put_sources(importer, keys, sources, count);
+    return (struct draft){keys, onnx_copy(importer, &value)};
+}
+
+struct draft onnx_layer(struct importer *importer, const char *op, const char *part,
+                        const struct value *source, struct shape shape)
+{
+    return onnx_layer_of(importer, op, part, &source, 1, shape);
+}
+
+void onnx_own_weight(struct importer *importer, struct draft draft, const struct value *weight,
+                     bool is_transposed)
+{
+    struct origin *origin = weight->origin;
+    if (!origin)
+        onnx_refuse(importer, "its weights depend on the data; only constant ones are supported");
+    if (!origin || draft.value->origin)
+        return;
+    const char *op = setting_find(draft.keys, "op")->text;
+    if (!origin->owner) {
+        origin->owner = draft.value->name;
+        origin->owner_op = op;
+        origin->is_owner_transposed = is_transposed;
+    } else if (strcmp(origin->owner_op, op) == 0 && origin->is_owner_transposed == is_transposed) {
+        setting_add_text(draft.keys, "share_weights", origin->owner, importer->arena);
+    }
+}
+
+void onnx_pin(struct importer *importer)
+{
+    if (!importer->pinned_by)
+        importer->pinned_by =
+            arena_printf(importer->scratch, "%s \"%s\" does not treat samples alike and apart",
+                         importer->node->op, plain_name(importer->label, importer->scratch));
+}
+
+void onnx_mix(struct importer *importer, const struct value *value, unsigned axes)
+{
+    if (!value->origin && value->batch_axis != NONE && (axes >> value->batch_axis & 1U))
+        onnx_pin(importer);
+}
+
+static int bits_of(enum element_type type)
+{
+    if (type == TYPE_INT8 || type == TYPE_UINT8 || type >= TYPE_FLOAT8_E4M3)
+        return type >= TYPE_UINT4 ? 4 : 8;
+    return type == TYPE_FLOAT16 || type == TYPE_BFLOAT16 ? 16 : 32;
+}
+
+void onnx_count_product(struct importer *importer, const struct value *data, const struct value *filters)
+{
+    const enum element_type wider = bits_of(data->type) > bits_of(filters->type) ? data->type : filters->type;
+    if (data->origin && filters->origin)
+        importer->folded_products++;
+    else
+        importer->type_votes[wider] += (double)shape_elements(&filters->shape);
+}
