@@ -6,6 +6,15 @@
 #include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
+/* The check of outputs against inputs knows only the one rank's file that was named. */
+static bool spares_traces(const struct call *call, enum option_id option, struct error *error)
+{
+    const char *path = argument_text(&call->arguments, option);
+    return !path || !trace_file_recognise(path) ||
+           FAIL(error, ERROR_INPUT, "%s %s would overwrite a Chakra trace; name another file",
+                option_flag(option, call->arena), path);
+}
+
 /* Leaves `trace` NULL for a JSON graph. */
 static const struct task_graph *read_operand(const struct call *call, const struct trace **trace,
                                              struct error *error)
@@ -14,6 +23,8 @@ static const struct task_graph *read_operand(const struct call *call, const stru
     const struct trace_options options = {argument_text(&call->arguments, OPTION_ASTRA_SYSTEM),
                                           argument_text(&call->arguments, OPTION_ASTRA_GROUPS)};
     if (trace_recognise(path)) {
+        if (!spares_traces(call, OPTION_TRACE, error) || !spares_traces(call, OPTION_HTML, error))
+            return NULL;
         *trace = trace_read(path, &options, call->inputs.platform, call->arena, error);
         return *trace ? (*trace)->graph : NULL;
     }

@@ -313,3 +313,23 @@ TEST_LOOP(script_for_16384_members_has_a_few_streams_for_each, 4)
     ck_assert_int_eq(script.streams.count, wanted[_i]);
     ck_assert_int_le(script.waits.count, 2 * (int64_t)wanted[_i]);
 }
+
+TEST(a_reduce_flows_one_way_by_any_algorithm)
+{
+    /* 1 MB from each of two members shares the root's port: one latency and 2 ms. */
+    const struct platform *platform = bench_star(3, "1GB/s", "5us");
+    assert_takes(lone(COLLECTIVE_REDUCE, "direct", 3, 1000000), platform, 2010e-6);
+    assert_takes(lone(COLLECTIVE_REDUCE, "tree", 3, 1000000), platform, 2010e-6);
+}
+END_TEST
+
+TEST(a_barrier_needs_no_bytes_and_takes_the_latencies_of_a_tree)
+{
+    /* Four members make two levels: two latencies up and two down. */
+    const struct platform *platform = bench_star(4, "1GB/s", "5us");
+    assert_takes(
+        bench_read(platform,
+                   "{'tasks': [{'name': 'b', 'collective': 'barrier', 'over': ['a0', 'a1', 'a2', 'a3']}]}"),
+        platform, 40e-6);
+}
+END_TEST

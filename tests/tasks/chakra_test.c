@@ -364,6 +364,7 @@ TEST(replay_takes_any_ranks_file_or_the_prefix_and_reports_each_rank)
     ASSERT_NEAR(number_at(result, "ranks.0.finish_s"), 1005e-6);
     ASSERT_NEAR(number_at(result, "ranks.1.finish_s"), 1105e-6);
     ASSERT_CONTAINS(program_text("replay -p duo.cfg t"), "rank 1 node 2");
+    program_refuses("replay -p duo.cfg t.0.et --trace t.1.et", 2, "would overwrite a Chakra trace");
     program_refuses("replay -p duo.cfg send.json --astra-system send.json", 2, "is for Chakra traces");
 }
 END_TEST

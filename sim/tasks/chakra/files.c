@@ -121,13 +121,22 @@ static bool is_named_as_trace(const char *path)
     return extension && strcmp(extension, usual_suffixes[0]) == 0;
 }
 
-bool trace_recognise(const char *path)
+bool trace_file_recognise(const char *path)
 {
     struct arena scratch = {0};
     struct file_text start;
-    const bool is_trace = file_read_start(path, TELLING_BYTES, &start, &scratch)
-                              ? starts_as_trace(start) || (is_named_as_trace(path) && start.bytes[0] != '{')
-                              : !is_file(path) && files_with_prefix(path, &scratch).count > 0;
+    const bool is_trace = file_read_start(path, TELLING_BYTES, &start, &scratch) &&
+                          (starts_as_trace(start) || (is_named_as_trace(path) && start.bytes[0] != '{'));
     arena_free(&scratch);
     return is_trace;
+}
+
+bool trace_recognise(const char *path)
+{
+    if (is_file(path))
+        return trace_file_recognise(path);
+    struct arena scratch = {0};
+    const bool is_prefix = files_with_prefix(path, &scratch).count > 0;
+    arena_free(&scratch);
+    return is_prefix;
 }

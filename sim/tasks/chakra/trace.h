@@ -18,7 +18,8 @@ struct trace {
     name_list notes;         /* what the files ask for and the replay does not model */
 };
 
-/* Whether `path` is a rank's file, or the prefix of such files. */
+/* Whether `path` is a rank's file; the second also takes the prefix of such files. */
+bool trace_file_recognise(const char *path);
 bool trace_recognise(const char *path);
 
 struct trace *trace_read(const char *path, const struct trace_options *options,
