@@ -60,10 +60,16 @@ bool builder_add_link(struct builder *builder, const struct link_style *style, i
     return true;
 }
 
-const char *builder_next_name(struct builder *builder, const char *prefix)
+static const char *next_name(struct builder *builder, const char *prefix)
 {
     const struct family *family = find_family(builder, prefix);
     return arena_printf(builder->arena, "%s%d", prefix, family ? family->nodes.count : 0);
+}
+
+bool builder_add_numbered(struct builder *builder, struct node node, const char *prefix)
+{
+    node.name = next_name(builder, prefix);
+    return builder_add_node(builder, node, prefix);
 }
 
 static bool fail_unknown_node(struct builder *builder, const char *name, struct place place)
@@ -105,6 +111,19 @@ bool builder_find_nodes(struct builder *builder, name_list names, struct place p
     bool found = find_distinct_nodes(builder, names, place, nodes, &scratch);
     arena_free(&scratch);
     return found;
+}
+
+bool builder_read_section(struct builder *builder, const struct setting *section,
+                          bool (*read_entry)(struct builder *, const struct setting *))
+{
+    if (!section)
+        return true;
+    if (section->type != SETTING_LIST)
+        return read_entry(builder, section);
+    for (int i = 0; i < section->children.count; i++)
+        if (!read_entry(builder, section->children.items[i]))
+            return false;
+    return true;
 }
 
 const char *pattern_prefix(const char *pattern, struct arena *arena)

@@ -32,8 +32,8 @@ struct link_style {
 bool builder_add_node(struct builder *builder, struct node node, const char *prefix);
 bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to);
 
-/* The name that the family's next member gets: "gpu0" at first. */
-const char *builder_next_name(struct builder *builder, const char *prefix);
+/* Adds `node` as the family's next member, which names it: "gpu0" at first. */
+bool builder_add_numbered(struct builder *builder, struct node node, const char *prefix);
 
 /* The nodes that `names` stand for, each being a node or else a family. None may come twice. */
 bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes);
@@ -41,11 +41,16 @@ bool builder_find_nodes(struct builder *builder, name_list names, struct place p
 /* "gpu" for "gpu[0-7]"; NULL where `pattern` has no range or begins with one. */
 const char *pattern_prefix(const char *pattern, struct arena *arena);
 
+/* A section is absent, one entry, or a list of them. */
+bool builder_read_section(struct builder *builder, const struct setting *section,
+                          bool (*read_entry)(struct builder *, const struct setting *));
+
 /* The readers of a file's sections, in the order that they run. Each is given one entry. */
 bool accelerators_read(struct builder *builder, const struct setting *entry);
 bool switches_read(struct builder *builder, const struct setting *entry);
 bool memories_read(struct builder *builder, const struct setting *entry);
 bool host_read(struct builder *builder, const struct setting *entry);
+bool template_read(struct builder *builder, const struct setting *entry);
 bool fabric_read(struct builder *builder, const struct setting *entry);
 bool links_read(struct builder *builder, const struct setting *entry);
 bool stated_route_read(struct builder *builder, const struct setting *entry);

@@ -6,9 +6,7 @@
 #include "sim/base/number.h"
 
 static const struct fabric_kind *const kinds[] = {
-    &full_fabric,
-    &switch_fabric,
-    &ring_fabric,
+    &full_fabric, &switch_fabric, &ring_fabric, &mesh_fabric, &torus_fabric, &fat_tree_fabric,
 };
 
 struct fabric_entry {

@@ -21,4 +21,5 @@ struct fabric_kind {
     bool (*build)(struct builder *builder, const struct fabric *fabric);
 };
 
-extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric;
+extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric, mesh_fabric, torus_fabric,
+    fat_tree_fabric;

@@ -45,12 +45,9 @@ static bool add_counted(struct builder *builder, const struct node_entry *fields
     if (fields->count > MAX_PLATFORM_NODES)
         return FAIL_AT(builder->error, count_place, "count %s is too large; write %s or less",
                        count_text(fields->count).text, count_text(MAX_PLATFORM_NODES).text);
-    for (int64_t i = 0; i < fields->count; i++) {
-        struct node node = fields->node;
-        node.name = builder_next_name(builder, prefix);
-        if (!builder_add_node(builder, node, prefix))
+    for (int64_t i = 0; i < fields->count; i++)
+        if (!builder_add_numbered(builder, fields->node, prefix))
             return false;
-    }
     return true;
 }
 

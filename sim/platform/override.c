@@ -67,11 +67,26 @@ static name_list switch_targets(const struct setting *entry, struct arena *arena
     return node_targets(entry, "switches", arena);
 }
 
-static name_list switch_fabric_targets(const struct setting *entry, struct arena *arena)
+static bool is_kind(const struct setting *entry, const char *wanted)
 {
     const char *kind = text_of(entry, "kind");
-    if (!kind || strcmp(kind, "switch") != 0)
-        return (name_list){0};
+    return kind && strcmp(kind, wanted) == 0;
+}
+
+static name_list tree_targets(const struct setting *entry, struct arena *arena)
+{
+    return is_kind(entry, "fat-tree") ? link_targets(entry, arena) : (name_list){0};
+}
+
+static name_list grid_targets(const struct setting *entry, struct arena *arena)
+{
+    return is_kind(entry, "mesh") || is_kind(entry, "torus") ? link_targets(entry, arena) : (name_list){0};
+}
+
+static name_list switch_fabric_targets(const struct setting *entry, struct arena *arena)
+{
+    if (!is_kind(entry, "switch"))
+        return tree_targets(entry, arena);
     name_list targets = link_targets(entry, arena);
     const char *name = text_of(entry, "name");
     if (name)
@@ -82,6 +97,8 @@ static name_list switch_fabric_targets(const struct setting *entry, struct arena
 static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
                                         "cost_per_gbps", "power",   "energy_per_bit", NULL};
 static const char *const switch_fabric_keys[] = {"switch_cost", NULL};
+static const char *const tree_keys[] = {"radix", "levels", "oversubscription", "rails", NULL};
+static const char *const grid_keys[] = {"shape", "dimensions", NULL};
 static const char *const switch_keys[] = {"cost", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
@@ -89,6 +106,8 @@ static const struct section sections[] = {
     {"fabrics", link_targets, link_keys},
     {"links", link_targets, link_keys},
     {"fabrics", switch_fabric_targets, switch_fabric_keys},
+    {"fabrics", tree_targets, tree_keys},
+    {"fabrics", grid_targets, grid_keys},
     {"switches", switch_targets, switch_keys},
     {"accelerators", accelerator_targets, accelerator_keys},
     {"designs", named_targets, NULL},
@@ -158,6 +177,17 @@ static void edit_section(const struct section *section, struct setting *root, st
         edit_entry(section, *entry, override);
 }
 
+static void edit_templates(const struct section *section, struct setting *root, struct override *override)
+{
+    struct setting *templates = setting_find(root, "templates");
+    if (!templates)
+        return;
+    edit_section(section, templates, override); /* one group alone */
+    if (templates->type == SETTING_LIST)
+        EACH (entry, templates->children)
+            edit_section(section, *entry, override);
+}
+
 static char *trimmed(char *text)
 {
     text += strspn(text, " \t");
@@ -190,8 +220,10 @@ static bool apply_override(struct setting *root, const char *text, struct arena 
     struct override override = {.place = {.file = arena_printf(arena, "--set %s", text)}, .arena = arena};
     if (!parse_override(text, &override, error))
         return false;
-    for (int i = 0; i < LENGTH(sections); i++)
+    for (int i = 0; i < LENGTH(sections); i++) {
         edit_section(&sections[i], root, &override);
+        edit_templates(&sections[i], root, &override);
+    }
     if (override.taken_by)
         return true;
     if (override.known_keys.count > 0) {

@@ -16,7 +16,8 @@ enum { MAX_PLATFORM_DESIGNS = 4096 };
 
 struct sections {
     const char *name;
-    const struct setting *designs, *accelerators, *switches, *memories, *host, *fabrics, *links, *routes;
+    const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
+        *routes;
 };
 
 static const struct key platform_keys[] = {
@@ -26,6 +27,7 @@ static const struct key platform_keys[] = {
     {"switches", KEY_ANY, offsetof(struct sections, switches)},
     {"memories", KEY_ANY, offsetof(struct sections, memories)},
     {"host", KEY_ANY, offsetof(struct sections, host)},
+    {"templates", KEY_GROUPS, offsetof(struct sections, templates)},
     {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
@@ -49,20 +51,6 @@ static bool add_design(struct builder *builder, const struct setting *entry)
     return true;
 }
 
-/* A section is absent, one entry, or a list of them. */
-static bool read_section(struct builder *builder, const struct setting *section,
-                         bool (*read_entry)(struct builder *, const struct setting *))
-{
-    if (!section)
-        return true;
-    if (section->type != SETTING_LIST)
-        return read_entry(builder, section);
-    for (int i = 0; i < section->children.count; i++)
-        if (!read_entry(builder, section->children.items[i]))
-            return false;
-    return true;
-}
-
 static bool check_filled(const struct setting *section, const char *name, struct error *error)
 {
     return section->children.count > 0 ||
@@ -73,18 +61,19 @@ static bool build(struct builder *builder, const struct sections *sections)
 {
     if (!check_filled(sections->designs, "designs", builder->error) ||
         !check_filled(sections->accelerators, "accelerators", builder->error) ||
-        !read_section(builder, sections->designs, add_design) ||
-        !read_section(builder, sections->accelerators, accelerators_read) ||
-        !read_section(builder, sections->switches, switches_read) ||
-        !read_section(builder, sections->memories, memories_read) ||
-        !read_section(builder, sections->host, host_read) ||
-        !read_section(builder, sections->fabrics, fabric_read) ||
-        !read_section(builder, sections->links, links_read))
+        !builder_read_section(builder, sections->designs, add_design) ||
+        !builder_read_section(builder, sections->accelerators, accelerators_read) ||
+        !builder_read_section(builder, sections->switches, switches_read) ||
+        !builder_read_section(builder, sections->memories, memories_read) ||
+        !builder_read_section(builder, sections->host, host_read) ||
+        !builder_read_section(builder, sections->templates, template_read) ||
+        !builder_read_section(builder, sections->fabrics, fabric_read) ||
+        !builder_read_section(builder, sections->links, links_read))
         return false;
     const struct topology *topology = topology_create(builder->platform, builder->arena);
     builder->platform->router = router_create(topology, builder->arena);
     return topology_check_reach(topology, builder->error) &&
-           read_section(builder, sections->routes, stated_route_read);
+           builder_read_section(builder, sections->routes, stated_route_read);
 }
 
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,

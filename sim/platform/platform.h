@@ -13,6 +13,7 @@ struct node {
     enum node_kind kind;
     struct place place;
     bool forwards;
+    int tree_port;        /* its place under the leaves of a fat tree, from 1; or 0 */
     int64_t memory_bytes; /* accelerators only */
     int_list designs;     /* those that an accelerator can take: one or more */
     double cost;          /* switches only; NAN where it is not stated */
@@ -23,6 +24,7 @@ struct link {
     double bytes_per_s;
     double latency_s;
     bool half_duplex;
+    int axis; /* in a mesh or torus, from 1 for X; or 0 */
     const char *class_name;
     /* Each is NAN where it is not stated. */
     double cost, cost_per_gbps;

@@ -31,9 +31,7 @@ static bool add_switch(struct builder *builder, const struct fabric *fabric)
             node.name);
     if (node.name && !fabric->repeated)
         return builder_add_node(builder, node, NULL);
-    const char *prefix = node.name ? node.name : "switch";
-    node.name = builder_next_name(builder, prefix);
-    return builder_add_node(builder, node, prefix);
+    return builder_add_numbered(builder, node, node.name ? node.name : "switch");
 }
 
 static bool build_switch(struct builder *builder, const struct fabric *fabric)

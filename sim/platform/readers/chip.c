@@ -26,9 +26,13 @@ static const struct key name_key = {"name", KEY_TEXT, offsetof(struct chip, name
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error)
 {
     struct chip *chip = NEW(arena, struct chip);
-    bool read = keys_read(root, chip_keys, chip, arena, error) &&
-                keys_read_one(chip->design, &name_key, chip, arena, error);
-    return read ? chip : NULL;
+    if (!keys_read(root, chip_keys, chip, arena, error) ||
+        !keys_read_one(chip->design, &name_key, chip, arena, error))
+        return NULL;
+    if ((chip->nvlink_count > 0) == (chip->nvlink_bytes_per_s > 0))
+        return chip;
+    error_set_at(error, root->place, "nvlinks and nvlink_bandwidth go together; write both or neither");
+    return NULL;
 }
 
 static const struct chip *read_file(const char *path, struct arena *arena, struct error *error)

@@ -18,7 +18,7 @@ struct platform_format {
     bool takes_gpu;
 };
 
-extern const struct platform_format astra_format;
+extern const struct platform_format astra_format, nvidia_format;
 
 /* A root that holds the chip's design and `count` accelerators of it, numbered from `prefix`. */
 struct setting *machine_start(const struct platform_source *source, const struct chip *chip,

@@ -12,6 +12,7 @@ static const struct platform_format own_format = {.translate = translate_own};
 
 static const struct platform_format *const formats[] = {
     &astra_format,
+    &nvidia_format,
 };
 
 static const struct platform_format *recognise(const char *text)
