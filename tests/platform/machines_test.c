@@ -106,7 +106,7 @@ TEST(a_shipped_design_is_supplied_unless_the_file_defines_it)
     ck_assert_int_eq(mixed->designs.count, 2);
     ck_assert_int_eq(mixed->nodes.items[0].memory_bytes, INT64_C(80) << 30);
     ck_assert_int_eq(mixed->nodes.items[2].memory_bytes, 9);
-    ASSERT_NEAR(platform_cost(mixed, NULL), 100 + 5 + 100);
+    ASSERT_NEAR(platform_cost(mixed, NULL), 100.0 + 5 + 100);
     options.gpu = "a100";
     ck_assert(!platform_translate(path, &options, test_arena(), &error));
     ASSERT_CONTAINS(error.message, "names its own designs");

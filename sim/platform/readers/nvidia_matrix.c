@@ -141,7 +141,8 @@ static void keep_row(struct listing *listing, struct row row, struct arena *aren
     PUSH(arena, &listing->rows, row);
     if (row.cell_count > listing->column_count)
         listing->column_count = row.cell_count;
-    if (is_gpu(words.items[0]) && listing->column_count < listing->rows.count && row.cell_count == 0)
+    /* A row that starts badly still stands for a column, whose bad cells can then be named. */
+    if (row.cell_count == 0 && listing->column_count < listing->rows.count)
         listing->column_count = listing->rows.count;
 }
 
