@@ -2,18 +2,34 @@
  */
 #include "sim/workload/readers/readers.h"
 
+#include "sim/workload/transformer.h"
+
 enum { START_BYTES = 64 << 10 };
+
+static bool lacks_transformer_options(const struct translation *translation)
+{
+    const struct workload_options *options = &translation->options;
+    return (options->sequence == 0 && !options->decodes && options->attention == ATTENTION_USUAL) ||
+           FAIL(translation->error, ERROR_INPUT,
+                "--seq, --decode and --attention are for a transformer's configuration, and %s is none; "
+                "leave them out",
+                translation->path);
+}
 
 static struct setting *translate_own(struct translation *translation)
 {
-    return setting_read_text(translation->text.bytes, translation->path, translation->arena,
-                             translation->error);
+    struct setting *root =
+        setting_read_text(translation->text.bytes, translation->path, translation->arena, translation->error);
+    if (root && setting_find(root, "transformer"))
+        return transformer_expand(root, translation);
+    return root && lacks_transformer_options(translation) ? root : NULL;
 }
 
-static const struct format own_format = {.translate = translate_own, .is_text = true};
+static const struct format own_format = {.translate = translate_own, .is_text = true, .is_transformer = true};
 
 static const struct format *const formats[] = {
     &onnx_format,
+    &huggingface_format,
     &pipedream_format,
     &scalesim_format,
 };
@@ -37,13 +53,7 @@ static bool takes_options(const struct format *format, const struct translation 
     if (options->sizes.count > 0 && !format->has_symbols)
         return FAIL(translation->error, ERROR_INPUT,
                     "--dim: %s is no ONNX model and has no symbolic sizes; leave it out", path);
-    if ((options->sequence > 0 || options->decodes || options->attention != ATTENTION_USUAL) &&
-        !format->is_transformer)
-        return FAIL(translation->error, ERROR_INPUT,
-                    "--seq, --decode and --attention are for a transformer's configuration, and %s is none; "
-                    "leave them out",
-                    path);
-    return true;
+    return format->is_transformer || lacks_transformer_options(translation);
 }
 
 static struct setting *read_and_translate(struct translation *translation, struct arena *scratch)

@@ -26,6 +26,7 @@ struct format {
 };
 
 extern const struct format onnx_format;
+extern const struct format huggingface_format;
 extern const struct format pipedream_format;
 extern const struct format scalesim_format;
 
