@@ -20,6 +20,7 @@ struct builder {
     struct error *error;
     LIST(struct family) families;
     struct table family_names;
+    int template_parts; /* the nodes and links of all templates as written, whether copied or not */
 };
 
 /* What the links of one entry share. */

@@ -87,6 +87,11 @@ bool template_read(struct builder *builder, const struct setting *entry)
     struct pattern pattern = {.member_count = (int)fields.group, .place = entry->place};
     if (!build_pattern(builder, &fields, &pattern))
         return false;
+    builder->template_parts += pattern.model.nodes.count + pattern.model.links.count;
+    if (builder->template_parts > MAX_PLATFORM_LINKS)
+        return FAIL_AT(builder->error, entry->place,
+                       "the templates hold more than %s nodes and links; write smaller servers",
+                       count_text(MAX_PLATFORM_LINKS).text);
     for (int first = 0; first < members.count; first += pattern.member_count)
         if (!copy_pattern(builder, &pattern, &members.items[first], members.count - first))
             return false;

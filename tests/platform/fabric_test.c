@@ -53,7 +53,7 @@ TEST(a_torus_wraps_the_short_way_and_a_pair_gets_one_link)
 {
     const char *text = fabric(25, "kind = 'torus';");
     const struct platform *torus = sample_platform(text, NULL);
-    ck_assert_int_eq(torus->links.count, 2 * 25);
+    ck_assert_int_eq(torus->links.count, 25 + 25);
     ck_assert_str_eq(sample_route(torus, "a0", "a18"), "a0 a4 a3 a23 a18");
     /* 10 is 2 x 5: five pairs and two rings. 7 is one ring, and 1 has no link. */
     ck_assert_int_eq(sample_platform(text, "a.count=10")->links.count, 5 + 10);
@@ -67,7 +67,7 @@ TEST(a_full_fat_tree_has_the_textbook_size_and_no_shift_collides)
     /* Radix k = 8 (Al-Fares et al.): k^3 / 4 members, 5 k^2 / 4 switches, and k^3 / 4 links a level. */
     const struct platform *tree = sample_platform(fabric(128, "kind = 'fat-tree'; radix = 8;"), NULL);
     ck_assert_int_eq(tree->nodes.count, 128 + 80);
-    ck_assert_int_eq(tree->links.count, 3 * 128);
+    ck_assert_int_eq(tree->links.count, 128 + 128 + 128);
     /* 127 = 31 x 4 + 3 takes the pod's spine 3, and 31 = 7 x 4 + 3 that spine's core 3. */
     ck_assert_str_eq(sample_route(tree, "a0", "a127"), "a0 leaf0 spine3 core15 spine31 leaf31 a127");
     for (int shift = 1; shift < 128; shift += 3)

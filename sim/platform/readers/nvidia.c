@@ -1,6 +1,8 @@
 /* A server from the output of `nvidia-smi topo -m`. NV# is a bond of that many links, unless a GPU's bonds
  * add up to more links than the chip has: then they can only be the same links, through an NVSwitch. The PCIe
  * tree grows from its leaves: at each distance, the subtrees that are so near get a switch above them. */
+#include <assert.h>
+
 #include "sim/platform/readers/nvidia_matrix.h"
 
 /* The matrix has no times, so this is assumed. */
@@ -93,6 +95,7 @@ static void add_bonds(struct server *server, const struct island *island)
 
 static bool add_nvswitch(struct server *server, const struct island *island, int number)
 {
+    assert(island->gpus.count > 0);
     const struct chip *chip = server->source->chip;
     bool is_even = island->widest == island->narrowest;
     if (!is_even || island->widest > chip->nvlink_count)
