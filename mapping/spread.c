@@ -67,6 +67,9 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
                       "dimension that it lacks in es, or remove ss",
                       layer->name, shared->name);
     const struct lattice lattice = lattice_of_sharding(sharding);
+    if (lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_NORMALISED)) > 1)
+        return REFUSE("layer \"%s\" exchanges statistics once, and so cannot work in phases; remove ss",
+                      layer->name);
     const int pieces =
         lattice_team_size(&lattice, dimensions_absent_from(layer, &layer->inputs.items[input]));
     const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
