@@ -85,6 +85,16 @@ const struct value *onnx_range(struct importer *importer)
     return value;
 }
 
+/* Masks and position tables are built with these. The result has the shape of the first operand. */
+const struct value *onnx_scrambled(struct importer *importer)
+{
+    for (int i = 0; i < importer->operand_count; i++)
+        if (importer->operands[i] && !importer->operands[i]->origin)
+            return onnx_refuse(importer, "it is supported only on constants; export the model without it");
+    return onnx_constant(importer, importer->label, importer->operands[0]->shape,
+                         importer->operands[importer->row->operands ? 1 : 0]->type);
+}
+
 void onnx_fold_strided(struct importer *importer, struct value *result, const struct value *source,
                        int64_t offset, const int64_t *strides)
 {

@@ -10,6 +10,9 @@ static const struct onnx_operator operators[] = {
     {"Shape", onnx_shape_of, 1},
     {"Size", onnx_size_of, 1},
     {"Range", onnx_range, 3},
+    {"ScatterND", onnx_scrambled, 3},
+    {"ScatterElements", onnx_scrambled, 3},
+    {"GatherElements", onnx_scrambled, 2, .operands = "10"},
 
     {"Identity", onnx_identity, 1},
     {"Reshape", onnx_reshape, 1},
@@ -77,6 +80,7 @@ static const struct onnx_operator operators[] = {
     {"LogSoftmax", onnx_softmax, 1, "softmax"},
     {"Hardmax", onnx_softmax, 1, "softmax"},
     {"QLinearSoftmax", onnx_softmax, 1, "softmax", "0"},
+    {"CumSum", onnx_running_sum, 2},
     {"ArgMax", onnx_arg_reduce, 1},
     {"ArgMin", onnx_arg_reduce, 1},
 

@@ -6,7 +6,7 @@
 typedef const struct value *onnx_translation(struct importer *importer);
 
 /* fold.c */
-onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range;
+onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range, onnx_scrambled;
 
 /* views.c */
 onnx_translation onnx_identity, onnx_reshape, onnx_flatten, onnx_squeeze, onnx_unsqueeze, onnx_transpose,
@@ -20,8 +20,8 @@ onnx_translation onnx_elementwise, onnx_comparison, onnx_clip, onnx_cast, onnx_q
     onnx_dropout;
 
 /* statistics.c */
-onnx_translation onnx_channel_norm, onnx_layer_norm, onnx_skip_norm, onnx_lrn, onnx_softmax, onnx_reduce,
-    onnx_arg_reduce;
+onnx_translation onnx_channel_norm, onnx_layer_norm, onnx_skip_norm, onnx_lrn, onnx_softmax, onnx_running_sum,
+    onnx_reduce, onnx_arg_reduce;
 
 /* windows.c */
 onnx_translation onnx_conv, onnx_conv_transpose, onnx_pool, onnx_global_pool;

@@ -66,6 +66,14 @@ const struct value *onnx_lrn(struct importer *importer)
     return draft.value;
 }
 
+static const struct value *along_axis(struct importer *importer, const struct value *value, int axis)
+{
+    onnx_mix(importer, value, 1U << axis);
+    const struct draft draft = onnx_layer(importer, "softmax", NULL, value, value->shape);
+    setting_add_integer(draft.keys, "axis", axis, importer->arena);
+    return draft.value;
+}
+
 const struct value *onnx_softmax(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
@@ -80,10 +88,17 @@ const struct value *onnx_softmax(struct importer *importer)
             rows.sizes[i] = onnx_elements(&shape, i, i < axis ? i + 1 : shape.rank);
         value = onnx_reshaped(importer, value, rows, "rows");
     }
-    onnx_mix(importer, value, 1U << axis);
-    const struct draft draft = onnx_layer(importer, "softmax", NULL, value, value->shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    return onnx_reshaped(importer, draft.value, shape, "restored");
+    return onnx_reshaped(importer, along_axis(importer, value, axis), shape, "restored");
+}
+
+/* Like a softmax, it takes a pass along the axis, and a cut of that exchanges totals. */
+const struct value *onnx_running_sum(struct importer *importer)
+{
+    const struct value *value = importer->operands[0];
+    const integer_list axes = onnx_integers(importer, "axis", 1);
+    if (axes.count != 1)
+        return onnx_refuse(importer, "it needs one axis");
+    return along_axis(importer, value, onnx_axis(importer, axes.items[0], value->shape.rank));
 }
 
 /* Only a reduction to one number is ever needed for a shape. */

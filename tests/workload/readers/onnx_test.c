@@ -1,0 +1,402 @@
+/* Models are encoded here from a short text, a line for each part:
+ *
+ *     input x batch,3,8,8        an input; a fourth word is its type's number
+ *     weight w 4,3,3,3           an initializer without data, likewise
+ *     ints s 0,-1                a list of whole numbers; `int` for a scalar, `floats` for reals
+ *     Conv x,w y pads=1,1,1,1    a node: inputs ("_" for none), outputs, attributes
+ */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sim/base/random.h"
+#include "sim/base/text.h"
+#include "sim/workload/workload.h"
+#include "tests/support/test.h"
+
+static void put_varint(text_builder *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        PUSH(test_arena(), bytes, (char)(value | 0x80));
+    PUSH(test_arena(), bytes, (char)value);
+}
+
+static void put_number(text_builder *bytes, unsigned field, int64_t value)
+{
+    put_varint(bytes, field << 3);
+    put_varint(bytes, (uint64_t)value);
+}
+
+static void put_message(text_builder *bytes, unsigned field, text_builder message)
+{
+    put_varint(bytes, field << 3 | 2);
+    put_varint(bytes, (uint64_t)message.count);
+    EACH (byte, message)
+        PUSH(test_arena(), bytes, *byte);
+}
+
+static void put_text(text_builder *bytes, unsigned field, const char *text)
+{
+    put_message(bytes, field, (text_builder){arena_text(test_arena(), text), (int)strlen(text)});
+}
+
+static name_list split(const char *text, const char *separators)
+{
+    name_list words = {0};
+    char *rest = NULL;
+    for (char *word = strtok_r(arena_text(test_arena(), text), separators, &rest); word;
+         word = strtok_r(NULL, separators, &rest))
+        PUSH(test_arena(), &words, strcmp(word, "_") == 0 ? "" : word);
+    return words;
+}
+
+static int64_t number_of(const char *word)
+{
+    return strtoll(word, NULL, 10);
+}
+
+static text_builder declaration(name_list words)
+{
+    text_builder shape = {0}, tensor = {0}, type = {0}, value = {0};
+    const name_list sizes = split(words.items[2], ",");
+    EACH (size, sizes) {
+        text_builder axis = {0};
+        if (isdigit((unsigned char)**size))
+            put_number(&axis, 1, number_of(*size));
+        else
+            put_text(&axis, 2, *size);
+        put_message(&shape, 1, axis);
+    }
+    put_number(&tensor, 1, words.count > 3 ? number_of(words.items[3]) : 1);
+    put_message(&tensor, 2, shape);
+    put_message(&type, 1, tensor);
+    put_text(&value, 1, words.items[1]);
+    put_message(&value, 2, type);
+    return value;
+}
+
+static text_builder initializer(name_list words)
+{
+    text_builder tensor = {0}, raw = {0};
+    const name_list numbers = split(words.items[2], ",");
+    const char kind = words.items[0][0];
+    put_text(&tensor, 8, words.items[1]);
+    put_number(&tensor, 2, words.count > 3 ? number_of(words.items[3]) : (kind == 'i' ? 7 : 1));
+    if (kind != 'w' && strcmp(words.items[0], "int") != 0)
+        put_number(&tensor, 1, numbers.count);
+    EACH (number, numbers) {
+        const union {
+            float real;
+            uint32_t bits;
+        } single = {strtof(*number, NULL)};
+        for (int i = 0; kind == 'f' && i < 4; i++)
+            PUSH(test_arena(), &raw, (char)(single.bits >> (8 * i)));
+        if (kind != 'f')
+            put_number(&tensor, kind == 'w' ? 1 : 7, number_of(*number));
+    }
+    put_message(&tensor, 9, raw);
+    return tensor;
+}
+
+static text_builder graph_of(const char *text, unsigned node_field);
+
+/* A value is numbers, a text, "@name" for a caller's attribute, or a graph in braces with ";" and "~" for
+ * line ends and spaces. */
+static text_builder attribute(const char *word)
+{
+    text_builder bytes = {0};
+    char *name = arena_text(test_arena(), word);
+    char *value = strchr(name, '=');
+    *value++ = 0;
+    put_text(&bytes, 1, name);
+    const name_list numbers = split(value, ",");
+    if (*value == '{')
+        put_message(&bytes, 6, graph_of(names_join(split(value, "{~}"), " ", test_arena()), 1));
+    else if (*value == '@')
+        put_text(&bytes, 21, value + 1);
+    else if (isalpha((unsigned char)*value))
+        put_text(&bytes, 4, value);
+    else
+        EACH (number, numbers)
+            put_number(&bytes, numbers.count > 1 ? 8 : 3, number_of(*number));
+    return bytes;
+}
+
+static void put_names(text_builder *bytes, unsigned field, const char *list)
+{
+    const name_list names = split(list, ",");
+    EACH (name, names)
+        put_text(bytes, field, *name);
+}
+
+static text_builder node(name_list words)
+{
+    text_builder bytes = {0};
+    put_text(&bytes, 4, words.items[0]);
+    put_names(&bytes, 1, words.items[1]);
+    put_names(&bytes, 2, words.items[2]);
+    for (int i = 3; i < words.count; i++)
+        put_message(&bytes, 5, attribute(words.items[i]));
+    return bytes;
+}
+
+static text_builder graph_of(const char *text, unsigned node_field)
+{
+    text_builder graph = {0};
+    const name_list lines = split(text, strchr(text, '\n') ? "\n" : ";");
+    EACH (line, lines) {
+        const name_list words = split(*line, " ");
+        ck_assert_int_ge(words.count, 3);
+        if (isupper((unsigned char)words.items[0][0]))
+            put_message(&graph, node_field, node(words));
+        else if (strstr(words.items[0], "put"))
+            put_message(&graph, words.items[0][0] == 'i' ? 11 : 12, declaration(words));
+        else
+            put_message(&graph, 5, initializer(words));
+    }
+    return graph;
+}
+
+static text_builder model_of(const char *text, int opset)
+{
+    text_builder model = {0}, version = {0};
+    put_number(&model, 1, 8);
+    put_number(&version, 2, opset);
+    put_message(&model, 8, version);
+    put_message(&model, 7, graph_of(text, 1));
+    return model;
+}
+
+static const char *saved(text_builder model)
+{
+    const char *path = test_path("model.onnx");
+    FILE *file = fopen(path, "wb");
+    ck_assert_ptr_nonnull(file);
+    ck_assert_int_eq((int)fwrite(model.items, 1, (size_t)model.count, file), model.count);
+    ck_assert_int_eq(fclose(file), 0);
+    return path;
+}
+
+static struct workload *read_model(text_builder model, struct workload_options options)
+{
+    struct error error = {0};
+    struct workload *workload = workload_read(saved(model), &options, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    return workload;
+}
+
+static struct workload *read_text(const char *text)
+{
+    return read_model(model_of(text, 17), (struct workload_options){0});
+}
+
+static const char *refusal(text_builder model, struct workload_options options)
+{
+    struct error error = {0};
+    ck_assert_ptr_null(workload_read(saved(model), &options, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    return arena_text(test_arena(), error.message);
+}
+
+static const char *last_shape(const struct workload *workload)
+{
+    const int tensor = workload->layers.items[workload->layers.count - 1].output.tensor;
+    return shape_text(&workload->tensors.items[tensor].shape, test_arena());
+}
+
+static const struct {
+    const char *text, *shape, *tripled_shape;
+    int64_t macs, parameters;
+} models[] = {
+    /* SAME gives 7 / 2 = 4 rows; each of 6 x 16 outputs sums 2 channels x 9. 108 weights and 6 biases. */
+    {"input x 1,4,7,7; weight w 6,2,3,3; weight b 6; Conv x,w,b y group=2 strides=2,2 auto_pad=SAME_UPPER",
+     "[1, 6, 4, 4]", "[3, 6, 4, 4]", 1728, 114},
+    /* Weights that the graph lists as inputs. 2 x 8 outputs of 3 x 3. */
+    {"input x 1,3,10; input w 2,3,3; Conv x,w y", "[1, 2, 8]", "[3, 2, 8]", 144, 18},
+    /* (4 - 1) x 2 + 2 = 8 rows; each of 32 inputs meets 3 x 4 weights. */
+    {"input x 1,2,4,4; weight w 2,3,2,2; ConvTranspose x,w y strides=2,2", "[1, 3, 8, 8]", "[3, 3, 8, 8]",
+     384, 24},
+    /* 5 + 2 rows, pooled by 2 and rounded up to 4, then times 1.5. */
+    {"input x 1,2,5,5; ints p 0,0,1,1,0,0,1,1; floats s 1,1,1.5,1.5; Pad x,p a; MaxPool a b kernel_shape=2,2 "
+     "strides=2,2 ceil_mode=1; Resize b,_,s y",
+     "[1, 2, 6, 6]", "[3, 2, 6, 6]", 0, 0},
+    /* x.view(x.size(0), -1), and weights from ConstantOfShape: 2 x 12 x 5. */
+    {"input x 2,3,4; int zero 0; ints axes 0; ints rest -1; ints size 5,12; Shape x s; Gather s,zero n; "
+     "Unsqueeze n,axes u; Concat u,rest t axis=0; Reshape x,t f; ConstantOfShape size w; Gemm f,w y transB=1",
+     "[2, 5]", "[6, 5]", 120, 60},
+    /* A baked-in batch of 2, merged with 2 heads: 4 x 5 x 5 x 4. The mask is kept once, 5 x 5. */
+    {"input x 2,5,8; ints a 2,5,2,4; ints b 4,5,4; ints c 2,2,5,5; weight mask 2,1,5,5; Reshape x,a h; "
+     "Transpose h t perm=0,2,1,3; Reshape t,b q; FusedMatMul q,q s transB=1; Reshape s,c r; Add mask,r y",
+     "[2, 2, 5, 5]", "[6, 2, 5, 5]", 400, 25},
+    /* A class token of 8, repeated for each sample. */
+    {"input x 2,4,8; weight token 1,1,8; ints s 2,1,8; Expand token,s t; Concat t,x y axis=1", "[2, 5, 8]",
+     "[6, 5, 8]", 0, 8},
+    /* A head tied to the embedding: 6 x 4 x 10, and one table. */
+    {"input x batch,6 7; weight table 10,4; Gather table,x e; Transpose table t; MatMul e,t y", "[1, 6, 10]",
+     "[3, 6, 10]", 240, 40},
+    /* One matrix used twice: 2 x 16. */
+    {"input x 1,4; weight w 4,4; MatMul x,w a; MatMul a,w y", "[1, 4]", "[3, 4]", 32, 16},
+    /* Steps first: 5 steps x 2 samples x 2 directions x 3 gates x 8 x (4 + 8). */
+    {"input x 5,2,4; weight w 2,24,4; weight r 2,24,8; GRU x,w,r y", "[5, 2, 2, 8]", "[5, 2, 6, 8]", 5760,
+     576},
+    /* 2 x 3 heads x 5 x 7 x 4. */
+    {"input q 2,5,3,4; input k 2,7,3,4; Einsum q,k y equation=bqhd,bkhd->bhqk", "[2, 3, 5, 7]",
+     "[6, 3, 5, 7]", 840, 0},
+    /* The second half of 6 channels, then every other of 5 positions. */
+    {"input x 1,6,5; ints b 0; ints e 9223372036854775807; ints a -1; ints s 2; Split x l,r axis=1; Slice "
+     "r,b,e,a,s y",
+     "[1, 3, 3]", "[3, 3, 3]", 0, 0},
+    /* Positions counted along a mask pick rows of 4 from a table of 10. */
+    {"input x batch,6 7; int a 1; weight table 10,4; CumSum x,a p; Gather table,p y", "[1, 6, 4]",
+     "[3, 6, 4]", 0, 40},
+    /* The rank is 2, so the first branch is taken: 4 x 3. */
+    {"input x 1,4\nweight w 4,3\nint two 2\nShape x s\nSize s n\nEqual n,two c\nIf c y "
+     "then_branch={MatMul~x,w~t;output~t~1} else_branch={Relu~x~e;output~e~1}",
+     "[1, 3]", "[3, 3]", 12, 12},
+};
+
+TEST_LOOP(shapes_and_counts_are_right_and_follow_the_batch, LENGTH(models))
+{
+    const struct workload *workload = read_text(models[_i].text);
+    ck_assert_str_eq(last_shape(workload), models[_i].shape);
+    ck_assert_int_eq(workload->macs, models[_i].macs);
+    ck_assert_int_eq(workload->parameters, models[_i].parameters);
+    struct error error = {0};
+    const struct workload *tripled = workload_at_batch(workload, 3 * workload->batch, test_arena(), &error);
+    ASSERT_OK(tripled, error);
+    ck_assert_str_eq(last_shape(tripled), models[_i].tripled_shape);
+    ck_assert_int_eq(tripled->macs, 3 * models[_i].macs);
+}
+
+TEST(a_model_that_mixes_samples_keeps_its_batch)
+{
+    static const char *const texts[] = {
+        "input x 4,8; Transpose x t; MatMul x,t y", "input x 4,8; Softmax x y axis=0",
+        "input x 4,8; input w 8,8; MatMul x,w y", "input x 4,8; ints s 2,16; Reshape x,s y"};
+    for (int i = 0; i < LENGTH(texts); i++) {
+        const struct workload *workload = read_text(texts[i]);
+        struct error error = {0};
+        ASSERT_CONTAINS(workload->note, "the batch is fixed at 4");
+        ck_assert_ptr_null(workload_at_batch(workload, 2, test_arena(), &error));
+        ASSERT_CONTAINS(error.message, "batch_is_fixed");
+        ASSERT_CONTAINS(refusal(model_of(texts[i], 17), (struct workload_options){.batch = 8}),
+                        "leave out --batch");
+    }
+}
+
+static struct workload_options with_sizes(const char *sizes)
+{
+    return (struct workload_options){.sizes = split(sizes, " ")};
+}
+
+TEST(symbolic_sizes_are_bound_or_named)
+{
+    const text_builder model = model_of("input x seq,batch,4; Relu x y", 17);
+    ck_assert_str_eq(last_shape(read_model(model, with_sizes("seq=7 batch=2"))), "[7, 2, 4]");
+    ASSERT_CONTAINS(read_model(model, with_sizes("seq=7"))->note, "\"batch\" is taken as the batch");
+    ASSERT_CONTAINS(refusal(model, with_sizes("")), "add --dim seq=SIZE");
+    ASSERT_CONTAINS(refusal(model, with_sizes("seqq=7")), "did you mean \"seq\"");
+    ASSERT_CONTAINS(refusal(model, with_sizes("seq=many")), "no whole number");
+}
+
+TEST(the_data_type_is_that_of_the_products)
+{
+    ck_assert_str_eq(read_text("input x 1,4 10; weight w 4,4 10; MatMul x,w y")->dtype->name, "fp16");
+    const struct workload *quantised = read_text(
+        "input x 1,4; floats s 1; weight w 4,3 3; QuantizeLinear x,s q; QLinearMatMul q,s,_,w,s,_,s,_ y");
+    ck_assert_str_eq(quantised->dtype->name, "int8");
+    ck_assert_int_eq(quantised->macs, 12);
+    ck_assert_str_eq(
+        read_text("input x 1,4 10; floats s 1; weight w 4,3 3; DequantizeLinear w,s v; MatMul x,v y")
+            ->dtype->name,
+        "fp16");
+}
+
+TEST(an_old_softmax_spans_the_later_axes)
+{
+    const struct workload *workload =
+        read_model(model_of("input x 1,3,4; Softmax x y", 11), (struct workload_options){0});
+    ck_assert_int_eq(workload->layers.items[workload_find_layer(workload, "y")].dimensions[1].size, 12);
+    ck_assert_str_eq(last_shape(workload), "[1, 3, 4]");
+}
+
+TEST(names_are_no_patterns_and_are_unique)
+{
+    const struct workload *workload = read_text("input x 1,4; Relu x /a/b[0]; Relu x /a/b*0$");
+    ck_assert_int_eq(workload_find_layer(workload, "a.b_0_"), 0);
+    ck_assert_int_eq(workload_find_layer(workload, "a.b_0__2"), 1);
+}
+
+static text_builder with_function(const char *text, const char *body)
+{
+    text_builder model = model_of(text, 17);
+    text_builder function = graph_of(body, 7);
+    put_text(&function, 1, "Block");
+    put_text(&function, 4, "in");
+    put_text(&function, 5, "out");
+    put_message(&model, 25, function);
+    return model;
+}
+
+TEST(a_local_function_is_expanded_with_its_attributes)
+{
+    const text_builder model =
+        with_function("input x 1,2,3; Block x y along=2", "Concat in,in out axis=@along");
+    ck_assert_str_eq(last_shape(read_model(model, (struct workload_options){0})), "[1, 2, 6]");
+    ASSERT_CONTAINS(
+        refusal(with_function("input x 1,2; Block x y", "Block in out"), (struct workload_options){0}),
+        "call themselves");
+}
+
+TEST(what_cannot_be_read_is_named)
+{
+    static const char *const cases[][2] = {
+        {"input x 1,4; NonZero x a; TopK a y", "not supported: NonZero, TopK"},
+        {"input x 1,4; input s 2 7; Reshape x,s y", "Reshape \"y\": its input `shape` depends on the data"},
+        {"input x 1,4; Relu z y", "nothing before it makes \"z\""},
+        {"input x 1,4; weight w 5,5; MatMul x,w y", "[1, 4] and [5, 5] differ"},
+        {"input x 1,1,4; MaxPool x y,i kernel_shape=2; Relu i z", "\"i\" is a further output"},
+        {"input x 1,4; GatherElements x,x y", "only on constants"},
+        {"input x 1; If x y", "condition is not a constant"},
+    };
+    for (int i = 0; i < LENGTH(cases); i++)
+        ASSERT_CONTAINS(refusal(model_of(cases[i][0], 17), (struct workload_options){0}), cases[i][1]);
+}
+
+/* The graph ends with 8 GiB of weights, which are a hole in the file. */
+TEST(weights_are_stepped_over)
+{
+    const uint64_t hole = (uint64_t)8 << 30;
+    text_builder tensor = initializer(split("weight w 65536,32768", " "));
+    text_builder graph = graph_of("input x 1,65536; MatMul x,w y", 1);
+    text_builder model = {0};
+    put_number(&model, 1, 8);
+    text_builder *const nest[] = {&tensor, &graph, &model};
+    static const unsigned fields[] = {9, 5, 7};
+    for (int i = 0; i < LENGTH(nest); i++) {
+        const text_builder inner = i > 0 ? *nest[i - 1] : (text_builder){0};
+        put_varint(nest[i], fields[i] << 3 | 2);
+        put_varint(nest[i], hole + (uint64_t)inner.count);
+        EACH (byte, inner)
+            PUSH(test_arena(), nest[i], *byte);
+    }
+    ASSERT_CONTAINS(refusal(model, (struct workload_options){0}), "cut off");
+    const char *path = saved(model);
+    ck_assert_int_eq(truncate(path, (off_t)hole + model.count), 0);
+    struct error error = {0};
+    const struct workload *workload = workload_read(path, NULL, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    ck_assert_int_eq(workload->mac_weights, (int64_t)65536 * 32768);
+}
+
+TEST(a_damaged_model_is_read_or_refused)
+{
+    struct random random = random_seeded(1);
+    for (int round = 0; round < 20 * LENGTH(models); round++) {
+        const text_builder model = model_of(models[round % LENGTH(models)].text, 17);
+        model.items[random_between(&random, 2, model.count - 1)] = (char)random_below(&random, 16);
+        struct error error = {0};
+        ck_assert(workload_read(saved(model), NULL, test_arena(), &error) || error.kind == ERROR_INPUT);
+    }
+}
