@@ -18,12 +18,7 @@ static const struct key resize_keys[] = {
     {0},
 };
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
-/* The taps of any output, counted from floor(o x r), where r = inputs / outputs in lowest terms. */
+/* The taps of any output, counted from floor(o x r), where r = inputs / outputs. */
 static struct span taps_of(enum mode mode, int64_t inputs, int64_t outputs)
 {
     if (mode == MODE_NEAREST)
@@ -35,14 +30,13 @@ static struct span taps_of(enum mode mode, int64_t inputs, int64_t outputs)
 
 static struct axis resized_axis(enum mode mode, int dimension, int64_t from, int64_t to)
 {
-    const int64_t inputs = from / common_divisor(from, to);
-    const int64_t outputs = to / common_divisor(from, to);
-    struct span taps = taps_of(mode, inputs, outputs);
-    struct term term = {dimension, inputs, 1};
-    if (outputs > 1) {
+    struct span taps = taps_of(mode, from / to, 1);
+    struct term term = {dimension, from / to, 1};
+    if (from % to != 0) {
         /* A tile reads all between its ends, so no input may fall between two tiles either. */
-        term = (struct term){dimension, 1, outputs, inputs};
-        taps.end = max_int64(taps.end, taps.begin + divide_up(inputs, outputs));
+        term = (struct term){dimension, 1, to, from};
+        taps = taps_of(mode, from, to);
+        taps.end = max_int64(taps.end, taps.begin + divide_up(from, to));
     }
     return (struct axis){.terms = {term}, .term_count = 1, .offset = taps.begin, .width = span_size(taps)};
 }
