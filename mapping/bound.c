@@ -36,14 +36,18 @@ struct bounding {
     struct arena *arena;
 };
 
-static struct gate host_gate(const struct platform *platform)
+static bool is_source(const struct platform *platform, int node, bool with_memories)
 {
-    if (platform->host == NONE)
-        return (struct gate){0, INFINITY};
+    return node == platform->host || (with_memories && platform->nodes.items[node].kind == NODE_MEMORY);
+}
+
+static struct gate gate_of(const struct platform *platform, bool with_memories)
+{
     struct gate gate = {INFINITY, 0};
     double into_accelerators = 0;
     EACH (link, platform->links) {
-        if (link->ends[0] == platform->host || link->ends[1] == platform->host) {
+        if (is_source(platform, link->ends[0], with_memories) ||
+            is_source(platform, link->ends[1], with_memories)) {
             gate.latency_s = fmin(gate.latency_s, link->latency_s);
             gate.bytes_per_s += link->bytes_per_s;
         }
@@ -51,7 +55,7 @@ static struct gate host_gate(const struct platform *platform)
             into_accelerators += link->bytes_per_s;
     }
     gate.bytes_per_s = fmin(gate.bytes_per_s, into_accelerators);
-    return gate;
+    return gate.bytes_per_s > 0 ? gate : (struct gate){0, INFINITY};
 }
 
 static double gate_s(struct gate gate, int64_t bytes)
@@ -148,8 +152,10 @@ static double inbound_s(const struct bounding *bounding)
     for (int a = 0; a < bounding->platform->accelerator_count; a++)
         bytes[TENSOR_WEIGHT] =
             max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
-    const int64_t inbound = bytes[TENSOR_INPUT] + bytes[TENSOR_WEIGHT];
-    return inbound > 0 ? gate_s(bounding->gate, inbound) : 0;
+    const int64_t inputs = bounding->platform->host == NONE ? 0 : bytes[TENSOR_INPUT];
+    const int64_t inbound = inputs + bytes[TENSOR_WEIGHT];
+    return fmax(inputs > 0 ? gate_s(bounding->gate, inputs) : 0,
+                inbound > 0 ? gate_s(gate_of(bounding->platform, true), inbound) : 0);
 }
 
 static double outbound_s(struct bounding *bounding)
@@ -189,7 +195,7 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
         .workload = workload,
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
-        .gate = host_gate(platform),
+        .gate = gate_of(platform, false),
         .work = work_bound(works, workload->layers.count, platform, &arena),
         .dates = NEW_ARRAY(&arena, struct dates, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),

@@ -79,3 +79,17 @@ TEST(spilling_needs_a_store)
                                    ONE_SET("a0", "{ name = 'c[1-2]'; activations = 'spill'; }"), &error));
     ASSERT_CONTAINS(error.message, "no host or memory to spill");
 }
+
+TEST(the_bound_lets_weights_come_from_a_memory)
+{
+    /* Of three layers' 600 kB, 100 kB cannot stay: 1 ms on the memory's link, and 100 on the host's. */
+    const struct simulation simulation = problem_simulate(
+        UNITS(1, "500kB") "host = 'cpu'; memories = 'dram'; links = ({ ends = ['a0', 'cpu']; bandwidth = "
+                          "'1MB/s'; }, { ends = ['a0', 'dram']; bandwidth = '99MB/s'; });",
+        NETWORK("[1, 1]",
+                "{ name = 'l1'; op = 'measured'; forward = '1us'; output = 0; weights = '200kB'; }, { name = "
+                "'l2'; op = 'measured'; forward = '1us'; output = 0; weights = '200kB'; }, { name = 'l3'; op "
+                "= 'measured'; forward = '1us'; output = 0; weights = '200kB'; }"),
+        ONE_SET("a0", "{ name = 'l[1-3]'; weights = 'stream'; }"));
+    ASSERT_NEAR(simulation.lower_bound_s, 100002 / 100e6);
+}
