@@ -78,6 +78,7 @@ static text_builder declaration(name_list words)
 
 static text_builder initializer(name_list words)
 {
+    ck_assert_ptr_nonnull(words.items);
     text_builder tensor = {0}, raw = {0};
     const name_list numbers = split(words.items[2], ",");
     const char kind = words.items[0][0];

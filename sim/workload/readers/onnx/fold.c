@@ -88,11 +88,11 @@ const struct value *onnx_range(struct importer *importer)
 /* Masks and position tables are built with these. The result has the shape of the first operand. */
 const struct value *onnx_scrambled(struct importer *importer)
 {
-    for (int i = 0; i < importer->operand_count; i++)
-        if (importer->operands[i] && !importer->operands[i]->origin)
+    for (int i = 0; i < importer->row->required; i++)
+        if (!importer->operands[i]->origin)
             return onnx_refuse(importer, "it is supported only on constants; export the model without it");
-    return onnx_constant(importer, importer->label, importer->operands[0]->shape,
-                         importer->operands[importer->row->operands ? 1 : 0]->type);
+    const struct value *data = importer->operands[importer->row->operands ? 1 : 0];
+    return onnx_constant(importer, importer->label, importer->operands[0]->shape, data->type);
 }
 
 void onnx_fold_strided(struct importer *importer, struct value *result, const struct value *source,
