@@ -57,6 +57,8 @@ struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
 bool mapping_set_regime(struct mapping *mapping, const struct regime *regime, struct arena *arena,
                         struct error *error)
 {
+    if (regime->mode == MODE_TRAINING && !workload_check_trainable(mapping->workload, error))
+        return false;
     const int64_t batch = mapping->workload->batch;
     const int larger = (int)(batch % regime->microbatches);
     mapping->regime = *regime;

@@ -63,7 +63,9 @@ static void charge_flow(struct ledger *ledger, int t)
         const struct move *move = &flow->moves.items[m];
         const int64_t bytes = tensor_bytes(tensor, region_volume(move->region));
         if (tensor->kind == TENSOR_WEIGHT)
-            add_stay(ledger, move->to, CONTENT_WEIGHTS, bytes, 0, ledger->last_turn);
+            add_stay(ledger, move->to, CONTENT_WEIGHTS,
+                     bytes * (tensor->is_state ? ledger->plan->mapping->regime.microbatches : 1), 0,
+                     ledger->last_turn);
         else
             add_stay(ledger, move->to, CONTENT_ACTIVATIONS, bytes, first, move_until[m]);
         if (held_until)

@@ -281,7 +281,8 @@ bool search_run(const struct workload *workload, const struct platform *platform
     struct search_options *options = COPY_ARRAY(arena, struct search_options, asked, 1);
     options->objective = options->trains ? OBJECTIVE_LATENCY : options->objective;
     const struct method *method = find_method(options->method, error);
-    if (!method || !check_options(method, options, error))
+    if (!method || !check_options(method, options, error) ||
+        (options->trains && !workload_check_trainable(workload, error)))
         return false;
     *result = (struct search_result){.method = method->name, .latency_s = INFINITY};
 

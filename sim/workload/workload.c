@@ -388,6 +388,16 @@ struct workload *workload_read(const char *path, const struct workload_options *
     return workload;
 }
 
+bool workload_check_trainable(const struct workload *workload, struct error *error)
+{
+    EACH (tensor, workload->tensors)
+        if (tensor->is_state)
+            return FAIL(error, ERROR_INPUT,
+                        "%s reads a cache, \"%s\", and cannot be trained; leave out --decode", workload->name,
+                        tensor->name);
+    return true;
+}
+
 int workload_find_layer(const struct workload *workload, const char *name)
 {
     return table_get_text(&workload->layer_names, name);

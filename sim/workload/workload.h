@@ -157,6 +157,8 @@ struct workload *workload_from_settings(const struct setting *root, const struct
 struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
                                    struct error *error);
 
+bool workload_check_trainable(const struct workload *workload, struct error *error);
+
 /* NULL, with an error at `place`, if there is none such. */
 const struct dtype *dtype_find(const char *name, struct place place, struct error *error);
 

@@ -1,3 +1,4 @@
+#include "mapping/file.h"
 #include "tests/mapping/problem.h"
 
 #define HEAVY NETWORK("[1, 256, 4, 4]", "{ name = 'c1'; op = 'conv'; out = 256; kernel = 1; }")
@@ -68,4 +69,38 @@ TEST(what_does_not_fit_is_named_with_its_bytes)
     /* 131,072 B of weights, and 8,192 B in and out. */
     ASSERT_CONTAINS(error.message, "a0 runs out of memory at layer \"c1\": it needs 147,456 bytes");
     ASSERT_CONTAINS(error.message, "has 100,000");
+}
+
+#define DECODER "transformer = { layers = 1; hidden = 8; heads = 2; vocabulary = 16; positions = 32; };"
+
+static const struct workload *decoder(void)
+{
+    struct error error = {0};
+    const struct workload *workload = workload_read(
+        test_file("decoder.cfg", DECODER),
+        &(struct workload_options){.batch = 4, .sequence = 8, .decodes = true}, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    return workload;
+}
+
+TEST_LOOP(the_cache_of_every_microbatch_stays, 2)
+{
+    struct error error = {0};
+    const char *text =
+        arena_printf(test_arena(), "microbatches = %d;" ONE_SET("a0", "{ name = '*'; }"), 1 + 3 * _i);
+    const struct mapping *mapping = mapping_from_settings(problem_settings(text), decoder(),
+                                                          problem_platform(FULL(1)), test_arena(), &error);
+    ASSERT_OK(mapping, error);
+    /* 4 samples x keys and values x 8 tokens x 8 wide x 2 B, beside all weights but 31 of the 32 positions.
+     */
+    ck_assert_int_eq(simulation_of(mapping).memory[0].weight_bytes,
+                     2 * mapping->workload->parameters - INT64_C(31) * 16 + 1024);
+}
+
+TEST(a_decode_step_cannot_be_trained)
+{
+    struct error error = {0};
+    ck_assert(!mapping_from_settings(problem_settings("mode = 'training';" ONE_SET("a0", "{ name = '*'; }")),
+                                     decoder(), problem_platform(FULL(1)), test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "leave out --decode");
 }
