@@ -131,6 +131,7 @@ const struct option_row option_rows[OPTION_COUNT] = {
                      .least = 1, .most = MAX_JOBS},
     [OPTION_DETAIL] = {"detail", 0, VALUE_CHOICE, "DETAIL", "how to replay collectives",
                        .choices = detail_choices},
+    [OPTION_PLAIN] = {"plain", 0, VALUE_NONE, NULL, "replay without shortcuts: slower, with the same times"},
     [OPTION_JSON] = {"json", 0, VALUE_NONE, NULL, "print JSON in place of text"},
     [OPTION_HELP] = {"help", 'h', VALUE_NONE, NULL, "print this help"},
 };

@@ -46,6 +46,7 @@ enum option_id {
     OPTION_QUICK,
     OPTION_JOBS,
     OPTION_DETAIL,
+    OPTION_PLAIN,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT,

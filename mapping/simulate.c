@@ -5,8 +5,8 @@
 #include "mapping/bound.h"
 #include "mapping/check.h"
 
-static bool stream_latency(const struct mapping *mapping, int microbatches, enum detail detail,
-                           double *latency_s, struct error *error)
+static bool stream_latency(const struct mapping *mapping, int microbatches,
+                           const struct replay_options *options, double *latency_s, struct error *error)
 {
     struct mapping stream = *mapping;
     stream.regime.microbatches = stream.waves[0].count = microbatches;
@@ -14,23 +14,22 @@ static bool stream_latency(const struct mapping *mapping, int microbatches, enum
     struct arena arena = {0};
     struct timeline timeline = {0};
     const struct task_graph *graph = plan_lower(plan_create(&stream, &arena), TASKS_UNNAMED, &arena)->graph;
-    const bool ran =
-        replay(graph, mapping->platform, &(struct replay_options){detail}, &timeline, &arena, error);
+    const bool ran = replay(graph, mapping->platform, options, &timeline, &arena, error);
     *latency_s = timeline.latency_s;
     arena_free(&arena);
     return ran;
 }
 
-bool mapping_steady_rate(const struct mapping *mapping, enum detail detail, double *samples_per_s,
-                         struct error *error)
+bool mapping_steady_rate(const struct mapping *mapping, const struct replay_options *options,
+                         double *samples_per_s, struct error *error)
 {
     struct arena arena = {0};
     const int count = 2 * staging_create(mapping, &arena)->stages.count + 2;
     arena_free(&arena);
     double shorter_s = 0;
     double longer_s = 0;
-    if (!stream_latency(mapping, count, detail, &shorter_s, error) ||
-        !stream_latency(mapping, 2 * count, detail, &longer_s, error))
+    if (!stream_latency(mapping, count, options, &shorter_s, error) ||
+        !stream_latency(mapping, 2 * count, options, &longer_s, error))
         return false;
     *samples_per_s = (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
     return true;
@@ -61,7 +60,8 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
         !replay(simulation->graph, mapping->platform, options, &simulation->timeline, arena, error))
         return false;
 
-    const struct replay_options alone = {.detail = simulation->timeline.detail, .without_contention = true};
+    const struct replay_options alone = {
+        .detail = simulation->timeline.detail, .without_contention = true, .is_plain = options->is_plain};
     struct timeline uncontended;
     if (!replay(simulation->graph, mapping->platform, &alone, &uncontended, arena, error))
         return false;
@@ -70,6 +70,7 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
     simulation->lower_bound_s =
         (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
     simulation->bubble = bubble_of(&simulation->timeline, mapping->platform->accelerator_count);
+    const struct replay_options steady = {.detail = alone.detail, .is_plain = alone.is_plain};
     return trains || mapping->regime.microbatches == 1 ||
-           mapping_steady_rate(mapping, simulation->timeline.detail, &simulation->steady_per_s, error);
+           mapping_steady_rate(mapping, &steady, &simulation->steady_per_s, error);
 }

@@ -25,5 +25,5 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
 
 /* Samples a second once the pipeline is full, were micro-batches to keep coming: two replays of long streams,
  * one twice the other, and the time between their ends. For inference. */
-bool mapping_steady_rate(const struct mapping *mapping, enum detail detail, double *samples_per_s,
-                         struct error *error);
+bool mapping_steady_rate(const struct mapping *mapping, const struct replay_options *options,
+                         double *samples_per_s, struct error *error);

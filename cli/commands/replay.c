@@ -47,9 +47,12 @@ static bool run_replay(const struct call *call, struct error *error)
         return false;
     enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
     const bool as_json = argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
-    const struct replay_options contended = {
-        .detail = detail, .keep_runs = as_json || trace || graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
-    const struct replay_options uncontended = {.detail = detail, .without_contention = true};
+    const struct replay_options contended = {.detail = detail,
+                                             .is_plain = argument_given(&call->arguments, OPTION_PLAIN),
+                                             .keep_runs = as_json || trace ||
+                                                          graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
+    const struct replay_options uncontended = {
+        .detail = detail, .without_contention = true, .is_plain = contended.is_plain};
     struct timeline timeline;
     struct timeline alone;
     if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
@@ -80,6 +83,7 @@ static const struct option_use options[] = {
     {OPTION_HTML},
     {OPTION_SET, .repeats = true},
     {OPTION_DETAIL},
+    {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
     {OPTION_END},

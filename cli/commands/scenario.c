@@ -11,6 +11,7 @@ bool scenario_run(const struct call *call, const struct finding *finding, struct
         (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO),
         (int)argument_number(&call->arguments, OPTION_OFFSETS, 0),
         (int)argument_number(&call->arguments, OPTION_JOBS, workers_available()),
+        argument_given(&call->arguments, OPTION_PLAIN),
     };
     struct scenario_result result;
     if (!scenario_simulate(scenario, &options, &result, call->arena, error))

@@ -51,6 +51,7 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
         .budget = argument_number(arguments, OPTION_BUDGET, 0),
         .worker_count = (int)argument_number(arguments, OPTION_JOBS, workers_available()),
         .detail = (enum detail)argument_number(arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .is_plain = argument_given(arguments, OPTION_PLAIN),
         .trains = argument_given(arguments, OPTION_TRAIN),
         .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
         .stop = interrupt_catch(),
@@ -66,11 +67,11 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
                                    : search_run(inputs->workload, inputs->platform, &options,
                                                 &finding->result, call->arena, error));
     progress_end(&progress);
-    const struct replay_options replay_options = {.detail = options.detail};
+    const struct replay_options replay_options = search_replay_options(&options);
     if (!found || !mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error))
         return false;
     return !finding->is_for_throughput || simulation->steady_per_s > 0 ||
-           mapping_steady_rate(simulation->mapping, options.detail, &simulation->steady_per_s, error);
+           mapping_steady_rate(simulation->mapping, &replay_options, &simulation->steady_per_s, error);
 }
 
 static bool run_search(const struct call *call, struct error *error)
@@ -121,6 +122,7 @@ static const struct option_use options[] = {
     PLATFORM_OPTIONS,
     WORKLOAD_OPTIONS,
     {OPTION_DETAIL},
+    {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
     {OPTION_END},

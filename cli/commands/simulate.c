@@ -14,7 +14,8 @@ static bool run_simulate(const struct call *call, struct error *error)
     if (!call->inputs.mapping)
         return simulate_many(call, error);
     const struct replay_options options = {
-        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO)};
+        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .is_plain = argument_given(&call->arguments, OPTION_PLAIN)};
     struct simulation simulation;
     if (!mapping_simulate(call->inputs.mapping, &options, &simulation, call->arena, error))
         return false;
@@ -48,6 +49,7 @@ static const struct option_use options[] = {
     PLATFORM_OPTIONS,
     WORKLOAD_OPTIONS,
     {OPTION_DETAIL},
+    {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
     {OPTION_END},

@@ -16,7 +16,8 @@ static bool simulate_one(const struct call *call, const struct mapping *mapping,
                          struct arena *scratch, struct error *error)
 {
     const struct replay_options options = {
-        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO)};
+        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .is_plain = argument_given(&call->arguments, OPTION_PLAIN)};
     struct simulation simulation;
     if (!mapping_simulate(mapping, &options, &simulation, scratch, error))
         return false;

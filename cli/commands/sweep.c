@@ -179,6 +179,7 @@ static bool read_search(struct sweeping *sweeping)
         .seed = (uint64_t)argument_number(arguments, OPTION_SEED, 1),
         .budget = argument_number(arguments, OPTION_BUDGET, 0),
         .detail = (enum detail)argument_number(arguments, OPTION_DETAIL, DETAIL_AUTO),
+        .is_plain = argument_given(arguments, OPTION_PLAIN),
         .trains = argument_given(arguments, OPTION_TRAIN),
         .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
     };
@@ -338,6 +339,7 @@ static const struct option_use options[] = {
     PLATFORM_OPTIONS,
     WORKLOAD_OPTIONS,
     {OPTION_DETAIL},
+    {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
     {OPTION_END},

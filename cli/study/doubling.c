@@ -140,6 +140,7 @@ bool doublings_of(const struct replayed *replayed, int worker_count, doubling_li
         return true;
     struct survey survey = {replayed,
                             {.detail = replayed->timeline->detail,
+                             .is_plain = replayed->timeline->is_plain,
                              .slowdowns = replayed->slowdowns,
                              .ends_with_last_task = replayed->ends_with_last_task},
                             .doublings = *doublings};

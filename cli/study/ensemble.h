@@ -6,7 +6,7 @@
 /* What stays the same from one replay of a scenario to the next. */
 struct cast {
     const struct scenario *scenario;
-    enum detail detail;
+    struct replay_options options;    /* for a job alone */
     const struct task_graph **graphs; /* by job: one run */
     double *alone_s;                  /* by job */
     int *designs;                     /* by accelerator */
@@ -15,8 +15,8 @@ struct cast {
 
 /* Lowers, checks and times each job alone, and refuses jobs that disagree on a design or do not fit together.
  * A job without a mapping is left without a graph. */
-bool cast_create(const struct scenario *scenario, enum detail detail, struct cast *cast, struct arena *arena,
-                 struct error *error);
+bool cast_create(const struct scenario *scenario, struct replay_options options, struct cast *cast,
+                 struct arena *arena, struct error *error);
 
 /* The first job that has neither a mapping nor tasks, from `first` on; or NONE. */
 int unmapped_job(const struct scenario *scenario, int first);

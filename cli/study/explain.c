@@ -29,6 +29,7 @@ bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct e
     if (replayed->timeline->runs)
         return true;
     const struct replay_options options = {.detail = replayed->timeline->detail,
+                                           .is_plain = replayed->timeline->is_plain,
                                            .keep_runs = true,
                                            .slowdowns = replayed->slowdowns,
                                            .ends_with_last_task = replayed->ends_with_last_task};
@@ -96,8 +97,10 @@ static int chain_add(struct chain *chain, const struct collective *collective, s
 static const double *chain_times_s(const struct task_graph *chain, const struct replayed *replayed,
                                    struct arena *arena)
 {
-    const struct replay_options options = {
-        .detail = replayed->timeline->detail, .keep_runs = true, .slowdowns = replayed->slowdowns};
+    const struct replay_options options = {.detail = replayed->timeline->detail,
+                                           .is_plain = replayed->timeline->is_plain,
+                                           .keep_runs = true,
+                                           .slowdowns = replayed->slowdowns};
     struct timeline timeline = {0};
     struct error error;
     const bool ran =

@@ -43,7 +43,7 @@ static bool time_alone(struct cast *cast, int job, struct arena *arena, struct e
 {
     const struct platform *platform = cast->scenario->platform;
     const struct tenant *tenant = &cast->scenario->tenants.items[job];
-    const struct replay_options options = {cast->detail};
+    const struct replay_options options = cast->options;
     struct simulation alone = {.graph = tenant->graph};
     if (!(tenant->graph ? replay(tenant->graph, platform, &options, &alone.timeline, arena, error)
                         : mapping_simulate(tenant->mapping, &options, &alone, arena, error))) {
@@ -57,12 +57,12 @@ static bool time_alone(struct cast *cast, int job, struct arena *arena, struct e
     return true;
 }
 
-bool cast_create(const struct scenario *scenario, enum detail detail, struct cast *cast, struct arena *arena,
-                 struct error *error)
+bool cast_create(const struct scenario *scenario, struct replay_options options, struct cast *cast,
+                 struct arena *arena, struct error *error)
 {
     const struct platform *platform = scenario->platform;
     *cast = (struct cast){scenario,
-                          detail,
+                          options,
                           NEW_ARRAY(arena, const struct task_graph *, scenario->job_count),
                           NEW_ARRAY(arena, double, scenario->job_count),
                           NEW_ARRAY(arena, int, platform->accelerator_count),
@@ -150,7 +150,8 @@ bool scenario_simulate(const struct scenario *scenario, const struct scenario_op
     struct cast cast;
     struct ensemble ensemble;
     struct ensemble uncontended;
-    if (!cast_create(scenario, options->detail, &cast, arena, error) ||
+    if (!cast_create(scenario, (struct replay_options){options->detail, .is_plain = options->is_plain}, &cast,
+                     arena, error) ||
         !ensemble_replay(&cast, (struct trial){.is_named = true, .keep_flows = true}, &ensemble, arena,
                          error) ||
         !ensemble_replay(&cast, (struct trial){.without_contention = true}, &uncontended, arena, error))

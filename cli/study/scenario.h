@@ -78,6 +78,7 @@ struct scenario_options {
     enum detail detail;
     int offset_count; /* if above 0: also replay with the tenants' starts shifted in this many ways */
     int worker_count;
+    bool is_plain;
 };
 
 /* Every job has its mapping. */

@@ -19,7 +19,7 @@ static bool measure_beside(const void *context, const struct task_graph *graph, 
     cast.graphs = COPY_ARRAY(arena, const struct task_graph *, cast.graphs, cast.scenario->job_count);
     cast.alone_s = COPY_ARRAY(arena, double, cast.alone_s, cast.scenario->job_count);
     struct timeline alone;
-    if (!replay(graph, cast.scenario->platform, &(struct replay_options){cast.detail}, &alone, arena, error))
+    if (!replay(graph, cast.scenario->platform, &cast.options, &alone, arena, error))
         return false;
     cast.graphs[audition->job] = graph;
     cast.alone_s[audition->job] = alone.latency_s;
@@ -50,8 +50,7 @@ static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, s
         if (!cast->graphs[job])
             continue;
         struct timeline alone;
-        if (!replay(cast->graphs[job], platform, &(struct replay_options){cast->detail}, &alone, arena,
-                    error))
+        if (!replay(cast->graphs[job], platform, &cast->options, &alone, arena, error))
             return false;
         for (int c = 0; alone.latency_s > 0 && c < platform_channel_count(platform); c++)
             busy->links[c / 2] += alone.channels[c].busy_s / alone.latency_s;
@@ -156,7 +155,7 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
     if (options->objective != OBJECTIVE_LATENCY)
         return FAIL(error, ERROR_INPUT, "a search beside other jobs is for latency; leave out --objective");
     struct occupancy busy;
-    if (!cast_create(scenario, options->detail, &audition.cast, arena, error) ||
+    if (!cast_create(scenario, search_replay_options(options), &audition.cast, arena, error) ||
         !measure_occupancy(&audition.cast, &busy, arena, error))
         return false;
     struct tenant *tenant = &scenario->tenants.items[audition.job];

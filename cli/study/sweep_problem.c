@@ -209,7 +209,7 @@ static bool measure_mapping(struct instance *instance, bool seeks_throughput, st
 {
     struct arena *arena = instance->arena;
     struct error *error = instance->error;
-    const enum detail detail = instance->search.detail;
+    const struct replay_options options = search_replay_options(&instance->search);
     if (!instance->mapping) {
         struct search_result result;
         if (!search_run(instance->workload, instance->platform, &instance->search, &result, arena, error))
@@ -219,10 +219,10 @@ static bool measure_mapping(struct instance *instance, bool seeks_throughput, st
     }
     point->cost = platform_cost(instance->platform, instance->mapping->designs);
     struct simulation simulation;
-    if (!mapping_simulate(instance->mapping, &(struct replay_options){detail}, &simulation, arena, error))
+    if (!mapping_simulate(instance->mapping, &options, &simulation, arena, error))
         return false;
     if (seeks_throughput && simulation.steady_per_s == 0 &&
-        !mapping_steady_rate(instance->mapping, detail, &simulation.steady_per_s, error))
+        !mapping_steady_rate(instance->mapping, &options, &simulation.steady_per_s, error))
         return false;
     point->latency_s = simulation.timeline.latency_s;
     point->latency_no_contention_s = simulation.latency_no_contention_s;
@@ -241,7 +241,8 @@ static bool measure_scenario(struct instance *instance, struct sweep_point *poin
             return false;
         point->mapping_text = setting_format(mapping_to_settings(found.mapping, arena), arena);
     }
-    const struct scenario_options options = {instance->search.detail, .worker_count = 1};
+    const struct scenario_options options = {instance->search.detail, .worker_count = 1,
+                                             .is_plain = instance->search.is_plain};
     struct scenario_result result;
     if (!scenario_simulate(scenario, &options, &result, arena, instance->error))
         return false;

@@ -80,7 +80,8 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
 
     if (round->judge->options->objective == OBJECTIVE_THROUGHPUT) {
         double samples_per_s = 0;
-        const bool ran = mapping_steady_rate(mapping, round->judge->options->detail, &samples_per_s, error);
+        const struct replay_options options = search_replay_options(round->judge->options);
+        const bool ran = mapping_steady_rate(mapping, &options, &samples_per_s, error);
         finding->latency_s = (double)mapping->workload->batch / samples_per_s;
         return ran;
     }
@@ -88,7 +89,9 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
     if (round->judge->options->measure)
         return round->judge->options->measure(round->judge->options->measure_context, lowered->graph,
                                               &finding->latency_s, arena, error);
-    const struct replay_options options = {.detail = round->judge->options->detail, .keep_runs = true};
+    const struct replay_options options = {.detail = round->judge->options->detail,
+                                           .is_plain = round->judge->options->is_plain,
+                                           .keep_runs = true};
     struct timeline timeline;
     if (!replay(lowered->graph, mapping->platform, &options, &timeline, arena, error))
         return false;

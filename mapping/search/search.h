@@ -38,6 +38,7 @@ struct search_options {
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
     enum detail detail;
+    bool is_plain; /* replays take no shortcut */
     bool trains;
     enum objective objective; /* in training the two are the same */
     bool without[FEATURE_COUNT];
@@ -52,6 +53,11 @@ struct search_options {
     void (*report_progress)(void *context, const struct search_progress *progress); /* optional */
     void *progress_context;
 };
+
+static inline struct replay_options search_replay_options(const struct search_options *options)
+{
+    return (struct replay_options){.detail = options->detail, .is_plain = options->is_plain};
+}
 
 struct search_result {
     const struct mapping *mapping;

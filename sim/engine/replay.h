@@ -21,6 +21,7 @@ struct replay_options {
     bool keep_flows;
     slowdown_list slowdowns;  /* in order of time */
     bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */
+    bool is_plain;            /* no shortcut: every task is replayed, and every flow on SimGrid */
 };
 
 /* One instance of one task. */
@@ -56,6 +57,7 @@ struct timeline {
     double latency_s;
     int64_t traffic_bytes; /* payload, once a transfer or message */
     enum detail detail;    /* the one used, never DETAIL_AUTO */
+    bool is_plain;         /* as asked for */
     const struct accelerator_time *accelerators;
     const struct channel_use *channels;
     const struct run *runs; /* if kept: in the order in which they ended */

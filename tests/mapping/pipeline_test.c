@@ -162,7 +162,8 @@ TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
                                                   (struct search_options){.objective = OBJECTIVE_THROUGHPUT});
     struct error error = {0};
     double samples_per_s = 0;
-    ASSERT_OK(mapping_steady_rate(result.mapping, DETAIL_AUTO, &samples_per_s, &error), error);
+    ASSERT_OK(mapping_steady_rate(result.mapping, &(struct replay_options){0}, &samples_per_s, &error),
+              error);
     ASSERT_NEAR(samples_per_s, 500.0);
     ASSERT_NEAR(result.latency_s, 8e-3 + 3 * 100e-6);
 }
@@ -176,8 +177,8 @@ TEST_LOOP(the_best_throughput_is_no_less_than_that_of_the_least_latency, 4)
     for (enum objective objective = OBJECTIVE_LATENCY; objective <= OBJECTIVE_THROUGHPUT; objective++) {
         const struct search_options options = {.budget = 50, .objective = objective};
         struct error error = {0};
-        ASSERT_OK(mapping_steady_rate(search_of(workload, platform, options).mapping, DETAIL_AUTO,
-                                      &samples_per_s[objective], &error),
+        ASSERT_OK(mapping_steady_rate(search_of(workload, platform, options).mapping,
+                                      &(struct replay_options){0}, &samples_per_s[objective], &error),
                   error);
     }
     ck_assert_double_ge(samples_per_s[OBJECTIVE_THROUGHPUT], samples_per_s[OBJECTIVE_LATENCY]);
