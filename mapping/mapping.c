@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "mapping/parallel.h"
 #include "sim/base/number.h"
 
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
@@ -47,6 +48,8 @@ struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
     memset(&copy->sets, 0, sizeof copy->sets);
     EACH (set, mapping->sets)
         PUSH(arena, &copy->sets, int_list_copy(*set, arena));
+    if (mapping->parallel)
+        copy->parallel = COPY_ARRAY(arena, struct parallel, mapping->parallel, 1);
     copy->designs = COPY_ARRAY(arena, int, mapping->designs, mapping->platform->accelerator_count);
     copy->layers = COPY_ARRAY(arena, struct assignment, mapping->layers, mapping->workload->layers.count);
     for (int l = 0; l < mapping->workload->layers.count; l++)

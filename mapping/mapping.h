@@ -43,6 +43,8 @@ struct wave {
     int count;
 };
 
+struct parallel;
+
 struct mapping {
     const struct workload *workload;
     const struct platform *platform;
@@ -51,7 +53,8 @@ struct mapping {
     struct assignment *layers; /* for each layer */
     bool overlap;              /* shared shards and streamed weights travel during compute */
     struct regime regime;
-    struct wave waves[2]; /* the second has no micro-batches if they divide the batch */
+    struct wave waves[2];            /* the second has no micro-batches if they divide the batch */
+    const struct parallel *parallel; /* that it began as, or NULL; parallel_of says whether it still is */
 };
 
 /* Part of a mapping, which a search must keep. */

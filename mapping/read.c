@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mapping/file.h"
+#include "mapping/parallel_file.h"
 #include "mapping/regime_file.h"
 #include "mapping/spread.h"
 #include "mapping/words.h"
@@ -19,12 +20,13 @@ const char *const residence_words[] = {"resident", "stream", NULL};
 const char *const keeping_words[] = {"resident", "spill", NULL};
 
 struct mapping_fields {
-    const struct setting *sets;
+    const struct setting *sets, *parallel;
     bool overlap;
 };
 
 static const struct key mapping_keys[] = {
-    {"sets", KEY_GROUPS, offsetof(struct mapping_fields, sets), .required = true},
+    {"sets", KEY_GROUPS, offsetof(struct mapping_fields, sets)},
+    {"parallel", KEY_GROUP, offsetof(struct mapping_fields, parallel)},
     {"overlap", KEY_BOOL, offsetof(struct mapping_fields, overlap), .fallback = "true"},
     {0},
 };
@@ -84,8 +86,8 @@ struct reader {
     struct place *layer_places;  /* where each layer was assigned */
     struct place *design_places; /* where each accelerator got its design */
     bool *is_cut;                /* by layer: whether its entry has more than a name */
-    const struct setting *sets;
-    bool recompute; /* unless an entry says otherwise */
+    const struct setting *sets;  /* NULL for the short form */
+    bool recompute;              /* unless an entry says otherwise */
     LIST(struct wildcard) wildcards;
     struct arena *arena;
     struct error *error;
@@ -426,6 +428,14 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
     reader->layer_places = NEW_ARRAY(reader->arena, struct place, workload->layers.count);
     reader->design_places = NEW_ARRAY(reader->arena, struct place, platform->accelerator_count);
     reader->is_cut = NEW_ARRAY(reader->arena, bool, workload->layers.count);
+    if (fields.parallel) {
+        memset(reader->is_cut, true, (size_t)workload->layers.count * sizeof *reader->is_cut);
+        reader->mapping = parallel_read(root, reader->mapping, reader->arena, reader->error);
+        return reader->mapping != NULL;
+    }
+    if (!fields.sets)
+        return FAIL_AT(reader->error, root->place,
+                       "\"sets\" is missing; write sets = ( ... ), or parallel = { ... }");
     reader->sets = fields.sets;
     EACH (set, fields.sets->children)
         if (!read_set(reader, *set))
@@ -442,8 +452,8 @@ struct mapping *mapping_from_settings(const struct setting *root, const struct w
 {
     struct reader reader = {.arena = arena, .error = error};
     const bool is_whole = read_root(&reader, root, workload, platform) &&
-                          check_designs_chosen(&reader, reader.sets) &&
-                          check_layers_placed(&reader, reader.sets);
+                          (!reader.sets || (check_designs_chosen(&reader, reader.sets) &&
+                                            check_layers_placed(&reader, reader.sets)));
     return is_whole ? reader.mapping : NULL;
 }
 

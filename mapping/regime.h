@@ -16,6 +16,8 @@ extern const char *const mode_names[];
 extern const char *const schedule_names[];
 extern const char *const optimizer_names[];
 
+enum { MICROBATCH_LIMIT = 100000 };
+
 struct regime {
     enum mode mode;
     int microbatches;

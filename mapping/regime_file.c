@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_MICROBATCHES = 100000 };
-
 struct regime_fields {
     struct regime regime;
     int64_t microbatches, zero;
@@ -29,24 +27,34 @@ static const struct key training_keys[] = {
     {0},
 };
 
+bool regime_refuse_outside_training(const struct setting *group, const char *key, struct error *error)
+{
+    return FAIL_AT(error, setting_place(group, key), "%s matters only in training; add mode = \"training\"",
+                   key);
+}
+
+bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error)
+{
+    return zero <= ZERO_WEIGHTS || FAIL_AT(error, setting_place(group, "zero"),
+                                           "there is no ZeRO stage %" PRId64 "; write 0, 1, 2 or 3", zero);
+}
+
 static bool check_fields(const struct setting *root, const struct regime_fields *fields, int64_t batch,
                          struct error *error)
 {
     for (const struct key *key = training_keys; key->name; key++)
         if (fields->regime.mode != MODE_TRAINING && setting_find(root, key->name))
-            return FAIL_AT(error, setting_place(root, key->name),
-                           "%s matters only in training; add mode = \"training\"", key->name);
-    if (fields->zero > ZERO_WEIGHTS)
-        return FAIL_AT(error, setting_place(root, "zero"),
-                       "there is no ZeRO stage %" PRId64 "; write 0, 1, 2 or 3", fields->zero);
+            return regime_refuse_outside_training(root, key->name, error);
+    if (!regime_check_zero(root, fields->zero, error))
+        return false;
     if (fields->microbatches > batch)
         return FAIL_AT(error, setting_place(root, "microbatches"),
                        "a batch of %" PRId64 " cannot make %" PRId64
                        " micro-batches; write fewer, or raise --batch",
                        batch, fields->microbatches);
-    if (fields->microbatches > MOST_MICROBATCHES)
+    if (fields->microbatches > MICROBATCH_LIMIT)
         return FAIL_AT(error, setting_place(root, "microbatches"), "too many micro-batches; write at most %d",
-                       MOST_MICROBATCHES);
+                       MICROBATCH_LIMIT);
     return true;
 }
 
@@ -71,9 +79,9 @@ static bool read_recompute(const struct setting *setting, bool *recompute, struc
     const bool is_text = setting->type == SETTING_TEXT;
     *recompute = is_text ? strcmp(setting->text, "full") == 0 : setting->truth;
     return setting->type == SETTING_BOOL || (is_text && (*recompute || strcmp(setting->text, "none") == 0)) ||
-           FAIL_AT(
-               error, setting->place,
-               "recompute is not valid; write true or false, or say it for single layers in their entries");
+           FAIL_AT(error, setting->place,
+                   "recompute is not valid; write true or false, or say it for single layers in their "
+                   "entries, or inside parallel");
 }
 
 bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
@@ -101,7 +109,7 @@ void regime_write(struct setting *root, const struct regime *regime, bool recomp
         setting_add_text(root, "collective", collective_algorithm_name(regime->algorithm), arena);
     if (regime->mode != MODE_TRAINING)
         return;
-    if (regime->microbatches > 1)
+    if (regime->microbatches > 1 || regime->schedule != usual.schedule)
         setting_add_text(root, "schedule", schedule_names[regime->schedule], arena);
     if (recompute)
         setting_add_bool(root, "recompute", true, arena);

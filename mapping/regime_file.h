@@ -9,5 +9,9 @@
 bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
                  bool *recompute, struct arena *arena, struct error *error);
 
+/* Errors at a key of `group`. The first returns false. */
+bool regime_refuse_outside_training(const struct setting *group, const char *key, struct error *error);
+bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error);
+
 /* Leaves out what has its default. */
 void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mapping/file.h"
+#include "mapping/parallel_file.h"
 #include "mapping/regime_file.h"
 #include "mapping/words.h"
 #include "sim/base/file.h"
@@ -167,9 +168,19 @@ static void add_designs(struct setting *group, const struct mapping *mapping, in
 struct setting *mapping_to_settings(const struct mapping *mapping, struct arena *arena)
 {
     struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
-    regime_write(root, &mapping->regime, recomputes_all(mapping), arena);
+    const struct parallel *parallel = parallel_of(mapping);
+    struct regime regime = mapping->regime;
+    if (parallel) {
+        regime.microbatches = 1;
+        regime.zero = ZERO_NONE;
+    }
+    regime_write(root, &regime, !parallel && recomputes_all(mapping), arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
+    if (parallel) {
+        parallel_write(root, parallel, arena);
+        return root;
+    }
     struct setting *sets = setting_add(root, "sets", SETTING_LIST, arena);
     for (int s = 0; s < mapping->sets.count; s++) {
         struct setting *group = setting_add(sets, NULL, SETTING_GROUP, arena);
