@@ -189,6 +189,14 @@ static bool take_operand(const struct parser *parser, const char *word)
     return true;
 }
 
+static bool takes(const struct syntax *syntax, enum option_id option)
+{
+    for (const struct option_use *use = syntax->options; use->option; use++)
+        if (use->option == option)
+            return true;
+    return false;
+}
+
 static bool check_complete(const struct parser *parser)
 {
     const struct syntax *syntax = parser->syntax;
@@ -203,7 +211,7 @@ static bool check_complete(const struct parser *parser)
         if (use->required && !given && !is_replaced)
             return FAIL(parser->error, ERROR_INPUT, "%s needs %s; write %s", syntax->name,
                         option_flag(use->option, arena), syntax_usage(syntax, arena));
-        if (given && needs && !argument_given(parser->arguments, needs))
+        if (given && needs && takes(syntax, needs) && !argument_given(parser->arguments, needs))
             return FAIL(parser->error, ERROR_INPUT, "%s does nothing without %s; add %s",
                         option_flag(use->option, arena), option_flag(needs, arena),
                         option_usage(needs, arena));

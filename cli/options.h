@@ -46,6 +46,7 @@ enum option_id {
     OPTION_TARGET,
     OPTION_CSV,
     OPTION_PLOT,
+    OPTION_FIT,
     OPTION_QUICK,
     OPTION_JOBS,
     OPTION_DETAIL,

@@ -44,6 +44,8 @@ static name_list files_in(const char *folder, struct arena *arena)
 /* Experiments lie with their results. */
 static const char *folder_name(const char *kind, struct arena *arena)
 {
+    if (strcmp(kind, "table of runs") == 0)
+        return "results/runs";
     return strcmp(kind, "experiment") == 0 ? "results" : arena_printf(arena, "%ss", kind);
 }
 

@@ -8,7 +8,7 @@
 name_list shipped_files(const char *kind, struct arena *arena);
 
 /* The file that `name` stands for: itself if there is such a file, or else the shipped one of that name.
- * `kind` is "platform", "workload" or "experiment". */
+ * `kind` is "platform", "workload", "experiment" or "table of runs". */
 const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error);
 
 /* For platform_options. */

@@ -25,7 +25,7 @@ struct command {
 };
 
 extern const struct command describe_command, simulate_command, replay_command, search_command, sweep_command,
-    merge_command, reproduce_command, calibrate_command, help_command;
+    merge_command, reproduce_command, validate_command, calibrate_command, help_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

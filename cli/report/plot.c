@@ -113,6 +113,22 @@ static void add_x_axis(text_builder *text, struct range x, bool is_logarithmic, 
     text_printf(text, arena, "set xrange [%.9e:%.9e]\n", x.least - margin, x.most + margin);
 }
 
+static void add_axes(text_builder *text, const struct plot *plot, struct range x, struct range y,
+                     struct arena *arena)
+{
+    if (plot->is_parity) {
+        const struct range both = {fmin(x.least, y.least) / 1.3, fmax(x.most, y.most) * 1.3};
+        text_printf(text, arena,
+                    "set size square\nset logscale xy %d\nset xrange [%.9e:%.9e]\nset yrange [%.9e:%.9e]\n",
+                    both.most / both.least > 200 ? 10 : 2, both.least, both.most, both.least, both.most);
+        return;
+    }
+    add_x_axis(text, x, plot->is_x_logarithmic, arena);
+    /* From zero, so that heights compare as ratios. */
+    text_printf(text, arena, "set yrange [%.9e:%.9e]\n", fmin(0, 1.05 * y.least),
+                y.most > 0 ? 1.05 * y.most : 1);
+}
+
 static void add_curves(text_builder *text, const struct plot *plot, struct arena *arena)
 {
     static const int point_types[] = {7, 5, 9, 13,
@@ -120,11 +136,11 @@ static void add_curves(text_builder *text, const struct plot *plot, struct arena
     for (int i = 0; i < plot->lines.count; i++) {
         const struct plot_line *line = &plot->lines.items[i];
         text_printf(text, arena,
-                    "%s $line%d using 1:2 with linespoints linewidth 2 pointtype %d pointsize %g "
+                    "%s $line%d using 1:2 with %s linewidth 2 pointtype %d pointsize %g "
                     "linecolor rgb \"%s\" title %s",
-                    i == 0 ? "plot" : ",", i, point_types[i % LENGTH(point_types)],
-                    line->points.count > MOST_MARKED_POINTS ? 0.3 : 0.7, gnuplot_colour(i),
-                    gnuplot_string(line->name ? line->name : "", arena));
+                    i == 0 ? "plot" : ",", i, plot->is_parity ? "points" : "linespoints",
+                    point_types[i % LENGTH(point_types)], line->points.count > MOST_MARKED_POINTS ? 0.3 : 0.7,
+                    gnuplot_colour(i), gnuplot_string(line->name ? line->name : "", arena));
     }
     for (int i = 0; i < plot->marks.count; i++) {
         const struct chart_mark *mark = &plot->marks.items[i];
@@ -132,7 +148,7 @@ static void add_curves(text_builder *text, const struct plot *plot, struct arena
             text_printf(text, arena, ", %.9e with lines dashtype %d linewidth 2 linecolor \"black\" title %s",
                         mark->value, i + 2, gnuplot_string(mark->name ? mark->name : "", arena));
     }
-    text_add(text, arena, "\n");
+    text_add(text, arena, plot->is_parity ? ", x with lines dashtype 2 linecolor \"black\" notitle\n" : "\n");
 }
 
 static const char *plot_script(const struct plot *plot, struct arena *arena)
@@ -154,10 +170,7 @@ static const char *plot_script(const struct plot *plot, struct arena *arena)
     add_label(&text, "title", plot->title, arena);
     add_label(&text, "xlabel", plot->x_label, arena);
     add_label(&text, "ylabel", plot->y_label, arena);
-    add_x_axis(&text, x, plot->is_x_logarithmic, arena);
-    /* From zero, so that heights compare as ratios. */
-    text_printf(&text, arena, "set yrange [%.9e:%.9e]\n", fmin(0, 1.05 * y.least),
-                y.most > 0 ? 1.05 * y.most : 1);
+    add_axes(&text, plot, x, y, arena);
     text_add(&text, arena,
              "set format \"%g\"\nset tics nomirror\nset border 3\nset key outside right top reverse Left\n"
              "set grid xtics ytics linetype 1 linecolor rgb \"#e0e0e0\"\n");

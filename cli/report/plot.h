@@ -16,6 +16,7 @@ struct plot_line {
 struct plot {
     const char *title, *x_label, *y_label;
     bool is_x_logarithmic; /* ignored unless every x is above 0, and they span a factor of 4 */
+    bool is_parity;        /* points alone, on equal logarithmic axes, with the diagonal; all are above 0 */
     LIST(struct plot_line) lines;
     LIST(struct chart_mark) marks; /* each at a value of y */
 };
