@@ -34,49 +34,52 @@ static void index_dependencies(struct program *program, struct arena *arena)
         program->followers[--first[program->waits.items[i].before]] = i;
 }
 
-static const struct route *use_route(struct builder *builder, int from, int to, int64_t bytes)
+static void use_route(struct builder *builder, const struct route *route, int64_t bytes)
 {
     struct program *program = builder->program;
-    const int key[] = {from, to};
-    const int known = table_get(&program->route_indices, key, sizeof key);
-    if (known != NONE)
-        return program->routes.items[known];
-    const struct route *route = platform_route(program->platform, from, to);
-    if (from != to && bytes > 0) {
-        table_put(&program->route_indices, builder->arena, key, sizeof key, program->routes.count);
-        PUSH(builder->arena, &program->routes, route);
-    }
-    return route;
+    if (route->hop_count == 0 || bytes == 0 || program_route_index(program, route) != NONE)
+        return;
+    const uintptr_t key = (uintptr_t)route;
+    table_put(&program->route_indices, builder->arena, &key, sizeof key, program->routes.count);
+    PUSH(builder->arena, &program->routes, route);
 }
 
 int program_route_index(const struct program *program, const struct route *route)
 {
-    const int key[] = {route->nodes[0], route->nodes[route->hop_count]};
-    return table_get(&program->route_indices, key, sizeof key);
+    const uintptr_t key = (uintptr_t)route;
+    return table_get(&program->route_indices, &key, sizeof key);
+}
+
+static void index_pattern(struct builder *builder, struct pattern *pattern)
+{
+    const int count = pattern->script.streams.count;
+    pattern->first_wait = NEW_ARRAY(builder->arena, int, count + 1);
+    pattern->followers = NEW_ARRAY(builder->arena, int_list, count);
+    for (int i = 0; i < pattern->script.waits.count; i++) {
+        pattern->first_wait[pattern->script.waits.items[i].after + 1]++;
+        PUSH(builder->arena, &pattern->followers[pattern->script.waits.items[i].before], i);
+    }
+    for (int i = 0; i < count; i++) {
+        const struct stream *stream = &pattern->script.streams.items[i];
+        const int64_t bytes = stream_bytes(stream, stream->message_count);
+        pattern->first_wait[i + 1] += pattern->first_wait[i];
+        use_route(builder, pattern->routes[i], bytes);
+        if (stream->from == stream->to)
+            continue;
+        pattern->messages += stream->message_count;
+        if (pattern->bytes == NONE || !checked_add(pattern->bytes, bytes, &pattern->bytes))
+            pattern->bytes = NONE;
+    }
 }
 
 static struct pattern make_pattern(struct builder *builder, const struct collective *collective)
 {
-    struct pattern pattern = {collective_script(collective, builder->program->platform, builder->arena)};
-    const int count = pattern.script.streams.count;
-    pattern.routes = NEW_ARRAY(builder->arena, const struct route *, count);
-    pattern.first_wait = NEW_ARRAY(builder->arena, int, count + 1);
-    pattern.followers = NEW_ARRAY(builder->arena, int_list, count);
-    for (int i = 0; i < pattern.script.waits.count; i++) {
-        pattern.first_wait[pattern.script.waits.items[i].after + 1]++;
-        PUSH(builder->arena, &pattern.followers[pattern.script.waits.items[i].before], i);
-    }
-    for (int i = 0; i < count; i++) {
+    const struct platform *platform = builder->program->platform;
+    struct pattern pattern = {collective_script(collective, platform, builder->arena)};
+    pattern.routes = NEW_ARRAY(builder->arena, const struct route *, pattern.script.streams.count);
+    for (int i = 0; i < pattern.script.streams.count; i++) {
         const struct stream *stream = &pattern.script.streams.items[i];
-        const int64_t bytes = stream_bytes(stream, stream->message_count);
-        pattern.first_wait[i + 1] += pattern.first_wait[i];
-        pattern.routes[i] =
-            use_route(builder, collective->members[stream->from], collective->members[stream->to], bytes);
-        if (stream->from == stream->to)
-            continue;
-        pattern.messages += stream->message_count;
-        if (pattern.bytes == NONE || !checked_add(pattern.bytes, bytes, &pattern.bytes))
-            pattern.bytes = NONE;
+        pattern.routes[i] = member_route(collective, platform, stream->from, stream->to);
     }
     return pattern;
 }
@@ -150,62 +153,91 @@ static void join_turns(struct builder *builder, int accelerator, int block, stru
         builder->turn_lists.items[table_get(&builder->ordered_blocks, order_key, sizeof order_key)];
 }
 
-/* `bytes` is NONE if it has overflowed already. */
-static bool add_traffic(struct program *program, int64_t bytes, int repeats, struct error *error)
+static void index_task(struct builder *builder, int index)
 {
+    struct program *program = builder->program;
+    const struct task *task = &program->graph->tasks.items[index];
+    struct task_facts *facts = &program->facts[index];
+    facts->position = program->block_tasks[task->block].count;
+    PUSH(builder->arena, &program->block_tasks[task->block], index);
+    program->run_count += task_repeats(program->graph, index);
+    if (task->kind == TASK_COMPUTE)
+        join_turns(builder, task->compute.accelerator, task->block, facts);
+    else if (task->kind == TASK_TRANSFER)
+        use_route(builder, facts->route, task->transfer.bytes);
+    else if (task->kind == TASK_COLLECTIVE && !program->patterns.items[facts->pattern].first_wait)
+        index_pattern(builder, &program->patterns.items[facts->pattern]);
+}
+
+void program_index(struct program *program, struct arena *arena)
+{
+    struct builder builder = {program, arena};
+    program->block_tasks = NEW_ARRAY(arena, int_list, program->graph->blocks.count);
+    index_dependencies(program, arena);
+    index_orders(&builder);
+    for (int task = 0; task < program->graph->tasks.count; task++)
+        index_task(&builder, task);
+}
+
+static bool route_task(struct builder *builder, int index, struct error *error)
+{
+    struct program *program = builder->program;
+    const struct task *task = &program->graph->tasks.items[index];
+    if (task_repeats(program->graph, index) > MOST_REPEATS)
+        return FAIL(error, ERROR_INPUT, "its block repeats more than %d times; repeat less", MOST_REPEATS);
+    if (task->kind == TASK_COMPUTE && !(task->compute.time_s >= 0 && task->compute.time_s <= LONGEST_TASK_S))
+        return FAIL(error, ERROR_INPUT, "takes %g s, and the limit is %g s; check the rates and units",
+                    task->compute.time_s, LONGEST_TASK_S);
+    if (task->kind == TASK_TRANSFER) {
+        assert(task->transfer.bytes >= 0);
+        program->facts[index].route =
+            platform_route(program->platform, task->transfer.from, task->transfer.to);
+    }
+    if (task->kind != TASK_COLLECTIVE)
+        return true;
+    if (task->collective.bytes > MOST_TASK_BYTES)
+        return FAIL(error, ERROR_INPUT, "its buffer has more than 2^60 bytes; send less");
+    if (!collective_check(&task->collective, error))
+        return false;
+    program->facts[index].pattern = share_pattern(builder, &task->collective);
+    return true;
+}
+
+static bool add_traffic(struct builder *builder, int index, struct error *error)
+{
+    struct program *program = builder->program;
+    const struct task *task = &program->graph->tasks.items[index];
+    const int repeats = task_repeats(program->graph, index);
+    int64_t bytes = 0;
+    if (task->kind == TASK_TRANSFER && program->facts[index].route->hop_count > 0)
+        bytes = task->transfer.bytes;
+    if (task->kind == TASK_COLLECTIVE) {
+        const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
+        builder->messages += (double)pattern->messages * repeats;
+        bytes = pattern->bytes;
+    }
     if (bytes != NONE && checked_multiply(bytes, repeats, &bytes) &&
         checked_add(program->traffic_bytes, bytes, &program->traffic_bytes))
         return true;
     return FAIL(error, ERROR_INPUT, "the traffic adds up to more than 2^63 bytes; send less or repeat less");
 }
 
-static bool prepare_collective(struct builder *builder, int index, struct error *error)
+static bool for_each_task(struct builder *builder, bool (*step)(struct builder *, int, struct error *),
+                          struct error *error)
 {
-    struct program *program = builder->program;
-    const struct collective *collective = &program->graph->tasks.items[index].collective;
-    const int repeats = task_repeats(program->graph, index);
-    if (collective->bytes > MOST_TASK_BYTES)
-        return FAIL(error, ERROR_INPUT, "its buffer has more than 2^60 bytes; send less");
-    if (!collective_check(collective, error))
-        return false;
-    program->facts[index].pattern = share_pattern(builder, collective);
-    const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
-    builder->messages += (double)pattern->messages * repeats;
-    return add_traffic(program, pattern->bytes, repeats, error);
-}
-
-static bool prepare_task(struct builder *builder, int index, struct error *error)
-{
-    struct program *program = builder->program;
-    const struct task *task = &program->graph->tasks.items[index];
-    const int repeats = task_repeats(program->graph, index);
-    struct task_facts *facts = &program->facts[index];
-    facts->position = program->block_tasks[task->block].count;
-    PUSH(builder->arena, &program->block_tasks[task->block], index);
-    program->run_count += repeats;
-    if (repeats > MOST_REPEATS)
-        return FAIL(error, ERROR_INPUT, "its block repeats more than %d times; repeat less", MOST_REPEATS);
-    if (task->kind == TASK_COLLECTIVE)
-        return prepare_collective(builder, index, error);
-    if (task->kind == TASK_TRANSFER) {
-        assert(task->transfer.bytes >= 0);
-        facts->route = use_route(builder, task->transfer.from, task->transfer.to, task->transfer.bytes);
-        return facts->route->hop_count == 0 || add_traffic(program, task->transfer.bytes, repeats, error);
-    }
-    if (task->kind == TASK_COMPUTE) {
-        if (!(task->compute.time_s >= 0 && task->compute.time_s <= LONGEST_TASK_S))
-            return FAIL(error, ERROR_INPUT, "takes %g s, and the limit is %g s; check the rates and units",
-                        task->compute.time_s, LONGEST_TASK_S);
-        join_turns(builder, task->compute.accelerator, task->block, facts);
+    const struct task_graph *graph = builder->program->graph;
+    for (int task = 0; task < graph->tasks.count; task++) {
+        if (!step(builder, task, error)) {
+            error_prepend(error, "task \"%s\": ", task_label(graph, task, builder->arena));
+            return false;
+        }
     }
     return true;
 }
 
-static bool check_run_count(const struct program *program, struct error *error)
+bool program_check_size(const struct program *program, struct error *error)
 {
     const int most = program->options.keep_runs ? MOST_KEPT_RUNS : MOST_RUNS;
-    if (program->run_count == 0)
-        return FAIL(error, ERROR_INPUT, "the graph has no tasks; add one");
     if (program->run_count > most)
         return FAIL(error, ERROR_INPUT,
                     "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
@@ -232,17 +264,15 @@ bool program_prepare(struct program *program, const struct task_graph *graph, co
 {
     *program = (struct program){graph, platform, *options};
     program->facts = NEW_ARRAY(arena, struct task_facts, graph->tasks.count);
-    program->block_tasks = NEW_ARRAY(arena, int_list, graph->blocks.count);
+    if (graph->tasks.count == 0)
+        return FAIL(error, ERROR_INPUT, "the graph has no tasks; add one");
     struct builder builder = {program, arena};
-    index_dependencies(program, arena);
-    index_orders(&builder);
-    for (int task = 0; task < graph->tasks.count; task++) {
-        if (!prepare_task(&builder, task, error)) {
-            error_prepend(error, "task \"%s\": ", task_label(graph, task, arena));
-            return false;
-        }
-    }
+    if (!for_each_task(&builder, route_task, error))
+        return false;
+    program_index(program, arena);
+    if (!for_each_task(&builder, add_traffic, error))
+        return false;
     if (options->detail == DETAIL_AUTO)
         program->options.detail = builder.messages <= MOST_MESSAGES_BY_STEPS ? DETAIL_STEPS : DETAIL_FOLDED;
-    return check_run_count(program, error) && check_routes(program, error);
+    return check_routes(program, error);
 }

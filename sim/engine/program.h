@@ -52,6 +52,14 @@ struct program {
 bool program_prepare(struct program *program, const struct task_graph *graph, const struct platform *platform,
                      const struct replay_options *options, struct arena *arena, struct error *error);
 
+/* For a program derived from a prepared one, whose routes cannot be found again from its tasks. Given the
+ * graph, the platform, the options, each transfer's route, each collective's pattern, and each pattern's
+ * script and routes, fills in the rest but for `traffic_bytes`. */
+void program_index(struct program *program, struct arena *arena);
+
+/* For the program that is replayed in the end, after any shortcut. */
+bool program_check_size(const struct program *program, struct error *error);
+
 /* Where a route that carries bytes stands in `routes`. */
 int program_route_index(const struct program *program, const struct route *route);
 

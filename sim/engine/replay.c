@@ -6,6 +6,7 @@
 
 #include "sim/base/workers.h"
 #include "sim/engine/dispatcher.h"
+#include "sim/engine/twins.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
@@ -78,18 +79,29 @@ static bool run_in_child(struct program *program, struct parcel *parcel, struct 
     return true;
 }
 
+static bool run_program(struct program *program, struct timeline *timeline, struct arena *scratch,
+                        struct arena *arena, struct error *error)
+{
+    struct parcel parcel = {0};
+    if (!program_check_size(program, error) ||
+        !(program->options.without_contention ? run_and_pack(program, 0, &parcel, scratch, error)
+                                              : run_in_child(program, &parcel, scratch, error)))
+        return false;
+    unpack(program, parcel, timeline, arena);
+    return true;
+}
+
 bool replay(const struct task_graph *graph, const struct platform *platform,
             const struct replay_options *options, struct timeline *timeline, struct arena *arena,
             struct error *error)
 {
     struct arena scratch = {0};
     struct program program;
-    struct parcel parcel = {0};
-    const bool done = program_prepare(&program, graph, platform, options, &scratch, error) &&
-                      (options->without_contention ? run_and_pack(&program, 0, &parcel, &scratch, error)
-                                                   : run_in_child(&program, &parcel, &scratch, error));
-    if (done)
-        unpack(&program, parcel, timeline, arena);
+    bool done = program_prepare(&program, graph, platform, options, &scratch, error);
+    struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
+    done = done && run_program(twins ? &twins->quotient : &program, timeline, &scratch, arena, error);
+    if (done && twins)
+        twins_spread(twins, timeline, arena);
     arena_free(&scratch);
     return done;
 }
