@@ -7,6 +7,7 @@
 #include "mapping/plan.h"
 #include "sim/base/number.h"
 #include "sim/platform/load.h"
+#include "sim/tasks/collective.h"
 
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
 enum { HANDOVER_CACHE_SIZE = 1 << 18 };
@@ -168,6 +169,28 @@ static double circuits_s(struct estimator *estimator, circuit_list circuits, con
     return directions(estimator) * steps * load_drain_s(estimator->load);
 }
 
+/* Circuits that add values up are collectives, which a platform's library runs in its own way. */
+static double collectives_s(struct estimator *estimator, circuit_list circuits, const int *nodes)
+{
+    if (!estimator->platform->library)
+        return circuits_s(estimator, circuits, nodes);
+    struct arena scratch = {0};
+    double beyond_s = 0;
+    EACH (circuit, circuits) {
+        const int_list members = int_list_copy(circuit->members, &scratch);
+        EACH (member, members)
+            *member = nodes[*member];
+        const struct collective collective = {
+            circuit->steps < members.count ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE, NULL,
+            members.items, members.count, circuit->bytes * members.count};
+        beyond_s =
+            fmax(beyond_s, collective_add_load(&collective, estimator->platform, estimator->load, &scratch));
+        arena_clear(&scratch);
+    }
+    arena_free(&scratch);
+    return directions(estimator) * (beyond_s + load_drain_s(estimator->load));
+}
+
 /* A spilled input also had to be written, which is taken to cost as much as its hand-over would. */
 static void add_loads(struct estimator *estimator, int layer, const struct profile *profile, const int *nodes,
                       const struct sharding *sharding)
@@ -214,8 +237,8 @@ static double slot_traffic_s(struct estimator *estimator, int unit, const struct
     const int layer = graph->units.items[unit].layers.items[slot];
     const struct profile *profile = choice->profiles[slot];
     const int *nodes = estimator->sets.items[choice->set].items;
-    double time_s = circuits_s(estimator, profile->reductions, nodes);
-    time_s += circuits_s(estimator, profile->statistics, nodes);
+    double time_s = collectives_s(estimator, profile->reductions, nodes);
+    time_s += collectives_s(estimator, profile->statistics, nodes);
     time_s += store_traffic_s(estimator, layer, profile, nodes, &choice->sharding);
     for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
         const int source = unit_graph_source(graph, layer, input);
@@ -300,7 +323,7 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
         traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
         choice->sync_s +=
             choice->profiles[slot]->bucket_share *
-            circuits_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
+            collectives_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
         const struct workload *workload = estimator->graph->workload;
         weigh_slot(workload, &workload->layers.items[estimator->graph->units.items[unit].layers.items[slot]],
                    choice, slot);

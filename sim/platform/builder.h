@@ -54,6 +54,7 @@ bool host_read(struct builder *builder, const struct setting *entry);
 bool template_read(struct builder *builder, const struct setting *entry);
 bool fabric_read(struct builder *builder, const struct setting *entry);
 bool links_read(struct builder *builder, const struct setting *entry);
+bool library_read(struct builder *builder, const struct setting *entry);
 bool stated_route_read(struct builder *builder, const struct setting *entry);
 
 /* Reads the keys that links and fabrics share, together with the entry's `own`. */

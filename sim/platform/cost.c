@@ -8,7 +8,8 @@
 
 static double link_cost(const struct link *link)
 {
-    return add_stated(link->cost, link->cost_per_gbps * (link->bytes_per_s / BYTES_PER_S_IN_GBPS));
+    const double stated_bytes_per_s = link->bytes_per_s / (1 - link->lost_share);
+    return add_stated(link->cost, link->cost_per_gbps * (stated_bytes_per_s / BYTES_PER_S_IN_GBPS));
 }
 
 /* NAN only if no design on offer states a cost, so that the choice does not decide whether there is one. */

@@ -7,6 +7,8 @@
 
 #include "sim/platform/builder.h"
 
+static const char library_name[] = "collectives";
+
 struct section;
 
 struct override {
@@ -91,6 +93,13 @@ static name_list switch_fabric_targets(const struct setting *entry, struct arena
     const char *name = text_of(entry, "name");
     if (name)
         PUSH(arena, &targets, name);
+    return targets;
+}
+
+static name_list library_class_targets(const struct setting *entry, struct arena *arena)
+{
+    name_list targets = link_targets(entry, arena);
+    targets.items[0] = arena_printf(arena, "%s.%s", library_name, targets.items[0]);
     return targets;
 }
 
@@ -188,6 +197,23 @@ static void edit_templates(const struct section *section, struct setting *root, 
             edit_section(section, *entry, override);
 }
 
+/* The library answers to its own name, and is made if there is none; a class's costs to "collectives.CLASS".
+ */
+static void edit_library(struct setting *root, struct override *override)
+{
+    static const struct section classes = {"links", library_class_targets, NULL};
+    struct setting *library = setting_find(root, library_name);
+    if (override->taken_by || (library && library->type != SETTING_GROUP))
+        return;
+    if (strcmp(override->target, library_name) == 0) {
+        library = library ? library : setting_add(root, library_name, SETTING_GROUP, override->arena);
+        setting_add_typed(library, override->key, override->value, override->place, override->arena);
+        override->taken_by = &classes;
+    } else if (library) {
+        edit_section(&classes, library, override);
+    }
+}
+
 static char *trimmed(char *text)
 {
     text += strspn(text, " \t");
@@ -224,6 +250,7 @@ static bool apply_override(struct setting *root, const char *text, struct arena 
         edit_section(&sections[i], root, &override);
         edit_templates(&sections[i], root, &override);
     }
+    edit_library(root, &override);
     if (override.taken_by)
         return true;
     if (override.known_keys.count > 0) {

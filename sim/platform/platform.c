@@ -17,7 +17,7 @@ enum { MAX_PLATFORM_DESIGNS = 4096 };
 struct sections {
     const char *name;
     const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
-        *routes;
+        *collectives, *routes;
 };
 
 static const struct key platform_keys[] = {
@@ -30,6 +30,7 @@ static const struct key platform_keys[] = {
     {"templates", KEY_GROUPS, offsetof(struct sections, templates)},
     {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
+    {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
     {0},
 };
@@ -68,7 +69,8 @@ static bool build(struct builder *builder, const struct sections *sections)
         !builder_read_section(builder, sections->host, host_read) ||
         !builder_read_section(builder, sections->templates, template_read) ||
         !builder_read_section(builder, sections->fabrics, fabric_read) ||
-        !builder_read_section(builder, sections->links, links_read))
+        !builder_read_section(builder, sections->links, links_read) ||
+        (sections->collectives && !library_read(builder, sections->collectives)))
         return false;
     const struct topology *topology = topology_create(builder->platform, builder->arena);
     builder->platform->router = router_create(topology, builder->arena);

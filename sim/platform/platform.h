@@ -5,6 +5,7 @@
 #include "sim/base/setting.h"
 #include "sim/base/table.h"
 #include "sim/platform/design.h"
+#include "sim/platform/library.h"
 
 enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST, NODE_MEMORY };
 
@@ -20,8 +21,8 @@ struct node {
 };
 
 struct link {
-    int ends[2]; /* nodes */
-    double bytes_per_s;
+    int ends[2];        /* nodes */
+    double bytes_per_s; /* as achieved */
     double latency_s;
     bool half_duplex;
     int axis; /* in a mesh or torus, from 1 for X; or 0 */
@@ -30,6 +31,7 @@ struct link {
     double cost, cost_per_gbps;
     double power_w; /* drawn all the time */
     double joules_per_bit;
+    double lost_share; /* of the stated bandwidth, to the collective library's protocols */
 };
 
 struct router;
@@ -43,6 +45,7 @@ struct platform {
     int host;          /* a node, or NONE */
     int_list memories; /* nodes */
     LIST(struct link) links;
+    const struct library *library; /* or NULL */
     struct table node_names;
     struct router *router; /* remembers routes; what it answers never depends on what was asked before */
 };

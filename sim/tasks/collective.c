@@ -30,6 +30,7 @@ const struct collective_algorithm collective_algorithms[] = {
     {"halving-doubling", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_halving_doubling},
     {"hierarchical", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_hierarchical},
     {"rings", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_rings},
+    {"nccl", ALL_REDUCE_AND_HALVES, ANY_NUMBER, 0, describe_nccl},
     {"auto", EVERY_KIND, ANY_NUMBER, 0, describe_auto},
     {NULL},
 };
@@ -67,6 +68,16 @@ const struct collective_algorithm *collective_algorithm_of(const struct collecti
     return collective->algorithm ? collective->algorithm : usual_algorithm(collective->kind);
 }
 
+const struct collective_algorithm *collective_algorithm_on(const struct collective *collective,
+                                                           const struct platform *platform)
+{
+    if (collective->algorithm || !platform->library)
+        return collective_algorithm_of(collective);
+    const struct collective_algorithm *algorithm =
+        collective_find_algorithm(platform->library->algorithm, &(struct error){0});
+    return algorithm_does(algorithm, collective->kind) ? algorithm : usual_algorithm(collective->kind);
+}
+
 bool collective_check(const struct collective *collective, struct error *error)
 {
     const struct collective_algorithm *algorithm = collective_algorithm_of(collective);
@@ -86,7 +97,7 @@ void collective_make_key(const struct collective *collective, collective_key *ke
 {
     key->count = 0;
     PUSH(arena, key, collective->kind);
-    PUSH(arena, key, (intptr_t)collective_algorithm_of(collective));
+    PUSH(arena, key, (intptr_t)collective->algorithm);
     PUSH(arena, key, (intptr_t)collective->overheads);
     PUSH(arena, key, collective->bytes);
     for (int i = 0; i < collective->member_count; i++)
@@ -100,10 +111,57 @@ static void add_overheads(const struct collective *collective, struct script *sc
     const bool adds = collective->kind == COLLECTIVE_ALL_REDUCE ||
                       collective->kind == COLLECTIVE_REDUCE_SCATTER || collective->kind == COLLECTIVE_REDUCE;
     script->extra_latencies = overheads->chunks - 1;
-    script->pause_s = script->tail_s = overheads->chunks * overheads->endpoint_delay_s;
+    script->pause_s += overheads->chunks * overheads->endpoint_delay_s;
+    script->tail_s += overheads->chunks * overheads->endpoint_delay_s;
     if (adds && overheads->memory_bytes_per_s > 0)
         script->tail_s += 3 * (double)collective->bytes * (collective->member_count - 1) /
                           collective->member_count / overheads->memory_bytes_per_s;
+}
+
+static const struct route *route_of(const struct collective *collective, const struct stream *stream,
+                                    const struct platform *platform)
+{
+    return member_route(collective, platform, stream->from, stream->to);
+}
+
+static void add_streams(const struct collective *collective, const struct script *script, struct load *load)
+{
+    EACH (stream, script->streams)
+        load_add(load, collective->members[stream->from], collective->members[stream->to],
+                 stream_bytes(stream, stream->message_count));
+}
+
+/* How long the script's bytes alone keep its busiest link busy. */
+static double streaming_s(const struct collective *collective, const struct script *script)
+{
+    struct arena scratch = {0};
+    struct load *load = load_create(script->platform, &scratch);
+    add_streams(collective, script, load);
+    double busiest_s = 0;
+    EACH (stream, script->streams)
+        busiest_s = fmax(busiest_s, load_busiest_with_s(load, collective->members[stream->from],
+                                                        collective->members[stream->to], 0));
+    arena_free(&scratch);
+    return busiest_s;
+}
+
+/* The narrowest route sets the costs. Larger slices take longer to fill the pipeline and smaller ones cost
+ * more in all; at the best size, the loss grows as the square root of the time to stream every piece. */
+static void add_library_costs(const struct collective *collective, struct script *script)
+{
+    const struct library *library = script->platform->library;
+    const struct route *narrowest = route_of(collective, script->streams.items, script->platform);
+    EACH (stream, script->streams) {
+        const struct route *route = route_of(collective, stream, script->platform);
+        narrowest = route->bytes_per_s < narrowest->bytes_per_s ? route : narrowest;
+    }
+    const struct class_costs costs = route_costs(script->platform, narrowest);
+    const double count = collective->member_count;
+    script->pause_s += costs.step_s;
+    script->tail_s += library->launch_s + library->dispatch_s +
+                      sqrt(costs.ramp_s * streaming_s(collective, script) * count / (count - 1));
+    if (library->copy_bytes_per_s > 0 && collective->kind != COLLECTIVE_BARRIER)
+        script->tail_s += (double)collective->bytes / count / library->copy_bytes_per_s;
 }
 
 struct script collective_script(const struct collective *collective, const struct platform *platform,
@@ -112,7 +170,9 @@ struct script collective_script(const struct collective *collective, const struc
     struct script script = {arena, platform};
     if (collective->member_count < 2)
         return script;
-    collective_algorithm_of(collective)->describe(collective, &script);
+    collective_algorithm_on(collective, platform)->describe(collective, &script);
+    if (platform->library)
+        add_library_costs(collective, &script);
     if (collective->overheads)
         add_overheads(collective, &script);
     return script;
@@ -123,12 +183,6 @@ struct stream_start {
     int phase;
     double lead_s;
 };
-
-static const struct route *route_of(const struct collective *collective, const struct stream *stream,
-                                    const struct platform *platform)
-{
-    return member_route(collective, platform, stream->from, stream->to);
-}
 
 /* Returns the last phase. */
 static int find_starts(const struct collective *collective, const struct script *script,
@@ -179,4 +233,17 @@ double collective_estimate_s(const struct collective *collective, const struct p
         total_s += delay_s + load_drain_s(load);
     }
     return total_s;
+}
+
+double collective_add_load(const struct collective *collective, const struct platform *platform,
+                           struct load *load, struct arena *scratch)
+{
+    const struct script script = collective_script(collective, platform, scratch);
+    add_streams(collective, &script, load);
+    double delay_s = 0;
+    EACH (stream, script.streams) {
+        const struct route *route = route_of(collective, stream, platform);
+        delay_s = fmax(delay_s, stream->message_count * message_delay_s(&script, route) - route->latency_s);
+    }
+    return delay_s + script.tail_s;
 }

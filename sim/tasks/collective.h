@@ -1,6 +1,7 @@
 /* Collectives, and the algorithms that turn them into messages. */
 #pragma once
 
+#include "sim/platform/load.h"
 #include "sim/platform/platform.h"
 
 enum collective_kind {
@@ -27,7 +28,7 @@ struct collective_algorithm;
 
 struct collective {
     enum collective_kind kind;
-    const struct collective_algorithm *algorithm; /* NULL: the kind's usual one, a ring for the first three */
+    const struct collective_algorithm *algorithm; /* NULL: the platform's, or else the kind's usual one */
     const int *members;                           /* distinct accelerators, in ring order */
     int member_count;
     int64_t bytes;                     /* the whole buffer, as in nccl-tests */
@@ -43,6 +44,11 @@ void collective_make_key(const struct collective *collective, collective_key *ke
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,
                              struct arena *scratch);
 
+/* For collectives that run at once: adds this one's bytes to `load`, and returns what it takes alone beyond
+ * draining them. */
+double collective_add_load(const struct collective *collective, const struct platform *platform,
+                           struct load *load, struct arena *scratch);
+
 extern const char *const collective_kind_names[]; /* by enum collective_kind; ends with NULL */
 
 /* NULL, with an error that suggests a name, if there is none such. */
@@ -52,6 +58,10 @@ const char *collective_algorithm_name(const struct collective_algorithm *algorit
 
 /* The one that the collective names, or its kind's usual one. */
 const struct collective_algorithm *collective_algorithm_of(const struct collective *collective);
+
+/* The same, but that the algorithm of the platform's library comes before the usual one, if it can. */
+const struct collective_algorithm *collective_algorithm_on(const struct collective *collective,
+                                                           const struct platform *platform);
 
 /* The one that "auto" stands for here, whichever the collective names. It costs an estimate of each. */
 const struct collective_algorithm *collective_choose(const struct collective *collective,

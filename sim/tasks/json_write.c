@@ -79,7 +79,7 @@ static json_t *named_work(const struct writer *writer, const char *name, const s
     if (task->kind == TASK_COLLECTIVE)
         return json_pack("{ss ss ss so sI}", "name", name, "collective",
                          collective_kind_names[collective->kind], "algorithm",
-                         collective_algorithm_of(collective)->name, "over",
+                         collective_algorithm_on(collective, writer->platform)->name, "over",
                          node_names(writer, collective->members, collective->member_count), "bytes",
                          (json_int_t)collective->bytes);
     return json_pack("{ss}", "name", name);

@@ -32,6 +32,20 @@ const struct route *member_route(const struct collective *collective, const stru
     return platform_route(platform, collective->members[from], collective->members[to]);
 }
 
+int narrowest_channel(const struct platform *platform, const struct route *route)
+{
+    int hop = 0;
+    while (channel_link(platform, route->channels[hop])->bytes_per_s > route->bytes_per_s)
+        hop++;
+    return route->channels[hop];
+}
+
+struct class_costs route_costs(const struct platform *platform, const struct route *route)
+{
+    return library_class(platform->library ? platform->library : &(struct library){0},
+                         channel_link(platform, narrowest_channel(platform, route))->class_name);
+}
+
 int chunk_count(int64_t bytes, int most)
 {
     return (int)max_int64(1, min_int64(bytes / LEAST_CHUNK_BYTES, most));

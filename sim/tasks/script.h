@@ -65,6 +65,7 @@ void describe_tree(const struct collective *collective, struct script *script);
 void describe_halving_doubling(const struct collective *collective, struct script *script);
 void describe_hierarchical(const struct collective *collective, struct script *script);
 void describe_rings(const struct collective *collective, struct script *script);
+void describe_nccl(const struct collective *collective, struct script *script);
 void describe_auto(const struct collective *collective, struct script *script);
 
 /* The collective must pass collective_check. With one member the script is empty. */
@@ -83,6 +84,12 @@ void script_wait_for_all(struct script *script, int before);
 /* Between two positions among the members. */
 const struct route *member_route(const struct collective *collective, const struct platform *platform,
                                  int from, int to);
+
+/* The first of the route's narrowest channels. The route has a hop or more. */
+int narrowest_channel(const struct platform *platform, const struct route *route);
+
+/* What the platform's library pays on that channel; nothing, where there is no library. */
+struct class_costs route_costs(const struct platform *platform, const struct route *route);
 
 /* How many chunks a pipeline cuts `bytes` into: as many as leave each 1 MiB, from one to `most`. */
 int chunk_count(int64_t bytes, int most);

@@ -1,5 +1,5 @@
 /* The algorithm with the lowest estimate. The kind's usual one is the first in the table that can do it, and
- * a later one must be better by more than rounding. */
+ * a later one must be better by more than rounding. On a platform with a library, "nccl" is tried too. */
 #include <math.h>
 
 #include "sim/tasks/script.h"
@@ -15,8 +15,9 @@ const struct collective_algorithm *collective_choose(const struct collective *co
     double best_s = INFINITY;
     struct arena scratch = {0};
     for (trial.algorithm = collective_algorithms; trial.algorithm->name; trial.algorithm++) {
-        if (!algorithm_does(trial.algorithm, trial.kind) ||
-            trial.member_count > trial.algorithm->most_members_tried)
+        const bool is_tried = trial.member_count <= trial.algorithm->most_members_tried ||
+                              (platform->library && trial.algorithm->describe == describe_nccl);
+        if (!is_tried || !algorithm_does(trial.algorithm, trial.kind))
             continue;
         const double time_s = collective_estimate_s(&trial, platform, &scratch);
         arena_clear(&scratch);

@@ -3,6 +3,8 @@
  * Where the members form groups, every ring goes through them in turn and there is one for each gate: a
  * member with a way out of its group, such as a NIC, that no earlier member uses. Over a mesh there is a
  * ring for each direct link, as far as the mesh allows. */
+#include "sim/tasks/collectives/rings.h"
+
 #include <assert.h>
 #include <math.h>
 
@@ -27,21 +29,13 @@ static const struct route *route_of(const struct weaver *weaver, int from, int t
     return member_route(weaver->collective, weaver->platform, from, to);
 }
 
-static int first_narrowest_channel(const struct platform *platform, const struct route *route)
-{
-    int hop = 0;
-    while (channel_link(platform, route->channels[hop])->bytes_per_s > route->bytes_per_s)
-        hop++;
-    return route->channels[hop];
-}
-
 static int_list find_gates(const struct weaver *weaver, int_list group, int_list next)
 {
     int_list gates = {0};
     int_list ways_out = {0};
     for (int i = 0; i < group.count && gates.count < MOST_RINGS; i++) {
         const struct route *route = route_of(weaver, group.items[i], next.items[i % next.count]);
-        const int channel = first_narrowest_channel(weaver->platform, route);
+        const int channel = narrowest_channel(weaver->platform, route);
         if (int_list_find(ways_out, channel) != NONE)
             continue;
         PUSH(weaver->arena, &ways_out, channel);
@@ -169,14 +163,20 @@ static void weave(struct weaver *weaver)
         weaver->orders = meshed;
 }
 
+int_list rings_weave(const struct collective *collective, const struct platform *platform,
+                     struct arena *arena)
+{
+    struct weaver weaver = {collective, platform, arena, load_create(platform, arena)};
+    weave(&weaver);
+    return weaver.orders;
+}
+
 void describe_rings(const struct collective *collective, struct script *script)
 {
-    struct weaver weaver = {collective, script->platform, script->arena,
-                            load_create(script->platform, script->arena)};
-    weave(&weaver);
+    const int_list orders = rings_weave(collective, script->platform, script->arena);
     const int count = collective->member_count;
-    const int ring_count = weaver.orders.count / count;
-    const int *order = weaver.orders.items;
+    const int ring_count = orders.count / count;
+    const int *order = orders.items;
     for (int ring = 0; ring < ring_count; ring++, order += count)
         ring_add(script, &(struct ring){collective->kind, order, count,
                                         even_part(collective->bytes, ring_count, ring)});

@@ -1,0 +1,64 @@
+/* Rings as NCCL runs them. Small slices follow one another without a gap, so an edge is one flow and all
+ * edges flow at once; the collective ends when the last slice has also gone the whole way.
+ *
+ * For an all-reduce that way may be a tree over the servers and a chain within each. NCCL's two trees load
+ * the links as its rings do, so only the latency differs. */
+#include <math.h>
+
+#include "sim/tasks/collectives/rings.h"
+
+/* Of one ring. */
+struct lap {
+    double all_s, longest_s;
+    double branches_s; /* of the edges that a tree may replace */
+    int branch_count;
+    double in_switch; /* the least of any edge */
+};
+
+static struct lap measure_lap(const struct collective *collective, const struct platform *platform,
+                              const int *order)
+{
+    const int count = collective->member_count;
+    struct lap lap = {.in_switch = 1};
+    for (int place = 0; place < count; place++) {
+        const struct route *route =
+            member_route(collective, platform, order[place], order[(place + 1) % count]);
+        const struct class_costs costs = route_costs(platform, route);
+        const double edge_s = route->latency_s + costs.step_s;
+        lap.all_s += edge_s;
+        lap.longest_s = fmax(lap.longest_s, edge_s);
+        lap.branches_s += costs.has_trees ? edge_s : 0;
+        lap.branch_count += costs.has_trees;
+        lap.in_switch = fmin(lap.in_switch, costs.in_switch);
+    }
+    return lap;
+}
+
+/* Up the chain of one server and the levels of the tree, and down again. */
+static double tree_latency_s(const struct lap *lap)
+{
+    const double chain_s = (lap->all_s - lap->branches_s) / lap->branch_count;
+    return 2 * (chain_s + ceil(log2(lap->branch_count)) * lap->branches_s / lap->branch_count);
+}
+
+void describe_nccl(const struct collective *collective, struct script *script)
+{
+    const int count = collective->member_count;
+    const int_list orders = rings_weave(collective, script->platform, script->arena);
+    const struct lap lap = measure_lap(collective, script->platform, orders.items);
+    const bool is_all_reduce = collective->kind == COLLECTIVE_ALL_REDUCE;
+    const double laps = (is_all_reduce ? 2.0 : 1.0) * (count - 1) / count;
+    double latency_s = laps * lap.all_s;
+    if (is_all_reduce && lap.branch_count > 1)
+        latency_s = fmin(latency_s, tree_latency_s(&lap));
+    script->tail_s = fmax(0, latency_s - lap.longest_s); /* the flows themselves pay one edge */
+
+    /* A switch that adds takes the buffer from each member, and then the piece that the member owns. */
+    const double buffers =
+        is_all_reduce && lap.in_switch > 0 ? fmin(laps, (1 + 1.0 / count) / lap.in_switch) : laps;
+    const int64_t bytes = (int64_t)ceil(buffers * (double)collective->bytes * count / orders.count);
+    for (int i = 0; i < orders.count; i++) {
+        const int next = orders.items[i - i % count + (i + 1) % count];
+        script_add_stream(script, (struct stream){orders.items[i], next, 1, bytes, .pieces = 1});
+    }
+}
