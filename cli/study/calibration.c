@@ -6,9 +6,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/study/kernels.h"
+
 enum { START_BYTES = 1 << 16 };
 
 static const struct timing_kind *const kinds[] = {
+    &gemm_timings,
+    &convolution_timings,
+    &operator_timings,
     NULL,
 };
 

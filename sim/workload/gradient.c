@@ -1,19 +1,21 @@
 #include "sim/workload/gradient.h"
 
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
-static struct work first_factor_work(const struct work *forward)
+struct work first_factor_work(const struct work *forward)
 {
     struct work work = *forward;
+    work.is_backward = true;
     work.extents[ROLE_OUT_CHANNEL] = forward->extents[ROLE_IN_CHANNEL];
     work.extents[ROLE_IN_CHANNEL] = forward->extents[ROLE_OUT_CHANNEL];
     return work;
 }
 
 /* The output's gradient is multiplied by the first factor, and summed over the batch and all positions. */
-static struct work second_factor_work(const struct work *forward)
+struct work second_factor_work(const struct work *forward)
 {
     const int64_t *extents = forward->extents;
     struct work work = *forward;
+    work.is_backward = true;
     work.row_stride = work.column_stride = 1;
     work.extents[ROLE_IN_CHANNEL] = extents[ROLE_BATCH] * extents[ROLE_ROW] * extents[ROLE_COLUMN];
     work.extents[ROLE_COLUMN] =
@@ -30,7 +32,9 @@ static struct work second_factor_work(const struct work *forward)
  * gradient, and write the inputs' gradients. */
 static struct gradient_work attention_work(const struct work *forward)
 {
-    return (struct gradient_work){{*forward, *forward}, 2};
+    struct work pass = *forward;
+    pass.is_backward = true;
+    return (struct gradient_work){{pass, pass}, 2};
 }
 
 struct gradient_work work_turned(const struct workload *workload, const struct work *forward)
@@ -43,6 +47,7 @@ struct gradient_work work_turned(const struct workload *workload, const struct w
     if (layer->work != WORK_MACS) {
         /* It reads its inputs again with the output's gradient, and writes the inputs' gradients. */
         turned = (struct gradient_work){{*forward}, 1};
+        turned.parts[0].is_backward = true;
         turned.parts[0].input_bytes += forward->output_bytes;
         turned.parts[0].output_bytes = forward->input_bytes;
         turned.parts[0].stated_s =

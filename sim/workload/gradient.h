@@ -10,3 +10,7 @@ struct gradient_work {
 };
 
 struct gradient_work work_turned(const struct workload *workload, const struct work *forward);
+
+/* The two parts of a plain product: the gradients of its data and of its weights. */
+struct work first_factor_work(const struct work *forward);
+struct work second_factor_work(const struct work *forward);

@@ -267,7 +267,8 @@ struct work tile_work(const struct workload *workload, const struct layer *layer
                         .row_stride = 1,
                         .column_stride = 1,
                         .points = tile_volume(layer, tile),
-                        .element_bits = workload->dtype->bits};
+                        .element_bits = workload->dtype->bits,
+                        .element_format = workload->dtype->format};
     measure_extents(&work, tile);
     if (work.points == 0)
         return work;

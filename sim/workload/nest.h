@@ -37,6 +37,8 @@ struct work {
     int64_t input_bytes, weight_bytes, output_bytes; /* touched, each element once */
     int element_bits;
     double stated_s; /* the tile's share of a measured layer's time */
+    enum number_format element_format;
+    bool is_backward;
 };
 
 /* A tile that straddles groups counts as that many equal groups, rounded up. */

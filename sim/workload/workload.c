@@ -12,8 +12,19 @@
 #include "sim/workload/readers/readers.h"
 
 static const struct dtype dtypes[] = {
-    {"fp64", 64},  {"fp32", 32},  {"tf32", 32},  {"fp16", 16}, {"bf16", 16}, {"fp8", 8},  {"fp4", 4},
-    {"int64", 64}, {"int32", 32}, {"int16", 16}, {"int8", 8},  {"uint8", 8}, {"int4", 4},
+    {"fp64", 64},
+    {"fp32", 32},
+    {"tf32", 32, NUMBER_TENSOR_FLOAT},
+    {"fp16", 16},
+    {"bf16", 16},
+    {"fp8", 8},
+    {"fp4", 4},
+    {"int64", 64, NUMBER_INTEGER},
+    {"int32", 32, NUMBER_INTEGER},
+    {"int16", 16, NUMBER_INTEGER},
+    {"int8", 8, NUMBER_INTEGER},
+    {"uint8", 8, NUMBER_INTEGER},
+    {"int4", 4, NUMBER_INTEGER},
 };
 
 struct header {

@@ -10,9 +10,13 @@
 
 enum { MAX_DIMENSIONS = MAX_RANK, MAX_TERMS = 3 };
 
+/* TensorFloat is stored as fp32 is, and multiplied with fewer digits. */
+enum number_format { NUMBER_FLOAT, NUMBER_TENSOR_FLOAT, NUMBER_INTEGER };
+
 struct dtype {
     const char *name;
     int bits;
+    enum number_format format;
 };
 
 enum tensor_kind { TENSOR_INPUT, TENSOR_WEIGHT, TENSOR_ACTIVATION };

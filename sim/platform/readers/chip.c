@@ -26,6 +26,7 @@ static const struct key name_key = {"name", KEY_TEXT, offsetof(struct chip, name
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error)
 {
     struct chip *chip = NEW(arena, struct chip);
+    chip->root = root;
     if (!keys_read(root, chip_keys, chip, arena, error) ||
         !keys_read_one(chip->design, &name_key, chip, arena, error))
         return NULL;
@@ -112,6 +113,13 @@ static void add_design(struct supply *supply, const struct chip *chip, const cha
                      supply->arena);
 }
 
+static const struct chip *read_shipped(struct supply *supply, int index, const char *name)
+{
+    supply->chips[index] =
+        read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
+    return supply->chips[index];
+}
+
 static bool supply_entry(struct supply *supply, struct setting *entry)
 {
     struct setting *fixed = setting_find(entry, "design");
@@ -123,8 +131,7 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
             continue;
         const struct chip **chip = &supply->chips[index];
         if (!*chip) {
-            *chip = read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
-            if (!*chip)
+            if (!read_shipped(supply, index, name))
                 return false;
             add_design(supply, *chip, name);
         }
@@ -134,11 +141,29 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
     return true;
 }
 
+/* An entry with a shipped name and no model takes the shipped design's keys, where it has none of its own. */
+static bool complete_design(struct supply *supply, struct setting *design)
+{
+    const struct setting *name = setting_find(design, "name");
+    const int index =
+        name && name->type == SETTING_TEXT ? table_get_text(&supply->wanting, name->text) : NONE;
+    if (index == NONE)
+        return true;
+    const struct chip *chip = read_shipped(supply, index, name->text);
+    if (!chip)
+        return false;
+    EACH (key, chip->design->children)
+        if (!setting_find(design, (*key)->name))
+            setting_add_copy(design, (*key)->name, *key, supply->arena);
+    return true;
+}
+
 static bool defines(setting_list designs, const char *name)
 {
     EACH (design, designs) {
         const struct setting *own = setting_find(*design, "name");
-        if (own && own->type == SETTING_TEXT && strcmp(own->text, name) == 0)
+        if (own && own->type == SETTING_TEXT && strcmp(own->text, name) == 0 &&
+            setting_find(*design, "model"))
             return true;
     }
     return false;
@@ -153,6 +178,9 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
     for (int i = 0; i < shipped.count; i++)
         if (!defines(designs, shipped.items[i]))
             table_put_text(&supply.wanting, arena, shipped.items[i], i);
+    EACH (design, designs)
+        if (!complete_design(&supply, *design))
+            return false;
     setting_list entries = items_of(setting_find(root, "accelerators"), arena);
     EACH (entry, entries)
         if (!supply_entry(&supply, *entry))

@@ -4,6 +4,7 @@
 #include "sim/base/setting.h"
 
 struct chip {
+    const struct setting *root;   /* the whole file */
     const char *name;             /* the design's */
     const struct setting *design; /* an entry for `designs`, which the platform's reader checks */
     const struct setting *memory;
@@ -18,5 +19,6 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error);
 
 /* Copies into a platform's tree each design of `folder` that its accelerators name and it does not define.
+ * An entry of `designs` with such a name and no `model` is merged over that design.
  * An entry with one such design and no `memory` gets the chip's. */
 bool chips_supply(struct setting *root, const char *folder, struct arena *arena, struct error *error);

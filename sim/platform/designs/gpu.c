@@ -1,0 +1,280 @@
+/* A GPU. Each operator is one kernel. A product's output is cut into tiles, which the multiprocessors take in
+ * waves, and its sum may be split to give idle ones work. The library is taken to choose the best tile and
+ * split. A convolution is the product that it implies, and fused attention one whose tiles are queries.
+ * Work without MACs streams its bytes. */
+#include "sim/platform/designs/gpu.h"
+
+#include <math.h>
+
+#include "sim/platform/designs/product.h"
+
+enum {
+    STEP_BYTES = 64,    /* of each row and column that a tile takes in at once */
+    ALIGNED_BYTES = 16, /* tensor cores take a convolution's channels in such pieces */
+    MOST_SPLITS = 32,
+    PARTIAL_SUM_BYTES = 4,
+};
+
+/* The backward pass of fused attention makes the scores again: five products, where its work counts four. */
+static const double RECOMPUTED_SCORES = 1.25;
+
+#define FIELD(name) offsetof(struct gpu, name)
+
+/* The fallbacks are round figures, from which calibrate starts. */
+static const struct key gpu_keys[] = {
+    {"multiprocessors", KEY_COUNT, FIELD(multiprocessors), .required = true},
+    {"peak", KEY_FLOPS, FIELD(peak), .required = true},
+    {"peak_fp32", KEY_FLOPS, FIELD(peak_fp32), .required = true},
+    {"peak_fp64", KEY_FLOPS, FIELD(peak_fp64)},
+    {"peak_tf32", KEY_FLOPS, FIELD(peak_tf32)},
+    {"peak_fp8", KEY_FLOPS, FIELD(peak_fp8)},
+    {"peak_int8", KEY_FLOPS, FIELD(peak_int8)},
+    {"memory_bandwidth", KEY_RATE, FIELD(memory_bytes_per_s), .required = true},
+    {"launch", KEY_TIME, FIELD(launch_s), .fallback = "3us"},
+    {"tensor_efficiency", KEY_NUMBER, FIELD(tensor_efficiency), .fallback = "0.85"},
+    {"plain_efficiency", KEY_NUMBER, FIELD(plain_efficiency), .fallback = "0.85"},
+    {"memory_efficiency", KEY_NUMBER, FIELD(memory_efficiency), .fallback = "0.85"},
+    {"load_bandwidth", KEY_RATE, FIELD(load_bytes_per_s), .fallback = "50GB/s"},
+    {"store_bandwidth", KEY_RATE, FIELD(store_bytes_per_s), .fallback = "25GB/s"},
+    {"step", KEY_TIME, FIELD(step_s), .fallback = "80ns"},
+    {"wave", KEY_TIME, FIELD(wave_s), .fallback = "200ns"},
+    {"split", KEY_TIME, FIELD(split_s), .fallback = "2us"},
+    {"tail_share", KEY_NUMBER, FIELD(tail_share), .fallback = "0.8"},
+    {"exposed_share", KEY_NUMBER, FIELD(exposed_share), .fallback = "0.2"},
+    {"winograd_gain", KEY_NUMBER, FIELD(winograd_gain), .fallback = "1.5"},
+    {"vector_launch", KEY_TIME, FIELD(vector.launch_s), .fallback = "2us"},
+    {"vector_efficiency", KEY_NUMBER, FIELD(vector.efficiency), .fallback = "0.85"},
+    {"activation_launch", KEY_TIME, FIELD(activation.launch_s), .fallback = "4us"},
+    {"activation_efficiency", KEY_NUMBER, FIELD(activation.efficiency), .fallback = "0.6"},
+    {"norm_launch", KEY_TIME, FIELD(norm.launch_s), .fallback = "5us"},
+    {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
+    {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
+    {"dispatch", KEY_TIME, FIELD(dispatch_s), .fallback = "0s"},
+    {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
+    {"vector_factor", KEY_NUMBER, FIELD(vector_factor), .fallback = "1"},
+    {0},
+};
+
+/* Wide enough for any use, and narrow enough that every time is finite. */
+static bool check_gpu(const void *parameters, const struct setting *entry, struct error *error)
+{
+    static const double LEAST = 0.001;
+    static const double MOST = 1000;
+    for (const struct key *key = gpu_keys; key->name; key++) {
+        if (key->type != KEY_NUMBER)
+            continue;
+        const double value = *(const double *)((const char *)parameters + key->offset);
+        const bool is_share = key->offset == FIELD(tail_share) || key->offset == FIELD(exposed_share);
+        const double least = is_share ? 0 : key->offset == FIELD(winograd_gain) ? 1 : LEAST;
+        const double most = is_share ? 1 : MOST;
+        if (value < least || value > most)
+            return FAIL_AT(error, setting_place(entry, key->name), "%s is %g; write a number from %g to %g",
+                           key->name, value, least, most);
+    }
+    return true;
+}
+
+static double stated_or(double stated, double otherwise)
+{
+    return stated > 0 ? stated : otherwise;
+}
+
+static double peak_of(const struct gpu *gpu, const struct work *work)
+{
+    const bool is_integer = work->element_format == NUMBER_INTEGER;
+    if (work->element_bits <= 8)
+        return stated_or(is_integer ? gpu->peak_int8 : gpu->peak_fp8, gpu->peak);
+    if (work->element_bits > 32)
+        return stated_or(gpu->peak_fp64, gpu->peak_fp32 / 2);
+    if (work->element_format == NUMBER_TENSOR_FLOAT)
+        return stated_or(gpu->peak_tf32, gpu->peak_fp32);
+    return work->element_bits == 16 && !is_integer ? gpu->peak : gpu->peak_fp32;
+}
+
+static bool uses_tensor_cores(const struct gpu *gpu, const struct work *work)
+{
+    return peak_of(gpu, work) > gpu->peak_fp32;
+}
+
+static bool is_attention(const struct work *work)
+{
+    return work->layer && work->layer->fusion == FUSION_ATTENTION;
+}
+
+static bool has_window(const struct work *work)
+{
+    return work->extents[ROLE_KERNEL_ROW] > 1 || work->extents[ROLE_KERNEL_COLUMN] > 1;
+}
+
+/* Of the whole GPU in a tile's inner loop. A cut never gives work a window, so it never raises this. */
+static double macs_per_s(const struct gpu *gpu, const struct work *work)
+{
+    const bool is_tensor = uses_tensor_cores(gpu, work);
+    const double rate = peak_of(gpu, work) / 2 * (is_tensor ? gpu->tensor_efficiency : gpu->plain_efficiency);
+    if (is_attention(work))
+        return rate * gpu->attention_efficiency;
+    const bool is_dense = work->row_stride <= 1 && work->column_stride <= 1;
+    return !is_tensor && is_dense && has_window(work) ? rate * gpu->winograd_gain : rate;
+}
+
+static double executed_macs(const struct work *work)
+{
+    if (!is_attention(work))
+        return (double)work->macs;
+    return (double)work->macs * (1 - work->layer->masked_share) * (work->is_backward ? RECOMPUTED_SCORES : 1);
+}
+
+/* A product, with the rates of one multiprocessor on it. */
+struct kernel {
+    struct product product;
+    double groups;
+    double element_bytes;
+    double mac_s;
+    double memory_s;
+};
+
+static double round_up(double value, double unit)
+{
+    return ceil(value / unit) * unit;
+}
+
+static struct kernel kernel_of(const struct gpu *gpu, const struct work *work)
+{
+    struct kernel kernel = {
+        .product = product_of(work),
+        .groups = (double)work->extents[ROLE_GROUP],
+        .element_bytes = work->element_bits / 8.0,
+        .mac_s = (double)gpu->multiprocessors / macs_per_s(gpu, work),
+        .memory_s = touched_bytes(work) / (gpu->memory_bytes_per_s * gpu->memory_efficiency),
+    };
+    if (is_attention(work)) /* one tile does both products */
+        kernel.groups = ceil(kernel.groups / 2);
+    kernel.product.k = executed_macs(work) / (kernel.groups * kernel.product.m * kernel.product.n);
+    const double channels = (double)work->extents[ROLE_IN_CHANNEL];
+    if (has_window(work) && kernel.groups == 1 && uses_tensor_cores(gpu, work))
+        kernel.product.k *= round_up(channels, ALIGNED_BYTES / kernel.element_bytes) / channels;
+    return kernel;
+}
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* The shorter time hides behind the longer, the better the more they differ. `longer` must not be 0. */
+static double overlapped_s(const struct gpu *gpu, double one_s, double other_s)
+{
+    const double longer_s = larger(one_s, other_s);
+    const double shorter_s = one_s + other_s - longer_s;
+    return longer_s + gpu->exposed_share * shorter_s * shorter_s / longer_s;
+}
+
+struct tile_shape {
+    double rows, columns;
+};
+
+static const struct tile_shape tile_shapes[] = {
+    {256, 128}, {128, 256}, {128, 128}, {256, 64}, {64, 256}, {128, 64},
+    {64, 128},  {64, 64},   {128, 32},  {32, 128}, {64, 32},  {32, 64},
+};
+
+/* The best time over the splits of the sum, with one shape of tile. */
+static double tiled_s(const struct gpu *gpu, const struct kernel *kernel, struct tile_shape shape)
+{
+    const struct product *product = &kernel->product;
+    const double tiles = kernel->groups * ceil(product->m / shape.rows) * ceil(product->n / shape.columns);
+    const double depth = STEP_BYTES / kernel->element_bytes;
+    const double area = shape.rows * shape.columns;
+    const double load_s = (shape.rows + shape.columns) * STEP_BYTES / gpu->load_bytes_per_s;
+    const double step_s = overlapped_s(gpu, area * depth * kernel->mac_s, larger(load_s, gpu->step_s));
+    const double ends_s = gpu->wave_s + area * kernel->element_bytes / gpu->store_bytes_per_s;
+    const double partial_s = 2 * kernel->groups * product->m * product->n * PARTIAL_SUM_BYTES /
+                             (gpu->load_bytes_per_s * (double)gpu->multiprocessors);
+    double best_s = INFINITY;
+    for (int splits = 1; splits <= MOST_SPLITS; splits += 1 + splits / 4) {
+        const double filled = tiles * splits / (double)gpu->multiprocessors;
+        const double waves = larger(1, filled + gpu->tail_share * (ceil(filled) - filled));
+        const double waves_s = waves * (ceil(product->k / (depth * splits)) * step_s + ends_s);
+        const double joining_s = splits > 1 ? gpu->split_s + splits * partial_s : 0;
+        const double time_s = overlapped_s(gpu, waves_s, kernel->memory_s) + joining_s;
+        best_s = time_s < best_s ? time_s : best_s;
+        if (filled >= 2)
+            break;
+    }
+    return best_s;
+}
+
+static double product_s(const struct gpu *gpu, const struct work *work)
+{
+    const struct kernel kernel = kernel_of(gpu, work);
+    double best_s = INFINITY;
+    for (int i = 0; i < LENGTH(tile_shapes); i++)
+        best_s = fmin(best_s, tiled_s(gpu, &kernel, tile_shapes[i]));
+    return best_s;
+}
+
+/* A softmax does an activation's arithmetic on each element. */
+static struct gpu_stream stream_of(const struct gpu *gpu, const struct work *work)
+{
+    if (work->kind == WORK_MACS)
+        return (struct gpu_stream){gpu->launch_s, gpu->memory_efficiency};
+    if (work->kind == WORK_NORM)
+        return gpu->norm;
+    const bool computes = work->kind == WORK_ACTIVATION || (work->layer && work->layer->statistic_count > 0);
+    return computes ? gpu->activation : gpu->vector;
+}
+
+static double stream_s(const struct gpu *gpu, const struct work *work)
+{
+    return touched_bytes(work) / (gpu->memory_bytes_per_s * stream_of(gpu, work).efficiency);
+}
+
+/* With channels that share nothing, as in a depthwise convolution, no library uses tiles of a product. */
+static bool is_tiled(const struct work *work)
+{
+    return work->macs > 0 && (work->extents[ROLE_GROUP] == 1 || !has_window(work) ||
+                              work->extents[ROLE_IN_CHANNEL] * work->extents[ROLE_OUT_CHANNEL] > 1);
+}
+
+/* No kernel beats its inner loop or its memory, and both times are in proportion to the work. */
+static double steady_s(const struct gpu *gpu, const struct work *work)
+{
+    return larger(executed_macs(work) / macs_per_s(gpu, work), stream_s(gpu, work));
+}
+
+static double kernel_s(const struct gpu *gpu, const struct work *work, double vector_factor)
+{
+    if (work->kind != WORK_MACS)
+        return stream_of(gpu, work).launch_s + vector_factor * stream_s(gpu, work);
+    return gpu->launch_s + (is_tiled(work) ? product_s(gpu, work) : steady_s(gpu, work));
+}
+
+double gpu_kernel_s(const struct gpu *gpu, const struct work *work)
+{
+    return kernel_s(gpu, work, 1);
+}
+
+static double gpu_time_s(const void *parameters, const struct work *work)
+{
+    const struct gpu *gpu = parameters;
+    if (work->macs == 0 && touched_bytes(work) == 0)
+        return 0;
+    const double factor = work->kind == WORK_MACS ? gpu->product_factor : 1;
+    return larger(gpu->dispatch_s, factor * kernel_s(gpu, work, gpu->vector_factor));
+}
+
+static double gpu_least_time_s(const void *parameters, const struct work *work)
+{
+    const struct gpu *gpu = parameters;
+    return work->kind == WORK_MACS ? gpu->product_factor * steady_s(gpu, work)
+                                   : gpu->vector_factor * stream_s(gpu, work);
+}
+
+const struct design_model gpu_model = {
+    .name = "gpu",
+    .parameters_size = sizeof(struct gpu),
+    .keys = gpu_keys,
+    .check = check_gpu,
+    .time_s = gpu_time_s,
+    .least_time_s = gpu_least_time_s,
+};
