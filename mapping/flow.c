@@ -3,23 +3,26 @@
 #include "mapping/plan.h"
 
 #include "sim/platform/route.h"
+#include "sim/workload/region_index.h"
 
 /* A node that holds or wants some of the tensor. */
 struct party {
     int node;
     int shard; /* the producer's, or NONE */
     int_list demands;
+    int_list gathers; /* that it is a member of */
 };
 
 struct routing {
     const struct plan *plan;
     const struct tensor *tensor;
     struct flow *flow;
-    const struct spread *producer; /* NULL for an input or a weight */
-    int *holder_nodes;             /* by the producer's shard */
-    int64_t *assigned_bytes;       /* likewise */
+    const struct spread *producer;     /* NULL for an input or a weight */
+    int *holder_nodes;                 /* by the producer's shard */
+    int64_t *assigned_bytes;           /* likewise */
+    const struct region_index *pieces; /* the producer's, once one is looked for */
     LIST(struct party) parties;
-    struct table party_of_node;
+    int *party_of_node; /* NONE for all between tensors */
     struct arena *arena;
     struct arena *scratch;
 };
@@ -43,10 +46,10 @@ int nearest_holder(const struct platform *platform, int_list holders, const int 
 
 static struct party *party_at(struct routing *routing, int node)
 {
-    int index = table_get(&routing->party_of_node, &node, sizeof node);
+    int index = routing->party_of_node[node];
     if (index == NONE) {
         index = routing->parties.count;
-        table_put(&routing->party_of_node, routing->scratch, &node, sizeof node, index);
+        routing->party_of_node[node] = index;
         PUSH(routing->scratch, &routing->parties, (struct party){.node = node, .shard = NONE});
     }
     return &routing->parties.items[index];
@@ -91,6 +94,8 @@ static void add_gather(struct routing *routing, int_list members, struct region 
         const struct region slice =
             tiled ? region_intersect(held_at(routing, members.items[m]), region, routing->arena)
                   : region_part(region, members.count, m, routing->arena);
+        struct party *party = party_at(routing, members.items[m]);
+        PUSH(routing->scratch, &party->gathers, routing->flow->gathers.count);
         PUSH(routing->arena, &gather.slices, routing->flow->demands.count);
         PUSH(routing->arena, &routing->flow->demands,
              (struct demand){members.items[m], slice, layer, NONE, .own_shard = NONE});
@@ -106,13 +111,36 @@ static bool may_serve(const struct routing *routing, const struct gather *gather
            segments[layer] == segments[routing->flow->demands.items[gather->slices.items[0]].layer];
 }
 
-static bool already_gathered(const struct routing *routing, int_list members, const struct demand *lead)
+static bool already_gathered(struct routing *routing, int_list members, const struct demand *lead)
 {
-    EACH (gather, routing->flow->gathers)
+    const int_list joined = party_at(routing, lead->node)->gathers;
+    EACH (g, joined) {
+        const struct gather *gather = &routing->flow->gathers.items[*g];
         if (may_serve(routing, gather, lead->layer) && int_lists_equal(gather->members, members) &&
             region_contains(gather->region, lead->region))
             return true;
+    }
     return false;
+}
+
+/* For each demand that gathers by ring, the next of its layer and input with the same hull; or NONE. */
+static const int *chain_demands(const struct routing *routing)
+{
+    int *next = NEW_ARRAY(routing->scratch, int, routing->flow->demands.count);
+    struct table first_of = {0};
+    for (int d = routing->flow->demands.count - 1; d >= 0; d--) {
+        const struct demand *demand = &routing->flow->demands.items[d];
+        if (demand->region.count == 0 || !gathers_by_ring(routing, demand))
+            continue;
+        const int rank = routing->tensor->shape.rank;
+        struct span key[MAX_RANK + 1] = {{demand->layer, demand->input}};
+        for (int axis = 0; axis < rank; axis++)
+            key[axis + 1] = region_extent(demand->region, axis);
+        const size_t size = (size_t)(rank + 1) * sizeof *key;
+        next[d] = table_get(&first_of, key, size);
+        table_put(&first_of, routing->scratch, key, size, d);
+    }
+    return next;
 }
 
 /* The shards of a layer that need the same region of the same input form a ring. */
@@ -120,14 +148,15 @@ static void find_gathers(struct routing *routing)
 {
     const int count = routing->flow->demands.count;
     bool *taken = NEW_ARRAY(routing->scratch, bool, count);
+    const int *next = chain_demands(routing);
     for (int first = 0; first < count; first++) {
         const struct demand lead = routing->flow->demands.items[first];
         if (taken[first] || lead.region.count == 0 || !gathers_by_ring(routing, &lead))
             continue;
         int_list members = {0};
-        for (int d = first; d < count && routing->flow->demands.items[d].layer == lead.layer; d++) {
+        for (int d = first; d != NONE; d = next[d]) {
             const struct demand *other = &routing->flow->demands.items[d];
-            if (other->input == lead.input && region_equal(other->region, lead.region)) {
+            if (region_equal(other->region, lead.region)) {
                 taken[d] = true;
                 PUSH(routing->arena, &members, other->node);
             }
@@ -138,20 +167,32 @@ static void find_gathers(struct routing *routing)
 }
 
 /* What is left of a demand for direct moves, after the gathers that its node takes part in. */
-static struct region left_by_gathers(struct routing *routing, struct demand *demand)
+static struct region left_by_gathers(struct routing *routing, const struct party *party,
+                                     struct demand *demand)
 {
     struct region left = demand->region;
-    const bool is_slice = demand->layer != NONE && demand->input == NONE;
-    for (int g = 0; !is_slice && g < routing->flow->gathers.count; g++) {
-        const struct gather *gather = &routing->flow->gathers.items[g];
-        if (may_serve(routing, gather, demand->layer) &&
-            int_list_find(gather->members, demand->node) != NONE &&
-            region_overlap(left, gather->region) > 0) {
-            PUSH(routing->arena, &demand->gathers, g);
+    if (demand->layer != NONE && demand->input == NONE)
+        return left; /* a gather's own slice */
+    EACH (g, party->gathers) {
+        const struct gather *gather = &routing->flow->gathers.items[*g];
+        if (may_serve(routing, gather, demand->layer) && region_overlap(left, gather->region) > 0) {
+            PUSH(routing->arena, &demand->gathers, *g);
             left = region_subtract(left, gather->region, routing->arena);
         }
     }
     return left;
+}
+
+static int_list pieces_meeting(struct routing *routing, struct region wanted)
+{
+    const struct spread *producer = routing->producer;
+    if (!routing->pieces) {
+        struct region *pieces = NEW_ARRAY(routing->scratch, struct region, producer->pieces.count);
+        for (int p = 0; p < producer->pieces.count; p++)
+            pieces[p] = producer->shards.items[producer->pieces.items[p].items[0]].held;
+        routing->pieces = region_index_create(pieces, producer->pieces.count, routing->scratch);
+    }
+    return region_index_find(routing->pieces, wanted, routing->scratch);
 }
 
 static void add_moves(struct routing *routing, const struct party *party, struct region wanted)
@@ -163,9 +204,11 @@ static void add_moves(struct routing *routing, const struct party *party, struct
         PUSH(routing->arena, &routing->flow->moves, (struct move){from, party->node, NONE, reader, wanted});
         return;
     }
-    EACH (holders, routing->producer->pieces) {
+    const int_list pieces = pieces_meeting(routing, wanted);
+    EACH (p, pieces) {
+        const int_list *holders = &routing->producer->pieces.items[*p];
         const struct region piece = routing->producer->shards.items[holders->items[0]].held;
-        if (region_overlap(piece, wanted) == 0 || int_list_find(*holders, party->shard) != NONE)
+        if (int_list_find(*holders, party->shard) != NONE)
             continue;
         const int holder =
             nearest_holder(platform, *holders, routing->holder_nodes, routing->assigned_bytes, party->node);
@@ -184,11 +227,12 @@ static void serve(struct routing *routing, const struct party *party)
     struct region wanted = {0};
     for (int d = 0; d < party->demands.count; d++) {
         struct demand *demand = &flow->demands.items[party->demands.items[d]];
-        if (region_overlap(held, demand->region) > 0)
+        const int64_t own_volume = region_overlap(held, demand->region);
+        if (own_volume > 0)
             demand->own_shard = party->shard;
-        if (region_contains(held, demand->region))
+        if (own_volume == region_volume(demand->region))
             continue;
-        direct[d] = left_by_gathers(routing, demand);
+        direct[d] = left_by_gathers(routing, party, demand);
         wanted = region_union(wanted, direct[d], routing->arena);
     }
     if (wanted.count == 0)
@@ -236,15 +280,16 @@ static void add_to_cells(struct flow *flow, const struct move *holding, struct a
         PUSH(arena, &flow->cells, (struct cell){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
 }
 
-void flow_route(struct plan *plan, int tensor, struct arena *arena)
+static void route(struct plan *plan, int tensor, int *party_of_node, struct arena *arena,
+                  struct arena *scratch)
 {
-    struct arena scratch = {0};
     struct routing routing = {
         .plan = plan,
         .tensor = &plan->workload->tensors.items[tensor],
         .flow = &plan->flows[tensor],
+        .party_of_node = party_of_node,
         .arena = arena,
-        .scratch = &scratch,
+        .scratch = scratch,
     };
     /* Receivers are served in the order of their first demand. */
     EACH (demand, routing.flow->demands)
@@ -256,12 +301,27 @@ void flow_route(struct plan *plan, int tensor, struct arena *arena)
 
     for (int d = 0; d < routing.flow->demands.count; d++) {
         struct party *party = party_at(&routing, routing.flow->demands.items[d].node);
-        PUSH(&scratch, &party->demands, d);
+        PUSH(scratch, &party->demands, d);
     }
     EACH (party, routing.parties)
         serve(&routing, party);
     if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->regime.mode == MODE_TRAINING)
         EACH (holding, routing.flow->moves)
             add_to_cells(routing.flow, holding, arena);
+    EACH (party, routing.parties)
+        party_of_node[party->node] = NONE;
+}
+
+void flows_route(struct plan *plan, struct arena *arena)
+{
+    const int node_count = plan->mapping->platform->nodes.count;
+    int *party_of_node = NEW_ARRAY(arena, int, node_count);
+    for (int node = 0; node < node_count; node++)
+        party_of_node[node] = NONE;
+    struct arena scratch = {0};
+    for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
+        route(plan, tensor, party_of_node, arena, &scratch);
+        arena_clear(&scratch);
+    }
     arena_free(&scratch);
 }

@@ -3,6 +3,9 @@
  * many are there. What is recomputed lives only while its segment is worked on. */
 #include "mapping/memory.h"
 
+#include <assert.h>
+
+#include "mapping/identity.h"
 #include "mapping/plan.h"
 #include "sim/base/number.h"
 
@@ -146,13 +149,13 @@ static void charge_layer(struct account *account, int layer)
     }
 }
 
-static void follow_rota(struct account *account, const struct rota *rota, int accelerator,
-                        struct memory_use *use)
+/* `footprints` are by stage. */
+static void follow_rota(const struct rota *rota, const struct footprint *footprints, struct memory_use *use)
 {
     int64_t kept_bytes = 0;
     int held = 0;
     EACH (visit, rota->visits) {
-        const struct footprint *footprint = footprint_of(account, visit->stage, accelerator);
+        const struct footprint *footprint = &footprints[visit->stage];
         kept_bytes += visit->is_backward ? 0 : footprint->kept_bytes;
         held += !visit->is_backward;
         use->microbatches = held > use->microbatches ? held : use->microbatches;
@@ -164,6 +167,36 @@ static void follow_rota(struct account *account, const struct rota *rota, int ac
         }
         kept_bytes -= visit->is_backward ? footprint->kept_bytes : 0;
         held -= visit->is_backward;
+    }
+}
+
+/* Accelerators whose footprints are the same go through their rota once. */
+static void charge_rota(struct account *account, const struct rota *rota, struct footprint *by_stage,
+                        struct memory_use *uses)
+{
+    int_list stages = {0};
+    EACH (visit, rota->visits)
+        if (visit->microbatch == 0 && !visit->is_backward)
+            PUSH(account->arena, &stages, visit->stage);
+    struct table known = {0};
+    description words = {0};
+    LIST(struct memory_use) followed = {0};
+    EACH (accelerator, rota->accelerators) {
+        EACH (stage, stages) {
+            const struct footprint *own = footprint_of(account, *stage, *accelerator);
+            by_stage[*stage] = *own;
+            describe_word(&words, own->kept_bytes, account->arena);
+            describe_word(&words, own->segment_bytes, account->arena);
+            describe_word(&words, own->working_bytes, account->arena);
+            describe_word(&words, own->layer, account->arena);
+        }
+        const int number = identify(&known, &words, account->arena);
+        if (number == followed.count) {
+            PUSH(account->arena, &followed, (struct memory_use){.layer = NONE});
+            follow_rota(rota, by_stage, &followed.items[number]);
+        }
+        assert(followed.items);
+        uses[*accelerator] = followed.items[number];
     }
 }
 
@@ -184,19 +217,19 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
                                    plan_weight_bytes(plan, true, &scratch)};
     struct memory_use *uses = NEW_ARRAY(arena, struct memory_use, count);
     for (int a = 0; a < count; a++)
-        uses[a] = (struct memory_use){
-            .weight_bytes = held[regime->zero >= ZERO_WEIGHTS][a],
-            .gradient_bytes =
-                regime_gradient_bytes(regime, workload, held[regime->zero >= ZERO_GRADIENTS][a]),
-            .optimizer_bytes = regime_state_bytes(regime, workload, held[regime->zero >= ZERO_OPTIMIZER][a]),
-            .layer = NONE,
-        };
+        uses[a].layer = NONE;
+    struct footprint *by_stage = NEW_ARRAY(&scratch, struct footprint, plan->staging->stages.count);
     EACH (rota, plan->staging->rotas)
-        EACH (accelerator, rota->accelerators)
-            follow_rota(&account, rota, *accelerator, &uses[*accelerator]);
-    for (struct memory_use *use = uses; use < uses + count; use++)
+        charge_rota(&account, rota, by_stage, uses);
+    for (int a = 0; a < count; a++) {
+        struct memory_use *use = &uses[a];
+        use->weight_bytes = held[regime->zero >= ZERO_WEIGHTS][a];
+        use->gradient_bytes =
+            regime_gradient_bytes(regime, workload, held[regime->zero >= ZERO_GRADIENTS][a]);
+        use->optimizer_bytes = regime_state_bytes(regime, workload, held[regime->zero >= ZERO_OPTIMIZER][a]);
         use->peak_bytes = use->weight_bytes + use->gradient_bytes + use->optimizer_bytes +
                           use->activation_bytes + use->buffer_bytes;
+    }
     arena_free(&scratch);
     return uses;
 }

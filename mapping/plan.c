@@ -1,8 +1,47 @@
 #include "mapping/plan.h"
 
+#include "mapping/identity.h"
 #include "sim/base/number.h"
+#include "sim/workload/likeness.h"
 
-static void place_layer(struct plan *plan, int layer, struct arena *arena)
+/* The spreads so far, by all that they depend on. */
+struct models {
+    const int *likeness;
+    struct table known;
+    int_list layers;
+    description words;
+    struct arena scratch;
+};
+
+static void describe_views(struct models *models, const struct plan *plan, int tensor)
+{
+    const struct workload *workload = plan->workload;
+    for (int view = workload->tensors.items[tensor].producer;
+         is_transparent(workload, plan->mapping->layers, view);
+         view = workload->tensors.items[workload->layers.items[view].inputs.items[0].tensor].producer)
+        describe_word(&models->words, models->likeness[view], &models->scratch);
+    describe_word(&models->words, NONE, &models->scratch);
+}
+
+static int find_model(struct models *models, const struct plan *plan, int layer,
+                      const struct lattice *lattice)
+{
+    describe_word(&models->words, models->likeness[layer], &models->scratch);
+    EACH (input, plan->workload->layers.items[layer].inputs)
+        describe_views(models, plan, input->tensor);
+    describe_sharding(&models->words, &plan->mapping->layers[layer].sharding, &models->scratch);
+    describe_word(&models->words, lattice->size, &models->scratch);
+    for (int c = 0; c < lattice->cut_count; c++) {
+        describe_cut(&models->words, &lattice->cuts[c].cut, &models->scratch);
+        describe_word(&models->words, lattice->cuts[c].stride, &models->scratch);
+    }
+    const int number = identify(&models->known, &models->words, &models->scratch);
+    if (number == models->layers.count)
+        PUSH(&models->scratch, &models->layers, layer);
+    return models->layers.items[number];
+}
+
+static void place_layer(struct plan *plan, struct models *models, int layer, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
     const struct assignment *assignment = &mapping->layers[layer];
@@ -19,8 +58,23 @@ static void place_layer(struct plan *plan, int layer, struct arena *arena)
         /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
+    placement->model = find_model(models, plan, layer, &lattice);
     placement->spread =
-        spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &lattice, arena);
+        placement->model != layer
+            ? spread_for_twin(&plan->placements[placement->model].spread, layer, arena)
+            : spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &lattice, arena);
+}
+
+/* Room for the readers' demands, so that the lists leave no smaller copies behind. */
+static void reserve_demands(struct plan *plan, struct arena *arena)
+{
+    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
+        const struct spread *spread = &plan->placements[layer].spread;
+        for (int input = 0; spread->shards.count > 0 && input < spread->layer->inputs.count; input++)
+            plan->flows[spread->shards.items[0].needs[input].tensor].demands.capacity += spread->shards.count;
+    }
+    for (struct flow *flow = plan->flows; flow < plan->flows + plan->workload->tensors.count; flow++)
+        flow->demands.items = NEW_ARRAY(arena, struct demand, flow->demands.capacity);
 }
 
 static int add_demand(struct plan *plan, int node, struct access access, int layer, int input,
@@ -115,16 +169,19 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
     *plan = (struct plan){mapping, workload, staging};
     plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
     plan->flows = NEW_ARRAY(arena, struct flow, workload->tensors.count);
-    for (int layer = 0; layer < workload->layers.count; layer++) {
-        if (is_transparent(workload, mapping->layers, layer))
-            continue;
-        place_layer(plan, layer, arena);
-        add_demands(plan, layer, arena);
-    }
+    struct models models = {0};
+    models.likeness = workload_likeness(workload, &models.scratch);
+    for (int layer = 0; layer < workload->layers.count; layer++)
+        if (!is_transparent(workload, mapping->layers, layer))
+            place_layer(plan, &models, layer, arena);
+    arena_free(&models.scratch);
+    reserve_demands(plan, arena);
+    for (int layer = 0; layer < workload->layers.count; layer++)
+        if (!is_transparent(workload, mapping->layers, layer))
+            add_demands(plan, layer, arena);
     if (mapping->platform->host != NONE)
         demand_outputs(plan, arena);
-    for (int tensor = 0; tensor < workload->tensors.count; tensor++)
-        flow_route(plan, tensor, arena);
+    flows_route(plan, arena);
     gate_streams(plan, arena);
     return plan;
 }

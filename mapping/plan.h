@@ -52,6 +52,7 @@ struct shard_id {
 struct placement {
     struct spread spread;    /* with no shards for a transparent view */
     const int *accelerators; /* by member */
+    int model;               /* the first layer that is alike and is spread alike */
     /* These two are by shard and then input, in that tensor's flow. What a shard loads from its store has no
      * demand of its own: streamed weights are there already, and a spilled activation is demanded there. */
     int *demands, *spills;
@@ -91,5 +92,5 @@ static inline int shard_demand(const struct placement *placement, int shard, int
 int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
                    const int64_t *assigned_bytes, int receiver);
 
-/* Fills in the rest of a flow whose demands are all there. */
-void flow_route(struct plan *plan, int tensor, struct arena *arena);
+/* Fills in the rest of the flows, whose demands are all there. */
+void flows_route(struct plan *plan, struct arena *arena);

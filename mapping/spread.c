@@ -259,3 +259,25 @@ struct spread spread_create(const struct workload *workload, const struct assign
     }
     return spread;
 }
+
+struct spread spread_for_twin(const struct spread *model, int layer, struct arena *arena)
+{
+    struct spread spread = *model;
+    spread.layer = &model->workload->layers.items[layer];
+    spread.shards.items = COPY_ARRAY(arena, struct shard, model->shards.items, model->shards.count);
+    spread.shards.capacity = model->shards.count;
+    const int input_count = spread.layer->inputs.count;
+    struct access *needs = NEW_ARRAY(arena, struct access, (int64_t)spread.shards.count * input_count);
+    for (int input = 0; input < input_count; input++) {
+        const int tensor =
+            source_tensor(spread.workload, spread.assignments, spread.layer->inputs.items[input].tensor);
+        for (int s = 0; s < spread.shards.count; s++)
+            needs[s * input_count + input] =
+                (struct access){tensor, model->shards.items[s].needs[input].region};
+    }
+    EACH (shard, spread.shards) {
+        shard->needs = needs;
+        needs += input_count;
+    }
+    return spread;
+}

@@ -36,6 +36,10 @@ struct spread spread_create(const struct workload *workload, const struct assign
                             const struct sharding *sharding, const struct lattice *lattice,
                             struct arena *arena);
 
+/* The same spread for a layer that is alike, and reads through views that are alike. It shares the regions.
+ */
+struct spread spread_for_twin(const struct spread *model, int layer, struct arena *arena);
+
 /* The shards that differ only in how `dimensions` are cut. */
 team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena);
 

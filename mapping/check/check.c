@@ -1,6 +1,5 @@
 /* Each wave is checked on its own: its tasks in graph order, and then that nothing is missing. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "mapping/check/checker.h"
 
@@ -21,33 +20,28 @@ static bool check_tiling(struct checker *checker, int layer)
     if (nest->work == WORK_VIEW && assignment->set == NONE)
         return true;
     arena_clear(&checker->scratch);
-    LIST(const struct tile *) tiles = {0};
-    int *copies = NEW_ARRAY(&checker->scratch, int, checker->shards[PASS_FORWARD][layer].count); /* by tile */
-    struct table seen = {0};
+    const int_list shards = checker->shards[PASS_FORWARD][layer];
+    tile_list tiles = {0};
     int64_t volume = 0;
-    EACH (shard, checker->shards[PASS_FORWARD][layer]) {
-        const struct tile *tile = origin_of(checker, *shard)->tile;
-        const int known = table_get(&seen, tile, sizeof *tile);
-        if (known != NONE) {
-            copies[known]++;
+    EACH (shard, shards) {
+        struct survey *survey = checker->surveys[*shard];
+        if (survey->copies++ > 0)
             continue;
-        }
-        EACH (other, tiles)
-            if (tiles_meet(nest, *other, tile))
-                return reject_named(checker, nest->name, "has shards that overlap");
-        if (!is_within(nest, tile))
+        if (!is_within(nest, survey->tile))
             return reject_named(checker, nest->name, "has a shard outside its nest");
-        table_put(&seen, &checker->scratch, tile, sizeof *tile, tiles.count);
-        copies[tiles.count] = 1;
-        PUSH(&checker->scratch, &tiles, tile);
-        volume += tile_volume(nest, tile);
+        PUSH(&checker->scratch, &tiles, survey->tile);
+        volume += tile_volume(nest, survey->tile);
     }
+    if (any_tiles_meet(nest, tiles))
+        return reject_named(checker, nest->name, "has shards that overlap");
     const struct tile whole = tile_whole(nest);
     if (volume != tile_volume(nest, &whole))
         return reject_named(checker, nest->name, "is not covered by its shards");
-    for (int t = 0; t < tiles.count; t++)
-        if (assignment->set != NONE && copies[t] != assignment->sharding.replicas)
+    EACH (shard, shards)
+        if (assignment->set != NONE && checker->surveys[*shard]->copies != assignment->sharding.replicas)
             return reject_named(checker, nest->name, "does not have the replicas declared");
+    EACH (shard, shards)
+        checker->surveys[*shard]->copies = 0;
     return true;
 }
 
@@ -56,14 +50,16 @@ static bool check_output(struct checker *checker, int tensor)
 {
     const struct platform *platform = checker->mapping->platform;
     const struct tensor *output = &checker->workload->tensors.items[tensor];
-    struct access left =
-        behind_views(checker, (struct access){tensor, region_whole(&output->shape, &checker->scratch)});
+    struct access left = behind_views(
+        checker, (struct access){tensor, region_whole(&output->shape, &checker->scratch)}, &checker->scratch);
     if (checker->workload->tensors.items[left.tensor].producer == NONE)
         return true;
-    for (int node = 0; node < platform->nodes.count && left.region.count > 0; node++)
+    for (int node = 0; node < platform->nodes.count && left.region.count > 0; node++) {
+        const fact_list facts = facts_at(&checker->values[left.tensor], node);
         if (platform->host == NONE || node == platform->host)
-            EACH (fact, *facts_of(checker, &checker->values, left.tensor, node))
+            EACH (fact, facts)
                 left.region = region_subtract(left.region, fact->region, &checker->scratch);
+    }
     return left.region.count == 0 ||
            reject_named(checker, output->name, "is an output that is never complete");
 }
@@ -75,12 +71,10 @@ static bool check_repetition(struct checker *checker, int layer, enum pass pass,
     const int_list forward = checker->shards[PASS_FORWARD][layer];
     const int_list again = checker->shards[pass][layer];
     bool is_same = again.count == (is_expected ? forward.count : 0);
-    for (int s = 0; is_same && s < again.count; s++) {
-        const struct origin *first = origin_of(checker, forward.items[s]);
-        const struct origin *second = origin_of(checker, again.items[s]);
-        is_same = first->accelerator == second->accelerator &&
-                  memcmp(first->tile, second->tile, sizeof *first->tile) == 0;
-    }
+    for (int s = 0; is_same && s < again.count; s++)
+        is_same = origin_of(checker, forward.items[s])->accelerator ==
+                      origin_of(checker, again.items[s])->accelerator &&
+                  checker->surveys[forward.items[s]] == checker->surveys[again.items[s]];
     return is_same || reject_named(checker, nest->name,
                                    "does not run its forward shards again where it must, and only there");
 }
@@ -119,8 +113,7 @@ static bool check_task(struct checker *checker, int task)
     case ORIGIN_REDUCTION:
         return check_reduction(checker, task);
     case ORIGIN_STATISTICS:
-        PUSH(checker->arena, &checker->exchanges[origin->layer], task);
-        return checker->tasks[task].kind == TASK_COLLECTIVE || reject(checker, task, "exchanges nothing");
+        return note_exchange(checker, task);
     case ORIGIN_GRADIENT_MOVE:
     case ORIGIN_GRADIENT_RING:
         return note_gradient_carrier(checker, task);
@@ -150,12 +143,27 @@ static bool accept_holdings(struct checker *checker)
     return true;
 }
 
+static void open_books(struct checker *checker)
+{
+    const int layer_count = checker->workload->layers.count;
+    const int tensor_count = checker->workload->tensors.count;
+    for (int pass = 0; pass < PASS_UPDATE; pass++) {
+        checker->shards[pass] = NEW_ARRAY(checker->arena, int_list, layer_count);
+        checker->makers[pass] = NEW_ARRAY(checker->arena, struct facts, layer_count);
+    }
+    checker->exchanges = NEW_ARRAY(checker->arena, int_list, layer_count);
+    checker->exchangers = NEW_ARRAY(checker->arena, struct facts, layer_count);
+    checker->values = NEW_ARRAY(checker->arena, struct facts, tensor_count);
+    checker->carriers = NEW_ARRAY(checker->arena, struct facts, tensor_count);
+    checker->buckets = NEW_ARRAY(checker->arena, struct facts, tensor_count);
+    checker->surveys = NEW_ARRAY(checker->arena, struct survey *, checker->lowered->graph->tasks.count);
+    find_families(checker);
+}
+
 static bool check_wave(struct checker *checker)
 {
     const struct workload *workload = checker->workload;
-    for (int pass = 0; pass < PASS_UPDATE; pass++)
-        checker->shards[pass] = NEW_ARRAY(checker->arena, int_list, workload->layers.count);
-    checker->exchanges = NEW_ARRAY(checker->arena, int_list, workload->layers.count);
+    open_books(checker);
     if (!note_buckets(checker) || !accept_holdings(checker))
         return false;
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
@@ -176,18 +184,40 @@ static int rising(const void *first, const void *second)
     return *(const int *)first - *(const int *)second;
 }
 
+static void sort_tasks(int_list tasks)
+{
+    enum { FEW = 16 };
+    if (tasks.count > FEW) {
+        qsort(tasks.items, (size_t)tasks.count, sizeof(int), rising);
+        return;
+    }
+    for (int next = 1; next < tasks.count; next++) {
+        const int task = tasks.items[next];
+        int at = next;
+        for (; at > 0 && tasks.items[at - 1] > task; at--)
+            tasks.items[at] = tasks.items[at - 1];
+        tasks.items[at] = task;
+    }
+}
+
 /* A wait counts if it holds for every instance: in the same micro-batch, or for all of them. */
 static const int_list *find_waits(const struct task_graph *graph, struct arena *arena)
 {
     int_list *before = NEW_ARRAY(arena, int_list, graph->tasks.count);
+    int *room = NEW_ARRAY(arena, int, graph->dependencies.count);
+    EACH (dependency, graph->dependencies)
+        before[dependency->after].capacity++;
+    for (int task = 0; task < graph->tasks.count; task++) {
+        before[task].items = room;
+        room += before[task].capacity;
+    }
     EACH (dependency, graph->dependencies)
         if (dependency->lag == LAG_ALL ||
             (dependency->lag == 0 &&
              task_repeats(graph, dependency->before) == task_repeats(graph, dependency->after)))
             PUSH(arena, &before[dependency->after], dependency->before);
     for (int task = 0; task < graph->tasks.count; task++)
-        if (before[task].count > 1)
-            qsort(before[task].items, (size_t)before[task].count, sizeof(int), rising);
+        sort_tasks(before[task]);
     return before;
 }
 

@@ -10,9 +10,43 @@ struct fact {
 
 typedef LIST(struct fact) fact_list;
 
+struct site {
+    int node;
+    fact_list facts; /* none while the slot is free */
+};
+
+/* The facts of one tensor or layer, hashed by node. They are looked up together, so they lie together. */
 struct facts {
-    LIST(fact_list) lists;
-    struct table by_place; /* by tensor and node */
+    struct site *sites;
+    int count, capacity;
+};
+
+/* One tile of a family's nest. */
+struct survey {
+    const struct tile *tile;
+    const struct region *reads; /* by input, behind any views */
+    struct region made;
+    struct work work;
+    int64_t terms; /* that it adds to each element of `made` */
+    bool has_all_terms, has_whole_rows, has_whole_sequence;
+    int copies; /* 0, but while a layer's tiling is checked */
+};
+
+struct kinship {
+    int head;           /* the first layer of its family, which has the surveys */
+    const int *sources; /* by input: the tensor behind any views */
+    LIST(struct survey *) surveys;
+    struct table by_tile;
+};
+
+typedef LIST(const struct tile *) tile_list;
+
+/* The last time asked of a design; the next shard most often has the same. */
+struct timing {
+    const struct design *design;
+    bool is_backward;
+    struct work work;
+    double time_s;
 };
 
 /* In place of a node. */
@@ -29,9 +63,15 @@ struct checker {
     int search;
     int_list *shards[PASS_UPDATE]; /* by pass and layer: its tasks so far */
     int_list *exchanges;           /* by layer: its statistics tasks */
-    struct facts values;
-    struct facts carriers; /* the tasks that take a tensor's gradient away from a node */
-    struct facts buckets;  /* those that add up a weight's gradient: by member, and ANYWHERE */
+    struct kinship *kinships;      /* by layer */
+    struct survey **surveys;       /* by task, for a shard */
+    struct timing timing;
+    struct facts *makers[PASS_UPDATE]; /* by pass and layer: its shards so far, with what they make */
+    struct facts *exchangers;          /* by layer: its statistics tasks, by member */
+    /* These are by tensor. */
+    struct facts *values;
+    struct facts *carriers; /* the tasks that take its gradient away from a node */
+    struct facts *buckets;  /* those that add up a weight's gradient: by member, and ANYWHERE */
     struct arena *arena;
     struct arena scratch;
     struct error *error;
@@ -56,16 +96,32 @@ bool reject_named(const struct checker *checker, const char *name, const char *f
 /* Whether `later` is `earlier` or waits for it, at whatever remove. */
 bool precedes(struct checker *checker, int earlier, int later);
 
-/* Good until the next call. */
-fact_list *facts_of(struct checker *checker, struct facts *facts, int tensor, int node);
+fact_list facts_at(const struct facts *facts, int node);
+void note_fact(struct checker *checker, struct facts *facts, int node, struct fact fact);
 void add_fact(struct checker *checker, int node, struct access data, int task);
 bool has_arrived(struct checker *checker, int node, struct access data, int task);
 
-struct access behind_views(struct checker *checker, struct access data);
+/* tiles.c */
+
+void find_families(struct checker *checker);
+struct survey *survey_tile(struct checker *checker, int layer, const struct tile *tile);
+
+/* What a shard that has been checked reads as one of its inputs. */
+static inline struct access shard_reading(const struct checker *checker, int task, int input)
+{
+    return (struct access){checker->kinships[origin_of(checker, task)->layer].sources[input],
+                           checker->surveys[task]->reads[input]};
+}
+
+struct access behind_views(const struct checker *checker, struct access data, struct arena *arena);
+
+/* A NULL tile is the whole nest. */
 int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind);
 bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind);
 bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b);
-bool is_member(const int *members, int count, int accelerator);
+
+/* Reorders the tiles. */
+bool any_tiles_meet(const struct layer *layer, tile_list tiles);
 
 /* forward.c */
 
@@ -74,6 +130,7 @@ bool check_shard(struct checker *checker, int task);
 bool check_move(struct checker *checker, int task);
 bool check_gather(struct checker *checker, int task);
 bool check_reduction(struct checker *checker, int task);
+bool note_exchange(struct checker *checker, int task);
 bool check_exchange(struct checker *checker, int layer, int exchange);
 
 /* gradients.c */

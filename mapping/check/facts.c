@@ -37,8 +37,10 @@ bool precedes(struct checker *checker, int earlier, int later)
     if (earlier == NONE || earlier == later)
         return true;
     checker->search++;
-    int_list frontier = {0};
-    PUSH(&checker->scratch, &frontier, later);
+    enum { ROOM = 32 };
+    int room[ROOM];
+    room[0] = later;
+    int_list frontier = {room, 1, ROOM};
     for (int next = 0; earlier < later && next < frontier.count; next++) {
         if (waits_directly(checker, earlier, frontier.items[next]))
             return true;
@@ -52,22 +54,48 @@ bool precedes(struct checker *checker, int earlier, int later)
     return false;
 }
 
-fact_list *facts_of(struct checker *checker, struct facts *facts, int tensor, int node)
+/* The node's slot, or the free one where it belongs. */
+static struct site *site_for(const struct facts *facts, int node)
 {
-    const int key[] = {tensor, node};
-    int index = table_get(&facts->by_place, key, sizeof key);
-    if (index == NONE) {
-        index = facts->lists.count;
-        table_put(&facts->by_place, checker->arena, key, sizeof key, index);
-        PUSH(checker->arena, &facts->lists, (fact_list){0});
+    const uint32_t hash = (uint32_t)node * UINT32_C(0x9E3779B9);
+    int at = (int)((uint64_t)hash * (uint64_t)facts->capacity >> 32);
+    while (facts->sites[at].facts.count > 0 && facts->sites[at].node != node)
+        at = (at + 1) & (facts->capacity - 1);
+    return &facts->sites[at];
+}
+
+fact_list facts_at(const struct facts *facts, int node)
+{
+    return facts->count > 0 ? site_for(facts, node)->facts : (fact_list){0};
+}
+
+static void reserve_sites(struct facts *facts, int count, struct arena *arena)
+{
+    const struct facts old = *facts;
+    while (3 * (int64_t)facts->capacity < 4 * (int64_t)count)
+        facts->capacity = facts->capacity > 0 ? 2 * facts->capacity : 4;
+    if (facts->capacity == old.capacity)
+        return;
+    facts->sites = NEW_ARRAY(arena, struct site, facts->capacity);
+    for (int s = 0; s < old.capacity; s++)
+        if (old.sites[s].facts.count > 0)
+            *site_for(facts, old.sites[s].node) = old.sites[s];
+}
+
+void note_fact(struct checker *checker, struct facts *facts, int node, struct fact fact)
+{
+    reserve_sites(facts, facts->count + 1, checker->arena);
+    struct site *site = site_for(facts, node);
+    if (site->facts.count == 0) {
+        *site = (struct site){node, {NEW(checker->arena, struct fact), 0, 1}};
+        facts->count++;
     }
-    return &facts->lists.items[index];
+    PUSH(checker->arena, &site->facts, fact);
 }
 
 void add_fact(struct checker *checker, int node, struct access data, int task)
 {
-    fact_list *facts = facts_of(checker, &checker->values, data.tensor, node);
-    PUSH(checker->arena, facts, (struct fact){task, data.region});
+    note_fact(checker, &checker->values[data.tensor], node, (struct fact){task, data.region});
 }
 
 /* What the forward pass made inside a recomputed segment is dropped, and shared pieces and gathered weights
@@ -90,56 +118,16 @@ bool has_arrived(struct checker *checker, int node, struct access data, int task
     if ((kind == NODE_HOST && producer == NONE) ||
         (kind == NODE_MEMORY && checker->workload->tensors.items[data.tensor].kind == TENSOR_WEIGHT))
         return true;
-    const fact_list facts = *facts_of(checker, &checker->values, data.tensor, node);
+    const fact_list facts = facts_at(&checker->values[data.tensor], node);
     struct region missing = data.region;
-    for (const struct fact *fact = facts.items; missing.count > 0 && fact && fact < facts.items + facts.count;
-         fact++)
-        if (region_overlap(missing, fact->region) > 0 &&
-            is_still_there(checker, fact, producer, origin_of(checker, task)) &&
-            precedes(checker, fact->task, task))
-            missing = region_subtract(missing, fact->region, &checker->scratch);
-    return missing.count == 0;
-}
-
-struct access behind_views(struct checker *checker, struct access data)
-{
-    for (;;) {
-        const int producer = checker->workload->tensors.items[data.tensor].producer;
-        const struct layer *view = producer == NONE ? NULL : &checker->workload->layers.items[producer];
-        if (!view || view->work != WORK_VIEW || checker->mapping->layers[producer].set != NONE)
-            return data;
-        data = (struct access){view->inputs.items[0].tensor,
-                               view_source(checker->workload, view, data.region, &checker->scratch)};
-    }
-}
-
-int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
-{
-    int64_t volume = 1;
-    for (int d = 0; d < layer->dimension_count; d++)
-        if (layer->dimensions[d].kind == kind)
-            volume *= span_size(tile->spans[d]);
-    return volume;
-}
-
-bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
-{
-    const struct tile whole = tile_whole(layer);
-    return volume_along(layer, tile, kind) == volume_along(layer, &whole, kind);
-}
-
-bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b)
-{
-    for (int d = 0; d < layer->dimension_count; d++)
-        if (a->spans[d].end <= b->spans[d].begin || b->spans[d].end <= a->spans[d].begin)
-            return false;
-    return true;
-}
-
-bool is_member(const int *members, int count, int accelerator)
-{
-    for (int m = 0; m < count; m++)
-        if (members[m] == accelerator)
+    EACH (fact, facts) {
+        const int64_t overlap = region_overlap(missing, fact->region);
+        if (overlap == 0 || !is_still_there(checker, fact, producer, origin_of(checker, task)) ||
+            !precedes(checker, fact->task, task))
+            continue;
+        if (overlap == region_volume(missing))
             return true;
-    return false;
+        missing = region_subtract(missing, fact->region, &checker->scratch);
+    }
+    return missing.count == 0;
 }

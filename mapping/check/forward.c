@@ -1,57 +1,64 @@
 /* The tasks that make and move values. Each is checked against the facts so far, and then adds its own. */
 #include "mapping/check/checker.h"
+#include "sim/workload/likeness.h"
 
 /* Whether what `members` have computed before `task` is every term of `output`, each once. */
 static bool sums_are_whole(struct checker *checker, int layer, struct region output, const int *members,
                            int member_count, int task)
 {
     const struct layer *nest = &checker->workload->layers.items[layer];
-    LIST(const struct tile *) terms = {0};
+    const struct facts *makers = &checker->makers[origin_of(checker, task)->pass][layer];
+    tile_list terms = {0};
     int64_t volume = 0;
-    EACH (shard, checker->shards[origin_of(checker, task)->pass][layer]) {
-        const struct origin *origin = origin_of(checker, *shard);
-        if (!is_member(members, member_count, origin->accelerator))
-            continue;
-        const int64_t shared = region_overlap(
-            output, operand_region(checker->workload, &nest->output, origin->tile, &checker->scratch));
-        if (shared == 0 || !precedes(checker, *shard, task))
-            continue;
-        EACH (term, terms)
-            if (tiles_meet(nest, *term, origin->tile))
-                return false;
-        PUSH(&checker->scratch, &terms, origin->tile);
-        volume += shared * volume_along(nest, origin->tile, DIMENSION_REDUCED);
+    for (int m = 0; m < member_count; m++) {
+        const fact_list shards = facts_at(makers, members[m]);
+        EACH (shard, shards) {
+            const int64_t shared = region_overlap(output, shard->region);
+            if (shared == 0 || !precedes(checker, shard->task, task))
+                continue;
+            PUSH(&checker->scratch, &terms, checker->surveys[shard->task]->tile);
+            volume += shared * checker->surveys[shard->task]->terms;
+        }
     }
-    const struct tile whole = tile_whole(nest);
-    return volume == region_volume(output) * volume_along(nest, &whole, DIMENSION_REDUCED);
+    return volume == region_volume(output) * volume_along(nest, NULL, DIMENSION_REDUCED) &&
+           !any_tiles_meet(nest, terms);
 }
 
 /* The exchange of statistics that a shard waits for and takes part in, or NONE. */
 static int exchange_before(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
-    EACH (exchange, checker->exchanges[origin->layer]) {
-        const struct collective *collective = &checker->tasks[*exchange].collective;
-        if (origin_of(checker, *exchange)->pass == origin->pass &&
-            is_member(collective->members, collective->member_count, origin->accelerator) &&
-            precedes(checker, *exchange, task))
-            return *exchange;
-    }
+    const fact_list exchanges = facts_at(&checker->exchangers[origin->layer], origin->accelerator);
+    EACH (exchange, exchanges)
+        if (origin_of(checker, exchange->task)->pass == origin->pass &&
+            precedes(checker, exchange->task, task))
+            return exchange->task;
     return NONE;
+}
+
+static double due_time_s(struct checker *checker, int task)
+{
+    const struct origin *origin = origin_of(checker, task);
+    struct timing asked = {mapping_design(checker->mapping, origin->accelerator),
+                           origin->pass == PASS_BACKWARD, checker->surveys[task]->work};
+    asked.work.layer = &checker->workload->layers.items[origin->layer];
+    if (asked.design != checker->timing.design || asked.is_backward != checker->timing.is_backward ||
+        !works_equal(&asked.work, &checker->timing.work)) {
+        asked.time_s = asked.is_backward ? design_backward_s(asked.design, checker->workload, &asked.work)
+                                         : design_time_s(asked.design, &asked.work);
+        checker->timing = asked;
+    }
+    return checker->timing.time_s;
 }
 
 static bool takes_its_time(struct checker *checker, int task)
 {
-    const struct origin *origin = origin_of(checker, task);
     const struct task *shard = &checker->tasks[task];
-    const struct work work = tile_work(checker->workload, &checker->workload->layers.items[origin->layer],
-                                       origin->tile, &checker->scratch);
-    const struct design *design = mapping_design(checker->mapping, origin->accelerator);
-    const double time_s = origin->pass == PASS_BACKWARD ? design_backward_s(design, checker->workload, &work)
-                                                        : design_time_s(design, &work);
+    const double time_s = due_time_s(checker, task);
     if (shard->kind == TASK_JOIN)
         return time_s == 0;
-    return shard->kind == TASK_COMPUTE && shard->compute.accelerator == origin->accelerator &&
+    return shard->kind == TASK_COMPUTE &&
+           shard->compute.accelerator == origin_of(checker, task)->accelerator &&
            shard->compute.time_s == time_s;
 }
 
@@ -59,28 +66,26 @@ bool check_shard(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     const struct layer *layer = &checker->workload->layers.items[origin->layer];
+    const struct survey *survey = checker->surveys[task] = survey_tile(checker, origin->layer, origin->tile);
     if (!takes_its_time(checker, task))
         return reject(checker, task, "does not take its design's time on its accelerator");
-    if (!spans_all(layer, origin->tile, DIMENSION_SEQUENTIAL))
+    if (!survey->has_whole_sequence)
         return reject(checker, task, "cuts a sequential dimension");
     /* Statistics are taken of the operands, so those must be there before the exchange. */
-    const int reader =
-        spans_all(layer, origin->tile, DIMENSION_NORMALISED) ? task : exchange_before(checker, task);
+    const int reader = survey->has_whole_rows ? task : exchange_before(checker, task);
     if (reader == NONE)
         return reject(checker, task, "cuts a normalised dimension and waits for no statistics");
-    EACH (input, layer->inputs) {
-        const struct access read = {
-            input->tensor, operand_region(checker->workload, input, origin->tile, &checker->scratch)};
-        if (!has_arrived(checker, origin->accelerator, behind_views(checker, read), reader))
+    for (int input = 0; input < layer->inputs.count; input++)
+        if (!has_arrived(checker, origin->accelerator, shard_reading(checker, task, input), reader))
             return reject(checker, task, "reads an operand that has not arrived");
-    }
 
     PUSH(checker->arena, &checker->shards[origin->pass][origin->layer], task);
+    note_fact(checker, &checker->makers[origin->pass][origin->layer], origin->accelerator,
+              (struct fact){task, survey->made});
     if (origin->pass == PASS_BACKWARD)
         return true;
-    const struct access made = {layer->output.tensor, operand_region(checker->workload, &layer->output,
-                                                                     origin->tile, checker->arena)};
-    if (spans_all(layer, origin->tile, DIMENSION_REDUCED) ||
+    const struct access made = {layer->output.tensor, survey->made};
+    if (survey->has_all_terms ||
         sums_are_whole(checker, origin->layer, made.region, &origin->accelerator, 1, task))
         add_fact(checker, origin->accelerator, made, task);
     return true;
@@ -155,22 +160,39 @@ bool check_reduction(struct checker *checker, int task)
     return true;
 }
 
+bool note_exchange(struct checker *checker, int task)
+{
+    const int layer = origin_of(checker, task)->layer;
+    const struct collective *exchange = &checker->tasks[task].collective;
+    if (checker->tasks[task].kind != TASK_COLLECTIVE)
+        return reject(checker, task, "exchanges nothing");
+    PUSH(checker->arena, &checker->exchanges[layer], task);
+    for (int m = 0; m < exchange->member_count; m++) {
+        const fact_list known = facts_at(&checker->exchangers[layer], exchange->members[m]);
+        if (known.count > 0 && known.items[known.count - 1].task == task)
+            return reject(checker, task, "has a member twice");
+        note_fact(checker, &checker->exchangers[layer], exchange->members[m], (struct fact){task});
+    }
+    return true;
+}
+
 /* The members of an exchange must hold whole rows between them, and exchange each row's statistics. */
 bool check_exchange(struct checker *checker, int layer, int exchange)
 {
     const struct layer *nest = &checker->workload->layers.items[layer];
     const struct collective *collective = &checker->tasks[exchange].collective;
-    const struct tile whole = tile_whole(nest);
+    const struct facts *makers = &checker->makers[origin_of(checker, exchange)->pass][layer];
     int64_t length = 0;
     int64_t rows = 0;
-    EACH (shard, checker->shards[origin_of(checker, exchange)->pass][layer]) {
-        const struct origin *origin = origin_of(checker, *shard);
-        if (!is_member(collective->members, collective->member_count, origin->accelerator))
-            continue;
-        length += volume_along(nest, origin->tile, DIMENSION_NORMALISED);
-        rows = tile_volume(nest, origin->tile) / volume_along(nest, origin->tile, DIMENSION_NORMALISED);
+    for (int m = 0; m < collective->member_count; m++) {
+        const fact_list shards = facts_at(makers, collective->members[m]);
+        EACH (shard, shards) {
+            const struct tile *tile = checker->surveys[shard->task]->tile;
+            length += volume_along(nest, tile, DIMENSION_NORMALISED);
+            rows = tile_volume(nest, tile) / volume_along(nest, tile, DIMENSION_NORMALISED);
+        }
     }
-    return (length == volume_along(nest, &whole, DIMENSION_NORMALISED) &&
+    return (length == volume_along(nest, NULL, DIMENSION_NORMALISED) &&
             collective->bytes * 8 >= rows * nest->statistic_count * checker->workload->dtype->bits) ||
            reject(checker, exchange, "does not exchange the statistics of whole rows");
 }

@@ -13,8 +13,8 @@ typedef LIST(struct arrival) arrival_list;
 
 static void add_carrier(struct checker *checker, int node, int task, struct region region)
 {
-    fact_list *carriers = facts_of(checker, &checker->carriers, origin_of(checker, task)->data.tensor, node);
-    PUSH(checker->arena, carriers, (struct fact){task, region});
+    note_fact(checker, &checker->carriers[origin_of(checker, task)->data.tensor], node,
+              (struct fact){task, region});
 }
 
 bool note_gradient_carrier(struct checker *checker, int task)
@@ -58,7 +58,7 @@ static arrival_list follow(struct checker *checker, int task, struct access grad
          (struct arrival){origin_of(checker, task)->accelerator, task, gradient.region});
     for (int next = 0; next < arrivals.count; next++) {
         const struct arrival arrival = arrivals.items[next];
-        const fact_list carriers = *facts_of(checker, &checker->carriers, gradient.tensor, arrival.node);
+        const fact_list carriers = facts_at(&checker->carriers[gradient.tensor], arrival.node);
         EACH (carrier, carriers)
             if (carrier->task > arrival.task && region_overlap(carrier->region, arrival.region) > 0 &&
                 precedes(checker, arrival.task, carrier->task))
@@ -88,55 +88,43 @@ static void deliver(struct checker *checker, const struct layer *producer, deliv
     PUSH(&checker->scratch, deliveries, (struct delivery){tile, region});
 }
 
-/* `makers` lists the backward shards of each tensor on each node. */
-static bool reaches_makers(struct checker *checker, struct facts *makers, int task, struct access gradient)
+static bool reaches_makers(struct checker *checker, int task, struct access gradient)
 {
-    const struct layer *producer =
-        &checker->workload->layers.items[checker->workload->tensors.items[gradient.tensor].producer];
+    const int layer = checker->workload->tensors.items[gradient.tensor].producer;
+    const struct layer *producer = &checker->workload->layers.items[layer];
     const arrival_list arrivals = follow(checker, task, gradient);
     delivery_list deliveries = {0};
     EACH (arrival, arrivals) {
-        const fact_list shards = *facts_of(checker, makers, gradient.tensor, arrival->node);
+        const fact_list shards = facts_at(&checker->makers[PASS_BACKWARD][layer], arrival->node);
         EACH (shard, shards)
             if (region_overlap(shard->region, arrival->region) > 0 &&
                 precedes(checker, arrival->task, shard->task))
-                deliver(checker, producer, &deliveries, origin_of(checker, shard->task)->tile,
+                deliver(checker, producer, &deliveries, checker->surveys[shard->task]->tile,
                         region_intersect(shard->region, arrival->region, &checker->scratch));
     }
     int64_t volume = 0;
     EACH (delivery, deliveries)
         volume += region_volume(delivery->region) * volume_along(producer, delivery->tile, DIMENSION_REDUCED);
-    const struct tile whole = tile_whole(producer);
-    return volume == region_volume(gradient.region) * volume_along(producer, &whole, DIMENSION_REDUCED);
+    return volume == region_volume(gradient.region) * volume_along(producer, NULL, DIMENSION_REDUCED);
 }
 
-static bool check_shard_gradients(struct checker *checker, struct facts *makers, int task)
+static bool check_shard_gradients(struct checker *checker, int layer, int task)
 {
-    const struct origin *origin = origin_of(checker, task);
-    const struct layer *layer = &checker->workload->layers.items[origin->layer];
     arena_clear(&checker->scratch);
-    EACH (input, layer->inputs) {
-        const struct access read = {
-            input->tensor, operand_region(checker->workload, input, origin->tile, &checker->scratch)};
-        const struct access gradient = behind_views(checker, read);
+    for (int input = 0; input < checker->workload->layers.items[layer].inputs.count; input++) {
+        const struct access gradient = shard_reading(checker, task, input);
         const struct tensor *tensor = &checker->workload->tensors.items[gradient.tensor];
-        if (tensor->has_gradient && tensor->producer != NONE &&
-            !reaches_makers(checker, makers, task, gradient))
+        if (tensor->has_gradient && tensor->producer != NONE && !reaches_makers(checker, task, gradient))
             return reject(checker, task, "makes a gradient that does not reach all who need it");
     }
-    const struct access made = {layer->output.tensor, operand_region(checker->workload, &layer->output,
-                                                                     origin->tile, checker->arena)};
-    fact_list *shards = facts_of(checker, makers, made.tensor, origin->accelerator);
-    PUSH(checker->arena, shards, (struct fact){task, made.region});
     return true;
 }
 
 bool check_gradients(struct checker *checker)
 {
-    struct facts makers = {0};
     for (int layer = 0; layer < checker->workload->layers.count; layer++)
         EACH (task, checker->shards[PASS_BACKWARD][layer])
-            if (!check_shard_gradients(checker, &makers, *task))
+            if (!check_shard_gradients(checker, layer, *task))
                 return false;
     return true;
 }

@@ -13,10 +13,8 @@ static int64_t contents_bytes(const struct checker *checker, int task)
 
 static void note_bucket(struct checker *checker, int task, int node)
 {
-    EACH (content, origin_of(checker, task)->contents) {
-        fact_list *buckets = facts_of(checker, &checker->buckets, content->tensor, node);
-        PUSH(checker->arena, buckets, (struct fact){task, content->region});
-    }
+    EACH (content, origin_of(checker, task)->contents)
+        note_fact(checker, &checker->buckets[content->tensor], node, (struct fact){task, content->region});
 }
 
 bool note_buckets(struct checker *checker)
@@ -52,8 +50,7 @@ bool check_weight_gather(struct checker *checker, int task)
 struct region unshared_part(struct checker *checker, const struct holding *holding)
 {
     struct region left = holding->data.region;
-    const fact_list buckets =
-        *facts_of(checker, &checker->buckets, holding->data.tensor, holding->accelerator);
+    const fact_list buckets = facts_at(&checker->buckets[holding->data.tensor], holding->accelerator);
     EACH (bucket, buckets)
         left = region_subtract(left, bucket->region, checker->arena);
     return left;
@@ -61,7 +58,7 @@ struct region unshared_part(struct checker *checker, const struct holding *holdi
 
 static bool is_gathered_after(struct checker *checker, int accelerator, struct access shared, int update)
 {
-    const fact_list facts = *facts_of(checker, &checker->values, shared.tensor, accelerator);
+    const fact_list facts = facts_at(&checker->values[shared.tensor], accelerator);
     EACH (fact, facts)
         if (fact->task > update && region_contains(fact->region, shared.region) &&
             precedes(checker, update, fact->task))
@@ -70,14 +67,13 @@ static bool is_gathered_after(struct checker *checker, int accelerator, struct a
 }
 
 /* `alone` lists, for each weight, the parts that one accelerator keeps to itself, with its update. */
-static bool check_holder(struct checker *checker, struct facts *alone, const struct holding *holding,
-                         int update)
+static bool check_holder(struct checker *checker, fact_list *alone, const struct holding *holding, int update)
 {
     const char *name = checker->workload->tensors.items[holding->data.tensor].name;
     const enum zero zero = checker->mapping->regime.zero;
     if (update == NONE)
         return reject_named(checker, name, "has a holder that never updates it");
-    const fact_list own = *facts_of(checker, &checker->buckets, holding->data.tensor, holding->accelerator);
+    const fact_list own = facts_at(&checker->buckets[holding->data.tensor], holding->accelerator);
     EACH (bucket, own) {
         if (!precedes(checker, bucket->task, update))
             return reject(checker, update, "does not wait for a bucket of its gradients");
@@ -87,8 +83,8 @@ static bool check_holder(struct checker *checker, struct facts *alone, const str
             return reject_named(checker, name, "is updated in shares, and not gathered again");
     }
     const struct region unshared = unshared_part(checker, holding);
-    const fact_list all = *facts_of(checker, &checker->buckets, holding->data.tensor, ANYWHERE);
-    fact_list *others = facts_of(checker, alone, holding->data.tensor, ANYWHERE);
+    const fact_list all = facts_at(&checker->buckets[holding->data.tensor], ANYWHERE);
+    fact_list *others = &alone[holding->data.tensor];
     int64_t overlap = 0;
     EACH (bucket, all)
         overlap += region_overlap(bucket->region, unshared);
@@ -107,19 +103,16 @@ static bool all_wait_for(struct checker *checker, fact_list waiters, int task, s
     return true;
 }
 
-static bool check_contributor(struct checker *checker, struct facts *alone, int task)
+static bool check_contributor(struct checker *checker, fact_list *alone, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     arena_clear(&checker->scratch);
-    EACH (input, checker->workload->layers.items[origin->layer].inputs) {
-        const struct access read = {
-            input->tensor, operand_region(checker->workload, input, origin->tile, &checker->scratch)};
-        const struct access gradient = behind_views(checker, read);
+    for (int input = 0; input < checker->workload->layers.items[origin->layer].inputs.count; input++) {
+        const struct access gradient = shard_reading(checker, task, input);
         if (checker->workload->tensors.items[gradient.tensor].kind == TENSOR_WEIGHT &&
-            !(all_wait_for(checker, *facts_of(checker, &checker->buckets, gradient.tensor, ANYWHERE), task,
+            !(all_wait_for(checker, facts_at(&checker->buckets[gradient.tensor], ANYWHERE), task,
                            gradient.region) &&
-              all_wait_for(checker, *facts_of(checker, alone, gradient.tensor, ANYWHERE), task,
-                           gradient.region)))
+              all_wait_for(checker, alone[gradient.tensor], task, gradient.region)))
             return reject(checker, task, "makes a weight's gradient that is not waited for");
     }
     return true;
@@ -133,17 +126,17 @@ bool check_update(struct checker *checker)
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
         if (origin_of(checker, task)->kind == ORIGIN_UPDATE)
             updates[origin_of(checker, task)->accelerator] = task;
-    struct facts alone = {0};
+    fact_list *alone = NEW_ARRAY(checker->arena, fact_list, checker->workload->tensors.count);
     EACH (holding, checker->lowered->holdings) {
         arena_clear(&checker->scratch);
         if (holding->wave == checker->wave &&
             checker->workload->tensors.items[holding->data.tensor].kind == TENSOR_WEIGHT &&
-            !check_holder(checker, &alone, holding, updates[holding->accelerator]))
+            !check_holder(checker, alone, holding, updates[holding->accelerator]))
             return false;
     }
     for (int layer = 0; layer < checker->workload->layers.count; layer++)
         EACH (task, checker->shards[PASS_BACKWARD][layer])
-            if (!check_contributor(checker, &alone, *task))
+            if (!check_contributor(checker, alone, *task))
                 return false;
     return true;
 }

@@ -42,7 +42,7 @@ static int_list *mirror_flow(struct backward *backward, int layer)
     const struct spread *spread = &lowering->plan->placements[layer].spread;
     const int tensor = spread->layer->output.tensor;
     const struct flow *flow = &lowering->plan->flows[tensor];
-    int_list *arrivals = NEW_ARRAY(lowering->arena, int_list, spread->shards.count);
+    int_list *arrivals = NEW_ARRAY(&lowering->books, int_list, spread->shards.count);
     if (!lowering->workload->tensors.items[tensor].has_gradient)
         return arrivals;
     mirror_gathers(backward, tensor);
@@ -51,7 +51,7 @@ static int_list *mirror_flow(struct backward *backward, int layer)
     for (int d = 0; d < flow->demands.count; d++) {
         const struct demand *demand = &flow->demands.items[d];
         if (returned[d] != NONE && demand->own_shard != NONE)
-            PUSH(lowering->arena, &arrivals[demand->own_shard], returned[d]);
+            PUSH(&lowering->books, &arrivals[demand->own_shard], returned[d]);
         for (int m = 0; returned[d] != NONE && m < demand->moves.count; m++) {
             const struct move *move = &flow->moves.items[demand->moves.items[m]];
             int *transfer = &transfers[demand->moves.items[m]];
@@ -59,7 +59,7 @@ static int_list *mirror_flow(struct backward *backward, int layer)
                 *transfer = add_transfer(
                     lowering, move->to, move->from,
                     &(struct origin){ORIGIN_GRADIENT_MOVE, layer, .data = {tensor, move->region}});
-                PUSH(lowering->arena, &arrivals[move->holder], *transfer);
+                PUSH(&lowering->books, &arrivals[move->holder], *transfer);
             }
             wait_for(lowering, *transfer, returned[d]);
         }
@@ -88,17 +88,17 @@ static void recompute(struct lowering *lowering, const struct segment *segment, 
         const int accelerator = shard_accelerator(placement, s);
         const int gate = add_gate(lowering, last, arrivals[s]);
         wait_for(lowering, gate, lowering->finished[last][s]);
-        table_put(&gate_of, lowering->arena, &accelerator, sizeof accelerator, gate);
-        PUSH(lowering->arena, &gates, gate);
+        table_put(&gate_of, &lowering->books, &accelerator, sizeof accelerator, gate);
+        PUSH(&lowering->books, &gates, gate);
     }
     const int common_gate = add_gate(lowering, last, gates);
     EACH (layer, segment->layers) {
         placement = &lowering->plan->placements[*layer];
-        int_list *awaited = NEW_ARRAY(lowering->arena, int_list, placement->spread.shards.count);
+        int_list *awaited = NEW_ARRAY(&lowering->books, int_list, placement->spread.shards.count);
         for (int s = 0; s < placement->spread.shards.count; s++) {
             const int accelerator = shard_accelerator(placement, s);
             const int gate = table_get(&gate_of, &accelerator, sizeof accelerator);
-            PUSH(lowering->arena, &awaited[s], gate != NONE ? gate : common_gate);
+            PUSH(&lowering->books, &awaited[s], gate != NONE ? gate : common_gate);
         }
         emit_layer(lowering, *layer, awaited);
     }
@@ -124,7 +124,7 @@ static void mirror_reduction(struct lowering *lowering, int layer, int_list team
             wait_for(lowering, task, *arrival);
         wait_for(lowering, task, lowering->finished[layer][*s]);
         arrivals[*s].count = 0;
-        PUSH(lowering->arena, &arrivals[*s], task);
+        PUSH(&lowering->books, &arrivals[*s], task);
     }
 }
 
@@ -158,7 +158,7 @@ static void note_returns(struct backward *backward, int layer, int input, const 
     for (int s = 0; s < placement->spread.shards.count; s++) {
         const struct access need = placement->spread.shards.items[s].needs[input];
         if (lowering->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT)
-            PUSH(lowering->arena, &lowering->contributions[need.tensor],
+            PUSH(&lowering->books, &lowering->contributions[need.tensor],
                  (struct contribution){done[s], shard_accelerator(placement, s), need.region});
         else
             returned_for(backward, need.tensor)[shard_demand(placement, s, input)] = done[s];
@@ -173,7 +173,7 @@ static void emit_layer_backward(struct backward *backward, int layer, int_list *
         mirror_reduction(lowering, layer, *team, arrivals);
     const int *computed = emit_shards(lowering, layer, arrivals);
 
-    int *shared = COPY_ARRAY(lowering->arena, int, computed, spread->shards.count);
+    int *shared = COPY_ARRAY(&lowering->books, int, computed, spread->shards.count);
     EACH (ring, spread->rings)
         return_shared_gradients(lowering, layer, *ring, shared);
     for (int input = 0; input < spread->layer->inputs.count; input++)
@@ -184,7 +184,7 @@ void emit_backward(struct lowering *lowering)
 {
     const struct workload *workload = lowering->workload;
     const struct staging *staging = lowering->plan->staging;
-    struct backward backward = {lowering, NEW_ARRAY(lowering->arena, int *, workload->tensors.count)};
+    struct backward backward = {lowering, NEW_ARRAY(&lowering->books, int *, workload->tensors.count)};
     lowering->pass = PASS_BACKWARD;
     for (int layer = workload->layers.count - 1; layer >= 0; layer--) {
         if (staging->layer_stages[layer] == NONE)

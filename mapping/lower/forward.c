@@ -1,6 +1,7 @@
 /* The forward pass. Each layer is followed by the traffic of its output. Recomputation emits the layers of a
  * segment again, with only the traffic among them; the backward pass borrows the phases. */
 #include "mapping/lower/lowering.h"
+#include "sim/workload/likeness.h"
 
 static void wait_for_demand(struct lowering *lowering, int task, int tensor, int index)
 {
@@ -108,6 +109,10 @@ struct progress {
     int *statistics;
     int *computed;        /* in the phase before */
     int *sent, *received; /* in the pass before */
+    /* The last time asked of a design; the next shard most often has the same. */
+    const struct design *design;
+    const struct work *work;
+    double time_s;
 };
 
 /* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
@@ -132,7 +137,7 @@ static void emit_loads(struct lowering *lowering, struct progress *progress, int
                                     : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
         wait_for(lowering, task, in_this_block(lowering, lowering->last_stream[accelerator]));
         lowering->last_stream[accelerator] = task;
-        PUSH(lowering->arena, &progress->awaited[s], task);
+        PUSH(&lowering->books, &progress->awaited[s], task);
     }
 }
 
@@ -180,7 +185,42 @@ static void emit_statistics(struct lowering *lowering, struct progress *progress
     }
 }
 
-static int emit_compute(struct lowering *lowering, const struct progress *progress, int s, int phase)
+static const struct work *works_of(struct lowering *lowering, int model)
+{
+    if (lowering->works[model])
+        return lowering->works[model];
+    const struct spread *spread = &lowering->plan->placements[model].spread;
+    struct work *works =
+        NEW_ARRAY(&lowering->books, struct work, (int64_t)spread->shards.count * spread->phase_count);
+    lowering->works[model] = works;
+    EACH (shard, spread->shards) {
+        for (int phase = 0; phase < spread->phase_count; phase++) {
+            const struct tile tile = shard_phase(spread, shard, phase);
+            arena_clear(&lowering->scratch);
+            *works++ = tile_work(lowering->workload, spread->layer, &tile, &lowering->scratch);
+        }
+    }
+    return lowering->works[model];
+}
+
+static double shard_time_s(struct lowering *lowering, struct progress *progress, int s, int phase)
+{
+    const struct work *model =
+        &works_of(lowering, progress->placement->model)[(int64_t)s * progress->spread->phase_count + phase];
+    const struct design *design =
+        mapping_design(lowering->mapping, shard_accelerator(progress->placement, s));
+    if (progress->work && design == progress->design && works_equal(model, progress->work))
+        return progress->time_s;
+    struct work work = *model;
+    work.layer = progress->spread->layer;
+    progress->design = design;
+    progress->work = model;
+    progress->time_s = lowering->pass == PASS_BACKWARD ? design_backward_s(design, lowering->workload, &work)
+                                                       : design_time_s(design, &work);
+    return progress->time_s;
+}
+
+static int emit_compute(struct lowering *lowering, struct progress *progress, int s, int phase)
 {
     const struct spread *spread = progress->spread;
     const int accelerator = shard_accelerator(progress->placement, s);
@@ -189,12 +229,7 @@ static int emit_compute(struct lowering *lowering, const struct progress *progre
         const struct tile part = shard_phase(spread, &spread->shards.items[s], phase);
         tile = COPY_ARRAY(lowering->arena, struct tile, &part, 1);
     }
-    arena_clear(&lowering->scratch);
-    const struct work work = tile_work(lowering->workload, spread->layer, tile, &lowering->scratch);
-    const struct design *design = mapping_design(lowering->mapping, accelerator);
-    const double time_s = lowering->pass == PASS_BACKWARD
-                              ? design_backward_s(design, lowering->workload, &work)
-                              : design_time_s(design, &work);
+    const double time_s = shard_time_s(lowering, progress, s, phase);
     const int index =
         add_compute(lowering, time_s, &(struct origin){ORIGIN_SHARD, progress->layer, accelerator, tile});
     if (phase == 0 && layer_needs_assignment(spread->layer))
@@ -275,7 +310,7 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
     EACH (team, spread->statistics)
         emit_statistics(lowering, &progress, *team);
     for (int phase = 0; phase < spread->phase_count; phase++) {
-        int *computing = NEW_ARRAY(lowering->arena, int, count);
+        int *computing = NEW_ARRAY(&lowering->books, int, count);
         for (int s = 0; s < count; s++)
             computing[s] = emit_compute(lowering, &progress, s, phase);
         if (phase + 1 < spread->phase_count)
@@ -291,7 +326,7 @@ void emit_layer(struct lowering *lowering, int layer, int_list *awaited)
     enter_layer(lowering, layer);
     lowering->computed[layer] = emit_shards(lowering, layer, awaited);
     lowering->finished[layer] =
-        COPY_ARRAY(lowering->arena, int, lowering->computed[layer], spread->shards.count);
+        COPY_ARRAY(&lowering->books, int, lowering->computed[layer], spread->shards.count);
     EACH (team, spread->reductions)
         emit_reduction(lowering, layer, *team);
     emit_flow(lowering, spread->layer->output.tensor);

@@ -1,5 +1,6 @@
 /* The order of the lowering: each wave forwards and backwards, then the update, then the schedule. */
 #include "mapping/lower/lowering.h"
+#include "sim/base/number.h"
 
 static void add_blocks(struct lowering *lowering)
 {
@@ -27,6 +28,7 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
     lowering->workload = workload;
     lowering->wave = wave;
     lowering->pass = PASS_FORWARD;
+    lowering->works = NEW_ARRAY(&lowering->books, const struct work *, workload->layers.count);
     lowering->last_stream = no_tasks(lowering, accelerator_count);
     for (int a = 0; a < accelerator_count; a++)
         lowering->recent[a] = (struct recent){{NONE, NONE}};
@@ -36,7 +38,7 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (plan->staging->layer_stages[layer] != NONE)
             emit_layer(lowering, layer,
-                       NEW_ARRAY(lowering->arena, int_list, plan->placements[layer].spread.shards.count));
+                       NEW_ARRAY(&lowering->books, int_list, plan->placements[layer].spread.shards.count));
 }
 
 /* A sharded gradient has no room to add up over micro-batches, so from ZeRO 2 on each one's is reduced. */
@@ -44,16 +46,16 @@ static void emit_training(struct lowering *lowering, const struct plan *first)
 {
     const int tensor_count = first->workload->tensors.count;
     const bool reduces_each = lowering->mapping->regime.zero >= ZERO_GRADIENTS;
-    contribution_list *all = NEW_ARRAY(lowering->arena, contribution_list, tensor_count);
+    contribution_list *all = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
     for (const struct plan *plan = first; plan; plan = plan->next) {
-        lowering->contributions = NEW_ARRAY(lowering->arena, contribution_list, tensor_count);
+        lowering->contributions = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
         emit_forward(lowering, plan, plan != first);
         emit_backward(lowering);
         if (reduces_each)
             emit_buckets(lowering);
         for (int tensor = 0; tensor < tensor_count; tensor++)
             EACH (contribution, lowering->contributions[tensor])
-                PUSH(lowering->arena, &all[tensor], *contribution);
+                PUSH(&lowering->books, &all[tensor], *contribution);
     }
     lowering->contributions = all;
     lowering->pass = PASS_UPDATE;
@@ -62,6 +64,12 @@ static void emit_training(struct lowering *lowering, const struct plan *first)
     if (!reduces_each)
         emit_buckets(lowering);
     emit_update(lowering);
+}
+
+static bool is_repeated_traffic(const struct task_graph *graph, int task)
+{
+    const enum task_kind kind = graph->tasks.items[task].kind;
+    return task_repeats(graph, task) > 1 && (kind == TASK_TRANSFER || kind == TASK_COLLECTIVE);
 }
 
 /* Traffic that waits for nothing, such as the host's inputs, would start for every micro-batch at once. It
@@ -73,14 +81,17 @@ static void pace_sources(struct lowering *lowering)
     bool *waits = NEW_ARRAY(&lowering->scratch, bool, graph->tasks.count);
     EACH (dependency, graph->dependencies)
         waits[dependency->after] = true;
+    bool *has_sources = NEW_ARRAY(&lowering->scratch, bool, graph->blocks.count);
+    for (int t = 0; t < graph->tasks.count; t++)
+        if (!waits[t] && is_repeated_traffic(graph, t))
+            has_sources[graph->tasks.items[t].block] = true;
     struct table next_compute = {0}; /* by block and accelerator */
     for (int t = graph->tasks.count - 1; t >= 0; t--) {
         const struct task *task = &graph->tasks.items[t];
-        if (task->kind == TASK_COMPUTE)
+        if (task->kind == TASK_COMPUTE && has_sources[task->block])
             table_put(&next_compute, &lowering->scratch, (int[]){task->block, task->compute.accelerator},
                       2 * sizeof(int), t);
-        if (waits[t] || task_repeats(graph, t) == 1 ||
-            (task->kind != TASK_TRANSFER && task->kind != TASK_COLLECTIVE))
+        if (waits[t] || !is_repeated_traffic(graph, t))
             continue;
         const int receiver = task->kind == TASK_TRANSFER ? task->transfer.to : task->collective.members[0];
         const int reader = table_get(&next_compute, (int[]){task->block, receiver}, 2 * sizeof(int));
@@ -105,6 +116,32 @@ static void add_orders(struct lowering *lowering)
     }
 }
 
+static int64_t usual_task_count(const struct plan *plan)
+{
+    int64_t count = 0;
+    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
+        const struct spread *spread = &plan->placements[layer].spread;
+        const struct flow *flow = &plan->flows[plan->workload->layers.items[layer].output.tensor];
+        count += (int64_t)spread->shards.count * (2 * spread->phase_count - 1) + spread->reductions.count +
+                 spread->statistics.count + flow->moves.count + flow->gathers.count;
+    }
+    const bool trains = plan->mapping->regime.mode == MODE_TRAINING;
+    return (trains ? 4 : 1) * count + 2 * (int64_t)plan->mapping->platform->accelerator_count;
+}
+
+/* A list that grows leaves its smaller copies behind, while room that is never touched costs nothing. */
+static void reserve_graph(struct lowered *lowered, const struct plan *plan, struct arena *arena)
+{
+    enum { WAITS_A_TASK = 4, MOST_RESERVED = 1 << 24 };
+    const int count = (int)min_int64(usual_task_count(plan) * (plan->next ? 2 : 1), MOST_RESERVED);
+    struct task_graph *graph = lowered->graph;
+    graph->tasks.items = NEW_ARRAY(arena, struct task, count);
+    lowered->origins.items = NEW_ARRAY(arena, struct origin, count);
+    graph->tasks.capacity = lowered->origins.capacity = count;
+    graph->dependencies.capacity = WAITS_A_TASK * count;
+    graph->dependencies.items = NEW_ARRAY(arena, struct dependency, graph->dependencies.capacity);
+}
+
 struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
@@ -114,7 +151,6 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
     struct lowering lowering = {
         .mapping = mapping,
         .lowered = lowered,
-        .naming = naming,
         .computed = NEW_ARRAY(arena, int *, workload->layers.count),
         .finished = NEW_ARRAY(arena, int *, workload->layers.count),
         .moved = NEW_ARRAY(arena, int *, workload->tensors.count),
@@ -122,6 +158,7 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
         .recent = NEW_ARRAY(arena, struct recent, mapping->platform->accelerator_count),
         .arena = arena,
     };
+    reserve_graph(lowered, plan, arena);
     add_blocks(&lowering);
     if (mapping->regime.mode == MODE_TRAINING)
         emit_training(&lowering, plan);
@@ -133,5 +170,9 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
         add_orders(&lowering);
     }
     arena_free(&lowering.scratch);
+    arena_free(&lowering.books);
+    /* Names cost as much as the rest of a task, so a search goes without. */
+    if (naming == TASKS_NAMED)
+        name_tasks(lowered, arena);
     return lowered;
 }

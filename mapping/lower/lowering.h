@@ -29,11 +29,10 @@ struct bucket {
 struct lowering {
     const struct mapping *mapping;
     struct lowered *lowered;
-    enum naming naming;
-    struct table names;
     contribution_list *contributions; /* by tensor: of this wave, or for the update of all */
     LIST(struct bucket) buckets;      /* those emitted */
-    struct arena *arena;
+    struct arena *arena;              /* for what the graph and the origins point at */
+    struct arena books;               /* for what only the lowering needs */
     struct arena scratch;
 
     /* Where tasks are being added. */
@@ -42,6 +41,7 @@ struct lowering {
     int wave;
     enum pass pass;
     int block;
+    const struct work **works; /* by model layer, shard and phase; NULL until asked for */
 
     /* The tasks of this wave so far. Recomputation replaces them. */
     int **computed;        /* by layer and shard: its last compute task */
@@ -76,6 +76,10 @@ int in_this_block(const struct lowering *lowering, int task);
 
 int *no_tasks(struct lowering *lowering, int count);
 int_list team_accelerators(struct lowering *lowering, const struct placement *placement, int_list team);
+
+/* names.c */
+
+void name_tasks(struct lowered *lowered, struct arena *arena);
 
 /* forward.c */
 

@@ -31,7 +31,7 @@ static void gather_cell(struct lowering *lowering, int layer, int input, const s
                                  .contents = {COPY_ARRAY(lowering->arena, struct access, &data, 1), 1, 1},
                                  .is_transient = true});
         wait_for(lowering, task, gather_gate(lowering, layer, s));
-        PUSH(lowering->arena, &awaited[s], task);
+        PUSH(&lowering->books, &awaited[s], task);
     }
 }
 
@@ -86,10 +86,11 @@ static void fill(struct lowering *lowering, struct filling *filling, int tensor,
 void emit_buckets(struct lowering *lowering)
 {
     const struct workload *workload = lowering->workload;
-    int_list *finished_by = NEW_ARRAY(lowering->arena, int_list, workload->layers.count);
+    int_list *finished_by = NEW_ARRAY(&lowering->books, int_list, workload->layers.count);
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (lowering->plan->flows[tensor].cells.count > 0)
-            PUSH(lowering->arena, &finished_by[lowering->plan->flows[tensor].demands.items[0].layer], tensor);
+            PUSH(&lowering->books, &finished_by[lowering->plan->flows[tensor].demands.items[0].layer],
+                 tensor);
     struct filling filling = {0};
     for (int layer = workload->layers.count - 1; layer >= 0; layer--)
         EACH (tensor, finished_by[layer])

@@ -17,8 +17,9 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
-static uint32_t hash_of(const unsigned char *bytes, size_t size)
+uint32_t table_hash(const void *key, size_t size)
 {
+    const unsigned char *bytes = key;
     uint64_t hash = size;
     uint64_t word = 0;
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
@@ -61,7 +62,7 @@ int table_get(const struct table *table, const void *key, size_t key_size)
 {
     if (table->count == 0)
         return NONE;
-    const struct table_slot *slot = slot_for(table, key, key_size, hash_of(key, key_size));
+    const struct table_slot *slot = slot_for(table, key, key_size, table_hash(key, key_size));
     return slot->key ? slot->value : NONE;
 }
 
@@ -75,7 +76,7 @@ void table_put(struct table *table, struct arena *arena, const void *key, size_t
     assert(value >= 0);
     if (2 * table->count >= table->capacity)
         grow(table, arena);
-    uint32_t hash = hash_of(key, key_size);
+    uint32_t hash = table_hash(key, key_size);
     struct table_slot *slot = slot_for(table, key, key_size, hash);
     if (!slot->key) {
         *slot = (struct table_slot){

@@ -19,3 +19,6 @@ int table_get_text(const struct table *table, const char *key);
 /* Copies the key, and replaces any value that it had. */
 void table_put(struct table *table, struct arena *arena, const void *key, size_t key_size, int value);
 void table_put_text(struct table *table, struct arena *arena, const char *key, int value);
+
+/* The hash that tables use; every bit of it is good. */
+uint32_t table_hash(const void *key, size_t size);

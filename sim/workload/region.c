@@ -60,7 +60,7 @@ static int64_t box_volume(struct box box)
 {
     int64_t volume = 1;
     for (int axis = 0; axis < box.rank; axis++)
-        volume *= indices_size(box.axes[axis]);
+        volume *= box.axes[axis].count == 1 ? span_size(*box.axes[axis].items) : indices_size(box.axes[axis]);
     return volume;
 }
 
@@ -159,6 +159,13 @@ static struct box box_intersect(struct box a, struct box b, struct arena *arena)
 
 struct region region_intersect(struct region a, struct region b, struct arena *arena)
 {
+    if (a.count == 1 && b.count == 1) {
+        const int64_t overlap = box_overlap(*a.items, *b.items);
+        if (overlap == box_volume(*a.items))
+            return a;
+        if (overlap == box_volume(*b.items))
+            return b;
+    }
     box_list common = {0};
     EACH (x, a)
         EACH (y, b)
@@ -170,10 +177,11 @@ struct region region_intersect(struct region a, struct region b, struct arena *a
 /* Peels off, axis by axis, what lies outside `cut`; the core that remains is inside it. */
 static void add_difference(box_list *rest, struct box box, struct box cut, struct arena *arena)
 {
-    if (box_overlap(box, cut) == 0) {
+    const int64_t overlap = box_overlap(box, cut);
+    if (overlap == 0)
         add_box(rest, box, arena);
+    if (overlap == 0 || overlap == box_volume(box))
         return;
-    }
     for (int axis = 0; axis < box.rank; axis++) {
         struct indices outside = indices_subtract(box.axes[axis], cut.axes[axis], arena);
         if (outside.count == 0)

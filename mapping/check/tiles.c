@@ -1,0 +1,159 @@
+/* What tiles read, make and cost, and whether they meet. Layers that are alike and read through views that
+ * are alike form a family, and a tile is worked out once for its family. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mapping/check/checker.h"
+#include "sim/workload/likeness.h"
+
+/* The view that makes the tensor and runs nowhere, or NONE. */
+static int idle_view(const struct checker *checker, int tensor)
+{
+    const int producer = checker->workload->tensors.items[tensor].producer;
+    return producer != NONE && checker->workload->layers.items[producer].work == WORK_VIEW &&
+                   checker->mapping->layers[producer].set == NONE
+               ? producer
+               : NONE;
+}
+
+struct access behind_views(const struct checker *checker, struct access data, struct arena *arena)
+{
+    while (idle_view(checker, data.tensor) != NONE) {
+        const struct layer *view = &checker->workload->layers.items[idle_view(checker, data.tensor)];
+        data = (struct access){view->inputs.items[0].tensor,
+                               view_source(checker->workload, view, data.region, arena)};
+    }
+    return data;
+}
+
+static struct kinship find_kinship(struct checker *checker, const int *likeness, struct table *families,
+                                   int l)
+{
+    const struct layer *layers = checker->workload->layers.items;
+    int *sources = NEW_ARRAY(checker->arena, int, layers[l].inputs.count);
+    int_list key = {0};
+    for (int input = 0; input < layers[l].inputs.count; input++) {
+        int tensor = layers[l].inputs.items[input].tensor;
+        for (int view = idle_view(checker, tensor); view != NONE; view = idle_view(checker, tensor)) {
+            PUSH(&checker->scratch, &key, likeness[view]);
+            tensor = layers[view].inputs.items[0].tensor;
+        }
+        PUSH(&checker->scratch, &key, NONE);
+        sources[input] = tensor;
+    }
+    PUSH(&checker->scratch, &key, likeness[l]);
+    const size_t size = (size_t)key.count * sizeof(int);
+    if (table_get(families, key.items, size) == NONE)
+        table_put(families, checker->arena, key.items, size, l);
+    return (struct kinship){table_get(families, key.items, size), sources};
+}
+
+void find_families(struct checker *checker)
+{
+    const int count = checker->workload->layers.count;
+    const int *likeness = workload_likeness(checker->workload, checker->arena);
+    struct table families = {0};
+    checker->kinships = NEW_ARRAY(checker->arena, struct kinship, count);
+    for (int l = 0; l < count; l++)
+        checker->kinships[l] = find_kinship(checker, likeness, &families, l);
+}
+
+static struct survey *make_survey(struct checker *checker, const struct layer *layer, const struct tile *tile)
+{
+    struct region *reads = NEW_ARRAY(checker->arena, struct region, layer->inputs.count);
+    for (int i = 0; i < layer->inputs.count; i++) {
+        const struct operand *input = &layer->inputs.items[i];
+        const struct access read = {input->tensor,
+                                    operand_region(checker->workload, input, tile, checker->arena)};
+        reads[i] = behind_views(checker, read, checker->arena).region;
+    }
+    struct survey *survey = NEW(checker->arena, struct survey);
+    *survey = (struct survey){
+        .tile = tile,
+        .reads = reads,
+        .made = operand_region(checker->workload, &layer->output, tile, checker->arena),
+        .work = tile_work(checker->workload, layer, tile, &checker->scratch),
+        .terms = volume_along(layer, tile, DIMENSION_REDUCED),
+        .has_all_terms = spans_all(layer, tile, DIMENSION_REDUCED),
+        .has_whole_rows = spans_all(layer, tile, DIMENSION_NORMALISED),
+        .has_whole_sequence = spans_all(layer, tile, DIMENSION_SEQUENTIAL),
+    };
+    return survey;
+}
+
+struct survey *survey_tile(struct checker *checker, int layer, const struct tile *tile)
+{
+    struct kinship *head = &checker->kinships[checker->kinships[layer].head];
+    const struct layer *nest = &checker->workload->layers.items[checker->kinships[layer].head];
+    const size_t size = (size_t)nest->dimension_count * sizeof *tile->spans;
+    int index = table_get(&head->by_tile, tile->spans, size);
+    if (index == NONE) {
+        index = head->surveys.count;
+        table_put(&head->by_tile, checker->arena, tile->spans, size, index);
+        PUSH(checker->arena, &head->surveys, make_survey(checker, nest, tile));
+    }
+    return head->surveys.items[index];
+}
+
+int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
+{
+    int64_t volume = 1;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].kind == kind)
+            volume *= tile ? span_size(tile->spans[d]) : layer->dimensions[d].size;
+    return volume;
+}
+
+bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
+{
+    return volume_along(layer, tile, kind) == volume_along(layer, NULL, kind);
+}
+
+bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b)
+{
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (a->spans[d].end <= b->spans[d].begin || b->spans[d].end <= a->spans[d].begin)
+            return false;
+    return true;
+}
+
+static bool some_pair_meets(const struct layer *layer, const struct tile *const *tiles, int count)
+{
+    for (int a = 0; a < count; a++)
+        for (int b = 0; b < a; b++)
+            if (tiles_meet(layer, tiles[a], tiles[b]))
+                return true;
+    return false;
+}
+
+static int begins_first(const void *first, const void *second, void *dimension)
+{
+    const int64_t a = (*(const struct tile *const *)first)->spans[*(const int *)dimension].begin;
+    const int64_t b = (*(const struct tile *const *)second)->spans[*(const int *)dimension].begin;
+    return (a > b) - (a < b);
+}
+
+/* Along a dimension the tiles fall into runs with a clean cut between them, and only those of a run can meet.
+ */
+static bool meet_from(const struct layer *layer, const struct tile **tiles, int count, int d)
+{
+    enum { FEW = 8 };
+    if (count <= FEW || d == layer->dimension_count)
+        return some_pair_meets(layer, tiles, count);
+    for (int t = 1; t < count; t++)
+        if (tiles[t]->spans[d].begin < tiles[t - 1]->spans[d].begin)
+            qsort_r((void *)tiles, (size_t)count, sizeof(const struct tile *), begins_first, &d);
+    for (int first = 0, next = 0; first < count; first = next) {
+        int64_t end = tiles[next++]->spans[d].end;
+        for (; next < count && tiles[next]->spans[d].begin < end; next++)
+            end = tiles[next]->spans[d].end > end ? tiles[next]->spans[d].end : end;
+        if (meet_from(layer, tiles + first, next - first, d + 1))
+            return true;
+    }
+    return false;
+}
+
+bool any_tiles_meet(const struct layer *layer, tile_list tiles)
+{
+    return meet_from(layer, tiles.items, tiles.count, 0);
+}

@@ -1,0 +1,97 @@
+/* Names tasks after their origins, as "c1 @a0", "c1 backward a1>a0" or "c2 all-reduce @a0". A name that is
+ * taken gets the task's number. There may be millions, so nothing is formatted, and the set of names holds
+ * only tasks and hashes. */
+#include <string.h>
+
+#include "mapping/lower/lowering.h"
+
+struct taken {
+    uint32_t hash; /* 0 while the slot is free */
+    int task;
+};
+
+struct namer {
+    const struct lowered *lowered;
+    struct taken *slots; /* at most half full */
+    uint64_t slot_count;
+    struct arena *arena;
+};
+
+static const char *joined(struct arena *arena, const char *const *words, int count)
+{
+    size_t size = 1;
+    for (int w = 0; w < count; w++)
+        size += strlen(words[w]);
+    char *text = NEW_ARRAY(arena, char, (int64_t)size);
+    char *end = text;
+    for (int w = 0; w < count; w++)
+        end = stpcpy(end, words[w]);
+    return text;
+}
+
+static const char *subject_of(const struct workload *workload, const struct origin *origin)
+{
+    if (origin->contents.count > 0)
+        return workload->tensors.items[origin->contents.items[0].tensor].name;
+    if (origin->kind == ORIGIN_UPDATE)
+        return "update";
+    const bool is_of_layer =
+        origin->kind == ORIGIN_SHARD || origin->kind == ORIGIN_STATISTICS || origin->kind == ORIGIN_GATE;
+    return is_of_layer ? workload->layers.items[origin->layer].name
+                       : workload->tensors.items[origin->data.tensor].name;
+}
+
+static const char *plain_name(const struct namer *namer, const struct task *task)
+{
+    static const char *const passes[] = {" ", " recompute ", " backward ", " "};
+    const struct origin *origin = &namer->lowered->origins.items[task->origin];
+    const struct node *nodes = namer->lowered->mapping->platform->nodes.items;
+    const char *words[6] = {subject_of(namer->lowered->mapping->workload, origin)};
+    int count = 1;
+    if (origin->contents.count > 1)
+        words[count++] = " and more";
+    words[count++] = passes[origin->pass];
+    if (task->kind == TASK_TRANSFER) {
+        words[count++] = nodes[task->transfer.from].name;
+        words[count++] = ">";
+        words[count++] = nodes[task->transfer.to].name;
+    } else if (task->kind == TASK_COLLECTIVE) {
+        words[count++] = collective_kind_names[task->collective.kind];
+        words[count++] = " @";
+        words[count++] = nodes[task->collective.members[0]].name;
+    } else if (origin->kind == ORIGIN_GATE) {
+        words[count++] = "start";
+    } else {
+        words[count++] = "@";
+        words[count++] = nodes[origin->accelerator].name;
+    }
+    return joined(namer->arena, words, count);
+}
+
+/* False if another task has the name. */
+static bool claim(struct namer *namer, int task)
+{
+    const struct task *tasks = namer->lowered->graph->tasks.items;
+    const uint32_t hash = table_hash(tasks[task].name, strlen(tasks[task].name)) | 1U;
+    uint64_t at = hash * namer->slot_count >> 32;
+    for (; namer->slots[at].hash != 0; at = (at + 1) % namer->slot_count)
+        if (namer->slots[at].hash == hash && strcmp(tasks[namer->slots[at].task].name, tasks[task].name) == 0)
+            return false;
+    namer->slots[at] = (struct taken){hash, task};
+    return true;
+}
+
+void name_tasks(struct lowered *lowered, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct task *tasks = lowered->graph->tasks.items;
+    const int64_t slot_count = 2 * (int64_t)lowered->graph->tasks.count;
+    struct namer namer = {lowered, NEW_ARRAY(&scratch, struct taken, slot_count), (uint64_t)slot_count,
+                          arena};
+    for (int t = 0; t < lowered->graph->tasks.count; t++) {
+        tasks[t].name = plain_name(&namer, &tasks[t]);
+        while (!claim(&namer, t))
+            tasks[t].name = arena_printf(arena, "%s #%d", tasks[t].name, t);
+    }
+    arena_free(&scratch);
+}
