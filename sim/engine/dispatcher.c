@@ -185,7 +185,7 @@ static void end_flow(struct dispatcher *dispatcher, const struct errand *errand)
     if (dispatcher->program->options.keep_flows)
         PUSH(dispatcher->arena, &dispatcher->flows,
              (struct passage){errand->slot->run.task, errand->job.route, errand->job.bytes,
-                              errand->flow_start_s, dispatcher->now_s});
+                              errand->job.flow_start_s, dispatcher->now_s});
 }
 
 static void take_ended(struct dispatcher *dispatcher, struct errand *errand)
@@ -263,7 +263,7 @@ struct job *dispatcher_take_job(struct dispatcher *dispatcher)
 
 void dispatcher_job_flows(struct dispatcher *dispatcher, struct job *job, double now_s)
 {
-    ((struct errand *)job)->flow_start_s = now_s;
+    job->flow_start_s = now_s;
     if (!dispatcher->is_cut_off)
         usage_begin_flow(&dispatcher->usage, job->route, now_s);
 }
@@ -272,9 +272,9 @@ void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job)
 {
     const struct errand *errand = (const struct errand *)job;
     if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && job->bytes > 0 &&
-        errand->flow_start_s < dispatcher->latency_s)
+        errand->job.flow_start_s < dispatcher->latency_s)
         PUSH(dispatcher->arena, &dispatcher->flows,
-             (struct passage){errand->slot->run.task, job->route, 0, errand->flow_start_s,
+             (struct passage){errand->slot->run.task, job->route, 0, errand->job.flow_start_s,
                               dispatcher->latency_s});
     enqueue(&dispatcher->ended, (struct errand *)job);
 }

@@ -9,12 +9,16 @@
 /* Events closer than this belong to one instant. */
 #define INSTANT_S 1e-12
 
+struct timer;
+
 /* Time passes for `delay_s`; then `bytes`, if there are any, flow along `route`. A job has one or both. */
 struct job {
     int accelerator; /* that computes during the delay, or NONE */
     double delay_s;
     const struct route *route;
     int64_t bytes;
+    double flow_start_s;
+    struct timer *timer; /* for the back end; NULL at first */
 };
 
 struct dispatcher;
@@ -35,8 +39,6 @@ void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job);
 /* For when no job is left. Fails if tasks are. The timeline lives in the dispatcher's arena. */
 bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error);
 
-/* The back ends. On SimGrid a process can replay only once. */
-bool replay_alone(const struct program *program, struct timeline *timeline, struct arena *arena,
-                  struct error *error);
+/* The plain back end, which a process can run only once. The default one is in calendar.h. */
 bool replay_on_simgrid(const struct program *program, struct timeline *timeline, struct arena *arena,
                        struct error *error);

@@ -1,11 +1,12 @@
-/* Prepares the graph here, where the routes found stay known for the next replay, and runs it on a back end.
- * A timeline comes back as one parcel: the struct, and then its arrays. */
+/* Prepares the graph here, where the routes found stay known for the next replay, and runs it here too for as
+ * long as it needs no SimGrid. A child process then inherits the state and goes on. A timeline comes back as
+ * one parcel: the struct, and then its arrays. */
 #include "sim/engine/replay.h"
 
 #include <string.h>
 
 #include "sim/base/workers.h"
-#include "sim/engine/dispatcher.h"
+#include "sim/engine/calendar.h"
 #include "sim/engine/twins.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
@@ -26,15 +27,35 @@ static struct layout layout_of(const struct program *program, const struct timel
     return at;
 }
 
-static bool run_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
-                         struct error *error)
+struct attempt {
+    const struct program *program;
+    struct calendar *calendar; /* NULL on the plain back end */
+};
+
+static bool needs_simgrid(const struct attempt *attempt)
+{
+    return !attempt->calendar || attempt->calendar->met.count > 0;
+}
+
+static bool finish(const struct attempt *attempt, struct timeline *timeline, struct arena *arena,
+                   struct error *error)
+{
+    if (!attempt->calendar)
+        return replay_on_simgrid(attempt->program, timeline, arena, error);
+    return (needs_simgrid(attempt) ? calendar_finish_on_simgrid : calendar_finish)(attempt->calendar,
+                                                                                   timeline, error);
+}
+
+static bool finish_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+                            struct error *error)
 {
     (void)job;
-    const struct program *program = context;
+    const struct attempt *attempt = context;
+    const struct program *program = attempt->program;
     struct timeline timeline = {0};
-    if (!(program->options.without_contention ? replay_alone : replay_on_simgrid)(program, &timeline, arena,
-                                                                                  error))
+    if (!finish(attempt, &timeline, arena, error))
         return false;
+    timeline.shortcuts.needed_simgrid = needs_simgrid(attempt);
     const struct layout at = layout_of(program, &timeline);
     char *bytes = arena_allocate(arena, (int64_t)at.end, 1);
     memcpy(bytes, &timeline, sizeof timeline);
@@ -63,11 +84,11 @@ static void unpack(const struct program *program, struct parcel parcel, struct t
     timeline->flows = COPY_ARRAY(arena, struct passage, bytes + at.flows, timeline->flow_count);
 }
 
-static bool run_in_child(struct program *program, struct parcel *parcel, struct arena *arena,
-                         struct error *error)
+static bool finish_in_child(struct attempt *attempt, struct parcel *parcel, struct arena *arena,
+                            struct error *error)
 {
     const struct job_batch batch = {
-        .job_count = 1, .worker_count = 1, .context = program, .run = run_and_pack};
+        .job_count = 1, .worker_count = 1, .context = attempt, .run = finish_and_pack};
     const struct job_result *result = workers_run(&batch, arena, error);
     if (!result)
         return false;
@@ -79,13 +100,21 @@ static bool run_in_child(struct program *program, struct parcel *parcel, struct 
     return true;
 }
 
-static bool run_program(struct program *program, struct timeline *timeline, struct arena *scratch,
+/* The calendar cannot hand SimGrid a flow on a link that changes its speed. */
+static bool run_program(const struct program *program, struct timeline *timeline, struct arena *scratch,
                         struct arena *arena, struct error *error)
 {
+    const struct replay_options *options = &program->options;
+    if (!program_check_size(program, error))
+        return false;
+    struct attempt attempt = {program};
+    if (options->without_contention || !(options->is_plain || slows_links(options->slowdowns))) {
+        attempt.calendar = calendar_create(program, scratch);
+        calendar_run(attempt.calendar);
+    }
     struct parcel parcel = {0};
-    if (!program_check_size(program, error) ||
-        !(program->options.without_contention ? run_and_pack(program, 0, &parcel, scratch, error)
-                                              : run_in_child(program, &parcel, scratch, error)))
+    if (!(needs_simgrid(&attempt) ? finish_in_child(&attempt, &parcel, scratch, error)
+                                  : finish_and_pack(&attempt, 0, &parcel, scratch, error)))
         return false;
     unpack(program, parcel, timeline, arena);
     return true;

@@ -1,4 +1,4 @@
-/* Replays a task graph on a platform. Each replay on SimGrid runs in a process of its own, so its result
+/* Replays a task graph on a platform. A replay that needs SimGrid ends in a process of its own, so its result
  * does not depend on what ran before it. */
 #pragma once
 
@@ -53,11 +53,18 @@ struct channel_use {
     double busy_s; /* with at least one flow on it */
 };
 
+/* What a replay was spared. */
+struct shortcuts {
+    int64_t lone_flows; /* that met no other, and were timed in closed form */
+    bool needed_simgrid;
+};
+
 struct timeline {
     double latency_s;
     int64_t traffic_bytes; /* payload, once a transfer or message */
     enum detail detail;    /* the one used, never DETAIL_AUTO */
     bool is_plain;         /* as asked for */
+    struct shortcuts shortcuts;
     const struct accelerator_time *accelerators;
     const struct channel_use *channels;
     const struct run *runs; /* if kept: in the order in which they ended */

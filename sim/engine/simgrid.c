@@ -1,4 +1,4 @@
-/* The SimGrid back end. Each accelerator that computes has an actor, and other jobs take one from a pool.
+/* The plain back end. Each accelerator that computes has an actor, and other jobs take one from a pool.
  *
  * SimGrid wakes together all the actors whose jobs end in one instant, and runs each up to its next call.
  * Each reports and yields once, and then the first of them settles the instant for all. So the dispatcher
@@ -8,14 +8,8 @@
 #include <simgrid/engine.h>
 #include <simgrid/semaphore.h>
 
-#include "sim/base/quantity.h"
 #include "sim/engine/dispatcher.h"
 #include "sim/engine/simgrid_network.h"
-
-enum { MOST_ACTORS = 150000 };
-
-/* Running up to a date leaves idle actors be. Running to the end would unwind each one's stack. */
-#define END_OF_TIME_S 1e300
 
 struct actor {
     struct crew *crew;
@@ -44,11 +38,9 @@ static struct actor *create_actor(struct crew *crew)
 {
     struct actor *actor = NEW(crew->arena, struct actor);
     actor->crew = crew;
-    sg_actor_t handle = sg_actor_init("actor", crew->network.hosts.items[0]);
-    sg_actor_set_data(handle, actor);
     crew->actor_count++;
     actor->wake = sg_sem_init(0);
-    sg_actor_start_(handle, actor_main, 0, NULL);
+    simgrid_start_actor(crew->network.hosts.items[0], actor_main, actor);
     return actor;
 }
 
@@ -107,7 +99,7 @@ static void perform(struct crew *crew, struct job *job)
     if (job->bytes == 0)
         return;
     dispatcher_job_flows(crew->dispatcher, job, simgrid_get_clock());
-    network_carry(&crew->network, job->route, job->bytes);
+    network_carry(&crew->network, job->route, (double)job->bytes);
 }
 
 static void report(struct actor *actor)
@@ -157,12 +149,6 @@ bool replay_on_simgrid(const struct program *program, struct timeline *timeline,
     settle(crew);
     if (!crew->overflowed)
         simgrid_run_until(END_OF_TIME_S);
-    if (crew->overflowed)
-        return FAIL(error, ERROR_INPUT,
-                    "more than %s transfers are under way at once; make some wait for others",
-                    count_text(MOST_ACTORS).text);
-    if (crew->jobs_under_way > 0)
-        return FAIL(error, ERROR_INPUT,
-                    "some transfers never end; check the links' bandwidths and latencies");
-    return dispatcher_finish(crew->dispatcher, timeline, error);
+    return simgrid_check_end(crew->overflowed, crew->jobs_under_way, error) &&
+           dispatcher_finish(crew->dispatcher, timeline, error);
 }

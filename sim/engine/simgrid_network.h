@@ -9,8 +9,9 @@ struct inbox;
 struct network {
     const struct program *program;
     struct arena *arena;
+    double units_per_byte;
     struct hosts hosts;
-    struct speeds *speeds; /* NULL without slowdowns */
+    struct speeds *speeds; /* NULL if links keep their speeds */
     struct inbox *inboxes; /* by host */
     int direct_flows;      /* under way without an inbox */
 };
@@ -20,4 +21,4 @@ bool network_start(struct network *network, const struct program *program, struc
                    struct error *error);
 
 /* For an actor. Returns in the very round of SimGrid's scheduler in which the last byte arrives. */
-void network_carry(struct network *network, const struct route *route, int64_t bytes);
+void network_carry(struct network *network, const struct route *route, double bytes);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <simgrid/actor.h>
 #include <simgrid/engine.h>
 #include <simgrid/host.h>
 #include <simgrid/version.h>
@@ -12,6 +13,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "sim/base/quantity.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #define UNDER_ASAN
@@ -77,7 +80,7 @@ static void start_engine(struct arena *arena)
 }
 
 /* Links have no latency, as SimGrid would share them in inverse proportion to it. Jobs pay it beforehand. */
-static void write_links(FILE *xml, const struct program *program, struct arena *arena)
+static void write_links(FILE *xml, const struct program *program, double units_per_byte, struct arena *arena)
 {
     bool *written = NEW_ARRAY(arena, bool, platform_channel_count(program->platform));
     EACH (route, program->routes) {
@@ -85,7 +88,7 @@ static void write_links(FILE *xml, const struct program *program, struct arena *
             const int channel = (*route)->channels[hop];
             if (!written[channel])
                 (void)fprintf(xml, "<link id=\"c%d\" bandwidth=\"%.17gBps\" latency=\"0s\"/>\n", channel,
-                              channel_link(program->platform, channel)->bytes_per_s);
+                              channel_link(program->platform, channel)->bytes_per_s * units_per_byte);
             written[channel] = true;
         }
     }
@@ -100,28 +103,29 @@ static void write_route(FILE *xml, const struct route *route, struct host_pair e
 }
 
 /* A zone with routing of its own would keep a table of all pairs. */
-static bool write_platform(FILE *xml, const struct program *program, const struct hosts *hosts,
-                           struct arena *arena)
+static bool write_platform(FILE *xml, const struct program *program, double units_per_byte,
+                           const struct hosts *hosts, struct arena *arena)
 {
     (void)fputs("<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
                 "<platform version=\"4.1\"><zone id=\"machine\" routing=\"None\">\n",
                 xml);
     for (int host = 0; host < hosts->count; host++)
         (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", host);
-    write_links(xml, program, arena);
+    write_links(xml, program, units_per_byte, arena);
     for (int i = 0; i < program->routes.count; i++)
         write_route(xml, program->routes.items[i], hosts_of_route(hosts, i));
     (void)fputs("</zone></platform>\n", xml);
     return fflush(xml) == 0 && !ferror(xml);
 }
 
-static bool load_platform(const struct program *program, const struct hosts *hosts, struct arena *arena,
-                          struct error *error)
+static bool load_platform(const struct program *program, double units_per_byte, const struct hosts *hosts,
+                          struct arena *arena, struct error *error)
 {
     const int descriptor = memfd_create("platform", MFD_CLOEXEC);
     FILE *xml = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     const char *path = arena_printf(arena, "/proc/self/fd/%d", descriptor);
-    const bool written = xml && write_platform(xml, program, hosts, arena) && access(path, R_OK) == 0;
+    const bool written =
+        xml && write_platform(xml, program, units_per_byte, hosts, arena) && access(path, R_OK) == 0;
     if (written)
         simgrid_load_platform(path);
     else
@@ -132,20 +136,37 @@ static bool load_platform(const struct program *program, const struct hosts *hos
     return written;
 }
 
-bool simgrid_setup(const struct program *program, struct hosts *hosts, struct arena *arena,
-                   struct error *error)
+bool simgrid_setup(const struct program *program, double units_per_byte, struct hosts *hosts,
+                   struct arena *arena, struct error *error)
 {
     hosts->count = 1;
     while ((int64_t)hosts->count * (hosts->count - 1) < program->routes.count)
         hosts->count++;
     start_engine(arena);
-    if (!load_platform(program, hosts, arena, error))
+    if (!load_platform(program, units_per_byte, hosts, arena, error))
         return false;
     hosts->items = NEW_ARRAY(arena, sg_host_t, hosts->count);
     for (int host = 0; host < hosts->count; host++)
         hosts->items[host] = sg_host_by_name(arena_printf(arena, "n%d", host));
     spare_unused_stack();
     return true;
+}
+
+void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data)
+{
+    sg_actor_t actor = sg_actor_init("actor", host);
+    sg_actor_set_data(actor, data);
+    sg_actor_start_(actor, code, 0, NULL);
+}
+
+bool simgrid_check_end(bool has_overflowed, int jobs_under_way, struct error *error)
+{
+    if (has_overflowed)
+        return FAIL(error, ERROR_INPUT,
+                    "more than %s transfers are under way at once; make some wait for others",
+                    count_text(MOST_ACTORS).text);
+    return jobs_under_way == 0 ||
+           FAIL(error, ERROR_INPUT, "some transfers never end; check the links' bandwidths and latencies");
 }
 
 const char *replay_simgrid_version(struct arena *arena)

@@ -23,5 +23,17 @@ static inline struct host_pair hosts_of_route(const struct hosts *hosts, int rou
     return (struct host_pair){from, (from + 1 + route / hosts->count) % hosts->count};
 }
 
-bool simgrid_setup(const struct program *program, struct hosts *hosts, struct arena *arena,
-                   struct error *error);
+/* SimGrid counts a byte as `units_per_byte`. */
+bool simgrid_setup(const struct program *program, double units_per_byte, struct hosts *hosts,
+                   struct arena *arena, struct error *error);
+
+enum { MOST_ACTORS = 150000 };
+
+/* Running up to a date leaves idle actors be. Running to the end would unwind each one's stack. */
+#define END_OF_TIME_S 1e300
+
+/* The actor finds `data` with sg_actor_self_get_data. */
+void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data);
+
+/* For when SimGrid has run: fails if more actors were needed than it may have, or if jobs are left. */
+bool simgrid_check_end(bool has_overflowed, int jobs_under_way, struct error *error);

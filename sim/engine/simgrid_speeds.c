@@ -10,6 +10,7 @@
 #include <simgrid/semaphore.h>
 
 #include "sim/engine/dispatcher.h"
+#include "sim/engine/simgrid_setup.h"
 
 struct speeds {
     const struct program *program;
@@ -69,18 +70,11 @@ static void lowerer_main(int argument_count, char **arguments)
     }
 }
 
-static void start_actor(struct speeds *speeds, sg_host_t host, void (*code)(int, char **))
-{
-    sg_actor_t actor = sg_actor_init("speeds", host);
-    sg_actor_set_data(actor, speeds);
-    sg_actor_start_(actor, code, 0, NULL);
-}
-
 struct speeds *speeds_start(const struct program *program, sg_host_t host, struct arena *arena)
 {
     const slowdown_list slowdowns = program->options.slowdowns;
     const int link_count = program->platform->links.count;
-    if (slowdowns.count == 0)
+    if (!slows_links(slowdowns))
         return NULL;
     struct speeds *speeds = NEW(arena, struct speeds);
     *speeds = (struct speeds){program,
@@ -98,8 +92,8 @@ struct speeds *speeds_start(const struct program *program, sg_host_t host, struc
     EACH (slowdown, slowdowns)
         if (slowdown->link != NONE)
             speeds->peaks[slowdown->link] = fmax(speeds->peaks[slowdown->link], slowdown->factor);
-    start_actor(speeds, host, changer_main);
-    start_actor(speeds, host, lowerer_main);
+    simgrid_start_actor(host, changer_main, speeds);
+    simgrid_start_actor(host, lowerer_main, speeds);
     return speeds;
 }
 

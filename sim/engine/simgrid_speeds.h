@@ -7,7 +7,7 @@
 
 struct speeds;
 
-/* NULL if there are no slowdowns. */
+/* NULL if no link changes its speed. SimGrid must count in bytes. */
 struct speeds *speeds_start(const struct program *program, sg_host_t host, struct arena *arena);
 
 /* For an actor that is about to start a flow. */

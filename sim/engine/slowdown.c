@@ -3,6 +3,14 @@
 
 #include <math.h>
 
+bool slows_links(slowdown_list slowdowns)
+{
+    EACH (slowdown, slowdowns)
+        if (slowdown->link != NONE)
+            return true;
+    return false;
+}
+
 /* Of a link or an accelerator, once the first `count` slowdowns are in force. */
 static double factor_of(slowdown_list slowdowns, int count, int link, int accelerator)
 {

@@ -12,6 +12,8 @@ struct slowdown {
 
 typedef LIST(struct slowdown) slowdown_list;
 
+bool slows_links(slowdown_list slowdowns);
+
 /* These two take the list in order of time. */
 
 /* How long work of `time_s` at full speed takes on the accelerator, from `start_s`. */

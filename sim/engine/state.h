@@ -17,7 +17,6 @@ struct errand {
     struct exchange *exchange; /* NULL unless it is part of a collective */
     int stream;
     bool is_gate; /* it carries nothing, and its end meets one wait of a folded stream */
-    double flow_start_s;
     struct errand *next;
 };
 

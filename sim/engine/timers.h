@@ -1,0 +1,26 @@
+/* Jobs by date, and then in the order in which their timers were set. */
+#pragma once
+
+#include "sim/engine/dispatcher.h"
+#include "sim/engine/heap.h"
+
+/* Zero-initialise all but the arena. */
+struct timers {
+    struct arena *arena;
+    entry_heap dates;   /* each leads to a chain of timers */
+    struct timer *last; /* the one set last, until it is taken */
+    double last_s;
+    int64_t chain_count;
+    struct timer *spare;
+};
+
+/* The timer is valid until it is due or cancelled. */
+struct timer *timers_set(struct timers *timers, double date_s, struct job *job);
+
+void timer_cancel(struct timer *timer);
+
+/* The earliest date; false if no timer is left. */
+bool timers_next(struct timers *timers, double *date_s);
+
+/* The next job whose date is within the instant that begins at `now_s`, or NULL. */
+struct job *timers_take_due(struct timers *timers, double now_s);
