@@ -1,14 +1,13 @@
 /* make bench-lowering: the CPU time of each phase between a mapping and its replay, and the peak memory. With
  * no ARGUMENTS it runs the training steps below, each in a process of its own; or give a row's number, or
  *
- *     BLOCKS HIDDEN HEADS TENSOR PIPELINE DATA MICROBATCHES       a GPT on dgx-a100
- *     PLATFORM WORKLOAD MAPPING                                   files
+ *     BLOCKS HIDDEN HEADS TENSOR PIPELINE DATA MICROBATCHES [ZERO [SEQUENCE]]   a GPT on dgx-a100
+ *     PLATFORM WORKLOAD MAPPING                                                 files
  *
  * The digest is of the tasks, the dependencies and the memory: work on speed must leave it as it is. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -18,45 +17,20 @@
 #include "mapping/check.h"
 #include "mapping/file.h"
 #include "mapping/memory.h"
+#include "mapping/parallel.h"
 
 struct step {
     int blocks, hidden, heads;
     int tensor, pipeline, data, microbatches;
+    int zero, sequence;
     const char *shipped; /* a workload in place of the GPT, with fused attention and no recomputation */
 };
 
 static const struct step steps[] = {
     {128, 25600, 160, 8, 64, 6, 512}, {40, 6144, 48, 8, 1, 32, 4},
-    {30, 3072, 32, 1, 1, 64, 4},      {80, 8192, 64, 8, 4, 16, 32, "llama-3-70b"},
+    {30, 3072, 32, 1, 1, 64, 4},      {80, 8192, 64, 8, 4, 16, 32, .shipped = "llama-3-70b"},
     {24, 2048, 16, 2, 2, 2, 8},
 };
-
-/* Megatron-LM's cuts, by the end of a layer's name. */
-static const char *const tensor_cuts[][2] = {
-    {"embed", "V"},  {"qkv", "Cout"},  {"up", "Cout"}, {"head", "Cout"}, {"attention", "G"},
-    {"scores", "G"}, {"context", "G"}, {"out", "Cin"}, {"down", "Cin"},
-};
-
-static void assign_layer(struct mapping *mapping, const struct step *step, int l, int stage,
-                         struct arena *arena)
-{
-    const struct layer *layer = &mapping->workload->layers.items[l];
-    const char *dot = strrchr(layer->name, '.');
-    for (int c = 0; c < LENGTH(tensor_cuts); c++) {
-        if (strcmp(dot ? dot + 1 : layer->name, tensor_cuts[c][0]) != 0)
-            continue;
-        struct sharding sharding = sharding_whole();
-        sharding.cuts[sharding.cut_count++] = (struct cut){layer_find_dimension(layer, "N"), step->data};
-        sharding.cuts[sharding.cut_count++] =
-            (struct cut){layer_find_dimension(layer, tensor_cuts[c][1]), step->tensor};
-        int_list set = {0};
-        for (int member = 0; member < step->data * step->tensor; member++)
-            PUSH(arena, &set, stage * step->data * step->tensor + member);
-        mapping_assign(mapping, l, set, &sharding, arena);
-        mapping->layers[l].recompute = dot && !step->shipped;
-        mapping->layers[l].checkpoint = strcmp(tensor_cuts[c][0], "qkv") == 0;
-    }
-}
 
 static const struct workload *step_workload(const struct step *step, struct arena *arena, struct error *error)
 {
@@ -87,19 +61,17 @@ static const struct mapping *step_mapping(const struct step *step, struct arena 
     const struct workload *workload = platform ? step_workload(step, arena, error) : NULL;
     if (!workload)
         return NULL;
-    struct mapping *mapping = mapping_create(workload, platform, arena);
-    int block = 0;
-    for (int l = 0; l < workload->layers.count; l++) {
-        const char *dot = strchr(workload->layers.items[l].name, '.');
-        block = dot ? (int)strtol(dot + 1, NULL, 10) : block;
-        assign_layer(mapping, step, l, block * step->pipeline / step->blocks, arena);
-    }
+    const struct parallel parallel = {step->data,
+                                      step->tensor,
+                                      step->pipeline,
+                                      .recompute = step->shipped ? RECOMPUTE_NONE : RECOMPUTE_FULL,
+                                      .sequence = step->sequence != 0,
+                                      .zero = (enum zero)step->zero};
     struct regime regime = regime_inference();
     regime.mode = MODE_TRAINING;
-    regime.microbatches = step->microbatches;
     printf("%d blocks, %d x %d x %d, %d micro-batches: ", step->blocks, step->tensor, step->pipeline,
            step->data, step->microbatches);
-    return mapping_set_regime(mapping, &regime, arena, error) ? mapping : NULL;
+    return parallel_expand(&parallel, &regime, workload, platform, (struct place){0}, arena, error);
 }
 
 static uint64_t stir(uint64_t digest, int64_t word)
@@ -231,18 +203,20 @@ int main(int count, const char **arguments)
         return measure_all();
     if (count == 4)
         return measure_files(arguments + 1);
-    int sizes[7] = {0};
-    bool are_sizes = count == LENGTH(sizes) + 1;
+    enum { REQUIRED = 7 };
+    int sizes[REQUIRED + 2] = {0};
+    bool are_sizes = count > REQUIRED && count <= LENGTH(sizes) + 1;
     for (int i = 0; i < LENGTH(sizes) && i + 1 < count; i++) {
         sizes[i] = (int)strtol(arguments[i + 1], NULL, 10);
-        are_sizes = are_sizes && sizes[i] > 0;
+        are_sizes = are_sizes && sizes[i] >= (i < REQUIRED);
     }
     if (count == 2 && sizes[0] >= 1 && sizes[0] <= LENGTH(steps))
         return measure_step(&steps[sizes[0] - 1]);
-    if (are_sizes)
-        return measure_step(
-            &(struct step){sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6]});
-    fputs("usage: bench-lowering [ROW | BLOCKS HIDDEN HEADS TENSOR PIPELINE DATA MICROBATCHES | PLATFORM "
+    if (are_sizes && sizes[7] <= ZERO_WEIGHTS)
+        return measure_step(&(struct step){sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5],
+                                           sizes[6], sizes[7], sizes[8]});
+    fputs("usage: bench-lowering [ROW | BLOCKS HIDDEN HEADS TENSOR PIPELINE DATA MICROBATCHES [ZERO "
+          "[SEQUENCE]] | PLATFORM "
           "WORKLOAD MAPPING]\n",
           stderr);
     return ERROR_INPUT;
