@@ -225,3 +225,28 @@ TEST(an_exchange_of_too_few_statistics_is_caught)
             task->collective.bytes--;
     ck_assert(!passes(lowered));
 }
+
+/* Each shard in turn is moved by one row. It then takes as long, and the volume is the same, but it meets a
+ * neighbour. */
+TEST(one_misplaced_shard_among_many_is_caught)
+{
+    const struct lowered *lowered = lower(problem_mapping(
+        FULL(32), NETWORK("[1, 16, 32, 32]", "{ name = 'c1'; op = 'conv'; out = 16; kernel = 1; }"),
+        ONE_SET("a[0-31]", "{ name = 'c1'; es = { W = 4; H = 4; Cout = 2; }; }")));
+    EACH (holding, lowered->holdings)
+        holding->data.region = region_whole(
+            &lowered->mapping->workload->tensors.items[holding->data.tensor].shape, test_arena());
+    ck_assert(passes(lowered));
+    const int row = layer_find_dimension(lowered->mapping->workload->layers.items, "H");
+    EACH (origin, lowered->origins) {
+        const struct tile *own = origin->tile;
+        struct tile moved = *own;
+        const int step = own->spans[row].begin == 0 ? 1 : -1;
+        moved.spans[row] = (struct span){own->spans[row].begin + step, own->spans[row].end + step};
+        origin->tile = &moved;
+        struct error error = {0};
+        ck_assert(!lowered_check(lowered, &error));
+        ASSERT_CONTAINS(error.message, "overlap");
+        origin->tile = own;
+    }
+}
