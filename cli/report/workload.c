@@ -63,7 +63,9 @@ static void report_totals(const struct page *page, const struct workload *worklo
     EACH (tensor, workload->tensors)
         if (tensor->kind == TENSOR_INPUT)
             GRID_ROW(&grid, "Input", sizes_text(&tensor->shape, page->arena), tensor->name);
-    GRID_ROW(&grid, "MACs", count_text(workload->macs).text);
+    GRID_ROW(&grid, "MACs",
+             workload->macs <= INT64_MAX ? count_text((int64_t)workload->macs).text
+                                         : arena_printf(page->arena, "%.6g", (double)workload->macs));
     GRID_ROW(
         &grid, "Parameters", count_text(workload->parameters).text,
         arena_printf(page->arena, "%s of them multiplied in MACs", count_text(workload->mac_weights).text));
@@ -142,7 +144,10 @@ void record_workload(struct record root, const struct workload *workload)
     record_workload_heading(root, workload);
     if (workload->note)
         record_text(root, "note", workload->note);
-    record_integer(root, "macs", workload->macs);
+    if (workload->macs <= INT64_MAX)
+        record_integer(root, "macs", (int64_t)workload->macs);
+    else
+        record_real(root, "macs", (double)workload->macs);
     record_integer(root, "mac_weights", workload->mac_weights);
     record_integer(root, "parameters", workload->parameters);
     struct record inputs = record_array(root, "inputs");

@@ -71,7 +71,7 @@ double workload_time_s(const struct workload *workload, const struct design *des
 
 double workload_pointwise_share(const struct workload *workload, struct arena *scratch)
 {
-    int64_t macs = 0;
+    mac_total macs = 0;
     EACH (layer, workload->layers) {
         const struct work work = whole_work(workload, layer, scratch);
         if (is_convolution(&work) && work.extents[ROLE_KERNEL_ROW] == 1 &&

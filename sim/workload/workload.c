@@ -159,8 +159,7 @@ static bool count_macs(const struct builder *builder)
             return REFUSE(builder, "op", "its work is too large; keep it under 2^63 operations");
     if (layer->work == WORK_MACS && layer->macs == 0)
         layer->macs = points;
-    if (!checked_add(builder->workload->macs, layer->macs, &builder->workload->macs))
-        return REFUSE(builder, "op", "with it the network is too large; keep it under 2^63 MACs in all");
+    builder->workload->macs += layer->macs;
     return true;
 }
 

@@ -119,6 +119,9 @@ struct layer {
     double forward_s, backward_s; /* of a measured layer, for the whole batch */
 };
 
+/* Each layer's MACs fit in 64 bits, but those of a large model's batch do not. */
+__extension__ typedef __int128 mac_total;
+
 struct workload {
     const char *name;
     const char *file;
@@ -130,7 +133,7 @@ struct workload {
     LIST(struct tensor) tensors;
     LIST(struct layer) layers; /* each after those that it reads; at least one */
     struct table layer_names;
-    int64_t macs;
+    mac_total macs;
     int64_t mac_weights; /* elements of the weights that MACs multiply by, shared ones once */
     int64_t parameters;  /* elements of all weights */
 };

@@ -146,7 +146,7 @@ TEST_LOOP(an_operator_describes_its_nest, LENGTH(nests))
                              marks[layer->dimensions[i].kind]);
     ck_assert_str_eq(names + 1, nests[_i].dimensions);
     ck_assert_str_eq(output_text(workload, "y"), nests[_i].output);
-    ck_assert_int_eq(workload->macs, nests[_i].macs);
+    ck_assert_int_eq((int64_t)workload->macs, nests[_i].macs);
     ck_assert_int_eq(workload->parameters, nests[_i].parameters);
 }
 

@@ -90,7 +90,7 @@ TEST(shared_weights_count_once)
     const struct workload *workload = network_of(
         "[1, 4]", "{ name = \"a\"; op = \"linear\"; out = 4; bias = true; share_weights = \"b\"; },"
                   "{ name = \"b\"; op = \"linear\"; out = 4; bias = true; }");
-    ck_assert_int_eq(workload->macs, 32);
+    ck_assert_int_eq((int64_t)workload->macs, 32);
     ck_assert_int_eq(workload->mac_weights, 16);
     ck_assert_int_eq(workload->parameters, 20);
     ck_assert_int_eq(
@@ -115,5 +115,15 @@ TEST(another_batch_ends_where_the_first_did)
     const struct workload *half = workload_at_batch(
         workload_of(text, &(struct workload_options){.until = "f"}), 2, test_arena(), &error);
     ASSERT_OK(half, error);
-    ck_assert_int_eq(half->macs, 32);
+    ck_assert_int_eq((int64_t)half->macs, 32);
+}
+
+/* Each layer has 2^22 x 2^20 x 2^20 = 2^62 MACs. */
+TEST(the_total_of_macs_is_exact_beyond_64_bits)
+{
+    const struct workload *workload =
+        network_of("[4194304, 1048576]", "{ name = \"a\"; op = \"linear\"; out = 1048576; },"
+                                         "{ name = \"b\"; op = \"linear\"; out = 1048576; },"
+                                         "{ name = \"c\"; op = \"linear\"; out = 1048576; }");
+    ck_assert(workload->macs == (mac_total)3 << 62);
 }

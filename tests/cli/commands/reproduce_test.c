@@ -148,7 +148,7 @@ TEST(the_shipped_experiments_are_listed_and_read)
         int64_t macs = 0;
         EACH (layer, all.items[0].rows.items[i].workload->layers)
             macs += strcmp(layer->op, "conv") == 0 ? layer->macs : 0;
-        ck_assert_int_eq(all.items[0].rows.items[5 + i].workload->macs, macs);
+        ck_assert_int_eq((int64_t)all.items[0].rows.items[5 + i].workload->macs, macs);
     }
 }
 END_TEST

@@ -261,13 +261,13 @@ TEST_LOOP(shapes_and_counts_are_right_and_follow_the_batch, LENGTH(models))
 {
     const struct workload *workload = read_text(models[_i].text);
     ck_assert_str_eq(last_shape(workload), models[_i].shape);
-    ck_assert_int_eq(workload->macs, models[_i].macs);
+    ck_assert_int_eq((int64_t)workload->macs, models[_i].macs);
     ck_assert_int_eq(workload->parameters, models[_i].parameters);
     struct error error = {0};
     const struct workload *tripled = workload_at_batch(workload, 3 * workload->batch, test_arena(), &error);
     ASSERT_OK(tripled, error);
     ck_assert_str_eq(last_shape(tripled), models[_i].tripled_shape);
-    ck_assert_int_eq(tripled->macs, 3 * models[_i].macs);
+    ck_assert_int_eq((int64_t)tripled->macs, 3 * models[_i].macs);
 }
 
 TEST(a_model_that_mixes_samples_keeps_its_batch)
@@ -307,7 +307,7 @@ TEST(the_data_type_is_that_of_the_products)
     const struct workload *quantised = read_text(
         "input x 1,4; floats s 1; weight w 4,3 3; QuantizeLinear x,s q; QLinearMatMul q,s,_,w,s,_,s,_ y");
     ck_assert_str_eq(quantised->dtype->name, "int8");
-    ck_assert_int_eq(quantised->macs, 12);
+    ck_assert_int_eq((int64_t)quantised->macs, 12);
     ck_assert_str_eq(
         read_text("input x 1,4 10; floats s 1; weight w 4,3 3; DequantizeLinear w,s v; MatMul x,v y")
             ->dtype->name,

@@ -72,7 +72,7 @@ TEST(gemms_chain_where_they_match_and_names_become_unique)
 {
     const struct workload *workload =
         table_of("Part one\r\nlayer;m;n;k;\r\nq[0];4;5;6;\r\nq[0];4;7;5;\r\nq[0];3;2;7;\r\n", 0);
-    ck_assert_int_eq(workload->macs, 120 + 140 + 42);
+    ck_assert_int_eq((int64_t)workload->macs, 120 + 140 + 42);
     ck_assert_str_eq(origin_of(workload, "q_0__2"), "q_0_");
     ck_assert_str_eq(origin_of(workload, "q_0__3"), "q_0__3_input");
 }
@@ -84,7 +84,7 @@ TEST(two_widths_are_height_and_width_and_strides_may_differ)
                  "Stride width\nc,9,5,3,1,1,1,3,1\n",
                  0);
     /* 3 x 5 outputs of 3 MACs. */
-    ck_assert_int_eq(workload->macs, 45);
+    ck_assert_int_eq((int64_t)workload->macs, 45);
 }
 
 TEST(a_bad_row_is_refused_at_its_line)
