@@ -12,6 +12,7 @@ enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000, MOST_KEPT_RUNS =
 struct builder {
     struct program *program;
     struct arena *arena;
+    struct arena scratch;
     struct table patterns, ordered_blocks;
     struct table lanes;     /* by accelerator and block */
     LIST(int *) turn_lists; /* by the values of ordered_blocks */
@@ -72,10 +73,24 @@ static void index_pattern(struct builder *builder, struct pattern *pattern)
     }
 }
 
+/* An algorithm may take tables as large as the platform, which must not pile up. */
+static struct script make_script(struct builder *builder, const struct collective *collective)
+{
+    struct script script = collective_script(collective, builder->program->platform, &builder->scratch);
+    script.arena = builder->arena;
+    script.streams.items =
+        COPY_ARRAY(script.arena, struct stream, script.streams.items, script.streams.count);
+    script.streams.capacity = script.streams.count;
+    script.waits.items = COPY_ARRAY(script.arena, struct stream_wait, script.waits.items, script.waits.count);
+    script.waits.capacity = script.waits.count;
+    arena_clear(&builder->scratch);
+    return script;
+}
+
 static struct pattern make_pattern(struct builder *builder, const struct collective *collective)
 {
     const struct platform *platform = builder->program->platform;
-    struct pattern pattern = {collective_script(collective, platform, builder->arena)};
+    struct pattern pattern = {make_script(builder, collective)};
     pattern.routes = NEW_ARRAY(builder->arena, const struct route *, pattern.script.streams.count);
     for (int i = 0; i < pattern.script.streams.count; i++) {
         const struct stream *stream = &pattern.script.streams.items[i];
@@ -267,7 +282,9 @@ bool program_prepare(struct program *program, const struct task_graph *graph, co
     if (graph->tasks.count == 0)
         return FAIL(error, ERROR_INPUT, "the graph has no tasks; add one");
     struct builder builder = {program, arena};
-    if (!for_each_task(&builder, route_task, error))
+    const bool is_routed = for_each_task(&builder, route_task, error);
+    arena_free(&builder.scratch);
+    if (!is_routed)
         return false;
     program_index(program, arena);
     if (!for_each_task(&builder, add_traffic, error))

@@ -1,8 +1,10 @@
 /* The quotient against the plain replay, and that it is as small as the symmetry allows. */
 #include "sim/engine/twins.h"
 
-#include "sim/base/random.h"
+#include "mapping/file.h"
+#include "mapping/lower.h"
 #include "tests/engine/bench.h"
+#include "tests/mapping/problem.h"
 
 static struct timeline replayed(const struct task_graph *graph, const struct platform *platform,
                                 struct replay_options options)
@@ -262,4 +264,45 @@ TEST_LOOP(a_replica_that_differs_is_replayed_for_itself, 12)
     if (twins_of(graph, platform, options_of(seed)))
         ck_assert_int_gt(assert_exact(graph, platform, options_of(seed))->quotient.graph->tasks.count,
                          before);
+}
+
+static const struct {
+    const char *platform;
+    int data, tensor, pipeline;
+    const char *collective;
+    enum detail detail;
+    int most_leaders;
+} plans[] = {
+    {"dgx-a100", 1, 2, 4, "ring", DETAIL_STEPS, 4},     /* one for each stage */
+    {"dgx-a100", 6, 8, 2, "nccl", DETAIL_FOLDED, 2},    /* likewise */
+    {"a100-4nic", 16, 1, 1, "rings", DETAIL_FOLDED, 1}, /* all alike */
+    {"a100-4nic", 8, 2, 1, "ring", DETAIL_STEPS, 8},    /* one server of the two */
+    {"a100-4nic", 2, 8, 2, "rings", DETAIL_FOLDED, 16}, /* one data rank of the two */
+};
+
+TEST_LOOP(the_ranks_of_a_transformer_are_twins, LENGTH(plans))
+{
+    struct arena *arena = test_arena();
+    struct error error;
+    const int data = plans[_i].data;
+    name_list size = {0};
+    PUSH(arena, &size, arena_printf(arena, "gpu.count=%d", data * plans[_i].tensor * plans[_i].pipeline));
+    const struct platform *platform = platform_read(
+        arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, plans[_i].platform), size, arena, &error);
+    ASSERT_OK(platform, error);
+    const struct workload *workload = workload_read(
+        test_file("model.cfg", "dtype = \"fp16\"; transformer = { layers = 4; hidden = 512; heads = 8;"
+                               "vocabulary = 1024; positions = 256; tied = false; head = \"loss\"; };"),
+        &(struct workload_options){.batch = INT64_C(2) * data}, arena, &error);
+    ASSERT_OK(workload, error);
+    const struct mapping *mapping = mapping_from_settings(
+        problem_settings(arena_printf(arena,
+                                      "mode = 'training'; collective = '%s';"
+                                      "parallel = { data = %d; tensor = %d; pipeline = %d; };",
+                                      plans[_i].collective, data, plans[_i].tensor, plans[_i].pipeline)),
+        workload, platform, arena, &error);
+    ASSERT_OK(mapping, error);
+    const struct task_graph *graph = plan_lower(plan_create(mapping, arena), TASKS_UNNAMED, arena)->graph;
+    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){plans[_i].detail});
+    ck_assert_int_le(count_leaders(twins), plans[_i].most_leaders);
 }
