@@ -1,14 +1,6 @@
 /* Costs a replay for the runs if they were not kept, one of the path's collectives, and one a link class. */
 #include "cli/study/explanation.h"
 
-int64_t graph_run_count(const struct task_graph *graph)
-{
-    int64_t count = 0;
-    for (int task = 0; task < graph->tasks.count; task++)
-        count += task_repeats(graph, task);
-    return count;
-}
-
 bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
                     struct arena *arena, struct error *error)
 {

@@ -15,8 +15,6 @@ struct explanation {
     struct energy energy;
 };
 
-int64_t graph_run_count(const struct task_graph *graph);
-
 /* Leaves `replayed` with its runs kept, unless there are too many. */
 bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
                     struct arena *arena, struct error *error);

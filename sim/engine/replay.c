@@ -7,6 +7,7 @@
 
 #include "sim/base/workers.h"
 #include "sim/engine/calendar.h"
+#include "sim/engine/chains.h"
 #include "sim/engine/twins.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
@@ -53,9 +54,10 @@ static bool finish_and_pack(void *context, int job, struct parcel *parcel, struc
     const struct attempt *attempt = context;
     const struct program *program = attempt->program;
     struct timeline timeline = {0};
+    const bool needed_simgrid = needs_simgrid(attempt);
     if (!finish(attempt, &timeline, arena, error))
         return false;
-    timeline.shortcuts.needed_simgrid = needs_simgrid(attempt);
+    timeline.shortcuts.needed_simgrid = needed_simgrid;
     const struct layout at = layout_of(program, &timeline);
     char *bytes = arena_allocate(arena, (int64_t)at.end, 1);
     memcpy(bytes, &timeline, sizeof timeline);
@@ -120,9 +122,9 @@ static bool run_program(const struct program *program, struct timeline *timeline
     return true;
 }
 
-bool replay(const struct task_graph *graph, const struct platform *platform,
-            const struct replay_options *options, struct timeline *timeline, struct arena *arena,
-            struct error *error)
+static bool run_graph(const struct task_graph *graph, const struct platform *platform,
+                      const struct replay_options *options, struct timeline *timeline, struct arena *arena,
+                      struct error *error)
 {
     struct arena scratch = {0};
     struct program program;
@@ -133,4 +135,27 @@ bool replay(const struct task_graph *graph, const struct platform *platform,
         twins_spread(twins, timeline, arena);
     arena_free(&scratch);
     return done;
+}
+
+static bool run_merged(const struct task_graph *graph, const struct platform *platform,
+                       const struct replay_options *options, struct timeline *timeline, struct arena *arena,
+                       struct error *error)
+{
+    struct arena scratch = {0};
+    const struct task_graph *merged = chains_merge(graph, platform->accelerator_count, &scratch);
+    const bool done = run_graph(merged, platform, options, timeline, arena, error);
+    if (done)
+        timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
+    arena_free(&scratch);
+    return done;
+}
+
+/* A graph that fails when merged is replayed as written, so that the message speaks of its own tasks. */
+bool replay(const struct task_graph *graph, const struct platform *platform,
+            const struct replay_options *options, struct timeline *timeline, struct arena *arena,
+            struct error *error)
+{
+    struct error ignored = {0};
+    return (chains_pay(graph, options) && run_merged(graph, platform, options, timeline, arena, &ignored)) ||
+           run_graph(graph, platform, options, timeline, arena, error);
 }

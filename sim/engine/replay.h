@@ -55,7 +55,8 @@ struct channel_use {
 
 /* What a replay was spared. */
 struct shortcuts {
-    int64_t lone_flows; /* that met no other, and were timed in closed form */
+    int64_t lone_flows;  /* that met no other, and were timed in closed form */
+    int64_t merged_runs; /* that chains absorbed */
     bool needed_simgrid;
 };
 

@@ -30,6 +30,14 @@ void task_graph_depend(struct task_graph *graph, int before, int after, int lag)
     PUSH(graph->arena, &graph->dependencies, (struct dependency){before, after, lag});
 }
 
+int64_t graph_run_count(const struct task_graph *graph)
+{
+    int64_t count = 0;
+    for (int task = 0; task < graph->tasks.count; task++)
+        count += task_repeats(graph, task);
+    return count;
+}
+
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena)
 {
     const char *name = graph->tasks.items[task].name;

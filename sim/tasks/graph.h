@@ -100,6 +100,9 @@ static inline int task_repeats(const struct task_graph *graph, int task)
     return graph->blocks.items[graph->tasks.items[task].block].repeats;
 }
 
+/* Of all instances of all tasks. */
+int64_t graph_run_count(const struct task_graph *graph);
+
 /* For messages: its name, or "#index" where it has none. */
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena);
 

@@ -38,6 +38,24 @@ const struct platform *bench_star(int accelerators, const char *bandwidth, const
                                                      names_join(links, ",\n", test_arena())));
 }
 
+const struct platform *bench_random_platform(struct random *random, int accelerators)
+{
+    name_list links = {0};
+    for (int i = 0; i <= accelerators; i++) {
+        const char *end = i < accelerators ? arena_printf(test_arena(), "a%d", i) : "s0";
+        const int hub = i < accelerators ? i % 2 : 1;
+        const int rate = 1 << random_below(random, 3);
+        const int latency = 50 * random_below(random, 3);
+        PUSH(test_arena(), &links,
+             arena_printf(test_arena(),
+                          "{ ends = [\"%s\", \"s%d\"]; bandwidth = \"%dGB/s\"; latency = \"%dus\"; }", end,
+                          hub, rate, latency));
+    }
+    return bench_platform(accelerators,
+                          arena_printf(test_arena(), "switches = [\"s0\", \"s1\"]; links = (%s);",
+                                       names_join(links, ",", test_arena())));
+}
+
 struct task_graph *bench_graph(void)
 {
     struct task_graph *graph = task_graph_create(test_arena());
@@ -102,6 +120,40 @@ const struct run *bench_run(const struct timeline *timeline, int task, int insta
         i++;
     ck_assert_int_lt(i, timeline->run_count);
     return &timeline->runs[i];
+}
+
+static double largest_difference_s(const struct platform *platform, const struct timeline *a,
+                                   const struct timeline *b)
+{
+    double worst_s = fabs(a->latency_s - b->latency_s);
+    for (int i = 0; i < platform->accelerator_count; i++) {
+        worst_s = fmax(worst_s, fabs(a->accelerators[i].compute_s - b->accelerators[i].compute_s));
+        worst_s = fmax(worst_s, fabs(a->accelerators[i].waiting_s - b->accelerators[i].waiting_s));
+        worst_s = fmax(worst_s, fabs(a->accelerators[i].idle_s - b->accelerators[i].idle_s));
+    }
+    for (int i = 0; i < platform_channel_count(platform); i++)
+        worst_s = fmax(worst_s, fabs(a->channels[i].busy_s - b->channels[i].busy_s));
+    return worst_s;
+}
+
+struct timeline bench_assert_exact(const struct task_graph *graph, const struct task_graph *plain,
+                                   const struct platform *platform, struct replay_options options)
+{
+    struct timeline got = {0};
+    struct timeline wanted = {0};
+    struct error error = {0};
+    ASSERT_OK(replay(graph, platform, &options, &got, test_arena(), &error), error);
+    options.is_plain = true;
+    ASSERT_OK(replay(plain, platform, &options, &wanted, test_arena(), &error), error);
+    ck_assert_double_le(largest_difference_s(platform, &got, &wanted), 1e-9 * wanted.latency_s);
+    int wrong_channels = 0;
+    for (int i = 0; i < platform_channel_count(platform); i++)
+        wrong_channels += got.channels[i].bytes != wanted.channels[i].bytes;
+    ck_assert_int_eq(wrong_channels, 0);
+    ck_assert_int_eq(got.traffic_bytes, wanted.traffic_bytes);
+    ck_assert_int_eq(got.run_count, wanted.run_count);
+    ck_assert_int_eq(got.flow_count, wanted.flow_count);
+    return got;
 }
 
 void bench_assert_same(const struct timeline *a, const struct timeline *b)

@@ -6,24 +6,6 @@
 
 enum { ACCELERATORS = 5, TASKS = 60 };
 
-static const struct platform *random_platform(struct random *random)
-{
-    name_list links = {0};
-    for (int i = 0; i <= ACCELERATORS; i++) {
-        const char *end = i < ACCELERATORS ? arena_printf(test_arena(), "a%d", i) : "s0";
-        const int hub = i < ACCELERATORS ? i % 2 : 1;
-        const int rate = 1 << random_below(random, 3);
-        const int latency = 50 * random_below(random, 3);
-        PUSH(test_arena(), &links,
-             arena_printf(test_arena(),
-                          "{ ends = [\"%s\", \"s%d\"]; bandwidth = \"%dGB/s\"; latency = \"%dus\"; }", end,
-                          hub, rate, latency));
-    }
-    return bench_platform(ACCELERATORS,
-                          arena_printf(test_arena(), "switches = [\"s0\", \"s1\"]; links = (%s);",
-                                       names_join(links, ",", test_arena())));
-}
-
 static void add_random_task(struct task_graph *graph, struct random *random)
 {
     const int kind = random_below(random, 5);
@@ -185,7 +167,7 @@ TEST_LOOP(random_graph_matches_the_reference, 60)
         for (int count = task < 5 ? 0 : random_below(&random, 3); count > 0; count--)
             task_graph_depend(graph, random_below(&random, task), task, 0);
     }
-    struct reference model = {graph, random_platform(&random)};
+    struct reference model = {graph, bench_random_platform(&random, ACCELERATORS)};
     simulate(&model);
     const struct timeline timeline = bench_replay(graph, model.platform, DETAIL_AUTO, false);
     for (int task = 0; task < TASKS; task++)
@@ -235,7 +217,7 @@ static struct task_graph *random_blocks(struct random *random)
 TEST_LOOP(blocks_equal_the_graph_written_out, 60)
 {
     struct random random = random_seeded((uint64_t)_i);
-    const struct platform *platform = random_platform(&random);
+    const struct platform *platform = bench_random_platform(&random, ACCELERATORS);
     const struct task_graph *graph = random_blocks(&random);
     const struct task_graph *flat = written_out(graph);
     struct error error = {0};
