@@ -46,8 +46,13 @@ static bool run_calibrate(const struct call *call, struct error *error)
         .design_folder = shipped_design_folder(call->arena),
         .platform = call->inputs.platform_settings,
     };
+    name_list read = {0};
+    EACH (path, request.paths)
+        PUSH(call->arena, &read, *path);
+    if (request.gpu)
+        PUSH(call->arena, &read, request.gpu);
     struct calibration calibration;
-    if (!outputs_check(arguments, request.paths, call->arena, error) ||
+    if (!outputs_check(arguments, read, call->arena, error) ||
         !calibrate(&request, &calibration, call->arena, error) || !save(call, &calibration, error))
         return false;
     if (argument_given(arguments, OPTION_JSON))

@@ -29,12 +29,14 @@ static const struct range {
     {"tail_share", 0.05, 1},
     {"exposed_share", 0.01, 1},
     {"winograd_gain", 1, 4},
+    {"stride_cost", 1, 8},
     {"vector_launch", 1e-7, 1e-3},
     {"vector_efficiency", 0.05, 1},
     {"activation_launch", 1e-7, 1e-3},
     {"activation_efficiency", 0.05, 1},
     {"norm_launch", 1e-7, 1e-3},
     {"norm_efficiency", 0.05, 1},
+    {"cache_share", 0.01, 0.9},
 };
 
 struct problem {

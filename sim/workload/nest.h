@@ -39,6 +39,7 @@ struct work {
     double stated_s; /* the tile's share of a measured layer's time */
     enum number_format element_format;
     bool is_backward;
+    bool turns_dense_window; /* the weights' gradient of a convolution with a window and no stride */
 };
 
 /* A tile that straddles groups counts as that many equal groups, rounded up. */

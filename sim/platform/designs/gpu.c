@@ -5,6 +5,7 @@
 #include "sim/platform/designs/gpu.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/platform/designs/product.h"
 
@@ -30,6 +31,7 @@ static const struct key gpu_keys[] = {
     {"peak_fp8", KEY_FLOPS, FIELD(peak_fp8)},
     {"peak_int8", KEY_FLOPS, FIELD(peak_int8)},
     {"memory_bandwidth", KEY_RATE, FIELD(memory_bytes_per_s), .required = true},
+    {"cache", KEY_SIZE, FIELD(cache_bytes)},
     {"launch", KEY_TIME, FIELD(launch_s), .fallback = "3us"},
     {"tensor_efficiency", KEY_NUMBER, FIELD(tensor_efficiency), .fallback = "0.85"},
     {"plain_efficiency", KEY_NUMBER, FIELD(plain_efficiency), .fallback = "0.85"},
@@ -42,12 +44,14 @@ static const struct key gpu_keys[] = {
     {"tail_share", KEY_NUMBER, FIELD(tail_share), .fallback = "0.8"},
     {"exposed_share", KEY_NUMBER, FIELD(exposed_share), .fallback = "0.2"},
     {"winograd_gain", KEY_NUMBER, FIELD(winograd_gain), .fallback = "1.5"},
+    {"stride_cost", KEY_NUMBER, FIELD(stride_cost), .fallback = "1.5"},
     {"vector_launch", KEY_TIME, FIELD(vector.launch_s), .fallback = "2us"},
     {"vector_efficiency", KEY_NUMBER, FIELD(vector.efficiency), .fallback = "0.85"},
     {"activation_launch", KEY_TIME, FIELD(activation.launch_s), .fallback = "4us"},
     {"activation_efficiency", KEY_NUMBER, FIELD(activation.efficiency), .fallback = "0.6"},
     {"norm_launch", KEY_TIME, FIELD(norm.launch_s), .fallback = "5us"},
     {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
+    {"cache_share", KEY_NUMBER, FIELD(cache_share), .fallback = "0.3"},
     {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
     {"dispatch", KEY_TIME, FIELD(dispatch_s), .fallback = "0s"},
     {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
@@ -64,7 +68,7 @@ static bool check_gpu(const void *parameters, const struct setting *entry, struc
         if (key->type != KEY_NUMBER)
             continue;
         const double value = *(const double *)((const char *)parameters + key->offset);
-        const bool is_share = key->offset == FIELD(tail_share) || key->offset == FIELD(exposed_share);
+        const bool is_share = strstr(key->name, "_share") != NULL;
         const double least = is_share ? 0 : key->offset == FIELD(winograd_gain) ? 1 : LEAST;
         const double most = is_share ? 1 : MOST;
         if (value < least || value > most)
@@ -113,8 +117,9 @@ static double macs_per_s(const struct gpu *gpu, const struct work *work)
     const double rate = peak_of(gpu, work) / 2 * (is_tensor ? gpu->tensor_efficiency : gpu->plain_efficiency);
     if (is_attention(work))
         return rate * gpu->attention_efficiency;
-    const bool is_dense = work->row_stride <= 1 && work->column_stride <= 1;
-    return !is_tensor && is_dense && has_window(work) ? rate * gpu->winograd_gain : rate;
+    if (work->row_stride > 1 || work->column_stride > 1)
+        return work->is_backward ? rate / gpu->stride_cost : rate;
+    return !is_tensor && (has_window(work) || work->turns_dense_window) ? rate * gpu->winograd_gain : rate;
 }
 
 static double executed_macs(const struct work *work)
@@ -214,14 +219,19 @@ static double product_s(const struct gpu *gpu, const struct work *work)
 }
 
 /* A softmax does an activation's arithmetic on each element. */
+static bool is_activation(const struct work *work)
+{
+    return work->kind == WORK_ACTIVATION ||
+           (work->kind == WORK_VECTOR && work->layer && work->layer->statistic_count > 0);
+}
+
 static struct gpu_stream stream_of(const struct gpu *gpu, const struct work *work)
 {
     if (work->kind == WORK_MACS)
         return (struct gpu_stream){gpu->launch_s, gpu->memory_efficiency};
     if (work->kind == WORK_NORM)
         return gpu->norm;
-    const bool computes = work->kind == WORK_ACTIVATION || (work->layer && work->layer->statistic_count > 0);
-    return computes ? gpu->activation : gpu->vector;
+    return is_activation(work) ? gpu->activation : gpu->vector;
 }
 
 static double stream_s(const struct gpu *gpu, const struct work *work)
@@ -242,10 +252,24 @@ static double steady_s(const struct gpu *gpu, const struct work *work)
     return larger(executed_macs(work) / macs_per_s(gpu, work), stream_s(gpu, work));
 }
 
+/* An activation is held up by its arithmetic, which the cache does not help. */
+static double most_cached_share(const struct gpu *gpu, const struct work *work)
+{
+    return gpu->cache_bytes == 0 || is_activation(work) ? 0 : gpu->cache_share;
+}
+
+/* What fits was most likely left in the cache by the kernel before. Past its size, the hits soon vanish. */
+static double cached_share(const struct gpu *gpu, const struct work *work)
+{
+    const double fill = touched_bytes(work) / larger(1, (double)gpu->cache_bytes);
+    return most_cached_share(gpu, work) / (1 + fill * fill * fill * fill);
+}
+
 static double kernel_s(const struct gpu *gpu, const struct work *work, double vector_factor)
 {
     if (work->kind != WORK_MACS)
-        return stream_of(gpu, work).launch_s + vector_factor * stream_s(gpu, work);
+        return stream_of(gpu, work).launch_s +
+               vector_factor * stream_s(gpu, work) * (1 - cached_share(gpu, work));
     return gpu->launch_s + (is_tiled(work) ? product_s(gpu, work) : steady_s(gpu, work));
 }
 
@@ -266,8 +290,9 @@ static double gpu_time_s(const void *parameters, const struct work *work)
 static double gpu_least_time_s(const void *parameters, const struct work *work)
 {
     const struct gpu *gpu = parameters;
-    return work->kind == WORK_MACS ? gpu->product_factor * steady_s(gpu, work)
-                                   : gpu->vector_factor * stream_s(gpu, work);
+    if (work->kind == WORK_MACS)
+        return gpu->product_factor * steady_s(gpu, work);
+    return gpu->vector_factor * stream_s(gpu, work) * (1 - most_cached_share(gpu, work));
 }
 
 const struct design_model gpu_model = {

@@ -14,6 +14,7 @@ struct gpu {
     int64_t multiprocessors;
     double peak, peak_fp64, peak_fp32, peak_tf32, peak_fp8, peak_int8;
     double memory_bytes_per_s;
+    int64_t cache_bytes;
 
     /* Fitted on timings of products. */
     double launch_s;
@@ -24,9 +25,11 @@ struct gpu {
     double wave_s, split_s;
     double tail_share;    /* of the last wave's idle part, what is paid for */
     double exposed_share; /* of the shorter of two overlapped times, when they are equal */
-    double winograd_gain;
+    double winograd_gain, stride_cost;
 
-    struct gpu_stream vector, activation, norm; /* fitted on timings of operators without MACs */
+    /* Fitted on timings of operators without MACs. */
+    struct gpu_stream vector, activation, norm;
+    double cache_share; /* of their time, what is saved when all fits in the cache */
 
     double attention_efficiency; /* against a plain product's rate */
 

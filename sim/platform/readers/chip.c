@@ -23,6 +23,8 @@ static const struct key chip_keys[] = {
 
 static const struct key name_key = {"name", KEY_TEXT, offsetof(struct chip, name), .required = true};
 
+static const struct key from_key = {"from", KEY_TEXT};
+
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error)
 {
     struct chip *chip = NEW(arena, struct chip);
@@ -94,8 +96,8 @@ static setting_list items_of(struct setting *setting, struct arena *arena)
 struct supply {
     struct setting *root;
     const char *folder;
-    struct table wanting;      /* from each name in the folder that the tree does not define, to `chips` */
-    const struct chip **chips; /* NULL until it is first named */
+    struct table wanting;            /* from each name that the tree does not define in full, to `chips` */
+    LIST(const struct chip *) chips; /* NULL until it is first named */
     struct arena *arena;
     struct error *error;
 };
@@ -113,13 +115,6 @@ static void add_design(struct supply *supply, const struct chip *chip, const cha
                      supply->arena);
 }
 
-static const struct chip *read_shipped(struct supply *supply, int index, const char *name)
-{
-    supply->chips[index] =
-        read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
-    return supply->chips[index];
-}
-
 static bool supply_entry(struct supply *supply, struct setting *entry)
 {
     struct setting *fixed = setting_find(entry, "design");
@@ -129,9 +124,10 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
         int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->wanting, name) : NONE;
         if (index == NONE)
             continue;
-        const struct chip **chip = &supply->chips[index];
+        const struct chip **chip = &supply->chips.items[index];
         if (!*chip) {
-            if (!read_shipped(supply, index, name))
+            *chip = read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
+            if (!*chip)
                 return false;
             add_design(supply, *chip, name);
         }
@@ -141,21 +137,42 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
     return true;
 }
 
-/* An entry with a shipped name and no model takes the shipped design's keys, where it has none of its own. */
+static void merge_over(struct setting *design, const struct chip *chip, struct arena *arena)
+{
+    int kept = 0;
+    EACH (key, design->children)
+        if (strcmp((*key)->name, from_key.name) != 0)
+            design->children.items[kept++] = *key;
+    design->children.count = kept;
+    EACH (key, chip->design->children)
+        if (!setting_find(design, (*key)->name))
+            setting_add_copy(design, (*key)->name, *key, arena);
+}
+
+/* An entry with no model is merged over the design in the file `from`, or else the shipped one of its name.
+ */
 static bool complete_design(struct supply *supply, struct setting *design)
 {
     const struct setting *name = setting_find(design, "name");
-    const int index =
-        name && name->type == SETTING_TEXT ? table_get_text(&supply->wanting, name->text) : NONE;
-    if (index == NONE)
+    if (!name || name->type != SETTING_TEXT || setting_find(design, "model"))
         return true;
-    const struct chip *chip = read_shipped(supply, index, name->text);
-    if (!chip)
+    const char *from = NULL;
+    if (!keys_read_one(design, &from_key, (void *)&from, supply->arena, supply->error))
         return false;
-    EACH (key, chip->design->children)
-        if (!setting_find(design, (*key)->name))
-            setting_add_copy(design, (*key)->name, *key, supply->arena);
-    return true;
+    int index = table_get_text(&supply->wanting, name->text);
+    if (index == NONE && !from)
+        return true;
+    if (index == NONE) {
+        index = supply->chips.count;
+        table_put_text(&supply->wanting, supply->arena, name->text, index);
+        PUSH(supply->arena, &supply->chips, NULL);
+    }
+    const char *path = from ? file_beside(design->place.file, from, supply->arena)
+                            : path_in(supply->folder, name->text, supply->arena);
+    supply->chips.items[index] = read_file(path, supply->arena, supply->error);
+    if (supply->chips.items[index])
+        merge_over(design, supply->chips.items[index], supply->arena);
+    return supply->chips.items[index] != NULL;
 }
 
 static bool defines(setting_list designs, const char *name)
@@ -173,11 +190,12 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
 {
     name_list shipped = names_in(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
-    supply.chips = NEW_ARRAY(arena, const struct chip *, shipped.count);
     setting_list designs = items_of(setting_find(root, "designs"), arena);
-    for (int i = 0; i < shipped.count; i++)
+    for (int i = 0; i < shipped.count; i++) {
+        PUSH(arena, &supply.chips, NULL);
         if (!defines(designs, shipped.items[i]))
             table_put_text(&supply.wanting, arena, shipped.items[i], i);
+    }
     EACH (design, designs)
         if (!complete_design(&supply, *design))
             return false;

@@ -19,6 +19,6 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error);
 
 /* Copies into a platform's tree each design of `folder` that its accelerators name and it does not define.
- * An entry of `designs` with such a name and no `model` is merged over that design.
+ * An entry of `designs` with no `model` is merged over the design of its name, or the one in the file `from`.
  * An entry with one such design and no `memory` gets the chip's. */
 bool chips_supply(struct setting *root, const char *folder, struct arena *arena, struct error *error);
