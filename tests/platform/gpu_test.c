@@ -43,7 +43,7 @@ static struct work products(int64_t groups, int64_t m, int64_t n, int64_t k)
                          .element_bits = 16};
 }
 
-enum { SMALLEST_STEP = 32 * 64 * 32 }; /* the MACs of the smallest tile on 64 bytes of the sum */
+static const double SMALLEST_STEP = 32.0 * 64 * 32; /* the MACs of the smallest tile on 64 bytes of the sum */
 
 TEST(a_product_pays_for_whole_tiles_and_whole_waves)
 {
