@@ -78,6 +78,8 @@ const struct option_row option_rows[OPTION_COUNT] = {
                            "the design to start from: a file, or a name such as a100"},
     [OPTION_ROWS] = {"rows", 0, VALUE_TEXT, "TEXT",
                      "take the rows whose gpu holds this (default: the design's name)"},
+    [OPTION_HOLD_OUT] = {"hold-out", 0, VALUE_TEXT, "N,...",
+                         "fit collectives without these GPU counts (default: each in turn)"},
     [OPTION_TASKS] = {"tasks", 0, VALUE_OUTPUT, "FILE", "also write the task graph, which replay reads"},
     [OPTION_TRACE] = {"trace", 0, VALUE_OUTPUT, "FILE", "also write a Chrome trace, which Perfetto opens"},
     [OPTION_HTML] = {"html", 0, VALUE_OUTPUT, "FILE", "also write a page with the timeline and the links"},

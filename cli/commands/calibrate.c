@@ -6,14 +6,15 @@
 #include "cli/shipped.h"
 
 static const struct option_use options[] = {
-    {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_FITTED},
-    {OPTION_JSON},       {OPTION_HELP},     {OPTION_END},
+    {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_HOLD_OUT},
+    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_END},
 };
 
 /* The command line, less what does not bear on the fit. */
 static name_list recorded_words(const struct call *call)
 {
-    static const enum option_id recorded[] = {OPTION_FITTED_GPU, OPTION_PLATFORM, OPTION_ROWS};
+    static const enum option_id recorded[] = {OPTION_FITTED_GPU, OPTION_PLATFORM, OPTION_ROWS,
+                                              OPTION_HOLD_OUT};
     name_list words = {0};
     PUSH(call->arena, &words, "marsim");
     PUSH(call->arena, &words, "calibrate");
@@ -43,6 +44,7 @@ static bool run_calibrate(const struct call *call, struct error *error)
         .paths = arguments->operands,
         .gpu = argument_text(arguments, OPTION_FITTED_GPU),
         .rows = argument_text(arguments, OPTION_ROWS),
+        .hold_out = argument_text(arguments, OPTION_HOLD_OUT),
         .design_folder = shipped_design_folder(call->arena),
         .platform = call->inputs.platform_settings,
     };

@@ -6,15 +6,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/study/collective_timings.h"
+
 #include "cli/study/kernels.h"
 
 enum { START_BYTES = 1 << 16 };
 
 static const struct timing_kind *const kinds[] = {
-    &gemm_timings,
-    &convolution_timings,
-    &operator_timings,
-    NULL,
+    &gemm_timings, &convolution_timings, &operator_timings, &nccl_log_kind, &collective_table_kind, NULL,
 };
 
 const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, struct error *error)

@@ -7,8 +7,9 @@
 
 struct calibration_request {
     name_list paths;
-    const char *gpu;  /* --gpu, or NULL */
-    const char *rows; /* --rows, or NULL */
+    const char *gpu;      /* --gpu, or NULL */
+    const char *rows;     /* --rows, or NULL */
+    const char *hold_out; /* --hold-out, or NULL */
     const char *design_folder;
     const struct setting *platform; /* the tree of -p, or NULL */
 };
