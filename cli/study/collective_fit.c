@@ -282,7 +282,7 @@ static bool add_predictions(const struct fitter *fitter, const double *values, b
         const struct sample *sample = &fitter->samples.items[graph->tasks.items[run->task].origin];
         const char *set = sample->timing.bytes < LARGE_BYTES
                               ? "below 1 MiB"
-                              : arena_printf(arena, "%d GPUs, from 1 MiB", sample->collective.member_count);
+                              : arena_printf(arena, "from 1 MiB on %d GPUs", sample->collective.member_count);
         PUSH(arena, &calibration->timings,
              (struct timing){set, sample->timing.place, is_held_out(fitter, sample), sample->timing.time_s,
                              run->end_s - run->start_s});

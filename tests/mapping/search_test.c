@@ -33,6 +33,15 @@ TEST_LOOP(the_estimate_is_exact_where_all_move_in_step, LENGTH(lockstep))
     ASSERT_NEAR(estimate_s(simulation.mapping), simulation.timeline.latency_s);
 }
 
+TEST(the_estimate_pays_the_costs_of_a_collective_library)
+{
+    const struct simulation plain = problem_simulate(STAR(4), TWO_CONVS, lockstep[1]);
+    const struct simulation costly =
+        problem_simulate(STAR(4) "collectives = { launch = '1ms'; };", TWO_CONVS, lockstep[1]);
+    ASSERT_NEAR(costly.timeline.latency_s, plain.timeline.latency_s + 1e-3);
+    ASSERT_NEAR(estimate_s(costly.mapping), costly.timeline.latency_s);
+}
+
 TEST(the_groups_of_f1_appear_when_the_host_links_go)
 {
     int_list sizes = {0};

@@ -60,10 +60,12 @@ TEST_LOOP(equal_ranks_of_two_servers_get_all_the_bandwidth_of_the_nics, LENGTH(c
             flows[route->channels[hop]]++;
     }
     double least_bytes_per_s = INFINITY;
-    for (int channel = 0; channel < platform_channel_count(cluster); channel++)
+    for (int channel = 0; channel < platform_channel_count(cluster); channel++) {
+        const struct link *link = channel_link(cluster, channel);
         if (flows[channel] > 0)
             least_bytes_per_s =
-                fmin(least_bytes_per_s, channel_link(cluster, channel)->bytes_per_s / flows[channel]);
+                fmin(least_bytes_per_s, link->bytes_per_s / (1 - link->lost_share) / flows[channel]);
+    }
     ASSERT_NEAR(8 * least_bytes_per_s, clusters[_i].server_bits_per_s / 8);
 }
 

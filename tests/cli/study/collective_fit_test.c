@@ -102,8 +102,8 @@ TEST(the_fit_finds_the_costs_again_and_never_sees_what_is_held_out)
     const json_t *parameters = json_at(result, "parameters");
     ck_assert_double_eq_tol(number_at(parameters, "launch"), 20e-6, 1e-6);
     ck_assert_double_eq_tol(json_number_value(json_object_get(parameters, "link.efficiency")), 0.6, 0.01);
-    ck_assert_double_eq_tol(number_at(result, "sets.4 GPUs, from 1 MiB.held_out.bias"), -0.5, 0.01);
-    ck_assert_double_lt(number_at(result, "sets.8 GPUs, from 1 MiB.fitted.mean_error"), 0.01);
+    ck_assert_double_eq_tol(number_at(result, "sets.from 1 MiB on 4 GPUs.held_out.bias"), -0.5, 0.01);
+    ck_assert_double_lt(number_at(result, "sets.from 1 MiB on 8 GPUs.fitted.mean_error"), 0.01);
     ASSERT_CONTAINS(test_file_text("fitted.cfg"), "dispatch = \"1ms\"");
     ASSERT_CONTAINS(program_text("describe -p fitted.cfg"), "2 accelerators");
 }
