@@ -280,6 +280,22 @@ static void add_to_cells(struct flow *flow, const struct move *holding, struct a
         PUSH(arena, &flow->cells, (struct cell){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
 }
 
+/* Holders mostly take the same cells over and over in turn, so the last one and the next are tried first. */
+static void find_cells(struct flow *flow, struct arena *arena)
+{
+    int last = NONE;
+    EACH (holding, flow->moves) {
+        if (last != NONE && !region_equal(flow->cells.items[last].region, holding->region))
+            last = (last + 1) % flow->cells.count;
+        if (last != NONE && region_equal(flow->cells.items[last].region, holding->region)) {
+            PUSH(arena, &flow->cells.items[last].members, holding->to);
+            continue;
+        }
+        add_to_cells(flow, holding, arena);
+        last = flow->cells.count - 1;
+    }
+}
+
 static void route(struct plan *plan, int tensor, int *party_of_node, struct arena *arena,
                   struct arena *scratch)
 {
@@ -306,8 +322,7 @@ static void route(struct plan *plan, int tensor, int *party_of_node, struct aren
     EACH (party, routing.parties)
         serve(&routing, party);
     if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->regime.mode == MODE_TRAINING)
-        EACH (holding, routing.flow->moves)
-            add_to_cells(routing.flow, holding, arena);
+        find_cells(routing.flow, arena);
     EACH (party, routing.parties)
         party_of_node[party->node] = NONE;
 }

@@ -155,6 +155,7 @@ static void open_books(struct checker *checker)
     checker->exchangers = NEW_ARRAY(checker->arena, struct facts, layer_count);
     checker->values = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->carriers = NEW_ARRAY(checker->arena, struct facts, tensor_count);
+    checker->proofs = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->buckets = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->surveys = NEW_ARRAY(checker->arena, struct survey *, checker->lowered->graph->tasks.count);
     find_families(checker);

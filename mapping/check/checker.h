@@ -29,7 +29,8 @@ struct survey {
     struct work work;
     int64_t terms; /* that it adds to each element of `made` */
     bool has_all_terms, has_whole_rows, has_whole_sequence;
-    int copies; /* 0, but while a layer's tiling is checked */
+    int delivery; /* where it last stood among a gradient's deliveries */
+    int copies;   /* 0, but while a layer's tiling is checked */
 };
 
 struct kinship {
@@ -71,7 +72,9 @@ struct checker {
     /* These are by tensor. */
     struct facts *values;
     struct facts *carriers; /* the tasks that take its gradient away from a node */
-    struct facts *buckets;  /* those that add up a weight's gradient: by member, and ANYWHERE */
+    struct facts
+        *proofs; /* by collective, in place of a node: gradients that it takes to all who need them */
+    struct facts *buckets; /* those that add up a weight's gradient: by member, and ANYWHERE */
     struct arena *arena;
     struct arena scratch;
     struct error *error;

@@ -31,24 +31,32 @@ static bool waits_directly(const struct checker *checker, int earlier, int later
     return low < before.count && before.items[low] == earlier;
 }
 
-/* Tasks before `earlier` cannot lead to it, so the search stops there. */
+/* Tasks before `earlier` cannot lead to it, so the search stops there. Those that wait for many, as the
+ * collectives of large groups do, are opened last. */
 bool precedes(struct checker *checker, int earlier, int later)
 {
     if (earlier == NONE || earlier == later)
         return true;
-    checker->search++;
-    enum { ROOM = 32 };
+    if (earlier > later)
+        return false;
+    if (waits_directly(checker, earlier, later))
+        return true;
+    enum { ROOM = 32, MANY = 16 };
     int room[ROOM];
     room[0] = later;
-    int_list frontier = {room, 1, ROOM};
-    for (int next = 0; earlier < later && next < frontier.count; next++) {
-        if (waits_directly(checker, earlier, frontier.items[next]))
-            return true;
-        EACH (before, checker->before[frontier.items[next]]) {
-            if (*before > earlier && checker->visited[*before] != checker->search) {
-                checker->visited[*before] = checker->search;
-                PUSH(&checker->scratch, &frontier, *before);
-            }
+    int_list narrow = {room, 1, ROOM};
+    int_list wide = {0};
+    checker->search++;
+    for (int n = 0, w = 0; n < narrow.count || w < wide.count;) {
+        const int_list waits = checker->before[n < narrow.count ? narrow.items[n++] : wide.items[w++]];
+        EACH (before, waits) {
+            if (*before < earlier || checker->visited[*before] == checker->search)
+                continue;
+            if (waits_directly(checker, earlier, *before))
+                return true;
+            checker->visited[*before] = checker->search;
+            int_list *frontier = checker->before[*before].count > MANY ? &wide : &narrow;
+            PUSH(&checker->scratch, frontier, *before);
         }
     }
     return false;

@@ -51,11 +51,8 @@ static void carry(struct checker *checker, arrival_list *arrivals, int task, str
     }
 }
 
-static arrival_list follow(struct checker *checker, int task, struct access gradient)
+static arrival_list follow(struct checker *checker, arrival_list arrivals, struct access gradient)
 {
-    arrival_list arrivals = {0};
-    PUSH(&checker->scratch, &arrivals,
-         (struct arrival){origin_of(checker, task)->accelerator, task, gradient.region});
     for (int next = 0; next < arrivals.count; next++) {
         const struct arrival arrival = arrivals.items[next];
         const fact_list carriers = facts_at(&checker->carriers[gradient.tensor], arrival.node);
@@ -70,42 +67,71 @@ static arrival_list follow(struct checker *checker, int task, struct access grad
 
 /* What the backward shards of one tile, replicas together, have been given. */
 struct delivery {
-    const struct tile *tile;
+    const struct survey *survey;
     struct region region;
 };
 
 typedef LIST(struct delivery) delivery_list;
 
-static void deliver(struct checker *checker, const struct layer *producer, delivery_list *deliveries,
-                    const struct tile *tile, struct region region)
+/* The tiling has been checked, so tiles that meet are the same. */
+static void deliver(struct checker *checker, delivery_list *deliveries, struct survey *survey,
+                    struct region region)
 {
-    EACH (delivery, *deliveries) {
-        if (tiles_meet(producer, delivery->tile, tile)) {
-            delivery->region = region_union(delivery->region, region, &checker->scratch);
-            return;
-        }
+    if (survey->delivery < deliveries->count && deliveries->items[survey->delivery].survey == survey) {
+        struct delivery *delivery = &deliveries->items[survey->delivery];
+        delivery->region = region_union(delivery->region, region, &checker->scratch);
+        return;
     }
-    PUSH(&checker->scratch, deliveries, (struct delivery){tile, region});
+    survey->delivery = deliveries->count;
+    PUSH(&checker->scratch, deliveries, (struct delivery){survey, region});
 }
 
-static bool reaches_makers(struct checker *checker, int task, struct access gradient)
+static bool reaches_makers(struct checker *checker, arrival_list starts, struct access gradient)
 {
     const int layer = checker->workload->tensors.items[gradient.tensor].producer;
     const struct layer *producer = &checker->workload->layers.items[layer];
-    const arrival_list arrivals = follow(checker, task, gradient);
+    const arrival_list arrivals = follow(checker, starts, gradient);
     delivery_list deliveries = {0};
     EACH (arrival, arrivals) {
         const fact_list shards = facts_at(&checker->makers[PASS_BACKWARD][layer], arrival->node);
         EACH (shard, shards)
             if (region_overlap(shard->region, arrival->region) > 0 &&
                 precedes(checker, arrival->task, shard->task))
-                deliver(checker, producer, &deliveries, checker->surveys[shard->task]->tile,
+                deliver(checker, &deliveries, checker->surveys[shard->task],
                         region_intersect(shard->region, arrival->region, &checker->scratch));
     }
     int64_t volume = 0;
     EACH (delivery, deliveries)
-        volume += region_volume(delivery->region) * volume_along(producer, delivery->tile, DIMENSION_REDUCED);
+        volume += region_volume(delivery->region) * delivery->survey->terms;
     return volume == region_volume(gradient.region) * volume_along(producer, NULL, DIMENSION_REDUCED);
+}
+
+/* What a collective alone does for one member's gradient it does for the others', so that is proved once. */
+static bool suffices(struct checker *checker, int collective, struct access gradient)
+{
+    const fact_list proofs = facts_at(&checker->proofs[gradient.tensor], collective);
+    EACH (proof, proofs)
+        if (region_equal(proof->region, gradient.region))
+            return true;
+    arrival_list starts = {0};
+    carry(checker, &starts, collective, gradient.region);
+    if (!reaches_makers(checker, starts, gradient))
+        return false;
+    note_fact(checker, &checker->proofs[gradient.tensor], collective,
+              (struct fact){collective, gradient.region});
+    return true;
+}
+
+static bool gets_through(struct checker *checker, int task, struct access gradient)
+{
+    struct arrival start = {origin_of(checker, task)->accelerator, task, gradient.region};
+    const fact_list carriers = facts_at(&checker->carriers[gradient.tensor], start.node);
+    EACH (carrier, carriers)
+        if (checker->tasks[carrier->task].kind == TASK_COLLECTIVE &&
+            region_contains(carrier->region, gradient.region) && precedes(checker, task, carrier->task) &&
+            suffices(checker, carrier->task, gradient))
+            return true;
+    return reaches_makers(checker, (arrival_list){&start, 1, 1}, gradient);
 }
 
 static bool check_shard_gradients(struct checker *checker, int layer, int task)
@@ -114,7 +140,7 @@ static bool check_shard_gradients(struct checker *checker, int layer, int task)
     for (int input = 0; input < checker->workload->layers.items[layer].inputs.count; input++) {
         const struct access gradient = shard_reading(checker, task, input);
         const struct tensor *tensor = &checker->workload->tensors.items[gradient.tensor];
-        if (tensor->has_gradient && tensor->producer != NONE && !reaches_makers(checker, task, gradient))
+        if (tensor->has_gradient && tensor->producer != NONE && !gets_through(checker, task, gradient))
             return reject(checker, task, "makes a gradient that does not reach all who need it");
     }
     return true;

@@ -2,6 +2,7 @@
  * waits for every gradient of what it holds; and an accelerator updates only after its own gradients and its
  * buckets. Where each member updates only its share, the weights are gathered again. */
 #include "mapping/check/checker.h"
+#include "sim/workload/region_index.h"
 
 static int64_t contents_bytes(const struct checker *checker, int task)
 {
@@ -66,8 +67,15 @@ static bool is_gathered_after(struct checker *checker, int accelerator, struct a
     return false;
 }
 
-/* `alone` lists, for each weight, the parts that one accelerator keeps to itself, with its update. */
-static bool check_holder(struct checker *checker, fact_list *alone, const struct holding *holding, int update)
+/* Who must wait for a weight's gradients: first the updates of the parts that one accelerator keeps to
+ * itself, then its buckets. */
+struct waiters {
+    fact_list facts;
+    const struct region_index *index;
+};
+
+static bool check_holder(struct checker *checker, struct waiters *waiters, const struct holding *holding,
+                         int update)
 {
     const char *name = checker->workload->tensors.items[holding->data.tensor].name;
     const enum zero zero = checker->mapping->regime.zero;
@@ -83,36 +91,48 @@ static bool check_holder(struct checker *checker, fact_list *alone, const struct
             return reject_named(checker, name, "is updated in shares, and not gathered again");
     }
     const struct region unshared = unshared_part(checker, holding);
-    const fact_list all = facts_at(&checker->buckets[holding->data.tensor], ANYWHERE);
-    fact_list *others = &alone[holding->data.tensor];
-    int64_t overlap = 0;
-    EACH (bucket, all)
-        overlap += region_overlap(bucket->region, unshared);
-    EACH (other, *others)
-        overlap += region_overlap(other->region, unshared);
     if (unshared.count > 0)
-        PUSH(checker->arena, others, (struct fact){update, unshared});
-    return overlap == 0 || reject_named(checker, name, "has holders that do not add up their gradients");
+        PUSH(checker->arena, &waiters[holding->data.tensor].facts, (struct fact){update, unshared});
+    return true;
 }
 
-static bool all_wait_for(struct checker *checker, fact_list waiters, int task, struct region gradient)
+/* Adds the buckets. A part that is kept alone must meet only itself. */
+static bool index_waiters(struct checker *checker, int tensor, struct waiters *waiters)
 {
-    EACH (waiter, waiters)
-        if (region_overlap(waiter->region, gradient) > 0 && !precedes(checker, task, waiter->task))
+    const int alone_count = waiters->facts.count;
+    const fact_list buckets = facts_at(&checker->buckets[tensor], ANYWHERE);
+    EACH (bucket, buckets)
+        PUSH(checker->arena, &waiters->facts, *bucket);
+    LIST(struct region) regions = {0};
+    EACH (waiter, waiters->facts)
+        PUSH(checker->arena, &regions, waiter->region);
+    waiters->index = region_index_create(regions.items, regions.count, checker->arena);
+    arena_clear(&checker->scratch);
+    for (int w = 0; w < alone_count; w++)
+        if (region_index_find(waiters->index, waiters->facts.items[w].region, &checker->scratch).count > 1)
+            return reject_named(checker, checker->workload->tensors.items[tensor].name,
+                                "has holders that do not add up their gradients");
+    return true;
+}
+
+static bool all_wait_for(struct checker *checker, const struct waiters *waiters, int task,
+                         struct region gradient)
+{
+    const int_list meeting = region_index_find(waiters->index, gradient, &checker->scratch);
+    EACH (w, meeting)
+        if (!precedes(checker, task, waiters->facts.items[*w].task))
             return false;
     return true;
 }
 
-static bool check_contributor(struct checker *checker, fact_list *alone, int task)
+static bool check_contributor(struct checker *checker, const struct waiters *waiters, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     arena_clear(&checker->scratch);
     for (int input = 0; input < checker->workload->layers.items[origin->layer].inputs.count; input++) {
         const struct access gradient = shard_reading(checker, task, input);
         if (checker->workload->tensors.items[gradient.tensor].kind == TENSOR_WEIGHT &&
-            !(all_wait_for(checker, facts_at(&checker->buckets[gradient.tensor], ANYWHERE), task,
-                           gradient.region) &&
-              all_wait_for(checker, alone[gradient.tensor], task, gradient.region)))
+            !all_wait_for(checker, &waiters[gradient.tensor], task, gradient.region))
             return reject(checker, task, "makes a weight's gradient that is not waited for");
     }
     return true;
@@ -126,17 +146,21 @@ bool check_update(struct checker *checker)
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
         if (origin_of(checker, task)->kind == ORIGIN_UPDATE)
             updates[origin_of(checker, task)->accelerator] = task;
-    fact_list *alone = NEW_ARRAY(checker->arena, fact_list, checker->workload->tensors.count);
+    struct waiters *waiters = NEW_ARRAY(checker->arena, struct waiters, checker->workload->tensors.count);
     EACH (holding, checker->lowered->holdings) {
         arena_clear(&checker->scratch);
         if (holding->wave == checker->wave &&
             checker->workload->tensors.items[holding->data.tensor].kind == TENSOR_WEIGHT &&
-            !check_holder(checker, alone, holding, updates[holding->accelerator]))
+            !check_holder(checker, waiters, holding, updates[holding->accelerator]))
             return false;
     }
+    for (int tensor = 0; tensor < checker->workload->tensors.count; tensor++)
+        if (checker->workload->tensors.items[tensor].kind == TENSOR_WEIGHT &&
+            !index_waiters(checker, tensor, &waiters[tensor]))
+            return false;
     for (int layer = 0; layer < checker->workload->layers.count; layer++)
         EACH (task, checker->shards[PASS_BACKWARD][layer])
-            if (!check_contributor(checker, alone, *task))
+            if (!check_contributor(checker, waiters, *task))
                 return false;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "sim/base/number.h"
+#include "sim/workload/region_index.h"
 
 /* Weights are gathered one layer ahead with overlap, and otherwise when the layer before has ended. */
 static int gather_gate(const struct lowering *lowering, int layer, int shard)
@@ -16,36 +17,69 @@ static int gather_gate(const struct lowering *lowering, int layer, int shard)
 }
 
 static void gather_cell(struct lowering *lowering, int layer, int input, const struct cell *cell,
-                        int_list *awaited)
+                        int_list readers, int_list *awaited)
 {
     const struct spread *spread = &lowering->plan->placements[layer].spread;
     const struct access data = {spread->shards.items[0].needs[input].tensor, cell->region};
     int task = NONE;
-    for (int s = 0; s < spread->shards.count; s++) {
-        if (region_overlap(spread->shards.items[s].needs[input].region, cell->region) == 0)
-            continue;
+    EACH (s, readers) {
         if (task == NONE)
             task = add_collective(
                 lowering, COLLECTIVE_ALL_GATHER, cell->members, access_bytes(lowering->workload, data),
                 &(struct origin){ORIGIN_WEIGHTS, layer, NONE,
                                  .contents = {COPY_ARRAY(lowering->arena, struct access, &data, 1), 1, 1},
                                  .is_transient = true});
-        wait_for(lowering, task, gather_gate(lowering, layer, s));
-        PUSH(&lowering->books, &awaited[s], task);
+        wait_for(lowering, task, gather_gate(lowering, layer, *s));
+        PUSH(&lowering->books, &awaited[*s], task);
     }
 }
 
 void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited)
 {
     const struct spread *spread = &lowering->plan->placements[layer].spread;
-    for (int input = 0; input < spread->layer->inputs.count; input++)
-        EACH (cell, lowering->plan->flows[spread->shards.items[0].needs[input].tensor].cells)
+    for (int input = 0; input < spread->layer->inputs.count; input++) {
+        const struct flow *flow = &lowering->plan->flows[spread->shards.items[0].needs[input].tensor];
+        if (flow->cells.count == 0)
+            continue;
+        arena_clear(&lowering->scratch);
+        struct region *needs = NEW_ARRAY(&lowering->scratch, struct region, spread->shards.count);
+        for (int s = 0; s < spread->shards.count; s++)
+            needs[s] = spread->shards.items[s].needs[input].region;
+        const struct region_index *index =
+            region_index_create(needs, spread->shards.count, &lowering->scratch);
+        EACH (cell, flow->cells)
             if (cell->members.count > 1)
-                gather_cell(lowering, layer, input, cell, awaited);
+                gather_cell(lowering, layer, input, cell,
+                            region_index_find(index, cell->region, &lowering->scratch), awaited);
+    }
+}
+
+struct filling {
+    LIST(struct bucket) open; /* one for each group */
+    struct table groups;
+    description words;
+    const struct region_index **contributed; /* by tensor; NULL until asked for */
+};
+
+static void wait_for_gradients(struct lowering *lowering, struct filling *filling, int task,
+                               struct access content)
+{
+    const contribution_list all = lowering->contributions[content.tensor];
+    if (!filling->contributed[content.tensor]) {
+        struct region *regions = NEW_ARRAY(&lowering->books, struct region, all.count);
+        for (int c = 0; c < all.count; c++)
+            regions[c] = all.items[c].region;
+        filling->contributed[content.tensor] = region_index_create(regions, all.count, &lowering->books);
+    }
+    arena_clear(&lowering->scratch);
+    const int_list meeting =
+        region_index_find(filling->contributed[content.tensor], content.region, &lowering->scratch);
+    EACH (c, meeting)
+        wait_for(lowering, task, all.items[*c].task);
 }
 
 /* `open->task` is the group's bucket before, or NONE. */
-static void flush(struct lowering *lowering, struct bucket *open)
+static void flush(struct lowering *lowering, struct filling *filling, struct bucket *open)
 {
     const struct regime *regime = &lowering->mapping->regime;
     const int task = add_collective(
@@ -54,19 +88,11 @@ static void flush(struct lowering *lowering, struct bucket *open)
         &(struct origin){ORIGIN_BUCKET, NONE, NONE, .contents = open->contents});
     wait_for(lowering, task, open->task);
     EACH (content, open->contents)
-        EACH (contribution, lowering->contributions[content->tensor])
-            if (region_overlap(contribution->region, content->region) > 0)
-                wait_for(lowering, task, contribution->task);
+        wait_for_gradients(lowering, filling, task, *content);
     open->task = task;
     PUSH(lowering->arena, &lowering->buckets, *open);
     *open = (struct bucket){open->members, .task = task};
 }
-
-struct filling {
-    LIST(struct bucket) open; /* one for each group */
-    struct table groups;
-    description words;
-};
 
 static void fill(struct lowering *lowering, struct filling *filling, int tensor, const struct cell *cell)
 {
@@ -80,7 +106,7 @@ static void fill(struct lowering *lowering, struct filling *filling, int tensor,
     open->weight_bytes += access_bytes(lowering->workload, content);
     if (regime_gradient_bytes(&lowering->mapping->regime, lowering->workload, open->weight_bytes) >=
         lowering->mapping->regime.bucket_bytes)
-        flush(lowering, open);
+        flush(lowering, filling, open);
 }
 
 void emit_buckets(struct lowering *lowering)
@@ -91,7 +117,8 @@ void emit_buckets(struct lowering *lowering)
         if (lowering->plan->flows[tensor].cells.count > 0)
             PUSH(&lowering->books, &finished_by[lowering->plan->flows[tensor].demands.items[0].layer],
                  tensor);
-    struct filling filling = {0};
+    struct filling filling = {
+        .contributed = NEW_ARRAY(&lowering->books, const struct region_index *, workload->tensors.count)};
     for (int layer = workload->layers.count - 1; layer >= 0; layer--)
         EACH (tensor, finished_by[layer])
             EACH (cell, lowering->plan->flows[*tensor].cells)
@@ -99,7 +126,7 @@ void emit_buckets(struct lowering *lowering)
                     fill(lowering, &filling, *tensor, cell);
     EACH (open, filling.open)
         if (open->contents.count > 0)
-            flush(lowering, open);
+            flush(lowering, &filling, open);
 }
 
 static const int *emit_steps(struct lowering *lowering)

@@ -26,6 +26,9 @@ struct span region_extent(struct region region, int axis)
 
 static struct region hull_of(const struct region *regions, int count, struct arena *arena)
 {
+    for (; regions[0].count == 0; regions++)
+        if (--count == 0)
+            return (struct region){0};
     const int rank = regions[0].items[0].rank;
     struct span spans[MAX_RANK] = {{0}};
     for (int axis = 0; axis < rank; axis++) {
@@ -46,9 +49,15 @@ static const struct region_index *build(const struct region *regions, int first,
     if (end - first <= MOST_IN_LEAF)
         return node;
     const int middle = first + (end - first) / 2;
-    node->halves[0] = build(regions, first, middle, arena);
-    node->halves[1] = build(regions, middle, end, arena);
-    node->hull = hull_of(regions + first, end - first, arena);
+    struct region hulls[2];
+    for (int h = 0; h < 2; h++) {
+        const struct region_index *half =
+            build(regions, h == 0 ? first : middle, h == 0 ? middle : end, arena);
+        hulls[h] =
+            half->halves[0] ? half->hull : hull_of(regions + half->first, half->end - half->first, arena);
+        node->halves[h] = half;
+    }
+    node->hull = hull_of(hulls, 2, arena);
     return node;
 }
 

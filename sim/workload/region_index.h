@@ -4,12 +4,12 @@
 #include "sim/base/list.h"
 #include "sim/workload/region.h"
 
-/* The least span that holds the region along an axis. The region is not empty. */
+/* The least span that holds the region along an axis. Of an empty region, it ends before it begins. */
 struct span region_extent(struct region region, int axis);
 
 struct region_index;
 
-/* Borrows the regions, of which there is one or more, and none is empty. */
+/* Borrows the regions. */
 const struct region_index *region_index_create(const struct region *regions, int count, struct arena *arena);
 
 /* The numbers of those that share an element with `region`, rising. */

@@ -357,3 +357,28 @@ TEST_LOOP(a_bad_regime_is_refused_with_its_place, LENGTH(refusals))
     ASSERT_CONTAINS(error.message, "test.cfg:");
     ASSERT_CONTAINS(error.message, refusals[_i].message);
 }
+
+/* c0's partial sums make its gradient an all-reduce, which is proved for one member and taken for the others.
+ */
+TEST(a_gradient_that_its_collective_does_not_wait_for_is_caught)
+{
+    const struct lowered *lowered = plan_lower(
+        plan_create(problem_mapping(FULL(4), NETWORK("[4, 16, 8, 8]", CONV("c0") "," CONV("c1")),
+                                    TRAINING ONE_SET("a[0-3]", "{ name = 'c0'; es = { Cin = 4; }; },"
+                                                               "{ name = 'c1'; es = { Cout = 4; }; }")),
+                    test_arena()),
+        TASKS_NAMED, test_arena());
+    struct error error = {0};
+    int mutations = 0;
+    EACH (dependency, lowered->graph->dependencies) {
+        if (lowered->origins.items[dependency->after].kind != ORIGIN_GRADIENT_RING ||
+            lowered->origins.items[dependency->before].pass != PASS_BACKWARD)
+            continue;
+        dependency->lag = 1;
+        ck_assert(!lowered_check(lowered, &error));
+        ASSERT_CONTAINS(error.message, "does not reach");
+        dependency->lag = 0;
+        mutations++;
+    }
+    ck_assert_int_eq(mutations, 4);
+}

@@ -20,7 +20,8 @@ TEST(it_finds_all_that_meet_a_region_in_order)
     struct region regions[60];
     for (int count = 1; count <= LENGTH(regions); count++) {
         const struct region first = random_box(&random);
-        regions[count - 1] = region_union(first, random_box(&random), test_arena());
+        regions[count - 1] =
+            count % 20 < 10 ? (struct region){0} : region_union(first, random_box(&random), test_arena());
         const struct region wanted = random_box(&random);
         int_list expected = {0};
         for (int r = 0; r < count; r++)
