@@ -67,7 +67,7 @@ struct checker {
     struct kinship *kinships;      /* by layer */
     struct survey **surveys;       /* by task, for a shard */
     struct timing timing;
-    struct facts *makers[PASS_UPDATE]; /* by pass and layer: its shards so far, with what they make */
+    struct facts *makers[PASS_UPDATE]; /* by pass and layer: shards so far, with what they make */
     struct facts *exchangers;          /* by layer: its statistics tasks, by member */
     /* These are by tensor. */
     struct facts *values;

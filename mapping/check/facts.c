@@ -62,13 +62,15 @@ bool precedes(struct checker *checker, int earlier, int later)
     return false;
 }
 
-/* The node's slot, or the free one where it belongs. */
+/* The node's slot, or the free one where it belongs. Neighbours get neighbouring slots, for the cache's sake;
+ * so a taken slot is most often one of a run, and the step is long. It is odd, and so reaches every slot. */
 static struct site *site_for(const struct facts *facts, int node)
 {
-    const uint32_t hash = (uint32_t)node * UINT32_C(0x9E3779B9);
-    int at = (int)((uint64_t)hash * (uint64_t)facts->capacity >> 32);
+    const int mask = facts->capacity - 1;
+    const int step = (facts->capacity / 2 + facts->capacity / 8) | 1;
+    int at = node & mask;
     while (facts->sites[at].facts.count > 0 && facts->sites[at].node != node)
-        at = (at + 1) & (facts->capacity - 1);
+        at = (at + step) & mask;
     return &facts->sites[at];
 }
 

@@ -80,8 +80,11 @@ bool check_shard(struct checker *checker, int task)
             return reject(checker, task, "reads an operand that has not arrived");
 
     PUSH(checker->arena, &checker->shards[origin->pass][origin->layer], task);
-    note_fact(checker, &checker->makers[origin->pass][origin->layer], origin->accelerator,
-              (struct fact){task, survey->made});
+    /* Only gradients, sums and statistics ask who made what. */
+    if (origin->pass == PASS_BACKWARD || !survey->has_all_terms || !survey->has_whole_rows ||
+        layer->statistic_count > 0)
+        note_fact(checker, &checker->makers[origin->pass][origin->layer], origin->accelerator,
+                  (struct fact){task, survey->made});
     if (origin->pass == PASS_BACKWARD)
         return true;
     const struct access made = {layer->output.tensor, survey->made};

@@ -68,12 +68,21 @@ static const char *plain_name(const struct namer *namer, const struct task *task
     return joined(namer->arena, words, count);
 }
 
+static uint32_t hash_of(const char *name)
+{
+    return table_hash(name, strlen(name)) | 1U;
+}
+
+static uint64_t first_slot(const struct namer *namer, uint32_t hash)
+{
+    return hash * namer->slot_count >> 32;
+}
+
 /* False if another task has the name. */
-static bool claim(struct namer *namer, int task)
+static bool claim(struct namer *namer, int task, uint32_t hash)
 {
     const struct task *tasks = namer->lowered->graph->tasks.items;
-    const uint32_t hash = table_hash(tasks[task].name, strlen(tasks[task].name)) | 1U;
-    uint64_t at = hash * namer->slot_count >> 32;
+    uint64_t at = first_slot(namer, hash);
     for (; namer->slots[at].hash != 0; at = (at + 1) % namer->slot_count)
         if (namer->slots[at].hash == hash && strcmp(tasks[namer->slots[at].task].name, tasks[task].name) == 0)
             return false;
@@ -81,17 +90,31 @@ static bool claim(struct namer *namer, int task)
     return true;
 }
 
+enum { BATCH = 16 };
+
+/* The slots of a batch are fetched together, as each is far from the others. */
+static void name_batch(struct namer *namer, int first, int count)
+{
+    struct task *tasks = &namer->lowered->graph->tasks.items[first];
+    uint32_t hashes[BATCH];
+    for (int t = 0; t < count; t++) {
+        tasks[t].name = plain_name(namer, &tasks[t]);
+        hashes[t] = hash_of(tasks[t].name);
+        __builtin_prefetch(&namer->slots[first_slot(namer, hashes[t])]);
+    }
+    for (int t = 0; t < count; t++)
+        for (uint32_t hash = hashes[t]; !claim(namer, first + t, hash); hash = hash_of(tasks[t].name))
+            tasks[t].name = arena_printf(namer->arena, "%s #%d", tasks[t].name, first + t);
+}
+
 void name_tasks(struct lowered *lowered, struct arena *arena)
 {
     struct arena scratch = {0};
-    struct task *tasks = lowered->graph->tasks.items;
-    const int64_t slot_count = 2 * (int64_t)lowered->graph->tasks.count;
+    const int count = lowered->graph->tasks.count;
+    const int64_t slot_count = 2 * (int64_t)count;
     struct namer namer = {lowered, NEW_ARRAY(&scratch, struct taken, slot_count), (uint64_t)slot_count,
                           arena};
-    for (int t = 0; t < lowered->graph->tasks.count; t++) {
-        tasks[t].name = plain_name(&namer, &tasks[t]);
-        while (!claim(&namer, t))
-            tasks[t].name = arena_printf(arena, "%s #%d", tasks[t].name, t);
-    }
+    for (int first = 0; first < count; first += BATCH)
+        name_batch(&namer, first, count - first < BATCH ? count - first : BATCH);
     arena_free(&scratch);
 }
