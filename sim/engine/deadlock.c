@@ -13,8 +13,7 @@ struct waiter {
 
 static int first_instance_left(const struct dispatcher *dispatcher, int task)
 {
-    const int repeats = task_repeats(dispatcher->program->graph, task);
-    if (dispatcher->instances.ended_counts[task] == repeats)
+    if (dispatcher->instances.tasks[task].instances_left == 0)
         return NONE;
     int instance = 0;
     while (instances_has_ended(&dispatcher->instances, task, instance))

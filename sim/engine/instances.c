@@ -44,6 +44,8 @@ static void widen_window(struct block_state *block, struct arena *arena)
 static int count_unmet(const struct instances *instances, int task, int number)
 {
     const struct program *program = instances->program;
+    if (instances->inner_waits[task] != NONE)
+        return instances->inner_waits[task];
     int unmet = 0;
     for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++) {
         const struct dependency *wait = &program->waits.items[i];
@@ -96,15 +98,37 @@ static void close_instance(struct block_state *block, struct instance *instance)
     block->spare = instance;
 }
 
-static bool follows_within_instance(const struct program *program, int task)
+static bool is_inner(const struct program *program, const struct dependency *wait)
 {
     const struct task *tasks = program->graph->tasks.items;
-    for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++) {
-        const struct dependency *wait = &program->waits.items[i];
-        if (wait->lag == 0 && tasks[wait->before].block == tasks[task].block)
-            return true;
+    return wait->lag == 0 && tasks[wait->before].block == tasks[wait->after].block;
+}
+
+static int count_inner_waits(const struct program *program, int task)
+{
+    int count = 0;
+    for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++)
+        count += is_inner(program, &program->waits.items[i]);
+    return count;
+}
+
+static void index_task(struct instances *instances, int task)
+{
+    const struct program *program = instances->program;
+    const int first = program->first_follower[task];
+    const int end = program->first_follower[task + 1];
+    int next = first;
+    for (int i = first; i < end; i++) {
+        const struct dependency *wait = &program->waits.items[program->followers[i]];
+        if (is_inner(program, wait))
+            instances->releases[next++] = program->facts[wait->after].position;
     }
-    return false;
+    instances->tasks[task] = (struct task_state){task_repeats(program->graph, task), first, next, end};
+    for (int i = first; i < end; i++)
+        if (!is_inner(program, &program->waits.items[program->followers[i]]))
+            instances->releases[next++] = program->followers[i];
+    const int waits = program->waits.first[task + 1] - program->waits.first[task];
+    instances->inner_waits[task] = count_inner_waits(program, task) == waits ? waits : NONE;
 }
 
 /* No instance of `task` has ended yet, so one that is not open never was. */
@@ -112,7 +136,7 @@ static void open_where_ready(struct instances *instances, int task, int cause)
 {
     const struct task_graph *graph = instances->program->graph;
     const int block = graph->tasks.items[task].block;
-    if (follows_within_instance(instances->program, task))
+    if (count_inner_waits(instances->program, task) > 0)
         return;
     for (int number = 0; number < task_repeats(graph, task) && !instances->overflowed; number++)
         if (!find_open(&instances->blocks[block], number) && count_unmet(instances, task, number) == 0)
@@ -124,7 +148,11 @@ void instances_start(struct instances *instances, const struct program *program,
     const struct task_graph *graph = program->graph;
     *instances = (struct instances){program, arena};
     instances->blocks = NEW_ARRAY(arena, struct block_state, graph->blocks.count);
-    instances->ended_counts = NEW_ARRAY(arena, int, graph->tasks.count);
+    instances->tasks = NEW_ARRAY(arena, struct task_state, graph->tasks.count);
+    instances->releases = NEW_ARRAY(arena, int, graph->dependencies.count);
+    instances->inner_waits = NEW_ARRAY(arena, int, graph->tasks.count);
+    for (int task = 0; task < graph->tasks.count; task++)
+        index_task(instances, task);
     instances->wholly_met = NEW_ARRAY(arena, bool, graph->dependencies.count);
     for (int i = 0; i < graph->blocks.count; i++) {
         const int repeats = program->block_tasks[i].count > 0 ? graph->blocks.items[i].repeats : 0;
@@ -135,9 +163,9 @@ void instances_start(struct instances *instances, const struct program *program,
         open_where_ready(instances, task, NONE);
 }
 
-static void meet(struct instances *instances, struct instance *instance, int task, int cause)
+static void meet(struct instances *instances, struct instance *instance, int position, int cause)
 {
-    struct slot *slot = &instance->slots[instances->program->facts[task].position];
+    struct slot *slot = &instance->slots[position];
     assert(slot->unmet > 0);
     if (--slot->unmet > 0)
         return;
@@ -152,7 +180,7 @@ static void meet_in_every_instance(struct instances *instances, int wait, int ca
     const struct block_state *block = &instances->blocks[graph->tasks.items[task].block];
     for (int i = 0; i < block->window_size; i++)
         if (block->window[i])
-            meet(instances, block->window[i], task, cause);
+            meet(instances, block->window[i], instances->program->facts[task].position, cause);
     instances->wholly_met[wait] = true;
     open_where_ready(instances, task, cause);
 }
@@ -166,21 +194,24 @@ static void meet_lagged(struct instances *instances, const struct dependency *wa
     struct instance *instance = find_open(&instances->blocks[block], ended + wait->lag);
     if (!instance)
         instance = open_instance(instances, block, ended + wait->lag, cause);
-    meet(instances, instance, wait->after, cause);
+    meet(instances, instance, instances->program->facts[wait->after].position, cause);
 }
 
 void instances_end_task(struct instances *instances, struct slot *slot, int cause)
 {
     const struct program *program = instances->program;
     const int task = slot->run.task;
-    const bool was_last = ++instances->ended_counts[task] == task_repeats(program->graph, task);
+    struct task_state *state = &instances->tasks[task];
+    const bool was_last = --state->instances_left == 0;
     slot->unmet = NONE;
-    for (int i = program->first_follower[task]; i < program->first_follower[task + 1]; i++) {
-        const struct dependency *wait = &program->waits.items[program->followers[i]];
+    for (int i = state->first_release; i < state->first_outer; i++)
+        meet(instances, slot->instance, instances->releases[i], cause);
+    for (int i = state->first_outer; i < state->end; i++) {
+        const struct dependency *wait = &program->waits.items[instances->releases[i]];
         if (wait->lag != LAG_ALL)
             meet_lagged(instances, wait, slot->run.instance, cause);
         else if (was_last)
-            meet_in_every_instance(instances, program->followers[i], cause);
+            meet_in_every_instance(instances, instances->releases[i], cause);
     }
     if (--slot->instance->tasks_left == 0)
         close_instance(&instances->blocks[program->graph->tasks.items[task].block], slot->instance);

@@ -15,12 +15,20 @@ struct slot {
 
 struct block_state;
 
+/* What the end of a task reads, side by side, as a large graph does not fit in the processor's caches. */
+struct task_state {
+    int instances_left;
+    int first_release, first_outer, end; /* its followers: those within its own instance, and then the rest */
+};
+
 struct instances {
     const struct program *program;
     struct arena *arena;
     struct block_state *blocks;
-    int *ended_counts; /* by task */
-    bool *wholly_met;  /* by wait: for one with LAG_ALL, whether its `before` has ended */
+    struct task_state *tasks;
+    int *releases;    /* a follower within the instance by its position, and any other by its wait */
+    int *inner_waits; /* by task: how many it has, or NONE if any leads out of its instance */
+    bool *wholly_met; /* by wait: for one with LAG_ALL, whether its `before` has ended */
     int64_t slot_count;
     bool overflowed;           /* too many tasks were open at once, and the replay cannot go on */
     LIST(struct slot *) ready; /* their `cause` is set; the caller takes them away */

@@ -1,6 +1,6 @@
-/* make bench-flows: what a replay on SimGrid costs, from the small graphs of a search to many flows at once.
- * Time is processor time, with that of the replay's process. Cases run in the order of their memory, as the
- * system keeps only the highest peak. */
+/* make bench-flows: what a replay costs, plain and with shortcuts, from the small graphs of a search to many
+ * flows at once. Time is processor time, with that of the replay's process. Cases run in the order of their
+ * memory, as the system keeps only the highest peak. */
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -16,12 +16,15 @@ static const struct trial {
     {"ring", COLLECTIVE_ALL_REDUCE, 8, DETAIL_STEPS, 300},
     {"direct", COLLECTIVE_ALL_REDUCE, 8, DETAIL_STEPS, 300},
     {"ring", COLLECTIVE_ALL_REDUCE, 64, DETAIL_STEPS, 10},
-    {"ring", COLLECTIVE_ALL_REDUCE, 512, DETAIL_STEPS, 1},
+    {"ring", COLLECTIVE_ALL_REDUCE, 256, DETAIL_STEPS, 1},
     {"direct", COLLECTIVE_ALL_TO_ALL, 64, DETAIL_STEPS, 1},
     {"direct", COLLECTIVE_ALL_TO_ALL, 128, DETAIL_STEPS, 1},
     {"ring", COLLECTIVE_ALL_REDUCE, 16384, DETAIL_FOLDED, 1},
     {"direct", COLLECTIVE_ALL_TO_ALL, 256, DETAIL_STEPS, 1},
 };
+
+/* Keeping the runs leaves only the closed form. */
+static const struct replay_options ways[] = {{.is_plain = true}, {.keep_runs = true}, {0}};
 
 static double used_s(int who)
 {
@@ -57,16 +60,21 @@ static bool measure(const struct trial *trial, struct arena *arena, struct error
     task_graph_add_block(graph, "once", 1);
     task_graph_add_task(graph, &(struct task){TASK_COLLECTIVE, .collective = collective});
     struct timeline timeline = {0};
-    const double before_s = used_s(RUSAGE_SELF) + used_s(RUSAGE_CHILDREN);
-    for (int i = 0; i < trial->replays; i++)
-        if (!replay(graph, platform, &(struct replay_options){trial->detail}, &timeline, arena, error))
-            return false;
+    printf("| %s %s on %d, %s ", trial->algorithm, collective_kind_names[trial->kind], trial->members,
+           detail_names[trial->detail]);
+    for (int way = 0; way < LENGTH(ways); way++) {
+        struct replay_options options = ways[way];
+        options.detail = trial->detail;
+        const double before_s = used_s(RUSAGE_SELF) + used_s(RUSAGE_CHILDREN);
+        for (int i = 0; i < trial->replays; i++)
+            if (!replay(graph, platform, &options, &timeline, arena, error))
+                return false;
+        printf("| %.2f ms ",
+               1e3 * (used_s(RUSAGE_SELF) + used_s(RUSAGE_CHILDREN) - before_s) / trial->replays);
+    }
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    printf("| %s %s on %d, %s | %.2f ms | %ld MiB | %.15g s |\n", trial->algorithm,
-           collective_kind_names[trial->kind], trial->members, detail_names[trial->detail],
-           1e3 * (used_s(RUSAGE_SELF) + used_s(RUSAGE_CHILDREN) - before_s) / trial->replays,
-           usage.ru_maxrss / 1024, timeline.latency_s);
+    printf("| %ld MiB | %.15g s |\n", usage.ru_maxrss / 1024, timeline.latency_s);
     return fflush(stdout) == 0;
 }
 
@@ -74,7 +82,7 @@ int main(void)
 {
     struct arena arena = {0};
     struct error error = {0};
-    printf("| Graph | A replay | Peak memory | Latency |\n|---|---|---|---|\n");
+    printf("| Graph | Plain | Runs kept | Default | Peak memory | Latency |\n|---|---|---|---|---|---|\n");
     for (int i = 0; i < LENGTH(trials); i++) {
         const bool done = measure(&trials[i], &arena, &error);
         arena_free(&arena);
