@@ -31,6 +31,7 @@ struct reader {
     const struct dtype *dtype;
     bool is_held_out;
     bool is_too_large;
+    bool assumes_dtype;
     kernel_list *kernels;
     struct arena *arena;
     struct error *error;
@@ -268,7 +269,8 @@ static bool read_dtype(struct reader *reader)
         {"float16", "fp16"}, {"half", "fp16"},    {"bfloat16", "bf16"}, {"float32", "fp32"},
         {"float", "fp32"},   {"float64", "fp64"}, {"double", "fp64"},   {"float8", "fp8"},
     };
-    char *lowered = arena_printf(reader->arena, "%s", reader->row.dtype);
+    reader->assumes_dtype = reader->assumes_dtype || !*reader->row.dtype;
+    char *lowered = arena_printf(reader->arena, "%s", *reader->row.dtype ? reader->row.dtype : "fp16");
     for (char *letter = lowered; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     const char *name = lowered;
@@ -300,7 +302,7 @@ static bool add_row(struct reader *reader, const struct format *format)
 static struct row blank_row(void)
 {
     struct row row = {.gpu = "",
-                      .dtype = "fp16",
+                      .dtype = "",
                       .gated = "false",
                       .batch = 1,
                       .stride_width = 1,
@@ -334,6 +336,8 @@ bool kernels_read(const char *path, const char *gpu, kernel_list *kernels, name_
         else if (!add_row(&reader, format))
             return false;
     }
+    if (reader.assumes_dtype)
+        PUSH(arena, notes, arena_printf(arena, "%s: rows with no dtype were taken as fp16.", path));
     if (others > 0)
         PUSH(arena, notes,
              arena_printf(arena,

@@ -96,8 +96,9 @@ static setting_list items_of(struct setting *setting, struct arena *arena)
 struct supply {
     struct setting *root;
     const char *folder;
-    struct table wanting;            /* from each name that the tree does not define in full, to `chips` */
-    LIST(const struct chip *) chips; /* NULL until it is first named */
+    struct table wanting;      /* from each name that the tree does not define in full, to `chips` */
+    const struct chip **chips; /* NULL until it is first named */
+    int chip_count;
     struct arena *arena;
     struct error *error;
 };
@@ -124,7 +125,7 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
         int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->wanting, name) : NONE;
         if (index == NONE)
             continue;
-        const struct chip **chip = &supply->chips.items[index];
+        const struct chip **chip = &supply->chips[index];
         if (!*chip) {
             *chip = read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
             if (!*chip)
@@ -163,16 +164,15 @@ static bool complete_design(struct supply *supply, struct setting *design)
     if (index == NONE && !from)
         return true;
     if (index == NONE) {
-        index = supply->chips.count;
+        index = supply->chip_count++;
         table_put_text(&supply->wanting, supply->arena, name->text, index);
-        PUSH(supply->arena, &supply->chips, NULL);
     }
     const char *path = from ? file_beside(design->place.file, from, supply->arena)
                             : path_in(supply->folder, name->text, supply->arena);
-    supply->chips.items[index] = read_file(path, supply->arena, supply->error);
-    if (supply->chips.items[index])
-        merge_over(design, supply->chips.items[index], supply->arena);
-    return supply->chips.items[index] != NULL;
+    supply->chips[index] = read_file(path, supply->arena, supply->error);
+    if (supply->chips[index])
+        merge_over(design, supply->chips[index], supply->arena);
+    return supply->chips[index] != NULL;
 }
 
 static bool defines(setting_list designs, const char *name)
@@ -191,11 +191,11 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
     name_list shipped = names_in(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
     setting_list designs = items_of(setting_find(root, "designs"), arena);
-    for (int i = 0; i < shipped.count; i++) {
-        PUSH(arena, &supply.chips, NULL);
+    supply.chips = NEW_ARRAY(arena, const struct chip *, shipped.count + designs.count);
+    supply.chip_count = shipped.count;
+    for (int i = 0; i < shipped.count; i++)
         if (!defines(designs, shipped.items[i]))
             table_put_text(&supply.wanting, arena, shipped.items[i], i);
-    }
     EACH (design, designs)
         if (!complete_design(&supply, *design))
             return false;
