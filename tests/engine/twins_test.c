@@ -99,6 +99,19 @@ TEST_LOOP(an_even_ring_is_one_stream, 2)
     ASSERT_NEAR(replayed(graph, platform, options).latency_s, 14 * 1.002e-3);
 }
 
+TEST(a_folded_ring_in_a_fat_tree_has_a_stream_for_each_length_of_route)
+{
+    /* With 8 ports a switch, 128 accelerators take three levels: an edge stays in a leaf, in a pod, or in
+     * neither. */
+    const struct platform *platform = bench_platform(
+        128, "fabrics = ({ kind = \"fat-tree\"; over = \"a[0-127]\"; radix = 8; bandwidth = \"1GB/s\";"
+             "latency = \"1us\"; });");
+    struct task_graph *graph = bench_graph();
+    bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 128, 128000);
+    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){DETAIL_FOLDED});
+    ck_assert_int_eq(twins->quotient.patterns.items[0].script.streams.count, 3);
+}
+
 TEST(the_order_of_an_accelerators_tasks_tells_it_apart)
 {
     /* Each runs 1 s and 2 s, and 5 s follow the shorter. The last takes the longer first: 2 + 1 + 5. */
@@ -149,6 +162,7 @@ struct replication {
     struct task_graph *graph;
     struct random random;
     bool is_interleaved; /* replicas lie across the groups of the platform, and so share its links */
+    bool are_tied;       /* by transfers and collectives between them */
     int tasks[STEPS][REPLICAS];
 };
 
@@ -186,12 +200,14 @@ static struct task draw_task(const struct replication *replication, struct rando
     if (kind < 5)
         return (struct task){TASK_COMPUTE, .compute = {here, 1e-3 * random_between(random, 1, 3)}};
     if (kind < 8) {
-        const int to = accelerator_of(replication, replica + (kind == 7), random_below(random, WIDTH));
+        const int to = accelerator_of(replication, replica + (replication->are_tied && kind == 7),
+                                      random_below(random, WIDTH));
         return (struct task){TASK_TRANSFER, .transfer = {here, to, 500000 * random_between(random, 0, 5)}};
     }
     if (kind < 11)
-        return (struct task){TASK_COLLECTIVE, .collective = draw_collective(replication, random, replica,
-                                                                            kind < 10 ? NONE : place)};
+        return (struct task){TASK_COLLECTIVE, .collective = draw_collective(
+                                                  replication, random, replica,
+                                                  kind < 10 || !replication->are_tied ? NONE : place)};
     return (struct task){TASK_DELAY, .delay_s = 1e-3 * random_below(random, 3)};
 }
 
@@ -217,9 +233,9 @@ static void add_step(struct replication *replication, int step)
     }
 }
 
-static struct task_graph *replicated_graph(int seed, bool is_interleaved)
+static struct task_graph *replicated_graph(int seed, bool is_interleaved, bool are_tied)
 {
-    struct replication replication = {bench_graph(), random_seeded((uint64_t)seed), is_interleaved};
+    struct replication replication = {bench_graph(), random_seeded((uint64_t)seed), is_interleaved, are_tied};
     replication.graph->blocks.items[0].repeats = REPEATS;
     for (int step = 0; step < STEPS; step++)
         add_step(&replication, step);
@@ -245,25 +261,41 @@ TEST_LOOP(replicas_replay_as_one, 12)
     /* Interleaved, only the replicas at the same place in their groups are sure to be twins. */
     const bool is_interleaved = _i / 2 % 2;
     const int kinds = is_interleaved ? WIDTH : 1;
-    const struct twins *twins = assert_exact(replicated_graph(_i, is_interleaved),
+    const struct twins *twins = assert_exact(replicated_graph(_i, is_interleaved, true),
                                              two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
     ck_assert_int_le(twins->quotient.graph->tasks.count, kinds * STEPS);
     ck_assert_int_le(count_leaders(twins), kinds * WIDTH);
 }
 
+/* Changes the last task of this kind that takes time. Returns false if there is none. */
+static bool perturb(struct task_graph *graph, enum task_kind kind)
+{
+    for (int i = graph->tasks.count - 1; i >= 0; i--) {
+        struct task *task = &graph->tasks.items[i];
+        if (task->kind != kind)
+            continue;
+        if (kind == TASK_COMPUTE)
+            task->compute.time_s *= 1.5;
+        else if (kind == TASK_TRANSFER && task->transfer.from != task->transfer.to)
+            task->transfer.bytes += 250000;
+        else if (kind == TASK_COLLECTIVE && task->collective.kind != COLLECTIVE_BARRIER)
+            task->collective.bytes *= 2;
+        else
+            continue;
+        return true;
+    }
+    return false;
+}
+
+/* Flows between the replicas would carry the difference to all of them. Shared links carry it to a few. */
 TEST_LOOP(a_replica_that_differs_is_replayed_for_itself, 12)
 {
-    const int seed = 100 + _i;
     const struct platform *platform = two_levels(REPLICAS * WIDTH, WIDTH);
-    struct task_graph *graph = replicated_graph(seed, _i / 2 % 2);
-    const int before = twins_of(graph, platform, options_of(seed))->quotient.graph->tasks.count;
-    struct task *task = &graph->tasks.items[graph->tasks.count - 1];
-    while (task->kind != TASK_COMPUTE)
-        task--;
-    task->compute.time_s *= 1.5;
-    if (twins_of(graph, platform, options_of(seed)))
-        ck_assert_int_gt(assert_exact(graph, platform, options_of(seed))->quotient.graph->tasks.count,
-                         before);
+    struct task_graph *graph = replicated_graph(100 + _i, _i / 2 % 2, false);
+    const struct replay_options options = {_i % 2 ? DETAIL_FOLDED : DETAIL_STEPS};
+    const int before = assert_exact(graph, platform, options)->quotient.graph->tasks.count;
+    ck_assert(perturb(graph, (enum task_kind)(_i % (TASK_COLLECTIVE + 1))) || perturb(graph, TASK_COMPUTE));
+    ck_assert_int_gt(assert_exact(graph, platform, options)->quotient.graph->tasks.count, before);
 }
 
 static const struct {
