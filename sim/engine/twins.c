@@ -65,7 +65,7 @@ static const struct route *divide_route(struct divider *divider, int flow, const
         return route;
     const size_t size = (size_t)channels->count * sizeof(int);
     const int known = table_get(&divider->route_numbers, channels->items, size);
-    if (known != NONE && divider->routes.items[known]->latency_s == route->latency_s)
+    if (known != NONE && divider->routes.items && divider->routes.items[known]->latency_s == route->latency_s)
         return divider->routes.items[known];
     struct route *divided = NEW(divider->arena, struct route);
     *divided = (struct route){channels->count, channels->items, NULL, route->latency_s, route->bytes_per_s};

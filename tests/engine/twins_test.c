@@ -202,7 +202,8 @@ static struct task draw_task(const struct replication *replication, struct rando
     if (kind < 8) {
         const int to = accelerator_of(replication, replica + (replication->are_tied && kind == 7),
                                       random_below(random, WIDTH));
-        return (struct task){TASK_TRANSFER, .transfer = {here, to, 500000 * random_between(random, 0, 5)}};
+        return (struct task){TASK_TRANSFER,
+                             .transfer = {here, to, INT64_C(500000) * random_between(random, 0, 5)}};
     }
     if (kind < 11)
         return (struct task){TASK_COLLECTIVE, .collective = draw_collective(
@@ -260,7 +261,7 @@ TEST_LOOP(replicas_replay_as_one, 12)
 {
     /* Interleaved, only the replicas at the same place in their groups are sure to be twins. */
     const bool is_interleaved = _i / 2 % 2;
-    const int kinds = is_interleaved ? WIDTH : 1;
+    const int64_t kinds = is_interleaved ? WIDTH : 1;
     const struct twins *twins = assert_exact(replicated_graph(_i, is_interleaved, true),
                                              two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
     ck_assert_int_le(twins->quotient.graph->tasks.count, kinds * STEPS);
