@@ -88,7 +88,8 @@ static int weight_dimension(const struct cutter *cutter, const struct layer *lay
         inputs *= dimension->role == ROLE_IN_CHANNEL ? dimension->size : 1;
         if (dimension->size < cutter->parallel->tensor || !has_input_along(cutter, layer, true, d))
             continue;
-        if (dimension->kind == DIMENSION_REDUCED && !has_input_along(cutter, layer, false, d))
+        if (dimension->kind == DIMENSION_REDUCED && dimension->role == ROLE_IN_CHANNEL &&
+            !has_input_along(cutter, layer, false, d))
             return d;
         if (layer->work == WORK_MACS && dimension->kind == DIMENSION_PARALLEL &&
             d == layer->channel_dimension)

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "cli/report/mapping.h"
+#include "cli/report/plans.h"
 #include "cli/report/text.h"
 #include "cli/report/timeline.h"
 #include "cli/report/workload.h"
@@ -154,6 +155,8 @@ void report_simulation(const struct page *page, const struct simulation *simulat
     summary_add_explanation(&summary, explanation);
     summary_add_memory(&summary, simulation);
     grid_print(&summary, ALL_ROWS);
+    if (finding)
+        report_plans(page, &finding->result);
     report_mapping(page, simulation->mapping);
     report_usage(page, &outcome);
 }
@@ -170,6 +173,7 @@ void record_finding(struct record root, const struct finding *finding)
     record_integer(root, "compared_pairs", result->compared_pairs);
     record_integer(root, "overturned_pairs", result->overturned_pairs);
     record_bool(root, "interrupted", result->interrupted);
+    record_plans(root, result);
     record_setting(root, "mapping", mapping_to_settings(result->mapping, root.arena));
 }
 

@@ -36,7 +36,7 @@ void judge_count(struct judge *judge, int64_t evaluations)
 /* What a worker hands back. */
 struct finding {
     double latency_s;
-    int64_t excess_bytes;
+    int64_t excess_bytes, peak_bytes;
     float blame_s[];
 };
 
@@ -73,7 +73,9 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
 
     const struct plan *plan = plan_create(mapping, arena);
     int fullest = 0;
-    finding->excess_bytes = memory_excess(mapping->platform, memory_measure(plan, arena), &fullest);
+    const struct memory_use *uses = memory_measure(plan, arena);
+    finding->excess_bytes = memory_excess(mapping->platform, uses, &fullest);
+    finding->peak_bytes = uses[fullest].peak_bytes;
     finding->latency_s = finding->excess_bytes > 0 ? INFINITY : entrant->estimate_s;
     if (finding->excess_bytes > 0 || round->judge->trusts_estimate)
         return true;
@@ -91,12 +93,13 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
                                               &finding->latency_s, arena, error);
     const struct replay_options options = {.detail = round->judge->options->detail,
                                            .is_plain = round->judge->options->is_plain,
-                                           .keep_runs = true};
+                                           .keep_runs = !round->judge->options->trains};
     struct timeline timeline;
     if (!replay(lowered->graph, mapping->platform, &options, &timeline, arena, error))
         return false;
     finding->latency_s = timeline.latency_s;
-    assign_blame(lowered, &timeline, finding->blame_s);
+    if (options.keep_runs)
+        assign_blame(lowered, &timeline, finding->blame_s);
     return true;
 }
 
@@ -204,7 +207,8 @@ static bool run_round(struct judge *judge, struct round *round, struct arena *sc
             const struct finding *finding = results[job].parcel.bytes;
             entrant->verdict = (struct verdict){
                 finding->latency_s, finding->excess_bytes,
-                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count)};
+                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count),
+                finding->peak_bytes};
             note_verdict(judge, entrant, scratch);
         }
         PUSH(judge->arena, &judge->verdicts, entrant->verdict);

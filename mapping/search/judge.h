@@ -9,7 +9,9 @@ struct verdict {
     double latency_s; /* or for throughput, the steady time for a batch; infinite if it does not fit, or the
                          search was stopped first */
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
-    const float *blame_s; /* by layer: its tasks' time on the critical path, contention counting twice */
+    const float *blame_s; /* by layer: its tasks' time on the critical path, contention counting twice; none
+                             in training */
+    int64_t peak_bytes;   /* of the fullest accelerator */
 };
 
 struct entrant {

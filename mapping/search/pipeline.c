@@ -2,6 +2,7 @@
  * Each tries every sensible number of micro-batches, and the replay picks among its leading plans. */
 #include <math.h>
 
+#include "mapping/parallel_blocks.h"
 #include "mapping/search/clusters.h"
 #include "mapping/search/stage_model.h"
 #include "sim/base/number.h"
@@ -301,13 +302,18 @@ static bool tune(struct search *search, struct error *error)
     add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes * 4;
     add_retuned(search, &entrants, best)->schedule =
         best->regime.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
-    if (best->regime.zero == ZERO_NONE)
+    if (best->regime.zero == ZERO_NONE && !best->parallel)
         add_retuned(search, &entrants, best)->zero = ZERO_OPTIMIZER;
     return replay_all(search, entrants, error);
 }
 
 bool search_best_training(struct search *search, struct error *error)
 {
+    const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
+    if (has_repeats && !search_megatron(search, error))
+        return false;
+    if (has_repeats && search_is_at_scale(search))
+        return true;
     if (!search_efftra(search, error) || !search_data(search, error) || !search_gpipe(search, error))
         return false;
     for (int round = 0;

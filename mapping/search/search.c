@@ -66,6 +66,9 @@ static const struct method methods[] = {
      .run = search_exhaustive, .can_go_without = {[FEATURE_SS] = true}},
     {"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts", 64,
      .run_throughput = search_efftra, .run_training = search_efftra},
+    {"megatron",
+     "data, tensor and pipeline ranks as in Megatron-LM: every plan estimated, the leaders replayed", 0,
+     .run_training = search_megatron},
     {"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing", 64,
      .run_training = search_gpipe},
     {"data", "data parallelism", 64, .run_training = search_data},
@@ -177,9 +180,32 @@ static method_function *function_of(const struct method *method, const struct se
     return options->objective == OBJECTIVE_THROUGHPUT ? method->run_throughput : method->run;
 }
 
+/* Data parallelism keeps all weights, gradients and state everywhere. That is quicker to see than a plan. */
+static bool outgrows_one_accelerator(const struct search *search)
+{
+    const struct regime regime = regime_inference();
+    double bytes = 0;
+    EACH (tensor, search->workload->tensors) {
+        if (tensor->kind != TENSOR_WEIGHT)
+            continue;
+        EACH (reader, tensor->readers) {
+            if (search->workload->layers.items[*reader].work != WORK_MACS)
+                continue;
+            bytes +=
+                (double)(tensor->bytes + regime_gradient_bytes(&regime, search->workload, tensor->bytes) +
+                         regime_state_bytes(&regime, search->workload, tensor->bytes));
+            break;
+        }
+    }
+    return bytes > (double)search->platform->nodes.items[0].memory_bytes;
+}
+
 /* The baseline is a candidate like any other, unless it would break the user's pins. */
 static bool try_baseline(struct search *search, const struct method *method, struct error *error)
 {
+    search->judge->result->baseline_s = INFINITY;
+    if (search->options->trains && outgrows_one_accelerator(search))
+        return true;
     struct entrant baseline = search->options->trains
                                   ? data_parallel_entrant(search, search->platform->accelerator_count, 1)
                                   : baseline_entrant(search);

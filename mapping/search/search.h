@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "mapping/mapping.h"
+#include "mapping/parallel.h"
 #include "sim/engine/replay.h"
 
 struct search_progress {
@@ -59,6 +59,17 @@ static inline struct replay_options search_replay_options(const struct search_op
     return (struct replay_options){.detail = options->detail, .is_plain = options->is_plain};
 }
 
+/* A plan in the short form, as it was replayed. */
+struct ranked_plan {
+    struct parallel parallel;
+    double latency_s, estimate_s;
+    double tokens_per_s; /* NaN if the workload has no sequence */
+    double utilisation;  /* three times the forward pass's FLOPs, over the peak of the accelerators in use */
+    int64_t peak_bytes;
+};
+
+enum { MOST_RANKED_PLANS = 12 };
+
 struct search_result {
     const struct mapping *mapping;
     const char *method;
@@ -71,6 +82,8 @@ struct search_result {
     int64_t compared_pairs;   /* of candidates that were replayed in the same round */
     int64_t overturned_pairs; /* of those, the ones whose estimated order the replay reversed */
     bool interrupted;
+    struct ranked_plan plans[MOST_RANKED_PLANS]; /* the fastest first; all fit */
+    int plan_count;
 };
 
 /* The result depends on the seed and the budget, never on the number of workers. An unknown method is an

@@ -5,11 +5,11 @@
 #include "mapping/search/chain.h"
 #include "mapping/search/method.h"
 
-enum recomputation { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
+enum recompute_policy { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
 
 struct stage_terms {
     struct regime regime;
-    enum recomputation recomputation;
+    enum recompute_policy recomputation;
     bool may_cut_weights; /* whether stages may be cut for least memory, besides for least time */
     int64_t reserve_bytes;
 };
