@@ -157,7 +157,13 @@ void report_simulation(const struct page *page, const struct simulation *simulat
     grid_print(&summary, ALL_ROWS);
     if (finding)
         report_plans(page, &finding->result);
-    report_mapping(page, simulation->mapping);
+    const struct parallel *parallel = parallel_of(simulation->mapping);
+    if (parallel) {
+        page_blank_line(page);
+        page_line(page, "Plan: %s", parallel_text(parallel, page->arena));
+    }
+    if (!parallel || !finding)
+        report_mapping(page, simulation->mapping);
     report_usage(page, &outcome);
 }
 

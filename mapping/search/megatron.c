@@ -23,7 +23,7 @@ struct ranking {
     double *scores_s; /* infinite once it has been tried */
 };
 
-bool search_is_at_scale(const struct search *search)
+static bool is_at_scale(const struct search *search)
 {
     return (int64_t)search->workload->layers.count * search->platform->accelerator_count > most_cheap_shards;
 }
@@ -181,7 +181,7 @@ bool search_megatron(struct search *search, struct error *error)
         return true;
     }
     const int leanest = ranking.plans.count - 1;
-    const int64_t usual = search_is_at_scale(search) ? LEADERS_AT_SCALE : LEADERS;
+    const int64_t usual = is_at_scale(search) ? LEADERS_AT_SCALE : LEADERS;
     const int wanted =
         (int)(search->options->budget > 0 ? min_int64(LEADERS, search->options->budget) : usual);
     ranking.scores_s[leanest] = INFINITY;

@@ -33,9 +33,6 @@ int fastest_design(const struct search *search, int accelerator, int first, int 
  * and no mapping if the workload cannot be read at the micro-batch's size. */
 struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches);
 
-/* Whether a replay is so dear that only a few can be had. */
-bool search_is_at_scale(const struct search *search);
-
 bool search_megatron(struct search *search, struct error *error);
 bool search_best_training(struct search *search, struct error *error);
 bool search_efftra(struct search *search, struct error *error);

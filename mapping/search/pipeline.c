@@ -307,12 +307,20 @@ static bool tune(struct search *search, struct error *error)
     return replay_all(search, entrants, error);
 }
 
+/* There the dynamic program takes tens of seconds or more. */
+static bool is_too_large_to_program(const struct search *search)
+{
+    enum { FEW_ACCELERATORS = 16, FEW_SHARDS = 5000 };
+    const int64_t count = search->platform->accelerator_count;
+    return count > FEW_ACCELERATORS && count * search->workload->layers.count > FEW_SHARDS;
+}
+
 bool search_best_training(struct search *search, struct error *error)
 {
     const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
     if (has_repeats && !search_megatron(search, error))
         return false;
-    if (has_repeats && search_is_at_scale(search))
+    if (has_repeats && is_too_large_to_program(search))
         return true;
     if (!search_efftra(search, error) || !search_data(search, error) || !search_gpipe(search, error))
         return false;
