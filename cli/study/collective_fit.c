@@ -326,6 +326,7 @@ static bool hold_out_in_turn(struct fitter fitter, struct calibration *calibrati
 static bool read_held_out(struct fitter *fitter, const char *text)
 {
     const int_list counts = counts_of(fitter);
+    assert(counts.items);
     const struct place place = {arena_printf(fitter->arena, "--hold-out %s", text)};
     for (char *rest = arena_text(fitter->arena, text); rest;) {
         const char *word = strsep(&rest, ",");

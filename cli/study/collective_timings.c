@@ -110,12 +110,28 @@ struct words {
     int count;
 };
 
+/* Turns the spaces that documents put in, and a terminal's colour codes, into plain spaces. */
+static void blank_out(char *line)
+{
+    while (*line) {
+        const char *end = line;
+        if (text_skip(&end, "\033[")) {
+            end += strspn(end, "0123456789;");
+            end += *end != '\0';
+        }
+        text_skip_spaces(&end);
+        memset(line, ' ', (size_t)(end - line));
+        line += end > line ? end - line : 1;
+    }
+}
+
 static struct words split(char *line)
 {
     struct words words = {0};
     char *rest = NULL;
-    for (char *word = strtok_r(line, " \t", &rest); word && words.count < MOST_WORDS;
-         word = strtok_r(NULL, " \t", &rest))
+    blank_out(line);
+    for (char *word = strtok_r(line, " ", &rest); word && words.count < MOST_WORDS;
+         word = strtok_r(NULL, " ", &rest))
         words.items[words.count++] = word;
     return words;
 }

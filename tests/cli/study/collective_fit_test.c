@@ -28,7 +28,8 @@ TEST(a_log_is_known_by_its_content_and_last_by_its_name)
         enum collective_kind kind;
     } logs[] = {
         {"a", RANKS OLD_HEADINGS "NCCL INFO\n8000 2000 float sum 2.0 4.00 6.00 N/A\n", COLLECTIVE_ALL_REDUCE},
-        {"b", RANKS NEW_HEADINGS "8000 500 float sum -1 2.0 4.00 3.00 0\n", COLLECTIVE_REDUCE_SCATTER},
+        {"b", RANKS NEW_HEADINGS "\033[32m8000\u00a0500\tfloat sum -1 2.0 4.00 3.00\033[0m 0\n",
+         COLLECTIVE_REDUCE_SCATTER},
         {"c", RANKS OLD_HEADINGS "8000 500 float 2.0 4.00 3.00 N/A\n", COLLECTIVE_ALL_TO_ALL},
         {"d", RANKS "# size count type time algbw busbw\n8000 500 float 2.0 4.00 3.00\n",
          COLLECTIVE_ALL_GATHER},
