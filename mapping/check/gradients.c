@@ -77,8 +77,9 @@ typedef LIST(struct delivery) delivery_list;
 static void deliver(struct checker *checker, delivery_list *deliveries, struct survey *survey,
                     struct region region)
 {
-    if (survey->delivery < deliveries->count && deliveries->items[survey->delivery].survey == survey) {
-        struct delivery *delivery = &deliveries->items[survey->delivery];
+    struct delivery *delivery =
+        survey->delivery < deliveries->count ? &deliveries->items[survey->delivery] : NULL;
+    if (delivery && delivery->survey == survey) {
         delivery->region = region_union(delivery->region, region, &checker->scratch);
         return;
     }
