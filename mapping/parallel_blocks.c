@@ -51,8 +51,10 @@ static void count_passing(struct series *series, const struct workload *workload
 
 static struct series list_layers(const struct workload *workload, struct arena *arena)
 {
-    struct series series = {.kinds = NEW_ARRAY(arena, int, workload->layers.count),
-                            .products_before = NEW_ARRAY(arena, int, workload->layers.count + 1)};
+    const int most = workload->layers.count;
+    struct series series = {{NEW_ARRAY(arena, int, most), 0, most},
+                            .kinds = NEW_ARRAY(arena, int, most),
+                            .products_before = NEW_ARRAY(arena, int, most + 1)};
     struct table known = {0};
     description words = {0};
     for (int l = 0; l < workload->layers.count; l++) {

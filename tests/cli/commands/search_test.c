@@ -129,3 +129,20 @@ TEST(measured_layers_are_weighed_by_their_times)
     ASSERT_CONTAINS(text, "40.0%  q");
 }
 END_TEST
+
+TEST(a_transformers_plans_are_listed_and_the_best_is_saved_short)
+{
+    program_write_samples();
+    test_file("tiny.cfg",
+              "transformer = { layers = 2; hidden = 16; heads = 2; vocabulary = 32; positions = 8; };");
+    const json_t *found =
+        program_json("search -p duo.cfg -w tiny.cfg --batch 4 --train --method megatron -o plan.cfg");
+    const double latency_s = number_at(found, "latency_s");
+    ASSERT_NEAR(number_at(found, "plans.0.latency_s"), latency_s);
+    ASSERT_NEAR(number_at(found, "plans.0.tokens_per_s"), 4 * 8 / latency_s);
+    ASSERT_CONTAINS(test_file_text("plan.cfg"), "parallel = {");
+    ck_assert_double_eq(
+        number_at(program_json("simulate -p duo.cfg -w tiny.cfg --batch 4 -m plan.cfg"), "latency_s"),
+        latency_s);
+}
+END_TEST
