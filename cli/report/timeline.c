@@ -119,6 +119,14 @@ void report_usage(const struct page *page, const struct outcome *outcome)
     report_accelerators(page, outcome);
 }
 
+static void record_shortcuts(struct record parent, const struct shortcuts *shortcuts)
+{
+    const struct record record = record_object(parent, "shortcuts");
+    record_bool(record, "closed_form", shortcuts->lone_flows > 0);
+    record_bool(record, "chains", shortcuts->merged_runs > 0);
+    record_bool(record, "twins", shortcuts->had_twins);
+}
+
 void record_latency(struct record root, const struct outcome *outcome)
 {
     record_text(root, "platform", outcome->platform->name);
@@ -126,6 +134,7 @@ void record_latency(struct record root, const struct outcome *outcome)
     record_real(root, "latency_no_contention_s", outcome->latency_no_contention_s);
     record_integer(root, "traffic_bytes", outcome->timeline->traffic_bytes);
     record_text(root, "detail", detail_names[outcome->timeline->detail]);
+    record_shortcuts(root, &outcome->timeline->shortcuts);
 }
 
 static const char *design_name(const struct outcome *outcome, int accelerator)

@@ -131,8 +131,10 @@ static bool run_graph(const struct task_graph *graph, const struct platform *pla
     bool done = program_prepare(&program, graph, platform, options, &scratch, error);
     struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
     done = done && run_program(twins ? &twins->quotient : &program, timeline, &scratch, arena, error);
-    if (done && twins)
+    if (done && twins) {
         twins_spread(twins, timeline, arena);
+        timeline->shortcuts.had_twins = true;
+    }
     arena_free(&scratch);
     return done;
 }

@@ -57,6 +57,7 @@ struct channel_use {
 struct shortcuts {
     int64_t lone_flows;  /* that met no other, and were timed in closed form */
     int64_t merged_runs; /* that chains absorbed */
+    bool had_twins;
     bool needed_simgrid;
 };
 
