@@ -94,12 +94,27 @@ static void flush(struct lowering *lowering, struct filling *filling, struct buc
     *open = (struct bucket){open->members, .task = task};
 }
 
+/* A tied weight's holders are those of one stage and then those of another. A library regroups a ring by
+ * server anyway, so there they can take turns: every replica then has like neighbours, and stays a twin. */
+static int_list ring_order(struct lowering *lowering, int tensor, int_list members)
+{
+    const struct mapping *mapping = lowering->mapping;
+    if (!mapping->platform->library || mapping->regime.algorithm ||
+        lowering->workload->tensors.items[tensor].readers.count != 2 || members.count % 2 != 0)
+        return members;
+    const int_list order = int_list_copy(members, lowering->arena);
+    for (int m = 0; m < members.count; m++)
+        order.items[m] = members.items[m / 2 + m % 2 * (members.count / 2)];
+    return order;
+}
+
 static void fill(struct lowering *lowering, struct filling *filling, int tensor, const struct cell *cell)
 {
     describe_list(&filling->words, cell->members, lowering->arena);
     const int group = identify(&filling->groups, &filling->words, lowering->arena);
     if (group == filling->open.count)
-        PUSH(lowering->arena, &filling->open, (struct bucket){cell->members, .task = NONE});
+        PUSH(lowering->arena, &filling->open,
+             (struct bucket){ring_order(lowering, tensor, cell->members), .task = NONE});
     struct bucket *open = &filling->open.items[group];
     const struct access content = {tensor, cell->region};
     PUSH(lowering->arena, &open->contents, content);

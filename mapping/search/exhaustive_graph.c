@@ -21,10 +21,12 @@ double transfer_floor_s(const struct platform *platform, int from, int to, int64
     return route->latency_s + (double)bytes / route->bytes_per_s;
 }
 
-/* Each member sends one piece a step, each after the last. Pieces of no bytes need not be sent. */
-static int ring_steps(const struct collective *ring)
+/* Each member sends one piece a step, each after the last. Pieces of no bytes need not be sent. Of a
+ * library's algorithm nothing is assumed. */
+static int ring_steps(const struct collective *ring, const struct platform *platform)
 {
-    if (ring->bytes < ring->member_count)
+    if (ring->bytes < ring->member_count ||
+        collective_algorithm_on(ring, platform) != collective_algorithm_of(ring))
         return 0;
     return (ring->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1) * (ring->member_count - 1);
 }
@@ -36,7 +38,7 @@ double ring_floor_s(const struct collective *ring, const struct platform *platfo
         step_s = fmax(step_s, transfer_floor_s(platform, ring->members[m],
                                                ring->members[(m + 1) % ring->member_count],
                                                ring->bytes / ring->member_count));
-    return ring_steps(ring) * step_s;
+    return ring_steps(ring, platform) * step_s;
 }
 
 static double task_floor_s(const struct task *task, const struct platform *platform)
@@ -71,7 +73,7 @@ static void add_uses(use_list *uses, const struct platform *platform, const stru
     for (int m = 0; task->kind == TASK_COLLECTIVE && m < ring->member_count; m++)
         add_flow(uses, platform,
                  platform_route(platform, ring->members[m], ring->members[(m + 1) % ring->member_count]),
-                 ring_steps(ring) * (ring->bytes / ring->member_count), use, arena);
+                 ring_steps(ring, platform) * (ring->bytes / ring->member_count), use, arena);
 }
 
 static double resource_floor_s(use_list uses)

@@ -25,7 +25,7 @@ struct work second_factor_work(const struct work *forward)
     work.extents[ROLE_BATCH] = work.extents[ROLE_ROW] = 1;
     work.extents[ROLE_KERNEL_ROW] = work.extents[ROLE_KERNEL_COLUMN] = 1;
     work.input_bytes = forward->input_bytes + forward->output_bytes;
-    work.output_bytes = forward->weight_bytes;
+    work.output_bytes = work.gradient_bytes = forward->weight_bytes;
     work.weight_bytes = 0;
     return work;
 }

@@ -142,6 +142,14 @@ TEST(the_stack_scales_kernels_and_sets_a_floor_under_each)
                 7.0 * SMALLEST_STEP);
 }
 
+TEST(a_weight_gradient_pays_for_being_added_up)
+{
+    /* Three passes over 1,000 B at 100 B/s. */
+    struct work work = products(1, 1, 1, 1);
+    work.gradient_bytes = 1000;
+    ASSERT_NEAR(time_with(STREAMS "accumulation = 3;", work) - time_with(STREAMS, work), 30.0);
+}
+
 TEST(a_share_above_one_is_refused)
 {
     ASSERT_CONTAINS(

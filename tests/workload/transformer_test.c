@@ -32,10 +32,10 @@ TEST(fused_and_plain_attention_have_the_same_macs)
     const int64_t token_macs = 12 * (12 * 768 * 768 + 2 * 100 * 768) + 768 * 50257;
     for (enum attention kind = ATTENTION_FUSED; kind <= ATTENTION_PLAIN; kind++) {
         struct workload_options options = {.batch = 3, .sequence = 100, .attention = kind};
-        ck_assert_int_eq(shipped_with("gpt2", options)->macs, token_macs * 300);
+        ck_assert_int_eq((int64_t)shipped_with("gpt2", options)->macs, token_macs * 300);
         options.sequence = 99;
         options.decodes = true;
-        ck_assert_int_eq(shipped_with("gpt2", options)->macs, token_macs * 3);
+        ck_assert_int_eq((int64_t)shipped_with("gpt2", options)->macs, token_macs * 3);
         ck_assert_int_eq(shipped_with("gpt2", options)->parameters, 124439808);
     }
 }

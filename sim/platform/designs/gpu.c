@@ -56,6 +56,7 @@ static const struct key gpu_keys[] = {
     {"dispatch", KEY_TIME, FIELD(dispatch_s), .fallback = "0s"},
     {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
     {"vector_factor", KEY_NUMBER, FIELD(vector_factor), .fallback = "1"},
+    {"accumulation", KEY_NUMBER, FIELD(accumulation), .fallback = "0"},
     {0},
 };
 
@@ -69,7 +70,9 @@ static bool check_gpu(const void *parameters, const struct setting *entry, struc
             continue;
         const double value = *(const double *)((const char *)parameters + key->offset);
         const bool is_share = strstr(key->name, "_share") != NULL;
-        const double least = is_share ? 0 : key->offset == FIELD(winograd_gain) ? 1 : LEAST;
+        const double least = is_share || key->offset == FIELD(accumulation) ? 0
+                             : key->offset == FIELD(winograd_gain)          ? 1
+                                                                            : LEAST;
         const double most = is_share ? 1 : MOST;
         if (value < least || value > most)
             return FAIL_AT(error, setting_place(entry, key->name), "%s is %g; write a number from %g to %g",
@@ -284,7 +287,9 @@ static double gpu_time_s(const void *parameters, const struct work *work)
     if (work->macs == 0 && touched_bytes(work) == 0)
         return 0;
     const double factor = work->kind == WORK_MACS ? gpu->product_factor : 1;
-    return larger(gpu->dispatch_s, factor * kernel_s(gpu, work, gpu->vector_factor));
+    const double accumulating_s =
+        gpu->accumulation * (double)work->gradient_bytes / (gpu->memory_bytes_per_s * gpu->vector.efficiency);
+    return larger(gpu->dispatch_s, factor * kernel_s(gpu, work, gpu->vector_factor) + accumulating_s);
 }
 
 static double gpu_least_time_s(const void *parameters, const struct work *work)
