@@ -59,7 +59,8 @@ static bool takes_its_time(struct checker *checker, int task)
         return time_s == 0;
     return shard->kind == TASK_COMPUTE &&
            shard->compute.accelerator == origin_of(checker, task)->accelerator &&
-           shard->compute.time_s == time_s;
+           (shard->compute.time_s == time_s ||
+            (shard->compute.time_s > time_s && checker->timing.design->dispatch_s > 0));
 }
 
 bool check_shard(struct checker *checker, int task)

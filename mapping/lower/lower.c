@@ -165,6 +165,7 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
     else
         for (const struct plan *wave = plan; wave; wave = wave->next)
             emit_forward(&lowering, wave, wave != plan);
+    charge_dispatch(&lowering);
     if (mapping->regime.microbatches > 1) {
         pace_sources(&lowering);
         add_orders(&lowering);

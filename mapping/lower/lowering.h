@@ -106,3 +106,8 @@ void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited
 /* Adds up the contributions so far. */
 void emit_buckets(struct lowering *lowering);
 void emit_update(struct lowering *lowering);
+
+/* dispatch.c */
+
+/* Lengthens the compute tasks that would wait for the host. */
+void charge_dispatch(const struct lowering *lowering);

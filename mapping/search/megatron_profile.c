@@ -2,8 +2,11 @@
  * follows the rules of mapping/memory_training.c. */
 #include "mapping/search/megatron_profile.h"
 
+#include <math.h>
+
 #include "mapping/spread.h"
 #include "sim/base/number.h"
+#include "sim/workload/gradient.h"
 
 struct survey {
     struct profiler *profiler;
@@ -84,6 +87,8 @@ static bool works_in_place(const struct survey *survey, int l, const struct spre
 
 static void add_traffic(struct piece_cost *cost, double forward_s, double backward_s, bool is_recomputed)
 {
+    cost->forward_operators += forward_s > 0;
+    cost->backward_operators += (backward_s > 0) + (is_recomputed && forward_s > 0);
     cost->forward_s += forward_s;
     cost->backward_s += backward_s + (is_recomputed ? forward_s : 0);
 }
@@ -141,6 +146,8 @@ static void add_layer(const struct survey *survey, int l, int first, struct piec
     const struct work work = tile_work(workload, spread.layer, &shard->tile, survey->scratch);
     add_traffic(cost, design_time_s(survey->profiler->design, &work),
                 design_backward_s(survey->profiler->design, workload, &work), survey->layers[l].recompute);
+    cost->backward_operators +=
+        layer_operator_count(spread.layer, true) - layer_operator_count(spread.layer, false);
     int64_t working_bytes = access_bytes(workload, (struct access){output, shard->made});
     add_reductions(survey, &spread, working_bytes, survey->layers[l].recompute, cost);
     for (const struct access *need = shard->needs; need < shard->needs + spread.layer->inputs.count; need++) {
@@ -161,6 +168,9 @@ static void add_piece(const struct survey *survey, int first, int end, struct pi
     for (int l = first; l < end; l++)
         if (survey->layers[l].set != NONE)
             add_layer(survey, l, first, cost);
+    const double dispatch_s = survey->profiler->design->dispatch_s;
+    cost->forward_s = fmax(cost->forward_s, cost->forward_operators * dispatch_s);
+    cost->backward_s = fmax(cost->backward_s, cost->backward_operators * dispatch_s);
 }
 
 static void list_products(const struct survey *survey, const struct blocks *blocks)

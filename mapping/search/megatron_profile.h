@@ -7,9 +7,10 @@
 struct piece_cost {
     double forward_s, backward_s; /* with the tensor ranks' collectives, and recomputation */
     int64_t weight_bytes;
-    int64_t kept_bytes;    /* from the forward visit to the backward one */
-    int64_t segment_bytes; /* what is recomputed */
-    int64_t working_bytes; /* the gradients around its largest layer */
+    int64_t kept_bytes;                        /* from the forward visit to the backward one */
+    int64_t segment_bytes;                     /* what is recomputed */
+    int64_t working_bytes;                     /* the gradients around its largest layer */
+    int forward_operators, backward_operators; /* that the host issues */
 };
 
 struct plan_profile {

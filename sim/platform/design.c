@@ -18,6 +18,7 @@ struct design_entry {
 static const struct key entry_keys[] = {
     {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
+    {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
     {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},

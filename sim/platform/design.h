@@ -9,7 +9,8 @@ struct design {
     const char *name;
     const struct design_model *model;
     const void *parameters; /* the model's own struct */
-    /* Of one accelerator that takes it; each is NAN where it is not stated. */
+    double dispatch_s;      /* the host's time for each operator, which no time below includes */
+                            /* Of one accelerator that takes it; each is NAN where it is not stated. */
     double cost;
     double power_w, idle_power_w; /* while it computes, and while it does not */
 };

@@ -23,7 +23,7 @@ struct library_entry {
 static const struct key library_keys[] = {
     {"algorithm", KEY_CHOICE, offsetof(struct library_entry, algorithm), .choices = default_algorithms},
     {"launch", KEY_TIME, offsetof(struct library_entry, library.launch_s)},
-    {"dispatch", KEY_TIME, offsetof(struct library_entry, library.dispatch_s)},
+
     {"copy_bandwidth", KEY_RATE, offsetof(struct library_entry, library.copy_bytes_per_s)},
     {"links", KEY_GROUPS, offsetof(struct library_entry, links)},
     {0},
@@ -105,8 +105,7 @@ bool library_read(struct builder *builder, const struct setting *entry)
     struct library_entry *fields = NEW(builder->arena, struct library_entry);
     struct library *library = &fields->library;
     if (!keys_read(entry, library_keys, fields, builder->arena, builder->error) ||
-        !check_cost(entry, "launch", library->launch_s, builder->error) ||
-        !check_cost(entry, "dispatch", library->dispatch_s, builder->error))
+        !check_cost(entry, "launch", library->launch_s, builder->error))
         return false;
     library->algorithm = default_algorithms[fields->algorithm];
     builder->platform->library = library;

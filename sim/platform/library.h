@@ -15,7 +15,7 @@ struct class_costs {
 
 struct library {
     const char *algorithm; /* for collectives that name none */
-    double launch_s, dispatch_s;
+    double launch_s;
     double copy_bytes_per_s; /* of a member's own piece; 0 if that takes no time */
     LIST(struct class_costs) classes;
 };

@@ -158,8 +158,8 @@ static void add_library_costs(const struct collective *collective, struct script
     const struct class_costs costs = route_costs(script->platform, narrowest);
     const double count = collective->member_count;
     script->pause_s += costs.step_s;
-    script->tail_s += library->launch_s + library->dispatch_s +
-                      sqrt(costs.ramp_s * streaming_s(collective, script) * count / (count - 1));
+    script->tail_s +=
+        library->launch_s + sqrt(costs.ramp_s * streaming_s(collective, script) * count / (count - 1));
     if (library->copy_bytes_per_s > 0 && collective->kind != COLLECTIVE_BARRIER)
         script->tail_s += (double)collective->bytes / count / library->copy_bytes_per_s;
 }

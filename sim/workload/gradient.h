@@ -14,3 +14,11 @@ struct gradient_work work_turned(const struct workload *workload, const struct w
 /* The two parts of a plain product: the gradients of its data and of its weights. */
 struct work first_factor_work(const struct work *forward);
 struct work second_factor_work(const struct work *forward);
+
+/* What a host issues for one pass through the layer. A measured layer's time includes the host's. */
+static inline int layer_operator_count(const struct layer *layer, bool is_backward)
+{
+    if (layer->work == WORK_VIEW || layer->work == WORK_MEASURED)
+        return 0;
+    return is_backward && layer->work == WORK_MACS ? 2 : 1;
+}

@@ -132,12 +132,11 @@ TEST(work_without_macs_streams_at_the_rate_of_its_kind)
                 9.0);
 }
 
-TEST(the_stack_scales_kernels_and_sets_a_floor_under_each)
+TEST(the_stack_scales_kernels)
 {
     const struct work sum = {.kind = WORK_VECTOR, .input_bytes = 1000};
-    ASSERT_NEAR(time_with(STREAMS "vector_factor = 3; product_factor = 7; dispatch = \"30s\";", sum), 31.0);
-    ASSERT_NEAR(time_with(STREAMS "dispatch = \"30s\";", sum), 30.0);
-    ASSERT_NEAR(time_with("dispatch = \"30s\";", (struct work){.kind = WORK_VECTOR}), 0.0);
+    ASSERT_NEAR(time_with(STREAMS "vector_factor = 3; product_factor = 7;", sum), 31.0);
+    ASSERT_NEAR(time_with(STREAMS, (struct work){.kind = WORK_VECTOR}), 0.0);
     ASSERT_NEAR(time_with("vector_factor = 3; product_factor = 7;", products(1, 1, 1, 1)),
                 7.0 * SMALLEST_STEP);
 }

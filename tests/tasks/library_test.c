@@ -30,7 +30,7 @@ static const struct {
     {NULL, NULL, COLLECTIVE_ALL_GATHER, 4, 1, 8000000, 7 + 9 + 750},
     {NULL, NULL, COLLECTIVE_ALL_TO_ALL, 4, 1, 8000000, 7 + 3 + 750},
     {NULL, NULL, COLLECTIVE_ALL_REDUCE, 1, 1, 8000000, 0},
-    {"collectives.dispatch=30us", NULL, COLLECTIVE_ALL_GATHER, 4, 1, 8000000, 766 + 30},
+
     /* A piece of 2 MB. */
     {"collectives.copy_bandwidth=20GB/s", NULL, COLLECTIVE_ALL_GATHER, 4, 1, 8000000, 766 + 100},
     /* All four pieces would stream for 1,000, and sqrt(10 x 1,000) = 100. */

@@ -53,7 +53,7 @@ static const struct key gpu_keys[] = {
     {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
     {"cache_share", KEY_NUMBER, FIELD(cache_share), .fallback = "0.3"},
     {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
-    {"dispatch", KEY_TIME, FIELD(dispatch_s), .fallback = "0s"},
+
     {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
     {"vector_factor", KEY_NUMBER, FIELD(vector_factor), .fallback = "1"},
     {"accumulation", KEY_NUMBER, FIELD(accumulation), .fallback = "0"},
@@ -289,7 +289,7 @@ static double gpu_time_s(const void *parameters, const struct work *work)
     const double factor = work->kind == WORK_MACS ? gpu->product_factor : 1;
     const double accumulating_s =
         gpu->accumulation * (double)work->gradient_bytes / (gpu->memory_bytes_per_s * gpu->vector.efficiency);
-    return larger(gpu->dispatch_s, factor * kernel_s(gpu, work, gpu->vector_factor) + accumulating_s);
+    return factor * kernel_s(gpu, work, gpu->vector_factor) + accumulating_s;
 }
 
 static double gpu_least_time_s(const void *parameters, const struct work *work)

@@ -34,7 +34,7 @@ struct gpu {
     double attention_efficiency; /* against a plain product's rate */
 
     /* Of the software stack. */
-    double dispatch_s, product_factor, vector_factor, accumulation;
+    double product_factor, vector_factor, accumulation;
 };
 
 /* The kernel alone, as a benchmark times it: nothing of the software stack counts. */

@@ -1,0 +1,84 @@
+/* The host issues an accelerator's operators and collectives one after another, and runs ahead of it within
+ * a visit to a stage. Where the accelerator catches up it must wait, and its next task is that much longer.
+ * The lead is worked out from times alone, so contention does not let the host gain on it. */
+#include <math.h>
+
+#include "mapping/lower/lowering.h"
+#include "sim/workload/gradient.h"
+
+struct issuer {
+    int block;
+    double lead_s; /* of work that is issued and not yet done */
+    double owed_s; /* waits that no task has been charged yet */
+};
+
+struct dispatching {
+    const struct lowering *lowering;
+    struct issuer *issuers; /* by accelerator */
+    collective_key key;
+    struct table known;
+    LIST(double) times_s; /* of the known collectives */
+    struct arena arena, scratch;
+};
+
+static struct issuer *issue(const struct dispatching *dispatching, int accelerator, int block, int operators,
+                            double time_s)
+{
+    const double host_s = operators * mapping_design(dispatching->lowering->mapping, accelerator)->dispatch_s;
+    struct issuer *issuer = &dispatching->issuers[accelerator];
+    if (issuer->block != block)
+        *issuer = (struct issuer){block};
+    issuer->owed_s += fmax(0, host_s - issuer->lead_s);
+    issuer->lead_s = fmax(0, issuer->lead_s - host_s) + time_s;
+    return issuer;
+}
+
+static double alone_s(struct dispatching *dispatching, const struct collective *collective)
+{
+    collective_make_key(collective, &dispatching->key, &dispatching->arena);
+    const size_t size = (size_t)dispatching->key.count * sizeof *dispatching->key.items;
+    int index = table_get(&dispatching->known, dispatching->key.items, size);
+    if (index == NONE) {
+        arena_clear(&dispatching->scratch);
+        const double time_s = collective_estimate_s(collective, dispatching->lowering->mapping->platform,
+                                                    &dispatching->scratch);
+        index = dispatching->times_s.count;
+        table_put(&dispatching->known, &dispatching->arena, dispatching->key.items, size, index);
+        PUSH(&dispatching->arena, &dispatching->times_s, time_s);
+    }
+    return dispatching->times_s.items[index];
+}
+
+static void dispatch_task(struct dispatching *dispatching, struct task *task, const struct origin *origin)
+{
+    if (task->kind == TASK_COMPUTE && origin->kind == ORIGIN_SHARD) {
+        const struct layer *layer = &dispatching->lowering->workload->layers.items[origin->layer];
+        struct issuer *issuer =
+            issue(dispatching, task->compute.accelerator, task->block,
+                  layer_operator_count(layer, origin->pass == PASS_BACKWARD), task->compute.time_s);
+        task->compute.time_s += issuer->owed_s;
+        issuer->owed_s = 0;
+    }
+    /* The weights' collectives run beside compute, and give the host no time to gain. */
+    if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)
+        return;
+    const double time_s = alone_s(dispatching, &task->collective);
+    for (int m = 0; m < task->collective.member_count; m++)
+        issue(dispatching, task->collective.members[m], task->block, 1, time_s);
+}
+
+void charge_dispatch(const struct lowering *lowering)
+{
+    const struct platform *platform = lowering->mapping->platform;
+    bool is_free = true;
+    EACH (design, platform->designs)
+        is_free = is_free && design->dispatch_s == 0;
+    if (is_free)
+        return;
+    struct dispatching dispatching = {lowering};
+    dispatching.issuers = NEW_ARRAY(&dispatching.arena, struct issuer, platform->accelerator_count);
+    EACH (task, lowering->lowered->graph->tasks)
+        dispatch_task(&dispatching, task, &lowering->lowered->origins.items[task->origin]);
+    arena_free(&dispatching.scratch);
+    arena_free(&dispatching.arena);
+}
