@@ -1,5 +1,6 @@
 /* A run becomes an ordinary platform, workload and mapping, as Megatron-LM would have trained it: fp16, plain
- * attention with dropout, a padded vocabulary, and one reduction of all gradients after the backward pass. */
+ * attention with dropout, a padded vocabulary, an unfused loss, and one reduction of all gradients after the
+ * backward pass. */
 #include "cli/study/runs.h"
 
 #include <inttypes.h>
@@ -40,6 +41,7 @@ static const struct workload *workload_of(const struct run_setup *setup, struct 
     model.positions = setup->sequence;
     model.has_dropout = true;
     model.head = HEAD_LOSS;
+    model.is_loss_unfused = true;
     struct translation translation = {
         .path = setup->place.file,
         .options = {.batch = setup->batch, .sequence = setup->sequence, .attention = ATTENTION_PLAIN},

@@ -238,6 +238,8 @@ static void write_logits(struct writer *writer)
         write_linear(writer, "narrow", model->embedding, false);
     WRITE(writer, LAYER("head", "linear", "out = %" PRId64 "; %s"), model->vocabulary,
           model->is_tied ? "share_weights = \"embed\";" : "");
+    if (model->head == HEAD_LOSS && model->is_loss_unfused)
+        WRITE(writer, LAYER("cast", "map", "") LAYER("shifted", "map", "") LAYER("raised", "map", ""));
     if (model->head == HEAD_LOSS)
         WRITE(writer, LAYER("probabilities", "softmax", "") LAYER("loss", "reduce", "axes = -1;"));
     WRITE(writer, ");\n");

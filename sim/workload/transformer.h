@@ -43,7 +43,8 @@ struct transformer {
     bool has_embedding_norm, has_final_norm;
 
     enum transformer_head head;
-    bool is_tied; /* the logits use the embedding's table */
+    bool is_loss_unfused; /* it passes over the logits three more times, as Megatron-LM's does in fp32 */
+    bool is_tied;         /* the logits use the embedding's table */
     int64_t classes;
 };
 

@@ -81,8 +81,7 @@ static void write_samples(double factor)
     test_file("box.cfg",
               "designs = { name = \"unit\"; model = \"roofline\"; peak = \"1GFLOP/s\"; };\n"
               "accelerators = { name = \"a\"; count = 2; memory = \"1GB\"; design = \"unit\"; };\n"
-              "fabrics = { kind = \"switch\"; name = \"s\"; over = \"a\"; bandwidth = \"10GB/s\"; };\n"
-              "collectives = { dispatch = \"1ms\"; };\n");
+              "fabrics = { kind = \"switch\"; name = \"s\"; over = \"a\"; bandwidth = \"10GB/s\"; };\n");
     text_builder text = {0};
     text_add(&text, test_arena(), "collective,gpus,bytes,time_us\n");
     for (int n = 2; n <= 8; n *= 2)
@@ -105,7 +104,7 @@ TEST(the_fit_finds_the_costs_again_and_never_sees_what_is_held_out)
     ck_assert_double_eq_tol(json_number_value(json_object_get(parameters, "link.efficiency")), 0.6, 0.01);
     ck_assert_double_eq_tol(number_at(result, "sets.from 1 MiB on 4 GPUs.held_out.bias"), -0.5, 0.01);
     ck_assert_double_lt(number_at(result, "sets.from 1 MiB on 8 GPUs.fitted.mean_error"), 0.01);
-    ASSERT_CONTAINS(test_file_text("fitted.cfg"), "dispatch = \"1ms\"");
+
     ASSERT_CONTAINS(program_text("describe -p fitted.cfg"), "2 accelerators");
 }
 
