@@ -360,7 +360,8 @@ static bool read_samples(struct fitter *fitter, const struct calibration_request
 {
     if (!request->platform)
         return FAIL(fitter->error, ERROR_INPUT, "timings of collectives fit a platform; name it with -p");
-    PUSH(fitter->arena, &fitter->overrides, "collectives.algorithm=nccl");
+    if (!setting_find(fitter->given, "collectives"))
+        PUSH(fitter->arena, &fitter->overrides, "collectives.algorithm=nccl");
 
     const struct platform *platform =
         platform_from_settings(fitter->given, fitter->overrides, fitter->arena, fitter->error);

@@ -1,6 +1,6 @@
-/* The host issues an accelerator's operators and collectives one after another, and runs ahead of it within
- * a visit to a stage. Where the accelerator catches up it must wait, and its next task is that much longer.
- * The lead is worked out from times alone, so contention does not let the host gain on it. */
+/* The host issues an accelerator's operators one after another, and runs ahead of it within a visit to a
+ * stage. Where the accelerator catches up it must wait, and that task is so much longer. The lead is worked
+ * out from times alone, so contention does not let the host gain on it. */
 #include <math.h>
 
 #include "mapping/lower/lowering.h"
@@ -9,7 +9,6 @@
 struct issuer {
     int block;
     double lead_s; /* of work that is issued and not yet done */
-    double owed_s; /* waits that no task has been charged yet */
 };
 
 struct dispatching {
@@ -21,16 +20,15 @@ struct dispatching {
     struct arena arena, scratch;
 };
 
-static struct issuer *issue(const struct dispatching *dispatching, int accelerator, int block, int operators,
-                            double time_s)
+/* Returns how long the accelerator waits for these operators. */
+static double issue(const struct dispatching *dispatching, int accelerator, int block, int operators,
+                    double time_s)
 {
-    const double host_s = operators * mapping_design(dispatching->lowering->mapping, accelerator)->dispatch_s;
+    const struct design *design = mapping_design(dispatching->lowering->mapping, accelerator);
     struct issuer *issuer = &dispatching->issuers[accelerator];
-    if (issuer->block != block)
-        *issuer = (struct issuer){block};
-    issuer->owed_s += fmax(0, host_s - issuer->lead_s);
-    issuer->lead_s = fmax(0, issuer->lead_s - host_s) + time_s;
-    return issuer;
+    const double spare_s = (issuer->block == block ? issuer->lead_s : 0) - operators * design->dispatch_s;
+    *issuer = (struct issuer){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
+    return fmax(0, -spare_s);
 }
 
 static double alone_s(struct dispatching *dispatching, const struct collective *collective)
@@ -53,18 +51,16 @@ static void dispatch_task(struct dispatching *dispatching, struct task *task, co
 {
     if (task->kind == TASK_COMPUTE && origin->kind == ORIGIN_SHARD) {
         const struct layer *layer = &dispatching->lowering->workload->layers.items[origin->layer];
-        struct issuer *issuer =
+        task->compute.time_s +=
             issue(dispatching, task->compute.accelerator, task->block,
                   layer_operator_count(layer, origin->pass == PASS_BACKWARD), task->compute.time_s);
-        task->compute.time_s += issuer->owed_s;
-        issuer->owed_s = 0;
     }
     /* The weights' collectives run beside compute, and give the host no time to gain. */
     if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)
         return;
     const double time_s = alone_s(dispatching, &task->collective);
     for (int m = 0; m < task->collective.member_count; m++)
-        issue(dispatching, task->collective.members[m], task->block, 1, time_s);
+        issue(dispatching, task->collective.members[m], task->block, 0, time_s);
 }
 
 void charge_dispatch(const struct lowering *lowering)

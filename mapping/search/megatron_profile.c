@@ -87,8 +87,7 @@ static bool works_in_place(const struct survey *survey, int l, const struct spre
 
 static void add_traffic(struct piece_cost *cost, double forward_s, double backward_s, bool is_recomputed)
 {
-    cost->forward_operators += forward_s > 0;
-    cost->backward_operators += (backward_s > 0) + (is_recomputed && forward_s > 0);
+
     cost->forward_s += forward_s;
     cost->backward_s += backward_s + (is_recomputed ? forward_s : 0);
 }
@@ -146,8 +145,9 @@ static void add_layer(const struct survey *survey, int l, int first, struct piec
     const struct work work = tile_work(workload, spread.layer, &shard->tile, survey->scratch);
     add_traffic(cost, design_time_s(survey->profiler->design, &work),
                 design_backward_s(survey->profiler->design, workload, &work), survey->layers[l].recompute);
-    cost->backward_operators +=
-        layer_operator_count(spread.layer, true) - layer_operator_count(spread.layer, false);
+    cost->forward_operators += layer_operator_count(spread.layer, false);
+    cost->backward_operators += layer_operator_count(spread.layer, true) +
+                                (survey->layers[l].recompute ? layer_operator_count(spread.layer, false) : 0);
     int64_t working_bytes = access_bytes(workload, (struct access){output, shard->made});
     add_reductions(survey, &spread, working_bytes, survey->layers[l].recompute, cost);
     for (const struct access *need = shard->needs; need < shard->needs + spread.layer->inputs.count; need++) {

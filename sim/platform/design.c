@@ -19,6 +19,7 @@ static const struct key entry_keys[] = {
     {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
     {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
+    {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
     {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},
@@ -40,7 +41,8 @@ static const struct design_model *find_model(const char *name, struct place plac
 
 bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
 {
-    struct design_entry fields = {.design = {.cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
+    struct design_entry fields = {
+        .design = {.run_ahead_s = INFINITY, .cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
     if (!keys_read_one(entry, &entry_keys[0], &fields, arena, error))
         return false;
     const struct design_model *model = find_model(fields.model, setting_place(entry, "model"), error);
