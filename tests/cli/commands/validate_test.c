@@ -68,3 +68,11 @@ TEST(a_bad_row_is_named_and_the_others_are_kept)
     ck_assert_double_eq_tol(number_at(json_parsed(result.out), "runs.1.predicted_s"),
                             3 * (2 * block_s + head_s), 1e-9);
 }
+
+TEST(the_published_megatron_runs_are_met)
+{
+    const json_t *result = program_json("validate megatron");
+    ck_assert_double_eq(number_at(result, "measured_runs"), 8);
+    ck_assert_double_lt(number_at(result, "mean_error"), 0.035);
+    ck_assert_double_lt(number_at(result, "worst_error"), 0.08);
+}
