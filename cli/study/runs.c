@@ -49,7 +49,7 @@ static int find_word(const char *const *words, const char *word)
 static bool read_words(struct run_fields *fields, struct error *error)
 {
     static const char *const recomputations[] = {"none", "selective", "full", NULL};
-    static const char *const truths[] = {"0", "1", "false", "true", "no", "yes", NULL};
+    static const char *const truths[] = {"0", "1", "false", "true", "no", "yes", "0.0", "1.0", NULL};
     struct run_setup *setup = &fields->run.setup;
     const int recomputation = find_word(recomputations, setup->recompute);
     if (recomputation == NONE)
