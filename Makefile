@@ -7,6 +7,7 @@
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
+# make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/performance.md
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
 # WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/, workloads/ and results/.
@@ -59,6 +60,12 @@ test-browser: $(BUILD)/marsim | have-browser
 .PHONY: check-data have-data
 check-data: $(BUILD)/marsim | have-data
 	@sh tests/data/check $< '$(DATA)'
+
+.PHONY: bench
+bench: $(BUILD)/bench-targets $(BUILD)/bench-floor $(BUILD)/marsim
+	@mkdir -p $(BUILD)/bench
+	@cd $(BUILD)/bench && ROWS='$(ROWS)' REPEATS='$(REPEATS)' ASTRA_SIM='$(abspath $(ASTRA_SIM))' \
+		../bench-targets ../bench-floor
 
 bench-%: $(BUILD)/bench-%
 	$< $(ARGUMENTS)
@@ -113,6 +120,9 @@ $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/small_problem.o $(ARCHIVES)
+	@$(LINK)
+
+$(BUILD)/bench-targets: $(call objects,tests/bench/targets) $(BUILD)/tests/support/chakra_writer.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
