@@ -55,13 +55,16 @@ static int option_code(enum option_id option)
 /* Two options may be spelt alike, as -o FILE and -o DIR are, so the command's own come first. */
 static enum option_id option_of_code(const struct syntax *syntax, int code)
 {
+    enum option_id first = OPTION_END + 1;
+    while (first < OPTION_COUNT && option_code(first) != code)
+        first++;
+    if (first == OPTION_COUNT)
+        return OPTION_END;
     for (const struct option_use *use = syntax->options; use->option; use++)
-        if (option_code(use->option) == code)
+        if (option_code(use->option) == code ||
+            strcmp(option_rows[use->option].name, option_rows[first].name) == 0)
             return use->option;
-    for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
-        if (option_code(option) == code)
-            return option;
-    return OPTION_END;
+    return first;
 }
 
 /* "-" keeps the words in order, whatever the environment says; ":" tells a missing value from a bad option.
@@ -189,14 +192,6 @@ static bool take_operand(const struct parser *parser, const char *word)
     return true;
 }
 
-static bool takes(const struct syntax *syntax, enum option_id option)
-{
-    for (const struct option_use *use = syntax->options; use->option; use++)
-        if (use->option == option)
-            return true;
-    return false;
-}
-
 static bool check_complete(const struct parser *parser)
 {
     const struct syntax *syntax = parser->syntax;
@@ -211,7 +206,7 @@ static bool check_complete(const struct parser *parser)
         if (use->required && !given && !is_replaced)
             return FAIL(parser->error, ERROR_INPUT, "%s needs %s; write %s", syntax->name,
                         option_flag(use->option, arena), syntax_usage(syntax, arena));
-        if (given && needs && takes(syntax, needs) && !argument_given(parser->arguments, needs))
+        if (given && needs && find_use(syntax, needs) && !argument_given(parser->arguments, needs))
             return FAIL(parser->error, ERROR_INPUT, "%s does nothing without %s; add %s",
                         option_flag(use->option, arena), option_flag(needs, arena),
                         option_usage(needs, arena));

@@ -81,7 +81,7 @@ static const struct option_use options[] = {
     {OPTION_ASTRA_GROUPS},
     {OPTION_TRACE},
     {OPTION_HTML},
-    {OPTION_SET, .repeats = true},
+    PLATFORM_OPTIONS,
     {OPTION_DETAIL},
     {OPTION_PLAIN},
     {OPTION_JSON},

@@ -39,3 +39,20 @@ TEST_LOOP(a_commands_help_lists_every_option_and_its_examples_run, COMMAND_COUNT
     ck_assert_int_gt(run_examples(help), 0);
 }
 END_TEST
+
+TEST_LOOP(every_option_in_a_commands_help_is_taken, COMMAND_COUNT)
+{
+    const struct syntax *syntax = &commands[_i]->syntax;
+    for (const struct option_use *use = syntax->options; use->option; use++) {
+        const struct option_row *row = &option_rows[use->option];
+        const char *value = row->kind == VALUE_CHOICE ? row->choices(test_arena()).items[0].name : "1";
+        char *words[] = {arena_text(test_arena(), syntax->name), arena_text(test_arena(), "--help"),
+                         arena_text(test_arena(), arena_printf(test_arena(), "--%s", row->name)),
+                         arena_text(test_arena(), value)};
+        struct arguments arguments;
+        struct error error = {0};
+        const int count = use->option == OPTION_HELP ? 2 : row->kind == VALUE_NONE ? 3 : 4;
+        ASSERT_OK(arguments_parse(syntax, count, words, &arguments, test_arena(), &error), error);
+        ck_assert(argument_given(&arguments, use->option));
+    }
+}
