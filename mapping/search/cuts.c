@@ -81,11 +81,13 @@ struct scales {
     struct tile tile; /* the first shard's */
     int dimension;
     int parts;
-    int_list *designs; /* by part: those of its members */
+    int_list *designs;  /* by part: those of its members */
+    struct table known; /* each step of the bisection asks for nearly the same sizes as the last */
+    LIST(double) times_s;
     struct arena *arena;
 };
 
-static double part_time_s(const struct scales *scales, int part, int64_t size)
+static double work_out_part_s(const struct scales *scales, int part, int64_t size)
 {
     struct tile tile = scales->tile;
     tile.spans[scales->dimension] = (struct span){0, size};
@@ -96,8 +98,20 @@ static double part_time_s(const struct scales *scales, int part, int64_t size)
     return slowest_s;
 }
 
+static double part_time_s(struct scales *scales, int part, int64_t size)
+{
+    const int64_t key[] = {part, size};
+    const int known = table_get(&scales->known, key, sizeof key);
+    if (known != NONE)
+        return scales->times_s.items[known];
+    const double time_s = work_out_part_s(scales, part, size);
+    table_put(&scales->known, scales->arena, key, sizeof key, scales->times_s.count);
+    PUSH(scales->arena, &scales->times_s, time_s);
+    return time_s;
+}
+
 /* The most that each part can do in that time, but at least 1. Returns their sum. */
-static int64_t fill_parts(const struct scales *scales, double time_s, int64_t *sizes)
+static int64_t fill_parts(struct scales *scales, double time_s, int64_t *sizes)
 {
     int64_t total = 0;
     for (int part = 0; part < scales->parts; part++) {
@@ -118,7 +132,7 @@ static int64_t fill_parts(const struct scales *scales, double time_s, int64_t *s
     return total;
 }
 
-static const int64_t *balance(const struct scales *scales)
+static const int64_t *balance(struct scales *scales)
 {
     const int64_t size = scales->layer->dimensions[scales->dimension].size;
     int64_t *sizes = NEW_ARRAY(scales->arena, int64_t, scales->parts);
@@ -146,9 +160,9 @@ void add_balanced_variants(const struct search *search, const struct layer *laye
     const struct tile whole = tile_whole(layer);
     for (int c = 0; c < plain.cut_count; c++) {
         const struct cut *cut = &plain.cuts[c];
-        const struct scales scales = {search,         layer,      lattice_tile(&lattice, &whole, 0),
-                                      cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
-                                      arena};
+        struct scales scales = {search,         layer,      lattice_tile(&lattice, &whole, 0),
+                                cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
+                                .arena = arena};
         for (int m = 0; m < lattice.size; m++) {
             int_list *own = &scales.designs[m / lattice.cuts[c].stride % cut->parts];
             if (int_list_find(*own, designs[members.items[m]]) == NONE)
