@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "mapping/search/cuts.h"
+#include "mapping/search/drafting.h"
 #include "mapping/search/forks.h"
-#include "mapping/search/moves.h"
 
 enum { ASSIGNMENTS_KEPT = 3, MOST_BORROWED = 24, KEPT_WHEN_BORROWING = 16, MEMORY_ATTEMPTS = 4 };
 
@@ -21,7 +21,9 @@ struct best {
     struct shortlister *shortlister;
     int_list all;
     fork_list forks;
-    LIST(struct draft) drafts;
+    design_assignments assignments;
+    int64_t reserve_bytes;
+    draft_list drafts;
 };
 
 static int unit_count(const struct best *best)
@@ -213,12 +215,17 @@ static void draft_forks(struct best *best, struct draft draft, const struct pric
     arena_free(&scratch);
 }
 
-static void draft_designs(struct best *best, const int *designs, int64_t reserve_bytes)
+static draft_list draft_designs(const void *context, int assignment)
 {
-    struct pricing pricing = {designs, 0, reserve_bytes};
-    const struct draft draft = draft_that_fits(best, &pricing);
-    PUSH(best->search->arena, &best->drafts, draft);
-    draft_forks(best, draft, &pricing);
+    struct best best = *(const struct best *)context;
+    best.drafts = (draft_list){0};
+    if (assignment > 0 && judge_is_interrupted(best.search->judge))
+        return best.drafts;
+    struct pricing pricing = {best.assignments.items[assignment], 0, best.reserve_bytes};
+    const struct draft draft = draft_that_fits(&best, &pricing);
+    PUSH(best.search->arena, &best.drafts, draft);
+    draft_forks(&best, draft, &pricing);
+    return best.drafts;
 }
 
 /* The most promising first. Those that guess the same are taken for mirror images. */
@@ -272,12 +279,12 @@ static struct draft spilling(const struct best *best, const struct draft *draft)
 static bool draft_until_one_fits(struct best *best, struct error *error)
 {
     struct search *search = best->search;
-    const design_assignments assignments = promising_designs(best);
-    int64_t reserve_bytes = 0;
+    best->assignments = promising_designs(best);
+    const struct drafting drafting = {search, best->assignments.count, best, draft_designs};
     for (int attempt = 0; attempt < MEMORY_ATTEMPTS; attempt++) {
         const int first = best->drafts.count;
-        for (int a = 0; a < assignments.count && (a == 0 || !judge_is_interrupted(search->judge)); a++)
-            draft_designs(best, assignments.items[a], reserve_bytes);
+        if (!drafting_run(&drafting, &best->drafts, error))
+            return false;
         struct verdict verdict;
         const struct candidate *lead = &best->drafts.items[first].candidate;
         if (!search_replay(search, lead, 1, &verdict, error))
@@ -287,9 +294,9 @@ static bool draft_until_one_fits(struct best *best, struct error *error)
             const struct draft spilled = spilling(best, &best->drafts.items[first]);
             PUSH(search->arena, &best->drafts, spilled);
         }
-        if (verdict.excess_bytes <= 0 || unseen_bytes <= reserve_bytes)
+        if (verdict.excess_bytes <= 0 || unseen_bytes <= best->reserve_bytes)
             break;
-        reserve_bytes = unseen_bytes;
+        best->reserve_bytes = unseen_bytes;
     }
     return true;
 }

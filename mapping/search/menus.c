@@ -337,6 +337,16 @@ static void score_all(struct sifting *sifting, int_list sets)
     sort_scored(sifting);
 }
 
+static void rank_next(const struct search *search, struct shortlist *shortlist, const struct choice *choice,
+                      struct arena *scratch)
+{
+    byte_list bytes = {0};
+    pack_choice(&bytes, search->estimator, choice, scratch);
+    const struct packed_choice packed = {COPY_ARRAY(search->arena, uint8_t, bytes.items, bytes.count),
+                                         bytes.count};
+    PUSH(search->arena, &shortlist->ranked, packed);
+}
+
 static const struct shortlist *make_shortlist(struct shortlister *shortlister, int unit, int_list sets,
                                               const struct pricing *pricing)
 {
@@ -349,7 +359,7 @@ static const struct shortlist *make_shortlist(struct shortlister *shortlister, i
     int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
     EACH (scored, sifting.scored) {
         int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
-        PUSH(shortlister->search->arena, &shortlist->ranked, scored->choice);
+        rank_next(shortlister->search, shortlist, scored->choice, &scratch);
         const int bulk = bulk_of(shortlister->search, scored->choice->set);
         if (room > 0 || *of_its_set < MENU_SIZE_A_SET) {
             PUSH(&scratch, &menu, scored->choice);
@@ -371,7 +381,7 @@ const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, 
     if (pin && is_cut) {
         struct shortlist *shortlist = NEW(search->arena, struct shortlist);
         shortlist->menu = solver_fixed_menu(shortlister->solver, pinned_choice(search, unit, pin));
-        shortlist->ranked = shortlist->menu->choices;
+        rank_next(search, shortlist, shortlist->menu->choices.items[0], search->arena);
         return shortlist;
     }
     const int_list sets = sets_for(shortlister, unit, pool, pricing->designs);

@@ -1,6 +1,7 @@
 /* Narrows the thousands of ways to run a unit to the few dozen that the solver weighs against each other. */
 #pragma once
 
+#include "mapping/search/packing.h"
 #include "mapping/search/pools.h"
 #include "mapping/search/solver.h"
 
@@ -9,9 +10,15 @@ struct shortlister;
 struct shortlister *shortlister_create(struct search *search, struct solver *solver);
 cluster_list shortlister_clusters(const struct shortlister *shortlister);
 
+/* As pack_choice writes it. */
+struct packed_choice {
+    const uint8_t *bytes;
+    int size;
+};
+
 struct shortlist {
     const struct menu *menu;
-    choice_list ranked; /* all that were estimated, the most promising first */
+    LIST(struct packed_choice) ranked; /* all that were estimated, the most promising first */
 };
 
 /* On sets within `pool`, or as the unit is pinned. */

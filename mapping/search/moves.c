@@ -28,11 +28,25 @@ static bool take_choice(struct change *change, int unit, const struct choice *ch
                                &change->sharding);
 }
 
+static int ranked_count(const struct change *change)
+{
+    return change->draft->shortlists[change->unit]->ranked.count;
+}
+
+/* Any of the first `count` on the unit's shortlist. */
+static void take_ranked(struct change *change, int count)
+{
+    const uint8_t *cursor =
+        change->draft->shortlists[change->unit]->ranked.items[random_below(change->random, count)].bytes;
+    const struct way way = unpack_way(&cursor, change->arena);
+    change->members = way.members;
+    change->sharding = way.sharding;
+}
+
 static bool pick_from_shortlist(struct change *change)
 {
-    const choice_list ranked = change->draft->shortlists[change->unit]->ranked;
-    const int rank = random_below(change->random, 1 + random_below(change->random, ranked.count));
-    return take_choice(change, change->unit, ranked.items[rank]);
+    take_ranked(change, 1 + random_below(change->random, ranked_count(change)));
+    return true;
 }
 
 static bool copy_neighbour(struct change *change)
@@ -220,9 +234,7 @@ void apply_random_move(struct search *search, const struct draft *draft, int uni
 /* On the set of any choice of the shortlist, however it ranks. */
 static bool choose_afresh(struct change *change)
 {
-    const choice_list ranked = change->draft->shortlists[change->unit]->ranked;
-    take_choice(change, change->unit, ranked.items[random_below(change->random, ranked.count)]);
-    change->members = int_list_copy(change->members, change->arena);
+    take_ranked(change, ranked_count(change));
     if (random_chance(change->random, 0.5) && !cut_afresh(change))
         return false;
     if (random_chance(change->random, 0.5))

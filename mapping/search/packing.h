@@ -1,0 +1,21 @@
+/* Numbers and choices as bytes with no pointers, which another process can read. */
+#pragma once
+
+#include "mapping/estimate/estimate.h"
+
+typedef LIST(uint8_t) byte_list;
+
+/* A choice before it is estimated. */
+struct way {
+    int_list members;
+    struct sharding sharding;
+};
+
+/* The number is NONE or more. */
+void pack_number(byte_list *bytes, int64_t number, struct arena *arena);
+void pack_choice(byte_list *bytes, const struct estimator *estimator, const struct choice *choice,
+                 struct arena *arena);
+
+/* These move the cursor past what they read. */
+int64_t unpack_number(const uint8_t **cursor);
+struct way unpack_way(const uint8_t **cursor, struct arena *arena);
