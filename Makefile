@@ -125,6 +125,9 @@ $(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/smal
 $(BUILD)/bench-targets: $(call objects,tests/bench/targets) $(BUILD)/tests/support/chakra_writer.o $(ARCHIVES)
 	@$(LINK)
 
+$(BUILD)/bench-folding: $(BUILD)/tests/bench/folding.o $(BUILD)/tests/engine/contention.o $(ARCHIVES)
+	@$(LINK)
+
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
 $(BUILD)/libmarsim-mapping.a: $(call objects,mapping)
 $(ARCHIVES): $(BUILD)/sources

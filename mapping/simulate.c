@@ -56,21 +56,19 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
         return false;
     simulation->lowered = plan_lower(plan, TASKS_NAMED, arena);
     simulation->graph = simulation->lowered->graph;
+    struct replay_options both = *options;
+    both.also_alone = true;
     if (!lowered_check(simulation->lowered, error) ||
-        !replay(simulation->graph, mapping->platform, options, &simulation->timeline, arena, error))
+        !replay(simulation->graph, mapping->platform, &both, &simulation->timeline, arena, error))
         return false;
 
-    const struct replay_options alone = {
-        .detail = simulation->timeline.detail, .without_contention = true, .is_plain = options->is_plain};
-    struct timeline uncontended;
-    if (!replay(simulation->graph, mapping->platform, &alone, &uncontended, arena, error))
-        return false;
     const bool trains = mapping->regime.mode == MODE_TRAINING;
-    simulation->latency_no_contention_s = uncontended.latency_s;
+    simulation->latency_no_contention_s = simulation->timeline.alone_s;
     simulation->lower_bound_s =
         (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
     simulation->bubble = bubble_of(&simulation->timeline, mapping->platform->accelerator_count);
-    const struct replay_options steady = {.detail = alone.detail, .is_plain = alone.is_plain};
+    const struct replay_options steady = {.detail = simulation->timeline.detail,
+                                          .is_plain = options->is_plain};
     return trains || mapping->regime.microbatches == 1 ||
            mapping_steady_rate(mapping, &steady, &simulation->steady_per_s, error);
 }

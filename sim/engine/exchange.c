@@ -1,10 +1,11 @@
-/* Plays a collective's script, message by message or folded. Either way it keeps two counts a stream. */
+/* Plays a collective's script, message by message or folded. Either way it keeps a few counts a stream. */
 #include "sim/base/number.h"
 #include "sim/engine/state.h"
 
 struct progress {
     int arrived; /* messages */
     int unmet;   /* waits that hold back the next message, and one more while a message is on its way */
+    int tails;   /* folded: how many more ends, of its flow or of timers, it needs after the next */
 };
 
 struct exchange {
@@ -54,6 +55,32 @@ static void launch_gates(struct dispatcher *dispatcher, struct exchange *exchang
     }
 }
 
+/* Folded, a stream cannot pass on what it has not got. Returns how many of its messages do not need the last
+ * one of `before`, or NONE if it does not trail that stream. */
+static int sent_before_tail(const struct exchange *exchange, const struct stream_wait *wait)
+{
+    const int count = stream_of(exchange, wait->before)->message_count;
+    if (!exchange->folded || wait->head == 0 || wait->head >= count || wait->stride == 0)
+        return NONE;
+    const int sent = (int)divide_up(count - wait->head, wait->stride);
+    return sent < stream_of(exchange, wait->after)->message_count ? sent : NONE;
+}
+
+/* The stream that trails one that has ended needs at least the time that the rest of it takes alone. */
+static void launch_tail(struct dispatcher *dispatcher, struct exchange *exchange,
+                        const struct stream_wait *wait)
+{
+    const int sent = sent_before_tail(exchange, wait);
+    if (sent == NONE)
+        return;
+    const struct script *script = &exchange->pattern->script;
+    const struct stream *stream = stream_of(exchange, wait->after);
+    const struct route *route = exchange->pattern->routes[wait->after];
+    const struct job timer = {NONE, stream_alone_s(script, stream, stream->message_count, route) -
+                                        stream_alone_s(script, stream, sent, route)};
+    dispatcher_launch(dispatcher, (struct errand){timer, exchange->slot, exchange, wait->after});
+}
+
 static void send_if_free(struct dispatcher *dispatcher, struct exchange *exchange, int index)
 {
     const struct stream *stream = stream_of(exchange, index);
@@ -95,6 +122,8 @@ bool exchange_start(struct dispatcher *dispatcher, struct slot *slot)
         (struct exchange){pattern, slot, program->options.detail == DETAIL_FOLDED, count, exchange->streams};
     for (int stream = 0; stream < count; stream++)
         exchange->streams[stream].arrived = 0;
+    EACH (wait, pattern->script.waits)
+        exchange->streams[wait->after].tails += sent_before_tail(exchange, wait) != NONE;
     for (int stream = 0; stream < count; stream++) {
         count_unmet(exchange, stream);
         send_if_free(dispatcher, exchange, stream);
@@ -115,6 +144,7 @@ static void take_arrival(struct dispatcher *dispatcher, struct exchange *exchang
             exchange->streams[wait->after].arrived == stream_of(exchange, wait->after)->message_count;
         if (!is_over && needed_by(exchange, wait) == arrived)
             meet_wait(dispatcher, exchange, wait->after);
+        launch_tail(dispatcher, exchange, wait);
     }
     count_unmet(exchange, index);
     send_if_free(dispatcher, exchange, index);
@@ -125,6 +155,8 @@ bool exchange_continue(struct dispatcher *dispatcher, const struct errand *ended
     struct exchange *exchange = ended->exchange;
     if (ended->is_gate)
         meet_wait(dispatcher, exchange, ended->stream);
+    else if (exchange->streams[ended->stream].tails > 0)
+        exchange->streams[ended->stream].tails--;
     else
         take_arrival(dispatcher, exchange, ended->stream);
     if (exchange->streams_left > 0)

@@ -122,6 +122,20 @@ static bool run_program(const struct program *program, struct timeline *timeline
     return true;
 }
 
+/* Where no flow met another, the first replay has already timed each as if alone. */
+static bool time_alone(const struct program *program, struct timeline *timeline, struct arena *scratch,
+                       struct error *error)
+{
+    struct program alone = *program;
+    alone.options.without_contention = true;
+    alone.options.keep_runs = alone.options.keep_flows = false;
+    struct timeline uncontended = *timeline;
+    if (timeline->shortcuts.needed_simgrid && !run_program(&alone, &uncontended, scratch, scratch, error))
+        return false;
+    timeline->alone_s = uncontended.latency_s;
+    return true;
+}
+
 static bool run_graph(const struct task_graph *graph, const struct platform *platform,
                       const struct replay_options *options, struct timeline *timeline, struct arena *arena,
                       struct error *error)
@@ -130,7 +144,9 @@ static bool run_graph(const struct task_graph *graph, const struct platform *pla
     struct program program;
     bool done = program_prepare(&program, graph, platform, options, &scratch, error);
     struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
-    done = done && run_program(twins ? &twins->quotient : &program, timeline, &scratch, arena, error);
+    const struct program *least = twins ? &twins->quotient : &program;
+    done = done && run_program(least, timeline, &scratch, arena, error) &&
+           (!options->also_alone || time_alone(least, timeline, &scratch, error));
     if (done && twins) {
         twins_spread(twins, timeline, arena);
         timeline->shortcuts.had_twins = true;

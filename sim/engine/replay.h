@@ -22,6 +22,7 @@ struct replay_options {
     slowdown_list slowdowns;  /* in order of time */
     bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */
     bool is_plain;            /* no shortcut: every task is replayed, and every flow on SimGrid */
+    bool also_alone;          /* fills in `alone_s`, for less than a second replay costs */
 };
 
 /* One instance of one task. */
@@ -73,6 +74,7 @@ struct timeline {
     int run_count;
     const struct passage *flows; /* likewise; those cut off by the end have no bytes */
     int flow_count;
+    double alone_s; /* if asked for: the latency without contention */
 };
 
 /* A deadlock is an ERROR_NO_ANSWER that says who waits for what. */

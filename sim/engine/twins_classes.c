@@ -129,6 +129,11 @@ static bool needs_single_messages(const struct program *program, const struct pa
         if (head > 0 && head < pattern->script.streams.items[stream].message_count)
             return true;
     }
+    for (int i = pattern->first_wait[stream]; i < pattern->first_wait[stream + 1]; i++) {
+        const struct stream_wait *wait = &pattern->script.waits.items[i];
+        if (wait->head > 0 && wait->stride > 0)
+            return true;
+    }
     return program->options.detail != DETAIL_FOLDED;
 }
 

@@ -20,7 +20,8 @@ struct stream {
 
 /* Message k of `after` waits until (head + k x stride) messages of `before` have arrived, or all it has.
  * With a head above 0, `before` must be the earlier stream. Folded, only the head is waited for: all of a
- * stream by its flow's end, and a part of it by the time that this part would take alone. */
+ * stream by its flow's end, and a part of it by the time that this part would take alone. `after` then
+ * ends no sooner than its messages that need all of `before` could follow it. */
 struct stream_wait {
     int before, after;
     int head, stride;

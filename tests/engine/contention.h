@@ -1,0 +1,13 @@
+/* Folded collectives against the same by steps, on seeded random cases in which traffic meets. */
+#pragma once
+
+#include "sim/engine/replay.h"
+
+/* Each is folded over by steps, less one. */
+struct folding_errors {
+    double total;      /* of the latency */
+    double stray;      /* of the time that one transfer takes beside the collectives */
+    double contention; /* by steps: the latency over that with every flow alone, less one */
+};
+
+bool contention_compare(int seed, struct folding_errors *errors, struct arena *arena, struct error *error);
