@@ -18,9 +18,12 @@ static bool predict(const struct call *call, struct validation *validation, stru
 {
     const struct arguments *arguments = &call->arguments;
     struct progress progress = progress_start();
-    const struct validator validator = {arguments->values[OPTION_SET], shipped_design_folder(call->arena),
+    const struct validator validator = {arguments->values[OPTION_SET],
+                                        shipped_design_folder(call->arena),
                                         (int)argument_number(arguments, OPTION_JOBS, workers_available()),
-                                        show_progress, &progress};
+                                        show_progress,
+                                        &progress,
+                                        argument_given(arguments, OPTION_PLAIN)};
     if (argument_given(arguments, OPTION_FIT)) {
         validation->fit =
             stack_fit(&validator, validation->runs, arguments->values[OPTION_FIT], call->arena, error);
@@ -84,6 +87,7 @@ static bool run_validate(const struct call *call, struct error *error)
 static const struct option_use options[] = {
     {OPTION_SET, .repeats = true},
     {OPTION_FIT, .repeats = true},
+    {OPTION_PLAIN},
     {OPTION_CSV},
     {OPTION_PLOT},
     {OPTION_JOBS},

@@ -37,5 +37,5 @@ struct prediction {
 };
 
 /* `overrides` change the platform, as --set does. */
-bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder,
+bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder, bool is_plain,
                  struct prediction *prediction, struct arena *arena, struct error *error);

@@ -69,7 +69,7 @@ static const struct setting *mapping_settings(const struct run_setup *setup, str
     return root;
 }
 
-bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder,
+bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder, bool is_plain,
                  struct prediction *prediction, struct arena *arena, struct error *error)
 {
     const struct platform *platform = platform_of(setup, overrides, design_folder, arena, error);
@@ -87,7 +87,8 @@ bool run_predict(const struct run_setup *setup, name_list overrides, const char 
     const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
     struct timeline timeline;
     if (!lowered_check(lowered, error) ||
-        !replay(lowered->graph, platform, &(struct replay_options){0}, &timeline, arena, error))
+        !replay(lowered->graph, platform, &(struct replay_options){.is_plain = is_plain}, &timeline, arena,
+                error))
         return false;
     int fullest = 0;
     *prediction = (struct prediction){timeline.latency_s,

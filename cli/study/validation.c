@@ -22,7 +22,7 @@ static bool predict_one(void *context, int job, struct parcel *parcel, struct ar
     struct prediction *prediction = NEW(arena, struct prediction);
     *parcel = (struct parcel){prediction, sizeof *prediction};
     return run_predict(&round->runs.items[job].setup, round->validator->overrides,
-                       round->validator->design_folder, prediction, arena, error);
+                       round->validator->design_folder, round->validator->is_plain, prediction, arena, error);
 }
 
 static bool note_done(void *context, int job, const struct job_result *result)

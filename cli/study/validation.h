@@ -9,6 +9,7 @@ struct validator {
     int worker_count;
     void (*report_progress)(void *context, int done, int total); /* optional */
     void *progress_context;
+    bool is_plain; /* replays take no shortcut */
 };
 
 struct forecast {
