@@ -114,7 +114,7 @@ TEST_LOOP(a_hand_over_sends_each_slice_once_in_each_direction, 2 * LENGTH(saving
         ck_assert_int_eq(abs(task->transfer.from - task->transfer.to), 4);
         count++;
     }
-    ck_assert_int_eq(count, 2 * 4);
+    ck_assert_int_eq(count, INT64_C(2) * 4);
 }
 
 static int count_all_reduces(const char *plan)
@@ -158,7 +158,7 @@ TEST(a_block_keeps_what_its_recomputation_needs)
     ck_assert_int_eq(bytes_a_block("recompute = 'full';"), STATE_BYTES);
     ck_assert_int_eq(bytes_a_block("recompute = 'full'; sequence = true;"), STATE_BYTES / 4);
     /* Two norms, two reductions and two sums whole; qkv (3), the context (1) and up (4) cut. */
-    ck_assert_int_eq(bytes_a_block("recompute = 'selective';"), (6 + 8 / 4) * STATE_BYTES);
+    ck_assert_int_eq(bytes_a_block("recompute = 'selective';"), (INT64_C(6) + 8 / 4) * STATE_BYTES);
 }
 
 TEST(a_plan_is_saved_short_until_it_is_changed)
