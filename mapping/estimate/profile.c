@@ -4,6 +4,7 @@
 
 #include "mapping/spread.h"
 #include "sim/base/number.h"
+#include "sim/workload/likeness.h"
 
 static struct region keep_region(struct region region, struct arena *arena)
 {
@@ -86,22 +87,32 @@ static const struct pattern *pattern_of(struct profiler *profiler, const struct 
     return profiler->patterns.items[number];
 }
 
+static double phase_s(const struct profiler *profiler, int design_index, const struct work *work)
+{
+    const struct design *design = &profiler->platform->designs.items[design_index];
+    return design_time_s(design, work) +
+           (profiler->adds_backward ? design_backward_s(design, profiler->graph->workload, work) : 0);
+}
+
+/* However many shards there are, few differ in their work. */
 static void time_shards(struct profiler *profiler, const struct spread *spread, struct profile *profile)
 {
     const int count = spread->shards.count;
     const int design_count = profiler->platform->designs.count;
     double *times_s = NEW_ARRAY(profiler->arena, double, (int64_t)design_count *count);
+    struct work *works = NEW_ARRAY(&profiler->scratch, struct work, count);
     profile->is_free = true;
     for (int s = 0; s < count; s++) {
         /* The phases of a shard differ by rounding only, so its longest, piece 0, stands for them all. */
         const struct shard *shard = &spread->shards.items[s];
         const struct tile tile = shard_phase(spread, shard, shard->ring_position);
-        const struct work work = tile_work(spread->workload, spread->layer, &tile, &profiler->scratch);
+        works[s] = tile_work(spread->workload, spread->layer, &tile, &profiler->scratch);
+        int alike = 0;
+        while (alike < s && !works_equal(&works[alike], &works[s]))
+            alike++;
         for (int d = 0; d < design_count; d++) {
-            const struct design *design = &profiler->platform->designs.items[d];
-            const double backward_s =
-                profiler->adds_backward ? design_backward_s(design, spread->workload, &work) : 0;
-            times_s[d * count + s] = spread->phase_count * (design_time_s(design, &work) + backward_s);
+            times_s[d * count + s] = alike < s ? times_s[d * count + alike]
+                                               : spread->phase_count * phase_s(profiler, d, &works[s]);
             profile->is_free = profile->is_free && times_s[d * count + s] == 0;
         }
     }

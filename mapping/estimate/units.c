@@ -3,11 +3,16 @@
 #include "mapping/follow.h"
 #include "mapping/identity.h"
 
-int unit_graph_source(const struct unit_graph *graph, int layer, int input)
+static const int_list *find_sources(const struct unit_graph *graph, struct arena *arena)
 {
     const struct workload *workload = graph->workload;
-    const int tensor = workload->layers.items[layer].inputs.items[input].tensor;
-    return workload->tensors.items[source_tensor(workload, graph->assignments, tensor)].producer;
+    int_list *sources = NEW_ARRAY(arena, int_list, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++)
+        EACH (input, workload->layers.items[l].inputs)
+            PUSH(
+                arena, &sources[l],
+                workload->tensors.items[source_tensor(workload, graph->assignments, input->tensor)].producer);
+    return sources;
 }
 
 static void describe_shape(description *words, const struct shape *shape, struct arena *arena)
@@ -182,6 +187,7 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
     struct unit_graph *graph = NEW(arena, struct unit_graph);
     graph->workload = workload;
     form_units(graph, listed, arena);
+    graph->sources = find_sources(graph, arena);
 
     bool *is_output = NEW_ARRAY(arena, bool, workload->layers.count);
     for (int t = 0; t < workload->tensors.count; t++) {

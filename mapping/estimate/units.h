@@ -32,6 +32,7 @@ struct unit_graph {
     const int *layer_units; /* NONE for a view */
     const int *layer_slots;
     const int *layer_kinds;
+    const int_list *sources;  /* by layer, then input */
     const int *source_counts; /* by layer: its inputs that a layer produces */
     const int_list *readers;  /* by layer, behind views: once for each input */
     const bool *is_output;    /* by layer: itself, or through views */
@@ -42,7 +43,10 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
                                      struct arena *arena);
 
 /* The layer that produces an input of `layer`, behind any views; or NONE. */
-int unit_graph_source(const struct unit_graph *graph, int layer, int input);
+static inline int unit_graph_source(const struct unit_graph *graph, int layer, int input)
+{
+    return graph->sources[layer].items[input];
+}
 
 static inline const struct layer *unit_layer(const struct unit_graph *graph, int unit)
 {

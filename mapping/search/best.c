@@ -148,6 +148,8 @@ static void restore_weights(const struct best *best, const struct draft *draft, 
     for (int unit = 0; unit < unit_count(best); unit++) {
         const struct choice *streaming = draft->candidate.choices[unit];
         struct sharding sharding = streaming->sharding;
+        if (sharding.weights == WEIGHTS_RESIDENT)
+            continue;
         sharding.weights = WEIGHTS_RESIDENT;
         draft->candidate.choices[unit] = estimator_choice(estimator, unit, streaming->set, &sharding);
         if (!fits(best, draft, pricing) ||

@@ -27,6 +27,12 @@ struct guess {
     int order;
 };
 
+/* An even cut, with what no set or design changes. */
+struct sample {
+    struct work work; /* of its first shard */
+    int team_size;    /* of its reduction */
+};
+
 /* The best even cuts of one kind of unit on one set. */
 struct guesses {
     LIST(struct guess) kept; /* the best first; none if the layer cannot be cut into as many */
@@ -38,8 +44,9 @@ struct shortlister {
     struct solver *solver;
     cluster_list clusters;
     description words;
-    struct table known_pools, known_guesses, known_shortlists;
+    struct table known_pools, known_samples, known_guesses, known_shortlists;
     LIST(int_list) pools;
+    LIST(const struct sample *) samples;
     LIST(const struct guesses *) guesses;
     LIST(const struct shortlist *) shortlists;
 };
@@ -138,26 +145,44 @@ static double mean_time_s(const struct search *search, int_list members, const i
     return members.count / speed;
 }
 
-static struct guess make_guess(const struct search *search, const struct work *whole,
-                               const struct sharding *sharding, int set, const struct pricing *pricing,
-                               struct arena *scratch)
+/* One for each of the unit's even cuts into `size`. */
+static const struct sample *samples_for(struct shortlister *shortlister, int unit, int size,
+                                        sharding_list even, struct arena *scratch)
 {
-    const struct layer *layer = whole->layer;
+    const struct search *search = shortlister->search;
+    describe_word(&shortlister->words, search->graph->units.items[unit].kind, search->arena);
+    describe_word(&shortlister->words, size, search->arena);
+    const int number = identify(&shortlister->known_samples, &shortlister->words, search->arena);
+    if (number < shortlister->samples.count)
+        return shortlister->samples.items[number];
+    const struct layer *layer = unit_layer(search->graph, unit);
+    const struct tile all = tile_whole(layer);
+    struct sample *samples = NEW_ARRAY(search->arena, struct sample, even.count);
+    for (int s = 0; s < even.count; s++) {
+        const struct lattice lattice = lattice_of_sharding(&even.items[s]);
+        const struct tile tile = lattice_tile(&lattice, &all, 0);
+        samples[s] =
+            (struct sample){tile_work(search->workload, layer, &tile, scratch),
+                            lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED))};
+    }
+    PUSH(search->arena, &shortlister->samples, samples);
+    return samples;
+}
+
+static struct guess make_guess(const struct search *search, const struct work *whole,
+                               const struct sample *sample, int set, const struct pricing *pricing)
+{
     const int_list members = estimator_set(search->estimator, set);
     const double s_per_byte = estimator_set_s_per_byte(search->estimator, set);
-    const struct lattice lattice = lattice_of_sharding(sharding);
-    const struct tile all = tile_whole(layer);
-    const struct tile tile = lattice_tile(&lattice, &all, 0);
-    const struct work work = tile_work(search->workload, layer, &tile, scratch);
-
-    const double team = lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    const struct work work = sample->work;
+    const double team = sample->team_size;
     const double bytes = (double)work.input_bytes + (double)work.weight_bytes + (double)work.output_bytes;
     const double room = (double)(estimator_set_memory_bytes(search->estimator, set) - pricing->reserve_bytes);
     const double alone_s = mean_time_s(search, members, pricing->designs, &work) +
                            (double)work.output_bytes * (team - 1) / team * s_per_byte +
                            (double)work.weight_bytes * pricing->weight_s_per_byte + fmax(0, bytes - room);
     const double gathered = (double)work.input_bytes - (double)whole->input_bytes / members.count;
-    return (struct guess){*sharding, alone_s, alone_s + fmax(0, gathered) * s_per_byte};
+    return (struct guess){.alone_s = alone_s, .total_s = alone_s + fmax(0, gathered) * s_per_byte};
 }
 
 static int rising(double a, double b, int tie)
@@ -179,17 +204,21 @@ static int least_compute_first(const void *first, const void *second)
     return rising(a->alone_s, b->alone_s, best_guess_first(a, b));
 }
 
-static const struct guesses *make_guesses(const struct search *search, int unit, int set,
+static const struct guesses *make_guesses(struct shortlister *shortlister, int unit, int set,
                                           const struct pricing *pricing)
 {
+    const struct search *search = shortlister->search;
     struct arena scratch = {0};
     const struct layer *layer = unit_layer(search->graph, unit);
     const struct tile tile = tile_whole(layer);
     const struct work whole = tile_work(search->workload, layer, &tile, &scratch);
-    const sharding_list even = even_shardings(layer, estimator_set(search->estimator, set).count, &scratch);
+    const int size = estimator_set(search->estimator, set).count;
+    const sharding_list even = even_shardings(layer, size, &scratch);
+    const struct sample *samples = samples_for(shortlister, unit, size, even, &scratch);
     struct guess *all = NEW_ARRAY(&scratch, struct guess, even.count);
     for (int s = 0; s < even.count; s++) {
-        all[s] = make_guess(search, &whole, &even.items[s], set, pricing, &scratch);
+        all[s] = make_guess(search, &whole, &samples[s], set, pricing);
+        all[s].sharding = even.items[s];
         all[s].order = s;
     }
     qsort(all, (size_t)even.count, sizeof *all, best_guess_first);
@@ -201,8 +230,7 @@ static const struct guesses *make_guesses(const struct search *search, int unit,
         even.count < KEPT_BY_GUESS + KEPT_BY_COMPUTE ? even.count : KEPT_BY_GUESS + KEPT_BY_COMPUTE;
     guesses->kept.items = COPY_ARRAY(search->arena, struct guess, all, guesses->kept.count);
     guesses->moving_s = ((double)whole.input_bytes + (double)whole.output_bytes) *
-                        estimator_set_s_per_byte(search->estimator, set) /
-                        estimator_set(search->estimator, set).count;
+                        estimator_set_s_per_byte(search->estimator, set) / size;
     arena_free(&scratch);
     return guesses;
 }
@@ -214,7 +242,7 @@ static const struct guesses *guesses_for(struct shortlister *shortlister, int un
                                       estimator_set(shortlister->search->estimator, set), pricing);
     if (number == shortlister->guesses.count)
         PUSH(shortlister->search->arena, &shortlister->guesses,
-             make_guesses(shortlister->search, unit, set, pricing));
+             make_guesses(shortlister, unit, set, pricing));
     return shortlister->guesses.items[number];
 }
 
