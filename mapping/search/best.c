@@ -21,8 +21,7 @@ struct best {
     struct shortlister *shortlister;
     int_list all;
     fork_list forks;
-    design_assignments assignments;
-    int64_t reserve_bytes;
+    pricing_list pricings; /* to begin with, for each assignment of designs */
     draft_list drafts;
 };
 
@@ -223,7 +222,7 @@ static draft_list draft_designs(const void *context, int assignment)
     best.drafts = (draft_list){0};
     if (assignment > 0 && judge_is_interrupted(best.search->judge))
         return best.drafts;
-    struct pricing pricing = {best.assignments.items[assignment], 0, best.reserve_bytes};
+    struct pricing pricing = best.pricings.items[assignment];
     const struct draft draft = draft_that_fits(&best, &pricing);
     PUSH(best.search->arena, &best.drafts, draft);
     draft_forks(&best, draft, &pricing);
@@ -281,11 +280,17 @@ static struct draft spilling(const struct best *best, const struct draft *draft)
 static bool draft_until_one_fits(struct best *best, struct error *error)
 {
     struct search *search = best->search;
-    best->assignments = promising_designs(best);
-    const struct drafting drafting = {search, best->assignments.count, best, draft_designs};
+    const design_assignments assignments = promising_designs(best);
+    EACH (designs, assignments)
+        PUSH(search->arena, &best->pricings, (struct pricing){*designs});
+    const struct drafting drafting = {search, assignments.count, best, draft_designs};
+    int64_t reserve_bytes = 0;
     for (int attempt = 0; attempt < MEMORY_ATTEMPTS; attempt++) {
         const int first = best->drafts.count;
-        if (!drafting_run(&drafting, &best->drafts, error))
+        EACH (pricing, best->pricings)
+            pricing->reserve_bytes = reserve_bytes;
+        if (!drafting_prepare(search, best->shortlister, best->all, best->pricings, error) ||
+            !drafting_run(&drafting, &best->drafts, error))
             return false;
         struct verdict verdict;
         const struct candidate *lead = &best->drafts.items[first].candidate;
@@ -296,9 +301,9 @@ static bool draft_until_one_fits(struct best *best, struct error *error)
             const struct draft spilled = spilling(best, &best->drafts.items[first]);
             PUSH(search->arena, &best->drafts, spilled);
         }
-        if (verdict.excess_bytes <= 0 || unseen_bytes <= best->reserve_bytes)
+        if (verdict.excess_bytes <= 0 || unseen_bytes <= reserve_bytes)
             break;
-        best->reserve_bytes = unseen_bytes;
+        reserve_bytes = unseen_bytes;
     }
     return true;
 }

@@ -1,5 +1,5 @@
-/* A job's parcel has its count of evaluations and its drafts. A draft is its designs, and for each unit a
- * choice and the number of a shortlist; where a number is new, the shortlist follows. */
+/* A drafting job's parcel has its count of evaluations and its drafts. A draft is its designs, and for each
+ * unit a choice and the number of a shortlist; where a number is new, the shortlist follows. */
 #include "mapping/search/drafting.h"
 
 #include <errno.h>
@@ -17,6 +17,7 @@ static void pack_ranking(byte_list *bytes, const struct shortlist *shortlist, st
 {
     pack_number(bytes, shortlist->ranked.count, arena);
     EACH (packed, shortlist->ranked) {
+        pack_number(bytes, packed->is_on_menu, arena);
         pack_number(bytes, packed->size, arena);
         for (int b = 0; b < packed->size; b++)
             PUSH(arena, bytes, packed->bytes[b]);
@@ -29,6 +30,7 @@ static const struct shortlist *unpack_ranking(const uint8_t **cursor, struct are
     shortlist->ranked.count = shortlist->ranked.capacity = (int)unpack_number(cursor);
     shortlist->ranked.items = NEW_ARRAY(arena, struct packed_choice, shortlist->ranked.count);
     EACH (packed, shortlist->ranked) {
+        packed->is_on_menu = unpack_number(cursor) != 0;
         packed->size = (int)unpack_number(cursor);
         packed->bytes = *cursor;
         *cursor += packed->size;
@@ -66,9 +68,7 @@ static struct draft unpack_draft(const uint8_t **cursor, const struct search *se
         draft.candidate.designs[a] = (int)unpack_number(cursor);
     struct arena scratch = {0};
     for (int unit = 0; unit < unit_count; unit++) {
-        const struct way way = unpack_way(cursor, &scratch);
-        draft.candidate.choices[unit] = estimator_choice(
-            search->estimator, unit, estimator_add_set(search->estimator, way.members), &way.sharding);
+        draft.candidate.choices[unit] = unpack_choice(cursor, search->estimator, unit, &scratch);
         const int64_t number = unpack_number(cursor);
         if (number >= received->count) {
             const struct shortlist *shortlist = unpack_ranking(cursor, search->arena);
@@ -138,5 +138,66 @@ bool drafting_run(const struct drafting *drafting, draft_list *drafts, struct er
     munmap(shared, sizeof(sig_atomic_t));
     for (int job = 0; results && job < drafting->job_count; job++)
         unpack_job(search, results[job].parcel, drafts);
+    return results != NULL;
+}
+
+struct preparation {
+    const struct search *search;
+    struct shortlister *shortlister;
+    int_list pool;
+    pricing_list pricings;
+    int_list units; /* by job: the first of a kind */
+};
+
+static bool shortlist_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+                               struct error *error)
+{
+    (void)error;
+    const struct preparation *preparation = context;
+    byte_list bytes = {0};
+    EACH (pricing, preparation->pricings)
+        pack_ranking(
+            &bytes,
+            shortlist_of(preparation->shortlister, preparation->units.items[job], preparation->pool, pricing),
+            arena);
+    *parcel = (struct parcel){bytes.items, bytes.count};
+    return true;
+}
+
+static bool is_interrupted(void *context)
+{
+    const struct preparation *preparation = context;
+    return judge_is_interrupted(preparation->search->judge);
+}
+
+static int_list first_of_each_kind(const struct unit_graph *graph, struct arena *arena)
+{
+    struct table kinds = {0};
+    description words = {0};
+    int_list units = {0};
+    for (int unit = 0; unit < graph->units.count; unit++) {
+        describe_word(&words, graph->units.items[unit].kind, arena);
+        if (identify(&kinds, &words, arena) == units.count)
+            PUSH(arena, &units, unit);
+    }
+    return units;
+}
+
+bool drafting_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
+                      pricing_list pricings, struct error *error)
+{
+    if (search->options->worker_count <= 1)
+        return true;
+    struct preparation preparation = {search, shortlister, pool, pricings,
+                                      first_of_each_kind(search->graph, search->arena)};
+    const struct job_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
+                                    shortlist_and_pack, .should_stop = is_interrupted};
+    const struct job_result *results = workers_run(&batch, search->arena, error);
+    for (int job = 0; results && job < batch.job_count; job++) {
+        const uint8_t *cursor = results[job].parcel.bytes;
+        for (int p = 0; results[job].done && p < pricings.count; p++)
+            shortlister_adopt(shortlister, preparation.units.items[job], pool, &pricings.items[p],
+                              unpack_ranking(&cursor, search->arena));
+    }
     return results != NULL;
 }

@@ -16,3 +16,10 @@ struct drafting {
 
 /* Adds the drafts of all jobs, in the jobs' order. Their shortlists have no menus. */
 bool drafting_run(const struct drafting *drafting, draft_list *drafts, struct error *error);
+
+typedef LIST(struct pricing) pricing_list;
+
+/* Makes ahead the shortlists that drafts will ask for, a kind of unit to a job, so that even one draft keeps
+ * all workers busy. It changes no result, and does nothing where there is one worker. */
+bool drafting_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
+                      pricing_list pricings, struct error *error);

@@ -48,7 +48,7 @@ struct shortlister {
     LIST(int_list) pools;
     LIST(const struct sample *) samples;
     LIST(const struct guesses *) guesses;
-    LIST(const struct shortlist *) shortlists;
+    LIST(struct shortlist *) shortlists;
 };
 
 struct shortlister *shortlister_create(struct search *search, struct solver *solver)
@@ -366,58 +366,85 @@ static void score_all(struct sifting *sifting, int_list sets)
 }
 
 static void rank_next(const struct search *search, struct shortlist *shortlist, const struct choice *choice,
-                      struct arena *scratch)
+                      bool is_on_menu, struct arena *scratch)
 {
     byte_list bytes = {0};
     pack_choice(&bytes, search->estimator, choice, scratch);
     const struct packed_choice packed = {COPY_ARRAY(search->arena, uint8_t, bytes.items, bytes.count),
-                                         bytes.count};
+                                         bytes.count, is_on_menu};
     PUSH(search->arena, &shortlist->ranked, packed);
 }
 
-static const struct shortlist *make_shortlist(struct shortlister *shortlister, int unit, int_list sets,
-                                              const struct pricing *pricing)
+static void rank_choices(struct shortlister *shortlister, struct shortlist *shortlist, int unit,
+                         int_list sets, const struct pricing *pricing)
 {
     struct arena scratch = {0};
     struct sifting sifting = {shortlister, unit, pricing, .arena = &scratch};
     score_all(&sifting, sets);
-    struct shortlist *shortlist = NEW(shortlister->search->arena, struct shortlist);
-    choice_list menu = {0};
     int room = MENU_SIZE;
     int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
     EACH (scored, sifting.scored) {
         int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
-        rank_next(shortlister->search, shortlist, scored->choice, &scratch);
-        const int bulk = bulk_of(shortlister->search, scored->choice->set);
-        if (room > 0 || *of_its_set < MENU_SIZE_A_SET) {
-            PUSH(&scratch, &menu, scored->choice);
-            *of_its_set += bulk;
-            room -= bulk;
-        }
+        const bool is_on_menu = room > 0 || *of_its_set < MENU_SIZE_A_SET;
+        const int bulk = is_on_menu ? bulk_of(shortlister->search, scored->choice->set) : 0;
+        rank_next(shortlister->search, shortlist, scored->choice, is_on_menu, &scratch);
+        *of_its_set += bulk;
+        room -= bulk;
     }
-    shortlist->menu = solver_menu(shortlister->solver, menu);
     arena_free(&scratch);
-    return shortlist;
+}
+
+static const struct menu *menu_of(const struct shortlister *shortlister, const struct shortlist *shortlist,
+                                  int unit)
+{
+    struct arena scratch = {0};
+    choice_list choices = {0};
+    EACH (packed, shortlist->ranked) {
+        const uint8_t *cursor = packed->bytes;
+        if (packed->is_on_menu)
+            PUSH(&scratch, &choices, unpack_choice(&cursor, shortlister->search->estimator, unit, &scratch));
+    }
+    const struct menu *menu = solver_menu(shortlister->solver, choices);
+    arena_free(&scratch);
+    return menu;
+}
+
+/* It is empty when it is new. Units whose cuts are pinned share none. */
+static struct shortlist *find_shortlist(struct shortlister *shortlister, int unit, int_list pool,
+                                        const struct pricing *pricing)
+{
+    struct search *search = shortlister->search;
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    describe_word(&shortlister->words, pin ? pin->set : NONE, search->arena);
+    describe_word(&shortlister->words, is_cut ? unit : NONE, search->arena);
+    const int number =
+        number_request(shortlister, &shortlister->known_shortlists, unit,
+                       pin ? search->options->pins->mapping->sets.items[pin->set] : pool, pricing);
+    if (number == shortlister->shortlists.count)
+        PUSH(search->arena, &shortlister->shortlists, NEW(search->arena, struct shortlist));
+    return shortlister->shortlists.items[number];
 }
 
 const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
                                      const struct pricing *pricing)
 {
-    struct search *search = shortlister->search;
+    const struct search *search = shortlister->search;
+    struct shortlist *shortlist = find_shortlist(shortlister, unit, pool, pricing);
     bool is_cut = false;
     const struct assignment *pin = pin_of(search, unit, &is_cut);
-    if (pin && is_cut) {
-        struct shortlist *shortlist = NEW(search->arena, struct shortlist);
-        shortlist->menu = solver_fixed_menu(shortlister->solver, pinned_choice(search, unit, pin));
-        rank_next(search, shortlist, shortlist->menu->choices.items[0], search->arena);
-        return shortlist;
-    }
-    const int_list sets = sets_for(shortlister, unit, pool, pricing->designs);
-    describe_word(&shortlister->words, pin ? pin->set : NONE, search->arena);
-    const int number =
-        number_request(shortlister, &shortlister->known_shortlists, unit,
-                       pin ? search->options->pins->mapping->sets.items[pin->set] : pool, pricing);
-    if (number == shortlister->shortlists.count)
-        PUSH(search->arena, &shortlister->shortlists, make_shortlist(shortlister, unit, sets, pricing));
-    return shortlister->shortlists.items[number];
+    if (shortlist->ranked.count == 0 && pin && is_cut)
+        rank_next(search, shortlist, pinned_choice(search, unit, pin), true, search->arena);
+    if (shortlist->ranked.count == 0)
+        rank_choices(shortlister, shortlist, unit, sets_for(shortlister, unit, pool, pricing->designs),
+                     pricing);
+    if (!shortlist->menu)
+        shortlist->menu = menu_of(shortlister, shortlist, unit);
+    return shortlist;
+}
+
+void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
+                       const struct pricing *pricing, const struct shortlist *shortlist)
+{
+    find_shortlist(shortlister, unit, pool, pricing)->ranked = shortlist->ranked;
 }

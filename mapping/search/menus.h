@@ -14,6 +14,7 @@ cluster_list shortlister_clusters(const struct shortlister *shortlister);
 struct packed_choice {
     const uint8_t *bytes;
     int size;
+    bool is_on_menu;
 };
 
 struct shortlist {
@@ -24,6 +25,10 @@ struct shortlist {
 /* On sets within `pool`, or as the unit is pinned. */
 const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
                                      const struct pricing *pricing);
+
+/* Takes over what another process got from shortlist_of, and gives it a menu when it is first asked for. */
+void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
+                       const struct pricing *pricing, const struct shortlist *shortlist);
 
 /* A rough time for the unit at its best within the pool, for a small part of the work of a shortlist. */
 double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,

@@ -88,3 +88,10 @@ struct way unpack_way(const uint8_t **cursor, struct arena *arena)
         sharding->cuts[c] = unpack_cut(cursor, arena);
     return way;
 }
+
+const struct choice *unpack_choice(const uint8_t **cursor, struct estimator *estimator, int unit,
+                                   struct arena *scratch)
+{
+    const struct way way = unpack_way(cursor, scratch);
+    return estimator_choice(estimator, unit, estimator_add_set(estimator, way.members), &way.sharding);
+}

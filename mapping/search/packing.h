@@ -19,3 +19,5 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
 /* These move the cursor past what they read. */
 int64_t unpack_number(const uint8_t **cursor);
 struct way unpack_way(const uint8_t **cursor, struct arena *arena);
+const struct choice *unpack_choice(const uint8_t **cursor, struct estimator *estimator, int unit,
+                                   struct arena *scratch);

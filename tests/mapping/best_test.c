@@ -3,6 +3,7 @@
 #include "mapping/file.h"
 #include "mapping/search/cuts.h"
 #include "mapping/search/forks.h"
+#include "mapping/search/packing.h"
 
 static const double conv_s = 2359296e-9;
 
@@ -194,6 +195,44 @@ TEST(a_starting_point_keeps_the_collective_that_makes_it_fast)
     ck_assert_double_le(result.latency_s, simulation_of(start).timeline.latency_s);
 }
 
+/* One more than the number is written, seven bits to a byte: 126 is the last to take one. */
+TEST(packed_numbers_come_back)
+{
+    const int64_t numbers[] = {NONE, 0, 126, 127, INT64_MAX};
+    byte_list bytes = {0};
+    for (int n = 0; n < LENGTH(numbers); n++)
+        pack_number(&bytes, numbers[n], test_arena());
+    ck_assert_int_eq(bytes.count, 1 + 1 + 1 + 2 + 10);
+    const uint8_t *cursor = bytes.items;
+    for (int n = 0; n < LENGTH(numbers); n++)
+        ck_assert_int_eq(unpack_number(&cursor), numbers[n]);
+}
+
+TEST(a_packed_choice_comes_back_as_the_same_choice)
+{
+    const struct unit_graph *graph = unit_graph_create(problem_workload(TWO_CONVS), NULL, test_arena());
+    struct estimator *estimator = estimator_create(graph, shipped_platform("f1"), true, test_arena());
+    const struct layer *layer = unit_layer(graph, 1);
+    struct sharding sharding = sharding_whole();
+    sharding.cuts[sharding.cut_count++] =
+        (struct cut){layer_find_dimension(layer, "H"), 2, (int64_t[]){300, 100}};
+    sharding.cuts[sharding.cut_count++] = (struct cut){layer_find_dimension(layer, "Cin"), 2};
+    sharding.shared_dimension = layer_find_dimension(layer, "Cout");
+    sharding.reduction = REDUCTION_SCATTER;
+    sharding.scatter_dimension = layer_find_dimension(layer, "W");
+    sharding.gathering = GATHERING_RING;
+    sharding.weights = WEIGHTS_STREAMED;
+    sharding.activations = ACTIVATIONS_SPILLED;
+    const int set = estimator_add_set(estimator, (int_list){(int[]){5, 0, 7, 2}, 4});
+    const struct choice *choice = estimator_choice(estimator, 1, set, &sharding);
+    byte_list bytes = {0};
+    pack_choice(&bytes, estimator, choice, test_arena());
+    const uint8_t *cursor = bytes.items;
+    ck_assert_ptr_eq(unpack_choice(&cursor, estimator, 1, test_arena()), choice);
+    ck_assert_ptr_eq(cursor, bytes.items + bytes.count);
+    estimator_free(estimator);
+}
+
 TEST(best_beats_mars_and_repeats_at_any_number_of_workers)
 {
     const struct workload *workload = shipped_workload("alexnet");
@@ -201,6 +240,8 @@ TEST(best_beats_mars_and_repeats_at_any_number_of_workers)
     const struct search_result one = search_of(workload, f1, (struct search_options){"best", 3, 300, 1});
     const struct search_result two = search_of(workload, f1, (struct search_options){"best", 3, 300, 2});
     ck_assert_double_eq(one.latency_s, two.latency_s);
+    ck_assert_int_eq(one.simulations, two.simulations);
+    ck_assert_int_eq(one.overturned_pairs, two.overturned_pairs);
     ck_assert_double_eq(simulation_of(one.mapping).timeline.latency_s, one.latency_s);
     ck_assert_double_lt(one.latency_s, search_of(workload, f1, (struct search_options){"mars-dp"}).latency_s);
 }
