@@ -25,6 +25,20 @@ TEST(two_flows_on_one_link_show_their_contention)
 }
 END_TEST
 
+TEST(flows_in_turn_take_as_long_as_alone)
+{
+    program_write_samples();
+    test_file("turns.json",
+              "{\"tasks\": [{\"name\": \"one\", \"from\": \"right\", \"to\": \"left\", \"bytes\": 95000},\n"
+              " {\"name\": \"two\", \"from\": \"right\", \"to\": \"left\", \"bytes\": 95000, \"after\": "
+              "[\"one\"]}]}");
+    /* Twice 5 us of latency and 95 us of bytes. */
+    ASSERT_NEAR(number_at(program_json("replay -p duo.cfg turns.json"), "latency_no_contention_s"), 200e-6);
+    ASSERT_NEAR(number_at(program_json("replay -p duo.cfg turns.json --plain"), "latency_no_contention_s"),
+                200e-6);
+}
+END_TEST
+
 TEST(a_cycle_is_bad_input)
 {
     program_write_samples();
