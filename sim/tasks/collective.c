@@ -104,7 +104,14 @@ void collective_make_key(const struct collective *collective, collective_key *ke
         PUSH(arena, key, collective->members[i]);
 }
 
-/* The additions are shared evenly: n - 1 of every value, over n members. */
+/* Each member adds n - 1 pieces to its own. ASTRA-sim adds those that arrive together in the time of one. */
+static int additions_in_series(const struct collective *collective, const struct platform *platform)
+{
+    const bool arrive_together = collective->kind != COLLECTIVE_REDUCE &&
+                                 collective_algorithm_on(collective, platform)->describe == describe_direct;
+    return arrive_together ? 1 : collective->member_count - 1;
+}
+
 static void add_overheads(const struct collective *collective, struct script *script)
 {
     const struct overheads *overheads = collective->overheads;
@@ -114,7 +121,7 @@ static void add_overheads(const struct collective *collective, struct script *sc
     script->pause_s += overheads->chunks * overheads->endpoint_delay_s;
     script->tail_s += overheads->chunks * overheads->endpoint_delay_s;
     if (adds && overheads->memory_bytes_per_s > 0)
-        script->tail_s += 3 * (double)collective->bytes * (collective->member_count - 1) /
+        script->tail_s += 3 * (double)collective->bytes * additions_in_series(collective, script->platform) /
                           collective->member_count / overheads->memory_bytes_per_s;
 }
 

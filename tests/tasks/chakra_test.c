@@ -233,6 +233,15 @@ TEST_LOOP(chunks_and_delays_follow_the_closed_form_of_astra_sim, 2)
 }
 END_TEST
 
+TEST(pieces_that_arrive_together_are_added_in_the_time_of_one)
+{
+    /* Each rank sends three pieces of 1 MB up its link: 10 us + 3 ms. One addition moves 3 MB at 100 GB/s. */
+    write_ranks(0, 3, NODES(CALL(1, 0, WRITTEN_REDUCE_SCATTER, 4000000, NULL)));
+    ASSERT_NEAR(latency_s(4, "{\"reduce-scatter-implementation\": [\"direct\"], \"local-mem-bw\": 100}"),
+                (3010 + 30) * 1e-6);
+}
+END_TEST
+
 TEST(with_a_system_file_a_rank_communicates_once_at_a_time_in_order_of_readiness)
 {
     /* Empty messages, so each step is 10 us. Node 3 is ready first: 0 to 10. The all-reduce is ready at 1 and
