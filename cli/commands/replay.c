@@ -37,20 +37,6 @@ static const struct task_graph *read_operand(const struct call *call, const stru
     return NULL;
 }
 
-/* Where no flow met another, each was alone already. Flows that meet go to SimGrid, but twins stand for flows
- * that were not replayed. */
-static bool time_without_contention(struct replayed *replayed, struct arena *arena, struct error *error)
-{
-    struct timeline alone = *replayed->timeline;
-    const struct replay_options options = {
-        .detail = alone.detail, .without_contention = true, .is_plain = alone.is_plain};
-    const bool may_differ = alone.shortcuts.needed_simgrid || alone.shortcuts.had_twins;
-    if (may_differ && !replay(replayed->graph, replayed->platform, &options, &alone, arena, error))
-        return false;
-    replayed->latency_no_contention_s = alone.latency_s;
-    return true;
-}
-
 static bool run_replay(const struct call *call, struct error *error)
 {
     const struct platform *platform = call->inputs.platform;
@@ -62,20 +48,20 @@ static bool run_replay(const struct call *call, struct error *error)
     enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
     const bool as_json = argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
     const struct replay_options contended = {.detail = detail,
+                                             .also_alone = true,
                                              .is_plain = argument_given(&call->arguments, OPTION_PLAIN),
                                              .keep_runs = as_json || trace ||
                                                           graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
     struct timeline timeline;
-    struct replayed replayed = {trace ? trace->name : file_stem(path, call->arena), platform, graph,
-                                &timeline};
-    if (!replay(graph, platform, &contended, &timeline, call->arena, error) ||
-        !time_without_contention(&replayed, call->arena, error))
+    if (!replay(graph, platform, &contended, &timeline, call->arena, error))
         return false;
+    struct replayed replayed = {trace ? trace->name : file_stem(path, call->arena), platform, graph,
+                                &timeline, timeline.alone_s};
     struct explanation explanation;
     if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
         !exports_write(call, &replayed, error))
         return false;
-    const struct outcome outcome = {platform, &timeline, replayed.latency_no_contention_s};
+    const struct outcome outcome = {platform, &timeline, timeline.alone_s};
     if (as_json) {
         struct record root = record_create(call->arena);
         record_replay(root, graph, trace, &outcome, &explanation);
