@@ -1,5 +1,6 @@
 #include "mapping/search/cuts.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "mapping/spread.h"
@@ -101,13 +102,12 @@ static double work_out_part_s(const struct scales *scales, int part, int64_t siz
 static double part_time_s(struct scales *scales, int part, int64_t size)
 {
     const int64_t key[] = {part, size};
-    const int known = table_get(&scales->known, key, sizeof key);
-    if (known != NONE)
-        return scales->times_s.items[known];
-    const double time_s = work_out_part_s(scales, part, size);
-    table_put(&scales->known, scales->arena, key, sizeof key, scales->times_s.count);
-    PUSH(scales->arena, &scales->times_s, time_s);
-    return time_s;
+    if (table_get(&scales->known, key, sizeof key) == NONE) {
+        table_put(&scales->known, scales->arena, key, sizeof key, scales->times_s.count);
+        PUSH(scales->arena, &scales->times_s, work_out_part_s(scales, part, size));
+    }
+    assert(scales->times_s.items);
+    return scales->times_s.items[table_get(&scales->known, key, sizeof key)];
 }
 
 /* The most that each part can do in that time, but at least 1. Returns their sum. */

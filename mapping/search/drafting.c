@@ -2,6 +2,7 @@
  * unit a choice and the number of a shortlist; where a number is new, the shortlist follows. */
 #include "mapping/search/drafting.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -74,6 +75,7 @@ static struct draft unpack_draft(const uint8_t **cursor, const struct search *se
             const struct shortlist *shortlist = unpack_ranking(cursor, search->arena);
             PUSH(search->arena, received, shortlist);
         }
+        assert(received->items);
         draft.shortlists[unit] = received->items[number];
     }
     arena_free(&scratch);
