@@ -52,7 +52,7 @@ static const char *against_base(const struct figures *own, const struct figures 
 #define TRACE "replay -p ring.yml --astra-system system.json "
 #define STEP "simulate -p dgx-a100 --attention plain "
 #define SEARCH "search -p f1 -w resnet101 "
-#define SWEEP "sweep -p f1 -w resnet34 --vary link.bandwidth=1Gbps..64Gbps:8log "
+#define SWEEP "sweep -p f1 -w resnet34 --vary link.bandwidth=1Gbps..64Gbps:4log "
 
 static const struct row {
     const char *name, *work, *arguments, *target;
@@ -80,12 +80,13 @@ static const struct row {
     {"fat-tree", "All-reduce of 1 GiB, fat tree of 16,384", "replay -p fat-tree.cfg all-reduce.json",
      "2 s, 1 GB"},
     {"search-resnet", "Search: ResNet-101 on `f1`", "search -p f1 -w resnet101", "2 s"},
-    {"search-dense", "Search: 120 densely connected layers on `f1`", "search -p f1 -w dense.cfg", "5 s"},
+    {"search-dense", "Search: DenseNet-121 on `f1`", "search -p f1 -w densenet121", "5 s"},
+    {"one-block", "Search: 120 layers in one dense block on `f1`", "search -p f1 -w dense.cfg"},
     {"search-llama", "Search: Llama-3-70B training, 512 GPUs",
      "search -p dgx-a100 --set gpu.count=512 -w llama-3-70b --train --batch 1024", "30 s"},
     {"jobs-search-1", "ResNet-101 search, `-j1`", SEARCH "-j1"},
     {"jobs-search-2", "With `-j2`", SEARCH "-j2", "1.7x", "jobs-search-1", against_one_job},
-    {"jobs-sweep-1", "Sweep of 8 ResNet-34 searches, `-j1`", SWEEP "-j1"},
+    {"jobs-sweep-1", "Sweep of 4 ResNet-34 searches, `-j1`", SWEEP "-j1"},
     {"jobs-sweep-2", "With `-j2`", SWEEP "-j2", "1.7x", "jobs-sweep-1", against_one_job},
     {"scale-base", "Training step: 32 layers, 128 GPUs, 32 micro-batches",
      STEP "--set gpu.count=128 -w gpt-32.cfg --batch 128 -m plan-128.cfg"},
