@@ -41,9 +41,10 @@ ARCHIVES := $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
 CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/html_template.o
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
+SHARD_TARGETS := $(addprefix test-shard-,1 2 3 4 5 6)
 STUDY_TARGETS := $(patsubst results/%/run.sh,results-%,$(wildcard results/*/run.sh))
 
-.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS)
+.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS) $(SHARD_TARGETS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(ARCHIVES)
@@ -53,6 +54,9 @@ run: $(BUILD)/marsim
 
 test: $(BUILD)/marsim-tests $(PROGRAM)
 	$<
+
+$(SHARD_TARGETS): test-shard-%: $(BUILD)/marsim-tests $(PROGRAM)
+	TEST_SHARD=$*/$(words $(SHARD_TARGETS)) $<
 
 test-browser: $(BUILD)/marsim | have-browser
 	sh tests/browser/run $<
@@ -77,7 +81,7 @@ $(STUDY_TARGETS): results-%: $(BUILD)/marsim | have-results
 	cd results/$* && MARSIM='$(abspath $<)' sh run.sh
 
 sanitize: | have-test
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' $(SHARD_TARGETS)
 
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)

@@ -88,8 +88,25 @@ static TCase *add_suite(SRunner *runner, const char *file)
     return tests;
 }
 
+/* TEST_SHARD=I/N keeps every Nth test, from the Ith, so that N processes can share a slow run. */
+static void keep_shard(void)
+{
+    const char *text = getenv("TEST_SHARD");
+    char *slash = NULL;
+    const long shard = text ? strtol(text, &slash, 10) : 0;
+    const long count = slash && *slash == '/' ? strtol(slash + 1, NULL, 10) : 0;
+    if (shard < 1 || shard > count)
+        return;
+    int kept = 0;
+    for (int i = 0; i < registrations.count; i++)
+        if (i % count == shard - 1)
+            registrations.items[kept++] = registrations.items[i];
+    registrations.count = kept;
+}
+
 static SRunner *make_runner(void)
 {
+    keep_shard();
     SRunner *runner = srunner_create(NULL);
     TCase *tests = NULL;
     EACH (entry, registrations) {
