@@ -8,6 +8,7 @@
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
 # make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/performance.md
+# make coverage   runs the tests, and gives the share of the lines of sim/ and mapping/ that they reach
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
 # WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/, workloads/ and results/.
@@ -44,7 +45,7 @@ TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 SHARD_TARGETS := $(addprefix test-shard-,1 2 3 4 5 6)
 STUDY_TARGETS := $(patsubst results/%/run.sh,results-%,$(wildcard results/*/run.sh))
 
-.PHONY: all deps run results have-results test test-browser have-browser sanitize lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS) $(SHARD_TARGETS)
+.PHONY: all deps run results have-results test test-browser have-browser sanitize coverage lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS) $(SHARD_TARGETS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(ARCHIVES)
@@ -82,6 +83,10 @@ $(STUDY_TARGETS): results-%: $(BUILD)/marsim | have-results
 
 sanitize: | have-test
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' $(SHARD_TARGETS)
+
+coverage: | have-test
+	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O1 --coverage' $(SHARD_TARGETS)
+	sh .ci/coverage $(BUILD)/coverage
 
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)

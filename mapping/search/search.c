@@ -226,6 +226,10 @@ static bool run_method(struct search *search, const struct method *method, struc
     result->interrupted = judge_is_interrupted(search->judge);
     if (!result->mapping) {
         *error = search->judge->nearest_miss;
+        char *advice = strrchr(error->message, ';'); /* meant for a mapping written by hand */
+        if (advice)
+            *advice = '\0';
+        error_append(error, "; give it more accelerators or memory, or a smaller --batch or --dtype");
         error_prepend(error, "%s found no mapping that fits; in the nearest, ", method->name);
         return false;
     }

@@ -137,7 +137,7 @@ TEST_LOOP(a_model_too_large_for_all_says_what_it_needs, 4)
                           &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
     ASSERT_CONTAINS(error.message, "it needs ");
-    ASSERT_CONTAINS(error.message, "has 10,000,000");
+    ASSERT_CONTAINS(error.message, "has 10,000,000; give it more accelerators");
 }
 
 TEST_LOOP(best_is_never_worse_than_the_three, 8)
