@@ -1,6 +1,8 @@
 # make            builds build/marsim
 # make deps       installs what is missing (the only target that installs); combines, as `make deps run`
 # make run        searches a mapping of ResNet-34 on the f1 platform
+# make install    copies the program, its data and its manual to DESTDIR and PREFIX; `make uninstall` undoes it
+# make dist       packs the source into build/; `make deb` builds a Debian package there
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium
 # make check-data DATA=DIR  compares with other tools' figures for public files; see docs/data.md
@@ -11,9 +13,10 @@
 # make coverage   runs the tests, and gives the share of the lines of sim/ and mapping/ that they reach
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
-# WERROR=1 makes warnings errors. DATA_DIR is where the program looks for platforms/, workloads/ and results/.
+# WERROR=1 makes warnings errors. DATA_DIR holds platforms/, workloads/ and results/ for a program that is not installed.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 DATA_DIR ?= $(CURDIR)
 CFLAGS ?= -O2 -g
 PACKAGES := cminpack simgrid libconfig jansson yaml-0.1 zlib
@@ -48,10 +51,36 @@ STUDY_TARGETS := $(patsubst results/%/run.sh,results-%,$(wildcard results/*/run.
 .PHONY: all deps run results have-results test test-browser have-browser sanitize coverage lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS) $(SHARD_TARGETS)
 .DELETE_ON_ERROR:
 
-all: $(PROGRAM) $(ARCHIVES)
+all: $(PROGRAM) $(ARCHIVES) $(BUILD)/marsim.1 $(BUILD)/marsim.bash
 
 run: $(BUILD)/marsim
 	$< search -p f1 -w resnet34
+
+.PHONY: install uninstall dist deb have-deb
+install: all
+	@sh packaging/install add '$(BUILD)' '$(DESTDIR)' '$(PREFIX)'
+
+uninstall:
+	@sh packaging/install remove '$(BUILD)' '$(DESTDIR)' '$(PREFIX)'
+
+VERSION = $(shell sed -n 's/.*define MARSIM_VERSION "\(.*\)"/\1/p' cli/commands/command.h)
+RELEASE = marsim-$(VERSION)
+dist:
+	@mkdir -p $(BUILD)
+	@tar -czf $(BUILD)/$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--transform 's,^,$(RELEASE)/,S' Makefile LICENSE *.md .ci .clang-format .clang-tidy .gitignore \
+		$(FOLDERS) docs packaging platforms results workloads
+	@echo "Wrote $(BUILD)/$(RELEASE).tar.gz"
+
+# The package is built from the tarball, by a make that inherits none of this one's variables.
+deb: dist | have-deb
+	@grep -q '^marsim ($(VERSION))' packaging/debian/changelog || \
+		{ echo 'packaging/debian/changelog lacks version $(VERSION); add an entry' >&2; exit 1; }
+	rm -rf $(BUILD)/$(RELEASE)
+	tar -xzf $(BUILD)/$(RELEASE).tar.gz -C $(BUILD)
+	cd $(BUILD)/$(RELEASE) && cp -r packaging/debian . && cp LICENSE debian/copyright && \
+		env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DESTDIR dpkg-buildpackage --build=binary --no-sign
+	rm -rf $(BUILD)/$(RELEASE)
 
 test: $(BUILD)/marsim-tests $(PROGRAM)
 	$<
@@ -111,14 +140,21 @@ deps:
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
 	@$(if $(filter check-data,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install data)
+	@$(if $(filter deb,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install deb)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results have-browser have-data: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser have-data have-deb: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"
 	@$(LINK)
+
+$(BUILD)/marsim.1: $(BUILD)/marsim
+	@$< help --man > $@
+
+$(BUILD)/marsim.bash: $(BUILD)/marsim
+	@$< help --completion > $@
 
 $(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/%,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"

@@ -141,6 +141,9 @@ const struct option_row option_rows[OPTION_COUNT] = {
                        .choices = detail_choices},
     [OPTION_PLAIN] = {"plain", 0, VALUE_NONE, NULL, "replay without shortcuts: slower, with the same times"},
     [OPTION_JSON] = {"json", 0, VALUE_NONE, NULL, "print JSON in place of text"},
+    [OPTION_MAN] = {"man", 0, VALUE_NONE, NULL, "print the man page, in roff"},
+    [OPTION_COMPLETION] = {"completion", 0, VALUE_NONE, NULL,
+                           "print the script that completes commands in bash"},
     [OPTION_HELP] = {"help", 'h', VALUE_NONE, NULL, "print this help"},
 };
 

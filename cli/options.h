@@ -53,6 +53,8 @@ enum option_id {
     OPTION_DETAIL,
     OPTION_PLAIN,
     OPTION_JSON,
+    OPTION_MAN,
+    OPTION_COMPLETION,
     OPTION_HELP,
     OPTION_COUNT,
 };

@@ -2,6 +2,7 @@
 #include "cli/shipped.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,10 +10,22 @@
 #include "sim/base/file.h"
 #include "sim/base/names.h"
 
-static const char *data_folder(void)
+/* NULL unless the program is installed. Links to the program are followed, so the prefix may be moved. */
+static const char *installed_folder(struct arena *arena)
+{
+    char program[PATH_MAX], folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", program) ||
+        !realpath(file_beside(program, "../share/marsim", arena), folder))
+        return NULL;
+    return arena_text(arena, folder);
+}
+
+const char *shipped_folder(struct arena *arena)
 {
     const char *folder = getenv("MARSIM_DATA_DIR");
-    return folder && *folder ? folder : MARSIM_DATA_DIR;
+    if (!folder || !*folder)
+        folder = installed_folder(arena);
+    return folder ? folder : MARSIM_DATA_DIR;
 }
 
 static bool is_file(const char *path)
@@ -44,6 +57,8 @@ static name_list files_in(const char *folder, struct arena *arena)
 /* Experiments lie with their results. */
 static const char *folder_name(const char *kind, struct arena *arena)
 {
+    if (strcmp(kind, "design") == 0)
+        return "platforms/designs";
     if (strcmp(kind, "table of runs") == 0)
         return "results/runs";
     return strcmp(kind, "experiment") == 0 ? "results" : arena_printf(arena, "%ss", kind);
@@ -51,14 +66,14 @@ static const char *folder_name(const char *kind, struct arena *arena)
 
 name_list shipped_files(const char *kind, struct arena *arena)
 {
-    return files_in(arena_printf(arena, "%s/%s", data_folder(), folder_name(kind, arena)), arena);
+    return files_in(arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name(kind, arena)), arena);
 }
 
 const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error)
 {
     if (is_file(name) || strchr(name, '/')) /* a path that leads nowhere is its reader's to explain */
         return name;
-    const char *folder = arena_printf(arena, "%s/%s", data_folder(), folder_name(kind, arena));
+    const char *folder = arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name(kind, arena));
     name_list paths = files_in(folder, arena);
     name_list known = {0};
     EACH (path, paths) {
@@ -78,5 +93,5 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
 
 const char *shipped_design_folder(struct arena *arena)
 {
-    return arena_printf(arena, "%s/platforms/designs", data_folder());
+    return arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name("design", arena));
 }

@@ -1,14 +1,17 @@
-/* The platforms, workloads and experiments that come with the program. They lie under MARSIM_DATA_DIR: the
- * environment variable if it is set, or else the folder that the build named. */
+/* The platforms, workloads and experiments that come with the program. */
 #pragma once
 
 #include "sim/base/names.h"
+
+/* Where they lie: $MARSIM_DATA_DIR if it is set, or else ../share/marsim from the program's folder if that
+ * exists, or else the folder that the build named. */
+const char *shipped_folder(struct arena *arena);
 
 /* The paths of those of one kind, in order. */
 name_list shipped_files(const char *kind, struct arena *arena);
 
 /* The file that `name` stands for: itself if there is such a file, or else the shipped one of that name.
- * `kind` is "platform", "workload", "experiment" or "table of runs". */
+ * `kind` is "platform", "design", "workload", "experiment" or "table of runs". */
 const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error);
 
 /* For platform_options. */

@@ -6,17 +6,9 @@
 #include "sim/engine/replay.h"
 
 const struct command *const commands[] = {
-    &search_command,
-    &simulate_command,
-    &sweep_command,
-    &merge_command,
-    &replay_command,
-    &describe_command,
-    &calibrate_command,
-    &reproduce_command,
-    &validate_command,
-    &help_command,
-    NULL,
+    &search_command,   &simulate_command, &sweep_command,     &merge_command,
+    &replay_command,   &describe_command, &calibrate_command, &reproduce_command,
+    &validate_command, &list_command,     &help_command,      NULL,
 };
 
 const struct command *command_find(const char *name, struct arena *arena, struct error *error)

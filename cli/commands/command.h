@@ -25,7 +25,7 @@ struct command {
 };
 
 extern const struct command describe_command, simulate_command, replay_command, search_command, sweep_command,
-    merge_command, reproduce_command, validate_command, calibrate_command, help_command;
+    merge_command, reproduce_command, validate_command, calibrate_command, list_command, help_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];
@@ -34,6 +34,9 @@ const struct command *command_find(const char *name, struct arena *arena, struct
 
 /* Runs a command line, given without the program's name. */
 bool command_dispatch(int word_count, char *const *words, const struct page *page, struct error *error);
+
+/* What `marsim list` takes as its operand. */
+name_list list_kinds(struct arena *arena);
 
 void help_print_program(const struct page *page);
 void help_print_command(const struct page *page, const struct command *command);

@@ -1,14 +1,34 @@
 /* marsim help. Every line about a command or an option comes from their tables, so help cannot drift. */
-#include "cli/commands/command.h"
+#include "cli/commands/help.h"
 
 enum { INDENT = 2 };
 
-static const char *const program_examples[] = {
+const char *const program_description[] = {
+    "marsim finds how to spread a neural network over accelerators, and simulates how",
+    "long it takes once the transfers compete for the links.",
+    NULL,
+};
+
+const char *const exit_code_meanings[] = {
+    "done",
+    "sound input with no answer: it does not fit, or it deadlocks",
+    "bad input or usage",
+    "the system failed: a full disk, a closed pipe",
+    NULL,
+};
+
+const char *const program_examples[] = {
     "marsim search -p f1 -w resnet34 -o best.cfg",
     "marsim simulate -p f1 -w resnet34 -m best.cfg --set link.bandwidth=2Gbps",
     "marsim describe -p f1",
     NULL,
 };
+
+void help_print_lines(const struct page *page, const char *const *lines)
+{
+    for (; *lines; lines++)
+        page_line(page, "%s", *lines);
+}
 
 static void print_section(const struct page *page, const char *title, struct grid *grid)
 {
@@ -31,19 +51,25 @@ void help_print_program(const struct page *page)
     page_line(page, "Usage: marsim COMMAND [OPTIONS]");
     page_line(page, "       marsim --version");
     page_blank_line(page);
-    page_line(page, "marsim finds how to spread a neural network over accelerators, and simulates how");
-    page_line(page, "long it takes once the transfers compete for the links.");
+    help_print_lines(page, program_description);
     struct grid grid = GRID(page, "");
     for (const struct command *const *command = commands; *command; command++)
         GRID_ROW(&grid, (*command)->syntax.name, (*command)->summary);
     print_section(page, "Commands", &grid);
     print_examples(page, program_examples);
     struct grid codes = GRID(page, "");
-    GRID_ROW(&codes, "0", "done");
-    GRID_ROW(&codes, "1", "sound input with no answer: it does not fit, or it deadlocks");
-    GRID_ROW(&codes, "2", "bad input or usage");
-    GRID_ROW(&codes, "3", "the system failed: a full disk, a closed pipe");
+    for (int code = 0; exit_code_meanings[code]; code++)
+        GRID_ROW(&codes, arena_printf(page->arena, "%d", code), exit_code_meanings[code]);
     print_section(page, "Exit codes", &codes);
+}
+
+const char *help_option_summary(const struct option_use *use, struct arena *arena)
+{
+    const struct option_row *row = &option_rows[use->option];
+    const char *fallback = row->choices && !row->has_no_default
+                               ? arena_printf(arena, " (default %s)", row->choices(arena).items[0].name)
+                               : "";
+    return arena_printf(arena, "%s%s%s", row->summary, fallback, use->repeats ? " (repeatable)" : "");
 }
 
 static void add_option(struct grid *grid, const struct option_use *use)
@@ -52,11 +78,8 @@ static void add_option(struct grid *grid, const struct option_use *use)
     const struct option_row *row = &option_rows[use->option];
     const char *letter = row->letter ? arena_printf(arena, "-%c,", row->letter) : "";
     const char *value = row->value_name ? arena_printf(arena, " %s", row->value_name) : "";
-    const char *fallback = row->choices && !row->has_no_default
-                               ? arena_printf(arena, " (default %s)", row->choices(arena).items[0].name)
-                               : "";
     GRID_ROW(grid, arena_printf(arena, "%3s --%s%s", letter, row->name, value),
-             arena_printf(arena, "%s%s%s", row->summary, fallback, use->repeats ? " (repeatable)" : ""));
+             help_option_summary(use, arena));
 }
 
 static void print_choices(const struct page *page, const struct option_row *row)
@@ -72,8 +95,7 @@ void help_print_command(const struct page *page, const struct command *command)
 {
     page_line(page, "Usage: %s", syntax_usage(&command->syntax, page->arena));
     page_blank_line(page);
-    for (const char *const *line = command->description; *line; line++)
-        page_line(page, "%s", *line);
+    help_print_lines(page, command->description);
     struct grid grid = GRID(page, "");
     for (const struct option_use *use = command->syntax.options; use->option; use++)
         add_option(&grid, use);
@@ -86,8 +108,15 @@ void help_print_command(const struct page *page, const struct command *command)
 
 static bool run_help(const struct call *call, struct error *error)
 {
+    const bool wants_man = argument_given(&call->arguments, OPTION_MAN);
+    const bool wants_completion = argument_given(&call->arguments, OPTION_COMPLETION);
+    if (wants_man + wants_completion + (call->arguments.operand != NULL) > 1)
+        return FAIL(error, ERROR_INPUT,
+                    "help takes one of COMMAND, --man and --completion; leave the rest out");
     if (!call->arguments.operand) {
-        help_print_program(call->page);
+        (wants_man          ? help_print_man
+         : wants_completion ? help_print_completion
+                            : help_print_program)(call->page);
         return true;
     }
     const struct command *command = command_find(call->arguments.operand, call->arena, error);
@@ -96,7 +125,7 @@ static bool run_help(const struct call *call, struct error *error)
     return command != NULL;
 }
 
-static const struct option_use options[] = {{OPTION_HELP}, {OPTION_END}};
+static const struct option_use options[] = {{OPTION_MAN}, {OPTION_COMPLETION}, {OPTION_HELP}, {OPTION_END}};
 
 static const char *const description[] = {"Lists the commands, or the options of one.", NULL};
 

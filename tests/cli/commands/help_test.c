@@ -2,7 +2,7 @@
 #include "cli/commands/command.h"
 #include "tests/support/program.h"
 
-enum { COMMAND_COUNT = 10 };
+enum { COMMAND_COUNT = 11 };
 
 static int run_examples(const char *help)
 {
