@@ -1,0 +1,143 @@
+/* Holds this release to the files of format 1, in the folder 1/, and to the JSON that the first release
+ * printed for them, in 1/outputs/. Here alone the program's output is the expected value, since that it stays
+ * is the promise. Add to the samples; never change them. The models may improve, so their times are not held.
+ */
+#include <glob.h>
+
+#include "sim/base/file.h"
+#include "sim/base/table.h"
+#include "tests/support/program.h"
+
+#define FOLDER TEST_ROOT "/tests/formats/1/"
+#define SIMULATE "simulate -p platform.cfg "
+#define MAPPED "workload dtype batch mode microbatches stages traffic_bytes"
+
+static const struct sample {
+    const char *output, *line;
+    const char *held; /* the paths whose values follow from the files alone; NULL for all */
+} samples[] = {
+    {"describe-platform", "describe -p platform.cfg --route a0,b3 --route b0,b1"},
+    {"describe-workload", "describe -w workload.cfg"},
+    {"describe-transformer", "describe -w transformer.cfg --until block.0.add1"},
+    {"simulate", SIMULATE "-w workload.cfg -m mapping.cfg", MAPPED " accelerators.b1.design"},
+    {"simulate-training", SIMULATE "-w workload.cfg -m mapping.json",
+     MAPPED " accelerators.a0.optimizer_bytes"},
+    {"simulate-parallel", SIMULATE "-w transformer.cfg --batch 4 -m parallel.cfg",
+     MAPPED " accelerators.a0.weight_bytes"},
+    {"simulate-several", SIMULATE "-w workload.cfg -m mapping.cfg -m mapping.json",
+     "mappings.1.traffic_bytes"},
+    {"simulate-scenario", SIMULATE "-s scenario.cfg --offsets 2", "jobs.0.name jobs.1.name"},
+    {"search", "search -p platform.cfg -w workload.cfg --pin pins.cfg --budget 4 -j1", "method seed"},
+    {"search-training",
+     "search -p pair.cfg -w transformer.cfg --batch 2 --train --method megatron --budget 4 -j1",
+     "method mode"},
+    {"replay", "replay -p platform.cfg tasks.json", "traffic_bytes tasks.forward tasks.send tasks.backward"},
+    {"sweep",
+     "sweep -p pair.cfg -w workload.cfg --method baseline --vary link.bandwidth=1Gbps,8Gbps --target 1s",
+     "axes points.1.values points.1.cost"},
+    {"merge", "merge shard-1.jsonl shard-2.jsonl"},
+    {"merge", "merge sweep.jsonl"},
+    {"validate", "validate runs.csv", "runs.0.model runs.0.plan runs.1.plan runs.1.measured_s"},
+    {"calibrate-gpu", "calibrate kernels.csv --gpu design.cfg", "timings.23.measured_s"},
+    {"calibrate-collectives", "calibrate -p pair.cfg collectives.csv --hold-out 2", "timings.11.measured_s"},
+    {"reproduce", "reproduce experiment.cfg",
+     "experiments.0.title experiments.0.measure rows.0.name rows.0.methods.1.name "
+     "rows.0.methods.1.contention"},
+    {"reproduce-list", "reproduce", ""},
+};
+
+static const char *read_text(const char *path)
+{
+    struct file_text text;
+    struct error error = {0};
+    ASSERT_OK(file_read_text(path, &text, test_arena(), &error), error);
+    return text.bytes;
+}
+
+static void copy_samples(void)
+{
+    glob_t found;
+    ck_assert_int_eq(glob(FOLDER "*.*", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        test_file(strrchr(found.gl_pathv[i], '/') + 1, read_text(found.gl_pathv[i]));
+    globfree(&found);
+}
+
+static const char *type_name(const json_t *value)
+{
+    if (json_is_object(value) || json_is_array(value))
+        return json_is_object(value) ? "an object" : "an array";
+    return json_is_number(value) ? "a number" : json_is_string(value) ? "text" : "true or false";
+}
+
+typedef LIST(const char *) fact_list;
+
+/* Such as ".links[].bytes as a number". A null states only its key. A mapping's keys are the search's choice.
+ */
+static void gather_facts(const json_t *value, const char *path, fact_list *facts)
+{
+    struct arena *arena = test_arena();
+    PUSH(arena, facts, path);
+    if (!json_is_null(value))
+        PUSH(arena, facts, arena_printf(arena, "%s as %s", path, type_name(value)));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        gather_facts(json_array_get(value, i), arena_printf(arena, "%s[]", path), facts);
+    if (strcmp(path, ".mapping") == 0)
+        return;
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach((json_t *)value, key, member)
+        gather_facts(member, arena_printf(arena, "%s.%s", path, key), facts);
+}
+
+static void assert_keys_stay(const json_t *stored, const json_t *present, const char *line)
+{
+    fact_list promised = {0};
+    fact_list found = {0};
+    gather_facts(stored, "", &promised);
+    gather_facts(present, "", &found);
+    struct table known = {0};
+    EACH (fact, found)
+        table_put(&known, test_arena(), *fact, strlen(*fact) + 1, 0);
+    EACH (fact, promised)
+        if (table_get(&known, *fact, strlen(*fact) + 1) == NONE)
+            ck_abort_msg("%s no longer gives %s", line, *fact);
+}
+
+/* Objects may have gained keys. */
+static void assert_values_stay(const json_t *stored, const json_t *present, const char *path)
+{
+    if (json_is_object(stored)) {
+        const char *key = NULL;
+        json_t *member = NULL;
+        json_object_foreach((json_t *)stored, key, member) assert_values_stay(
+            member, json_object_get(present, key), arena_printf(test_arena(), "%s.%s", path, key));
+    } else if (json_is_array(stored) && json_array_size(stored) == json_array_size(present)) {
+        for (size_t i = 0; i < json_array_size(stored); i++)
+            assert_values_stay(json_array_get(stored, i), json_array_get(present, i),
+                               arena_printf(test_arena(), "%s.%zu", path, i));
+    } else if (json_is_number(stored) && json_is_number(present)) {
+        if (fabs(json_number_value(present) - json_number_value(stored)) >
+            1e-9 * fabs(json_number_value(stored)))
+            ck_abort_msg("%s was %g, and is %g", path, json_number_value(stored), json_number_value(present));
+    } else if (!json_equal(stored, present)) {
+        ck_abort_msg("%s has changed", path);
+    }
+}
+
+TEST_LOOP(files_keep_their_meaning_and_outputs_their_keys, LENGTH(samples))
+{
+    const struct sample *sample = &samples[_i];
+    copy_samples();
+    const json_t *present = program_json(sample->line);
+    const json_t *stored =
+        json_parsed(read_text(arena_printf(test_arena(), FOLDER "outputs/%s.json", sample->output)));
+    assert_keys_stay(stored, present, sample->line);
+    if (!sample->held)
+        assert_values_stay(stored, present, sample->output);
+    for (char *rest = sample->held ? arena_text(test_arena(), sample->held) : NULL; rest && *rest;) {
+        const char *path = strsep(&rest, " ");
+        assert_values_stay(json_at(stored, path), json_at(present, path), path);
+    }
+}
+END_TEST
