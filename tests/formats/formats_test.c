@@ -70,11 +70,21 @@ static const char *type_name(const json_t *value)
     return json_is_number(value) ? "a number" : json_is_string(value) ? "text" : "true or false";
 }
 
-typedef LIST(const char *) fact_list;
+typedef LIST(const char *) string_list;
+
+/* Jansson walks only objects that it may change. */
+static string_list keys_of(const json_t *value)
+{
+    string_list keys = {0};
+    json_t *copy = json_is_object(value) ? json_deep_copy(value) : NULL;
+    for (void *at = json_object_iter(copy); at; at = json_object_iter_next(copy, at))
+        PUSH(test_arena(), &keys, json_object_iter_key(at));
+    return keys;
+}
 
 /* Such as ".links[].bytes as a number". A null states only its key. A mapping's keys are the search's choice.
  */
-static void gather_facts(const json_t *value, const char *path, fact_list *facts)
+static void gather_facts(const json_t *value, const char *path, string_list *facts)
 {
     struct arena *arena = test_arena();
     PUSH(arena, facts, path);
@@ -84,16 +94,15 @@ static void gather_facts(const json_t *value, const char *path, fact_list *facts
         gather_facts(json_array_get(value, i), arena_printf(arena, "%s[]", path), facts);
     if (strcmp(path, ".mapping") == 0)
         return;
-    const char *key = NULL;
-    json_t *member = NULL;
-    json_object_foreach((json_t *)value, key, member)
-        gather_facts(member, arena_printf(arena, "%s.%s", path, key), facts);
+    const string_list keys = keys_of(value);
+    EACH (key, keys)
+        gather_facts(json_object_get(value, *key), arena_printf(arena, "%s.%s", path, *key), facts);
 }
 
 static void assert_keys_stay(const json_t *stored, const json_t *present, const char *line)
 {
-    fact_list promised = {0};
-    fact_list found = {0};
+    string_list promised = {0};
+    string_list found = {0};
     gather_facts(stored, "", &promised);
     gather_facts(present, "", &found);
     struct table known = {0};
@@ -108,10 +117,10 @@ static void assert_keys_stay(const json_t *stored, const json_t *present, const 
 static void assert_values_stay(const json_t *stored, const json_t *present, const char *path)
 {
     if (json_is_object(stored)) {
-        const char *key = NULL;
-        json_t *member = NULL;
-        json_object_foreach((json_t *)stored, key, member) assert_values_stay(
-            member, json_object_get(present, key), arena_printf(test_arena(), "%s.%s", path, key));
+        const string_list keys = keys_of(stored);
+        EACH (key, keys)
+            assert_values_stay(json_object_get(stored, *key), json_object_get(present, *key),
+                               arena_printf(test_arena(), "%s.%s", path, *key));
     } else if (json_is_array(stored) && json_array_size(stored) == json_array_size(present)) {
         for (size_t i = 0; i < json_array_size(stored); i++)
             assert_values_stay(json_array_get(stored, i), json_array_get(present, i),
