@@ -9,6 +9,8 @@ const char *locate_file(name_resolver *resolve, const char *kind, const char **n
                         struct arena *arena, struct error *error)
 {
     const char *beside = file_beside(place.file, *name, arena);
+    if (!file_check_named(beside, place, error))
+        return NULL;
     struct stat status;
     if (stat(beside, &status) == 0 && !S_ISDIR(status.st_mode))
         return *name = beside;

@@ -117,6 +117,13 @@ bool file_read_text(const char *path, struct file_text *text, struct arena *aren
     return true;
 }
 
+bool file_check_named(const char *path, struct place mention, struct error *error)
+{
+    struct stat status;
+    return stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ||
+           FAIL_AT(error, mention, "%s is a device or a pipe; name a regular file", path);
+}
+
 bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena)
 {
     struct stat status;

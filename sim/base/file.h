@@ -13,6 +13,9 @@ struct file_text {
  * CRLF, CR). Pipes work too. A directory, a binary file or one past the size limit is an error. */
 bool file_read_text(const char *path, struct file_text *text, struct arena *arena, struct error *error);
 
+/* For a path that a file names at `mention`: a device or a pipe is refused, as reading it may never end. */
+bool file_check_named(const char *path, struct place mention, struct error *error);
+
 /* At most the first `most_bytes` of a regular file, as saved. False for anything else, which is left
  * unopened, or if it cannot be read; file_read_text then reads it or says why not. */
 bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena);

@@ -239,6 +239,8 @@ static bool include(struct tidier *tidier, struct source *source, struct place p
     if (source->include_depth == MOST_INCLUDE_DEPTH || ++tidier->include_count > MOST_INCLUDES)
         return FAIL_AT(tidier->error, place, "too many @includes; keep to %d in all, and %d deep",
                        MOST_INCLUDES, MOST_INCLUDE_DEPTH);
+    if (!file_check_named(path, place, tidier->error))
+        return false;
     struct file_text text;
     if (!file_read_text(path, &text, tidier->arena, tidier->error))
         return FAIL_AT(tidier->error, place, "@include %s", tidier->error->message);

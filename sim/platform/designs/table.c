@@ -128,6 +128,8 @@ static bool read_inline(struct timed *design, struct arena *arena, struct error 
 static bool read_file(struct timed *design, struct place mention, struct arena *arena, struct error *error)
 {
     const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
+    if (!file_check_named(path, mention, error))
+        return false;
     struct file_text text;
     if (!file_read_text(path, &text, arena, error)) {
         const struct error cause = *error;

@@ -169,6 +169,8 @@ static bool complete_design(struct supply *supply, struct setting *design)
     }
     const char *path = from ? file_beside(design->place.file, from, supply->arena)
                             : path_in(supply->folder, name->text, supply->arena);
+    if (!file_check_named(path, design->place, supply->error))
+        return false;
     supply->chips[index] = read_file(path, supply->arena, supply->error);
     if (supply->chips[index])
         merge_over(design, supply->chips[index], supply->arena);
