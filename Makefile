@@ -9,6 +9,7 @@
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
+# make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/fuzzing.md
 # make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/performance.md
 # make coverage   runs the tests, and gives the share of the lines of sim/ and mapping/ that they reach
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
@@ -117,6 +118,12 @@ coverage: | have-test
 	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O1 --coverage' $(SHARD_TARGETS)
 	sh .ci/coverage $(BUILD)/coverage
 
+.PHONY: fuzz have-fuzz
+fuzz: | have-fuzz
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -gline-tables-only $(SANITIZERS) -fsanitize=fuzzer-no-link' \
+		$(BUILD)/fuzz/marsim-fuzz
+	@sh tests/fuzz/run $(BUILD)/fuzz/marsim-fuzz '$(or $(SECONDS),600)' '$(READERS)'
+
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
@@ -140,10 +147,11 @@ deps:
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
 	@$(if $(filter check-data,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install data)
+	@$(if $(filter fuzz,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install fuzz)
 	@$(if $(filter deb,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install deb)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results have-browser have-data have-deb: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser have-data have-deb have-fuzz: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
@@ -156,9 +164,13 @@ $(BUILD)/marsim.1: $(BUILD)/marsim
 $(BUILD)/marsim.bash: $(BUILD)/marsim
 	@$< help --completion > $@
 
-$(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/%,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
+$(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/% $(BUILD)/tests/fuzz/main.o,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"
 	@$(LINK) $(shell pkg-config --libs check)
+
+$(BUILD)/marsim-fuzz: $(filter-out %_test.o,$(call objects,tests/fuzz)) $(CLI_OBJECTS) $(ARCHIVES)
+	@echo "link $@"
+	@$(LINK) -fsanitize=fuzzer
 
 .PRECIOUS: $(BUILD)/bench-%
 $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)

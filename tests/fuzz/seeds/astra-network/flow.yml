@@ -1,0 +1,4 @@
+topology: [ Ring, Switch ]
+npus_count: [ 4, 2 ]
+bandwidth: [ 50.0, 25 ]  # GB/s
+latency: [ 500, 1e3 ]
