@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -125,6 +126,18 @@ static int write_and_rename(const struct target *target, struct file_text text, 
     return EEXIST;
 }
 
+/* A signal that would end the process waits until the temporary file is gone. */
+static int replace_undisturbed(const struct target *target, struct file_text text, struct arena *arena)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    const int cause = write_and_rename(target, text, arena);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return cause;
+}
+
 static bool fail_to_write(const char *path, int cause, enum error_kind kind, struct error *error)
 {
     const char *remedy = cause == ENOENT ? "make its directory first" : "choose another path";
@@ -149,7 +162,7 @@ bool file_replace(const char *path, const char *bytes, int64_t size, struct erro
     enum error_kind kind = cause != 0 ? ERROR_INPUT : ERROR_SYSTEM;
     if (cause == 0)
         cause =
-            is_in_place(&target) ? write_in_place(&target, text) : write_and_rename(&target, text, &arena);
+            is_in_place(&target) ? write_in_place(&target, text) : replace_undisturbed(&target, text, &arena);
     arena_free(&arena);
     return cause == 0 || fail_to_write(path, cause, kind, error);
 }
