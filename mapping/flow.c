@@ -296,8 +296,9 @@ static void find_cells(struct flow *flow, struct arena *arena)
     }
 }
 
-static void route(struct plan *plan, int tensor, int *party_of_node, struct arena *arena,
-                  struct arena *scratch)
+/* Returns how many moves are left. The holdings of inputs and weights are free. */
+static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *party_of_node,
+                     struct arena *arena, struct arena *scratch)
 {
     struct routing routing = {
         .plan = plan,
@@ -319,24 +320,29 @@ static void route(struct plan *plan, int tensor, int *party_of_node, struct aren
         struct party *party = party_at(&routing, routing.flow->demands.items[d].node);
         PUSH(scratch, &party->demands, d);
     }
-    EACH (party, routing.parties)
+    EACH (party, routing.parties) {
         serve(&routing, party);
+        if (routing.producer && routing.flow->moves.count > most_moves)
+            break;
+    }
     if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->regime.mode == MODE_TRAINING)
         find_cells(routing.flow, arena);
     EACH (party, routing.parties)
         party_of_node[party->node] = NONE;
+    return most_moves - (routing.producer ? routing.flow->moves.count : 0);
 }
 
-void flows_route(struct plan *plan, struct arena *arena)
+bool flows_route(struct plan *plan, int64_t most_moves, struct arena *arena)
 {
     const int node_count = plan->mapping->platform->nodes.count;
     int *party_of_node = NEW_ARRAY(arena, int, node_count);
     for (int node = 0; node < node_count; node++)
         party_of_node[node] = NONE;
     struct arena scratch = {0};
-    for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
-        route(plan, tensor, party_of_node, arena, &scratch);
+    for (int tensor = 0; tensor < plan->workload->tensors.count && most_moves >= 0; tensor++) {
+        most_moves = route(plan, tensor, most_moves, party_of_node, arena, &scratch);
         arena_clear(&scratch);
     }
     arena_free(&scratch);
+    return most_moves >= 0;
 }

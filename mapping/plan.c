@@ -2,6 +2,7 @@
 
 #include "mapping/identity.h"
 #include "sim/base/number.h"
+#include "sim/base/quantity.h"
 #include "sim/workload/likeness.h"
 
 /* The spreads so far, by all that they depend on. */
@@ -161,6 +162,29 @@ static void gate_streams(struct plan *plan, struct arena *arena)
     }
 }
 
+/* Before any is dealt. A layer that is left out has no more shards than its leader. */
+static int64_t count_shards(const struct mapping *mapping, const struct staging *staging)
+{
+    const struct workload *workload = mapping->workload;
+    int64_t count = 0;
+    for (int layer = 0; layer < workload->layers.count; layer++) {
+        const int leader = staging->layer_leaders[layer];
+        if (leader != NONE && !is_transparent(workload, mapping->layers, layer))
+            count += lattice_of_sharding(&mapping->layers[leader].sharding).size;
+    }
+    return count;
+}
+
+static int64_t count_phases(const struct plan *plan)
+{
+    int64_t count = 0;
+    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
+        const struct spread *spread = &plan->placements[layer].spread;
+        count += (int64_t)spread->shards.count * spread->phase_count;
+    }
+    return count;
+}
+
 static struct plan *plan_wave(const struct mapping *mapping, const struct staging *staging, int wave,
                               struct arena *arena)
 {
@@ -175,13 +199,17 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
         if (!is_transparent(workload, mapping->layers, layer))
             place_layer(plan, &models, layer, arena);
     arena_free(&models.scratch);
+    const int64_t most_moves = MOST_PLANNED - count_phases(plan);
+    if (most_moves < 0)
+        return NULL;
     reserve_demands(plan, arena);
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (!is_transparent(workload, mapping->layers, layer))
             add_demands(plan, layer, arena);
     if (mapping->platform->host != NONE)
         demand_outputs(plan, arena);
-    flows_route(plan, arena);
+    if (!flows_route(plan, most_moves, arena))
+        return NULL;
     gate_streams(plan, arena);
     return plan;
 }
@@ -189,10 +217,21 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
 {
     const struct staging *staging = staging_create(mapping, arena);
+    if (count_shards(mapping, staging) > MOST_PLANNED)
+        return NULL;
     struct plan *plan = plan_wave(mapping, staging, 0, arena);
-    if (mapping->waves[1].count > 0)
-        plan->next = plan_wave(mapping, staging, 1, arena);
-    return plan;
+    if (!plan || mapping->waves[1].count == 0)
+        return plan;
+    plan->next = plan_wave(mapping, staging, 1, arena);
+    return plan->next ? plan : NULL;
+}
+
+bool plan_refuse(struct error *error)
+{
+    return FAIL(error, ERROR_INPUT,
+                "the mapping makes over %s shards and transfers a micro-batch; cut each layer among fewer "
+                "accelerators, as with more stages, or cut neighbouring layers alike",
+                count_text(MOST_PLANNED).text);
 }
 
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena)

@@ -70,7 +70,13 @@ struct plan {
     struct flow *flows;           /* by tensor */
 };
 
+/* Shards, each once a phase, and moves between accelerators, for one micro-batch. Each costs a few kB by the
+ * time that it has been lowered, checked and replayed. */
+enum { MOST_PLANNED = 4000000 };
+
+/* NULL if the plan would pass MOST_PLANNED, which plan_refuse then puts into words. That returns false. */
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena);
+bool plan_refuse(struct error *error);
 
 /* In training, by accelerator: the bytes of the weights that it holds, or of its share among their holders.
  */
@@ -92,5 +98,5 @@ static inline int shard_demand(const struct placement *placement, int shard, int
 int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
                    const int64_t *assigned_bytes, int receiver);
 
-/* Fills in the rest of the flows, whose demands are all there. */
-void flows_route(struct plan *plan, struct arena *arena);
+/* Fills in the rest of the flows, whose demands are all there. False if that takes over `most_moves`. */
+bool flows_route(struct plan *plan, int64_t most_moves, struct arena *arena);

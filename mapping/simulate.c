@@ -13,8 +13,10 @@ static bool stream_latency(const struct mapping *mapping, int microbatches,
     stream.waves[1].count = 0;
     struct arena arena = {0};
     struct timeline timeline = {0};
-    const struct task_graph *graph = plan_lower(plan_create(&stream, &arena), TASKS_UNNAMED, &arena)->graph;
-    const bool ran = replay(graph, mapping->platform, options, &timeline, &arena, error);
+    const struct plan *plan = plan_create(&stream, &arena);
+    const bool ran = plan ? replay(plan_lower(plan, TASKS_UNNAMED, &arena)->graph, mapping->platform, options,
+                                   &timeline, &arena, error)
+                          : plan_refuse(error);
     *latency_s = timeline.latency_s;
     arena_free(&arena);
     return ran;
@@ -50,6 +52,8 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
                       struct simulation *simulation, struct arena *arena, struct error *error)
 {
     const struct plan *plan = plan_create(mapping, arena);
+    if (!plan)
+        return plan_refuse(error);
     *simulation = (struct simulation){
         .mapping = mapping, .staging = plan->staging, .memory = memory_measure(plan, arena)};
     if (!memory_fits(mapping, simulation->memory, error))

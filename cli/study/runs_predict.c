@@ -84,6 +84,8 @@ bool run_predict(const struct run_setup *setup, name_list overrides, const char 
     if (!mapping)
         return false;
     const struct plan *plan = plan_create(mapping, arena);
+    if (!plan)
+        return plan_refuse(error);
     const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
     struct timeline timeline;
     if (!lowered_check(lowered, error) ||

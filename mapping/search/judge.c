@@ -72,6 +72,12 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
     *parcel = (struct parcel){finding, (int64_t)size};
 
     const struct plan *plan = plan_create(mapping, arena);
+    if (!plan) {
+        /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
+        finding->excess_bytes = 1;
+        finding->latency_s = INFINITY;
+        return true;
+    }
     int fullest = 0;
     const struct memory_use *uses = memory_measure(plan, arena);
     finding->excess_bytes = memory_excess(mapping->platform, uses, &fullest);
@@ -144,8 +150,11 @@ static void note_miss(struct judge *judge, const struct entrant *entrant, struct
     if (judge->least_excess_bytes > 0 && entrant->verdict.excess_bytes >= judge->least_excess_bytes)
         return;
     judge->least_excess_bytes = entrant->verdict.excess_bytes;
-    memory_fits(entrant->mapping, memory_measure(plan_create(entrant->mapping, scratch), scratch),
-                &judge->nearest_miss);
+    const struct plan *plan = plan_create(entrant->mapping, scratch);
+    if (plan)
+        memory_fits(entrant->mapping, memory_measure(plan, scratch), &judge->nearest_miss);
+    else
+        plan_refuse(&judge->nearest_miss);
 }
 
 static void note_verdict(struct judge *judge, const struct entrant *entrant, struct arena *scratch)

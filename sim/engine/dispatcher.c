@@ -283,8 +283,9 @@ bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline,
 {
     if (dispatcher->instances.overflowed)
         return FAIL(error, ERROR_INPUT,
-                    "more than %s tasks are open at once; repeat less, or chain the repeats with a lag",
-                    count_text(MOST_OPEN_TASKS).text);
+                    "more than %s instances or %s tasks are open at once; repeat less, or chain the "
+                    "repeats with a lag",
+                    count_text(MOST_OPEN_INSTANCES).text, count_text(MOST_OPEN_TASKS).text);
     if (dispatcher->run_count < dispatcher->program->run_count && !dispatcher->is_cut_off) {
         deadlock_describe(dispatcher, error);
         return false;

@@ -63,7 +63,9 @@ static struct instance *take_spare(struct instances *instances, struct block_sta
         return instance;
     }
     instances->slot_count += task_count;
-    instances->overflowed = instances->slot_count > MOST_OPEN_TASKS;
+    instances->instance_count++;
+    instances->overflowed =
+        instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
     instance = NEW(instances->arena, struct instance);
     instance->slots = NEW_ARRAY(instances->arena, struct slot, task_count);
     return instance;

@@ -29,12 +29,12 @@ struct instances {
     int *releases;    /* a follower within the instance by its position, and any other by its wait */
     int *inner_waits; /* by task: how many it has, or NONE if any leads out of its instance */
     bool *wholly_met; /* by wait: for one with LAG_ALL, whether its `before` has ended */
-    int64_t slot_count;
+    int64_t slot_count, instance_count;
     bool overflowed;           /* too many tasks were open at once, and the replay cannot go on */
     LIST(struct slot *) ready; /* their `cause` is set; the caller takes them away */
 };
 
-enum { MOST_OPEN_TASKS = 20000000 };
+enum { MOST_OPEN_TASKS = 20000000, MOST_OPEN_INSTANCES = 2000000 };
 
 /* Makes ready the tasks that wait for nothing. */
 void instances_start(struct instances *instances, const struct program *program, struct arena *arena);

@@ -27,6 +27,9 @@ static bool check_sizes(const struct transformer *model, struct place place, str
         {"image size", model->image, 0, MOST_SIZE},
         {"patch size", model->patch, reads_image, reads_image ? model->image : MOST_SIZE},
         {"number of channels", model->channels, reads_image, MOST_SIZE},
+        {"window", model->window, 0, MOST_SIZE},
+        {"number of token types", model->token_types, 0, MOST_SIZE},
+        {"number of experts", model->experts, 0, MOST_SIZE},
         {"number of experts a token", model->top, model->experts > 0, model->experts},
         {"number of classes", model->classes, model->head == HEAD_CLASSES, MOST_SIZE},
     };
