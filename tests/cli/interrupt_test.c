@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/program.h"
@@ -50,18 +49,12 @@ TEST(the_text_says_that_it_was_interrupted)
 }
 END_TEST
 
-static bool has_ended(pid_t program)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)program, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 TEST(a_second_ctrl_c_ends_at_once)
 {
     /* Nobody reads this pipe, so saving the mapping would wait for ever. */
     ck_assert_int_eq(mkfifo(test_path("stuck"), 0600), 0);
     pid_t search = start_endless_search("-o stuck");
-    while (!has_ended(search)) {
+    while (!program_has_ended(search)) {
         kill(search, SIGINT);
         usleep(50000);
     }

@@ -2,13 +2,9 @@
  * printed for them, in 1/outputs/. Here alone the program's output is the expected value, since that it stays
  * is the promise. Add to the samples; never change them. The models may improve, so their times are not held.
  */
-#include <glob.h>
-
-#include "sim/base/file.h"
 #include "sim/base/table.h"
-#include "tests/support/program.h"
+#include "tests/formats/samples.h"
 
-#define FOLDER TEST_ROOT "/tests/formats/1/"
 #define SIMULATE "simulate -p platform.cfg "
 #define MAPPED "workload dtype batch mode microbatches stages traffic_bytes"
 
@@ -45,23 +41,6 @@ static const struct sample {
      "rows.0.methods.1.contention"},
     {"reproduce-list", "reproduce", ""},
 };
-
-static const char *read_text(const char *path)
-{
-    struct file_text text;
-    struct error error = {0};
-    ASSERT_OK(file_read_text(path, &text, test_arena(), &error), error);
-    return text.bytes;
-}
-
-static void copy_samples(void)
-{
-    glob_t found;
-    ck_assert_int_eq(glob(FOLDER "*.*", 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        test_file(strrchr(found.gl_pathv[i], '/') + 1, read_text(found.gl_pathv[i]));
-    globfree(&found);
-}
 
 static const char *type_name(const json_t *value)
 {
@@ -137,10 +116,10 @@ static void assert_values_stay(const json_t *stored, const json_t *present, cons
 TEST_LOOP(files_keep_their_meaning_and_outputs_their_keys, LENGTH(samples))
 {
     const struct sample *sample = &samples[_i];
-    copy_samples();
+    samples_copy();
     const json_t *present = program_json(sample->line);
     const json_t *stored =
-        json_parsed(read_text(arena_printf(test_arena(), FOLDER "outputs/%s.json", sample->output)));
+        json_parsed(sample_text(arena_printf(test_arena(), "outputs/%s.json", sample->output)));
     assert_keys_stay(stored, present, sample->line);
     if (!sample->held)
         assert_values_stay(stored, present, sample->output);

@@ -69,6 +69,12 @@ const char *test_file_text(const char *name)
     return text.bytes;
 }
 
+bool program_has_ended(pid_t program)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)program, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
 struct program_result program_wait(pid_t program)
 {
     int status = 0;

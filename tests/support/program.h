@@ -28,6 +28,7 @@ struct program_setup {
 };
 
 pid_t program_start(const char *line, struct program_setup setup);
+bool program_has_ended(pid_t program); /* without waiting */
 struct program_result program_wait(pid_t program);
 
 const json_t *json_parsed(const char *text);
