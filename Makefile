@@ -1,5 +1,5 @@
 # make            builds build/marsim
-# make deps       installs what is missing (the only target that installs); combines, as `make deps run`
+# make deps       installs what is missing (the only target that installs packages); combines, as `make deps run`
 # make run        searches a mapping of ResNet-34 on the f1 platform
 # make install    copies the program, its data and its manual to DESTDIR and PREFIX; `make uninstall` undoes it
 # make dist       packs the source into build/; `make deb` builds a Debian package there
