@@ -186,3 +186,22 @@ TEST_LOOP(no_tiling_beats_the_least_time, LENGTH(bounded))
     /* Never above, and sometimes reached by work with MACs. */
     ASSERT_NEAR(closest, 1.0);
 }
+
+TEST_LOOP(a_backward_tile_that_straddles_groups_does_not_beat_the_least_time, LENGTH(bounded))
+{
+    /* Four groups' output channels are summed over. A third of them is taken as two smaller groups. */
+    const struct design *design = design_of(bounded[_i]);
+    for (int64_t channels = 3; channels <= 60; channels += 3) {
+        const struct work whole = completed((struct work){.kind = WORK_MACS,
+                                                          .extents = {1, 4, 8, channels, 8, 8, 3, 3},
+                                                          .row_stride = 1,
+                                                          .column_stride = 1,
+                                                          .is_backward = true});
+        struct work third = whole;
+        third.extents[ROLE_GROUP] = 2;
+        third.extents[ROLE_IN_CHANNEL] = 2 * channels / 3;
+        third = completed(third);
+        ck_assert_double_le(design_least_time_s(design, &whole),
+                            3 * design_time_s(design, &third) * (1 + 1e-9));
+    }
+}

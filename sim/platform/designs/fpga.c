@@ -35,3 +35,11 @@ double least_out_channel_passes(const struct work *work, int64_t width)
         return role_passes(work, ROLE_OUT_CHANNEL, width);
     return fmax(1, (double)work->extents[ROLE_OUT_CHANNEL] / (double)width);
 }
+
+double least_in_channel_share(const struct work *work, int64_t width)
+{
+    if (!work->is_backward || work->extents[ROLE_GROUP] == 1)
+        return 1;
+    return fmax(1, (double)work->extents[ROLE_IN_CHANNEL] / (double)width) /
+           role_passes(work, ROLE_IN_CHANNEL, width);
+}

@@ -44,6 +44,9 @@ static inline double inputs_under(double outputs, int64_t stride, int64_t kernel
 /* The fewest passes over a group's output channels, on average, that any cut can leave. */
 double least_out_channel_passes(const struct work *work, int64_t width);
 
+/* Backwards those channels are the inputs: this share of the passes over them is certain. */
+double least_in_channel_share(const struct work *work, int64_t width);
+
 static inline double kernel_points(const struct work *work)
 {
     return (double)work->extents[ROLE_KERNEL_ROW] * (double)work->extents[ROLE_KERNEL_COLUMN];

@@ -63,6 +63,7 @@ static double superlip_least_time_s(const void *parameters, const struct work *w
     const struct superlip *design = parameters;
     const int64_t *extents = work->extents;
     double compute = least_out_channel_passes(work, design->out_channels) *
+                     least_in_channel_share(work, design->in_channels) *
                      role_passes(work, ROLE_IN_CHANNEL, design->in_channels) * kernel_points(work) *
                      (double)extents[ROLE_ROW] * (double)extents[ROLE_COLUMN];
     double weights =

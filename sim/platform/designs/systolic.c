@@ -32,7 +32,8 @@ static double systolic_time_s(const void *parameters, const struct work *work)
 static double systolic_least_time_s(const void *parameters, const struct work *work)
 {
     const struct systolic *design = parameters;
-    double passes = least_out_channel_passes(work, design->rows);
+    double passes =
+        least_out_channel_passes(work, design->rows) * least_in_channel_share(work, design->lanes);
     return fpga_time_s(&design->fpga, work, passes * pass_cycles(design, work));
 }
 

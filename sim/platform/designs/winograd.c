@@ -63,7 +63,8 @@ static double winograd_least_time_s(const void *parameters, const struct work *w
     const struct winograd *design = parameters;
     double patches = role_passes(work, ROLE_ROW, divide_up(patch_side(design), work->row_stride)) *
                      role_passes(work, ROLE_COLUMN, divide_up(patch_side(design), work->column_stride));
-    double passes = least_out_channel_passes(work, design->out_channels);
+    double passes = least_out_channel_passes(work, design->out_channels) *
+                    least_in_channel_share(work, design->in_channels);
     return fpga_time_s(&design->fpga, work, passes * patches * patch_cycles(design, work));
 }
 
