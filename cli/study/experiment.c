@@ -283,8 +283,6 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
         return FAIL_AT(reader->error, entry->place,
                        "this case has no %s; name one here, in its group or at the top of the file",
                        level.platform ? "workload" : "platform");
-    if (experiment->rows.count == MAX_ROWS)
-        return FAIL_AT(reader->error, entry->place, "too many rows; keep to %d a file", MAX_ROWS);
     struct experiment_row row = {.case_name =
                                      level.name ? level.name : file_stem(level.workload, reader->arena),
                                  .group = experiment->groups.count - 1,
@@ -318,9 +316,25 @@ static bool add_group(const struct reader *reader, const struct level *level, st
     return true;
 }
 
+/* Ahead of reading them, since each row loads a platform and a workload. */
+static int64_t count_rows(const struct setting *groups, const struct level *top)
+{
+    if (count_of(groups) == 0)
+        return count_of(top->cases);
+    int64_t count = 0;
+    EACH (group, groups->children) {
+        const struct setting *own = setting_find(*group, "cases");
+        count += !own ? count_of(top->cases) : own->type == SETTING_GROUP ? 1 : count_of(own);
+    }
+    return count;
+}
+
 static bool read_rows(const struct reader *reader, const struct setting *root, const struct setting *groups,
                       const struct level *top, struct experiment *experiment)
 {
+    if (count_rows(groups, top) > MAX_ROWS)
+        return FAIL_AT(reader->error, (count_of(groups) > 0 ? groups : top->cases)->place,
+                       "too many rows; keep to %d a file", MAX_ROWS);
     if (count_of(groups) == 0)
         return add_group(reader, top, root->place, experiment);
     EACH (entry, groups->children) {

@@ -140,7 +140,14 @@ static void open_where_ready(struct instances *instances, int task, int cause)
     const int block = graph->tasks.items[task].block;
     if (count_inner_waits(instances->program, task) > 0)
         return;
-    for (int number = 0; number < task_repeats(graph, task) && !instances->overflowed; number++)
+    /* A task that waits for nothing opens every instance, which tells an overflow before memory is spent. */
+    const struct program *program = instances->program;
+    const int repeats = task_repeats(graph, task);
+    if (program->waits.first[task] == program->waits.first[task + 1] &&
+        (repeats > MOST_OPEN_INSTANCES ||
+         (int64_t)repeats * program->block_tasks[block].count > MOST_OPEN_TASKS))
+        instances->overflowed = true;
+    for (int number = 0; number < repeats && !instances->overflowed; number++)
         if (!find_open(&instances->blocks[block], number) && count_unmet(instances, task, number) == 0)
             open_instance(instances, block, number, cause);
 }

@@ -3,8 +3,10 @@
 
 #include <glob.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/test.h"
@@ -51,3 +53,25 @@ TEST(a_failed_write_leaves_the_old_file_and_nothing_else)
     glob_t found;
     ck_assert_int_eq(glob(test_path(".*.tmp"), 0, NULL, &found), GLOB_NOMATCH);
 }
+
+TEST(a_fatal_signal_in_mid_write_leaves_no_temporary_file)
+{
+    /* The kernel sends SIGXFSZ at the write that passes the limit: a signal at the worst moment. */
+    const char *path = test_file("kept", "old");
+    const pid_t writer = fork();
+    if (writer == 0) {
+        signal(SIGXFSZ, SIG_DFL);
+        prctl(PR_SET_DUMPABLE, 0);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, 4});
+        file_replace(path, "longer", 6, &(struct error){0});
+        _exit(0);
+    }
+    int status = 0;
+    ck_assert_int_eq(waitpid(writer, &status, 0), writer);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
+    assert_holds(path, "old");
+    glob_t found;
+    ck_assert_int_eq(glob(test_path(".marsim-*"), 0, NULL, &found), GLOB_NOMATCH);
+    globfree(&found);
+}
+END_TEST

@@ -130,3 +130,18 @@ TEST(too_many_open_instances_are_refused)
     program_refuses("replay -p f1 many.json", 2, "2,000,000 instances");
 }
 END_TEST
+
+TEST(the_rows_of_an_experiment_are_counted_before_any_is_loaded)
+{
+    /* 45 cases in each of 45 groups are 2,025 rows. Loading the first would fail on its workload. */
+    const char *entries = "{}";
+    for (int i = 1; i < 45; i++)
+        entries = arena_printf(test_arena(), "%s, {}", entries);
+    test_file("wide.cfg",
+              arena_printf(test_arena(),
+                           "platform = \"f1\"; workload = \"absent\"; cases = (%s);\ngroups = (%s);\n"
+                           "references = ({ method = \"baseline\"; }); methods = ({ method = \"mars\"; });\n",
+                           entries, entries));
+    program_refuses("reproduce wide.cfg", 2, "wide.cfg:2: too many rows");
+}
+END_TEST
