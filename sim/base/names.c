@@ -52,25 +52,37 @@ static bool read_range(const char **cursor, struct range *range)
     return true;
 }
 
-/* Reads from just inside a bracket to just past its end. Stops listing numbers once they are too many. */
-static bool read_bracket(const char **cursor, name_list *numbers, struct arena *arena)
+typedef LIST(struct range) range_list;
+
+/* Reads from just inside a bracket to just past its end. */
+static bool read_bracket(const char **cursor, range_list *ranges, struct arena *arena)
 {
     do {
         struct range range = {0};
         if (!read_range(cursor, &range))
             return false;
-        for (int64_t number = range.first; number <= range.last && numbers->count <= MOST_NAMES; number++)
-            PUSH(arena, numbers, arena_printf(arena, "%0*" PRId64, range.width, number));
+        PUSH(arena, ranges, range);
     } while (text_skip(cursor, ","));
     return text_skip(cursor, "]");
 }
 
-static name_list multiply(name_list starts, const char *middle, name_list numbers, struct arena *arena)
+/* At most one more than is allowed. The sum fits, as a pattern and its numbers are short. */
+static int64_t count_numbers(range_list ranges)
+{
+    int64_t count = 0;
+    EACH (range, ranges)
+        count += range->last - range->first + 1;
+    return count > MOST_NAMES ? MOST_NAMES + 1 : count;
+}
+
+static name_list multiply(name_list starts, const char *middle, range_list ranges, struct arena *arena)
 {
     name_list product = {0};
     EACH (start, starts)
-        EACH (number, numbers)
-            PUSH(arena, &product, arena_printf(arena, "%s%s%s", *start, middle, *number));
+        EACH (range, ranges)
+            for (int64_t number = range->first; number <= range->last; number++)
+                PUSH(arena, &product,
+                     arena_printf(arena, "%s%s%0*" PRId64, *start, middle, range->width, number));
     return product;
 }
 
@@ -86,16 +98,16 @@ bool names_expand(const char *pattern, struct place place, name_list *names, str
     const char *rest = pattern;
     for (const char *bracket = find_bracket(rest); bracket; bracket = find_bracket(rest)) {
         const char *middle = arena_printf(arena, "%.*s", (int)(bracket - rest), rest);
-        name_list numbers = {0};
+        range_list ranges = {0};
         rest = bracket + 1;
-        if (!read_bracket(&rest, &numbers, arena))
+        if (!read_bracket(&rest, &ranges, arena))
             return FAIL_AT(error, place, "\"%s\" has a bad range; write it rising, as [0-7] or [0,2,4-5]",
                            pattern);
-        int64_t count = (int64_t)starts.count * numbers.count;
+        int64_t count = starts.count * count_numbers(ranges);
         if (names->count + count > MOST_NAMES || count * pattern_bytes > MOST_NAME_BYTES)
             return FAIL_AT(error, place, "\"%s\" makes too many names; keep to %d short ones", pattern,
                            MOST_NAMES);
-        starts = multiply(starts, middle, numbers, arena);
+        starts = multiply(starts, middle, ranges, arena);
     }
     EACH (start, starts)
         PUSH(arena, names, arena_printf(arena, "%s%s", *start, rest));
