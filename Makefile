@@ -28,7 +28,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 
 # pkg-config is called only from recipes, as `deps` may be about to install it.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS)
-INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+# nanopb has no file for pkg-config, and from Debian 13 on its headers are in a folder of their own.
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) \
+	$(addprefix -isystem ,$(wildcard /usr/include/nanopb))
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lprotobuf-nanopb -lm
 CLI_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
 TEST_FLAGS = -DTEST_PROGRAM='"$(abspath $(BUILD))/marsim"' -DTEST_ROOT='"$(CURDIR)"' \
