@@ -109,8 +109,12 @@ bool accelerators_read(struct builder *builder, const struct setting *entry)
     struct node_entry fields = {.node = {.kind = NODE_ACCELERATOR, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {
         {node_keys, &fields}, {count_keys, &fields}, {accelerator_keys, &fields}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), builder->arena, builder->error) ||
-        !offer_designs(builder, entry, &fields) || !add_nodes(builder, entry, &fields))
+    if (!keys_read_several(entry, targets, LENGTH(targets), builder->arena, builder->error))
+        return false;
+    if (fields.node.memory_bytes == 0)
+        return FAIL_AT(builder->error, setting_place(entry, "memory"),
+                       "\"%s\" has no memory; write a size above 0", fields.node.name);
+    if (!offer_designs(builder, entry, &fields) || !add_nodes(builder, entry, &fields))
         return false;
     builder->platform->accelerator_count = builder->platform->nodes.count;
     return true;

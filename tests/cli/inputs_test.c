@@ -118,3 +118,9 @@ TEST(an_unwritable_output_is_refused_before_the_search)
     ck_assert_str_eq(result.out, ""); /* a search that ran prints its result even if it cannot save it */
 }
 END_TEST
+
+TEST(an_accelerator_without_memory_is_refused)
+{
+    program_write_samples();
+    program_refuses("describe -p duo.cfg --set accelerators.memory=0GB", 2, "has no memory");
+}

@@ -40,6 +40,7 @@ static const struct sample {
      "experiments.0.title experiments.0.measure rows.0.name rows.0.methods.1.name "
      "rows.0.methods.1.contention"},
     {"reproduce-list", "reproduce", ""},
+    {"list", "list", ""},
 };
 
 static const char *type_name(const json_t *value)
