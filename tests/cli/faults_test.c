@@ -133,6 +133,8 @@ END_TEST
 
 TEST_LOOP(workers_that_keep_being_killed_are_reported, LENGTH(long_jobs))
 {
+    /* At exit LeakSanitizer starts a child of its own, and would wait for ever if that were killed too. */
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
     const pid_t program = start_long_job(&long_jobs[_i].job);
     while (!program_has_ended(program)) {
         const pid_t worker = first_worker(program);
