@@ -5,6 +5,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "mapping/parallel.h"
 #include "sim/base/csv.h"
 #include "sim/base/number.h"
 
@@ -48,10 +49,9 @@ static int find_word(const char *const *words, const char *word)
 
 static bool read_words(struct run_fields *fields, struct error *error)
 {
-    static const char *const recomputations[] = {"none", "selective", "full", NULL};
     static const char *const truths[] = {"0", "1", "false", "true", "no", "yes", "0.0", "1.0", NULL};
     struct run_setup *setup = &fields->run.setup;
-    const int recomputation = find_word(recomputations, setup->recompute);
+    const int recomputation = find_word(recomputation_names, setup->recompute);
     if (recomputation == NONE)
         return FAIL_AT(error, setup->place, "recompute cannot be \"%s\"; write none, selective or full",
                        setup->recompute);
@@ -59,7 +59,7 @@ static bool read_words(struct run_fields *fields, struct error *error)
     if (truth == NONE)
         return FAIL_AT(error, setup->place, "sequence_parallel cannot be \"%s\"; write 0 or 1",
                        fields->sequence_parallel);
-    setup->recompute = recomputations[recomputation];
+    setup->recompute = recomputation_names[recomputation];
     setup->is_sequence_parallel = truth % 2 == 1;
     return true;
 }

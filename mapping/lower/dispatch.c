@@ -3,6 +3,7 @@
  * out from times alone, so contention does not let the host gain on it. */
 #include <math.h>
 
+#include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "sim/workload/gradient.h"
 
@@ -34,14 +35,12 @@ static double issue(const struct dispatching *dispatching, int accelerator, int 
 static double alone_s(struct dispatching *dispatching, const struct collective *collective)
 {
     collective_make_key(collective, &dispatching->key, &dispatching->arena);
-    const size_t size = (size_t)dispatching->key.count * sizeof *dispatching->key.items;
-    int index = table_get(&dispatching->known, dispatching->key.items, size);
-    if (index == NONE) {
+    description words = {dispatching->key.items, dispatching->key.count};
+    const int index = identify(&dispatching->known, &words, &dispatching->arena);
+    if (index == dispatching->times_s.count) {
         arena_clear(&dispatching->scratch);
         const double time_s = collective_estimate_s(collective, dispatching->lowering->mapping->platform,
                                                     &dispatching->scratch);
-        index = dispatching->times_s.count;
-        table_put(&dispatching->known, &dispatching->arena, dispatching->key.items, size, index);
         PUSH(&dispatching->arena, &dispatching->times_s, time_s);
     }
     return dispatching->times_s.items[index];
