@@ -304,6 +304,13 @@ static int64_t default_budget(const struct method *method, const struct workload
                : method->budget;
 }
 
+bool search_check(const struct workload *workload, const struct search_options *options, struct error *error)
+{
+    const struct method *method = find_method(options->method, error);
+    return method && check_options(method, options, error) &&
+           (!options->trains || workload_check_trainable(workload, error));
+}
+
 bool search_run(const struct workload *workload, const struct platform *platform,
                 const struct search_options *asked, struct search_result *result, struct arena *arena,
                 struct error *error)
@@ -311,8 +318,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
     struct search_options *options = COPY_ARRAY(arena, struct search_options, asked, 1);
     options->objective = options->trains ? OBJECTIVE_LATENCY : options->objective;
     const struct method *method = find_method(options->method, error);
-    if (!method || !check_options(method, options, error) ||
-        (options->trains && !workload_check_trainable(workload, error)))
+    if (!method || !search_check(workload, options, error))
         return false;
     *result = (struct search_result){.method = method->name, .latency_s = INFINITY};
 

@@ -92,6 +92,10 @@ bool search_run(const struct workload *workload, const struct platform *platform
                 const struct search_options *asked, struct search_result *result, struct arena *arena,
                 struct error *error);
 
+/* Says ahead of long work whether search_run would refuse these options, as for a mode that the method lacks.
+ */
+bool search_check(const struct workload *workload, const struct search_options *options, struct error *error);
+
 /* The methods, the default first. */
 int search_method_count(void);
 const char *search_method_name(int method);
