@@ -2,6 +2,8 @@
  * numbers that has a period, and they begin where the fewest tensors pass. Views are left out throughout. */
 #include "mapping/parallel_blocks.h"
 
+#include <math.h>
+
 #include "mapping/identity.h"
 
 /* The layers of a block, and the products that may lie outside repeats however few those are. */
@@ -143,4 +145,18 @@ struct blocks blocks_find(const struct workload *workload, struct arena *arena)
         *bound = *bound < series.layers.count ? series.layers.items[*bound] : workload->layers.count;
     arena_free(&scratch);
     return (struct blocks){bounds.count - 1, bounds.items, are_repeats};
+}
+
+/* A block's first product has a row for each token, if it works on a sequence. */
+double batch_tokens(const struct workload *workload, struct arena *arena)
+{
+    const struct blocks blocks = blocks_find(workload, arena);
+    for (int l = blocks.bounds[0]; blocks.are_repeats && l < blocks.bounds[1]; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        if (layer->work == WORK_MACS)
+            return layer->output.shape.rank == 3
+                       ? (double)layer->output.shape.sizes[0] * (double)layer->output.shape.sizes[1]
+                       : NAN;
+    }
+    return NAN;
 }

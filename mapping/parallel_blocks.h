@@ -13,5 +13,8 @@ struct blocks {
  * passes, into blocks that each have a product. */
 struct blocks blocks_find(const struct workload *workload, struct arena *arena);
 
+/* The tokens of the whole batch; NaN unless the blocks work on a sequence. */
+double batch_tokens(const struct workload *workload, struct arena *arena);
+
 /* The tensor behind any views. */
 int tensor_behind_views(const struct workload *workload, int tensor);

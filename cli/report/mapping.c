@@ -5,6 +5,7 @@
 #include "cli/report/platform.h"
 #include "cli/report/tally.h"
 #include "cli/report/text.h"
+#include "sim/base/number.h"
 #include "sim/base/quantity.h"
 
 enum {
@@ -13,8 +14,8 @@ enum {
     ACCELERATORS_WIDTH = 22,
     DESIGNS_WIDTH = 18,
     LAYER_WIDTH = 19,
-    CUT_WIDTH = 32,
-    LAYERS_WIDTH = 50,
+    CUT_WIDTH = 48,
+    CUT_AND_LAYERS_WIDTH = 82,
 };
 
 /* A profile has no MACs, so its layers are weighed by their stated forward times. */
@@ -107,6 +108,9 @@ static void report_cuts(const struct page *page, const struct workload *workload
 {
     struct arena *arena = page->arena;
     const struct tally_group *groups = groups_in_order(workload, by_cut, CUT_LINES, arena);
+    int cut_width = 0;
+    for (int i = 0; i < by_cut->groups.count && i < CUT_LINES; i++)
+        cut_width = (int)max_int64(cut_width, text_width(text_clip(groups[i].key, CUT_WIDTH, arena)));
     struct grid grid = GRID(page, "Cut", ">Layers", share_heading(workload), "Which");
     for (int i = 0; i < by_cut->groups.count; i++) {
         const struct tally_group *group = &groups[i];
@@ -114,7 +118,8 @@ static void report_cuts(const struct page *page, const struct workload *workload
         EACH (layer, group->members)
             PUSH(arena, &names, workload->layers.items[*layer].name);
         GRID_ROW(&grid, text_clip(group->key, CUT_WIDTH, arena), count_text(names.count).text,
-                 share_text(workload, group->members, arena), text_list(names, LAYERS_WIDTH, arena));
+                 share_text(workload, group->members, arena),
+                 text_list(names, CUT_AND_LAYERS_WIDTH - cut_width, arena));
     }
     page_blank_line(page);
     grid_print(&grid, CUT_LINES);

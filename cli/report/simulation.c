@@ -11,6 +11,7 @@
 #include "cli/report/timeline.h"
 #include "cli/report/workload.h"
 #include "mapping/file.h"
+#include "mapping/parallel_blocks.h"
 #include "sim/base/quantity.h"
 
 enum { NAME_WIDTH = 24 };
@@ -27,6 +28,11 @@ static double samples_per_s(const struct simulation *simulation)
     return (double)simulation->mapping->workload->batch / simulation->timeline.latency_s;
 }
 
+static double tokens_per_s(const struct simulation *simulation, struct arena *arena)
+{
+    return batch_tokens(simulation->mapping->workload, arena) / simulation->timeline.latency_s;
+}
+
 static void report_title(const struct page *page, const struct mapping *mapping,
                          const struct finding *finding)
 {
@@ -39,6 +45,8 @@ static void report_title(const struct page *page, const struct mapping *mapping,
     page_line(page, "%s (%s, batch %" PRId64 ") on %s%s", text_clip(workload->name, NAME_WIDTH, arena),
               workload->dtype->name, workload->batch, text_clip(mapping->platform->name, NAME_WIDTH, arena),
               origin);
+    if (workload->note)
+        page_line(page, "%s", workload->note);
     if (finding && finding->result.interrupted)
         page_line(page, "The search was interrupted: this is the best mapping so far.");
     page_blank_line(page);
@@ -94,6 +102,16 @@ static void summary_add_estimate(struct grid *summary, const struct finding *fin
     GRID_ROW(summary, "Estimate", estimate, remark);
 }
 
+static const char *training_remark(const struct simulation *simulation, struct arena *arena)
+{
+    const double day_s = 86400;
+    const double per_s = tokens_per_s(simulation, arena);
+    if (!isfinite(per_s))
+        return "samples, in training";
+    return arena_printf(arena, "samples, in training; tokens %s, or a trillion in %.4g days",
+                        rate_text(per_s, arena), 1e12 / per_s / day_s);
+}
+
 static void summary_add_regime(struct grid *summary, const struct simulation *simulation)
 {
     struct arena *arena = summary->page->arena;
@@ -102,7 +120,7 @@ static void summary_add_regime(struct grid *summary, const struct simulation *si
     if (trains || simulation->steady_per_s > 0)
         GRID_ROW(summary, "Throughput",
                  rate_text(trains ? samples_per_s(simulation) : simulation->steady_per_s, arena),
-                 trains ? "samples, in training" : "samples, once the pipeline is full");
+                 trains ? training_remark(simulation, arena) : "samples, once the pipeline is full");
     if (!trains && regime->microbatches == 1)
         return;
     const char *order = trains && regime->microbatches > 1
@@ -195,6 +213,7 @@ void record_simulation(struct record root, const struct simulation *simulation,
     record_integer(root, "stages", simulation->staging->stages.count);
     record_real(root, "bubble", simulation->bubble);
     record_real(root, "throughput_per_s", samples_per_s(simulation));
+    record_real(root, "tokens_per_s", tokens_per_s(simulation, root.arena));
     if (simulation->steady_per_s > 0)
         record_real(root, "steady_throughput_per_s", simulation->steady_per_s);
     if (finding)

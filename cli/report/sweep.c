@@ -129,7 +129,7 @@ static void print_points(const struct page *page, const struct view *view, const
         const char *why = view->sweep->points[points.items[i]].error;
         add_text_row(&sheet, view, points.items[i]);
         if (has_error)
-            sheet_text(&sheet, "No answer", text_clip(why ? why : "", WHY_WIDTH, view->arena));
+            sheet_text(&sheet, "No answer", text_clip_end(why ? why : "", WHY_WIDTH, view->arena));
     }
     if (points.count > 0)
         sheet_print(&sheet, page);
@@ -187,7 +187,8 @@ static void print_target(const struct page *page, const struct view *view)
     else if (view->has_cost)
         page_line(page, "No point with a cost meets %s.", target.text);
     else
-        page_line(page, "No point has a cost; for --target, give links, switches or designs one.");
+        page_line(page,
+                  "No point has a cost, which --target needs; give one, as in --set link.cost_per_gbps=10.");
 }
 
 static void print_text(const struct page *page, const struct view *view)

@@ -85,19 +85,38 @@ int text_width(const char *printable)
     return width;
 }
 
-const char *text_clip(const char *text, int width, struct arena *arena)
+/* The end of the longest start of `printable` that fits in `width` columns. */
+static const char *after_columns(const char *printable, int width)
+{
+    const char *end = printable;
+    while (*end && (width -= character_width(character_at(end))) >= 0)
+        end += character_at(end).size;
+    return end;
+}
+
+/* Keeps at most `tail_width` columns of the end, and as much of the start as there is room for. */
+static const char *clip(const char *text, int width, int tail_width, struct arena *arena)
 {
     static const char mark[] = "...";
     const char *printable = text_printable(text, arena);
-    if (text_width(printable) <= width)
+    const int whole_width = text_width(printable);
+    if (whole_width <= width)
         return printable;
-    const char *end = printable;
-    for (int room = width - text_width(mark); *end; end += character_at(end).size) {
-        room -= character_width(character_at(end));
-        if (room < 0)
-            break;
-    }
-    return arena_printf(arena, "%.*s%s", (int)(end - printable), printable, mark);
+    const char *tail = after_columns(printable, whole_width - tail_width);
+    if (text_width(tail) > tail_width)
+        tail += character_at(tail).size;
+    const char *end = after_columns(printable, width - text_width(mark) - text_width(tail));
+    return arena_printf(arena, "%.*s%s%s", (int)(end - printable), printable, mark, tail);
+}
+
+const char *text_clip(const char *text, int width, struct arena *arena)
+{
+    return clip(text, width, width > 2 ? (width - 2) / 2 : 0, arena);
+}
+
+const char *text_clip_end(const char *text, int width, struct arena *arena)
+{
+    return clip(text, width, 0, arena);
 }
 
 static const char *and_more(int count, struct arena *arena)

@@ -12,8 +12,12 @@ const char *text_printable(const char *text, struct arena *arena);
 /* The terminal columns that printable text takes. */
 int text_width(const char *printable);
 
-/* Printable, and at most `width` columns: what is cut off is marked "...". */
+/* Printable, and at most `width` columns: "..." stands for the middle, since long names tend to differ at
+ * their ends. */
 const char *text_clip(const char *text, int width, struct arena *arena);
+
+/* The same for a sentence, of which the start is kept. */
+const char *text_clip_end(const char *text, int width, struct arena *arena);
 
 /* As many names as `width` has room for, at least one: "a, b and 7 more". */
 const char *text_list(name_list names, int width, struct arena *arena);

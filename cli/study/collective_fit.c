@@ -60,14 +60,6 @@ struct fitter {
     struct error *error;
 };
 
-static bool lists(name_list names, const char *wanted)
-{
-    EACH (name, names)
-        if (strcmp(*name, wanted) == 0)
-            return true;
-    return false;
-}
-
 static const char *class_between(const struct platform *platform, int from, int to)
 {
     return route_costs(platform, platform_route(platform, from, to)).class_name;
@@ -110,9 +102,9 @@ static bool add_sample(struct fitter *fitter, const struct collective_timing *ti
     for (int i = 1; i < count; i++) {
         members[i] = i / per_server * server_size + i % per_server;
         const char *class_name = class_between(platform, members[i - 1], members[i]);
-        if (!lists(sample.classes, class_name))
+        if (!names_contain(sample.classes, class_name))
             PUSH(fitter->arena, &sample.classes, class_name);
-        if (!lists(fitter->classes, class_name))
+        if (!names_contain(fitter->classes, class_name))
             PUSH(fitter->arena, &fitter->classes, class_name);
     }
     PUSH(fitter->arena, &fitter->samples, sample);
@@ -251,7 +243,8 @@ static const char *class_left_bare(const struct fitter *fitter)
     EACH (name, fitter->classes) {
         bool is_crossed = false;
         EACH (sample, fitter->samples)
-            is_crossed = is_crossed || (!is_held_out(fitter, sample) && lists(sample->classes, *name));
+            is_crossed =
+                is_crossed || (!is_held_out(fitter, sample) && names_contain(sample->classes, *name));
         if (!is_crossed)
             return *name;
     }

@@ -257,9 +257,13 @@ bool ensemble_replay(const struct cast *cast, struct trial trial, struct ensembl
                      struct arena *arena, struct error *error)
 {
     struct assembly assembly = {cast, trial, .span_s = span_of(cast)};
-    const struct replay_options options = {cast->options.detail,  trial.without_contention,  true,
-                                           trial.keep_flows,      cast->scenario->slowdowns, true,
-                                           cast->options.is_plain};
+    const struct replay_options options = {.detail = cast->options.detail,
+                                           .without_contention = trial.without_contention,
+                                           .keep_runs = true,
+                                           .keep_flows = trial.keep_flows,
+                                           .slowdowns = cast->scenario->slowdowns,
+                                           .ends_with_last_task = true,
+                                           .is_plain = cast->options.is_plain};
     assembly.horizon_s = 2 * assembly.span_s;
     while (true) {
         if (!assemble(&assembly, ensemble, arena, error) ||

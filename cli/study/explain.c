@@ -24,13 +24,15 @@ struct replayed replayed_simulation(const struct simulation *simulation, struct 
     };
 }
 
-bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct error *error)
+static bool replay_for_runs(struct replayed *replayed, bool twins_share_runs, struct arena *arena,
+                            struct error *error)
 {
     if (replayed->timeline->runs)
         return true;
     const struct replay_options options = {.detail = replayed->timeline->detail,
                                            .is_plain = replayed->timeline->is_plain,
                                            .keep_runs = true,
+                                           .twins_share_runs = twins_share_runs,
                                            .slowdowns = replayed->slowdowns,
                                            .ends_with_last_task = replayed->ends_with_last_task};
     struct timeline *timeline = NEW(arena, struct timeline);
@@ -38,6 +40,11 @@ bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct e
         return false;
     replayed->timeline = timeline;
     return true;
+}
+
+bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct error *error)
+{
+    return replay_for_runs(replayed, false, arena, error);
 }
 
 static int_list follow_causes(const struct timeline *timeline, struct arena *arena)
@@ -180,4 +187,19 @@ struct critical_path critical_path_of(const struct replayed *replayed, struct ar
     }
     arena_free(&scratch);
     return path;
+}
+
+/* Twins have the same times, so a path through the first of each class splits the latency as well. */
+bool critical_times_of(struct replayed *replayed, struct critical_path *path, struct arena *arena,
+                       struct error *error)
+{
+    struct replayed kept = *replayed;
+    if (!replay_for_runs(&kept, true, arena, error))
+        return false;
+    *path = critical_path_of(&kept, arena);
+    if (kept.timeline->shortcuts.had_twins)
+        path->runs = (int_list){0};
+    else
+        *replayed = kept;
+    return true;
 }

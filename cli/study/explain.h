@@ -36,3 +36,8 @@ struct critical_path {
 };
 
 struct critical_path critical_path_of(const struct replayed *replayed, struct arena *arena);
+
+/* The same for a replay whose runs may not have been kept. It is left with them, unless it has twins: then
+ * the times cost far less, and the path has no runs. */
+bool critical_times_of(struct replayed *replayed, struct critical_path *path, struct arena *arena,
+                       struct error *error);

@@ -12,10 +12,6 @@ bool explanation_of(struct replayed *replayed, int worker_count, struct explanat
         .has_path = run_count <= MOST_EXPLAINED_RUNS,
         .energy = energy_of(replayed->platform, replayed->designs, replayed->timeline),
     };
-    if (explanation->has_path) {
-        if (!replayed_keep_runs(replayed, arena, error))
-            return false;
-        explanation->path = critical_path_of(replayed, arena);
-    }
-    return doublings_of(replayed, worker_count, &explanation->doublings, arena, error);
+    return (!explanation->has_path || critical_times_of(replayed, &explanation->path, arena, error)) &&
+           doublings_of(replayed, worker_count, &explanation->doublings, arena, error);
 }

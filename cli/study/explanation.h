@@ -15,6 +15,6 @@ struct explanation {
     struct energy energy;
 };
 
-/* Leaves `replayed` with its runs kept, unless there are too many. */
+/* May leave `replayed` with its runs kept, for a trace or a page to use. */
 bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
                     struct arena *arena, struct error *error);

@@ -53,20 +53,6 @@ static int next_leader(struct ranking *ranking)
     return next;
 }
 
-/* A block's first product has a row for each token, if it works on a sequence. */
-static double count_tokens(const struct workload *workload, struct arena *arena)
-{
-    const struct blocks blocks = blocks_find(workload, arena);
-    for (int l = blocks.bounds[0]; blocks.are_repeats && l < blocks.bounds[1]; l++) {
-        const struct layer *layer = &workload->layers.items[l];
-        if (layer->work == WORK_MACS)
-            return layer->output.shape.rank == 3
-                       ? (double)layer->output.shape.sizes[0] * (double)layer->output.shape.sizes[1]
-                       : NAN;
-    }
-    return NAN;
-}
-
 /* A GPU's least time allows for what its kernels reach, whereas utilisation is of the data sheet's peak. */
 static struct design at_peak(const struct design *design, struct arena *arena)
 {
@@ -113,7 +99,7 @@ static void rank_plan(const struct ranking *ranking, const struct entrant *entra
         *parallel,
         latency_s,
         entrant->estimate_s,
-        count_tokens(search->workload, &scratch) / latency_s,
+        batch_tokens(search->workload, &scratch) / latency_s,
         model_time_s(search->workload, ranking->design, &scratch) / latency_s /
             (double)(parallel->data * parallel->tensor * parallel->pipeline),
         entrant->verdict.peak_bytes,

@@ -204,3 +204,11 @@ int names_compare(const char *a, const char *b)
     }
     return order != 0 ? order : strcmp(a, b);
 }
+
+bool names_contain(name_list names, const char *wanted)
+{
+    EACH (name, names)
+        if (strcmp(*name, wanted) == 0)
+            return true;
+    return false;
+}

@@ -15,6 +15,8 @@ name_list names_compress(name_list names, struct arena *arena);
 
 const char *names_join(name_list names, const char *separator, struct arena *arena);
 
+bool names_contain(name_list names, const char *wanted);
+
 /* As strcmp, but "stage2" comes before "stage10". */
 int names_compare(const char *a, const char *b);
 

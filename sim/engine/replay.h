@@ -18,6 +18,8 @@ struct replay_options {
     enum detail detail;
     bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
     bool keep_runs;
+    bool twins_share_runs; /* then the first of each class of twins may stand for all, in runs and as a cause
+                            */
     bool keep_flows;
     slowdown_list slowdowns;  /* in order of time */
     bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */

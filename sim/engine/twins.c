@@ -26,7 +26,8 @@ struct divider {
 static bool may_have_twins(const struct program *program)
 {
     const struct replay_options *options = &program->options;
-    if (options->is_plain || options->keep_runs || options->keep_flows || options->slowdowns.count > 0 ||
+    const bool keeps_every_run = options->keep_runs && !options->twins_share_runs;
+    if (options->is_plain || keeps_every_run || options->keep_flows || options->slowdowns.count > 0 ||
         options->ends_with_last_task)
         return false;
     EACH (task, program->graph->tasks)
@@ -157,6 +158,7 @@ static void add_task(struct divider *divider, int index)
         divide_members(divider, index, &task.collective);
     }
     task_graph_add_task(divider->graph, &task);
+    PUSH(divider->arena, &divider->twins->first_tasks, index);
 }
 
 static void add_dependencies(struct divider *divider, int task, struct table *added)
@@ -234,6 +236,10 @@ void twins_spread(const struct twins *twins, struct timeline *timeline, struct a
     struct channel_use *uses = NEW_ARRAY(arena, struct channel_use, platform_channel_count(platform));
     for (int i = 0; i < platform_channel_count(platform); i++)
         uses[i] = timeline->channels[twins->channel_leaders[i]];
+    struct run *runs = COPY_ARRAY(arena, struct run, timeline->runs, timeline->run_count);
+    for (int i = 0; i < timeline->run_count; i++)
+        runs[i].task = twins->first_tasks.items[runs[i].task];
+    timeline->runs = timeline->runs ? runs : NULL;
     timeline->accelerators = times;
     timeline->channels = uses;
     timeline->traffic_bytes = twins->whole->traffic_bytes;

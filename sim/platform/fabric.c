@@ -24,6 +24,16 @@ static const struct key fabric_keys[] = {
     {0},
 };
 
+name_list fabric_kind_keys(const char *kind, struct arena *arena)
+{
+    name_list names = {0};
+    for (int i = 0; i < LENGTH(kinds); i++)
+        if (!kind || strcmp(kinds[i]->name, kind) == 0)
+            for (const struct key *key = kinds[i]->keys; key && key->name; key++)
+                PUSH(arena, &names, key->name);
+    return names;
+}
+
 static const struct fabric_kind *read_kind(struct builder *builder, const struct setting *entry)
 {
     struct fabric_entry fields = {0};

@@ -23,3 +23,6 @@ struct fabric_kind {
 
 extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric, mesh_fabric, torus_fabric,
     fat_tree_fabric;
+
+/* The keys that are a kind's own. With NULL, those of every kind. */
+name_list fabric_kind_keys(const char *kind, struct arena *arena);

@@ -1,20 +1,25 @@
 /* Overrides edit the settings before they are read. Each entry of the file answers to a few targets: a link
  * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart, and
- * where they share the key too, the first kind takes it. */
+ * where they share the key too, the first kind takes it.
+ *
+ * A fabric whose `kind` is overridden takes the keys of every kind, and keeps those of the one that it ends
+ * up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost. */
 #include "sim/platform/override.h"
 
 #include <string.h>
 
-#include "sim/platform/builder.h"
+#include "sim/platform/fabric.h"
 
 static const char library_name[] = "collectives";
 
 struct section;
+typedef LIST(struct setting *) entry_list;
 
 struct override {
     const char *target, *key, *value;
     struct place place;
     struct arena *arena;
+    entry_list *recast;             /* the fabrics whose kind has been overridden */
     const struct section *taken_by; /* NULL until it is applied */
     name_list known_targets;        /* these two are gathered on the way, for suggestions */
     name_list known_keys;
@@ -69,30 +74,10 @@ static name_list switch_targets(const struct setting *entry, struct arena *arena
     return node_targets(entry, "switches", arena);
 }
 
-static bool is_kind(const struct setting *entry, const char *wanted)
+static name_list fabric_targets(const struct setting *entry, struct arena *arena)
 {
-    const char *kind = text_of(entry, "kind");
-    return kind && strcmp(kind, wanted) == 0;
-}
-
-static name_list tree_targets(const struct setting *entry, struct arena *arena)
-{
-    return is_kind(entry, "fat-tree") ? link_targets(entry, arena) : (name_list){0};
-}
-
-static name_list grid_targets(const struct setting *entry, struct arena *arena)
-{
-    return is_kind(entry, "mesh") || is_kind(entry, "torus") ? link_targets(entry, arena) : (name_list){0};
-}
-
-static name_list switch_fabric_targets(const struct setting *entry, struct arena *arena)
-{
-    if (!is_kind(entry, "switch"))
-        return tree_targets(entry, arena);
-    name_list targets = link_targets(entry, arena);
-    const char *name = text_of(entry, "name");
-    if (name)
-        PUSH(arena, &targets, name);
+    name_list targets = named_targets(entry, arena);
+    PUSH(arena, &targets, link_targets(entry, arena).items[0]);
     return targets;
 }
 
@@ -105,18 +90,14 @@ static name_list library_class_targets(const struct setting *entry, struct arena
 
 static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
                                         "cost_per_gbps", "power",   "energy_per_bit", NULL};
-static const char *const switch_fabric_keys[] = {"switch_cost", NULL};
-static const char *const tree_keys[] = {"radix", "levels", "oversubscription", "rails", NULL};
-static const char *const grid_keys[] = {"shape", "dimensions", NULL};
+static const char *const fabric_keys[] = {"kind", NULL}; /* and those of its kind */
 static const char *const switch_keys[] = {"cost", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
 static const struct section sections[] = {
     {"fabrics", link_targets, link_keys},
     {"links", link_targets, link_keys},
-    {"fabrics", switch_fabric_targets, switch_fabric_keys},
-    {"fabrics", tree_targets, tree_keys},
-    {"fabrics", grid_targets, grid_keys},
+    {"fabrics", fabric_targets, fabric_keys},
     {"switches", switch_targets, switch_keys},
     {"accelerators", accelerator_targets, accelerator_keys},
     {"designs", named_targets, NULL},
@@ -126,23 +107,41 @@ static const struct section sections[] = {
 static bool note_and_match(name_list *known, const char *candidate, const char *wanted, struct arena *arena)
 {
     enum { MAX_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
-    bool noted = known->count >= MAX_NOTED;
-    for (int i = 0; i < known->count && !noted; i++)
-        noted = strcmp(known->items[i], candidate) == 0;
-    if (!noted)
+    if (known->count < MAX_NOTED && !names_contain(*known, candidate))
         PUSH(arena, known, candidate);
     return strcmp(candidate, wanted) == 0;
 }
 
-static bool takes_key(const struct section *section, struct override *override)
+static bool is_recast(const struct setting *entry, const struct override *override)
 {
-    if (override->taken_by)
-        return section->keys && section->keys == override->taken_by->keys;
-    if (!section->keys)
-        return true;
-    bool found = false;
+    EACH (recast, *override->recast)
+        if (*recast == entry)
+            return true;
+    return false;
+}
+
+static name_list keys_of(const struct section *section, const struct setting *entry,
+                         const struct override *override)
+{
+    name_list keys = {0};
+    if (section->keys == fabric_keys)
+        keys = fabric_kind_keys(is_recast(entry, override) ? NULL : text_of(entry, "kind"), override->arena);
     for (const char *const *key = section->keys; *key; key++)
-        found |= note_and_match(&override->known_keys, *key, override->key, override->arena);
+        PUSH(override->arena, &keys, *key);
+    return keys;
+}
+
+static bool takes_key(const struct section *section, const struct setting *entry, struct override *override)
+{
+    if (!section->keys)
+        return !override->taken_by;
+    if (override->taken_by && override->taken_by->keys != section->keys)
+        return false;
+    const name_list keys = keys_of(section, entry, override);
+    bool found = false;
+    EACH (key, keys)
+        if (strcmp(*key, "name") != 0)
+            found |= note_and_match(&override->known_keys, *key, override->key, override->arena);
     return found;
 }
 
@@ -164,13 +163,15 @@ static void edit_entry(const struct section *section, struct setting *entry, str
     bool addressed = false;
     EACH (target, targets)
         addressed |= note_and_match(&override->known_targets, *target, override->target, override->arena);
-    if (!addressed || !takes_key(section, override))
+    if (!addressed || !takes_key(section, entry, override))
         return;
     /* One design takes the place of a choice. */
     bool ends_choice = strcmp(override->key, "design") == 0 && setting_find(entry, "designs");
     setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
                       override->arena);
     override->taken_by = section;
+    if (section->keys == fabric_keys && strcmp(override->key, "kind") == 0)
+        PUSH(override->arena, override->recast, entry);
 }
 
 static void edit_section(const struct section *section, struct setting *root, struct override *override)
@@ -241,35 +242,55 @@ static bool parse_override(const char *text, struct override *override, struct e
     return true;
 }
 
-static bool apply_override(struct setting *root, const char *text, struct arena *arena, struct error *error)
+static bool apply_override(struct setting *root, struct override *override, struct error *error)
 {
-    struct override override = {.place = {.file = arena_printf(arena, "--set %s", text)}, .arena = arena};
-    if (!parse_override(text, &override, error))
-        return false;
     for (int i = 0; i < LENGTH(sections); i++) {
-        edit_section(&sections[i], root, &override);
-        edit_templates(&sections[i], root, &override);
+        edit_section(&sections[i], root, override);
+        edit_templates(&sections[i], root, override);
     }
-    edit_library(root, &override);
-    if (override.taken_by)
+    edit_library(root, override);
+    if (override->taken_by)
         return true;
-    if (override.known_keys.count > 0) {
-        error_set_at(error, override.place, "\"%s\" has no key \"%s\" to set", override.target, override.key);
-        names_suggest(error, override.key, override.known_keys.items, override.known_keys.count);
+    if (override->known_keys.count > 0) {
+        error_set_at(error, override->place, "\"%s\" has no key \"%s\" to set", override->target,
+                     override->key);
+        names_suggest(error, override->key, override->known_keys.items, override->known_keys.count);
         return false;
     }
-    error_set_at(error, override.place, "no link class, design or entry of accelerators is called \"%s\"",
-                 override.target);
-    names_suggest(error, override.target, override.known_targets.items, override.known_targets.count);
+    error_set_at(error, override->place, "no link class, design or entry of accelerators is called \"%s\"",
+                 override->target);
+    names_suggest(error, override->target, override->known_targets.items, override->known_targets.count);
     return false;
+}
+
+static void drop_other_kinds_keys(struct setting *fabric, struct arena *arena)
+{
+    const name_list all = fabric_kind_keys(NULL, arena);
+    const name_list own = fabric_kind_keys(text_of(fabric, "kind"), arena);
+    int kept = 0;
+    EACH (child, fabric->children)
+        if (!names_contain(all, (*child)->name) || names_contain(own, (*child)->name))
+            fabric->children.items[kept++] = *child;
+    fabric->children.count = kept;
 }
 
 const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
                                       struct error *error)
 {
     struct setting *copy = setting_add_copy(NULL, NULL, root, arena);
-    EACH (text, overrides)
-        if (!apply_override(copy, *text, arena, error))
-            return NULL;
+    entry_list recast = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        EACH (text, overrides) {
+            struct override override = {
+                .place = {.file = arena_printf(arena, "--set %s", *text)}, .arena = arena, .recast = &recast};
+            if (!parse_override(*text, &override, error))
+                return NULL;
+            const bool goes_first = strcmp(override.key, "kind") == 0;
+            if (goes_first == (pass == 0) && !apply_override(copy, &override, error))
+                return NULL;
+        }
+    }
+    EACH (fabric, recast)
+        drop_other_kinds_keys(*fabric, arena);
     return copy;
 }

@@ -39,6 +39,33 @@ TEST(links_follow_a_changed_count)
     ck_assert_int_eq(platform->links.count, 6 + 6);
 }
 
+static const char grid_machine[] =
+    UNIT_DESIGN "accelerators = ({ name = \"a\"; count = 8; memory = 1; design = \"unit\"; });\n"
+                "fabrics = { kind = \"mesh\"; shape = [4, 2]; over = \"a\"; bandwidth = \"1GB/s\"; };";
+
+/* A 4 x 2 mesh has 3 x 2 + 4 links; its torus closes the two long lines. The tree has four leaves and two
+ * spines. */
+static const struct {
+    const char *override;
+    int links, switches;
+} recastings[] = {
+    {"link.kind=mesh", 10, 0}, {"link.kind=torus", 12, 0}, {"link.kind=ring", 8, 0},
+    {"link.kind=full", 28, 0}, {"link.kind=switch", 8, 1}, {"link.kind=fat-tree", 8 + 4 * 2, 4 + 2},
+};
+
+TEST_LOOP(a_fabric_of_another_kind_keeps_the_keys_that_it_has_a_use_for, LENGTH(recastings))
+{
+    const char *texts[] = {"link.switch_cost=7", "link.radix=4", recastings[_i].override};
+    struct error error = {0};
+    const struct platform *platform =
+        platform_from_settings(test_settings(grid_machine), (name_list){texts, 3}, test_arena(), &error);
+    ASSERT_OK(platform, error);
+    ck_assert_int_eq(platform->links.count, recastings[_i].links);
+    ck_assert_int_eq(platform->nodes.count, 8 + recastings[_i].switches);
+    for (int i = 8; i < platform->nodes.count; i++)
+        ASSERT_NEAR(platform->nodes.items[i].cost, 7.0);
+}
+
 TEST(a_design_takes_any_of_its_parameters)
 {
     /* 2 x 1000 operations at 4 GFLOP/s; then one cycle at 1 kHz. */

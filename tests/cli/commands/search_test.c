@@ -140,6 +140,7 @@ TEST(a_transformers_plans_are_listed_and_the_best_is_saved_short)
     const double latency_s = number_at(found, "latency_s");
     ASSERT_NEAR(number_at(found, "plans.0.latency_s"), latency_s);
     ASSERT_NEAR(number_at(found, "plans.0.tokens_per_s"), 4 * 8 / latency_s);
+    ASSERT_NEAR(number_at(found, "tokens_per_s"), 4 * 8 / number_at(found, "latency_s"));
     ASSERT_CONTAINS(test_file_text("plan.cfg"), "parallel = {");
     ck_assert_double_eq(
         number_at(program_json("simulate -p duo.cfg -w tiny.cfg --batch 4 -m plan.cfg"), "latency_s"),

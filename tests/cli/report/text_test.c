@@ -25,7 +25,14 @@ END_TEST
 TEST(clipping_never_splits_a_character)
 {
     ck_assert_str_eq(text_clip("\xc3\xa9tages", 6, test_arena()), "\xc3\xa9tages");
-    ck_assert_str_eq(text_clip("\xc3\xa9tages", 4, test_arena()), "\xc3\xa9...");
+    ck_assert_str_eq(text_clip_end("\xc3\xa9tages", 4, test_arena()), "\xc3\xa9...");
+    ck_assert_str_eq(text_clip("\xc3\xa9tag\xc3\xa8r\xc3\xa9", 5, test_arena()), "\xc3\xa9...\xc3\xa9");
+}
+END_TEST
+
+TEST(a_clipped_name_keeps_both_ends)
+{
+    ck_assert_str_eq(text_clip("features.block.17.conv", 15, test_arena()), "featur...7.conv");
 }
 END_TEST
 

@@ -129,3 +129,23 @@ TEST(the_parts_of_a_training_step_add_up_to_its_latency)
                 number_at(result, "latency_s"));
 }
 END_TEST
+
+TEST(the_path_through_one_of_each_class_of_twins_splits_as_the_plain_one)
+{
+    test_file("plan.cfg", "mode = \"training\"; parallel = { data = 2; tensor = 2; pipeline = 2; };");
+    const char *command = "simulate -p dgx-a100 -w gpt2 --seq 64 --batch 4 -m plan.cfg --detail folded";
+    const json_t *quick = program_json(command);
+    const json_t *plain = program_json(arena_printf(test_arena(), "%s --plain", command));
+    ck_assert(json_is_true(json_object_get(json_object_get(quick, "shortcuts"), "twins")));
+    ck_assert_double_gt(number_at(plain, "critical_path.transfer_s"), 0);
+    ASSERT_NEAR(number_at(quick, "critical_path.compute_s"), number_at(plain, "critical_path.compute_s"));
+    ASSERT_NEAR(number_at(quick, "critical_path.transfer_s"), number_at(plain, "critical_path.transfer_s"));
+}
+END_TEST
+
+TEST(a_result_says_what_was_assumed_about_the_workload)
+{
+    test_file("plan.cfg", "parallel = { data = 1; };");
+    ASSERT_CONTAINS(program_text("simulate -p dgx-a100 -w gpt2 -m plan.cfg"), "1024 tokens a sample");
+}
+END_TEST
