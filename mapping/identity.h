@@ -3,9 +3,10 @@
 #pragma once
 
 #include "mapping/mapping.h"
+#include "sim/base/keys.h"
 
 /* Zero-initialise it. It is emptied by each look-up, and can be used again. */
-typedef LIST(int64_t) description;
+typedef integer_list description;
 
 void describe_word(description *words, int64_t word, struct arena *arena);
 void describe_real(description *words, double real, struct arena *arena);

@@ -86,7 +86,7 @@ static int chain_add_at(struct chain *chain, const struct collective *collective
 
 static int chain_add(struct chain *chain, const struct collective *collective, struct arena *arena)
 {
-    collective_key key = {0};
+    integer_list key = {0};
     collective_make_key(collective, &key, arena);
     const size_t size = (size_t)key.count * sizeof(int64_t);
     int position = table_get(&chain->known, key.items, size);

@@ -15,7 +15,7 @@ struct issuer {
 struct dispatching {
     const struct lowering *lowering;
     struct issuer *issuers; /* by accelerator */
-    collective_key key;
+    description key;
     struct table known;
     LIST(double) times_s; /* of the known collectives */
     struct arena arena, scratch;
@@ -35,8 +35,7 @@ static double issue(const struct dispatching *dispatching, int accelerator, int 
 static double alone_s(struct dispatching *dispatching, const struct collective *collective)
 {
     collective_make_key(collective, &dispatching->key, &dispatching->arena);
-    description words = {dispatching->key.items, dispatching->key.count};
-    const int index = identify(&dispatching->known, &words, &dispatching->arena);
+    const int index = identify(&dispatching->known, &dispatching->key, &dispatching->arena);
     if (index == dispatching->times_s.count) {
         arena_clear(&dispatching->scratch);
         const double time_s = collective_estimate_s(collective, dispatching->lowering->mapping->platform,

@@ -5,7 +5,6 @@
 #include "mapping/search/megatron_plans.h"
 #include "mapping/search/method.h"
 #include "sim/base/number.h"
-#include "sim/platform/designs/gpu.h"
 
 enum { LEADERS = 12, LEADERS_AT_SCALE = 6, ROUNDS = 3 };
 
@@ -53,31 +52,17 @@ static int next_leader(struct ranking *ranking)
     return next;
 }
 
-/* A GPU's least time allows for what its kernels reach, whereas utilisation is of the data sheet's peak. */
-static struct design at_peak(const struct design *design, struct arena *arena)
-{
-    struct design ideal = *design;
-    if (design->model == &gpu_model) {
-        struct gpu *gpu = COPY_ARRAY(arena, struct gpu, (const struct gpu *)design->parameters, 1);
-        gpu->tensor_efficiency = gpu->plain_efficiency = gpu->winograd_gain = gpu->product_factor = 1;
-        ideal.parameters = gpu;
-    }
-    return ideal;
-}
-
 /* Of the model's MACs, forwards and twice backwards, at the best rate that a plain product has on the design.
  */
 static double model_time_s(const struct workload *workload, const struct design *design, struct arena *arena)
 {
-    const struct design ideal = at_peak(design, arena);
     double s_per_mac = NAN;
     EACH (layer, workload->layers) {
         if (layer->work != WORK_MACS || layer->fusion != FUSION_NONE)
             continue;
         const struct tile tile = tile_whole(layer);
-        struct work work = tile_work(workload, layer, &tile, arena);
-        work.input_bytes = work.weight_bytes = work.output_bytes = 0;
-        s_per_mac = fmin(s_per_mac, design_least_time_s(&ideal, &work) / (double)work.macs);
+        const struct work work = tile_work(workload, layer, &tile, arena);
+        s_per_mac = fmin(s_per_mac, design_peak_time_s(design, &work) / (double)work.macs);
     }
     return 3 * (double)workload->macs * s_per_mac;
 }

@@ -16,7 +16,7 @@ struct builder {
     struct table patterns, ordered_blocks;
     struct table lanes;     /* by accelerator and block */
     LIST(int *) turn_lists; /* by the values of ordered_blocks */
-    collective_key key;
+    integer_list key;
     double messages;
 };
 

@@ -28,7 +28,7 @@ struct refiner {
     struct sorting tasks, streams, accelerators, channels;
     struct table starts; /* signatures of collectives without their streams */
     struct table waits;  /* of streams */
-    LIST(int64_t) signature;
+    integer_list signature;
     int_list *computes;   /* by accelerator */
     int_list *receptions; /* by accelerator: the tasks during which it counts as waiting */
     int_list *orders;     /* by accelerator; orders with the same turns have one number */

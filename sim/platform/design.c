@@ -50,9 +50,10 @@ bool design_read(const struct setting *entry, struct design *design, struct aren
         return false;
 
     void *parameters = arena_allocate(arena, 1, model->parameters_size);
-    const struct key_target targets[] = {
-        {entry_keys, &fields}, {model->keys, parameters}, {model->family_keys, parameters}};
-    if (!keys_read_several(entry, targets, model->family_keys ? 3 : 2, arena, error))
+    const struct key_target targets[] = {{entry_keys, &fields},
+                                         {model->keys, parameters},
+                                         {model->family ? model->family->keys : NULL, parameters}};
+    if (!keys_read_several(entry, targets, LENGTH(targets), arena, error))
         return false;
     *design = fields.design;
     design->model = model;
@@ -94,6 +95,22 @@ double design_backward_s(const struct design *design, const struct workload *wor
 double design_least_time_s(const struct design *design, const struct work *work)
 {
     return needs_model(work) ? design->model->least_time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+double design_least_share_s(const struct design *design, const struct work *work)
+{
+    const struct design_family *family = design->model->family;
+    return family && needs_model(work) ? family->least_share_s(design, work)
+                                       : design_least_time_s(design, work);
+}
+
+double design_peak_time_s(const struct design *design, const struct work *work)
+{
+    if (design->model->peak_time_s && needs_model(work))
+        return design->model->peak_time_s(design->parameters, work);
+    struct work arithmetic = *work;
+    arithmetic.input_bytes = arithmetic.weight_bytes = arithmetic.output_bytes = 0;
+    return design_least_time_s(design, &arithmetic);
 }
 
 const char *design_model_name(const struct design *design)

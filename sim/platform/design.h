@@ -26,4 +26,11 @@ double design_backward_s(const struct design *design, const struct workload *wor
 /* However `work` is cut into tiles, their times on this design add up to this or more. */
 double design_least_time_s(const struct design *design, const struct work *work);
 
+/* A tile with the fraction f of the work's points and bytes takes at least f times this. It can be less than
+ * the least time, since the part that rounds badly on one design can go to another. */
+double design_least_share_s(const struct design *design, const struct work *work);
+
+/* Of the work's MACs alone, at the best rate that the data sheet gives for them. */
+double design_peak_time_s(const struct design *design, const struct work *work);
+
 const char *design_model_name(const struct design *design);

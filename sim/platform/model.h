@@ -4,18 +4,27 @@
 #include "sim/base/keys.h"
 #include "sim/platform/design.h"
 
-/* The two times are never asked of a view or of measured work. */
+/* What several models share. Their parameters begin with the family's struct. */
+struct design_family {
+    const struct key *keys;
+    double (*least_share_s)(const struct design *design, const struct work *work);
+};
+
+/* No time is asked of a view or of measured work. A model of no family has a least time that rounds nothing
+ * up, and so is its least share too. */
 struct design_model {
     const char *name;
     size_t parameters_size;
     const struct key *keys;
-    const struct key *family_keys; /* optional: those of a struct with which the parameters begin */
+    const struct design_family *family; /* optional */
     /* Optional: refuses parameters that contradict each other. */
     bool (*check)(const void *parameters, const struct setting *entry, struct error *error);
     /* Optional: completes the parameters with what the keys only name, such as a file. */
     bool (*load)(void *parameters, const struct setting *entry, struct arena *arena, struct error *error);
     double (*time_s)(const void *parameters, const struct work *work);
     double (*least_time_s)(const void *parameters, const struct work *work);
+    /* Optional: for a model whose least time allows for what its kernels lose against the peak. */
+    double (*peak_time_s)(const void *parameters, const struct work *work);
 };
 
 extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;

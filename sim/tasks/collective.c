@@ -93,7 +93,7 @@ bool collective_check(const struct collective *collective, struct error *error)
     return true;
 }
 
-void collective_make_key(const struct collective *collective, collective_key *key, struct arena *arena)
+void collective_make_key(const struct collective *collective, integer_list *key, struct arena *arena)
 {
     key->count = 0;
     PUSH(arena, key, collective->kind);

@@ -1,6 +1,7 @@
 /* Collectives, and the algorithms that turn them into messages. */
 #pragma once
 
+#include "sim/base/keys.h"
 #include "sim/platform/load.h"
 #include "sim/platform/platform.h"
 
@@ -35,10 +36,8 @@ struct collective {
     const struct overheads *overheads; /* or NULL */
 };
 
-typedef LIST(int64_t) collective_key;
-
 /* Overwrites `key` with numbers that only collectives with the same script share. */
-void collective_make_key(const struct collective *collective, collective_key *key, struct arena *arena);
+void collective_make_key(const struct collective *collective, integer_list *key, struct arena *arena);
 
 /* The collective's time alone on the platform, from link loads and without a replay. */
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,

@@ -76,6 +76,7 @@ struct order {
 
 struct task_graph {
     struct arena *arena;
+    const char *file; /* for messages; NULL unless it was read from one */
     LIST(struct block) blocks;
     LIST(struct task) tasks;
     LIST(struct dependency) dependencies; /* the same one may stand twice */

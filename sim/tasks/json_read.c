@@ -366,6 +366,7 @@ struct task_graph *task_graph_read(const char *path, const struct platform *plat
 {
     struct arena scratch = {0};
     struct reader reader = {platform, task_graph_create(arena), &scratch, error, .plain_block = NONE};
+    reader.graph->file = arena_text(arena, path);
     reader.last_list = NEW_ARRAY(&scratch, int, platform->accelerator_count);
     reader.has_order = NEW_ARRAY(&scratch, bool, platform->accelerator_count);
     json_t *root = field_read_file(path, "{\"tasks\": [...]}", &scratch, error);

@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-const struct key fpga_keys[] = {
+/* So long that rounding it up to an array's width changes nothing in a double. */
+#define ENDLESS (INT64_C(1) << 60)
+
+static const struct key fpga_keys[] = {
     {"clock", KEY_FREQUENCY, offsetof(struct fpga, clock_hz), .fallback = "200MHz"},
     {"memory_bandwidth", KEY_RATE, offsetof(struct fpga, memory_bytes_per_s)},
     {"vector_width", KEY_COUNT, offsetof(struct fpga, vector_width), .fallback = "64"},
@@ -12,9 +15,14 @@ const struct key fpga_keys[] = {
     {0},
 };
 
+static bool is_fused(const struct fpga *fpga, const struct work *work)
+{
+    return fpga->fuse && (work->kind == WORK_ACTIVATION || work->kind == WORK_NORM);
+}
+
 double fpga_whole_time_s(const struct fpga *fpga, const struct work *work, double cycles, double bytes)
 {
-    if (fpga->fuse && (work->kind == WORK_ACTIVATION || work->kind == WORK_NORM))
+    if (is_fused(fpga, work))
         return 0;
     if (work->kind != WORK_MACS)
         cycles = (double)divide_up(work->points, fpga->vector_width);
@@ -43,3 +51,37 @@ double least_in_channel_share(const struct work *work, int64_t width)
     return fmax(1, (double)work->extents[ROLE_IN_CHANNEL] / (double)width) /
            role_passes(work, ROLE_IN_CHANNEL, width);
 }
+
+/* An extent that fits in one pass is used best whole. No part of a longer one beats an endless one. */
+static double array_share_s(const struct design *design, const struct work *whole)
+{
+    struct work work = *whole;
+    work.input_bytes = work.weight_bytes = work.output_bytes = 0;
+    for (int role = ROLE_OUT_CHANNEL; role < ROLE_COUNT; role++)
+        work.extents[role] = ENDLESS;
+    double scale = 1;
+    for (int role = ROLE_OUT_CHANNEL; role < ROLE_COUNT; role++) {
+        work.extents[role] = 1;
+        const double one_s = design_least_time_s(design, &work);
+        work.extents[role] = whole->extents[role];
+        if (design_least_time_s(design, &work) <= one_s)
+            continue;
+        work.extents[role] = ENDLESS;
+        scale *= (double)whole->extents[role] / (double)ENDLESS;
+    }
+    return scale * design_least_time_s(design, &work);
+}
+
+/* The array's time or the vector unit's, with its rounding taken out, or else the DRAM's. */
+static double fpga_least_share_s(const struct design *design, const struct work *work)
+{
+    const struct fpga *fpga = design->parameters;
+    if (is_fused(fpga, work))
+        return 0;
+    const double compute_s = work->kind == WORK_MACS
+                                 ? array_share_s(design, work)
+                                 : (double)(divide_up(work->points, fpga->vector_width) - 1) / fpga->clock_hz;
+    return fmax(compute_s, memory_time_s(touched_bytes(work), fpga->memory_bytes_per_s));
+}
+
+const struct design_family fpga_family = {fpga_keys, fpga_least_share_s};

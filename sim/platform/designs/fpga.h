@@ -13,7 +13,7 @@ struct fpga {
     bool fuse;
 };
 
-extern const struct key fpga_keys[];
+extern const struct design_family fpga_family;
 
 /* `cycles` is what the array needs for one group of one sample; it is ignored for work without MACs.
  * All else that this adds is subadditive, so a lower bound on the cycles gives one on the time. */

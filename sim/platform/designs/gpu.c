@@ -61,7 +61,7 @@ static const struct key gpu_keys[] = {
 };
 
 /* Wide enough for any use, and narrow enough that every time is finite. */
-static bool check_gpu(const void *parameters, const struct setting *entry, struct error *error)
+static bool gpu_check(const void *parameters, const struct setting *entry, struct error *error)
 {
     static const double LEAST = 0.001;
     static const double MOST = 1000;
@@ -300,11 +300,17 @@ static double gpu_least_time_s(const void *parameters, const struct work *work)
     return gpu->vector_factor * stream_s(gpu, work) * (1 - most_cached_share(gpu, work));
 }
 
+static double gpu_peak_time_s(const void *parameters, const struct work *work)
+{
+    return 2 * (double)work->macs / peak_of(parameters, work);
+}
+
 const struct design_model gpu_model = {
     .name = "gpu",
     .parameters_size = sizeof(struct gpu),
     .keys = gpu_keys,
-    .check = check_gpu,
+    .check = gpu_check,
     .time_s = gpu_time_s,
     .least_time_s = gpu_least_time_s,
+    .peak_time_s = gpu_peak_time_s,
 };

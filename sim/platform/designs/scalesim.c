@@ -82,7 +82,7 @@ const struct design_model scalesim_model = {
     .name = "scalesim",
     .parameters_size = sizeof(struct scalesim),
     .keys = scalesim_keys,
-    .family_keys = fpga_keys,
+    .family = &fpga_family,
     .time_s = scalesim_time_s,
     .least_time_s = scalesim_least_time_s,
 };

@@ -76,7 +76,7 @@ const struct design_model superlip_model = {
     .name = "superlip",
     .parameters_size = sizeof(struct superlip),
     .keys = superlip_keys,
-    .family_keys = fpga_keys,
+    .family = &fpga_family,
     .time_s = superlip_time_s,
     .least_time_s = superlip_least_time_s,
 };

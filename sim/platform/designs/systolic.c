@@ -41,7 +41,7 @@ const struct design_model systolic_model = {
     .name = "systolic",
     .parameters_size = sizeof(struct systolic),
     .keys = systolic_keys,
-    .family_keys = fpga_keys,
+    .family = &fpga_family,
     .time_s = systolic_time_s,
     .least_time_s = systolic_least_time_s,
 };

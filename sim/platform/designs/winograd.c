@@ -18,7 +18,7 @@ static const struct key winograd_keys[] = {
     {0},
 };
 
-static bool check_winograd(const void *parameters, const struct setting *entry, struct error *error)
+static bool winograd_check(const void *parameters, const struct setting *entry, struct error *error)
 {
     const struct winograd *design = parameters;
     if (design->tile >= design->kernel)
@@ -72,8 +72,8 @@ const struct design_model winograd_model = {
     .name = "winograd",
     .parameters_size = sizeof(struct winograd),
     .keys = winograd_keys,
-    .family_keys = fpga_keys,
-    .check = check_winograd,
+    .family = &fpga_family,
+    .check = winograd_check,
     .time_s = winograd_time_s,
     .least_time_s = winograd_least_time_s,
 };

@@ -173,6 +173,7 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
         return false;
     const char *slash = strrchr(lowering->files.prefix, '/');
     trace->name = arena_text(lowering->arena, slash ? slash + 1 : lowering->files.prefix);
+    trace->graph->file = arena_text(lowering->arena, path);
     trace->rank_count = lowering->files.count;
     if (trace->rank_count > lowering->platform->accelerator_count)
         return FAIL(error, ERROR_INPUT,
