@@ -47,6 +47,9 @@ static void report_title(const struct page *page, const struct mapping *mapping,
               origin);
     if (workload->note)
         page_line(page, "%s", workload->note);
+    if (finding && mapping->regime.mode == MODE_TRAINING && workload->batch == 1)
+        page_line(page, "A batch of 1 cannot be cut among data ranks or micro-batches; --batch gives a "
+                        "step's whole batch.");
     if (finding && finding->result.interrupted)
         page_line(page, "The search was interrupted: this is the best mapping so far.");
     page_blank_line(page);

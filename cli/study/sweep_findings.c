@@ -56,10 +56,23 @@ static void find_changes(const struct sweep *sweep, int axis, struct sweep_findi
     }
 }
 
+/* More bandwidth may draw routes onto links of more latency, or lead a search astray. It can always be left
+ * unused, so a given value that does better stands for the limit. */
+static int limit_of(const struct sweep *sweep, int start, int axis)
+{
+    int limit = sweep_limit(sweep, start, axis);
+    for (int i = 0; i < sweep->axes.items[axis].values.count; i++) {
+        const int index = start + i * sweep_stride(sweep, axis);
+        if (score_s(sweep, index) < score_s(sweep, limit))
+            limit = index;
+    }
+    return limit;
+}
+
 static struct saturation saturation_of(const struct sweep *sweep, int start, int axis)
 {
     const struct sweep_axis *along = &sweep->axes.items[axis];
-    struct saturation saturation = {axis, start, sweep_limit(sweep, start, axis), NONE};
+    struct saturation saturation = {axis, start, limit_of(sweep, start, axis), NONE};
     double least = INFINITY;
     for (int i = 0; i < along->values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);

@@ -147,3 +147,11 @@ TEST(a_transformers_plans_are_listed_and_the_best_is_saved_short)
         latency_s);
 }
 END_TEST
+
+TEST(a_training_plan_for_one_sample_points_to_the_batch)
+{
+    const char *command = "search -p pcie --set gpu.count=2 -w alexnet --train --method gpipe";
+    ASSERT_CONTAINS(program_text(command), "--batch gives");
+    ck_assert_ptr_null(strstr(program_text(arena_printf(test_arena(), "%s --batch 2", command)), "--batch"));
+}
+END_TEST
