@@ -34,16 +34,11 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-    return names_compare((*a)->d_name, (*b)->d_name);
-}
-
 static name_list files_in(const char *folder, struct arena *arena)
 {
     name_list paths = {0};
     struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, compare_entries);
+    int count = scandir(folder, &entries, NULL, versionsort);
     for (int i = 0; i < count; i++) {
         const char *path = arena_printf(arena, "%s/%s", folder, entries[i]->d_name);
         if (entries[i]->d_name[0] != '.' && is_file(path))

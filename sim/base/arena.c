@@ -112,14 +112,18 @@ char *arena_text(struct arena *arena, const char *text)
     return arena_copy(arena, text, 1, strlen(text) + 1);
 }
 
+/* A short text, as most are, is formatted only once. */
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
+    char start[256];
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(start, sizeof start, format, again);
     va_end(again);
     if (length < 0)
         out_of_memory();
+    if ((size_t)length < sizeof start)
+        return arena_copy(arena, start, length + 1, 1);
     char *text = arena_allocate(arena, (int64_t)length + 1, 1);
     vsnprintf(text, (size_t)length + 1, format, arguments);
     return text;

@@ -227,16 +227,7 @@ static struct csv_table *create_table(const struct csv_column *columns, struct a
 
 int csv_count_headings(struct file_text start, const struct csv_column *columns, struct arena *scratch)
 {
-    /* Without its other bytes, ASCII is the same in every encoding that we read. */
-    char *text = NEW_ARRAY(scratch, char, start.size + 1);
-    char *end = text;
-    for (const char *byte = start.bytes; byte < start.bytes + start.size; byte++) {
-        if (*byte == '\r')
-            *end++ = '\n';
-        else if (*byte && isascii((unsigned char)*byte))
-            *end++ = *byte;
-    }
-    const int found = best_match(create_table(columns, scratch), text).found;
+    const int found = best_match(create_table(columns, scratch), file_ascii(start, scratch)).found;
     return found == NONE ? 0 : found;
 }
 

@@ -24,12 +24,10 @@
 
 /* Each with the type of the field that it fills. */
 enum column_type {
-    COLUMN_TEXT,   /* const char *, which lives in the table's arena */
-    COLUMN_COUNT,  /* int64_t, 1 or more */
-    COLUMN_WHOLE,  /* int64_t, 0 or more */
-    COLUMN_NUMBER, /* double, finite and not negative */
-    COLUMN_TIME,   /* double, seconds; the unit is in the heading, as "time_ms" or "Time (us)", or in the cell
-                    */
+    COLUMN_TEXT,  /* const char *, which lives in the table's arena */
+    COLUMN_COUNT, /* int64_t, 1 or more */
+    COLUMN_WHOLE, /* int64_t, 0 or more */
+    COLUMN_TIME,  /* double, seconds; the unit is in the heading, as in "Time (us)", or in the cell */
 };
 
 struct csv_column {

@@ -100,14 +100,10 @@ static bool read_cell(struct cell *cell, enum column_type type, bool has_decimal
         *(const char **)field = cell->text;
         return true;
     }
-    const bool is_whole = type == COLUMN_COUNT || type == COLUMN_WHOLE;
+    const bool is_whole = type != COLUMN_TIME;
     if (!rewrite_number(cell, is_whole, has_decimal_commas))
         return false;
-    if (is_whole)
-        return read_whole(cell, type == COLUMN_COUNT, field);
-    if (type == COLUMN_TIME)
-        return read_time(cell, field);
-    return parse_number(cell->number, field) || refuse(cell, "is not a number; write one, 0 or more, as 2.5");
+    return is_whole ? read_whole(cell, type == COLUMN_COUNT, field) : read_time(cell, field);
 }
 
 bool csv_read_row(const struct csv_table *table, const struct csv_row *row, void *fields, struct error *error)

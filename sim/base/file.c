@@ -2,6 +2,7 @@
  * line ends. */
 #include "sim/base/file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
@@ -71,7 +72,7 @@ static bool convert_from(const char *encoding, struct buffer *buffer, struct are
 static bool is_ascii(const struct buffer *buffer)
 {
     for (size_t i = 0; i < buffer->size; i++)
-        if ((unsigned char)buffer->bytes[i] >= 0x80)
+        if (!isascii((unsigned char)buffer->bytes[i]))
             return false;
     return true;
 }
@@ -135,6 +136,19 @@ bool file_read_start(const char *path, int64_t most_bytes, struct file_text *sta
     const bool is_read = !ferror(stream);
     fclose(stream);
     return is_read;
+}
+
+char *file_ascii(struct file_text start, struct arena *arena)
+{
+    char *text = NEW_ARRAY(arena, char, start.size + 1);
+    char *end = text;
+    for (const char *byte = start.bytes; byte < start.bytes + start.size; byte++) {
+        if (*byte == '\r')
+            *end++ = '\n';
+        else if (*byte && isascii((unsigned char)*byte))
+            *end++ = *byte;
+    }
+    return text;
 }
 
 static const char *base_name(const char *path)

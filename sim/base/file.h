@@ -20,6 +20,10 @@ bool file_check_named(const char *path, struct place mention, struct error *erro
  * unopened, or if it cannot be read; file_read_text then reads it or says why not. */
 bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena);
 
+/* The ASCII characters of such bytes, with "\n" for "\r". They are the same in every encoding that we read,
+ * and enough to tell formats apart. */
+char *file_ascii(struct file_text start, struct arena *arena);
+
 /* Replaces `path` whole or not at all. A device or a pipe, such as /dev/stdout, is written in place. */
 bool file_replace(const char *path, const char *bytes, int64_t size, struct error *error);
 

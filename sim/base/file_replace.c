@@ -1,6 +1,7 @@
 /* Writing files whole or not at all: a temporary file beside the target is filled, synced and renamed over
  * it. The helpers return an errno value, or 0. */
 #include "sim/base/file.h"
+#include "sim/base/list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "sim/base/table.h"
 
 enum { MOST_LINKS = 40, MOST_ATTEMPTS = 100 };
 

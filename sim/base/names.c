@@ -1,6 +1,7 @@
 /* Name ranges. A bracket is a range only if it opens with a digit; any other is part of the name. */
 #include "sim/base/names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,15 +16,10 @@ struct range {
     int width; /* the least number of digits */
 };
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 static const char *find_bracket(const char *text)
 {
     const char *bracket = strchr(text, '[');
-    while (bracket && !is_digit(bracket[1]))
+    while (bracket && !isdigit((unsigned char)bracket[1]))
         bracket = strchr(bracket + 1, '[');
     return bracket;
 }
@@ -93,6 +89,10 @@ bool names_expand(const char *pattern, struct place place, name_list *names, str
     if (pattern_bytes > MOST_PATTERN_BYTES)
         return FAIL_AT(error, place, "the name \"%.40s...\" is too long; keep it within %d bytes", pattern,
                        MOST_PATTERN_BYTES);
+    if (!find_bracket(pattern)) {
+        PUSH(arena, names, arena_text(arena, pattern));
+        return true;
+    }
     name_list starts = {0};
     PUSH(arena, &starts, "");
     const char *rest = pattern;
@@ -128,7 +128,7 @@ static bool split_number(const char *name, const char *next, struct numbered *pa
     int start = 0;
     while (name[start] && name[start] == next[start])
         start++;
-    while (start > 0 && is_digit(name[start - 1]))
+    while (start > 0 && isdigit((unsigned char)name[start - 1]))
         start--;
     const int digits = (int)text_count_digits(name + start);
     if (digits == 0 || digits >= MOST_DIGITS || strchr(name, '['))
@@ -174,35 +174,6 @@ const char *names_join(name_list names, const char *separator, struct arena *are
         text_add(&text, arena, names.items[i]);
     }
     return text_finish(&text, arena);
-}
-
-/* Compares two runs of digits by value, whatever their length, and moves past both. */
-static int compare_numbers(const char **a, const char **b)
-{
-    *a += strspn(*a, "0");
-    *b += strspn(*b, "0");
-    size_t a_digits = text_count_digits(*a);
-    size_t b_digits = text_count_digits(*b);
-    if (a_digits != b_digits)
-        return a_digits < b_digits ? -1 : 1;
-    int order = strncmp(*a, *b, a_digits);
-    *a += a_digits;
-    *b += b_digits;
-    return order;
-}
-
-int names_compare(const char *a, const char *b)
-{
-    const char *left = a;
-    const char *right = b;
-    int order = 0;
-    while (order == 0 && (*left || *right)) {
-        if (is_digit(*left) && is_digit(*right))
-            order = compare_numbers(&left, &right);
-        else
-            order = (unsigned char)*left++ - (unsigned char)*right++;
-    }
-    return order != 0 ? order : strcmp(a, b);
 }
 
 bool names_contain(name_list names, const char *wanted)

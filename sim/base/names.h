@@ -1,4 +1,4 @@
-/* Lists of names: ranges, natural order and suggestions for misspellings. */
+/* Lists of names: ranges, and suggestions for misspellings. */
 #pragma once
 
 #include "sim/base/list.h"
@@ -16,9 +16,6 @@ name_list names_compress(name_list names, struct arena *arena);
 const char *names_join(name_list names, const char *separator, struct arena *arena);
 
 bool names_contain(name_list names, const char *wanted);
-
-/* As strcmp, but "stage2" comes before "stage10". */
-int names_compare(const char *a, const char *b);
 
 /* Ends an error about the unknown `name` with `; did you mean "x"?` where one of `known` is near it,
  * and otherwise with `; write one of a, b, c`, shortened if they are many. */

@@ -39,13 +39,3 @@ bool random_chance(struct random *random, double probability)
 {
     return random_unit(random) < probability;
 }
-
-void random_shuffle(struct random *random, int *items, int count)
-{
-    for (int last = count - 1; last > 0; last--) {
-        int chosen = random_below(random, last + 1);
-        int item = items[chosen];
-        items[chosen] = items[last];
-        items[last] = item;
-    }
-}

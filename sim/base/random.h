@@ -14,4 +14,3 @@ int random_below(struct random *random, int limit);           /* 0 to limit - 1 
 int random_between(struct random *random, int low, int high); /* both included */
 double random_unit(struct random *random);                    /* 0 <= x < 1 */
 bool random_chance(struct random *random, double probability);
-void random_shuffle(struct random *random, int *items, int count);

@@ -3,6 +3,7 @@
  * files are spliced in. Knowing which brackets are open, this pass also names the commonest mistakes. */
 #include "sim/base/setting_token.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -126,8 +127,10 @@ static bool tidy_string(struct tidier *tidier, struct token token)
 
 static bool is_key(const char *word)
 {
-    const char *letters = "*abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
-    return !word[strspn(word, letters)] && !strchr(strchr(letters, '0'), word[0]);
+    for (const char *letter = word; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("*-_", *letter))
+            return false;
+    return isalpha((unsigned char)word[0]) || word[0] == '*';
 }
 
 static bool next_is(struct tidier *tidier, struct scanner scanner, const char *marks)
@@ -177,8 +180,6 @@ static bool tidy_value(struct tidier *tidier, const struct source *source, struc
                        token.text);
     if (value.type == SETTING_INTEGER)
         token.text = arena_printf(tidier->arena, "%" PRId64 "L", value.integer);
-    if (value.type == SETTING_REAL)
-        token.text = arena_printf(tidier->arena, "%.17e", value.real);
     return emit(tidier, token);
 }
 

@@ -1,6 +1,7 @@
 /* Cuts libconfig text into tokens. Any line end, and the quotes and spaces of word processors, are taken. */
 #include "sim/base/setting_token.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,6 +11,12 @@
 #include "sim/base/text.h"
 
 #define MARKS "=:;,{}()[]"
+
+/* Most characters are, and need no other test: they start no blank and end no word. */
+static bool is_plain(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_' || letter == '.';
+}
 
 static bool skip_line_end(struct scanner *scanner)
 {
@@ -35,16 +42,17 @@ static bool skip_block_comment(struct scanner *scanner, struct error *error)
 static bool skip_blanks(struct scanner *scanner, struct error *error)
 {
     const char **cursor = &scanner->cursor;
-    for (;;) {
+    while (!is_plain(**cursor)) {
         if (text_skip(cursor, "#") || text_skip(cursor, "//")) {
             *cursor += strcspn(*cursor, "\r\n");
         } else if (text_skip(cursor, "/*")) {
             if (!skip_block_comment(scanner, error))
                 return false;
         } else if (!text_skip_spaces(cursor) && !skip_line_end(scanner)) {
-            return true;
+            break;
         }
     }
+    return true;
 }
 
 static bool skip_curly_quote(const char **cursor)
@@ -64,8 +72,11 @@ static bool scan_string(struct scanner *scanner, bool curly, struct token *token
         end += end[0] == '\\' && (end[1] == '"' || end[1] == '\\') ? 2 : 1;
         scanner->cursor = end;
     }
+    char *text = NEW_ARRAY(arena, char, end - start + 3);
+    memcpy(text + 1, start, (size_t)(end - start));
+    text[0] = text[end - start + 1] = '"';
     token->kind = TOKEN_STRING;
-    token->text = arena_printf(arena, "\"%.*s\"", (int)(end - start), start);
+    token->text = text;
     return true;
 }
 
@@ -87,9 +98,10 @@ bool token_scan(struct scanner *scanner, struct token *token, struct arena *aren
         return scan_string(scanner, *start != '"', token, arena, error);
     token->kind = strchr(MARKS, *start) ? TOKEN_MARK : TOKEN_WORD;
     scanner->cursor++;
-    while (token->kind == TOKEN_WORD && !ends_word(scanner->cursor))
+    while (token->kind == TOKEN_WORD && (is_plain(*scanner->cursor) || !ends_word(scanner->cursor)))
         scanner->cursor++;
-    token->text = arena_printf(arena, "%.*s", (int)(scanner->cursor - start), start);
+    char *text = NEW_ARRAY(arena, char, scanner->cursor - start + 1);
+    token->text = memcpy(text, start, (size_t)(scanner->cursor - start));
     return true;
 }
 

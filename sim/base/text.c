@@ -23,10 +23,11 @@ const char *text_finish(text_builder *text, struct arena *arena)
 
 bool text_skip(const char **cursor, const char *start)
 {
-    size_t size = strlen(start);
-    if (strncmp(*cursor, start, size) != 0)
-        return false;
-    *cursor += size;
+    const char *at = *cursor;
+    while (*start)
+        if (*at++ != *start++)
+            return false;
+    *cursor = at;
     return true;
 }
 

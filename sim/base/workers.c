@@ -14,8 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sim/base/list.h"
 #include "sim/base/number.h"
-#include "sim/base/table.h"
 
 /* A signal that lands just before poll interrupts nothing, so should_stop is also asked this often. */
 enum { STOP_CHECK_MS = 100 };

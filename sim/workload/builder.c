@@ -9,7 +9,7 @@
 
 #include "sim/base/number.h"
 
-#define MAX_TOTAL_BYTES ((int64_t)1 << 60)
+#define MOST_TOTAL_BYTES ((int64_t)1 << 60)
 
 void builder_refuse(const struct builder *builder, const char *key, const char *format, ...)
 {
@@ -103,12 +103,12 @@ bool builder_add_tensor(struct builder *builder, struct tensor tensor, int64_t s
     tensor.elements = 1;
     for (int axis = 0; axis < tensor.shape.rank; axis++)
         if (!checked_multiply(tensor.elements, tensor.shape.sizes[axis], &tensor.elements) ||
-            tensor.elements > MAX_ELEMENTS)
+            tensor.elements > MOST_ELEMENTS)
             return FAIL_AT(builder->error, place, "\"%s\" %s is too large; keep a tensor to 2^56 elements",
                            tensor.name, shape_text(&tensor.shape, builder->arena));
     tensor.bytes =
         stated_bytes == NONE ? divide_up(tensor.elements * builder->workload->dtype->bits, 8) : stated_bytes;
-    if (tensor.bytes > MAX_TOTAL_BYTES - builder->total_bytes)
+    if (tensor.bytes > MOST_TOTAL_BYTES - builder->total_bytes)
         return FAIL_AT(builder->error, place,
                        "with \"%s\" the network is too large; keep its tensors to 2^60 bytes in all",
                        tensor.name);
@@ -190,7 +190,7 @@ bool builder_add_cache(struct builder *builder, const char *part, int input, int
 
 bool builder_add_opaque_weight(struct builder *builder, int64_t bytes)
 {
-    int64_t elements = divide_up(min_int64(bytes, MAX_ELEMENTS) * 8, builder->workload->dtype->bits);
+    int64_t elements = divide_up(min_int64(bytes, MOST_ELEMENTS) * 8, builder->workload->dtype->bits);
     struct axis axis = axis_whole(elements);
     struct operand weight = {.shape = {1, {elements}},
                              .axes = COPY_ARRAY(builder->arena, struct axis, &axis, 1)};
@@ -228,8 +228,8 @@ bool builder_reshape_output(struct builder *builder, const struct shape *shape)
 {
     const struct operand *output = &builder->layer->output;
     assert(shape_elements(shape) == shape_elements(&output->shape));
-    if (reshape_row_count(&output->shape, shape) > MAX_GAPS)
-        return REFUSE(builder, "op", "an axis of its output has too many pieces; keep it to %d", MAX_GAPS);
+    if (reshape_row_count(&output->shape, shape) > MOST_GAPS)
+        return REFUSE(builder, "op", "an axis of its output has too many pieces; keep it to %d", MOST_GAPS);
     builder->workload->tensors.items[output->tensor].shape = *shape;
     return true;
 }
@@ -241,19 +241,5 @@ bool builder_count_macs(struct builder *builder, const int64_t *factors, int cou
     for (int i = 0; i < count; i++)
         if (!checked_multiply(*macs, factors[i], macs))
             return REFUSE(builder, "op", "its work is too large; keep it under 2^63 operations");
-    return true;
-}
-
-bool shape_broadcast(struct shape *shape, const struct shape *other)
-{
-    struct shape wide = shape->rank >= other->rank ? *shape : *other;
-    const struct shape *narrow = shape->rank >= other->rank ? other : shape;
-    for (int axis = 0; axis < narrow->rank; axis++) {
-        int64_t *size = &wide.sizes[wide.rank - narrow->rank + axis];
-        if (*size != narrow->sizes[axis] && *size != 1 && narrow->sizes[axis] != 1)
-            return false;
-        *size = max_int64(*size, narrow->sizes[axis]);
-    }
-    *shape = wide;
     return true;
 }

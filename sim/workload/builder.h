@@ -6,10 +6,10 @@
 #include "sim/workload/workload.h"
 
 /* With this many, a tensor's size in bits still fits. */
-#define MAX_ELEMENTS ((int64_t)1 << 56)
+#define MOST_ELEMENTS ((int64_t)1 << 56)
 
 /* An axis read with gaps is a list of spans, which must stay small. */
-enum { MAX_GAPS = 1 << 22 };
+enum { MOST_GAPS = 1 << 22 };
 
 struct builder {
     struct workload *workload;
@@ -90,8 +90,9 @@ bool builder_reshape_output(struct builder *builder, const struct shape *shape);
 /* For a nest that has not one MAC a point: multiplies the layer's MACs, which start at 1, by each factor. */
 bool builder_count_macs(struct builder *builder, const int64_t *factors, int count);
 
-/* An output that follows every dimension, in order. */
+/* These two add an output that follows every dimension, in order; the second, one of a stated size. */
 bool builder_add_whole_output(struct builder *builder);
+bool builder_add_opaque_output(struct builder *builder, int64_t bytes);
 
 /* A weight of one axis, which every tile reads whole. */
 bool builder_add_opaque_weight(struct builder *builder, int64_t bytes);
@@ -99,9 +100,3 @@ bool builder_add_opaque_weight(struct builder *builder, int64_t bytes);
 /* Sizes the tensor and adds it to the workload. `stated_bytes` is NONE where the data type decides. */
 bool builder_add_tensor(struct builder *builder, struct tensor tensor, int64_t stated_bytes,
                         struct place place);
-
-/* Widens `shape` by NumPy's rule, aligning the last axes. False where two sizes clash. */
-bool shape_broadcast(struct shape *shape, const struct shape *other);
-
-/* An output like builder_add_whole_output's, but of a stated size. */
-bool builder_add_opaque_output(struct builder *builder, int64_t bytes);

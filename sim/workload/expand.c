@@ -2,13 +2,14 @@
  * repeat with its parameters filled in, and gives every name a symbol. The second turns what each layer
  * mentions into nodes. */
 #include <assert.h>
+#include <inttypes.h>
 
 #include "sim/workload/outline.h"
 #include "sim/workload/parameters.h"
 #include "sim/workload/symbols.h"
 
 /* Steps are names and mentions: they bound blocks whose layers are all switched off, too. */
-enum { MAX_NESTING = 16, MAX_STEPS = 10 * MAX_LAYERS };
+enum { MOST_NESTING = 16, MOST_STEPS = 10 * MOST_LAYERS };
 
 typedef LIST(struct mention) mention_list;
 
@@ -156,8 +157,8 @@ static bool set_each(const struct expander *expander, struct setting *parameters
         const struct setting *values = use->each->children.items[i];
         if (values->type != SETTING_LIST || values->children.count != repeats)
             return FAIL_AT(expander->error, values->place,
-                           "\"%s\" in `each` needs a value for every repeat; write a list of %lld",
-                           values->name, (long long)repeats);
+                           "\"%s\" in `each` needs a value for every repeat; write a list of %" PRId64,
+                           values->name, repeats);
         if (!parameters_set(parameters, values, values->children.items[repeat], expander->arena,
                             expander->error))
             return false;
@@ -195,11 +196,12 @@ static bool expand_block(struct expander *expander, const struct block *block, c
 
 static bool check_size(const struct expander *expander, struct place place)
 {
-    if (expander->layer_count <= MAX_LAYERS && expander->steps <= MAX_STEPS)
+    if (expander->layer_count <= MOST_LAYERS && expander->steps <= MOST_STEPS)
         return true;
-    return FAIL_AT(expander->error, place,
-                   "the network grows past the limit of %d layers or %d connections; lower `repeat`",
-                   MAX_LAYERS, MAX_STEPS);
+    return FAIL_AT(
+        expander->error, place,
+        "the network grows past the limit of %d layers or %d connections; write fewer, or lower `repeat`",
+        MOST_LAYERS, MOST_STEPS);
 }
 
 /* Each repeat's first input is the result of the one before; the other inputs stay. */
@@ -211,17 +213,17 @@ static bool expand_use(struct expander *expander, const struct setting *setting,
     struct block block = {0};
     if (!read_block(expander, use->block, place, &block))
         return false;
-    if (depth == MAX_NESTING)
+    if (depth == MOST_NESTING)
         return FAIL_AT(expander->error, place,
                        "blocks are nested more than %d deep at \"%s\"; a block may not contain itself",
-                       MAX_NESTING, use->block);
+                       MOST_NESTING, use->block);
     if (inputs.count != block.inputs.count)
         return FAIL_AT(expander->error, setting_place(setting, "from"),
                        "block \"%s\" takes %d, not %d, inputs; name in `from` what stands for %s", use->block,
                        block.inputs.count, inputs.count, names_join(block.inputs, ", ", expander->arena));
     for (int64_t i = 0; i == 0 || i < use->repeat; i++) {
         const char *name =
-            use->repeat > 0 ? arena_printf(expander->arena, "%s.%lld", use->name, (long long)i) : use->name;
+            use->repeat > 0 ? arena_printf(expander->arena, "%s.%" PRId64, use->name, i) : use->name;
         struct scope scope = {.parameters = repeat_parameters(expander, &block, use, i), .depth = depth + 1};
         if (!scope.parameters || !expand_block(expander, &block, name, place, inputs, scope) ||
             !check_size(expander, setting_place(setting, "repeat")))

@@ -1,3 +1,4 @@
+/* The gradient of a product's factor is another product, over the same dimensions in other roles. */
 #include "sim/workload/gradient.h"
 
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */

@@ -1,5 +1,8 @@
 /* A depth-first topological sort, on a stack of its own since networks are deep. Nodes that are already in
- * order keep it; any other is moved to just before its first reader. */
+ * order keep it; any other is moved to just before its first reader. Backwards, the order shows what a layer
+ * needs. */
+#include <string.h>
+
 #include "sim/workload/outline.h"
 
 enum visit { VISIT_NOT_YET, VISIT_OPEN, VISIT_DONE };
@@ -44,5 +47,51 @@ bool outline_order(const struct outline *outline, int_list *order, struct arena 
                 PUSH(arena, &path, next);
         }
     }
+    return true;
+}
+
+static int find_layer(const struct outline *outline, const char *name, const char *workload_name,
+                      struct arena *arena, struct error *error)
+{
+    name_list known = {0};
+    for (int i = 0; i < outline->nodes.count; i++) {
+        const struct node *node = &outline->nodes.items[i];
+        if (node->kind != NODE_LAYER)
+            continue;
+        if (strcmp(node->name, name) == 0)
+            return i;
+        PUSH(arena, &known, node->name);
+    }
+    error_set(error, ERROR_INPUT, "--until: %s has no layer \"%s\"", workload_name, name);
+    names_suggest(error, name, known.items, known.count);
+    return NONE;
+}
+
+bool outline_end_at(struct outline *outline, const char *last, const char *workload_name, int_list *order,
+                    struct arena *arena, struct error *error)
+{
+    struct node *nodes = outline->nodes.items;
+    const int last_node = find_layer(outline, last, workload_name, arena, error);
+    if (last_node == NONE)
+        return false;
+    bool *is_needed = NEW_ARRAY(arena, bool, outline->nodes.count);
+    is_needed[last_node] = true;
+    for (int i = order->count - 1; i >= 0; i--)
+        EACH (source, nodes[order->items[i]].from)
+            is_needed[*source] |= is_needed[order->items[i]];
+    int_list kept = {0};
+    EACH (node, *order) {
+        int *owner = &nodes[*node].weight_owner;
+        if (is_needed[*node] && !is_needed[*owner])
+            return FAIL(
+                error, ERROR_INPUT,
+                "--until: \"%s\" shares the weights of \"%s\", which would be dropped; name a later layer",
+                nodes[*node].name, nodes[*owner].name);
+        *owner = is_needed[*node] ? *owner : *node;
+        if (is_needed[*node] || nodes[*node].kind == NODE_INPUT)
+            PUSH(arena, &kept, *node);
+    }
+    *order = kept;
+    outline->outputs = (int_list){0};
     return true;
 }

@@ -5,7 +5,7 @@
 #include "sim/base/keys.h"
 #include "sim/base/table.h"
 
-enum { MAX_LAYERS = 100000 };
+enum { MOST_LAYERS = 100000 };
 
 enum node_kind { NODE_INPUT, NODE_WEIGHT, NODE_LAYER };
 
@@ -34,3 +34,8 @@ bool outline_expand(const struct outline_source *source, struct outline *outline
 
 /* Every node after those that it reads, and otherwise as written. A cycle is an error that names it. */
 bool outline_order(const struct outline *outline, int_list *order, struct arena *arena, struct error *error);
+
+/* For `--until`: keeps in `order` the inputs, the layer `last` and what leads to it. That layer becomes the
+ * one output, and a dropped layer shares no weights. */
+bool outline_end_at(struct outline *outline, const char *last, const char *workload_name, int_list *order,
+                    struct arena *arena, struct error *error);

@@ -3,6 +3,7 @@
 #include "sim/workload/region.h"
 
 #include <assert.h>
+#include <inttypes.h>
 
 #include "sim/base/number.h"
 #include "sim/workload/indices.h"
@@ -27,11 +28,25 @@ bool shape_equal(const struct shape *a, const struct shape *b)
     return true;
 }
 
+bool shape_broadcast(struct shape *shape, const struct shape *other)
+{
+    struct shape wide = shape->rank >= other->rank ? *shape : *other;
+    const struct shape *narrow = shape->rank >= other->rank ? other : shape;
+    for (int axis = 0; axis < narrow->rank; axis++) {
+        int64_t *size = &wide.sizes[wide.rank - narrow->rank + axis];
+        if (*size != narrow->sizes[axis] && *size != 1 && narrow->sizes[axis] != 1)
+            return false;
+        *size = *size == 1 ? narrow->sizes[axis] : *size;
+    }
+    *shape = wide;
+    return true;
+}
+
 const char *shape_text(const struct shape *shape, struct arena *arena)
 {
     const char *sizes = "";
     for (int axis = 0; axis < shape->rank; axis++)
-        sizes = arena_printf(arena, "%s%s%lld", sizes, axis > 0 ? ", " : "", (long long)shape->sizes[axis]);
+        sizes = arena_printf(arena, "%s%s%" PRId64, sizes, axis > 0 ? ", " : "", shape->sizes[axis]);
     return arena_printf(arena, "[%s]", sizes);
 }
 

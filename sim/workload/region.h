@@ -43,6 +43,9 @@ struct region {
 int64_t shape_elements(const struct shape *shape);
 bool shape_equal(const struct shape *a, const struct shape *b);
 
+/* Widens `shape` by NumPy's rule, aligning the last axes. False where two sizes clash. */
+bool shape_broadcast(struct shape *shape, const struct shape *other);
+
 /* As in a file: "[1, 3, 224, 224]". */
 const char *shape_text(const struct shape *shape, struct arena *arena);
 

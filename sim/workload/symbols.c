@@ -6,15 +6,15 @@
 
 #include "sim/base/names.h"
 
-enum { MAX_NAME_LENGTH = 512 };
+enum { MOST_NAME_BYTES = 512 };
 
 /* A name that reads as a range could be written neither in `from` nor in a mapping. */
 static bool check_name(const struct symbols *symbols, const struct symbol *symbol)
 {
-    if (strlen(symbol->name) > MAX_NAME_LENGTH)
+    if (strlen(symbol->name) > MOST_NAME_BYTES)
         return FAIL_AT(symbols->error, symbol->place,
                        "the name \"%.40s...\" is too long; keep it to %d bytes", symbol->name,
-                       MAX_NAME_LENGTH);
+                       MOST_NAME_BYTES);
     if (!strchr(symbol->name, '['))
         return true;
     name_list meant = {0};
@@ -34,8 +34,8 @@ bool symbols_define(struct symbols *symbols, struct symbol symbol)
     int earlier = table_get_text(&symbols->by_name, symbol.name);
     if (earlier != NONE)
         return FAIL_AT(symbols->error, symbol.place,
-                       "the name \"%s\" is already used on line %d; choose another", symbol.name,
-                       symbols->all.items[earlier].place.line);
+                       "the name \"%s\" is already used on line %d of %s; choose another", symbol.name,
+                       symbols->all.items[earlier].place.line, symbols->all.items[earlier].place.file);
     table_put_text(&symbols->by_name, symbols->arena, symbol.name, symbols->all.count);
     PUSH(symbols->arena, &symbols->all, symbol);
     return true;

@@ -14,8 +14,9 @@ enum transformer_activation { TRANSFORMER_GELU, TRANSFORMER_RELU, TRANSFORMER_SI
 enum transformer_head { HEAD_LOGITS, HEAD_LOSS, HEAD_POOLER, HEAD_CLASSES };
 
 struct transformer {
-    const char *name;  /* NULL for the file's */
-    const char *dtype; /* NULL for a workload's default */
+    const char *name;                 /* NULL for the file's */
+    const char *dtype;                /* NULL for a workload's default */
+    const struct setting *short_form; /* whose lines errors name, or NULL */
     int64_t layers, hidden, heads;
     int64_t kv_heads;  /* 0 for `heads` */
     int64_t head_size; /* 0 for hidden / heads */

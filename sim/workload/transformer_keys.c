@@ -11,10 +11,9 @@ static const char *const heads[] = {"logits", "loss", "pooler", NULL};
 static const struct key file_keys[] = {
     {"name", KEY_TEXT, FIELD(name)},
     {"dtype", KEY_TEXT, FIELD(dtype)},
+    {"transformer", KEY_GROUP, FIELD(short_form), .required = true},
     {0},
 };
-
-static const struct key group_keys[] = {{"transformer", KEY_GROUP, .required = true}, {0}};
 
 static const struct key transformer_keys[] = {
     {"layers", KEY_COUNT, FIELD(layers), .required = true},
@@ -45,14 +44,12 @@ static const struct key transformer_keys[] = {
 struct setting *transformer_expand(const struct setting *root, struct translation *translation)
 {
     struct transformer model = transformer_gpt();
-    const struct setting *group = NULL;
-    const struct key_target targets[] = {{file_keys, &model}, {group_keys, (void *)&group}};
-    if (!keys_read_several(root, targets, LENGTH(targets), translation->arena, translation->error) ||
+    if (!keys_read(root, file_keys, &model, translation->arena, translation->error) ||
         (model.dtype && !dtype_find(model.dtype, setting_place(root, "dtype"), translation->error)) ||
-        !keys_read(group, transformer_keys, &model, translation->arena, translation->error))
+        !keys_read(model.short_form, transformer_keys, &model, translation->arena, translation->error))
         return NULL;
     model.has_qkv_bias = model.has_out_bias = model.has_ffn_bias;
     model.has_embedding_norm = model.norms_after;
     model.has_final_norm = !model.norms_after;
-    return transformer_settings(&model, group->place, translation);
+    return transformer_settings(&model, model.short_form->place, translation);
 }

@@ -114,7 +114,6 @@ struct layer {
     int statistic_count;         /* values a row that a cut of a normalised dimension exchanges */
     int64_t macs;
     enum fusion fusion;
-    bool is_causal;               /* of attention: a query sees no later key */
     double masked_share;          /* of attention's MACs: they are counted, but a kernel may skip them */
     double forward_s, backward_s; /* of a measured layer, for the whole batch */
 };

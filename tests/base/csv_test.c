@@ -5,14 +5,15 @@
 struct sample {
     const char *name;
     int64_t bytes;
-    double time_s, share;
+    double time_s;
+    int64_t spare;
 };
 
 static const struct csv_column columns[] = {
     {"name", COLUMN_TEXT, offsetof(struct sample, name)},
     {"bytes|message size", COLUMN_COUNT, offsetof(struct sample, bytes), .required = true},
     {"time", COLUMN_TIME, offsetof(struct sample, time_s), .required = true},
-    {"share", COLUMN_NUMBER, offsetof(struct sample, share)},
+    {"spare", COLUMN_WHOLE, offsetof(struct sample, spare)},
     {0},
 };
 
@@ -40,14 +41,14 @@ TEST(untidy_tables_read_as_the_clean_one)
     };
     for (int i = 0; i < LENGTH(texts); i++) {
         struct error error = {0};
-        struct sample sample = {.share = 7};
+        struct sample sample = {.spare = 7};
         const struct csv_table *table = read_all(texts[i], &sample, &error);
         ASSERT_OK(table, error);
         ck_assert_int_eq(table->rows.count, 2);
         ck_assert_str_eq(sample.name, "b c");
         ck_assert_int_eq(sample.bytes, 2000);
         ASSERT_NEAR(sample.time_s, 1.125e-3);
-        ASSERT_NEAR(sample.share, 7.0);
+        ck_assert_int_eq(sample.spare, 7);
     }
 }
 
@@ -66,7 +67,7 @@ TEST(a_refusal_names_the_line_and_the_cause)
         {"bytes,time_s\n1\n", "t.csv:2: the column \"time_s\" is empty"},
         {"bytes,time\n1,2\n", "has no unit"},
         {"bytes,time_s\n1,-2\n", "is negative"},
-        {"bytes,time_s,share\n1,2,nan\n", "is not a number"},
+        {"bytes,time_s,spare\n1,2,nan\n", "is not a whole number"},
         {"bytes,time_s\n1,2,5\n", "t.csv:2: this row has 3 cells under 2 headings"},
         {"bytes;time_s\n1;1,250\n", "could have decimals or thousands"},
         {"bytes;time_s\n1;0,5\n1;1.250\n", "t.csv:3: \"1.250\" in the column \"time_s\" could have"},

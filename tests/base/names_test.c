@@ -1,4 +1,4 @@
-/* Ranges and natural order. */
+/* Ranges of names. */
 #include "sim/base/names.h"
 
 #include "tests/support/test.h"
@@ -11,13 +11,6 @@ TEST(ranges_multiply_keep_zeros_and_compress)
     ck_assert_str_eq(names_join(names, " ", test_arena()), "n0.g09 n0.g10 n2.g09 n2.g10");
     ck_assert_str_eq(names_join(names_compress(names, test_arena()), " ", test_arena()),
                      "n0.g[09-10] n2.g[09-10]");
-}
-
-TEST(numbers_in_names_order_by_value)
-{
-    ck_assert_int_lt(names_compare("stage2", "stage10"), 0);
-    ck_assert_int_gt(names_compare("a1b", "a1"), 0);
-    ck_assert_int_ne(names_compare("a01", "a1"), 0);
 }
 
 TEST(a_range_of_too_many_names_is_refused_before_any_is_made)

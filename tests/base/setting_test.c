@@ -1,6 +1,7 @@
 /* Reading and writing libconfig, as people save it. */
 #include "sim/base/setting.h"
 
+#include "sim/base/text.h"
 #include "tests/support/test.h"
 
 TEST(libconfig_traps_are_cured)
@@ -16,10 +17,20 @@ TEST(libconfig_traps_are_cured)
     ck_assert_int_eq(mixed->children.items[2]->place.line, 3);
 }
 
+TEST(a_real_may_be_written_in_any_of_its_forms)
+{
+    static const double reals[] = {2, 0.5, -0.25, 1000, 0.015, 250};
+    const struct setting *list =
+        setting_find(test_settings("a = [2., .5, -.25, 1e3, +1.5E-2, 25.e+1];"), "a");
+    for (int i = 0; i < LENGTH(reals); i++)
+        ck_assert_double_eq(list->children.items[i]->real, reals[i]);
+}
+
 static const char *const mistakes[][2] = {
     {"a = 10us;", "write \"10us\""},
     {"a = 25 Gbps;", "write \"25 Gbps\""},
     {"a = 9223372036854775808;", "too large"},
+    {"a = 1e999;", "too large"},
     {"a = (1,\n2", "never closed"},
     {"a = [1);", "does not match"},
     {"a = \"x;\n", "quote is not closed"},
@@ -47,6 +58,22 @@ TEST(nesting_is_limited)
     struct error error = {0};
     ck_assert_ptr_null(setting_read_text(text, "x.cfg", test_arena(), &error));
     ASSERT_CONTAINS(error.message, "too deep");
+}
+
+TEST(keys_and_includes_are_limited)
+{
+    text_builder keys = {0}, includes = {0};
+    for (int i = 0; i <= 10000; i++)
+        text_printf(&keys, test_arena(), "k%d = 1;\n", i);
+    for (int i = 0; i <= 1000; i++)
+        text_add(&includes, test_arena(), "@include \"empty.cfg\"\n");
+    test_file("empty.cfg", "");
+    struct error error = {0};
+    ck_assert_ptr_null(setting_read_text(text_finish(&keys, test_arena()), "x.cfg", test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "x.cfg:10001: one group has over 10000 keys");
+    const char *path = test_file("x.cfg", text_finish(&includes, test_arena()));
+    ck_assert_ptr_null(setting_read_file(path, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "x.cfg:1001: too many @includes");
 }
 
 TEST(includes_are_relative_keep_their_places_and_cannot_loop)

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "sim/base/random.h"
+#include "tests/support/shuffle.h"
 
 enum { ACCELERATORS = 16 };
 

@@ -3,6 +3,7 @@
 #include "mapping/file.h"
 #include "mapping/spread.h"
 #include "sim/base/text.h"
+#include "tests/support/shuffle.h"
 
 struct setting *problem_settings(const char *text)
 {

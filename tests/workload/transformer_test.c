@@ -177,3 +177,23 @@ TEST(a_cut_of_the_heads_is_one_span_of_the_projection)
     ck_assert_int_eq(source.count, 1);
     ck_assert(region_equal(source, region_of_spans(columns, 3, test_arena())));
 }
+
+static const char *const short_form_mistakes[][2] = {
+    {"ffn = 1073741825;", "feed-forward size is 1073741825"},
+    {"kv_heads = 3;", "3 key heads do not divide 2"},
+    {"top = 2;", "add `experts`"},
+    {"top = 5;\nexperts = 4;", "write 1 to 4"},
+    {"window = 2;\ncausal = false;", "make the model causal"},
+};
+
+TEST_LOOP(a_mistake_in_the_short_form_has_the_line_of_its_key, LENGTH(short_form_mistakes))
+{
+    const char *text = arena_printf(
+        test_arena(),
+        "transformer = {\nlayers = 1; hidden = 8; heads = 2; vocabulary = 9; positions = 4;\n%s };",
+        short_form_mistakes[_i][0]);
+    struct error error = {0};
+    ck_assert_ptr_null(workload_read(test_file("short.cfg", text), NULL, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "short.cfg:3: ");
+    ASSERT_CONTAINS(error.message, short_form_mistakes[_i][1]);
+}

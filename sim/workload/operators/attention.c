@@ -45,7 +45,7 @@ static bool read_attention(const struct builder *builder, struct fused *attentio
             builder_input_text(builder, VALUE));
     if (attention->window > 0 && !attention->causal)
         return REFUSE(builder, "window", "a window ends at its query; add causal = true");
-    if (attention->cached > MAX_ELEMENTS)
+    if (attention->cached > MOST_ELEMENTS)
         return REFUSE(builder, "cached", "the cache is too large; keep a tensor to 2^56 elements");
     const int rows = shapes[QUERY].rank - 2;
     if (attention->causal && shapes[QUERY].sizes[rows] > attention->cached + shapes[KEY].sizes[rows])
@@ -113,7 +113,6 @@ bool build_attention(struct builder *builder)
     struct layer *layer = builder->layer;
     layer->work = WORK_MACS;
     layer->fusion = FUSION_ATTENTION;
-    layer->is_causal = attention.causal;
     layer->masked_share = attention.causal ? masked_share(query->sizes[rows], keys, reach) : 0;
     add_dimensions(builder, reach);
 

@@ -23,7 +23,7 @@ static bool join_shapes(const struct builder *builder, int axis, struct shape *j
             return REFUSE(builder, "from", "%s cannot be joined to %s; make them equal on every axis but %d",
                           builder_input_text(builder, i), builder_input_text(builder, 0), axis);
         joined->sizes[axis] += builder->shapes[i].sizes[axis];
-        if (joined->sizes[axis] > MAX_ELEMENTS)
+        if (joined->sizes[axis] > MOST_ELEMENTS)
             return REFUSE(builder, "from", "its output is too large; keep a tensor to 2^56 elements");
     }
     return true;
@@ -38,7 +38,7 @@ bool build_concat(struct builder *builder)
         !builder_read_axis(builder, concat.axis, 1, builder->shapes[0].rank, &axis) ||
         !join_shapes(builder, axis, &joined))
         return false;
-    if (concat.cached > MAX_ELEMENTS)
+    if (concat.cached > MOST_ELEMENTS)
         return REFUSE(builder, "cached", "the cache is too large; keep a tensor to 2^56 elements");
     joined.sizes[axis] += concat.cached;
     builder->layer->work = WORK_VECTOR;

@@ -1,5 +1,6 @@
 /* Convolution, plain and transposed. Cout counts all output channels and Cin those of one group; an output
  * channel finds its group's inputs by division. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/operators/operators.h"
@@ -31,10 +32,10 @@ static bool add_channels(struct builder *builder, const struct conv *conv)
 {
     int64_t channels = builder->shapes[0].sizes[1];
     if (channels % conv->groups != 0 || conv->out % conv->groups != 0)
-        return REFUSE(
-            builder, "groups",
-            "%lld groups do not divide %lld input and %lld output channels; write a divisor of both",
-            (long long)conv->groups, (long long)channels, (long long)conv->out);
+        return REFUSE(builder, "groups",
+                      "%" PRId64 " groups do not divide %" PRId64 " input and %" PRId64
+                      " output channels; write a divisor of both",
+                      conv->groups, channels, conv->out);
     builder->layer->work = WORK_MACS;
     builder_add_dimension(builder, "N", builder->shapes[0].sizes[0], DIMENSION_PARALLEL, ROLE_BATCH);
     builder_add_dimension(builder, "Cout", conv->out, DIMENSION_PARALLEL, ROLE_OUT_CHANNEL);

@@ -1,6 +1,7 @@
 /* Copies into a larger tensor: with a border, by broadcasting, or side by side. They are not views, as an
  * element of the output may have no source, or share it. */
-#include "sim/base/number.h"
+#include <inttypes.h>
+
 #include "sim/workload/operators/operators.h"
 
 static const struct key pad_keys[] = {{"pad", KEY_INTEGERS, .required = true}, {0}};
@@ -10,9 +11,8 @@ static const struct key tile_keys[] = {{"repeats", KEY_INTEGERS, .required = tru
 static bool check_range(const struct builder *builder, const char *key, integer_list values, int64_t least)
 {
     EACH (value, values)
-        if (*value < least || *value > MAX_ELEMENTS)
-            return REFUSE(builder, key, "%s has %lld; write %lld to 2^56", key, (long long)*value,
-                          (long long)least);
+        if (*value < least || *value > MOST_ELEMENTS)
+            return REFUSE(builder, key, "%s has %" PRId64 "; write %" PRId64 " to 2^56", key, *value, least);
     return true;
 }
 
@@ -20,7 +20,7 @@ bool build_pad(struct builder *builder)
 {
     struct shape output = builder->shapes[0];
     integer_list pad = {0};
-    if (!builder_read_keys(builder, pad_keys, &pad) || !check_range(builder, "pad", pad, -MAX_ELEMENTS))
+    if (!builder_read_keys(builder, pad_keys, &pad) || !check_range(builder, "pad", pad, -MOST_ELEMENTS))
         return false;
     if (pad.count != 2 * output.rank)
         return REFUSE(builder, "pad",
@@ -44,13 +44,13 @@ bool build_pad(struct builder *builder)
 bool build_expand(struct builder *builder)
 {
     integer_list sizes = {0};
-    if (!builder_read_keys(builder, expand_keys, &sizes) || !check_range(builder, "shape", sizes, 0))
+    if (!builder_read_keys(builder, expand_keys, &sizes) || !check_range(builder, "shape", sizes, 1))
         return false;
-    if (sizes.count > MAX_RANK)
-        return REFUSE(builder, "shape", "shape has %d axes; write at most %d", sizes.count, MAX_RANK);
+    if (sizes.count < 1 || sizes.count > MAX_RANK)
+        return REFUSE(builder, "shape", "shape has %d axes; write 1 to %d", sizes.count, MAX_RANK);
     struct shape output = {0};
     EACH (size, sizes)
-        output.sizes[output.rank++] = max_int64(*size, 1);
+        output.sizes[output.rank++] = *size;
     if (!shape_broadcast(&output, &builder->shapes[0]))
         return REFUSE(builder, "shape",
                       "%s does not broadcast to %s; from the last axis back, make each pair equal, or 1",

@@ -1,6 +1,8 @@
 /* A mixture of experts, fused: each token passes through `top` of E feed-forward networks, picked by data,
  * and their results are summed. Cin is an expert's inner width and P its matrices. A shard with some of E or
  * of Cin reads all its tokens and leaves partial sums. */
+#include <inttypes.h>
+
 #include "sim/workload/operators/operators.h"
 
 enum { N, S, COUT, E, CIN, P };
@@ -38,8 +40,7 @@ bool build_experts(struct builder *builder)
                       "%s and %s do not fit; give it tokens [N, S, C] and scores [N, S, experts]",
                       builder_input_text(builder, 0), builder_input_text(builder, 1));
     if (experts.top > scores->sizes[2])
-        return REFUSE(builder, "top", "there are only %lld experts; write no more",
-                      (long long)scores->sizes[2]);
+        return REFUSE(builder, "top", "there are only %" PRId64 " experts; write no more", scores->sizes[2]);
     const int matrices = experts.gated ? 3 : 2;
     builder->layer->work = WORK_MACS;
     builder->layer->fusion = FUSION_EXPERTS;

@@ -1,7 +1,12 @@
 /* A layer known only by its times and sizes. They are stated for the file's batch and grow with the batch;
  * the output is one opaque element a sample. */
+#include <inttypes.h>
+
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
+
+/* No task may take longer. */
+#define LONGEST_S 1e12
 
 struct measured {
     double forward_s, backward_s;
@@ -31,13 +36,18 @@ static void add_inputs(struct builder *builder)
     }
 }
 
+static bool check_time(const struct builder *builder, const char *key, double time_s)
+{
+    return time_s <= LONGEST_S ||
+           REFUSE(builder, key, "its %s time is too long; keep it to %g s a batch", key, LONGEST_S);
+}
+
 bool build_measured(struct builder *builder)
 {
     struct measured measured = {0};
     if (!builder_read_keys(builder, measured_keys, &measured))
         return false;
-    /* A backward pass takes two products, for the input's and the weights' gradients, where forward took one.
-     */
+    /* A product's backward pass is two products: for the gradients of its input and of its weights. */
     if (!setting_find(builder->setting, "backward"))
         measured.backward_s = 2 * measured.forward_s;
     int64_t batch = builder->workload->batch;
@@ -45,14 +55,17 @@ bool build_measured(struct builder *builder)
     int64_t output_bytes = share_of(measured.output_bytes, batch % builder->file_batch, builder->file_batch);
     if (!checked_multiply(measured.output_bytes, batch / builder->file_batch, &whole_batches) ||
         !checked_add(output_bytes, whole_batches, &output_bytes))
-        return REFUSE(builder, "output", "its output is too large at a batch of %lld; lower the batch",
-                      (long long)batch);
+        return REFUSE(builder, "output", "its output is too large at a batch of %" PRId64 "; lower the batch",
+                      batch);
 
     struct layer *layer = builder->layer;
     double scale = (double)batch / (double)builder->file_batch;
     layer->work = WORK_MEASURED;
     layer->forward_s = measured.forward_s * scale;
     layer->backward_s = measured.backward_s * scale;
+    if (!check_time(builder, "forward", layer->forward_s) ||
+        !check_time(builder, "backward", layer->backward_s))
+        return false;
     builder_add_dimension(builder, "N", batch, DIMENSION_PARALLEL, ROLE_BATCH);
     add_inputs(builder);
     return (measured.weight_bytes == 0 || builder_add_opaque_weight(builder, measured.weight_bytes)) &&

@@ -44,10 +44,10 @@ static void normalise_from(struct layer *layer, int first)
 static bool add_group_norm(struct builder *builder, const struct norm *norm)
 {
     const struct shape *input = &builder->shapes[0];
-    if (norm->groups == 0 || norm->groups > MAX_GAPS || input->sizes[1] % norm->groups != 0)
+    if (norm->groups == 0 || norm->groups > MOST_GAPS || input->sizes[1] % norm->groups != 0)
         return REFUSE(builder, "groups",
                       "a group norm needs `groups`; write a divisor of the channels of %s, up to %d",
-                      builder_input_text(builder, 0), MAX_GAPS);
+                      builder_input_text(builder, 0), MOST_GAPS);
     struct shape one_group = *input;
     one_group.sizes[1] /= norm->groups;
     builder_add_dimensions_of(builder, &one_group);

@@ -27,7 +27,7 @@ static bool read_recurrent(const struct builder *builder, struct recurrent *recu
                       builder->layer->op, builder_input_text(builder, 0));
     if (recurrent->directions > 2)
         return REFUSE(builder, "directions", "a sequence has two directions; write 1 or 2");
-    return recurrent->hidden <= MAX_ELEMENTS ||
+    return recurrent->hidden <= MOST_ELEMENTS ||
            REFUSE(builder, "hidden", "its state is too large; keep a tensor to 2^56 elements");
 }
 

@@ -1,4 +1,6 @@
 /* A sum, mean, maximum or the like over some axes. All have the same nest. */
+#include <inttypes.h>
+
 #include "sim/workload/operators/operators.h"
 
 struct reduce {
@@ -16,11 +18,15 @@ static bool mark_reduced(struct builder *builder, integer_list axes)
 {
     struct layer *layer = builder->layer;
     const int rank = layer->dimension_count;
+    if (axes.count == 0)
+        return REFUSE(builder, "axes", "`axes` is empty; name one or more");
     EACH (written, axes) {
         if (*written < -rank || *written >= rank)
-            return REFUSE(builder, "axes", "%s has no axis %lld; write 0 to %d, or -1 for the last",
-                          builder_input_text(builder, 0), (long long)*written, rank - 1);
+            return REFUSE(builder, "axes", "%s has no axis %" PRId64 "; write 0 to %d, or -1 for the last",
+                          builder_input_text(builder, 0), *written, rank - 1);
         const int axis = (int)(*written + rank) % rank;
+        if (layer->dimensions[axis].kind == DIMENSION_REDUCED)
+            return REFUSE(builder, "axes", "axis %d is named twice; keep one", axis);
         layer->dimensions[axis].kind = DIMENSION_REDUCED;
         if (layer->channel_dimension == axis)
             layer->channel_dimension = NONE;

@@ -55,10 +55,10 @@ bool build_resize(struct builder *builder)
         const int64_t size = resize.shape.items[axis];
         if (size == 0 || size == input->sizes[axis])
             continue;
-        if (size < 0 || max_int64(size, input->sizes[axis]) > MAX_GAPS)
+        if (size < 0 || max_int64(size, input->sizes[axis]) > MOST_GAPS)
             return REFUSE(builder, "shape",
                           "axis %d cannot be resized; keep it from 1 to %d, before and after", axis,
-                          MAX_GAPS);
+                          MOST_GAPS);
         output.sizes[axis] = size;
     }
     builder->layer->work = WORK_VECTOR;

@@ -1,5 +1,7 @@
 /* A view of the queries, keys or values in one packed projection. Its columns are grouped by key head, as in
  * Megatron-LM: that head's queries, its key, its value. So a cut of the columns is a cut of the heads. */
+#include <inttypes.h>
+
 #include "sim/workload/operators/operators.h"
 
 enum part { PART_QUERY, PART_KEY, PART_VALUE };
@@ -25,12 +27,17 @@ bool build_split_heads(struct builder *builder)
     if (!builder_read_keys(builder, split_keys, &split))
         return false;
     const int64_t groups = split.kv_heads > 0 ? split.kv_heads : split.heads;
-    if (split.heads % groups != 0 || split.heads > MAX_GAPS / 3)
-        return REFUSE(builder, "heads", "write a multiple of kv_heads for heads, up to %d", MAX_GAPS / 3);
+    if (split.heads > MOST_GAPS / 3)
+        return REFUSE(builder, "heads", "it has too many heads; keep them to %d", MOST_GAPS / 3);
+    if (split.heads % groups != 0)
+        return REFUSE(builder, "kv_heads",
+                      "%" PRId64 " key heads do not divide %" PRId64 " heads; write a divisor", groups,
+                      split.heads);
     const int64_t slots = split.heads + 2 * groups;
     if (input->rank != 3 || input->sizes[2] % slots != 0)
-        return REFUSE(builder, "from", "%s does not hold these heads; give it [N, S, a multiple of %lld]",
-                      builder_input_text(builder, 0), (long long)slots);
+        return REFUSE(builder, "from",
+                      "%s does not hold these heads; give it [N, S, a multiple of %" PRId64 "]",
+                      builder_input_text(builder, 0), slots);
     const int64_t queries = split.heads / groups;
     const int64_t width = input->sizes[2] / slots;
     const struct shape seen = {5, {input->sizes[0], input->sizes[1], groups, queries + 2, width}};

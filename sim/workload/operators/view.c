@@ -1,5 +1,7 @@
 /* Views: the input seen otherwise, at no cost. The nest runs over the output's axes. A reshape is an operand
  * with another shape than its tensor; a transpose and a slice only change which index an axis follows. */
+#include <inttypes.h>
+
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -80,9 +82,9 @@ bool build_reshape(struct builder *builder)
             builder, "shape",
             "%s cannot become %s; keep the number of elements (0 copies a size, and one -1 is inferred)",
             builder_input_text(builder, 0), shape_text(&written, builder->arena));
-    if (reshape_row_count(&shape, &builder->shapes[0]) > MAX_GAPS)
+    if (reshape_row_count(&shape, &builder->shapes[0]) > MOST_GAPS)
         return REFUSE(builder, "shape", "the reshape splits an axis into too many rows; keep it to %d",
-                      MAX_GAPS);
+                      MOST_GAPS);
     start_view(builder, &shape, &shape);
     return builder_add_whole_output(builder);
 }
@@ -123,8 +125,9 @@ static bool read_bound(const struct builder *builder, const struct setting *valu
     if (!value)
         return true;
     if (value->type != SETTING_INTEGER || value->integer < -size || value->integer > size)
-        return REFUSE(builder, value->name, "%s is not an index of that axis of %s; write -%lld to %lld",
-                      value->name, builder_input_text(builder, 0), (long long)size, (long long)size);
+        return REFUSE(builder, value->name,
+                      "%s is not an index of that axis of %s; write -%" PRId64 " to %" PRId64, value->name,
+                      builder_input_text(builder, 0), size, size);
     *bound = value->integer < 0 ? value->integer + size : value->integer;
     return true;
 }
@@ -145,8 +148,8 @@ bool build_slice(struct builder *builder)
     if (span_size(kept) <= 0)
         return REFUSE(builder, "end", "the slice is empty; put `end` after `begin`");
     output.sizes[axis] = divide_up(span_size(kept), slice.step);
-    if (slice.step > 1 && output.sizes[axis] > MAX_GAPS)
-        return REFUSE(builder, "step", "a slice with a step is too long; keep it to %d positions", MAX_GAPS);
+    if (slice.step > 1 && output.sizes[axis] > MOST_GAPS)
+        return REFUSE(builder, "step", "a slice with a step is too long; keep it to %d positions", MOST_GAPS);
     struct axis *axes = start_view(builder, &builder->shapes[0], &output);
     axes[axis] = axis_following(axis);
     axes[axis].terms[0].stride = min_int64(slice.step, size);

@@ -6,12 +6,13 @@
  * place, so the kernel's dimensions count those taps and cannot be cut. */
 #include "sim/workload/operators/window.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/base/number.h"
 
 /* Small enough that no index can overflow. */
-enum { MAX_WINDOW_VALUE = 1 << 30 };
+enum { MOST_WINDOW_VALUE = 1 << 30 };
 
 static const struct {
     const char *output, *kernel;
@@ -42,8 +43,8 @@ static bool check_values(const struct builder *builder, const char *key, integer
         return REFUSE(builder, key, "%s has %d values; write one, or one for each of the %d spatial axes%s",
                       key, count, rank, is_pad ? ", or all their beginnings and then all their ends" : "");
     EACH (value, values)
-        if (*value < least || *value > MAX_WINDOW_VALUE)
-            return REFUSE(builder, key, "%s is %lld; write %d to 2^30", key, (long long)*value, least);
+        if (*value < least || *value > MOST_WINDOW_VALUE)
+            return REFUSE(builder, key, "%s is %" PRId64 "; write %d to 2^30", key, *value, least);
     return true;
 }
 
@@ -61,8 +62,9 @@ static bool count_outputs(const struct builder *builder, struct window_axis *axi
     int64_t room = padded - reach + (ceil ? axis->stride - 1 : 0);
     if (room < 0)
         return REFUSE(builder, "kernel",
-                      "the kernel spans %lld, but %s has only %lld with padding; shrink it or add `pad`",
-                      (long long)reach, builder_input_text(builder, 0), (long long)padded);
+                      "the kernel spans %" PRId64 ", but %s has only %" PRId64
+                      " with padding; shrink it or add `pad`",
+                      reach, builder_input_text(builder, 0), padded);
     axis->outputs = room / axis->stride + 1;
     /* As in PyTorch and ONNX, rounding up adds no window that starts past the input. */
     if (ceil && (axis->outputs - 1) * axis->stride >= axis->pad_begin + size)
@@ -70,16 +72,16 @@ static bool count_outputs(const struct builder *builder, struct window_axis *axi
     int64_t gaps = 0;
     if (!checked_multiply(axis->stride > 1 ? axis->outputs : 1, axis->dilation > 1 ? axis->kernel : 1,
                           &gaps) ||
-        gaps > MAX_GAPS)
+        gaps > MOST_GAPS)
         return REFUSE(builder, "stride", "a strided or dilated axis is too long; keep it to %d positions",
-                      MAX_GAPS);
+                      MOST_GAPS);
     return true;
 }
 
 static bool count_transposed_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
                                      int64_t cropped_end)
 {
-    if (size > MAX_WINDOW_VALUE)
+    if (size > MOST_WINDOW_VALUE)
         return REFUSE(builder, "from", "%s is too long; keep each axis to 2^30",
                       builder_input_text(builder, 0));
     axis->outputs =

@@ -284,16 +284,11 @@ static struct setting *translate(struct translation *translation)
                    : NULL;
 }
 
-/* No other format starts with a brace. Before it may come spaces, a byte-order mark and the NULs of UTF-16.
- */
+/* No other format starts with a brace. */
 static bool recognise(struct file_text start, struct arena *scratch)
 {
-    (void)scratch;
-    static const char skipped[] = " \t\r\n\xEF\xBB\xBF\xFE\xFF";
-    for (int64_t i = 0; i < (int64_t)start.size; i++)
-        if (!memchr(skipped, start.bytes[i], sizeof skipped))
-            return start.bytes[i] == '{';
-    return false;
+    const char *text = file_ascii(start, scratch);
+    return text[strspn(text, " \t\n")] == '{';
 }
 
 const struct format huggingface_format = {recognise, translate, .is_text = true, .is_transformer = true};

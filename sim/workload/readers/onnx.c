@@ -1,11 +1,13 @@
 /* ONNX models. onnx/model.c decodes the file without its weights, onnx/graph.c turns its nodes into layers,
  * and this file finishes the tree: its data type, its outputs, and a guard where the batch cannot change. */
+#include <inttypes.h>
 #include <string.h>
 
+#include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/onnx/import.h"
 #include "sim/workload/readers/readers.h"
 
-enum { VERSION_TAG = 0x08, MAX_VERSION = 31, OLDEST_OPSET = 7 };
+enum { VERSION_TAG = 0x08, MOST_VERSION = 31, OLDEST_OPSET = 7 };
 
 static const char *const dtype_names[TYPE_COUNT] = {
     [TYPE_FLOAT] = "fp32",         [TYPE_UINT8] = "int8",         [TYPE_INT8] = "int8",
@@ -21,7 +23,7 @@ static const char *const dtype_names[TYPE_COUNT] = {
 static bool recognise(struct file_text start, struct arena *scratch)
 {
     (void)scratch;
-    return start.size >= 2 && start.bytes[0] == VERSION_TAG && (unsigned char)start.bytes[1] <= MAX_VERSION;
+    return start.size >= 2 && start.bytes[0] == VERSION_TAG && (unsigned char)start.bytes[1] <= MOST_VERSION;
 }
 
 /* That of most operands of MACs or, without any, of the first input. */
@@ -53,8 +55,8 @@ static void add_outputs(struct importer *importer, struct setting *root, const s
 static void add_batch_guard(struct importer *importer)
 {
     const struct setting *input = importer->inputs->children.items[0];
-    struct setting *guard = setting_add(importer->layers, NULL, SETTING_GROUP, importer->arena);
-    setting_add_text(guard, "name", onnx_name(importer, "batch_is_fixed"), importer->arena);
+    struct setting *guard =
+        entry_add(importer->layers, onnx_name(importer, "batch_is_fixed"), input->place, importer->arena);
     setting_add_text(guard, "op", "reshape", importer->arena);
     setting_add_copy(guard, "from", setting_find(input, "name"), importer->arena);
     setting_add_copy(guard, "shape", setting_find(input, "shape"), importer->arena);
@@ -62,8 +64,8 @@ static void add_batch_guard(struct importer *importer)
     for (int i = importer->layers->children.count - 1; i > 0; i--)
         layers[i] = layers[i - 1];
     layers[0] = guard;
-    onnx_note(importer, arena_printf(importer->scratch, "the batch is fixed at %lld, as %s",
-                                     (long long)importer->batch, importer->pinned_by));
+    onnx_note(importer, arena_printf(importer->scratch, "the batch is fixed at %" PRId64 ", as %s",
+                                     importer->batch, importer->pinned_by));
 }
 
 /* `--batch` also binds a symbolic batch, so it is wrong only if it differs from what the model came to have.
@@ -72,8 +74,8 @@ static bool check_batch(struct importer *importer, int64_t asked)
 {
     if (importer->pinned_by && asked > 0 && asked != importer->batch)
         onnx_refuse(importer,
-                    "its batch is fixed at %lld, as %s; leave out --batch, or export it at that batch",
-                    (long long)importer->batch, importer->pinned_by);
+                    "its batch is fixed at %" PRId64 ", as %s; leave out --batch, or export it at that batch",
+                    importer->batch, importer->pinned_by);
     return !importer->has_failed;
 }
 
@@ -87,8 +89,8 @@ static struct setting *build_tree(struct importer *importer, const struct worklo
     importer->weights = setting_add(root, "weights", SETTING_LIST, arena);
     importer->layers = setting_add(root, "layers", SETTING_LIST, arena);
     if (importer->model->opset > 0 && importer->model->opset < OLDEST_OPSET)
-        onnx_refuse(importer, "opset %lld is too old; convert the model to %d or later",
-                    (long long)importer->model->opset, OLDEST_OPSET);
+        onnx_refuse(importer, "opset %" PRId64 " is too old; convert the model to %d or later",
+                    importer->model->opset, OLDEST_OPSET);
     const struct value *const *outputs =
         importer->has_failed ? NULL : onnx_translate_graph(importer, options);
     if (outputs && importer->layers->children.count == 0)

@@ -1,11 +1,12 @@
 /* The graph.txt that PipeDream's profiler writes (Narayanan et al., SOSP 2019): a line a node, then a line an
  * edge.
  *
- *     node2 -- ReLU() -- forward_compute_time=0.5, backward_compute_time=0.2, activation_size=64.0,
- * parameter_size=0.0 node1 -- node2
+ *     node2 -- ReLU() -- forward_compute_time=0.5, backward_compute_time=0.2, activation_size=64.0, ...
+ *     node1 -- node2
  *
  * Times are in ms and sizes in bytes of fp32, for a batch that the file does not state. An Input node becomes
  * an input, which drops its time, that of loading data. Every other node becomes a measured layer. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "sim/base/names.h"
 #include "sim/base/number.h"
 #include "sim/base/text.h"
+#include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/readers.h"
 
 enum { ELEMENT_BYTES = 4, COLOURS = 3, MOST_NODES = 100000, MOST_EDGES = 1000000 };
@@ -66,18 +68,13 @@ static bool is_blank_or_comment(const char *line)
     return *line == '\0' || *line == '#';
 }
 
-/* No libconfig file starts with a name and "--". Keeping only ASCII sees through byte-order marks and UTF-16.
- */
+/* No libconfig file starts with a name and "--". */
 static bool recognise(struct file_text start, struct arena *scratch)
 {
-    char *plain = NEW_ARRAY(scratch, char, start.size + 1);
-    char *end = plain;
-    for (int64_t i = 0; i < start.size; i++)
-        if (start.bytes[i] != '\0' && (unsigned char)start.bytes[i] < 0x80)
-            *end++ = start.bytes[i];
-    const char *line = strsep(&plain, "\r\n");
+    char *plain = file_ascii(start, scratch);
+    const char *line = strsep(&plain, "\n");
     while (line && is_blank_or_comment(line))
-        line = strsep(&plain, "\r\n");
+        line = strsep(&plain, "\n");
     return line && take_name(&line, scratch) && skip_mark(&line, "--");
 }
 
@@ -132,8 +129,7 @@ static bool read_fields(const struct profile *profile, const char *cursor, struc
     return true;
 }
 
-/* A description is PyTorch's own text, and may hold anything; the figures follow the last "--" before them.
- */
+/* A description is PyTorch's own text, and may hold anything; it ends at the "--" before the first figure. */
 static const char *find_fields(const char *text)
 {
     for (const char *mark = strstr(text, "--"); mark; mark = strstr(mark + 1, "--")) {
@@ -193,7 +189,7 @@ static int compare_nodes(const void *left, const void *right)
 {
     const struct profile_node *a = left;
     const struct profile_node *b = right;
-    const int order = names_compare(a->name, b->name);
+    const int order = strverscmp(a->name, b->name);
     return order != 0 ? order : a->place.line - b->place.line;
 }
 
@@ -288,41 +284,29 @@ static bool choose_batch(struct profile *profile, struct translation *translatio
         inferred == 0
             ? "The profile does not show its batch, so all of it counts as one sample, which cannot be cut; "
               "--profile-batch N states it."
-            : arena_printf(
-                  translation->arena,
-                  "The profile is taken to be of a batch of %lld, from the sizes of its input and its "
-                  "last Linear; --profile-batch N states another.",
-                  (long long)inferred);
+            : arena_printf(translation->arena,
+                           "The profile is taken to be of a batch of %" PRId64
+                           ", from the sizes of its input and its "
+                           "last Linear; --profile-batch N states another.",
+                           inferred);
     return true;
-}
-
-static struct setting *add_entry(struct setting *list, const char *name, struct place place,
-                                 struct arena *arena)
-{
-    struct setting *entry = setting_add(list, NULL, SETTING_GROUP, arena);
-    entry->place = place;
-    setting_add_text(entry, "name", name, arena);
-    return entry;
 }
 
 /* A tensor has an element a sample at least, though the profiler gives some inputs no size. */
 static void add_input(const struct profile *profile, const struct profile_node *node, struct setting *inputs,
                       struct arena *arena)
 {
-    struct setting *shape =
-        setting_add(add_entry(inputs, node->name, node->place, arena), "shape", SETTING_LIST, arena);
     const bool is_image = profile->image_side > 0 && node == profile->nodes.items;
     const int64_t elements = divide_up(bytes_of(node, FIELD_OUTPUT_BYTES), ELEMENT_BYTES);
-    setting_add_integer(shape, NULL, profile->batch, arena);
-    setting_add_integer(shape, NULL, is_image ? COLOURS : max_int64(divide_up(elements, profile->batch), 1),
-                        arena);
-    for (int axis = 0; is_image && axis < 2; axis++)
-        setting_add_integer(shape, NULL, profile->image_side, arena);
+    const int64_t images[] = {profile->batch, COLOURS, profile->image_side, profile->image_side};
+    const int64_t rows[] = {profile->batch, max_int64(divide_up(elements, profile->batch), 1)};
+    entry_add_integers(entry_add(inputs, node->name, node->place, arena), "shape", is_image ? images : rows,
+                       is_image ? LENGTH(images) : LENGTH(rows), arena);
 }
 
 static void add_layer(const struct profile_node *node, struct setting *layers, struct arena *arena)
 {
-    struct setting *layer = add_entry(layers, node->name, node->place, arena);
+    struct setting *layer = entry_add(layers, node->name, node->place, arena);
     setting_add_text(layer, "op", "measured", arena);
     struct setting *from = setting_add(layer, "from", SETTING_LIST, arena);
     EACH (name, node->from)

@@ -2,10 +2,12 @@
  * from, and the rows between (pooling, sums, padding) are left out. So each row reads the latest row whose
  * output can be made into its input by views and padding, which add no work, or else an input of its own. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/base/csv.h"
 #include "sim/base/number.h"
+#include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/readers.h"
 
 /* With sizes up to MOST_SIZE, the product of two fits. */
@@ -56,7 +58,7 @@ static const struct csv_column gemm_columns[] = {
 struct network {
     bool is_gemm;
     LIST(struct row) rows;
-    struct table names; /* each with the last number that was put after it */
+    struct table names;
     struct setting *inputs, *layers;
     struct arena *arena;
 };
@@ -85,13 +87,7 @@ static const char *claim_name(struct network *network, const char *wanted, const
     for (char *letter = stem; *letter; letter++)
         if (isascii((unsigned char)*letter) && !isalnum((unsigned char)*letter) && !strchr("-./", *letter))
             *letter = '_';
-    const char *name = stem;
-    int number = (int)max_int64(1, table_get_text(&network->names, stem));
-    while (table_get_text(&network->names, name) != NONE)
-        name = arena_printf(network->arena, "%s_%d", stem, ++number);
-    table_put_text(&network->names, network->arena, name, 1);
-    table_put_text(&network->names, network->arena, stem, number);
-    return name;
+    return entry_claim_name(&network->names, stem, network->arena);
 }
 
 /* SCALE-Sim rounds the outputs up, and runs a row with "DP" in its name once for each channel. */
@@ -103,15 +99,15 @@ static bool complete_row(struct row *row, bool is_gemm, struct error *error)
     for (int axis = 0; axis < 2; axis++) {
         const int64_t side = row->input.sides[axis];
         if (row->kernel[axis] > side)
-            return FAIL_AT(
-                error, row->place,
-                "the filter's %s of %lld exceeds the IFMAP's of %lld; count the padding in the IFMAP",
-                axis == 0 ? "height" : "width", (long long)row->kernel[axis], (long long)side);
+            return FAIL_AT(error, row->place,
+                           "the filter's %s of %" PRId64 " exceeds the IFMAP's of %" PRId64
+                           "; count the padding in the IFMAP",
+                           axis == 0 ? "height" : "width", row->kernel[axis], side);
         row->output.sides[axis] = divide_up(side - row->kernel[axis], row->stride[axis]) + 1;
         largest = max_int64(largest, max_int64(side, row->stride[axis]));
     }
     if (largest > MOST_SIZE)
-        return FAIL_AT(error, row->place, "the size %lld is too large; keep it to 2^30", (long long)largest);
+        return FAIL_AT(error, row->place, "the size %" PRId64 " is too large; keep it to 2^30", largest);
     row->output.channels = row->groups * row->filters;
     return true;
 }
@@ -132,35 +128,19 @@ static bool read_rows(struct network *network, const struct csv_table *table, st
     return true;
 }
 
-static void add_integers(struct setting *entry, const char *key, const int64_t *values, int count,
-                         struct arena *arena)
-{
-    struct setting *list = setting_add(entry, key, SETTING_LIST, arena);
-    for (int i = 0; i < count; i++)
-        setting_add_integer(list, NULL, values[i], arena);
-}
-
 static void add_shape(const struct network *network, struct setting *entry, int64_t batch, struct map map)
 {
     const int64_t matrix[] = {batch, map.sides[0], map.channels};
     const int64_t image[] = {batch, map.channels, map.sides[0], map.sides[1]};
-    add_integers(entry, "shape", network->is_gemm ? matrix : image, network->is_gemm ? 3 : 4, network->arena);
-}
-
-static struct setting *add_named(struct setting *list, const char *name, const struct row *row,
-                                 struct arena *arena)
-{
-    struct setting *entry = setting_add(list, NULL, SETTING_GROUP, arena);
-    entry->place = row->place;
-    setting_add_text(entry, "name", name, arena);
-    return entry;
+    entry_add_integers(entry, "shape", network->is_gemm ? matrix : image, network->is_gemm ? 3 : 4,
+                       network->arena);
 }
 
 /* The new layer reads `source`, and takes its place. */
 static struct setting *add_step(struct network *network, const struct row *row, const char *name,
                                 const char *op, struct source *source)
 {
-    struct setting *layer = add_named(network->layers, name, row, network->arena);
+    struct setting *layer = entry_add(network->layers, name, row->place, network->arena);
     setting_add_text(layer, "op", op, network->arena);
     setting_add_text(layer, "from", source->name, network->arena);
     source->name = name;
@@ -222,7 +202,8 @@ static struct source adapt(struct network *network, const struct row *row, struc
     const char *name = claim_name(network, row->name, "_view");
     static const int64_t turned[] = {0, 3, 2, 1};
     if (fits_turned(source.map, row->input))
-        add_integers(add_step(network, row, name, "transpose", &source), "order", turned, 4, network->arena);
+        entry_add_integers(add_step(network, row, name, "transpose", &source), "order", turned, 4,
+                           network->arena);
     else
         add_shape(network, add_step(network, row, name, "reshape", &source), 0, row->input);
     return (struct source){name, row->input};
@@ -237,7 +218,7 @@ static struct source find_source(struct network *network, int index)
             return adapt(network, row, (struct source){earlier->name, earlier->output});
     }
     const char *name = claim_name(network, row->name, "_input");
-    add_shape(network, add_named(network->inputs, name, row, network->arena), 1, row->input);
+    add_shape(network, entry_add(network->inputs, name, row->place, network->arena), 1, row->input);
     return (struct source){name, row->input};
 }
 
@@ -250,9 +231,9 @@ static void add_window(struct setting *layer, const struct row *row, struct map 
         pad[axis] = (row->input.sides[axis] - source.sides[axis]) / 2;
         pad[2 + axis] = reach - source.sides[axis] - pad[axis];
     }
-    add_integers(layer, "kernel", row->kernel, 2, arena);
-    add_integers(layer, "stride", row->stride, 2, arena);
-    add_integers(layer, "pad", pad, 4, arena);
+    entry_add_integers(layer, "kernel", row->kernel, 2, arena);
+    entry_add_integers(layer, "stride", row->stride, 2, arena);
+    entry_add_integers(layer, "pad", pad, 4, arena);
     if (row->groups > 1)
         setting_add_integer(layer, "groups", row->groups, arena);
 }

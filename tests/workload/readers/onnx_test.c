@@ -270,6 +270,77 @@ TEST_LOOP(shapes_and_counts_are_right_and_follow_the_batch, LENGTH(models))
     ck_assert_int_eq((int64_t)tripled->macs, 3 * models[_i].macs);
 }
 
+/* The last layer of each, after an input x of [2, 4, 6]: its operator, its dimensions (~ is normalised and +
+ * reduced), and the model's parameters. */
+static const struct {
+    const char *text, *layer;
+    int64_t parameters;
+} nests[] = {
+    /* A scale and a shift for each of 4 channels; a batch norm's statistics are no parameters. */
+    {"weight g 4; BatchNormalization x,g,g,g,g y", "norm 2 4 6", 8},
+    {"weight g 4; InstanceNormalization x,g,g y", "norm 2 4 6~", 8},
+    {"weight g 4; GroupNormalization x,g,g y num_groups=2", "norm 2 2~ 6~ 2", 8},
+    {"weight g 4,6; LayerNormalization x,g y axis=1", "norm 2 4~ 6~", 24},
+    {"weight g 6; RMSNormalization x,g y", "norm 2 4 6~", 6},
+    /* A scale, a shift and a bias of 6 each. */
+    {"weight g 6; weight b 6; SkipLayerNormalization x,x,g,g,b y", "norm 2 4 6~", 18},
+    {"weight g 6; SkipSimplifiedLayerNormalization x,x,g n,_,_,sum; Mul n,sum y", "mul 2 4 6", 6},
+    {"LRN x y size=3", "lrn 2 4 6", 0},
+    {"ReduceMean x y axes=1,2 keepdims=0", "reduce 2 4+ 6+", 0},
+    {"Relu x r; ReduceSum r y noop_with_empty_axes=1", "relu 2 4 6", 0},
+    {"ArgMax x y axis=-1", "reduce 2 4 6+", 0},
+    {"floats low 0; floats high 6; Clip x,low,high y", "relu6 2 4 6", 0},
+    {"Clip x y min=0 max=1", "map 2 4 6", 0},
+    {"floats half 0.5; Mul half,x y", "scale 2 4 6", 0},
+    {"weight w 6; Greater x,w c; Where c,x,w y", "map 2 4 6", 6},
+    {"Dropout x d,mask; Cast mask y to=10", "map 2 4 6", 0},
+    {"Relu x r; Cast r y to=1", "relu 2 4 6", 0},
+};
+
+TEST_LOOP(a_node_without_macs_becomes_its_nest, LENGTH(nests))
+{
+    static const char *const marks[] = {
+        [DIMENSION_PARALLEL] = "", [DIMENSION_REDUCED] = "+", [DIMENSION_NORMALISED] = "~"};
+    const struct workload *workload =
+        read_text(arena_printf(test_arena(), "input x 2,4,6; %s", nests[_i].text));
+    const struct layer *layer = &workload->layers.items[workload->layers.count - 1];
+    const char *nest = layer->op;
+    for (const struct dimension *d = layer->dimensions; d < layer->dimensions + layer->dimension_count; d++)
+        nest = arena_printf(test_arena(), "%s %d%s", nest, (int)d->size, marks[d->kind]);
+    ck_assert_str_eq(nest, nests[_i].layer);
+    ck_assert_int_eq(workload->parameters, nests[_i].parameters);
+    ck_assert_ptr_null(workload->note); /* the batch is free */
+}
+
+/* Each works out a list s from a = [7, 2] and b = [2, 3]. It shows as the shape to which a number expands. */
+static const char *const folds[][2] = {
+    {"Mul a,b p; Sub p,b s", "[12, 3]"},
+    /* Whole numbers divide towards zero, -7 / 2 = -3; a remainder has the divisor's sign, -7 mod 2 = 1. */
+    {"Neg a n; Div n,b q; Add q,a s", "[4, 2]"},
+    {"Neg a n; Mod n,b s", "[1, 1]"},
+    {"Neg a n; Mod n,b r fmod=1; Abs r s", "[1, 2]"},
+    {"Less a,b c; Where c,a,b s", "[2, 2]"},
+    {"Min a s", "[7, 2]"},
+    {"int low 3; int high 5; Clip a,low,high s", "[5, 3]"},
+    /* In single precision 10 x 0.7 is 7, not just under. */
+    {"floats f 10,5; floats r 0.7; Mul f,r p; Cast p s to=7", "[7, 3]"},
+    {"Cast a t to=9; CastLike t,a u; Add u,b s", "[3, 4]"},
+    {"ReduceProd a p; ReduceSum a t; ReduceMin a l; ReduceMax a m; Concat p,t,l,m s axis=0", "[14, 9, 2, 7]"},
+    {"int from 2; int to 9; int step 3; Range from,to,step s", "[2, 5, 8]"},
+    {"Constant _ s value_ints=4,5", "[4, 5]"},
+    {"weight w 5,6,7,8; Shape w s start=1 end=-1", "[6, 7]"},
+    {"weight w 3,4; ScatterND w,a,b t; Shape t s", "[3, 4]"},
+    /* Nothing plus one number is still nothing. */
+    {"weight none 0; ints one 1; Add none,one e; Shape e n; Add n,b s", "[2, 3]"},
+};
+
+TEST_LOOP(arithmetic_on_shapes_is_worked_out, LENGTH(folds))
+{
+    const char *text =
+        arena_printf(test_arena(), "input x 1; ints a 7,2; ints b 2,3; %s; Expand x,s y", folds[_i][0]);
+    ck_assert_str_eq(last_shape(read_text(text)), folds[_i][1]);
+}
+
 TEST(a_model_that_mixes_samples_keeps_its_batch)
 {
     static const char *const texts[] = {
@@ -360,9 +431,51 @@ TEST(what_cannot_be_read_is_named)
         {"input x 1,1,4; MaxPool x y,i kernel_shape=2; Relu i z", "\"i\" is a further output"},
         {"input x 1,4; GatherElements x,x y", "only on constants"},
         {"input x 1; If x y", "condition is not a constant"},
+        {"input x 1,4; Relu x g; RMSNormalization x,g z", "scale or shift depends on the data"},
+        {"input x 1,4; int zero 0; Range zero,zero,zero y", "a step that is not 0"},
     };
     for (int i = 0; i < LENGTH(cases); i++)
         ASSERT_CONTAINS(refusal(model_of(cases[i][0], 17), (struct workload_options){0}), cases[i][1]);
+}
+
+/* `depth` branches, one within the other, round a Relu. */
+static text_builder nested_branches(int depth)
+{
+    text_builder graph = graph_of("Relu x y", 1);
+    for (int i = 0; i < depth; i++) {
+        text_builder branch = {0}, choice = node(split("If c y", " "));
+        put_message(&graph, 12, declaration(split("output y 1", " ")));
+        put_text(&branch, 1, "then_branch");
+        put_message(&branch, 6, graph);
+        put_message(&choice, 5, branch);
+        graph = graph_of(i == depth - 1 ? "input x 1; int c 1" : "int c 1", 1);
+        put_message(&graph, 1, choice);
+    }
+    text_builder model = {0};
+    put_number(&model, 1, 8);
+    put_message(&model, 7, graph);
+    return model;
+}
+
+TEST(branches_nest_up_to_their_limit)
+{
+    ck_assert_int_eq(read_model(nested_branches(16), (struct workload_options){0})->layers.count, 1);
+    ASSERT_CONTAINS(refusal(nested_branches(17), (struct workload_options){0}), "more than 16 deep");
+}
+
+TEST(one_input_or_value_past_the_limit_is_refused)
+{
+    text_builder inputs = {0}, values = {0};
+    for (int i = 0; i <= 10000; i++)
+        text_printf(&inputs, test_arena(), "input x%d 1; ", i);
+    text_add(&inputs, test_arena(), "Relu x0 y");
+    ASSERT_CONTAINS(refusal(model_of(text_finish(&inputs, test_arena()), 17), (struct workload_options){0}),
+                    "too many inputs");
+    text_add(&values, test_arena(), "input x 257; Split x y split=1");
+    for (int i = 0; i < 256; i++)
+        text_add(&values, test_arena(), ",1");
+    ASSERT_CONTAINS(refusal(model_of(text_finish(&values, test_arena()), 17), (struct workload_options){0}),
+                    "`split` has too many values");
 }
 
 /* The graph ends with 8 GiB of weights, which are a hole in the file. */

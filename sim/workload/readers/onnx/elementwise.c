@@ -1,7 +1,6 @@
 /* Work on each element by itself. A constant of one element is part of the function, not an operand. */
 #include <string.h>
 
-#include "sim/workload/builder.h"
 #include "sim/workload/readers/onnx/operators.h"
 
 bool onnx_broadcast(struct importer *importer, struct shape *shape, const struct shape *other)
@@ -9,10 +8,6 @@ bool onnx_broadcast(struct importer *importer, struct shape *shape, const struct
     if (!shape_broadcast(shape, other))
         onnx_refuse(importer, "%s does not broadcast with %s", shape_text(shape, importer->scratch),
                     shape_text(other, importer->scratch));
-    /* Against 1, a size of 0 wins. */
-    for (int axis = 0; !importer->has_failed && axis < other->rank; axis++)
-        if (other->sizes[axis] == 0)
-            shape->sizes[shape->rank - other->rank + axis] = 0;
     return onnx_check_shape(importer, shape) && !importer->has_failed;
 }
 

@@ -8,7 +8,7 @@
 const struct value *onnx_stored(struct importer *importer, const struct onnx_tensor *tensor, const char *name)
 {
     struct value *value = onnx_constant(importer, name, onnx_shape(importer, tensor->sizes), tensor->type);
-    if (tensor->numbers.count == shape_elements(&value->shape) && tensor->numbers.count <= MAX_KNOWN)
+    if (tensor->numbers.count == shape_elements(&value->shape) && tensor->numbers.count <= MOST_KNOWN)
         value->numbers = tensor->numbers.items;
     return value;
 }
@@ -19,7 +19,7 @@ const struct value *onnx_literal(struct importer *importer)
         if (attribute->tensor)
             return onnx_stored(importer, attribute->tensor, importer->label);
         const int count = attribute->numbers.count;
-        if (count > MAX_KNOWN || (!attribute->is_list && count != 1))
+        if (count > MOST_KNOWN || (!attribute->is_list && count != 1))
             continue;
         struct value *value = onnx_constant(
             importer, importer->label, (struct shape){attribute->is_list, {attribute->is_list ? count : 0}},
@@ -27,7 +27,8 @@ const struct value *onnx_literal(struct importer *importer)
         value->numbers = attribute->numbers.items;
         return value;
     }
-    return onnx_refuse(importer, "its kind of value is not supported; store it as a dense tensor");
+    return onnx_refuse(importer, "its value is no number or list of at most %d; store it as a dense tensor",
+                       MOST_KNOWN);
 }
 
 const struct value *onnx_filled(struct importer *importer)
@@ -119,7 +120,7 @@ struct outcome {
 static bool evaluate(const struct importer *importer, const double *of, bool is_whole, double *number)
 {
     const double a = of[0];
-    const double b = of[1];
+    const double b = importer->operand_count > 1 ? of[1] : a; /* Min and Max may have one operand */
     const struct outcome outcomes[] = {
         {"Add", a + b},
         {"Sub", a - b},

@@ -4,7 +4,7 @@
 
 #include "sim/workload/readers/onnx/import.h"
 
-enum { MAX_WORK = 2000000, MAX_ARITY = 4096, MAX_ATTRIBUTES = 64, MAX_NAMED_OPERATORS = 12 };
+enum { MOST_WORK = 2000000, MOST_ARITY = 4096, MOST_ATTRIBUTES = 64, MOST_NAMED_OPERATORS = 12 };
 
 struct walk {
     struct importer *importer;
@@ -28,11 +28,8 @@ void onnx_bind(struct importer *importer, struct scope *scope, const char *name,
 static bool spend(struct walk *walk, int64_t work)
 {
     walk->work += work;
-    if (walk->work > MAX_WORK || walk->depth > MAX_NESTING)
-        onnx_refuse(walk->importer,
-                    "the model is too large, or its functions call themselves; keep it to %d nodes and "
-                    "names, nested %d deep",
-                    MAX_WORK, MAX_NESTING);
+    if (walk->work > MOST_WORK)
+        onnx_refuse(walk->importer, "the model is too large; keep it to %d nodes and connections", MOST_WORK);
     return !walk->importer->has_failed;
 }
 
@@ -69,9 +66,11 @@ static const char *full_op(struct walk *walk, const struct onnx_node *node)
 static const struct onnx_function *function_of(struct walk *walk, const struct onnx_node *node)
 {
     const int index = table_get_text(&walk->functions, full_op(walk, node));
+    if (index == NONE)
+        return NULL;
     const struct onnx_operator *row = onnx_operator_find(node);
     const bool is_activation = row && row->required == 1 && row->op && node->inputs.count == 1;
-    return index == NONE || is_activation ? NULL : &walk->importer->model->functions.items[index];
+    return is_activation ? NULL : &walk->importer->model->functions.items[index];
 }
 
 static bool is_known(struct walk *walk, const struct onnx_node *node)
@@ -86,7 +85,7 @@ static bool check_operators(struct walk *walk, const struct onnx_graph *graph)
     struct table seen = {0};
     name_list unknown = {0};
     EACH (node, graph->nodes) {
-        if (unknown.count == MAX_NAMED_OPERATORS || is_known(walk, node) ||
+        if (unknown.count == MOST_NAMED_OPERATORS || is_known(walk, node) ||
             table_get_text(&seen, node->op) != NONE)
             continue;
         table_put_text(&seen, scratch, node->op, 0);
@@ -203,10 +202,10 @@ static void walk_node(struct walk *walk, struct frame *frame, const struct onnx_
     importer->label =
         arena_printf(importer->scratch, "%.200s%.200s", frame->prefix, *node->name ? node->name : output);
     importer->node = node;
-    if (node->outputs.count < 1 || node->outputs.count > MAX_ARITY || node->inputs.count > MAX_ARITY ||
-        node->attributes.count > MAX_ATTRIBUTES)
+    if (node->outputs.count < 1 || node->outputs.count > MOST_ARITY || node->inputs.count > MOST_ARITY ||
+        node->attributes.count > MOST_ATTRIBUTES)
         onnx_refuse(importer, "it needs an output, and may have %d inputs or outputs and %d attributes",
-                    MAX_ARITY, MAX_ATTRIBUTES);
+                    MOST_ARITY, MOST_ATTRIBUTES);
     if (!spend(walk, 1 + node->inputs.count + node->outputs.count + node->attributes.count))
         return;
     importer->node = resolved(importer, frame, node);
@@ -224,7 +223,10 @@ static void walk_node(struct walk *walk, struct frame *frame, const struct onnx_
 
 static bool walk_graph(struct walk *walk, struct frame *frame, const struct onnx_graph *graph)
 {
-    walk->depth++;
+    if (walk->depth++ > MOST_NESTING)
+        onnx_refuse(walk->importer,
+                    "functions and branches nest too deep, or call themselves; keep to %d levels",
+                    MOST_NESTING);
     for (int i = 0; i < graph->nodes.count && !walk->importer->has_failed; i++)
         walk_node(walk, frame, &graph->nodes.items[i]);
     walk->depth--;

@@ -46,7 +46,7 @@ struct importer {
     bool has_failed;
 
     struct setting *inputs, *weights, *layers;
-    struct table names; /* in the tree, each with the last number that made it unique */
+    struct table names; /* those taken in the tree */
     int64_t batch;
     const char *pinned_by; /* why the batch cannot change, or NULL */
     name_list notes;
@@ -116,6 +116,7 @@ struct draft onnx_layer(struct importer *importer, const char *op, const char *p
                         const struct value *source, struct shape shape);
 void onnx_put(struct importer *importer, struct setting *keys, const char *name, const int64_t *values,
               int count);
+void onnx_put_shape(struct importer *importer, struct setting *keys, const struct shape *shape);
 void onnx_own_weight(struct importer *importer, struct draft draft, const struct value *weight,
                      bool is_transposed);
 void onnx_pin(struct importer *importer);

@@ -8,7 +8,7 @@
 #include "sim/workload/readers/onnx/operators.h"
 
 enum use { USE_WEIGHT, USE_STEPS_FIRST };
-enum { MAX_INPUTS = 10000, MAX_NAMED_SYMBOLS = 16 };
+enum { MOST_INPUTS = 10000, MOST_NAMED_SYMBOLS = 16 };
 
 struct binding {
     struct table uses; /* of inputs, where a node's reading says what they are */
@@ -145,7 +145,7 @@ static void check_symbols(struct importer *importer, const struct binding *bindi
         }
     }
     text_builder flags = {0};
-    for (int i = 0; i < binding->unbound.count && i < MAX_NAMED_SYMBOLS; i++) {
+    for (int i = 0; i < binding->unbound.count && i < MOST_NAMED_SYMBOLS; i++) {
         const char *symbol = binding->unbound.items[i];
         text_printf(&flags, importer->scratch,
                     strpbrk(symbol, " *()") ? " --dim '%s=SIZE'" : " --dim %s=SIZE", symbol);
@@ -160,8 +160,6 @@ bool onnx_add_inputs(struct importer *importer, struct scope *scope, const struc
     struct binding binding = {.options = options};
     find_uses(importer, &binding);
     EACH (input, importer->model->graph.inputs) {
-        if (importer->inputs->children.count > MAX_INPUTS)
-            onnx_refuse(importer, "it has too many inputs; keep them to %d", MAX_INPUTS);
         if (importer->has_failed || table_get_text(&scope->indices, input->name) != NONE)
             continue;
         const bool is_weight = table_get_text(&binding.uses, input->name) == USE_WEIGHT;
@@ -171,6 +169,8 @@ bool onnx_add_inputs(struct importer *importer, struct scope *scope, const struc
         onnx_bind(importer, scope, input->name,
                   is_constant ? onnx_constant(importer, input->name, shape, input->type)
                               : declared(importer, input, shape, batch_axis));
+        if (importer->inputs->children.count > MOST_INPUTS)
+            onnx_refuse(importer, "it has too many inputs; keep them to %d", MOST_INPUTS);
     }
     check_symbols(importer, &binding);
     return !importer->has_failed;

@@ -2,8 +2,10 @@
 #include "sim/workload/readers/onnx/model.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sim/workload/readers/onnx/wire.h"
 
@@ -51,7 +53,7 @@ enum {
     ATTRIBUTE_REFERENCE,
 };
 enum { KIND_ONE_INTEGER = 2, KIND_INTEGERS = 7 };
-enum { MAX_MESSAGES = 1000000 };
+enum { MOST_MESSAGES = 1000000 };
 
 struct decoder {
     struct wire wire;
@@ -68,8 +70,9 @@ enum element_type onnx_type(int64_t number)
 
 static void count_message(struct decoder *decoder)
 {
-    if (++decoder->message_count > MAX_MESSAGES)
-        wire_fail(&decoder->wire, "it has more than 1,000,000 nodes, attributes and tensors");
+    if (++decoder->message_count > MOST_MESSAGES)
+        wire_fail(&decoder->wire,
+                  "it has more than 1,000,000 nodes, attributes and tensors; export a part of the model");
 }
 
 static double real_of(uint64_t bits, enum encoding encoding)
@@ -85,12 +88,12 @@ static double real_of(uint64_t bits, enum encoding encoding)
     return encoding == ENCODING_FIXED32 ? narrow.real : wide.real;
 }
 
-/* Packed or not. One more than MAX_KNOWN is kept, to show that there were too many. */
+/* Packed or not. One more than MOST_KNOWN is kept, to show that there were too many. */
 static void read_numbers(struct decoder *decoder, struct field field, enum encoding encoding,
                          number_list *numbers)
 {
     uint64_t bits = 0;
-    while (numbers->count <= MAX_KNOWN && wire_next_number(&decoder->wire, &field.extent, encoding, &bits))
+    while (numbers->count <= MOST_KNOWN && wire_next_number(&decoder->wire, &field.extent, encoding, &bits))
         PUSH(decoder->wire.arena, numbers,
              encoding == ENCODING_VARINT ? (double)(int64_t)bits : real_of(bits, encoding));
 }
@@ -111,12 +114,12 @@ static const int raw_widths[TYPE_COUNT] = {
 
 static void read_raw(struct decoder *decoder, struct extent raw, struct onnx_tensor *tensor)
 {
-    unsigned char bytes[8 * MAX_KNOWN];
+    unsigned char bytes[8 * MOST_KNOWN];
     const int width = raw_widths[tensor->type];
     const int64_t size = raw.end - raw.begin;
     if (width == 0)
         tensor->numbers.count = 0;
-    if (size == 0 || size > (int64_t)width * MAX_KNOWN || !wire_read(&decoder->wire, raw, bytes))
+    if (size == 0 || size > (int64_t)width * MOST_KNOWN || !wire_read(&decoder->wire, raw, bytes))
         return;
     for (int at = 0; at + width <= size; at += width)
         PUSH(decoder->wire.arena, &tensor->numbers, raw_number(bytes + at, width, tensor->type));
@@ -202,7 +205,7 @@ static void read_attribute_field(struct decoder *decoder, struct field field,
         attribute->name = wire_text(&decoder->wire, &field);
     } else if (number == ATTRIBUTE_REFERENCE) {
         attribute->reference = wire_text(&decoder->wire, &field);
-    } else if (number == ATTRIBUTE_TEXT && field.bits <= MAX_KNOWN) {
+    } else if (number == ATTRIBUTE_TEXT && field.bits <= MOST_KNOWN) {
         attribute->text = wire_text(&decoder->wire, &field);
     } else if (number == ATTRIBUTE_FLOAT || number == ATTRIBUTE_FLOATS) {
         attribute->is_real = true;
@@ -262,8 +265,8 @@ static struct onnx_graph read_graph(struct decoder *decoder, struct extent messa
     struct onnx_graph graph = {0};
     struct arena *arena = decoder->wire.arena;
     count_message(decoder);
-    if (++decoder->depth > MAX_NESTING)
-        wire_fail(&decoder->wire, "its graphs nest more than 16 deep");
+    if (decoder->depth++ > MOST_NESTING)
+        wire_fail(&decoder->wire, "its branches nest more than 16 deep; export it with fewer");
     EACH_FIELD (field, decoder, message) {
         if (field.number == GRAPH_NODE)
             PUSH(arena, &graph.nodes, read_node(decoder, field.extent));
@@ -319,11 +322,11 @@ static void read_opset(struct decoder *decoder, struct extent message, struct on
 
 bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *arena, struct error *error)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
-    struct extent message = {0, fseeko(file, 0, SEEK_END) == 0 ? ftello(file) : 0};
-    struct decoder decoder = {.wire = {.file = file, .position = message.end, .arena = arena}};
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return FAIL(error, ERROR_INPUT, "%s: cannot read it: %s; check the path", path, strerror(errno));
+    struct extent message = {0, lseek(file, 0, SEEK_END)};
+    struct decoder decoder = {.wire = {.file = file, .arena = arena}};
     *model = (struct onnx_model){0};
     EACH_FIELD (field, &decoder, message) {
         if (field.number == MODEL_GRAPH)
@@ -333,11 +336,10 @@ bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *a
         else if (field.number == MODEL_FUNCTION)
             PUSH(arena, &model->functions, read_function(&decoder, field.extent));
     }
-    (void)fclose(file);
+    close(file);
     if (model->graph.nodes.count == 0)
-        wire_fail(&decoder.wire, "it has no nodes");
+        wire_fail(&decoder.wire, "it has no nodes; export or copy it again");
     if (decoder.wire.fault)
-        return FAIL(error, ERROR_INPUT, "%s: cannot be read as ONNX: %s; export or copy it again", path,
-                    decoder.wire.fault);
+        return FAIL(error, ERROR_INPUT, "%s: cannot be read as ONNX: %s", path, decoder.wire.fault);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "sim/workload/region.h"
 
 /* Only a tensor this small has its elements read or worked out: it may be a shape, axes or scales. */
-enum { MAX_KNOWN = 256, MAX_NESTING = 16 };
+enum { MOST_KNOWN = 256, MOST_NESTING = 16 };
 
 /* ONNX's own numbers. */
 enum element_type {

@@ -1,4 +1,5 @@
 /* Operators that copy elements into a tensor of another size. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -75,7 +76,7 @@ static int64_t index_at(struct importer *importer, const struct value *indices, 
     const int64_t index = onnx_whole(indices->numbers[at]);
     if (index >= -size && index < size)
         return index < 0 ? index + size : index;
-    onnx_refuse(importer, "the index %lld is outside an axis of %lld", (long long)index, (long long)size);
+    onnx_refuse(importer, "the index %" PRId64 " is outside an axis of %" PRId64, index, size);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 /* The operands and attributes of the node in hand, checked as they are asked for. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/import.h"
@@ -24,10 +25,8 @@ const struct value *onnx_refuse(struct importer *importer, const char *format, .
 
 void onnx_note(struct importer *importer, const char *note)
 {
-    EACH (given, importer->notes)
-        if (strcmp(*given, note) == 0)
-            return;
-    PUSH(importer->scratch, &importer->notes, note);
+    if (!names_contain(importer->notes, note))
+        PUSH(importer->scratch, &importer->notes, note);
 }
 
 const struct value *onnx_operand(const struct importer *importer, int index)
@@ -84,14 +83,17 @@ number_list onnx_numbers(struct importer *importer, const char *name, int operan
     const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
     const struct value *value = onnx_operand(importer, operand);
     number_list numbers = {0};
+    if (attribute && attribute->numbers.count > MOST_KNOWN)
+        onnx_refuse(importer, "`%s` has too many values; keep it to %d", name, MOST_KNOWN);
     if (attribute)
         return attribute->numbers;
     if (!value)
         return numbers;
     const int64_t count = shape_elements(&value->shape);
     if (count > 0 && !value->numbers)
-        onnx_refuse(importer, "its input `%s` %s; export the model with a constant there", name,
-                    value->origin ? "cannot be worked out from the file" : "depends on the data");
+        onnx_refuse(importer,
+                    "its input `%s` %s; export the model with a constant there, of at most %d elements", name,
+                    value->origin ? "cannot be worked out from the file" : "depends on the data", MOST_KNOWN);
     for (int i = 0; value->numbers && i < count; i++)
         PUSH(importer->scratch, &numbers, value->numbers[i]);
     return numbers;
@@ -120,7 +122,7 @@ int onnx_axis(struct importer *importer, int64_t axis, int rank)
 {
     if (axis >= -rank && axis < rank)
         return (int)(axis < 0 ? axis + rank : axis);
-    onnx_refuse(importer, "there is no axis %lld among %d", (long long)axis, rank);
+    onnx_refuse(importer, "there is no axis %" PRId64 " among %d", axis, rank);
     return 0;
 }
 

@@ -128,8 +128,10 @@ static const struct onnx_operator families[] = {
 static bool is_among(const char *name, const char *names)
 {
     const size_t length = strlen(name);
-    for (const char *space = names; space[1]; space = strchr(space + 1, ' '))
-        if (strncmp(space + 1, name, length) == 0 && space[length + 1] == ' ' && !strchr(name, ' '))
+    if (length == 0 || strchr(name, ' '))
+        return false;
+    for (const char *found = strstr(names, name); found; found = strstr(found + 1, name))
+        if (found[-1] == ' ' && found[length] == ' ')
             return true;
     return false;
 }
@@ -140,7 +142,7 @@ const struct onnx_operator *onnx_operator_find(const struct onnx_node *node)
     if (strstr(node->domain, "nchwc") || strstr(node->domain, "nhwc"))
         return NULL;
     for (int i = 0; i < LENGTH(operators); i++)
-        if (strcmp(operators[i].name, node->op) == 0)
+        if (operators[i].name[0] == node->op[0] && strcmp(operators[i].name, node->op) == 0)
             return &operators[i];
     for (int i = 0; i < LENGTH(families); i++)
         if (is_among(node->op, families[i].name))

@@ -4,16 +4,17 @@
 
 #include "sim/workload/builder.h"
 #include "sim/workload/outline.h"
+#include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/onnx/import.h"
 
-enum { MAX_NAME_BYTES = 200 };
+enum { MOST_NAME_BYTES = 200 };
 
 /* "/layer1/conv/Conv" becomes "layer1.conv.Conv". Nothing is left that a pattern or a parameter would claim.
  */
 static char *plain_name(const char *wanted, struct arena *arena)
 {
     wanted += strspn(wanted, "/.");
-    char *name = arena_printf(arena, "%.*s", MAX_NAME_BYTES, *wanted ? wanted : "unnamed");
+    char *name = arena_printf(arena, "%.*s", MOST_NAME_BYTES, *wanted ? wanted : "unnamed");
     for (char *letter = name; *letter; letter++) {
         if (*letter == '/')
             *letter = '.';
@@ -25,14 +26,7 @@ static char *plain_name(const char *wanted, struct arena *arena)
 
 const char *onnx_name(struct importer *importer, const char *wanted)
 {
-    const char *plain = plain_name(wanted, importer->scratch);
-    const char *name = plain;
-    int number = (int)max_int64(1, table_get_text(&importer->names, plain));
-    while (table_get_text(&importer->names, name) != NONE)
-        name = arena_printf(importer->scratch, "%s_%d", plain, ++number);
-    table_put_text(&importer->names, importer->scratch, name, 1);
-    table_put_text(&importer->names, importer->scratch, plain, number);
-    return name;
+    return entry_claim_name(&importer->names, plain_name(wanted, importer->scratch), importer->scratch);
 }
 
 bool onnx_check_shape(struct importer *importer, struct shape *shape)
@@ -41,7 +35,7 @@ bool onnx_check_shape(struct importer *importer, struct shape *shape)
     for (int axis = 0; axis < shape->rank; axis++)
         elements =
             shape->sizes[axis] < 0 ? INT64_MAX : onnx_product(elements, max_int64(1, shape->sizes[axis]));
-    if (elements <= MAX_ELEMENTS)
+    if (elements <= MOST_ELEMENTS)
         return true;
     onnx_refuse(importer, "the shape %s has a negative size or more than 2^56 elements",
                 shape_text(shape, importer->scratch));
@@ -68,7 +62,7 @@ struct value *onnx_constant(struct importer *importer, const char *name, struct 
 double *onnx_make_known(struct importer *importer, struct value *value)
 {
     const int64_t count = shape_elements(&value->shape);
-    if (importer->has_failed || !value->origin || count > MAX_KNOWN)
+    if (importer->has_failed || !value->origin || count > MOST_KNOWN)
         return NULL;
     double *numbers = NEW_ARRAY(importer->scratch, double, count + 1);
     value->numbers = numbers;
@@ -78,18 +72,19 @@ double *onnx_make_known(struct importer *importer, struct value *value)
 void onnx_put(struct importer *importer, struct setting *keys, const char *name, const int64_t *values,
               int count)
 {
-    struct setting *list = setting_add(keys, name, SETTING_LIST, importer->arena);
-    for (int i = 0; i < count; i++)
-        setting_add_integer(list, NULL, values[i], importer->arena);
+    entry_add_integers(keys, name, values, count, importer->arena);
+}
+
+void onnx_put_shape(struct importer *importer, struct setting *keys, const struct shape *shape)
+{
+    const struct shape written = shape->rank > 0 ? *shape : (struct shape){1, {1}};
+    onnx_put(importer, keys, "shape", written.sizes, written.rank);
 }
 
 void onnx_declare(struct importer *importer, struct setting *list, const char *name,
                   const struct shape *shape)
 {
-    struct setting *keys = setting_add(list, NULL, SETTING_GROUP, importer->arena);
-    setting_add_text(keys, "name", name, importer->arena);
-    onnx_put(importer, keys, "shape", shape->rank > 0 ? shape->sizes : &(int64_t){1},
-             shape->rank > 0 ? shape->rank : 1);
+    onnx_put_shape(importer, entry_add(list, name, list->place, importer->arena), shape);
 }
 
 static const char *source_name(struct importer *importer, const struct value *value)
@@ -128,21 +123,20 @@ struct draft onnx_layer_of(struct importer *importer, const char *op, const char
                            const struct value *const *sources, int count, struct shape shape)
 {
     const char *label =
-        part ? arena_printf(importer->scratch, "%.*s.%s", MAX_NAME_BYTES, importer->label, part)
+        part ? arena_printf(importer->scratch, "%.*s.%s", MOST_NAME_BYTES, importer->label, part)
              : importer->label;
     const struct value *first = NULL;
     for (int i = count - 1; i >= 0; i--)
         first = sources[i]->origin ? first : sources[i];
-    if (importer->layers->children.count >= MAX_LAYERS)
-        onnx_refuse(importer, "the model is too large; keep it to %d layers", MAX_LAYERS);
+    if (importer->layers->children.count >= MOST_LAYERS)
+        onnx_refuse(importer, "the model is too large; keep it to %d layers", MOST_LAYERS);
     if (!first || !onnx_check_shape(importer, &shape) || shape_elements(&shape) == 0 || importer->has_failed)
         return (struct draft){
             setting_add(NULL, NULL, SETTING_GROUP, importer->scratch),
             onnx_constant(importer, label, shape, count > 0 ? sources[0]->type : TYPE_FLOAT)};
     const struct value value = {shape, first->type, onnx_name(importer, label),
                                 .batch_axis = first->batch_axis, .batch_outer = first->batch_outer};
-    struct setting *keys = setting_add(importer->layers, NULL, SETTING_GROUP, importer->arena);
-    setting_add_text(keys, "name", value.name, importer->arena);
+    struct setting *keys = entry_add(importer->layers, value.name, importer->layers->place, importer->arena);
     setting_add_text(keys, "op", op, importer->arena);
     put_sources(importer, keys, sources, count);
     return (struct draft){keys, onnx_copy(importer, &value)};

@@ -1,5 +1,6 @@
 /* Operators that only see a tensor otherwise. A reshape is written with -1 for the axis that holds the batch,
  * whatever the file had there, so it follows a batch that the exporter baked in. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -45,8 +46,7 @@ static const struct value *reshaped_to(struct importer *importer, const struct v
         onnx_pin(importer);
     else
         shape.sizes[batch_axis] = -1;
-    onnx_put(importer, draft.keys, "shape", shape.rank > 0 ? shape.sizes : &(int64_t){1},
-             shape.rank > 0 ? shape.rank : 1);
+    onnx_put_shape(importer, draft.keys, &shape);
     return draft.value;
 }
 
@@ -258,7 +258,7 @@ const struct value *onnx_split(struct importer *importer)
             sizes.count > 0 ? sizes.items[i] : min_int64(divide_up(total, count), total - span.end);
         span = (struct span){span.end, span.end + size};
         if (size < 0 || span.end > total)
-            return onnx_refuse(importer, "its sizes do not add up to %lld", (long long)total);
+            return onnx_refuse(importer, "its sizes do not add up to %" PRId64, total);
         importer->results[i] =
             onnx_sliced(importer, value, axis, span, 1, arena_printf(importer->scratch, "%d", i));
     }

@@ -1,9 +1,10 @@
 /* Convolutions and pools. Padding that `auto_pad` or `output_shape` implies is written out. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
 
-enum { MAX_SPATIAL = 3, MAX_WINDOW = 1 << 30 };
+enum { MAX_SPATIAL = 3, MOST_WINDOW = 1 << 30 };
 
 struct sliding {
     int rank;
@@ -19,9 +20,9 @@ static void read_list(struct importer *importer, const char *name, int64_t *valu
         onnx_refuse(importer, "`%s` has %d values, not %d", name, listed.count, count);
     for (int i = 0; i < count; i++) {
         values[i] = i < listed.count ? listed.items[i] : max_int64(values[i], least);
-        if (values[i] < least || values[i] > MAX_WINDOW)
-            onnx_refuse(importer, "`%s` has the value %lld; keep it from %lld to 2^30", name,
-                        (long long)values[i], (long long)least);
+        if (values[i] < least || values[i] > MOST_WINDOW)
+            onnx_refuse(importer, "`%s` has the value %" PRId64 "; keep it from %" PRId64 " to 2^30", name,
+                        values[i], least);
     }
 }
 

@@ -1,10 +1,11 @@
 /* nanopb decodes tags and numbers from a stream over the file; the body of a delimited field is stepped over.
- */
+ * The buffer is our own because fseek asks the kernel even for a step of a few bytes. */
 #include "sim/workload/readers/onnx/wire.h"
 
 #include <pb_decode.h>
+#include <unistd.h>
 
-enum { MAX_FIELDS = 8000000, MAX_TEXT_BYTES = 1 << 16 };
+enum { MOST_FIELDS = 8000000, MOST_TEXT_BYTES = 1 << 16 };
 
 void wire_fail(struct wire *wire, const char *fault)
 {
@@ -15,24 +16,31 @@ void wire_fail(struct wire *wire, const char *fault)
 static bool is_sound(struct wire *wire, bool was_read)
 {
     if (!was_read)
-        wire_fail(wire, "it is cut off or damaged");
+        wire_fail(wire, "it is cut off or damaged; export or copy it again");
     return !wire->fault;
 }
 
 static bool read_file(pb_istream_t *stream, pb_byte_t *bytes, size_t count)
 {
     struct wire *wire = stream->state;
-    wire->position += (int64_t)count;
-    return fread(bytes, 1, count, wire->file) == count;
+    struct extent *buffered = &wire->buffered;
+    for (size_t i = 0; i < count; i++, wire->position++) {
+        if (wire->position < buffered->begin || wire->position >= buffered->end) {
+            const ssize_t size = pread(wire->file, wire->buffer, sizeof wire->buffer, wire->position);
+            if (size <= 0)
+                return false;
+            *buffered = (struct extent){wire->position, wire->position + size};
+        }
+        bytes[i] = wire->buffer[wire->position - buffered->begin];
+    }
+    return true;
 }
 
 static pb_istream_t stream_over(struct wire *wire, struct extent extent)
 {
-    if (wire->position != extent.begin)
-        is_sound(wire, fseeko(wire->file, extent.begin, SEEK_SET) == 0);
     wire->position = extent.begin;
-    if (++wire->field_count > MAX_FIELDS)
-        wire_fail(wire, "it has more than 8,000,000 fields");
+    if (++wire->field_count > MOST_FIELDS)
+        wire_fail(wire, "it has more than 8,000,000 fields; export a part of the model");
     return (pb_istream_t){
         .callback = read_file, .state = wire, .bytes_left = (size_t)(extent.end - extent.begin)};
 }
@@ -56,14 +64,14 @@ static bool decode_field(struct wire *wire, pb_istream_t *stream, struct field *
     if (!pb_decode_tag(stream, &type, &field->number, &is_over) || field->number == 0)
         return false;
     field->extent.begin = wire->position;
-    field->is_delimited = type == PB_WT_STRING;
-    const bool is_varint = type == PB_WT_VARINT || field->is_delimited;
+    const bool is_delimited = type == PB_WT_STRING;
+    const bool is_varint = type == PB_WT_VARINT || is_delimited;
     const enum encoding fixed = type == PB_WT_32BIT ? ENCODING_FIXED32 : ENCODING_FIXED64;
     if ((!is_varint && type != PB_WT_32BIT && type != PB_WT_64BIT) ||
         !decode_number(stream, is_varint ? ENCODING_VARINT : fixed, &field->bits))
         return false;
     field->extent.end = wire->position;
-    if (!field->is_delimited)
+    if (!is_delimited)
         return true;
     if (field->bits > stream->bytes_left)
         return false;
@@ -102,8 +110,8 @@ bool wire_read(struct wire *wire, struct extent extent, unsigned char *bytes)
 const char *wire_text(struct wire *wire, const struct field *field)
 {
     const int64_t size = field->extent.end - field->extent.begin;
-    if (size > MAX_TEXT_BYTES) {
-        wire_fail(wire, "it has a name of more than 65,536 bytes");
+    if (size > MOST_TEXT_BYTES) {
+        wire_fail(wire, "it has a name of more than 65,536 bytes; shorten it");
         return "";
     }
     unsigned char *bytes = NEW_ARRAY(wire->arena, unsigned char, size + 1);

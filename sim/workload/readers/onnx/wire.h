@@ -1,26 +1,26 @@
 /* Protobuf fields read from a file in place. A message is a range of the file, so what is not asked for is
- * never read. After a fault nothing more is read, and `fault` says what it was. */
+ * never read. After a fault nothing more is read, and `fault` says what it was and what to do. */
 #pragma once
-
-#include <stdio.h>
 
 #include "sim/base/arena.h"
 
+struct extent {
+    int64_t begin, end;
+};
+
+/* Zero-initialise all but `file` and `arena`. */
 struct wire {
-    FILE *file;
+    int file;
+    unsigned char buffer[4096];
+    struct extent buffered; /* the bytes of the file that it holds */
     int64_t position;
     int64_t field_count;
     const char *fault;
     struct arena *arena;
 };
 
-struct extent {
-    int64_t begin, end;
-};
-
 struct field {
     uint32_t number;
-    bool is_delimited;
     uint64_t bits;        /* of a number */
     struct extent extent; /* the bytes of its value, whether a text, a message, packed numbers or one */
 };
