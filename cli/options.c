@@ -3,7 +3,7 @@
 
 #include "mapping/search/search.h"
 
-enum { MAX_JOBS = 1024, MAX_OFFSETS = 10000 };
+enum { MOST_JOBS = 1024, MOST_OFFSETS = 10000 };
 
 static choice_list method_choices(struct arena *arena)
 {
@@ -69,12 +69,12 @@ const struct option_row option_rows[OPTION_COUNT] = {
                          "several jobs at once, in place of one workload"},
     [OPTION_OFFSETS] = {"offsets", 0, VALUE_NUMBER, "N",
                         "try the jobs' starts shifted in N ways, for the mean and the worst",
-                        .needs = OPTION_SCENARIO, .least = 1, .most = MAX_OFFSETS},
-    [OPTION_OUTPUT] = {"output", 'o', VALUE_OUTPUT, "FILE", "save the mapping, to edit or to simulate"},
+                        .needs = OPTION_SCENARIO, .least = 1, .most = MOST_OFFSETS},
+    [OPTION_FOUND] = {"output", 'o', VALUE_OUTPUT, "FILE", "save the mapping, to edit or to simulate"},
     [OPTION_FOLDER] = {"output", 'o', VALUE_TEXT, "DIR",
                        "the folder for the results (default marsim-results)"},
     [OPTION_FITTED] = {"output", 'o', VALUE_OUTPUT, "FILE", "save the fitted design or platform"},
-    [OPTION_FITTED_GPU] = {"gpu", 0, VALUE_TEXT, "MODEL",
+    [OPTION_FITTED_GPU] = {"gpu", 0, VALUE_INPUT, "MODEL",
                            "the design to start from: a file, or a name such as a100"},
     [OPTION_ROWS] = {"rows", 0, VALUE_TEXT, "TEXT",
                      "take the rows whose gpu holds this (default: the design's name)"},
@@ -99,7 +99,7 @@ const struct option_row option_rows[OPTION_COUNT] = {
                        .needs = OPTION_WORKLOAD},
     [OPTION_ATTENTION] = {"attention", 0, VALUE_CHOICE, "KIND", "how a transformer computes attention",
                           .needs = OPTION_WORKLOAD, .choices = attention_choices},
-    [OPTION_GPU] = {"gpu", 0, VALUE_TEXT, "MODEL", "the GPU, such as a100, of a topology that names none",
+    [OPTION_GPU] = {"gpu", 0, VALUE_INPUT, "MODEL", "the GPU, such as a100, of a topology that names none",
                     .needs = OPTION_PLATFORM},
     [OPTION_ASTRA_SYSTEM] = {"astra-system", 0, VALUE_INPUT, "FILE",
                              "time a Chakra trace by ASTRA-sim's system file"},
@@ -136,7 +136,7 @@ const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_FIT] = {"fit", 0, VALUE_TEXT, "TARGET.KEY=START", "fit this key of --set to the measured times"},
     [OPTION_QUICK] = {"quick", 0, VALUE_NONE, NULL, "one seed and short searches, for a first look"},
     [OPTION_JOBS] = {"jobs", 'j', VALUE_NUMBER, "N", "simulations to run at once (default: one a processor)",
-                     .least = 1, .most = MAX_JOBS},
+                     .least = 1, .most = MOST_JOBS},
     [OPTION_DETAIL] = {"detail", 0, VALUE_CHOICE, "DETAIL", "how to replay collectives",
                        .choices = detail_choices},
     [OPTION_PLAIN] = {"plain", 0, VALUE_NONE, NULL, "replay without shortcuts: slower, with the same times"},

@@ -10,6 +10,8 @@
 #include "sim/base/file.h"
 #include "sim/base/names.h"
 
+enum { MOST_SUMMARY_LINES = 3 };
+
 /* NULL unless the program is installed. Links to the program are followed, so the prefix may be moved. */
 static const char *installed_folder(struct arena *arena)
 {
@@ -89,4 +91,36 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
 const char *shipped_design_folder(struct arena *arena)
 {
     return arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name("design", arena));
+}
+
+/* The first lines of the opening comment, joined, up to an empty one. */
+static char *opening_comment(const char *text, struct arena *arena)
+{
+    const char *comment = "";
+    for (int line = 0; line < MOST_SUMMARY_LINES && strncmp(text, "# ", 2) == 0; line++) {
+        const int length = (int)strcspn(text + 2, "\n");
+        comment = arena_printf(arena, "%s%.*s ", comment, length, text + 2);
+        text += 2 + length + (text[2 + length] == '\n');
+    }
+    return arena_text(arena, comment);
+}
+
+const char *shipped_summary(const char *path, struct arena *arena, struct error *error)
+{
+    struct file_text text;
+    if (!file_read_text(path, &text, arena, error))
+        return NULL;
+    char *summary = opening_comment(text.bytes, arena);
+    char *end = summary;
+    for (const char *at = summary; at[0] && at[1]; at++) {
+        const char *closing = strncmp(at, " (", 2) == 0 ? strchr(at, ')') : NULL;
+        if (closing)
+            at = closing;
+        else if (strchr(".:", at[0]) && at[1] == ' ')
+            break;
+        else
+            *end++ = *at;
+    }
+    *end = '\0';
+    return summary;
 }

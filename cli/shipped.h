@@ -16,3 +16,6 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
 
 /* For platform_options. */
 const char *shipped_design_folder(struct arena *arena);
+
+/* The first clause of the file's opening comment, without what stands in brackets. */
+const char *shipped_summary(const char *path, struct arena *arena, struct error *error);

@@ -5,11 +5,6 @@
 #include "cli/report/calibration.h"
 #include "cli/shipped.h"
 
-static const struct option_use options[] = {
-    {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_HOLD_OUT},
-    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_END},
-};
-
 /* The command line, less what does not bear on the fit. */
 static name_list recorded_words(const struct call *call)
 {
@@ -48,21 +43,23 @@ static bool run_calibrate(const struct call *call, struct error *error)
         .design_folder = shipped_design_folder(call->arena),
         .platform = call->inputs.platform_settings,
     };
-    name_list read = {0};
-    EACH (path, request.paths)
-        PUSH(call->arena, &read, *path);
-    if (request.gpu)
-        PUSH(call->arena, &read, request.gpu);
     struct calibration calibration;
-    if (!outputs_check(arguments, read, call->arena, error) ||
-        !calibrate(&request, &calibration, call->arena, error) || !save(call, &calibration, error))
+    if (!calibrate(&request, &calibration, call->arena, error) || !save(call, &calibration, error))
         return false;
-    if (argument_given(arguments, OPTION_JSON))
-        report_calibration_json(call->page, &calibration);
-    else
+    if (argument_given(arguments, OPTION_JSON)) {
+        struct record root = record_create(call->arena);
+        record_calibration(root, &calibration);
+        record_print(root, call->page);
+    } else {
         report_calibration(call->page, &calibration);
+    }
     return true;
 }
+
+static const struct option_use options[] = {
+    {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_HOLD_OUT},
+    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_END},
+};
 
 static const char *const description[] = {
     "Fits the design of --gpu to timings of GEMMs, convolutions and a transformer's operators, or the",

@@ -38,5 +38,4 @@ bool command_dispatch(int word_count, char *const *words, const struct page *pag
 /* What `marsim list` takes as its operand. */
 name_list list_kinds(struct arena *arena);
 
-void help_print_program(const struct page *page);
 void help_print_command(const struct page *page, const struct command *command);

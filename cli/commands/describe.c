@@ -11,12 +11,8 @@
 
 static bool find_route_end(const struct platform *platform, const char *name, int *node, struct error *error)
 {
-    *node = platform_find_node(platform, name);
-    if (*node == NONE) {
-        error_set(error, ERROR_INPUT, "--route: %s has no node \"%s\"", platform->name, name);
-        platform_suggest_node(platform, name, error);
+    if (!locate_node(platform, name, (struct place){"--route"}, node, error))
         return false;
-    }
     if (platform->nodes.items[*node].kind == NODE_SWITCH)
         return FAIL(error, ERROR_INPUT, "--route: \"%s\" is a switch; name an accelerator or the host", name);
     return true;

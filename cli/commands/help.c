@@ -46,7 +46,7 @@ static void print_examples(const struct page *page, const char *const *examples)
     print_section(page, "Examples", &grid);
 }
 
-void help_print_program(const struct page *page)
+static void help_print_program(const struct page *page)
 {
     page_line(page, "Usage: marsim COMMAND [OPTIONS]");
     page_line(page, "       marsim --version");

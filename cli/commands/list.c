@@ -1,5 +1,4 @@
-/* marsim list. A file describes itself, by its title or its opening comment, so shipping one more needs no
- * code. */
+/* marsim list: shows the shipped files, each with the summary that it gives of itself. */
 #include <string.h>
 
 #include "cli/commands/command.h"
@@ -8,51 +7,16 @@
 #include "cli/study/experiment.h"
 #include "sim/base/file.h"
 
-enum { MAX_SUMMARY_LINES = 3 };
-
-/* The first lines of the opening comment, joined, up to an empty one. */
-static char *opening_comment(const char *text, struct arena *arena)
-{
-    const char *comment = "";
-    for (int line = 0; line < MAX_SUMMARY_LINES && strncmp(text, "# ", 2) == 0; line++) {
-        const int length = (int)strcspn(text + 2, "\n");
-        comment = arena_printf(arena, "%s%.*s ", comment, length, text + 2);
-        text += 2 + length + (text[2 + length] == '\n');
-    }
-    return arena_text(arena, comment);
-}
-
-/* The first clause of the opening comment, without what stands in brackets. */
-static const char *comment_summary(const char *path, struct arena *arena, struct error *error)
-{
-    struct file_text text;
-    if (!file_read_text(path, &text, arena, error))
-        return NULL;
-    char *summary = opening_comment(text.bytes, arena);
-    char *end = summary;
-    for (const char *at = summary; at[0] && at[1]; at++) {
-        const char *closing = strncmp(at, " (", 2) == 0 ? strchr(at, ')') : NULL;
-        if (closing)
-            at = closing;
-        else if (strchr(".:", at[0]) && at[1] == ' ')
-            break;
-        else
-            *end++ = *at;
-    }
-    *end = '\0';
-    return summary;
-}
-
 static const struct shelf {
     const char *name; /* the operand, and the key in JSON */
     const char *kind, *heading;
     const char *(*summarise)(const char *path, struct arena *arena, struct error *error);
 } shelves[] = {
-    {"platforms", "platform", "Platforms", comment_summary},
-    {"designs", "design", "Designs", comment_summary},
-    {"workloads", "workload", "Workloads", comment_summary},
+    {"platforms", "platform", "Platforms", shipped_summary},
+    {"designs", "design", "Designs", shipped_summary},
+    {"workloads", "workload", "Workloads", shipped_summary},
     {"experiments", "experiment", "Experiments", experiment_title},
-    {"runs", "table of runs", "Tables of runs", comment_summary},
+    {"runs", "table of runs", "Tables of runs", shipped_summary},
 };
 
 struct entry {

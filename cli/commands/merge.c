@@ -6,7 +6,7 @@ static bool run_merge(const struct call *call, struct error *error)
 {
     struct sweep_outputs outputs;
     struct sweep sweep;
-    return sweep_outputs_read(call, call->arguments.operands, &outputs, error) &&
+    return sweep_outputs_read(call, (name_list){0}, &outputs, error) &&
            sweep_files_merge(call->arguments.operands, &sweep, call->arena, error) &&
            report_sweep(call->page, &sweep, &outputs, error);
 }

@@ -1,9 +1,7 @@
 /* marsim replay: times a task graph or a trace, as it is and with every flow alone on its route. */
-#include "cli/report/replay.h"
-#include "cli/commands/command.h"
-#include "cli/commands/exports.h"
+#include "cli/asked.h"
+#include "cli/commands/present.h"
 #include "sim/base/file.h"
-#include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
 /* The check of outputs against inputs knows only the one rank's file that was named. */
@@ -45,31 +43,16 @@ static bool run_replay(const struct call *call, struct error *error)
     const struct task_graph *graph = read_operand(call, &trace, error);
     if (!graph)
         return false;
-    enum detail detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO);
-    const bool as_json = argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
-    const struct replay_options contended = {.detail = detail,
-                                             .also_alone = true,
-                                             .is_plain = argument_given(&call->arguments, OPTION_PLAIN),
-                                             .keep_runs = as_json || trace ||
-                                                          graph_run_count(graph) <= MOST_EXPLAINED_RUNS};
+    struct replay_options options = asked_replay_options(&call->arguments);
+    options.also_alone = true;
+    options.keep_runs = trace || graph_run_count(graph) <= MOST_EXPLAINED_RUNS ||
+                        argument_given(&call->arguments, OPTION_JSON); /* which lists every run */
     struct timeline timeline;
-    if (!replay(graph, platform, &contended, &timeline, call->arena, error))
+    if (!replay(graph, platform, &options, &timeline, call->arena, error))
         return false;
-    struct replayed replayed = {trace ? trace->name : file_stem(path, call->arena), platform, graph,
-                                &timeline, timeline.alone_s};
-    struct explanation explanation;
-    if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
-        !exports_write(call, &replayed, error))
-        return false;
-    const struct outcome outcome = {platform, &timeline, timeline.alone_s};
-    if (as_json) {
-        struct record root = record_create(call->arena);
-        record_replay(root, graph, trace, &outcome, &explanation);
-        record_print(root, call->page);
-    } else {
-        report_replay(call->page, replayed.title, graph, trace, &outcome, &explanation);
-    }
-    return true;
+    const struct replayed replayed = {trace ? trace->name : file_stem(path, call->arena), platform, graph,
+                                      &timeline, timeline.alone_s};
+    return present_replay(call, &replayed, trace, error);
 }
 
 static const struct option_use options[] = {

@@ -1,16 +1,24 @@
 /* marsim reproduce: runs an experiment file and those that it includes, each into a folder of its own. */
 #include <string.h>
 
+#include "cli/asked.h"
 #include "cli/commands/command.h"
+#include "cli/interrupt.h"
 #include "cli/report/folder.h"
 #include "cli/report/outcome.h"
 #include "cli/report/progress.h"
+#include "cli/report/text.h"
 #include "cli/shipped.h"
 #include "sim/base/file.h"
-#include "sim/base/workers.h"
 
 static bool list_experiments(const struct call *call, struct error *error)
 {
+    static const enum option_id for_a_run[] = {OPTION_FOLDER, OPTION_QUICK, OPTION_JOBS};
+    for (int i = 0; i < LENGTH(for_a_run); i++)
+        if (argument_given(&call->arguments, for_a_run[i]))
+            return FAIL(error, ERROR_INPUT, "%s does nothing without NAME; add one, such as all",
+                        option_flag(for_a_run[i], call->arena));
+
     const name_list paths = shipped_files("experiment", call->arena);
     name_list titles = {0};
     EACH (path, paths) {
@@ -54,46 +62,74 @@ static void show_progress(void *context, int done, int total)
     progress_show(context, "Reproducing: %d of %d searches", done, total);
 }
 
-static const struct outcome *run_experiments(const struct call *call, experiment_list experiments,
-                                             int *search_count, struct error *error)
+static bool run_experiments(const struct call *call, experiment_list experiments,
+                            struct trial_results *results, struct error *error)
 {
     EACH (experiment, experiments)
         if (!folder_create(results_folder(call, experiment), call->arena, error))
-            return NULL;
+            return false;
+
     struct progress progress = progress_start();
     const struct trial_options options = {
         .quick = argument_given(&call->arguments, OPTION_QUICK),
-        .worker_count = (int)argument_number(&call->arguments, OPTION_JOBS, workers_available()),
+        .worker_count = asked_worker_count(&call->arguments),
+        .stop = interrupt_catch(),
         .report_progress = show_progress,
         .progress_context = &progress,
     };
-    const struct outcome *outcomes = trials_run(experiments, &options, search_count, call->arena, error);
+    const bool ran = trials_run(experiments, &options, results, call->arena, error);
     progress_end(&progress);
-    return outcomes;
+    return ran;
 }
 
-static void print_json(const struct call *call, const struct outcome_report *reports, int count,
-                       int search_count)
+static void print_json(const struct call *call, const struct trial_results *results,
+                       const struct outcome_report *reports, bool interrupted)
 {
     struct record root = record_create(call->arena);
     record_bool(root, "quick", argument_given(&call->arguments, OPTION_QUICK));
-    record_integer(root, "searches", search_count);
+    record_bool(root, "interrupted", interrupted);
+    record_integer(root, "searches", results->search_count);
     struct record experiments = record_array(root, "experiments");
     struct record rows = record_array(root, "rows");
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < results->outcomes.count; i++)
         record_outcome(experiments, rows, &reports[i]);
     record_print(root, call->page);
 }
 
-static void print_text(const struct page *page, const struct outcome_report *reports, int count, bool saved)
+static void print_text(const struct page *page, const struct outcome_report *reports, int count, int wanted,
+                       bool saved)
 {
     for (int i = 0; i < count; i++)
-        outcome_print(&reports[i], page);
+        report_outcome(page, &reports[i]);
     for (int i = 0; i < count && saved; i++) {
         page_line(page, "Tables, mappings and the chart's files are in %s", reports[i].folder);
         if (reports[i].chart_note)
             page_line(page, "%s", reports[i].chart_note);
     }
+    if (count < wanted)
+        page_line(page, "Interrupted, with %d of %s finished.", count,
+                  text_counted(wanted, "experiment", page->arena));
+}
+
+/* A full disk is no reason to lose the printed figures too. */
+static bool save_and_print(const struct call *call, const struct trial_results *results, int wanted,
+                           struct error *error)
+{
+    const int count = results->outcomes.count;
+    struct outcome_report *reports = NEW_ARRAY(call->arena, struct outcome_report, count);
+    bool saved = true;
+    for (int i = 0; i < count; i++) {
+        const struct outcome *outcome = &results->outcomes.items[i];
+        if (!outcome_report_create(outcome, results_folder(call, outcome->experiment), &reports[i],
+                                   call->arena, error))
+            return false;
+        saved = saved && outcome_save(&reports[i], error);
+    }
+    if (argument_given(&call->arguments, OPTION_JSON))
+        print_json(call, results, reports, count < wanted);
+    else
+        print_text(call->page, reports, count, wanted, saved);
+    return saved;
 }
 
 static bool run_reproduce(const struct call *call, struct error *error)
@@ -105,23 +141,13 @@ static bool run_reproduce(const struct call *call, struct error *error)
     if (!path || !experiments_read(path, shipped_resolve, shipped_design_folder(call->arena), &experiments,
                                    call->arena, error))
         return false;
-    int search_count = 0;
-    const struct outcome *outcomes = run_experiments(call, experiments, &search_count, error);
-    if (!outcomes)
-        return false;
-    struct outcome_report *reports = NEW_ARRAY(call->arena, struct outcome_report, experiments.count);
-    bool saved = true; /* a full disk is no reason to lose the printed figures too */
-    for (int i = 0; i < experiments.count; i++) {
-        const char *folder = results_folder(call, &experiments.items[i]);
-        if (!outcome_report_create(&outcomes[i], folder, &reports[i], call->arena, error))
-            return false;
-        saved = saved && outcome_save(&reports[i], error);
-    }
-    if (argument_given(&call->arguments, OPTION_JSON))
-        print_json(call, reports, experiments.count, search_count);
-    else
-        print_text(call->page, reports, experiments.count, saved);
-    return saved;
+
+    struct trial_results results = {0};
+    if (run_experiments(call, experiments, &results, error))
+        return save_and_print(call, &results, experiments.count, error);
+    if (results.outcomes.count > 0) /* the first failure is the one to tell */
+        save_and_print(call, &results, experiments.count, &(struct error){0});
+    return false;
 }
 
 static const struct option_use options[] = {
@@ -131,6 +157,7 @@ static const struct option_use options[] = {
 static const char *const description[] = {
     "Runs a shipped experiment, or an experiment file of your own, and writes its tables,",
     "its chart and the mappings behind its figures. With no NAME it lists the shipped ones.",
+    "Ctrl-C ends it early: the experiments that are finished are printed and saved.",
     NULL,
 };
 

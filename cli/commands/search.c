@@ -1,19 +1,13 @@
 /* marsim search: finds a mapping, then simulates it as `simulate` would, so that what is reported has passed
  * the checker and is what the saved file gives. */
 #include <math.h>
-#include <string.h>
 
-#include "cli/commands/command.h"
-#include "cli/commands/exports.h"
-#include "cli/commands/scenario.h"
+#include "cli/asked.h"
+#include "cli/commands/present.h"
 #include "cli/interrupt.h"
 #include "cli/report/progress.h"
-#include "cli/report/simulation.h"
 #include "mapping/file.h"
 #include "sim/base/quantity.h"
-#include "sim/base/workers.h"
-
-enum { DEFAULT_SEED = 1 };
 
 static void show_progress(void *context, const struct search_progress *state)
 {
@@ -28,9 +22,6 @@ static bool read_constraints(const struct call *call, struct search_options *opt
     const struct inputs *inputs = &call->inputs;
     const char *pin = argument_text(&call->arguments, OPTION_PIN);
     const char *start = argument_text(&call->arguments, OPTION_START);
-    EACH (name, call->arguments.values[OPTION_WITHOUT])
-        for (int feature = 0; feature < FEATURE_COUNT; feature++)
-            options->without[feature] |= strcmp(*name, feature_names[feature]) == 0;
     options->pins = pin ? pins_read(pin, inputs->workload, inputs->platform, call->arena, error) : NULL;
     if (pin && !options->pins)
         return false;
@@ -44,21 +35,13 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
 {
     const struct arguments *arguments = &call->arguments;
     struct progress progress = progress_start();
-    finding->seed = argument_number(arguments, OPTION_SEED, DEFAULT_SEED);
-    struct search_options options = {
-        .method = argument_text(arguments, OPTION_METHOD),
-        .seed = (uint64_t)finding->seed,
-        .budget = argument_number(arguments, OPTION_BUDGET, 0),
-        .worker_count = (int)argument_number(arguments, OPTION_JOBS, workers_available()),
-        .detail = (enum detail)argument_number(arguments, OPTION_DETAIL, DETAIL_AUTO),
-        .is_plain = argument_given(arguments, OPTION_PLAIN),
-        .trains = argument_given(arguments, OPTION_TRAIN),
-        .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
-        .stop = interrupt_catch(),
-        .report_progress = show_progress,
-        .progress_context = &progress,
-    };
-    finding->is_for_throughput = !options.trains && options.objective == OBJECTIVE_THROUGHPUT;
+    struct search_options options = asked_search_options(arguments);
+    options.stop = interrupt_catch();
+    options.report_progress = show_progress;
+    options.progress_context = &progress;
+    finding->seed = (int64_t)options.seed;
+    finding->is_for_throughput = options.objective == OBJECTIVE_THROUGHPUT;
+
     const struct inputs *inputs = &call->inputs;
     const int offset_count = (int)argument_number(arguments, OPTION_OFFSETS, 0);
     bool found = read_constraints(call, &options, error) &&
@@ -81,25 +64,14 @@ static bool run_search(const struct call *call, struct error *error)
     if (!find_mapping(call, &finding, &simulation, error))
         return false;
     /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
-    const char *path = argument_text(&call->arguments, OPTION_OUTPUT);
-    bool saved = !path || mapping_write(finding.result.mapping, path, error);
-    if (call->inputs.scenario)
-        return scenario_run(call, &finding, error) && saved;
-    struct replayed replayed = replayed_simulation(&simulation, call->arena);
-    const int worker_count = (int)argument_number(&call->arguments, OPTION_JOBS, workers_available());
-    struct explanation explanation;
-    struct error unexplained;
-    const bool explained = explanation_of(&replayed, worker_count, &explanation, call->arena, &unexplained);
-    if (argument_given(&call->arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        record_simulation(root, &simulation, explained ? &explanation : NULL, &finding);
-        record_print(root, call->page);
-    } else {
-        report_simulation(call->page, &simulation, explained ? &explanation : NULL, &finding);
-    }
-    if (!explained && saved)
-        *error = unexplained;
-    return saved && explained && exports_write(call, &replayed, error);
+    const char *path = argument_text(&call->arguments, OPTION_FOUND);
+    struct error unsaved;
+    const bool saved = !path || mapping_write(finding.result.mapping, path, &unsaved);
+    const bool presented = call->inputs.scenario ? present_scenario(call, &finding, error)
+                                                 : present_simulation(call, &simulation, &finding, error);
+    if (!saved)
+        *error = unsaved;
+    return saved && presented;
 }
 
 static const struct option_use options[] = {
@@ -107,12 +79,12 @@ static const struct option_use options[] = {
     {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
     {OPTION_SCENARIO},
     {OPTION_OFFSETS},
-    {OPTION_OUTPUT},
+    {OPTION_FOUND},
     {OPTION_METHOD},
     {OPTION_SEED},
     {OPTION_BUDGET},
     {OPTION_TRAIN},
-    {OPTION_OBJECTIVE},
+    {OPTION_OBJECTIVE, .replaced_by = OPTION_TRAIN},
     {OPTION_PIN, .replaced_by = OPTION_SCENARIO},
     {OPTION_START, .replaced_by = OPTION_SCENARIO},
     {OPTION_WITHOUT, .repeats = true},

@@ -1,40 +1,22 @@
 /* marsim simulate: replays the mapping that the user gives. */
-#include "cli/commands/command.h"
-#include "cli/commands/exports.h"
-#include "cli/commands/scenario.h"
+#include "cli/asked.h"
+#include "cli/commands/present.h"
 #include "cli/commands/simulate_many.h"
-#include "cli/report/simulation.h"
-#include "sim/base/workers.h"
 #include "sim/tasks/json.h"
 
 static bool run_simulate(const struct call *call, struct error *error)
 {
     if (call->inputs.scenario)
-        return scenario_run(call, NULL, error);
+        return present_scenario(call, NULL, error);
     if (!call->inputs.mapping)
         return simulate_many(call, error);
-    const struct replay_options options = {
-        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO),
-        .is_plain = argument_given(&call->arguments, OPTION_PLAIN)};
+    const struct replay_options options = asked_replay_options(&call->arguments);
     struct simulation simulation;
     if (!mapping_simulate(call->inputs.mapping, &options, &simulation, call->arena, error))
         return false;
     const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
-    if (tasks_path && !task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error))
-        return false;
-    struct replayed replayed = replayed_simulation(&simulation, call->arena);
-    struct explanation explanation;
-    if (!explanation_of(&replayed, workers_available(), &explanation, call->arena, error) ||
-        !exports_write(call, &replayed, error))
-        return false;
-    if (argument_given(&call->arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        record_simulation(root, &simulation, &explanation, NULL);
-        record_print(root, call->page);
-    } else {
-        report_simulation(call->page, &simulation, &explanation, NULL);
-    }
-    return true;
+    return present_simulation(call, &simulation, NULL, error) &&
+           (!tasks_path || task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error));
 }
 
 static const struct option_use options[] = {

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cli/asked.h"
 #include "cli/report/comparison.h"
 #include "mapping/file.h"
 #include "sim/base/setting_json.h"
@@ -12,49 +13,46 @@
 
 enum { MOST_LINE_BYTES = 16 << 20 };
 
-static bool simulate_one(const struct call *call, const struct mapping *mapping, struct contender *contender,
+static bool simulate_one(const struct call *call, const struct mapping *mapping, struct digest *digest,
                          struct arena *scratch, struct error *error)
 {
-    const struct replay_options options = {
-        .detail = (enum detail)argument_number(&call->arguments, OPTION_DETAIL, DETAIL_AUTO),
-        .is_plain = argument_given(&call->arguments, OPTION_PLAIN)};
+    const struct replay_options options = asked_replay_options(&call->arguments);
     struct simulation simulation;
     if (!mapping_simulate(mapping, &options, &simulation, scratch, error))
         return false;
-    *contender = contender_of(contender->name, &simulation);
+    *digest = digest_of(digest->name, &simulation);
     return true;
 }
 
 /* Having no answer is a result; any other failure ends the command. */
-static bool add_contender(const struct call *call, const char *path, contender_list *contenders,
-                          struct error *error)
+static bool add_digest(const struct call *call, const char *path, digest_list *digests, struct error *error)
 {
     struct arena scratch = {0};
-    struct contender contender = {path};
+    struct digest digest = {path};
     const struct mapping *mapping =
         mapping_read(path, call->inputs.workload, call->inputs.platform, &scratch, error);
-    if (!mapping || !simulate_one(call, mapping, &contender, &scratch, error))
-        contender.error = COPY_ARRAY(call->arena, struct error, error, 1);
+    if (!mapping || !simulate_one(call, mapping, &digest, &scratch, error))
+        digest.error = COPY_ARRAY(call->arena, struct error, error, 1);
     arena_free(&scratch);
-    PUSH(call->arena, contenders, contender);
-    return !contender.error || error->kind == ERROR_NO_ANSWER;
+    PUSH(call->arena, digests, digest);
+    return !digest.error || error->kind == ERROR_NO_ANSWER;
 }
 
 static bool compare_files(const struct call *call, struct error *error)
 {
-    contender_list contenders = {0};
+    digest_list digests = {0};
     EACH (path, call->arguments.values[OPTION_MAPPING]) {
         if (strcmp(*path, "-") == 0)
             return FAIL(error, ERROR_INPUT, "-m - takes all mappings from standard input; give no other -m");
-        if (!add_contender(call, *path, &contenders, error))
+        if (!add_digest(call, *path, &digests, error))
             return false;
     }
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
-        record_comparison(root, call->inputs.workload, call->inputs.platform, contenders);
+        record_comparison(root, call->inputs.workload, call->inputs.platform, digests);
         record_print(root, call->page);
     } else {
-        report_comparison(call->page, call->inputs.workload, call->inputs.platform, contenders);
+        report_comparison(call->page, call->inputs.workload, call->inputs.platform, digests);
     }
     return true;
 }
@@ -77,7 +75,7 @@ static bool read_line(struct file_text *line, struct arena *arena)
 }
 
 static bool simulate_line(const struct call *call, struct file_text line, struct place place,
-                          struct contender *contender, struct arena *scratch, struct error *error)
+                          struct digest *digest, struct arena *scratch, struct error *error)
 {
     if (line.size > MOST_LINE_BYTES)
         return FAIL_AT(error, place, "the line is too long; keep it under %d MiB", MOST_LINE_BYTES >> 20);
@@ -85,21 +83,19 @@ static bool simulate_line(const struct call *call, struct file_text line, struct
     const struct mapping *mapping =
         root ? mapping_from_settings(root, call->inputs.workload, call->inputs.platform, scratch, error)
              : NULL;
-    return mapping && simulate_one(call, mapping, contender, scratch, error);
+    return mapping && simulate_one(call, mapping, digest, scratch, error);
 }
 
 static void answer_line(const struct call *call, struct file_text line, int number, struct arena *scratch)
 {
     struct error error = {0};
-    struct contender contender = {0};
-    if (!simulate_line(call, line, (struct place){"stdin", number}, &contender, scratch, &error))
-        contender.error = &error;
+    struct digest digest = {0};
+    if (!simulate_line(call, line, (struct place){"stdin", number}, &digest, scratch, &error))
+        digest.error = &error;
     struct record root = record_create(scratch);
     record_integer(root, "line", number);
-    record_contender(root, &contender);
-    json_dumpf(root.json, call->page->stream, JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER);
-    json_decref(root.json);
-    page_blank_line(call->page);
+    record_digest(root, &digest);
+    fputs(record_line(root), call->page->stream);
     fflush(call->page->stream);
 }
 

@@ -4,6 +4,6 @@
 #include "cli/commands/command.h"
 #include "cli/report/sweep.h"
 
-/* Reads --json, --csv, --plot and --target, and checks that no file to be written is one of `inputs`. */
+/* Reads --json, --csv, --plot and --target, and calls outputs_check. */
 bool sweep_outputs_read(const struct call *call, name_list inputs, struct sweep_outputs *outputs,
                         struct error *error);

@@ -1,13 +1,13 @@
 /* marsim validate: predicts the step time of each run in a table, and holds it against the measured one. */
 #include <string.h>
 
+#include "cli/asked.h"
 #include "cli/commands/command.h"
-#include "cli/report/plot.h"
+#include "cli/outputs.h"
 #include "cli/report/progress.h"
 #include "cli/report/validation.h"
 #include "cli/shipped.h"
 #include "sim/base/file.h"
-#include "sim/base/workers.h"
 
 static void show_progress(void *context, int done, int total)
 {
@@ -20,7 +20,7 @@ static bool predict(const struct call *call, struct validation *validation, stru
     struct progress progress = progress_start();
     const struct validator validator = {arguments->values[OPTION_SET],
                                         shipped_design_folder(call->arena),
-                                        (int)argument_number(arguments, OPTION_JOBS, workers_available()),
+                                        asked_worker_count(arguments),
                                         show_progress,
                                         &progress,
                                         argument_given(arguments, OPTION_PLAIN)};
@@ -62,7 +62,6 @@ static bool check_all_predicted(const struct validation *validation, struct erro
 
 static bool run_validate(const struct call *call, struct error *error)
 {
-    const char *plot_path = argument_text(&call->arguments, OPTION_PLOT);
     struct validation validation = {0};
     name_list paths = {0};
     EACH (name, call->arguments.operands) {
@@ -71,8 +70,7 @@ static bool run_validate(const struct call *call, struct error *error)
             return false;
         PUSH(call->arena, &paths, path);
     }
-    if (!outputs_check(&call->arguments, paths, call->arena, error) ||
-        (plot_path && !plot_check_path(plot_path, error)) || !predict(call, &validation, error))
+    if (!outputs_check(&call->arguments, paths, call->arena, error) || !predict(call, &validation, error))
         return false;
     if (argument_given(&call->arguments, OPTION_JSON)) {
         struct record root = record_create(call->arena);
@@ -110,7 +108,7 @@ static const char *const examples[] = {
 };
 
 const struct command validate_command = {
-    .syntax = {"validate", options, .operand = "RUNS", .operand_repeats = true},
+    .syntax = {"validate", options, .operand = "RUNS...", .operand_repeats = true},
     .summary = "predict measured training runs, and show the errors",
     .description = description,
     .examples = examples,

@@ -1,7 +1,6 @@
 /* A calibration as text, as JSON and as a file. */
 #include "cli/report/calibration.h"
 
-#include "cli/report/record.h"
 #include "cli/report/sheet.h"
 #include "cli/report/text.h"
 #include "sim/base/quantity.h"
@@ -57,14 +56,14 @@ static void record_timing(struct record record, const struct timing *timing)
     record_real(record, "predicted_s", timing->predicted_s);
 }
 
-void report_calibration_json(const struct page *page, const struct calibration *calibration)
+void record_calibration(struct record root, const struct calibration *calibration)
 {
-    const struct record root = record_create(page->arena);
+
     const struct record parameters = record_object(root, "parameters");
     EACH (parameter, calibration->parameters)
         record_real(parameters, parameter->key, parameter->value);
     const struct record sets = record_array(root, "sets");
-    const name_list names = calibration_sets(calibration, page->arena);
+    const name_list names = calibration_sets(calibration, root.arena);
     EACH (name, names) {
         const struct record set = record_object(sets, NULL);
         record_text(set, "name", *name);
@@ -75,7 +74,6 @@ void report_calibration_json(const struct page *page, const struct calibration *
     EACH (timing, calibration->timings)
         record_timing(record_object(timings, NULL), timing);
     record_names(root, "notes", calibration->notes);
-    record_print(root, page);
 }
 
 const char *calibration_file(const struct calibration *calibration, name_list words, struct arena *arena)

@@ -58,14 +58,16 @@ static const char *series_plot(const struct chart *chart, int index, const char 
                         gnuplot_string(chart->series.items[index].name, arena));
 }
 
-static const char *chart_script(const struct chart *chart, const char *stem, struct arena *arena)
+/* `output` is the line that names the picture, or "" for standard output. */
+static const char *chart_script(const struct chart *chart, const char *stem, const char *output,
+                                struct arena *arena)
 {
     text_builder text = {0};
     text_printf(&text, arena,
                 "# To redraw, run `gnuplot %s.gp` in this folder.\nset encoding utf8\n"
                 "set terminal svg size 960,560 font \"sans,13\" noenhanced background \"white\"\n"
-                "set output \"%s.svg\"\nset title %s\nset key outside right top reverse Left\n",
-                stem, stem, gnuplot_string(chart->title, arena));
+                "%sset title %s\nset key outside right top reverse Left\n",
+                stem, output, gnuplot_string(chart->title, arena));
     add_categories(&text, chart, arena);
     add_value_axis(&text, chart, arena);
     if (chart->kind == CHART_BARS)
@@ -87,13 +89,16 @@ bool chart_write(const struct chart *chart, const char *folder, const char *stem
                  struct arena *arena, struct error *error)
 {
     const char *script = arena_printf(arena, "%s.gp", stem);
+    const char *output = arena_printf(arena, "set output \"%s.svg\"\n", stem);
+    const char *picture = arena_printf(arena, "%s/%s.svg", folder, stem);
+    const char *reason = NULL;
     *note = NULL;
     if (!folder_write(folder, arena_printf(arena, "%s.dat", stem), chart_data(chart, arena), arena, error) ||
-        !folder_write(folder, script, chart_script(chart, stem, arena), arena, error))
+        !folder_write(folder, script, chart_script(chart, stem, output, arena), arena, error) ||
+        !gnuplot_draw(chart_script(chart, stem, "", arena), folder, picture, &reason, arena, error))
         return false;
-    const char *reason = gnuplot_run_file(folder, script, arena);
     if (reason) {
-        unlink(arena_printf(arena, "%s/%s.svg", folder, stem));
+        unlink(picture);
         *note = arena_printf(arena, "No chart was drawn: %s. `gnuplot %s` in %s draws it.", reason, script,
                              folder);
     }

@@ -5,7 +5,7 @@
 #include "mapping/simulate.h"
 
 /* The few figures of a simulation that outlive it. */
-struct contender {
+struct digest {
     const char *name;
     const struct error *error; /* if not NULL, there are no figures */
     double latency_s, latency_no_contention_s, lower_bound_s, steady_per_s;
@@ -13,14 +13,14 @@ struct contender {
     int64_t peak_memory_bytes; /* the most on any accelerator */
 };
 
-typedef LIST(struct contender) contender_list;
+typedef LIST(struct digest) digest_list;
 
-struct contender contender_of(const char *name, const struct simulation *simulation);
+struct digest digest_of(const char *name, const struct simulation *simulation);
 
 void report_comparison(const struct page *page, const struct workload *workload,
-                       const struct platform *platform, contender_list contenders);
+                       const struct platform *platform, digest_list digests);
 void record_comparison(struct record root, const struct workload *workload, const struct platform *platform,
-                       contender_list contenders);
+                       digest_list digests);
 
 /* Its figures or its error, without its name. */
-void record_contender(struct record entry, const struct contender *contender);
+void record_digest(struct record entry, const struct digest *digest);

@@ -71,7 +71,7 @@ void summary_add_explanation(struct grid *summary, const struct explanation *exp
         add_energy(summary, &explanation->energy);
 }
 
-static void record_path(struct record entry, const struct critical_path *path)
+void record_critical_path(struct record entry, const struct critical_path *path)
 {
     record_real(entry, "compute_s", path->compute_s);
     record_real(entry, "transfer_s", path->transfer_s);
@@ -92,7 +92,7 @@ void record_explanation(struct record root, const struct explanation *explanatio
     if (!explanation)
         return;
     if (explanation->has_path)
-        record_path(record_object(root, "critical_path"), &explanation->path);
+        record_critical_path(record_object(root, "critical_path"), &explanation->path);
     else
         record_text(root, "critical_path", NULL);
     struct record doublings = record_array(root, "doublings");

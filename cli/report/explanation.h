@@ -6,3 +6,4 @@
 
 void summary_add_explanation(struct grid *summary, const struct explanation *explanation);
 void record_explanation(struct record root, const struct explanation *explanation);
+void record_critical_path(struct record entry, const struct critical_path *path);

@@ -10,7 +10,7 @@
 #include "sim/base/file.h"
 #include "sim/base/text.h"
 
-enum { MAX_NAME_LENGTH = 100 };
+enum { LONGEST_NAME = 100 };
 
 bool folder_create(const char *path, struct arena *arena, struct error *error)
 {
@@ -20,8 +20,8 @@ bool folder_create(const char *path, struct arena *arena, struct error *error)
         made = mkdir(arena_printf(arena, "%.*s", (int)(slash - whole), whole), ACCESSPERMS) == 0 ||
                errno == EEXIST;
     return (made && access(whole, W_OK | X_OK) == 0) ||
-           FAIL(error, ERROR_INPUT, "%s: cannot write in this folder: %s; name another with -o", path,
-                strerror(errno));
+           FAIL(error, errno == ENOSPC || errno == EDQUOT ? ERROR_SYSTEM : ERROR_INPUT,
+                "%s: cannot write in this folder: %s; name another with -o", path, strerror(errno));
 }
 
 bool folder_write(const char *folder, const char *name, const char *text, struct arena *arena,
@@ -33,7 +33,7 @@ bool folder_write(const char *folder, const char *name, const char *text, struct
 const char *folder_safe_name(const char *text, struct arena *arena)
 {
     text_builder name = {0};
-    for (const unsigned char *at = (const unsigned char *)text; *at && name.count < MAX_NAME_LENGTH; at++)
+    for (const unsigned char *at = (const unsigned char *)text; *at && name.count < LONGEST_NAME; at++)
         if (isalnum(*at))
             text_printf(&name, arena, "%s%c", name.count > 0 && !isalnum(at[-1]) ? "-" : "", tolower(*at));
     return name.count > 0 ? text_finish(&name, arena) : "unnamed";

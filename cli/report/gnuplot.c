@@ -8,18 +8,20 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/report/text.h"
+#include "sim/base/file.h"
 #include "sim/base/text.h"
 
-enum { MAX_LABEL_WIDTH = 100 };
+enum { LABEL_WIDTH = 100 };
 
 const char *gnuplot_string(const char *text, struct arena *arena)
 {
     text_builder escaped = {0};
-    for (const char *at = text_clip(text, MAX_LABEL_WIDTH, arena); *at; at++) {
+    for (const char *at = text_clip(text, LABEL_WIDTH, arena); *at; at++) {
         if (strchr("\"'`\\@#$;!{}", *at))
             text_printf(&escaped, arena, "\\%03o", (unsigned)*at);
         else
@@ -36,63 +38,56 @@ const char *gnuplot_colour(int series)
     return colours[series % LENGTH(colours)];
 }
 
-/* A stream that is NULL is /dev/null. */
-static const char *run(const char *folder, const char *script, FILE *input, FILE *output, struct arena *arena)
+/* Returns an errno value, or 0. */
+static int start(const char *folder, int input, int output, pid_t *child, struct arena *arena)
 {
-    char *const words[] = {arena_text(arena, "gnuplot"), arena_text(arena, "--default-settings"),
-                           script ? arena_text(arena, script) : NULL, NULL};
-    FILE *const streams[] = {[STDIN_FILENO] = input, [STDOUT_FILENO] = output, [STDERR_FILENO] = NULL};
+    char *const words[] = {arena_text(arena, "gnuplot"), arena_text(arena, "--default-settings"), NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (folder)
         posix_spawn_file_actions_addchdir_np(&actions, folder);
-    for (int i = 0; i < LENGTH(streams); i++) {
-        if (streams[i])
-            posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
-        else
-            posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
-    }
-    pid_t child = 0;
-    const int failure = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const int failure = posix_spawnp(child, words[0], &actions, NULL, words, environ);
     posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+/* gnuplot does not notice a write that fails, so it gets a pipe, which cannot run out of room. Returns why
+ * there is no picture, or NULL. */
+static const char *run(const char *folder, int input, text_builder *picture, struct arena *arena)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return strerror(errno);
+    pid_t child = 0;
+    const int failure = start(folder, input, ends[1], &child, arena);
+    close(ends[1]);
+    char block[BUFSIZ];
+    ssize_t size = 0;
+    while ((size = TEMP_FAILURE_RETRY(read(ends[0], block, sizeof block))) > 0)
+        text_add_bytes(picture, arena, block, (size_t)size);
+    close(ends[0]);
     if (failure)
         return failure == ENOENT ? "gnuplot is not installed" : strerror(failure);
+
     int status = -1;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0 ? NULL : "gnuplot failed";
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status == 0 && size == 0 && picture->count > 0 ? NULL : "gnuplot failed";
 }
 
-const char *gnuplot_run_file(const char *folder, const char *name, struct arena *arena)
+/* The script waits in a file in memory, so that neither process can wait for the other. */
+bool gnuplot_draw(const char *script, const char *folder, const char *path, const char **reason,
+                  struct arena *arena, struct error *error)
 {
-    return run(folder, name, NULL, NULL, arena);
-}
-
-static const char *read_picture(FILE *stream, struct file_text *picture, struct arena *arena)
-{
-    const off_t size = lseek(fileno(stream), 0, SEEK_END);
-    if (size <= 0)
-        return "gnuplot drew nothing";
-    char *bytes = NEW_ARRAY(arena, char, size + 1);
-    *picture = (struct file_text){bytes, size};
-    return pread(fileno(stream), bytes, (size_t)size, 0) == size ? NULL
-                                                                 : "the picture could not be read back";
-}
-
-/* Files and not pipes, so that neither process can wait for the other. */
-const char *gnuplot_run_text(const char *script, struct file_text *picture, struct arena *arena)
-{
-    FILE *input = tmpfile();
-    FILE *output = tmpfile();
-    const bool is_ready = input && output && fputs(script, input) >= 0 && fflush(input) == 0 &&
-                          lseek(fileno(input), 0, SEEK_SET) == 0;
-    const char *reason =
-        is_ready ? run(NULL, NULL, input, output, arena) : "no temporary file could be written";
-    if (!reason)
-        reason = read_picture(output, picture, arena);
-    if (input)
-        fclose(input);
-    if (output)
-        fclose(output);
-    return reason;
+    const int input = memfd_create("script", MFD_CLOEXEC);
+    const bool is_ready =
+        (input >= 0 && dprintf(input, "%s", script) >= 0 && lseek(input, 0, SEEK_SET) == 0) ||
+        FAIL(error, ERROR_SYSTEM, "%s: cannot hand gnuplot its script: %s", path, strerror(errno));
+    text_builder picture = {0};
+    *reason = is_ready ? run(folder, input, &picture, arena) : NULL;
+    if (input >= 0)
+        close(input);
+    return is_ready && (*reason || file_replace(path, picture.items, picture.count, error));
 }

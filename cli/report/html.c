@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/report/explanation.h"
 #include "cli/report/html_tracks.h"
 #include "cli/report/platform.h"
 #include "cli/report/timeline.h"
@@ -18,14 +19,6 @@ extern const char html_template[];
 static const char hole[] = "@DATA@";
 
 enum { MOST_LAYERS = 2000, SET_WIDTH = 40, DIGITS = 10 };
-
-static void record_path(struct record entry, const struct critical_path *path)
-{
-    record_real(entry, "compute_s", path->compute_s);
-    record_real(entry, "transfer_s", path->transfer_s);
-    record_real(entry, "contention_s", path->contention_s);
-    record_real(entry, "delay_s", path->delay_s);
-}
 
 /* Links are arrays, as there may be very many: the two ends, class, bandwidth, and the bytes carried in the
  * busier direction. */
@@ -77,17 +70,12 @@ static void record_mapping(struct record entry, const struct simulation *simulat
 
 static struct record record_page(const struct replayed *replayed, struct arena *arena)
 {
-    const struct outcome outcome = {.platform = replayed->platform,
-                                    .timeline = replayed->timeline,
-                                    .latency_no_contention_s = replayed->latency_no_contention_s,
-                                    .designs = replayed->designs,
-                                    .memory = replayed->memory};
     const struct critical_path path = critical_path_of(replayed, arena);
     struct record root = record_create(arena);
     record_text(root, "title", replayed->title);
-    record_latency(root, &outcome);
-    record_usage(root, &outcome);
-    record_path(record_object(root, "path"), &path);
+    record_latency(root, replayed);
+    record_usage(root, replayed);
+    record_critical_path(record_object(root, "path"), &path);
     record_topology(record_object(root, "topology"), replayed);
     record_tracks(record_object(root, "timeline"), replayed, path.runs);
     if (replayed->simulation)

@@ -210,10 +210,9 @@ static void record_lane(struct tracks *tracks, struct record bars, struct record
 
 static const char *channel_name(const struct platform *platform, int channel, struct arena *arena)
 {
-    const struct link *link = channel_link(platform, channel);
-    return arena_printf(arena, "%s %s %s", platform->nodes.items[link->ends[channel % 2]].name,
-                        link->half_duplex ? "↔" : "→",
-                        platform->nodes.items[link->ends[1 - channel % 2]].name);
+    return arena_printf(arena, "%s %s %s", channel_end(platform, channel, 0),
+                        channel_link(platform, channel)->half_duplex ? "↔" : "→",
+                        channel_end(platform, channel, 1));
 }
 
 static void record_lanes(struct tracks *tracks, struct record timeline)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report/record.h"
-#include "cli/study/explain.h"
+#include "cli/study/replayed.h"
 
 enum { MOST_BARS = 100000, MOST_ACCELERATOR_TRACKS = 1024, MOST_LINK_TRACKS = 16 };
 

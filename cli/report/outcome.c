@@ -231,7 +231,7 @@ const char *outcome_command(const struct outcome_report *report, int row, int co
     return arena_printf(report->arena, "marsim simulate %s", shell_line(words, report->arena));
 }
 
-void outcome_print(const struct outcome_report *report, const struct page *page)
+void report_outcome(const struct page *page, const struct outcome_report *report)
 {
     page_line(page, "%s: %s", report->outcome->experiment->name, report->outcome->experiment->title);
     EACH (note, report->notes)

@@ -21,7 +21,7 @@ struct outcome_report {
 bool outcome_report_create(const struct outcome *outcome, const char *folder, struct outcome_report *report,
                            struct arena *arena, struct error *error);
 
-void outcome_print(const struct outcome_report *report, const struct page *page);
+void report_outcome(const struct page *page, const struct outcome_report *report);
 
 /* Mappings, README.md, rows.csv, means.csv and the chart. */
 bool outcome_save(struct outcome_report *report, struct error *error);

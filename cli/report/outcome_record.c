@@ -84,10 +84,14 @@ void record_outcome(struct record experiments, struct record rows, const struct 
     struct record entry = record_object(experiments, NULL);
     record_text(entry, "name", experiment->name);
     record_text(entry, "title", experiment->title);
-    record_names(entry, "notes", report->notes);
+    struct record notes = record_array(entry, "notes");
+    EACH (note, report->notes)
+        record_text(notes, NULL, *note);
+    if (report->chart_note)
+        record_text(notes, NULL, report->chart_note);
     record_text(entry, "measure", measure_names[experiment->measure]);
     record_text(entry, "folder", report->folder);
-    record_text(entry, "chart_note", report->chart_note);
+
     record_means(record_array(entry, "means"), report->outcome);
     for (int row = 0; row < experiment->rows.count; row++)
         record_row(record_object(rows, NULL), report, row);

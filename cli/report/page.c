@@ -18,11 +18,7 @@ void page_line(const struct page *page, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *line = arena_allocate(page->arena, 1, size);
-    va_start(arguments, format);
-    vsnprintf(line, size, format, arguments);
+    const char *line = arena_vprintf(page->arena, format, arguments);
     va_end(arguments);
     fprintf(page->stream, "%s\n", text_printable(line, page->arena));
 }
@@ -35,14 +31,14 @@ void page_blank_line(const struct page *page)
 void grid_add(struct grid *grid, const struct grid_row *row)
 {
     struct grid_row printable;
-    for (int i = 0; i < MAX_COLUMNS; i++)
+    for (int i = 0; i < MOST_COLUMNS; i++)
         printable.cells[i] = row->cells[i] ? text_printable(row->cells[i], grid->page->arena) : "";
     PUSH(grid->page->arena, &grid->rows, printable);
 }
 
 static void widen(struct column *columns, const struct grid_row *row)
 {
-    for (int i = 0; i < MAX_COLUMNS; i++) {
+    for (int i = 0; i < MOST_COLUMNS; i++) {
         int width = text_width(row->cells[i]);
         if (width > columns[i].width)
             columns[i].width = width;
@@ -52,7 +48,7 @@ static void widen(struct column *columns, const struct grid_row *row)
 static void print_row(const struct grid *grid, const struct column *columns, const struct grid_row *row)
 {
     int owed = grid->indent;
-    for (int i = 0; i < MAX_COLUMNS; i++) {
+    for (int i = 0; i < MOST_COLUMNS; i++) {
         int slack = columns[i].width - text_width(row->cells[i]);
         int ahead = columns[i].aligns_right ? slack : 0;
         owed += ahead;
@@ -67,10 +63,10 @@ static void print_row(const struct grid *grid, const struct column *columns, con
 
 void grid_print(const struct grid *grid, int line_limit)
 {
-    struct column columns[MAX_COLUMNS] = {0};
+    struct column columns[MOST_COLUMNS] = {0};
     struct grid_row titles;
     bool has_titles = false;
-    for (int i = 0; i < MAX_COLUMNS; i++) {
+    for (int i = 0; i < MOST_COLUMNS; i++) {
         const char *heading = grid->headings.cells[i] ? grid->headings.cells[i] : "";
         columns[i].aligns_right = *heading == '>';
         titles.cells[i] = columns[i].aligns_right ? heading + 1 : heading;

@@ -20,10 +20,10 @@ struct page {
 void page_line(const struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 void page_blank_line(const struct page *page);
 
-enum { MAX_COLUMNS = 10, ALL_ROWS = INT_MAX };
+enum { MOST_COLUMNS = 10, ALL_ROWS = INT_MAX };
 
 struct grid_row {
-    const char *cells[MAX_COLUMNS]; /* NULL is empty */
+    const char *cells[MOST_COLUMNS]; /* NULL is empty */
 };
 
 struct grid {

@@ -8,7 +8,7 @@
 
 enum { NAMES_WIDTH = 40 };
 
-name_list node_names(const struct platform *platform, int_list nodes, struct arena *arena)
+static name_list node_names(const struct platform *platform, int_list nodes, struct arena *arena)
 {
     name_list names = {0};
     EACH (node, nodes)

@@ -7,8 +7,6 @@
 void report_platform(const struct page *page, const struct platform *platform);
 void record_platform(struct record root, const struct platform *platform);
 
-name_list node_names(const struct platform *platform, int_list nodes, struct arena *arena);
-
 /* "gpu[0-7]", in at most `width` columns. */
 const char *nodes_text(const struct platform *platform, int_list nodes, int width, struct arena *arena);
 

@@ -9,6 +9,7 @@
 
 #include "cli/report/gnuplot.h"
 #include "cli/report/text.h"
+#include "sim/base/file.h"
 #include "sim/base/text.h"
 
 enum { MOST_TICS = 16, MOST_LABELLED_SIDE = 12, UPRIGHT_TICS_WIDTH = 70, MOST_MARKED_POINTS = 40 };
@@ -57,16 +58,16 @@ static bool draw(const char *body, const char *path, const char **note, struct a
     const struct format *format = find_format(path, error);
     if (!format)
         return false;
-    struct file_text picture = {0};
     const char *reason = "no point has a value";
-    if (body)
-        reason = gnuplot_run_text(
+    if (body) {
+        const char *script =
             arena_printf(arena, "set encoding utf8\nset terminal %s noenhanced background \"white\"\n%s",
-                         format->terminal, body),
-            &picture, arena);
-    if (!reason)
-        return file_replace(path, picture.bytes, picture.size, error);
-    *note = arena_printf(arena, "No plot was drawn to %s: %s.", text_printable(path, arena), reason);
+                         format->terminal, body);
+        if (!gnuplot_draw(script, NULL, path, &reason, arena, error))
+            return false;
+    }
+    if (reason)
+        *note = arena_printf(arena, "No plot was drawn to %s: %s.", text_printable(path, arena), reason);
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 #define ERASE_TO_LINE_END "\033[K"
 
-enum { MAX_WIDTH = 100 };
+enum { LONGEST_LINE = 100 };
 
 static const double redraw_s = 0.1;
 
@@ -24,7 +24,7 @@ struct progress progress_start(void)
 static int terminal_width(void)
 {
     struct winsize size = {0};
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : MAX_WIDTH;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : LONGEST_LINE;
 }
 
 void progress_show(struct progress *progress, const char *format, ...)
@@ -36,7 +36,7 @@ void progress_show(struct progress *progress, const char *format, ...)
     if (now_s - progress->shown_at_s < redraw_s)
         return;
     progress->shown_at_s = now_s;
-    char line[MAX_WIDTH];
+    char line[LONGEST_LINE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);

@@ -3,6 +3,7 @@
 #include "cli/report/record.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "cli/report/text.h"
 
@@ -25,6 +26,15 @@ void record_print(struct record root, const struct page *page)
     json_dumpf(root.json, page->stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER);
     page_blank_line(page);
     json_decref(root.json);
+}
+
+const char *record_line(struct record root)
+{
+    char *text = json_dumps(root.json, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER);
+    const char *line = arena_printf(root.arena, "%s\n", text ? text : "");
+    free(text);
+    json_decref(root.json);
+    return line;
 }
 
 struct record record_object(struct record parent, const char *key)
@@ -62,6 +72,11 @@ void record_names(struct record parent, const char *key, name_list names)
     struct record array = record_array(parent, key);
     EACH (name, names)
         record_text(array, NULL, *name);
+}
+
+void record_note(struct record parent, const char *note)
+{
+    record_names(parent, "notes", (name_list){&note, note != NULL});
 }
 
 void record_setting(struct record parent, const char *key, const struct setting *setting)

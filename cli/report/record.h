@@ -16,6 +16,9 @@ struct record {
 struct record record_create(struct arena *arena);
 void record_print(struct record root, const struct page *page);
 
+/* Frees it likewise, and gives it as one line, with the line's end. */
+const char *record_line(struct record root);
+
 struct record record_object(struct record parent, const char *key);
 struct record record_array(struct record parent, const char *key);
 
@@ -24,4 +27,5 @@ void record_real(struct record parent, const char *key, double real);      /* in
 void record_integer(struct record parent, const char *key, int64_t integer);
 void record_bool(struct record parent, const char *key, bool truth);
 void record_names(struct record parent, const char *key, name_list names);
+void record_note(struct record parent, const char *note); /* "notes", with this one, or none for NULL */
 void record_setting(struct record parent, const char *key, const struct setting *setting);

@@ -12,7 +12,7 @@ enum { TASK_LINES = 12, RANK_LINES = 8, NAME_WIDTH = 50 };
 
 static bool is_repeated(const struct task_graph *graph, const struct run *run)
 {
-    return graph->blocks.items[graph->tasks.items[run->task].block].repeats > 1;
+    return task_repeats(graph, run->task) > 1;
 }
 
 static const char *run_text(const struct task_graph *graph, const struct trace *trace, const struct run *run,
@@ -77,22 +77,22 @@ static void report_notes(const struct page *page, const struct trace *trace)
         page_line(page, "Note: %s.", *note);
 }
 
-void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
-                   const struct trace *trace, const struct outcome *outcome,
+void report_replay(const struct page *page, const struct replayed *replayed, const struct trace *trace,
                    const struct explanation *explanation)
 {
-    page_line(page, "%s on %s: %s", name, outcome->platform->name,
+    const struct task_graph *graph = replayed->graph;
+    page_line(page, "%s on %s: %s", replayed->title, replayed->platform->name,
               text_counted(graph_run_count(graph), "task", page->arena));
     page_blank_line(page);
-    struct grid summary = summary_start(page, outcome);
-    summary_add_contention(&summary, outcome);
+    struct grid summary = summary_start(page, replayed);
+    summary_add_contention(&summary, replayed);
     summary_add_explanation(&summary, explanation);
     grid_print(&summary, ALL_ROWS);
     if (trace)
-        report_ranks(page, trace, outcome->timeline);
-    if (outcome->timeline->runs)
-        report_last_runs(page, graph, trace, outcome->timeline);
-    report_usage(page, outcome);
+        report_ranks(page, trace, replayed->timeline);
+    if (replayed->timeline->runs)
+        report_last_runs(page, graph, trace, replayed->timeline);
+    report_usage(page, replayed);
     if (trace)
         report_notes(page, trace);
 }
@@ -111,21 +111,22 @@ static void record_ranks(struct record root, const struct trace *trace, const st
     for (int rank = 0; rank < trace->rank_count; rank++) {
         struct record entry = record_object(ranks, NULL);
         record_integer(entry, "rank", rank);
-        record_real(entry, "finish_s", times_s[rank]);
+        record_real(entry, "end_s", times_s[rank]);
     }
     record_names(root, "notes", trace->notes);
 }
 
-void record_replay(struct record root, const struct task_graph *graph, const struct trace *trace,
-                   const struct outcome *outcome, const struct explanation *explanation)
+void record_replay(struct record root, const struct replayed *replayed, const struct trace *trace,
+                   const struct explanation *explanation)
 {
-    record_latency(root, outcome);
+    const struct task_graph *graph = replayed->graph;
+    record_latency(root, replayed);
     record_explanation(root, explanation);
-    record_usage(root, outcome);
+    record_usage(root, replayed);
     if (trace)
-        record_ranks(root, trace, outcome->timeline);
-    int count = outcome->timeline->run_count;
-    struct run *runs = COPY_ARRAY(root.arena, struct run, outcome->timeline->runs, count);
+        record_ranks(root, trace, replayed->timeline);
+    int count = replayed->timeline->run_count;
+    struct run *runs = COPY_ARRAY(root.arena, struct run, replayed->timeline->runs, count);
     qsort(runs, (size_t)count, sizeof *runs, compare_runs);
     struct record tasks = record_array(root, "tasks");
     for (const struct run *run = runs; run < runs + count; run++) {

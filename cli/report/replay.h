@@ -6,8 +6,7 @@
 #include "cli/report/timeline.h"
 #include "sim/tasks/chakra/trace.h"
 
-void report_replay(const struct page *page, const char *name, const struct task_graph *graph,
-                   const struct trace *trace, const struct outcome *outcome,
+void report_replay(const struct page *page, const struct replayed *replayed, const struct trace *trace,
                    const struct explanation *explanation);
-void record_replay(struct record root, const struct task_graph *graph, const struct trace *trace,
-                   const struct outcome *outcome, const struct explanation *explanation);
+void record_replay(struct record root, const struct replayed *replayed, const struct trace *trace,
+                   const struct explanation *explanation);

@@ -7,7 +7,7 @@
 #include "sim/base/number.h"
 #include "sim/base/quantity.h"
 
-enum { MAX_ACCELERATORS_FOR_ALL_PAIRS = 10, SAMPLE_SIZE = 24 };
+enum { MOST_ACCELERATORS_FOR_ALL_PAIRS = 10, SAMPLE_SIZE = 24 };
 
 static struct route_list all_routes(const struct platform *platform, struct arena *arena)
 {
@@ -25,7 +25,7 @@ static struct route_list all_routes(const struct platform *platform, struct aren
 
 struct route_list routes_overview(const struct platform *platform, struct arena *arena)
 {
-    if (platform->accelerator_count <= MAX_ACCELERATORS_FOR_ALL_PAIRS)
+    if (platform->accelerator_count <= MOST_ACCELERATORS_FOR_ALL_PAIRS)
         return all_routes(platform, arena);
     struct route_list routes = {.choice = ROUTES_SAMPLE};
     int others = platform->accelerator_count - 1;

@@ -7,12 +7,6 @@
 
 enum { NAME_WIDTH = 24, MOST_JOBS = 12, MOST_CAUSES_A_JOB = 3, MOST_CAUSES = 9 };
 
-static struct outcome outcome_of(const struct scenario_result *result)
-{
-    return (struct outcome){result->scenario->platform, &result->timeline, result->latency_no_contention_s,
-                            result->designs, result->memory};
-}
-
 static const char *tenant_name(const struct scenario_result *result, int tenant)
 {
     return result->scenario->tenants.items[tenant].name;
@@ -76,25 +70,25 @@ void report_scenario(const struct page *page, const struct scenario_result *resu
                      const struct explanation *explanation, const struct finding *finding)
 {
     struct arena *arena = page->arena;
-    const struct outcome outcome = outcome_of(result);
+    const struct replayed replayed = replayed_scenario(result);
     page_line(page, "%s (%s) on %s", text_clip(result->scenario->name, NAME_WIDTH, arena),
               text_counted(result->scenario->job_count, "job", arena),
-              text_clip(outcome.platform->name, NAME_WIDTH, arena));
+              text_clip(replayed.platform->name, NAME_WIDTH, arena));
     if (finding)
         page_line(page, "Job %s was mapped by %s, from %s%s.",
                   text_clip(tenant_name(result, searched_job(result, finding)), NAME_WIDTH, arena),
                   finding->result.method, text_counted(finding->result.simulations, "simulation", arena),
                   finding->result.interrupted ? " before it was interrupted" : "");
     page_blank_line(page);
-    struct grid summary = summary_start(page, &outcome);
-    summary_add_contention(&summary, &outcome);
+    struct grid summary = summary_start(page, &replayed);
+    summary_add_contention(&summary, &replayed);
     summary_add_explanation(&summary, explanation);
     grid_print(&summary, ALL_ROWS);
     report_jobs(page, result);
     report_causes(page, result);
     if (finding)
         report_mapping(page, finding->result.mapping);
-    report_usage(page, &outcome);
+    report_usage(page, &replayed);
 }
 
 static void record_job(struct record record, const struct scenario_result *result, int job)
@@ -128,9 +122,9 @@ static void record_job(struct record record, const struct scenario_result *resul
 void record_scenario(struct record root, const struct scenario_result *result,
                      const struct explanation *explanation, const struct finding *finding)
 {
-    const struct outcome outcome = outcome_of(result);
+    const struct replayed replayed = replayed_scenario(result);
     record_text(root, "scenario", result->scenario->name);
-    record_latency(root, &outcome);
+    record_latency(root, &replayed);
     if (result->offset_count > 0)
         record_integer(root, "offsets", result->offset_count);
     const struct record jobs = record_array(root, "jobs");
@@ -141,5 +135,5 @@ void record_scenario(struct record root, const struct scenario_result *result,
         record_finding(root, finding);
     }
     record_explanation(root, explanation);
-    record_usage(root, &outcome);
+    record_usage(root, &replayed);
 }

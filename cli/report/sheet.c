@@ -56,7 +56,7 @@ static void print_band(const struct sheet *sheet, int first, const struct page *
     struct grid grid = {.page = page, .indent = 2};
     EACH (row, sheet->rows) {
         struct grid_row line = {0};
-        for (int i = 0; i < MAX_COLUMNS && first + i - 1 < row->count; i++) {
+        for (int i = 0; i < MOST_COLUMNS && first + i - 1 < row->count; i++) {
             const struct cell *cell = &row->items[i == 0 ? 0 : first + i - 1];
             line.cells[i] = cell->text;
             if (row == sheet->rows.items)
@@ -71,7 +71,7 @@ void sheet_print(const struct sheet *sheet, const struct page *page)
 {
     page_line(page, "%s", sheet->title);
     print_band(sheet, 1, page);
-    for (int first = MAX_COLUMNS; first < sheet->rows.items[0].count; first += MAX_COLUMNS - 1) {
+    for (int first = MOST_COLUMNS; first < sheet->rows.items[0].count; first += MOST_COLUMNS - 1) {
         page_blank_line(page);
         print_band(sheet, first, page);
     }

@@ -16,13 +16,6 @@
 
 enum { NAME_WIDTH = 24 };
 
-static struct outcome outcome_of(const struct simulation *simulation)
-{
-    return (struct outcome){simulation->mapping->platform, &simulation->timeline,
-                            simulation->latency_no_contention_s, simulation->mapping->designs,
-                            simulation->memory};
-}
-
 static double samples_per_s(const struct simulation *simulation)
 {
     return (double)simulation->mapping->workload->batch / simulation->timeline.latency_s;
@@ -162,17 +155,17 @@ static void summary_add_memory(struct grid *summary, const struct simulation *si
 void report_simulation(const struct page *page, const struct simulation *simulation,
                        const struct explanation *explanation, const struct finding *finding)
 {
-    struct outcome outcome = outcome_of(simulation);
+    const struct replayed replayed = replayed_simulation(simulation, page->arena);
     double latency_s = simulation->timeline.latency_s;
     report_title(page, simulation->mapping, finding);
-    struct grid summary = summary_start(page, &outcome);
+    struct grid summary = summary_start(page, &replayed);
     if (finding)
         summary_add_baseline(&summary, latency_s, finding->result.baseline_s);
     summary_add_bound(&summary, latency_s, simulation->lower_bound_s);
     if (finding)
         summary_add_estimate(&summary, finding);
     summary_add_regime(&summary, simulation);
-    summary_add_contention(&summary, &outcome);
+    summary_add_contention(&summary, &replayed);
     summary_add_explanation(&summary, explanation);
     summary_add_memory(&summary, simulation);
     grid_print(&summary, ALL_ROWS);
@@ -185,7 +178,7 @@ void report_simulation(const struct page *page, const struct simulation *simulat
     }
     if (!parallel || !finding)
         report_mapping(page, simulation->mapping);
-    report_usage(page, &outcome);
+    report_usage(page, &replayed);
 }
 
 void record_finding(struct record root, const struct finding *finding)
@@ -207,9 +200,9 @@ void record_finding(struct record root, const struct finding *finding)
 void record_simulation(struct record root, const struct simulation *simulation,
                        const struct explanation *explanation, const struct finding *finding)
 {
-    struct outcome outcome = outcome_of(simulation);
+    const struct replayed replayed = replayed_simulation(simulation, root.arena);
     record_workload_heading(root, simulation->mapping->workload);
-    record_latency(root, &outcome);
+    record_latency(root, &replayed);
     record_real(root, "lower_bound_s", simulation->lower_bound_s);
     record_text(root, "mode", mode_names[simulation->mapping->regime.mode]);
     record_integer(root, "microbatches", simulation->mapping->regime.microbatches);
@@ -222,5 +215,5 @@ void record_simulation(struct record root, const struct simulation *simulation,
     if (finding)
         record_finding(root, finding);
     record_explanation(root, explanation);
-    record_usage(root, &outcome);
+    record_usage(root, &replayed);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/report/sheet.h"
-#include "cli/report/sweep_file.h"
+#include "cli/report/sweep_line.h"
 #include "cli/report/text.h"
 #include "cli/study/sweep_findings.h"
 #include "sim/base/file.h"
@@ -272,8 +272,7 @@ static void print_json(const struct page *page, const struct view *view, const c
     }
     record_names(root, "mappings", view->findings.mappings);
     record_findings(root, view);
-    if (note)
-        record_text(root, "note", note);
+    record_note(root, note);
     record_print(root, page);
 }
 

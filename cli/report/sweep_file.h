@@ -1,17 +1,9 @@
 /* A sweep's results file: JSON lines, a header and then the points as they were finished. */
 #pragma once
 
-#include "cli/report/record.h"
+#include <stdio.h>
+
 #include "cli/study/sweep.h"
-
-/* The figures of a point, under the keys that the file and --json share. */
-void record_sweep_figures(struct record record, const struct sweep_point *point);
-void record_sweep_axes(struct record root, const struct sweep *sweep);
-
-/* A point as its line, with the line's end; and back. False if it is not a point of this sweep that is still
- * to do. */
-const char *sweep_line(const struct sweep_point *point, int index, struct arena *arena);
-bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, const char *line, struct arena *arena);
 
 struct sweep_file {
     const char *path;

@@ -3,23 +3,14 @@
 #pragma once
 
 #include "cli/report/record.h"
-#include "mapping/memory.h"
-#include "sim/engine/replay.h"
-
-struct outcome {
-    const struct platform *platform;
-    const struct timeline *timeline;
-    double latency_no_contention_s;
-    const int *designs;              /* for each accelerator; NULL without a mapping */
-    const struct memory_use *memory; /* likewise */
-};
+#include "cli/study/replayed.h"
 
 /* The table that opens a report: a figure and a remark on it a row. It starts with the latency. */
-struct grid summary_start(const struct page *page, const struct outcome *outcome);
-void summary_add_contention(struct grid *summary, const struct outcome *outcome);
+struct grid summary_start(const struct page *page, const struct replayed *replayed);
+void summary_add_contention(struct grid *summary, const struct replayed *replayed);
 
 /* The busiest links, then the accelerators. */
-void report_usage(const struct page *page, const struct outcome *outcome);
+void report_usage(const struct page *page, const struct replayed *replayed);
 
-void record_latency(struct record root, const struct outcome *outcome);
-void record_usage(struct record root, const struct outcome *outcome);
+void record_latency(struct record root, const struct replayed *replayed);
+void record_usage(struct record root, const struct replayed *replayed);

@@ -13,6 +13,7 @@
 
 #include "cli/report/text.h"
 #include "cli/study/activity.h"
+#include "cli/study/critical_path.h"
 #include "sim/base/file.h"
 #include "sim/engine/heap.h"
 #include "sim/tasks/script.h"
@@ -142,10 +143,9 @@ static struct track *add_lane(struct tracer *tracer, int channel)
     const struct platform *platform = tracer->replayed->platform;
     const struct link *link = channel_link(platform, channel);
     const int count = tracer->lanes[channel].count;
-    const char *name = arena_printf(
-        &tracer->scratch, "%s %s %s%s", platform->nodes.items[link->ends[channel % 2]].name,
-        link->half_duplex ? "<->" : "->", platform->nodes.items[link->ends[1 - channel % 2]].name,
-        count > 0 ? arena_printf(&tracer->scratch, " (lane %d)", count + 1) : "");
+    const char *name = arena_printf(&tracer->scratch, "%s %s %s%s", channel_end(platform, channel, 0),
+                                    link->half_duplex ? "<->" : "->", channel_end(platform, channel, 1),
+                                    count > 0 ? arena_printf(&tracer->scratch, " (lane %d)", count + 1) : "");
     struct track *track = NEW(&tracer->arena, struct track);
     *track = add_track(tracer, GROUP_LINKS, name, channel);
     return track;

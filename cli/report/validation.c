@@ -47,9 +47,31 @@ static struct sheet runs_sheet(const struct validation *validation, struct arena
     return sheet;
 }
 
+static bool fits(const struct forecast *forecast)
+{
+    return !forecast->refusal && forecast->prediction.excess_bytes <= 0;
+}
+
+/* The columns are the keys of a run in JSON, but for its file. */
 const char *validation_csv(const struct validation *validation, struct arena *arena)
 {
-    const struct sheet sheet = runs_sheet(validation, arena);
+    struct sheet sheet = {.arena = arena};
+    for (int r = 0; r < validation->runs.count; r++) {
+        const struct measured_run *run = &validation->runs.items[r];
+        const struct forecast *forecast = &validation->forecasts[r];
+        sheet_start_row(&sheet);
+        sheet_figure(&sheet, "line", FIGURE_COUNT, run->setup.place.line);
+        sheet_text(&sheet, "platform", run->setup.platform);
+        sheet_text(&sheet, "model", run_model_name(&run->setup, arena));
+        sheet_figure(&sheet, "gpus", FIGURE_COUNT, (double)run->setup.gpus);
+        sheet_figure(&sheet, "batch", FIGURE_COUNT, (double)run->setup.batch);
+        sheet_text(&sheet, "plan", plan_text(&run->setup, arena));
+        sheet_figure(&sheet, "predicted_s", FIGURE_TIME, forecast->prediction.step_s);
+        sheet_figure(&sheet, "measured_s", FIGURE_TIME, run->measured_s);
+        sheet_figure(&sheet, "relative_error", FIGURE_SHARE, forecast_error(forecast, run));
+        sheet_text(&sheet, "fits", fits(forecast) ? "true" : "false");
+        sheet_text(&sheet, "error", forecast->refusal ? forecast->refusal->message : "");
+    }
     return sheet_csv(&sheet);
 }
 
@@ -83,7 +105,7 @@ void report_validation(const struct page *page, const struct validation *validat
     if (accuracy.run_count > 0)
         page_line(page, "Over %s the mean absolute error is %s and the worst %s; the mean with signs is %s.",
                   text_counted(accuracy.run_count, "run", arena), share_text(accuracy.mean_error, arena),
-                  share_text(accuracy.worst_error, arena), share_text(accuracy.mean_bias, arena));
+                  share_text(accuracy.worst_error, arena), share_text(accuracy.bias, arena));
     if (accuracy.groups > 0)
         page_line(page,
                   "In %d of %s of rival plans, the one predicted fastest is within 5%% of the best measured.",
@@ -99,7 +121,7 @@ static void record_accuracy(struct record parent, struct accuracy accuracy)
         return;
     record_real(parent, "mean_error", accuracy.mean_error);
     record_real(parent, "worst_error", accuracy.worst_error);
-    record_real(parent, "mean_bias", accuracy.mean_bias);
+    record_real(parent, "bias", accuracy.bias);
     record_integer(parent, "groups", accuracy.groups);
     record_integer(parent, "groups_ranked_well", accuracy.groups_ranked_well);
 }
@@ -111,12 +133,14 @@ static void record_run(struct record entry, const struct measured_run *run, cons
     record_text(entry, "platform", run->setup.platform);
     record_text(entry, "model", run_model_name(&run->setup, entry.arena));
     record_integer(entry, "gpus", run->setup.gpus);
+    record_integer(entry, "batch", run->setup.batch);
     record_text(entry, "plan", plan_text(&run->setup, entry.arena));
     record_real(entry, "predicted_s", forecast->prediction.step_s);
     record_real(entry, "measured_s", run->measured_s);
-    record_real(entry, "error", forecast_error(forecast, run));
-    record_bool(entry, "fits", !forecast->refusal && forecast->prediction.excess_bytes <= 0);
-    record_text(entry, "refusal", forecast->refusal ? forecast->refusal->message : NULL);
+    record_real(entry, "relative_error", forecast_error(forecast, run));
+    record_bool(entry, "fits", fits(forecast));
+    if (forecast->refusal)
+        record_text(entry, "error", forecast->refusal->message);
 }
 
 void record_validation(struct record root, const struct validation *validation)

@@ -137,14 +137,12 @@ void record_workload_heading(struct record root, const struct workload *workload
     record_text(root, "workload", workload->name);
     record_text(root, "dtype", workload->dtype->name);
     record_integer(root, "batch", workload->batch);
-    if (workload->note)
-        record_text(root, "note", workload->note);
+    record_note(root, workload->note);
 }
 
 void record_workload(struct record root, const struct workload *workload)
 {
     record_workload_heading(root, workload);
-
     if (workload->macs <= INT64_MAX)
         record_integer(root, "macs", (int64_t)workload->macs);
     else

@@ -8,13 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/study/collective_timings.h"
+#include "cli/study/collective_samples.h"
 #include "cli/study/fit.h"
-#include "sim/base/number.h"
 #include "sim/engine/replay.h"
 #include "sim/tasks/script.h"
 
-enum { LARGE_BYTES = 1 << 20, MOST_COUNTS_IN_TURN = 8, MOST_EDGES = 300000, MOST_TIMINGS = 10000 };
+enum { LARGE_BYTES = 1 << 20, MOST_COUNTS_IN_TURN = 8 };
 enum { TRIAL_DIGITS = 15, WRITTEN_DIGITS = 4 };
 static const double SMALL_WEIGHT = 0.3; /* small buffers settle the launch cost, and matter little else */
 
@@ -42,114 +41,23 @@ struct knob {
     const char *class_name; /* or NULL */
 };
 
-struct sample {
-    struct collective_timing timing;
-    struct collective collective;
-    name_list classes; /* of the narrowest links between neighbouring members */
-};
-
 struct fitter {
-    const struct setting *given;
-    name_list overrides; /* size the platform, and leave out what the timings do not hold */
-    LIST(struct sample) samples;
-    name_list classes;
-    const char *inner_class; /* within a server */
+    struct sample_set set;
     LIST(struct knob) knobs;
     int_list held_out; /* counts of GPUs */
     struct arena *arena;
     struct error *error;
 };
 
-static const char *class_between(const struct platform *platform, int from, int to)
+static void choose_knobs(struct fitter *fitter)
 {
-    return route_costs(platform, platform_route(platform, from, to)).class_name;
-}
-
-static const struct platform *grow_platform(struct fitter *fitter, const struct platform *platform,
-                                            int64_t count)
-{
-    if (count <= platform->accelerator_count)
-        return platform;
-    const char *override = arena_printf(fitter->arena, "accelerators.count=%d", (int)count);
-    PUSH(fitter->arena, &fitter->overrides, override);
-    platform = platform_from_settings(fitter->given, fitter->overrides, fitter->arena, fitter->error);
-    if (!platform)
-        error_append(fitter->error, " (the timings need %d accelerators)", (int)count);
-    return platform;
-}
-
-/* The first server ends where routes from its first accelerator change class. */
-static int find_server_size(const struct platform *platform)
-{
-    int size = 2;
-    while (size < platform->accelerator_count &&
-           strcmp(class_between(platform, 0, size), class_between(platform, 0, 1)) == 0)
-        size++;
-    return size;
-}
-
-static bool add_sample(struct fitter *fitter, const struct collective_timing *timing,
-                       const struct platform *platform, int server_size)
-{
-    const int count = (int)timing->gpus;
-    const int per_server = timing->nodes > 0 ? count / (int)timing->nodes : server_size;
-    if (per_server > server_size)
-        return FAIL_AT(fitter->error, timing->place,
-                       "this has %d GPUs a node and the platform %d; give the platform that was timed",
-                       per_server, server_size);
-    int *members = NEW_ARRAY(fitter->arena, int, count);
-    struct sample sample = {*timing, {timing->kind, NULL, members, count, timing->bytes}};
-    for (int i = 1; i < count; i++) {
-        members[i] = i / per_server * server_size + i % per_server;
-        const char *class_name = class_between(platform, members[i - 1], members[i]);
-        if (!names_contain(sample.classes, class_name))
-            PUSH(fitter->arena, &sample.classes, class_name);
-        if (!names_contain(fitter->classes, class_name))
-            PUSH(fitter->arena, &fitter->classes, class_name);
-    }
-    PUSH(fitter->arena, &fitter->samples, sample);
-    return true;
-}
-
-/* Bounds the time of a fit, and keeps an all-to-all within what its algorithm takes. */
-static bool check_amount(collective_timing_list timings, struct error *error)
-{
-    int64_t edges = 0;
-    EACH (timing, timings) {
-        edges += timing->gpus * (timing->kind == COLLECTIVE_ALL_TO_ALL ? timing->gpus : 1);
-        if (edges > MOST_EDGES || timing - timings.items == MOST_TIMINGS)
-            return FAIL_AT(error, timing->place,
-                           "the timings pass %d rows or %d edges between GPUs here; give fewer", MOST_TIMINGS,
-                           MOST_EDGES);
-    }
-    return true;
-}
-
-static bool place_timings(struct fitter *fitter, collective_timing_list timings,
-                          const struct platform *platform)
-{
-    int64_t gpus = 0;
-    int64_t nodes = 0;
-    EACH (timing, timings) {
-        gpus = max_int64(gpus, timing->gpus);
-        nodes = max_int64(nodes, timing->nodes);
-    }
-    platform = grow_platform(fitter, platform, gpus);
-    const int server_size = platform ? find_server_size(platform) : 0;
-    platform = platform ? grow_platform(fitter, platform, nodes * server_size) : NULL;
-    if (!platform)
-        return false;
-    fitter->inner_class = class_between(platform, 0, 1);
-    EACH (timing, timings)
-        if (!add_sample(fitter, timing, platform, server_size))
-            return false;
     for (int i = 0; i < LENGTH(library_knobs); i++)
         PUSH(fitter->arena, &fitter->knobs, (struct knob){&library_knobs[i]});
-    EACH (name, fitter->classes)
+    EACH (name, fitter->set.classes)
         for (int i = 0; i < LENGTH(class_knobs); i++)
-            if (!class_knobs[i].only_if_stated || library_class(platform->library, *name).in_switch > 0)
+            if (!class_knobs[i].only_if_stated ||
+                library_class(fitter->set.platform->library, *name).in_switch > 0)
                 PUSH(fitter->arena, &fitter->knobs, (struct knob){&class_knobs[i], *name});
-    return true;
 }
 
 /* The group that holds the knob, which is made if need be. A new class between servers takes trees. */
@@ -172,7 +80,7 @@ static struct setting *group_of(const struct fitter *fitter, struct setting *roo
             return *entry;
     struct setting *entry = setting_add(links, NULL, SETTING_GROUP, arena);
     setting_add_text(entry, "class", knob->class_name, arena);
-    if (strcmp(knob->class_name, fitter->inner_class) != 0)
+    if (strcmp(knob->class_name, fitter->set.inner_class) != 0)
         setting_add_bool(entry, "trees", true, arena);
     return entry;
 }
@@ -185,7 +93,7 @@ static const char *knob_text(const struct knob *knob, double value, int digits, 
 static const struct setting *settings_with(const struct fitter *fitter, const double *values, int digits,
                                            struct arena *arena)
 {
-    struct setting *root = setting_add_copy(NULL, NULL, fitter->given, arena);
+    struct setting *root = setting_add_copy(NULL, NULL, fitter->set.given, arena);
     EACH (knob, fitter->knobs)
         setting_add_typed(group_of(fitter, root, knob, arena), knob->kind->key,
                           knob_text(knob, *values++, digits, arena), root->place, arena);
@@ -196,7 +104,7 @@ static const struct platform *platform_with(const struct fitter *fitter, const d
                                             struct arena *arena)
 {
     const struct platform *platform = platform_from_settings(settings_with(fitter, values, digits, arena),
-                                                             fitter->overrides, arena, fitter->error);
+                                                             fitter->set.overrides, arena, fitter->error);
     assert(platform); /* it was read before, and every range lies within what its key takes */
     return platform;
 }
@@ -212,7 +120,7 @@ static void find_errors(const void *context, const double *values, double *error
     struct arena arena = {0};
     struct arena scratch = {0};
     const struct platform *platform = platform_with(fitter, values, TRIAL_DIGITS, &arena);
-    EACH (sample, fitter->samples) {
+    EACH (sample, fitter->set.samples) {
         const double weight = sample->timing.bytes < LARGE_BYTES ? SMALL_WEIGHT : 1;
         *errors++ = is_held_out(fitter, sample)
                         ? 0
@@ -230,7 +138,7 @@ static const double *fit_values(const struct fitter *fitter)
     struct fit_parameter *parameters = NEW_ARRAY(fitter->arena, struct fit_parameter, count);
     for (int i = 0; i < count; i++)
         parameters[i] = fitter->knobs.items[i].kind->range;
-    fit_run(&(struct fit){parameters, count, fitter->samples.count, find_errors, fitter}, fitter->arena);
+    fit_run(&(struct fit){parameters, count, fitter->set.samples.count, find_errors, fitter}, fitter->arena);
     double *values = NEW_ARRAY(fitter->arena, double, count);
     for (int i = 0; i < count; i++)
         values[i] = parameters[i].value;
@@ -240,9 +148,9 @@ static const double *fit_values(const struct fitter *fitter)
 /* A class that only held-out timings cross, or NULL. */
 static const char *class_left_bare(const struct fitter *fitter)
 {
-    EACH (name, fitter->classes) {
+    EACH (name, fitter->set.classes) {
         bool is_crossed = false;
-        EACH (sample, fitter->samples)
+        EACH (sample, fitter->set.samples)
             is_crossed =
                 is_crossed || (!is_held_out(fitter, sample) && names_contain(sample->classes, *name));
         if (!is_crossed)
@@ -258,12 +166,12 @@ static bool add_predictions(const struct fitter *fitter, const double *values, b
     struct arena *arena = fitter->arena;
     struct task_graph *graph = task_graph_create(arena);
     task_graph_add_block(graph, "timings", 1);
-    for (int i = 0; i < fitter->samples.count; i++) {
-        if (only_held_out && !is_held_out(fitter, &fitter->samples.items[i]))
+    for (int i = 0; i < fitter->set.samples.count; i++) {
+        if (only_held_out && !is_held_out(fitter, &fitter->set.samples.items[i]))
             continue;
         const int task =
             task_graph_add_task(graph, &(struct task){TASK_COLLECTIVE, .origin = i,
-                                                      .collective = fitter->samples.items[i].collective});
+                                                      .collective = fitter->set.samples.items[i].collective});
         if (task > 0)
             task_graph_depend(graph, task - 1, task, 0);
     }
@@ -272,7 +180,7 @@ static bool add_predictions(const struct fitter *fitter, const double *values, b
                 &(struct replay_options){.keep_runs = true}, &timeline, arena, fitter->error))
         return false;
     for (const struct run *run = timeline.runs; run < timeline.runs + timeline.run_count; run++) {
-        const struct sample *sample = &fitter->samples.items[graph->tasks.items[run->task].origin];
+        const struct sample *sample = &fitter->set.samples.items[graph->tasks.items[run->task].origin];
         const char *set = sample->timing.bytes < LARGE_BYTES
                               ? "below 1 MiB"
                               : arena_printf(arena, "from 1 MiB on %d GPUs", sample->collective.member_count);
@@ -286,7 +194,7 @@ static bool add_predictions(const struct fitter *fitter, const double *values, b
 static int_list counts_of(const struct fitter *fitter)
 {
     int_list counts = {0};
-    EACH (sample, fitter->samples)
+    EACH (sample, fitter->set.samples)
         if (int_list_find(counts, sample->collective.member_count) == NONE)
             PUSH(fitter->arena, &counts, sample->collective.member_count);
     return counts;
@@ -349,33 +257,14 @@ static void add_parameters(const struct fitter *fitter, const double *values, st
     }
 }
 
-static bool read_samples(struct fitter *fitter, const struct calibration_request *request)
-{
-    if (!request->platform)
-        return FAIL(fitter->error, ERROR_INPUT, "timings of collectives fit a platform; name it with -p");
-    if (!setting_find(fitter->given, "collectives"))
-        PUSH(fitter->arena, &fitter->overrides, "collectives.algorithm=nccl");
-
-    const struct platform *platform =
-        platform_from_settings(fitter->given, fitter->overrides, fitter->arena, fitter->error);
-    if (!platform)
-        return false;
-    const char *wanted = request->rows
-                             ? request->rows
-                             : platform->designs.items[platform->nodes.items[0].designs.items[0]].name;
-    collective_timing_list timings = {0};
-    EACH (path, request->paths)
-        if (!collective_timings_read(*path, wanted, &timings, fitter->arena, fitter->error))
-            return false;
-    return check_amount(timings, fitter->error) && place_timings(fitter, timings, platform);
-}
-
 bool calibrate_collectives(const struct calibration_request *request, struct calibration *calibration,
                            struct arena *arena, struct error *error)
 {
-    struct fitter fitter = {request->platform, .arena = arena, .error = error};
-    if (!read_samples(&fitter, request) || (request->hold_out && !read_held_out(&fitter, request->hold_out)))
+    struct fitter fitter = {.arena = arena, .error = error};
+    if (!samples_read(request, &fitter.set, arena, error) ||
+        (request->hold_out && !read_held_out(&fitter, request->hold_out)))
         return false;
+    choose_knobs(&fitter);
     const double *values = fit_values(&fitter);
     add_parameters(&fitter, values, calibration);
     return add_predictions(&fitter, values, false, calibration) &&

@@ -84,7 +84,7 @@ static bool replay_cast_on(struct cast cast, const struct platform *platform, st
     scenario.platform = platform;
     cast.scenario = &scenario;
     struct ensemble ensemble;
-    if (!ensemble_replay(&cast, (struct trial){0}, &ensemble, arena, error))
+    if (!ensemble_replay(&cast, (struct ensemble_options){0}, &ensemble, arena, error))
         return false;
     *timeline = ensemble.timeline;
     return true;
@@ -138,12 +138,7 @@ bool doublings_of(const struct replayed *replayed, int worker_count, doubling_li
     *doublings = classes_in_use(replayed, arena);
     if (doublings->count == 0)
         return true;
-    struct survey survey = {replayed,
-                            {.detail = replayed->timeline->detail,
-                             .is_plain = replayed->timeline->is_plain,
-                             .slowdowns = replayed->slowdowns,
-                             .ends_with_last_task = replayed->ends_with_last_task},
-                            .doublings = *doublings};
+    struct survey survey = {replayed, replayed_options(replayed), .doublings = *doublings};
     struct arena scratch = {0};
     const bool ran = run_survey(&survey, worker_count, &scratch, error);
     arena_free(&scratch);

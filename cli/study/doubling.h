@@ -1,7 +1,7 @@
 /* Which links are worth making faster. */
 #pragma once
 
-#include "cli/study/explain.h"
+#include "cli/study/replayed.h"
 
 /* Each class costs a replay. Of more, those are tried whose busiest link is busy longest. */
 enum { MOST_DOUBLED_CLASSES = 16 };

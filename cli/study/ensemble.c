@@ -12,7 +12,7 @@ enum { MOST_TASKS = 4000000, CHUNKS_A_JOB = 1000, MOST_CHUNKS_A_SPAN = 20000 };
 
 struct assembly {
     const struct cast *cast;
-    struct trial trial;
+    struct ensemble_options options;
     struct task_graph *graph;
     double span_s; /* of the scenario, were each job alone */
     double horizon_s;
@@ -30,7 +30,7 @@ static const struct tenant *tenant_of(const struct assembly *assembly)
 static int add_own(struct assembly *assembly, struct task task, const char *name, int before)
 {
     task.origin = assembly->tenant;
-    task.name = assembly->trial.is_named
+    task.name = assembly->options.is_named
                     ? arena_printf(assembly->graph->arena, "%s/%s", tenant_of(assembly)->name, name)
                     : NULL;
     const int index = task_graph_add_task(assembly->graph, &task);
@@ -41,7 +41,7 @@ static int add_own(struct assembly *assembly, struct task task, const char *name
 
 static const char *numbered(const struct assembly *assembly, int number, const char *name)
 {
-    return assembly->trial.is_named && number != NONE
+    return assembly->options.is_named && number != NONE
                ? arena_printf(assembly->graph->arena, "%d/%s", number, name)
                : name;
 }
@@ -76,7 +76,7 @@ static int add_run(struct assembly *assembly, const struct task_graph *job, int 
         struct task task = job->tasks.items[t];
         task.block += first_block;
         add_own(assembly, task,
-                assembly->trial.is_named ? numbered(assembly, run, task_label(job, t, graph->arena)) : NULL,
+                assembly->options.is_named ? numbered(assembly, run, task_label(job, t, graph->arena)) : NULL,
                 is_held[t] ? NONE : start);
     }
     EACH (wait, job->dependencies)
@@ -168,7 +168,7 @@ static bool add_bursts(struct assembly *assembly, int start, struct error *error
     const double mean_gap_s = (double)flow->burst_bytes / flow->bytes_per_s;
     if (!has_room(assembly, 2 * assembly->horizon_s / mean_gap_s, error))
         return false;
-    struct random random = random_seeded((uint64_t)flow->seed + ((uint64_t)assembly->trial.number << 32U));
+    struct random random = random_seeded((uint64_t)flow->seed + ((uint64_t)assembly->options.trial << 32U));
     int burst = NONE;
     int number = 0;
     for (double time_s = 0; time_s <= assembly->horizon_s; number++) {
@@ -216,7 +216,7 @@ static bool assemble(struct assembly *assembly, struct ensemble *ensemble, struc
     for (assembly->tenant = 0; assembly->tenant < scenario->tenants.count; assembly->tenant++) {
         const struct tenant *tenant = tenant_of(assembly);
         const double offset_s =
-            tenant->offset_s + shift_s(assembly->cast, assembly->tenant, assembly->trial.number);
+            tenant->offset_s + shift_s(assembly->cast, assembly->tenant, assembly->options.trial);
         const int start = add_own(assembly, (struct task){TASK_DELAY, assembly->once, .delay_s = offset_s},
                                   "(offset)", NONE);
         if (!(!tenant->is_background ? add_job(assembly, start, &ensemble->marks[assembly->tenant], error)
@@ -253,21 +253,22 @@ static double span_of(const struct cast *cast)
     return span_s;
 }
 
-bool ensemble_replay(const struct cast *cast, struct trial trial, struct ensemble *ensemble,
+bool ensemble_replay(const struct cast *cast, struct ensemble_options options, struct ensemble *ensemble,
                      struct arena *arena, struct error *error)
 {
-    struct assembly assembly = {cast, trial, .span_s = span_of(cast)};
-    const struct replay_options options = {.detail = cast->options.detail,
-                                           .without_contention = trial.without_contention,
-                                           .keep_runs = true,
-                                           .keep_flows = trial.keep_flows,
-                                           .slowdowns = cast->scenario->slowdowns,
-                                           .ends_with_last_task = true,
-                                           .is_plain = cast->options.is_plain};
+    struct assembly assembly = {cast, options, .span_s = span_of(cast)};
+    const struct replay_options replay_options = {.detail = cast->options.detail,
+                                                  .without_contention = options.without_contention,
+                                                  .keep_runs = true,
+                                                  .keep_flows = options.keep_flows,
+                                                  .slowdowns = cast->scenario->slowdowns,
+                                                  .ends_with_last_task = true,
+                                                  .is_plain = cast->options.is_plain};
     assembly.horizon_s = 2 * assembly.span_s;
     while (true) {
         if (!assemble(&assembly, ensemble, arena, error) ||
-            !replay(ensemble->graph, cast->scenario->platform, &options, &ensemble->timeline, arena, error))
+            !replay(ensemble->graph, cast->scenario->platform, &replay_options, &ensemble->timeline, arena,
+                    error))
             return false;
         date_tasks(ensemble, arena);
         bool ran_dry = false;

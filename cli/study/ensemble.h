@@ -29,14 +29,14 @@ struct ensemble {
     double *ends_s; /* by task: when its last instance ended, or NAN */
 };
 
-struct trial {
-    int number; /* 0: the offsets as written; others shift them, and seed bursts afresh */
+struct ensemble_options {
+    int trial; /* 0: the offsets as written; others shift them, and seed bursts afresh */
     bool is_named;
     bool without_contention;
     bool keep_flows;
 };
 
-bool ensemble_replay(const struct cast *cast, struct trial trial, struct ensemble *ensemble,
+bool ensemble_replay(const struct cast *cast, struct ensemble_options options, struct ensemble *ensemble,
                      struct arena *arena, struct error *error);
 
 /* The mean over its runs that ended, of which there is at least one. */

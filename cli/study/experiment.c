@@ -5,12 +5,12 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "cli/study/experiment_contenders.h"
 #include "sim/base/file.h"
 #include "sim/platform/readers/readers.h"
 
-enum { MAX_FILES = 256, MAX_ROWS = 2000, MAX_CONTENDERS = 32, MAX_SEEDS = 100 };
+enum { MOST_FILES = 256, MOST_ROWS = 2000 };
 
 const char *const measure_names[] = {"reduction", "speedup", NULL};
 const char *const statistic_names[] = {"mean", "largest", NULL};
@@ -36,7 +36,8 @@ struct level {
 
 struct outline {
     name_list includes;
-    const struct setting *references, *methods, *groups, *published;
+    const struct setting *groups;
+    struct rivalry rivalry;
 };
 
 static const struct key level_keys[] = {
@@ -70,156 +71,16 @@ static const struct key experiment_keys[] = {
 
 static const struct key outline_keys[] = {
     {"include", KEY_NAMES, offsetof(struct outline, includes)},
-    {"references", KEY_GROUPS, offsetof(struct outline, references)},
-    {"methods", KEY_GROUPS, offsetof(struct outline, methods)},
+    {"references", KEY_GROUPS, offsetof(struct outline, rivalry.references)},
+    {"methods", KEY_GROUPS, offsetof(struct outline, rivalry.methods)},
     {"groups", KEY_GROUPS, offsetof(struct outline, groups)},
-    {"published", KEY_GROUPS, offsetof(struct outline, published)},
+    {"published", KEY_GROUPS, offsetof(struct outline, rivalry.published)},
     {0},
 };
-
-static const struct key effort_keys[] = {
-    {"seeds", KEY_INTEGERS, offsetof(struct contender, seeds)},
-    {"budget", KEY_COUNT, offsetof(struct contender, budget)},
-    {"quick_budget", KEY_COUNT, offsetof(struct contender, quick_budget)},
-    {0},
-};
-static const struct key contender_keys[] = {
-    {"name", KEY_TEXT, offsetof(struct contender, name)},
-    {"method", KEY_TEXT, offsetof(struct contender, method), .required = true},
-    {0},
-};
-static const struct key comparison_keys[] = {
-    {"contention", KEY_BOOL, offsetof(struct contender, contention)},
-    {"gain", KEY_BOOL, offsetof(struct contender, gain)},
-    {0},
-};
-static const struct key without_keys[] = {{"without", KEY_NAMES, 0}, {0}};
-
-static const struct key published_keys[] = {
-    {"value", KEY_NUMBER, offsetof(struct published, value), .required = true},
-    {"statistic", KEY_CHOICE, offsetof(struct published, statistic), .choices = statistic_names},
-    {"source", KEY_TEXT, offsetof(struct published, source), .required = true},
-    {0},
-};
-static const struct key against_keys[] = {{"against", KEY_TEXT, 0}, {0}};
 
 static int count_of(const struct setting *list)
 {
     return list ? list->children.count : 0;
-}
-
-/* The index of `name`, or NONE with an error that suggests the nearest. */
-static int choose(const struct reader *reader, const char *noun, const char *name, name_list known,
-                  struct place place)
-{
-    for (int i = 0; i < known.count; i++)
-        if (strcmp(known.items[i], name) == 0)
-            return i;
-    error_set_at(reader->error, place, "there is no %s \"%s\"", noun, name);
-    names_suggest(reader->error, name, known.items, known.count);
-    return NONE;
-}
-
-static bool read_method(const struct reader *reader, const struct setting *entry, name_list without,
-                        struct contender *contender)
-{
-    name_list methods = {0};
-    name_list features = {0};
-    for (int i = 0; i < search_method_count(); i++)
-        PUSH(reader->arena, &methods, search_method_name(i));
-    for (int i = 0; i < FEATURE_COUNT; i++)
-        PUSH(reader->arena, &features, feature_names[i]);
-    EACH (name, without) {
-        int feature = choose(reader, "feature", *name, features, setting_place(entry, "without"));
-        if (feature == NONE)
-            return false;
-        contender->without[feature] = true;
-    }
-    if (!contender->name && without.count > 0)
-        contender->name = arena_printf(reader->arena, "%s without %s", contender->method,
-                                       names_join(without, ", ", reader->arena));
-    contender->name = contender->name ? contender->name : contender->method;
-    return choose(reader, "method", contender->method, methods, setting_place(entry, "method")) != NONE;
-}
-
-static bool check_seeds(const struct reader *reader, const struct setting *entry, integer_list seeds)
-{
-    bool is_sound = seeds.count >= 1 && seeds.count <= MAX_SEEDS;
-    EACH (seed, seeds)
-        is_sound = is_sound && *seed >= 0;
-    return is_sound ||
-           FAIL_AT(reader->error, setting_place(entry, "seeds"),
-                   "these are not seeds; write 1 to %d numbers from 0 up, as [1, 2, 3]", MAX_SEEDS);
-}
-
-/* `contender` holds what the entry may leave out. */
-static bool add_contender(const struct reader *reader, const struct setting *entry,
-                          struct contender contender, bool is_reference, struct experiment *experiment)
-{
-    name_list without = {0};
-    const integer_list usual_seeds = contender.seeds;
-    contender.seeds = (integer_list){0};
-    contender.place = entry->place;
-    const struct key_target targets[] = {{contender_keys, &contender},
-                                         {effort_keys, &contender},
-                                         {without_keys, &without},
-                                         {comparison_keys, &contender}};
-    if (!keys_read_several(entry, targets, LENGTH(targets) - is_reference, reader->arena, reader->error))
-        return false;
-    contender.seeds = setting_find(entry, "seeds") ? contender.seeds : usual_seeds;
-    if (!read_method(reader, entry, without, &contender) || !check_seeds(reader, entry, contender.seeds))
-        return false;
-    EACH (other, experiment->contenders)
-        if (strcmp(other->name, contender.name) == 0)
-            return FAIL_AT(reader->error, entry->place, "\"%s\" stands twice; give each a `name` of its own",
-                           contender.name);
-    if (experiment->contenders.count == MAX_CONTENDERS)
-        return FAIL_AT(reader->error, entry->place, "too many methods; write at most %d", MAX_CONTENDERS);
-    PUSH(reader->arena, &experiment->contenders, contender);
-    return true;
-}
-
-/* A reference does not inherit the file's budgets: a comparison must not weaken it by accident. */
-static bool read_contenders(const struct reader *reader, const struct setting *root,
-                            const struct outline *outline, struct contender usual,
-                            struct experiment *experiment)
-{
-    if (count_of(outline->references) == 0 || count_of(outline->methods) == 0)
-        return FAIL_AT(reader->error, root->place,
-                       "nothing is compared; write references = ( { method = \"baseline\"; } ); and "
-                       "methods = ( { method = \"mars\"; } );");
-    if (!setting_find(root, "seeds"))
-        PUSH(reader->arena, &usual.seeds, 1);
-    if (!check_seeds(reader, root, usual.seeds))
-        return false;
-    const struct contender reference = {.seeds = usual.seeds, .contention = true};
-    EACH (entry, outline->references->children)
-        if (!add_contender(reader, *entry, reference, true, experiment))
-            return false;
-    experiment->reference_count = experiment->contenders.count;
-    EACH (entry, outline->methods->children)
-        if (!add_contender(reader, *entry, usual, false, experiment))
-            return false;
-    return true;
-}
-
-static bool add_published(const struct reader *reader, const struct setting *entry,
-                          struct experiment *experiment)
-{
-    struct published published = {0};
-    name_list references = {0};
-    for (int i = 0; i < experiment->reference_count; i++)
-        PUSH(reader->arena, &references, experiment->contenders.items[i].name);
-    const char *against = experiment->contenders.items[0].name;
-    const struct key_target targets[] = {{published_keys, &published}, {against_keys, (void *)&against}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error))
-        return false;
-    if (experiment->measure == MEASURE_REDUCTION && published.value >= 1)
-        return FAIL_AT(reader->error, setting_place(entry, "value"),
-                       "a reduction is below 1; write a fraction, as 0.25 for 25%%");
-    published.reference = choose(reader, "reference", against, references, setting_place(entry, "against"));
-    PUSH(reader->arena, &experiment->published, published);
-    return published.reference != NONE;
 }
 
 static const char *find_file(const struct reader *reader, const char *kind, const char **name,
@@ -274,6 +135,20 @@ static bool load_problem(const struct reader *reader, const struct level *level,
     return row->workload != NULL;
 }
 
+static bool check_contenders(const struct experiment *experiment, const struct experiment_row *row,
+                             struct error *error)
+{
+    EACH (contender, experiment->contenders) {
+        const struct search_options options = contender_options(contender, row);
+        if (!search_check(row->workload, &options, error)) {
+            error_prepend(error, "%s:%d: on \"%s\": ", contender->place.file, contender->place.line,
+                          row->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool add_row(const struct reader *reader, const struct setting *entry, struct level level,
                     struct experiment *experiment)
 {
@@ -297,7 +172,8 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
         if (strcmp(other->name, row.name) == 0)
             return FAIL_AT(reader->error, entry->place,
                            "the row \"%s\" stands twice; give each case a `name` of its own", row.name);
-    if (!load_problem(reader, &level, entry->place, &row))
+    if (!load_problem(reader, &level, entry->place, &row) ||
+        !check_contenders(experiment, &row, reader->error))
         return false;
     PUSH(reader->arena, &experiment->rows, row);
     return true;
@@ -332,9 +208,9 @@ static int64_t count_rows(const struct setting *groups, const struct level *top)
 static bool read_rows(const struct reader *reader, const struct setting *root, const struct setting *groups,
                       const struct level *top, struct experiment *experiment)
 {
-    if (count_rows(groups, top) > MAX_ROWS)
+    if (count_rows(groups, top) > MOST_ROWS)
         return FAIL_AT(reader->error, (count_of(groups) > 0 ? groups : top->cases)->place,
-                       "too many rows; keep to %d a file", MAX_ROWS);
+                       "too many rows; keep to %d a file", MOST_ROWS);
     if (count_of(groups) == 0)
         return add_group(reader, top, root->place, experiment);
     EACH (entry, groups->children) {
@@ -374,25 +250,21 @@ static bool read_experiment(struct reader *reader, const char *path, const struc
     struct experiment experiment = {.name = file_stem(path, reader->arena), .file = path};
     struct outline outline = {0};
     struct level top = {0};
-    struct contender usual = {.contention = true};
+
     const struct key_target targets[] = {{experiment_keys, &experiment},
                                          {outline_keys, &outline},
                                          {level_keys, &top},
                                          {file_keys, &top},
-                                         {effort_keys, &usual}};
+                                         {effort_keys, &outline.rivalry.usual}};
     if (!keys_read_several(root, targets, LENGTH(targets), reader->arena, reader->error) ||
         !read_includes(reader, outline.includes, setting_place(root, "include")))
         return false;
-    if (outline.includes.count > 0 && !outline.references && !outline.methods && !outline.groups &&
-        !top.cases)
+    if (outline.includes.count > 0 && !outline.rivalry.references && !outline.rivalry.methods &&
+        !outline.groups && !top.cases)
         return true;
     inherit(&top, root, reader->arena);
-    if (!read_contenders(reader, root, &outline, usual, &experiment))
-        return false;
-    for (int i = 0; i < count_of(outline.published); i++)
-        if (!add_published(reader, outline.published->children.items[i], &experiment))
-            return false;
-    return read_rows(reader, root, outline.groups, &top, &experiment) &&
+    return contenders_read(root, &outline.rivalry, &experiment, reader->arena, reader->error) &&
+           read_rows(reader, root, outline.groups, &top, &experiment) &&
            add_experiment(reader, &experiment, root->place);
 }
 
@@ -402,9 +274,9 @@ static bool read_file(struct reader *reader, const char *path)
     const char *identity = realpath(path, real) ? real : path;
     if (table_get_text(&reader->seen, identity) != NONE)
         return true;
-    if (reader->seen.count == MAX_FILES)
+    if (reader->seen.count == MOST_FILES)
         return FAIL(reader->error, ERROR_INPUT, "%s: too many files are included; keep to %d", path,
-                    MAX_FILES);
+                    MOST_FILES);
     table_put_text(&reader->seen, reader->arena, identity, 0);
     const struct setting *root = setting_read_file(path, reader->arena, reader->error);
     return root && read_experiment(reader, path, root);

@@ -31,6 +31,9 @@ struct experiment_row {
     const struct workload *workload;
 };
 
+/* All but the seed, the budget and the workers. */
+struct search_options contender_options(const struct contender *contender, const struct experiment_row *row);
+
 enum measure { MEASURE_REDUCTION, MEASURE_SPEEDUP };
 enum statistic { STATISTIC_MEAN, STATISTIC_LARGEST };
 enum view { VIEW_BARS, VIEW_LINES, VIEW_MEANS };

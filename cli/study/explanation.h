@@ -1,6 +1,7 @@
 /* All that a report says of why a latency is what it is. */
 #pragma once
 
+#include "cli/study/critical_path.h"
 #include "cli/study/doubling.h"
 #include "sim/engine/energy.h"
 
@@ -16,5 +17,5 @@ struct explanation {
 };
 
 /* May leave `replayed` with its runs kept, for a trace or a page to use. */
-bool explanation_of(struct replayed *replayed, int worker_count, struct explanation *explanation,
-                    struct arena *arena, struct error *error);
+const struct explanation *explanation_of(struct replayed *replayed, int worker_count, struct arena *arena,
+                                         struct error *error);

@@ -131,22 +131,22 @@ static const struct csv_column convolution_columns[] = {
     {0},
 };
 
-struct sweep {
+struct slide {
     double outputs, inputs; /* the inputs are those under a window */
 };
 
-static struct sweep sweep_of(int64_t size, int64_t pad, int64_t filter, int64_t stride)
+static struct slide slide_of(int64_t size, int64_t pad, int64_t filter, int64_t stride)
 {
     const double outputs = floor(((double)size + 2 * (double)pad - (double)filter) / (double)stride) + 1;
-    return (struct sweep){
+    return (struct slide){
         outputs, fmin((double)size, (outputs - 1) * fmin((double)stride, (double)filter) + (double)filter)};
 }
 
 static bool add_convolution(struct reader *reader)
 {
     const struct row *row = &reader->row;
-    const struct sweep down = sweep_of(row->height, row->pad_height, row->filter_height, row->stride_height);
-    const struct sweep across = sweep_of(row->width, row->pad_width, row->filter_width, row->stride_width);
+    const struct slide down = slide_of(row->height, row->pad_height, row->filter_height, row->stride_height);
+    const struct slide across = slide_of(row->width, row->pad_width, row->filter_width, row->stride_width);
     if (down.outputs < 1 || across.outputs < 1)
         return FAIL_AT(reader->error, reader->place,
                        "the filter is larger than the padded input; check r and s");

@@ -196,6 +196,10 @@ static const struct chip *read_gpu(const struct calibration_request *request, st
 bool calibrate_kernels(const struct calibration_request *request, struct calibration *calibration,
                        struct arena *arena, struct error *error)
 {
+    if (request->hold_out)
+        return FAIL(
+            error, ERROR_INPUT,
+            "--hold-out is for timings of collectives; leave it out, and every second kernel is held out");
     struct problem problem = {0};
     const struct chip *chip = read_gpu(request, &problem.gpu, arena, error);
     if (!chip)

@@ -23,3 +23,14 @@ const char *locate_file(name_resolver *resolve, const char *kind, const char **n
         error_prepend(error, "%s:%d: ", place.file, place.line);
     return path;
 }
+
+bool locate_node(const struct platform *platform, const char *name, struct place place, int *node,
+                 struct error *error)
+{
+    *node = platform_find_node(platform, name);
+    if (*node != NONE)
+        return true;
+    error_set_at(error, place, "%s has no node \"%s\"", platform->name, name);
+    platform_suggest_node(platform, name, error);
+    return false;
+}

@@ -84,11 +84,12 @@ bool runs_read(const char *path, name_resolver *resolve, run_list *runs, struct 
     const struct csv_table *table = csv_read_file(path, columns, arena, error);
     if (!table)
         return false;
+    if (table->rows.count > MOST_RUNS - runs->count)
+        return FAIL_AT(error, table->rows.items[MOST_RUNS - runs->count].place,
+                       "there are more than %d runs; split the table", MOST_RUNS);
     EACH (row, table->rows) {
         struct run_fields fields = {{{row->place, .interleave = 1}, NAN}, "0"};
         struct run_setup *setup = &fields.run.setup;
-        if (runs->count == MOST_RUNS)
-            return FAIL_AT(error, row->place, "there are more than %d runs; split the table", MOST_RUNS);
         if (!csv_read_row(table, row, &fields, error) || !read_words(&fields, error) ||
             !check_figures(&fields.run, error))
             return false;

@@ -92,7 +92,7 @@ static bool run_trial(void *context, int job, struct parcel *parcel, struct aren
 {
     const struct cast *cast = context;
     struct ensemble ensemble;
-    if (!ensemble_replay(cast, (struct trial){job + 1}, &ensemble, arena, error))
+    if (!ensemble_replay(cast, (struct ensemble_options){job + 1}, &ensemble, arena, error))
         return false;
     double *latencies_s = NEW_ARRAY(arena, double, cast->scenario->job_count);
     for (int j = 0; j < cast->scenario->job_count; j++)
@@ -150,11 +150,11 @@ bool scenario_simulate(const struct scenario *scenario, const struct scenario_op
     struct cast cast;
     struct ensemble ensemble;
     struct ensemble uncontended;
-    if (!cast_create(scenario, (struct replay_options){options->detail, .is_plain = options->is_plain}, &cast,
-                     arena, error) ||
-        !ensemble_replay(&cast, (struct trial){.is_named = true, .keep_flows = true}, &ensemble, arena,
-                         error) ||
-        !ensemble_replay(&cast, (struct trial){.without_contention = true}, &uncontended, arena, error))
+    if (!cast_create(scenario, options->replay, &cast, arena, error) ||
+        !ensemble_replay(&cast, (struct ensemble_options){.is_named = true, .keep_flows = true}, &ensemble,
+                         arena, error) ||
+        !ensemble_replay(&cast, (struct ensemble_options){.without_contention = true}, &uncontended, arena,
+                         error))
         return false;
     *result = (struct scenario_result){scenario,
                                        ensemble.graph,

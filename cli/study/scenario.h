@@ -75,10 +75,9 @@ struct scenario_result {
 };
 
 struct scenario_options {
-    enum detail detail;
+    struct replay_options replay; /* for a job alone */
     int offset_count; /* if above 0: also replay with the tenants' starts shifted in this many ways */
     int worker_count;
-    bool is_plain;
 };
 
 /* Every job has its mapping. */
@@ -89,3 +88,7 @@ bool scenario_simulate(const struct scenario *scenario, const struct scenario_op
  * that job. With an `offset_count`, it is the mean over offsets that counts. */
 bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
                      struct search_result *result, struct arena *arena, struct error *error);
+
+/* As search_check, for scenario_search. */
+bool scenario_search_check(const struct scenario *scenario, const struct search_options *options,
+                           struct error *error);

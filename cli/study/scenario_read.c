@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/study/scenario.h"
+#include "cli/study/slowdowns.h"
 #include "mapping/file.h"
 #include "sim/base/file.h"
 #include "sim/base/keys.h"
@@ -9,9 +10,6 @@
 #include "sim/tasks/json.h"
 
 enum { MOST_TENANTS = 1024, MOST_JOB_REPEATS = 100000 };
-
-/* A speed may change by up to this factor, either way. */
-static const double widest_factor = 1e6;
 
 struct scenario_fields {
     const char *name;
@@ -59,21 +57,6 @@ static const struct key flow_keys[] = {
     {"rate", KEY_RATE, offsetof(struct flow_fields, flow.bytes_per_s)},
     {"burst", KEY_SIZE, offsetof(struct flow_fields, flow.burst_bytes)},
     {"seed", KEY_WHOLE, offsetof(struct flow_fields, flow.seed), .fallback = "1"},
-    {0},
-};
-
-struct slowdown_fields {
-    name_list ends, accelerators;
-    const char *class_name;
-    struct slowdown slowdown;
-};
-
-static const struct key slowdown_keys[] = {
-    {"link", KEY_NAMES, offsetof(struct slowdown_fields, ends)},
-    {"class", KEY_TEXT, offsetof(struct slowdown_fields, class_name)},
-    {"accelerator", KEY_NAMES, offsetof(struct slowdown_fields, accelerators)},
-    {"factor", KEY_NUMBER, offsetof(struct slowdown_fields, slowdown.factor), .required = true},
-    {"at", KEY_TIME, offsetof(struct slowdown_fields, slowdown.at_s)},
     {0},
 };
 
@@ -152,9 +135,6 @@ static bool add_tenant(struct reader *reader, const struct tenant *tenant)
             return FAIL_AT(reader->error, tenant->place,
                            "\"%s\" is already the name on line %d; choose another", tenant->name,
                            other->place.line);
-    if (reader->scenario->tenants.count == MOST_TENANTS)
-        return FAIL_AT(reader->error, tenant->place, "too many jobs and flows; write at most %d",
-                       MOST_TENANTS);
     if (tenant->offset_s > LONGEST_TASK_S)
         return FAIL_AT(reader->error, tenant->place, "the offset is too long; write at most %g s",
                        LONGEST_TASK_S);
@@ -172,27 +152,17 @@ static bool read_job(struct reader *reader, const struct setting *job)
            read_work(reader, job, &fields, &tenant) && add_tenant(reader, &tenant);
 }
 
-static bool find_node(const struct reader *reader, const char *name, struct place place, int *node)
-{
-    const struct platform *platform = reader->scenario->platform;
-    *node = platform_find_node(platform, name);
-    if (*node != NONE)
-        return true;
-    error_set_at(reader->error, place, "%s has no node \"%s\"", platform->name, name);
-    platform_suggest_node(platform, name, reader->error);
-    return false;
-}
-
 static bool read_flow(struct reader *reader, const struct setting *entry)
 {
     struct tenant tenant = {.place = entry->place, .repeats = REPEAT_THROUGHOUT, .is_background = true};
+    const struct platform *platform = reader->scenario->platform;
     struct flow_fields fields = {0};
     const struct key_target targets[] = {{tenant_keys, &tenant}, {flow_keys, &fields}};
     if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) ||
-        !find_node(reader, fields.from, setting_place(entry, "from"), &fields.flow.from) ||
-        !find_node(reader, fields.to, setting_place(entry, "to"), &fields.flow.to))
+        !locate_node(platform, fields.from, setting_place(entry, "from"), &fields.flow.from, reader->error) ||
+        !locate_node(platform, fields.to, setting_place(entry, "to"), &fields.flow.to, reader->error))
         return false;
-    const struct node *nodes = reader->scenario->platform->nodes.items;
+    const struct node *nodes = platform->nodes.items;
     if (fields.flow.from == fields.flow.to || nodes[fields.flow.from].kind == NODE_SWITCH ||
         nodes[fields.flow.to].kind == NODE_SWITCH)
         return FAIL_AT(reader->error, entry->place,
@@ -204,67 +174,6 @@ static bool read_flow(struct reader *reader, const struct setting *entry)
                        tenant.name);
     tenant.flow = fields.flow;
     return add_tenant(reader, &tenant);
-}
-
-/* Keeps the list in order of time, and of the file. */
-static void add_slowdown(struct reader *reader, struct slowdown slowdown, int link, int accelerator)
-{
-    slowdown_list *slowdowns = &reader->scenario->slowdowns;
-    slowdown.link = link;
-    slowdown.accelerator = accelerator;
-    PUSH(reader->arena, slowdowns, slowdown);
-    int at = slowdowns->count - 1;
-    for (; at > 0 && slowdowns->items[at - 1].at_s > slowdown.at_s; at--)
-        slowdowns->items[at] = slowdowns->items[at - 1];
-    slowdowns->items[at] = slowdown;
-}
-
-static bool slow_links(struct reader *reader, const struct setting *entry,
-                       const struct slowdown_fields *fields)
-{
-    const struct platform *platform = reader->scenario->platform;
-    int ends[2] = {NONE, NONE};
-    if (!fields->class_name && fields->ends.count != 2)
-        return FAIL_AT(reader->error, setting_place(entry, "link"),
-                       "a link has two ends; write link = [\"a\", \"b\"]");
-    for (int e = 0; !fields->class_name && e < 2; e++)
-        if (!find_node(reader, fields->ends.items[e], setting_place(entry, "link"), &ends[e]))
-            return false;
-    const int count_before = reader->scenario->slowdowns.count;
-    for (int l = 0; l < platform->links.count; l++) {
-        const struct link *link = &platform->links.items[l];
-        const bool joins = (link->ends[0] == ends[0] && link->ends[1] == ends[1]) ||
-                           (link->ends[0] == ends[1] && link->ends[1] == ends[0]);
-        if (fields->class_name ? strcmp(link->class_name, fields->class_name) == 0 : joins)
-            add_slowdown(reader, fields->slowdown, l, NONE);
-    }
-    return reader->scenario->slowdowns.count > count_before ||
-           FAIL_AT(reader->error, entry->place, "%s has no such link; `marsim describe -p` lists them",
-                   platform->name);
-}
-
-static bool read_slowdown(struct reader *reader, const struct setting *entry)
-{
-    struct slowdown_fields fields = {0};
-    if (!keys_read(entry, slowdown_keys, &fields, reader->arena, reader->error))
-        return false;
-    if ((fields.ends.count > 0) + (fields.class_name != NULL) + (fields.accelerators.count > 0) != 1)
-        return FAIL_AT(reader->error, entry->place,
-                       "a slowdown slows one thing; write one of link, class and accelerator");
-    if (fields.slowdown.factor < 1 / widest_factor || fields.slowdown.factor > widest_factor)
-        return FAIL_AT(reader->error, setting_place(entry, "factor"),
-                       "factor is the share of its speed that is left; write from %g to %g, as 0.5",
-                       1 / widest_factor, widest_factor);
-    EACH (name, fields.accelerators) {
-        int node = NONE;
-        if (!find_node(reader, *name, setting_place(entry, "accelerator"), &node))
-            return false;
-        if (node >= reader->scenario->platform->accelerator_count)
-            return FAIL_AT(reader->error, setting_place(entry, "accelerator"),
-                           "\"%s\" does not compute; slow its links", *name);
-        add_slowdown(reader, fields.slowdown, NONE, node);
-    }
-    return fields.accelerators.count > 0 || slow_links(reader, entry, &fields);
 }
 
 /* Where the key of "TARGET.KEY=VALUE" starts, or NULL. */
@@ -321,6 +230,18 @@ static bool read_each(struct reader *reader, const struct setting *entries,
     return true;
 }
 
+/* Ahead of reading them, since each job loads a workload. */
+static bool check_tenant_count(const struct scenario_fields *fields, struct error *error)
+{
+    const int job_count = fields->jobs->children.count;
+    if (job_count + (fields->background ? fields->background->children.count : 0) <= MOST_TENANTS)
+        return true;
+    const struct setting *excess = job_count > MOST_TENANTS
+                                       ? fields->jobs->children.items[MOST_TENANTS]
+                                       : fields->background->children.items[MOST_TENANTS - job_count];
+    return FAIL_AT(error, excess->place, "too many jobs and flows; write at most %d", MOST_TENANTS);
+}
+
 static bool check_ends(const struct scenario *scenario, struct place place, struct error *error)
 {
     EACH (tenant, scenario->tenants)
@@ -335,7 +256,8 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
 {
     const struct setting *root = setting_read_file(path, arena, error);
     struct scenario_fields fields = {file_stem(path, arena)};
-    if (!root || !keys_read(root, scenario_keys, &fields, arena, error))
+    if (!root || !keys_read(root, scenario_keys, &fields, arena, error) ||
+        !check_tenant_count(&fields, error))
         return NULL;
     EACH (override, overrides)
         if (!apply_override(&fields, *override, arena, error))
@@ -346,7 +268,8 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
     struct reader reader = {scenario, resolve, arena, error};
     const bool is_read = read_each(&reader, fields.jobs, read_job) &&
                          read_each(&reader, fields.background, read_flow) &&
-                         read_each(&reader, fields.slowdowns, read_slowdown) &&
+                         (!fields.slowdowns ||
+                          slowdowns_read(fields.slowdowns, platform, &scenario->slowdowns, arena, error)) &&
                          check_ends(scenario, fields.jobs->place, error);
     return is_read ? scenario : NULL;
 }

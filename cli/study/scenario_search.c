@@ -26,7 +26,7 @@ static bool measure_beside(const void *context, const struct task_graph *graph, 
     *latency_s = 0;
     for (int trial = 0; trial < audition->trial_count; trial++) {
         struct ensemble ensemble;
-        if (!ensemble_replay(&cast, (struct trial){trial}, &ensemble, arena, error))
+        if (!ensemble_replay(&cast, (struct ensemble_options){trial}, &ensemble, arena, error))
             return false;
         *latency_s += ensemble_job(&ensemble, audition->job).latency_s / audition->trial_count;
     }
@@ -142,18 +142,27 @@ static bool search_idle_too(const struct workload *workload, const struct platfo
     return true;
 }
 
+bool scenario_search_check(const struct scenario *scenario, const struct search_options *options,
+                           struct error *error)
+{
+    const int job = unmapped_job(scenario, 0);
+    if (job == NONE)
+        return FAIL(error, ERROR_INPUT, "%s: every job has a mapping; remove that of the one to search for",
+                    scenario->file);
+    if (unmapped_job(scenario, job + 1) != NONE)
+        return refuse_unmapped(scenario, unmapped_job(scenario, job + 1), error);
+    if (options->objective != OBJECTIVE_LATENCY)
+        return FAIL(error, ERROR_INPUT, "a search beside other jobs is for latency; leave out --objective");
+    return search_check(scenario->tenants.items[job].workload, options, error);
+}
+
 bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
                      struct search_result *result, struct arena *arena, struct error *error)
 {
+    if (!scenario_search_check(scenario, options, error))
+        return false;
     struct audition audition = {.job = unmapped_job(scenario, 0),
                                 .trial_count = (int)max_int64(1, offset_count)};
-    if (audition.job == NONE)
-        return FAIL(error, ERROR_INPUT, "%s: every job has a mapping; remove that of the one to search for",
-                    scenario->file);
-    if (unmapped_job(scenario, audition.job + 1) != NONE)
-        return refuse_unmapped(scenario, unmapped_job(scenario, audition.job + 1), error);
-    if (options->objective != OBJECTIVE_LATENCY)
-        return FAIL(error, ERROR_INPUT, "a search beside other jobs is for latency; leave out --objective");
     struct occupancy busy;
     if (!cast_create(scenario, search_replay_options(options), &audition.cast, arena, error) ||
         !measure_occupancy(&audition.cast, &busy, arena, error))

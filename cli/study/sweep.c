@@ -14,14 +14,14 @@ static int limit_count(const struct sweep *sweep, int axis)
     return along->is_bandwidth ? sweep->grid_count / along->values.count : 0;
 }
 
-bool sweep_lay_out(struct sweep *sweep, struct arena *arena, struct error *error)
+bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena, struct error *error)
 {
     int64_t count = 1;
     EACH (axis, sweep->axes) {
         count *= axis->values.count;
-        if (count > MAX_SWEEP_POINTS)
-            return FAIL(error, ERROR_INPUT, "the sweep has more than %s points; give fewer values",
-                        count_text(MAX_SWEEP_POINTS).text);
+        if (count > MOST_SWEEP_POINTS)
+            return FAIL_AT(error, place, "the sweep has more than %s points; give fewer values",
+                           count_text(MOST_SWEEP_POINTS).text);
     }
     sweep->point_count = sweep->grid_count = (int)count;
     for (int axis = 0; axis < sweep->axes.count; axis++)
@@ -87,4 +87,13 @@ int sweep_done_count(const struct sweep *sweep)
     for (int point = 0; point < sweep->point_count; point++)
         count += sweep->points[point].is_done;
     return count;
+}
+
+int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena)
+{
+    int_list points = {0};
+    for (int point = 0; point < sweep->point_count; point++)
+        if (sweep_shard_of(point, shard.count) == shard.number && !sweep->points[point].is_done)
+            PUSH(arena, &points, point);
+    return points;
 }

@@ -8,7 +8,7 @@
 
 #include "sim/base/names.h"
 
-enum { MAX_SWEEP_POINTS = 100000, MAX_SWEEP_AXES = 18 };
+enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_AXES = 18 };
 
 #define PLATFORM_AXIS "platform"
 #define METHOD_AXIS "method"
@@ -58,8 +58,8 @@ struct sweep {
     struct sweep_point *points;
 };
 
-/* Counts the points of the axes, and makes room for them. */
-bool sweep_lay_out(struct sweep *sweep, struct arena *arena, struct error *error);
+/* Counts the points of the axes, and makes room for them. `place` is where the axes were stated. */
+bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena, struct error *error);
 
 /* An index, or NONE. */
 int sweep_find_axis(const struct sweep *sweep, const char *key);
@@ -87,3 +87,5 @@ static inline int sweep_shard_of(int point, int shard_count)
     assert(shard_count > 0);
     return point % shard_count + 1;
 }
+
+int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena);

@@ -74,9 +74,9 @@ static bool read_count(const char *text, struct range *range, struct place place
         range->is_logarithmic = text_skip(&rest, "log");
         count = *rest ? 0 : strtod(text, NULL);
     }
-    if (count < 2 || count > MAX_SWEEP_POINTS)
+    if (count < 2 || count > MOST_SWEEP_POINTS)
         return FAIL_AT(error, place, "a range has 2 to %s values; write %s..%s:7, or %s..%s:7log",
-                       count_text(MAX_SWEEP_POINTS).text, range->ends[0], range->ends[1], range->ends[0],
+                       count_text(MOST_SWEEP_POINTS).text, range->ends[0], range->ends[1], range->ends[0],
                        range->ends[1]);
     range->count = (int)count;
     return true;
@@ -141,7 +141,7 @@ bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *ar
                        "link.bandwidth=1Gbps,8Gbps");
     name_list values = {0};
     bool is_logarithmic = false;
-    while (rest && values.count <= MAX_SWEEP_POINTS) { /* sweep_lay_out refuses more */
+    while (rest && values.count <= MOST_SWEEP_POINTS) { /* sweep_lay_out refuses more */
         char *item = without_spaces_around(strsep(&rest, ","));
         struct range range = {0};
         if (!*item)

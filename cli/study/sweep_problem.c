@@ -241,8 +241,7 @@ static bool measure_scenario(struct instance *instance, struct sweep_point *poin
             return false;
         point->mapping_text = setting_format(mapping_to_settings(found.mapping, arena), arena);
     }
-    const struct scenario_options options = {instance->search.detail, .worker_count = 1,
-                                             .is_plain = instance->search.is_plain};
+    const struct scenario_options options = {search_replay_options(&instance->search), .worker_count = 1};
     struct scenario_result result;
     if (!scenario_simulate(scenario, &options, &result, arena, instance->error))
         return false;

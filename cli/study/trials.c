@@ -28,8 +28,11 @@ struct campaign {
     LIST(struct job) jobs;
     struct table job_keys;
     int_list wanted; /* the job of each trial, in the order of experiments, rows, contenders and seeds */
+    struct job_result *results; /* by job */
     int done;
+    bool failed;
     struct arena *arena;
+    struct error *error;
 };
 
 static void add_argument(name_list *words, const char *flag, const char *value, struct arena *arena)
@@ -101,12 +104,10 @@ static void want_trials(struct campaign *campaign, const struct experiment_row *
 static bool run_job(void *context, int index, struct parcel *parcel, struct arena *arena, struct error *error)
 {
     const struct job *job = &((const struct campaign *)context)->jobs.items[index];
-    struct search_options options = {.method = job->contender->method,
-                                     .seed = (uint64_t)job->seed,
-                                     .budget = job->budget,
-                                     .worker_count = 1,
-                                     .trains = job->row->trains};
-    memcpy(options.without, job->contender->without, sizeof options.without);
+    struct search_options options = contender_options(job->contender, job->row);
+    options.seed = (uint64_t)job->seed;
+    options.budget = job->budget;
+    options.worker_count = 1;
     struct search_result result;
     if (!search_run(job->row->workload, job->row->platform, &options, &result, arena, error))
         return false;
@@ -124,35 +125,30 @@ static bool run_job(void *context, int index, struct parcel *parcel, struct aren
     return true;
 }
 
-/* That a method finds nothing that fits is a result of the experiment. */
-static bool is_fatal(const struct job_result *result)
+static bool is_stopped(void *context)
 {
-    return result->error && result->error->kind != ERROR_NO_ANSWER;
+    const struct campaign *campaign = context;
+    return campaign->options->stop && *campaign->options->stop;
 }
 
-static bool note_finished(void *context, int job, const struct job_result *result)
+/* That a method finds nothing that fits is a result of the experiment. The signal that stops a campaign may
+ * reach its replays too; that they fail then is no fault. */
+static bool note_finished(void *context, int index, const struct job_result *result)
 {
-    (void)job;
     struct campaign *campaign = context;
+    if (result->error && result->error->kind != ERROR_NO_ANSWER) {
+        const struct job *job = &campaign->jobs.items[index];
+        campaign->failed = !is_stopped(campaign);
+        *campaign->error = *result->error;
+        error_prepend(campaign->error, "%s:%d: on \"%s\" with seed %" PRId64 ": ", job->contender->place.file,
+                      job->contender->place.line, job->row->name, job->seed);
+        return false;
+    }
+    campaign->results[index] = *result;
     campaign->done++;
     if (campaign->options->report_progress)
         campaign->options->report_progress(campaign->options->progress_context, campaign->done,
                                            campaign->jobs.count);
-    return !is_fatal(result);
-}
-
-static bool check_results(const struct campaign *campaign, const struct job_result *results,
-                          struct error *error)
-{
-    for (int i = 0; i < campaign->jobs.count; i++) {
-        const struct job *job = &campaign->jobs.items[i];
-        if (!is_fatal(&results[i]))
-            continue;
-        *error = *results[i].error;
-        error_prepend(error, "%s:%d: on \"%s\" with seed %" PRId64 ": ", job->contender->place.file,
-                      job->contender->place.line, job->row->name, job->seed);
-        return false;
-    }
     return true;
 }
 
@@ -166,38 +162,44 @@ static struct trial trial_of(const struct job *job, const struct job_result *res
 }
 
 /* `taken` counts the trials that earlier experiments had. */
-static struct outcome gather(const struct campaign *campaign, const struct experiment *experiment,
-                             const struct job_result *results, int *taken)
+static void gather(const struct campaign *campaign, const struct experiment *experiment, int *taken,
+                   struct trial_results *results)
 {
     const int count = experiment->rows.count * experiment->contenders.count;
     struct standing *standings = NEW_ARRAY(campaign->arena, struct standing, count);
+    bool is_finished = true;
     for (int i = 0; i < count; i++) {
         const struct contender *contender = &experiment->contenders.items[i % experiment->contenders.count];
         for (int seed = 0; seed < seed_count(campaign, contender); seed++) {
             const int job = campaign->wanted.items[(*taken)++];
-            PUSH(campaign->arena, &standings[i].trials, trial_of(&campaign->jobs.items[job], &results[job]));
+            is_finished = is_finished && campaign->results[job].done;
+            if (is_finished)
+                PUSH(campaign->arena, &standings[i].trials,
+                     trial_of(&campaign->jobs.items[job], &campaign->results[job]));
         }
     }
-    return (struct outcome){experiment, standings, campaign->options->quick};
+    if (is_finished)
+        PUSH(campaign->arena, &results->outcomes,
+             (struct outcome){experiment, standings, campaign->options->quick});
 }
 
-const struct outcome *trials_run(experiment_list experiments, const struct trial_options *options,
-                                 int *search_count, struct arena *arena, struct error *error)
+bool trials_run(experiment_list experiments, const struct trial_options *options,
+                struct trial_results *results, struct arena *arena, struct error *error)
 {
-    struct campaign campaign = {.options = options, .arena = arena};
+    struct campaign campaign = {.options = options, .arena = arena, .error = error};
     EACH (experiment, experiments)
         EACH (row, experiment->rows)
             EACH (contender, experiment->contenders)
                 want_trials(&campaign, row, contender);
-    const struct job_batch batch = {campaign.jobs.count, options->worker_count, &campaign, run_job,
-                                    note_finished};
-    const struct job_result *results = workers_run(&batch, arena, error);
-    if (!results || !check_results(&campaign, results, error))
-        return NULL;
-    struct outcome *outcomes = NEW_ARRAY(arena, struct outcome, experiments.count);
+    campaign.results = NEW_ARRAY(arena, struct job_result, campaign.jobs.count);
+
+    const struct job_batch batch = {
+        campaign.jobs.count, options->worker_count, &campaign, run_job, note_finished, is_stopped};
+    const bool ran = workers_run(&batch, arena, error) && !campaign.failed;
+
+    *results = (struct trial_results){.search_count = campaign.done};
     int taken = 0;
-    for (int i = 0; i < experiments.count; i++)
-        outcomes[i] = gather(&campaign, &experiments.items[i], results, &taken);
-    *search_count = campaign.jobs.count;
-    return outcomes;
+    EACH (experiment, experiments)
+        gather(&campaign, experiment, &taken, results);
+    return ran;
 }

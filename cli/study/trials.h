@@ -26,14 +26,20 @@ struct outcome {
 struct trial_options {
     bool quick; /* the first seed only, and the quick budgets */
     int worker_count;
+    const volatile sig_atomic_t *stop; /* optional: once it is set, the searches that are left are given up */
     void (*report_progress)(void *context, int done, int total); /* optional */
     void *progress_context;
 };
 
-/* One outcome for each experiment, whatever the number of workers. Identical searches run once, also across
- * experiments; `search_count` says how many ran. */
-const struct outcome *trials_run(experiment_list experiments, const struct trial_options *options,
-                                 int *search_count, struct arena *arena, struct error *error);
+struct trial_results {
+    LIST(struct outcome) outcomes; /* of the experiments whose trials all ended, in their order */
+    int search_count;              /* that ended */
+};
+
+/* The results do not depend on the number of workers. Identical searches run once, also across experiments.
+ * What was finished is in `results` even if this fails or is stopped. */
+bool trials_run(experiment_list experiments, const struct trial_options *options,
+                struct trial_results *results, struct arena *arena, struct error *error);
 
 static inline const struct standing *outcome_standing(const struct outcome *outcome, int row, int contender)
 {

@@ -90,12 +90,12 @@ struct accuracy accuracy_of(run_list runs, const struct forecast *forecasts)
             continue;
         accuracy.run_count++;
         accuracy.mean_error += fabs(error);
-        accuracy.mean_bias += error;
+        accuracy.bias += error;
         accuracy.worst_error = fmax(accuracy.worst_error, fabs(error));
         rank_group(runs, forecasts, r, &accuracy);
     }
     const double count = accuracy.run_count > 0 ? (double)accuracy.run_count : (double)NAN;
     accuracy.mean_error /= count;
-    accuracy.mean_bias /= count;
+    accuracy.bias /= count;
     return accuracy;
 }

@@ -30,7 +30,7 @@ static inline double forecast_error(const struct forecast *forecast, const struc
 /* The errors are absolute, and NAN where no run has both times. */
 struct accuracy {
     int run_count;
-    double mean_error, worst_error, mean_bias;
+    double mean_error, worst_error, bias;
     /* Of three or more runs with one platform, model, sequence, GPU count and batch; and those in which the
      * run predicted fastest measured within 5% of the fastest. */
     int groups, groups_ranked_well;

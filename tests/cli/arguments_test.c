@@ -27,6 +27,8 @@ static const struct {
     {"search -p f1 -w alexnet --batch 0", "a whole number from 1"},
     {"search -p f1 -w alexnet -j0", "from 1 to 1024"},
     {"search -p f1 -w alexnet --method marz", "did you mean \"mars\"?"},
+    {"search -p f1 -w alexnet --train --objective throughput", "--objective does not go with --train"},
+    {"reproduce --quick", "--quick does nothing without NAME"},
     {"replay -p f1 --detail step t.json", "did you mean \"steps\"?"},
     {"replay -p f1", "replay needs TASKS"},
     {"replay -p f1 one.json -- two.json", "\"two.json\" is one argument too many"},

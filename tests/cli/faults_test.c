@@ -23,17 +23,23 @@ static const struct job {
     {"reproduce experiment.cfg --quick -o results", "results/experiment/rows.csv"},
     {"validate runs.csv --csv old.out", "old.out"},
     {"calibrate kernels.csv --gpu design.cfg -o old.out", "old.out"},
+    {"describe -w workload.cfg -o old.out", "old.out"},
+    {"merge sweep.jsonl --csv old.out", "old.out"},
+    {"simulate -p platform.cfg -w workload.cfg -m mapping.cfg --tasks old.out", "old.out"},
+    {"simulate -p platform.cfg -s scenario.cfg --html old.out", "old.out"},
+    {"replay -p platform.cfg tasks.json --trace old.out", "old.out"},
 };
 
 /* None of these ends by itself within a test's time. */
 static const struct long_job {
     struct job job;
-    int exit_code; /* after Ctrl-C: 0 where what is done so far is given */
+    bool ends_early; /* at a signal it gives what is done so far, with exit 0 */
 } long_jobs[] = {
-    {{"search -p f1 -w resnet34 --budget 1000000000000 -j2", "old.out"}, 0},
-    {{"sweep -p pair.cfg -w workload.cfg --budget 1000000000000 --vary batch=1,2 -j2", "old.out"}, 0},
-    {{"reproduce endless.cfg -o results -j2", "results/endless/rows.csv"}, 128 + SIGINT},
-    {{"validate endless.csv --csv old.out -j2", "old.out"}, 128 + SIGINT},
+    {{"search -p f1 -w resnet34 --budget 1000000000000 -j2", "old.out"}, true},
+    {{"sweep -p pair.cfg -w workload.cfg --budget 1000000000000 --vary batch=1,2 -j2", "old.out"}, true},
+    {{"reproduce endless.cfg -o results -j2", "results/endless/rows.csv"}, true},
+    {{"validate endless.csv --csv old.out -j2", "old.out"}, false},
+    {{"simulate -p platform.cfg -s scenario.cfg --offsets 10000 --html old.out", "old.out"}, false},
 };
 
 static void write_endless_inputs(void)
@@ -120,14 +126,16 @@ static pid_t start_long_job(const struct job *job)
     return program_start(job->line, (struct program_setup){0});
 }
 
-TEST_LOOP(ctrl_c_leaves_no_process_and_no_temporary_file, LENGTH(long_jobs))
+TEST_LOOP(a_signal_leaves_no_process_and_no_temporary_file, 2 * LENGTH(long_jobs))
 {
-    const pid_t program = start_long_job(&long_jobs[_i].job);
+    const struct long_job *job = &long_jobs[_i / 2];
+    const int number = _i % 2 == 0 ? SIGINT : SIGTERM;
+    const pid_t program = start_long_job(&job->job);
     while (!first_worker(program) && !program_has_ended(program))
         usleep(500);
-    kill(program, SIGINT);
-    ck_assert_int_eq(program_wait(program).exit_code, long_jobs[_i].exit_code);
-    assert_nothing_is_left(&long_jobs[_i].job);
+    kill(program, number);
+    ck_assert_int_eq(program_wait(program).exit_code, job->ends_early ? 0 : 128 + number);
+    assert_nothing_is_left(&job->job);
 }
 END_TEST
 
@@ -146,5 +154,26 @@ TEST_LOOP(workers_that_keep_being_killed_are_reported, LENGTH(long_jobs))
     ck_assert_int_eq(result.exit_code, 3);
     ASSERT_CONTAINS(result.err, "killed twice");
     assert_nothing_is_left(&long_jobs[_i].job);
+}
+END_TEST
+
+/* The script fits under the limit, and the picture does not. gnuplot would not notice that. */
+TEST_LOOP(a_picture_is_replaced_whole_or_not_at_all, 2)
+{
+    static const struct job pictures[] = {
+        {"merge sweep.jsonl --plot old.svg", "old.svg"},
+        {"reproduce experiment.cfg --quick -o results", "results/experiment/chart.svg"},
+    };
+    prepare(&pictures[_i]);
+    const char *gnuplot = test_file("gnuplot", "#!/bin/sh\nprintf '%9000s' picture\nexit 0\n");
+    ck_assert_int_eq(chmod(gnuplot, 0700), 0);
+    setenv("PATH", test_path("."), 1);
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const struct program_setup setup = {.out = nowhere, .file_size_limit = 8000};
+    const struct program_result result = program_wait(program_start(pictures[_i].line, setup));
+    close(nowhere);
+    ck_assert_int_eq(result.exit_code, 3);
+    ASSERT_CONTAINS(result.err, pictures[_i].output);
+    assert_nothing_is_left(&pictures[_i]);
 }
 END_TEST

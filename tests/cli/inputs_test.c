@@ -106,7 +106,24 @@ TEST(an_output_never_replaces_an_input)
     program_refuses("search -p duo.cfg -w chain.cfg -o ./duo.cfg", 2, "would overwrite the input duo.cfg");
     program_refuses("search -p duo.cfg -w chain.cfg -o alias.cfg", 2, "would overwrite the input chain.cfg");
     program_refuses("simulate -p duo.cfg -w chain.cfg -m rows.cfg --tasks rows.cfg", 2, "would overwrite");
+    program_refuses("search -p duo.cfg -w chain.cfg --pin rows.cfg -o rows.cfg", 2, "the input rows.cfg");
+    program_refuses("search -p duo.cfg -w chain.cfg --start rows.cfg --html rows.cfg", 2,
+                    "the input rows.cfg");
+    program_refuses("replay -p duo.cfg send.json --astra-groups rows.cfg --trace rows.cfg", 2,
+                    "the input rows.cfg");
     ck_assert_str_eq(test_file_text("chain.cfg"), before);
+}
+END_TEST
+
+TEST(two_outputs_never_share_a_file)
+{
+    program_write_samples();
+    program_refuses("search -p duo.cfg -w chain.cfg -o new --html ./new", 2,
+                    "--html ./new would overwrite the output of -o");
+    ck_assert_int_eq(symlink("rows.cfg", test_path("alias")), 0);
+    program_refuses("replay -p duo.cfg send.json --trace rows.cfg --html alias", 2, "the output of --trace");
+    ASSERT_CONTAINS(program_text("replay -p duo.cfg send.json --trace /dev/null --html /dev/null"),
+                    "Latency");
 }
 END_TEST
 

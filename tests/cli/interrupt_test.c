@@ -8,22 +8,28 @@
 
 #include "tests/support/program.h"
 
-static pid_t start_endless_search(const char *options)
+/* Returns once `progress` has been shown. */
+static pid_t start_and_watch(const char *line, const char *progress)
 {
     int screen = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     ck_assert(screen >= 0 && grantpt(screen) == 0 && unlockpt(screen) == 0);
     int terminal = open(ptsname(screen), O_WRONLY | O_NOCTTY | O_CLOEXEC);
     ck_assert_int_ge(terminal, 0);
     setenv("TERM", "xterm", 1);
-    const char *line =
-        arena_printf(test_arena(), "search -p f1 -w resnet34 --budget 1000000000000 %s", options);
-    pid_t search = program_start(line, (struct program_setup){.err = terminal});
+    pid_t program = program_start(line, (struct program_setup){.err = terminal});
     close(terminal);
     char shown[4096] = "";
-    for (size_t size = 0; !strstr(shown, "of 1,000,000,000,000 evaluations"); size++)
+    for (size_t size = 0; !strstr(shown, progress); size++)
         ck_assert_msg(size + 1 < sizeof shown && read(screen, shown + size, 1) == 1, "no progress in: %s",
                       shown);
-    return search;
+    return program;
+}
+
+static pid_t start_endless_search(const char *options)
+{
+    return start_and_watch(
+        arena_printf(test_arena(), "search -p f1 -w resnet34 --budget 1000000000000 %s", options),
+        "of 1,000,000,000,000 evaluations");
 }
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
@@ -46,6 +52,26 @@ TEST(the_text_says_that_it_was_interrupted)
     pid_t search = start_endless_search("-j1");
     kill(search, SIGINT);
     ASSERT_CONTAINS(program_wait(search).out, "interrupted");
+}
+END_TEST
+
+TEST_LOOP(a_signal_saves_the_experiments_that_are_finished, LENGTH(stop_signals))
+{
+    /* The first experiment is one search, which the second shares. */
+    test_file("short.cfg", "platform = \"f1\"; cases = ({ workload = \"alexnet\"; }); references = { method "
+                           "= \"baseline\"; }; methods = { name = \"again\"; method = \"baseline\"; };");
+    test_file("long.cfg",
+              "include = \"short.cfg\"; platform = \"f1\"; cases = ({ workload = \"alexnet\"; }); references "
+              "= { method = \"baseline\"; }; methods = { method = \"mars\"; budget = 2000000000; };");
+    const pid_t program = start_and_watch("reproduce long.cfg -o out -j1 --json", "1 of 2 searches");
+    kill(program, stop_signals[_i]);
+    const struct program_result result = program_wait(program);
+    ck_assert_int_eq(result.exit_code, 0);
+    const json_t *kept = json_parsed(result.out);
+    ck_assert(json_is_true(json_at(kept, "interrupted")));
+    ck_assert_uint_eq(json_array_size(json_at(kept, "experiments")), 1);
+    ASSERT_CONTAINS(test_file_text("out/short/rows.csv"), "\nalexnet,again,baseline,");
+    ck_assert_int_ne(access(test_path("out/long/rows.csv"), F_OK), 0);
 }
 END_TEST
 

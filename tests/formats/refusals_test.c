@@ -1,5 +1,6 @@
 /* Bad values and input past the limits. Each bad value is one change to a sound sample, and must be refused
  * with the file and the line of that change. */
+#include "sim/base/text.h"
 #include "tests/formats/samples.h"
 
 static const struct reading {
@@ -143,5 +144,54 @@ TEST(the_rows_of_an_experiment_are_counted_before_any_is_loaded)
                            "references = ({ method = \"baseline\"; }); methods = ({ method = \"mars\"; });\n",
                            entries, entries));
     program_refuses("reproduce wide.cfg", 2, "wide.cfg:2: too many rows");
+}
+END_TEST
+
+/* `count` copies of `entry`, one a line, from line 2. */
+static void write_long_list(const char *name, const char *opening, const char *entry, int count,
+                            const char *closing)
+{
+    text_builder text = {0};
+    text_add(&text, test_arena(), opening);
+    for (int i = 0; i < count; i++)
+        text_printf(&text, test_arena(), "\n%s", entry);
+    text_add(&text, test_arena(), closing);
+    test_file(name, text_finish(&text, test_arena()));
+}
+
+TEST(jobs_slowdowns_and_runs_are_counted_before_any_is_loaded)
+{
+    /* Loading the first entry of each would fail on the name "absent". */
+    samples_copy();
+    write_long_list("jobs.cfg", "jobs = (", "{ name = \"j\"; workload = \"absent\"; },", 1025, ");");
+    program_refuses("simulate -p f1 -s jobs.cfg", 2, "jobs.cfg:1026: too many jobs");
+    write_long_list("slow.cfg", "jobs = { name = \"j\"; tasks = \"tasks.json\"; }; slowdowns = (",
+                    "{ class = \"absent\"; },", 10001, ");");
+    program_refuses("simulate -p platform.cfg -s slow.cfg", 2, "slow.cfg:10002: too many slowdowns");
+    write_long_list("many.csv",
+                    "platform,gpus,layers,hidden,heads,seq,vocab,batch,tp,pp,dp,micro_batch,recompute",
+                    "absent,1,1,1,1,1,1,1,1,1,1,1,none", 100001, "\n");
+    program_refuses("validate many.csv", 2, "many.csv:100002: there are more than 100000 runs");
+}
+END_TEST
+
+TEST(slowdowns_of_too_many_links_are_refused)
+{
+    /* 1,024 entries of 2,048 links each are just 2^21. */
+    write_cluster();
+    test_file("t.json", "{\"tasks\": [{\"name\": \"t\"}]}");
+    write_long_list("slow.cfg", "jobs = { name = \"j\"; tasks = \"t.json\"; }; slowdowns = (",
+                    "{ class = \"link\"; factor = 0.5; },", 1025, ");");
+    program_refuses("simulate -p cluster.cfg -s slow.cfg", 2,
+                    "slow.cfg:1026: the slowdowns change over 2,097,152 speeds");
+}
+END_TEST
+
+TEST(calibrate_refuses_the_options_of_the_other_kind_of_timings)
+{
+    samples_copy();
+    program_refuses("calibrate kernels.csv --gpu design.cfg --hold-out 2", 2,
+                    "--hold-out is for timings of collectives");
+    program_refuses("calibrate collectives.csv -p pair.cfg --gpu a100", 2, "names its own designs");
 }
 END_TEST

@@ -370,8 +370,8 @@ TEST(replay_takes_any_ranks_file_or_the_prefix_and_reports_each_rank)
     write_ranks(0, 0, NODES(SEND(1, 0, 1, 0, MB)));
     write_bytes(1, chakra_encode(NODES(RECEIVE(1, 0, 0, 0, MB), COMPUTE(2, 100, 1)), test_arena()), true);
     const json_t *result = program_json("replay -p duo.cfg t.1.et");
-    ASSERT_NEAR(number_at(result, "ranks.0.finish_s"), 1005e-6);
-    ASSERT_NEAR(number_at(result, "ranks.1.finish_s"), 1105e-6);
+    ASSERT_NEAR(number_at(result, "ranks.0.end_s"), 1005e-6);
+    ASSERT_NEAR(number_at(result, "ranks.1.end_s"), 1105e-6);
     ASSERT_CONTAINS(program_text("replay -p duo.cfg t"), "rank 1 node 2");
     program_refuses("replay -p duo.cfg t.0.et --trace t.1.et", 2, "would overwrite a Chakra trace");
     program_refuses("replay -p duo.cfg send.json --astra-system send.json", 2, "is for Chakra traces");

@@ -122,6 +122,8 @@ static const struct {
     {PROBLEM
      "references = {method = \"baseline\"; without = \"ss\";}; methods = {method = \"mars\";}; cases = ({});",
      "cannot go without ss"},
+    {PROBLEM RIVALS "cases = ({}, {name = \"step\"; train = true;});",
+     "bad.cfg:2: on \"step\": --method baseline cannot plan training"},
     {"include = \"bad.cfg\";", "lead only to each other"},
 };
 

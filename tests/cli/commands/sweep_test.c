@@ -65,7 +65,10 @@ static const char *const mistakes[][2] = {
     {"--vary batch=1,0", "whole number"},
     {"--vary bandwidth=1Gbps", "TARGET.KEY=VALUES"},
     {"--vary batch=1 --vary batch=2", "varied twice"},
-    {"--vary batch=1..1000 --vary link.latency=1us..2us:1000", "more than 100,000"},
+    {"--vary batch=1..1000 --vary link.latency=1us..2us:1000", "--vary: the sweep has more than 100,000"},
+    {"--vary batch=1,2 --batch 4", "batch is both set and varied"},
+    {"--vary link.latency=1us,2us --set link.latency=3us", "link.latency is both set and varied"},
+    {"--csv ./out.jsonl", "would overwrite the output of -o"},
     {"--shard 0/2", "from 1 to N"},
     {"--seed 2", "does nothing"},
     {"--target 5", "no unit"},
@@ -78,6 +81,27 @@ TEST_LOOP(a_mistake_is_refused_before_any_work, LENGTH(mistakes))
     program_write_samples();
     program_refuses(arena_printf(test_arena(), HELD "-o out.jsonl %s", mistakes[_i][0]), 2, mistakes[_i][1]);
     ck_assert_int_ne(access(test_path("out.jsonl"), F_OK), 0);
+}
+END_TEST
+
+static const char *const searches_that_cannot_run[][2] = {
+    {"-w chain.cfg --train --method best --method baseline", "--method baseline cannot plan training"},
+    {"-w chain.cfg --method gpipe", "add --train"},
+    {"-w chain.cfg --objective throughput --method mars", "cannot plan for throughput"},
+    {"-s one.cfg --train --method baseline", "--method baseline cannot plan training"},
+    {"-s one.cfg --objective throughput", "leave out --objective"},
+    {"-s two.cfg", "two.cfg:2: job \"b\" has no mapping"},
+};
+
+TEST_LOOP(a_search_that_no_point_could_run_is_refused_at_once, LENGTH(searches_that_cannot_run))
+{
+    program_write_samples();
+    test_file("one.cfg", "jobs = ({ name = \"a\"; workload = \"chain.cfg\"; });");
+    test_file("two.cfg", "jobs = ({ name = \"a\"; workload = \"chain.cfg\"; },\n{ name = \"b\"; workload = "
+                         "\"chain.cfg\"; });");
+    program_refuses(arena_printf(test_arena(), "sweep -p duo.cfg --vary link.latency=1us,2us %s",
+                                 searches_that_cannot_run[_i][0]),
+                    2, searches_that_cannot_run[_i][1]);
 }
 END_TEST
 
@@ -213,7 +237,7 @@ TEST(names_stay_text_and_the_numbers_come_without_gnuplot)
     const json_t *result = program_json(
         arena_printf(test_arena(), HELD "-p %s.cfg --vary batch=1,2 --csv out.csv --plot out.svg", name));
     ck_assert_str_eq(text_at(result, "points.2.values.platform"), name);
-    ASSERT_CONTAINS(text_at(result, "note"), "gnuplot");
+    ASSERT_CONTAINS(text_at(result, "notes.0"), "gnuplot");
     ASSERT_CONTAINS(test_file_text("out.csv"), "\n\"'=cmd()<script>\"\"`\u00e9\",1,0.000152712,");
 }
 END_TEST

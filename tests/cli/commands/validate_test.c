@@ -65,6 +65,7 @@ TEST(a_bad_row_is_named_and_the_others_are_kept)
     const struct program_result result = program_run("validate runs.csv --json");
     ck_assert_int_eq(result.exit_code, 2);
     ASSERT_CONTAINS(result.err, "runs.csv:2:");
+    ASSERT_CONTAINS(text_at(json_parsed(result.out), "runs.0.error"), "runs.csv:2:");
     ck_assert_double_eq_tol(number_at(json_parsed(result.out), "runs.1.predicted_s"),
                             3 * (2 * block_s + head_s), 1e-9);
 }

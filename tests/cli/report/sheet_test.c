@@ -49,14 +49,14 @@ END_TEST
 TEST(a_wide_table_is_printed_in_bands_that_lose_no_column)
 {
     struct sheet sheet = one_row("first", 0);
-    for (int i = 0; i < 2 * MAX_COLUMNS; i++)
+    for (int i = 0; i < 2 * MOST_COLUMNS; i++)
         sheet_figure(&sheet, "N", FIGURE_COUNT, 1000 + i);
     char *text = NULL;
     size_t size = 0;
     const struct page page = {open_memstream(&text, &size), test_arena()};
     sheet_print(&sheet, &page);
     fclose(page.stream);
-    for (int i = 0; i < 2 * MAX_COLUMNS; i++)
+    for (int i = 0; i < 2 * MOST_COLUMNS; i++)
         ASSERT_CONTAINS(text, arena_printf(test_arena(), " %d", 1000 + i));
     ASSERT_CONTAINS(strstr(text, "first") + 1, "first");
     free(text);

@@ -32,7 +32,7 @@ TEST(a_limit_differs_from_its_points_in_the_one_bandwidth)
         ASSERT_OK(sweep_axis_read(texts[i], &axis, test_arena(), &error), error);
         PUSH(test_arena(), &sweep.axes, axis);
     }
-    ASSERT_OK(sweep_lay_out(&sweep, test_arena(), &error), error);
+    ASSERT_OK(sweep_lay_out(&sweep, (struct place){0}, test_arena(), &error), error);
     ck_assert_int_eq(sweep.point_count, 2 * 3 * 4 + 3 * 4 + 2 * 3);
     for (int point = 0; point < sweep.grid_count; point++)
         for (int unlimited = 0; unlimited <= 2; unlimited += 2)

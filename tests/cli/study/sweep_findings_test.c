@@ -12,7 +12,7 @@ TEST(a_value_that_beats_unlimited_bandwidth_is_the_limit)
     struct sweep sweep = {0};
     PUSH(test_arena(), &sweep.axes, sweep_axis_of(PLATFORM_AXIS, (name_list){platforms, 1}, test_arena()));
     PUSH(test_arena(), &sweep.axes, bandwidths);
-    ASSERT_OK(sweep_lay_out(&sweep, test_arena(), &error), error);
+    ASSERT_OK(sweep_lay_out(&sweep, (struct place){0}, test_arena(), &error), error);
 
     /* The last is unlimited. 110 s is within 5% of its 108 s, but only 104 s is within 5% of 100 s. */
     const double latencies_s[] = {110, 104, 100, 108};

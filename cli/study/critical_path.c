@@ -2,50 +2,12 @@
  * its cause ended, so the parts add up to the latency. A collective's own messages may share links, so its
  * time alone comes from a replay: one for all those on the path, each after the one before. A slowed
  * link is nobody's doing, so it counts as transfer. */
-#include "cli/study/explain.h"
+#include "cli/study/critical_path.h"
 
 #include "sim/platform/route.h"
 
 /* A difference below this share of the clock's reading is rounding, not contention. */
 #define ROUNDING 1e-12
-
-struct replayed replayed_simulation(const struct simulation *simulation, struct arena *arena)
-{
-    const struct mapping *mapping = simulation->mapping;
-    return (struct replayed){
-        .title = arena_printf(arena, "%s on %s", mapping->workload->name, mapping->platform->name),
-        .platform = mapping->platform,
-        .graph = simulation->graph,
-        .timeline = &simulation->timeline,
-        .latency_no_contention_s = simulation->latency_no_contention_s,
-        .designs = mapping->designs,
-        .memory = simulation->memory,
-        .simulation = simulation,
-    };
-}
-
-static bool replay_for_runs(struct replayed *replayed, bool twins_share_runs, struct arena *arena,
-                            struct error *error)
-{
-    if (replayed->timeline->runs)
-        return true;
-    const struct replay_options options = {.detail = replayed->timeline->detail,
-                                           .is_plain = replayed->timeline->is_plain,
-                                           .keep_runs = true,
-                                           .twins_share_runs = twins_share_runs,
-                                           .slowdowns = replayed->slowdowns,
-                                           .ends_with_last_task = replayed->ends_with_last_task};
-    struct timeline *timeline = NEW(arena, struct timeline);
-    if (!replay(replayed->graph, replayed->platform, &options, timeline, arena, error))
-        return false;
-    replayed->timeline = timeline;
-    return true;
-}
-
-bool replayed_keep_runs(struct replayed *replayed, struct arena *arena, struct error *error)
-{
-    return replay_for_runs(replayed, false, arena, error);
-}
 
 static int_list follow_causes(const struct timeline *timeline, struct arena *arena)
 {
@@ -194,7 +156,7 @@ bool critical_times_of(struct replayed *replayed, struct critical_path *path, st
                        struct error *error)
 {
     struct replayed kept = *replayed;
-    if (!replay_for_runs(&kept, true, arena, error))
+    if (!replayed_keep_runs(&kept, true, arena, error))
         return false;
     *path = critical_path_of(&kept, arena);
     if (kept.timeline->shortcuts.had_twins)

@@ -1,0 +1,10 @@
+/* Runs a sweep, with its progress shown. */
+#pragma once
+
+#include "cli/report/sweep_file.h"
+#include "cli/sweep_request.h"
+
+/* Does the shard's points that are still to do, and adds each to `file` as it ends. Ctrl-C leaves the rest
+ * undone, and is no failure. */
+bool sweep_run(struct sweep_request *request, const struct sweep_file *file, struct arena *arena,
+               struct error *error);
