@@ -185,13 +185,8 @@ static struct region left_by_gathers(struct routing *routing, const struct party
 
 static int_list pieces_meeting(struct routing *routing, struct region wanted)
 {
-    const struct spread *producer = routing->producer;
-    if (!routing->pieces) {
-        struct region *pieces = NEW_ARRAY(routing->scratch, struct region, producer->pieces.count);
-        for (int p = 0; p < producer->pieces.count; p++)
-            pieces[p] = producer->shards.items[producer->pieces.items[p].items[0]].held;
-        routing->pieces = region_index_create(pieces, producer->pieces.count, routing->scratch);
-    }
+    if (!routing->pieces)
+        routing->pieces = spread_index_pieces(routing->producer, routing->scratch);
     return region_index_find(routing->pieces, wanted, routing->scratch);
 }
 

@@ -35,7 +35,8 @@ static int input_producer(const struct workload *workload, const struct assignme
     return producer_of(workload, source_tensor(workload, assignments, tensor));
 }
 
-int followed_input(const struct workload *workload, const struct assignment *assignments, int layer)
+/* The first of the layer's inputs that a layer produces, or NONE. */
+static int followed_input(const struct workload *workload, const struct assignment *assignments, int layer)
 {
     for (int input = 0; input < workload->layers.items[layer].inputs.count; input++)
         if (input_producer(workload, assignments, layer, input) != NONE)

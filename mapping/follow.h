@@ -19,10 +19,7 @@ int source_tensor(const struct workload *workload, const struct assignment *assi
 struct access source_access(const struct workload *workload, const struct assignment *assignments,
                             struct access access, struct arena *arena);
 
-/* The first of the layer's inputs that a layer produces, or NONE. */
-int followed_input(const struct workload *workload, const struct assignment *assignments, int layer);
-
-/* The producer of that input, or NONE. */
+/* The producer of the first of the layer's inputs that has one, or NONE. */
 int followed_layer(const struct workload *workload, const struct assignment *assignments, int layer);
 
 /* Carries the cuts of `held`, the way the followed layer's output lies, over to the follower's dimensions.

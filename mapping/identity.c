@@ -21,13 +21,29 @@ void describe_list(description *words, int_list list, struct arena *arena)
         describe_word(words, *item, arena);
 }
 
-void describe_cut(description *words, const struct cut *cut, struct arena *arena)
+void describe_text(description *words, const char *text, struct arena *arena)
+{
+    do
+        describe_word(words, *text, arena);
+    while (*text++);
+}
+
+static void describe_cut(description *words, const struct cut *cut, struct arena *arena)
 {
     describe_word(words,
                   ((int64_t)cut->parts * MAX_DIMENSIONS + cut->dimension) * 2 + (cut->proportions != NULL),
                   arena);
     for (int p = 0; cut->proportions && p < cut->parts; p++)
         describe_word(words, cut->proportions[p], arena);
+}
+
+void describe_lattice(description *words, const struct lattice *lattice, struct arena *arena)
+{
+    describe_word(words, lattice->size, arena);
+    for (int c = 0; c < lattice->cut_count; c++) {
+        describe_cut(words, &lattice->cuts[c].cut, arena);
+        describe_word(words, lattice->cuts[c].stride, arena);
+    }
 }
 
 void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena)
@@ -43,6 +59,36 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
     describe_word(words, packed, arena);
     for (int c = 0; c < sharding->cut_count; c++)
         describe_cut(words, &sharding->cuts[c], arena);
+}
+
+static void describe_regime(description *words, const struct regime *regime, struct arena *arena)
+{
+    const int64_t fields[] = {regime->mode,      regime->microbatches, regime->schedule,
+                              regime->optimizer, regime->zero,         regime->bucket_bytes};
+    for (int f = 0; f < LENGTH(fields); f++)
+        describe_word(words, fields[f], arena);
+    describe_text(words, regime->algorithm ? collective_algorithm_name(regime->algorithm) : "", arena);
+    describe_text(words, regime->gradient_dtype ? regime->gradient_dtype->name : "", arena);
+}
+
+void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena)
+{
+    describe_regime(words, &mapping->regime, arena);
+    describe_word(words, mapping->overlap, arena);
+    describe_word(words, mapping->sets.count, arena);
+    EACH (set, mapping->sets) {
+        describe_list(words, *set, arena);
+        EACH (accelerator, *set)
+            describe_word(words, mapping->designs[*accelerator], arena);
+    }
+    for (int l = 0; l < mapping->workload->layers.count; l++) {
+        const struct assignment *layer = &mapping->layers[l];
+        if (layer->set == NONE)
+            continue;
+        const int64_t place = (int64_t)l * mapping->sets.count + layer->set;
+        describe_word(words, (place * 2 + layer->recompute) * 2 + layer->checkpoint, arena);
+        describe_sharding(words, &layer->sharding, arena);
+    }
 }
 
 int identify(struct table *known, description *words, struct arena *arena)

@@ -2,7 +2,7 @@
  * word and then looked up. */
 #pragma once
 
-#include "mapping/mapping.h"
+#include "mapping/lattice.h"
 #include "sim/base/keys.h"
 
 /* Zero-initialise it. It is emptied by each look-up, and can be used again. */
@@ -11,8 +11,12 @@ typedef integer_list description;
 void describe_word(description *words, int64_t word, struct arena *arena);
 void describe_real(description *words, double real, struct arena *arena);
 void describe_list(description *words, int_list list, struct arena *arena);
-void describe_cut(description *words, const struct cut *cut, struct arena *arena);
+void describe_text(description *words, const char *text, struct arena *arena);
+void describe_lattice(description *words, const struct lattice *lattice, struct arena *arena);
 void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena);
+
+/* All that sets it apart from other mappings of its workload on its platform. */
+void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena);
 
 /* The description's number in `known`. Numbers count from 0, so a new one is the count of those before. */
 int identify(struct table *known, description *words, struct arena *arena);

@@ -51,7 +51,7 @@ const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *are
     return bounds;
 }
 
-int64_t cut_begin(const struct cut *cut, int64_t size, int index)
+static int64_t cut_begin(const struct cut *cut, int64_t size, int index)
 {
     if (!cut->proportions)
         return even_cut(size, cut->parts, index);

@@ -17,10 +17,8 @@ struct lattice {
     int size; /* members */
 };
 
-/* Where part `index` of a dimension of `size` begins: evenly, or in proportion by largest remainder. */
-int64_t cut_begin(const struct cut *cut, int64_t size, int index);
-
-/* Where every part begins, and then where the last ends, for the cost of one cut_begin. */
+/* Where each part of a dimension of `size` begins, and then where the last ends: evenly, or in proportion by
+ * largest remainder. */
 const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena);
 
 struct lattice lattice_of_sharding(const struct sharding *sharding);

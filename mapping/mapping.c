@@ -6,6 +6,11 @@
 #include "mapping/parallel.h"
 #include "sim/base/number.h"
 
+const char *const reduction_names[] = {"all-reduce", "reduce-scatter", NULL};
+const char *const gathering_names[] = {"direct", "ring", NULL};
+const char *const residence_names[] = {"resident", "stream", NULL};
+const char *const keeping_names[] = {"resident", "spill", NULL};
+
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena)
 {

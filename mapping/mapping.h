@@ -17,6 +17,12 @@ enum residence { WEIGHTS_RESIDENT, WEIGHTS_STREAMED };
 
 enum keeping { ACTIVATIONS_RESIDENT, ACTIVATIONS_SPILLED };
 
+/* Each is indexed by its enum, and ends with NULL. */
+extern const char *const reduction_names[];
+extern const char *const gathering_names[];
+extern const char *const residence_names[];
+extern const char *const keeping_names[];
+
 /* How one layer is spread over the accelerators of its set. */
 struct sharding {
     struct cut cuts[MAX_DIMENSIONS]; /* exclusive shards; the last cut changes fastest */
@@ -55,13 +61,13 @@ struct mapping {
     struct regime regime;
     struct wave waves[2];            /* the second has no micro-batches if they divide the batch */
     const struct parallel *parallel; /* that it began as, or NULL; parallel_of says whether it still is */
+    struct place place;              /* where it was written; empty for one that a search made */
 };
 
 /* Part of a mapping, which a search must keep. */
 struct pins {
-    const struct mapping
-        *mapping;       /* the designs that are chosen, and the sets of the layers that are listed */
-    const bool *is_cut; /* by layer: whether its sharding is pinned too */
+    const struct mapping *mapping; /* the designs that are chosen, and the listed layers' sets */
+    const bool *is_cut;            /* by layer: whether its sharding is pinned too */
 };
 
 /* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
@@ -82,6 +88,12 @@ void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
 static inline const struct design *mapping_design(const struct mapping *mapping, int accelerator)
 {
     return &mapping->platform->designs.items[mapping->designs[accelerator]];
+}
+
+/* The workload at the smallest micro-batch, which is the hardest to cut. */
+static inline const struct workload *mapping_smallest_workload(const struct mapping *mapping)
+{
+    return mapping->waves[mapping->waves[1].count > 0].workload;
 }
 
 /* Layers with MACs and measured ones cannot be left out. */

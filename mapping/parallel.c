@@ -146,27 +146,15 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct re
     if (plan->design)
         plan->design = mapping_design(mapping, 0)->name;
     mapping->parallel = plan;
+    mapping->place = place;
     mapping->layers = parallel_assign(plan, mapping->waves[0].workload, &blocks, place, arena, error);
     return mapping->layers ? mapping : NULL;
 }
 
-/* All that a plan decides. */
 static int identify_mapping(const struct mapping *mapping, struct table *known, struct arena *arena)
 {
     description words = {0};
-    describe_word(&words, mapping->regime.microbatches, arena);
-    describe_word(&words, mapping->regime.zero, arena);
-    describe_word(&words, mapping->regime.schedule, arena);
-    EACH (set, mapping->sets) {
-        describe_list(&words, *set, arena);
-        EACH (accelerator, *set)
-            describe_word(&words, mapping->designs[*accelerator], arena);
-    }
-    for (int l = 0; l < mapping->workload->layers.count; l++) {
-        const struct assignment *layer = &mapping->layers[l];
-        describe_word(&words, (layer->set * 2L + layer->recompute) * 2 + layer->checkpoint, arena);
-        describe_sharding(&words, &layer->sharding, arena);
-    }
+    describe_mapping(&words, mapping, arena);
     return identify(known, &words, arena);
 }
 
@@ -177,8 +165,10 @@ const struct parallel *parallel_of(const struct mapping *mapping)
     struct arena scratch = {0};
     struct table known = {0};
     struct error error;
-    const struct mapping *again = parallel_expand(mapping->parallel, &mapping->regime, mapping->workload,
-                                                  mapping->platform, (struct place){0}, &scratch, &error);
+    struct mapping *again = parallel_expand(mapping->parallel, &mapping->regime, mapping->workload,
+                                            mapping->platform, (struct place){0}, &scratch, &error);
+    if (again)
+        again->overlap = mapping->overlap;
     const bool is_same =
         again && identify_mapping(again, &known, &scratch) == identify_mapping(mapping, &known, &scratch);
     arena_free(&scratch);

@@ -63,8 +63,7 @@ static struct series list_layers(const struct workload *workload, struct arena *
         const struct layer *layer = &workload->layers.items[l];
         if (layer->work == WORK_VIEW)
             continue;
-        for (const char *letter = layer->op; *letter; letter++)
-            describe_word(&words, *letter, arena);
+        describe_text(&words, layer->op, arena);
         for (int axis = 0; axis < layer->output.shape.rank; axis++)
             describe_word(&words, layer->output.shape.sizes[axis], arena);
         const int at = series.layers.count;

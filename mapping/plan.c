@@ -1,6 +1,7 @@
 #include "mapping/plan.h"
 
 #include "mapping/identity.h"
+#include "mapping/plan_size.h"
 #include "sim/base/number.h"
 #include "sim/base/quantity.h"
 #include "sim/workload/likeness.h"
@@ -31,17 +32,14 @@ static int find_model(struct models *models, const struct plan *plan, int layer,
     EACH (input, plan->workload->layers.items[layer].inputs)
         describe_views(models, plan, input->tensor);
     describe_sharding(&models->words, &plan->mapping->layers[layer].sharding, &models->scratch);
-    describe_word(&models->words, lattice->size, &models->scratch);
-    for (int c = 0; c < lattice->cut_count; c++) {
-        describe_cut(&models->words, &lattice->cuts[c].cut, &models->scratch);
-        describe_word(&models->words, lattice->cuts[c].stride, &models->scratch);
-    }
+    describe_lattice(&models->words, lattice, &models->scratch);
     const int number = identify(&models->known, &models->words, &models->scratch);
     if (number == models->layers.count)
         PUSH(&models->scratch, &models->layers, layer);
     return models->layers.items[number];
 }
 
+/* A layer that has a model borrows its spread, until the plan is known not to be too large. */
 static void place_layer(struct plan *plan, struct models *models, int layer, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
@@ -60,10 +58,9 @@ static void place_layer(struct plan *plan, struct models *models, int layer, str
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
     placement->model = find_model(models, plan, layer, &lattice);
-    placement->spread =
-        placement->model != layer
-            ? spread_for_twin(&plan->placements[placement->model].spread, layer, arena)
-            : spread_create(plan->workload, mapping->layers, layer, &assignment->sharding, &lattice, arena);
+    placement->spread = placement->model != layer ? plan->placements[placement->model].spread
+                                                  : spread_create(plan->workload, mapping->layers, layer,
+                                                                  &assignment->sharding, &lattice, arena);
 }
 
 /* Room for the readers' demands, so that the lists leave no smaller copies behind. */
@@ -88,7 +85,7 @@ static int add_demand(struct plan *plan, int node, struct access access, int lay
     return flow->demands.count - 1;
 }
 
-static bool is_spilled(const struct plan *plan, int layer, const struct tensor *tensor)
+bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor)
 {
     const int *leaders = plan->staging->layer_leaders;
     return leaders[layer] != NONE &&
@@ -108,7 +105,7 @@ static void add_demands(struct plan *plan, int layer, struct arena *arena)
         for (int input = 0; input < input_count; input++) {
             const struct access need = spread->shards.items[s].needs[input];
             const struct tensor *tensor = &spread->workload->tensors.items[need.tensor];
-            const bool spilled = is_spilled(plan, layer, tensor);
+            const bool spilled = plan_spills(plan, layer, tensor);
             const bool loaded =
                 spilled || (spread->sharding.weights == WEIGHTS_STREAMED && tensor->kind == TENSOR_WEIGHT);
             placement->demands[s * input_count + input] =
@@ -162,29 +159,28 @@ static void gate_streams(struct plan *plan, struct arena *arena)
     }
 }
 
-/* Before any is dealt. A layer that is left out has no more shards than its leader. */
-static int64_t count_shards(const struct mapping *mapping, const struct staging *staging)
+/* False if there would be too many moves. Few shards are quicker to route than to count ahead. */
+static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *arena)
 {
-    const struct workload *workload = mapping->workload;
-    int64_t count = 0;
+    enum { FEW_SHARDS = MOST_PLANNED / 8 };
+    const struct workload *workload = plan->workload;
+    struct models models = {0};
+    models.likeness = workload_likeness(workload, &models.scratch);
+    for (int layer = 0; layer < workload->layers.count; layer++)
+        if (!is_transparent(workload, plan->mapping->layers, layer))
+            place_layer(plan, &models, layer, arena);
+    arena_free(&models.scratch);
+    if (shard_count > FEW_SHARDS && plan_outgrows(plan, MOST_PLANNED - shard_count))
+        return false;
     for (int layer = 0; layer < workload->layers.count; layer++) {
-        const int leader = staging->layer_leaders[layer];
-        if (leader != NONE && !is_transparent(workload, mapping->layers, layer))
-            count += lattice_of_sharding(&mapping->layers[leader].sharding).size;
+        struct placement *placement = &plan->placements[layer];
+        if (placement->spread.layer && placement->model != layer)
+            placement->spread = spread_for_twin(&placement->spread, layer, arena);
     }
-    return count;
+    return true;
 }
 
-static int64_t count_phases(const struct plan *plan)
-{
-    int64_t count = 0;
-    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
-        const struct spread *spread = &plan->placements[layer].spread;
-        count += (int64_t)spread->shards.count * spread->phase_count;
-    }
-    return count;
-}
-
+/* NULL if it is too large. */
 static struct plan *plan_wave(const struct mapping *mapping, const struct staging *staging, int wave,
                               struct arena *arena)
 {
@@ -193,14 +189,8 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
     *plan = (struct plan){mapping, workload, staging};
     plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
     plan->flows = NEW_ARRAY(arena, struct flow, workload->tensors.count);
-    struct models models = {0};
-    models.likeness = workload_likeness(workload, &models.scratch);
-    for (int layer = 0; layer < workload->layers.count; layer++)
-        if (!is_transparent(workload, mapping->layers, layer))
-            place_layer(plan, &models, layer, arena);
-    arena_free(&models.scratch);
-    const int64_t most_moves = MOST_PLANNED - count_phases(plan);
-    if (most_moves < 0)
+    const int64_t shard_count = plan_count_shards(mapping, staging);
+    if (shard_count > MOST_PLANNED || !place_layers(plan, shard_count, arena))
         return NULL;
     reserve_demands(plan, arena);
     for (int layer = 0; layer < workload->layers.count; layer++)
@@ -208,30 +198,27 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
             add_demands(plan, layer, arena);
     if (mapping->platform->host != NONE)
         demand_outputs(plan, arena);
-    if (!flows_route(plan, most_moves, arena))
+    if (!flows_route(plan, MOST_PLANNED - shard_count, arena))
         return NULL;
     gate_streams(plan, arena);
     return plan;
 }
 
-struct plan *plan_create(const struct mapping *mapping, struct arena *arena)
+struct plan *plan_create(const struct mapping *mapping, struct arena *arena, struct error *error)
 {
-    const struct staging *staging = staging_create(mapping, arena);
-    if (count_shards(mapping, staging) > MOST_PLANNED)
-        return NULL;
+    struct staging *staging = staging_create(mapping, arena);
     struct plan *plan = plan_wave(mapping, staging, 0, arena);
-    if (!plan || mapping->waves[1].count == 0)
-        return plan;
-    plan->next = plan_wave(mapping, staging, 1, arena);
-    return plan->next ? plan : NULL;
-}
-
-bool plan_refuse(struct error *error)
-{
-    return FAIL(error, ERROR_INPUT,
-                "the mapping makes over %s shards and transfers a micro-batch; cut each layer among fewer "
-                "accelerators, as with more stages, or cut neighbouring layers alike",
-                count_text(MOST_PLANNED).text);
+    if (plan && mapping->waves[1].count > 0) {
+        plan->next = plan_wave(mapping, staging, 1, arena);
+        plan = plan->next ? plan : NULL;
+    }
+    if (!plan)
+        error_set_at(
+            error, mapping->place,
+            "the mapping makes over %s shards and transfers a micro-batch; cut each layer among fewer "
+            "accelerators, as with more stages, or cut neighbouring layers alike",
+            count_text(MOST_PLANNED).text);
+    return plan && staging_schedule(staging, mapping, arena, error) ? plan : NULL;
 }
 
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena)

@@ -70,13 +70,11 @@ struct plan {
     struct flow *flows;           /* by tensor */
 };
 
-/* Shards, each once a phase, and moves between accelerators, for one micro-batch. Each costs a few kB by the
- * time that it has been lowered, checked and replayed. */
-enum { MOST_PLANNED = 4000000 };
+/* NULL, with an ERROR_INPUT at the mapping's place, if it is too large: see plan_size.h. */
+struct plan *plan_create(const struct mapping *mapping, struct arena *arena, struct error *error);
 
-/* NULL if the plan would pass MOST_PLANNED, which plan_refuse then puts into words. That returns false. */
-struct plan *plan_create(const struct mapping *mapping, struct arena *arena);
-bool plan_refuse(struct error *error);
+/* Whether what the layer reads of the tensor waits in its store. */
+bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor);
 
 /* In training, by accelerator: the bytes of the weights that it holds, or of its share among their holders.
  */

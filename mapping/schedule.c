@@ -5,6 +5,10 @@
 
 #include "mapping/identity.h"
 #include "mapping/stage.h"
+#include "sim/base/quantity.h"
+
+/* Of all rotas together; and as many places of an accelerator in a stage. */
+enum { MOST_VISITS = 20000000 };
 
 struct pipeline {
     int64_t depth;  /* stages on the longest path */
@@ -78,8 +82,8 @@ static struct pipeline measure_pipeline(const struct staging *staging, const str
     return pipeline;
 }
 
-static struct rota order_visits(const struct staging *staging, const struct regime *regime,
-                                const struct pipeline *pipeline, int_list stages, struct arena *arena)
+static void order_visits(struct rota *rota, const struct staging *staging, const struct regime *regime,
+                         const struct pipeline *pipeline, int_list stages, struct arena *arena)
 {
     const bool trains = regime->mode == MODE_TRAINING;
     tick_function *tick = schedules[trains ? regime->schedule : SCHEDULE_GPIPE];
@@ -94,33 +98,73 @@ static struct rota order_visits(const struct staging *staging, const struct regi
                                                {*stage, backward, microbatch}};
     }
     qsort(all, count, sizeof *all, earlier_first);
-    struct rota rota = {0};
     for (size_t v = 0; v < count; v++)
-        PUSH(arena, &rota.visits, all[v].visit);
+        PUSH(arena, &rota->visits, all[v].visit);
     arena_free(&scratch);
-    return rota;
 }
 
-void staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena)
+/* Adds the rotas without their visits. Returns, by accelerator, the stages that it is in. */
+static const int_list *form_rotas(struct staging *staging, const struct mapping *mapping, struct arena *arena,
+                                  struct arena *scratch)
 {
-    struct arena scratch = {0};
-    const struct pipeline pipeline = measure_pipeline(staging, mapping, &scratch);
-    int_list *stages_of = NEW_ARRAY(&scratch, int_list, mapping->platform->accelerator_count);
+    int_list *stages_of = NEW_ARRAY(scratch, int_list, mapping->platform->accelerator_count);
     for (int s = 0; s < staging->stages.count; s++)
         EACH (accelerator, mapping->sets.items[staging->stages.items[s].set])
-            PUSH(&scratch, &stages_of[*accelerator], s);
-
+            PUSH(scratch, &stages_of[*accelerator], s);
     struct table known = {0};
     description words = {0};
     for (int a = 0; a < mapping->platform->accelerator_count; a++) {
         if (stages_of[a].count == 0)
             continue;
-        describe_list(&words, stages_of[a], &scratch);
-        const int number = identify(&known, &words, &scratch);
+        describe_list(&words, stages_of[a], scratch);
+        const int number = identify(&known, &words, scratch);
         if (number == staging->rotas.count)
-            PUSH(arena, &staging->rotas,
-                 order_visits(staging, &mapping->regime, &pipeline, stages_of[a], arena));
+            PUSH(arena, &staging->rotas, (struct rota){0});
         PUSH(arena, &staging->rotas.items[number].accelerators, a);
     }
+    return stages_of;
+}
+
+static bool check_places(const struct staging *staging, const struct mapping *mapping, struct error *error)
+{
+    int64_t count = 0;
+    EACH (stage, staging->stages)
+        count += mapping->sets.items[stage->set].count;
+    return count <= MOST_VISITS ||
+           FAIL_AT(
+               error, mapping->place,
+               "the sets of the %d stages have over %s accelerators in all; list only those that layers use",
+               staging->stages.count, count_text(MOST_VISITS).text);
+}
+
+static bool check_visits(const struct staging *staging, const struct mapping *mapping,
+                         const int_list *stages_of, struct error *error)
+{
+    int64_t each = 0;
+    EACH (rota, staging->rotas)
+        each += (int64_t)stages_of[rota->accelerators.items[0]].count *
+                (mapping->regime.mode == MODE_TRAINING ? 2 : 1);
+    return each * mapping->regime.microbatches <= MOST_VISITS ||
+           FAIL_AT(error, mapping->place,
+                   "%d micro-batches make over %s visits to the %d stages; keep to %d micro-batches, or use "
+                   "fewer stages",
+                   mapping->regime.microbatches, count_text(MOST_VISITS).text, staging->stages.count,
+                   (int)(MOST_VISITS / each));
+}
+
+bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
+                      struct error *error)
+{
+    if (!check_places(staging, mapping, error))
+        return false;
+    struct arena scratch = {0};
+    const struct pipeline pipeline = measure_pipeline(staging, mapping, &scratch);
+    const int_list *stages_of = form_rotas(staging, mapping, arena, &scratch);
+    const bool fits = check_visits(staging, mapping, stages_of, error);
+    if (fits)
+        EACH (rota, staging->rotas)
+            order_visits(rota, staging, &mapping->regime, &pipeline, stages_of[rota->accelerators.items[0]],
+                         arena);
     arena_free(&scratch);
+    return fits;
 }

@@ -13,10 +13,11 @@ static bool stream_latency(const struct mapping *mapping, int microbatches,
     stream.waves[1].count = 0;
     struct arena arena = {0};
     struct timeline timeline = {0};
-    const struct plan *plan = plan_create(&stream, &arena);
-    const bool ran = plan ? replay(plan_lower(plan, TASKS_UNNAMED, &arena)->graph, mapping->platform, options,
-                                   &timeline, &arena, error)
-                          : plan_refuse(error);
+    const struct plan *plan = plan_create(&stream, &arena, error);
+    if (!plan)
+        error_append(error, " (in the long stream that gives the steady throughput)");
+    const bool ran = plan && replay(plan_lower(plan, TASKS_UNNAMED, &arena)->graph, mapping->platform,
+                                    options, &timeline, &arena, error);
     *latency_s = timeline.latency_s;
     arena_free(&arena);
     return ran;
@@ -48,12 +49,32 @@ static double bubble_of(const struct timeline *timeline, int accelerator_count)
     return in_use > 0 ? fmax(0, 1 - compute_s / in_use / timeline->latency_s) : 0;
 }
 
+static bool check_and_replay(const struct lowered *lowered, const struct replay_options *options,
+                             struct timeline *timeline, struct arena *arena, struct error *error)
+{
+    return lowered_check(lowered, error) &&
+           replay(lowered->graph, lowered->mapping->platform, options, timeline, arena, error);
+}
+
+bool mapping_predict(const struct mapping *mapping, const struct replay_options *options, double *latency_s,
+                     int64_t *excess_bytes, struct arena *arena, struct error *error)
+{
+    const struct plan *plan = plan_create(mapping, arena, error);
+    struct timeline timeline;
+    if (!plan || !check_and_replay(plan_lower(plan, TASKS_UNNAMED, arena), options, &timeline, arena, error))
+        return false;
+    int fullest = 0;
+    *latency_s = timeline.latency_s;
+    *excess_bytes = memory_excess(mapping->platform, memory_measure(plan, arena), &fullest);
+    return true;
+}
+
 bool mapping_simulate(const struct mapping *mapping, const struct replay_options *options,
                       struct simulation *simulation, struct arena *arena, struct error *error)
 {
-    const struct plan *plan = plan_create(mapping, arena);
+    const struct plan *plan = plan_create(mapping, arena, error);
     if (!plan)
-        return plan_refuse(error);
+        return false;
     *simulation = (struct simulation){
         .mapping = mapping, .staging = plan->staging, .memory = memory_measure(plan, arena)};
     if (!memory_fits(mapping, simulation->memory, error))
@@ -62,8 +83,7 @@ bool mapping_simulate(const struct mapping *mapping, const struct replay_options
     simulation->graph = simulation->lowered->graph;
     struct replay_options both = *options;
     both.also_alone = true;
-    if (!lowered_check(simulation->lowered, error) ||
-        !replay(simulation->graph, mapping->platform, &both, &simulation->timeline, arena, error))
+    if (!check_and_replay(simulation->lowered, &both, &simulation->timeline, arena, error))
         return false;
 
     const bool trains = mapping->regime.mode == MODE_TRAINING;

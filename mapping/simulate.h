@@ -23,6 +23,10 @@ struct simulation {
 bool mapping_simulate(const struct mapping *mapping, const struct replay_options *options,
                       struct simulation *simulation, struct arena *arena, struct error *error);
 
+/* Only the latency, and what memory_excess gives: a mapping that does not fit is replayed all the same. */
+bool mapping_predict(const struct mapping *mapping, const struct replay_options *options, double *latency_s,
+                     int64_t *excess_bytes, struct arena *arena, struct error *error);
+
 /* Samples a second once the pipeline is full, were micro-batches to keep coming: two replays of long streams,
  * one twice the other, and the time between their ends. For inference. */
 bool mapping_steady_rate(const struct mapping *mapping, const struct replay_options *options,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mapping/follow.h"
+#include "sim/workload/region_index.h"
 
 struct shard {
     int member;
@@ -40,6 +41,9 @@ struct spread spread_create(const struct workload *workload, const struct assign
  */
 struct spread spread_for_twin(const struct spread *model, int layer, struct arena *arena);
 
+/* Finds which of its pieces meet a region. */
+const struct region_index *spread_index_pieces(const struct spread *spread, struct arena *arena);
+
 /* The shards that differ only in how `dimensions` are cut. */
 team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena);
 
@@ -56,12 +60,3 @@ int64_t shard_ring_buffer_bytes(const struct spread *spread, const struct shard 
 int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard);
 
 int64_t access_bytes(const struct workload *workload, struct access access);
-
-/* The input that shared shards pass round: of those with that dimension which several members would each
- * hold whole, the largest. NONE if there is none. */
-int sharding_shared_input(const struct workload *workload, const struct layer *layer,
-                          const struct sharding *sharding);
-
-/* Whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
-bool sharding_check(const struct workload *workload, const struct layer *layer,
-                    const struct sharding *sharding, struct place place, struct error *error);

@@ -95,6 +95,5 @@ struct staging *staging_create(const struct mapping *mapping, struct arena *aren
     form_stages(staging, mapping, leaders, arena);
     measure_heights(staging, mapping);
     form_segments(staging, mapping, leaders, arena);
-    staging_schedule(staging, mapping, arena);
     return staging;
 }

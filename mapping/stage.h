@@ -37,7 +37,9 @@ struct staging {
     LIST(struct rota) rotas;   /* all are parts of one order, so none can deadlock another */
 };
 
+/* With no rotas yet. */
 struct staging *staging_create(const struct mapping *mapping, struct arena *arena);
 
-/* Fills in the rotas; staging_create calls it. */
-void staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena);
+/* Fills in the rotas. An ERROR_INPUT at the mapping's place if they would be too long. */
+bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
+                      struct error *error);

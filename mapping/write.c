@@ -6,7 +6,6 @@
 #include "mapping/file.h"
 #include "mapping/parallel_file.h"
 #include "mapping/regime_file.h"
-#include "mapping/words.h"
 #include "sim/base/file.h"
 
 static void add_names(struct setting *group, const char *key, name_list names, struct arena *arena)
@@ -46,15 +45,15 @@ static void add_sharding(struct setting *entry, const struct layer *layer, const
     if (sharding->shared_dimension != NONE)
         setting_add_text(entry, "ss", layer->dimensions[sharding->shared_dimension].name, arena);
     if (sharding->reduction != REDUCTION_ALL_REDUCE)
-        setting_add_text(entry, "reduce", reduction_words[sharding->reduction], arena);
+        setting_add_text(entry, "reduce", reduction_names[sharding->reduction], arena);
     if (sharding->scatter_dimension != NONE)
         setting_add_text(entry, "scatter", layer->dimensions[sharding->scatter_dimension].name, arena);
     if (sharding->gathering != GATHERING_DIRECT)
-        setting_add_text(entry, "gather", gathering_words[sharding->gathering], arena);
+        setting_add_text(entry, "gather", gathering_names[sharding->gathering], arena);
     if (sharding->weights != WEIGHTS_RESIDENT)
-        setting_add_text(entry, "weights", residence_words[sharding->weights], arena);
+        setting_add_text(entry, "weights", residence_names[sharding->weights], arena);
     if (sharding->activations != ACTIVATIONS_RESIDENT)
-        setting_add_text(entry, "activations", keeping_words[sharding->activations], arena);
+        setting_add_text(entry, "activations", keeping_names[sharding->activations], arena);
 }
 
 /* Layers, in groups that share a key, in the order in which the keys first came. */

@@ -5,11 +5,9 @@
 
 #include <inttypes.h>
 
-#include "mapping/check.h"
 #include "mapping/file.h"
-#include "mapping/memory.h"
+#include "mapping/simulate.h"
 #include "sim/base/number.h"
-#include "sim/engine/replay.h"
 #include "sim/platform/readers/readers.h"
 #include "sim/workload/transformer.h"
 
@@ -81,19 +79,6 @@ bool run_predict(const struct run_setup *setup, name_list overrides, const char 
     const struct mapping *mapping =
         workload ? mapping_from_settings(mapping_settings(setup, arena), workload, platform, arena, error)
                  : NULL;
-    if (!mapping)
-        return false;
-    const struct plan *plan = plan_create(mapping, arena);
-    if (!plan)
-        return plan_refuse(error);
-    const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
-    struct timeline timeline;
-    if (!lowered_check(lowered, error) ||
-        !replay(lowered->graph, platform, &(struct replay_options){.is_plain = is_plain}, &timeline, arena,
-                error))
-        return false;
-    int fullest = 0;
-    *prediction = (struct prediction){timeline.latency_s,
-                                      memory_excess(platform, memory_measure(plan, arena), &fullest)};
-    return true;
+    return mapping && mapping_predict(mapping, &(struct replay_options){.is_plain = is_plain},
+                                      &prediction->step_s, &prediction->excess_bytes, arena, error);
 }

@@ -72,9 +72,8 @@ struct checker {
     /* These are by tensor. */
     struct facts *values;
     struct facts *carriers; /* the tasks that take its gradient away from a node */
-    struct facts
-        *proofs; /* by collective, in place of a node: gradients that it takes to all who need them */
-    struct facts *buckets; /* those that add up a weight's gradient: by member, and ANYWHERE */
+    struct facts *proofs;   /* by collective, not node: gradients that it takes to all who need them */
+    struct facts *buckets;  /* those that add up a weight's gradient: by member, and ANYWHERE */
     struct arena *arena;
     struct arena scratch;
     struct error *error;
@@ -120,8 +119,6 @@ struct access behind_views(const struct checker *checker, struct access data, st
 
 /* A NULL tile is the whole nest. */
 int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind);
-bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind);
-bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b);
 
 /* Reorders the tiles. */
 bool any_tiles_meet(const struct layer *layer, tile_list tiles);

@@ -58,6 +58,11 @@ void find_families(struct checker *checker)
         checker->kinships[l] = find_kinship(checker, likeness, &families, l);
 }
 
+static bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
+{
+    return volume_along(layer, tile, kind) == volume_along(layer, NULL, kind);
+}
+
 static struct survey *make_survey(struct checker *checker, const struct layer *layer, const struct tile *tile)
 {
     struct region *reads = NEW_ARRAY(checker->arena, struct region, layer->inputs.count);
@@ -104,12 +109,7 @@ int64_t volume_along(const struct layer *layer, const struct tile *tile, enum di
     return volume;
 }
 
-bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
-{
-    return volume_along(layer, tile, kind) == volume_along(layer, NULL, kind);
-}
-
-bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b)
+static bool tiles_meet(const struct layer *layer, const struct tile *a, const struct tile *b)
 {
     for (int d = 0; d < layer->dimension_count; d++)
         if (a->spans[d].end <= b->spans[d].begin || b->spans[d].end <= a->spans[d].begin)

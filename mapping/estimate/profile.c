@@ -231,11 +231,7 @@ const struct profile *profile_of(struct profiler *profiler, int layer, const str
     describe_word(words, sharding->shared_dimension, profiler->arena);
     describe_word(words, sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE,
                   profiler->arena);
-    describe_word(words, lattice->size, profiler->arena);
-    for (int c = 0; c < lattice->cut_count; c++) {
-        describe_cut(words, &lattice->cuts[c].cut, profiler->arena);
-        describe_word(words, lattice->cuts[c].stride, profiler->arena);
-    }
+    describe_lattice(words, lattice, profiler->arena);
     const int number = identify(&profiler->known_profiles, words, profiler->arena);
     if (number == profiler->profiles.count) {
         const struct profile *profile = make_profile(profiler, layer, sharding, lattice);

@@ -2,6 +2,7 @@
 
 #include "mapping/follow.h"
 #include "mapping/identity.h"
+#include "sim/workload/likeness.h"
 
 static const int_list *find_sources(const struct unit_graph *graph, struct arena *arena)
 {
@@ -15,64 +16,23 @@ static const int_list *find_sources(const struct unit_graph *graph, struct arena
     return sources;
 }
 
-static void describe_shape(description *words, const struct shape *shape, struct arena *arena)
-{
-    describe_word(words, shape->rank, arena);
-    for (int a = 0; a < shape->rank; a++)
-        describe_word(words, shape->sizes[a], arena);
-}
-
-static void describe_operand(description *words, const struct workload *workload,
-                             const struct operand *operand, struct arena *arena)
-{
-    const struct tensor *tensor = &workload->tensors.items[operand->tensor];
-    describe_word(words, tensor->kind, arena);
-    describe_word(words, tensor->bytes, arena);
-    describe_shape(words, &tensor->shape, arena);
-    describe_shape(words, &operand->shape, arena);
-    for (const struct axis *axis = operand->axes; axis < operand->axes + operand->shape.rank; axis++) {
-        describe_word(words, axis->offset, arena);
-        describe_word(words, axis->width, arena);
-        describe_word(words, axis->term_count, arena);
-        for (const struct term *term = axis->terms; term < axis->terms + axis->term_count; term++) {
-            describe_word(words, term->dimension, arena);
-            describe_word(words, term->stride, arena);
-            describe_word(words, term->divisor, arena);
-        }
-    }
-}
-
-static void describe_nest(description *words, const struct layer *layer, struct arena *arena)
-{
-    describe_word(words, layer->work, arena);
-    describe_word(words, layer->channel_dimension, arena);
-    describe_word(words, layer->statistic_count, arena);
-    describe_word(words, layer->macs, arena);
-    describe_word(words, layer->fusion, arena);
-    describe_real(words, layer->masked_share, arena);
-    describe_real(words, layer->forward_s, arena);
-    describe_real(words, layer->backward_s, arena);
-    describe_word(words, layer->dimension_count, arena);
-    for (int d = 0; d < layer->dimension_count; d++) {
-        describe_word(words, layer->dimensions[d].size, arena);
-        describe_word(words, (int)layer->dimensions[d].kind * ROLE_COUNT + (int)layer->dimensions[d].role,
-                      arena);
-    }
-}
-
+/* Alike in their nests, in what else a design sees of them, and in the views that they read through. */
 static const int *find_layer_kinds(const struct unit_graph *graph, struct arena *arena)
 {
     const struct workload *workload = graph->workload;
+    const int *likeness = workload_likeness(workload, arena);
     int *kinds = NEW_ARRAY(arena, int, workload->layers.count);
     struct table known = {0};
     description words = {0};
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
-        describe_nest(&words, layer, arena);
-        describe_operand(&words, workload, &layer->output, arena);
+        describe_word(&words, likeness[l], arena);
+        describe_word(&words, layer->statistic_count, arena);
+        describe_word(&words, layer->fusion, arena);
+        describe_real(&words, layer->masked_share, arena);
+        describe_real(&words, layer->backward_s, arena);
         EACH (input, layer->inputs) {
             const int producer = workload->tensors.items[input->tensor].producer;
-            describe_operand(&words, workload, input, arena);
             describe_word(&words,
                           is_transparent(workload, graph->assignments, producer) ? kinds[producer] : NONE,
                           arena);

@@ -101,3 +101,11 @@ struct candidate baseline_candidate(struct search *search)
     }
     return candidate;
 }
+
+/* Every search replays it first, so nothing is left to do. */
+bool search_baseline(struct search *search, struct error *error)
+{
+    (void)error;
+    judge_count(search->judge, 1);
+    return true;
+}

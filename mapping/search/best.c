@@ -6,6 +6,7 @@
 #include "mapping/search/cuts.h"
 #include "mapping/search/drafting.h"
 #include "mapping/search/forks.h"
+#include "mapping/search/polish.h"
 
 enum { ASSIGNMENTS_KEPT = 3, MOST_BORROWED = 24, KEPT_WHEN_BORROWING = 16, MEMORY_ATTEMPTS = 4 };
 

@@ -28,12 +28,11 @@ struct chain {
     int_list sizes; /* the device counts that a stage may have, rising; the first divides the others */
     int variant_count;
     int microbatches;
-    bool
-        holds_all; /* every stage holds all micro-batches; otherwise one for itself and each stage after it */
-    bool uses_all; /* no device may be left over */
+    bool holds_all; /* a stage holds all micro-batches, not one for itself and each stage after it */
+    bool uses_all;  /* no device may be left over */
     bool is_steady; /* only the period counts */
-    const double
-        *least_work_s; /* by link, and one more: no devices do the links before it in fewer device-seconds */
+    /* By link, and one more: no devices do the links before it in fewer device-seconds. */
+    const double *least_work_s;
     struct stage_cost (*cost)(void *context, struct stage_spec stage);
     void *context;
 };

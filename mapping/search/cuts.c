@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "mapping/spread.h"
+#include "mapping/sharding.h"
 
 enum { BISECTIONS = 20 };
 
@@ -34,18 +34,12 @@ sharding_list even_shardings(const struct layer *layer, int size, struct arena *
     return found;
 }
 
-static bool is_legal(const struct workload *workload, const struct layer *layer,
-                     const struct sharding *sharding)
-{
-    return sharding_check(workload, layer, sharding, (struct place){0}, NULL);
-}
-
 void add_shared_variants(const struct workload *workload, const struct layer *layer, struct sharding plain,
                          sharding_list *variants, struct arena *arena)
 {
     for (plain.shared_dimension = 0; plain.shared_dimension < layer->dimension_count;
          plain.shared_dimension++)
-        if (is_legal(workload, layer, &plain))
+        if (sharding_is_legal(workload, layer, &plain))
             PUSH(arena, variants, plain);
 }
 
@@ -58,7 +52,7 @@ void add_scattered_variants(const struct workload *workload, const struct layer 
     for (int d = 0; members > 1 && d < layer->dimension_count; d++) {
         plain.scatter_dimension = d == layer->channel_dimension ? NONE : d;
         if ((layer->dimensions[d].size >= members || d == layer->channel_dimension) &&
-            is_legal(workload, layer, &plain))
+            sharding_is_legal(workload, layer, &plain))
             PUSH(arena, variants, plain);
     }
 }
@@ -175,7 +169,7 @@ void add_balanced_variants(const struct search *search, const struct layer *laye
             continue;
         struct sharding variant = plain;
         variant.cuts[c].proportions = balance(&scales);
-        if (is_legal(search->workload, layer, &variant))
+        if (sharding_is_legal(search->workload, layer, &variant))
             PUSH(arena, variants, variant);
     }
 }
@@ -195,5 +189,6 @@ bool sharding_transplant(const struct workload *workload, const struct layer *fr
         if (!rename_dimension(from, to, &sharding->cuts[c].dimension))
             return false;
     return rename_dimension(from, to, &sharding->shared_dimension) &&
-           rename_dimension(from, to, &sharding->scatter_dimension) && is_legal(workload, to, sharding);
+           rename_dimension(from, to, &sharding->scatter_dimension) &&
+           sharding_is_legal(workload, to, sharding);
 }

@@ -85,9 +85,9 @@ static bool try_mapping(struct walk *walk, struct error *error)
     count_settled(walk, 1);
     arena_clear(&walk->scratch);
     const struct mapping *mapping = present_mapping(walk, &walk->scratch);
-    const struct plan *plan = plan_create(mapping, &walk->scratch);
+    const struct plan *plan = plan_create(mapping, &walk->scratch, error);
     if (!plan)
-        return plan_refuse(error);
+        return false;
     const double floor_s = graph_floor_s(plan_lower(plan, TASKS_UNNAMED, &walk->scratch)->graph,
                                          mapping->platform, &walk->scratch);
     if (floor_s >= to_beat_s(walk))

@@ -37,7 +37,8 @@ struct feed {
     need_list **needs; /* by the sharding of `from`, then of `to`; filled in when first asked for */
 };
 
-struct stage {
+/* A layer, with all that is known of it. */
+struct station {
     struct variant *variants; /* by sharding */
     LIST(struct feed) feeds;
     LIST(const struct feed *) readers;
@@ -57,9 +58,9 @@ struct prefix {
     const struct platform *platform;
     const struct space *space;
     const int *designs;
-    struct stage *stages; /* by layer */
-    int *options;         /* by unit */
-    struct loads *loads;  /* by the number of units placed */
+    struct station *stations; /* by layer */
+    int *options;             /* by unit */
+    struct loads *loads;      /* by the number of units placed */
 };
 
 static const struct unit_space *space_of(const struct prefix *prefix, int layer)
@@ -88,7 +89,7 @@ static struct variant make_variant(const struct prefix *prefix, int layer, int s
     if (assignments[layer].set == NONE) {
         const int followed = followed_layer(search->workload, assignments, layer);
         lattice = lattice_following(search->workload, assignments, layer,
-                                    &prefix->stages[followed].variants[sharding].spread.held);
+                                    &prefix->stations[followed].variants[sharding].spread.held);
     }
     struct variant variant = {
         spread_create(search->workload, assignments, layer, &own, &lattice, search->arena),
@@ -109,25 +110,25 @@ static struct variant make_variant(const struct prefix *prefix, int layer, int s
     return variant;
 }
 
-static void make_stage(struct prefix *prefix, int layer)
+static void make_station(struct prefix *prefix, int layer)
 {
     const struct search *search = prefix->search;
     const struct unit_space *unit = space_of(prefix, layer);
-    struct stage *stage = &prefix->stages[layer];
-    stage->variants = NEW_ARRAY(search->arena, struct variant, unit->shardings.count);
+    struct station *station = &prefix->stations[layer];
+    station->variants = NEW_ARRAY(search->arena, struct variant, unit->shardings.count);
     for (int sharding = 0; sharding < unit->shardings.count; sharding++)
-        stage->variants[sharding] = make_variant(prefix, layer, sharding);
-    stage->tail_s = NEW_ARRAY(search->arena, double, (int64_t)unit->options.count *(ALL_PIECES + 1));
+        station->variants[sharding] = make_variant(prefix, layer, sharding);
+    station->tail_s = NEW_ARRAY(search->arena, double, (int64_t)unit->options.count *(ALL_PIECES + 1));
     for (int input = 0; input < search->workload->layers.items[layer].inputs.count; input++) {
         const int from = unit_graph_source(search->graph, layer, input);
         if (from != NONE)
-            PUSH(search->arena, &stage->feeds,
+            PUSH(search->arena, &station->feeds,
                  (struct feed){
                      from, layer, input,
                      NEW_ARRAY(search->arena, need_list *, space_of(prefix, from)->shardings.count)});
     }
-    EACH (feed, stage->feeds)
-        PUSH(search->arena, &prefix->stages[feed->from].readers, feed);
+    EACH (feed, station->feeds)
+        PUSH(search->arena, &prefix->stations[feed->from].readers, feed);
 }
 
 struct prefix *prefix_create(const struct search *search, const struct space *space)
@@ -137,13 +138,13 @@ struct prefix *prefix_create(const struct search *search, const struct space *sp
         .search = search,
         .platform = search->platform,
         .space = space,
-        .stages = NEW_ARRAY(search->arena, struct stage, search->workload->layers.count + 1),
+        .stations = NEW_ARRAY(search->arena, struct station, search->workload->layers.count + 1),
         .options = NEW_ARRAY(search->arena, int, search->graph->units.count),
         .loads = NEW_ARRAY(search->arena, struct loads, search->graph->units.count + 1),
     };
     for (int layer = 0; layer < search->workload->layers.count; layer++)
         if (search->graph->layer_units[layer] != NONE)
-            make_stage(prefix, layer);
+            make_station(prefix, layer);
     for (int a = 0; a < MOST_MEMBERS; a++)
         prefix->loads[0].first_s[a] = INFINITY;
     return prefix;
@@ -161,7 +162,7 @@ struct view {
 static struct view view_of(const struct prefix *prefix, int layer, int index)
 {
     const struct option *option = option_of(prefix, layer, index);
-    const struct variant *variant = &prefix->stages[layer].variants[option->sharding];
+    const struct variant *variant = &prefix->stations[layer].variants[option->sharding];
     struct view view = {&variant->spread, option->sharding, .shared_bytes = variant->shared_bytes};
     for (int s = 0; s < variant->spread.shards.count; s++) {
         view.accelerators[s] = option->accelerators.items[variant->spread.shards.items[s].member];
@@ -174,18 +175,18 @@ void prefix_restart(struct prefix *prefix, const int *designs)
 {
     prefix->designs = designs;
     for (int layer = prefix->search->workload->layers.count - 1; layer >= 0; layer--) {
-        struct stage *stage = &prefix->stages[layer];
-        double least_s = stage->variants ? INFINITY : 0;
-        for (int option = 0; stage->variants && option < space_of(prefix, layer)->options.count; option++) {
+        struct station *station = &prefix->stations[layer];
+        double least_s = station->variants ? INFINITY : 0;
+        for (int option = 0; station->variants && option < space_of(prefix, layer)->options.count; option++) {
             const struct view view = view_of(prefix, layer, option);
             double work_s = 0;
             for (int s = 0; s < view.spread->shards.count; s++)
                 work_s += view.times[s]->from_s[0];
             least_s = fmin(least_s, work_s);
             for (int piece = 0; piece <= ALL_PIECES; piece++)
-                stage->tail_s[option * (ALL_PIECES + 1) + piece] = -1;
+                station->tail_s[option * (ALL_PIECES + 1) + piece] = -1;
         }
-        stage->least_work_s = least_s + stage[1].least_work_s;
+        station->least_work_s = least_s + station[1].least_work_s;
     }
 }
 
@@ -201,7 +202,7 @@ static need_list *list_needs(const struct prefix *prefix, const struct feed *fee
     const int count = space_of(prefix, feed->to)->shardings.count;
     need_list *needs = NEW_ARRAY(arena, need_list, count);
     for (int sharding = 0; sharding < count; sharding++) {
-        const struct spread *to = &prefix->stages[feed->to].variants[sharding].spread;
+        const struct spread *to = &prefix->stations[feed->to].variants[sharding].spread;
         for (int s = 0; s < to->shards.count; s++) {
             for (int piece = 0; piece < from->pieces.count; piece++) {
                 const int64_t elements =
@@ -343,14 +344,14 @@ static double end_through_s(const struct prefix *prefix, const struct feed *feed
 /* The least time to the end from when one piece is done, or from when all are for ALL_PIECES. */
 static double tail_s(const struct prefix *prefix, int layer, int option, const struct view *view, int piece)
 {
-    double *known_s = &prefix->stages[layer].tail_s[option * (ALL_PIECES + 1) + piece];
+    double *known_s = &prefix->stations[layer].tail_s[option * (ALL_PIECES + 1) + piece];
     if (*known_s >= 0 || judge_is_interrupted(prefix->search->judge))
         return fmax(*known_s, 0);
     double done_s[MOST_MEMBERS];
     for (int p = 0; p < MOST_MEMBERS; p++)
         done_s[p] = piece == ALL_PIECES || p == piece ? 0 : NEVER;
     *known_s = 0;
-    EACH (feed, prefix->stages[layer].readers)
+    EACH (feed, prefix->stations[layer].readers)
         *known_s = fmax(*known_s, end_through_s(prefix, *feed, option, view, done_s, *known_s));
     return *known_s;
 }
@@ -371,15 +372,15 @@ static double descendants_end_s(const struct prefix *prefix, int layer, int opti
 
 static void place_layer(struct prefix *prefix, int layer, struct loads *loads, double enough_s)
 {
-    struct stage *stage = &prefix->stages[layer];
+    struct station *station = &prefix->stations[layer];
     const struct view view = view_of(prefix, layer, chosen_option(prefix, layer));
     double ready_s[MOST_MEMBERS] = {0};
     receive_from_host(prefix, &view, ready_s);
-    EACH (feed, stage->feeds) {
+    EACH (feed, station->feeds) {
         const struct view from = view_of(prefix, feed->from, chosen_option(prefix, feed->from));
-        receive(prefix, feed, &from, prefix->stages[feed->from].done_s, &view, ready_s);
+        receive(prefix, feed, &from, prefix->stations[feed->from].done_s, &view, ready_s);
     }
-    const double last_s = run(prefix, &view, ready_s, stage->done_s);
+    const double last_s = run(prefix, &view, ready_s, station->done_s);
     loads->floor_s = fmax(loads->floor_s, last_s);
     for (int s = 0; s < view.spread->shards.count; s++) {
         const int a = view.accelerators[s];
@@ -390,7 +391,7 @@ static void place_layer(struct prefix *prefix, int layer, struct loads *loads, d
     }
     if (loads->floor_s < enough_s)
         loads->floor_s = fmax(loads->floor_s, descendants_end_s(prefix, layer, chosen_option(prefix, layer),
-                                                                &view, stage->done_s));
+                                                                &view, station->done_s));
 }
 
 static int first_layer(const struct prefix *prefix, int unit)
@@ -408,9 +409,9 @@ double prefix_extend(struct prefix *prefix, int unit, int option, double enough_
     *loads = prefix->loads[unit];
     const int end = first_layer(prefix, unit + 1);
     for (int layer = first_layer(prefix, unit); layer < end && loads->floor_s < enough_s; layer++)
-        if (prefix->stages[layer].variants)
+        if (prefix->stations[layer].variants)
             place_layer(prefix, layer, loads, enough_s);
-    double work_s = prefix->stages[end].least_work_s;
+    double work_s = prefix->stations[end].least_work_s;
     for (int a = 0; a < prefix->platform->accelerator_count; a++)
         work_s += loads->busy_s[a];
     return fmax(loads->floor_s, work_s / prefix->platform->accelerator_count);

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "mapping/spread.h"
+#include "mapping/sharding.h"
 
-enum { MOST_OPTIONS = 1000000, MOST_LAYERS = 256, MOST_SHARDINGS = 4096 };
+enum { MOST_OPTIONS = 1000000, MOST_SHARDINGS = 4096 };
 
 struct listing {
     const struct search *search;
@@ -30,7 +30,7 @@ static void add_variants(struct listing *listing, struct sharding sharding)
          sharding.shared_dimension++) {
         for (int r = 0; r < reduction_count; r++) {
             sharding.reduction = r == 0 ? REDUCTION_ALL_REDUCE : REDUCTION_SCATTER;
-            if (sharding_check(search->workload, listing->layer, &sharding, (struct place){0}, NULL))
+            if (sharding_is_legal(search->workload, listing->layer, &sharding))
                 PUSH(search->arena, &listing->shardings, sharding);
         }
     }
@@ -51,10 +51,9 @@ static void add_cuts(struct listing *listing, const struct sharding *sharding, i
 
 static sharding_list list_shardings(const struct search *search, int unit)
 {
-    const int count = search->platform->accelerator_count;
     struct listing listing = {search, unit_layer(search->graph, unit)};
     const struct sharding whole = sharding_whole();
-    add_cuts(&listing, &whole, 0, count < MOST_MEMBERS ? count : MOST_MEMBERS);
+    add_cuts(&listing, &whole, 0, search->platform->accelerator_count);
     return listing.shardings;
 }
 
@@ -85,11 +84,11 @@ static void add_options(const struct search *search, struct unit_space *unit, in
 }
 
 /* Sizes are kept as logarithms, as those of real networks overflow a double. */
-static bool refuse(double log_size, bool is_exact, const char *remedy, struct error *error)
+static bool refuse(double log_size, const char *remedy, struct error *error)
 {
     const double exponent = floor(log_size + 1e-9);
-    return FAIL(error, ERROR_INPUT, "--method exhaustive: this problem has %s%.2fe%.0f mappings, %s",
-                is_exact ? "" : "at least ", pow(10, log_size - exponent), exponent, remedy);
+    return FAIL(error, ERROR_INPUT, "--method exhaustive: this problem has %.2fe%.0f mappings, %s",
+                pow(10, log_size - exponent), exponent, remedy);
 }
 
 static bool list_units(const struct search *search, struct unit_space *units, struct error *error)
@@ -102,13 +101,8 @@ static bool list_units(const struct search *search, struct unit_space *units, st
         log_size += log10(platform->nodes.items[a].designs.count);
     }
     double option_count = 0;
-    bool is_exact = platform->accelerator_count <= MOST_MEMBERS;
-    bool can_hold = is_exact && search->workload->layers.count <= MOST_LAYERS;
+    bool can_hold = true;
     for (int u = 0; u < search->graph->units.count; u++) {
-        if (u == MOST_LAYERS) {
-            is_exact = false;
-            break;
-        }
         units[u].shardings = list_shardings(search, u);
         const double count = count_options(units[u].shardings, platform->accelerator_count);
         can_hold = can_hold && units[u].shardings.count <= MOST_SHARDINGS;
@@ -118,12 +112,12 @@ static bool list_units(const struct search *search, struct unit_space *units, st
     }
     if (!can_hold || option_count > MOST_OPTIONS || size >= (double)INT64_MAX)
         return refuse(
-            log_size, is_exact,
-            "and is beyond any budget (the limits are 9e18 mappings, 8 accelerators, 256 layers and a "
-            "million ways to place them singly); use --method best",
+            log_size,
+            "and is beyond any budget (the limits are 9e18 mappings, and a million ways to place the "
+            "layers singly); use --method best",
             error);
     if (size > (double)search->judge->budget)
-        return refuse(log_size, is_exact,
+        return refuse(log_size,
                       arena_printf(search->arena,
                                    "more than the budget; write --budget %.0f, or use --method best",
                                    size < 0x1p53 ? size : fmin(size * (1 + 1e-9), 0x1p63 - 1024)),

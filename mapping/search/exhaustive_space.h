@@ -2,11 +2,9 @@
  * accelerators. */
 #pragma once
 
-#include "mapping/search/method.h"
+#include "mapping/search/cuts.h"
 
-enum { MOST_MEMBERS = 8 };
-
-typedef LIST(struct sharding) sharding_list;
+enum { MOST_MEMBERS = 8 }; /* the method's row admits no larger platform */
 
 struct option {
     int sharding; /* of its unit's */

@@ -4,6 +4,7 @@
 
 #include "mapping/lower.h"
 #include "mapping/simulate.h"
+#include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/platform/route.h"
 
@@ -12,6 +13,15 @@ struct round {
     const struct judge *judge;
     LIST(struct entrant *) entrants;
 };
+
+int verdict_compare(const struct verdict *a, const struct verdict *b)
+{
+    const int64_t a_excess = max_int64(0, a->excess_bytes);
+    const int64_t b_excess = max_int64(0, b->excess_bytes);
+    if (a_excess != b_excess)
+        return a_excess < b_excess ? -1 : 1;
+    return (a->latency_s > b->latency_s) - (a->latency_s < b->latency_s);
+}
 
 bool judge_is_interrupted(const struct judge *judge)
 {
@@ -61,6 +71,30 @@ static void assign_blame(const struct lowered *lowered, const struct timeline *t
     }
 }
 
+static bool time_plan(const struct search_options *options, const struct plan *plan, struct finding *finding,
+                      struct arena *arena, struct error *error)
+{
+    const struct mapping *mapping = plan->mapping;
+    struct replay_options replay_options = search_replay_options(options);
+    if (options->objective == OBJECTIVE_THROUGHPUT) {
+        double samples_per_s = 0;
+        const bool ran = mapping_steady_rate(mapping, &replay_options, &samples_per_s, error);
+        finding->latency_s = (double)mapping->workload->batch / samples_per_s;
+        return ran;
+    }
+    const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
+    if (options->measure)
+        return options->measure(options->measure_context, lowered->graph, &finding->latency_s, arena, error);
+    replay_options.keep_runs = !options->trains;
+    struct timeline timeline;
+    if (!replay(lowered->graph, mapping->platform, &replay_options, &timeline, arena, error))
+        return false;
+    finding->latency_s = timeline.latency_s;
+    if (replay_options.keep_runs)
+        assign_blame(lowered, &timeline, finding->blame_s);
+    return true;
+}
+
 static bool replay_entrant(void *context, int job, struct parcel *parcel, struct arena *arena,
                            struct error *error)
 {
@@ -71,7 +105,8 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
     struct finding *finding = arena_allocate(arena, 1, size);
     *parcel = (struct parcel){finding, (int64_t)size};
 
-    const struct plan *plan = plan_create(mapping, arena);
+    struct error ignored;
+    const struct plan *plan = plan_create(mapping, arena, &ignored);
     if (!plan) {
         /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
         finding->excess_bytes = 1;
@@ -83,30 +118,8 @@ static bool replay_entrant(void *context, int job, struct parcel *parcel, struct
     finding->excess_bytes = memory_excess(mapping->platform, uses, &fullest);
     finding->peak_bytes = uses[fullest].peak_bytes;
     finding->latency_s = finding->excess_bytes > 0 ? INFINITY : entrant->estimate_s;
-    if (finding->excess_bytes > 0 || round->judge->trusts_estimate)
-        return true;
-
-    if (round->judge->options->objective == OBJECTIVE_THROUGHPUT) {
-        double samples_per_s = 0;
-        const struct replay_options options = search_replay_options(round->judge->options);
-        const bool ran = mapping_steady_rate(mapping, &options, &samples_per_s, error);
-        finding->latency_s = (double)mapping->workload->batch / samples_per_s;
-        return ran;
-    }
-    const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
-    if (round->judge->options->measure)
-        return round->judge->options->measure(round->judge->options->measure_context, lowered->graph,
-                                              &finding->latency_s, arena, error);
-    const struct replay_options options = {.detail = round->judge->options->detail,
-                                           .is_plain = round->judge->options->is_plain,
-                                           .keep_runs = !round->judge->options->trains};
-    struct timeline timeline;
-    if (!replay(lowered->graph, mapping->platform, &options, &timeline, arena, error))
-        return false;
-    finding->latency_s = timeline.latency_s;
-    if (options.keep_runs)
-        assign_blame(lowered, &timeline, finding->blame_s);
-    return true;
+    return finding->excess_bytes > 0 || round->judge->trusts_estimate ||
+           time_plan(round->judge->options, plan, finding, arena, error);
 }
 
 /* Until some mapping fits there is nothing to hand over, so the first round runs to its end. */
@@ -116,45 +129,14 @@ static bool should_stop(void *context)
     return round->judge->result->mapping && judge_is_interrupted(round->judge);
 }
 
-static int number_mapping(struct judge *judge, const struct mapping *mapping)
-{
-    description *words = &judge->words;
-    const struct regime *regime = &mapping->regime;
-    const int_list settings = {(int[]){(int)regime->mode, regime->microbatches, (int)regime->schedule,
-                                       (int)regime->optimizer, (int)regime->zero, mapping->overlap,
-                                       mapping->sets.count},
-                               7};
-    describe_list(words, settings, judge->arena);
-    describe_word(words, regime->bucket_bytes, judge->arena);
-    for (const char *letter = regime->algorithm ? collective_algorithm_name(regime->algorithm) : ""; *letter;
-         letter++)
-        describe_word(words, -(int64_t)*letter, judge->arena);
-    EACH (set, mapping->sets) {
-        describe_list(words, *set, judge->arena);
-        EACH (accelerator, *set)
-            describe_word(words, mapping->designs[*accelerator], judge->arena);
-    }
-    for (int l = 0; l < mapping->workload->layers.count; l++) {
-        if (mapping->layers[l].set == NONE)
-            continue;
-        const int64_t place = (int64_t)l * mapping->sets.count + mapping->layers[l].set;
-        describe_word(words, (place * 2 + mapping->layers[l].recompute) * 2 + mapping->layers[l].checkpoint,
-                      judge->arena);
-        describe_sharding(words, &mapping->layers[l].sharding, judge->arena);
-    }
-    return identify(&judge->known, words, judge->arena);
-}
-
 static void note_miss(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
 {
     if (judge->least_excess_bytes > 0 && entrant->verdict.excess_bytes >= judge->least_excess_bytes)
         return;
     judge->least_excess_bytes = entrant->verdict.excess_bytes;
-    const struct plan *plan = plan_create(entrant->mapping, scratch);
+    const struct plan *plan = plan_create(entrant->mapping, scratch, &judge->nearest_miss);
     if (plan)
         memory_fits(entrant->mapping, memory_measure(plan, scratch), &judge->nearest_miss);
-    else
-        plan_refuse(&judge->nearest_miss);
 }
 
 static void note_verdict(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
@@ -233,7 +215,8 @@ bool judge_replay(struct judge *judge, struct entrant *entrants, int count, stru
     struct round round = {judge};
     int *numbers = NEW_ARRAY(&scratch, int, count);
     for (int e = 0; e < count; e++) {
-        numbers[e] = number_mapping(judge, entrants[e].mapping);
+        describe_mapping(&judge->words, entrants[e].mapping, judge->arena);
+        numbers[e] = identify(&judge->known, &judge->words, judge->arena);
         if (numbers[e] == judge->verdicts.count + round.entrants.count)
             PUSH(&scratch, &round.entrants, &entrants[e]);
     }

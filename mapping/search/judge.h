@@ -6,13 +6,17 @@
 #include "mapping/search/search.h"
 
 struct verdict {
-    double latency_s; /* or for throughput, the steady time for a batch; infinite if it does not fit, or the
-                         search was stopped first */
+    /* For throughput, the steady time for a batch. Infinite if it does not fit, or the search was stopped
+     * first. */
+    double latency_s;
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
-    const float *blame_s; /* by layer: its tasks' time on the critical path, contention counting twice; none
-                             in training */
-    int64_t peak_bytes;   /* of the fullest accelerator */
+    /* By layer: its tasks' time on the critical path, contention counting twice. None in training. */
+    const float *blame_s;
+    int64_t peak_bytes; /* of the fullest accelerator */
 };
+
+/* Negative if `a` is better: nearer to fitting, or else faster. */
+int verdict_compare(const struct verdict *a, const struct verdict *b);
 
 struct entrant {
     const struct mapping *mapping;

@@ -262,13 +262,8 @@ static int fitter_first(const void *first, const void *second)
 {
     const struct individual *a = first;
     const struct individual *b = second;
-    const int64_t a_excess = max_int64(0, a->verdict.excess_bytes);
-    const int64_t b_excess = max_int64(0, b->verdict.excess_bytes);
-    if (a_excess != b_excess)
-        return a_excess < b_excess ? -1 : 1;
-    if (a->verdict.latency_s != b->verdict.latency_s)
-        return a->verdict.latency_s < b->verdict.latency_s ? -1 : 1;
-    return a->birth - b->birth;
+    const int order = verdict_compare(&a->verdict, &b->verdict);
+    return order != 0 ? order : a->birth - b->birth;
 }
 
 static void rank(struct mars *mars)

@@ -8,8 +8,6 @@
 #include "mapping/search/pools.h"
 #include "mapping/search/solver.h"
 
-enum { MOST_ACCELERATORS = 16 };
-
 /* Where a layer is too small for the set, as much of the set as it can use. */
 static void add_choices(struct search *search, int unit, int_list accelerators, choice_list *choices,
                         struct arena *scratch)
@@ -56,9 +54,6 @@ static double least_possible_s(const struct search *search, const struct menu *c
 
 bool search_mars_dp(struct search *search, struct error *error)
 {
-    if (search->platform->accelerator_count > MOST_ACCELERATORS)
-        return FAIL(error, ERROR_INPUT, "--method mars-dp takes up to %d accelerators; use --method best",
-                    MOST_ACCELERATORS);
     struct solver *solver = solver_create(search, true);
     const cluster_list clusters = platform_clusters(search->platform, search->arena);
     const struct menu **menus = full_menus(search, solver, clusters);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "mapping/spread.h"
+#include "mapping/sharding.h"
 #include "sim/base/number.h"
 
 enum {
@@ -111,7 +111,7 @@ static const struct choice *decode(const struct evolution *evolution, const stru
     for (int d = 0; d < layer->dimension_count && !without[FEATURE_SHARDING] && !without[FEATURE_SS]; d++) {
         sharding.shared_dimension = d;
         if (gene->shared[d] > (shared == NONE ? priority_of_no_sharing : gene->shared[shared]) &&
-            sharding_check(evolution->search->workload, layer, &sharding, (struct place){0}, NULL))
+            sharding_is_legal(evolution->search->workload, layer, &sharding))
             shared = d;
     }
     sharding.shared_dimension = shared;

@@ -39,7 +39,7 @@ static void rate_handovers(struct layout_rates *rates, const struct platform *pl
         rates->tied_s_per_byte = shift_s_per_byte(platform, 0, width, 1, (depth - 1) * width, width * depth);
 }
 
-struct layout_rates layout_rates_of(struct profiler *profiler, const struct parallel *parallel,
+struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
                                     const struct plan_profile *profile, const struct regime *regime,
                                     const struct workload *workload)
 {

@@ -14,7 +14,7 @@ struct layout_rates {
 };
 
 /* Only `data`, `tensor` and `pipeline` of the plan matter, and only the profile's weights. */
-struct layout_rates layout_rates_of(struct profiler *profiler, const struct parallel *parallel,
+struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
                                     const struct plan_profile *profile, const struct regime *regime,
                                     const struct workload *workload);
 

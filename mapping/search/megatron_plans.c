@@ -23,7 +23,7 @@ struct size {
 struct enumeration {
     const struct workload *workload;
     const struct regime *regime;
-    struct profiler profiler;
+    struct plan_profiler profiler;
     struct blocks blocks;
     LIST(struct size) sizes;
     double reach, best_s;

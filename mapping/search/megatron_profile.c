@@ -9,7 +9,7 @@
 #include "sim/workload/gradient.h"
 
 struct survey {
-    struct profiler *profiler;
+    struct plan_profiler *profiler;
     const struct workload *workload;
     const struct assignment *layers;
     int ranks;
@@ -18,7 +18,7 @@ struct survey {
     struct arena *scratch;
 };
 
-double profiler_collective_s(struct profiler *profiler, enum collective_kind kind, int count, int stride,
+double profiler_collective_s(struct plan_profiler *profiler, enum collective_kind kind, int count, int stride,
                              int64_t bytes)
 {
     const int64_t key[] = {kind, count, stride, bytes};
@@ -232,7 +232,7 @@ static void survey_pieces(const struct survey *survey, const struct blocks *bloc
     list_products(survey, blocks);
 }
 
-const struct plan_profile *profile_plan(struct profiler *profiler, const struct parallel *parallel,
+const struct plan_profile *profile_plan(struct plan_profiler *profiler, const struct parallel *parallel,
                                         const struct workload *workload, const struct blocks *blocks)
 {
     struct parallel alone = *parallel;

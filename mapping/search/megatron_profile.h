@@ -27,7 +27,7 @@ struct plan_profile {
 };
 
 /* Remembers the times of collectives. Zero-initialise all but the first four fields. */
-struct profiler {
+struct plan_profiler {
     const struct platform *platform;
     const struct design *design;
     const struct collective_algorithm *algorithm;
@@ -37,10 +37,10 @@ struct profiler {
 };
 
 /* Among `count` accelerators, `stride` apart from the first on. */
-double profiler_collective_s(struct profiler *profiler, enum collective_kind kind, int count, int stride,
+double profiler_collective_s(struct plan_profiler *profiler, enum collective_kind kind, int count, int stride,
                              int64_t bytes);
 
 /* Only `tensor`, `sequence` and `recompute` of the plan matter. `workload` is at its micro-batch. NULL if the
  * layers cannot be cut so. */
-const struct plan_profile *profile_plan(struct profiler *profiler, const struct parallel *parallel,
+const struct plan_profile *profile_plan(struct plan_profiler *profiler, const struct parallel *parallel,
                                         const struct workload *workload, const struct blocks *blocks);

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "mapping/lattice.h"
 #include "mapping/search/cuts.h"
-#include "mapping/spread.h"
 #include "sim/base/number.h"
 
 enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MENU_SIZE = 48, MENU_SIZE_A_SET = 2 };

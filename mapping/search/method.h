@@ -20,6 +20,11 @@ struct search {
 bool search_replay(struct search *search, const struct candidate *candidates, int count,
                    struct verdict *verdicts, struct error *error);
 
+typedef LIST(struct entrant) entrant_list;
+
+/* Counts whole mappings as evaluated, and replays them. */
+bool search_replay_entrants(struct search *search, entrant_list entrants, struct error *error);
+
 /* The mapping that every search is reported beside. */
 struct candidate baseline_candidate(struct search *search);
 
@@ -35,6 +40,7 @@ struct entrant data_parallel_entrant(const struct search *search, int accelerato
 
 bool search_megatron(struct search *search, struct error *error);
 bool search_best_training(struct search *search, struct error *error);
+bool search_best_throughput(struct search *search, struct error *error);
 bool search_efftra(struct search *search, struct error *error);
 bool search_gpipe(struct search *search, struct error *error);
 bool search_data(struct search *search, struct error *error);
@@ -42,4 +48,5 @@ bool search_best(struct search *search, struct error *error);
 bool search_mars(struct search *search, struct error *error);
 bool search_h2h(struct search *search, struct error *error);
 bool search_mars_dp(struct search *search, struct error *error);
+bool search_baseline(struct search *search, struct error *error);
 bool search_exhaustive(struct search *search, struct error *error);

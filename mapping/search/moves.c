@@ -5,8 +5,8 @@
 
 #include <math.h>
 
+#include "mapping/lattice.h"
 #include "mapping/search/cuts.h"
-#include "mapping/spread.h"
 #include "sim/base/number.h"
 
 struct change {

@@ -24,7 +24,3 @@ enum leap {
 /* Changes the draft's candidate, keeping all pins. It may change nothing. */
 void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
                        struct arena *scratch);
-
-/* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
- * budget. */
-bool polish(struct search *search, const struct draft *drafts, int count, struct error *error);

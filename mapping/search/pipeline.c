@@ -1,94 +1,16 @@
-/* The methods that plan pipelines: EffTra, its rivals GPipe and data parallelism, and the best of all three.
- * Each tries every sensible number of micro-batches, and the replay picks among its leading plans. */
+/* EffTra, and its rival GPipe, whose stages are cut by the same dynamic program. Each tries every sensible
+ * number of micro-batches, and the replay picks among its leading plans. */
 #include <math.h>
 
-#include "mapping/parallel_blocks.h"
 #include "mapping/search/clusters.h"
+#include "mapping/search/microbatches.h"
 #include "mapping/search/stage_model.h"
 #include "sim/base/number.h"
 
-enum { LEADERS = 12, FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512, TUNING_ROUNDS = 2 };
+enum { LEADERS = 12 };
 
 /* A plan is worth finding if its estimate is within this factor of the best so far. */
 static const double near_best = 1.6;
-
-typedef LIST(struct entrant) entrant_list;
-
-static struct regime regime_for(const struct search *search, int microbatches)
-{
-    struct regime regime = regime_inference();
-    regime.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;
-    regime.microbatches = microbatches;
-    return regime;
-}
-
-/* About every power of two, but a divisor of the batch where one is near. The largest comes first. */
-static int_list microbatch_counts(const struct search *search)
-{
-    const int64_t batch = search->workload->batch;
-    const int64_t most =
-        min_int64(MOST_MICROBATCHES,
-                  max_int64(FEWEST_MOST_MICROBATCHES, 4 * (int64_t)search->platform->accelerator_count));
-    int_list counts = {0};
-    for (int64_t limit = min_int64(batch, most); limit >= 1;) {
-        int64_t count = limit;
-        while (batch % count != 0)
-            count--;
-        count = 2 * count > limit ? count : limit;
-        PUSH(search->arena, &counts, (int)count);
-        limit = count / 2;
-    }
-    return counts;
-}
-
-static bool replay_all(struct search *search, entrant_list entrants, struct error *error)
-{
-    judge_count(search->judge, entrants.count);
-    return judge_replay(search->judge, entrants.items, entrants.count, error);
-}
-
-struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches)
-{
-    const struct platform *platform = search->platform;
-    struct mapping *mapping = mapping_create(search->workload, platform, search->arena);
-    const struct regime regime = regime_for(search, microbatches);
-    struct error ignored;
-    if (!mapping_set_regime(mapping, &regime, search->arena, &ignored))
-        return (struct entrant){0};
-    const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
-    int_list all = {0};
-    for (int a = 0; a < min_int64(accelerator_count, smallest->batch); a++) {
-        PUSH(search->arena, &all, a);
-        mapping->designs[a] = fastest_design(search, a, 0, search->graph->units.count);
-    }
-    EACH (unit, search->graph->units) {
-        const struct layer *layer = &smallest->layers.items[unit->layers.items[0]];
-        const int dimension = layer_find_dimension(layer, "N");
-        const int parts =
-            dimension == NONE ? 1 : (int)min_int64(all.count, layer->dimensions[dimension].size);
-        struct sharding sharding = sharding_whole();
-        if (parts > 1)
-            sharding.cuts[sharding.cut_count++] = (struct cut){dimension, parts, NULL};
-        mapping_assign(mapping, unit->layers.items[0], all, &sharding, search->arena);
-    }
-    return (struct entrant){mapping, NAN};
-}
-
-bool search_data(struct search *search, struct error *error)
-{
-    const int_list counts = microbatch_counts(search);
-    entrant_list entrants = {0};
-    const int all = search->platform->accelerator_count;
-    for (int c = counts.count - 1; c >= 0 && !judge_is_interrupted(search->judge); c--) {
-        const struct entrant entrant = data_parallel_entrant(search, all, counts.items[c]);
-        if (entrant.mapping)
-            PUSH(search->arena, &entrants, entrant);
-    }
-    /* Over slow links, fewer accelerators can be faster. */
-    for (int fewer = all / 2; fewer >= 1; fewer /= 2)
-        PUSH(search->arena, &entrants, data_parallel_entrant(search, fewer, 1));
-    return replay_all(search, entrants, error);
-}
 
 /* The accelerators group by group, and dealt out across the groups: stages then either keep their own traffic
  * within a group, or their hand-overs. The second is empty where there are no groups. */
@@ -199,7 +121,7 @@ static bool plan_and_replay(struct planner *planner, struct stage_terms terms, s
     }
     if (!planner->is_gpipe)
         planner->entrants = pick_leaders(search, planner->entrants);
-    return replay_all(search, planner->entrants, error);
+    return search_replay_entrants(search, planner->entrants, error);
 }
 
 static int64_t least_excess_bytes(entrant_list entrants)
@@ -210,8 +132,7 @@ static int64_t least_excess_bytes(entrant_list entrants)
     return least;
 }
 
-/* Where the model's memory was too hopeful it leaves more free, and tries again. Where it finds no plan at
- * all, it pretends to have more, so that the judge can say by how much the nearest plan misses. */
+/* Where the model's memory was too hopeful it leaves more free, and tries again. */
 static bool plan_within_memory(struct planner *planner, struct stage_terms terms, bool *fits,
                                struct error *error)
 {
@@ -228,6 +149,7 @@ static bool plan_within_memory(struct planner *planner, struct stage_terms terms
     return true;
 }
 
+/* Pretends to have more memory, so that the judge can say by how much the nearest plan misses. */
 static bool plan_nearest_miss(struct planner *planner, struct stage_terms terms, struct error *error)
 {
     bool fits = false;
@@ -261,8 +183,9 @@ bool search_efftra(struct search *search, struct error *error)
     const bool has_heavy_weights = could_crowd(search, TENSOR_WEIGHT);
     const bool is_tight = has_heavy_weights || could_crowd(search, TENSOR_ACTIVATION);
     const bool trains = search->options->trains;
-    struct stage_terms terms = {
-        regime_for(search, 1), is_tight && trains ? RECOMPUTE_IF_NEEDED : RECOMPUTE_NEVER, has_heavy_weights};
+    struct stage_terms terms = {search_regime(search, 1),
+                                is_tight && trains ? RECOMPUTE_IF_NEEDED : RECOMPUTE_NEVER,
+                                has_heavy_weights};
     bool fits = false;
     for (int z = 0; z < (trains ? LENGTH(stages) : 1) && !fits; z++) {
         terms.regime.zero = stages[z];
@@ -277,56 +200,9 @@ bool search_gpipe(struct search *search, struct error *error)
     struct planner planner = {search, .is_gpipe = true};
     device_orders(search, planner.orders);
     planner.orders[1].count = 0;
-    struct stage_terms terms = {regime_for(search, 1), RECOMPUTE_ALWAYS};
+    struct stage_terms terms = {search_regime(search, 1), RECOMPUTE_ALWAYS};
     terms.regime.schedule = SCHEDULE_GPIPE;
     bool fits = false;
     return plan_within_memory(&planner, terms, &fits, error) &&
            (fits || plan_nearest_miss(&planner, terms, error));
-}
-
-static struct regime *add_retuned(struct search *search, entrant_list *entrants,
-                                  const struct mapping *mapping)
-{
-    struct mapping *copy = mapping_copy(mapping, search->arena);
-    PUSH(search->arena, entrants, (struct entrant){copy, search->judge->result->estimate_s});
-    return &copy->regime;
-}
-
-/* Tries the options that no plan decides, one at a time, on the best mapping so far. */
-static bool tune(struct search *search, struct error *error)
-{
-    const struct mapping *best = search->judge->result->mapping;
-    entrant_list entrants = {0};
-    add_retuned(search, &entrants, best)->algorithm = collective_find_algorithm("auto", error);
-    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes / 4;
-    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes * 4;
-    add_retuned(search, &entrants, best)->schedule =
-        best->regime.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
-    if (best->regime.zero == ZERO_NONE && !best->parallel)
-        add_retuned(search, &entrants, best)->zero = ZERO_OPTIMIZER;
-    return replay_all(search, entrants, error);
-}
-
-/* There the dynamic program takes tens of seconds or more. */
-static bool is_too_large_to_program(const struct search *search)
-{
-    enum { FEW_ACCELERATORS = 16, FEW_SHARDS = 5000 };
-    const int64_t count = search->platform->accelerator_count;
-    return count > FEW_ACCELERATORS && count * search->workload->layers.count > FEW_SHARDS;
-}
-
-bool search_best_training(struct search *search, struct error *error)
-{
-    const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
-    if (has_repeats && !search_megatron(search, error))
-        return false;
-    if (has_repeats && is_too_large_to_program(search))
-        return true;
-    if (!search_efftra(search, error) || !search_data(search, error) || !search_gpipe(search, error))
-        return false;
-    for (int round = 0;
-         round < TUNING_ROUNDS && search->judge->result->mapping && !judge_is_done(search->judge); round++)
-        if (!tune(search, error))
-            return false;
-    return true;
 }

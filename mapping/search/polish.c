@@ -5,12 +5,11 @@
  *
  * Once the drafts improve no further, the rest of the budget goes to leaps: a round of larger changes to the
  * best candidate, whose winner is taken up even if it is slower, and improved in turn. */
+#include "mapping/search/polish.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-
-#include "mapping/search/moves.h"
-#include "sim/base/number.h"
 
 enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_AT_RANDOM = 3, PATIENCE = 5 };
 
@@ -41,20 +40,11 @@ struct walk {
     description words;
 };
 
-static int compare_verdicts(const struct verdict *a, const struct verdict *b)
-{
-    const int64_t a_excess = max_int64(0, a->excess_bytes);
-    const int64_t b_excess = max_int64(0, b->excess_bytes);
-    if (a_excess != b_excess)
-        return a_excess < b_excess ? -1 : 1;
-    return (a->latency_s > b->latency_s) - (a->latency_s < b->latency_s);
-}
-
 static int most_promising_first(const void *first, const void *second)
 {
     const struct neighbour *a = first;
     const struct neighbour *b = second;
-    const int order = compare_verdicts(&a->estimated, &b->estimated);
+    const int order = verdict_compare(&a->estimated, &b->estimated);
     return order != 0 ? order : a->order - b->order;
 }
 
@@ -150,7 +140,7 @@ static bool improves(const struct verdict *challenger, const struct verdict *hol
 {
     struct verdict handicapped = *challenger;
     handicapped.latency_s *= 1 + least_gain;
-    return compare_verdicts(&handicapped, holder) < 0;
+    return verdict_compare(&handicapped, holder) < 0;
 }
 
 /* Where `together` still has the present choice, it takes the improvement's. */
@@ -264,7 +254,7 @@ bool polish(struct search *search, const struct draft *drafts, int count, struct
     for (int turn = 0; turn < count; turn++) {
         int next = NONE;
         for (int d = 0; d < count; d++)
-            if (!is_done[d] && (next == NONE || compare_verdicts(&verdicts[d], &verdicts[next]) < 0))
+            if (!is_done[d] && (next == NONE || verdict_compare(&verdicts[d], &verdicts[next]) < 0))
                 next = d;
         assert(next != NONE);
         if (turn > 0 && is_hopeless(&walk, &verdicts[next]))

@@ -86,13 +86,14 @@ struct search_result {
     int plan_count;
 };
 
-/* The result depends on the seed and the budget, never on the number of workers. An unknown method is an
- * ERROR_INPUT; finding nothing that fits is an ERROR_NO_ANSWER that says what the nearest miss needed. */
+/* The result depends on the seed and the budget, never on the number of workers. An unknown method, or a
+ * problem too large for it, is an ERROR_INPUT; finding nothing that fits is an ERROR_NO_ANSWER that says what
+ * the nearest miss needed. */
 bool search_run(const struct workload *workload, const struct platform *platform,
                 const struct search_options *asked, struct search_result *result, struct arena *arena,
                 struct error *error);
 
-/* Says ahead of long work whether search_run would refuse these options, as for a mode that the method lacks.
+/* Says ahead of long work whether search_run would refuse these options, as for a mode that a method lacks.
  */
 bool search_check(const struct workload *workload, const struct search_options *options, struct error *error);
 

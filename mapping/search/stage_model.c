@@ -119,7 +119,7 @@ struct stage_model *stage_model_create(const struct search *search, const struct
     if (!mapping_set_regime(model->blank, &terms->regime, search->arena, &ignored))
         return NULL;
     model->search.arena = arena;
-    model->search.workload = model->blank->waves[model->blank->waves[1].count > 0].workload;
+    model->search.workload = mapping_smallest_workload(model->blank);
     model->search.graph = unit_graph_create(model->search.workload, NULL, arena);
     model->search.estimator = estimator_create(model->search.graph, search->platform, true, arena);
     if (trains(model))

@@ -122,7 +122,11 @@ static bool run_phases(const struct mapping *mapping, struct stopwatch *watch, b
 {
     struct arena arena = {0};
     watch->last = clock();
-    const struct plan *plan = plan_create(mapping, &arena);
+    const struct plan *plan = plan_create(mapping, &arena, error);
+    if (!plan) {
+        arena_free(&arena);
+        return false;
+    }
     lap(watch, PHASE_PLAN);
     const struct memory_use *uses = memory_measure(plan, &arena);
     lap(watch, PHASE_MEMORY);

@@ -123,8 +123,7 @@ TEST(random_mappings_equal_the_plain_replay)
         const struct workload *workload = random_workload(&random);
         struct mapping *mapping = random_mapping(&random, workload, random_platform(&random));
         randomise_regime(&random, mapping);
-        const struct task_graph *graph =
-            plan_lower(plan_create(mapping, test_arena()), TASKS_UNNAMED, test_arena())->graph;
+        const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
         with_lone_flows += assert_exact(graph, mapping->platform).shortcuts.lone_flows > 0;
     }
     ck_assert_int_ge(with_lone_flows, CASES / 2);

@@ -188,8 +188,7 @@ TEST(random_pipelines_end_as_they_do_unmerged)
         randomise_regime(&random, mapping);
         if (mapping->regime.microbatches == 1)
             continue;
-        const struct task_graph *graph =
-            plan_lower(plan_create(mapping, test_arena()), TASKS_UNNAMED, test_arena())->graph;
+        const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
         tasks_left(graph, mapping->platform, seed % 10 > 0);
         pipelines++;
         shortened += has_fewer_computes(graph, mapping->platform->accelerator_count);

@@ -335,7 +335,7 @@ TEST_LOOP(the_ranks_of_a_transformer_are_twins, LENGTH(plans))
                                       plans[_i].collective, data, plans[_i].tensor, plans[_i].pipeline)),
         workload, platform, arena, &error);
     ASSERT_OK(mapping, error);
-    const struct task_graph *graph = plan_lower(plan_create(mapping, arena), TASKS_UNNAMED, arena)->graph;
+    const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
     const struct twins *twins = assert_exact(graph, platform, (struct replay_options){plans[_i].detail});
     ck_assert_int_le(count_leaders(twins), plans[_i].most_leaders);
 }

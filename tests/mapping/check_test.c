@@ -13,7 +13,7 @@ static struct mapping *draw(int seed)
 
 static struct lowered *lower(const struct mapping *mapping)
 {
-    return plan_lower(plan_create(mapping, test_arena()), TASKS_NAMED, test_arena());
+    return lowered_of(mapping, TASKS_NAMED);
 }
 
 static bool passes(const struct lowered *lowered)

@@ -137,10 +137,10 @@ TEST(proportions_are_rounded_by_largest_remainder)
 {
     /* 10 in 1:2:4 is 1.43, 2.86 and 5.71, so 1, 3 and 6; 4 in 1:1:1 ties, and the first wins. */
     const struct cut uneven = {0, 3, (const int64_t[]){1, 2, 4}};
-    ck_assert_int_eq(cut_begin(&uneven, 10, 1), 1);
-    ck_assert_int_eq(cut_begin(&uneven, 10, 2), 4);
-    ck_assert_int_eq(cut_begin(&uneven, 10, 3), 10);
-    ck_assert_int_eq(cut_begin(&(struct cut){0, 3, (const int64_t[]){1, 1, 1}}, 4, 1), 2);
+    ck_assert_int_eq(cut_bounds(&uneven, 10, test_arena())[1], 1);
+    ck_assert_int_eq(cut_bounds(&uneven, 10, test_arena())[2], 4);
+    ck_assert_int_eq(cut_bounds(&uneven, 10, test_arena())[3], 10);
+    ck_assert_int_eq(cut_bounds(&(struct cut){0, 3, (const int64_t[]){1, 1, 1}}, 4, test_arena())[1], 2);
 }
 
 TEST(proportions_reach_thousands_of_members)

@@ -1,7 +1,7 @@
 #include "tests/mapping/problem.h"
 
 #include "mapping/file.h"
-#include "mapping/spread.h"
+#include "mapping/sharding.h"
 #include "sim/base/text.h"
 #include "tests/support/shuffle.h"
 
@@ -54,6 +54,14 @@ struct simulation simulation_of(const struct mapping *mapping)
     ck_assert_msg(mapping_simulate(mapping, &options, &simulation, test_arena(), &error), "%s, in:\n%.2000s",
                   error.message, setting_format(mapping_to_settings(mapping, test_arena()), test_arena()));
     return simulation;
+}
+
+struct lowered *lowered_of(const struct mapping *mapping, enum naming naming)
+{
+    struct error error = {0};
+    const struct plan *plan = plan_create(mapping, test_arena(), &error);
+    ASSERT_OK(plan, error);
+    return plan_lower(plan, naming, test_arena());
 }
 
 struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping)

@@ -1,6 +1,7 @@
 /* Problems for the tests of mappings: from a few lines of text, or drawn at random. */
 #pragma once
 
+#include "mapping/lower.h"
 #include "mapping/search/search.h"
 #include "mapping/simulate.h"
 #include "sim/base/random.h"
@@ -57,6 +58,7 @@ struct mapping *problem_try(const char *platform, const char *workload, const ch
 struct mapping *problem_mapping(const char *platform, const char *workload, const char *mapping);
 struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping);
 struct simulation simulation_of(const struct mapping *mapping);
+struct lowered *lowered_of(const struct mapping *mapping, enum naming naming);
 
 const struct platform *shipped_platform(const char *name);
 const struct workload *shipped_workload(const char *name);

@@ -293,8 +293,7 @@ static const char *const mutated[] = {
 static struct lowered *lower_mutable(int index)
 {
     const char *network = NETWORK("[4, 16, 8, 8]", CONV("c0") "," CONV("c1") "," CONV("c2"));
-    return plan_lower(plan_create(problem_mapping(FULL(4), network, mutated[index]), test_arena()),
-                      TASKS_NAMED, test_arena());
+    return lowered_of(problem_mapping(FULL(4), network, mutated[index]), TASKS_NAMED);
 }
 
 TEST_LOOP(every_task_of_a_training_step_is_missed_if_it_goes, LENGTH(mutated))
@@ -362,12 +361,11 @@ TEST_LOOP(a_bad_regime_is_refused_with_its_place, LENGTH(refusals))
  */
 TEST(a_gradient_that_its_collective_does_not_wait_for_is_caught)
 {
-    const struct lowered *lowered = plan_lower(
-        plan_create(problem_mapping(FULL(4), NETWORK("[4, 16, 8, 8]", CONV("c0") "," CONV("c1")),
-                                    TRAINING ONE_SET("a[0-3]", "{ name = 'c0'; es = { Cin = 4; }; },"
-                                                               "{ name = 'c1'; es = { Cout = 4; }; }")),
-                    test_arena()),
-        TASKS_NAMED, test_arena());
+    const struct lowered *lowered =
+        lowered_of(problem_mapping(FULL(4), NETWORK("[4, 16, 8, 8]", CONV("c0") "," CONV("c1")),
+                                   TRAINING ONE_SET("a[0-3]", "{ name = 'c0'; es = { Cin = 4; }; },"
+                                                              "{ name = 'c1'; es = { Cout = 4; }; }")),
+                   TASKS_NAMED);
     struct error error = {0};
     int mutations = 0;
     EACH (dependency, lowered->graph->dependencies) {

@@ -1,0 +1,48 @@
+/* Data parallelism: every layer on the same accelerators, cut along the batch. */
+#include <math.h>
+
+#include "mapping/search/microbatches.h"
+#include "sim/base/number.h"
+
+struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches)
+{
+    const struct platform *platform = search->platform;
+    struct mapping *mapping = mapping_create(search->workload, platform, search->arena);
+    const struct regime regime = search_regime(search, microbatches);
+    struct error ignored;
+    if (!mapping_set_regime(mapping, &regime, search->arena, &ignored))
+        return (struct entrant){0};
+    const struct workload *smallest = mapping_smallest_workload(mapping);
+    int_list all = {0};
+    for (int a = 0; a < min_int64(accelerator_count, smallest->batch); a++) {
+        PUSH(search->arena, &all, a);
+        mapping->designs[a] = fastest_design(search, a, 0, search->graph->units.count);
+    }
+    EACH (unit, search->graph->units) {
+        const struct layer *layer = &smallest->layers.items[unit->layers.items[0]];
+        const int dimension = layer_find_dimension(layer, "N");
+        const int parts =
+            dimension == NONE ? 1 : (int)min_int64(all.count, layer->dimensions[dimension].size);
+        struct sharding sharding = sharding_whole();
+        if (parts > 1)
+            sharding.cuts[sharding.cut_count++] = (struct cut){dimension, parts, NULL};
+        mapping_assign(mapping, unit->layers.items[0], all, &sharding, search->arena);
+    }
+    return (struct entrant){mapping, NAN};
+}
+
+bool search_data(struct search *search, struct error *error)
+{
+    const int_list counts = microbatch_counts(search);
+    entrant_list entrants = {0};
+    const int all = search->platform->accelerator_count;
+    for (int c = counts.count - 1; c >= 0 && !judge_is_interrupted(search->judge); c--) {
+        const struct entrant entrant = data_parallel_entrant(search, all, counts.items[c]);
+        if (entrant.mapping)
+            PUSH(search->arena, &entrants, entrant);
+    }
+    /* Over slow links, fewer accelerators can be faster. */
+    for (int fewer = all / 2; fewer >= 1; fewer /= 2)
+        PUSH(search->arena, &entrants, data_parallel_entrant(search, fewer, 1));
+    return search_replay_entrants(search, entrants, error);
+}

@@ -1,0 +1,204 @@
+#include "mapping/search/table.h"
+
+#include <string.h>
+
+#include "mapping/parallel_blocks.h"
+#include "mapping/search/exhaustive_space.h"
+#include "sim/base/number.h"
+#include "sim/base/quantity.h"
+
+const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
+
+const char *const objective_names[] = {"latency", "throughput", NULL};
+
+static const struct method methods[] = {
+    {"best", "dynamic programming on the estimate, then local search on simulated latency",
+     .largest = {20000, 1024, 1000000}, .budget = 4000, .full_budget_shards = 500,
+     .double_budget_shards = 100, .run = search_best, .run_throughput = search_best_throughput,
+     .run_training = search_best_training, .may_return_baseline = true, .takes_pins = true,
+     .places_joins = true,
+     .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
+    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid",
+     .largest = {20000, 4096, 1000000}, .budget = 960, .full_budget_shards = 3000, .run = search_mars,
+     .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
+    {"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming",
+     .largest = {20000, 16, 320000}, .budget = 81, .run = search_mars_dp},
+    {"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers",
+     .largest = {20000, 4096, 1000000}, .budget = 64, .run = search_h2h},
+    {"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster",
+     .largest = {256, MOST_MEMBERS, 2048}, .budget = 100000000000, .run = search_exhaustive,
+     .can_go_without = {[FEATURE_SS] = true}},
+    {"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts",
+     .largest = {20000, 512, 1000000}, .budget = 64, .run_throughput = search_efftra,
+     .run_training = search_efftra},
+    {"megatron",
+     "data, tensor and pipeline ranks as in Megatron-LM: every plan estimated, the leaders replayed",
+     .largest = {20000, 32768, 64000000}, .run_training = search_megatron},
+    {"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing",
+     .largest = {20000, 1024, 1000000}, .budget = 64, .run_training = search_gpipe},
+    {"data", "data parallelism", .largest = {20000, 16384, 1000000}, .budget = 64,
+     .run_training = search_data},
+    {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions",
+     .largest = {20000, 16384, 4000000}, .budget = 1, .run = search_baseline, .may_return_baseline = true},
+};
+
+int search_method_count(void)
+{
+    return LENGTH(methods);
+}
+
+const char *search_method_name(int method)
+{
+    return methods[method].name;
+}
+
+const char *search_method_summary(int method)
+{
+    return methods[method].summary;
+}
+
+static const struct method *find_method(const char *name, struct error *error)
+{
+    const char *known[LENGTH(methods)];
+    for (int m = 0; m < LENGTH(methods); m++) {
+        if (!name || strcmp(name, methods[m].name) == 0)
+            return &methods[m];
+        known[m] = methods[m].name;
+    }
+    error_set(error, ERROR_INPUT, "--method: there is no method \"%s\"", name);
+    names_suggest(error, name, known, LENGTH(methods));
+    return NULL;
+}
+
+method_function *method_function_of(const struct method *method, const struct search_options *options)
+{
+    if (options->trains)
+        return method->run_training;
+    return options->objective == OBJECTIVE_THROUGHPUT ? method->run_throughput : method->run;
+}
+
+static struct problem_size size_of(const struct workload *workload, const struct platform *platform)
+{
+    return (struct problem_size){workload->layers.count, platform->accelerator_count,
+                                 (int64_t)workload->layers.count * platform->accelerator_count};
+}
+
+int64_t method_budget(const struct method *method, const struct workload *workload,
+                      const struct platform *platform)
+{
+    const int64_t shards = size_of(workload, platform).shards;
+    if (shards <= method->double_budget_shards)
+        return 2 * method->budget;
+    return method->full_budget_shards > 0 && shards > method->full_budget_shards
+               ? share_of(method->budget, method->full_budget_shards, shards)
+               : method->budget;
+}
+
+/* `mapping` is the file of that flag, or NULL. */
+static bool check_given(const struct method *method, const char *flag, const struct mapping *mapping,
+                        struct error *error)
+{
+    if (!mapping)
+        return true;
+    if (mapping->regime.mode != MODE_INFERENCE || mapping->regime.microbatches > 1)
+        return FAIL_AT(error, mapping->place,
+                       "%s takes a mapping for inference on a whole batch; remove its mode and microbatches",
+                       flag);
+    return method->takes_pins ||
+           FAIL(error, ERROR_INPUT, "--method %s cannot keep pins or start from a mapping; use --method best",
+                method->name);
+}
+
+static bool check_options(const struct method *method, const struct search_options *options,
+                          struct error *error)
+{
+    const bool plans_pipeline = options->trains || options->objective == OBJECTIVE_THROUGHPUT;
+    if (!method_function_of(method, options) && !plans_pipeline)
+        return FAIL(error, ERROR_INPUT, "--method %s plans training; add --train", method->name);
+    if (!method_function_of(method, options))
+        return FAIL(error, ERROR_INPUT, "--method %s cannot plan %s; use --method best or efftra",
+                    method->name, options->trains ? "training" : "for throughput");
+    if (plans_pipeline &&
+        (options->pins || options->start || memchr(options->without, true, sizeof options->without)))
+        return FAIL(error, ERROR_INPUT,
+                    "--pin, --start and --without are for the latency of inference; leave them out");
+    if (!check_given(method, "--start", options->start, error) ||
+        !check_given(method, "--pin", options->pins ? options->pins->mapping : NULL, error))
+        return false;
+    for (int feature = 0; feature < FEATURE_COUNT; feature++)
+        if (options->without[feature] && !method->can_go_without[feature])
+            return FAIL(error, ERROR_INPUT, "--method %s cannot go without %s; use --method mars",
+                        method->name, feature_names[feature]);
+    return true;
+}
+
+/* For a pipeline `best` is as limited as what it runs: `efftra`, or to train repeated blocks at scale
+ * `megatron` alone. */
+static struct problem_size largest_for(const struct method *method, const struct search_options *options,
+                                       const struct workload *workload)
+{
+    if (method->run != search_best || method_function_of(method, options) == search_best)
+        return method->largest;
+    struct arena scratch = {0};
+    const bool runs_megatron = options->trains && blocks_find(workload, &scratch).are_repeats;
+    arena_free(&scratch);
+    struct error ignored;
+    return find_method(runs_megatron ? "megatron" : "efftra", &ignored)->largest;
+}
+
+static bool is_within(struct problem_size size, struct problem_size largest)
+{
+    return size.layers <= largest.layers && size.accelerators <= largest.accelerators &&
+           size.shards <= largest.shards;
+}
+
+/* The methods that would take the same command. */
+static void suggest_methods(const struct search_options *options, const struct workload *workload,
+                            struct problem_size size, struct error *error)
+{
+    bool is_first = true;
+    for (const struct method *other = methods; other < methods + LENGTH(methods); other++) {
+        struct error ignored;
+        if (!check_options(other, options, &ignored) ||
+            !is_within(size, largest_for(other, options, workload)))
+            continue;
+        error_append(error, is_first ? ", or use --method %s" : " or %s", other->name);
+        is_first = false;
+    }
+}
+
+static bool check_size(const struct method *method, const struct search_options *options,
+                       const struct workload *workload, const struct platform *platform, struct error *error)
+{
+    const struct problem_size size = size_of(workload, platform);
+    const struct problem_size largest = largest_for(method, options, workload);
+    if (is_within(size, largest))
+        return true;
+    error_set(error, ERROR_INPUT, "--method %s takes up to ", method->name);
+    if (size.layers > largest.layers)
+        error_append(error, "%s layers, and %s has %s; end it sooner with --until",
+                     count_text(largest.layers).text, workload->name, count_text(size.layers).text);
+    else
+        error_append(
+            error, "%s accelerators for the %s layers of %s, and %s has %s; lower their count with --set",
+            count_text(min_int64(largest.accelerators, largest.shards / size.layers)).text,
+            count_text(size.layers).text, workload->name, platform->name, count_text(size.accelerators).text);
+    suggest_methods(options, workload, size, error);
+    return false;
+}
+
+bool search_check(const struct workload *workload, const struct search_options *options, struct error *error)
+{
+    const struct method *method = find_method(options->method, error);
+    return method && check_options(method, options, error) &&
+           (!options->trains || workload_check_trainable(workload, error));
+}
+
+const struct method *method_choose(const struct search_options *options, const struct workload *workload,
+                                   const struct platform *platform, struct error *error)
+{
+    if (!search_check(workload, options, error))
+        return NULL;
+    const struct method *method = find_method(options->method, error);
+    return check_size(method, options, workload, platform, error) ? method : NULL;
+}

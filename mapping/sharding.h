@@ -1,0 +1,17 @@
+/* What a sharding means for a layer: which input it shares, and whether the layer can be cut so. */
+#pragma once
+
+#include "mapping/lattice.h"
+
+/* The input that shared shards pass round: of those with that dimension which several members would each
+ * hold whole, the largest. NONE if there is none. */
+int sharding_shared_input(const struct workload *workload, const struct layer *layer,
+                          const struct sharding *sharding);
+
+/* Whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
+bool sharding_check(const struct workload *workload, const struct layer *layer,
+                    const struct sharding *sharding, struct place place, struct error *error);
+
+/* The same, with no reason given. */
+bool sharding_is_legal(const struct workload *workload, const struct layer *layer,
+                       const struct sharding *sharding);
