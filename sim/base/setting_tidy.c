@@ -15,6 +15,7 @@ enum {
     MOST_NESTING = 64,
     MOST_INCLUDE_DEPTH = 16,
     MOST_INCLUDES = 1000,
+    MOST_INCLUDED_BYTES = 256 << 20,
     MOST_TOKENS = 4000000,
     MOST_KEYS = 10000, /* in one group: libconfig compares each with all before it */
 };
@@ -29,6 +30,7 @@ struct tidier {
     struct level levels[MOST_NESTING + 1]; /* the first is the root */
     int depth;
     int include_count;
+    int64_t included_bytes;
     struct arena *arena;
     struct error *error;
 };
@@ -245,6 +247,11 @@ static bool include(struct tidier *tidier, struct source *source, struct place p
     struct file_text text;
     if (!file_read_text(path, &text, tidier->arena, tidier->error))
         return FAIL_AT(tidier->error, place, "@include %s", tidier->error->message);
+    tidier->included_bytes += text.size;
+    if (tidier->included_bytes >= MOST_INCLUDED_BYTES)
+        return FAIL_AT(tidier->error, place,
+                       "the included files are too large; keep them under %d MiB in all",
+                       MOST_INCLUDED_BYTES >> 20);
     skip_mark(tidier, source, ";");
     struct source included = {{text.bytes, {path, 1}}, source, source->include_depth + 1, tidier->depth};
     return tidy_source(tidier, &included);

@@ -51,6 +51,7 @@ struct importer {
     const char *pinned_by; /* why the batch cannot change, or NULL */
     name_list notes;
     int folded_products;
+    int64_t folded_elements;
     double type_votes[TYPE_COUNT];
 
     /* The node in hand. */

@@ -7,7 +7,7 @@
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/onnx/import.h"
 
-enum { MOST_NAME_BYTES = 200 };
+enum { MOST_NAME_BYTES = 200, MOST_FOLDED_ELEMENTS = 2000000 };
 
 /* "/layer1/conv/Conv" becomes "layer1.conv.Conv". Nothing is left that a pattern or a parameter would claim.
  */
@@ -64,6 +64,12 @@ double *onnx_make_known(struct importer *importer, struct value *value)
     const int64_t count = shape_elements(&value->shape);
     if (importer->has_failed || !value->origin || count > MOST_KNOWN)
         return NULL;
+    importer->folded_elements += count;
+    if (importer->folded_elements > MOST_FOLDED_ELEMENTS)
+        onnx_refuse(
+            importer,
+            "the model works out over %d elements of small constants; export it with its constants folded",
+            MOST_FOLDED_ELEMENTS);
     double *numbers = NEW_ARRAY(importer->scratch, double, count + 1);
     value->numbers = numbers;
     return numbers;
