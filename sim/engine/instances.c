@@ -15,6 +15,7 @@ struct block_state {
     struct instance **window; /* open instances, each at its number modulo the size */
     int window_size;          /* a power of two */
     struct instance *spare;
+    int made, booked;      /* instances: those that have memory, and those counted against the limits */
     unsigned char *closed; /* a bit an instance */
 };
 
@@ -55,19 +56,32 @@ static int count_unmet(const struct instances *instances, int task, int number)
     return unmet;
 }
 
-static struct instance *take_spare(struct instances *instances, struct block_state *block, int task_count)
+/* Notes that `count` instances of the block will be open at once. */
+static void book(struct instances *instances, int block_index, int count)
 {
+    struct block_state *block = &instances->blocks[block_index];
+    if (count <= block->booked)
+        return;
+    instances->instance_count += count - block->booked;
+    instances->slot_count +=
+        (int64_t)(count - block->booked) * instances->program->block_tasks[block_index].count;
+    instances->overflowed =
+        instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
+    block->booked = count;
+}
+
+static struct instance *take_spare(struct instances *instances, int block_index)
+{
+    struct block_state *block = &instances->blocks[block_index];
     struct instance *instance = block->spare;
     if (instance) {
         block->spare = instance->next_spare;
         return instance;
     }
-    instances->slot_count += task_count;
-    instances->instance_count++;
-    instances->overflowed =
-        instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
+    book(instances, block_index, ++block->made);
     instance = NEW(instances->arena, struct instance);
-    instance->slots = NEW_ARRAY(instances->arena, struct slot, task_count);
+    instance->slots =
+        NEW_ARRAY(instances->arena, struct slot, instances->program->block_tasks[block_index].count);
     return instance;
 }
 
@@ -75,7 +89,7 @@ static struct instance *open_instance(struct instances *instances, int block_ind
 {
     struct block_state *block = &instances->blocks[block_index];
     const int_list tasks = instances->program->block_tasks[block_index];
-    struct instance *instance = take_spare(instances, block, tasks.count);
+    struct instance *instance = take_spare(instances, block_index);
     instance->number = number;
     instance->tasks_left = tasks.count;
     while (*window_place(block, number))
@@ -133,6 +147,17 @@ static void index_task(struct instances *instances, int task)
     instances->inner_waits[task] = count_inner_waits(program, task) == waits ? waits : NONE;
 }
 
+/* A task that is left with nothing to wait for opens every instance, which tells an overflow before the
+ * memory is spent. */
+static void book_if_free(struct instances *instances, int task)
+{
+    const struct program *program = instances->program;
+    for (int i = program->waits.first[task]; i < program->waits.first[task + 1]; i++)
+        if (!instances->wholly_met[i])
+            return;
+    book(instances, program->graph->tasks.items[task].block, task_repeats(program->graph, task));
+}
+
 /* No instance of `task` has ended yet, so one that is not open never was. */
 static void open_where_ready(struct instances *instances, int task, int cause)
 {
@@ -140,14 +165,7 @@ static void open_where_ready(struct instances *instances, int task, int cause)
     const int block = graph->tasks.items[task].block;
     if (count_inner_waits(instances->program, task) > 0)
         return;
-    /* A task that waits for nothing opens every instance, which tells an overflow before memory is spent. */
-    const struct program *program = instances->program;
-    const int repeats = task_repeats(graph, task);
-    if (program->waits.first[task] == program->waits.first[task + 1] &&
-        (repeats > MOST_OPEN_INSTANCES ||
-         (int64_t)repeats * program->block_tasks[block].count > MOST_OPEN_TASKS))
-        instances->overflowed = true;
-    for (int number = 0; number < repeats && !instances->overflowed; number++)
+    for (int number = 0; number < task_repeats(graph, task) && !instances->overflowed; number++)
         if (!find_open(&instances->blocks[block], number) && count_unmet(instances, task, number) == 0)
             open_instance(instances, block, number, cause);
 }
@@ -168,6 +186,8 @@ void instances_start(struct instances *instances, const struct program *program,
         instances->blocks[i] = (struct block_state){NEW(arena, struct instance *), 1};
         instances->blocks[i].closed = NEW_ARRAY(arena, unsigned char, repeats / CHAR_BIT + 1);
     }
+    for (int task = 0; task < graph->tasks.count; task++)
+        book_if_free(instances, task);
     for (int task = 0; task < graph->tasks.count; task++)
         open_where_ready(instances, task, NONE);
 }
@@ -191,6 +211,7 @@ static void meet_in_every_instance(struct instances *instances, int wait, int ca
         if (block->window[i])
             meet(instances, block->window[i], instances->program->facts[task].position, cause);
     instances->wholly_met[wait] = true;
+    book_if_free(instances, task);
     open_where_ready(instances, task, cause);
 }
 

@@ -9,7 +9,7 @@
 
 enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000, MOST_KEPT_RUNS = 20000000 };
 
-struct builder {
+struct preparer {
     struct program *program;
     struct arena *arena;
     struct arena scratch;
@@ -35,14 +35,14 @@ static void index_dependencies(struct program *program, struct arena *arena)
         program->followers[--first[program->waits.items[i].before]] = i;
 }
 
-static void use_route(struct builder *builder, const struct route *route, int64_t bytes)
+static void use_route(struct preparer *preparer, const struct route *route, int64_t bytes)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     if (route->hop_count == 0 || bytes == 0 || program_route_index(program, route) != NONE)
         return;
     const uintptr_t key = (uintptr_t)route;
-    table_put(&program->route_indices, builder->arena, &key, sizeof key, program->routes.count);
-    PUSH(builder->arena, &program->routes, route);
+    table_put(&program->route_indices, preparer->arena, &key, sizeof key, program->routes.count);
+    PUSH(preparer->arena, &program->routes, route);
 }
 
 int program_route_index(const struct program *program, const struct route *route)
@@ -51,20 +51,20 @@ int program_route_index(const struct program *program, const struct route *route
     return table_get(&program->route_indices, &key, sizeof key);
 }
 
-static void index_pattern(struct builder *builder, struct pattern *pattern)
+static void index_pattern(struct preparer *preparer, struct pattern *pattern)
 {
     const int count = pattern->script.streams.count;
-    pattern->first_wait = NEW_ARRAY(builder->arena, int, count + 1);
-    pattern->followers = NEW_ARRAY(builder->arena, int_list, count);
+    pattern->first_wait = NEW_ARRAY(preparer->arena, int, count + 1);
+    pattern->followers = NEW_ARRAY(preparer->arena, int_list, count);
     for (int i = 0; i < pattern->script.waits.count; i++) {
         pattern->first_wait[pattern->script.waits.items[i].after + 1]++;
-        PUSH(builder->arena, &pattern->followers[pattern->script.waits.items[i].before], i);
+        PUSH(preparer->arena, &pattern->followers[pattern->script.waits.items[i].before], i);
     }
     for (int i = 0; i < count; i++) {
         const struct stream *stream = &pattern->script.streams.items[i];
         const int64_t bytes = stream_bytes(stream, stream->message_count);
         pattern->first_wait[i + 1] += pattern->first_wait[i];
-        use_route(builder, pattern->routes[i], bytes);
+        use_route(preparer, pattern->routes[i], bytes);
         if (stream->from == stream->to)
             continue;
         pattern->messages += stream->message_count;
@@ -74,24 +74,24 @@ static void index_pattern(struct builder *builder, struct pattern *pattern)
 }
 
 /* An algorithm may take tables as large as the platform, which must not pile up. */
-static struct script make_script(struct builder *builder, const struct collective *collective)
+static struct script make_script(struct preparer *preparer, const struct collective *collective)
 {
-    struct script script = collective_script(collective, builder->program->platform, &builder->scratch);
-    script.arena = builder->arena;
+    struct script script = collective_script(collective, preparer->program->platform, &preparer->scratch);
+    script.arena = preparer->arena;
     script.streams.items =
         COPY_ARRAY(script.arena, struct stream, script.streams.items, script.streams.count);
     script.streams.capacity = script.streams.count;
     script.waits.items = COPY_ARRAY(script.arena, struct stream_wait, script.waits.items, script.waits.count);
     script.waits.capacity = script.waits.count;
-    arena_clear(&builder->scratch);
+    arena_clear(&preparer->scratch);
     return script;
 }
 
-static struct pattern make_pattern(struct builder *builder, const struct collective *collective)
+static struct pattern make_pattern(struct preparer *preparer, const struct collective *collective)
 {
-    const struct platform *platform = builder->program->platform;
-    struct pattern pattern = {make_script(builder, collective)};
-    pattern.routes = NEW_ARRAY(builder->arena, const struct route *, pattern.script.streams.count);
+    const struct platform *platform = preparer->program->platform;
+    struct pattern pattern = {make_script(preparer, collective)};
+    pattern.routes = NEW_ARRAY(preparer->arena, const struct route *, pattern.script.streams.count);
     for (int i = 0; i < pattern.script.streams.count; i++) {
         const struct stream *stream = &pattern.script.streams.items[i];
         pattern.routes[i] = member_route(collective, platform, stream->from, stream->to);
@@ -99,50 +99,51 @@ static struct pattern make_pattern(struct builder *builder, const struct collect
     return pattern;
 }
 
-static int share_pattern(struct builder *builder, const struct collective *collective)
+static int share_pattern(struct preparer *preparer, const struct collective *collective)
 {
-    collective_make_key(collective, &builder->key, builder->arena);
-    const size_t size = (size_t)builder->key.count * sizeof(int64_t);
-    const int known = table_get(&builder->patterns, builder->key.items, size);
+    collective_make_key(collective, &preparer->key, preparer->arena);
+    const size_t size = (size_t)preparer->key.count * sizeof(int64_t);
+    const int known = table_get(&preparer->patterns, preparer->key.items, size);
     if (known != NONE)
         return known;
-    struct program *program = builder->program;
-    const struct pattern pattern = make_pattern(builder, collective);
-    table_put(&builder->patterns, builder->arena, builder->key.items, size, program->patterns.count);
-    PUSH(builder->arena, &program->patterns, pattern);
+    struct program *program = preparer->program;
+    const struct pattern pattern = make_pattern(preparer, collective);
+    table_put(&preparer->patterns, preparer->arena, preparer->key.items, size, program->patterns.count);
+    PUSH(preparer->arena, &program->patterns, pattern);
     return program->patterns.count - 1;
 }
 
-static void index_turns(struct builder *builder, int order)
+static void index_turns(struct preparer *preparer, int order)
 {
-    const struct task_graph *graph = builder->program->graph;
+    const struct task_graph *graph = preparer->program->graph;
     for (int i = 0; i < graph->orders.items[order].turns.count; i++) {
         const struct turn turn = graph->orders.items[order].turns.items[i];
         const int repeats = graph->blocks.items[turn.block].repeats;
         const int key[] = {order, turn.block};
-        int list = table_get(&builder->ordered_blocks, key, sizeof key);
+        int list = table_get(&preparer->ordered_blocks, key, sizeof key);
         if (list == NONE) {
-            list = builder->turn_lists.count;
-            PUSH(builder->arena, &builder->turn_lists, NEW_ARRAY(builder->arena, int, repeats));
-            table_put(&builder->ordered_blocks, builder->arena, key, sizeof key, list);
+            list = preparer->turn_lists.count;
+            PUSH(preparer->arena, &preparer->turn_lists, NEW_ARRAY(preparer->arena, int, repeats));
+            table_put(&preparer->ordered_blocks, preparer->arena, key, sizeof key, list);
         }
-        assert(builder->turn_lists.items && turn.instance >= 0 && turn.instance < repeats);
-        builder->turn_lists.items[list][turn.instance] = i;
+        assert(preparer->turn_lists.items && turn.instance >= 0 && turn.instance < repeats);
+        preparer->turn_lists.items[list][turn.instance] = i;
     }
 }
 
-static void index_orders(struct builder *builder)
+static void index_orders(struct preparer *preparer)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     for (int index = 0; index < program->graph->orders.count; index++) {
         const struct order *order = &program->graph->orders.items[index];
-        index_turns(builder, index);
+        index_turns(preparer, index);
         EACH (turn, order->turns)
             for (int a = 0; turn->instance == 0 && a < order->accelerators.count; a++)
-                table_put(&builder->lanes, builder->arena, (int[]){order->accelerators.items[a], turn->block},
-                          2 * sizeof(int), program->lanes.count + a);
+                table_put(&preparer->lanes, preparer->arena,
+                          (int[]){order->accelerators.items[a], turn->block}, 2 * sizeof(int),
+                          program->lanes.count + a);
         EACH (accelerator, order->accelerators)
-            PUSH(builder->arena, &program->lanes, (struct lane){*accelerator, order});
+            PUSH(preparer->arena, &program->lanes, (struct lane){*accelerator, order});
     }
 }
 
@@ -153,56 +154,53 @@ int program_turn_size(const struct program *program, int accelerator, int block)
     return size == NONE ? 0 : size;
 }
 
-static void join_turns(struct builder *builder, int accelerator, int block, struct task_facts *facts)
+static void join_turns(struct preparer *preparer, int accelerator, int block, struct task_facts *facts)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     const int key[] = {accelerator, block};
-    facts->lane = builder->turn_lists.items ? table_get(&builder->lanes, key, sizeof key) : NONE;
+    facts->lane = preparer->turn_lists.items ? table_get(&preparer->lanes, key, sizeof key) : NONE;
     if (facts->lane == NONE)
         return;
-    table_put(&program->turn_sizes, builder->arena, key, sizeof key,
+    table_put(&program->turn_sizes, preparer->arena, key, sizeof key,
               program_turn_size(program, accelerator, block) + 1);
     const int order_key[] = {(int)(program->lanes.items[facts->lane].order - program->graph->orders.items),
                              block};
     facts->turns =
-        builder->turn_lists.items[table_get(&builder->ordered_blocks, order_key, sizeof order_key)];
+        preparer->turn_lists.items[table_get(&preparer->ordered_blocks, order_key, sizeof order_key)];
 }
 
-static void index_task(struct builder *builder, int index)
+static void index_task(struct preparer *preparer, int index)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     const struct task *task = &program->graph->tasks.items[index];
     struct task_facts *facts = &program->facts[index];
     facts->position = program->block_tasks[task->block].count;
-    PUSH(builder->arena, &program->block_tasks[task->block], index);
+    PUSH(preparer->arena, &program->block_tasks[task->block], index);
     program->run_count += task_repeats(program->graph, index);
     if (task->kind == TASK_COMPUTE)
-        join_turns(builder, task->compute.accelerator, task->block, facts);
+        join_turns(preparer, task->compute.accelerator, task->block, facts);
     else if (task->kind == TASK_TRANSFER)
-        use_route(builder, facts->route, task->transfer.bytes);
+        use_route(preparer, facts->route, task->transfer.bytes);
     else if (task->kind == TASK_COLLECTIVE && !program->patterns.items[facts->pattern].first_wait)
-        index_pattern(builder, &program->patterns.items[facts->pattern]);
+        index_pattern(preparer, &program->patterns.items[facts->pattern]);
 }
 
 void program_index(struct program *program, struct arena *arena)
 {
-    struct builder builder = {program, arena};
+    struct preparer preparer = {program, arena};
     program->block_tasks = NEW_ARRAY(arena, int_list, program->graph->blocks.count);
     index_dependencies(program, arena);
-    index_orders(&builder);
+    index_orders(&preparer);
     for (int task = 0; task < program->graph->tasks.count; task++)
-        index_task(&builder, task);
+        index_task(&preparer, task);
 }
 
-static bool route_task(struct builder *builder, int index, struct error *error)
+static bool route_task(struct preparer *preparer, int index, struct error *error)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     const struct task *task = &program->graph->tasks.items[index];
     if (task_repeats(program->graph, index) > MOST_REPEATS)
         return FAIL(error, ERROR_INPUT, "its block repeats more than %d times; repeat less", MOST_REPEATS);
-    if (task->kind == TASK_COMPUTE && !(task->compute.time_s >= 0 && task->compute.time_s <= LONGEST_TASK_S))
-        return FAIL(error, ERROR_INPUT, "takes %g s, and the limit is %g s; check the rates and units",
-                    task->compute.time_s, LONGEST_TASK_S);
     if (task->kind == TASK_TRANSFER) {
         assert(task->transfer.bytes >= 0);
         program->facts[index].route =
@@ -214,13 +212,13 @@ static bool route_task(struct builder *builder, int index, struct error *error)
         return FAIL(error, ERROR_INPUT, "its buffer has more than 2^60 bytes; send less");
     if (!collective_check(&task->collective, error))
         return false;
-    program->facts[index].pattern = share_pattern(builder, &task->collective);
+    program->facts[index].pattern = share_pattern(preparer, &task->collective);
     return true;
 }
 
-static bool add_traffic(struct builder *builder, int index, struct error *error)
+static bool add_traffic(struct preparer *preparer, int index, struct error *error)
 {
-    struct program *program = builder->program;
+    struct program *program = preparer->program;
     const struct task *task = &program->graph->tasks.items[index];
     const int repeats = task_repeats(program->graph, index);
     int64_t bytes = 0;
@@ -228,7 +226,7 @@ static bool add_traffic(struct builder *builder, int index, struct error *error)
         bytes = task->transfer.bytes;
     if (task->kind == TASK_COLLECTIVE) {
         const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
-        builder->messages += (double)pattern->messages * repeats;
+        preparer->messages += (double)pattern->messages * repeats;
         bytes = pattern->bytes;
     }
     if (bytes != NONE && checked_multiply(bytes, repeats, &bytes) &&
@@ -237,13 +235,13 @@ static bool add_traffic(struct builder *builder, int index, struct error *error)
     return FAIL(error, ERROR_INPUT, "the traffic adds up to more than 2^63 bytes; send less or repeat less");
 }
 
-static bool for_each_task(struct builder *builder, bool (*step)(struct builder *, int, struct error *),
+static bool for_each_task(struct preparer *preparer, bool (*step)(struct preparer *, int, struct error *),
                           struct error *error)
 {
-    const struct task_graph *graph = builder->program->graph;
+    const struct task_graph *graph = preparer->program->graph;
     for (int task = 0; task < graph->tasks.count; task++) {
-        if (!step(builder, task, error)) {
-            error_prepend(error, "task \"%s\": ", task_label(graph, task, builder->arena));
+        if (!step(preparer, task, error)) {
+            error_prepend(error, "task \"%s\": ", task_label(graph, task, preparer->arena));
             return false;
         }
     }
@@ -261,15 +259,20 @@ bool program_check_size(const struct program *program, struct error *error)
     return true;
 }
 
-static bool check_routes(const struct program *program, struct error *error)
+/* Readers refuse such a time where it is written, so it comes from the accelerator's design. */
+static bool check_times(const struct program *program, struct arena *arena, struct error *error)
 {
-    const struct node *nodes = program->platform->nodes.items;
-    for (int i = 0; i < program->routes.count; i++) {
-        const struct route *route = program->routes.items[i];
-        if (route->latency_s + 1 / route->bytes_per_s > LONGEST_TASK_S)
-            return FAIL(error, ERROR_INPUT, "one byte from %s to %s takes over %g s; check the links' units",
-                        nodes[route->nodes[0]].name, nodes[route->nodes[route->hop_count]].name,
-                        LONGEST_TASK_S);
+    const struct task_graph *graph = program->graph;
+    for (int index = 0; index < graph->tasks.count; index++) {
+        const struct task *task = &graph->tasks.items[index];
+        if (task->kind != TASK_COMPUTE ||
+            (task->compute.time_s >= 0 && task->compute.time_s <= LONGEST_TASK_S))
+            continue;
+        const struct node *node = &program->platform->nodes.items[task->compute.accelerator];
+        return FAIL_AT(
+            error, node->place,
+            "\"%s\" takes %g s for task \"%s\", and the limit is %g s; check its design's rates and units",
+            node->name, task->compute.time_s, task_label(graph, index, arena), LONGEST_TASK_S);
     }
     return true;
 }
@@ -281,15 +284,15 @@ bool program_prepare(struct program *program, const struct task_graph *graph, co
     program->facts = NEW_ARRAY(arena, struct task_facts, graph->tasks.count);
     if (graph->tasks.count == 0)
         return FAIL(error, ERROR_INPUT, "the graph has no tasks; add one");
-    struct builder builder = {program, arena};
-    const bool is_routed = for_each_task(&builder, route_task, error);
-    arena_free(&builder.scratch);
+    struct preparer preparer = {program, arena};
+    const bool is_routed = for_each_task(&preparer, route_task, error);
+    arena_free(&preparer.scratch);
     if (!is_routed)
         return false;
     program_index(program, arena);
-    if (!for_each_task(&builder, add_traffic, error))
+    if (!for_each_task(&preparer, add_traffic, error))
         return false;
     if (options->detail == DETAIL_AUTO)
-        program->options.detail = builder.messages <= MOST_MESSAGES_BY_STEPS ? DETAIL_STEPS : DETAIL_FOLDED;
-    return check_routes(program, error);
+        program->options.detail = preparer.messages <= MOST_MESSAGES_BY_STEPS ? DETAIL_STEPS : DETAIL_FOLDED;
+    return check_times(program, arena, error);
 }

@@ -174,6 +174,10 @@ bool replay(const struct task_graph *graph, const struct platform *platform,
             struct error *error)
 {
     struct error ignored = {0};
-    return (chains_pay(graph, options) && run_merged(graph, platform, options, timeline, arena, &ignored)) ||
-           run_graph(graph, platform, options, timeline, arena, error);
+    if ((chains_pay(graph, options) && run_merged(graph, platform, options, timeline, arena, &ignored)) ||
+        run_graph(graph, platform, options, timeline, arena, error))
+        return true;
+    if (graph->file && error->kind == ERROR_INPUT)
+        error_prepend(error, "%s: ", graph->file);
+    return false;
 }

@@ -112,6 +112,8 @@ static void conductor_main(int argument_count, char **arguments)
 
 bool calendar_finish_on_simgrid(struct calendar *calendar, struct timeline *timeline, struct error *error)
 {
+    if (calendar->met.count > MOST_ACTORS) /* before SimGrid loads all their routes */
+        return simgrid_check_end(true, calendar->met.count, error);
     struct conductor *conductor = NEW(calendar->arena, struct conductor);
     conductor->calendar = calendar;
     if (!network_start(&conductor->network, calendar->program, calendar->arena, error))

@@ -23,6 +23,13 @@ static void join_family(struct builder *builder, const char *prefix, int node)
     PUSH(builder->arena, nodes, node);
 }
 
+bool builder_check_design_count(int count, struct place place, struct error *error)
+{
+    return count <= MOST_PLATFORM_DESIGNS ||
+           FAIL_AT(error, place, "the platform has more than %s designs; let equal accelerators share one",
+                   count_text(MOST_PLATFORM_DESIGNS).text);
+}
+
 bool builder_add_node(struct builder *builder, struct node node, const char *prefix)
 {
     struct platform *platform = builder->platform;
@@ -31,10 +38,10 @@ bool builder_add_node(struct builder *builder, struct node node, const char *pre
         return FAIL_AT(builder->error, node.place,
                        "the name \"%s\" is already used on line %d; give each node its own", node.name,
                        platform->nodes.items[earlier].place.line);
-    if (platform->nodes.count == MAX_PLATFORM_NODES)
+    if (platform->nodes.count == MOST_PLATFORM_NODES)
         return FAIL_AT(builder->error, node.place,
                        "the platform has more than %s nodes; describe a part of it",
-                       count_text(MAX_PLATFORM_NODES).text);
+                       count_text(MOST_PLATFORM_NODES).text);
     if (prefix)
         join_family(builder, prefix, platform->nodes.count);
     table_put_text(&platform->node_names, builder->arena, node.name, platform->nodes.count);
@@ -49,10 +56,10 @@ bool builder_add_link(struct builder *builder, const struct link_style *style, i
         return FAIL_AT(builder->error, style->place,
                        "a link joins \"%s\" to itself; write two different ends",
                        platform->nodes.items[from].name);
-    if (platform->links.count == MAX_PLATFORM_LINKS)
+    if (platform->links.count == MOST_PLATFORM_LINKS)
         return FAIL_AT(builder->error, style->place,
                        "the platform has more than %s links; join large groups through switches",
-                       count_text(MAX_PLATFORM_LINKS).text);
+                       count_text(MOST_PLATFORM_LINKS).text);
     struct link link = style->link;
     link.ends[0] = from;
     link.ends[1] = to;

@@ -4,7 +4,7 @@
 #include "sim/base/keys.h"
 #include "sim/platform/platform.h"
 
-enum { MAX_PLATFORM_NODES = 1 << 17, MAX_PLATFORM_LINKS = 1 << 20 };
+enum { MOST_PLATFORM_NODES = 1 << 17, MOST_PLATFORM_LINKS = 1 << 20, MOST_PLATFORM_DESIGNS = 4096 };
 
 #define DEFAULT_LINK_CLASS "link"
 
@@ -28,6 +28,9 @@ struct link_style {
     struct link link; /* but for its ends */
     struct place place;
 };
+
+/* For the whole list, before any design's file is read. */
+bool builder_check_design_count(int count, struct place place, struct error *error);
 
 /* `prefix` names the node's family, and may be NULL. */
 bool builder_add_node(struct builder *builder, struct node node, const char *prefix);

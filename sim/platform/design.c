@@ -1,9 +1,10 @@
 /* The table of design models, and the kinds of work that cost the same on all of them. */
-#include "sim/platform/model.h"
-#include "sim/workload/gradient.h"
-
 #include <math.h>
 #include <string.h>
+
+#include "sim/platform/figures.h"
+#include "sim/platform/model.h"
+#include "sim/workload/gradient.h"
 
 static const struct design_model *const models[] = {
     &roofline_model, &superlip_model, &systolic_model, &winograd_model,
@@ -53,7 +54,7 @@ bool design_read(const struct setting *entry, struct design *design, struct aren
     const struct key_target targets[] = {{entry_keys, &fields},
                                          {model->keys, parameters},
                                          {model->family ? model->family->keys : NULL, parameters}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), arena, error))
+    if (!figures_read(entry, targets, LENGTH(targets), arena, error))
         return false;
     *design = fields.design;
     design->model = model;

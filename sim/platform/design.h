@@ -11,7 +11,8 @@ struct design {
     const void *parameters; /* the model's own struct */
     double dispatch_s;      /* the host's time for each operator, which no time below includes */
     double run_ahead_s;     /* the most work that the host can have issued in advance */
-                            /* Of one accelerator that takes it; each is NAN where it is not stated. */
+
+    /* Of one accelerator that takes it; each is NAN where it is not stated. */
     double cost;
     double power_w, idle_power_w; /* while it computes, and while it does not */
 };

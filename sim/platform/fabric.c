@@ -82,8 +82,8 @@ bool fabric_read(struct builder *builder, const struct setting *entry)
     if (parameters && kind->defaults)
         memcpy(parameters, kind->defaults, kind->parameters_size);
     const struct key_target targets[] = {{fabric_keys, &fields}, {kind->keys, parameters}};
-    struct fabric fabric = {.parameters = parameters};
-    if (!link_style_read(builder, entry, targets, kind->keys ? 2 : 1, &fabric.style))
+    struct fabric fabric = {.entry = entry, .parameters = parameters};
+    if (!link_style_read(builder, entry, targets, LENGTH(targets), &fabric.style))
         return false;
 
     struct place place = setting_place(entry, "over");

@@ -10,7 +10,8 @@ struct fabric {
     int member_count;
     bool repeated; /* the entry has a `group` or a `stride`, so this may be one run of several */
     struct link_style style;
-    const void *parameters; /* the kind's own struct */
+    const struct setting *entry; /* for the places of its keys */
+    const void *parameters;      /* the kind's own struct */
 };
 
 struct fabric_kind {

@@ -5,25 +5,22 @@
 #include <string.h>
 
 #include "sim/platform/builder.h"
+#include "sim/platform/figures.h"
 
 enum { MOST_CLASSES = 64 };
 #define LEAST_SHARE 0.001
-#define LONGEST_COST_S 1000.0
-
-enum default_algorithm { DEFAULT_NCCL };
 
 static const char *const default_algorithms[] = {"nccl", "rings", "ring", "auto", NULL};
 
 struct library_entry {
     struct library library;
-    enum default_algorithm algorithm;
+    int algorithm; /* in default_algorithms */
     const struct setting *links;
 };
 
 static const struct key library_keys[] = {
     {"algorithm", KEY_CHOICE, offsetof(struct library_entry, algorithm), .choices = default_algorithms},
     {"launch", KEY_TIME, offsetof(struct library_entry, library.launch_s)},
-
     {"copy_bandwidth", KEY_RATE, offsetof(struct library_entry, library.copy_bytes_per_s)},
     {"links", KEY_GROUPS, offsetof(struct library_entry, links)},
     {0},
@@ -60,12 +57,6 @@ static bool check_share(const struct setting *entry, const char *key, double sha
                    LEAST_SHARE);
 }
 
-static bool check_cost(const struct setting *entry, const char *key, double cost_s, struct error *error)
-{
-    return cost_s <= LONGEST_COST_S || FAIL_AT(error, setting_place(entry, key),
-                                               "%s is too long; write at most %gs", key, LONGEST_COST_S);
-}
-
 static bool check_class(const struct builder *builder, const struct setting *entry, const char *class_name)
 {
     const struct platform *platform = builder->platform;
@@ -90,11 +81,10 @@ static bool add_class(struct builder *builder, struct library *library, const st
     struct class_costs costs = {0};
     if (library->classes.count == MOST_CLASSES)
         return FAIL_AT(error, entry->place, "there are more than %d classes; list fewer", MOST_CLASSES);
-    if (!keys_read(entry, class_keys, &costs, builder->arena, error) ||
+    if (!figures_read(entry, &(struct key_target){class_keys, &costs}, 1, builder->arena, error) ||
         !check_class(builder, entry, costs.class_name) ||
         !check_share(entry, "efficiency", costs.efficiency, error) ||
-        (costs.in_switch > 0 && !check_share(entry, "in_switch", costs.in_switch, error)) ||
-        !check_cost(entry, "step", costs.step_s, error) || !check_cost(entry, "ramp", costs.ramp_s, error))
+        (costs.in_switch > 0 && !check_share(entry, "in_switch", costs.in_switch, error)))
         return false;
     PUSH(builder->arena, &library->classes, costs);
     return true;
@@ -104,8 +94,7 @@ bool library_read(struct builder *builder, const struct setting *entry)
 {
     struct library_entry *fields = NEW(builder->arena, struct library_entry);
     struct library *library = &fields->library;
-    if (!keys_read(entry, library_keys, fields, builder->arena, builder->error) ||
-        !check_cost(entry, "launch", library->launch_s, builder->error))
+    if (!figures_read(entry, &(struct key_target){library_keys, fields}, 1, builder->arena, builder->error))
         return false;
     library->algorithm = default_algorithms[fields->algorithm];
     builder->platform->library = library;

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "sim/platform/builder.h"
+#include "sim/platform/figures.h"
 
 enum duplex { DUPLEX_FULL, DUPLEX_HALF };
-enum { MAX_OWN_TARGETS = 2 };
+enum { MOST_OWN_TARGETS = 2 };
 
 struct style_entry {
     struct link link;
@@ -17,7 +18,7 @@ static const char *const duplex_names[] = {"full", "half", NULL};
 
 static const struct key style_keys[] = {
     {"bandwidth", KEY_RATE, offsetof(struct style_entry, link.bytes_per_s), .required = true},
-    {"latency", KEY_TIME, offsetof(struct style_entry, link.latency_s), .fallback = "0s"},
+    {"latency", KEY_TIME, offsetof(struct style_entry, link.latency_s)},
     {"class", KEY_TEXT, offsetof(struct style_entry, link.class_name), .fallback = DEFAULT_LINK_CLASS},
     {"duplex", KEY_CHOICE, offsetof(struct style_entry, duplex), .fallback = "full", .choices = duplex_names},
     {"cost", KEY_NUMBER, offsetof(struct style_entry, link.cost)},
@@ -35,14 +36,14 @@ static const struct key ends_keys[] = {
 bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
                      int own_count, struct link_style *style)
 {
-    assert(own_count <= MAX_OWN_TARGETS);
+    assert(own_count <= MOST_OWN_TARGETS);
     struct style_entry fields = {
         .link = {.cost = NAN, .cost_per_gbps = NAN, .power_w = NAN, .joules_per_bit = NAN}};
-    struct key_target targets[MAX_OWN_TARGETS + 1];
+    struct key_target targets[MOST_OWN_TARGETS + 1];
     for (int i = 0; i < own_count; i++)
         targets[i] = own[i];
     targets[own_count] = (struct key_target){style_keys, &fields};
-    if (!keys_read_several(entry, targets, own_count + 1, builder->arena, builder->error))
+    if (!figures_read(entry, targets, own_count + 1, builder->arena, builder->error))
         return false;
     fields.link.half_duplex = fields.duplex == DUPLEX_HALF;
     *style = (struct link_style){.link = fields.link, .place = entry->place};

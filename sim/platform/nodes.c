@@ -5,6 +5,7 @@
 
 #include "sim/base/quantity.h"
 #include "sim/platform/builder.h"
+#include "sim/platform/figures.h"
 
 struct node_entry {
     struct node node; /* what its nodes share; the name is as written */
@@ -42,9 +43,9 @@ static bool add_counted(struct builder *builder, const struct node_entry *fields
     if (strchr(prefix, '['))
         return FAIL_AT(builder->error, count_place,
                        "count cannot go with the range \"%s\"; write a plain prefix as the name", prefix);
-    if (fields->count > MAX_PLATFORM_NODES)
+    if (fields->count > MOST_PLATFORM_NODES)
         return FAIL_AT(builder->error, count_place, "count %s is too large; write %s or less",
-                       count_text(fields->count).text, count_text(MAX_PLATFORM_NODES).text);
+                       count_text(fields->count).text, count_text(MOST_PLATFORM_NODES).text);
     for (int64_t i = 0; i < fields->count; i++)
         if (!builder_add_numbered(builder, fields->node, prefix))
             return false;
@@ -79,9 +80,8 @@ static bool offer_design(struct builder *builder, const char *name, struct place
         names_suggest(builder->error, name, known.items, known.count);
         return false;
     }
-    EACH (earlier, *offered)
-        if (*earlier == design)
-            return FAIL_AT(builder->error, place, "design \"%s\" is listed twice; name it once", name);
+    if (int_list_find(*offered, design) != NONE)
+        return FAIL_AT(builder->error, place, "design \"%s\" is listed twice; name it once", name);
     PUSH(builder->arena, offered, design);
     return true;
 }
@@ -109,7 +109,7 @@ bool accelerators_read(struct builder *builder, const struct setting *entry)
     struct node_entry fields = {.node = {.kind = NODE_ACCELERATOR, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {
         {node_keys, &fields}, {count_keys, &fields}, {accelerator_keys, &fields}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), builder->arena, builder->error))
+    if (!figures_read(entry, targets, LENGTH(targets), builder->arena, builder->error))
         return false;
     if (fields.node.memory_bytes == 0)
         return FAIL_AT(builder->error, setting_place(entry, "memory"),
@@ -138,8 +138,8 @@ static bool read_plain_nodes(struct builder *builder, const struct setting *entr
                                   : "each of the switches");
     struct node_entry fields = {.node = {.kind = kind, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {{node_keys, &fields}, {count_keys, &fields}, {switch_keys, &fields}};
-    return keys_read_several(entry, targets, kind == NODE_HOST ? 1 : LENGTH(targets), builder->arena,
-                             builder->error) &&
+    return figures_read(entry, targets, kind == NODE_HOST ? 1 : LENGTH(targets), builder->arena,
+                        builder->error) &&
            add_nodes(builder, entry, &fields);
 }
 

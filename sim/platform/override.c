@@ -106,8 +106,8 @@ static const struct section sections[] = {
 /* Notes `candidate` among the `known`, and says whether it is the one `wanted`. */
 static bool note_and_match(name_list *known, const char *candidate, const char *wanted, struct arena *arena)
 {
-    enum { MAX_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
-    if (known->count < MAX_NOTED && !names_contain(*known, candidate))
+    enum { MOST_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
+    if (known->count < MOST_NOTED && !names_contain(*known, candidate))
         PUSH(arena, known, candidate);
     return strcmp(candidate, wanted) == 0;
 }
@@ -277,6 +277,8 @@ static void drop_other_kinds_keys(struct setting *fabric, struct arena *arena)
 const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
                                       struct error *error)
 {
+    if (overrides.count == 0)
+        return root;
     struct setting *copy = setting_add_copy(NULL, NULL, root, arena);
     entry_list recast = {0};
     for (int pass = 0; pass < 2; pass++) {

@@ -5,14 +5,11 @@
 #include <string.h>
 
 #include "sim/base/file.h"
-#include "sim/base/quantity.h"
 #include "sim/platform/builder.h"
 #include "sim/platform/model.h"
 #include "sim/platform/override.h"
 #include "sim/platform/readers/readers.h"
 #include "sim/platform/router.h"
-
-enum { MAX_PLATFORM_DESIGNS = 4096 };
 
 struct sections {
     const char *name;
@@ -44,10 +41,6 @@ static bool add_design(struct builder *builder, const struct setting *entry)
     if (platform_find_design(platform, design.name) != NONE)
         return FAIL_AT(builder->error, entry->place, "two designs are called \"%s\"; give each its own name",
                        design.name);
-    if (platform->designs.count == MAX_PLATFORM_DESIGNS)
-        return FAIL_AT(builder->error, entry->place,
-                       "the platform has more than %s designs; let equal accelerators share one",
-                       count_text(MAX_PLATFORM_DESIGNS).text);
     PUSH(builder->arena, &platform->designs, design);
     return true;
 }
@@ -62,6 +55,8 @@ static bool build(struct builder *builder, const struct sections *sections)
 {
     if (!check_filled(sections->designs, "designs", builder->error) ||
         !check_filled(sections->accelerators, "accelerators", builder->error) ||
+        !builder_check_design_count(sections->designs->children.count, sections->designs->place,
+                                    builder->error) ||
         !builder_read_section(builder, sections->designs, add_design) ||
         !builder_read_section(builder, sections->accelerators, accelerators_read) ||
         !builder_read_section(builder, sections->switches, switches_read) ||

@@ -17,7 +17,7 @@ struct node {
     int tree_port;        /* its place under the leaves of a fat tree, from 1; or 0 */
     int64_t memory_bytes; /* accelerators only */
     int_list designs;     /* those that an accelerator can take: one or more */
-    double cost;          /* switches only; NAN where it is not stated */
+    double cost;          /* of a switch or a memory; NAN where it is not stated */
 };
 
 struct link {

@@ -8,7 +8,7 @@
 #include "sim/platform/path.h"
 #include "sim/platform/router.h"
 
-enum { MAX_SQUARE_NODES = 256 };
+enum { MOST_SQUARE_NODES = 256 };
 
 struct router {
     const struct topology *topology;
@@ -25,7 +25,7 @@ struct router *router_create(const struct topology *topology, struct arena *aren
     struct router *router = NEW(arena, struct router);
     *router =
         (struct router){.topology = topology, .finder = path_finder_create(topology, arena), .arena = arena};
-    if (node_count <= MAX_SQUARE_NODES)
+    if (node_count <= MOST_SQUARE_NODES)
         router->square = NEW_ARRAY(arena, const struct route *, node_count *node_count);
     return router;
 }

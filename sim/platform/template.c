@@ -71,7 +71,7 @@ static bool copy_pattern(struct builder *builder, struct pattern *pattern, const
 
 bool template_read(struct builder *builder, const struct setting *entry)
 {
-    enum { MAX_TEMPLATE_MEMBERS = 4096 };
+    enum { MOST_TEMPLATE_MEMBERS = 4096 };
     struct template_entry fields = {0};
     struct place place = setting_place(entry, "over");
     name_list names = {0};
@@ -80,18 +80,18 @@ bool template_read(struct builder *builder, const struct setting *entry)
         !names_expand(fields.over, place, &names, builder->arena, builder->error) ||
         !builder_find_nodes(builder, names, place, &members))
         return false;
-    if (fields.group > MAX_TEMPLATE_MEMBERS)
+    if (fields.group > MOST_TEMPLATE_MEMBERS)
         return FAIL_AT(builder->error, setting_place(entry, "group"),
                        "group %s is too large; write %s or less", count_text(fields.group).text,
-                       count_text(MAX_TEMPLATE_MEMBERS).text);
+                       count_text(MOST_TEMPLATE_MEMBERS).text);
     struct pattern pattern = {.member_count = (int)fields.group, .place = entry->place};
     if (!build_pattern(builder, &fields, &pattern))
         return false;
     builder->template_parts += pattern.model.nodes.count + pattern.model.links.count;
-    if (builder->template_parts > MAX_PLATFORM_LINKS)
+    if (builder->template_parts > MOST_PLATFORM_LINKS)
         return FAIL_AT(builder->error, entry->place,
                        "the templates hold more than %s nodes and links; write smaller servers",
-                       count_text(MAX_PLATFORM_LINKS).text);
+                       count_text(MOST_PLATFORM_LINKS).text);
     for (int first = 0; first < members.count; first += pattern.member_count)
         if (!copy_pattern(builder, &pattern, &members.items[first], members.count - first))
             return false;

@@ -2,7 +2,9 @@
  *
  * Lags only lead to earlier instances, so there are two kinds of cycle. One has no positive lag, and shows
  * among the first instances to a depth-first search. The other climbs back through a LAG_ALL; it is found by
- * following, from each task that is awaited whole, how many instances of every other task that one needs. */
+ * following, from each task that is awaited whole, how many instances of every other task that one needs.
+ * That search stays within the task's strong component, so a long chain of such tasks costs no more than its
+ * length. */
 #include "sim/base/number.h"
 #include "sim/tasks/graph.h"
 
@@ -10,8 +12,9 @@ struct search {
     const struct task_graph *graph;
     struct dependency_index waits;
     struct arena *arena;
-    int *waiter; /* the task from which each was reached */
-    int *needed; /* how many of its first instances are waited for; 0 if not reached */
+    int *waiter;           /* the task from which each was reached */
+    int *needed;           /* how many of its first instances are waited for; 0 if not reached */
+    const int *components; /* tasks that wait for each other, whatever the lags, have the same */
     const char *advice;
     struct error *error;
 };
@@ -61,6 +64,42 @@ static bool check_first_instances(struct search *search)
     return true;
 }
 
+/* Tarjan's algorithm. A component is named by the first of its tasks to be seen. */
+static const int *find_components(struct search *search)
+{
+    const int count = search->graph->tasks.count;
+    int *seen = NEW_ARRAY(search->arena, int, count); /* from 1, in the order of the search */
+    int *lowest = NEW_ARRAY(search->arena, int, count);
+    int *components = NEW_ARRAY(search->arena, int, count); /* 0 while the task is open */
+    int *next = COPY_ARRAY(search->arena, int, search->waits.first, count);
+    int *open = NEW_ARRAY(search->arena, int, count);
+    for (int root = 0, seen_count = 0, open_count = 0; root < count; root++) {
+        search->waiter[root] = NONE;
+        for (int task = seen[root] ? NONE : root; task != NONE;) {
+            if (!seen[task]) {
+                seen[task] = lowest[task] = ++seen_count;
+                open[open_count++] = task;
+            }
+            if (next[task] == search->waits.first[task + 1]) {
+                while (lowest[task] == seen[task] && !components[task])
+                    components[open[--open_count]] = seen[task];
+                task = search->waiter[task];
+                continue;
+            }
+            const int before = search->waits.items[next[task]].before;
+            if (!seen[before]) {
+                search->waiter[before] = task;
+                task = before;
+                continue;
+            }
+            if (!components[before])
+                lowest[task] = (int)min_int64(lowest[task], lowest[before]);
+            next[task]++;
+        }
+    }
+    return components;
+}
+
 static bool was_reached_through(const struct search *search, int task, int ancestor)
 {
     while (task != NONE && task != ancestor)
@@ -79,6 +118,8 @@ static bool check_whole_task(struct search *search, int root, int_list *reached)
         for (int i = search->waits.first[task]; i < search->waits.first[task + 1]; i++) {
             const int before = search->waits.items[i].before;
             const int lag = search->waits.items[i].lag;
+            if (search->components[before] != search->components[root])
+                continue;
             const int repeats = task_repeats(search->graph, before);
             const int needed = lag == LAG_ALL ? repeats : (int)min_int64(repeats, search->needed[task] - lag);
             if (lag == LAG_ALL && before == root)
@@ -103,6 +144,8 @@ static bool check_later_instances(struct search *search)
         if (wait->lag != LAG_ALL || checked[wait->before] || task_repeats(search->graph, wait->before) == 1)
             continue;
         checked[wait->before] = true;
+        if (!search->components)
+            search->components = find_components(search);
         if (!check_whole_task(search, wait->before, &reached))
             return false;
         while (reached.count > 0)

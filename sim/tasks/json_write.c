@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "sim/base/file.h"
+#include "sim/base/text.h"
 #include "sim/tasks/json.h"
 #include "sim/tasks/script.h"
 
@@ -13,7 +14,7 @@ struct writer {
     struct dependency_index waits;
     const char **task_names, **block_names;
     bool has_blocks;
-    LIST(char) text;
+    text_builder text;
 };
 
 /* Replaces each name that is missing, repeated or not UTF-8 by one that no other has. */
@@ -126,15 +127,13 @@ static json_t *order_item(const struct writer *writer, int index)
 
 static void append(struct writer *writer, const char *text)
 {
-    for (; *text; text++)
-        PUSH(writer->arena, &writer->text, *text);
+    text_add(&writer->text, writer->arena, text);
 }
 
 static int append_dumped(const char *bytes, size_t size, void *context)
 {
     struct writer *writer = context;
-    for (size_t i = 0; i < size; i++)
-        PUSH(writer->arena, &writer->text, bytes[i]);
+    text_add_bytes(&writer->text, writer->arena, bytes, size);
     return 0;
 }
 
@@ -143,7 +142,7 @@ static bool append_list(struct writer *writer, const char *key, int count,
 {
     if (count == 0)
         return true;
-    append(writer, arena_printf(writer->arena, ",\n\"%s\": [\n", key));
+    text_printf(&writer->text, writer->arena, ",\n\"%s\": [\n", key);
     for (int i = 0; i < count; i++) {
         json_t *item = make_item(writer, i);
         append(writer, "  ");

@@ -261,13 +261,35 @@ TEST(empty_graph_and_overflowing_traffic_are_refused)
     ASSERT_CONTAINS(error.message, "2^63");
 }
 
-TEST(link_too_slow_for_the_clock_is_refused)
+TEST(time_too_long_for_the_clock_is_laid_to_the_accelerator)
 {
     struct task_graph *graph = bench_graph();
-    bench_transfer(graph, 0, 1, 1);
+    bench_compute(graph, 1, 2e12);
     struct timeline timeline;
     struct error error = {0};
-    const struct platform *platform = bench_star(2, "1e-15B/s", "0s");
-    ck_assert(!replay(graph, platform, &(struct replay_options){0}, &timeline, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "one byte from a0 to a1");
+    ck_assert(!replay(graph, bench_pair(), &(struct replay_options){0}, &timeline, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "test.cfg:3: \"a1\" takes 2e+12 s");
+}
+
+TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 4)
+{
+    static const char *const cases[][2] = {
+        {"{'blocks': [{'name': 'b', 'repeats': 30000000}], 'tasks': [{'name': 'x', 'block': 'b'}]}",
+         "graph.json: more than 2,000,000 instances"},
+        {"{'blocks': [{'name': 'b', 'repeats': 150001}],"
+         " 'tasks': [{'name': 'x', 'block': 'b', 'from': 'a0', 'to': 'a1', 'bytes': 1}]}",
+         "graph.json: more than 150,000 transfers"},
+        {"{'blocks': [{'name': 'b', 'repeats': 2000000}, {'name': 'c'}],"
+         " 'tasks': [{'name': 'x', 'block': 'b'}, {'name': 'y', 'block': 'c'}]}",
+         "graph.json: more than 2,000,000 instances"},
+        {"{'blocks': [{'name': 'b', 'repeats': 2000000}],"
+         " 'tasks': [{'name': 'x'}, {'name': 'y', 'block': 'b', 'after': [{'task': 'x', 'lag': 'all'}]}]}",
+         "graph.json: more than 2,000,000 instances"},
+    };
+    struct timeline timeline;
+    struct error error = {0};
+    const struct task_graph *graph = bench_read(bench_pair(), cases[_i][0]);
+    ck_assert(!replay(graph, bench_pair(), &(struct replay_options){0}, &timeline, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    ASSERT_CONTAINS(error.message, cases[_i][1]);
 }

@@ -395,3 +395,20 @@ TEST(a_trace_can_be_a_job_of_a_scenario)
     ASSERT_NEAR(number_at(program_json("simulate -p duo.cfg -s s.cfg"), "latency_s"), 300e-6);
 }
 END_TEST
+
+TEST(nodes_and_dependencies_are_counted_up_to_their_limits)
+{
+    /* Two nodes, with three packed dependencies, of which one takes two bytes, and one unpacked. */
+    write_ranks(0, 0, NODES(COMPUTE(1, 1, 0), {2, TRACE_COMPUTE, 1, {1, 300, 1}, .controller = 1}));
+    const char *path = test_path("t.0.et");
+    struct trace_size size = {.nodes = MOST_TRACE_NODES - 2, .waits = MOST_TRACE_WAITS - 4};
+    struct error error = {0};
+    ASSERT_OK(records_read(path, node_counter(&size), test_arena(), &error), error);
+    ASSERT_OK(records_read(path, wait_counter(&size), test_arena(), &error), error);
+    ck_assert_int_eq(size.nodes, MOST_TRACE_NODES);
+    ck_assert_int_eq(size.waits, MOST_TRACE_WAITS);
+    ck_assert(!records_read(path, node_counter(&size), test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "over 10,000,000 nodes");
+    ck_assert(!records_read(path, wait_counter(&size), test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "over 100,000,000 dependencies");
+}

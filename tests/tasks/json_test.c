@@ -98,3 +98,20 @@ TEST(written_graph_replays_to_the_same_bits)
     const struct timeline again = bench_replay(copy, platform, DETAIL_AUTO, false);
     bench_assert_same(&original, &again);
 }
+
+/* Each task waits for all instances of the one before. Closed with a lag of 1, the chain is a cycle; with a
+ * lag of 2, which reaches no instance, it is none. */
+TEST_LOOP(long_chain_of_whole_waits_is_a_cycle_only_if_closed, 3)
+{
+    const int count = _i == 0 ? 200000 : 50;
+    struct task_graph *graph = bench_graph();
+    graph->blocks.items[0].repeats = 2;
+    for (int task = 0; task < count; task++) {
+        bench_compute(graph, 0, 1);
+        if (task > 0)
+            task_graph_depend(graph, task - 1, task, LAG_ALL);
+    }
+    if (_i > 0)
+        task_graph_depend(graph, count - 1, 0, _i);
+    ck_assert(task_graph_check_cycles(graph, &(struct error){0}) == (_i != 1));
+}

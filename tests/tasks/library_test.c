@@ -117,7 +117,7 @@ TEST(a_wrong_library_is_refused)
 {
     static const char *const refusals[][2] = {
         {"collectives.lanch=1us", "launch"},
-        {"collectives.launch=2000s", "at most 1000s"},
+        {"collectives.launch=2e6s", "at most 1e+06s"},
         {"collectives.algorithm=tree", "nccl"},
         {"collectives.inner.efficiency=80", "a share from"},
         {"collectives.inner.efficiency=0", "a share from"},

@@ -53,7 +53,6 @@ static const struct key gpu_keys[] = {
     {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
     {"cache_share", KEY_NUMBER, FIELD(cache_share), .fallback = "0.3"},
     {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
-
     {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
     {"vector_factor", KEY_NUMBER, FIELD(vector_factor), .fallback = "1"},
     {"accumulation", KEY_NUMBER, FIELD(accumulation), .fallback = "0"},

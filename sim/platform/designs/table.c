@@ -1,11 +1,12 @@
 /* Measured times of products and convolutions. Each row gives a time for a MAC, and work takes that of the
  * row whose shape is nearest, by ratios. So no cut beats all MACs at the quickest row's rate. */
-#include "sim/base/csv.h"
-#include "sim/platform/designs/product.h"
-#include "sim/platform/model.h"
-
 #include <math.h>
-#include <string.h>
+
+#include "sim/base/csv.h"
+#include "sim/base/quantity.h"
+#include "sim/platform/designs/product.h"
+#include "sim/platform/figures.h"
+#include "sim/platform/model.h"
 
 enum { SHAPE_SIZES = 5, MOST_TIMES = 100000 };
 
@@ -101,8 +102,11 @@ static bool add_measurement(struct timed *design, const struct measurement *meas
         return FAIL_AT(error, place, "the time is not above %s",
                        design->overhead_s > 0 ? "the design's overhead; lower that"
                                               : "zero; write a longer one");
+    if (measurement->time_s > LONGEST_FIGURE_S)
+        return FAIL_AT(error, place, "the time is too large; write at most %gs", LONGEST_FIGURE_S);
     if (design->rates.count == MOST_TIMES)
-        return FAIL_AT(error, place, "the design has too many times; keep them to 100,000");
+        return FAIL_AT(error, place, "the design has too many times; keep them to %s",
+                       count_text(MOST_TIMES).text);
     double macs = 1;
     for (int role = 0; role < ROLE_COUNT; role++)
         macs *= (double)measurement->work.extents[role];

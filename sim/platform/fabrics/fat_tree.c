@@ -7,7 +7,7 @@
 #include "sim/base/quantity.h"
 #include "sim/platform/fabric.h"
 
-enum { MAX_RADIX = 1 << 16 };
+enum { MOST_RADIX = 1 << 16 };
 
 struct tree_parameters {
     int64_t radix, levels, rails; /* `levels` is 0 where not given */
@@ -33,26 +33,25 @@ static bool divide_ports(struct builder *builder, const struct fabric *fabric, s
 {
     const double slack = 1e-9; /* keeps a quotient that is whole on paper from rounding down */
     const struct tree_parameters *parameters = fabric->parameters;
-    struct place place = fabric->style.place;
-    if (parameters->radix > MAX_RADIX)
-        return FAIL_AT(builder->error, place, "radix is too large; write %s or less",
-                       count_text(MAX_RADIX).text);
+    if (parameters->radix > MOST_RADIX)
+        return FAIL_AT(builder->error, setting_place(fabric->entry, "radix"),
+                       "radix is too large; write %s or less", count_text(MOST_RADIX).text);
     if (parameters->oversubscription < 1)
-        return FAIL_AT(builder->error, place,
+        return FAIL_AT(builder->error, setting_place(fabric->entry, "oversubscription"),
                        "oversubscription is below 1; write 3 for three ports down to each port up");
     tree->up_ports = (int)((double)parameters->radix / (1 + parameters->oversubscription) + slack);
     tree->down_ports = (int)(tree->up_ports * parameters->oversubscription + slack);
     return tree->up_ports > 0 ||
-           FAIL_AT(builder->error, place,
+           FAIL_AT(builder->error,
+                   setting_place(fabric->entry, parameters->radix > 1 ? "oversubscription" : "radix"),
                    "a leaf is left with no port up; raise the radix, or lower the oversubscription");
 }
 
 static bool plan_tree(struct builder *builder, const struct fabric *fabric, struct tree *tree)
 {
     const struct tree_parameters *parameters = fabric->parameters;
-    struct place place = fabric->style.place;
     if (parameters->levels == 1 || parameters->levels > 3)
-        return FAIL_AT(builder->error, place,
+        return FAIL_AT(builder->error, setting_place(fabric->entry, "levels"),
                        "levels must be 2 or 3; for one switch, write kind = \"switch\"");
     if (!divide_ports(builder, fabric, tree))
         return false;
@@ -65,7 +64,7 @@ static bool plan_tree(struct builder *builder, const struct fabric *fabric, stru
     tree->pod_leaves = has_cores ? radix / 2 : radix;
     tree->pod_count = (int)divide_up(tree->leaf_count, tree->pod_leaves);
     return tree->pod_count <= (has_cores ? radix : 1) ||
-           FAIL_AT(builder->error, place,
+           FAIL_AT(builder->error, setting_place(fabric->entry, "radix"),
                    "%s members need %s leaves, and %d levels of radix %d join only %s; raise the radix%s",
                    count_text(fabric->member_count).text, count_text(tree->leaf_count).text,
                    has_cores ? 3 : 2, radix,

@@ -7,7 +7,7 @@
 #include "sim/base/text.h"
 #include "sim/platform/fabric.h"
 
-enum { MAX_AXES = 32, MAX_SIZE_DIGITS = 9 };
+enum { MOST_AXES = 32, MOST_SIZE_DIGITS = 9 };
 
 struct grid_parameters {
     const struct setting *shape;
@@ -40,7 +40,7 @@ static bool parse_shape(const char *text, integer_list *sizes, struct arena *are
     do {
         text_skip_spaces(&text);
         size_t digits = text_count_digits(text);
-        if (digits == 0 || digits > MAX_SIZE_DIGITS)
+        if (digits == 0 || digits > MOST_SIZE_DIGITS)
             return false;
         PUSH(arena, sizes, strtol(text, NULL, 10));
         text += digits;
@@ -64,14 +64,14 @@ static bool read_shape(struct builder *builder, const struct fabric *fabric, int
 {
     const struct grid_parameters *parameters = fabric->parameters;
     const struct setting *shape = parameters->shape;
-    if (parameters->dimensions > MAX_AXES)
-        return FAIL_AT(builder->error, fabric->style.place, "dimensions is too large; write %d or less",
-                       MAX_AXES);
+    if (parameters->dimensions > MOST_AXES)
+        return FAIL_AT(builder->error, setting_place(fabric->entry, "dimensions"),
+                       "dimensions is too large; write %d or less", MOST_AXES);
     if (!shape) {
         *sizes = even_shape(fabric->member_count, (int)parameters->dimensions, builder->arena);
         return true;
     }
-    bool sound = list_sizes(shape, sizes, builder->arena) && sizes->count <= MAX_AXES;
+    bool sound = list_sizes(shape, sizes, builder->arena) && sizes->count <= MOST_AXES;
     double places = 1;
     EACH (size, *sizes) {
         sound &= *size > 0;
@@ -79,7 +79,7 @@ static bool read_shape(struct builder *builder, const struct fabric *fabric, int
     }
     if (!sound)
         return FAIL_AT(builder->error, shape->place,
-                       "shape must be 1 to %d sizes of 1 or more; write [4, 8] or \"4x8\"", MAX_AXES);
+                       "shape must be 1 to %d sizes of 1 or more; write [4, 8] or \"4x8\"", MOST_AXES);
     return places == fabric->member_count ||
            FAIL_AT(builder->error, shape->place,
                    "the shape has %.15g places for %s members; make them equal, or leave shape out", places,

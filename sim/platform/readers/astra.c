@@ -11,7 +11,7 @@
 #include "sim/platform/builder.h"
 #include "sim/platform/readers/format.h"
 
-enum { MAX_NETWORK_DIMENSIONS = 32 };
+enum { MOST_NETWORK_DIMENSIONS = 32 };
 enum column { TOPOLOGY, COUNT, BANDWIDTH, LATENCY, COLUMN_COUNT };
 
 static const char *const column_names[] = {"topology", "npus_count", "bandwidth", "latency"};
@@ -72,9 +72,9 @@ static bool take_value(struct network *network, int column)
     if (network->event.type != YAML_SCALAR_EVENT)
         return FAIL_AT(error, network->event.place, "%s must list plain values; write one for each dimension",
                        column_names[column]);
-    if (network->columns[column].count == MAX_NETWORK_DIMENSIONS)
+    if (network->columns[column].count == MOST_NETWORK_DIMENSIONS)
         return FAIL_AT(error, network->event.place, "%s has too many dimensions; write %d or fewer",
-                       column_names[column], MAX_NETWORK_DIMENSIONS);
+                       column_names[column], MOST_NETWORK_DIMENSIONS);
     PUSH(network->source->arena, &network->columns[column], network->event);
     return true;
 }
@@ -175,10 +175,10 @@ static bool add_dimension(const struct network *network, int dimension, int64_t 
     for (enum column column = COUNT; column < COLUMN_COUNT; column++)
         if (!read_number(network, column, dimension, &numbers[column]))
             return false;
-    if (numbers[COUNT] * (double)*stride > MAX_PLATFORM_NODES)
+    if (numbers[COUNT] * (double)*stride > MOST_PLATFORM_NODES)
         return FAIL_AT(error, network->columns[COUNT].items[dimension].place,
                        "npus_count makes more than %s accelerators; describe a part of the machine",
-                       count_text(MAX_PLATFORM_NODES).text);
+                       count_text(MOST_PLATFORM_NODES).text);
     struct setting *fabric = machine_add_entry(root, "fabrics", arena);
     fabric->place = topology->place;
     setting_add_text(fabric, "kind", fabric_kinds[kind], arena);

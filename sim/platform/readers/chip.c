@@ -11,6 +11,8 @@
 #include "sim/base/keys.h"
 #include "sim/base/table.h"
 #include "sim/base/text.h"
+#include "sim/platform/builder.h"
+#include "sim/platform/figures.h"
 
 static const struct key chip_keys[] = {
     {"design", KEY_GROUP, offsetof(struct chip, design), .required = true},
@@ -23,19 +25,30 @@ static const struct key chip_keys[] = {
 
 static const struct key name_key = {"name", KEY_TEXT, offsetof(struct chip, name), .required = true};
 
+static const struct key memory_key = {"memory", KEY_SIZE};
+
 static const struct key from_key = {"from", KEY_TEXT};
+
+static bool fill_chip(struct chip *chip, struct arena *arena, struct error *error)
+{
+    const struct setting *root = chip->root;
+    int64_t memory_bytes = 0;
+    if (!figures_read(root, &(struct key_target){chip_keys, chip}, 1, arena, error) ||
+        !keys_read_one(chip->design, &name_key, chip, arena, error) ||
+        !keys_read_one(root, &memory_key, &memory_bytes, arena, error))
+        return false;
+    if (memory_bytes == 0)
+        return FAIL_AT(error, chip->memory->place, "\"%s\" has no memory; write a size above 0", chip->name);
+    return (chip->nvlink_count > 0) == (chip->nvlink_bytes_per_s > 0) ||
+           FAIL_AT(error, setting_place(root, chip->nvlink_count > 0 ? "nvlinks" : "nvlink_bandwidth"),
+                   "nvlinks and nvlink_bandwidth go together; write both or neither");
+}
 
 const struct chip *chip_from_settings(const struct setting *root, struct arena *arena, struct error *error)
 {
     struct chip *chip = NEW(arena, struct chip);
     chip->root = root;
-    if (!keys_read(root, chip_keys, chip, arena, error) ||
-        !keys_read_one(chip->design, &name_key, chip, arena, error))
-        return NULL;
-    if ((chip->nvlink_count > 0) == (chip->nvlink_bytes_per_s > 0))
-        return chip;
-    error_set_at(error, root->place, "nvlinks and nvlink_bandwidth go together; write both or neither");
-    return NULL;
+    return fill_chip(chip, arena, error) ? chip : NULL;
 }
 
 static const struct chip *read_file(const char *path, struct arena *arena, struct error *error)
@@ -193,6 +206,8 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
     name_list shipped = names_in(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
     setting_list designs = items_of(setting_find(root, "designs"), arena);
+    if (!builder_check_design_count(designs.count, setting_place(root, "designs"), error))
+        return false;
     supply.chips = NEW_ARRAY(arena, const struct chip *, shipped.count + designs.count);
     supply.chip_count = shipped.count;
     for (int i = 0; i < shipped.count; i++)

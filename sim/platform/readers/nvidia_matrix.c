@@ -10,7 +10,7 @@
 #include "sim/base/names.h"
 #include "sim/base/text.h"
 
-enum { MAX_DEVICES = 256, MAX_LINE_WORDS = 2 * MAX_DEVICES, MAX_NUMBER_DIGITS = 4 };
+enum { MOST_DEVICES = 256, MOST_LINE_WORDS = 2 * MOST_DEVICES, MOST_NUMBER_DIGITS = 4 };
 
 /* Besides spaces: what tables in Markdown, spreadsheets and quoted mail put between cells. */
 static const char separators[] = "|,;\">";
@@ -54,7 +54,7 @@ static name_list split_line(const char **cursor, struct arena *arena)
 {
     name_list words = {0};
     const char *end = *cursor + strcspn(*cursor, "\n");
-    for (const char *next = *cursor; next < end && words.count < MAX_LINE_WORDS;) {
+    for (const char *next = *cursor; next < end && words.count < MOST_LINE_WORDS;) {
         const char *start = next;
         const char *stop = next;
         while (next < end && !skip_gap(&next))
@@ -73,7 +73,7 @@ static int number_after(const char *word, const char *prefix)
     if (strncasecmp(word, prefix, length) != 0)
         return NONE;
     size_t digits = text_count_digits(word + length);
-    bool is_number = digits > 0 && digits <= MAX_NUMBER_DIGITS && word[length + digits] == '\0';
+    bool is_number = digits > 0 && digits <= MOST_NUMBER_DIGITS && word[length + digits] == '\0';
     return is_number ? (int)strtol(word + length, NULL, 10) : NONE;
 }
 
@@ -113,7 +113,7 @@ static int count_cells(name_list words)
 /* A file of our own may quote a matrix in a comment. */
 bool matrix_recognise(const char *text, struct arena *scratch)
 {
-    if (strstr(text, "accelerators ="))
+    if (strstr(text, "accelerators =") || strstr(text, "accelerators="))
         return false;
     while (*text) {
         arena_clear(scratch);
@@ -164,7 +164,7 @@ static struct listing find_rows(const struct platform_source *source)
     struct listing listing = {0};
     struct arena scratch = {0};
     const char *text = source->text;
-    for (int line = 1; *text && listing.rows.count <= MAX_DEVICES; line++) {
+    for (int line = 1; *text && listing.rows.count <= MOST_DEVICES; line++) {
         arena_clear(&scratch);
         name_list words = split_line(&text, &scratch);
         struct row row = {words, count_cells(words), {source->path, line}};
@@ -228,9 +228,10 @@ bool matrix_read(const struct platform_source *source, struct matrix *matrix)
 {
     struct listing listing = find_rows(source);
     int count = listing.column_count;
-    if (count > MAX_DEVICES)
+    if (count > MOST_DEVICES)
         return FAIL_AT(source->error, listing.rows.items[0].place,
-                       "the matrix has more than %d devices; describe the machine with fabrics", MAX_DEVICES);
+                       "the matrix has more than %d devices; describe the machine with fabrics",
+                       MOST_DEVICES);
     *matrix = (struct matrix){.device_count = count,
                               .cells = NEW_ARRAY(source->arena, struct matrix_cell, (int64_t)count * count),
                               .gpu_places = NEW_ARRAY(source->arena, struct place, count)};

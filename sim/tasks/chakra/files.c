@@ -16,10 +16,11 @@ enum { MOST_RANK_DIGITS = 8, TELLING_BYTES = 16 };
 
 static const char *const usual_suffixes[] = {".et", ".et.gz"};
 
+/* A pipe will not do, as a trace is read twice. */
 static bool is_file(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static const char *base_name(const char *path)

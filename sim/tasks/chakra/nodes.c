@@ -1,15 +1,12 @@
-/* A file is records, each a varint length and a protobuf message: the global metadata, and then the nodes.
- * Only one record is in memory at a time, and strings stay where they lie in it. */
+/* A file's first record is the global metadata, and each of the rest a node. Strings stay where they lie in
+ * the record. */
 #include "sim/tasks/chakra/nodes.h"
 
-#include <errno.h>
+#include <math.h>
 #include <pb_decode.h>
 #include <string.h>
-#include <zlib.h>
 
-#include "sim/base/number.h"
-
-enum { MOST_RECORD_BYTES = 16 << 20, MOST_LENGTH_BITS = 28 };
+#include "sim/base/quantity.h"
 
 enum node_field {
     NODE_ID = 1,
@@ -46,11 +43,8 @@ struct field {
 };
 
 struct source {
-    gzFile file;
+    struct node_visitor visitor;
     struct arena *scratch;
-    char *buffer;
-    int64_t room;
-    int64_t record_count;
     struct trace_node node;
 };
 
@@ -207,88 +201,87 @@ static bool decode_field(struct source *source, const struct field *field)
     }
 }
 
-/* The first record has only strings and attributes, which tells it from a node. */
-static bool decode_record(struct source *source, struct slice message)
+static bool decode_node(struct source *source, struct slice record, int64_t number, struct error *error)
 {
     source->node = (struct trace_node){.waits = source->node.waits};
     source->node.waits.count = 0;
-    for (pb_istream_t stream = stream_of(message); stream.bytes_left > 0;) {
+    for (pb_istream_t stream = stream_of(record); stream.bytes_left > 0;) {
         struct field field;
-        if (!take_field(&stream, message, &field) ||
-            !(source->record_count == 0 ? field.wire_type == PB_WT_STRING : decode_field(source, &field)))
-            return false;
+        if (!take_field(&stream, record, &field) || !decode_field(source, &field))
+            return record_fail_as_damaged(number, error);
     }
     return true;
 }
 
-static bool fail_as_damaged(const struct source *source, struct error *error)
+/* The first record has only strings and attributes, which tells it from a node. */
+static bool check_metadata(struct slice record, struct error *error)
 {
-    if (source->record_count == 0)
-        return FAIL(
-            error, ERROR_INPUT,
-            "it does not open as a Chakra trace does; convert it with chakra_converter, or copy it again");
-    return FAIL(error, ERROR_INPUT, "record %lld is damaged, or is no Chakra node; copy the file again",
-                (long long)source->record_count + 1);
+    for (pb_istream_t stream = stream_of(record); stream.bytes_left > 0;) {
+        struct field field;
+        if (!take_field(&stream, record, &field) || field.wire_type != PB_WT_STRING)
+            return record_fail_as_damaged(1, error);
+    }
+    return true;
 }
 
-static bool fail_to_read(const struct source *source, struct error *error)
+static bool read_node(void *context, struct slice record, int64_t number, struct error *error)
 {
-    int cause = Z_OK;
-    gzerror(source->file, &cause);
-    if (cause != Z_OK && cause != Z_BUF_ERROR)
-        return FAIL(error, ERROR_INPUT, "cannot read record %lld: %s; copy the file again",
-                    (long long)source->record_count + 1,
-                    cause == Z_ERRNO ? strerror(errno) : "the gzip data are damaged");
-    return FAIL(error, ERROR_INPUT, "the trace is cut off in record %lld; copy the whole file again",
-                (long long)source->record_count + 1);
-}
-
-/* `byte` is the first of the record's length. */
-static bool read_record(struct source *source, int byte, struct slice *record, struct error *error)
-{
-    int size = 0;
-    for (int shift = 0;; shift += 7, byte = gzgetc(source->file)) {
-        if (byte < 0)
-            return fail_to_read(source, error);
-        if (shift == MOST_LENGTH_BITS)
-            return fail_as_damaged(source, error);
-        size |= (byte & 0x7F) << shift;
-        if (byte < 0x80)
-            break;
-    }
-    if (size > MOST_RECORD_BYTES)
-        return FAIL(error, ERROR_INPUT, "record %lld has over %d MiB; check that this is a Chakra trace",
-                    (long long)source->record_count + 1, MOST_RECORD_BYTES >> 20);
-    if (size > source->room) {
-        source->room = max_int64(size, 2 * source->room);
-        source->buffer = NEW_ARRAY(source->scratch, char, source->room);
-    }
-    *record = (struct slice){source->buffer, (size_t)size};
-    return gzread(source->file, source->buffer, (unsigned)size) == size || fail_to_read(source, error);
-}
-
-static bool read_records(struct source *source, struct node_visitor visitor, struct error *error)
-{
-    for (int byte = 0; (byte = gzgetc(source->file)) >= 0; source->record_count++) {
-        struct slice record = {0};
-        if (!read_record(source, byte, &record, error))
-            return false;
-        if (!decode_record(source, record))
-            return fail_as_damaged(source, error);
-        if (source->record_count > 0 && !visitor.visit(visitor.context, &source->node, error))
-            return false;
-    }
-    int cause = Z_OK;
-    gzerror(source->file, &cause);
-    return (cause == Z_OK && source->record_count > 0) || fail_to_read(source, error);
+    struct source *source = context;
+    if (number == 1)
+        return check_metadata(record, error);
+    return decode_node(source, record, number, error) &&
+           source->visitor.visit(source->visitor.context, &source->node, error);
 }
 
 bool nodes_read(const char *path, struct node_visitor visitor, struct arena *scratch, struct error *error)
 {
-    struct source source = {gzopen(path, "rbe"), scratch};
-    if (!source.file)
-        return FAIL(error, ERROR_INPUT, "cannot read it: %s; check the path", strerror(errno));
-    const bool done = read_records(&source, visitor, error);
-    gzclose(source.file);
-    return done;
+    return records_read(path, (struct record_visitor){read_node, &(struct source){visitor, scratch}}, scratch,
+                        error);
+}
+
+/* Each id of a packed list ends with its one byte below 0x80. */
+static int64_t count_ids(const struct field *field)
+{
+    int64_t count = field->wire_type != PB_WT_STRING;
+    for (size_t i = 0; i < field->text.size; i++)
+        count += (unsigned char)field->text.bytes[i] < 0x80;
+    return count;
+}
+
+static bool check_count(int64_t count, int most, const char *what, struct error *error)
+{
+    return count <= most || FAIL(error, ERROR_INPUT, "the trace has over %s %s; record fewer steps",
+                                 count_text(most).text, what);
+}
+
+static bool count_node(void *context, struct slice record, int64_t number, struct error *error)
+{
+    struct trace_size *size = context;
+    if (number == 1)
+        return check_metadata(record, error);
+    size->bytes += (int64_t)record.size;
+    return check_count(++size->nodes, MOST_TRACE_NODES, "nodes", error);
+}
+
+static bool count_waits(void *context, struct slice record, int64_t number, struct error *error)
+{
+    struct trace_size *size = context;
+    for (pb_istream_t stream = stream_of(record); number > 1 && stream.bytes_left > 0;) {
+        struct field field;
+        if (!take_field(&stream, record, &field))
+            return record_fail_as_damaged(number, error);
+        if (field.number == NODE_CTRL_DEPS || field.number == NODE_DATA_DEPS)
+            size->waits += count_ids(&field);
+    }
+    return check_count(size->waits, MOST_TRACE_WAITS, "dependencies", error);
+}
+
+struct record_visitor node_counter(struct trace_size *size)
+{
+    return (struct record_visitor){count_node, size};
+}
+
+struct record_visitor wait_counter(struct trace_size *size)
+{
+    return (struct record_visitor){count_waits, size};
 }

@@ -1,7 +1,7 @@
 /* The nodes of one rank's file, one at a time. The format is that of mlcommons/chakra (et_def.proto). */
 #pragma once
 
-#include "sim/base/list.h"
+#include "sim/tasks/chakra/records.h"
 
 enum trace_node_type {
     TRACE_INVALID,
@@ -29,12 +29,6 @@ enum attribute {
 
 extern const char *const attribute_names[ATTRIBUTE_COUNT];
 
-/* Bytes of the record that is being read, with no NUL after them. */
-struct slice {
-    const char *bytes;
-    size_t size;
-};
-
 struct node_wait {
     uint64_t id;
     bool is_control;
@@ -54,5 +48,16 @@ struct node_visitor {
     void *context;
 };
 
-/* Reads plain and gzipped files. The caller puts the file's name in front of an error. */
+/* The caller puts the file's name in front of an error. */
 bool nodes_read(const char *path, struct node_visitor visitor, struct arena *scratch, struct error *error);
+
+enum { MOST_TRACE_NODES = 10000000, MOST_TRACE_WAITS = 100000000 };
+
+struct trace_size {
+    int64_t nodes, bytes, waits;
+};
+
+/* These add to `size`, and fail once it is past a limit. The first counts nodes and bytes and decodes no
+ * node; the second counts dependencies, which takes several times as long. */
+struct record_visitor node_counter(struct trace_size *size);
+struct record_visitor wait_counter(struct trace_size *size);

@@ -3,10 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/base/quantity.h"
 #include "sim/tasks/chakra/lowering.h"
-
-enum { MOST_NODES = 20000000, MOST_WAITS = 100000000 };
 
 struct placed_node {
     uint64_t id;
@@ -18,13 +15,12 @@ struct pending_wait {
     struct placed_node waiter;
 };
 
-/* The lists are those of one rank, and the counts of all so far. */
+/* The lists are those of one rank. */
 struct rank_reader {
     struct lowering *lowering;
     LIST(struct placed_node) nodes;
     LIST(struct pending_wait) waits;
     bool is_sorted;
-    int64_t node_count, wait_count;
 };
 
 static bool check_node(const struct trace_node *node, struct error *error)
@@ -60,10 +56,6 @@ static bool take_node(void *context, const struct trace_node *node, struct error
 {
     struct rank_reader *reader = context;
     struct lowering *lowering = reader->lowering;
-    reader->wait_count += node->waits.count;
-    if (++reader->node_count > MOST_NODES || reader->wait_count > MOST_WAITS)
-        return FAIL(error, ERROR_INPUT, "the trace has over %s nodes or %s dependencies; record fewer steps",
-                    count_text(MOST_NODES).text, count_text(MOST_WAITS).text);
     if (reader->nodes.count > 0) {
         const uint64_t last_id = reader->nodes.items[reader->nodes.count - 1].id;
         if (last_id == node->id)
@@ -129,6 +121,30 @@ static const int *one_lock(const struct lowering *lowering, enum lock_kind kind)
     return COPY_ARRAY(lowering->arena, int, locks, LENGTH(locks));
 }
 
+static bool visit_files(const struct lowering *lowering, struct record_visitor visitor)
+{
+    struct arena records = {0};
+    bool done = true;
+    for (int rank = 0; done && rank < lowering->files.count; rank++) {
+        const char *path = rank_file(&lowering->files, rank, &records);
+        done = records_read(path, visitor, &records, lowering->error);
+        if (!done)
+            error_prepend(lowering->error, "%s: ", path);
+        arena_clear(&records);
+    }
+    arena_free(&records);
+    return done;
+}
+
+/* Before the trace takes any memory. A dependency is a byte or more, so those of a small trace need no count.
+ */
+static bool check_size(const struct lowering *lowering)
+{
+    struct trace_size size = {0};
+    return visit_files(lowering, node_counter(&size)) &&
+           (size.bytes <= MOST_TRACE_WAITS || visit_files(lowering, wait_counter(&size)));
+}
+
 static bool read_ranks(struct lowering *lowering)
 {
     struct rank_reader reader = {lowering};
@@ -184,7 +200,8 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
         if (!lowering->system)
             return false;
     }
-    if ((options->groups_path && !groups_read_file(lowering, options->groups_path)) || !read_ranks(lowering))
+    if ((options->groups_path && !groups_read_file(lowering, options->groups_path)) ||
+        !check_size(lowering) || !read_ranks(lowering))
         return false;
     if (trace->graph->tasks.count == 0)
         return FAIL(error, ERROR_INPUT, "%s: the trace has no nodes; check that its files are whole", path);
