@@ -58,6 +58,7 @@ static int64_t number_of(const char *word)
 
 static text_builder declaration(name_list words)
 {
+    ck_assert_ptr_nonnull(words.items);
     text_builder shape = {0}, tensor = {0}, type = {0}, value = {0};
     const name_list sizes = split(words.items[2], ",");
     EACH (size, sizes) {
@@ -133,6 +134,7 @@ static void put_names(text_builder *bytes, unsigned field, const char *list)
 
 static text_builder node(name_list words)
 {
+    ck_assert_ptr_nonnull(words.items);
     text_builder bytes = {0};
     put_text(&bytes, 4, words.items[0]);
     put_names(&bytes, 1, words.items[1]);
