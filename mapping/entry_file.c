@@ -82,32 +82,24 @@ static bool find_dimension(const struct layer *layer, const char *name, struct p
     return false;
 }
 
-static bool is_count(const struct setting *setting)
-{
-    return setting->type == SETTING_INTEGER && setting->integer >= 1;
-}
-
 /* Gives the number of parts apart from the cut, as it is not yet known to fit an int. */
-static bool read_cut(struct entry_reader *reader, const struct setting *setting, struct cut *cut,
-                     int64_t *parts)
+static bool read_cut(struct entry_reader *reader, const struct setting *es, const struct setting *setting,
+                     struct cut *cut, int64_t *parts)
 {
-    if (is_count(setting)) {
-        *parts = setting->integer;
-        return true;
-    }
-    int64_t *proportions = NEW_ARRAY(reader->arena, int64_t, setting->children.count);
-    *parts = 0;
-    while (*parts < setting->children.count && is_count(setting->children.items[*parts])) {
-        proportions[*parts] = setting->children.items[*parts]->integer;
-        ++*parts;
-    }
-    if (setting->type != SETTING_LIST || *parts == 0 || *parts < setting->children.count)
+    integer_list numbers = {0};
+    bool are_counts = keys_read_one(es, &(struct key){setting->name, KEY_INTEGERS}, &numbers, reader->arena,
+                                    reader->error) &&
+                      numbers.count > 0;
+    EACH (number, numbers)
+        are_counts = are_counts && *number >= 1;
+    if (!are_counts)
         return FAIL_AT(
             reader->error, setting->place,
             "the cut of %s is not in whole numbers of 1 or more; write %s = 2 for two even parts, or "
             "%s = [3, 1] for proportions",
             setting->name, setting->name, setting->name);
-    cut->proportions = proportions;
+    cut->proportions = setting->type == SETTING_LIST ? numbers.items : NULL;
+    *parts = cut->proportions ? numbers.count : numbers.items[0];
     return true;
 }
 
@@ -121,7 +113,7 @@ static bool read_cuts(struct entry_reader *reader, const struct entry *entry, co
         struct cut cut = {0};
         int64_t parts = 0;
         if (!find_dimension(layer, setting->name, setting->place, &cut.dimension, reader->error) ||
-            !read_cut(reader, setting, &cut, &parts))
+            !read_cut(reader, entry->fields.es, setting, &cut, &parts))
             return false;
         if (!checked_multiply(size, parts, &size))
             size = INT64_MAX;

@@ -11,7 +11,7 @@
 #include "sim/base/setting_json.h"
 
 /* Of all sets together: a few ranges can stand for more than memory holds. */
-enum { MOST_SET_MEMBERS = 4000000 };
+enum { MOST_SET_MEMBERS = 1000000 };
 
 struct mapping_fields {
     const struct setting *sets, *parallel;
@@ -40,6 +40,7 @@ static const struct key set_keys[] = {
 struct reader {
     struct mapping *mapping;
     struct place *design_places; /* where each accelerator got its design */
+    int *last_sets;              /* by accelerator: the last set that listed it, from 1 */
     const struct setting *sets;  /* NULL for the short form */
     int64_t member_count;        /* of the sets so far */
     struct entry_reader *entries;
@@ -61,16 +62,16 @@ static bool refuse_accelerator(struct reader *reader, const char *name, struct p
 static bool read_accelerators(struct reader *reader, name_list names, struct place place, int_list *set)
 {
     const struct platform *platform = reader->mapping->platform;
-    struct table seen = {0};
+    const int mark = reader->mapping->sets.count + 1;
     EACH (name, names) {
         const int node = platform_find_node(platform, *name);
         if (node == NONE)
             return refuse_accelerator(reader, *name, place);
         if (node >= platform->accelerator_count)
             return FAIL_AT(reader->error, place, "\"%s\" cannot compute; list only accelerators", *name);
-        if (table_get_text(&seen, *name) != NONE)
+        if (reader->last_sets[node] == mark)
             return FAIL_AT(reader->error, place, "\"%s\" stands twice in this set; list it once", *name);
-        table_put_text(&seen, reader->arena, *name, node);
+        reader->last_sets[node] = mark;
         PUSH(reader->arena, set, node);
     }
     return set->count > 0 || FAIL_AT(reader->error, place, "this set has no accelerators; list at least one");
@@ -192,6 +193,7 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
     reader->sets = fields.sets;
     reader->mapping->place = fields.sets->place;
     reader->design_places = NEW_ARRAY(reader->arena, struct place, platform->accelerator_count);
+    reader->last_sets = NEW_ARRAY(reader->arena, int, platform->accelerator_count);
     reader->entries = entry_reader_create(reader->mapping, recompute, reader->arena, reader->error);
     EACH (set, fields.sets->children)
         if (!read_set(reader, *set))

@@ -13,6 +13,8 @@ static const struct {
     {FULL(2), C1("es = { cout = 2; };"), "did you mean \"Cout\""},
     {FULL(2), C1("es = { N = 2; };"), "N of layer \"c1\" is 1"},
     {FULL(2), C1("es = { H = [100, 1]; };"), "would be empty"},
+    {FULL(2), C1("es = { H = 1.5; };"), "whole numbers of 1 or more"},
+    {FULL(2), C1("es = { H = []; };"), "whole numbers of 1 or more"},
     {FULL(2), C1("es = { H = 0; };"), "whole numbers of 1 or more"},
     {FULL(2), C1("es = { H = [1, 'x']; };"), "whole numbers of 1 or more"},
     {FULL(2), C1("es = { H = 2; }; ss = 'W';"), "held whole by several"},
@@ -54,6 +56,12 @@ TEST(only_accelerators_are_suggested_for_a_set)
     struct error error = {0};
     ck_assert_ptr_null(problem_try(STAR(2) HOST, TWO_CONVS, ONE_SET("cpuu", "{ name = '*'; }"), &error));
     ck_assert_str_eq(strchr(error.message, ';'), "; write one of a0, a1");
+}
+
+TEST(a_cut_takes_a_whole_number_with_a_point_as_other_counts_do)
+{
+    ck_assert_int_eq(
+        sharding_size(&problem_mapping(FULL(2), TWO_CONVS, C1("es = { H = 2.0; };"))->layers[0].sharding), 2);
 }
 
 TEST(a_name_wins_over_a_wildcard_wherever_it_stands)

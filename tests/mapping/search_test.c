@@ -128,3 +128,13 @@ TEST_LOOP(every_method_maps_random_problems, 30)
     ck_assert_double_eq(simulation.timeline.latency_s, result.latency_s);
     ck_assert_double_le(simulation.lower_bound_s, result.latency_s * (1 + 1e-9));
 }
+
+TEST(pins_for_microbatches_are_refused_at_their_place)
+{
+    const struct mapping *pinned = problem_mapping(STAR(2), NETWORK("[2, 16, 8, 8]", CONV("c1")),
+                                                   "microbatches = 2;" ONE_SET("a0", "{ name = '*'; }"));
+    struct error error = {0};
+    ck_assert(
+        !search_check(pinned->workload, &(struct search_options){.pins = &(struct pins){pinned}}, &error));
+    ASSERT_CONTAINS(error.message, "test.cfg:1: --pin takes a mapping for inference on a whole batch");
+}

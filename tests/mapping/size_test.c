@@ -74,6 +74,22 @@ TEST(the_judge_passes_over_a_mapping_that_is_too_large)
     arena_free(&judge.best_arena);
 }
 
+TEST(a_search_with_only_such_mappings_says_so)
+{
+    /* 62 layers of 256 shards in 256 phases are 4,063,232. */
+    const struct mapping *pinned = problem_mapping(
+        STAR(256), CHAIN(256, 62), ONE_SET("a[0-255]", "{ name = '*'; es = { N = 256; }; ss = 'Cout'; }"));
+    bool is_cut[62];
+    memset(is_cut, true, sizeof is_cut);
+    const struct search_options options = {
+        .budget = 1, .worker_count = 1, .pins = &(struct pins){pinned, is_cut}};
+    struct error error = {0};
+    struct search_result result;
+    ck_assert(!search_run(pinned->workload, pinned->platform, &options, &result, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    ASSERT_CONTAINS(error.message, "shards and transfers a micro-batch; lower the count of accelerators");
+}
+
 static const struct {
     const char *platform, *workload, *mapping, *message;
 } mappings[] = {
@@ -97,6 +113,31 @@ TEST_LOOP(a_mapping_that_is_too_large_is_refused_at_its_place, LENGTH(mappings))
     ck_assert(!mapping || !plan_create(mapping, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     ASSERT_CONTAINS(error.message, mappings[_i].message);
+}
+
+TEST(the_sets_together_are_limited)
+{
+    /* 123 x 8,192 is 1,007,616. */
+    const char *sets = "";
+    for (int s = 0; s < 122; s++)
+        sets = arena_printf(test_arena(), "%s{ accelerators = 'a[0-8191]'; },\n", sets);
+    struct error error = {0};
+    ck_assert_ptr_null(
+        problem_try(STAR(8192), TWO_CONVS,
+                    arena_printf(test_arena(), "sets = (%s{ accelerators = 'a[0-8191]'; });", sets), &error));
+    ASSERT_CONTAINS(error.message, "test.cfg:123: the sets list over 1,000,000 accelerators");
+}
+
+TEST(stages_on_large_sets_are_limited)
+{
+    /* Layers take turns between two sets, so each is a stage: 2,442 x 8,192 is 20,004,864. */
+    const struct mapping *mapping =
+        problem_mapping(STAR(8192), CHAIN(1, 2442),
+                        "sets = ({ accelerators = 'a[0-8191]'; layers = { name = '*[02468].l'; }; },"
+                        "{ accelerators = 'a[0-8191]'; layers = { name = '*'; }; });");
+    struct error error = {0};
+    ck_assert_ptr_null(plan_create(mapping, test_arena(), &error));
+    ASSERT_CONTAINS(error.message, "the sets of the 2442 stages have over 20,000,000 accelerators");
 }
 
 TEST(moves_are_counted_ahead)
