@@ -109,7 +109,7 @@ static bool read_bytes(struct reader *reader, const json_t *item, int64_t *bytes
         return false;
     if (size > (double)MOST_TASK_BYTES)
         return FAIL(reader->error, ERROR_INPUT, "\"bytes\" is more than 2^60; send less");
-    *bytes = llround(size);
+    *bytes = (int64_t)ceil(size);
     return true;
 }
 

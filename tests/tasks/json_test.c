@@ -115,3 +115,10 @@ TEST_LOOP(long_chain_of_whole_waits_is_a_cycle_only_if_closed, 3)
         task_graph_depend(graph, count - 1, 0, _i);
     ck_assert(task_graph_check_cycles(graph, &(struct error){0}) == (_i != 1));
 }
+
+TEST(part_of_a_byte_is_sent_as_one)
+{
+    const struct task_graph *graph =
+        bench_read(bench_pair(), TASKS("{'name': 't', 'from': 'a0', 'to': 'a1', 'bytes': '9b'}"));
+    ck_assert_int_eq(graph->tasks.items[0].transfer.bytes, 2);
+}

@@ -122,7 +122,7 @@ static bool read_inline(struct timed *design, struct arena *arena, struct error 
     EACH (entry, design->times->children) {
         struct measurement measurement = unstated;
         if (!keys_read(*entry, measurement_keys, &measurement, arena, error) ||
-            !add_measurement(design, &measurement, (*entry)->place, arena, error))
+            !add_measurement(design, &measurement, setting_place(*entry, "time"), arena, error))
             return false;
     }
     return true;

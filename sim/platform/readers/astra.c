@@ -188,8 +188,10 @@ static bool add_dimension(const struct network *network, int dimension, int64_t 
     if (*stride > 1)
         setting_add_integer(fabric, "stride", *stride, arena);
     setting_add_text(fabric, "class", arena_printf(arena, "dim%d", dimension), arena);
-    setting_add_text(fabric, "bandwidth", arena_printf(arena, "%.15gGiB/s", numbers[BANDWIDTH]), arena);
-    setting_add_text(fabric, "latency", arena_printf(arena, "%.15gns", numbers[LATENCY]), arena);
+    setting_add_text(fabric, "bandwidth", arena_printf(arena, "%.15gGiB/s", numbers[BANDWIDTH]), arena)
+        ->place = network->columns[BANDWIDTH].items[dimension].place;
+    setting_add_text(fabric, "latency", arena_printf(arena, "%.15gns", numbers[LATENCY]), arena)->place =
+        network->columns[LATENCY].items[dimension].place;
     *stride *= (int64_t)numbers[COUNT];
     return true;
 }
