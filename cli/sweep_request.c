@@ -181,9 +181,10 @@ static bool read_axes(struct reader *reader)
     if (texts.count > MOST_SWEEP_AXES - 2)
         return FAIL(reader->error, ERROR_INPUT, "--vary: too many keys are varied; keep to %d",
                     MOST_SWEEP_AXES - 2);
-    EACH (text, texts) {
+    int64_t count = 1;
+    for (int i = 0; i < texts.count && count <= MOST_SWEEP_POINTS; i++) { /* sweep_lay_out refuses more */
         struct sweep_axis axis;
-        if (!sweep_axis_read(*text, &axis, reader->arena, reader->error))
+        if (!sweep_axis_read(texts.items[i], &axis, reader->arena, reader->error))
             return false;
         if (sweep_find_axis(&reader->request->sweep, axis.key) != NONE)
             return FAIL(reader->error, ERROR_INPUT, "%s is varied twice; give all its values in one --vary",
@@ -192,6 +193,7 @@ static bool read_axes(struct reader *reader)
             return FAIL(reader->error, ERROR_INPUT,
                         "%s is both set and varied; give its values in --vary alone", axis.key);
         PUSH(reader->arena, &reader->request->sweep.axes, axis);
+        count *= axis.values.count;
     }
     return sweep_lay_out(&reader->request->sweep, (struct place){"--vary"}, reader->arena, reader->error);
 }

@@ -7,7 +7,7 @@
 #include "sim/base/number.h"
 #include "sim/tasks/script.h"
 
-enum { MOST_EDGES = 300000, MOST_TIMINGS = 10000 };
+enum { MOST_EDGES = 300000 };
 
 struct placer {
     struct sample_set *set;
@@ -73,9 +73,8 @@ static bool check_amount(collective_timing_list timings, struct error *error)
     int64_t edges = 0;
     EACH (timing, timings) {
         edges += timing->gpus * (timing->kind == COLLECTIVE_ALL_TO_ALL ? timing->gpus : 1);
-        if (edges > MOST_EDGES || timing - timings.items == MOST_TIMINGS)
-            return FAIL_AT(error, timing->place,
-                           "the timings pass %d rows or %d edges between GPUs here; give fewer", MOST_TIMINGS,
+        if (edges > MOST_EDGES)
+            return FAIL_AT(error, timing->place, "the timings pass %d edges between GPUs here; give fewer",
                            MOST_EDGES);
     }
     return true;

@@ -11,7 +11,7 @@
 #include "sim/base/csv.h"
 #include "sim/base/text.h"
 
-enum { MOST_GPUS = 16384, MOST_WORDS = 32, LONGEST_NAME = 64 };
+enum { MOST_TIMINGS = 10000, MOST_GPUS = 16384, MOST_WORDS = 32, LONGEST_NAME = 64 };
 #define MOST_BYTES (INT64_C(1) << 40)
 #define SHORTEST_S 1e-9
 #define LONGEST_S 1e6
@@ -67,6 +67,8 @@ static bool add_timing(const struct reader *reader, const struct collective_timi
     if (!(timing->time_s >= SHORTEST_S && timing->time_s <= LONGEST_S))
         return FAIL_AT(reader->error, timing->place, "no collective takes %g s; correct or remove the row",
                        timing->time_s);
+    if (timing->gpus > 1 && reader->timings->count == MOST_TIMINGS)
+        return FAIL_AT(reader->error, timing->place, "too many timings; give at most %d", MOST_TIMINGS);
     if (timing->gpus > 1)
         PUSH(reader->arena, reader->timings, *timing);
     return true;

@@ -89,29 +89,19 @@ static int add_run(struct assembly *assembly, const struct task_graph *job, int 
     return end;
 }
 
-static bool has_room(const struct assembly *assembly, double more_tasks, struct error *error)
+static double run_count(const struct assembly *assembly)
 {
-    const struct tenant *tenant = tenant_of(assembly);
-    return assembly->graph->tasks.count + more_tasks <= MOST_TASKS ||
-           FAIL_AT(error, tenant->place,
-                   "\"%s\" would take the scenario past %s tasks; repeat it less, or make each run or burst "
-                   "longer",
-                   tenant->name, count_text(MOST_TASKS).text);
+    const int repeats = tenant_of(assembly)->repeats;
+    return repeats == REPEAT_THROUGHOUT
+               ? ceil(assembly->horizon_s / assembly->cast->alone_s[assembly->tenant]) + 1
+               : repeats;
 }
 
-static bool add_job(struct assembly *assembly, int start, int_list *marks, struct error *error)
+static void add_job(struct assembly *assembly, int start, int_list *marks)
 {
-    const struct tenant *tenant = tenant_of(assembly);
     const struct task_graph *job = assembly->cast->graphs[assembly->tenant];
-    const bool is_endless = tenant->repeats == REPEAT_THROUGHOUT;
-    if (is_endless && assembly->cast->alone_s[assembly->tenant] == 0)
-        return FAIL_AT(error, tenant->place,
-                       "job \"%s\" takes no time, so it cannot repeat throughout; give it work, or a count",
-                       tenant->name);
-    const double runs = is_endless ? ceil(assembly->horizon_s / assembly->cast->alone_s[assembly->tenant]) + 1
-                                   : tenant->repeats;
-    if (!has_room(assembly, runs * (job->tasks.count + 1), error))
-        return false;
+    const bool is_endless = tenant_of(assembly)->repeats == REPEAT_THROUGHOUT;
+    const int runs = (int)run_count(assembly);
     PUSH(assembly->graph->arena, marks, start);
     for (int run = 0; run < runs; run++) {
         start = add_run(assembly, job, runs > 1 ? run : NONE, start);
@@ -121,7 +111,6 @@ static bool add_job(struct assembly *assembly, int start, int_list *marks, struc
     }
     if (is_endless)
         PUSH(assembly->graph->arena, &assembly->supplies, start);
-    return true;
 }
 
 /* Offsets do not count, or a job that starts late would meet all of a long chunk or none of it. */
@@ -134,45 +123,55 @@ static double chunk_s(const struct assembly *assembly)
     return fmax(longest_s / CHUNKS_A_JOB, assembly->span_s / MOST_CHUNKS_A_SPAN);
 }
 
-/* A steady flow is a chunk at each tick. One that falls behind sends without a break, and so takes its fair
- * share. */
-static bool add_steady_flow(struct assembly *assembly, int start, struct error *error)
+struct ticking {
+    double ticks, tick_s, chunk_bytes;
+};
+
+static struct ticking ticking_of(const struct assembly *assembly)
 {
     const struct background *flow = &tenant_of(assembly)->flow;
     const double most_per_s =
         platform_route(assembly->cast->scenario->platform, flow->from, flow->to)->bytes_per_s;
     const double bytes_per_s = flow->bytes_per_s > 0 ? fmin(flow->bytes_per_s, most_per_s) : most_per_s;
     const double bytes = fmin(ceil(bytes_per_s * chunk_s(assembly)), (double)MOST_TASK_BYTES);
-    const double ticks = ceil(assembly->horizon_s * bytes_per_s / bytes) + 1;
-    if (!has_room(assembly, ticks, error))
-        return false;
-    const int block = task_graph_add_block(assembly->graph, tenant_of(assembly)->name, (int)ticks);
+    return (struct ticking){ceil(assembly->horizon_s * bytes_per_s / bytes) + 1, bytes / bytes_per_s, bytes};
+}
+
+/* A steady flow is a chunk at each tick. One that falls behind sends without a break, and so takes its fair
+ * share. */
+static void add_steady_flow(struct assembly *assembly, int start)
+{
+    const struct background *flow = &tenant_of(assembly)->flow;
+    const struct ticking ticking = ticking_of(assembly);
+    const int block = task_graph_add_block(assembly->graph, tenant_of(assembly)->name, (int)ticking.ticks);
     const int tick =
-        add_own(assembly, (struct task){TASK_DELAY, block, .delay_s = bytes / bytes_per_s}, "tick", start);
+        add_own(assembly, (struct task){TASK_DELAY, block, .delay_s = ticking.tick_s}, "tick", start);
     const int chunk =
         add_own(assembly,
-                (struct task){TASK_TRANSFER, block, .transfer = {flow->from, flow->to, (int64_t)bytes, true}},
+                (struct task){TASK_TRANSFER, block,
+                              .transfer = {flow->from, flow->to, (int64_t)ticking.chunk_bytes, true}},
                 "chunk", start);
     task_graph_depend(assembly->graph, tick, tick, 1);
     task_graph_depend(assembly->graph, chunk, chunk, 1);
     if (flow->bytes_per_s > 0)
         task_graph_depend(assembly->graph, tick, chunk, 1);
     PUSH(assembly->graph->arena, &assembly->supplies, chunk);
-    return true;
+}
+
+static double mean_gap_s(const struct background *flow)
+{
+    return (double)flow->burst_bytes / flow->bytes_per_s;
 }
 
 /* Bursts come as a Poisson process, and queue behind one another. */
-static bool add_bursts(struct assembly *assembly, int start, struct error *error)
+static void add_bursts(struct assembly *assembly, int start)
 {
     const struct background *flow = &tenant_of(assembly)->flow;
-    const double mean_gap_s = (double)flow->burst_bytes / flow->bytes_per_s;
-    if (!has_room(assembly, 2 * assembly->horizon_s / mean_gap_s, error))
-        return false;
     struct random random = random_seeded((uint64_t)flow->seed + ((uint64_t)assembly->options.trial << 32U));
     int burst = NONE;
     int number = 0;
     for (double time_s = 0; time_s <= assembly->horizon_s; number++) {
-        const double gap_s = -log1p(-random_unit(&random)) * mean_gap_s;
+        const double gap_s = -log1p(-random_unit(&random)) * mean_gap_s(flow);
         time_s += gap_s;
         start = add_own(assembly, (struct task){TASK_DELAY, assembly->once, .delay_s = gap_s},
                         numbered(assembly, number, "gap"), start);
@@ -183,7 +182,6 @@ static bool add_bursts(struct assembly *assembly, int start, struct error *error
         task_graph_depend(assembly->graph, start, burst, 0);
     }
     PUSH(assembly->graph->arena, &assembly->supplies, burst);
-    return true;
 }
 
 /* A job that ends starts anywhere within the longest job's time, once those that go on throughout have
@@ -205,8 +203,36 @@ static double shift_s(const struct cast *cast, int tenant, int trial)
                : longest_s[1] + fraction * longest_s[0];
 }
 
-static bool assemble(struct assembly *assembly, struct ensemble *ensemble, struct arena *arena,
-                     struct error *error)
+/* Ahead of writing anything out. A steady flow's ticks are repeats, which leave room for the next tenant. */
+static bool check_size(struct assembly assembly, struct error *error)
+{
+    const struct cast *cast = assembly.cast;
+    double written = 0;
+    for (assembly.tenant = 0; assembly.tenant < cast->scenario->tenants.count; assembly.tenant++) {
+        const struct tenant *tenant = tenant_of(&assembly);
+        double ticks = 0;
+        if (!tenant->is_background && tenant->repeats == REPEAT_THROUGHOUT &&
+            cast->alone_s[assembly.tenant] == 0)
+            return FAIL_AT(
+                error, tenant->place,
+                "job \"%s\" takes no time, so it cannot repeat throughout; give it work, or a count",
+                tenant->name);
+        if (!tenant->is_background)
+            written += run_count(&assembly) * (cast->graphs[assembly.tenant]->tasks.count + 1);
+        else if (tenant->flow.burst_bytes > 0)
+            written += 2 * assembly.horizon_s / mean_gap_s(&tenant->flow);
+        else
+            ticks = ticking_of(&assembly).ticks;
+        if (!(written + ticks <= MOST_TASKS))
+            return FAIL_AT(error, tenant->place,
+                           "\"%s\" would take the scenario past %s tasks; repeat it less, or make each run "
+                           "or burst longer",
+                           tenant->name, count_text(MOST_TASKS).text);
+    }
+    return true;
+}
+
+static void assemble(struct assembly *assembly, struct ensemble *ensemble, struct arena *arena)
 {
     const struct scenario *scenario = assembly->cast->scenario;
     assembly->graph = task_graph_create(arena);
@@ -219,16 +245,17 @@ static bool assemble(struct assembly *assembly, struct ensemble *ensemble, struc
             tenant->offset_s + shift_s(assembly->cast, assembly->tenant, assembly->options.trial);
         const int start = add_own(assembly, (struct task){TASK_DELAY, assembly->once, .delay_s = offset_s},
                                   "(offset)", NONE);
-        if (!(!tenant->is_background ? add_job(assembly, start, &ensemble->marks[assembly->tenant], error)
-              : tenant->flow.burst_bytes > 0 ? add_bursts(assembly, start, error)
-                                             : add_steady_flow(assembly, start, error)))
-            return false;
+        if (!tenant->is_background)
+            add_job(assembly, start, &ensemble->marks[assembly->tenant]);
+        else if (tenant->flow.burst_bytes > 0)
+            add_bursts(assembly, start);
+        else
+            add_steady_flow(assembly, start);
     }
     const int last =
         task_graph_add_task(assembly->graph, &(struct task){TASK_JOIN, assembly->once, "(end)", NONE});
     EACH (mark, assembly->awaited)
         task_graph_depend(assembly->graph, *mark, last, 0);
-    return true;
 }
 
 static void date_tasks(struct ensemble *ensemble, struct arena *arena)
@@ -266,8 +293,10 @@ bool ensemble_replay(const struct cast *cast, struct ensemble_options options, s
                                                   .is_plain = cast->options.is_plain};
     assembly.horizon_s = 2 * assembly.span_s;
     while (true) {
-        if (!assemble(&assembly, ensemble, arena, error) ||
-            !replay(ensemble->graph, cast->scenario->platform, &replay_options, &ensemble->timeline, arena,
+        if (!check_size(assembly, error))
+            return false;
+        assemble(&assembly, ensemble, arena);
+        if (!replay(ensemble->graph, cast->scenario->platform, &replay_options, &ensemble->timeline, arena,
                     error))
             return false;
         date_tasks(ensemble, arena);

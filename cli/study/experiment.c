@@ -233,13 +233,13 @@ static bool add_experiment(const struct reader *reader, struct experiment *exper
     return true;
 }
 
-static bool read_file(struct reader *reader, const char *path);
+static bool read_file(struct reader *reader, const char *path, struct place mention);
 
 static bool read_includes(struct reader *reader, name_list includes, struct place place)
 {
     EACH (name, includes) {
         const char *path = find_file(reader, "experiment", name, place);
-        if (!path || !read_file(reader, path))
+        if (!path || !read_file(reader, path, place))
             return false;
     }
     return true;
@@ -268,15 +268,14 @@ static bool read_experiment(struct reader *reader, const char *path, const struc
            add_experiment(reader, &experiment, root->place);
 }
 
-static bool read_file(struct reader *reader, const char *path)
+static bool read_file(struct reader *reader, const char *path, struct place mention)
 {
     char real[PATH_MAX];
     const char *identity = realpath(path, real) ? real : path;
     if (table_get_text(&reader->seen, identity) != NONE)
         return true;
     if (reader->seen.count == MOST_FILES)
-        return FAIL(reader->error, ERROR_INPUT, "%s: too many files are included; keep to %d", path,
-                    MOST_FILES);
+        return FAIL_AT(reader->error, mention, "too many files are included; keep to %d", MOST_FILES);
     table_put_text(&reader->seen, reader->arena, identity, 0);
     const struct setting *root = setting_read_file(path, reader->arena, reader->error);
     return root && read_experiment(reader, path, root);
@@ -291,7 +290,7 @@ bool experiments_read(const char *path, name_resolver *resolve, const char *desi
                             .arena = arena,
                             .error = error};
     *experiments = (experiment_list){0};
-    return read_file(&reader, path) &&
+    return read_file(&reader, path, (struct place){path}) &&
            (experiments->count > 0 ||
             FAIL(error, ERROR_INPUT, "%s: its includes lead only to each other; write cases in one", path));
 }

@@ -11,6 +11,8 @@
 
 enum { MOST_RUNS = 100000 };
 
+static const double shortest_step_s = 1e-9, longest_step_s = 1e6;
+
 struct run_fields {
     struct measured_run run;
     const char *sequence_parallel;
@@ -74,8 +76,9 @@ static bool check_figures(const struct measured_run *run, struct error *error)
                        "tp x pp x dp is %" PRId64 " x %" PRId64 " x %" PRId64 ", and gpus is %" PRId64
                        "; make them agree",
                        setup->tensor, setup->pipeline, setup->data, setup->gpus);
-    return run->measured_s != 0 ||
-           FAIL_AT(error, setup->place, "the measured time is 0; give it, or leave the cell empty");
+    return !(run->measured_s < shortest_step_s || run->measured_s > longest_step_s) ||
+           FAIL_AT(error, setup->place, "no step takes %g s; check the unit, or leave the cell empty",
+                   run->measured_s);
 }
 
 bool runs_read(const char *path, name_resolver *resolve, run_list *runs, struct arena *arena,

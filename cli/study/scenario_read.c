@@ -107,6 +107,8 @@ static bool read_work(struct reader *reader, const struct setting *job, const st
         return false;
     const char *path = find_file(reader, job, "workload", fields->workload, reader->resolve);
     tenant->workload = path ? workload_read(path, &fields->options, reader->arena, reader->error) : NULL;
+    if (path && !tenant->workload) /* the job's own keys may be at fault */
+        error_prepend(reader->error, "%s:%d: ", job->place.file, job->place.line);
     if (!tenant->workload || !fields->mapping)
         return tenant->workload != NULL;
     path = find_file(reader, job, "mapping", fields->mapping, NULL);

@@ -8,6 +8,7 @@
 #include "cli/study/locate.h"
 #include "sim/base/keys.h"
 #include "sim/base/quantity.h"
+#include "sim/tasks/graph.h"
 
 enum { MOST_ENTRIES = 10000, MOST_SLOWED = 1 << 21 };
 
@@ -85,6 +86,9 @@ static bool read_slowdown(struct reader *reader, const struct setting *entry)
         return FAIL_AT(reader->error, setting_place(entry, "factor"),
                        "factor is the share of its speed that is left; write from %g to %g, as 0.5",
                        1 / widest_factor, widest_factor);
+    if (fields.slowdown.at_s > LONGEST_TASK_S)
+        return FAIL_AT(reader->error, setting_place(entry, "at"), "this is too late; write at most %g s",
+                       LONGEST_TASK_S);
     EACH (name, fields.accelerators) {
         int node = NONE;
         if (!locate_node(reader->platform, *name, setting_place(entry, "accelerator"), &node, reader->error))

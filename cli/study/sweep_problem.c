@@ -34,8 +34,8 @@ static bool set_batch(struct instance *instance, const char *text)
     const size_t digits = text_count_digits(text);
     const int64_t batch = text[digits] || digits > MOST_DIGITS ? 0 : strtoll(text, NULL, 10);
     if (batch < 1)
-        return FAIL(instance->error, ERROR_INPUT, "batch cannot be \"%s\"; write a whole number from 1 up",
-                    text);
+        return FAIL(instance->error, ERROR_INPUT,
+                    "--vary: batch cannot be \"%s\"; write a whole number from 1 up", text);
     const struct workload_options options = {batch, instance->workload->dtype->name,
                                              instance->problem->until};
     instance->workload =

@@ -21,8 +21,14 @@ static bool predict_one(void *context, int job, struct parcel *parcel, struct ar
     const struct round *round = context;
     struct prediction *prediction = NEW(arena, struct prediction);
     *parcel = (struct parcel){prediction, sizeof *prediction};
-    return run_predict(&round->runs.items[job].setup, round->validator->overrides,
-                       round->validator->design_folder, round->validator->is_plain, prediction, arena, error);
+    const struct run_setup *setup = &round->runs.items[job].setup;
+    if (run_predict(setup, round->validator->overrides, round->validator->design_folder,
+                    round->validator->is_plain, prediction, arena, error))
+        return true;
+    const char *place = arena_printf(arena, "%s:%d: ", setup->place.file, setup->place.line);
+    if (strncmp(error->message, place, strlen(place)) != 0) /* the lowering and the replay know no place */
+        error_prepend(error, "%s", place);
+    return false;
 }
 
 static bool note_done(void *context, int job, const struct job_result *result)

@@ -2,8 +2,11 @@
  * printed for them, in 1/outputs/. Here alone the program's output is the expected value, since that it stays
  * is the promise. Add to the samples; never change them. The models may improve, so their times are not held.
  */
+#include <stdio.h>
+
 #include "sim/base/table.h"
 #include "tests/formats/samples.h"
+#include "tests/support/chakra_writer.h"
 
 #define SIMULATE "simulate -p platform.cfg "
 #define MAPPED "workload dtype batch mode microbatches stages traffic_bytes"
@@ -11,6 +14,7 @@
 static const struct sample {
     const char *output, *line;
     const char *held; /* the paths whose values follow from the files alone; NULL for all */
+    int exit_code;
 } samples[] = {
     {"describe-platform", "describe -p platform.cfg --route a0,b3 --route b0,b1"},
     {"describe-workload", "describe -w workload.cfg"},
@@ -22,18 +26,36 @@ static const struct sample {
      MAPPED " accelerators.a0.weight_bytes"},
     {"simulate-several", SIMULATE "-w workload.cfg -m mapping.cfg -m mapping.json",
      "mappings.1.traffic_bytes"},
+    {"simulate-unfit",
+     SIMULATE "-w workload.cfg -m mapping.cfg -m mapping.json --set accelerators.memory=1kB",
+     "mappings.0.exit_code"},
     {"simulate-scenario", SIMULATE "-s scenario.cfg --offsets 2", "jobs.0.name jobs.1.name"},
     {"search", "search -p platform.cfg -w workload.cfg --pin pins.cfg --budget 4 -j1", "method seed"},
     {"search-training",
      "search -p pair.cfg -w transformer.cfg --batch 2 --train --method megatron --budget 4 -j1",
      "method mode"},
+    {"search-throughput", "search -p pair.cfg -w workload.cfg --objective throughput --method efftra -j1",
+     "method mode"},
+    {"search-scenario", "search -p pair.cfg -s open.cfg --method baseline -j1", "job method"},
+    {"replay-trace", "replay -p pair.cfg step.0.et", "traffic_bytes ranks.1.rank"},
     {"replay", "replay -p platform.cfg tasks.json", "traffic_bytes tasks.forward tasks.send tasks.backward"},
     {"sweep",
      "sweep -p pair.cfg -w workload.cfg --method baseline --vary link.bandwidth=1Gbps,8Gbps --target 1s",
      "axes points.1.values points.1.cost"},
+    {"sweep-scenario", "sweep -p platform.cfg -s scenario.cfg --vary copy.offset=0us,1us",
+     "axes points.1.jobs.1.name"},
+    {"sweep-unfit", "sweep -p pair.cfg -w workload.cfg --method baseline --vary accelerators.memory=1kB",
+     "axes"},
+    {"sweep-changes", "sweep -p pair.cfg -w workload.cfg --method baseline --vary accelerators.count=1,2",
+     "mapping_changes"},
     {"merge", "merge shard-1.jsonl shard-2.jsonl"},
     {"merge", "merge sweep.jsonl"},
     {"validate", "validate runs.csv", "runs.0.model runs.0.plan runs.1.plan runs.1.measured_s"},
+    {"validate-refused", "validate runs.csv --set accelerators.count=1", "runs.0.fits", 2},
+    {"validate-fit", "validate runs.csv deeper.csv --fit graphics.dispatch=1us",
+     "left_out.0.name left_out.1.name"},
+    {"calibrate-layers", "calibrate convolutions.csv operators.csv --gpu design.cfg",
+     "timings.5.measured_s timings.23.measured_s timings.23.set"},
     {"calibrate-gpu", "calibrate kernels.csv --gpu design.cfg", "timings.23.measured_s"},
     {"calibrate-collectives", "calibrate -p pair.cfg collectives.csv --hold-out 2", "timings.11.measured_s"},
     {"reproduce", "reproduce experiment.cfg",
@@ -114,19 +136,69 @@ static void assert_values_stay(const json_t *stored, const json_t *present, cons
     }
 }
 
+static const json_t *stored_json(const char *output)
+{
+    return json_parsed(sample_text(arena_printf(test_arena(), "outputs/%s.json", output)));
+}
+
 TEST_LOOP(files_keep_their_meaning_and_outputs_their_keys, LENGTH(samples))
 {
     const struct sample *sample = &samples[_i];
     samples_copy();
-    const json_t *present = program_json(sample->line);
-    const json_t *stored =
-        json_parsed(sample_text(arena_printf(test_arena(), "outputs/%s.json", sample->output)));
+    ck_assert(
+        chakra_write_training(test_path("step"), (struct training_trace){2, 1, 10, 20, 1000}, test_arena()));
+    const struct program_result result = program_run(arena_printf(test_arena(), "%s --json", sample->line));
+    ck_assert_msg(result.exit_code == sample->exit_code, "%s: %s", sample->line, result.err);
+    const json_t *present = json_parsed(result.out);
+    const json_t *stored = stored_json(sample->output);
     assert_keys_stay(stored, present, sample->line);
     if (!sample->held)
         assert_values_stay(stored, present, sample->output);
     for (char *rest = sample->held ? arena_text(test_arena(), sample->held) : NULL; rest && *rest;) {
         const char *path = strsep(&rest, " ");
         assert_values_stay(json_at(stored, path), json_at(present, path), path);
+    }
+}
+END_TEST
+
+TEST(a_trace_keeps_its_keys)
+{
+    samples_copy();
+    program_text("replay -p platform.cfg tasks.json --trace trace.json");
+    assert_keys_stay(stored_json("trace"), json_parsed(test_file_text("trace.json")), "--trace");
+}
+END_TEST
+
+TEST(an_answer_to_a_line_keeps_its_keys)
+{
+    samples_copy();
+    char *line = arena_text(test_arena(), sample_text("mapping.json"));
+    for (char *end = strchr(line, '\n'); end; end = strchr(end, '\n'))
+        *end = ' ';
+    ck_assert_ptr_nonnull(freopen(test_file("line.json", line), "r", stdin));
+    assert_keys_stay(stored_json("simulate-line"), program_json(SIMULATE "-w workload.cfg -m -"), "-m -");
+}
+END_TEST
+
+static const struct table_sample {
+    const char *output, *line, *file;
+} tables[] = {
+    {"sweep", "sweep -p platform.cfg -s scenario.cfg --vary link.bandwidth=1Gbps --csv out.csv", "out.csv"},
+    {"validate", "validate runs.csv --csv out.csv", "out.csv"},
+    {"rows", "reproduce experiment.cfg --quick -o .", "experiment/rows.csv"},
+    {"means", "reproduce experiment.cfg --quick -o .", "experiment/means.csv"},
+};
+
+TEST_LOOP(tables_keep_their_columns, LENGTH(tables))
+{
+    samples_copy();
+    program_text(tables[_i].line);
+    const char *text = test_file_text(tables[_i].file);
+    const char *present = arena_printf(test_arena(), ",%.*s,", (int)strcspn(text, "\n"), text);
+    const char *stored = sample_text(arena_printf(test_arena(), "outputs/%s.csv", tables[_i].output));
+    for (char *rest = arena_printf(test_arena(), "%.*s", (int)strcspn(stored, "\n"), stored); rest;) {
+        const char *column = arena_printf(test_arena(), ",%s,", strsep(&rest, ","));
+        ASSERT_CONTAINS(present, column);
     }
 }
 END_TEST

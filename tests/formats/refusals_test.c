@@ -48,18 +48,21 @@ static const struct change {
     {WORKLOAD, "[4, 8, 8, 8]", "[4, 4294967296, 4294967296, 8]"},
     {WORKLOAD, "name = \"act\"", "name = \"fc\""},
     {TRANSFORMER, "heads = 4", "heads = 0"},
-    /* A size past its limit is reported where the model's group opens. */
-    {TRANSFORMER, "{\n  layers = 4", "{\n  layers = 4097"},
-    {TRANSFORMER, "{\n  layers = 4; hidden = 32", "{\n  layers = 4; hidden = 4611686018427387904"},
+    {TRANSFORMER, "layers = 4", "layers = 4097"},
+    {TRANSFORMER, "hidden = 32", "hidden = 4611686018427387904"},
     {PARALLEL, "tensor = 2", "tensor = 0"},
     {PARALLEL, "data = 1", "data = 4611686018427387904"},
     {PARALLEL, "micro_batch = 2", "micro_batch = -2"},
     {MAPPING, "[3, 1]", "[3, -1]"},
     {MAPPING, "overlap = false", "microbatches = 100001"},
     {SCENARIO, "factor = 0.5", "factor = 0"},
+    {SCENARIO, "\"50us\"", "\"1e13s\""},
+    {SCENARIO, "batch = 2", "batch = 4611686018427387904"},
     {SCENARIO, "name = \"backup\"", "name = \"copy\""},
     {TIMES, "41", "nan"},
     {RUNS, "0.002", "-0.002"},
+    {RUNS, "0.002", "0"},
+    {RUNS, "0.002", "1e20"},
 };
 
 TEST_LOOP(a_bad_value_is_refused_at_its_line, LENGTH(changes))
@@ -193,5 +196,30 @@ TEST(calibrate_refuses_the_options_of_the_other_kind_of_timings)
     program_refuses("calibrate kernels.csv --gpu design.cfg --hold-out 2", 2,
                     "--hold-out is for timings of collectives");
     program_refuses("calibrate collectives.csv -p pair.cfg --gpu a100", 2, "names its own designs");
+}
+END_TEST
+
+TEST(a_run_that_the_replay_refuses_is_named)
+{
+    /* A product of 16 x 65,536 x 65,536 MACs takes over 10^12 s at 0.1 FLOP/s. */
+    test_file("slow.cfg", "designs = { name = \"d\"; model = \"roofline\"; peak = \"0.1FLOP/s\"; };\n"
+                          "accelerators = { name = \"g\"; count = 1; memory = \"1TB\"; design = \"d\"; };");
+    test_file("runs.csv", "platform,gpus,layers,hidden,heads,seq,vocab,batch,tp,pp,dp,micro_batch,recompute\n"
+                          "slow.cfg,1,1,65536,1,16,128,1,1,1,1,1,none\n");
+    ASSERT_CONTAINS(program_run("validate runs.csv").err, "marsim: runs.csv:2: ");
+}
+END_TEST
+
+TEST(the_tasks_of_a_scenario_are_counted_over_all_its_jobs)
+{
+    /* A run is 5 tasks and its end, so 6 jobs have 3,600,000 and the seventh passes the limit. */
+    samples_copy();
+    text_builder text = {0};
+    for (int job = 0; job < 7; job++)
+        text_printf(&text, test_arena(), "{ name = \"j%d\"; tasks = \"tasks.json\"; repeat = 100000; },\n",
+                    job);
+    test_file("long.cfg", arena_printf(test_arena(), "jobs = (%s);", text_finish(&text, test_arena())));
+    program_refuses("simulate -p platform.cfg -s long.cfg", 2,
+                    "long.cfg:7: \"j6\" would take the scenario past");
 }
 END_TEST
