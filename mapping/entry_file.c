@@ -90,8 +90,8 @@ static bool read_cut(struct entry_reader *reader, const struct setting *es, cons
     bool are_counts = keys_read_one(es, &(struct key){setting->name, KEY_INTEGERS}, &numbers, reader->arena,
                                     reader->error) &&
                       numbers.count > 0;
-    EACH (number, numbers)
-        are_counts = are_counts && *number >= 1;
+    for (int n = 0; are_counts && n < numbers.count; n++)
+        are_counts = numbers.items[n] >= 1;
     if (!are_counts)
         return FAIL_AT(
             reader->error, setting->place,

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "mapping/search/table.h"
+#include "mapping/search/method_table.h"
 
 /* The one that the user's own files name; NULL for rings. */
 static const struct collective_algorithm *given_algorithm(const struct search_options *options)

@@ -1,4 +1,4 @@
-#include "mapping/search/table.h"
+#include "mapping/search/method_table.h"
 
 #include <string.h>
 
