@@ -77,9 +77,9 @@ static void wake_for(struct crew *crew, struct job *job)
 
 /* Actors that are awake get their jobs first, as any call to SimGrid would let them run on and fall asleep.
  */
-static void settle(struct crew *crew)
+static void take_jobs(struct crew *crew, double now_s)
 {
-    dispatcher_settle(crew->dispatcher, simgrid_get_clock());
+    dispatcher_settle(crew->dispatcher, now_s);
     crew->put_off.count = 0;
     for (struct job *job = NULL; (job = dispatcher_take_job(crew->dispatcher));) {
         struct actor *actor = actor_for(crew, job);
@@ -88,6 +88,11 @@ static void settle(struct crew *crew)
         else
             PUSH(crew->arena, &crew->put_off, job);
     }
+    crew->overflowed |= crew->jobs_under_way + crew->put_off.count > MOST_ACTORS;
+}
+
+static void wake_for_the_rest(struct crew *crew)
+{
     for (int i = 0; i < crew->put_off.count; i++)
         wake_for(crew, crew->put_off.items[i]);
 }
@@ -119,7 +124,8 @@ static void report(struct actor *actor)
     crew->settling = true;
     if (crew->jobs_under_way > 0)
         sg_actor_yield();
-    settle(crew);
+    take_jobs(crew, simgrid_get_clock());
+    wake_for_the_rest(crew);
     crew->settling = false;
 }
 
@@ -143,12 +149,14 @@ bool replay_on_simgrid(const struct program *program, struct timeline *timeline,
 {
     struct crew *crew = NEW(arena, struct crew);
     *crew = (struct crew){dispatcher_create(program, arena), arena};
-    if (!network_start(&crew->network, program, arena, error))
-        return false;
     crew->accelerators = NEW_ARRAY(arena, struct actor *, program->platform->accelerator_count);
-    settle(crew);
-    if (!crew->overflowed)
+    take_jobs(crew, 0);
+    if (!crew->overflowed) {
+        if (!network_start(&crew->network, program, arena, error))
+            return false;
+        wake_for_the_rest(crew);
         simgrid_run_until(END_OF_TIME_S);
+    }
     return simgrid_check_end(crew->overflowed, crew->jobs_under_way, error) &&
            dispatcher_finish(crew->dispatcher, timeline, error);
 }

@@ -271,7 +271,7 @@ TEST(time_too_long_for_the_clock_is_laid_to_the_accelerator)
     ASSERT_CONTAINS(error.message, "test.cfg:3: \"a1\" takes 2e+12 s");
 }
 
-TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 4)
+TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 8)
 {
     static const char *const cases[][2] = {
         {"{'blocks': [{'name': 'b', 'repeats': 30000000}], 'tasks': [{'name': 'x', 'block': 'b'}]}",
@@ -288,8 +288,9 @@ TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 4)
     };
     struct timeline timeline;
     struct error error = {0};
-    const struct task_graph *graph = bench_read(bench_pair(), cases[_i][0]);
-    ck_assert(!replay(graph, bench_pair(), &(struct replay_options){0}, &timeline, test_arena(), &error));
+    const struct task_graph *graph = bench_read(bench_pair(), cases[_i / 2][0]);
+    ck_assert(!replay(graph, bench_pair(), &(struct replay_options){.is_plain = _i % 2}, &timeline,
+                      test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, cases[_i][1]);
+    ASSERT_CONTAINS(error.message, cases[_i / 2][1]);
 }
