@@ -17,7 +17,7 @@ enum {
     MOST_INCLUDES = 1000,
     MOST_INCLUDED_BYTES = 256 << 20,
     MOST_TOKENS = 4000000,
-    MOST_KEYS = 10000, /* in one group: libconfig compares each with all before it */
+    MOST_KEYS = 1000, /* in one group: libconfig compares each with all before it */
 };
 
 struct level {

@@ -3,13 +3,19 @@
  * mentions into nodes. */
 #include <assert.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "sim/workload/outline.h"
 #include "sim/workload/parameters.h"
 #include "sim/workload/symbols.h"
 
 /* Steps are names and mentions: they bound blocks whose layers are all switched off, too. */
-enum { MOST_NESTING = 16, MOST_STEPS = 10 * MOST_LAYERS };
+enum {
+    MOST_NESTING = 16,
+    MOST_PARAMETERS = 100,
+    MOST_STEPS = 10 * MOST_LAYERS,
+    MOST_SETTINGS = 50 * MOST_LAYERS
+};
 
 typedef LIST(struct mention) mention_list;
 
@@ -25,6 +31,7 @@ struct expander {
     struct symbols symbols;
     int layer_count;
     int64_t steps;
+    int64_t settings; /* of blocks, at each repeat */
     struct arena *arena;
     struct error *error;
 };
@@ -134,6 +141,9 @@ static bool read_block(const struct expander *expander, const char *name, struct
     block->setting = setting;
     if (!keys_read(setting, block_keys, block, expander->arena, expander->error))
         return false;
+    if (block->parameters && block->parameters->children.count > MOST_PARAMETERS)
+        return FAIL_AT(expander->error, block->parameters->place,
+                       "block \"%s\" has over %d parameters; split it", name, MOST_PARAMETERS);
     if (block->inputs.count == 0)
         PUSH(expander->arena, &block->inputs, "input");
     return true;
@@ -194,8 +204,24 @@ static bool expand_block(struct expander *expander, const struct block *block, c
     return add_alias(expander, name, place, scope.previous);
 }
 
+/* What filling it in costs. A formula is read afresh each time, and other text searched for one. */
+static int64_t count_settings(const struct setting *setting)
+{
+    enum { SEARCHED_BYTES = 64 };
+    int64_t count = 1;
+    if (setting->type == SETTING_TEXT)
+        count += (int64_t)strlen(setting->text) / (strchr(setting->text, '$') ? 1 : SEARCHED_BYTES);
+    EACH (child, setting->children)
+        count += count_settings(*child);
+    return count;
+}
+
 static bool check_size(const struct expander *expander, struct place place)
 {
+    if (expander->settings > MOST_SETTINGS)
+        return FAIL_AT(expander->error, place,
+                       "the blocks grow past the limit of %d settings; shorten them, or lower `repeat`",
+                       MOST_SETTINGS);
     if (expander->layer_count <= MOST_LAYERS && expander->steps <= MOST_STEPS)
         return true;
     return FAIL_AT(
@@ -221,7 +247,9 @@ static bool expand_use(struct expander *expander, const struct setting *setting,
         return FAIL_AT(expander->error, setting_place(setting, "from"),
                        "block \"%s\" takes %d, not %d, inputs; name in `from` what stands for %s", use->block,
                        block.inputs.count, inputs.count, names_join(block.inputs, ", ", expander->arena));
+    const int64_t settings = count_settings(block.setting) + (use->with ? use->with->children.count : 0);
     for (int64_t i = 0; i == 0 || i < use->repeat; i++) {
+        expander->settings += settings;
         const char *name =
             use->repeat > 0 ? arena_printf(expander->arena, "%s.%" PRId64, use->name, i) : use->name;
         struct scope scope = {.parameters = repeat_parameters(expander, &block, use, i), .depth = depth + 1};

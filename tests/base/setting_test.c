@@ -63,14 +63,14 @@ TEST(nesting_is_limited)
 TEST(keys_and_includes_are_limited)
 {
     text_builder keys = {0}, includes = {0};
-    for (int i = 0; i <= 10000; i++)
+    for (int i = 0; i <= 1000; i++)
         text_printf(&keys, test_arena(), "k%d = 1;\n", i);
     for (int i = 0; i <= 1000; i++)
         text_add(&includes, test_arena(), "@include \"empty.cfg\"\n");
     test_file("empty.cfg", "");
     struct error error = {0};
     ck_assert_ptr_null(setting_read_text(text_finish(&keys, test_arena()), "x.cfg", test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "x.cfg:10001: one group has over 10000 keys");
+    ASSERT_CONTAINS(error.message, "x.cfg:1001: one group has over 1000 keys");
     const char *path = test_file("x.cfg", text_finish(&includes, test_arena()));
     ck_assert_ptr_null(setting_read_file(path, test_arena(), &error));
     ASSERT_CONTAINS(error.message, "x.cfg:1001: too many @includes");

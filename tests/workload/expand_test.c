@@ -1,4 +1,5 @@
 /* Repeated blocks. */
+#include "sim/base/text.h"
 #include "tests/workload/support.h"
 
 /* All on one line, the third of the file. */
@@ -73,4 +74,26 @@ TEST_LOOP(a_faulty_use_of_a_block_is_refused, LENGTH(refusals))
     const char *message = refusal_of(with_blocks(refusals[_i].layers));
     ASSERT_CONTAINS(message, "test.cfg:");
     ASSERT_CONTAINS(message, refusals[_i].says);
+}
+
+static const char *repeated_formula(int parameter_count, int factor_count)
+{
+    text_builder text = {0};
+    text_add(&text, test_arena(), "blocks = { b = {\nparameters = {");
+    for (int i = 0; i < parameter_count; i++)
+        text_printf(&text, test_arena(), "p%d = 1; ", i);
+    text_add(&text, test_arena(), "};\nlayers = ({ name = \"fc\"; op = \"linear\"; out = \"$p0");
+    for (int i = 1; i < factor_count; i++)
+        text_add(&text, test_arena(), "      * 1");
+    text_add(&text, test_arena(), "\"; }); }; };\n");
+    text_add(&text, test_arena(), network_text("[1, 1]", "{ name = \"a\"; block = \"b\"; repeat = 1000; }"));
+    return text_finish(&text, test_arena());
+}
+
+TEST(few_layers_cannot_hide_much_to_fill_in)
+{
+    ck_assert_int_eq(workload_of(repeated_formula(100, 2), NULL)->layers.count, 1000);
+    ASSERT_CONTAINS(refusal_of(repeated_formula(101, 2)), "test.cfg:2: block \"b\" has over 100 parameters");
+    /* 1,000 repeats of over 5,000 characters. */
+    ASSERT_CONTAINS(refusal_of(repeated_formula(1, 600)), "past the limit of 5000000 settings");
 }
