@@ -195,7 +195,7 @@ static bool add_group(const struct reader *reader, const struct level *level, st
 /* Ahead of reading them, since each row loads a platform and a workload. */
 static int64_t count_rows(const struct setting *groups, const struct level *top)
 {
-    if (count_of(groups) == 0)
+    if (!groups || groups->children.count == 0)
         return count_of(top->cases);
     int64_t count = 0;
     EACH (group, groups->children) {

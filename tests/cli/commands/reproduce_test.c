@@ -135,6 +135,18 @@ TEST_LOOP(a_mistake_is_named_with_its_place, LENGTH(mistakes))
 }
 END_TEST
 
+TEST(a_search_that_fails_loses_no_finished_experiment)
+{
+    write_experiment();
+    test_file("vast.cfg", "include = \"mine.cfg\"; platform = \"f1\"; cases = ({workload = \"resnet34\";});\n"
+                          "references = {method = \"exhaustive\";}; methods = {method = \"baseline\";};");
+    const struct program_result result = program_run("reproduce vast.cfg --quick -j1 -o out");
+    ck_assert_int_eq(result.exit_code, 2);
+    ASSERT_CONTAINS(result.err, "vast.cfg:2: on \"resnet34\" with seed 1");
+    ASSERT_CONTAINS(test_file_text("out/mine/rows.csv"), "mars,baseline,");
+}
+END_TEST
+
 TEST(the_shipped_experiments_are_listed_and_read)
 {
     ASSERT_CONTAINS(program_text("reproduce"), "mars-h2h");
