@@ -3,6 +3,7 @@
 
 #include "mapping/parallel_blocks.h"
 #include "mapping/search/method.h"
+#include "mapping/simulate.h"
 
 enum { TUNING_ROUNDS = 2 };
 
@@ -37,6 +38,34 @@ static bool is_too_large_to_program(const struct search *search)
     return count > FEW_ACCELERATORS && count * search->workload->layers.count > FEW_SHARDS;
 }
 
+/* Whether the best mapping so far is one stage that keeps every accelerator computing, so that a pipeline has
+ * next to no waiting to remove. */
+static bool keeps_all_busy(const struct search *search)
+{
+    const double little_waiting = 0.1;
+    const struct mapping *best = search->judge->result->mapping;
+    if (!best || best->sets.items[0].count < search->platform->accelerator_count)
+        return false;
+    const struct replay_options options = search_replay_options(search->options);
+    struct arena scratch = {0};
+    struct simulation simulation;
+    struct error ignored;
+    const bool is_busy = mapping_simulate(best, &options, &simulation, &scratch, &ignored) &&
+                         simulation.bubble <= little_waiting;
+    arena_free(&scratch);
+    return is_busy;
+}
+
+/* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
+ * program. */
+static bool run_rivals(struct search *search, struct error *error)
+{
+    if (!is_too_large_to_program(search))
+        return search_efftra(search, error) && search_data(search, error) && search_gpipe(search, error);
+    return search_data(search, error) && (judge_is_interrupted(search->judge) || keeps_all_busy(search) ||
+                                          (search_efftra(search, error) && search_gpipe(search, error)));
+}
+
 bool search_best_training(struct search *search, struct error *error)
 {
     const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
@@ -44,7 +73,7 @@ bool search_best_training(struct search *search, struct error *error)
         return false;
     if (has_repeats && is_too_large_to_program(search))
         return true;
-    if (!search_efftra(search, error) || !search_data(search, error) || !search_gpipe(search, error))
+    if (!run_rivals(search, error))
         return false;
     for (int round = 0;
          round < TUNING_ROUNDS && search->judge->result->mapping && !judge_is_done(search->judge); round++)

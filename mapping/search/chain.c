@@ -122,10 +122,12 @@ static void fill_state(const struct tableau *table, int first, int offset)
     const double before_s = first == 0 ? 0 : chain->least_work_s[first] / offset;
     if (step_of(chain, before_s, before_s, 0) >= table->limit_s)
         return;
-    EACH (size, chain->sizes)
-        for (int variant = 0; offset + *size <= chain->device_count && variant < chain->variant_count;
-             variant++)
+    EACH (size, chain->sizes) {
+        if (offset + *size > chain->device_count || (chain->stop && *chain->stop))
+            return;
+        for (int variant = 0; variant < chain->variant_count; variant++)
             extend(table, (struct stage_spec){first, 0, offset, *size, variant}, before_s);
+    }
 }
 
 struct chain_plan chain_solve(const struct chain *chain, double limit_s, struct arena *arena)

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "sim/base/list.h"
 
 /* The links of the chain from `first` up to `end`, on `devices` devices from `offset`. */
@@ -35,6 +37,7 @@ struct chain {
     const double *least_work_s;
     struct stage_cost (*cost)(void *context, struct stage_spec stage);
     void *context;
+    const volatile sig_atomic_t *stop; /* optional: once it is set, no more stages are tried */
 };
 
 struct chain_plan {

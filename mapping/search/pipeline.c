@@ -45,9 +45,11 @@ struct planner {
     double limit_s; /* for the time of a whole batch */
 };
 
-static void add_plan(struct planner *planner, struct stage_model *model, const struct chain *chain)
+/* An interruption waits for the first plan. */
+static void add_plan(struct planner *planner, struct stage_model *model, struct chain *chain)
 {
     struct search *search = planner->search;
+    chain->stop = planner->entrants.count > 0 ? search->options->stop : NULL;
     const double scale = chain->is_steady ? chain->microbatches : 1;
     const struct chain_plan plan = chain_solve(chain, planner->limit_s / scale, search->arena);
     if (plan.stages.count == 0)
@@ -108,8 +110,10 @@ static bool plan_and_replay(struct planner *planner, struct stage_terms terms, s
     const int_list counts = microbatch_counts(search);
     planner->entrants.count = 0;
     planner->limit_s = INFINITY;
-    for (int c = 0; c < counts.count && !(judge_is_interrupted(search->judge) && planner->entrants.count > 0);
-         c++) {
+    const int stride = !planner->is_gpipe && search->platform->accelerator_count > MANY_DEVICES ? 2 : 1;
+    for (int c = (counts.count - 1) % stride;
+         c < counts.count && !(judge_is_interrupted(search->judge) && planner->entrants.count > 0);
+         c += stride) {
         struct arena arena = {0};
         terms.regime.microbatches = counts.items[c];
         struct stage_model *model = stage_model_create(search, &terms, &arena);

@@ -9,7 +9,7 @@
 #include "sim/base/number.h"
 #include "sim/platform/load.h"
 
-enum { MOST_LINKS = 64, MOST_SIZES = 16, PROBE_BYTES = 1 << 30 };
+enum { MOST_LINKS = 64, MOST_SIZES = 16, MOST_WAYS = 16, PROBE_BYTES = 1 << 30 };
 
 /* Far above any link's time for a byte, so that memory comes first. */
 static const double lean_price = 1e-6;
@@ -182,7 +182,16 @@ static bool is_sensible(const struct layer *layer, const struct sharding *shardi
            (sharding->cut_count == 2 && (samples == 1 || sharding->cuts[0].dimension == 0));
 }
 
-/* The batch, one other dimension, or both; on fewer devices only if the layer cannot be cut into as many. */
+static int ways_besides_batch(const struct sharding *sharding)
+{
+    int ways = 1;
+    for (int c = 0; c < sharding->cut_count; c++)
+        ways *= sharding->cuts[c].dimension == 0 ? 1 : sharding->cuts[c].parts;
+    return ways;
+}
+
+/* The batch, one other dimension, or both; on fewer devices only if the layer cannot be cut into as many.
+ * The transfers to cost grow with the ways of that other cut, so a wide one is a last resort. */
 static const struct menu *stage_menu(struct stage_model *model, int unit, int devices)
 {
     const struct search *search = &model->search;
@@ -192,8 +201,13 @@ static const struct menu *stage_menu(struct stage_model *model, int unit, int de
     choice_list choices = {0};
     for (int size = devices; choices.count == 0; size--) {
         const sharding_list even = even_shardings(layer, size, &scratch);
+        int fewest_ways = size;
         EACH (sharding, even)
             if (is_sensible(layer, sharding, search->workload->batch))
+                fewest_ways = (int)min_int64(fewest_ways, ways_besides_batch(sharding));
+        EACH (sharding, even)
+            if (is_sensible(layer, sharding, search->workload->batch) &&
+                ways_besides_batch(sharding) <= max_int64(MOST_WAYS, fewest_ways))
                 PUSH(&scratch, &choices, estimator_choice(search->estimator, unit, set, sharding));
     }
     const struct menu *menu = solver_menu(model->solver, choices);
@@ -440,7 +454,7 @@ struct chain stage_model_chain(struct stage_model *model, int_list order)
         .context = model,
     };
     int grain = 1;
-    while (order.count / grain > MOST_SIZES)
+    while (order.count / grain > (order.count > MANY_DEVICES ? MOST_SIZES / 2 : MOST_SIZES))
         grain *= 2;
     for (int size = grain; size <= order.count; size += grain)
         PUSH(model->search.arena, &chain.sizes, size);

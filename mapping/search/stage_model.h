@@ -5,6 +5,10 @@
 #include "mapping/search/chain.h"
 #include "mapping/search/method.h"
 
+/* A stage's costs take time in the square of its size, so beyond this many devices fewer plans are weighed.
+ */
+enum { MANY_DEVICES = 32 };
+
 enum recompute_policy { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
 
 struct stage_terms {

@@ -124,10 +124,11 @@ static bool find_unit(const struct kind *kind, const char *text, bool any_case, 
                       double *factor)
 {
     for (const struct prefix *prefix = kind->prefixes; prefix->name; prefix++) {
+        const size_t length = strlen(prefix->name);
+        if ((any_case ? strncasecmp : strncmp)(prefix->name, text, length) != 0)
+            continue;
         for (const struct unit *unit = kind->units; unit->name; unit++) {
-            char name[32];
-            snprintf(name, sizeof name, "%s%s", prefix->name, unit->name);
-            if ((any_case ? strcasecmp(name, text) : strcmp(name, text)) != 0)
+            if ((any_case ? strcasecmp : strcmp)(unit->name, text + length) != 0)
                 continue;
             *found = *prefix;
             *factor = unit->factor;

@@ -85,6 +85,24 @@ TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
     ASSERT_NEAR(chain_step_s(&chain, (struct stage_spec[]){{0, 1, 0, 1}, {1, 2, 1, 2}}, 2), 4 + 3 * 3 + 3.0);
 }
 
+TEST(an_interrupted_program_tries_no_more_stages)
+{
+    struct toy toy = {.work_s = {3, 2}, .slowness = {1, 1}, .room = 9};
+    volatile sig_atomic_t stop = 0;
+    const struct chain chain = {2,
+                                1,
+                                {(int[]){1}, 1},
+                                .variant_count = 1,
+                                .microbatches = 1,
+                                .least_work_s = (double[]){0, 3, 5},
+                                .cost = toy_cost,
+                                .context = &toy,
+                                .stop = &stop};
+    ASSERT_NEAR(chain_solve(&chain, INFINITY, test_arena()).step_s, 3 + 2.0);
+    stop = 1;
+    ck_assert_int_eq(chain_solve(&chain, INFINITY, test_arena()).stages.count, 0);
+}
+
 #define MACHINE(memory) \
     UNITS(4, memory) "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; });"
 

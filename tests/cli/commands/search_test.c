@@ -155,3 +155,16 @@ TEST(a_training_plan_for_one_sample_points_to_the_batch)
     ck_assert_ptr_null(strstr(program_text(arena_printf(test_arena(), "%s --batch 2", command)), "--batch"));
 }
 END_TEST
+
+TEST(on_a_cluster_that_data_parallelism_keeps_busy_no_pipeline_is_planned)
+{
+    const char *command =
+        "search -p pcie --set gpu.count=32 -w resnet50 --train --batch 4096 --detail folded";
+    const json_t *data = program_json(arena_printf(test_arena(), "%s --method data", command));
+    const json_t *best = program_json(command);
+    ck_assert_double_le(number_at(data, "bubble"), 0.1);
+    ck_assert_double_le(number_at(best, "latency_s"), number_at(data, "latency_s"));
+    /* Two rounds of tuning try five options each. */
+    ck_assert_double_le(number_at(best, "evaluations"), number_at(data, "evaluations") + 2 * 5);
+}
+END_TEST
