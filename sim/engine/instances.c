@@ -4,6 +4,8 @@
 
 #include <assert.h>
 
+#include "sim/base/number.h"
+
 struct instance {
     int number;
     int tasks_left;
@@ -64,7 +66,7 @@ static void book(struct instances *instances, int block_index, int count)
         return;
     instances->instance_count += count - block->booked;
     instances->slot_count +=
-        (int64_t)(count - block->booked) * instances->program->block_tasks[block_index].count;
+        (count - max_int64(block->booked, 1)) * instances->program->block_tasks[block_index].count;
     instances->overflowed =
         instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
     block->booked = count;

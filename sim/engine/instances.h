@@ -34,7 +34,8 @@ struct instances {
     LIST(struct slot *) ready; /* their `cause` is set; the caller takes them away */
 };
 
-enum { MOST_OPEN_TASKS = 20000000, MOST_OPEN_INSTANCES = 2000000 };
+/* The tasks of each block's first instance do not count: they take no more room than the graph. */
+enum { MOST_OPEN_TASKS = 8000000, MOST_OPEN_INSTANCES = 2000000 };
 
 /* Makes ready the tasks that wait for nothing. */
 void instances_start(struct instances *instances, const struct program *program, struct arena *arena);
