@@ -1,4 +1,5 @@
-/* Half of all changes put a number at the edge of some range, which changes of single bytes seldom reach. */
+/* Changes of single bytes seldom get past the syntax. So most of these keep it: they put a number at the edge
+ * of some range, one word in the place of another, or drop or copy a whole setting or line. */
 #include "tests/fuzz/mutation.h"
 
 #include <ctype.h>
@@ -48,12 +49,32 @@ static struct file_text with_odd_number(struct file_text text, int64_t at, struc
                    (struct file_text){number, (int64_t)strlen(number)}, arena);
 }
 
+/* What stands around `at`, between two of the `marks`. It includes the mark after it if `takes_mark`. */
+static struct file_text piece_at(struct file_text text, int64_t at, const char *marks, bool takes_mark)
+{
+    int64_t end = at;
+    while (at > 0 && !strchr(marks, text.bytes[at - 1]))
+        at--;
+    while (end < text.size && !strchr(marks, text.bytes[end]))
+        end++;
+    return (struct file_text){text.bytes + at, min_int64(end + takes_mark, text.size) - at};
+}
+
+static struct file_text replaced(struct file_text text, struct file_text old, struct file_text piece,
+                                 struct arena *arena)
+{
+    return spliced(text, old.bytes - text.bytes, old.size, piece, arena);
+}
+
 struct file_text fuzz_mutated(struct file_text text, struct random *random, struct arena *arena)
 {
     const int at = random_below(random, (int)text.size);
     const int from = random_below(random, (int)text.size);
     const char byte = (char)random_next(random);
-    switch (random_below(random, 8)) {
+    const char *between_words = " \t\r\n\"=:;,()[]{}";
+    const char *between_settings = random_chance(random, 0.5) ? ";{}" : "\n";
+    const struct file_text setting = piece_at(text, at, between_settings, true);
+    switch (random_below(random, 12)) {
     case 0:
         return spliced(text, at, 1, (struct file_text){&byte, 1}, arena);
     case 1:
@@ -62,6 +83,15 @@ struct file_text fuzz_mutated(struct file_text text, struct random *random, stru
         return spliced(text, at, 0, (struct file_text){text.bytes + from, (text.size - from) / 2}, arena);
     case 3:
         return (struct file_text){text.bytes, at};
+    case 4:
+    case 5:
+        return replaced(text, piece_at(text, at, between_words, false),
+                        piece_at(text, from, between_words, false), arena);
+    case 6:
+        return replaced(text, setting, (struct file_text){"", 0}, arena);
+    case 7:
+        return replaced(text, (struct file_text){setting.bytes, 0},
+                        piece_at(text, from, between_settings, true), arena);
     default:
         return with_odd_number(text, at, random, arena);
     }
