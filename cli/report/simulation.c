@@ -75,6 +75,8 @@ static void summary_add_bound(struct grid *summary, double latency_s, double bou
 /* Four significant digits at least, and no exponent for what a machine can do. */
 static const char *rate_text(double per_s, struct arena *arena)
 {
+    if (!isfinite(per_s))
+        return "unbounded";
     if (per_s >= 999.95 && per_s < 1e15)
         return arena_printf(arena, "%s/s", count_text(llround(per_s)).text);
     return arena_printf(arena, "%.4g/s", per_s);

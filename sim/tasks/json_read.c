@@ -245,14 +245,14 @@ static bool read_waits(struct reader *reader, json_t *item, int index)
 
 static bool read_block(struct reader *reader, json_t *item, int index)
 {
-    static const char *const keys[] = {"name", "repeats", NULL};
+    static const char *const keys[] = {"name", "repeat", NULL};
     (void)index;
     if (!field_check_keys(item, keys, reader->error))
         return false;
     const char *name = declare(reader, &reader->blocks, item);
-    const json_t *value = json_object_get(item, "repeats");
+    const json_t *value = json_object_get(item, "repeat");
     int64_t repeats = 1;
-    if (!name || (value && !field_whole(value, "repeats", 1, MOST_REPEATS, &repeats, reader->error)))
+    if (!name || (value && !field_whole(value, "repeat", 1, MOST_REPEATS, &repeats, reader->error)))
         return false;
     task_graph_add_block(reader->graph, name, (int)repeats);
     return true;

@@ -109,7 +109,7 @@ static json_t *task_item(const struct writer *writer, int index)
 
 static json_t *block_item(const struct writer *writer, int index)
 {
-    return json_pack("{ss si}", "name", writer->block_names[index], "repeats",
+    return json_pack("{ss si}", "name", writer->block_names[index], "repeat",
                      writer->graph->blocks.items[index].repeats);
 }
 

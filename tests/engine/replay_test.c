@@ -191,7 +191,7 @@ TEST(million_chained_repeats_need_little_memory)
     const struct platform *platform = bench_pair();
     const struct task_graph *graph = bench_read(
         platform,
-        "{'blocks': [{'name': 'b', 'repeats': 1000000}], 'tasks': ["
+        "{'blocks': [{'name': 'b', 'repeat': 1000000}], 'tasks': ["
         "{'name': 'x', 'block': 'b', 'on': 'a0', 'time_s': 0.5, 'after': [{'task': 'y', 'lag': 1}]},"
         "{'name': 'y', 'block': 'b', 'after': ['x']}]}");
     const long before_kib = peak_kib();
@@ -209,7 +209,7 @@ static const struct task_graph *pipeline(const struct platform *platform, const 
     return bench_read(
         platform,
         arena_printf(test_arena(),
-                     "{'blocks': [{'name': 'f', 'repeats': 2}, {'name': 'b', 'repeats': 2}], 'tasks': ["
+                     "{'blocks': [{'name': 'f', 'repeat': 2}, {'name': 'b', 'repeat': 2}], 'tasks': ["
                      "{'name': 'forward', 'block': 'f', 'on': 'a0', 'time_s': 1},"
                      "{'name': 'middle', 'block': 'f', 'on': 'a1', 'time_s': 1, 'after': ['forward']},"
                      "{'name': 'backward', 'block': 'b', 'on': 'a0', 'time_s': 1, 'after': ['middle']}],"
@@ -274,15 +274,15 @@ TEST(time_too_long_for_the_clock_is_laid_to_the_accelerator)
 TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 8)
 {
     static const char *const cases[][2] = {
-        {"{'blocks': [{'name': 'b', 'repeats': 30000000}], 'tasks': [{'name': 'x', 'block': 'b'}]}",
+        {"{'blocks': [{'name': 'b', 'repeat': 30000000}], 'tasks': [{'name': 'x', 'block': 'b'}]}",
          "graph.json: more than 2,000,000 instances"},
-        {"{'blocks': [{'name': 'b', 'repeats': 150001}],"
+        {"{'blocks': [{'name': 'b', 'repeat': 150001}],"
          " 'tasks': [{'name': 'x', 'block': 'b', 'from': 'a0', 'to': 'a1', 'bytes': 1}]}",
          "graph.json: more than 150,000 transfers"},
-        {"{'blocks': [{'name': 'b', 'repeats': 2000000}, {'name': 'c'}],"
+        {"{'blocks': [{'name': 'b', 'repeat': 2000000}, {'name': 'c'}],"
          " 'tasks': [{'name': 'x', 'block': 'b'}, {'name': 'y', 'block': 'c'}]}",
          "graph.json: more than 2,000,000 instances"},
-        {"{'blocks': [{'name': 'b', 'repeats': 2000000}],"
+        {"{'blocks': [{'name': 'b', 'repeat': 2000000}],"
          " 'tasks': [{'name': 'x'}, {'name': 'y', 'block': 'b', 'after': [{'task': 'x', 'lag': 'all'}]}]}",
          "graph.json: more than 2,000,000 instances"},
     };

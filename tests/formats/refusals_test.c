@@ -129,7 +129,7 @@ END_TEST
 
 TEST(too_many_open_instances_are_refused)
 {
-    test_file("many.json", "{\"blocks\": [{\"name\": \"b\", \"repeats\": 2000001}],\n"
+    test_file("many.json", "{\"blocks\": [{\"name\": \"b\", \"repeat\": 2000001}],\n"
                            " \"tasks\": [{\"name\": \"t\", \"block\": \"b\"}]}");
     program_refuses("replay -p f1 many.json", 2, "2,000,000 instances");
 }

@@ -3,7 +3,7 @@
 #include "tests/engine/bench.h"
 
 #define TASKS(list) "{'tasks': [" list "]}"
-#define TWICE(list, rest) "{'blocks': [{'name': 'b', 'repeats': 2}], 'tasks': [" list "]" rest "}"
+#define TWICE(list, rest) "{'blocks': [{'name': 'b', 'repeat': 2}], 'tasks': [" list "]" rest "}"
 #define ORDERED(turns) TWICE("{'name': 't'}", ", 'orders': [{'on': ['a0'], 'turns': [" turns "]}]")
 
 static const struct {

@@ -62,7 +62,7 @@ END_TEST
 TEST(only_tasks_that_repeat_have_an_instance)
 {
     program_write_samples();
-    test_file("twice.json", "{\"blocks\": [{\"name\": \"loop\", \"repeats\": 2}], \"tasks\": [\n"
+    test_file("twice.json", "{\"blocks\": [{\"name\": \"loop\", \"repeat\": 2}], \"tasks\": [\n"
                             " {\"name\": \"step\", \"block\": \"loop\", \"on\": \"left\", \"time_s\": 2},\n"
                             " {\"name\": \"once\", \"on\": \"right\", \"time_s\": 1}]}");
     const json_t *result = program_json("replay -p duo.cfg twice.json");

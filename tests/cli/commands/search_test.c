@@ -168,3 +168,11 @@ TEST(on_a_cluster_that_data_parallelism_keeps_busy_no_pipeline_is_planned)
     ck_assert_double_le(number_at(best, "evaluations"), number_at(data, "evaluations") + 2 * 5);
 }
 END_TEST
+
+TEST(a_step_that_takes_no_time_has_no_figure_for_its_rate)
+{
+    test_file("free.cfg", "inputs = ({ name = \"x\"; shape = [1, 4]; }); layers = ({ name = \"a\"; op = "
+                          "\"measured\"; forward = \"0s\"; output = 0; });");
+    ASSERT_CONTAINS(program_text("search -p pcie -w free.cfg --train --method data"), "unbounded");
+}
+END_TEST

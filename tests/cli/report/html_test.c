@@ -58,7 +58,7 @@ TEST(many_runs_are_merged_and_none_is_lost)
 {
     program_write_samples();
     test_file("many.json",
-              "{\"blocks\": [{\"name\": \"loop\", \"repeats\": 200000}], \"tasks\": [{\"name\": \"step\",\n"
+              "{\"blocks\": [{\"name\": \"loop\", \"repeat\": 200000}], \"tasks\": [{\"name\": \"step\",\n"
               " \"block\": \"loop\", \"on\": \"left\", \"time_s\": 1, \"after\": [{\"task\": \"step\", "
               "\"lag\": 1}]}]}");
     const json_t *data = page_data("replay -p duo.cfg many.json");

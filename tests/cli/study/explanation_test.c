@@ -113,7 +113,7 @@ TEST(a_huge_replay_leaves_the_path_out)
 {
     write_star();
     test_file("many.json",
-              "{\"blocks\": [{\"name\": \"loop\", \"repeats\": 1000001}], \"tasks\": [{\"name\": \"j\","
+              "{\"blocks\": [{\"name\": \"loop\", \"repeat\": 1000001}], \"tasks\": [{\"name\": \"j\","
               " \"block\": \"loop\", \"after\": [{\"task\": \"j\", \"lag\": 1}]}]}");
     const char *text = program_text("replay -p star.cfg many.json");
     ASSERT_CONTAINS(text, "1,000,001 tasks");
