@@ -60,21 +60,25 @@ static bool skip_curly_quote(const char **cursor)
     return text_skip(cursor, "\u201C") || text_skip(cursor, "\u201D") || text_skip(cursor, "\u201E");
 }
 
-/* Curly quotes inside straight ones are ordinary text. */
+/* Curly quotes inside straight ones are ordinary text. So is a backslash before a curly quote: it is doubled,
+ * lest it escape the straight one that takes its place. */
 static bool scan_string(struct scanner *scanner, bool curly, struct token *token, struct arena *arena,
                         struct error *error)
 {
     const char *start = scanner->cursor;
     const char *end = start;
+    bool ends_in_backslash = false;
     while (!text_skip(&scanner->cursor, "\"") && !(curly && skip_curly_quote(&scanner->cursor))) {
         if (!*end || *end == '\n' || *end == '\r')
             return FAIL_AT(error, token->place, "a quote is not closed on this line; end the text with \"");
-        end += end[0] == '\\' && (end[1] == '"' || end[1] == '\\') ? 2 : 1;
+        const bool is_escape = end[0] == '\\' && (end[1] == '"' || end[1] == '\\');
+        ends_in_backslash = end[0] == '\\' && !is_escape;
+        end += is_escape ? 2 : 1;
         scanner->cursor = end;
     }
-    char *text = NEW_ARRAY(arena, char, end - start + 3);
-    memcpy(text + 1, start, (size_t)(end - start));
-    text[0] = text[end - start + 1] = '"';
+    char *text = NEW_ARRAY(arena, char, end - start + 4);
+    text[0] = '"';
+    stpcpy(mempcpy(text + 1, start, (size_t)(end - start)), ends_in_backslash ? "\\\"" : "\"");
     token->kind = TOKEN_STRING;
     token->text = text;
     return true;

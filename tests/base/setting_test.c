@@ -112,3 +112,11 @@ TEST(long_lists_are_wrapped_and_read_back)
         ck_assert_uint_le(strcspn(line, "\n"), 110);
     ck_assert_int_eq(setting_find(test_settings(text), "list")->children.items[199]->integer, 199);
 }
+
+TEST(a_backslash_before_a_curly_quote_is_text)
+{
+    const struct setting *root = test_settings("a = \u201Cx\\\u201D; b = \u201Cy\\\\\u201D; c = \"z\\\"\";");
+    ck_assert_str_eq(setting_find(root, "a")->text, "x\\");
+    ck_assert_str_eq(setting_find(root, "b")->text, "y\\");
+    ck_assert_str_eq(setting_find(root, "c")->text, "z\"");
+}

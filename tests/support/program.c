@@ -31,10 +31,17 @@ static int open_capture(const char *name)
     return descriptor;
 }
 
+/* Under the limit, a program built for coverage would cut short the counters that all tests add to. */
+static bool limit_file_size(int64_t bytes)
+{
+    const struct rlimit limit = {(rlim_t)bytes, (rlim_t)bytes};
+    return setenv("GCOV_PREFIX", "/dev/null", 1) == 0 && setenv("GCOV_ERROR_FILE", "/dev/null", 1) == 0 &&
+           setrlimit(RLIMIT_FSIZE, &limit) == 0;
+}
+
 static bool prepare_child(struct program_setup setup, const char *folder)
 {
-    const struct rlimit limit = {(rlim_t)setup.file_size_limit, (rlim_t)setup.file_size_limit};
-    if (setup.file_size_limit > 0 && setrlimit(RLIMIT_FSIZE, &limit) != 0)
+    if (setup.file_size_limit > 0 && !limit_file_size(setup.file_size_limit))
         return false;
     return dup2(setup.out, STDOUT_FILENO) >= 0 && dup2(setup.err, STDERR_FILENO) >= 0 && chdir(folder) == 0;
 }
