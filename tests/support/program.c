@@ -35,8 +35,8 @@ static int open_capture(const char *name)
 static bool limit_file_size(int64_t bytes)
 {
     const struct rlimit limit = {(rlim_t)bytes, (rlim_t)bytes};
-    return setenv("GCOV_PREFIX", "/dev/null", 1) == 0 && setenv("GCOV_ERROR_FILE", "/dev/null", 1) == 0 &&
-           setrlimit(RLIMIT_FSIZE, &limit) == 0;
+    return setenv("GCOV_PREFIX", test_path(".coverage"), 1) == 0 &&
+           setenv("GCOV_ERROR_FILE", "/dev/null", 1) == 0 && setrlimit(RLIMIT_FSIZE, &limit) == 0;
 }
 
 static bool prepare_child(struct program_setup setup, const char *folder)
