@@ -223,11 +223,11 @@ struct mapping *random_mapping(struct random *random, const struct workload *wor
 {
     struct mapping *mapping = mapping_create(workload, platform, test_arena());
     mapping->overlap = random_chance(random, 0.5);
-    int_list set = {0};
+    int_list set = {NEW_ARRAY(test_arena(), int, platform->accelerator_count), platform->accelerator_count};
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list offered = platform->nodes.items[a].designs;
         mapping->designs[a] = offered.items[random_below(random, offered.count)];
-        PUSH(test_arena(), &set, a);
+        set.items[a] = a;
     }
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
