@@ -32,7 +32,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off $(WARNINGS) $(CPPFLAGS)
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) \
 	$(addprefix -isystem ,$(wildcard /usr/include/nanopb))
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lprotobuf-nanopb -lm
-CLI_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
+STUDY_FLAGS = -DMARSIM_DATA_DIR='"$(DATA_DIR)"'
 TEST_FLAGS = -DTEST_PROGRAM='"$(abspath $(BUILD))/marsim"' -DTEST_ROOT='"$(CURDIR)"' \
 	$(shell pkg-config --cflags check)
 # Workers leave by _exit, so they write out their coverage counters themselves.
@@ -41,11 +41,11 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(COVERAGE) -o $@ $(filter %.o %.a,$^) $(LIBRA
 
 files = $(sort $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(filter $(2),$(entry)) $(call files,$(entry),$(2))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),%.c))
-FOLDERS := sim mapping cli tests
+FOLDERS := sim mapping study cli tests
 SOURCES := $(call files,$(FOLDERS),%.c)
 HEADERS := $(call files,$(FOLDERS),%.h)
-ARCHIVES := $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
-CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/html_template.o
+ARCHIVES := $(BUILD)/libmarsim-study.a $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
+CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 SHARD_TARGETS := $(addprefix test-shard-,1 2 3 4 5 6)
@@ -134,7 +134,7 @@ lint: | have-lint
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000 \
-		$(INCLUDES) $(CLI_FLAGS) $(TEST_FLAGS)
+		$(INCLUDES) $(STUDY_FLAGS) $(TEST_FLAGS)
 
 format: | have-lint
 	@clang-format -i $(SOURCES) $(HEADERS)
@@ -178,22 +178,23 @@ $(BUILD)/marsim-fuzz: $(filter-out %_test.o,$(call objects,tests/fuzz)) $(CLI_OB
 $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
 	@$(LINK)
 
-$(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/small_problem.o $(ARCHIVES)
+$(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/search/small_problem.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-targets: $(call objects,tests/bench/targets) $(BUILD)/tests/support/chakra_writer.o $(ARCHIVES)
 	@$(LINK)
 
-$(BUILD)/bench-folding: $(BUILD)/tests/bench/folding.o $(BUILD)/tests/engine/contention.o $(ARCHIVES)
+$(BUILD)/bench-folding: $(BUILD)/tests/bench/folding.o $(BUILD)/tests/sim/engine/contention.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
 $(BUILD)/libmarsim-mapping.a: $(call objects,mapping)
+$(BUILD)/libmarsim-study.a: $(call objects,study) $(BUILD)/html_template.o
 $(ARCHIVES): $(BUILD)/sources
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
 
-$(BUILD)/cli/%.o: FOLDER_FLAGS = $(CLI_FLAGS)
+$(BUILD)/study/%.o: FOLDER_FLAGS = $(STUDY_FLAGS)
 $(BUILD)/tests/%.o: FOLDER_FLAGS = $(TEST_FLAGS)
 $(call objects,tests): | have-test
 $(BUILD)/%.o: %.c $(BUILD)/flags
@@ -202,7 +203,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@$(CC) $(LANGUAGE) $(INCLUDES) $(FOLDER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The page of --html as a C array. Each line `/* embed FILE */` of page.html gives way to that file.
-$(BUILD)/html_template.c: cli/report/html/page.html $(wildcard cli/report/html/*) | $(BUILD)/flags
+$(BUILD)/html_template.c: study/report/html/page.html $(wildcard study/report/html/*) | $(BUILD)/flags
 	@awk '$$2 != "embed" { print; next } system("cat $(<D)/" $$3) { exit 1 }' $< > $@.html
 	@{ echo 'const char html_template[] = {'; od -An -v -to1 $@.html | sed "s/[0-7][0-7]*/'\\\\&',/g"; echo '0};'; } > $@
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "sim/base/names.h"
+#include "sim/io/names.h"
 
 struct option_use {
     enum option_id option;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "cli/shipped.h"
 #include "sim/base/workers.h"
+#include "study/shipped.h"
 
 enum { DEFAULT_SEED = 1 };
 

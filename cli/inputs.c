@@ -5,8 +5,8 @@
 
 #include "cli/asked.h"
 #include "cli/outputs.h"
-#include "cli/shipped.h"
-#include "mapping/file.h"
+#include "mapping/file/file.h"
+#include "study/shipped.h"
 
 struct reader {
     const struct arguments *arguments;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "cli/study/scenario.h"
+#include "study/scenario/scenario.h"
 
 /* Each is NULL where its option was not given. */
 struct inputs {

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/report/plot.h"
-#include "sim/base/file.h"
+#include "sim/io/file.h"
+#include "study/report/formats/plot.h"
 
 static bool is_same_node(const char *path, const char *other_path)
 {

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "cli/asked.h"
-#include "cli/shipped.h"
-#include "cli/study/ensemble.h"
-#include "sim/base/file.h"
-#include "sim/base/setting_json.h"
+#include "sim/io/file.h"
+#include "sim/io/setting_json.h"
+#include "study/scenario/merged_graph.h"
+#include "study/shipped.h"
 
 struct reader {
     const struct arguments *arguments;

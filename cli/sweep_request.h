@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "cli/study/sweep_problem.h"
+#include "study/sweep/problem.h"
 
 struct sweep_request {
     struct sweep_problem problem;

@@ -6,10 +6,10 @@
 #include <time.h>
 
 #include "cli/interrupt.h"
-#include "cli/report/progress.h"
-#include "cli/report/sweep_line.h"
+#include "cli/progress.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
+#include "study/report/views/sweep_line.h"
 
 struct sweeping {
     struct sweep_problem problem; /* with a point's share of the workers */

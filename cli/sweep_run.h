@@ -1,8 +1,8 @@
 /* Runs a sweep, with its progress shown. */
 #pragma once
 
-#include "cli/report/sweep_file.h"
 #include "cli/sweep_request.h"
+#include "study/report/views/sweep_file.h"
 
 /* Does the shard's points that are still to do, and adds each to `file` as it ends. Ctrl-C leaves the rest
  * undone, and is no failure. */

@@ -2,7 +2,7 @@
  * every holder of its first input, cut the same way. */
 #pragma once
 
-#include "mapping/lattice.h"
+#include "mapping/device_mesh.h"
 
 /* `assignments` has one for each layer throughout; only their sets are looked at. */
 

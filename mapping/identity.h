@@ -2,8 +2,8 @@
  * word and then looked up. */
 #pragma once
 
-#include "mapping/lattice.h"
-#include "sim/base/keys.h"
+#include "mapping/device_mesh.h"
+#include "sim/io/keys.h"
 
 /* Zero-initialise it. It is emptied by each look-up, and can be used again. */
 typedef integer_list description;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "mapping/parallel.h"
+#include "mapping/parallel/parallel.h"
 #include "sim/base/number.h"
 
 const char *const reduction_names[] = {"all-reduce", "reduce-scatter", NULL};

@@ -1,7 +1,7 @@
 /* A mapping: which accelerators run each layer, as which design, and how the layer is cut among them. */
 #pragma once
 
-#include "mapping/regime.h"
+#include "mapping/run_settings.h"
 #include "sim/platform/platform.h"
 #include "sim/workload/workload.h"
 

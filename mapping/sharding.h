@@ -1,7 +1,7 @@
 /* What a sharding means for a layer: which input it shares, and whether the layer can be cut so. */
 #pragma once
 
-#include "mapping/lattice.h"
+#include "mapping/device_mesh.h"
 
 /* The input that shared shards pass round: of those with that dimension which several members would each
  * hold whole, the largest. NONE if there is none. */

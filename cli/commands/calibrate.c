@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "cli/commands/command.h"
-#include "cli/report/calibration.h"
-#include "cli/shipped.h"
+#include "study/report/views/calibration.h"
+#include "study/shipped.h"
 
 /* The command line, less what does not bear on the fit. */
 static name_list recorded_words(const struct call *call)

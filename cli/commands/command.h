@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/inputs.h"
-#include "cli/report/page.h"
+#include "study/report/formats/page.h"
 
 #define MARSIM_VERSION "0.1.0"
 

@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "cli/commands/command.h"
-#include "cli/report/platform.h"
-#include "cli/report/routes.h"
-#include "cli/report/workload.h"
-#include "sim/base/file.h"
-#include "sim/platform/override.h"
-#include "sim/workload/write.h"
+#include "sim/io/file.h"
+#include "sim/platform/file/override.h"
+#include "sim/workload/file/write.h"
+#include "study/report/views/platform.h"
+#include "study/report/views/routes.h"
+#include "study/report/views/workload.h"
 
 static bool find_route_end(const struct platform *platform, const char *name, int *node, struct error *error)
 {

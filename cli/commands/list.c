@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "cli/commands/command.h"
-#include "cli/report/record.h"
-#include "cli/shipped.h"
-#include "cli/study/experiment.h"
-#include "sim/base/file.h"
+#include "sim/io/file.h"
+#include "study/experiment/experiment.h"
+#include "study/report/formats/record.h"
+#include "study/shipped.h"
 
 static const struct shelf {
     const char *name; /* the operand, and the key in JSON */

@@ -1,6 +1,6 @@
 /* marsim merge: reports a sweep from the results files of its shards. */
 #include "cli/commands/sweep.h"
-#include "cli/report/sweep_file.h"
+#include "study/report/views/sweep_file.h"
 
 static bool run_merge(const struct call *call, struct error *error)
 {

@@ -3,9 +3,9 @@
 #include "cli/commands/present.h"
 
 #include "cli/asked.h"
-#include "cli/report/html.h"
-#include "cli/report/scenario.h"
-#include "cli/report/trace.h"
+#include "study/report/html/html.h"
+#include "study/report/trace.h"
+#include "study/report/views/scenario.h"
 
 static const struct {
     enum option_id option;

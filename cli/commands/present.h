@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cli/commands/command.h"
-#include "cli/report/replay.h"
-#include "cli/report/simulation.h"
+#include "study/report/views/replay.h"
+#include "study/report/views/simulation.h"
 
 /* `finding` is NULL unless a mapping was searched for. */
 bool present_simulation(const struct call *call, const struct simulation *simulation,

@@ -1,7 +1,7 @@
 /* marsim replay: times a task graph or a trace, as it is and with every flow alone on its route. */
 #include "cli/asked.h"
 #include "cli/commands/present.h"
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 #include "sim/tasks/json.h"
 
 /* The check of outputs against inputs knows only the one rank's file that was named. */

@@ -4,12 +4,12 @@
 #include "cli/asked.h"
 #include "cli/commands/command.h"
 #include "cli/interrupt.h"
-#include "cli/report/folder.h"
-#include "cli/report/outcome.h"
-#include "cli/report/progress.h"
-#include "cli/report/text.h"
-#include "cli/shipped.h"
-#include "sim/base/file.h"
+#include "cli/progress.h"
+#include "sim/io/file.h"
+#include "study/report/formats/folder.h"
+#include "study/report/formats/text.h"
+#include "study/report/views/outcome.h"
+#include "study/shipped.h"
 
 static bool list_experiments(const struct call *call, struct error *error)
 {

@@ -5,9 +5,9 @@
 #include "cli/asked.h"
 #include "cli/commands/present.h"
 #include "cli/interrupt.h"
-#include "cli/report/progress.h"
-#include "mapping/file.h"
-#include "sim/base/quantity.h"
+#include "cli/progress.h"
+#include "mapping/file/file.h"
+#include "sim/io/quantity.h"
 
 static void show_progress(void *context, const struct search_progress *state)
 {

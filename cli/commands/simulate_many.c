@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "cli/asked.h"
-#include "cli/report/comparison.h"
-#include "mapping/file.h"
-#include "sim/base/setting_json.h"
+#include "mapping/file/file.h"
 #include "sim/base/text.h"
+#include "sim/io/setting_json.h"
+#include "study/report/views/comparison.h"
 
 enum { MOST_LINE_BYTES = 16 << 20 };
 

@@ -6,7 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/sweep_request.h"
 #include "cli/sweep_run.h"
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 
 bool sweep_outputs_read(const struct call *call, name_list inputs, struct sweep_outputs *outputs,
                         struct error *error)

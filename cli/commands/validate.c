@@ -4,10 +4,10 @@
 #include "cli/asked.h"
 #include "cli/commands/command.h"
 #include "cli/outputs.h"
-#include "cli/report/progress.h"
-#include "cli/report/validation.h"
-#include "cli/shipped.h"
-#include "sim/base/file.h"
+#include "cli/progress.h"
+#include "sim/io/file.h"
+#include "study/report/views/validation.h"
+#include "study/shipped.h"
 
 static void show_progress(void *context, int done, int total)
 {

@@ -1,7 +1,7 @@
 /* What the files of the checker share. */
 #pragma once
 
-#include "mapping/check.h"
+#include "mapping/check/check.h"
 
 struct fact {
     int task; /* NONE: from the start */

@@ -4,10 +4,10 @@
 #include <math.h>
 
 #include "mapping/estimate/estimator.h"
-#include "mapping/plan.h"
+#include "mapping/plan/plan.h"
 #include "sim/base/number.h"
-#include "sim/platform/load.h"
-#include "sim/tasks/collective.h"
+#include "sim/platform/routing/load.h"
+#include "sim/tasks/collectives/collective.h"
 
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
 enum { HANDOVER_CACHE_SIZE = 1 << 18 };

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "mapping/spread.h"
+#include "mapping/plan/layer_shards.h"
 #include "sim/base/number.h"
 #include "sim/workload/likeness.h"
 

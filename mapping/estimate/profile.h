@@ -2,9 +2,9 @@
  * kind of layer and way to cut it. */
 #pragma once
 
+#include "mapping/device_mesh.h"
 #include "mapping/estimate/units.h"
 #include "mapping/identity.h"
-#include "mapping/lattice.h"
 
 /* Members that hold, or need, the same region. */
 struct patch {

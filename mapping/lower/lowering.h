@@ -2,7 +2,7 @@
  * and direction, which repeats as often as the wave has micro-batches. */
 #pragma once
 
-#include "mapping/lower.h"
+#include "mapping/lower/lower.h"
 
 /* An accelerator's last two tasks with MACs, the later first. */
 struct recent {

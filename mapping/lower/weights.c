@@ -4,7 +4,7 @@
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "sim/base/number.h"
-#include "sim/workload/region_index.h"
+#include "sim/workload/regions/region_index.h"
 
 /* Weights are gathered one layer ahead with overlap, and otherwise when the layer before has ended. */
 static int gather_gate(const struct lowering *lowering, int layer, int shard)

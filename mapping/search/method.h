@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mapping/estimate/estimate.h"
-#include "mapping/search/judge.h"
+#include "mapping/search/evaluator.h"
 #include "sim/base/random.h"
 
 struct search {

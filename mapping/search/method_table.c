@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "mapping/parallel_blocks.h"
-#include "mapping/search/exhaustive_space.h"
+#include "mapping/parallel/blocks.h"
+#include "mapping/search/exhaustive/space.h"
 #include "sim/base/number.h"
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 
 const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
 

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "mapping/parallel.h"
+#include "mapping/parallel/parallel.h"
 #include "sim/engine/replay.h"
 
 struct search_progress {

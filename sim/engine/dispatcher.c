@@ -4,8 +4,8 @@
  * tasks that take no time and are first in line run one by one in graph order, each followed by its own
  * consequences, and after them the tasks that can have their locks. Only when none is left do free
  * accelerators take work that lets time pass. */
-#include "sim/base/quantity.h"
 #include "sim/engine/state.h"
+#include "sim/io/quantity.h"
 
 static void enqueue(struct errand_queue *queue, struct errand *errand)
 {

@@ -1,7 +1,7 @@
 /* Hands out the locks of tasks. A task takes all of its own at once, so locks cannot deadlock. */
 #pragma once
 
-#include "sim/engine/heap.h"
+#include "sim/base/heap.h"
 #include "sim/engine/instances.h"
 
 struct lock;

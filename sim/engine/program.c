@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "sim/base/number.h"
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 
 enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000, MOST_KEPT_RUNS = 20000000 };
 

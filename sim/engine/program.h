@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/engine/replay.h"
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 /* What identical collectives share. */
 struct pattern {

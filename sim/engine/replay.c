@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "sim/base/workers.h"
-#include "sim/engine/calendar.h"
-#include "sim/engine/chains.h"
-#include "sim/engine/twins.h"
+#include "sim/engine/event_loop.h"
+#include "sim/engine/reduce/chains.h"
+#include "sim/engine/reduce/symmetry.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 

@@ -1,7 +1,7 @@
 /* Links and accelerators that change speed during a replay. */
 #pragma once
 
-#include "sim/platform/route.h"
+#include "sim/platform/routing/route.h"
 
 /* From `at_s` on, a link or an accelerator works at `factor` times its own speed. */
 struct slowdown {

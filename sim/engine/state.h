@@ -1,8 +1,8 @@
 /* The dispatcher's state, shared by the files that make it up. Back ends do not see it. */
 #pragma once
 
+#include "sim/base/heap.h"
 #include "sim/engine/dispatcher.h"
-#include "sim/engine/heap.h"
 #include "sim/engine/instances.h"
 #include "sim/engine/locks.h"
 #include "sim/engine/usage.h"

@@ -1,8 +1,8 @@
 /* Jobs by date, and then in the order in which their timers were set. */
 #pragma once
 
+#include "sim/base/heap.h"
 #include "sim/engine/dispatcher.h"
-#include "sim/engine/heap.h"
 
 /* Zero-initialise all but the arena. */
 struct timers {

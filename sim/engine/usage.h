@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/engine/replay.h"
-#include "sim/platform/route.h"
+#include "sim/platform/routing/route.h"
 
 struct activity {
     int computing, receiving; /* a channel only receives: it counts its flows there */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 
 static struct family *find_family(const struct builder *builder, const char *prefix)
 {

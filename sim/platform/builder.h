@@ -1,7 +1,7 @@
 /* A platform under construction. Readers and fabrics add to it here, where names and limits are checked. */
 #pragma once
 
-#include "sim/base/keys.h"
+#include "sim/io/keys.h"
 #include "sim/platform/platform.h"
 
 enum { MOST_PLATFORM_NODES = 1 << 17, MOST_PLATFORM_LINKS = 1 << 20, MOST_PLATFORM_DESIGNS = 4096 };

@@ -2,7 +2,7 @@
  * and energy that follows from them is finite. */
 #pragma once
 
-#include "sim/base/keys.h"
+#include "sim/io/keys.h"
 
 #define LONGEST_FIGURE_S 1e6
 

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 #include "sim/platform/builder.h"
-#include "sim/platform/model.h"
-#include "sim/platform/override.h"
+#include "sim/platform/designs/model.h"
+#include "sim/platform/file/override.h"
 #include "sim/platform/readers/readers.h"
-#include "sim/platform/router.h"
+#include "sim/platform/routing/router.h"
 
 struct sections {
     const char *name;

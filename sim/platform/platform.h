@@ -1,10 +1,10 @@
 /* A machine: accelerators, switches, memories and at most one host, joined by links. */
 #pragma once
 
-#include "sim/base/names.h"
-#include "sim/base/setting.h"
 #include "sim/base/table.h"
-#include "sim/platform/design.h"
+#include "sim/io/names.h"
+#include "sim/io/setting.h"
+#include "sim/platform/designs/design.h"
 #include "sim/platform/library.h"
 
 enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST, NODE_MEMORY };

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "sim/tasks/collective.h"
+#include "sim/tasks/collectives/collective.h"
 
 enum task_kind {
     TASK_COMPUTE,

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/base/quantity.h"
+#include "sim/io/json_fields.h"
+#include "sim/io/quantity.h"
 #include "sim/tasks/json.h"
-#include "sim/tasks/json_fields.h"
 
 struct directory {
     struct table indices;

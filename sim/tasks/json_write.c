@@ -2,10 +2,10 @@
  * and times keep all their bits. */
 #include <jansson.h>
 
-#include "sim/base/file.h"
 #include "sim/base/text.h"
+#include "sim/io/file.h"
+#include "sim/tasks/collectives/script.h"
 #include "sim/tasks/json.h"
-#include "sim/tasks/script.h"
 
 struct writer {
     const struct task_graph *graph;

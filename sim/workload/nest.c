@@ -6,7 +6,7 @@
 #include <assert.h>
 
 #include "sim/base/number.h"
-#include "sim/workload/indices.h"
+#include "sim/workload/regions/indices.h"
 
 struct progression {
     int64_t count, stride;

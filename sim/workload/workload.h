@@ -3,12 +3,12 @@
 #pragma once
 
 #include "sim/base/list.h"
-#include "sim/base/names.h"
-#include "sim/base/setting.h"
 #include "sim/base/table.h"
-#include "sim/workload/region.h"
+#include "sim/io/names.h"
+#include "sim/io/setting.h"
+#include "sim/workload/regions/region.h"
 
-enum { MAX_DIMENSIONS = MAX_RANK, MAX_TERMS = 3 };
+enum { MAX_DIMENSIONS = MAX_RANK, MAX_TERMS = 3, MOST_LAYERS = 100000 };
 
 /* TensorFloat is stored as fp32 is, and multiplied with fewer digits. */
 enum number_format { NUMBER_FLOAT, NUMBER_TENSOR_FLOAT, NUMBER_INTEGER };

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "mapping/search/moves.h"
+#include "mapping/search/best/moves.h"
 #include "sim/base/workers.h"
 
 enum { CANDIDATES = 200, MOST_MOVES = 20 };

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "tests/engine/contention.h"
+#include "tests/sim/engine/contention.h"
 
 enum { CASES = 300 };
 

@@ -13,11 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "mapping/bound.h"
-#include "mapping/check.h"
-#include "mapping/file.h"
-#include "mapping/memory.h"
-#include "mapping/parallel.h"
+#include "mapping/bound/bound.h"
+#include "mapping/check/check.h"
+#include "mapping/file/file.h"
+#include "mapping/memory/memory.h"
+#include "mapping/parallel/parallel.h"
 
 struct step {
     int blocks, hidden, heads;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "mapping/search/megatron_plans.h"
+#include "mapping/search/megatron/enumerate.h"
 #include "mapping/search/method.h"
 #include "sim/base/workers.h"
 

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "sim/platform/route.h"
+#include "sim/platform/routing/route.h"
 
 static double cpu_s(void)
 {

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mapping/bound.h"
-#include "mapping/file.h"
-#include "sim/base/file.h"
+#include "mapping/bound/bound.h"
+#include "mapping/file/file.h"
 #include "sim/base/workers.h"
-#include "tests/mapping/small_problem.h"
+#include "sim/io/file.h"
+#include "tests/mapping/search/small_problem.h"
 
 enum { PROBLEM_COUNT = 200 };
 

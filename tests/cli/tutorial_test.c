@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sim/base/file.h"
 #include "sim/base/text.h"
+#include "sim/io/file.h"
 #include "tests/support/program.h"
 
 static const char *shell_blocks(const char *page)

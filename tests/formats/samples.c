@@ -2,7 +2,7 @@
 
 #include <glob.h>
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 
 #define FOLDER TEST_ROOT "/tests/formats/1/"
 

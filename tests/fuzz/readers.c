@@ -8,17 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/report/sweep_file.h"
-#include "cli/study/collective_timings.h"
-#include "cli/study/experiment.h"
-#include "cli/study/kernels.h"
-#include "cli/study/runs.h"
-#include "cli/study/scenario.h"
-#include "mapping/file.h"
-#include "sim/base/file.h"
+#include "mapping/file/file.h"
+#include "sim/io/file.h"
 #include "sim/platform/readers/readers.h"
 #include "sim/tasks/chakra/trace.h"
 #include "sim/tasks/json.h"
+#include "study/calibration/collective_timings.h"
+#include "study/calibration/kernels.h"
+#include "study/experiment/experiment.h"
+#include "study/report/views/sweep_file.h"
+#include "study/scenario/scenario.h"
+#include "study/validation/runs.h"
 
 #define DESIGN_FOLDER TEST_ROOT "/platforms/designs"
 

@@ -1,6 +1,6 @@
 #include "tests/mapping/problem.h"
 
-#include "mapping/file.h"
+#include "mapping/file/file.h"
 #include "mapping/sharding.h"
 #include "sim/base/text.h"
 #include "tests/support/shuffle.h"

@@ -1,9 +1,9 @@
 /* Problems for the tests of mappings: from a few lines of text, or drawn at random. */
 #pragma once
 
-#include "mapping/lower.h"
+#include "mapping/evaluate.h"
+#include "mapping/lower/lower.h"
 #include "mapping/search/search.h"
-#include "mapping/simulate.h"
 #include "sim/base/random.h"
 #include "tests/support/test.h"
 

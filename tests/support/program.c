@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 
 enum { EXIT_NOT_STARTED = 127, EXIT_SIGNAL_BASE = 128 };
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 
 /* Only a hang should reach it, even under the sanitizers on a busy machine. */
 enum { TIMEOUT_S = 120 };

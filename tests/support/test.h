@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/base/setting.h"
+#include "sim/io/setting.h"
 
 void test_register(const char *file, const TTest *test, int repeats);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/base/number.h"
-#include "sim/platform/model.h"
+#include "sim/platform/designs/model.h"
 
 /* The first member of each design's parameters. */
 struct fpga {

@@ -1,7 +1,7 @@
 /* The parameters of the `gpu` design model, for those who fit them. docs/designs.md explains each. */
 #pragma once
 
-#include "sim/platform/model.h"
+#include "sim/platform/designs/model.h"
 
 /* A kind of kernel that only streams its bytes. */
 struct gpu_stream {

@@ -2,7 +2,7 @@
  * Cutting keeps the MACs and never touches fewer bytes, so the time of the whole is also the least. */
 #include <math.h>
 
-#include "sim/platform/model.h"
+#include "sim/platform/designs/model.h"
 
 struct roofline {
     double operations_per_s;

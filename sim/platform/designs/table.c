@@ -2,11 +2,11 @@
  * row whose shape is nearest, by ratios. So no cut beats all MACs at the quickest row's rate. */
 #include <math.h>
 
-#include "sim/base/csv.h"
-#include "sim/base/quantity.h"
+#include "sim/io/csv.h"
+#include "sim/io/quantity.h"
+#include "sim/platform/designs/model.h"
 #include "sim/platform/designs/product.h"
 #include "sim/platform/figures.h"
-#include "sim/platform/model.h"
 
 enum { SHAPE_SIZES = 5, MOST_TIMES = 100000 };
 

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "sim/base/number.h"
-#include "sim/base/quantity.h"
-#include "sim/platform/fabric.h"
+#include "sim/io/quantity.h"
+#include "sim/platform/fabrics/fabric.h"
 
 enum { MOST_RADIX = 1 << 16 };
 

@@ -1,5 +1,5 @@
 /* Fully connected: a link for each pair of members. */
-#include "sim/platform/fabric.h"
+#include "sim/platform/fabrics/fabric.h"
 
 static bool build_full(struct builder *builder, const struct fabric *fabric)
 {

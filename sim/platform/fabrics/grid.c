@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sim/base/quantity.h"
 #include "sim/base/text.h"
-#include "sim/platform/fabric.h"
+#include "sim/io/quantity.h"
+#include "sim/platform/fabrics/fabric.h"
 
 enum { MOST_AXES = 32, MOST_SIZE_DIGITS = 9 };
 

@@ -1,5 +1,5 @@
 /* A ring: each member is linked to the next, and the last to the first. Two members need only one link. */
-#include "sim/platform/fabric.h"
+#include "sim/platform/fabrics/fabric.h"
 
 static bool build_ring(struct builder *builder, const struct fabric *fabric)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/platform/fabric.h"
+#include "sim/platform/fabrics/fabric.h"
 
 struct switch_parameters {
     const char *name;

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <yaml.h>
 
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 #include "sim/platform/builder.h"
 #include "sim/platform/readers/format.h"
 

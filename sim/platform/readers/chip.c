@@ -7,10 +7,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "sim/base/file.h"
-#include "sim/base/keys.h"
 #include "sim/base/table.h"
 #include "sim/base/text.h"
+#include "sim/io/file.h"
+#include "sim/io/keys.h"
 #include "sim/platform/builder.h"
 #include "sim/platform/figures.h"
 

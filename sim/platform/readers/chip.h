@@ -1,7 +1,7 @@
 /* A design's file, such as platforms/designs/a100.cfg: the design, and what comes with that chip. */
 #pragma once
 
-#include "sim/base/setting.h"
+#include "sim/io/setting.h"
 
 struct chip {
     const struct setting *root;   /* the whole file */

@@ -1,7 +1,7 @@
 /* Private to the readers: what a format provides, and the pieces from which it builds its tree. */
 #pragma once
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 #include "sim/platform/readers/chip.h"
 
 struct platform_source {

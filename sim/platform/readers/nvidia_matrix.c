@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "sim/base/names.h"
 #include "sim/base/text.h"
+#include "sim/io/names.h"
 
 enum { MOST_DEVICES = 256, MOST_LINE_WORDS = 2 * MOST_DEVICES, MOST_NUMBER_DIGITS = 4 };
 

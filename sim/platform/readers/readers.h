@@ -2,7 +2,7 @@
  * format, whose reader does all further checks. A new format is one file and one row in readers.c. */
 #pragma once
 
-#include "sim/base/setting.h"
+#include "sim/io/setting.h"
 
 struct platform_options {
     /* The chip of a format that names none: a design in `design_folder`, or the path of a design's file. */

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/tasks/json_fields.h"
-#include "sim/tasks/script.h"
+#include "sim/io/json_fields.h"
+#include "sim/tasks/collectives/script.h"
 
 enum { MOST_CHUNKS = 1 << 20, MOST_KEYS_NAMED = 20 };
 

@@ -1,7 +1,7 @@
 /* ASTRA-sim's system file, as far as a replay models it. */
 #pragma once
 
-#include "sim/tasks/collective.h"
+#include "sim/tasks/collectives/collective.h"
 
 enum { IMPLEMENTED_KIND_COUNT = COLLECTIVE_ALL_TO_ALL + 1 };
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "sim/base/file.h"
 #include "sim/base/number.h"
 #include "sim/base/text.h"
+#include "sim/io/file.h"
 #include "sim/tasks/chakra/trace.h"
 
 enum { MOST_RANK_DIGITS = 8, TELLING_BYTES = 16 };

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sim/tasks/json_fields.h"
+#include "sim/io/json_fields.h"
 
 struct process_group *group_named(struct lowering *lowering, struct slice name)
 {

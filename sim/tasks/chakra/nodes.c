@@ -6,7 +6,7 @@
 #include <pb_decode.h>
 #include <string.h>
 
-#include "sim/base/quantity.h"
+#include "sim/io/quantity.h"
 
 enum node_field {
     NODE_ID = 1,

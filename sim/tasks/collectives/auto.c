@@ -2,7 +2,7 @@
  * a later one must be better by more than rounding. On a platform with a library, "nccl" is tried too. */
 #include <math.h>
 
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 #define LEAST_GAIN 1e-9
 

@@ -1,5 +1,5 @@
 /* Direct collectives: every piece goes straight to the member that needs it, all at once. */
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 static int add_piece(const struct collective *collective, struct script *script, int from, int to, int piece)
 {

@@ -5,7 +5,7 @@
  * Each member beyond the power of two is the guest of the player listed before it, among the first: it hands
  * over its data at the start and gets its result at the end. */
 #include "sim/base/number.h"
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 struct game {
     const struct collective *collective;

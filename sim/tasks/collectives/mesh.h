@@ -1,7 +1,7 @@
 /* Rings over the links that join members directly. */
 #pragma once
 
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 enum { MOST_RINGS = 32 };
 

@@ -1,7 +1,7 @@
 /* One ring, as a part of a larger script. */
 #pragma once
 
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 struct ring {
     enum collective_kind kind; /* all-reduce, reduce-scatter or all-gather */

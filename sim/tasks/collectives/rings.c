@@ -9,7 +9,7 @@
 #include <math.h>
 
 #include "sim/base/number.h"
-#include "sim/platform/load.h"
+#include "sim/platform/routing/load.h"
 #include "sim/tasks/collectives/groups.h"
 #include "sim/tasks/collectives/mesh.h"
 #include "sim/tasks/collectives/ring.h"

@@ -1,7 +1,7 @@
 /* One binary tree: sums go up to the first member and the result comes down, chunk by chunk.
  * A subtree is a run of members. Its first is its root and the rest are cut in two, so most edges join
  * members that are listed close together, and the depth is log2 n, rounded down. */
-#include "sim/tasks/script.h"
+#include "sim/tasks/collectives/script.h"
 
 enum { MOST_CHUNKS = 32 };
 

@@ -1,7 +1,7 @@
 /* The functions behind the table of operators. Each fills in the builder's layer, or refuses it. */
 #pragma once
 
-#include "sim/workload/builder.h"
+#include "sim/workload/operators/builder.h"
 
 bool build_conv(struct builder *builder);
 bool build_conv_transpose(struct builder *builder);

@@ -1,7 +1,7 @@
 /* The sliding window that convolution and pooling share, over an input of [N, C] and 1 to 3 more axes. */
 #pragma once
 
-#include "sim/workload/builder.h"
+#include "sim/workload/operators/builder.h"
 
 enum { MAX_WINDOW_RANK = 3 };
 

@@ -1,8 +1,8 @@
 /* What the readers of other formats write the inputs, weights and layers of their trees with. */
 #pragma once
 
-#include "sim/base/setting.h"
 #include "sim/base/table.h"
+#include "sim/io/setting.h"
 
 /* `wanted` if it is not yet in `taken`, or else the first free one of "wanted_2", "wanted_3" and so on. */
 const char *entry_claim_name(struct table *taken, const char *wanted, struct arena *arena);

@@ -3,8 +3,8 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "sim/base/keys.h"
-#include "sim/workload/transformer.h"
+#include "sim/io/keys.h"
+#include "sim/workload/readers/transformer/transformer.h"
 
 /* A transformer, and the keys that do not fill one of its fields as they are. */
 struct config {

@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/base/names.h"
 #include "sim/base/number.h"
 #include "sim/base/text.h"
+#include "sim/io/names.h"
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/readers.h"
 

@@ -2,7 +2,7 @@
  */
 #include "sim/workload/readers/readers.h"
 
-#include "sim/workload/transformer.h"
+#include "sim/workload/readers/transformer/transformer.h"
 
 enum { START_BYTES = 64 << 10 };
 

@@ -2,7 +2,7 @@
  * own format, whose reader does all further checks. A new format is one file and one row in readers.c. */
 #pragma once
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 #include "sim/workload/workload.h"
 
 struct translation {

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "sim/base/csv.h"
 #include "sim/base/number.h"
+#include "sim/io/csv.h"
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/readers.h"
 

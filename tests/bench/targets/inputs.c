@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sim/base/file.h"
+#include "sim/io/file.h"
 #include "tests/support/chakra_writer.h"
 
 #define GPT(layers, hidden, heads)                                                                        \

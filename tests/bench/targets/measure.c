@@ -11,8 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "sim/base/file.h"
 #include "sim/base/list.h"
+#include "sim/io/file.h"
 
 static char **split_command(const char *program, const char *arguments, struct arena *arena)
 {

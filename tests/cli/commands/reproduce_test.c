@@ -1,8 +1,8 @@
 /* Experiments from end to end, on a user's own small files. */
 #include <stdlib.h>
 
-#include "cli/shipped.h"
-#include "cli/study/experiment.h"
+#include "study/experiment/experiment.h"
+#include "study/shipped.h"
 #include "tests/support/program.h"
 
 #define RIVALS "references = ({method = \"baseline\"; seeds = [1];}); methods = ({method = \"mars\";});\n"

@@ -1,8 +1,8 @@
 /* An ONNX file as far as shapes need it. A text that the file leaves out is "". */
 #pragma once
 
-#include "sim/base/keys.h"
-#include "sim/workload/region.h"
+#include "sim/io/keys.h"
+#include "sim/workload/regions/region.h"
 
 /* Only a tensor this small has its elements read or worked out: it may be a shape, axes or scales. */
 enum { MOST_KNOWN = 256, MOST_NESTING = 16 };

@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "sim/workload/builder.h"
-#include "sim/workload/outline.h"
+#include "sim/workload/operators/builder.h"
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/onnx/import.h"
 

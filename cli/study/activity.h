@@ -1,8 +1,0 @@
-/* What a task does, in one word. */
-#pragma once
-
-#include "mapping/simulate.h"
-
-/* "compute", "transfer", "collective" or "delay"; in a training step, compute is named by its pass.
- * `simulation` is the one whose graph holds the task, or NULL. */
-const char *activity_name(const struct simulation *simulation, const struct task *task);

@@ -1,0 +1,227 @@
+/* The bound is the largest of three, each argued in docs/bound.md: all the work, all the host's traffic, and
+ * the longest path through the layers. None assumes that one layer ends before the next begins, unless the
+ * nests force it. So all three hold for micro-batches, which only cut N; they hold for training too, where
+ * the backward pass adds to the work. */
+#include "mapping/bound/bound.h"
+
+#include <math.h>
+
+#include "mapping/bound/share.h"
+#include "mapping/bound/work.h"
+#include "mapping/follow.h"
+#include "sim/base/number.h"
+#include "sim/workload/gradient.h"
+
+/* The best that the host's links could do together, each way. Without a host, all is free. */
+struct gate {
+    double latency_s;
+    double bytes_per_s;
+};
+
+/* Lower bounds on when a tensor is on the accelerators, complete. */
+struct dates {
+    double first_s; /* any element */
+    double all_s;   /* every element */
+    double path_s;  /* every element, by the work of a path that ends here; the next layer's adds to it */
+};
+
+struct bounding {
+    const struct workload *workload;
+    const struct platform *platform;
+    const struct assignment *unlisted; /* so that every view is transparent, and the least is read */
+    struct gate gate;
+    struct work_bound work;
+    struct dates *dates;  /* by tensor */
+    struct region *moved; /* by tensor: what is read of an input or a weight, or is output of an activation */
+    struct arena *arena;
+};
+
+static bool is_source(const struct platform *platform, int node, bool with_memories)
+{
+    return node == platform->host || (with_memories && platform->nodes.items[node].kind == NODE_MEMORY);
+}
+
+static struct gate gate_of(const struct platform *platform, bool with_memories)
+{
+    struct gate gate = {INFINITY, 0};
+    double into_accelerators = 0;
+    EACH (link, platform->links) {
+        if (is_source(platform, link->ends[0], with_memories) ||
+            is_source(platform, link->ends[1], with_memories)) {
+            gate.latency_s = fmin(gate.latency_s, link->latency_s);
+            gate.bytes_per_s += link->bytes_per_s;
+        }
+        if ((link->ends[0] < platform->accelerator_count) != (link->ends[1] < platform->accelerator_count))
+            into_accelerators += link->bytes_per_s;
+    }
+    gate.bytes_per_s = fmin(gate.bytes_per_s, into_accelerators);
+    return gate.bytes_per_s > 0 ? gate : (struct gate){0, INFINITY};
+}
+
+static double gate_s(struct gate gate, int64_t bytes)
+{
+    return gate.latency_s + (double)bytes / gate.bytes_per_s;
+}
+
+static void note_moved(struct bounding *bounding, struct access access, bool is_output)
+{
+    const struct workload *workload = bounding->workload;
+    access = source_access(workload, bounding->unlisted, access, bounding->arena);
+    struct region *moved = &bounding->moved[access.tensor];
+    if ((workload->tensors.items[access.tensor].kind == TENSOR_ACTIVATION) == is_output)
+        *moved = moved->count == 0 ? access.region : region_union(*moved, access.region, bounding->arena);
+}
+
+/* Whether the layer reads every element of the input. Notes what it reads. */
+static bool reads_all(struct bounding *bounding, const struct layer *layer, const struct operand *input)
+{
+    const struct tile whole = tile_whole(layer);
+    const struct region read = operand_region(bounding->workload, input, &whole, bounding->arena);
+    if (layer->work != WORK_VIEW)
+        note_moved(bounding, (struct access){input->tensor, read}, false);
+    return region_volume(read) == bounding->workload->tensors.items[input->tensor].elements;
+}
+
+/* The dimensions along which what is read of the operand changes. */
+static dimension_set varying_dimensions(const struct layer *layer, const struct operand *input)
+{
+    dimension_set varying = 0;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].size > 1 && operand_follows(input, d))
+            varying |= 1U << d;
+    return varying;
+}
+
+static struct dates date_layer(struct bounding *bounding, int l)
+{
+    const struct layer *layer = &bounding->workload->layers.items[l];
+    double start_s = 0; /* of any tile */
+    struct dates inputs = {0};
+    EACH (input, layer->inputs) {
+        const struct dates *dates = &bounding->dates[input->tensor];
+        const dimension_set varying = varying_dimensions(layer, input);
+        const bool is_all_read = reads_all(bounding, layer, input);
+        if (is_all_read)
+            inputs.all_s = fmax(inputs.all_s, dates->all_s);
+        if (operand_is_padded(layer, input))
+            continue;
+        start_s = fmax(start_s, is_all_read && !varying ? dates->all_s : dates->first_s);
+        if (is_all_read)
+            inputs.path_s = fmax(inputs.path_s, dates->path_s);
+        if (is_all_read && !(varying & ~dimensions_of_kind(layer, DIMENSION_REDUCED)))
+            inputs.first_s = fmax(inputs.first_s, dates->all_s);
+    }
+    const struct tile whole = tile_whole(layer);
+    const int64_t points = tile_volume(layer, &whole);
+    const double point_s = bounding->work.fastest_s[l] / (double)points;
+    const double busiest_s = point_s * (double)divide_up(points, bounding->platform->accelerator_count);
+    struct dates dates = {.first_s = fmax(start_s, inputs.first_s) + point_s,
+                          .path_s = fmax(start_s, inputs.path_s) + bounding->work.spread_s[l]};
+    dates.all_s = fmax(fmax(dates.path_s, start_s + busiest_s), inputs.all_s + point_s);
+    return dates;
+}
+
+static double longest_path_s(struct bounding *bounding)
+{
+    const struct workload *workload = bounding->workload;
+    for (int t = 0; t < workload->tensors.count; t++)
+        if (workload->tensors.items[t].kind == TENSOR_INPUT)
+            bounding->dates[t] = (struct dates){bounding->gate.latency_s,
+                                                gate_s(bounding->gate, workload->tensors.items[t].bytes)};
+    double longest_s = 0;
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        bounding->dates[layer->output.tensor] = date_layer(bounding, l);
+        if (layer->work != WORK_VIEW)
+            longest_s = fmax(longest_s, bounding->dates[layer->output.tensor].all_s);
+    }
+    return longest_s;
+}
+
+static int64_t moved_bytes(const struct bounding *bounding, int tensor)
+{
+    return tensor_bytes(&bounding->workload->tensors.items[tensor], region_volume(bounding->moved[tensor]));
+}
+
+/* The inputs that are read, and the weights that all memories together cannot hold. */
+static double inbound_s(const struct bounding *bounding)
+{
+    int64_t bytes[] = {[TENSOR_INPUT] = 0, [TENSOR_WEIGHT] = 0, [TENSOR_ACTIVATION] = 0};
+    for (int t = 0; t < bounding->workload->tensors.count; t++)
+        bytes[bounding->workload->tensors.items[t].kind] += moved_bytes(bounding, t);
+    for (int a = 0; a < bounding->platform->accelerator_count; a++)
+        bytes[TENSOR_WEIGHT] =
+            max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
+    const int64_t inputs = bounding->platform->host == NONE ? 0 : bytes[TENSOR_INPUT];
+    const int64_t inbound = inputs + bytes[TENSOR_WEIGHT];
+    return fmax(inputs > 0 ? gate_s(bounding->gate, inputs) : 0,
+                inbound > 0 ? gate_s(gate_of(bounding->platform, true), inbound) : 0);
+}
+
+static double outbound_s(struct bounding *bounding)
+{
+    const struct workload *workload = bounding->workload;
+    for (int t = 0; t < workload->tensors.count; t++)
+        if (workload->tensors.items[t].is_output)
+            note_moved(bounding,
+                       (struct access){t, region_whole(&workload->tensors.items[t].shape, bounding->arena)},
+                       true);
+    double bound_s = 0;
+    double first_s = INFINITY;
+    int64_t bytes = 0;
+    for (int t = 0; t < workload->tensors.count; t++) {
+        const struct tensor *tensor = &workload->tensors.items[t];
+        if (tensor->kind != TENSOR_ACTIVATION || bounding->moved[t].count == 0)
+            continue;
+        const struct dates *dates = &bounding->dates[t];
+        bound_s = fmax(bound_s, dates->first_s + gate_s(bounding->gate, moved_bytes(bounding, t)));
+        if (region_volume(bounding->moved[t]) == tensor->elements)
+            bound_s = fmax(bound_s, dates->all_s + bounding->gate.latency_s);
+        first_s = fmin(first_s, dates->first_s);
+        bytes += moved_bytes(bounding, t);
+    }
+    return bytes > 0 ? fmax(bound_s, first_s + gate_s(bounding->gate, bytes)) : bound_s;
+}
+
+double latency_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    struct arena arena = {0};
+    struct work *works = NEW_ARRAY(&arena, struct work, workload->layers.count);
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct tile whole = tile_whole(&workload->layers.items[l]);
+        works[l] = tile_work(workload, &workload->layers.items[l], &whole, &arena);
+    }
+    struct bounding bounding = {
+        .workload = workload,
+        .platform = platform,
+        .unlisted = mapping_create(workload, platform, &arena)->layers,
+        .gate = gate_of(platform, false),
+        .work = work_bound(works, workload->layers.count, platform, &arena),
+        .dates = NEW_ARRAY(&arena, struct dates, workload->tensors.count),
+        .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
+        .arena = &arena,
+    };
+    /* The path comes first: it dates the tensors and notes what is read. */
+    double bound_s = fmax(bounding.work.all_s, longest_path_s(&bounding));
+    bound_s = fmax(bound_s, inbound_s(&bounding));
+    bound_s = fmax(bound_s, outbound_s(&bounding));
+    arena_free(&arena);
+    return bound_s;
+}
+
+double training_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    struct arena arena = {0};
+    LIST(struct work) works = {0};
+    EACH (layer, workload->layers) {
+        const struct tile whole = tile_whole(layer);
+        const struct work forward = tile_work(workload, layer, &whole, &arena);
+        const struct gradient_work turned = work_turned(workload, &forward);
+        PUSH(&arena, &works, forward);
+        for (int part = 0; part < turned.count; part++)
+            PUSH(&arena, &works, turned.parts[part]);
+    }
+    const double work_s = work_bound(works.items, works.count, platform, &arena).all_s;
+    arena_free(&arena);
+    return fmax(work_s, latency_bound_s(workload, platform));
+}

@@ -1,0 +1,175 @@
+#include "mapping/device_mesh.h"
+
+#include <stdlib.h>
+
+#include "sim/base/number.h"
+
+__extension__ typedef __int128 wide;
+
+/* A part's claim to one of the indices that rounding down leaves over. */
+struct claim {
+    wide remainder;
+    int part;
+};
+
+static int better_claim_first(const void *first, const void *second)
+{
+    const struct claim *a = first;
+    const struct claim *b = second;
+    if (a->remainder != b->remainder)
+        return a->remainder > b->remainder ? -1 : 1;
+    return a->part - b->part;
+}
+
+static void deal_in_proportion(const struct cut *cut, int64_t size, int64_t *sizes, struct arena *arena)
+{
+    wide total = 0;
+    for (int p = 0; p < cut->parts; p++)
+        total += cut->proportions[p];
+    if (total == 0)
+        return;
+    struct claim *claims = NEW_ARRAY(arena, struct claim, cut->parts);
+    int64_t spare = size;
+    for (int p = 0; p < cut->parts; p++) {
+        const wide share = (wide)size * cut->proportions[p];
+        sizes[p] = (int64_t)(share / total);
+        spare -= sizes[p];
+        claims[p] = (struct claim){share % total, p};
+    }
+    qsort(claims, (size_t)cut->parts, sizeof *claims, better_claim_first);
+    for (int c = 0; c < spare; c++)
+        sizes[claims[c].part]++;
+}
+
+const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena)
+{
+    int64_t *bounds = NEW_ARRAY(arena, int64_t, cut->parts + 1);
+    if (cut->proportions)
+        deal_in_proportion(cut, size, bounds + 1, arena);
+    for (int p = 1; p <= cut->parts; p++)
+        bounds[p] = cut->proportions ? bounds[p - 1] + bounds[p] : even_cut(size, cut->parts, p);
+    return bounds;
+}
+
+static int64_t cut_begin(const struct cut *cut, int64_t size, int index)
+{
+    if (!cut->proportions)
+        return even_cut(size, cut->parts, index);
+    struct arena scratch = {0};
+    const int64_t begin = cut_bounds(cut, size, &scratch)[index];
+    arena_free(&scratch);
+    return begin;
+}
+
+struct lattice lattice_of_sharding(const struct sharding *sharding)
+{
+    struct lattice lattice = {.cut_count = sharding->cut_count, .size = sharding->replicas};
+    for (int c = sharding->cut_count - 1; c >= 0; c--) {
+        lattice.cuts[c] = (struct lattice_cut){sharding->cuts[c], lattice.size};
+        lattice.size *= sharding->cuts[c].parts;
+    }
+    return lattice;
+}
+
+static bool is_among(const struct lattice_cut *cut, dimension_set dimensions)
+{
+    return (dimensions >> cut->cut.dimension & 1U) != 0;
+}
+
+struct lattice lattice_after_reduction(const struct lattice *lattice, const struct layer *layer,
+                                       const struct sharding *sharding)
+{
+    const dimension_set reduced = dimensions_of_kind(layer, DIMENSION_REDUCED);
+    struct lattice after = {.size = lattice->size};
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        if (!is_among(cut, reduced))
+            after.cuts[after.cut_count++] = *cut;
+    if (sharding->reduction == REDUCTION_ALL_REDUCE)
+        return after;
+
+    const int scattered =
+        sharding->scatter_dimension != NONE ? sharding->scatter_dimension : layer->channel_dimension;
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        if (is_among(cut, reduced))
+            after.cuts[after.cut_count++] =
+                (struct lattice_cut){{scattered, cut->cut.parts, NULL}, cut->stride};
+    return after;
+}
+
+static int part_of(const struct lattice_cut *cut, int member)
+{
+    return member / cut->stride % cut->cut.parts;
+}
+
+struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole, int member)
+{
+    struct tile tile = *whole;
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++) {
+        const struct span span = tile.spans[cut->cut.dimension];
+        const int part = part_of(cut, member);
+        tile.spans[cut->cut.dimension] =
+            (struct span){span.begin + cut_begin(&cut->cut, span_size(span), part),
+                          span.begin + cut_begin(&cut->cut, span_size(span), part + 1)};
+    }
+    return tile;
+}
+
+/* The members' spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
+static void apply_cut(const struct lattice_cut *cut, struct tile *tiles, int count, struct arena *scratch)
+{
+    const int64_t *bounds = NULL;
+    for (int member = 0; member < count; member++) {
+        struct span *span = &tiles[member].spans[cut->cut.dimension];
+        if (!bounds || bounds[cut->cut.parts] != span_size(*span))
+            bounds = cut_bounds(&cut->cut, span_size(*span), scratch);
+        const int part = part_of(cut, member);
+        *span = (struct span){span->begin + bounds[part], span->begin + bounds[part + 1]};
+    }
+}
+
+const struct tile *lattice_tiles(const struct lattice *lattice, const struct tile *whole,
+                                 struct arena *scratch)
+{
+    struct tile *tiles = NEW_ARRAY(scratch, struct tile, lattice->size);
+    for (int member = 0; member < lattice->size; member++)
+        tiles[member] = *whole;
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        apply_cut(cut, tiles, lattice->size, scratch);
+    return tiles;
+}
+
+dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind kind)
+{
+    dimension_set found = 0;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].kind == kind)
+            found |= 1U << d;
+    return found;
+}
+
+dimension_set dimensions_absent_from(const struct layer *layer, const struct operand *operand)
+{
+    dimension_set found = 0;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (!operand_follows(operand, d))
+            found |= 1U << d;
+    return found;
+}
+
+int lattice_team_size(const struct lattice *lattice, dimension_set dimensions)
+{
+    int size = 1;
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        if (is_among(cut, dimensions))
+            size *= cut->cut.parts;
+    return size;
+}
+
+int lattice_team_leader(const struct lattice *lattice, dimension_set dimensions, int member)
+{
+    int leader = member;
+    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+        if (is_among(cut, dimensions))
+            leader -= part_of(cut, member) * cut->stride;
+    return leader;
+}

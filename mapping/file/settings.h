@@ -1,0 +1,17 @@
+/* The keys at the top of a mapping file that give its regime. */
+#pragma once
+
+#include "mapping/mapping.h"
+#include "sim/io/keys.h"
+
+/* Reads `root`, whose other keys are those of `others`, and sets the mapping's regime. `recompute` is the
+ * default for its layers. */
+bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
+                 bool *recompute, struct arena *arena, struct error *error);
+
+/* Errors at a key of `group`. The first returns false. */
+bool regime_refuse_outside_training(const struct setting *group, const char *key, struct error *error);
+bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error);
+
+/* Leaves out what has its default. */
+void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena);

@@ -1,0 +1,55 @@
+/* Lowering: a plan becomes a task graph, in which every task says what it stands for. */
+#pragma once
+
+#include "mapping/plan/plan.h"
+#include "sim/tasks/graph.h"
+
+enum origin_kind {
+    ORIGIN_SHARD,      /* computes `tile` of `layer` on `accelerator`; a join where that takes no time */
+    ORIGIN_MOVE,       /* a transfer of `data` */
+    ORIGIN_GATHER,     /* an all-gather of `data`, to which each member brings its one of `parts` */
+    ORIGIN_REDUCTION,  /* combines partial results of `data`, of which each member keeps its one of `parts` */
+    ORIGIN_STATISTICS, /* exchanges the statistics of `layer` */
+    ORIGIN_GATE,       /* a join, which only makes others wait */
+    ORIGIN_GRADIENT_MOVE, /* a transfer of the gradient of `data`, to be added to the receiver's */
+    ORIGIN_GRADIENT_RING, /* a collective on the gradient of `data`, with `parts` as above */
+    ORIGIN_BUCKET,        /* adds up the gradients of the weights in `contents` */
+    ORIGIN_UPDATE,        /* the optimizer's step on `accelerator` */
+    ORIGIN_WEIGHTS,       /* an all-gather of the weights in `contents`, of which each member keeps a share */
+};
+
+enum pass { PASS_FORWARD, PASS_RECOMPUTE, PASS_BACKWARD, PASS_UPDATE };
+
+typedef LIST(struct access) access_list;
+
+struct origin {
+    enum origin_kind kind;
+    int layer; /* for a move or a gather, the first that reads the data; NONE on the way to the host */
+    int accelerator;
+    const struct tile *tile;
+    struct access data;
+    const struct region *parts;
+    access_list contents;
+    bool is_transient; /* what it brings serves only `layer`, in this pass */
+    enum pass pass;
+    int wave; /* the update belongs to all */
+};
+
+/* What an accelerator has before the run starts. */
+struct holding {
+    int accelerator;
+    struct access data;
+    int wave;
+};
+
+struct lowered {
+    const struct mapping *mapping;
+    const struct staging *staging;
+    struct task_graph *graph;    /* every task comes after those that it waits for */
+    LIST(struct origin) origins; /* by task.origin */
+    LIST(struct holding) holdings;
+};
+
+enum naming { TASKS_UNNAMED, TASKS_NAMED };
+
+struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct arena *arena);

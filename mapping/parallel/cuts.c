@@ -1,0 +1,266 @@
+/* One pass over the layers, which notes how each output lies. Data ranks cut the dimension that the batch has
+ * become. Tensor ranks follow an input that is already cut, and cut a product's weights where it is whole. So
+ * products come in pairs, by columns and then by rows, with one reduction for the two (Shoeybi et al., 2019).
+ * With sequence parallelism that reduction scatters, and the next pair gathers (Korthikanti et al., 2022). */
+#include "mapping/parallel/cuts.h"
+
+#include <inttypes.h>
+
+#include "mapping/follow.h"
+#include "sim/base/number.h"
+
+/* A product with this many inputs to an output, such as a router, is not worth a gather of its output. */
+enum { NARROWING = 16 };
+
+/* How a tensor lies. */
+struct lie {
+    int data_axis, tensor_axis; /* that those ranks cut, or NONE */
+    bool is_scattered;          /* along the sequence, so a product needs it gathered */
+    bool is_scores;             /* it is between the two products of plain attention */
+};
+
+/* The dimensions of a layer that the ranks cut, or NONE. */
+struct choice {
+    int data, tensor;
+    bool is_scattered;
+};
+
+struct cutter {
+    const struct parallel *parallel;
+    const struct workload *workload;
+    struct assignment *layers;
+    struct lie *lies; /* by tensor */
+    int last_product;
+};
+
+static const struct tensor *source_of(const struct cutter *cutter, const struct operand *input)
+{
+    return &cutter->workload->tensors.items[tensor_behind_views(cutter->workload, input->tensor)];
+}
+
+static bool is_parameter(const struct tensor *tensor)
+{
+    return tensor->kind == TENSOR_WEIGHT && !tensor->is_state;
+}
+
+/* With `dimension` NONE, whether it has such an input at all. */
+static bool has_input_along(const struct cutter *cutter, const struct layer *layer, bool wants_parameter,
+                            int dimension)
+{
+    EACH (input, layer->inputs)
+        if (is_parameter(source_of(cutter, input)) == wants_parameter &&
+            (dimension == NONE || operand_follows(input, dimension)))
+            return true;
+    return false;
+}
+
+static struct choice follow_inputs(const struct cutter *cutter, const struct layer *layer)
+{
+    const struct parallel *parallel = cutter->parallel;
+    struct choice choice = {NONE, NONE};
+    bool has_led = false;
+    EACH (input, layer->inputs) {
+        const struct lie lie = cutter->lies[input->tensor];
+        if (choice.data == NONE)
+            choice.data = dimension_along(cutter->workload, layer, input, lie.data_axis, (int)parallel->data);
+        if (has_led || !source_of(cutter, input)->has_gradient || source_of(cutter, input)->producer == NONE)
+            continue;
+        choice.tensor =
+            dimension_along(cutter->workload, layer, input, lie.tensor_axis, (int)parallel->tensor);
+        choice.is_scattered = lie.is_scattered;
+        has_led = true;
+    }
+    if (choice.data != NONE && layer->dimensions[choice.data].size < parallel->data)
+        choice.data = NONE;
+    if (choice.tensor == choice.data)
+        choice.tensor = NONE;
+    return choice;
+}
+
+/* For a whole input: the rows of a table or the inside of an expert, which only weights have; or else the
+ * output's channels. */
+static int weight_dimension(const struct cutter *cutter, const struct layer *layer)
+{
+    int channels = NONE;
+    int64_t inputs = 1;
+    for (int d = 0; d < layer->dimension_count; d++) {
+        const struct dimension *dimension = &layer->dimensions[d];
+        inputs *= dimension->role == ROLE_IN_CHANNEL ? dimension->size : 1;
+        if (dimension->size < cutter->parallel->tensor || !has_input_along(cutter, layer, true, d))
+            continue;
+        if (dimension->kind == DIMENSION_REDUCED && dimension->role == ROLE_IN_CHANNEL &&
+            !has_input_along(cutter, layer, false, d))
+            return d;
+        if (layer->work == WORK_MACS && dimension->kind == DIMENSION_PARALLEL &&
+            d == layer->channel_dimension)
+            channels = d;
+    }
+    return channels != NONE && layer->dimensions[channels].size > inputs / NARROWING ? channels : NONE;
+}
+
+/* Only after the last product, as for the loss, does a layer normalise what stays cut. */
+static bool can_follow(const struct cutter *cutter, int layer, int dimension)
+{
+    const struct dimension *followed = &cutter->workload->layers.items[layer].dimensions[dimension];
+    return followed->size >= cutter->parallel->tensor &&
+           (followed->kind != DIMENSION_NORMALISED || layer > cutter->last_product);
+}
+
+static bool is_product_of_activations(const struct cutter *cutter, const struct layer *layer)
+{
+    return layer->work == WORK_MACS && !has_input_along(cutter, layer, true, NONE);
+}
+
+/* Attention with too few heads keeps its choice, to be refused. */
+static struct choice choose(const struct cutter *cutter, int l)
+{
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    struct choice choice = follow_inputs(cutter, layer);
+    if (layer->work == WORK_VIEW || cutter->parallel->tensor == 1)
+        return choice;
+    if (choice.tensor != NONE && !can_follow(cutter, l, choice.tensor) &&
+        !is_product_of_activations(cutter, layer))
+        choice.tensor = NONE;
+    const int own = choice.tensor == NONE || choice.is_scattered ? weight_dimension(cutter, layer) : NONE;
+    if (own != NONE && own != choice.data)
+        choice = (struct choice){choice.data, own};
+    /* Replicas are neighbours, so there can be none across the data ranks of a layer that is cut. */
+    if (choice.data == NONE && cutter->parallel->data > 1)
+        choice.tensor = NONE;
+    return choice;
+}
+
+static int sequence_dimension(const struct cutter *cutter, const struct layer *layer, struct choice choice)
+{
+    for (int d = 0; cutter->parallel->sequence && d < layer->dimension_count; d++) {
+        const struct dimension *dimension = &layer->dimensions[d];
+        if ((dimension->role == ROLE_ROW || dimension->role == ROLE_COLUMN) && d != choice.data &&
+            dimension->kind == DIMENSION_PARALLEL && dimension->size >= cutter->parallel->tensor)
+            return d;
+    }
+    return NONE;
+}
+
+/* Whether the tensor ranks need the same of an input that they do not each hold. From another stage each then
+ * fetches only a slice. */
+static bool must_gather(const struct cutter *cutter, int l, struct choice choice)
+{
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    EACH (input, layer->inputs) {
+        const int producer = source_of(cutter, input)->producer;
+        if (producer != NONE &&
+            (choice.tensor == NONE || !operand_follows(input, choice.tensor) ||
+             choice.tensor == layer->channel_dimension) &&
+            (cutter->layers[producer].set != cutter->layers[l].set ||
+             (cutter->lies[input->tensor].tensor_axis != NONE &&
+              (layer->work == WORK_MACS || choice.tensor == NONE))))
+            return cutter->parallel->tensor > 1;
+    }
+    return false;
+}
+
+static void add_ranks(struct sharding *sharding, int dimension, int64_t ranks)
+{
+    if (dimension == NONE)
+        sharding->replicas *= (int)ranks;
+    else if (ranks > 1)
+        sharding->cuts[sharding->cut_count++] = (struct cut){dimension, (int)ranks};
+}
+
+static struct sharding sharding_of(const struct cutter *cutter, int l, struct choice choice)
+{
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    struct sharding sharding = sharding_whole();
+    add_ranks(&sharding, choice.data, cutter->parallel->data);
+    add_ranks(&sharding, choice.tensor, cutter->parallel->tensor);
+    if (choice.tensor != NONE && layer->dimensions[choice.tensor].kind == DIMENSION_REDUCED)
+        sharding.scatter_dimension = sequence_dimension(cutter, layer, choice);
+    if (sharding.scatter_dimension != NONE)
+        sharding.reduction = REDUCTION_SCATTER;
+    if (must_gather(cutter, l, choice))
+        sharding.gathering = GATHERING_RING;
+    return sharding;
+}
+
+static bool reads_scores(const struct cutter *cutter, const struct layer *layer)
+{
+    EACH (input, layer->inputs)
+        if (cutter->lies[input->tensor].is_scores)
+            return true;
+    return false;
+}
+
+static void note_output(struct cutter *cutter, int l, struct choice choice)
+{
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    const int scattered = cutter->layers[l].sharding.scatter_dimension;
+    const bool makes_scores = is_product_of_activations(cutter, layer) && layer->fusion == FUSION_NONE;
+    cutter->lies[layer->output.tensor] = (struct lie){
+        output_axis(cutter->workload, layer, choice.data),
+        output_axis(cutter->workload, layer, scattered != NONE ? scattered : choice.tensor),
+        scattered != NONE || choice.is_scattered,
+        reads_scores(cutter, layer) ? layer->work != WORK_MACS : makes_scores,
+    };
+}
+
+int parallel_first_block(const struct parallel *parallel, const struct blocks *blocks, int stage)
+{
+    return (int)even_cut(blocks->count, (int)(parallel->pipeline * parallel->interleave), stage);
+}
+
+static void deal_blocks(struct cutter *cutter, const struct blocks *blocks)
+{
+    const struct parallel *parallel = cutter->parallel;
+    int block = 0;
+    int stage = 0;
+    for (int l = 0; l < cutter->workload->layers.count; l++) {
+        const struct layer *layer = &cutter->workload->layers.items[l];
+        block += block + 1 < blocks->count && l == blocks->bounds[block + 1];
+        stage += block == parallel_first_block(parallel, blocks, stage + 1);
+        const bool recompute = parallel->recompute == RECOMPUTE_FULL && layer->work != WORK_VIEW &&
+                               l >= blocks->bounds[0] && l < blocks->bounds[blocks->count];
+        cutter->layers[l] =
+            (struct assignment){layer->work == WORK_VIEW ? NONE : (int)(stage % parallel->pipeline),
+                                sharding_whole(), recompute, recompute && l == blocks->bounds[block]};
+        cutter->last_product = layer->work == WORK_MACS ? l : cutter->last_product;
+    }
+}
+
+static bool cut_layer(struct cutter *cutter, int l, struct place place, struct error *error)
+{
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    const struct choice choice = choose(cutter, l);
+    if (layer->work != WORK_VIEW) {
+        if (choice.tensor != NONE && layer->dimensions[choice.tensor].size < cutter->parallel->tensor)
+            return FAIL_AT(error, place,
+                           "layer \"%s\" has %" PRId64 " key heads (%s), too few for %" PRId64
+                           " tensor ranks; write tensor = %" PRId64 ", or a divisor of that",
+                           layer->name, layer->dimensions[choice.tensor].size,
+                           layer->dimensions[choice.tensor].name, cutter->parallel->tensor,
+                           layer->dimensions[choice.tensor].size);
+        cutter->layers[l].sharding = sharding_of(cutter, l, choice);
+        if (cutter->parallel->recompute == RECOMPUTE_SELECTIVE)
+            cutter->layers[l].recompute = is_product_of_activations(cutter, layer) ||
+                                          (layer->work != WORK_MACS && reads_scores(cutter, layer));
+    }
+    note_output(cutter, l, choice);
+    return true;
+}
+
+struct assignment *parallel_assign(const struct parallel *parallel, const struct workload *workload,
+                                   const struct blocks *blocks, struct place place, struct arena *arena,
+                                   struct error *error)
+{
+    struct cutter cutter = {parallel, workload, NEW_ARRAY(arena, struct assignment, workload->layers.count),
+                            NEW_ARRAY(arena, struct lie, workload->tensors.count), NONE};
+    for (int t = 0; t < workload->tensors.count; t++) {
+        const struct tensor *tensor = &workload->tensors.items[t];
+        const bool has_batch = tensor->kind == TENSOR_INPUT && tensor->shape.sizes[0] == workload->batch;
+        cutter.lies[t] = (struct lie){has_batch ? 0 : NONE, NONE};
+    }
+    deal_blocks(&cutter, blocks);
+    for (int l = 0; l < workload->layers.count; l++)
+        if (!cut_layer(&cutter, l, place, error))
+            return NULL;
+    return cutter.layers;
+}

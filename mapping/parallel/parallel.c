@@ -1,0 +1,195 @@
+/* Checks a plan's numbers against the batch, the blocks and the platform, and lays out its ranks: tensor
+ * ranks change fastest, so that they share a server, then data ranks, then the pipeline's. */
+#include "mapping/parallel/parallel.h"
+
+#include <inttypes.h>
+
+#include "mapping/identity.h"
+#include "mapping/parallel/cuts.h"
+#include "sim/base/number.h"
+
+const char *const recomputation_names[] = {"none", "selective", "full", NULL};
+
+static int64_t product_or_most(int64_t first, int64_t second)
+{
+    int64_t product = 0;
+    return checked_multiply(first, second, &product) ? product : INT64_MAX;
+}
+
+static struct parallel with_defaults(struct parallel parallel, const struct platform *platform)
+{
+    parallel.tensor = max_int64(parallel.tensor, 1);
+    parallel.pipeline = max_int64(parallel.pipeline, 1);
+    parallel.micro_batch = max_int64(parallel.micro_batch, 1);
+    parallel.interleave = max_int64(parallel.interleave, 1);
+    if (parallel.data == 0)
+        parallel.data = max_int64(platform->accelerator_count / parallel.tensor / parallel.pipeline, 1);
+    return parallel;
+}
+
+static bool check_ranks(const struct parallel *parallel, const struct platform *platform, struct place place,
+                        struct error *error)
+{
+    const int64_t replica = product_or_most(parallel->tensor, parallel->pipeline);
+    if (product_or_most(replica, parallel->data) <= platform->accelerator_count)
+        return true;
+    error_set_at(error, place,
+                 "data %" PRId64 " x tensor %" PRId64 " x pipeline %" PRId64
+                 " is more than the %d accelerators of %s; ",
+                 parallel->data, parallel->tensor, parallel->pipeline, platform->accelerator_count,
+                 platform->name);
+    if (replica <= platform->accelerator_count)
+        error_append(error, "write data = %" PRId64, platform->accelerator_count / replica);
+    else
+        error_append(error, "keep tensor x pipeline to %d", platform->accelerator_count);
+    error_append(error, ", or add accelerators");
+    return false;
+}
+
+static bool check_batch(const struct parallel *parallel, int64_t batch, struct place place,
+                        struct error *error)
+{
+    const int64_t round = product_or_most(parallel->data, parallel->micro_batch);
+    if (batch % round == 0)
+        return batch / round <= MICROBATCH_LIMIT ||
+               FAIL_AT(error, place,
+                       "%" PRId64 " micro-batches are too many; raise micro_batch to keep to %d",
+                       batch / round, MICROBATCH_LIMIT);
+    error_set_at(error, place,
+                 "a batch of %" PRId64 " is no multiple of data %" PRId64 " x micro_batch %" PRId64 "; ",
+                 batch, parallel->data, parallel->micro_batch);
+    int64_t data = parallel->data;
+    while (batch % data != 0)
+        data--;
+    if (data < parallel->data)
+        error_append(error, "write data = %" PRId64, data);
+    else
+        error_append(error, "write a divisor of %" PRId64 " for micro_batch", batch / data);
+    if (round < INT64_MAX / 2)
+        error_append(error, ", or give --batch %" PRId64, divide_up(batch, round) * round);
+    return false;
+}
+
+static bool check_stages(const struct parallel *parallel, const struct workload *workload, int block_count,
+                         struct place place, struct error *error)
+{
+    if (parallel->pipeline == 1 && parallel->interleave > 1)
+        return FAIL_AT(error, place,
+                       "interleave needs a pipeline; write pipeline = 2 or more, or leave it out");
+    if (product_or_most(parallel->pipeline, parallel->interleave) <= block_count)
+        return true;
+    const bool is_too_deep = parallel->pipeline > block_count;
+    return FAIL_AT(error, place,
+                   "%s has %d block%s, too few for pipeline %" PRId64 " x interleave %" PRId64
+                   " stages; write %s = %" PRId64 " or less",
+                   workload->name, block_count, block_count == 1 ? "" : "s", parallel->pipeline,
+                   parallel->interleave, is_too_deep ? "pipeline" : "interleave",
+                   is_too_deep ? block_count : block_count / parallel->pipeline);
+}
+
+static bool choose_design(struct mapping *mapping, int accelerator, const char *name, struct place place,
+                          struct error *error)
+{
+    const struct platform *platform = mapping->platform;
+    const struct node *node = &platform->nodes.items[accelerator];
+    const int design = name ? platform_find_design(platform, name) : mapping->designs[accelerator];
+    mapping->designs[accelerator] = design;
+    if (int_list_find(node->designs, design) != NONE)
+        return true;
+    error_set_at(error, place, "%s needs one of its own designs; in parallel write design =", node->name);
+    EACH (offered, node->designs)
+        error_append(error, "%s \"%s\"", offered == node->designs.items ? "" : " or",
+                     platform->designs.items[*offered].name);
+    return false;
+}
+
+static bool lay_out_ranks(struct mapping *mapping, const struct parallel *parallel, struct place place,
+                          struct arena *arena, struct error *error)
+{
+    const int width = (int)(parallel->data * parallel->tensor);
+    for (int rank = 0; rank < parallel->pipeline; rank++) {
+        int_list set = {0};
+        for (int accelerator = rank * width; accelerator < (rank + 1) * width; accelerator++) {
+            if (!choose_design(mapping, accelerator, parallel->design, place, error))
+                return false;
+            PUSH(arena, &set, accelerator);
+        }
+        PUSH(arena, &mapping->sets, set);
+    }
+    return true;
+}
+
+static struct regime regime_of(const struct parallel *parallel, struct regime regime, int64_t batch)
+{
+    regime.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
+    regime.zero = parallel->zero;
+    if (parallel->interleave > 1 && regime.schedule == SCHEDULE_1F1B)
+        regime.schedule = SCHEDULE_INTERLEAVED;
+    return regime;
+}
+
+struct mapping *parallel_expand(const struct parallel *parallel, const struct regime *regime,
+                                const struct workload *workload, const struct platform *platform,
+                                struct place place, struct arena *arena, struct error *error)
+{
+    struct parallel *plan = NEW(arena, struct parallel);
+    *plan = with_defaults(*parallel, platform);
+    const struct blocks blocks = blocks_find(workload, arena);
+    if (!check_ranks(plan, platform, place, error) || !check_batch(plan, workload->batch, place, error) ||
+        !check_stages(plan, workload, blocks.count, place, error))
+        return NULL;
+    struct mapping *mapping = mapping_create(workload, platform, arena);
+    const struct regime own = regime_of(plan, *regime, workload->batch);
+    if (!lay_out_ranks(mapping, plan, place, arena, error) ||
+        !mapping_set_regime(mapping, &own, arena, error))
+        return NULL;
+    if (plan->design)
+        plan->design = mapping_design(mapping, 0)->name;
+    mapping->parallel = plan;
+    mapping->place = place;
+    mapping->layers = parallel_assign(plan, mapping->waves[0].workload, &blocks, place, arena, error);
+    return mapping->layers ? mapping : NULL;
+}
+
+static int identify_mapping(const struct mapping *mapping, struct table *known, struct arena *arena)
+{
+    description words = {0};
+    describe_mapping(&words, mapping, arena);
+    return identify(known, &words, arena);
+}
+
+const struct parallel *parallel_of(const struct mapping *mapping)
+{
+    if (!mapping->parallel)
+        return NULL;
+    struct arena scratch = {0};
+    struct table known = {0};
+    struct error error;
+    struct mapping *again = parallel_expand(mapping->parallel, &mapping->regime, mapping->workload,
+                                            mapping->platform, (struct place){0}, &scratch, &error);
+    if (again)
+        again->overlap = mapping->overlap;
+    const bool is_same =
+        again && identify_mapping(again, &known, &scratch) == identify_mapping(mapping, &known, &scratch);
+    arena_free(&scratch);
+    return is_same ? mapping->parallel : NULL;
+}
+
+const char *parallel_text(const struct parallel *parallel, struct arena *arena)
+{
+    name_list parts = {0};
+    PUSH(arena, &parts,
+         arena_printf(arena,
+                      "data %" PRId64 " x tensor %" PRId64 " x pipeline %" PRId64 ", micro-batch %" PRId64,
+                      parallel->data, parallel->tensor, parallel->pipeline, parallel->micro_batch));
+    if (parallel->interleave > 1)
+        PUSH(arena, &parts, arena_printf(arena, "interleave %" PRId64, parallel->interleave));
+    if (parallel->recompute != RECOMPUTE_NONE)
+        PUSH(arena, &parts,
+             arena_printf(arena, "%s recomputation", recomputation_names[parallel->recompute]));
+    if (parallel->sequence)
+        PUSH(arena, &parts, "sequence parallel");
+    if (parallel->zero != ZERO_NONE)
+        PUSH(arena, &parts, arena_printf(arena, "ZeRO %d", (int)parallel->zero));
+    return names_join(parts, ", ", arena);
+}

@@ -1,0 +1,44 @@
+/* How a batch goes through a mapping: whole or in micro-batches, for inference or for a training step. */
+#pragma once
+
+#include "sim/tasks/collectives/collective.h"
+
+enum mode { MODE_INFERENCE, MODE_TRAINING };
+enum schedule { SCHEDULE_1F1B, SCHEDULE_GPIPE, SCHEDULE_INTERLEAVED };
+enum optimizer { OPTIMIZER_ADAM, OPTIMIZER_MOMENTUM, OPTIMIZER_SGD };
+
+/* What is cut among the accelerators that hold the same weights, as ZeRO's stages 1 to 3. Each includes those
+ * before it. */
+enum zero { ZERO_NONE, ZERO_OPTIMIZER, ZERO_GRADIENTS, ZERO_WEIGHTS };
+
+/* Each is indexed by its enum, and ends with NULL. */
+extern const char *const mode_names[];
+extern const char *const schedule_names[];
+extern const char *const optimizer_names[];
+
+enum { MICROBATCH_LIMIT = 100000 };
+
+struct regime {
+    enum mode mode;
+    int microbatches;
+    const struct collective_algorithm *algorithm; /* for the collectives that it can do; NULL: rings */
+    /* The rest matter only in training. */
+    enum schedule schedule;
+    enum optimizer optimizer;
+    enum zero zero;
+    int64_t bucket_bytes;               /* gradients are reduced together until they reach this */
+    const struct dtype *gradient_dtype; /* of the weights' gradients; NULL: the workload's */
+};
+
+/* One whole batch, and the defaults of a mapping file. */
+struct regime regime_inference(void);
+
+/* Of the gradients of `weight_bytes` of the workload's weights, and of the optimizer's state for them. */
+int64_t regime_gradient_bytes(const struct regime *regime, const struct workload *workload,
+                              int64_t weight_bytes);
+int64_t regime_state_bytes(const struct regime *regime, const struct workload *workload,
+                           int64_t weight_bytes);
+
+/* The optimizer's step on `weight_bytes` of weights. It has no MACs. */
+double regime_update_s(const struct regime *regime, const struct workload *workload,
+                       const struct design *design, int64_t weight_bytes);

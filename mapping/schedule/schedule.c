@@ -1,0 +1,170 @@
+/* A schedule gives every visit a tick, later than those of the visits that it depends on. An accelerator
+ * takes its visits by tick. As all follow one order, a schedule ends whatever the sets are and however they
+ * overlap. */
+#include <stdlib.h>
+
+#include "mapping/identity.h"
+#include "mapping/schedule/stage.h"
+#include "sim/io/quantity.h"
+
+/* Of all rotas together; and as many places of an accelerator in a stage. */
+enum { MOST_VISITS = 20000000 };
+
+struct pipeline {
+    int64_t depth;  /* stages on the longest path */
+    int64_t groups; /* distinct sets */
+    int64_t microbatches;
+};
+
+/* `level` is the stage's place in the pipeline, from 0. */
+typedef int64_t tick_function(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
+                              bool is_backward);
+
+/* All forwards, then all backwards. Without the backwards it is an inference stream. */
+static int64_t tick_gpipe(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
+                          bool is_backward)
+{
+    return microbatch + (is_backward ? pipeline->microbatches + 2 * pipeline->depth - level : level);
+}
+
+/* A stage runs ahead by as many micro-batches as there are stages after it, and then alternates. */
+static int64_t tick_1f1b(const struct pipeline *pipeline, int64_t level, int64_t microbatch, bool is_backward)
+{
+    return 2 * microbatch + (is_backward ? 2 * pipeline->depth - 1 - level : level);
+}
+
+/* As Megatron-LM's (Narayanan et al., SC 2021): micro-batches go in rounds, as many as there are sets, and a
+ * set takes a whole round through one of its stages before it turns to the next. */
+static int64_t tick_interleaved(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
+                                bool is_backward)
+{
+    if (pipeline->groups >= pipeline->depth)
+        return tick_1f1b(pipeline, level, microbatch, is_backward);
+    const int64_t start = microbatch / pipeline->groups * pipeline->depth + microbatch % pipeline->groups;
+    return is_backward ? 2 * (start + 2 * (pipeline->depth - 1) - level) + 1 : 2 * (start + level);
+}
+
+static tick_function *const schedules[] = {
+    [SCHEDULE_1F1B] = tick_1f1b,
+    [SCHEDULE_GPIPE] = tick_gpipe,
+    [SCHEDULE_INTERLEAVED] = tick_interleaved,
+};
+
+struct ticked {
+    int64_t tick;
+    struct visit visit;
+};
+
+/* At the same tick, the older micro-batch goes first. */
+static int earlier_first(const void *first, const void *second)
+{
+    const struct ticked *a = first;
+    const struct ticked *b = second;
+    if (a->tick != b->tick)
+        return a->tick < b->tick ? -1 : 1;
+    if (a->visit.microbatch != b->visit.microbatch)
+        return a->visit.microbatch - b->visit.microbatch;
+    return a->visit.stage - b->visit.stage;
+}
+
+static struct pipeline measure_pipeline(const struct staging *staging, const struct mapping *mapping,
+                                        struct arena *scratch)
+{
+    struct pipeline pipeline = {.microbatches = mapping->regime.microbatches};
+    struct table sets = {0};
+    description words = {0};
+    EACH (stage, staging->stages) {
+        describe_list(&words, mapping->sets.items[stage->set], scratch);
+        identify(&sets, &words, scratch);
+        pipeline.depth = stage->height >= pipeline.depth ? stage->height + 1 : pipeline.depth;
+    }
+    pipeline.groups = sets.count;
+    return pipeline;
+}
+
+static void order_visits(struct rota *rota, const struct staging *staging, const struct regime *regime,
+                         const struct pipeline *pipeline, int_list stages, struct arena *arena)
+{
+    const bool trains = regime->mode == MODE_TRAINING;
+    tick_function *tick = schedules[trains ? regime->schedule : SCHEDULE_GPIPE];
+    struct arena scratch = {0};
+    struct ticked *all = NEW_ARRAY(&scratch, struct ticked, (int64_t)stages.count * regime->microbatches * 2);
+    size_t count = 0;
+    EACH (stage, stages) {
+        const int level = (int)pipeline->depth - 1 - staging->stages.items[*stage].height;
+        for (int microbatch = 0; microbatch < regime->microbatches; microbatch++)
+            for (int backward = 0; backward <= trains; backward++)
+                all[count++] = (struct ticked){tick(pipeline, level, microbatch, backward),
+                                               {*stage, backward, microbatch}};
+    }
+    qsort(all, count, sizeof *all, earlier_first);
+    for (size_t v = 0; v < count; v++)
+        PUSH(arena, &rota->visits, all[v].visit);
+    arena_free(&scratch);
+}
+
+/* Adds the rotas without their visits. Returns, by accelerator, the stages that it is in. */
+static const int_list *form_rotas(struct staging *staging, const struct mapping *mapping, struct arena *arena,
+                                  struct arena *scratch)
+{
+    int_list *stages_of = NEW_ARRAY(scratch, int_list, mapping->platform->accelerator_count);
+    for (int s = 0; s < staging->stages.count; s++)
+        EACH (accelerator, mapping->sets.items[staging->stages.items[s].set])
+            PUSH(scratch, &stages_of[*accelerator], s);
+    struct table known = {0};
+    description words = {0};
+    for (int a = 0; a < mapping->platform->accelerator_count; a++) {
+        if (stages_of[a].count == 0)
+            continue;
+        describe_list(&words, stages_of[a], scratch);
+        const int number = identify(&known, &words, scratch);
+        if (number == staging->rotas.count)
+            PUSH(arena, &staging->rotas, (struct rota){0});
+        PUSH(arena, &staging->rotas.items[number].accelerators, a);
+    }
+    return stages_of;
+}
+
+static bool check_places(const struct staging *staging, const struct mapping *mapping, struct error *error)
+{
+    int64_t count = 0;
+    EACH (stage, staging->stages)
+        count += mapping->sets.items[stage->set].count;
+    return count <= MOST_VISITS ||
+           FAIL_AT(
+               error, mapping->place,
+               "the sets of the %d stages have over %s accelerators in all; list only those that layers use",
+               staging->stages.count, count_text(MOST_VISITS).text);
+}
+
+static bool check_visits(const struct staging *staging, const struct mapping *mapping,
+                         const int_list *stages_of, struct error *error)
+{
+    int64_t each = 0;
+    EACH (rota, staging->rotas)
+        each += (int64_t)stages_of[rota->accelerators.items[0]].count *
+                (mapping->regime.mode == MODE_TRAINING ? 2 : 1);
+    return each * mapping->regime.microbatches <= MOST_VISITS ||
+           FAIL_AT(error, mapping->place,
+                   "%d micro-batches make over %s visits to the %d stages; keep to %d micro-batches, or use "
+                   "fewer stages",
+                   mapping->regime.microbatches, count_text(MOST_VISITS).text, staging->stages.count,
+                   (int)(MOST_VISITS / each));
+}
+
+bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
+                      struct error *error)
+{
+    if (!check_places(staging, mapping, error))
+        return false;
+    struct arena scratch = {0};
+    const struct pipeline pipeline = measure_pipeline(staging, mapping, &scratch);
+    const int_list *stages_of = form_rotas(staging, mapping, arena, &scratch);
+    const bool fits = check_visits(staging, mapping, stages_of, error);
+    if (fits)
+        EACH (rota, staging->rotas)
+            order_visits(rota, staging, &mapping->regime, &pipeline, stages_of[rota->accelerators.items[0]],
+                         arena);
+    arena_free(&scratch);
+    return fits;
+}

@@ -1,0 +1,207 @@
+#include "mapping/search/best/forks.h"
+
+#include <math.h>
+
+enum { MOST_DIVISIONS_TRIED = 7000, MOST_ACCELERATORS_TRIED = 8, DIVISIONS_KEPT = 4 };
+
+/* Guesses leave out hand-overs, which smaller pools save, so a division may look this much worse than none.
+ */
+static const double benefit_of_doubt = 1.15;
+
+static int root_of(int *parents, int layer)
+{
+    while (parents[layer] != layer)
+        layer = parents[layer] = parents[parents[layer]];
+    return layer;
+}
+
+static void add_fork(const struct unit_graph *graph, int first, int end, fork_list *forks,
+                     struct arena *arena)
+{
+    int *parents = NEW_ARRAY(arena, int, end - first);
+    for (int l = first; l < end; l++) {
+        parents[l - first] = l - first;
+        EACH (input, graph->workload->layers.items[l].inputs) {
+            const int source = graph->workload->tensors.items[input->tensor].producer;
+            if (source >= first)
+                parents[root_of(parents, source - first)] = root_of(parents, l - first);
+        }
+    }
+    int_list *by_root = NEW_ARRAY(arena, int_list, end - first);
+    for (int l = first; l < end; l++) {
+        int_list *branch = &by_root[root_of(parents, l - first)];
+        if (graph->layer_units[l] != NONE && graph->layer_slots[l] == 0)
+            PUSH(arena, branch, graph->layer_units[l]);
+    }
+    branch_list branches = {0};
+    for (int root = 0; root < end - first; root++)
+        if (by_root[root].count > 0)
+            PUSH(arena, &branches, by_root[root]);
+    if (branches.count > 1)
+        PUSH(arena, forks, branches);
+}
+
+/* The last layer that needs the tensor; past them all for an output. */
+static int reach_of(const struct workload *workload, const struct tensor *tensor)
+{
+    if (tensor->is_output)
+        return workload->layers.count;
+    return tensor->readers.count > 0 ? tensor->readers.items[tensor->readers.count - 1] : 0;
+}
+
+/* Layers are in order, so every path passes through one that no earlier tensor reaches beyond. */
+fork_list find_forks(const struct unit_graph *graph, struct arena *arena)
+{
+    const struct workload *workload = graph->workload;
+    int reach = 0;
+    EACH (tensor, workload->tensors)
+        if (tensor->kind == TENSOR_INPUT && reach_of(workload, tensor) > reach)
+            reach = reach_of(workload, tensor);
+    fork_list forks = {0};
+    int first = 0;
+    for (int l = 0; l < workload->layers.count; l++) {
+        if (reach <= l) {
+            add_fork(graph, first, l, &forks, arena);
+            first = l + 1;
+        }
+        const int own = reach_of(workload, &workload->tensors.items[workload->layers.items[l].output.tensor]);
+        reach = own > reach ? own : reach;
+    }
+    add_fork(graph, first, workload->layers.count, &forks, arena);
+    return forks;
+}
+
+struct division {
+    const int_list *pools;
+    double guess_s;
+};
+
+struct divider {
+    struct shortlister *shortlister;
+    branch_list branches;
+    const struct pricing *pricing;
+    int accelerator_count;
+    int team_count;
+    int *teams; /* by branch: those of one team share a pool */
+    struct table known;
+    description words;
+    LIST(double) guesses_s;
+    struct division kept[DIVISIONS_KEPT];
+    struct arena *arena;
+};
+
+static double branch_guess_s(struct divider *divider, int branch, int_list pool)
+{
+    describe_word(&divider->words, branch, divider->arena);
+    describe_list(&divider->words, pool, divider->arena);
+    const int number = identify(&divider->known, &divider->words, divider->arena);
+    if (number == divider->guesses_s.count) {
+        double guess_s = 0;
+        EACH (unit, divider->branches.items[branch])
+            guess_s += shortlister_guess_s(divider->shortlister, *unit, pool, divider->pricing);
+        PUSH(divider->arena, &divider->guesses_s, guess_s);
+    }
+    return divider->guesses_s.items[number];
+}
+
+/* Divisions that guess the same are taken for mirror images, and the first is kept. */
+static void keep(struct divider *divider, struct division division)
+{
+    for (int k = 0; k < DIVISIONS_KEPT; k++) {
+        const struct division other = divider->kept[k];
+        if (other.pools && fabs(other.guess_s - division.guess_s) <= 1e-9 * other.guess_s)
+            return;
+        if (!other.pools || division.guess_s < other.guess_s) {
+            divider->kept[k] = division;
+            division = other;
+        }
+        if (!division.pools)
+            return;
+    }
+}
+
+/* `owners` gives each accelerator's team. */
+static void consider(struct divider *divider, const int *owners)
+{
+    int_list *pools = NEW_ARRAY(divider->arena, int_list, divider->team_count);
+    for (int a = 0; a < divider->accelerator_count; a++)
+        PUSH(divider->arena, &pools[owners[a]], a);
+    for (int team = 0; team < divider->team_count; team++)
+        if (pools[team].count == 0)
+            return;
+    int_list *by_branch = NEW_ARRAY(divider->arena, int_list, divider->branches.count);
+    double *times_s = NEW_ARRAY(divider->arena, double, divider->team_count);
+    double slowest_s = 0;
+    for (int b = 0; b < divider->branches.count; b++) {
+        by_branch[b] = pools[divider->teams[b]];
+        times_s[divider->teams[b]] += branch_guess_s(divider, b, by_branch[b]);
+        slowest_s = fmax(slowest_s, times_s[divider->teams[b]]);
+    }
+    keep(divider, (struct division){by_branch, slowest_s});
+}
+
+/* Each branch joins the team with the least work so far. Returns each team's work. */
+static const double *form_teams(struct divider *divider, int_list all)
+{
+    double *works_s = NEW_ARRAY(divider->arena, double, divider->team_count);
+    for (int b = 0; b < divider->branches.count; b++) {
+        int lightest = b < divider->team_count ? b : 0;
+        for (int team = 0; b >= divider->team_count && team < divider->team_count; team++)
+            lightest = works_s[team] < works_s[lightest] ? team : lightest;
+        divider->teams[b] = lightest;
+        works_s[lightest] += branch_guess_s(divider, b, all);
+    }
+    return works_s;
+}
+
+/* Neighbouring accelerators, in proportion to the work. */
+static void consider_in_proportion(struct divider *divider, const double *works_s, double total_s)
+{
+    int *owners = NEW_ARRAY(divider->arena, int, divider->accelerator_count);
+    const int spare = divider->accelerator_count - divider->team_count;
+    double before_s = 0;
+    for (int team = 0; team < divider->team_count; team++) {
+        for (int a = team + (int)lround(spare * before_s / total_s); a < divider->accelerator_count; a++)
+            owners[a] = team;
+        before_s += works_s[team];
+    }
+    consider(divider, owners);
+}
+
+static void consider_all(struct divider *divider)
+{
+    int *owners = NEW_ARRAY(divider->arena, int, divider->accelerator_count);
+    for (int a = 0; a >= 0;) {
+        consider(divider, owners);
+        for (a = divider->accelerator_count - 1; a >= 0 && ++owners[a] == divider->team_count; a--)
+            owners[a] = 0;
+    }
+}
+
+division_list divide_accelerators(const struct search *search, struct shortlister *shortlister,
+                                  branch_list branches, const struct pricing *pricing, struct arena *arena)
+{
+    const int_list all = shortlister_clusters(shortlister).items[0].accelerators;
+    struct divider divider = {shortlister,
+                              branches,
+                              pricing,
+                              search->platform->accelerator_count,
+                              .team_count = branches.count < all.count ? branches.count : all.count,
+                              .teams = NEW_ARRAY(arena, int, branches.count),
+                              .arena = arena};
+    const double *works_s = form_teams(&divider, all);
+    double in_turn_s = 0;
+    for (int team = 0; team < divider.team_count; team++)
+        in_turn_s += works_s[team];
+    division_list divisions = {0};
+    if (divider.team_count < 2 || in_turn_s <= 0)
+        return divisions;
+
+    consider_in_proportion(&divider, works_s, in_turn_s);
+    if (all.count <= MOST_ACCELERATORS_TRIED && pow(divider.team_count, all.count) <= MOST_DIVISIONS_TRIED)
+        consider_all(&divider);
+    for (int k = 0; k < DIVISIONS_KEPT; k++)
+        if (divider.kept[k].pools && divider.kept[k].guess_s <= benefit_of_doubt * in_turn_s)
+            PUSH(arena, &divisions, divider.kept[k].pools);
+    return divisions;
+}

@@ -1,0 +1,8 @@
+/* Local search on simulated latency. */
+#pragma once
+
+#include "mapping/search/best/moves.h"
+
+/* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
+ * budget. */
+bool polish(struct search *search, const struct draft *drafts, int count, struct error *error);

@@ -1,0 +1,298 @@
+/* A move gives one unit a new set or sharding, and then spreads that to units that were run the same way: a
+ * change to one layer alone usually costs more in hand-overs than it saves. A leap owes nothing to how the
+ * units were run. */
+#include "mapping/search/best/moves.h"
+
+#include <math.h>
+
+#include "mapping/device_mesh.h"
+#include "mapping/search/cuts.h"
+#include "sim/base/number.h"
+
+struct change {
+    struct search *search;
+    struct random *random;
+    const struct draft *draft;
+    int unit;
+    int_list members; /* the unit's new set and sharding, which start as its present ones */
+    struct sharding sharding;
+    struct arena *arena;
+};
+
+static bool take_choice(struct change *change, int unit, const struct choice *choice)
+{
+    const struct unit_graph *graph = change->search->graph;
+    change->members = estimator_set(change->search->estimator, choice->set);
+    change->sharding = choice->sharding;
+    return sharding_transplant(graph->workload, unit_layer(graph, unit), unit_layer(graph, change->unit),
+                               &change->sharding);
+}
+
+static int ranked_count(const struct change *change)
+{
+    return change->draft->shortlists[change->unit]->ranked.count;
+}
+
+/* Any of the first `count` on the unit's shortlist. */
+static void take_ranked(struct change *change, int count)
+{
+    const uint8_t *cursor =
+        change->draft->shortlists[change->unit]->ranked.items[random_below(change->random, count)].bytes;
+    const struct way way = unpack_way(&cursor, change->arena);
+    change->members = way.members;
+    change->sharding = way.sharding;
+}
+
+static bool pick_from_shortlist(struct change *change)
+{
+    take_ranked(change, 1 + random_below(change->random, ranked_count(change)));
+    return true;
+}
+
+static bool copy_neighbour(struct change *change)
+{
+    const struct unit_graph *graph = change->search->graph;
+    const int_list edges = graph->units.items[change->unit].edges;
+    if (edges.count == 0)
+        return false;
+    const int other = edge_other_end(
+        &graph->edges.items[edges.items[random_below(change->random, edges.count)]], change->unit);
+    return take_choice(change, other, change->draft->candidate.choices[other]);
+}
+
+/* Any cut, of as many accelerators or of one more or fewer: this reaches what the shortlist left out. */
+static bool cut_afresh(struct change *change)
+{
+    const struct search *search = change->search;
+    const struct layer *layer = unit_layer(search->graph, change->unit);
+    const int other = random_below(change->random, search->platform->accelerator_count);
+    const int position = int_list_find(change->members, other);
+    const bool resizes = random_chance(change->random, 0.4);
+    if (resizes && position == NONE)
+        PUSH(change->arena, &change->members, other);
+    else if (resizes && change->members.count > 1)
+        change->members.items[position] = change->members.items[--change->members.count];
+
+    sharding_list variants = even_shardings(layer, change->members.count, change->arena);
+    if (variants.count == 0)
+        return false;
+    variants.items[0] = variants.items[random_below(change->random, variants.count)];
+    variants.count = 1;
+    add_reordered_variants(variants.items[0], &variants, change->arena);
+    change->sharding = variants.items[random_below(change->random, variants.count)];
+    return true;
+}
+
+/* The same cuts with other shared shards, another reduction or in another order. */
+static bool vary_details(struct change *change)
+{
+    const struct workload *workload = change->search->workload;
+    const struct layer *layer = unit_layer(change->search->graph, change->unit);
+    struct sharding unshared = change->sharding;
+    struct sharding unscattered = change->sharding;
+    unshared.shared_dimension = unscattered.scatter_dimension = NONE;
+    unscattered.reduction = REDUCTION_ALL_REDUCE;
+    sharding_list variants = {0};
+    PUSH(change->arena, &variants, unshared);
+    PUSH(change->arena, &variants, unscattered);
+    add_shared_variants(workload, layer, unshared, &variants, change->arena);
+    add_scattered_variants(workload, layer, unscattered, &variants, change->arena);
+    add_reordered_variants(change->sharding, &variants, change->arena);
+    change->sharding = variants.items[random_below(change->random, variants.count)];
+    return true;
+}
+
+static bool swap_members(struct change *change)
+{
+    const int position = random_below(change->random, change->members.count);
+    const int other = random_below(change->random, change->search->platform->accelerator_count);
+    const int other_position = int_list_find(change->members, other);
+    if (other_position != NONE)
+        change->members.items[other_position] = change->members.items[position];
+    change->members.items[position] = other;
+    return true;
+}
+
+static bool shift_work(struct change *change)
+{
+    if (change->sharding.cut_count == 0)
+        return false;
+    struct cut *cut = &change->sharding.cuts[random_below(change->random, change->sharding.cut_count)];
+    const int64_t size = unit_layer(change->search->graph, change->unit)->dimensions[cut->dimension].size;
+    const int64_t *bounds = cut_bounds(cut, size, change->arena);
+    int64_t *sizes = NEW_ARRAY(change->arena, int64_t, cut->parts);
+    for (int part = 0; part < cut->parts; part++)
+        sizes[part] = bounds[part + 1] - bounds[part];
+    const int from = random_below(change->random, cut->parts);
+    const int to = (from + random_between(change->random, 1, cut->parts - 1)) % cut->parts;
+    const int64_t shifted = 1 + (int64_t)((double)sizes[from] * 0.5 * pow(random_unit(change->random), 2));
+    sizes[from] -= shifted;
+    sizes[to] += shifted;
+    cut->proportions = random_chance(change->random, 0.1) ? NULL : sizes;
+    return sizes[from] > 0;
+}
+
+/* Where it spills, it stops that first. */
+static bool toggle_streaming(struct change *change)
+{
+    if (change->sharding.activations == ACTIVATIONS_SPILLED) {
+        change->sharding.activations = ACTIVATIONS_RESIDENT;
+        return true;
+    }
+    const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
+    change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
+    return streams ||
+           (platform_store(change->search->platform, 0) != NONE && !change->search->judge->result->mapping);
+}
+
+static int draw_design(const struct change *change, int accelerator)
+{
+    const int_list offered = change->search->platform->nodes.items[accelerator].designs;
+    return offered.items[random_below(change->random, offered.count)];
+}
+
+static void give_design(const struct change *change, int accelerator, int design)
+{
+    const struct pins *pins = change->search->options->pins;
+    if ((!pins || pins->mapping->designs[accelerator] == NONE) &&
+        int_list_find(change->search->platform->nodes.items[accelerator].designs, design) != NONE)
+        change->draft->candidate.designs[accelerator] = design;
+}
+
+static bool change_design(struct change *change)
+{
+    const int accelerator = change->members.items[random_below(change->random, change->members.count)];
+    give_design(change, accelerator, draw_design(change, accelerator));
+    return false;
+}
+
+/* Some stand twice, to be drawn more often. */
+static bool (*const moves[])(struct change *change) = {
+    pick_from_shortlist, pick_from_shortlist, pick_from_shortlist, copy_neighbour,
+    copy_neighbour,      cut_afresh,          vary_details,        swap_members,
+    shift_work,          shift_work,          toggle_streaming,    change_design,
+};
+
+enum scope { SCOPE_UNIT, SCOPE_KIND, SCOPE_STRETCH, SCOPE_CUT, SCOPE_COUNT };
+
+static bool is_cut_alike(const struct choice *a, const struct choice *b)
+{
+    bool alike = a->set == b->set && a->sharding.cut_count == b->sharding.cut_count;
+    for (int c = 0; alike && c < a->sharding.cut_count; c++)
+        alike = a->sharding.cuts[c].dimension == b->sharding.cuts[c].dimension &&
+                a->sharding.cuts[c].parts == b->sharding.cuts[c].parts;
+    return alike;
+}
+
+static void give(const struct change *change, int set, int unit)
+{
+    const struct search *search = change->search;
+    struct sharding sharding = change->sharding;
+    if (!sharding_transplant(search->workload, unit_layer(search->graph, change->unit),
+                             unit_layer(search->graph, unit), &sharding))
+        return;
+    const struct choice *choice = estimator_choice(search->estimator, unit, set, &sharding);
+    if (choice_is_allowed(search, unit, choice))
+        change->draft->candidate.choices[unit] = choice;
+}
+
+static void spread_change(const struct change *change, const struct choice *old)
+{
+    const struct choice **choices = change->draft->candidate.choices;
+    const int count = change->search->graph->units.count;
+    const enum scope scope = (enum scope)random_below(change->random, SCOPE_COUNT);
+    const int reach = scope == SCOPE_UNIT      ? 0
+                      : scope == SCOPE_STRETCH ? 1 << random_below(change->random, 4)
+                                               : count;
+    const int first =
+        change->unit - (scope == SCOPE_STRETCH ? random_below(change->random, reach + 1) : reach);
+    const int last = scope == SCOPE_STRETCH ? first + reach : change->unit + reach;
+    const int set = estimator_add_set(change->search->estimator, change->members);
+    for (int unit = (int)max_int64(0, first); unit <= last && unit < count; unit++)
+        if (scope == SCOPE_STRETCH ||
+            (scope == SCOPE_KIND ? choices[unit] == old : is_cut_alike(choices[unit], old)))
+            give(change, set, unit);
+}
+
+static struct change begin_change(struct search *search, const struct draft *draft, int unit,
+                                  struct arena *scratch)
+{
+    const struct choice *old = draft->candidate.choices[unit];
+    int_list members = int_list_copy(estimator_set(search->estimator, old->set), scratch);
+    members.count = sharding_size(&old->sharding);
+    return (struct change){search, &search->random, draft, unit, members, old->sharding, scratch};
+}
+
+void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch)
+{
+    const struct choice *old = draft->candidate.choices[unit];
+    struct change change = begin_change(search, draft, unit, scratch);
+    if (moves[random_below(&search->random, LENGTH(moves))](&change))
+        spread_change(&change, old);
+}
+
+/* On the set of any choice of the shortlist, however it ranks. */
+static bool choose_afresh(struct change *change)
+{
+    take_ranked(change, ranked_count(change));
+    if (random_chance(change->random, 0.5) && !cut_afresh(change))
+        return false;
+    if (random_chance(change->random, 0.5))
+        vary_details(change);
+    while (random_chance(change->random, 0.4))
+        swap_members(change);
+    return true;
+}
+
+static void give_afresh(struct change *change, enum leap leap)
+{
+    if (!choose_afresh(change))
+        return;
+    if (random_chance(change->random, leap == LEAP_ALL ? 0.75 : 0.25)) {
+        const int design = draw_design(change, change->members.items[0]);
+        EACH (member, change->members)
+            give_design(change, *member, design);
+    }
+    const int set = estimator_add_set(change->search->estimator, change->members);
+    const int count = change->search->graph->units.count;
+    const int partner = leap == LEAP_SOME && count > 1
+                            ? (change->unit + random_between(change->random, 1, count - 1)) % count
+                            : NONE;
+    for (int unit = 0; unit < count; unit++)
+        if (leap == LEAP_ALL || unit == change->unit || unit == partner ||
+            (leap == LEAP_SOME && random_chance(change->random, 1.0 / count)))
+            give(change, set, unit);
+}
+
+static void trade_places(const struct change *change, int first_unit)
+{
+    struct search *search = change->search;
+    const int a = random_below(change->random, search->platform->accelerator_count);
+    const int b = random_below(change->random, search->platform->accelerator_count);
+    for (int unit = first_unit; unit < search->graph->units.count; unit++) {
+        const struct change traded = begin_change(search, change->draft, unit, change->arena);
+        EACH (member, traded.members)
+            *member = *member == a ? b : *member == b ? a : *member;
+        give(&traded, estimator_add_set(search->estimator, traded.members), unit);
+    }
+    if (first_unit > 0)
+        return;
+    const int design = change->draft->candidate.designs[a];
+    give_design(change, a, change->draft->candidate.designs[b]);
+    give_design(change, b, design);
+}
+
+void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
+                       struct arena *scratch)
+{
+    struct change change =
+        begin_change(search, draft, random_below(&search->random, search->graph->units.count), scratch);
+    if (leap != LEAP_RELABEL) {
+        give_afresh(&change, leap);
+        return;
+    }
+    const int first_unit = random_chance(&search->random, 0.5) ? 0 : change.unit;
+    do
+        trade_places(&change, first_unit);
+    while (random_chance(&search->random, 0.5));
+}

@@ -1,0 +1,450 @@
+/* Three sieves. Every even cut on every set gets a guess from its first shard alone. The best of each
+ * promising set are estimated, with their variants. The menu is the best of those, counting what each must
+ * gather, and the best of every set, so that the solver can always stay where it is. */
+#include "mapping/search/best/options.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "mapping/device_mesh.h"
+#include "mapping/search/cuts.h"
+#include "sim/base/number.h"
+
+enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MENU_SIZE = 48, MENU_SIZE_A_SET = 2 };
+
+/* What a choice costs to weigh grows with its set, so on a set larger than this it takes the room of several.
+ */
+enum { ORDINARY_SET_SIZE = 8 };
+
+/* A set's best guess may be this many times the best of all, beyond the cost of moving there. */
+static const double promising = 1.1;
+
+struct guess {
+    struct sharding sharding;
+    double alone_s; /* compute, reduction and prices */
+    double total_s; /* with what it must gather */
+    int order;
+};
+
+/* An even cut, with what no set or design changes. */
+struct sample {
+    struct work work; /* of its first shard */
+    int team_size;    /* of its reduction */
+};
+
+/* The best even cuts of one kind of unit on one set. */
+struct guesses {
+    LIST(struct guess) kept; /* the best first; none if the layer cannot be cut into as many */
+    double moving_s;         /* its input and output, on to the set and off it */
+};
+
+struct shortlister {
+    struct search *search;
+    struct solver *solver;
+    cluster_list clusters;
+    description words;
+    struct table known_pools, known_samples, known_guesses, known_shortlists;
+    LIST(int_list) pools;
+    LIST(const struct sample *) samples;
+    LIST(const struct guesses *) guesses;
+    LIST(struct shortlist *) shortlists;
+};
+
+struct shortlister *shortlister_create(struct search *search, struct solver *solver)
+{
+    struct shortlister *shortlister = NEW(search->arena, struct shortlister);
+    *shortlister = (struct shortlister){search, solver, platform_clusters(search->platform, search->arena)};
+    return shortlister;
+}
+
+cluster_list shortlister_clusters(const struct shortlister *shortlister)
+{
+    return shortlister->clusters;
+}
+
+/* NULL if the unit is free. */
+static const struct assignment *pin_of(const struct search *search, int unit, bool *is_cut)
+{
+    const struct pins *pins = search->options->pins;
+    const int layer = search->graph->units.items[unit].layers.items[0];
+    *is_cut = pins && pins->is_cut[layer];
+    return pins && pins->mapping->layers[layer].set != NONE ? &pins->mapping->layers[layer] : NULL;
+}
+
+static const struct choice *pinned_choice(const struct search *search, int unit, const struct assignment *pin)
+{
+    const int set =
+        estimator_add_set(search->estimator, search->options->pins->mapping->sets.items[pin->set]);
+    return estimator_choice(search->estimator, unit, set, &pin->sharding);
+}
+
+bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice)
+{
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (pin && is_cut)
+        return choice == pinned_choice(search, unit, pin);
+    if (search->options->without[FEATURE_SS] && choice->sharding.shared_dimension != NONE)
+        return false;
+    return !pin || int_list_starts_with(search->options->pins->mapping->sets.items[pin->set],
+                                        estimator_set(search->estimator, choice->set));
+}
+
+static void describe_machine(struct shortlister *shortlister, int_list accelerators, const int *designs)
+{
+    EACH (accelerator, accelerators)
+        describe_word(&shortlister->words, (int64_t)*accelerator * INT32_MAX + designs[*accelerator],
+                      shortlister->search->arena);
+}
+
+static int number_request(struct shortlister *shortlister, struct table *known, int unit,
+                          int_list accelerators, const struct pricing *pricing)
+{
+    struct arena *arena = shortlister->search->arena;
+    describe_machine(shortlister, accelerators, pricing->designs);
+    describe_word(&shortlister->words, shortlister->search->graph->units.items[unit].kind, arena);
+    describe_real(&shortlister->words, pricing->weight_s_per_byte, arena);
+    describe_word(&shortlister->words, pricing->reserve_bytes, arena);
+    return identify(known, &shortlister->words, arena);
+}
+
+/* A unit that is pinned to a set may use the first few of it. */
+static int_list sets_for(struct shortlister *shortlister, int unit, int_list pool, const int *designs)
+{
+    struct search *search = shortlister->search;
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (pin) {
+        int_list sets = {0};
+        for (int_list first = search->options->pins->mapping->sets.items[pin->set]; first.count > 0;
+             first.count--)
+            PUSH(search->arena, &sets, estimator_add_set(search->estimator, first));
+        return sets;
+    }
+    describe_machine(shortlister, pool, designs);
+    const int number = identify(&shortlister->known_pools, &shortlister->words, search->arena);
+    if (number == shortlister->pools.count)
+        PUSH(search->arena, &shortlister->pools,
+             pool_sets(search, shortlister->clusters, pool, designs, search->arena));
+    return shortlister->pools.items[number];
+}
+
+/* As if the cut were balanced: the harmonic mean over the members. */
+static double mean_time_s(const struct search *search, int_list members, const int *designs,
+                          const struct work *work)
+{
+    double speed = 0;
+    double time_s = 0;
+    for (int m = 0; m < members.count; m++) {
+        const int design = designs[members.items[m]];
+        if (m == 0 || design != designs[members.items[m - 1]])
+            time_s = design_time_s(&search->platform->designs.items[design], work);
+        speed += 1 / time_s;
+    }
+    return members.count / speed;
+}
+
+/* One for each of the unit's even cuts into `size`. */
+static const struct sample *samples_for(struct shortlister *shortlister, int unit, int size,
+                                        sharding_list even, struct arena *scratch)
+{
+    const struct search *search = shortlister->search;
+    describe_word(&shortlister->words, search->graph->units.items[unit].kind, search->arena);
+    describe_word(&shortlister->words, size, search->arena);
+    const int number = identify(&shortlister->known_samples, &shortlister->words, search->arena);
+    if (number < shortlister->samples.count)
+        return shortlister->samples.items[number];
+    const struct layer *layer = unit_layer(search->graph, unit);
+    const struct tile all = tile_whole(layer);
+    struct sample *samples = NEW_ARRAY(search->arena, struct sample, even.count);
+    for (int s = 0; s < even.count; s++) {
+        const struct lattice lattice = lattice_of_sharding(&even.items[s]);
+        const struct tile tile = lattice_tile(&lattice, &all, 0);
+        samples[s] =
+            (struct sample){tile_work(search->workload, layer, &tile, scratch),
+                            lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED))};
+    }
+    PUSH(search->arena, &shortlister->samples, samples);
+    return samples;
+}
+
+static struct guess make_guess(const struct search *search, const struct work *whole,
+                               const struct sample *sample, int set, const struct pricing *pricing)
+{
+    const int_list members = estimator_set(search->estimator, set);
+    const double s_per_byte = estimator_set_s_per_byte(search->estimator, set);
+    const struct work work = sample->work;
+    const double team = sample->team_size;
+    const double bytes = (double)work.input_bytes + (double)work.weight_bytes + (double)work.output_bytes;
+    const double room = (double)(estimator_set_memory_bytes(search->estimator, set) - pricing->reserve_bytes);
+    const double alone_s = mean_time_s(search, members, pricing->designs, &work) +
+                           (double)work.output_bytes * (team - 1) / team * s_per_byte +
+                           (double)work.weight_bytes * pricing->weight_s_per_byte + fmax(0, bytes - room);
+    const double gathered = (double)work.input_bytes - (double)whole->input_bytes / members.count;
+    return (struct guess){.alone_s = alone_s, .total_s = alone_s + fmax(0, gathered) * s_per_byte};
+}
+
+static int rising(double a, double b, int tie)
+{
+    return a != b ? (a > b) - (a < b) : tie;
+}
+
+static int best_guess_first(const void *first, const void *second)
+{
+    const struct guess *a = first;
+    const struct guess *b = second;
+    return rising(a->total_s, b->total_s, a->order - b->order);
+}
+
+static int least_compute_first(const void *first, const void *second)
+{
+    const struct guess *a = first;
+    const struct guess *b = second;
+    return rising(a->alone_s, b->alone_s, best_guess_first(a, b));
+}
+
+static const struct guesses *make_guesses(struct shortlister *shortlister, int unit, int set,
+                                          const struct pricing *pricing)
+{
+    const struct search *search = shortlister->search;
+    struct arena scratch = {0};
+    const struct layer *layer = unit_layer(search->graph, unit);
+    const struct tile tile = tile_whole(layer);
+    const struct work whole = tile_work(search->workload, layer, &tile, &scratch);
+    const int size = estimator_set(search->estimator, set).count;
+    const sharding_list even = even_shardings(layer, size, &scratch);
+    const struct sample *samples = samples_for(shortlister, unit, size, even, &scratch);
+    struct guess *all = NEW_ARRAY(&scratch, struct guess, even.count);
+    for (int s = 0; s < even.count; s++) {
+        all[s] = make_guess(search, &whole, &samples[s], set, pricing);
+        all[s].sharding = even.items[s];
+        all[s].order = s;
+    }
+    qsort(all, (size_t)even.count, sizeof *all, best_guess_first);
+    if (even.count > KEPT_BY_GUESS)
+        qsort(all + KEPT_BY_GUESS, (size_t)(even.count - KEPT_BY_GUESS), sizeof *all, least_compute_first);
+
+    struct guesses *guesses = NEW(search->arena, struct guesses);
+    guesses->kept.count =
+        even.count < KEPT_BY_GUESS + KEPT_BY_COMPUTE ? even.count : KEPT_BY_GUESS + KEPT_BY_COMPUTE;
+    guesses->kept.items = COPY_ARRAY(search->arena, struct guess, all, guesses->kept.count);
+    guesses->moving_s = ((double)whole.input_bytes + (double)whole.output_bytes) *
+                        estimator_set_s_per_byte(search->estimator, set) / size;
+    arena_free(&scratch);
+    return guesses;
+}
+
+static const struct guesses *guesses_for(struct shortlister *shortlister, int unit, int set,
+                                         const struct pricing *pricing)
+{
+    const int number = number_request(shortlister, &shortlister->known_guesses, unit,
+                                      estimator_set(shortlister->search->estimator, set), pricing);
+    if (number == shortlister->guesses.count)
+        PUSH(shortlister->search->arena, &shortlister->guesses,
+             make_guesses(shortlister, unit, set, pricing));
+    return shortlister->guesses.items[number];
+}
+
+static const struct guesses *best_guesses(struct shortlister *shortlister, int unit, int_list sets,
+                                          const struct pricing *pricing)
+{
+    const struct guesses *best = NULL;
+    EACH (set, sets) {
+        const struct guesses *guesses = guesses_for(shortlister, unit, *set, pricing);
+        if (guesses->kept.count > 0 &&
+            (!best || guesses->kept.items[0].total_s < best->kept.items[0].total_s))
+            best = guesses;
+    }
+    assert(best); /* a set of one is always there */
+    return best;
+}
+
+double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
+                           const struct pricing *pricing)
+{
+    return best_guesses(shortlister, unit, sets_for(shortlister, unit, pool, pricing->designs), pricing)
+        ->kept.items[0]
+        .total_s;
+}
+
+struct scored {
+    const struct choice *choice;
+    double score_s;
+    int order;
+};
+
+/* The choices of one unit, as they are estimated. */
+struct sifting {
+    struct shortlister *shortlister;
+    int unit;
+    const struct pricing *pricing;
+    LIST(struct scored) scored;
+    struct table seen;
+    struct arena *arena;
+};
+
+static void score(struct sifting *sifting, int set, const struct sharding *sharding)
+{
+    const struct search *search = sifting->shortlister->search;
+    const struct choice *choice = estimator_choice(search->estimator, sifting->unit, set, sharding);
+    if (table_get(&sifting->seen, &choice->number, sizeof choice->number) != NONE)
+        return;
+    table_put(&sifting->seen, sifting->arena, &choice->number, sizeof choice->number, 0);
+    const struct scored scored = {
+        choice, choice_cost_s(search, sifting->unit, choice, sifting->pricing) + choice->gather_s,
+        sifting->scored.count};
+    PUSH(sifting->arena, &sifting->scored, scored);
+}
+
+static void score_variants(struct sifting *sifting, int set, const struct guess *guess, bool is_promising)
+{
+    const struct search *search = sifting->shortlister->search;
+    const struct layer *layer = unit_layer(search->graph, sifting->unit);
+    sharding_list variants = {0};
+    PUSH(sifting->arena, &variants, guess->sharding);
+    add_balanced_variants(search, layer, guess->sharding, set, sifting->pricing->designs, &variants,
+                          sifting->arena);
+    for (int v = variants.count - 1; is_promising && v >= 0; v--)
+        add_scattered_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+    for (int v = variants.count - 1; is_promising && !search->options->without[FEATURE_SS] && v >= 0; v--)
+        if (v == 0 || variants.items[v].scatter_dimension == NONE)
+            add_shared_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+    const bool may_stream =
+        sifting->pricing->weight_s_per_byte > 0 && platform_store(search->platform, 0) != NONE;
+    EACH (variant, variants) {
+        score(sifting, set, variant);
+        variant->weights = WEIGHTS_STREAMED;
+        if (may_stream)
+            score(sifting, set, variant);
+    }
+}
+
+static int best_score_first(const void *first, const void *second)
+{
+    const struct scored *a = first;
+    const struct scored *b = second;
+    return rising(a->score_s, b->score_s, a->order - b->order);
+}
+
+static void sort_scored(struct sifting *sifting)
+{
+    if (sifting->scored.items)
+        qsort(sifting->scored.items, (size_t)sifting->scored.count, sizeof *sifting->scored.items,
+              best_score_first);
+}
+
+static int bulk_of(const struct search *search, int set)
+{
+    return (int)divide_up(estimator_set(search->estimator, set).count, ORDINARY_SET_SIZE);
+}
+
+static void score_all(struct sifting *sifting, int_list sets)
+{
+    const struct guesses *best = best_guesses(sifting->shortlister, sifting->unit, sets, sifting->pricing);
+    const double limit_s = best->kept.items[0].total_s * promising + best->moving_s;
+    EACH (set, sets) {
+        const struct guesses *guesses =
+            guesses_for(sifting->shortlister, sifting->unit, *set, sifting->pricing);
+        const int bulk = bulk_of(sifting->shortlister->search, *set);
+        for (int g = 0; g < guesses->kept.count && (g < MENU_SIZE_A_SET || g * bulk < MENU_SIZE); g++) {
+            const bool is_promising = guesses->kept.items[g].alone_s <= limit_s;
+            if (is_promising || g * bulk < MENU_SIZE_A_SET)
+                score_variants(sifting, *set, &guesses->kept.items[g], is_promising && bulk < MENU_SIZE / 2);
+        }
+    }
+    sort_scored(sifting);
+    for (int s = (sifting->scored.count < REORDERED ? sifting->scored.count : REORDERED) - 1; s >= 0; s--) {
+        const struct choice *choice = sifting->scored.items[s].choice;
+        sharding_list variants = {0};
+        if (s * bulk_of(sifting->shortlister->search, choice->set) < 2 * REORDERED)
+            add_reordered_variants(choice->sharding, &variants, sifting->arena);
+        EACH (variant, variants)
+            score(sifting, choice->set, variant);
+    }
+    sort_scored(sifting);
+}
+
+static void rank_next(const struct search *search, struct shortlist *shortlist, const struct choice *choice,
+                      bool is_on_menu, struct arena *scratch)
+{
+    byte_list bytes = {0};
+    pack_choice(&bytes, search->estimator, choice, scratch);
+    const struct packed_choice packed = {COPY_ARRAY(search->arena, uint8_t, bytes.items, bytes.count),
+                                         bytes.count, is_on_menu};
+    PUSH(search->arena, &shortlist->ranked, packed);
+}
+
+static void rank_choices(struct shortlister *shortlister, struct shortlist *shortlist, int unit,
+                         int_list sets, const struct pricing *pricing)
+{
+    struct arena scratch = {0};
+    struct sifting sifting = {shortlister, unit, pricing, .arena = &scratch};
+    score_all(&sifting, sets);
+    int room = MENU_SIZE;
+    int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
+    EACH (scored, sifting.scored) {
+        int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
+        const bool is_on_menu = room > 0 || *of_its_set < MENU_SIZE_A_SET;
+        const int bulk = is_on_menu ? bulk_of(shortlister->search, scored->choice->set) : 0;
+        rank_next(shortlister->search, shortlist, scored->choice, is_on_menu, &scratch);
+        *of_its_set += bulk;
+        room -= bulk;
+    }
+    arena_free(&scratch);
+}
+
+static const struct menu *menu_of(const struct shortlister *shortlister, const struct shortlist *shortlist,
+                                  int unit)
+{
+    struct arena scratch = {0};
+    choice_list choices = {0};
+    EACH (packed, shortlist->ranked) {
+        const uint8_t *cursor = packed->bytes;
+        if (packed->is_on_menu)
+            PUSH(&scratch, &choices, unpack_choice(&cursor, shortlister->search->estimator, unit, &scratch));
+    }
+    const struct menu *menu = solver_menu(shortlister->solver, choices);
+    arena_free(&scratch);
+    return menu;
+}
+
+/* It is empty when it is new. Units whose cuts are pinned share none. */
+static struct shortlist *find_shortlist(struct shortlister *shortlister, int unit, int_list pool,
+                                        const struct pricing *pricing)
+{
+    struct search *search = shortlister->search;
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    describe_word(&shortlister->words, pin ? pin->set : NONE, search->arena);
+    describe_word(&shortlister->words, is_cut ? unit : NONE, search->arena);
+    const int number =
+        number_request(shortlister, &shortlister->known_shortlists, unit,
+                       pin ? search->options->pins->mapping->sets.items[pin->set] : pool, pricing);
+    if (number == shortlister->shortlists.count)
+        PUSH(search->arena, &shortlister->shortlists, NEW(search->arena, struct shortlist));
+    return shortlister->shortlists.items[number];
+}
+
+const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
+                                     const struct pricing *pricing)
+{
+    const struct search *search = shortlister->search;
+    struct shortlist *shortlist = find_shortlist(shortlister, unit, pool, pricing);
+    bool is_cut = false;
+    const struct assignment *pin = pin_of(search, unit, &is_cut);
+    if (shortlist->ranked.count == 0 && pin && is_cut)
+        rank_next(search, shortlist, pinned_choice(search, unit, pin), true, search->arena);
+    if (shortlist->ranked.count == 0)
+        rank_choices(shortlister, shortlist, unit, sets_for(shortlister, unit, pool, pricing->designs),
+                     pricing);
+    if (!shortlist->menu)
+        shortlist->menu = menu_of(shortlister, shortlist, unit);
+    return shortlist;
+}
+
+void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
+                       const struct pricing *pricing, const struct shortlist *shortlist)
+{
+    find_shortlist(shortlister, unit, pool, pricing)->ranked = shortlist->ranked;
+}

@@ -1,0 +1,38 @@
+/* Narrows the thousands of ways to run a unit to the few dozen that the solver weighs against each other. */
+#pragma once
+
+#include "mapping/search/best/packing.h"
+#include "mapping/search/best/pools.h"
+#include "mapping/search/solver.h"
+
+struct shortlister;
+
+struct shortlister *shortlister_create(struct search *search, struct solver *solver);
+cluster_list shortlister_clusters(const struct shortlister *shortlister);
+
+/* As pack_choice writes it. */
+struct packed_choice {
+    const uint8_t *bytes;
+    int size;
+    bool is_on_menu;
+};
+
+struct shortlist {
+    const struct menu *menu;
+    LIST(struct packed_choice) ranked; /* all that were estimated, the most promising first */
+};
+
+/* On sets within `pool`, or as the unit is pinned. */
+const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
+                                     const struct pricing *pricing);
+
+/* Takes over what another process got from shortlist_of, and gives it a menu when it is first asked for. */
+void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
+                       const struct pricing *pricing, const struct shortlist *shortlist);
+
+/* A rough time for the unit at its best within the pool, for a small part of the work of a shortlist. */
+double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
+                           const struct pricing *pricing);
+
+/* Whether the choice keeps the unit's pins, and uses no feature that the search goes without. */
+bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice);

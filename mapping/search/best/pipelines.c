@@ -1,0 +1,100 @@
+/* The default search for training and for throughput: it runs the methods that suit the problem. */
+#include <math.h>
+
+#include "mapping/evaluate.h"
+#include "mapping/parallel/blocks.h"
+#include "mapping/search/method.h"
+
+enum { TUNING_ROUNDS = 2 };
+
+static struct regime *add_retuned(struct search *search, entrant_list *entrants,
+                                  const struct mapping *mapping)
+{
+    struct mapping *copy = mapping_copy(mapping, search->arena);
+    PUSH(search->arena, entrants, (struct entrant){copy, search->judge->result->estimate_s});
+    return &copy->regime;
+}
+
+/* Tries the options that no plan decides, one at a time, on the best mapping so far. */
+static bool tune(struct search *search, struct error *error)
+{
+    const struct mapping *best = search->judge->result->mapping;
+    entrant_list entrants = {0};
+    add_retuned(search, &entrants, best)->algorithm = collective_find_algorithm("auto", error);
+    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes / 4;
+    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes * 4;
+    add_retuned(search, &entrants, best)->schedule =
+        best->regime.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
+    if (best->regime.zero == ZERO_NONE && !best->parallel)
+        add_retuned(search, &entrants, best)->zero = ZERO_OPTIMIZER;
+    return search_replay_entrants(search, entrants, error);
+}
+
+/* There the dynamic program takes tens of seconds or more. */
+static bool is_too_large_to_program(const struct search *search)
+{
+    enum { FEW_ACCELERATORS = 16, FEW_SHARDS = 5000 };
+    const int64_t count = search->platform->accelerator_count;
+    return count > FEW_ACCELERATORS && count * search->workload->layers.count > FEW_SHARDS;
+}
+
+/* Whether the best mapping so far is one stage that keeps every accelerator computing, so that a pipeline has
+ * next to no waiting to remove. */
+static bool keeps_all_busy(const struct search *search)
+{
+    const double little_waiting = 0.1;
+    const struct mapping *best = search->judge->result->mapping;
+    if (!best || best->sets.items[0].count < search->platform->accelerator_count)
+        return false;
+    const struct replay_options options = search_replay_options(search->options);
+    struct arena scratch = {0};
+    struct simulation simulation;
+    struct error ignored;
+    const bool is_busy = mapping_simulate(best, &options, &simulation, &scratch, &ignored) &&
+                         simulation.bubble <= little_waiting;
+    arena_free(&scratch);
+    return is_busy;
+}
+
+/* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
+ * program. */
+static bool run_rivals(struct search *search, struct error *error)
+{
+    if (!is_too_large_to_program(search))
+        return search_efftra(search, error) && search_data(search, error) && search_gpipe(search, error);
+    return search_data(search, error) && (judge_is_interrupted(search->judge) || keeps_all_busy(search) ||
+                                          (search_efftra(search, error) && search_gpipe(search, error)));
+}
+
+bool search_best_training(struct search *search, struct error *error)
+{
+    const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
+    if (has_repeats && !search_megatron(search, error))
+        return false;
+    if (has_repeats && is_too_large_to_program(search))
+        return true;
+    if (!run_rivals(search, error))
+        return false;
+    for (int round = 0;
+         round < TUNING_ROUNDS && search->judge->result->mapping && !judge_is_done(search->judge); round++)
+        if (!tune(search, error))
+            return false;
+    return true;
+}
+
+/* A pipeline puts no branches side by side, so the mapping with the least latency can stream faster. */
+bool search_best_throughput(struct search *search, struct error *error)
+{
+    struct search_options options = *search->options;
+    options.objective = OBJECTIVE_LATENCY;
+    struct search_result quickest;
+
+    if (!search_efftra(search, error))
+        return false;
+    if (judge_is_interrupted(search->judge))
+        return true;
+    if (!search_run(search->workload, search->platform, &options, &quickest, search->arena, error))
+        return error->kind == ERROR_NO_ANSWER;
+    search->judge->result->simulations += quickest.simulations;
+    return search_replay_entrants(search, (entrant_list){&(struct entrant){quickest.mapping, NAN}, 1}, error);
+}

@@ -1,0 +1,165 @@
+#include "mapping/search/best/pools.h"
+
+#include <math.h>
+
+enum { ALL_SUBSETS_UP_TO = 4, ALL_SIZES_UP_TO = 8, MOST_CLUSTERS_A_SIZE = 8, MOST_ASSIGNMENTS = 81 };
+
+struct catalogue {
+    struct search *search;
+    int_list sets;
+    struct arena *arena;
+};
+
+static void add_set(struct catalogue *catalogue, int_list accelerators)
+{
+    const int set = estimator_add_set(catalogue->search->estimator, accelerators);
+    if (int_list_find(catalogue->sets, set) == NONE)
+        PUSH(catalogue->arena, &catalogue->sets, set);
+}
+
+static void add_subsets(struct catalogue *catalogue, int_list pool)
+{
+    for (unsigned subset = (1U << pool.count) - 1; subset > 0; subset--) {
+        int_list members = {0};
+        for (int m = 0; m < pool.count; m++)
+            if ((subset >> m & 1U) != 0)
+                PUSH(catalogue->arena, &members, pool.items[m]);
+        add_set(catalogue, members);
+    }
+}
+
+static bool is_useful_size(int size, int pool_size)
+{
+    return size <= ALL_SIZES_UP_TO || size == pool_size || (size & (size - 1)) == 0;
+}
+
+/* The first few of `order`, as they stand in the pool. */
+static void add_prefixes(struct catalogue *catalogue, int_list pool, int_list order)
+{
+    bool *is_in = NEW_ARRAY(catalogue->arena, bool, catalogue->search->platform->accelerator_count);
+    for (int size = 1; size <= order.count; size++) {
+        is_in[order.items[size - 1]] = true;
+        if (!is_useful_size(size, order.count))
+            continue;
+        int_list members = {0};
+        EACH (accelerator, pool)
+            if (is_in[*accelerator])
+                PUSH(catalogue->arena, &members, *accelerator);
+        add_set(catalogue, members);
+    }
+}
+
+static void add_by_design(struct catalogue *catalogue, int_list pool, const int *designs)
+{
+    struct search *search = catalogue->search;
+    const int design_count = search->platform->designs.count;
+    int_list *alike = NEW_ARRAY(catalogue->arena, int_list, design_count);
+    double *times_s = NEW_ARRAY(catalogue->arena, double, design_count);
+    EACH (accelerator, pool)
+        PUSH(catalogue->arena, &alike[designs[*accelerator]], *accelerator);
+    for (int d = 0; d < design_count; d++)
+        times_s[d] =
+            alike[d].count > 0 ? units_time_s(search->estimator, d, 0, search->graph->units.count) : INFINITY;
+
+    int_list by_speed = {0};
+    for (int rank = 0; by_speed.count < pool.count; rank++) {
+        int fastest = 0;
+        for (int d = 1; d < design_count; d++)
+            fastest = times_s[d] < times_s[fastest] ? d : fastest;
+        times_s[fastest] = INFINITY;
+        EACH (accelerator, alike[fastest])
+            PUSH(catalogue->arena, &by_speed, *accelerator);
+        if (rank < MOST_CLUSTERS_A_SIZE)
+            add_prefixes(catalogue, pool, alike[fastest]);
+    }
+    add_prefixes(catalogue, pool, by_speed);
+}
+
+static void add_clusters(struct catalogue *catalogue, cluster_list clusters, int_list pool)
+{
+    const int accelerator_count = catalogue->search->platform->accelerator_count;
+    bool *is_in = NEW_ARRAY(catalogue->arena, bool, accelerator_count);
+    int *taken = NEW_ARRAY(catalogue->arena, int, accelerator_count + 1); /* by size */
+    EACH (accelerator, pool)
+        is_in[*accelerator] = true;
+    for (int c = clusters.count - 1; c >= 0; c--) {
+        const int_list members = clusters.items[c].accelerators;
+        bool fits = clusters.items[c].is_group && taken[members.count] < MOST_CLUSTERS_A_SIZE;
+        for (int m = 0; fits && m < members.count; m++)
+            fits = is_in[members.items[m]];
+        if (fits) {
+            taken[members.count]++;
+            add_set(catalogue, members);
+        }
+    }
+}
+
+int_list pool_sets(struct search *search, cluster_list clusters, int_list pool, const int *designs,
+                   struct arena *arena)
+{
+    struct catalogue catalogue = {search, .arena = arena};
+    if (pool.count <= ALL_SUBSETS_UP_TO) {
+        add_subsets(&catalogue, pool);
+        return catalogue.sets;
+    }
+    add_prefixes(&catalogue, pool, pool);
+    add_by_design(&catalogue, pool, designs);
+    add_clusters(&catalogue, clusters, pool);
+    return catalogue.sets;
+}
+
+static int_list open_designs(const struct search *search, int accelerator)
+{
+    const struct pins *pins = search->options->pins;
+    if (pins && pins->mapping->designs[accelerator] != NONE)
+        return (int_list){&pins->mapping->designs[accelerator], 1};
+    return search->platform->nodes.items[accelerator].designs;
+}
+
+/* Accelerators with the same label take the same one of the designs that they offer. Empty if that makes too
+ * many. */
+static design_assignments assign_by_label(const struct search *search, const int *labels, int64_t most,
+                                          struct arena *arena)
+{
+    const int count = search->platform->accelerator_count;
+    int *radices = NEW_ARRAY(arena, int, count);
+    for (int a = 0; a < count; a++)
+        if (open_designs(search, a).count > radices[labels[a]])
+            radices[labels[a]] = open_designs(search, a).count;
+    int64_t *places = NEW_ARRAY(arena, int64_t, count);
+    int64_t total = 1;
+    for (int label = count - 1; label >= 0 && total <= most; label--) {
+        places[label] = total;
+        total *= radices[label] > 0 ? radices[label] : 1;
+    }
+    design_assignments assignments = {0};
+    for (int64_t number = 0; total <= most && number < total; number++) {
+        int *designs = NEW_ARRAY(arena, int, count);
+        for (int a = 0; a < count; a++) {
+            const int_list open = open_designs(search, a);
+            designs[a] = open.items[number / places[labels[a]] % radices[labels[a]] % open.count];
+        }
+        PUSH(arena, &assignments, designs);
+    }
+    return assignments;
+}
+
+design_assignments list_design_assignments(const struct search *search, cluster_list clusters,
+                                           struct arena *arena)
+{
+    const int count = search->platform->accelerator_count;
+    int *labels = NEW_ARRAY(arena, int, count);
+    for (int a = 0; a < count; a++)
+        labels[a] = a;
+    design_assignments assignments = assign_by_label(search, labels, MOST_ASSIGNMENTS, arena);
+    /* Larger groups come first in the list, so their labels are written last. */
+    for (int c = clusters.count - 1; c > 0; c--)
+        if (clusters.items[c].is_group)
+            EACH (accelerator, clusters.items[c].accelerators)
+                labels[*accelerator] = clusters.items[c].accelerators.items[0];
+    if (assignments.count == 0)
+        assignments = assign_by_label(search, labels, MOST_ASSIGNMENTS, arena);
+    if (assignments.count == 0)
+        assignments = assign_by_label(search, NEW_ARRAY(arena, int, count), INT32_MAX, arena);
+    return assignments;
+}

@@ -1,0 +1,75 @@
+/* The optimum of the estimate over MARS's own space, by dynamic programming: the yardstick for its genetic
+ * algorithm. Every layer may take any candidate set with any exclusive and shared shards, so long as it hands
+ * over only to the same set or a disjoint one. That also lets a mapping return to a set, which MARS cannot.
+ */
+#include <math.h>
+
+#include "mapping/search/best/pools.h"
+#include "mapping/search/cuts.h"
+#include "mapping/search/solver.h"
+
+/* Where a layer is too small for the set, as much of the set as it can use. */
+static void add_choices(struct search *search, int unit, int_list accelerators, choice_list *choices,
+                        struct arena *scratch)
+{
+    const struct layer *layer = unit_layer(search->graph, unit);
+    sharding_list shardings = {0};
+    for (int size = accelerators.count; shardings.count == 0; size--)
+        shardings = even_shardings(layer, size, scratch);
+    for (int s = shardings.count - 1; s >= 0; s--)
+        add_shared_variants(search->workload, layer, shardings.items[s], &shardings, scratch);
+    const int set = estimator_add_set(search->estimator, accelerators);
+    EACH (sharding, shardings)
+        PUSH(scratch, choices, estimator_choice(search->estimator, unit, set, sharding));
+}
+
+static const struct menu **full_menus(struct search *search, struct solver *solver, cluster_list clusters)
+{
+    struct arena scratch = {0};
+    const struct menu **menus = NEW_ARRAY(search->arena, const struct menu *, search->graph->units.count);
+    for (int unit = 0; unit < search->graph->units.count; unit++) {
+        choice_list choices = {0};
+        arena_clear(&scratch);
+        EACH (cluster, clusters)
+            add_choices(search, unit, cluster->accelerators, &choices, &scratch);
+        menus[unit] = solver_menu(solver, choices);
+    }
+    arena_free(&scratch);
+    return menus;
+}
+
+/* With every hand-over free. */
+static double least_possible_s(const struct search *search, const struct menu *const *menus,
+                               const struct pricing *pricing)
+{
+    double total_s = 0;
+    for (int unit = 0; unit < search->graph->units.count; unit++) {
+        double least_s = INFINITY;
+        EACH (choice, menus[unit]->choices)
+            least_s = fmin(least_s, choice_cost_s(search, unit, *choice, pricing));
+        total_s += least_s;
+    }
+    return total_s;
+}
+
+bool search_mars_dp(struct search *search, struct error *error)
+{
+    struct solver *solver = solver_create(search, true);
+    const cluster_list clusters = platform_clusters(search->platform, search->arena);
+    const struct menu **menus = full_menus(search, solver, clusters);
+    const design_assignments assignments = list_design_assignments(search, clusters, search->arena);
+    double least_s = INFINITY;
+    for (int a = 0; a < assignments.count && (a == 0 || !judge_is_done(search->judge)); a++) {
+        const struct pricing pricing = {assignments.items[a]};
+        const struct candidate candidate = {
+            NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
+            assignments.items[a]};
+        judge_count(search->judge, 1);
+        if (least_possible_s(search, menus, &pricing) >= least_s)
+            continue;
+        least_s = fmin(least_s, solver_solve(solver, menus, &pricing, candidate.choices));
+        if (!search_replay(search, &candidate, 1, &(struct verdict){0}, error))
+            return false;
+    }
+    return true;
+}

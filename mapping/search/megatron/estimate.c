@@ -1,0 +1,258 @@
+/* A step is as long as the longest of these: each pipeline rank's own work, with the time in which the others
+ * fill and drain the pipeline; and the rounds of 1f1b, in each of which a micro-batch waits for every
+ * hand-over. After it comes what the backward pass does not hide of the gradients' reduction, and the update.
+ */
+#include "mapping/search/megatron/estimate.h"
+
+#include <math.h>
+
+#include "sim/base/number.h"
+#include "sim/platform/routing/load.h"
+#include "sim/platform/routing/route.h"
+
+/* Large enough that latency is nothing beside it. */
+static const int64_t probe_bytes = 1000000000000;
+
+/* For a byte from each of `count` accelerators, `stride` apart, to the one `distance` further on, within the
+ * first `modulus`. */
+static double shift_s_per_byte(const struct platform *platform, int first, int count, int stride,
+                               int distance, int modulus)
+{
+    struct arena scratch = {0};
+    struct load *load = load_create(platform, &scratch);
+    for (int from = first; from < first + count * stride; from += stride)
+        load_add(load, from, (from + distance) % modulus, probe_bytes);
+    const double time_s = load_drain_s(load);
+    arena_free(&scratch);
+    return time_s / (double)probe_bytes;
+}
+
+static void rate_handovers(struct layout_rates *rates, const struct platform *platform, int width, int depth)
+{
+    for (int rank = 0; rank + 1 < depth; rank++) {
+        rates->handover_s +=
+            platform_route(platform, rank * width, (rank + 1) * width)->latency_s / (depth - 1);
+        rates->handover_s_per_byte +=
+            shift_s_per_byte(platform, rank * width, width, 1, width, width * depth) / (depth - 1);
+    }
+    if (depth > 1)
+        rates->tied_s_per_byte = shift_s_per_byte(platform, 0, width, 1, (depth - 1) * width, width * depth);
+}
+
+struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
+                                    const struct plan_profile *profile, const struct regime *regime,
+                                    const struct workload *workload)
+{
+    const struct platform *platform = profiler->platform;
+    const int data = (int)parallel->data;
+    const int tensor = (int)parallel->tensor;
+    const int64_t block_bytes = max_int64(1, profile->blocks[profile->block_count / 2].weight_bytes);
+    struct layout_rates rates = {.update_s_per_byte = regime_update_s(regime, workload, profiler->design,
+                                                                      block_bytes * profile->block_count) /
+                                                      (double)(block_bytes * profile->block_count),
+                                 .memory_bytes = INT64_MAX};
+    for (int a = 0; a < parallel->pipeline * data * tensor; a++)
+        rates.memory_bytes = min_int64(rates.memory_bytes, platform->nodes.items[a].memory_bytes);
+    rate_handovers(&rates, platform, data * tensor, (int)parallel->pipeline);
+    if (data == 1)
+        return rates;
+    const int64_t bytes = max_int64(block_bytes / max_int64(1, profile->weights_per_block),
+                                    min_int64(regime->bucket_bytes, block_bytes * profile->block_count));
+    const double crowding = shift_s_per_byte(platform, 0, data * tensor, 1, tensor, data * tensor) /
+                            shift_s_per_byte(platform, 0, data, tensor, tensor, data * tensor);
+    const double scale = crowding / (double)bytes;
+    rates.all_reduce_s_per_byte =
+        scale * profiler_collective_s(profiler, COLLECTIVE_ALL_REDUCE, data, tensor, bytes);
+    rates.scatter_s_per_byte =
+        scale * profiler_collective_s(profiler, COLLECTIVE_REDUCE_SCATTER, data, tensor, bytes);
+    rates.gather_s_per_byte =
+        scale * profiler_collective_s(profiler, COLLECTIVE_ALL_GATHER, data, tensor, bytes);
+    return rates;
+}
+
+struct step {
+    const struct parallel *parallel;
+    const struct plan_profile *profile;
+    const struct layout_rates *rates;
+    struct piece_cost *ranks; /* the sums of their pieces */
+    int64_t microbatches;
+    double handover_s;
+};
+
+static void add_cost(struct piece_cost *sum, const struct piece_cost *piece)
+{
+    sum->forward_s += piece->forward_s;
+    sum->backward_s += piece->backward_s;
+    sum->weight_bytes += piece->weight_bytes;
+    sum->kept_bytes += piece->kept_bytes;
+    sum->segment_bytes = max_int64(sum->segment_bytes, piece->segment_bytes);
+    sum->working_bytes = max_int64(sum->working_bytes, piece->working_bytes);
+}
+
+/* With ZeRO 3 a product's weights are gathered during the product before. This is what that leaves unhidden,
+ * for each byte of a block. */
+static struct piece_cost stall_per_byte(const struct step *step)
+{
+    const struct piece_cost *products = step->profile->products.items;
+    const int count = step->profile->products.count;
+    const double bytes = (double)max_int64(1, step->profile->blocks[0].weight_bytes);
+    struct piece_cost stall = {0};
+    for (int p = 0; step->parallel->zero == ZERO_WEIGHTS && p < count; p++) {
+        const double gather_s = (double)products[p].weight_bytes * step->rates->gather_s_per_byte;
+        stall.forward_s += fmax(0, gather_s - products[(p + count - 1) % count].forward_s) / bytes;
+        stall.backward_s += fmax(0, gather_s - products[(p + 1) % count].backward_s) / bytes;
+    }
+    stall.backward_s += step->parallel->recompute == RECOMPUTE_FULL ? stall.forward_s : 0;
+    return stall;
+}
+
+/* From ZeRO's second stage on every micro-batch has traffic among the data ranks, beside its compute. */
+static void wait_for_weights(const struct step *step, const struct piece_cost *stall, struct piece_cost *rank)
+{
+    const struct parallel *parallel = step->parallel;
+    const double bytes = (double)rank->weight_bytes;
+    const double gather_s = parallel->zero == ZERO_WEIGHTS ? bytes * step->rates->gather_s_per_byte : 0;
+    const double scatter_s = parallel->zero >= ZERO_GRADIENTS ? bytes * step->rates->scatter_s_per_byte : 0;
+    rank->forward_s += bytes * stall->forward_s;
+    rank->backward_s = fmax(rank->backward_s + bytes * stall->backward_s,
+                            scatter_s + gather_s * (1 + (parallel->recompute == RECOMPUTE_FULL)));
+}
+
+/* With ZeRO 3, little hides the gathers of an embedding or a head. */
+static void wait_for_table(const struct step *step, const struct piece_cost *piece, struct piece_cost *rank)
+{
+    if (step->parallel->zero == ZERO_WEIGHTS)
+        rank->forward_s += (double)piece->weight_bytes * step->rates->gather_s_per_byte;
+}
+
+static void deal_pieces(const struct step *step)
+{
+    const struct parallel *parallel = step->parallel;
+    const struct plan_profile *profile = step->profile;
+    const struct blocks blocks = {profile->block_count};
+    const struct piece_cost arrival = {
+        profile->gather_s, profile->gather_s,
+        .kept_bytes = parallel->recompute == RECOMPUTE_FULL ? 0 : profile->handover_bytes};
+    int block = 0;
+    for (int stage = 0; stage < parallel->pipeline * parallel->interleave; stage++) {
+        struct piece_cost *rank = &step->ranks[stage % parallel->pipeline];
+        add_cost(rank, stage == 0 ? &profile->before : &arrival);
+        for (const int end = parallel_first_block(parallel, &blocks, stage + 1); block < end; block++)
+            add_cost(rank, &profile->blocks[block]);
+    }
+    add_cost(&step->ranks[parallel->pipeline - 1], &profile->after);
+    step->ranks[0].weight_bytes -= parallel->pipeline == 1 ? profile->tied_bytes : 0;
+    const struct piece_cost stall = stall_per_byte(step);
+    for (int rank = 0; rank < parallel->pipeline; rank++)
+        wait_for_weights(step, &stall, &step->ranks[rank]);
+    wait_for_table(step, &profile->before, &step->ranks[0]);
+    wait_for_table(step, &profile->after, &step->ranks[parallel->pipeline - 1]);
+}
+
+/* From the end of the rank's last backward visit. Its first piece's gradients come last, so nothing hides
+ * them. */
+static double finish_s(const struct step *step, int r)
+{
+    const struct parallel *parallel = step->parallel;
+    const struct layout_rates *rates = step->rates;
+    const struct piece_cost *rank = &step->ranks[r];
+    const double bytes = (double)rank->weight_bytes;
+    const double last_bytes = r == 0 ? (double)step->profile->before.weight_bytes : 0;
+    const double rate =
+        parallel->zero == ZERO_NONE ? rates->all_reduce_s_per_byte : rates->scatter_s_per_byte;
+    const double hidden_s = rank->backward_s * (double)((parallel->interleave - 1) * parallel->pipeline + 1) /
+                            (double)parallel->interleave;
+    const double tied_s = r == 0 ? (double)step->profile->tied_bytes * rates->tied_s_per_byte : 0;
+    const bool gathers = parallel->zero == ZERO_OPTIMIZER || parallel->zero == ZERO_GRADIENTS;
+    return fmax(bytes * rate - hidden_s, fmax(last_bytes * rate, tied_s)) +
+           bytes * rates->update_s_per_byte / (parallel->zero == ZERO_NONE ? 1 : (double)parallel->data) +
+           (gathers ? bytes * rates->gather_s_per_byte : 0);
+}
+
+/* While the first micro-batch is in later ranks this one runs ahead, and while the last is, it catches up. */
+static double waiting_s(const struct step *step, int r, double later_s)
+{
+    const struct parallel *parallel = step->parallel;
+    const double ahead =
+        (double)min_int64(parallel->pipeline - 1 - r, step->microbatches - 1) / (double)parallel->interleave;
+    return fmin(later_s, fmax(0, later_s - ahead * step->ranks[r].forward_s) +
+                             fmax(0, later_s - ahead * step->ranks[r].backward_s));
+}
+
+static double step_s(const struct step *step)
+{
+    const int depth = (int)step->parallel->pipeline;
+    const double visits = (double)step->parallel->interleave;
+    const double microbatches = (double)step->microbatches;
+    double all_s = 0;
+    double last_s = 0;
+    for (int r = 0; r < depth; r++)
+        all_s += step->ranks[r].forward_s + step->ranks[r].backward_s;
+    const int64_t rounds = visits > 1 ? 0 : (step->microbatches - 1) / depth;
+    double longest_s = all_s / visits + (microbatches - 1 / visits) * all_s / depth +
+                       (double)rounds * 2 * (depth - 1) * step->handover_s;
+    double earlier_s = 0;
+    double drain_s = 0;
+    for (int r = 0; r < depth; r++) {
+        const double own_s = step->ranks[r].forward_s + step->ranks[r].backward_s;
+        longest_s = fmax(longest_s, earlier_s / visits + microbatches * own_s +
+                                        waiting_s(step, r, (all_s - earlier_s - own_s) / visits));
+        last_s = fmax(last_s, finish_s(step, r) - drain_s);
+        earlier_s += own_s;
+        drain_s += step->ranks[r].backward_s / visits;
+    }
+    return longest_s + 2 * (depth * visits - 1) * step->handover_s + last_s;
+}
+
+/* The stages' worth of activations that a rank holds at most (Korthikanti et al., 2022). What follows the
+ * last block is held once. */
+static double activation_bytes(const struct step *step, int r)
+{
+    const struct parallel *parallel = step->parallel;
+    const int64_t later = parallel->pipeline - 1 - r;
+    const int64_t ahead =
+        parallel->interleave == 1 ? later : 2 * later + (parallel->interleave - 1) * parallel->pipeline;
+    const int64_t held = min_int64(ahead + 1, step->microbatches * parallel->interleave);
+    const struct piece_cost *rank = &step->ranks[r];
+    const int64_t once = later == 0 ? step->profile->after.kept_bytes : 0;
+    return (double)(rank->kept_bytes - once) * (double)held / (double)parallel->interleave +
+           (double)(once + rank->segment_bytes + rank->working_bytes);
+}
+
+static int64_t peak_bytes(const struct step *step, const struct regime *regime,
+                          const struct workload *workload)
+{
+    const struct plan_profile *profile = step->profile;
+    const enum zero zero = step->parallel->zero;
+    /* With ZeRO 2 a layer's gradient is whole for a while, and with ZeRO 3 two layers' weights too. */
+    const int64_t layer_bytes =
+        max_int64(max_int64(profile->before.weight_bytes, profile->after.weight_bytes),
+                  profile->blocks[0].weight_bytes / 2);
+    const double whole_bytes = (double)layer_bytes * (zero == ZERO_WEIGHTS ? 3 : zero == ZERO_GRADIENTS);
+    double peak = 0;
+    for (int r = 0; r < step->parallel->pipeline; r++) {
+        const int64_t bytes = step->ranks[r].weight_bytes;
+        /* The first and last ranks share out tied weights between them too. */
+        const int64_t others = (r == 0) != (r == step->parallel->pipeline - 1) ? profile->tied_bytes / 2 : 0;
+        const int64_t held[] = {bytes, (bytes - others) / step->parallel->data};
+        const int64_t lasting = held[zero >= ZERO_WEIGHTS] +
+                                regime_gradient_bytes(regime, workload, held[zero >= ZERO_GRADIENTS]) +
+                                regime_state_bytes(regime, workload, held[zero >= ZERO_OPTIMIZER]);
+        peak = fmax(peak, (double)lasting + activation_bytes(step, r) + whole_bytes);
+    }
+    return (int64_t)fmin(peak, 0x1p62);
+}
+
+struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
+                                   const struct layout_rates *rates, const struct regime *regime,
+                                   const struct workload *workload, struct arena *scratch)
+{
+    const struct step step = {parallel,
+                              profile,
+                              rates,
+                              NEW_ARRAY(scratch, struct piece_cost, parallel->pipeline),
+                              workload->batch / parallel->data / parallel->micro_batch,
+                              rates->handover_s + (double)profile->slice_bytes * rates->handover_s_per_byte};
+    deal_pieces(&step);
+    return (struct plan_estimate){step_s(&step), peak_bytes(&step, regime, workload)};
+}

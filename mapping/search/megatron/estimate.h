@@ -1,0 +1,29 @@
+/* A plan's step time and peak memory in closed form, from its profile. Nothing is lowered. */
+#pragma once
+
+#include "mapping/search/megatron/profile.h"
+
+/* What the links give one layout of ranks. */
+struct layout_rates {
+    double handover_s, handover_s_per_byte; /* of a rank's slice, on average over the pipeline */
+    /* Of a byte of weights among the data ranks, while the other tensor ranks do the same. */
+    double all_reduce_s_per_byte, scatter_s_per_byte, gather_s_per_byte;
+    double tied_s_per_byte; /* between the first stage and the last */
+    double update_s_per_byte;
+    int64_t memory_bytes; /* the least of any accelerator in use */
+};
+
+/* Only `data`, `tensor` and `pipeline` of the plan matter, and only the profile's weights. */
+struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
+                                    const struct plan_profile *profile, const struct regime *regime,
+                                    const struct workload *workload);
+
+struct plan_estimate {
+    double step_s;
+    int64_t peak_bytes;
+};
+
+/* `workload` is at the whole batch. */
+struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
+                                   const struct layout_rates *rates, const struct regime *regime,
+                                   const struct workload *workload, struct arena *scratch);

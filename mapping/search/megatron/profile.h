@@ -1,0 +1,46 @@
+/* What one micro-batch costs one tensor rank, piece by piece. Of repeated blocks only one is looked at. */
+#pragma once
+
+#include "mapping/parallel/cuts.h"
+
+/* A block, or what comes before or after the blocks. */
+struct piece_cost {
+    double forward_s, backward_s; /* with the tensor ranks' collectives, and recomputation */
+    int64_t weight_bytes;
+    int64_t kept_bytes;                        /* from the forward visit to the backward one */
+    int64_t segment_bytes;                     /* what is recomputed */
+    int64_t working_bytes;                     /* the gradients around its largest layer */
+    int forward_operators, backward_operators; /* that the host issues */
+};
+
+struct plan_profile {
+    struct piece_cost before, after;
+    const struct piece_cost *blocks;
+    int block_count;
+    int64_t tied_bytes;               /* of weights that both `before` and `after` hold */
+    int64_t handover_bytes;           /* that a rank holds of a block's output */
+    int64_t slice_bytes;              /* that it sends to the next stage */
+    double gather_s;                  /* of those slices, there */
+    LIST(struct piece_cost) products; /* of the first block, each with the layers after it */
+    int weights_per_block;            /* that products multiply by: each ends a bucket, if it is large */
+    bool is_even;                     /* the tensor ranks divide all that they cut in a block */
+};
+
+/* Remembers the times of collectives. Zero-initialise all but the first four fields. */
+struct plan_profiler {
+    const struct platform *platform;
+    const struct design *design;
+    const struct collective_algorithm *algorithm;
+    struct arena *arena;
+    struct table known;
+    LIST(double) times_s;
+};
+
+/* Among `count` accelerators, `stride` apart from the first on. */
+double profiler_collective_s(struct plan_profiler *profiler, enum collective_kind kind, int count, int stride,
+                             int64_t bytes);
+
+/* Only `tensor`, `sequence` and `recompute` of the plan matter. `workload` is at its micro-batch. NULL if the
+ * layers cannot be cut so. */
+const struct plan_profile *profile_plan(struct plan_profiler *profiler, const struct parallel *parallel,
+                                        const struct workload *workload, const struct blocks *blocks);

@@ -1,8 +1,0 @@
-/* Local search on simulated latency. */
-#pragma once
-
-#include "mapping/search/moves.h"
-
-/* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
- * budget. */
-bool polish(struct search *search, const struct draft *drafts, int count, struct error *error);

@@ -1,0 +1,397 @@
+/* Colour refinement. Each round writes down a signature for everything: its class so far, what it is, and the
+ * classes of what its times depend on. Equal signatures make the next classes, until no class splits.
+ * Signatures are compared in full, so no two things are twins by the chance of a hash.
+ *
+ * Where the graph is in topological order a task reads the classes that its predecessors got in the same
+ * round, so a difference travels the whole depth at once and a few rounds are enough. */
+#include "sim/engine/reduce/symmetry_classes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A round costs about an eighth of what SimGrid takes for as many events, and half of a replay without it. */
+enum { ROUNDS_A_REPLAY = 8, REPLAYS_ALONE_A_ROUND = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 1000 };
+enum { MOST_STREAMS = 10000000 };
+
+/* The classes of one kind of thing, while a round makes them. */
+struct sorting {
+    struct partition *partition;
+    int *before; /* the classes of the last round */
+    struct table signatures;
+};
+
+struct refiner {
+    const struct program *program;
+    struct twin_classes *classes;
+    struct arena *arena;
+    struct arena round_arena;
+    struct sorting tasks, streams, accelerators, channels;
+    struct table starts; /* signatures of collectives without their streams */
+    struct table waits;  /* of streams */
+    integer_list signature;
+    int_list *computes;   /* by accelerator */
+    int_list *receptions; /* by accelerator: the tasks during which it counts as waiting */
+    int_list *orders;     /* by accelerator; orders with the same turns have one number */
+    int *ranks;           /* by compute task: its place among those of its accelerator, which breaks ties */
+    bool is_topological;
+};
+
+static void note(struct refiner *refiner, int64_t number)
+{
+    if (refiner->signature.count < refiner->signature.capacity)
+        refiner->signature.items[refiner->signature.count++] = number;
+    else
+        PUSH(refiner->arena, &refiner->signature, number);
+}
+
+static void note_real(struct refiner *refiner, double real)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &real, sizeof bits);
+    note(refiner, bits);
+}
+
+static int64_t pair(int high, int low)
+{
+    return (int64_t)high << 32 | (uint32_t)low;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    const int64_t first = *(const int64_t *)a;
+    const int64_t second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* What was noted from `start` on is to count without its order. */
+static void end_multiset(struct refiner *refiner, int start)
+{
+    int64_t *items = refiner->signature.items;
+    const int end = refiner->signature.count;
+    int sorted = start + 1;
+    while (sorted < end && items[sorted - 1] <= items[sorted])
+        sorted++;
+    if (sorted < end)
+        qsort(items + start, (size_t)(end - start), sizeof *items, compare_numbers);
+}
+
+/* Likewise, and without its repetitions. Its items must not be negative. */
+static void end_set(struct refiner *refiner, int start)
+{
+    end_multiset(refiner, start);
+    int64_t *items = refiner->signature.items;
+    int kept = start;
+    for (int i = start; i < refiner->signature.count; i++)
+        if (i == start || items[i] != items[kept - 1])
+            items[kept++] = items[i];
+    refiner->signature.count = kept;
+    note(refiner, NONE);
+}
+
+/* Keys are numbered as they first come. */
+static int number_of(struct refiner *refiner, struct table *table, const void *key, size_t size)
+{
+    const int known = table_get(table, key, size);
+    if (known != NONE)
+        return known;
+    table_put(table, &refiner->round_arena, key, size, (int)table->count);
+    return (int)table->count - 1;
+}
+
+/* Returns the signature's number in `table`, and empties it for the next. */
+static int end_signature(struct refiner *refiner, struct table *table)
+{
+    const size_t size = (size_t)refiner->signature.count * sizeof(int64_t);
+    refiner->signature.count = 0;
+    return number_of(refiner, table, refiner->signature.items, size);
+}
+
+static void classify(struct refiner *refiner, struct sorting *sorting, int index)
+{
+    note(refiner, sorting->before[index]);
+    sorting->partition->class_of[index] = end_signature(refiner, &sorting->signatures);
+}
+
+static void note_route(struct refiner *refiner, const struct route *route, int64_t bytes)
+{
+    note(refiner, route->hop_count == 0 ? NONE : bytes);
+    note_real(refiner, route->latency_s);
+    const int start = refiner->signature.count;
+    for (int hop = 0; bytes > 0 && hop < route->hop_count; hop++)
+        note(refiner, refiner->channels.before[route->channels[hop]]);
+    end_set(refiner, start);
+}
+
+static bool needs_single_messages(const struct program *program, const struct pattern *pattern, int stream)
+{
+    EACH (follower, pattern->followers[stream]) {
+        const int head = pattern->script.waits.items[*follower].head;
+        if (head > 0 && head < pattern->script.streams.items[stream].message_count)
+            return true;
+    }
+    for (int i = pattern->first_wait[stream]; i < pattern->first_wait[stream + 1]; i++) {
+        const struct stream_wait *wait = &pattern->script.waits.items[i];
+        if (wait->head > 0 && wait->stride > 0)
+            return true;
+    }
+    return program->options.detail != DETAIL_FOLDED;
+}
+
+/* A wait is three numbers, so it gets one of its own to stand in a set. */
+static int number_wait(struct refiner *refiner, const struct stream_wait *wait, int first_stream)
+{
+    const int *classes = wait->head > 0 ? refiner->classes->streams.class_of : refiner->streams.before;
+    const int key[] = {classes[first_stream + wait->before], wait->head, wait->stride};
+    return number_of(refiner, &refiner->waits, key, sizeof key);
+}
+
+static void note_stream(struct refiner *refiner, const struct pattern *pattern, int index, int first_stream)
+{
+    const struct stream *stream = &pattern->script.streams.items[index];
+    note(refiner, stream->message_count);
+    note_route(refiner, pattern->routes[index], stream_bytes(stream, stream->message_count));
+    const int start = refiner->signature.count;
+    for (int i = pattern->first_wait[index]; i < pattern->first_wait[index + 1]; i++)
+        if (wait_counts(refiner->program, &pattern->script.waits.items[i]))
+            note(refiner, number_wait(refiner, &pattern->script.waits.items[i], first_stream));
+    end_set(refiner, start);
+    if (!needs_single_messages(refiner->program, pattern, index))
+        return;
+    const bool is_even = stream->buffer_bytes % stream->pieces == 0;
+    note(refiner, is_even ? NONE : stream->buffer_bytes);
+    note(refiner, is_even ? NONE : pair(stream->pieces, 2 * stream->first_piece + stream->backwards));
+}
+
+/* Its streams start together and it ends with the last, so neither their order nor their number counts. */
+static void note_collective(struct refiner *refiner, int task)
+{
+    const struct collective *collective = &refiner->program->graph->tasks.items[task].collective;
+    const struct pattern *pattern = &refiner->program->patterns.items[refiner->program->facts[task].pattern];
+    note(refiner, refiner->tasks.before[task]);
+    note(refiner, pattern->script.extra_latencies);
+    note_real(refiner, pattern->script.pause_s);
+    note_real(refiner, pattern->script.tail_s);
+    const int members = refiner->signature.count;
+    for (int i = 0; i < collective->member_count; i++)
+        note(refiner, refiner->accelerators.before[collective->members[i]]);
+    end_set(refiner, members);
+    const int start = end_signature(refiner, &refiner->starts);
+
+    const int first = refiner->classes->first_stream[task];
+    for (int i = 0; i < pattern->script.streams.count; i++) {
+        note(refiner, start);
+        note_stream(refiner, pattern, i, first);
+        classify(refiner, &refiner->streams, first + i);
+    }
+    note(refiner, pair(TASK_COLLECTIVE, start));
+    for (int i = 0; i < pattern->script.streams.count; i++)
+        note(refiner, refiner->classes->streams.class_of[first + i]);
+    end_set(refiner, 1);
+}
+
+static void note_predecessors(struct refiner *refiner, int task)
+{
+    const struct dependency_index waits = refiner->program->waits;
+    const int start = refiner->signature.count;
+    for (int i = waits.first[task]; i < waits.first[task + 1]; i++) {
+        const struct dependency *wait = &waits.items[i];
+        const bool is_fresh = refiner->is_topological && wait->lag <= 0;
+        const int *classes = is_fresh ? refiner->classes->tasks.class_of : refiner->tasks.before;
+        note(refiner, pair(classes[wait->before], wait->lag));
+    }
+    end_set(refiner, start);
+}
+
+static void classify_task(struct refiner *refiner, int index)
+{
+    const struct program *program = refiner->program;
+    const struct task *task = &program->graph->tasks.items[index];
+    note(refiner, pair((int)task->kind, task->block));
+    note_predecessors(refiner, index);
+    if (task->kind == TASK_COMPUTE) {
+        note(refiner, pair(refiner->accelerators.before[task->compute.accelerator], refiner->ranks[index]));
+        note_real(refiner, task->compute.time_s);
+    } else if (task->kind == TASK_TRANSFER) {
+        const int to = task->transfer.to;
+        note(refiner, to < program->platform->accelerator_count ? refiner->accelerators.before[to] : NONE);
+        note(refiner, task->transfer.is_streamed);
+        note_route(refiner, program->facts[index].route, task->transfer.bytes);
+    } else if (task->kind == TASK_DELAY) {
+        note_real(refiner, task->delay_s);
+    } else if (task->kind == TASK_COLLECTIVE) {
+        note_collective(refiner, index);
+    }
+    classify(refiner, &refiner->tasks, index);
+}
+
+static void classify_accelerator(struct refiner *refiner, int accelerator)
+{
+    const int *task_classes = refiner->classes->tasks.class_of;
+    EACH (order, refiner->orders[accelerator])
+        note(refiner, *order);
+    end_set(refiner, 0);
+    const int start = refiner->signature.count;
+    EACH (task, refiner->receptions[accelerator])
+        note(refiner, task_classes[*task]);
+    end_set(refiner, start);
+    EACH (task, refiner->computes[accelerator])
+        note(refiner, task_classes[*task]);
+    classify(refiner, &refiner->accelerators, accelerator);
+}
+
+static void classify_channel(struct refiner *refiner, int channel)
+{
+    EACH (flow, refiner->classes->flows[channel])
+        note(refiner, flow_class(refiner->classes, *flow));
+    end_multiset(refiner, 0);
+    note_real(refiner, channel_link(refiner->program->platform, channel)->bytes_per_s);
+    classify(refiner, &refiner->channels, channel);
+}
+
+/* Returns whether a class has split. */
+static bool end_round(struct sorting *sorting)
+{
+    struct partition *partition = sorting->partition;
+    const bool has_split = sorting->signatures.count > partition->class_count;
+    partition->class_count = (int)sorting->signatures.count;
+    memcpy(sorting->before, partition->class_of, (size_t)partition->count * sizeof(int));
+    sorting->signatures = (struct table){0};
+    return has_split;
+}
+
+/* Likewise. */
+static bool refine(struct refiner *refiner)
+{
+    const struct twin_classes *classes = refiner->classes;
+    for (int task = 0; task < classes->tasks.count; task++)
+        classify_task(refiner, task);
+    for (int accelerator = 0; accelerator < classes->accelerators.count; accelerator++)
+        classify_accelerator(refiner, accelerator);
+    for (int channel = 0; channel < classes->channels.count; channel++)
+        classify_channel(refiner, channel);
+    const int splits = end_round(&refiner->tasks) + end_round(&refiner->streams) +
+                       end_round(&refiner->accelerators) + end_round(&refiner->channels);
+    refiner->starts = refiner->waits = (struct table){0};
+    arena_clear(&refiner->round_arena);
+    return splits > 0;
+}
+
+static struct sorting start_sorting(struct partition *partition, int count, struct arena *arena)
+{
+    *partition = (struct partition){NEW_ARRAY(arena, int, count), count};
+    return (struct sorting){partition, NEW_ARRAY(arena, int, count)};
+}
+
+static void list_flow(struct refiner *refiner, int flow, const struct route *route, int64_t bytes)
+{
+    for (int hop = 0; bytes > 0 && hop < route->hop_count; hop++)
+        PUSH(refiner->arena, &refiner->classes->flows[route->channels[hop]], flow);
+}
+
+/* Enters the task with its accelerators and channels. Returns how many streams it has. */
+static int list_task(struct refiner *refiner, int index)
+{
+    const struct program *program = refiner->program;
+    const struct task *task = &program->graph->tasks.items[index];
+    if (task->kind == TASK_COMPUTE) {
+        refiner->ranks[index] = refiner->computes[task->compute.accelerator].count;
+        PUSH(refiner->arena, &refiner->computes[task->compute.accelerator], index);
+    } else if (task->kind == TASK_TRANSFER) {
+        list_flow(refiner, index, program->facts[index].route, task->transfer.bytes);
+        if (task->transfer.to < program->platform->accelerator_count)
+            PUSH(refiner->arena, &refiner->receptions[task->transfer.to], index);
+    }
+    if (task->kind != TASK_COLLECTIVE)
+        return 0;
+    for (int i = 0; i < task->collective.member_count; i++)
+        PUSH(refiner->arena, &refiner->receptions[task->collective.members[i]], index);
+    const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
+    const int first_flow = program->graph->tasks.count + refiner->classes->first_stream[index];
+    for (int i = 0; i < pattern->script.streams.count; i++) {
+        const struct stream *stream = &pattern->script.streams.items[i];
+        list_flow(refiner, first_flow + i, pattern->routes[i], stream_bytes(stream, stream->message_count));
+    }
+    return pattern->script.streams.count;
+}
+
+static void list_orders(struct refiner *refiner)
+{
+    struct table numbers = {0};
+    EACH (order, refiner->program->graph->orders) {
+        EACH (turn, order->turns)
+            note(refiner, pair(turn->block, turn->instance));
+        note(refiner, NONE);
+        const int number = end_signature(refiner, &numbers);
+        EACH (accelerator, order->accelerators)
+            PUSH(refiner->arena, &refiner->orders[*accelerator], number);
+    }
+}
+
+static void start_refiner(struct refiner *refiner)
+{
+    struct twin_classes *classes = refiner->classes;
+    struct arena *arena = refiner->arena;
+    const struct task_graph *graph = refiner->program->graph;
+    const int accelerators = refiner->program->platform->accelerator_count;
+    const int channels = platform_channel_count(refiner->program->platform);
+    classes->first_stream = NEW_ARRAY(arena, int, graph->tasks.count + 1);
+    classes->flows = NEW_ARRAY(arena, int_list, channels);
+    refiner->computes = NEW_ARRAY(arena, int_list, accelerators);
+    refiner->receptions = NEW_ARRAY(arena, int_list, accelerators);
+    refiner->orders = NEW_ARRAY(arena, int_list, accelerators);
+    refiner->ranks = NEW_ARRAY(arena, int, graph->tasks.count);
+    for (int task = 0; task < graph->tasks.count; task++)
+        classes->first_stream[task + 1] = classes->first_stream[task] + list_task(refiner, task);
+    list_orders(refiner);
+    refiner->tasks = start_sorting(&classes->tasks, graph->tasks.count, arena);
+    refiner->streams = start_sorting(&classes->streams, classes->first_stream[graph->tasks.count], arena);
+    refiner->accelerators = start_sorting(&classes->accelerators, accelerators, arena);
+    refiner->channels = start_sorting(&classes->channels, channels, arena);
+    refiner->is_topological = true;
+    EACH (dependency, graph->dependencies)
+        refiner->is_topological &= dependency->lag > 0 || dependency->before < dependency->after;
+}
+
+/* As many as cost about what the whole replay would. */
+static int affordable_rounds(const struct program *program)
+{
+    double streams = 0;
+    double events = (double)program->run_count;
+    for (int task = 0; task < program->graph->tasks.count; task++) {
+        if (program->graph->tasks.items[task].kind != TASK_COLLECTIVE)
+            continue;
+        const struct pattern *pattern = &program->patterns.items[program->facts[task].pattern];
+        const int count = pattern->script.streams.count;
+        streams += count;
+        events += (double)(program->options.detail == DETAIL_FOLDED ? count : pattern->messages) *
+                  task_repeats(program->graph, task);
+    }
+    if (streams > MOST_STREAMS)
+        return 0;
+    const double rounds =
+        events / (program->graph->tasks.count + streams) *
+        (program->options.without_contention ? 1.0 / REPLAYS_ALONE_A_ROUND : ROUNDS_A_REPLAY);
+    return rounds < MOST_ROUNDS ? (int)rounds : MOST_ROUNDS;
+}
+
+/* Classes only ever split, so once this fails it always will. */
+static bool saves_a_quarter(const struct twin_classes *classes)
+{
+    return 4 * ((int64_t)classes->tasks.class_count + classes->streams.class_count) <=
+           3 * ((int64_t)classes->tasks.count + classes->streams.count);
+}
+
+bool twin_classes_find(struct twin_classes *classes, const struct program *program, struct arena *arena)
+{
+    const int rounds = affordable_rounds(program);
+    if (rounds < LEAST_ROUNDS)
+        return false;
+    *classes = (struct twin_classes){0};
+    struct refiner refiner = {program, classes, arena};
+    start_refiner(&refiner);
+    bool is_stable = false;
+    for (int round = 0; round < rounds && !is_stable && saves_a_quarter(classes); round++)
+        is_stable = !refine(&refiner);
+    arena_free(&refiner.round_arena);
+    return is_stable;
+}

@@ -1,0 +1,24 @@
+/* Flows on SimGrid, at a cost that does not grow with the number under way. */
+#pragma once
+
+#include "sim/engine/simgrid/setup.h"
+#include "sim/engine/simgrid/speeds.h"
+
+struct inbox;
+
+struct network {
+    const struct program *program;
+    struct arena *arena;
+    double units_per_byte;
+    struct hosts hosts;
+    struct speeds *speeds; /* NULL if links keep their speeds */
+    struct inbox *inboxes; /* by host */
+    int direct_flows;      /* under way without an inbox */
+};
+
+/* Starts SimGrid, which a process can do only once. */
+bool network_start(struct network *network, const struct program *program, struct arena *arena,
+                   struct error *error);
+
+/* For an actor. Returns in the very round of SimGrid's scheduler in which the last byte arrives. */
+void network_carry(struct network *network, const struct route *route, double bytes);

@@ -1,0 +1,179 @@
+/* SimGrid's options, and its platform. The C interface can only load a platform from XML, and bad XML aborts
+ * the process, so the text holds nothing of the user's but numbers. It lives in memory, not in a file. */
+#include "sim/engine/simgrid/setup.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <simgrid/actor.h>
+#include <simgrid/engine.h>
+#include <simgrid/host.h>
+#include <simgrid/version.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "sim/io/quantity.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define UNDER_ASAN
+#endif
+#endif
+
+static const char *const settings[] = {
+    "marsim",
+    "--log=root.thres:critical",
+    /* Plain max-min sharing: the defaults model TCP. */
+    "--cfg=network/model:CM02",
+    "--cfg=network/crosstraffic:0",
+    "--cfg=network/TCP-gamma:0",
+#if SIMGRID_VERSION >= 33500
+    "--cfg=precision/timing:1e-12",
+    "--cfg=precision/work-amount:1e-12",
+#else
+    "--cfg=surf/precision:1e-12",
+    "--cfg=maxmin/precision:1e-12",
+#endif
+#ifdef UNDER_ASAN
+    /* The sanitizer cannot follow SimGrid's own switches of stack. */
+    "--cfg=contexts/factory:thread",
+    "--cfg=contexts/stack-size:512",
+#else
+    /* In KiB: an actor uses about 4. A guard page would cost each actor two memory mappings, of which a
+       process has 65,530. */
+    "--cfg=contexts/stack-size:24",
+    "--cfg=contexts/guard-size:0",
+#endif
+};
+
+/* SimGrid takes each stack from calloc, which touches all of it unless it is mapped afresh, and maps only
+ * what does not fit at the top of the heap. Such mappings merge, so they do not count against the system's
+ * limit. */
+static void spare_unused_stack(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    const int under_a_stack = 20 * 1024;
+    mallopt(M_MMAP_THRESHOLD, under_a_stack);
+    mallopt(M_TOP_PAD, under_a_stack - 4096);
+    mallopt(M_MMAP_MAX, INT_MAX);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
+static void start_engine(struct arena *arena)
+{
+    /* SimGrid installs a handler that would end the process; Ctrl-C is the parent's business. */
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, NULL);
+
+    int count = LENGTH(settings);
+    char **arguments = NEW_ARRAY(arena, char *, count + 1);
+    for (int i = 0; i < count; i++)
+        arguments[i] = arena_text(arena, settings[i]);
+    simgrid_init(&count, arguments);
+}
+
+/* Links have no latency, as SimGrid would share them in inverse proportion to it. Jobs pay it beforehand. */
+static void write_links(FILE *xml, const struct program *program, double units_per_byte, struct arena *arena)
+{
+    bool *written = NEW_ARRAY(arena, bool, platform_channel_count(program->platform));
+    EACH (route, program->routes) {
+        for (int hop = 0; hop < (*route)->hop_count; hop++) {
+            const int channel = (*route)->channels[hop];
+            if (!written[channel])
+                (void)fprintf(xml, "<link id=\"c%d\" bandwidth=\"%.17gBps\" latency=\"0s\"/>\n", channel,
+                              channel_link(program->platform, channel)->bytes_per_s * units_per_byte);
+            written[channel] = true;
+        }
+    }
+}
+
+static void write_route(FILE *xml, const struct route *route, struct host_pair ends)
+{
+    (void)fprintf(xml, "<bypassRoute src=\"n%d\" dst=\"n%d\">", ends.from, ends.to);
+    for (int hop = 0; hop < route->hop_count; hop++)
+        (void)fprintf(xml, "<link_ctn id=\"c%d\"/>", route->channels[hop]);
+    (void)fputs("</bypassRoute>\n", xml);
+}
+
+/* A zone with routing of its own would keep a table of all pairs. */
+static bool write_platform(FILE *xml, const struct program *program, double units_per_byte,
+                           const struct hosts *hosts, struct arena *arena)
+{
+    (void)fputs("<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
+                "<platform version=\"4.1\"><zone id=\"machine\" routing=\"None\">\n",
+                xml);
+    for (int host = 0; host < hosts->count; host++)
+        (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", host);
+    write_links(xml, program, units_per_byte, arena);
+    for (int i = 0; i < program->routes.count; i++)
+        write_route(xml, program->routes.items[i], hosts_of_route(hosts, i));
+    (void)fputs("</zone></platform>\n", xml);
+    return fflush(xml) == 0 && !ferror(xml);
+}
+
+static bool load_platform(const struct program *program, double units_per_byte, const struct hosts *hosts,
+                          struct arena *arena, struct error *error)
+{
+    const int descriptor = memfd_create("platform", MFD_CLOEXEC);
+    FILE *xml = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    const char *path = arena_printf(arena, "/proc/self/fd/%d", descriptor);
+    const bool written =
+        xml && write_platform(xml, program, units_per_byte, hosts, arena) && access(path, R_OK) == 0;
+    if (written)
+        simgrid_load_platform(path);
+    else
+        error_set(error, ERROR_SYSTEM, "cannot hand the platform to SimGrid through /proc: %s",
+                  strerror(errno));
+    if (xml)
+        (void)fclose(xml);
+    return written;
+}
+
+bool simgrid_setup(const struct program *program, double units_per_byte, struct hosts *hosts,
+                   struct arena *arena, struct error *error)
+{
+    hosts->count = 1;
+    while ((int64_t)hosts->count * (hosts->count - 1) < program->routes.count)
+        hosts->count++;
+    start_engine(arena);
+    if (!load_platform(program, units_per_byte, hosts, arena, error))
+        return false;
+    hosts->items = NEW_ARRAY(arena, sg_host_t, hosts->count);
+    for (int host = 0; host < hosts->count; host++)
+        hosts->items[host] = sg_host_by_name(arena_printf(arena, "n%d", host));
+    spare_unused_stack();
+    return true;
+}
+
+void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data)
+{
+    sg_actor_t actor = sg_actor_init("actor", host);
+    sg_actor_set_data(actor, data);
+    sg_actor_start_(actor, code, 0, NULL);
+}
+
+bool simgrid_check_end(bool has_overflowed, int jobs_under_way, struct error *error)
+{
+    if (has_overflowed)
+        return FAIL(error, ERROR_INPUT,
+                    "more than %s transfers are under way at once; make some wait for others",
+                    count_text(MOST_ACTORS).text);
+    return jobs_under_way == 0 ||
+           FAIL(error, ERROR_INPUT, "some transfers never end; check the links' bandwidths and latencies");
+}
+
+const char *replay_simgrid_version(struct arena *arena)
+{
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    sg_version_get(&major, &minor, &patch);
+    return arena_printf(arena, "%d.%d.%d", major, minor, patch);
+}

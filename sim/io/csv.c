@@ -1,0 +1,359 @@
+/* libcsv is fed a line at a time, so that rows know their lines. Each separator is tried on the first rows,
+ * and the one that finds the headings reads the rest. Only the cells of declared columns are kept. */
+#include "sim/io/csv.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "sim/base/text.h"
+#include "sim/io/csv_cell.h"
+#include "sim/io/names.h"
+
+enum { MOST_TITLE_ROWS = 200, MOST_CELLS = 16384, MOST_ROWS = 1000000, MOST_ROW_BYTES = 1 << 20 };
+
+struct scanner {
+    const char *rest;
+    int line; /* the last one taken */
+    unsigned char separator;
+    /* The current row. */
+    struct arena arena;
+    name_list cells; /* up to the last that is not empty */
+    int seen;        /* cells, empty or not */
+    int first_line;
+    bool is_ended;
+    const char *fault;
+};
+
+/* Spaces within a cell become one plain space. */
+static char *trimmed(const char *text, struct arena *arena)
+{
+    char *start = arena_text(arena, text);
+    char *end = start;
+    text_skip_spaces(&text);
+    while (*text) {
+        *end++ = *text++;
+        if (text_skip_spaces(&text) && *text)
+            *end++ = ' ';
+    }
+    *end = '\0';
+    return start;
+}
+
+static void take_cell(void *bytes, size_t size, void *context)
+{
+    struct scanner *scanner = context;
+    const int position = scanner->seen++;
+    const char *cell = size > 0 ? trimmed(bytes, &scanner->arena) : "";
+    if (!cell[0])
+        return;
+    if (position >= MOST_CELLS) {
+        scanner->fault = "this row has too many cells; keep it to 16,384";
+        return;
+    }
+    while (scanner->cells.count < position)
+        PUSH(&scanner->arena, &scanner->cells, "");
+    PUSH(&scanner->arena, &scanner->cells, cell);
+}
+
+static void end_row(int terminator, void *context)
+{
+    (void)terminator;
+    ((struct scanner *)context)->is_ended = true;
+}
+
+/* A spreadsheet's error, or a column headed "#", starts a row like any other. */
+static bool is_comment(const char *text)
+{
+    static const char *const cells[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
+                                        "#NUM!", "#NULL!", "#,",      "#;"};
+    text_skip_spaces(&text);
+    for (int i = 0; i < LENGTH(cells); i++)
+        if (text_skip(&text, cells[i]))
+            return false;
+    return text_skip(&text, "#") || text_skip(&text, "//");
+}
+
+static size_t take_line(struct scanner *scanner)
+{
+    const char *start = scanner->rest;
+    const char *end = strchrnul(start, '\n');
+    scanner->rest = end + (*end == '\n');
+    scanner->line++;
+    return (size_t)(scanner->rest - start);
+}
+
+static void parse_row(struct scanner *scanner)
+{
+    struct csv_parser parser;
+    csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
+    csv_set_delim(&parser, scanner->separator);
+    csv_set_blk_size(&parser, 4096);
+    const char *start = scanner->rest;
+    while (*scanner->rest && !scanner->is_ended && !scanner->fault) {
+        const char *line = scanner->rest;
+        const size_t size = take_line(scanner);
+        if (scanner->rest - start > MOST_ROW_BYTES ||
+            csv_parse(&parser, line, size, take_cell, end_row, scanner) != size)
+            scanner->fault = "this row is too long; close its quotes, and keep it under 1 MiB";
+    }
+    if (!scanner->is_ended && !scanner->fault) {
+        /* Only within quotes does a line's end not end the row. */
+        csv_parse(&parser, "\n", 1, take_cell, end_row, scanner);
+        if (!scanner->is_ended)
+            scanner->fault = "a quote in this row is never closed; close it, and double any quote within";
+    }
+    csv_free(&parser);
+}
+
+/* Moves to the next row that holds something. False at the end, or at a fault. */
+static bool next_row(struct scanner *scanner)
+{
+    while (*scanner->rest && !scanner->fault) {
+        if (*scanner->rest == '\n' || is_comment(scanner->rest)) {
+            take_line(scanner);
+            continue;
+        }
+        arena_clear(&scanner->arena);
+        scanner->cells = (name_list){0};
+        scanner->seen = 0;
+        scanner->is_ended = false;
+        scanner->first_line = scanner->line + 1;
+        parse_row(scanner);
+        if (scanner->cells.count > 0 && !scanner->fault)
+            return true;
+    }
+    return false;
+}
+
+static const char *skip_filler(const char *text)
+{
+    return text + strspn(text, " \n_-()[]");
+}
+
+/* What is left of `heading` after `name`, which ends at a |; NULL if it does not start so. */
+static const char *after_name(const char *heading, const char *name)
+{
+    heading = skip_filler(heading);
+    for (name = skip_filler(name); *name && *name != '|'; name = skip_filler(name + 1)) {
+        if (tolower((unsigned char)*heading) != tolower((unsigned char)*name))
+            return NULL;
+        heading = skip_filler(heading + 1);
+    }
+    return heading;
+}
+
+/* The unit that the heading states, "" for none, or NULL if it is not this name's. */
+static const char *match_heading(const char *heading, const char *name, enum column_type type)
+{
+    static const char *const units[][2] = {{"", ""},     {"s", "s"},        {"ms", "ms"},      {"us", "us"},
+                                           {"ns", "ns"}, {"\u00B5s", "us"}, {"\u03BCs", "us"}, {"sec", "s"}};
+    const char *rest = after_name(heading, name);
+    for (int i = 0; rest && i < (type == COLUMN_TIME ? LENGTH(units) : 1); i++) {
+        const char *end = after_name(rest, units[i][0]);
+        if (end && !*end)
+            return units[i][1];
+    }
+    return NULL;
+}
+
+static bool is_claimed(const struct csv_table *table, int column_count, int position)
+{
+    for (int i = 0; i < column_count; i++)
+        if (table->headings[i].position == position)
+            return true;
+    return false;
+}
+
+static struct csv_heading find_heading(const struct csv_table *table, int index, name_list cells)
+{
+    const struct csv_column *column = &table->columns[index];
+    for (const char *name = column->names; *name; name += *name == '|') {
+        for (int position = 0; position < cells.count; position++) {
+            const char *unit = match_heading(cells.items[position], name, column->type);
+            if (unit && !is_claimed(table, index, position))
+                return (struct csv_heading){cells.items[position], unit, position};
+        }
+        name = strchrnul(name, '|');
+    }
+    return (struct csv_heading){NULL, "", NONE};
+}
+
+/* How well a row serves as the headings. */
+struct match {
+    unsigned char separator;
+    int line;
+    int found;   /* of the required columns */
+    int missing; /* the first of them that it lacks, or NONE */
+};
+
+static struct match match_row(struct csv_table *table, const struct scanner *scanner)
+{
+    struct match match = {scanner->separator, scanner->first_line, 0, NONE};
+    for (int i = 0; i < table->column_count; i++) {
+        table->headings[i] = find_heading(table, i, scanner->cells);
+        if (table->columns[i].required && table->headings[i].text)
+            match.found++;
+        else if (table->columns[i].required && match.missing == NONE)
+            match.missing = i;
+    }
+    return match;
+}
+
+static struct match best_match(struct csv_table *table, const char *text)
+{
+    static const unsigned char separators[] = {',', ';', '\t'};
+    struct match best = {.found = NONE, .missing = NONE};
+    for (int i = 0; i < LENGTH(separators); i++) {
+        struct scanner scanner = {.rest = text, .separator = separators[i]};
+        for (int row = 0; row < MOST_TITLE_ROWS && next_row(&scanner); row++) {
+            const struct match match = match_row(table, &scanner);
+            best = match.found > best.found ? match : best;
+        }
+        arena_free(&scanner.arena);
+    }
+    return best;
+}
+
+static struct csv_table *create_table(const struct csv_column *columns, struct arena *arena)
+{
+    struct csv_table *table = NEW(arena, struct csv_table);
+    table->columns = columns;
+    while (columns[table->column_count].names)
+        table->column_count++;
+    table->headings = NEW_ARRAY(arena, struct csv_heading, table->column_count);
+    return table;
+}
+
+int csv_count_headings(struct file_text start, const struct csv_column *columns, struct arena *scratch)
+{
+    const int found = best_match(create_table(columns, scratch), file_ascii(start, scratch)).found;
+    return found == NONE ? 0 : found;
+}
+
+static bool refuse_headings(const struct csv_table *table, struct match match, struct arena *arena,
+                            struct error *error)
+{
+    name_list required = {0};
+    const char *missing = NULL;
+    for (int i = 0; i < table->column_count; i++) {
+        const char *names = table->columns[i].names;
+        const char *name = arena_printf(arena, "%.*s", (int)strcspn(names, "|"), names);
+        missing = i == match.missing ? name : missing;
+        if (table->columns[i].required)
+            PUSH(arena, &required, name);
+    }
+    const char *all = names_join(required, ", ", arena);
+    if (match.found > 0 && missing)
+        return FAIL_AT(error, table->place, "the column \"%s\" is missing; the headings must include %s",
+                       missing, all);
+    return FAIL_AT(error, (struct place){table->place.file, 1},
+                   "the table has no headings; start it with a row that names the columns %s", all);
+}
+
+static bool keep_headings(struct csv_table *table, name_list cells, struct arena *arena, struct error *error)
+{
+    for (int i = 0; i < table->column_count; i++) {
+        struct csv_heading *heading = &table->headings[i];
+        if (!heading->text)
+            continue;
+        heading->text = arena_text(arena, heading->text);
+        for (int position = 0; position < cells.count; position++)
+            if (match_heading(cells.items[position], heading->text, COLUMN_TEXT) &&
+                !is_claimed(table, table->column_count, position))
+                return FAIL_AT(error, table->place, "two columns are called \"%.80s\"; rename or remove one",
+                               heading->text);
+    }
+    return true;
+}
+
+static const char *cell_under(const struct csv_heading *heading, name_list cells)
+{
+    return heading->text && heading->position < cells.count ? cells.items[heading->position] : "";
+}
+
+/* As where files were joined end to end. */
+static bool repeats_headings(const struct csv_table *table, name_list cells)
+{
+    for (const struct csv_heading *heading = table->headings; heading < table->headings + table->column_count;
+         heading++)
+        if (heading->text && strcmp(cell_under(heading, cells), heading->text) != 0)
+            return false;
+    return true;
+}
+
+/* Digits beside a separator are data that was saved in another way, and are left to be refused. */
+static bool is_title(name_list cells, int width)
+{
+    const char *text = cells.items[0];
+    return cells.count == 1 && width > 1 && !isdigit((unsigned char)text[0]) &&
+           !(strpbrk(text, ",;") && strpbrk(text, "0123456789"));
+}
+
+static void keep_row(struct csv_table *table, name_list cells, struct place place, struct arena *arena)
+{
+    const struct csv_row row = {place, NEW_ARRAY(arena, const char *, table->column_count)};
+    for (int i = 0; i < table->column_count; i++) {
+        const char *cell = cell_under(&table->headings[i], cells);
+        row.cells[i] = cell[0] ? arena_text(arena, cell) : "";
+        table->has_decimal_commas |= table->columns[i].type != COLUMN_TEXT && cell_has_decimal_comma(cell);
+    }
+    PUSH(arena, &table->rows, row);
+}
+
+static bool read_rows(struct csv_table *table, struct scanner *scanner, struct arena *arena,
+                      struct error *error)
+{
+    const int width = scanner->cells.count;
+    while (next_row(scanner)) {
+        const name_list cells = scanner->cells;
+        const struct place place = {table->place.file, scanner->first_line};
+        if (cells.count > width && !is_comment(cells.items[width]))
+            return FAIL_AT(error, place,
+                           "this row has %d cells under %d headings; give each column a heading, and write "
+                           "decimals with a point",
+                           cells.count, width);
+        if (table->rows.count + table->title_lines.count == MOST_ROWS)
+            return FAIL_AT(error, place, "the table has too many rows; keep it to 1,000,000");
+        if (is_title(cells, width))
+            PUSH(arena, &table->title_lines, place.line);
+        else if (!repeats_headings(table, cells))
+            keep_row(table, cells, place, arena);
+    }
+    if (scanner->fault)
+        return FAIL_AT(error, (struct place){table->place.file, scanner->first_line}, "%s", scanner->fault);
+    return table->rows.count > 0 ||
+           FAIL_AT(error, table->place, "the table has no rows; write one below the headings");
+}
+
+struct csv_table *csv_read_text(const char *text, const char *file_name, const struct csv_column *columns,
+                                struct arena *arena, struct error *error)
+{
+    struct csv_table *table = create_table(columns, arena);
+    const struct match match = best_match(table, text);
+    table->place = (struct place){arena_text(arena, file_name), match.line};
+    if (match.found == NONE || match.missing != NONE) {
+        refuse_headings(table, match, arena, error);
+        return NULL;
+    }
+    struct scanner scanner = {.rest = text, .separator = match.separator};
+    while (scanner.first_line < match.line)
+        next_row(&scanner);
+    match_row(table, &scanner);
+    const bool is_read =
+        keep_headings(table, scanner.cells, arena, error) && read_rows(table, &scanner, arena, error);
+    arena_free(&scanner.arena);
+    return is_read ? table : NULL;
+}
+
+struct csv_table *csv_read_file(const char *path, const struct csv_column *columns, struct arena *arena,
+                                struct error *error)
+{
+    struct arena scratch = {0};
+    struct file_text text;
+    struct csv_table *table = file_read_text(path, &text, &scratch, error)
+                                  ? csv_read_text(text.bytes, path, columns, arena, error)
+                                  : NULL;
+    arena_free(&scratch);
+    return table;
+}

@@ -1,0 +1,13 @@
+/* JSON as a tree of settings, so that the readers of libconfig files check it too. */
+#pragma once
+
+#include "sim/io/file.h"
+#include "sim/io/setting.h"
+
+/* `text` holds one object. Every setting gets `place`, whose line is 0 if the text is a whole file.
+ * Keys keep their order, and null is refused. It checks and removes `"format": 1`. */
+struct setting *setting_read_json(struct file_text text, struct place place, struct arena *arena,
+                                  struct error *error);
+
+/* As JSON if it starts with a bracket, which no libconfig file does; else as setting_read_file. */
+struct setting *setting_read_file_or_json(const char *path, struct arena *arena, struct error *error);

@@ -1,0 +1,120 @@
+/* The table of design models, and the kinds of work that cost the same on all of them. */
+#include <math.h>
+#include <string.h>
+
+#include "sim/platform/designs/model.h"
+#include "sim/platform/figures.h"
+#include "sim/workload/gradient.h"
+
+static const struct design_model *const models[] = {
+    &roofline_model, &superlip_model, &systolic_model, &winograd_model,
+    &array_model,    &scalesim_model, &table_model,    &gpu_model,
+};
+
+struct design_entry {
+    struct design design;
+    const char *model;
+};
+
+static const struct key entry_keys[] = {
+    {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
+    {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
+    {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
+    {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
+    {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
+    {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
+    {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},
+    {0},
+};
+
+static const struct design_model *find_model(const char *name, struct place place, struct error *error)
+{
+    const char *known[LENGTH(models)];
+    for (int i = 0; i < LENGTH(models); i++) {
+        if (strcmp(models[i]->name, name) == 0)
+            return models[i];
+        known[i] = models[i]->name;
+    }
+    error_set_at(error, place, "unknown design model \"%s\"", name);
+    names_suggest(error, name, known, LENGTH(known));
+    return NULL;
+}
+
+bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
+{
+    struct design_entry fields = {
+        .design = {.run_ahead_s = INFINITY, .cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
+    if (!keys_read_one(entry, &entry_keys[0], &fields, arena, error))
+        return false;
+    const struct design_model *model = find_model(fields.model, setting_place(entry, "model"), error);
+    if (!model)
+        return false;
+
+    void *parameters = arena_allocate(arena, 1, model->parameters_size);
+    const struct key_target targets[] = {{entry_keys, &fields},
+                                         {model->keys, parameters},
+                                         {model->family ? model->family->keys : NULL, parameters}};
+    if (!figures_read(entry, targets, LENGTH(targets), arena, error))
+        return false;
+    *design = fields.design;
+    design->model = model;
+    design->parameters = parameters;
+    if (!isnan(design->idle_power_w) && isnan(design->power_w))
+        return FAIL_AT(
+            error, setting_place(entry, "idle_power"),
+            "idle_power needs power; add what the design draws while it computes, as power = \"75W\"");
+    if (model->load && !model->load(parameters, entry, arena, error))
+        return false;
+    return !model->check || model->check(parameters, entry, error);
+}
+
+static bool needs_model(const struct work *work)
+{
+    return work->kind != WORK_VIEW && work->kind != WORK_MEASURED;
+}
+
+static double fixed_time_s(const struct work *work)
+{
+    return work->kind == WORK_MEASURED ? work->stated_s : 0;
+}
+
+double design_time_s(const struct design *design, const struct work *work)
+{
+    return needs_model(work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+double design_backward_s(const struct design *design, const struct workload *workload,
+                         const struct work *forward)
+{
+    const struct gradient_work turned = work_turned(workload, forward);
+    double time_s = 0;
+    for (int part = 0; part < turned.count; part++)
+        time_s += design_time_s(design, &turned.parts[part]);
+    return time_s;
+}
+
+double design_least_time_s(const struct design *design, const struct work *work)
+{
+    return needs_model(work) ? design->model->least_time_s(design->parameters, work) : fixed_time_s(work);
+}
+
+double design_least_share_s(const struct design *design, const struct work *work)
+{
+    const struct design_family *family = design->model->family;
+    return family && needs_model(work) ? family->least_share_s(design, work)
+                                       : design_least_time_s(design, work);
+}
+
+double design_peak_time_s(const struct design *design, const struct work *work)
+{
+    if (design->model->peak_time_s && needs_model(work))
+        return design->model->peak_time_s(design->parameters, work);
+    struct work arithmetic = *work;
+    arithmetic.input_bytes = arithmetic.weight_bytes = arithmetic.output_bytes = 0;
+    return design_least_time_s(design, &arithmetic);
+}
+
+const char *design_model_name(const struct design *design)
+{
+    return design->model->name;
+}

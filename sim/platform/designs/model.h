@@ -1,0 +1,46 @@
+/* What a design model provides. A model is one file under designs/ and one row of the table in design.c. */
+#pragma once
+
+#include "sim/io/keys.h"
+#include "sim/platform/designs/design.h"
+
+/* What several models share. Their parameters begin with the family's struct. */
+struct design_family {
+    const struct key *keys;
+    double (*least_share_s)(const struct design *design, const struct work *work);
+};
+
+/* No time is asked of a view or of measured work. A model of no family has a least time that rounds nothing
+ * up, and so is its least share too. */
+struct design_model {
+    const char *name;
+    size_t parameters_size;
+    const struct key *keys;
+    const struct design_family *family; /* optional */
+    /* Optional: refuses parameters that contradict each other. */
+    bool (*check)(const void *parameters, const struct setting *entry, struct error *error);
+    /* Optional: completes the parameters with what the keys only name, such as a file. */
+    bool (*load)(void *parameters, const struct setting *entry, struct arena *arena, struct error *error);
+    double (*time_s)(const void *parameters, const struct work *work);
+    double (*least_time_s)(const void *parameters, const struct work *work);
+    /* Optional: for a model whose least time allows for what its kernels lose against the peak. */
+    double (*peak_time_s)(const void *parameters, const struct work *work);
+};
+
+extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;
+extern const struct design_model array_model, scalesim_model, table_model, gpu_model;
+
+/* Reads one entry of a platform's `designs`. */
+bool design_read(const struct setting *entry, struct design *design, struct arena *arena,
+                 struct error *error);
+
+/* A rate of 0 stands for a memory whose bandwidth was not given, and is no limit. */
+static inline double memory_time_s(double bytes, double bytes_per_s)
+{
+    return bytes_per_s > 0 ? bytes / bytes_per_s : 0;
+}
+
+static inline double touched_bytes(const struct work *work)
+{
+    return (double)work->input_bytes + (double)work->weight_bytes + (double)work->output_bytes;
+}

@@ -1,0 +1,298 @@
+/* Overrides edit the settings before they are read. Each entry of the file answers to a few targets: a link
+ * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart, and
+ * where they share the key too, the first kind takes it.
+ *
+ * A fabric whose `kind` is overridden takes the keys of every kind, and keeps those of the one that it ends
+ * up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost. */
+#include "sim/platform/file/override.h"
+
+#include <string.h>
+
+#include "sim/platform/fabrics/fabric.h"
+
+static const char library_name[] = "collectives";
+
+struct section;
+typedef LIST(struct setting *) entry_list;
+
+struct override {
+    const char *target, *key, *value;
+    struct place place;
+    struct arena *arena;
+    entry_list *recast;             /* the fabrics whose kind has been overridden */
+    const struct section *taken_by; /* NULL until it is applied */
+    name_list known_targets;        /* these two are gathered on the way, for suggestions */
+    name_list known_keys;
+};
+
+struct section {
+    const char *name;
+    name_list (*targets)(const struct setting *entry, struct arena *arena);
+    const char *const *keys; /* NULL: any that no earlier section took, for the entry's reader to check */
+};
+
+static const char *text_of(const struct setting *entry, const char *key)
+{
+    const struct setting *setting = setting_find(entry, key);
+    return setting && setting->type == SETTING_TEXT ? setting->text : NULL;
+}
+
+static name_list link_targets(const struct setting *entry, struct arena *arena)
+{
+    const char *class_name = text_of(entry, "class");
+    name_list targets = {0};
+    PUSH(arena, &targets, class_name ? class_name : DEFAULT_LINK_CLASS);
+    return targets;
+}
+
+static name_list named_targets(const struct setting *entry, struct arena *arena)
+{
+    const char *name = text_of(entry, "name");
+    name_list targets = {0};
+    if (name)
+        PUSH(arena, &targets, name);
+    return targets;
+}
+
+static name_list node_targets(const struct setting *entry, const char *all, struct arena *arena)
+{
+    name_list targets = named_targets(entry, arena);
+    const char *prefix = targets.count > 0 ? pattern_prefix(targets.items[0], arena) : NULL;
+    if (prefix)
+        PUSH(arena, &targets, prefix);
+    PUSH(arena, &targets, all);
+    return targets;
+}
+
+static name_list accelerator_targets(const struct setting *entry, struct arena *arena)
+{
+    return node_targets(entry, "accelerators", arena);
+}
+
+static name_list switch_targets(const struct setting *entry, struct arena *arena)
+{
+    return node_targets(entry, "switches", arena);
+}
+
+static name_list fabric_targets(const struct setting *entry, struct arena *arena)
+{
+    name_list targets = named_targets(entry, arena);
+    PUSH(arena, &targets, link_targets(entry, arena).items[0]);
+    return targets;
+}
+
+static name_list library_class_targets(const struct setting *entry, struct arena *arena)
+{
+    name_list targets = link_targets(entry, arena);
+    targets.items[0] = arena_printf(arena, "%s.%s", library_name, targets.items[0]);
+    return targets;
+}
+
+static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
+                                        "cost_per_gbps", "power",   "energy_per_bit", NULL};
+static const char *const fabric_keys[] = {"kind", NULL}; /* and those of its kind */
+static const char *const switch_keys[] = {"cost", NULL};
+static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
+
+static const struct section sections[] = {
+    {"fabrics", link_targets, link_keys},
+    {"links", link_targets, link_keys},
+    {"fabrics", fabric_targets, fabric_keys},
+    {"switches", switch_targets, switch_keys},
+    {"accelerators", accelerator_targets, accelerator_keys},
+    {"designs", named_targets, NULL},
+};
+
+/* Notes `candidate` among the `known`, and says whether it is the one `wanted`. */
+static bool note_and_match(name_list *known, const char *candidate, const char *wanted, struct arena *arena)
+{
+    enum { MOST_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
+    if (known->count < MOST_NOTED && !names_contain(*known, candidate))
+        PUSH(arena, known, candidate);
+    return strcmp(candidate, wanted) == 0;
+}
+
+static bool is_recast(const struct setting *entry, const struct override *override)
+{
+    EACH (recast, *override->recast)
+        if (*recast == entry)
+            return true;
+    return false;
+}
+
+static name_list keys_of(const struct section *section, const struct setting *entry,
+                         const struct override *override)
+{
+    name_list keys = {0};
+    if (section->keys == fabric_keys)
+        keys = fabric_kind_keys(is_recast(entry, override) ? NULL : text_of(entry, "kind"), override->arena);
+    for (const char *const *key = section->keys; *key; key++)
+        PUSH(override->arena, &keys, *key);
+    return keys;
+}
+
+static bool takes_key(const struct section *section, const struct setting *entry, struct override *override)
+{
+    if (!section->keys)
+        return !override->taken_by;
+    if (override->taken_by && override->taken_by->keys != section->keys)
+        return false;
+    const name_list keys = keys_of(section, entry, override);
+    bool found = false;
+    EACH (key, keys)
+        if (strcmp(*key, "name") != 0)
+            found |= note_and_match(&override->known_keys, *key, override->key, override->arena);
+    return found;
+}
+
+/* A switch may be written as its name alone, which leaves nowhere to put a key. */
+static void make_group_of_name(struct setting *entry, struct arena *arena)
+{
+    const char *name = entry->text;
+    *entry = (struct setting){.name = entry->name, .type = SETTING_GROUP, .place = entry->place};
+    setting_add_text(entry, "name", name, arena);
+}
+
+static void edit_entry(const struct section *section, struct setting *entry, struct override *override)
+{
+    if (section->keys == switch_keys && entry->type == SETTING_TEXT)
+        make_group_of_name(entry, override->arena);
+    if (entry->type != SETTING_GROUP)
+        return;
+    name_list targets = section->targets(entry, override->arena);
+    bool addressed = false;
+    EACH (target, targets)
+        addressed |= note_and_match(&override->known_targets, *target, override->target, override->arena);
+    if (!addressed || !takes_key(section, entry, override))
+        return;
+    /* One design takes the place of a choice. */
+    bool ends_choice = strcmp(override->key, "design") == 0 && setting_find(entry, "designs");
+    setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
+                      override->arena);
+    override->taken_by = section;
+    if (section->keys == fabric_keys && strcmp(override->key, "kind") == 0)
+        PUSH(override->arena, override->recast, entry);
+}
+
+static void edit_section(const struct section *section, struct setting *root, struct override *override)
+{
+    struct setting *entries = setting_find(root, section->name);
+    if (!entries)
+        return;
+    if (entries->type != SETTING_LIST) {
+        edit_entry(section, entries, override);
+        return;
+    }
+    EACH (entry, entries->children)
+        edit_entry(section, *entry, override);
+}
+
+static void edit_templates(const struct section *section, struct setting *root, struct override *override)
+{
+    struct setting *templates = setting_find(root, "templates");
+    if (!templates)
+        return;
+    edit_section(section, templates, override); /* one group alone */
+    if (templates->type == SETTING_LIST)
+        EACH (entry, templates->children)
+            edit_section(section, *entry, override);
+}
+
+/* The library answers to its own name, and is made if there is none; a class's costs to "collectives.CLASS".
+ */
+static void edit_library(struct setting *root, struct override *override)
+{
+    static const struct section classes = {"links", library_class_targets, NULL};
+    struct setting *library = setting_find(root, library_name);
+    if (override->taken_by || (library && library->type != SETTING_GROUP))
+        return;
+    if (strcmp(override->target, library_name) == 0) {
+        library = library ? library : setting_add(root, library_name, SETTING_GROUP, override->arena);
+        setting_add_typed(library, override->key, override->value, override->place, override->arena);
+        override->taken_by = &classes;
+    } else if (library) {
+        edit_section(&classes, library, override);
+    }
+}
+
+static char *trimmed(char *text)
+{
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+/* A target may hold dots and a key cannot, so the last dot before the "=" divides them. */
+static bool parse_override(const char *text, struct override *override, struct error *error)
+{
+    char *target = arena_text(override->arena, text);
+    char *equals = strchr(target, '=');
+    char *dot = equals ? memrchr(target, '.', (size_t)(equals - target)) : NULL;
+    if (!dot || dot == target || dot + 1 == equals || equals[1] == '\0')
+        return FAIL_AT(error, override->place,
+                       "this is not an override; write TARGET.KEY=VALUE, as in link.bandwidth=8Gbps");
+    *dot = *equals = '\0';
+    override->target = trimmed(target);
+    override->key = trimmed(dot + 1);
+    override->value = trimmed(equals + 1);
+    if (strcmp(override->key, "name") == 0)
+        return FAIL_AT(error, override->place, "a name cannot be overridden; change it in the file");
+    return true;
+}
+
+static bool apply_override(struct setting *root, struct override *override, struct error *error)
+{
+    for (int i = 0; i < LENGTH(sections); i++) {
+        edit_section(&sections[i], root, override);
+        edit_templates(&sections[i], root, override);
+    }
+    edit_library(root, override);
+    if (override->taken_by)
+        return true;
+    if (override->known_keys.count > 0) {
+        error_set_at(error, override->place, "\"%s\" has no key \"%s\" to set", override->target,
+                     override->key);
+        names_suggest(error, override->key, override->known_keys.items, override->known_keys.count);
+        return false;
+    }
+    error_set_at(error, override->place, "no link class, design or entry of accelerators is called \"%s\"",
+                 override->target);
+    names_suggest(error, override->target, override->known_targets.items, override->known_targets.count);
+    return false;
+}
+
+static void drop_other_kinds_keys(struct setting *fabric, struct arena *arena)
+{
+    const name_list all = fabric_kind_keys(NULL, arena);
+    const name_list own = fabric_kind_keys(text_of(fabric, "kind"), arena);
+    int kept = 0;
+    EACH (child, fabric->children)
+        if (!names_contain(all, (*child)->name) || names_contain(own, (*child)->name))
+            fabric->children.items[kept++] = *child;
+    fabric->children.count = kept;
+}
+
+const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
+                                      struct error *error)
+{
+    if (overrides.count == 0)
+        return root;
+    struct setting *copy = setting_add_copy(NULL, NULL, root, arena);
+    entry_list recast = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        EACH (text, overrides) {
+            struct override override = {
+                .place = {.file = arena_printf(arena, "--set %s", *text)}, .arena = arena, .recast = &recast};
+            if (!parse_override(*text, &override, error))
+                return NULL;
+            const bool goes_first = strcmp(override.key, "kind") == 0;
+            if (goes_first == (pass == 0) && !apply_override(copy, &override, error))
+                return NULL;
+        }
+    }
+    EACH (fabric, recast)
+        drop_other_kinds_keys(*fabric, arena);
+    return copy;
+}

@@ -1,0 +1,12 @@
+/* The store of routes behind platform_route, as the platform's reader sees it. */
+#pragma once
+
+#include "sim/platform/routing/route.h"
+#include "sim/platform/routing/topology.h"
+
+struct router *router_create(const struct topology *topology, struct arena *arena);
+
+const struct topology *router_topology(const struct router *router);
+
+/* Makes `arcs`, one or more, the route between their ends. Returns false if those already have one. */
+bool router_state(struct router *router, int_list arcs);

@@ -1,0 +1,133 @@
+/* Adjacency, islands and reachability. All that touch one island reach each other through it, so only those
+ * that miss the best-connected island need a search of their own; on a usual platform there are none. */
+#include "sim/platform/routing/topology.h"
+
+const struct topology *topology_create(const struct platform *platform, struct arena *arena)
+{
+    int arc_count = platform_channel_count(platform);
+    struct topology *topology = NEW(arena, struct topology);
+    topology->platform = platform;
+    topology->first_arc = NEW_ARRAY(arena, int, platform->nodes.count + 1);
+    topology->arcs = NEW_ARRAY(arena, int, arc_count);
+    /* A counting sort: each entry is first the end of its node's arcs, and is moved back as they are placed.
+     */
+    for (int arc = 0; arc < arc_count; arc++)
+        topology->first_arc[arc_tail(platform, arc)]++;
+    for (int node = 0; node < platform->nodes.count; node++)
+        topology->first_arc[node + 1] += topology->first_arc[node];
+    for (int arc = arc_count - 1; arc >= 0; arc--)
+        topology->arcs[--topology->first_arc[arc_tail(platform, arc)]] = arc;
+    return topology;
+}
+
+struct flood {
+    const struct topology *topology;
+    bool through_host;
+    int *origins; /* of the last flood that came to each node, or NONE */
+    int *queue;
+};
+
+static struct flood flood_create(const struct topology *topology, bool through_host, struct arena *arena)
+{
+    int count = topology->platform->nodes.count;
+    struct flood flood = {topology, through_host, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int, count)};
+    for (int node = 0; node < count; node++)
+        flood.origins[node] = NONE;
+    return flood;
+}
+
+/* Marks all that `origin` can reach. */
+static void flood_from(struct flood *flood, int origin)
+{
+    const struct platform *platform = flood->topology->platform;
+    int count = 0;
+    flood->queue[count++] = origin;
+    flood->origins[origin] = origin;
+    for (int next = 0; next < count; next++) {
+        int_list arcs = arcs_from(flood->topology, flood->queue[next]);
+        EACH (arc, arcs) {
+            int node = arc_head(platform, *arc);
+            if (flood->origins[node] != origin && node_relays(platform, node, flood->through_host))
+                flood->queue[count++] = node;
+            flood->origins[node] = origin;
+        }
+    }
+}
+
+const int *topology_islands(const struct topology *topology, bool through_host, struct arena *arena)
+{
+    const struct platform *platform = topology->platform;
+    struct flood flood = flood_create(topology, through_host, arena);
+    for (int node = 0; node < platform->nodes.count; node++)
+        if (flood.origins[node] == NONE && node_relays(platform, node, through_host))
+            flood_from(&flood, node);
+    for (int node = 0; node < platform->nodes.count; node++)
+        if (!node_relays(platform, node, through_host))
+            flood.origins[node] = NONE;
+    return flood.origins;
+}
+
+static bool is_endpoint(const struct platform *platform, int node)
+{
+    return platform->nodes.items[node].kind != NODE_SWITCH;
+}
+
+/* The first node of the island that most endpoints are linked to; with no such island, the first node. */
+static int best_connected_node(const struct topology *topology, struct arena *scratch)
+{
+    const struct platform *platform = topology->platform;
+    const int *islands = topology_islands(topology, true, scratch);
+    int *endpoints = NEW_ARRAY(scratch, int, platform->nodes.count);
+    int *last_counted = flood_create(topology, true, scratch).origins;
+    int best = 0;
+    for (int node = 0; node < platform->nodes.count; node++) {
+        int_list arcs = is_endpoint(platform, node) ? arcs_from(topology, node) : (int_list){0};
+        EACH (arc, arcs) {
+            int island = islands[arc_head(platform, *arc)];
+            if (island == NONE || last_counted[island] == node)
+                continue;
+            last_counted[island] = node;
+            if (++endpoints[island] > endpoints[best])
+                best = island;
+        }
+    }
+    return best;
+}
+
+static bool check_reaches_all(struct flood *flood, int origin, struct error *error)
+{
+    const struct platform *platform = flood->topology->platform;
+    const struct node *nodes = platform->nodes.items;
+    flood_from(flood, origin);
+    for (int node = 0; node < platform->nodes.count; node++)
+        if (is_endpoint(platform, node) && flood->origins[node] != origin)
+            return FAIL_AT(error, nodes[origin].place, "\"%s\" cannot reach \"%s\"; %s", nodes[origin].name,
+                           nodes[node].name,
+                           arcs_from(flood->topology, origin).count == 0
+                               ? "give it a link, or put it in a fabric"
+                               : "add a link, or let a node between them forward");
+    return true;
+}
+
+static bool check_outsiders(const struct topology *topology, struct arena *scratch, struct error *error)
+{
+    const struct platform *platform = topology->platform;
+    struct flood mainland = flood_create(topology, true, scratch);
+    int centre = best_connected_node(topology, scratch);
+    if (node_relays(platform, centre, true))
+        flood_from(&mainland, centre);
+    struct flood flood = flood_create(topology, true, scratch);
+    for (int node = 0; node < platform->nodes.count; node++)
+        if (is_endpoint(platform, node) && mainland.origins[node] == NONE &&
+            !check_reaches_all(&flood, node, error))
+            return false;
+    return true;
+}
+
+bool topology_check_reach(const struct topology *topology, struct error *error)
+{
+    struct arena scratch = {0};
+    bool connected = check_outsiders(topology, &scratch, error);
+    arena_free(&scratch);
+    return connected;
+}

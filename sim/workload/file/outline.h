@@ -1,0 +1,39 @@
+/* A network's names and edges, with its blocks expanded and before any operator is looked at.
+ * Private to this folder. */
+#pragma once
+
+#include "sim/base/table.h"
+#include "sim/io/keys.h"
+
+enum node_kind { NODE_INPUT, NODE_WEIGHT, NODE_LAYER };
+
+struct node {
+    const char *name; /* in full: "layer3.5.conv2" */
+    enum node_kind kind;
+    const struct setting *setting; /* with parameters filled in; its `name` and `from` are still as written */
+    int_list from;                 /* nodes */
+    int weight_owner;              /* the node whose weights it uses: itself, unless it shares them */
+};
+
+struct outline {
+    LIST(struct node) nodes; /* inputs, weights, then layers as written */
+    int_list outputs;        /* layers; empty where the file names none */
+};
+
+/* The parts of a file that give names. The first and the third are not empty; the others may be NULL. */
+struct outline_source {
+    const struct setting *inputs, *weights, *layers, *blocks;
+    name_list outputs;
+    struct place outputs_place;
+};
+
+bool outline_expand(const struct outline_source *source, struct outline *outline, struct arena *arena,
+                    struct error *error);
+
+/* Every node after those that it reads, and otherwise as written. A cycle is an error that names it. */
+bool outline_order(const struct outline *outline, int_list *order, struct arena *arena, struct error *error);
+
+/* For `--until`: keeps in `order` the inputs, the layer `last` and what leads to it. That layer becomes the
+ * one output, and a dropped layer shares no weights. */
+bool outline_end_at(struct outline *outline, const char *last, const char *workload_name, int_list *order,
+                    struct arena *arena, struct error *error);

@@ -1,0 +1,8 @@
+/* What a task does, in one word. */
+#pragma once
+
+#include "mapping/evaluate.h"
+
+/* "compute", "transfer", "collective" or "delay"; in a training step, compute is named by its pass.
+ * `simulation` is the one whose graph holds the task, or NULL. */
+const char *activity_name(const struct simulation *simulation, const struct task *task);

@@ -1,0 +1,90 @@
+/* Tells files of timings apart by their first bytes, hands them to their calibrator, and sums up its errors.
+ */
+#include "study/calibration/calibration.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "study/calibration/collective_timings.h"
+
+#include "study/calibration/kernels.h"
+
+enum { START_BYTES = 1 << 16 };
+
+static const struct timing_kind *const kinds[] = {
+    &gemm_timings, &convolution_timings, &operator_timings, &nccl_log_kind, &collective_table_kind, NULL,
+};
+
+const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, struct error *error)
+{
+    struct file_text start;
+    if (!file_read_start(path, START_BYTES, &start, arena)) {
+        if (file_read_text(path, &start, arena, error))
+            error_set_at(error, (struct place){path}, "timings are read twice; save them in a file first");
+        return NULL;
+    }
+    for (const struct timing_kind *const *kind = kinds; *kind; kind++)
+        if ((*kind)->recognises(start, arena))
+            return *kind;
+    error_set_at(error, (struct place){path}, "these are no timings that calibrate knows; give it");
+    for (const struct timing_kind *const *kind = kinds; *kind; kind++)
+        error_append(error, "%s %s", kind == kinds ? "" : kind[1] ? "," : ", or", (*kind)->name);
+    return NULL;
+}
+
+bool calibrate(const struct calibration_request *request, struct calibration *calibration,
+               struct arena *arena, struct error *error)
+{
+    *calibration = (struct calibration){0};
+    const struct timing_kind *first = NULL;
+    EACH (path, request->paths) {
+        const struct timing_kind *kind = timing_kind_of(*path, arena, error);
+        if (!kind)
+            return false;
+        first = first ? first : kind;
+        if (kind->calibrate != first->calibrate)
+            return FAIL_AT(error, (struct place){*path},
+                           "kernels fit a design and collectives a platform; calibrate this apart from %s",
+                           request->paths.items[0]);
+    }
+    return first && first->calibrate(request, calibration, arena, error);
+}
+
+bool row_is_of(const char *cell, const char *wanted)
+{
+    if (!*cell || !*wanted)
+        return true;
+    for (const char *found = strcasestr(cell, wanted); found; found = strcasestr(found + 1, wanted))
+        if (!isdigit((unsigned char)found[strlen(wanted)]))
+            return true;
+    return false;
+}
+
+struct error_summary calibration_errors(const struct calibration *calibration, const char *set, bool held_out)
+{
+    struct error_summary sum = {0};
+    EACH (timing, calibration->timings) {
+        if (timing->is_held_out != held_out || strcmp(timing->set, set) != 0)
+            continue;
+        const double miss = timing->predicted_s / timing->measured_s - 1;
+        sum = (struct error_summary){sum.count + 1, sum.mean + fabs(miss), fmax(sum.worst, fabs(miss)),
+                                     sum.bias + miss};
+    }
+    if (sum.count == 0)
+        return (struct error_summary){0, NAN, NAN, NAN};
+    return (struct error_summary){sum.count, sum.mean / sum.count, sum.worst, sum.bias / sum.count};
+}
+
+name_list calibration_sets(const struct calibration *calibration, struct arena *arena)
+{
+    name_list sets = {0};
+    EACH (timing, calibration->timings) {
+        bool is_known = false;
+        EACH (set, sets)
+            is_known = is_known || strcmp(*set, timing->set) == 0;
+        if (!is_known)
+            PUSH(arena, &sets, timing->set);
+    }
+    return sets;
+}

@@ -1,0 +1,272 @@
+/* Fits a platform's `collectives`. Each trial writes its values into the platform's settings and reads them
+ * as a user's file would be. Trials use the estimate; the errors that are reported come from a replay.
+ *
+ * Every fit starts from the same values, never the file's, so that timings which are held out cannot reach
+ * it through an earlier calibration. */
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/engine/replay.h"
+#include "sim/tasks/collectives/script.h"
+#include "study/calibration/collective_samples.h"
+#include "study/fit.h"
+
+enum { LARGE_BYTES = 1 << 20, MOST_COUNTS_IN_TURN = 8 };
+enum { TRIAL_DIGITS = 15, WRITTEN_DIGITS = 4 };
+static const double SMALL_WEIGHT = 0.3; /* small buffers settle the launch cost, and matter little else */
+
+struct knob_kind {
+    const char *key, *unit;
+    double unit_size;
+    struct fit_parameter range; /* in that unit */
+    bool only_if_stated;
+};
+
+static const struct knob_kind library_knobs[] = {
+    {"launch", "us", 1e-6, {10, 0.01, 9999}},
+    {"copy_bandwidth", "GB/s", 1e9, {500, 1, 9999}},
+};
+
+static const struct knob_kind class_knobs[] = {
+    {"efficiency", "", 1, {0.8, 0.01, 1}},
+    {"step", "us", 1e-6, {1, 0.001, 9999}},
+    {"ramp", "us", 1e-6, {10, 0.001, 9999}},
+    {"in_switch", "", 1, {0.9, 0.1, 1}, .only_if_stated = true},
+};
+
+struct knob {
+    const struct knob_kind *kind;
+    const char *class_name; /* or NULL */
+};
+
+struct fitter {
+    struct sample_set set;
+    LIST(struct knob) knobs;
+    int_list held_out; /* counts of GPUs */
+    struct arena *arena;
+    struct error *error;
+};
+
+static void choose_knobs(struct fitter *fitter)
+{
+    for (int i = 0; i < LENGTH(library_knobs); i++)
+        PUSH(fitter->arena, &fitter->knobs, (struct knob){&library_knobs[i]});
+    EACH (name, fitter->set.classes)
+        for (int i = 0; i < LENGTH(class_knobs); i++)
+            if (!class_knobs[i].only_if_stated ||
+                library_class(fitter->set.platform->library, *name).in_switch > 0)
+                PUSH(fitter->arena, &fitter->knobs, (struct knob){&class_knobs[i], *name});
+}
+
+/* The group that holds the knob, which is made if need be. A new class between servers takes trees. */
+static struct setting *group_of(const struct fitter *fitter, struct setting *root, const struct knob *knob,
+                                struct arena *arena)
+{
+    struct setting *library = setting_find(root, "collectives");
+    library = library ? library : setting_add(root, "collectives", SETTING_GROUP, arena);
+    if (!knob->class_name)
+        return library;
+    struct setting *links = setting_find(library, "links");
+    if (!links || links->type != SETTING_LIST) {
+        const struct setting *lone = links;
+        links = setting_add(library, "links", SETTING_LIST, arena);
+        if (lone)
+            setting_add_copy(links, NULL, lone, arena);
+    }
+    EACH (entry, links->children)
+        if (strcmp(setting_find(*entry, "class")->text, knob->class_name) == 0)
+            return *entry;
+    struct setting *entry = setting_add(links, NULL, SETTING_GROUP, arena);
+    setting_add_text(entry, "class", knob->class_name, arena);
+    if (strcmp(knob->class_name, fitter->set.inner_class) != 0)
+        setting_add_bool(entry, "trees", true, arena);
+    return entry;
+}
+
+static const char *knob_text(const struct knob *knob, double value, int digits, struct arena *arena)
+{
+    return arena_printf(arena, "%.*g%s", digits, value, knob->kind->unit);
+}
+
+static const struct setting *settings_with(const struct fitter *fitter, const double *values, int digits,
+                                           struct arena *arena)
+{
+    struct setting *root = setting_add_copy(NULL, NULL, fitter->set.given, arena);
+    EACH (knob, fitter->knobs)
+        setting_add_typed(group_of(fitter, root, knob, arena), knob->kind->key,
+                          knob_text(knob, *values++, digits, arena), root->place, arena);
+    return root;
+}
+
+static const struct platform *platform_with(const struct fitter *fitter, const double *values, int digits,
+                                            struct arena *arena)
+{
+    const struct platform *platform = platform_from_settings(settings_with(fitter, values, digits, arena),
+                                                             fitter->set.overrides, arena, fitter->error);
+    assert(platform); /* it was read before, and every range lies within what its key takes */
+    return platform;
+}
+
+static bool is_held_out(const struct fitter *fitter, const struct sample *sample)
+{
+    return int_list_find(fitter->held_out, sample->collective.member_count) != NONE;
+}
+
+static void find_errors(const void *context, const double *values, double *errors)
+{
+    const struct fitter *fitter = context;
+    struct arena arena = {0};
+    struct arena scratch = {0};
+    const struct platform *platform = platform_with(fitter, values, TRIAL_DIGITS, &arena);
+    EACH (sample, fitter->set.samples) {
+        const double weight = sample->timing.bytes < LARGE_BYTES ? SMALL_WEIGHT : 1;
+        *errors++ = is_held_out(fitter, sample)
+                        ? 0
+                        : weight * log(collective_estimate_s(&sample->collective, platform, &scratch) /
+                                       sample->timing.time_s);
+        arena_clear(&scratch);
+    }
+    arena_free(&scratch);
+    arena_free(&arena);
+}
+
+static const double *fit_values(const struct fitter *fitter)
+{
+    const int count = fitter->knobs.count;
+    struct fit_parameter *parameters = NEW_ARRAY(fitter->arena, struct fit_parameter, count);
+    for (int i = 0; i < count; i++)
+        parameters[i] = fitter->knobs.items[i].kind->range;
+    fit_run(&(struct fit){parameters, count, fitter->set.samples.count, find_errors, fitter}, fitter->arena);
+    double *values = NEW_ARRAY(fitter->arena, double, count);
+    for (int i = 0; i < count; i++)
+        values[i] = parameters[i].value;
+    return values;
+}
+
+/* A class that only held-out timings cross, or NULL. */
+static const char *class_left_bare(const struct fitter *fitter)
+{
+    EACH (name, fitter->set.classes) {
+        bool is_crossed = false;
+        EACH (sample, fitter->set.samples)
+            is_crossed =
+                is_crossed || (!is_held_out(fitter, sample) && names_contain(sample->classes, *name));
+        if (!is_crossed)
+            return *name;
+    }
+    return NULL;
+}
+
+/* Replays the collectives one after another, with the values as they are written. */
+static bool add_predictions(const struct fitter *fitter, const double *values, bool only_held_out,
+                            struct calibration *calibration)
+{
+    struct arena *arena = fitter->arena;
+    struct task_graph *graph = task_graph_create(arena);
+    task_graph_add_block(graph, "timings", 1);
+    for (int i = 0; i < fitter->set.samples.count; i++) {
+        if (only_held_out && !is_held_out(fitter, &fitter->set.samples.items[i]))
+            continue;
+        const int task =
+            task_graph_add_task(graph, &(struct task){TASK_COLLECTIVE, .origin = i,
+                                                      .collective = fitter->set.samples.items[i].collective});
+        if (task > 0)
+            task_graph_depend(graph, task - 1, task, 0);
+    }
+    struct timeline timeline;
+    if (!replay(graph, platform_with(fitter, values, WRITTEN_DIGITS, arena),
+                &(struct replay_options){.keep_runs = true}, &timeline, arena, fitter->error))
+        return false;
+    for (const struct run *run = timeline.runs; run < timeline.runs + timeline.run_count; run++) {
+        const struct sample *sample = &fitter->set.samples.items[graph->tasks.items[run->task].origin];
+        const char *set = sample->timing.bytes < LARGE_BYTES
+                              ? "below 1 MiB"
+                              : arena_printf(arena, "from 1 MiB on %d GPUs", sample->collective.member_count);
+        PUSH(arena, &calibration->timings,
+             (struct timing){set, sample->timing.place, is_held_out(fitter, sample), sample->timing.time_s,
+                             run->end_s - run->start_s});
+    }
+    return true;
+}
+
+static int_list counts_of(const struct fitter *fitter)
+{
+    int_list counts = {0};
+    EACH (sample, fitter->set.samples)
+        if (int_list_find(counts, sample->collective.member_count) == NONE)
+            PUSH(fitter->arena, &counts, sample->collective.member_count);
+    return counts;
+}
+
+static bool hold_out_in_turn(struct fitter fitter, struct calibration *calibration)
+{
+    const int_list counts = counts_of(&fitter);
+    if (counts.count > MOST_COUNTS_IN_TURN) {
+        PUSH(fitter.arena, &calibration->notes,
+             "There are too many counts of GPUs to hold out each; use --hold-out.");
+        return true;
+    }
+    PUSH(fitter.arena, &calibration->notes,
+         "The parameters fit all timings. A count of GPUs that is held out is predicted by a fit on the "
+         "others.");
+    EACH (count, counts) {
+        fitter.held_out = (int_list){.items = count, .count = 1};
+        const char *bare = class_left_bare(&fitter);
+        if (bare)
+            PUSH(fitter.arena, &calibration->notes,
+                 arena_printf(fitter.arena, "%d GPUs are not held out, as no other count crosses \"%s\".",
+                              *count, bare));
+        else if (!add_predictions(&fitter, fit_values(&fitter), true, calibration))
+            return false;
+    }
+    return true;
+}
+
+static bool read_held_out(struct fitter *fitter, const char *text)
+{
+    const int_list counts = counts_of(fitter);
+    assert(counts.items);
+    const struct place place = {arena_printf(fitter->arena, "--hold-out %s", text)};
+    for (char *rest = arena_text(fitter->arena, text); rest;) {
+        const char *word = strsep(&rest, ",");
+        char *end = NULL;
+        const long count = strtol(word, &end, 10);
+        if (*end != '\0' || count < 0 || count > INT32_MAX || int_list_find(counts, (int)count) == NONE)
+            return FAIL_AT(fitter->error, place,
+                           "no timing is on \"%s\" GPUs; list counts such as %d, with commas", word,
+                           counts.items[0]);
+        PUSH(fitter->arena, &fitter->held_out, (int)count);
+    }
+    const char *bare = class_left_bare(fitter);
+    return !bare ||
+           FAIL_AT(fitter->error, place, "no timing is left to fit the class \"%s\"; hold out less", bare);
+}
+
+static void add_parameters(const struct fitter *fitter, const double *values, struct calibration *calibration)
+{
+    calibration->fitted = settings_with(fitter, values, WRITTEN_DIGITS, fitter->arena);
+    EACH (knob, fitter->knobs) {
+        const char *key = knob->kind->key;
+        const char *text = knob_text(knob, *values++, WRITTEN_DIGITS, fitter->arena);
+        PUSH(fitter->arena, &calibration->parameters,
+             (struct fitted_parameter){
+                 knob->class_name ? arena_printf(fitter->arena, "%s.%s", knob->class_name, key) : key, text,
+                 strtod(text, NULL) * knob->kind->unit_size});
+    }
+}
+
+bool calibrate_collectives(const struct calibration_request *request, struct calibration *calibration,
+                           struct arena *arena, struct error *error)
+{
+    struct fitter fitter = {.arena = arena, .error = error};
+    if (!samples_read(request, &fitter.set, arena, error) ||
+        (request->hold_out && !read_held_out(&fitter, request->hold_out)))
+        return false;
+    choose_knobs(&fitter);
+    const double *values = fit_values(&fitter);
+    add_parameters(&fitter, values, calibration);
+    return add_predictions(&fitter, values, false, calibration) &&
+           (request->hold_out || hold_out_in_turn(fitter, calibration));
+}

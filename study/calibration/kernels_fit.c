@@ -1,0 +1,226 @@
+/* Fits a `gpu` design. Only the parameters that the timings bear on are fitted, and they start from the
+ * model's defaults, so a fitted design can be fitted again with the same result. The choice among tiles
+ * leaves the loss many small hollows, so the fit starts again from a few seeded points near its best. */
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/random.h"
+#include "sim/io/quantity.h"
+#include "sim/platform/designs/gpu.h"
+#include "sim/platform/readers/chip.h"
+#include "study/calibration/kernels.h"
+#include "study/fit.h"
+
+enum { STARTS = 6, MOST_FITTED = 2000 };
+
+static const struct range {
+    const char *key;
+    double least, most;
+} ranges[] = {
+    {"launch", 1e-7, 1e-3},
+    {"tensor_efficiency", 0.05, 1},
+    {"plain_efficiency", 0.05, 1},
+    {"memory_efficiency", 0.05, 1},
+    {"load_bandwidth", 1e9, 1e12},
+    {"store_bandwidth", 1e9, 1e12},
+    {"step", 1e-9, 1e-6},
+    {"wave", 1e-9, 1e-5},
+    {"split", 1e-8, 1e-4},
+    {"tail_share", 0.05, 1},
+    {"exposed_share", 0.01, 1},
+    {"winograd_gain", 1, 4},
+    {"stride_cost", 1, 8},
+    {"vector_launch", 1e-7, 1e-3},
+    {"vector_efficiency", 0.05, 1},
+    {"activation_launch", 1e-7, 1e-3},
+    {"activation_efficiency", 0.05, 1},
+    {"norm_launch", 1e-7, 1e-3},
+    {"norm_efficiency", 0.05, 1},
+    {"cache_share", 0.01, 0.9},
+};
+
+struct problem {
+    struct gpu gpu;
+    kernel_list fitted;
+    LIST(const struct key *) keys; /* of the parameters */
+    LIST(struct fit_parameter) parameters;
+};
+
+static double *field_of(struct gpu *gpu, const struct key *key)
+{
+    return (double *)((char *)gpu + key->offset);
+}
+
+static const struct key *key_named(const char *name)
+{
+    const struct key *key = gpu_model.keys;
+    while (strcmp(key->name, name) != 0)
+        key++;
+    return key;
+}
+
+static void find_errors(const void *context, const double *values, double *errors)
+{
+    const struct problem *problem = context;
+    struct gpu gpu = problem->gpu;
+    for (int p = 0; p < problem->keys.count; p++)
+        *field_of(&gpu, problem->keys.items[p]) = values[p];
+    EACH (kernel, problem->fitted)
+        *errors++ = log(gpu_kernel_s(&gpu, &kernel->work) / kernel->timing.measured_s);
+}
+
+static bool bears_on_timings(const struct problem *problem, const struct gpu *start,
+                             const struct range *range)
+{
+    struct gpu low = *start;
+    struct gpu high = *start;
+    *field_of(&low, key_named(range->key)) = range->least;
+    *field_of(&high, key_named(range->key)) = range->most;
+    EACH (kernel, problem->fitted)
+        if (gpu_kernel_s(&low, &kernel->work) != gpu_kernel_s(&high, &kernel->work))
+            return true;
+    return false;
+}
+
+static bool choose_parameters(struct problem *problem, struct arena *arena, struct error *error)
+{
+    const struct setting *nothing = setting_add(NULL, NULL, SETTING_GROUP, arena);
+    struct gpu start = problem->gpu;
+    for (int r = 0; r < LENGTH(ranges); r++)
+        if (!keys_read_one(nothing, key_named(ranges[r].key), &start, arena, error))
+            return false;
+    for (const struct range *range = ranges; range < ranges + LENGTH(ranges); range++) {
+        if (!bears_on_timings(problem, &start, range))
+            continue;
+        const struct key *key = key_named(range->key);
+        PUSH(arena, &problem->keys, key);
+        PUSH(arena, &problem->parameters,
+             (struct fit_parameter){*field_of(&start, key), range->least, range->most});
+    }
+    return true;
+}
+
+/* Of very many timings, an even sample says as much. */
+static kernel_list fitted_part(kernel_list kernels, struct arena *arena)
+{
+    kernel_list part = {0};
+    EACH (kernel, kernels)
+        if (!kernel->timing.is_held_out)
+            PUSH(arena, &part, *kernel);
+    if (part.count <= MOST_FITTED)
+        return part;
+    for (int i = 0; i < MOST_FITTED; i++)
+        part.items[i] = part.items[(int64_t)i * part.count / MOST_FITTED];
+    part.count = MOST_FITTED;
+    return part;
+}
+
+static void fit_from_several_starts(struct problem *problem, struct arena *arena)
+{
+    const int count = problem->parameters.count;
+    struct fit_parameter *best = problem->parameters.items;
+    const struct fit fit = {NEW_ARRAY(arena, struct fit_parameter, count), count, problem->fitted.count,
+                            find_errors, problem};
+    struct random random = random_seeded(1);
+    double best_loss = INFINITY;
+    for (int start = 0; start < STARTS; start++) {
+        for (int p = 0; p < count; p++) {
+            fit.parameters[p] = best[p];
+            if (start > 0) /* by up to a tenth of its range */
+                fit.parameters[p].value *=
+                    pow(best[p].most / best[p].least, (random_unit(&random) - 0.5) / 5);
+        }
+        const double loss = fit_run(&fit, arena);
+        if (loss < best_loss) {
+            best_loss = loss;
+            memcpy(best, fit.parameters, (size_t)count * sizeof *best);
+        }
+    }
+}
+
+static const char *value_text(const struct key *key, double value, struct arena *arena)
+{
+    if (key->type == KEY_NUMBER)
+        return arena_printf(arena, "%.3f", value);
+    return arena_text(arena,
+                      quantity_text(key->type == KEY_TIME ? QUANTITY_TIME : QUANTITY_RATE, value).text);
+}
+
+/* Predicts from the file's rounded figures, so that the errors are those of the file. */
+static bool conclude(const struct problem *problem, const struct chip *chip, kernel_list kernels,
+                     struct calibration *calibration, struct arena *arena, struct error *error)
+{
+    struct setting *root = setting_add_copy(NULL, NULL, chip->root, arena);
+    struct setting *entry = setting_find(root, "design");
+    struct gpu gpu = problem->gpu;
+    for (int p = 0; p < problem->keys.count; p++) {
+        const struct key *key = problem->keys.items[p];
+        const char *text = value_text(key, problem->parameters.items[p].value, arena);
+        setting_add_typed(entry, key->name, text, entry->place, arena);
+        if (!keys_read_one(entry, key, &gpu, arena, error))
+            return false;
+        PUSH(arena, &calibration->parameters,
+             (struct fitted_parameter){key->name, text, *field_of(&gpu, key)});
+    }
+    EACH (kernel, kernels) {
+        kernel->timing.predicted_s = gpu_kernel_s(&gpu, &kernel->work);
+        PUSH(arena, &calibration->timings, kernel->timing);
+    }
+    calibration->fitted = root;
+    return true;
+}
+
+static const struct chip *read_gpu(const struct calibration_request *request, struct gpu *gpu,
+                                   struct arena *arena, struct error *error)
+{
+    if (!request->gpu || request->platform) {
+        error_set(error, ERROR_INPUT,
+                  "timings of kernels fit a design; write --gpu MODEL, as --gpu a100, and no -p");
+        return NULL;
+    }
+    const struct chip *chip = chip_read(request->gpu, request->design_folder, arena, error);
+    struct design design;
+    if (!chip || !design_read(chip->design, &design, arena, error))
+        return NULL;
+    if (design.model != &gpu_model) {
+        error_set_at(error, setting_place(chip->design, "model"),
+                     "calibrate fits no %s; in a copy, write model = \"gpu\" with multiprocessors, peak, "
+                     "peak_fp32 and memory_bandwidth",
+                     design_model_name(&design));
+        return NULL;
+    }
+    *gpu = *(const struct gpu *)design.parameters;
+    return chip;
+}
+
+bool calibrate_kernels(const struct calibration_request *request, struct calibration *calibration,
+                       struct arena *arena, struct error *error)
+{
+    if (request->hold_out)
+        return FAIL(
+            error, ERROR_INPUT,
+            "--hold-out is for timings of collectives; leave it out, and every second kernel is held out");
+    struct problem problem = {0};
+    const struct chip *chip = read_gpu(request, &problem.gpu, arena, error);
+    if (!chip)
+        return false;
+    const char *wanted = request->rows ? request->rows : chip->name;
+    kernel_list kernels = {0};
+    EACH (path, request->paths)
+        if (!kernels_read(*path, wanted, &kernels, &calibration->notes, arena, error))
+            return false;
+    problem.fitted = fitted_part(kernels, arena);
+    if (problem.fitted.count == 0)
+        return FAIL_AT(error, (struct place){request->paths.items[0]},
+                       "no row has a time on \"%s\"; give --rows a part of the name in the gpu column",
+                       wanted);
+    if (!choose_parameters(&problem, arena, error))
+        return false;
+    if (problem.fitted.count < 3 * problem.keys.count)
+        PUSH(arena, &calibration->notes,
+             arena_printf(
+                 arena, "Too few timings to trust: %d for %d parameters. Time more shapes, small and large.",
+                 problem.fitted.count, problem.keys.count));
+    fit_from_several_starts(&problem, arena);
+    return conclude(&problem, chip, kernels, calibration, arena, error);
+}

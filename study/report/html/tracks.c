@@ -1,0 +1,259 @@
+/* A lane is bars that do not overlap. The critical path and each link have one lane; an accelerator has two,
+ * for what it computes and what is on its way to it. Runs come in the order of their ends, and each swallows
+ * the bars that it overlaps, or that it fits in one grain of time with. The grain starts at nothing, and
+ * grows until the bars are few enough. */
+#include "study/report/html/tracks.h"
+
+#include <math.h>
+
+#include "sim/tasks/collectives/script.h"
+#include "study/analysis/activity.h"
+#include "study/report/formats/text.h"
+#include "study/report/views/tally.h"
+
+enum { PATH_LANE = 0, FINEST_GRAINS = 1 << 16, TASK_NAME_WIDTH = 120 };
+
+struct bar {
+    double start_s, end_s;
+    double busy_s; /* its runs' times, summed */
+    int longest;   /* of its runs */
+    int run_count;
+    bool is_critical; /* some run of it */
+};
+
+typedef LIST(struct bar) lane;
+
+struct tracks {
+    const struct replayed *replayed;
+    struct arena *arena;
+    int_list accelerators, channels; /* those that are shown */
+    int *accelerator_lanes;          /* the first of its two; PATH_LANE where it is not shown */
+    int *channel_lanes;              /* likewise */
+    int_list *task_lanes;
+    bool *is_critical; /* by run */
+    LIST(lane) lanes;
+    int bar_count;
+    double grain_s;
+    int *task_entries; /* by task: 1 plus its place in the record's tasks, or 0 */
+};
+
+static int add_lane(struct tracks *tracks)
+{
+    PUSH(tracks->arena, &tracks->lanes, (lane){0});
+    return tracks->lanes.count - 1;
+}
+
+/* The busiest, in the platform's order. */
+static void choose_accelerators(struct tracks *tracks)
+{
+    int count = tracks->replayed->platform->accelerator_count;
+    double *times_s = NEW_ARRAY(tracks->arena, double, count);
+    for (int i = 0; i < count; i++)
+        times_s[i] = tracks->replayed->timeline->accelerators[i].compute_s;
+    int_list order = heaviest_first(times_s, count, tracks->arena);
+    bool *is_shown = NEW_ARRAY(tracks->arena, bool, count);
+    for (int i = 0; i < count && i < MOST_ACCELERATOR_TRACKS; i++)
+        is_shown[order.items[i]] = true;
+    tracks->accelerator_lanes = NEW_ARRAY(tracks->arena, int, count);
+    for (int i = 0; i < count; i++) {
+        if (!is_shown[i])
+            continue;
+        PUSH(tracks->arena, &tracks->accelerators, i);
+        tracks->accelerator_lanes[i] = add_lane(tracks);
+        add_lane(tracks);
+    }
+}
+
+/* The most loaded first. */
+static void choose_channels(struct tracks *tracks)
+{
+    const struct platform *platform = tracks->replayed->platform;
+    int count = platform_channel_count(platform);
+    double *loads = NEW_ARRAY(tracks->arena, double, count);
+    for (int i = 0; i < count; i++)
+        loads[i] =
+            (double)tracks->replayed->timeline->channels[i].bytes / channel_link(platform, i)->bytes_per_s;
+    int_list order = heaviest_first(loads, count, tracks->arena);
+    tracks->channel_lanes = NEW_ARRAY(tracks->arena, int, count);
+    for (int i = 0; i < count && i < MOST_LINK_TRACKS && loads[order.items[i]] > 0; i++) {
+        PUSH(tracks->arena, &tracks->channels, order.items[i]);
+        tracks->channel_lanes[order.items[i]] = add_lane(tracks);
+    }
+}
+
+static void add_receiver(const struct tracks *tracks, int_list *lanes, int node)
+{
+    if (node < tracks->replayed->platform->accelerator_count && tracks->accelerator_lanes[node] != PATH_LANE)
+        PUSH(tracks->arena, lanes, tracks->accelerator_lanes[node] + 1);
+}
+
+static void add_route(const struct tracks *tracks, int_list *lanes, const struct route *route)
+{
+    for (int hop = 0; hop < route->hop_count; hop++) {
+        int index = tracks->channel_lanes[route->channels[hop]];
+        if (index != PATH_LANE && int_list_find(*lanes, index) == NONE)
+            PUSH(tracks->arena, lanes, index);
+    }
+}
+
+static void add_collective(const struct tracks *tracks, int_list *lanes, const struct collective *collective)
+{
+    const struct platform *platform = tracks->replayed->platform;
+    struct arena scratch = {0};
+    struct script script = collective_script(collective, platform, &scratch);
+    EACH (stream, script.streams)
+        add_route(tracks, lanes, member_route(collective, platform, stream->from, stream->to));
+    arena_free(&scratch);
+    for (int i = 0; i < collective->member_count; i++)
+        add_receiver(tracks, lanes, collective->members[i]);
+}
+
+static int_list lanes_of(const struct tracks *tracks, const struct task *task)
+{
+    int_list lanes = {0};
+    if (task->kind == TASK_COMPUTE && tracks->accelerator_lanes[task->compute.accelerator] != PATH_LANE)
+        PUSH(tracks->arena, &lanes, tracks->accelerator_lanes[task->compute.accelerator]);
+    if (task->kind == TASK_COLLECTIVE)
+        add_collective(tracks, &lanes, &task->collective);
+    if (task->kind == TASK_TRANSFER) {
+        add_route(tracks, &lanes,
+                  platform_route(tracks->replayed->platform, task->transfer.from, task->transfer.to));
+        add_receiver(tracks, &lanes, task->transfer.to);
+    }
+    return lanes;
+}
+
+static double time_of(const struct tracks *tracks, int run)
+{
+    const struct run *runs = tracks->replayed->timeline->runs;
+    return runs[run].end_s - runs[run].start_s;
+}
+
+static void swallow(const struct tracks *tracks, struct bar *bar, const struct bar *earlier)
+{
+    bar->start_s = fmin(bar->start_s, earlier->start_s);
+    bar->busy_s += earlier->busy_s;
+    bar->run_count += earlier->run_count;
+    bar->is_critical |= earlier->is_critical;
+    if (time_of(tracks, earlier->longest) >= time_of(tracks, bar->longest))
+        bar->longest = earlier->longest;
+}
+
+static void add_bar(struct tracks *tracks, lane *bars, int index)
+{
+    const struct run *run = &tracks->replayed->timeline->runs[index];
+    struct bar bar = {run->start_s, run->end_s, time_of(tracks, index), index, 1, tracks->is_critical[index]};
+    for (; bars->count > 0; bars->count--, tracks->bar_count--) {
+        const struct bar *last = &bars->items[bars->count - 1];
+        if (last->end_s <= bar.start_s && bar.end_s - last->start_s > tracks->grain_s)
+            break;
+        swallow(tracks, &bar, last);
+    }
+    PUSH(tracks->arena, bars, bar);
+    tracks->bar_count++;
+}
+
+/* False as soon as the bars are too many. */
+static bool fill_lanes(struct tracks *tracks)
+{
+    const struct timeline *timeline = tracks->replayed->timeline;
+    EACH (bars, tracks->lanes)
+        bars->count = 0;
+    tracks->bar_count = 0;
+    for (int run = 0; run < timeline->run_count && tracks->bar_count <= MOST_BARS; run++) {
+        if (time_of(tracks, run) <= 0)
+            continue;
+        if (tracks->is_critical[run])
+            add_bar(tracks, &tracks->lanes.items[PATH_LANE], run);
+        EACH (index, tracks->task_lanes[timeline->runs[run].task])
+            add_bar(tracks, &tracks->lanes.items[*index], run);
+    }
+    return tracks->bar_count <= MOST_BARS;
+}
+
+/* A task is recorded when a bar first names it: its name, kind, repeats and bytes. */
+static int task_entry(struct tracks *tracks, struct record tasks, int index)
+{
+    if (tracks->task_entries[index] > 0)
+        return tracks->task_entries[index] - 1;
+    const struct task_graph *graph = tracks->replayed->graph;
+    const struct task *task = &graph->tasks.items[index];
+    struct record entry = record_array(tasks, NULL);
+    record_text(entry, NULL, text_clip(task_label(graph, index, tasks.arena), TASK_NAME_WIDTH, tasks.arena));
+    record_text(entry, NULL, activity_name(tracks->replayed->simulation, task));
+    record_integer(entry, NULL, task_repeats(graph, index));
+    if (task->kind == TASK_TRANSFER || task->kind == TASK_COLLECTIVE)
+        record_integer(entry, NULL,
+                       task->kind == TASK_TRANSFER ? task->transfer.bytes : task->collective.bytes);
+    tracks->task_entries[index] = (int)json_array_size(tasks.json);
+    return tracks->task_entries[index] - 1;
+}
+
+/* A bar is its start, end, task, instance and whether it is critical; then, if it is of several runs, how
+ * many and their summed time. */
+static void record_lane(struct tracks *tracks, struct record bars, struct record tasks, int index)
+{
+    EACH (bar, tracks->lanes.items[index]) {
+        const struct run *run = &tracks->replayed->timeline->runs[bar->longest];
+        struct record entry = record_array(bars, NULL);
+        record_real(entry, NULL, bar->start_s);
+        record_real(entry, NULL, bar->end_s);
+        record_integer(entry, NULL, task_entry(tracks, tasks, run->task));
+        record_integer(entry, NULL, run->instance);
+        record_integer(entry, NULL, bar->is_critical);
+        if (bar->run_count == 1)
+            continue;
+        record_integer(entry, NULL, bar->run_count);
+        record_real(entry, NULL, bar->busy_s);
+    }
+}
+
+static const char *channel_name(const struct platform *platform, int channel, struct arena *arena)
+{
+    return arena_printf(arena, "%s %s %s", channel_end(platform, channel, 0),
+                        channel_link(platform, channel)->half_duplex ? "↔" : "→",
+                        channel_end(platform, channel, 1));
+}
+
+static void record_lanes(struct tracks *tracks, struct record timeline)
+{
+    const struct platform *platform = tracks->replayed->platform;
+    struct record tasks = record_array(timeline, "tasks");
+    record_lane(tracks, record_array(timeline, "path"), tasks, PATH_LANE);
+    struct record accelerators = record_array(timeline, "accelerators");
+    EACH (accelerator, tracks->accelerators) {
+        struct record track = record_object(accelerators, NULL);
+        record_text(track, "name", platform->nodes.items[*accelerator].name);
+        record_lane(tracks, record_array(track, "bars"), tasks, tracks->accelerator_lanes[*accelerator]);
+        record_lane(tracks, record_array(track, "waits"), tasks, tracks->accelerator_lanes[*accelerator] + 1);
+    }
+    struct record links = record_array(timeline, "links");
+    EACH (channel, tracks->channels) {
+        struct record track = record_object(links, NULL);
+        record_text(track, "name", channel_name(platform, *channel, tracks->arena));
+        record_lane(tracks, record_array(track, "bars"), tasks, tracks->channel_lanes[*channel]);
+    }
+}
+
+void record_tracks(struct record timeline, const struct replayed *replayed, int_list critical_runs)
+{
+    struct arena *arena = timeline.arena;
+    const struct task_graph *graph = replayed->graph;
+    struct tracks tracks = {.replayed = replayed,
+                            .arena = arena,
+                            .task_lanes = NEW_ARRAY(arena, int_list, graph->tasks.count),
+                            .is_critical = NEW_ARRAY(arena, bool, replayed->timeline->run_count),
+                            .task_entries = NEW_ARRAY(arena, int, graph->tasks.count)};
+    add_lane(&tracks);
+    choose_accelerators(&tracks);
+    choose_channels(&tracks);
+    for (int task = 0; task < graph->tasks.count; task++)
+        tracks.task_lanes[task] = lanes_of(&tracks, &graph->tasks.items[task]);
+    EACH (run, critical_runs)
+        tracks.is_critical[*run] = true;
+    /* This ends: with a grain as long as the latency, a lane has one bar. */
+    while (!fill_lanes(&tracks))
+        tracks.grain_s = fmax(2 * tracks.grain_s, replayed->timeline->latency_s / FINEST_GRAINS);
+    record_real(timeline, "grain_s", tracks.grain_s);
+    record_lanes(&tracks, timeline);
+}

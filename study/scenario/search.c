@@ -1,0 +1,188 @@
+/* Searches for one job of a scenario. Every candidate is replayed beside the others. */
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/number.h"
+#include "study/scenario/merged_graph.h"
+
+struct audition {
+    struct cast cast;
+    int job;
+    int trial_count;
+};
+
+static bool measure_beside(const void *context, const struct task_graph *graph, double *latency_s,
+                           struct arena *arena, struct error *error)
+{
+    const struct audition *audition = context;
+    struct cast cast = audition->cast;
+    cast.graphs = COPY_ARRAY(arena, const struct task_graph *, cast.graphs, cast.scenario->job_count);
+    cast.alone_s = COPY_ARRAY(arena, double, cast.alone_s, cast.scenario->job_count);
+    struct timeline alone;
+    if (!replay(graph, cast.scenario->platform, &cast.options, &alone, arena, error))
+        return false;
+    cast.graphs[audition->job] = graph;
+    cast.alone_s[audition->job] = alone.latency_s;
+    *latency_s = 0;
+    for (int trial = 0; trial < audition->trial_count; trial++) {
+        struct ensemble ensemble;
+        if (!ensemble_replay(&cast, (struct ensemble_options){trial}, &ensemble, arena, error))
+            return false;
+        *latency_s += ensemble_job(&ensemble, audition->job).latency_s / audition->trial_count;
+    }
+    return true;
+}
+
+/* Shares of their time that the others, each as if alone, keep links and accelerators busy. */
+struct occupancy {
+    double *links, *accelerators;
+    bool *is_slowed; /* by accelerator */
+};
+
+static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, struct arena *arena,
+                              struct error *error)
+{
+    const struct platform *platform = cast->scenario->platform;
+    *busy = (struct occupancy){NEW_ARRAY(arena, double, platform->links.count),
+                               NEW_ARRAY(arena, double, platform->accelerator_count),
+                               NEW_ARRAY(arena, bool, platform->accelerator_count)};
+    for (int job = 0; job < cast->scenario->job_count; job++) {
+        if (!cast->graphs[job])
+            continue;
+        struct timeline alone;
+        if (!replay(cast->graphs[job], platform, &cast->options, &alone, arena, error))
+            return false;
+        for (int c = 0; alone.latency_s > 0 && c < platform_channel_count(platform); c++)
+            busy->links[c / 2] += alone.channels[c].busy_s / alone.latency_s;
+        for (int a = 0; alone.latency_s > 0 && a < platform->accelerator_count; a++)
+            busy->accelerators[a] += alone.accelerators[a].compute_s / alone.latency_s;
+    }
+    EACH (tenant, cast->scenario->tenants) {
+        const struct route *route =
+            tenant->is_background ? platform_route(platform, tenant->flow.from, tenant->flow.to) : NULL;
+        for (int hop = 0; route && hop < route->hop_count; hop++)
+            busy->links[route->channels[hop] / 2] +=
+                tenant->flow.bytes_per_s > 0 ? fmin(1, tenant->flow.bytes_per_s / route->bytes_per_s) : 1;
+    }
+    EACH (slowdown, cast->scenario->slowdowns) {
+        if (slowdown->link != NONE)
+            busy->links[slowdown->link] += fmax(0, 1 / slowdown->factor - 1);
+        else if (slowdown->factor < 1)
+            busy->is_slowed[slowdown->accelerator] = true;
+    }
+    return true;
+}
+
+/* The platform as the others leave it, for the estimate to rank by: their memory taken, their designs fixed
+ * and, if `busy` is given, their links slower. Routes stay the real platform's. */
+static const struct platform *platform_left(const struct cast *cast, const struct occupancy *busy,
+                                            struct arena *arena)
+{
+    struct platform *left = COPY_ARRAY(arena, struct platform, cast->scenario->platform, 1);
+    left->nodes.items = COPY_ARRAY(arena, struct node, left->nodes.items, left->nodes.count);
+    left->links.items = COPY_ARRAY(arena, struct link, left->links.items, left->links.count);
+    for (int a = 0; a < left->accelerator_count; a++) {
+        left->nodes.items[a].memory_bytes -= cast->memory[a].peak_bytes;
+        if (cast->designs[a] != NONE)
+            left->nodes.items[a].designs = (int_list){&cast->designs[a], 1};
+    }
+    for (int l = 0; busy && l < left->links.count; l++)
+        left->links.items[l].bytes_per_s /= 1 + busy->links[l];
+    return left;
+}
+
+/* The accelerators that no other job uses. */
+static int_list idle_accelerators(const struct platform *platform, const struct occupancy *busy,
+                                  bool with_slowed, struct arena *arena)
+{
+    int_list idle = {0};
+    for (int a = 0; a < platform->accelerator_count; a++)
+        if (busy->accelerators[a] == 0 && (with_slowed || !busy->is_slowed[a]))
+            PUSH(arena, &idle, a);
+    return idle;
+}
+
+/* Pins every layer to those accelerators; NULL if that is all of them, or none. */
+static const struct pins *pins_to_idle(const struct workload *workload, const struct platform *platform,
+                                       int_list idle, struct arena *arena)
+{
+    if (idle.count == 0 || idle.count == platform->accelerator_count)
+        return NULL;
+    struct mapping *mapping = mapping_create(workload, platform, arena);
+    const struct sharding whole = sharding_whole();
+    for (int l = 0; l < workload->layers.count; l++)
+        if (layer_needs_assignment(&workload->layers.items[l]))
+            mapping_assign(mapping, l, idle, &whole, arena);
+    return COPY_ARRAY(arena, struct pins,
+                      (&(struct pins){mapping, NEW_ARRAY(arena, bool, workload->layers.count)}), 1);
+}
+
+/* The estimate cannot see that an accelerator is busy, so `best` also searches on the idle ones alone. */
+static bool search_idle_too(const struct workload *workload, const struct platform *left,
+                            int_list accelerators, struct search_options options,
+                            struct search_result *result, struct arena *arena, struct error *error)
+{
+    if (strcmp(result->method, "best") != 0 || options.trains || options.pins || options.start ||
+        result->interrupted)
+        return true;
+    options.pins = pins_to_idle(workload, left, accelerators, arena);
+    struct search_result idle;
+    if (!options.pins || !search_run(workload, left, &options, &idle, arena, error))
+        return !options.pins || error->kind == ERROR_NO_ANSWER;
+    if (idle.latency_s < result->latency_s) {
+        result->mapping = idle.mapping;
+        result->latency_s = idle.latency_s;
+        result->estimate_s = idle.estimate_s;
+    }
+    result->evaluations += idle.evaluations;
+    result->simulations += idle.simulations;
+    result->compared_pairs += idle.compared_pairs;
+    result->overturned_pairs += idle.overturned_pairs;
+    result->interrupted = idle.interrupted;
+    return true;
+}
+
+bool scenario_search_check(const struct scenario *scenario, const struct search_options *options,
+                           struct error *error)
+{
+    const int job = unmapped_job(scenario, 0);
+    if (job == NONE)
+        return FAIL(error, ERROR_INPUT, "%s: every job has a mapping; remove that of the one to search for",
+                    scenario->file);
+    if (unmapped_job(scenario, job + 1) != NONE)
+        return refuse_unmapped(scenario, unmapped_job(scenario, job + 1), error);
+    if (options->objective != OBJECTIVE_LATENCY)
+        return FAIL(error, ERROR_INPUT, "a search beside other jobs is for latency; leave out --objective");
+    return search_check(scenario->tenants.items[job].workload, options, error);
+}
+
+bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
+                     struct search_result *result, struct arena *arena, struct error *error)
+{
+    if (!scenario_search_check(scenario, options, error))
+        return false;
+    struct audition audition = {.job = unmapped_job(scenario, 0),
+                                .trial_count = (int)max_int64(1, offset_count)};
+    struct occupancy busy;
+    if (!cast_create(scenario, search_replay_options(options), &audition.cast, arena, error) ||
+        !measure_occupancy(&audition.cast, &busy, arena, error))
+        return false;
+    struct tenant *tenant = &scenario->tenants.items[audition.job];
+    struct search_options beside = *options;
+    beside.measure = measure_beside;
+    beside.measure_context = &audition;
+    /* The exhaustive search prunes by bounds, which slower links would make false. */
+    const bool is_exact = options->method && strcmp(options->method, "exhaustive") == 0;
+    const struct platform *left = platform_left(&audition.cast, is_exact ? NULL : &busy, arena);
+    const int_list idle = idle_accelerators(left, &busy, true, arena);
+    const int_list unslowed = idle_accelerators(left, &busy, false, arena);
+    if (!search_run(tenant->workload, left, &beside, result, arena, error) ||
+        !search_idle_too(tenant->workload, left, idle, beside, result, arena, error) ||
+        (unslowed.count < idle.count &&
+         !search_idle_too(tenant->workload, left, unslowed, beside, result, arena, error)))
+        return false;
+    struct mapping *mapping = mapping_copy(result->mapping, arena);
+    mapping->platform = scenario->platform;
+    tenant->mapping = result->mapping = mapping;
+    return true;
+}

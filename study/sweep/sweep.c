@@ -1,0 +1,99 @@
+/* The numbering of points. A limit is numbered by its line: the grid with that one axis taken out. */
+#include "study/sweep/sweep.h"
+
+#include <string.h>
+
+#include "sim/io/quantity.h"
+
+/* An exabyte takes a second, so no transfer's time shows beside a link's latency or a layer's. */
+static const char unlimited_rate[] = "1EB/s";
+
+static int limit_count(const struct sweep *sweep, int axis)
+{
+    const struct sweep_axis *along = &sweep->axes.items[axis];
+    return along->is_bandwidth ? sweep->grid_count / along->values.count : 0;
+}
+
+bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena, struct error *error)
+{
+    int64_t count = 1;
+    EACH (axis, sweep->axes) {
+        count *= axis->values.count;
+        if (count > MOST_SWEEP_POINTS)
+            return FAIL_AT(error, place, "the sweep has more than %s points; give fewer values",
+                           count_text(MOST_SWEEP_POINTS).text);
+    }
+    sweep->point_count = sweep->grid_count = (int)count;
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        sweep->point_count += limit_count(sweep, axis);
+    sweep->points = NEW_ARRAY(arena, struct sweep_point, sweep->point_count);
+    return true;
+}
+
+int sweep_find_axis(const struct sweep *sweep, const char *key)
+{
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        if (strcmp(sweep->axes.items[axis].key, key) == 0)
+            return axis;
+    return NONE;
+}
+
+int sweep_first_varied(const struct sweep *sweep)
+{
+    return sweep_find_axis(sweep, METHOD_AXIS) == NONE ? 1 : 2;
+}
+
+int sweep_stride(const struct sweep *sweep, int axis)
+{
+    int stride = 1;
+    for (int later = axis + 1; later < sweep->axes.count; later++)
+        stride *= sweep->axes.items[later].values.count;
+    return stride;
+}
+
+int sweep_position(const struct sweep *sweep, int point, int axis)
+{
+    if (point < sweep->grid_count)
+        return point / sweep_stride(sweep, axis) % sweep->axes.items[axis].values.count;
+    int line = point - sweep->grid_count;
+    int unlimited = 0;
+    while (line >= limit_count(sweep, unlimited))
+        line -= limit_count(sweep, unlimited++);
+    if (unlimited == axis)
+        return NONE;
+    const int stride = sweep_stride(sweep, unlimited);
+    const int start = line / stride * stride * sweep->axes.items[unlimited].values.count + line % stride;
+    return sweep_position(sweep, start, axis);
+}
+
+const char *sweep_value(const struct sweep *sweep, int point, int axis)
+{
+    const int position = sweep_position(sweep, point, axis);
+    return position == NONE ? unlimited_rate : sweep->axes.items[axis].values.items[position];
+}
+
+int sweep_limit(const struct sweep *sweep, int point, int axis)
+{
+    int first = sweep->grid_count;
+    for (int earlier = 0; earlier < axis; earlier++)
+        first += limit_count(sweep, earlier);
+    const int stride = sweep_stride(sweep, axis);
+    return first + point / stride / sweep->axes.items[axis].values.count * stride + point % stride;
+}
+
+int sweep_done_count(const struct sweep *sweep)
+{
+    int count = 0;
+    for (int point = 0; point < sweep->point_count; point++)
+        count += sweep->points[point].is_done;
+    return count;
+}
+
+int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena)
+{
+    int_list points = {0};
+    for (int point = 0; point < sweep->point_count; point++)
+        if (sweep_shard_of(point, shard.count) == shard.number && !sweep->points[point].is_done)
+            PUSH(arena, &points, point);
+    return points;
+}

@@ -1,0 +1,84 @@
+/* A run becomes an ordinary platform, workload and mapping, as Megatron-LM would have trained it: fp16, plain
+ * attention with dropout, a padded vocabulary, an unfused loss, and one reduction of all gradients after the
+ * backward pass. */
+#include "study/validation/runs.h"
+
+#include <inttypes.h>
+
+#include "mapping/evaluate.h"
+#include "mapping/file/file.h"
+#include "sim/base/number.h"
+#include "sim/platform/readers/readers.h"
+#include "sim/workload/readers/transformer/transformer.h"
+
+enum { VOCABULARY_GRAIN = 128, MOST_PADDED = 1 << 30 };
+
+static const struct platform *platform_of(const struct run_setup *setup, name_list overrides,
+                                          const char *design_folder, struct arena *arena, struct error *error)
+{
+    const struct setting *root = platform_translate(
+        setup->platform_path, &(struct platform_options){.design_folder = design_folder}, arena, error);
+    name_list all = {0};
+    PUSH(arena, &all, arena_printf(arena, "accelerators.count=%" PRId64, setup->gpus));
+    EACH (override, overrides)
+        PUSH(arena, &all, *override);
+    return root ? platform_from_settings(root, all, arena, error) : NULL;
+}
+
+static const struct workload *workload_of(const struct run_setup *setup, struct arena *arena,
+                                          struct error *error)
+{
+    const int64_t grain = VOCABULARY_GRAIN * setup->tensor;
+    struct transformer model = transformer_gpt();
+    model.layers = setup->layers;
+    model.hidden = setup->hidden;
+    model.heads = setup->heads;
+    model.ffn = setup->ffn;
+    model.vocabulary =
+        setup->vocabulary < MOST_PADDED ? divide_up(setup->vocabulary, grain) * grain : setup->vocabulary;
+    model.positions = setup->sequence;
+    model.has_dropout = true;
+    model.head = HEAD_LOSS;
+    model.is_loss_unfused = true;
+    struct translation translation = {
+        .path = setup->place.file,
+        .options = {.batch = setup->batch, .sequence = setup->sequence, .attention = ATTENTION_PLAIN},
+        .arena = arena,
+        .error = error,
+    };
+    const struct setting *root = transformer_settings(&model, setup->place, &translation);
+    return root ? workload_from_settings(root, &translation.options, arena, error) : NULL;
+}
+
+static const struct setting *mapping_settings(const struct run_setup *setup, struct arena *arena)
+{
+    struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
+    root->place = setup->place;
+    setting_add_text(root, "mode", "training", arena);
+    setting_add_text(root, "bucket", "1000TB", arena);
+    struct setting *parallel = setting_add(root, "parallel", SETTING_GROUP, arena);
+    setting_add_integer(parallel, "data", setup->data, arena);
+    setting_add_integer(parallel, "tensor", setup->tensor, arena);
+    setting_add_integer(parallel, "pipeline", setup->pipeline, arena);
+    setting_add_integer(parallel, "micro_batch", setup->micro_batch, arena);
+    setting_add_integer(parallel, "interleave", setup->interleave, arena);
+    setting_add_text(parallel, "recompute", setup->recompute, arena);
+    setting_add_bool(parallel, "sequence", setup->is_sequence_parallel, arena);
+    return root;
+}
+
+bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder, bool is_plain,
+                 struct prediction *prediction, struct arena *arena, struct error *error)
+{
+    const struct platform *platform = platform_of(setup, overrides, design_folder, arena, error);
+    if (!platform) {
+        error_prepend(error, "%s:%d: ", setup->place.file, setup->place.line);
+        return false;
+    }
+    const struct workload *workload = workload_of(setup, arena, error);
+    const struct mapping *mapping =
+        workload ? mapping_from_settings(mapping_settings(setup, arena), workload, platform, arena, error)
+                 : NULL;
+    return mapping && mapping_predict(mapping, &(struct replay_options){.is_plain = is_plain},
+                                      &prediction->step_s, &prediction->excess_bytes, arena, error);
+}

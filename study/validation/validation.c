@@ -1,0 +1,107 @@
+#include "study/validation/validation.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/workers.h"
+
+enum { LEAST_GROUP = 3 };
+
+static const double near_best = 1.05;
+
+struct round {
+    const struct validator *validator;
+    run_list runs;
+    int done;
+};
+
+static bool predict_one(void *context, int job, struct parcel *parcel, struct arena *arena,
+                        struct error *error)
+{
+    const struct round *round = context;
+    struct prediction *prediction = NEW(arena, struct prediction);
+    *parcel = (struct parcel){prediction, sizeof *prediction};
+    const struct run_setup *setup = &round->runs.items[job].setup;
+    if (run_predict(setup, round->validator->overrides, round->validator->design_folder,
+                    round->validator->is_plain, prediction, arena, error))
+        return true;
+    const char *place = arena_printf(arena, "%s:%d: ", setup->place.file, setup->place.line);
+    if (strncmp(error->message, place, strlen(place)) != 0) /* the lowering and the replay know no place */
+        error_prepend(error, "%s", place);
+    return false;
+}
+
+static bool note_done(void *context, int job, const struct job_result *result)
+{
+    (void)job;
+    (void)result;
+    struct round *round = context;
+    if (round->validator->report_progress)
+        round->validator->report_progress(round->validator->progress_context, ++round->done,
+                                          round->runs.count);
+    return true;
+}
+
+const struct forecast *validator_predict(const struct validator *validator, run_list runs,
+                                         struct arena *arena, struct error *error)
+{
+    struct round round = {validator, runs};
+    const struct job_result *results =
+        workers_run(&(struct job_batch){runs.count, validator->worker_count, &round, predict_one, note_done},
+                    arena, error);
+    if (!results)
+        return NULL;
+    struct forecast *forecasts = NEW_ARRAY(arena, struct forecast, runs.count);
+    for (int r = 0; r < runs.count; r++) {
+        forecasts[r] = (struct forecast){{NAN}, results[r].error};
+        if (!results[r].error)
+            memcpy(&forecasts[r].prediction, results[r].parcel.bytes, sizeof(struct prediction));
+    }
+    return forecasts;
+}
+
+static bool are_rivals(const struct run_setup *a, const struct run_setup *b)
+{
+    return a->gpus == b->gpus && a->batch == b->batch && a->sequence == b->sequence &&
+           runs_share_model(a, b) && strcmp(a->platform, b->platform) == 0;
+}
+
+/* Counts the group of `first`, unless an earlier run has. */
+static void rank_group(run_list runs, const struct forecast *forecasts, int first, struct accuracy *accuracy)
+{
+    int count = 0;
+    int chosen = first;
+    double best_s = INFINITY;
+    for (int r = 0; r < runs.count; r++) {
+        if (isnan(forecast_error(&forecasts[r], &runs.items[r])) ||
+            !are_rivals(&runs.items[first].setup, &runs.items[r].setup))
+            continue;
+        if (r < first)
+            return;
+        count++;
+        chosen = forecasts[r].prediction.step_s < forecasts[chosen].prediction.step_s ? r : chosen;
+        best_s = fmin(best_s, runs.items[r].measured_s);
+    }
+    accuracy->groups += count >= LEAST_GROUP;
+    accuracy->groups_ranked_well +=
+        count >= LEAST_GROUP && runs.items[chosen].measured_s <= near_best * best_s;
+}
+
+struct accuracy accuracy_of(run_list runs, const struct forecast *forecasts)
+{
+    struct accuracy accuracy = {.worst_error = NAN};
+    for (int r = 0; r < runs.count; r++) {
+        const double error = forecast_error(&forecasts[r], &runs.items[r]);
+        if (isnan(error))
+            continue;
+        accuracy.run_count++;
+        accuracy.mean_error += fabs(error);
+        accuracy.bias += error;
+        accuracy.worst_error = fmax(accuracy.worst_error, fabs(error));
+        rank_group(runs, forecasts, r, &accuracy);
+    }
+    const double count = accuracy.run_count > 0 ? (double)accuracy.run_count : (double)NAN;
+    accuracy.mean_error /= count;
+    accuracy.bias /= count;
+    return accuracy;
+}

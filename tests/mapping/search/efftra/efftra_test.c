@@ -1,0 +1,214 @@
+#include "tests/mapping/problem.h"
+
+#include "mapping/search/efftra/chain.h"
+
+enum { LINKS = 5, DEVICES = 4 };
+
+struct toy {
+    double work_s[LINKS], weight_s[LINKS], handover_s[LINKS + 1], slowness[DEVICES];
+    int room;
+};
+
+/* Variant 1 is slower and holds more. */
+static struct stage_cost toy_cost(void *context, struct stage_spec stage)
+{
+    const struct toy *toy = context;
+    double work_s = 0;
+    double weight_s = 0;
+    for (int link = stage.first; link < stage.end; link++) {
+        work_s += toy->work_s[link] * (1 + 0.3 * stage.variant) / stage.devices;
+        weight_s += toy->weight_s[link] * (stage.devices - 1) / stage.devices * toy->slowness[stage.offset];
+    }
+    const double handover_s = fmax(toy->handover_s[stage.first], toy->handover_s[stage.end]) / stage.devices;
+    return (struct stage_cost){work_s,
+                               work_s + handover_s,
+                               fmax(work_s, handover_s),
+                               2 * work_s / 3,
+                               weight_s,
+                               toy->room * stage.devices * (1 + 2 * stage.variant) /
+                                   (stage.end - stage.first)};
+}
+
+static double brute_force_s(const struct chain *chain, struct stage_spec *stages, int count)
+{
+    const int first = count == 0 ? 0 : stages[count - 1].end;
+    const int offset = count == 0 ? 0 : stages[count - 1].offset + stages[count - 1].devices;
+    if (first == LINKS)
+        return chain->uses_all && offset < DEVICES ? INFINITY : chain_step_s(chain, stages, count);
+    double least_s = INFINITY;
+    for (int end = first + 1; end <= LINKS; end++) {
+        for (int choice = 0; choice < 2 * (DEVICES - offset); choice++) {
+            stages[count] = (struct stage_spec){first, end, offset, 1 + choice / 2, choice % 2};
+            least_s = fmin(least_s, brute_force_s(chain, stages, count + 1));
+        }
+    }
+    return least_s;
+}
+
+TEST_LOOP(the_dynamic_program_equals_brute_force, 100)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    struct toy toy = {.room = random_between(&random, 2, 8)};
+    double least_work_s[LINKS + 1] = {0};
+    for (int link = 0; link < LINKS; link++) {
+        toy.work_s[link] = random_unit(&random);
+        toy.weight_s[link] = 8 * pow(random_unit(&random), 3);
+        toy.handover_s[link] = link > 0 ? pow(random_unit(&random), 3) : 0;
+        toy.slowness[link % DEVICES] = 0.5 + random_unit(&random);
+        least_work_s[link + 1] = least_work_s[link] + toy.work_s[link];
+    }
+    const struct chain chain = {LINKS,
+                                DEVICES,
+                                {(int[]){1, 2, 3, 4}, 4},
+                                2,
+                                random_between(&random, 1, 6),
+                                _i % 3 == 0,
+                                _i % 4 == 0,
+                                _i % 5 == 0,
+                                least_work_s,
+                                toy_cost,
+                                &toy};
+    struct stage_spec stages[LINKS];
+    const double least_s = brute_force_s(&chain, stages, 0);
+    ck_assert(isfinite(least_s));
+    const struct chain_plan plan = chain_solve(&chain, _i % 2 ? INFINITY : 1.01 * least_s, test_arena());
+    ASSERT_NEAR(plan.step_s, least_s);
+    ASSERT_NEAR(chain_step_s(&chain, plan.stages.items, plan.stages.count), least_s);
+}
+
+TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
+{
+    /* Stages of 3 s and, on two devices, 1 s with a reduction of 5 s, of which the first's backward hides 2.
+     */
+    struct toy toy = {.work_s = {3, 2}, .weight_s = {0, 10}, .slowness = {1, 1}, .room = 9};
+    const struct chain chain = {2, 3, .microbatches = 4, .cost = toy_cost, .context = &toy};
+    ASSERT_NEAR(chain_step_s(&chain, (struct stage_spec[]){{0, 1, 0, 1}, {1, 2, 1, 2}}, 2), 4 + 3 * 3 + 3.0);
+}
+
+TEST(an_interrupted_program_tries_no_more_stages)
+{
+    struct toy toy = {.work_s = {3, 2}, .slowness = {1, 1}, .room = 9};
+    volatile sig_atomic_t stop = 0;
+    const struct chain chain = {2,
+                                1,
+                                {(int[]){1}, 1},
+                                .variant_count = 1,
+                                .microbatches = 1,
+                                .least_work_s = (double[]){0, 3, 5},
+                                .cost = toy_cost,
+                                .context = &toy,
+                                .stop = &stop};
+    ASSERT_NEAR(chain_solve(&chain, INFINITY, test_arena()).step_s, 3 + 2.0);
+    stop = 1;
+    ck_assert_int_eq(chain_solve(&chain, INFINITY, test_arena()).stages.count, 0);
+}
+
+#define MACHINE(memory) \
+    UNITS(4, memory) "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; });"
+
+/* Four layers of 1 ms a sample forwards and 2 ms back. */
+#define LAYERS(weights)                                                                             \
+    "blocks = { b = { layers = { name = 'l'; op = 'measured'; forward = '8ms'; weights = '" weights \
+    "'; output = 0; }; }; };" NETWORK("[8, 1]", "{ name = 's'; block = 'b'; repeat = 4; }")
+
+static struct search_result train(const char *platform, const char *workload, const char *method)
+{
+    const struct search_result result = search_of(problem_workload(workload), problem_platform(platform),
+                                                  (struct search_options){method, .trains = true});
+    ck_assert_double_eq(simulation_of(result.mapping).timeline.latency_s, result.latency_s);
+    return result;
+}
+
+TEST(heavy_weights_call_for_a_pipeline_and_light_ones_for_data_parallelism)
+{
+    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("20MB"), "efftra").latency_s, (8 + 3) * 3e-3);
+    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("0B"), "efftra").latency_s, 8 * 3e-3);
+}
+
+TEST(the_rivals_take_their_own_best_number_of_microbatches)
+{
+    /* GPipe recomputes. Data parallelism starts its first bucket of 40 MB after 16 ms, and two take 120 ms.
+     */
+    const struct search_result gpipe = train(MACHINE("1GB"), LAYERS("20MB"), "gpipe");
+    ASSERT_NEAR(gpipe.latency_s, (8 + 3) * 4e-3);
+    ck_assert_int_eq(gpipe.mapping->regime.microbatches, 8);
+    const struct search_result data = train(MACHINE("1GB"), LAYERS("20MB"), "data");
+    ASSERT_NEAR(data.baseline_s, 16e-3 + 120e-3);
+    ASSERT_NEAR(data.latency_s, 8 * 12e-3); /* one accelerator has no gradients to send */
+}
+
+TEST(a_model_too_large_for_one_accelerator_gets_a_plan_that_fits)
+{
+    /* Each layer takes 160 MB with its gradients and Adam's state. */
+    const struct search_result result = train(MACHINE("170MB"), LAYERS("20MB"), "best");
+    ck_assert(isinf(result.baseline_s));
+    ck_assert_int_eq(result.mapping->sets.count, 4);
+}
+
+TEST_LOOP(a_model_too_large_for_all_says_what_it_needs, 4)
+{
+    struct error error = {0};
+    struct search_result result;
+    const struct search_options options = {(const char *[]){"best", "efftra", "gpipe", "data"}[_i],
+                                           .worker_count = 1, .trains = true};
+    ck_assert(!search_run(problem_workload(LAYERS("20MB")), problem_platform(MACHINE("10MB")), &options,
+                          &result, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+    ASSERT_CONTAINS(error.message, "it needs ");
+    ASSERT_CONTAINS(error.message, "has 10,000,000; give it more accelerators");
+}
+
+TEST_LOOP(best_is_never_worse_than_the_three, 8)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    const struct workload *workload = random_workload(&random);
+    const struct platform *platform = random_platform(&random);
+    const struct search_result best = search_of(workload, platform, (struct search_options){.trains = true});
+    ck_assert_double_eq(simulation_of(best.mapping).timeline.latency_s, best.latency_s);
+    for (const char *const *method = (const char *const[]){"efftra", "gpipe", "data", NULL}; *method;
+         method++)
+        ck_assert_double_le(
+            best.latency_s,
+            search_of(workload, platform, (struct search_options){*method, .trains = true}).latency_s);
+}
+
+TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
+{
+    const char *network = "blocks = { b = { layers = { name = 'l'; op = 'measured'; forward = '1ms'; output "
+                          "= '100kB'; }; }; };" NETWORK("[1, 1]", "{ name = 's'; block = 'b'; repeat = 8; }");
+    const struct search_result result = search_of(problem_workload(network), problem_platform(MACHINE("1GB")),
+                                                  (struct search_options){.objective = OBJECTIVE_THROUGHPUT});
+    struct error error = {0};
+    double samples_per_s = 0;
+    ASSERT_OK(mapping_steady_rate(result.mapping, &(struct replay_options){0}, &samples_per_s, &error),
+              error);
+    ASSERT_NEAR(samples_per_s, 500.0);
+    ASSERT_NEAR(result.latency_s, 8e-3 + 3 * 100e-6);
+}
+
+TEST_LOOP(the_best_throughput_is_no_less_than_that_of_the_least_latency, 4)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    const struct workload *workload = random_workload(&random);
+    const struct platform *platform = random_platform(&random);
+    double samples_per_s[2] = {0};
+    for (enum objective objective = OBJECTIVE_LATENCY; objective <= OBJECTIVE_THROUGHPUT; objective++) {
+        const struct search_options options = {.budget = 50, .objective = objective};
+        struct error error = {0};
+        ASSERT_OK(mapping_steady_rate(search_of(workload, platform, options).mapping,
+                                      &(struct replay_options){0}, &samples_per_s[objective], &error),
+                  error);
+    }
+    ck_assert_double_ge(samples_per_s[OBJECTIVE_THROUGHPUT], samples_per_s[OBJECTIVE_LATENCY]);
+}
+
+TEST(the_estimate_of_a_step_counts_the_update)
+{
+    /* One device and no traffic: the estimate has nothing to miss. The update alone takes over 80 ms. */
+    const struct search_result result = train(
+        "designs = ({ name = 'd'; model = 'roofline'; peak = '1TFLOP/s'; memory_bandwidth = '1GB/s'; });"
+        "accelerators = ({ name = 'a'; design = 'd'; memory = '1GB'; });",
+        LAYERS("20MB"), "efftra");
+    ck_assert_double_gt(result.latency_s, 8 * 12e-3 + 80e-3);
+    ck_assert_double_eq_tol(result.estimate_s, result.latency_s, 1e-6);
+}

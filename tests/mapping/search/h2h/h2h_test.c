@@ -1,0 +1,94 @@
+#include "tests/mapping/problem.h"
+
+#include "mapping/search/h2h/knapsack.h"
+#include "mapping/search/search.h"
+
+static struct search_result h2h(const struct workload *workload, const struct platform *platform)
+{
+    struct error error = {0};
+    struct search_result result;
+    const struct search_options options = {.method = "h2h", .worker_count = 1};
+    ASSERT_OK(search_run(workload, platform, &options, &result, test_arena(), &error), error);
+    return result;
+}
+
+static const struct {
+    const char *path;
+    int64_t weights;
+} published[] = {
+    {TEST_ROOT "/workloads/casia-surf.cfg", 13239360},
+    {TEST_ROOT "/workloads/facebagnet.cfg", 14511168},
+};
+
+TEST_LOOP(its_networks_have_the_weights_of_their_sources_and_map_on_its_platform, LENGTH(published))
+{
+    struct error error = {0};
+    const struct workload *workload = workload_read(published[_i].path, NULL, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    ck_assert_int_eq(workload->mac_weights, published[_i].weights);
+    const struct platform *platform =
+        platform_read(TEST_ROOT "/platforms/h2h.cfg", (name_list){0}, test_arena(), &error);
+    ASSERT_OK(platform, error);
+    const struct mapping *mapping = h2h(workload, platform).mapping;
+    ck_assert_int_ge(mapping->sets.count, 3); /* the three branches run at once */
+}
+
+TEST(the_knapsack_beats_taking_the_largest_first)
+{
+    const bool *taken = knapsack_fill((int64_t[]){60, 50, 0, 50, 30}, 5, 105, test_arena());
+    ck_assert(!taken[0] && taken[1] && taken[2] && taken[3] && !taken[4]);
+}
+
+#define MEASURED(name, from, time) \
+    "{ name = '" name "'; op = 'measured'; from = " from "; forward = '" time "'; output = 0; },"
+
+TEST(branches_run_at_once_and_a_join_waits_for_the_longest)
+{
+    const struct search_result result =
+        h2h(problem_workload(NETWORK("[1, 4]", MEASURED("short", "'x'", "1ms") MEASURED("long", "'x'", "5ms")
+                                                   MEASURED("join", "['short', 'long']", "2ms"))),
+            problem_platform(FULL(2)));
+    ASSERT_NEAR(result.latency_s, 7e-3);
+    ASSERT_NEAR(result.estimate_s, 7e-3);
+}
+
+/* The 3 x 3 layer is faster on a0, in 36,864 cycles against at least 165,888; the 1 x 1 on a1, in 21,952
+ * against 36,864. */
+#define UNLIKE(bandwidth)                                                                                   \
+    "designs = ({ name = 'w'; model = 'winograd'; }, { name = 's'; model = 'superlip'; out_channels = 16; " \
+    "in_channels = 32; });\naccelerators = ({ name = 'a0'; memory = '1GB'; design = 'w'; },"                \
+    "{ name = 'a1'; memory = '1GB'; design = 's'; }); host = 'cpu';\n"                                      \
+    "links = ({ ends = ['a[0-1]', 'cpu']; bandwidth = '" bandwidth "'; });"
+#define MIXED                                                                                  \
+    NETWORK("[1, 64, 48, 48]", "{ name = 'c1'; op = 'conv'; out = 64; kernel = 3; pad = 1; }," \
+                               "{ name = 'c2'; op = 'conv'; out = 64; kernel = 1; }")
+
+TEST(a_layer_joins_its_neighbour_only_if_the_transfer_costs_more_than_it_gains)
+{
+    ck_assert_int_eq(h2h(problem_workload(MIXED), problem_platform(UNLIKE("1000GB/s"))).mapping->sets.count,
+                     2);
+    ck_assert_int_eq(h2h(problem_workload(MIXED), problem_platform(UNLIKE("1MB/s"))).mapping->sets.count, 1);
+}
+
+TEST(weights_beyond_half_the_memory_are_streamed)
+{
+    /* 12,000, 9,600 and 8,000 B of weights, and room for 18,000: the last two fill most. */
+    const struct mapping *mapping =
+        h2h(problem_workload(NETWORK("[1, 100]", "{ name = 'l1'; op = 'linear'; out = 60; },"
+                                                 "{ name = 'l2'; op = 'linear'; out = 80; },"
+                                                 "{ name = 'l3'; op = 'linear'; out = 50; }")),
+            problem_platform(UNITS(1, "36kB") HOST))
+            .mapping;
+    for (int l = 0; l < 3; l++)
+        ck_assert_int_eq(mapping->layers[l].sharding.weights, l == 0 ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT);
+}
+
+TEST_LOOP(it_cuts_no_layer_on_any_platform, 20)
+{
+    struct random random = random_seeded((uint64_t)_i);
+    const struct workload *workload = random_workload(&random);
+    const struct search_result result = h2h(workload, random_platform(&random));
+    for (int l = 0; l < workload->layers.count; l++)
+        ck_assert_int_eq(sharding_size(&result.mapping->layers[l].sharding), 1);
+    ASSERT_NEAR(simulation_of(result.mapping).timeline.latency_s, result.latency_s);
+}

@@ -1,0 +1,91 @@
+#include "mapping/search/megatron/enumerate.h"
+
+#include "mapping/file/file.h"
+#include "tests/mapping/problem.h"
+
+#define SWITCHED(memory) \
+    UNITS(4, memory) "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '20MB/s'; });"
+
+static const struct workload *small_model(int64_t batch)
+{
+    const char *path =
+        test_file("model.cfg",
+                  "transformer = { layers = 4; hidden = 64; heads = 2; vocabulary = 64; positions = 16; };");
+    struct error error;
+    const struct workload *workload =
+        workload_read(path, &(struct workload_options){batch}, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    return workload;
+}
+
+static struct search_result plan_with(const char *method, const struct workload *workload,
+                                      const char *platform)
+{
+    return search_of(workload, problem_platform(platform),
+                     (struct search_options){.method = method, .trains = true});
+}
+
+TEST(the_winner_is_the_best_of_all_plans)
+{
+    const struct workload *workload = small_model(2);
+    const struct platform *platform = problem_platform(SWITCHED("1GB"));
+    struct regime regime = regime_inference();
+    regime.mode = MODE_TRAINING;
+    const estimated_plans plans =
+        plans_enumerate(workload, platform, &regime, platform->designs.items, NULL, 1.8, test_arena());
+    ck_assert_int_gt(plans.count, MOST_RANKED_PLANS);
+    double least_s = INFINITY;
+    int sums = 0;
+    EACH (plan, plans) {
+        struct error error;
+        const struct mapping *mapping = parallel_expand(&plan->parallel, &regime, workload, platform,
+                                                        (struct place){0}, test_arena(), &error);
+        ASSERT_OK(mapping, error);
+        const double latency_s = simulation_of(mapping).timeline.latency_s;
+        /* With tensor ranks alone nothing overlaps, so the estimate's sum is the step. */
+        if (plan->parallel.data == 1 && plan->parallel.pipeline == 1) {
+            ck_assert_double_eq_tol(plan->estimate.step_s / latency_s, 1, 0.02);
+            sums++;
+        }
+        least_s = fmin(least_s, latency_s);
+    }
+    ck_assert_int_gt(sums, 0);
+    ASSERT_NEAR(plan_with("megatron", workload, SWITCHED("1GB")).latency_s, least_s);
+}
+
+TEST(plans_are_ranked_within_memory_and_the_first_is_saved)
+{
+    /* About 205,000 parameters of 16 bytes: no one accelerator holds them. */
+    const struct workload *workload = small_model(8);
+    const struct search_result result = plan_with("megatron", workload, SWITCHED("1.3MB"));
+    ck_assert(isinf(result.baseline_s));
+    ck_assert_int_gt(result.plan_count, 1);
+    for (int p = 0; p < result.plan_count; p++) {
+        ck_assert_int_le(result.plans[p].peak_bytes, 1300000);
+        ck_assert_double_ge(result.plans[p].latency_s, p > 0 ? result.plans[p - 1].latency_s : 0);
+    }
+    ck_assert_ptr_nonnull(setting_find(mapping_to_settings(result.mapping, test_arena()), "parallel"));
+    ASSERT_NEAR(simulation_of(result.mapping).timeline.latency_s, result.plans[0].latency_s);
+    /* 8 samples of 16 tokens; three passes over the MACs, on four accelerators that each do 1e9 a second. */
+    ASSERT_NEAR(result.plans[0].tokens_per_s, 8 * 16 / result.latency_s);
+    ASSERT_NEAR(result.plans[0].utilisation, 3 * (double)workload->macs / 4e9 / result.latency_s);
+}
+
+TEST(best_takes_in_the_short_form)
+{
+    const struct workload *workload = small_model(2);
+    const struct search_result best = plan_with(NULL, workload, SWITCHED("1GB"));
+    ck_assert_int_gt(best.plan_count, 0);
+    ck_assert_double_le(best.latency_s, best.plans[0].latency_s);
+}
+
+TEST(where_no_plan_fits_the_nearest_says_what_it_needs)
+{
+    const struct search_options options = {.method = "megatron", .trains = true, .worker_count = 1};
+    struct search_result result;
+    struct error error;
+    ck_assert(!search_run(small_model(4), problem_platform(SWITCHED("100kB")), &options, &result,
+                          test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+    ASSERT_CONTAINS(error.message, "100,000");
+}

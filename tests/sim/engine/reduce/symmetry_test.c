@@ -1,0 +1,341 @@
+/* The quotient against the plain replay, and that it is as small as the symmetry allows. */
+#include "sim/engine/reduce/symmetry.h"
+
+#include "mapping/file/file.h"
+#include "mapping/lower/lower.h"
+#include "tests/mapping/problem.h"
+#include "tests/sim/engine/bench.h"
+
+static struct timeline replayed(const struct task_graph *graph, const struct platform *platform,
+                                struct replay_options options)
+{
+    struct timeline timeline;
+    struct error error;
+    ASSERT_OK(replay(graph, platform, &options, &timeline, test_arena(), &error), error);
+    return timeline;
+}
+
+static const struct twins *twins_of(const struct task_graph *graph, const struct platform *platform,
+                                    struct replay_options options)
+{
+    struct program *program = NEW(test_arena(), struct program);
+    struct error error;
+    ASSERT_OK(program_prepare(program, graph, platform, &options, test_arena(), &error), error);
+    return twins_find(program, test_arena());
+}
+
+static int count_leaders(const struct twins *twins)
+{
+    int count = 0;
+    for (int i = 0; i < twins->whole->platform->accelerator_count; i++)
+        count += twins->accelerator_leaders[i] == i;
+    return count;
+}
+
+/* Returns the twins, of which there must be some. */
+static const struct twins *assert_exact(const struct task_graph *graph, const struct platform *platform,
+                                        struct replay_options options)
+{
+    const struct twins *twins = twins_of(graph, platform, options);
+    ck_assert_ptr_nonnull(twins);
+    const struct timeline got = replayed(graph, platform, options);
+    options.is_plain = true;
+    const struct timeline plain = replayed(graph, platform, options);
+    ASSERT_NEAR(got.latency_s, plain.latency_s);
+    ck_assert_int_eq(got.traffic_bytes, plain.traffic_bytes);
+    double worst_s = 0;
+    for (int i = 0; i < platform->accelerator_count; i++) {
+        worst_s = fmax(worst_s, fabs(got.accelerators[i].compute_s - plain.accelerators[i].compute_s));
+        worst_s = fmax(worst_s, fabs(got.accelerators[i].waiting_s - plain.accelerators[i].waiting_s));
+        worst_s = fmax(worst_s, fabs(got.accelerators[i].idle_s - plain.accelerators[i].idle_s));
+    }
+    int wrong_channels = 0;
+    for (int i = 0; i < platform_channel_count(platform); i++) {
+        wrong_channels += got.channels[i].bytes != plain.channels[i].bytes;
+        worst_s = fmax(worst_s, fabs(got.channels[i].busy_s - plain.channels[i].busy_s));
+    }
+    ck_assert_int_eq(wrong_channels, 0);
+    ck_assert_double_le(worst_s, 1e-9 * plain.latency_s);
+    return twins;
+}
+
+/* Groups of `group` accelerators on a switch each, with one link from each switch to a core. */
+static const struct platform *two_levels(int accelerators, int group)
+{
+    return bench_platform(
+        accelerators,
+        arena_printf(test_arena(),
+                     "fabrics = ({ kind = \"switch\"; name = \"leaf\"; over = \"a[0-%d]\"; group = %d;"
+                     "  bandwidth = \"2GB/s\"; latency = \"1us\"; },"
+                     "{ kind = \"switch\"; name = \"core\"; over = \"leaf\"; bandwidth = \"1GB/s\"; });",
+                     accelerators - 1, group));
+}
+
+TEST(twins_on_one_link_still_share_it)
+{
+    /* Three flows of 1 MB and one of 2 MB cross 1 GB/s after 2 us. All four have a quarter for 4 ms, and the
+     * last has the link to itself for 1 ms more. */
+    const struct platform *platform = two_levels(8, 4);
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 4; i++)
+        bench_transfer(graph, i, 4 + i, i < 3 ? 1000000 : 2000000);
+    const struct replay_options options = {DETAIL_STEPS};
+    ck_assert_int_eq(assert_exact(graph, platform, options)->quotient.run_count, 2);
+    const struct timeline timeline = replayed(graph, platform, options);
+    ASSERT_NEAR(timeline.latency_s, 5.002e-3);
+    ASSERT_NEAR(timeline.accelerators[6].waiting_s, 4.002e-3);
+    ck_assert_int_eq(timeline.traffic_bytes, 5000000);
+}
+
+TEST_LOOP(an_even_ring_is_one_stream, 2)
+{
+    /* 2 x 7 steps, each of 2 us and 1 MB at 1 GB/s. */
+    const struct platform *platform = bench_star(8, "1GB/s", "1us");
+    struct task_graph *graph = bench_graph();
+    bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 8, 8000000);
+    const struct replay_options options = {_i ? DETAIL_FOLDED : DETAIL_STEPS};
+    ck_assert_int_eq(assert_exact(graph, platform, options)->quotient.patterns.items[0].script.streams.count,
+                     1);
+    ASSERT_NEAR(replayed(graph, platform, options).latency_s, 14 * 1.002e-3);
+}
+
+TEST(a_folded_ring_in_a_fat_tree_has_a_stream_for_each_length_of_route)
+{
+    /* With 8 ports a switch, 128 accelerators take three levels: an edge stays in a leaf, in a pod, or in
+     * neither. */
+    const struct platform *platform = bench_platform(
+        128, "fabrics = ({ kind = \"fat-tree\"; over = \"a[0-127]\"; radix = 8; bandwidth = \"1GB/s\";"
+             "latency = \"1us\"; });");
+    struct task_graph *graph = bench_graph();
+    bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 128, 128000);
+    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){DETAIL_FOLDED});
+    ck_assert_int_eq(twins->quotient.patterns.items[0].script.streams.count, 3);
+}
+
+TEST(the_order_of_an_accelerators_tasks_tells_it_apart)
+{
+    /* Each runs 1 s and 2 s, and 5 s follow the shorter. The last takes the longer first: 2 + 1 + 5. */
+    const struct platform *platform = bench_star(4, "1GB/s", "1us");
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 4; i++) {
+        const int first = bench_compute(graph, i, i < 3 ? 1 : 2);
+        const int second = bench_compute(graph, i, i < 3 ? 2 : 1);
+        const int delay = task_graph_add_task(graph, &(struct task){TASK_DELAY, .delay_s = 5});
+        task_graph_depend(graph, i < 3 ? first : second, delay, 0);
+    }
+    ck_assert_int_eq(count_leaders(assert_exact(graph, platform, (struct replay_options){0})), 2);
+    ASSERT_NEAR(replayed(graph, platform, (struct replay_options){0}).latency_s, 8.0);
+}
+
+TEST(what_tells_twins_apart_turns_the_shortcut_off)
+{
+    const struct platform *platform = bench_star(4, "1GB/s", "1us");
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 4; i++)
+        bench_compute(graph, i, 1);
+    ck_assert_ptr_nonnull(twins_of(graph, platform, (struct replay_options){0}));
+    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.is_plain = true}));
+    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.keep_runs = true}));
+    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.keep_flows = true}));
+    for (int i = 0; i < 4; i++)
+        graph->tasks.items[i].compute.time_s = 1 + i;
+    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){0}));
+}
+
+TEST(the_limit_on_instances_counts_those_replayed)
+{
+    /* 30 x 10^8 are over the limit of 2 x 10^9, and the 10^8 of one accelerator are not. */
+    struct task_graph *graph = bench_graph();
+    graph->blocks.items[0].repeats = MOST_REPEATS;
+    for (int i = 0; i < 30; i++)
+        bench_compute(graph, i, 1);
+    const struct twins *twins = twins_of(graph, bench_star(30, "1GB/s", "1us"), (struct replay_options){0});
+    struct error error;
+    ck_assert(!program_check_size(twins->whole, &error));
+    ASSERT_OK(program_check_size(&twins->quotient, &error), error);
+}
+
+enum { REPLICAS = 8, WIDTH = 4, STEPS = 14, REPEATS = 8 };
+
+/* The same random graph on each replica's accelerators, and ties between the replicas. */
+struct replication {
+    struct task_graph *graph;
+    struct random random;
+    bool is_interleaved; /* replicas lie across the groups of the platform, and so share its links */
+    bool are_tied;       /* by transfers and collectives between them */
+    int tasks[STEPS][REPLICAS];
+};
+
+static int accelerator_of(const struct replication *replication, int replica, int place)
+{
+    return replication->is_interleaved ? place * REPLICAS + replica % REPLICAS
+                                       : replica % REPLICAS * WIDTH + place;
+}
+
+/* Within the replica or, at `place`, across all of them. */
+static struct collective draw_collective(const struct replication *replication, struct random *random,
+                                         int replica, int place)
+{
+    struct collective collective = {.member_count = place == NONE ? WIDTH : REPLICAS};
+    do {
+        collective.kind = (enum collective_kind)random_below(random, COLLECTIVE_BARRIER + 1);
+        collective.algorithm = &collective_algorithms[random_below(random, 6)];
+    } while (!algorithm_does(collective.algorithm, collective.kind) ||
+             (place != NONE && collective.kind > COLLECTIVE_ALL_GATHER) ||
+             (place != NONE && collective.algorithm->describe == describe_tree));
+    int *members = NEW_ARRAY(test_arena(), int, collective.member_count);
+    for (int i = 0; i < collective.member_count; i++)
+        members[i] =
+            place == NONE ? accelerator_of(replication, replica, i) : accelerator_of(replication, i, place);
+    collective.members = members;
+    collective.bytes = 640000 * random_between(random, 1, 9) + (place == NONE ? random_below(random, 3) : 0);
+    return collective;
+}
+
+static struct task draw_task(const struct replication *replication, struct random *random, int replica)
+{
+    const int place = random_below(random, WIDTH);
+    const int here = accelerator_of(replication, replica, place);
+    const int kind = random_below(random, 12);
+    if (kind < 5)
+        return (struct task){TASK_COMPUTE, .compute = {here, 1e-3 * random_between(random, 1, 3)}};
+    if (kind < 8) {
+        const int to = accelerator_of(replication, replica + (replication->are_tied && kind == 7),
+                                      random_below(random, WIDTH));
+        return (struct task){TASK_TRANSFER,
+                             .transfer = {here, to, INT64_C(500000) * random_between(random, 0, 5)}};
+    }
+    if (kind < 11)
+        return (struct task){TASK_COLLECTIVE, .collective = draw_collective(
+                                                  replication, random, replica,
+                                                  kind < 10 || !replication->are_tied ? NONE : place)};
+    return (struct task){TASK_DELAY, .delay_s = 1e-3 * random_below(random, 3)};
+}
+
+/* Every replica draws the same numbers. A collective across them is added once. */
+static void add_step(struct replication *replication, int step)
+{
+    const struct random start = replication->random;
+    for (int replica = 0; replica < REPLICAS; replica++) {
+        struct random *random = &replication->random;
+        *random = start;
+        const struct task task = draw_task(replication, random, replica);
+        const bool is_shared = task.kind == TASK_COLLECTIVE && task.collective.member_count == REPLICAS;
+        const int index = replication->tasks[step][replica] =
+            is_shared && replica > 0 ? replication->tasks[step][0]
+                                     : task_graph_add_task(replication->graph, &task);
+        for (int i = random_below(random, 3); step > 0 && i > 0; i--)
+            task_graph_depend(replication->graph, replication->tasks[random_below(random, step)][replica],
+                              index, 0);
+        if (random_chance(random, 0.5))
+            task_graph_depend(replication->graph, index,
+                              replication->tasks[random_below(random, step + 1)][replica],
+                              random_between(random, 1, 2));
+    }
+}
+
+static struct task_graph *replicated_graph(int seed, bool is_interleaved, bool are_tied)
+{
+    struct replication replication = {bench_graph(), random_seeded((uint64_t)seed), is_interleaved, are_tied};
+    replication.graph->blocks.items[0].repeats = REPEATS;
+    for (int step = 0; step < STEPS; step++)
+        add_step(&replication, step);
+    if (random_chance(&replication.random, 0.5)) {
+        struct order order = {0};
+        for (int i = 0; i < REPLICAS * WIDTH; i++)
+            PUSH(test_arena(), &order.accelerators, i);
+        for (int i = 0; i < REPEATS; i++)
+            PUSH(test_arena(), &order.turns, (struct turn){0, i});
+        PUSH(test_arena(), &replication.graph->orders, order);
+    }
+    return replication.graph;
+}
+
+static struct replay_options options_of(int seed)
+{
+    return (struct replay_options){seed % 2 ? DETAIL_FOLDED : DETAIL_STEPS,
+                                   .without_contention = seed % 5 == 4};
+}
+
+TEST_LOOP(replicas_replay_as_one, 12)
+{
+    /* Interleaved, only the replicas at the same place in their groups are sure to be twins. */
+    const bool is_interleaved = _i / 2 % 2;
+    const int64_t kinds = is_interleaved ? WIDTH : 1;
+    const struct twins *twins = assert_exact(replicated_graph(_i, is_interleaved, true),
+                                             two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
+    ck_assert_int_le(twins->quotient.graph->tasks.count, kinds * STEPS);
+    ck_assert_int_le(count_leaders(twins), kinds * WIDTH);
+}
+
+/* Changes the last task of this kind that takes time. Returns false if there is none. */
+static bool perturb(struct task_graph *graph, enum task_kind kind)
+{
+    for (int i = graph->tasks.count - 1; i >= 0; i--) {
+        struct task *task = &graph->tasks.items[i];
+        if (task->kind != kind)
+            continue;
+        if (kind == TASK_COMPUTE)
+            task->compute.time_s *= 1.5;
+        else if (kind == TASK_TRANSFER && task->transfer.from != task->transfer.to)
+            task->transfer.bytes += 250000;
+        else if (kind == TASK_COLLECTIVE && task->collective.kind != COLLECTIVE_BARRIER)
+            task->collective.bytes *= 2;
+        else
+            continue;
+        return true;
+    }
+    return false;
+}
+
+/* Flows between the replicas would carry the difference to all of them. Shared links carry it to a few. */
+TEST_LOOP(a_replica_that_differs_is_replayed_for_itself, 12)
+{
+    const struct platform *platform = two_levels(REPLICAS * WIDTH, WIDTH);
+    struct task_graph *graph = replicated_graph(100 + _i, _i / 2 % 2, false);
+    const struct replay_options options = {_i % 2 ? DETAIL_FOLDED : DETAIL_STEPS};
+    const int before = assert_exact(graph, platform, options)->quotient.graph->tasks.count;
+    ck_assert(perturb(graph, (enum task_kind)(_i % (TASK_COLLECTIVE + 1))) || perturb(graph, TASK_COMPUTE));
+    ck_assert_int_gt(assert_exact(graph, platform, options)->quotient.graph->tasks.count, before);
+}
+
+static const struct {
+    const char *platform;
+    int data, tensor, pipeline;
+    const char *collective;
+    enum detail detail;
+    int most_leaders;
+} plans[] = {
+    {"dgx-a100", 1, 2, 4, "ring", DETAIL_STEPS, 4},     /* one for each stage */
+    {"dgx-a100", 6, 8, 2, "nccl", DETAIL_FOLDED, 2},    /* likewise */
+    {"a100-4nic", 16, 1, 1, "rings", DETAIL_FOLDED, 1}, /* all alike */
+    {"a100-4nic", 8, 2, 1, "ring", DETAIL_STEPS, 8},    /* one server of the two */
+    {"a100-4nic", 2, 8, 2, "rings", DETAIL_FOLDED, 16}, /* one data rank of the two */
+};
+
+TEST_LOOP(the_ranks_of_a_transformer_are_twins, LENGTH(plans))
+{
+    struct arena *arena = test_arena();
+    struct error error;
+    const int data = plans[_i].data;
+    name_list size = {0};
+    PUSH(arena, &size, arena_printf(arena, "gpu.count=%d", data * plans[_i].tensor * plans[_i].pipeline));
+    const struct platform *platform = platform_read(
+        arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, plans[_i].platform), size, arena, &error);
+    ASSERT_OK(platform, error);
+    const struct workload *workload = workload_read(
+        test_file("model.cfg", "dtype = \"fp16\"; transformer = { layers = 4; hidden = 512; heads = 8;"
+                               "vocabulary = 1024; positions = 256; tied = false; head = \"loss\"; };"),
+        &(struct workload_options){.batch = INT64_C(2) * data}, arena, &error);
+    ASSERT_OK(workload, error);
+    const struct mapping *mapping = mapping_from_settings(
+        problem_settings(arena_printf(arena,
+                                      "mode = 'training'; collective = '%s';"
+                                      "parallel = { data = %d; tensor = %d; pipeline = %d; };",
+                                      plans[_i].collective, data, plans[_i].tensor, plans[_i].pipeline)),
+        workload, platform, arena, &error);
+    ASSERT_OK(mapping, error);
+    const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
+    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){plans[_i].detail});
+    ck_assert_int_le(count_leaders(twins), plans[_i].most_leaders);
+}
