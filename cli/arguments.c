@@ -55,11 +55,11 @@ static int option_code(enum option_id option)
 /* Two options may be spelt alike, as -o FILE and -o DIR are, so the command's own come first. */
 static enum option_id option_of_code(const struct syntax *syntax, int code)
 {
-    enum option_id first = OPTION_END + 1;
+    enum option_id first = OPTION_LAST + 1;
     while (first < OPTION_COUNT && option_code(first) != code)
         first++;
     if (first == OPTION_COUNT)
-        return OPTION_END;
+        return OPTION_LAST;
     for (const struct option_use *use = syntax->options; use->option; use++)
         if (option_code(use->option) == code ||
             strcmp(option_rows[use->option].name, option_rows[first].name) == 0)
@@ -81,7 +81,7 @@ static const char *short_options(struct arena *arena)
 static const struct option *long_options(struct arena *arena)
 {
     struct option *options = NEW_ARRAY(arena, struct option, OPTION_COUNT);
-    for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++) {
+    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++) {
         int takes = option_rows[option].kind == VALUE_NONE ? no_argument : required_argument;
         options[option - 1] = (struct option){option_rows[option].name, takes, NULL, option_code(option)};
     }

@@ -27,7 +27,7 @@ struct option_use {
 /* What a command takes. */
 struct syntax {
     const char *name;
-    const struct option_use *options; /* ends with OPTION_END */
+    const struct option_use *options; /* ends with OPTION_LAST */
     const char *operand;              /* its name in the usage line, or NULL for none */
     bool operand_is_optional;
     bool operand_repeats;

@@ -45,13 +45,12 @@ struct search_options asked_search_options(const struct arguments *arguments)
     const struct replay_options replay_options = asked_replay_options(arguments);
     struct search_options options = {
         .method = argument_text(arguments, OPTION_METHOD),
-        .seed = (uint64_t)argument_number(arguments, OPTION_SEED, DEFAULT_SEED),
+        .seed = argument_number(arguments, OPTION_SEED, DEFAULT_SEED),
         .budget = argument_number(arguments, OPTION_BUDGET, 0),
         .worker_count = asked_worker_count(arguments),
-        .detail = replay_options.detail,
-        .is_plain = replay_options.is_plain,
+        .replay = replay_options,
         .trains = argument_given(arguments, OPTION_TRAIN),
-        .objective = (enum objective)argument_number(arguments, OPTION_OBJECTIVE, OBJECTIVE_LATENCY),
+        .objective = argument_text(arguments, OPTION_OBJECTIVE),
     };
     EACH (name, arguments->values[OPTION_WITHOUT])
         for (int feature = 0; feature < FEATURE_COUNT; feature++)

@@ -3,11 +3,13 @@
 #include "cli/interrupt.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 
 enum { SAME_PRESS_MS = 100 };
 
-static volatile sig_atomic_t interrupted;
+/* It fills a page that is shared with the workers, so that they see it too. */
+static volatile sig_atomic_t *interrupted;
 static atomic_llong interrupted_at_ms;
 
 static void on_signal(int number)
@@ -15,8 +17,8 @@ static void on_signal(int number)
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
     long long now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-    if (!interrupted) {
-        interrupted = 1;
+    if (!*interrupted) {
+        *interrupted = 1;
         interrupted_at_ms = now_ms;
     } else if (now_ms - interrupted_at_ms > SAME_PRESS_MS) {
         signal(number, SIG_DFL);
@@ -26,9 +28,13 @@ static void on_signal(int number)
 
 const volatile sig_atomic_t *interrupt_catch(void)
 {
+    void *page = mmap(NULL, sizeof *interrupted, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return NULL;
+    interrupted = page;
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return &interrupted;
+    return interrupted;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/commands/command.h"
+#include "study/request.h"
 
 static bool flush_output(struct error *error)
 {
@@ -20,7 +21,7 @@ static bool flush_output(struct error *error)
 static void print_error(struct error *error, struct arena *arena)
 {
     const struct page page = {stderr, arena};
-    char *rest = *error->message ? error->message : NULL;
+    char *rest = *error->cause ? arena_text(arena, request_spell(error_message(error).text, arena)) : NULL;
     for (const char *lead = "marsim: "; rest; lead = "")
         page_line(&page, "%s%s", lead, strsep(&rest, "\n"));
 }

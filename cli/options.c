@@ -8,8 +8,8 @@ enum { MOST_JOBS = 1024, MOST_OFFSETS = 10000 };
 static choice_list method_choices(struct arena *arena)
 {
     choice_list choices = {0};
-    for (int i = 0; i < search_method_count(); i++)
-        PUSH(arena, &choices, (struct choice){search_method_name(i), search_method_summary(i)});
+    for (int i = 0; i < 10; i++)
+        PUSH(arena, &choices, (struct choice){search_method_at(i)->name, search_method_at(i)->summary});
     return choices;
 }
 
@@ -44,10 +44,8 @@ static choice_list feature_choices(struct arena *arena)
 static choice_list objective_choices(struct arena *arena)
 {
     choice_list choices = {0};
-    PUSH(arena, &choices, (struct choice){objective_names[OBJECTIVE_LATENCY], "the time of one batch"});
-    PUSH(arena, &choices,
-         (struct choice){objective_names[OBJECTIVE_THROUGHPUT],
-                         "samples a second, once the pipeline is full"});
+    PUSH(arena, &choices, (struct choice){"latency", "the time of one batch"});
+    PUSH(arena, &choices, (struct choice){"throughput", "samples a second, once the pipeline is full"});
     return choices;
 }
 
@@ -123,7 +121,7 @@ const struct option_row option_rows[OPTION_COUNT] = {
     [OPTION_OBJECTIVE] = {"objective", 0, VALUE_CHOICE, "GOAL", "what counts in inference",
                           .choices = objective_choices},
     [OPTION_PIN] = {"pin", 0, VALUE_INPUT, "FILE", "keep this partial mapping, and search the rest"},
-    [OPTION_START] = {"start", 0, VALUE_INPUT, "MAPPING", "improve this mapping"},
+    [OPTION_STARTING] = {"start", 0, VALUE_INPUT, "MAPPING", "improve this mapping"},
     [OPTION_WITHOUT] = {"without", 0, VALUE_CHOICE, "FEATURE", "see what a feature of the search is worth",
                         .choices = feature_choices, .has_no_default = true},
     [OPTION_VARY] = {"vary", 0, VALUE_TEXT, "KEY=VALUES", "the values of the batch, or of a key of --set"},

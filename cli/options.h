@@ -4,7 +4,7 @@
 #include "sim/base/list.h"
 
 enum option_id {
-    OPTION_END, /* ends a list of options */
+    OPTION_LAST, /* ends a list of options */
     OPTION_PLATFORM,
     OPTION_WORKLOAD,
     OPTION_MAPPING,
@@ -39,7 +39,7 @@ enum option_id {
     OPTION_TRAIN,
     OPTION_OBJECTIVE,
     OPTION_PIN,
-    OPTION_START,
+    OPTION_STARTING,
     OPTION_WITHOUT,
     OPTION_VARY,
     OPTION_RESULTS,

@@ -39,7 +39,7 @@ static name_list all_inputs(const struct arguments *arguments, name_list more, s
         PUSH(arena, &paths, *path);
     EACH (operand, arguments->operands)
         PUSH(arena, &paths, *operand);
-    for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
+    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++)
         EACH (value, arguments->values[option])
             if (option_rows[option].kind == VALUE_INPUT)
                 PUSH(arena, &paths, *value);
@@ -59,7 +59,7 @@ static bool check_output(const struct arguments *arguments, enum option_id optio
         if (is_same_regular_file(path, *input))
             return FAIL(error, ERROR_INPUT, "%s %s would overwrite the input %s; name another file",
                         option_flag(option, arena), path, *input);
-    for (enum option_id earlier = OPTION_END + 1; earlier < option; earlier++)
+    for (enum option_id earlier = OPTION_LAST + 1; earlier < option; earlier++)
         if (output_path(arguments, earlier) && is_same_output(path, output_path(arguments, earlier), arena))
             return FAIL(error, ERROR_INPUT, "%s %s would overwrite the output of %s; name another file",
                         option_flag(option, arena), path, option_flag(earlier, arena));
@@ -70,7 +70,7 @@ bool outputs_check(const struct arguments *arguments, name_list more_inputs, str
                    struct error *error)
 {
     const name_list inputs = all_inputs(arguments, more_inputs, arena);
-    for (enum option_id option = OPTION_END + 1; option < OPTION_COUNT; option++)
+    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++)
         if (output_path(arguments, option) && !check_output(arguments, option, inputs, arena, error))
             return false;
     return true;

@@ -15,10 +15,11 @@ enum { LONGEST_LINE = 100 };
 
 static const double redraw_s = 0.1;
 
-struct progress progress_start(void)
+struct progress_line progress_start(void)
 {
     const char *terminal = getenv("TERM");
-    return (struct progress){.is_on = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    return (struct progress_line){.is_on =
+                                      isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
 }
 
 static int terminal_width(void)
@@ -27,15 +28,15 @@ static int terminal_width(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : LONGEST_LINE;
 }
 
-void progress_show(struct progress *progress, const char *format, ...)
+void progress_show(struct progress_line *progress_line, const char *format, ...)
 {
     struct timespec now;
-    if (!progress->is_on || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+    if (!progress_line->is_on || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
         return;
     double now_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-    if (now_s - progress->shown_at_s < redraw_s)
+    if (now_s - progress_line->shown_at_s < redraw_s)
         return;
-    progress->shown_at_s = now_s;
+    progress_line->shown_at_s = now_s;
     char line[LONGEST_LINE];
     va_list arguments;
     va_start(arguments, format);
@@ -44,8 +45,8 @@ void progress_show(struct progress *progress, const char *format, ...)
     fprintf(stderr, "\r%.*s" ERASE_TO_LINE_END, terminal_width() - 1, line);
 }
 
-void progress_end(const struct progress *progress)
+void progress_end(const struct progress_line *progress_line)
 {
-    if (progress->shown_at_s > 0)
+    if (progress_line->shown_at_s > 0)
         fputs("\r" ERASE_TO_LINE_END, stderr);
 }

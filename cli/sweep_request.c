@@ -155,10 +155,10 @@ static bool read_methods(struct reader *reader)
 {
     struct sweep_request *request = reader->request;
     struct search_options search = request->problem.search;
-    request->sweep.seeks_throughput = search.objective == OBJECTIVE_THROUGHPUT;
+    request->sweep.seeks_throughput = search_objective(&search)->is_steady;
     name_list methods = reader->arguments->values[OPTION_METHOD];
     if (methods.count == 0)
-        PUSH(reader->arena, &methods, search_method_name(0));
+        PUSH(reader->arena, &methods, search_method_at(0)->name);
     EACH (method, methods) {
         search.method = *method;
         if (!(reader->scenario ? scenario_search_check(reader->scenario, &search, reader->error)

@@ -1,4 +1,4 @@
-/* Runs a sweep, with its progress shown. */
+/* Runs a sweep, with its progress_line shown. */
 #pragma once
 
 #include "cli/sweep_request.h"

@@ -1,98 +1,100 @@
+/* Takes a mapping through the steps that evaluate.h lists, and computes the figures that need the mapping. */
 #include "mapping/evaluate.h"
-
-#include <math.h>
 
 #include "mapping/bound/bound.h"
 #include "mapping/check/check.h"
+#include "mapping/parallel/blocks.h"
 
-static bool stream_latency(const struct mapping *mapping, int microbatches,
-                           const struct replay_options *options, double *latency_s, struct error *error)
+/* The time of `count` micro-batches, each as large as the mapping's first. */
+static bool time_stream(const struct mapping *mapping, int count, const struct replay_options *options,
+                        double *latency_s, struct error *error)
 {
     struct mapping stream = *mapping;
-    stream.regime.microbatches = stream.waves[0].count = microbatches;
+    stream.run_settings.microbatches = stream.waves[0].count = count;
     stream.waves[1].count = 0;
-    struct arena arena = {0};
-    struct timeline timeline = {0};
-    const struct plan *plan = plan_create(&stream, &arena, error);
-    if (!plan)
-        error_append(error, " (in the long stream that gives the steady throughput)");
-    const bool ran = plan && replay(plan_lower(plan, TASKS_UNNAMED, &arena)->graph, mapping->platform,
-                                    options, &timeline, &arena, error);
-    *latency_s = timeline.latency_s;
-    arena_free(&arena);
+    const struct evaluation_options asked = {EVALUATE_REPLAY | EVALUATE_CHECK, *options, OVERFLOW_IGNORED};
+    struct arena scratch = {0};
+    struct evaluation evaluation;
+    const bool ran = mapping_evaluate(&stream, &asked, &evaluation, &scratch, error);
+    if (!ran)
+        error_add_subject(error, (struct place){0}, "in the long stream that gives the steady throughput");
+    *latency_s = evaluation.metrics.latency_s;
+    arena_free(&scratch);
     return ran;
 }
 
-bool mapping_steady_rate(const struct mapping *mapping, const struct replay_options *options,
-                         double *samples_per_s, struct error *error)
+/* Replays two streams, one twice as long as the other. Both fill and drain the pipeline, so the time between
+ * their ends is that of a full pipeline. */
+static bool add_steady_throughput(struct evaluation *evaluation, const struct replay_options *options,
+                                  struct error *error)
 {
-    struct arena arena = {0};
-    const int count = 2 * staging_create(mapping, &arena)->stages.count + 2;
-    arena_free(&arena);
+    const struct mapping *mapping = evaluation->mapping;
+    const bool was_streamed = evaluation->lowered && mapping->run_settings.microbatches > 1;
+    const struct replay_options stream = {.detail =
+                                              was_streamed ? evaluation->timeline.detail : options->detail,
+                                          .is_plain = options->is_plain};
+    const int count = 2 * evaluation->staging->stages.count + 2;
     double shorter_s = 0;
     double longer_s = 0;
-    if (!stream_latency(mapping, count, options, &shorter_s, error) ||
-        !stream_latency(mapping, 2 * count, options, &longer_s, error))
+    if (!time_stream(mapping, count, &stream, &shorter_s, error) ||
+        !time_stream(mapping, 2 * count, &stream, &longer_s, error))
         return false;
-    *samples_per_s = (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
+    evaluation->metrics.steady_throughput_per_s =
+        (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
     return true;
 }
 
-static double bubble_of(const struct timeline *timeline, int accelerator_count)
+static bool replay_batch(const struct plan *plan, const struct evaluation_options *options,
+                         struct evaluation *evaluation, struct arena *arena, struct error *error)
 {
-    double compute_s = 0;
-    int in_use = 0;
-    for (int a = 0; a < accelerator_count; a++) {
-        compute_s += timeline->accelerators[a].compute_s;
-        in_use += timeline->accelerators[a].compute_s > 0;
-    }
-    return in_use > 0 ? fmax(0, 1 - compute_s / in_use / timeline->latency_s) : 0;
-}
-
-static bool check_and_replay(const struct lowered *lowered, const struct replay_options *options,
-                             struct timeline *timeline, struct arena *arena, struct error *error)
-{
-    return lowered_check(lowered, error) &&
-           replay(lowered->graph, lowered->mapping->platform, options, timeline, arena, error);
-}
-
-bool mapping_predict(const struct mapping *mapping, const struct replay_options *options, double *latency_s,
-                     int64_t *excess_bytes, struct arena *arena, struct error *error)
-{
-    const struct plan *plan = plan_create(mapping, arena, error);
-    struct timeline timeline;
-    if (!plan || !check_and_replay(plan_lower(plan, TASKS_UNNAMED, arena), options, &timeline, arena, error))
+    const struct mapping *mapping = plan->mapping;
+    struct metrics *metrics = &evaluation->metrics;
+    struct replay_options replay_options = options->replay;
+    replay_options.also_alone = (options->steps & EVALUATE_DETAILS) != 0;
+    evaluation->lowered =
+        plan_lower(plan, options->steps & EVALUATE_DETAILS ? TASKS_NAMED : TASKS_UNNAMED, arena);
+    const struct task_graph *graph = evaluation->lowered->graph;
+    if (options->steps & EVALUATE_CHECK && !lowered_check(evaluation->lowered, error))
         return false;
-    int fullest = 0;
-    *latency_s = timeline.latency_s;
-    *excess_bytes = memory_excess(mapping->platform, memory_measure(plan, arena), &fullest);
+    if (options->timer.time)
+        return options->timer.time(options->timer.context, graph, &metrics->latency_s, arena, error);
+    if (!replay(graph, mapping->platform, &replay_options, &evaluation->timeline, arena, error))
+        return false;
+    metrics_add_replay(metrics, mapping->platform, mapping->designs, evaluation->memory,
+                       &evaluation->timeline);
+    metrics->throughput_per_s = (double)mapping->workload->batch / metrics->latency_s;
     return true;
 }
 
-bool mapping_simulate(const struct mapping *mapping, const struct replay_options *options,
-                      struct simulation *simulation, struct arena *arena, struct error *error)
+static void add_details(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
 {
+    const bool trains = mapping->run_settings.mode == MODE_TRAINING;
+    metrics->lower_bound_s =
+        (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+    metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
+    metrics->tokens_per_s = batch_tokens(mapping->workload, arena) / metrics->latency_s;
+}
+
+bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_options *options,
+                      struct evaluation *evaluation, struct arena *arena, struct error *error)
+{
+    *evaluation = (struct evaluation){.mapping = mapping, .metrics = metrics_unknown()};
     const struct plan *plan = plan_create(mapping, arena, error);
     if (!plan)
         return false;
-    *simulation = (struct simulation){
-        .mapping = mapping, .staging = plan->staging, .memory = memory_measure(plan, arena)};
-    if (!memory_fits(mapping, simulation->memory, error))
+    int furthest_over = 0;
+    evaluation->staging = plan->staging;
+    evaluation->memory = memory_measure(plan, arena);
+    evaluation->excess_bytes = memory_excess(mapping->platform, evaluation->memory, &furthest_over);
+    if (evaluation->excess_bytes > 0 && options->overflow != OVERFLOW_IGNORED)
+        return options->overflow == OVERFLOW_STOPS || memory_fits(mapping, evaluation->memory, error);
+    if (options->steps & EVALUATE_REPLAY && !replay_batch(plan, options, evaluation, arena, error))
         return false;
-    simulation->lowered = plan_lower(plan, TASKS_NAMED, arena);
-    simulation->graph = simulation->lowered->graph;
-    struct replay_options both = *options;
-    both.also_alone = true;
-    if (!check_and_replay(simulation->lowered, &both, &simulation->timeline, arena, error))
-        return false;
-
-    const bool trains = mapping->regime.mode == MODE_TRAINING;
-    simulation->latency_no_contention_s = simulation->timeline.alone_s;
-    simulation->lower_bound_s =
-        (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
-    simulation->bubble = bubble_of(&simulation->timeline, mapping->platform->accelerator_count);
-    const struct replay_options steady = {.detail = simulation->timeline.detail,
-                                          .is_plain = options->is_plain};
-    return trains || mapping->regime.microbatches == 1 ||
-           mapping_steady_rate(mapping, &steady, &simulation->steady_per_s, error);
+    const bool has_details = (options->steps & EVALUATE_DETAILS) != 0;
+    if (has_details)
+        add_details(mapping, &evaluation->metrics, arena);
+    const bool is_stream =
+        mapping->run_settings.mode == MODE_INFERENCE && mapping->run_settings.microbatches > 1;
+    return !(options->steps & EVALUATE_STEADY || (has_details && is_stream)) ||
+           add_steady_throughput(evaluation, &options->replay, error);
 }

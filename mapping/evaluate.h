@@ -1,33 +1,51 @@
-/* From a mapping to its figures: plan, fit in memory, lower, check, replay. */
+/* The one way from a mapping to its figures: plan it, measure its memory, lower it to a task graph, check
+ * that graph and replay it. A report asks for all of this, and a search only for what it ranks by. */
 #pragma once
 
-#include "mapping/memory/memory.h"
-#include "mapping/schedule/stage.h"
-#include "sim/engine/replay.h"
+#include "mapping/lower/lower.h"
+#include "mapping/metrics.h"
 
-struct lowered;
-
-struct simulation {
-    const struct mapping *mapping;
-    const struct staging *staging;
-    const struct memory_use *memory; /* for each accelerator */
-    const struct lowered *lowered;
-    const struct task_graph *graph; /* with named tasks; the checker has passed it */
-    struct timeline timeline;
-    double latency_no_contention_s;
-    double lower_bound_s; /* for any mapping of this workload on this platform */
-    double bubble;        /* the share of the latency in which the accelerators in use do not compute */
-    double steady_per_s;  /* for inference in micro-batches, as mapping_steady_rate gives it; else 0 */
+/* What an evaluation does beyond planning the mapping and measuring its memory. */
+enum evaluation_step {
+    EVALUATE_REPLAY = 1 << 0, /* replays the batch, for the latency and the figures that follow from it */
+    EVALUATE_CHECK = 1 << 1,  /* runs the checker on the batch's graph before that */
+    EVALUATE_STEADY = 1 << 2, /* replays two long streams of micro-batches, for the steady throughput */
+    /* Names the tasks, and adds the figures that only a report shows: the latency without contention, the
+     * bound, tokens and, for inference in micro-batches, the steady throughput. */
+    EVALUATE_DETAILS = 1 << 3,
+    EVALUATE_ALL = EVALUATE_REPLAY | EVALUATE_CHECK | EVALUATE_DETAILS,
 };
 
-bool mapping_simulate(const struct mapping *mapping, const struct replay_options *options,
-                      struct simulation *simulation, struct arena *arena, struct error *error);
+/* What becomes of a mapping that does not fit in memory. */
+enum overflow {
+    OVERFLOW_FAILS,   /* an ERROR_NO_ANSWER that says what it needs */
+    OVERFLOW_STOPS,   /* the evaluation has its memory, and no figures */
+    OVERFLOW_IGNORED, /* it is replayed all the same */
+};
 
-/* Only the latency, and what memory_excess gives: a mapping that does not fit is replayed all the same. */
-bool mapping_predict(const struct mapping *mapping, const struct replay_options *options, double *latency_s,
-                     int64_t *excess_bytes, struct arena *arena, struct error *error);
+/* Times a mapping's graph in place of a replay of it alone, as beside the other jobs of a scenario. */
+struct graph_timer {
+    bool (*time)(const void *context, const struct task_graph *graph, double *latency_s, struct arena *arena,
+                 struct error *error);
+    const void *context;
+};
 
-/* Samples a second once the pipeline is full, were micro-batches to keep coming: two replays of long streams,
- * one twice the other, and the time between their ends. For inference. */
-bool mapping_steady_rate(const struct mapping *mapping, const struct replay_options *options,
-                         double *samples_per_s, struct error *error);
+struct evaluation_options {
+    unsigned steps; /* bits of enum evaluation_step */
+    struct replay_options replay;
+    enum overflow overflow;
+    struct graph_timer timer; /* optional; with it, the latency is the only figure */
+};
+
+struct evaluation {
+    const struct mapping *mapping;
+    const struct staging *staging;   /* NULL if the mapping is too large to plan */
+    const struct memory_use *memory; /* by accelerator */
+    int64_t excess_bytes;            /* of the accelerator that is furthest over; zero or less if all fit */
+    const struct lowered *lowered;   /* NULL unless the batch was replayed */
+    struct timeline timeline;
+    struct metrics metrics;
+};
+
+bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_options *options,
+                      struct evaluation *evaluation, struct arena *arena, struct error *error);

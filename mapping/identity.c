@@ -61,19 +61,21 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
         describe_cut(words, &sharding->cuts[c], arena);
 }
 
-static void describe_regime(description *words, const struct regime *regime, struct arena *arena)
+static void describe_regime(description *words, const struct run_settings *run_settings, struct arena *arena)
 {
-    const int64_t fields[] = {regime->mode,      regime->microbatches, regime->schedule,
-                              regime->optimizer, regime->zero,         regime->bucket_bytes};
+    const int64_t fields[] = {run_settings->mode,     run_settings->microbatches,
+                              run_settings->schedule, run_settings->optimizer,
+                              run_settings->zero,     run_settings->bucket_bytes};
     for (int f = 0; f < LENGTH(fields); f++)
         describe_word(words, fields[f], arena);
-    describe_text(words, regime->algorithm ? collective_algorithm_name(regime->algorithm) : "", arena);
-    describe_text(words, regime->gradient_dtype ? regime->gradient_dtype->name : "", arena);
+    describe_text(words, run_settings->algorithm ? collective_algorithm_name(run_settings->algorithm) : "",
+                  arena);
+    describe_text(words, run_settings->gradient_dtype ? run_settings->gradient_dtype->name : "", arena);
 }
 
 void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena)
 {
-    describe_regime(words, &mapping->regime, arena);
+    describe_regime(words, &mapping->run_settings, arena);
     describe_word(words, mapping->overlap, arena);
     describe_word(words, mapping->sets.count, arena);
     EACH (set, mapping->sets) {

@@ -18,7 +18,7 @@ struct mapping *mapping_create(const struct workload *workload, const struct pla
     mapping->workload = workload;
     mapping->platform = platform;
     mapping->overlap = true;
-    mapping->regime = regime_inference();
+    mapping->run_settings = run_settings_default();
     mapping->waves[0] = (struct wave){workload, 1};
     mapping->designs = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
@@ -62,21 +62,21 @@ struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena)
     return copy;
 }
 
-bool mapping_set_regime(struct mapping *mapping, const struct regime *regime, struct arena *arena,
-                        struct error *error)
+bool mapping_set_run_settings(struct mapping *mapping, const struct run_settings *run_settings,
+                              struct arena *arena, struct error *error)
 {
-    if (regime->mode == MODE_TRAINING && !workload_check_trainable(mapping->workload, error))
+    if (run_settings->mode == MODE_TRAINING && !workload_check_trainable(mapping->workload, error))
         return false;
     const int64_t batch = mapping->workload->batch;
-    const int larger = (int)(batch % regime->microbatches);
-    mapping->regime = *regime;
-    mapping->waves[0] = (struct wave){mapping->workload, larger > 0 ? larger : regime->microbatches};
-    mapping->waves[1] = (struct wave){NULL, regime->microbatches - mapping->waves[0].count};
-    for (int w = 0; regime->microbatches > 1 && w < 2 && mapping->waves[w].count > 0; w++) {
-        const int64_t samples = divide_up(batch, regime->microbatches) - w;
+    const int larger = (int)(batch % run_settings->microbatches);
+    mapping->run_settings = *run_settings;
+    mapping->waves[0] = (struct wave){mapping->workload, larger > 0 ? larger : run_settings->microbatches};
+    mapping->waves[1] = (struct wave){NULL, run_settings->microbatches - mapping->waves[0].count};
+    for (int w = 0; run_settings->microbatches > 1 && w < 2 && mapping->waves[w].count > 0; w++) {
+        const int64_t samples = divide_up(batch, run_settings->microbatches) - w;
         mapping->waves[w].workload = workload_at_batch(mapping->workload, samples, arena, error);
         if (!mapping->waves[w].workload) {
-            error_append(error, " (in a micro-batch of %" PRId64 ")", samples);
+            error_add_subject(error, (struct place){0}, "in a micro-batch of %" PRId64, samples);
             return false;
         }
     }

@@ -58,7 +58,7 @@ struct mapping {
     int *designs;              /* for each accelerator; NONE where it offers a choice and none is made */
     struct assignment *layers; /* for each layer */
     bool overlap;              /* shared shards and streamed weights travel during compute */
-    struct regime regime;
+    struct run_settings run_settings;
     struct wave waves[2];            /* the second has no micro-batches if they divide the batch */
     const struct parallel *parallel; /* that it began as, or NULL; parallel_of says whether it still is */
     struct place place;              /* where it was written; empty for one that a search made */
@@ -73,13 +73,13 @@ struct pins {
 /* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena);
-/* The copy borrows the workloads of the waves too; mapping_set_regime gives it its own. */
+/* The copy borrows the workloads of the waves too; mapping_set_run_settings gives it its own. */
 struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena);
 
-/* Sets the regime, and cuts the batch into its micro-batches, of which there are at most as many as samples.
- * Shardings must suit the layers of every wave. */
-bool mapping_set_regime(struct mapping *mapping, const struct regime *regime, struct arena *arena,
-                        struct error *error);
+/* Sets the run_settings, and cuts the batch into its micro-batches, of which there are at most as many as
+ * samples. Shardings must suit the layers of every wave. */
+bool mapping_set_run_settings(struct mapping *mapping, const struct run_settings *run_settings,
+                              struct arena *arena, struct error *error);
 
 /* Puts a layer on these accelerators, reusing a set that has exactly them. */
 void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,

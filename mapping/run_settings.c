@@ -8,9 +8,9 @@ const char *const optimizer_names[] = {"adam", "momentum", "sgd", NULL};
 
 enum { DEFAULT_BUCKET_BYTES = 25000000, STATE_BITS = 32 };
 
-struct regime regime_inference(void)
+struct run_settings run_settings_default(void)
 {
-    return (struct regime){MODE_INFERENCE, 1, .bucket_bytes = DEFAULT_BUCKET_BYTES};
+    return (struct run_settings){MODE_INFERENCE, 1, .bucket_bytes = DEFAULT_BUCKET_BYTES};
 }
 
 /* `bits` for each weight; capped, so that sums of a few stay within 64 bits. */
@@ -23,32 +23,33 @@ static int64_t bytes_for(const struct workload *workload, int64_t weight_bytes, 
     return bytes + divide_up(weight_bytes % own_bits * bits, own_bits);
 }
 
-int64_t regime_gradient_bytes(const struct regime *regime, const struct workload *workload,
+int64_t regime_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
                               int64_t weight_bytes)
 {
     return bytes_for(workload, weight_bytes,
-                     (regime->gradient_dtype ? regime->gradient_dtype : workload->dtype)->bits);
+                     (run_settings->gradient_dtype ? run_settings->gradient_dtype : workload->dtype)->bits);
 }
 
 /* Moments are kept in fp32, and so is a master copy of narrower weights. */
-int64_t regime_state_bytes(const struct regime *regime, const struct workload *workload, int64_t weight_bytes)
+int64_t regime_state_bytes(const struct run_settings *run_settings, const struct workload *workload,
+                           int64_t weight_bytes)
 {
     static const int moments[] = {[OPTIMIZER_ADAM] = 2, [OPTIMIZER_MOMENTUM] = 1, [OPTIMIZER_SGD] = 0};
-    const int values = moments[regime->optimizer] + (workload->dtype->bits < STATE_BITS);
+    const int values = moments[run_settings->optimizer] + (workload->dtype->bits < STATE_BITS);
     return bytes_for(workload, weight_bytes, values * STATE_BITS);
 }
 
 /* It reads weights, gradients and state, and writes weights and state. */
-double regime_update_s(const struct regime *regime, const struct workload *workload,
+double regime_update_s(const struct run_settings *run_settings, const struct workload *workload,
                        const struct design *design, int64_t weight_bytes)
 {
-    const int64_t kept_bytes = weight_bytes + regime_state_bytes(regime, workload, weight_bytes);
+    const int64_t kept_bytes = weight_bytes + regime_state_bytes(run_settings, workload, weight_bytes);
     struct work work = {
         .kind = WORK_VECTOR,
         .row_stride = 1,
         .column_stride = 1,
         .points = bytes_for(workload, weight_bytes, 8),
-        .input_bytes = kept_bytes + regime_gradient_bytes(regime, workload, weight_bytes),
+        .input_bytes = kept_bytes + regime_gradient_bytes(run_settings, workload, weight_bytes),
         .output_bytes = kept_bytes,
         .element_bits = workload->dtype->bits,
     };

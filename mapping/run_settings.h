@@ -18,7 +18,7 @@ extern const char *const optimizer_names[];
 
 enum { MICROBATCH_LIMIT = 100000 };
 
-struct regime {
+struct run_settings {
     enum mode mode;
     int microbatches;
     const struct collective_algorithm *algorithm; /* for the collectives that it can do; NULL: rings */
@@ -31,14 +31,14 @@ struct regime {
 };
 
 /* One whole batch, and the defaults of a mapping file. */
-struct regime regime_inference(void);
+struct run_settings run_settings_default(void);
 
 /* Of the gradients of `weight_bytes` of the workload's weights, and of the optimizer's state for them. */
-int64_t regime_gradient_bytes(const struct regime *regime, const struct workload *workload,
+int64_t regime_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
                               int64_t weight_bytes);
-int64_t regime_state_bytes(const struct regime *regime, const struct workload *workload,
+int64_t regime_state_bytes(const struct run_settings *run_settings, const struct workload *workload,
                            int64_t weight_bytes);
 
 /* The optimizer's step on `weight_bytes` of weights. It has no MACs. */
-double regime_update_s(const struct regime *regime, const struct workload *workload,
+double regime_update_s(const struct run_settings *run_settings, const struct workload *workload,
                        const struct design *design, int64_t weight_bytes);

@@ -20,7 +20,7 @@ const char *locate_file(name_resolver *resolve, const char *kind, const char **n
     }
     const char *path = resolve(kind, *name, arena, error);
     if (!path)
-        error_prepend(error, "%s:%d: ", place.file, place.line);
+        error_add_place(error, place);
     return path;
 }
 

@@ -58,7 +58,7 @@ static bool run_calibrate(const struct call *call, struct error *error)
 
 static const struct option_use options[] = {
     {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_HOLD_OUT},
-    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_END},
+    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_LAST},
 };
 
 static const char *const description[] = {

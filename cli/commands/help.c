@@ -125,7 +125,7 @@ static bool run_help(const struct call *call, struct error *error)
     return command != NULL;
 }
 
-static const struct option_use options[] = {{OPTION_MAN}, {OPTION_COMPLETION}, {OPTION_HELP}, {OPTION_END}};
+static const struct option_use options[] = {{OPTION_MAN}, {OPTION_COMPLETION}, {OPTION_HELP}, {OPTION_LAST}};
 
 static const char *const description[] = {"Lists the commands, or the options of one.", NULL};
 

@@ -110,7 +110,7 @@ static bool run_list(const struct call *call, struct error *error)
     return true;
 }
 
-static const struct option_use options[] = {{OPTION_JSON}, {OPTION_HELP}, {OPTION_END}};
+static const struct option_use options[] = {{OPTION_JSON}, {OPTION_HELP}, {OPTION_LAST}};
 
 static const char *const description[] = {
     "Shows what comes with marsim, by the names that the other commands take.",

@@ -12,7 +12,7 @@ static bool run_merge(const struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {OPTION_TARGET}, {OPTION_CSV}, {OPTION_PLOT}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_END},
+    {OPTION_TARGET}, {OPTION_CSV}, {OPTION_PLOT}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_LAST},
 };
 
 static const char *const description[] = {

@@ -31,7 +31,7 @@ static bool write_exports(const struct call *call, struct replayed *kept, struct
     return true;
 }
 
-bool present_simulation(const struct call *call, const struct simulation *simulation,
+bool present_simulation(const struct call *call, const struct evaluation *simulation,
                         const struct finding *finding, struct error *error)
 {
     struct replayed kept = replayed_simulation(simulation, call->arena);

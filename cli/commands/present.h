@@ -7,7 +7,7 @@
 #include "study/report/views/simulation.h"
 
 /* `finding` is NULL unless a mapping was searched for. */
-bool present_simulation(const struct call *call, const struct simulation *simulation,
+bool present_simulation(const struct call *call, const struct evaluation *simulation,
                         const struct finding *finding, struct error *error);
 
 /* Simulates the call's scenario first. */

@@ -66,7 +66,7 @@ static const struct option_use options[] = {
     {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
-    {OPTION_END},
+    {OPTION_LAST},
 };
 
 static const char *const description[] = {

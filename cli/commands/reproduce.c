@@ -69,16 +69,16 @@ static bool run_experiments(const struct call *call, experiment_list experiments
         if (!folder_create(results_folder(call, experiment), call->arena, error))
             return false;
 
-    struct progress progress = progress_start();
+    struct progress_line progress_line = progress_start();
     const struct trial_options options = {
         .quick = argument_given(&call->arguments, OPTION_QUICK),
         .worker_count = asked_worker_count(&call->arguments),
         .stop = interrupt_catch(),
         .report_progress = show_progress,
-        .progress_context = &progress,
+        .progress_context = &progress_line,
     };
     const bool ran = trials_run(experiments, &options, results, call->arena, error);
-    progress_end(&progress);
+    progress_end(&progress_line);
     return ran;
 }
 
@@ -151,7 +151,7 @@ static bool run_reproduce(const struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {OPTION_FOLDER}, {OPTION_QUICK}, {OPTION_JOBS}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_END},
+    {OPTION_FOLDER}, {OPTION_QUICK}, {OPTION_JOBS}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_LAST},
 };
 
 static const char *const description[] = {

@@ -9,19 +9,17 @@
 #include "mapping/file/file.h"
 #include "sim/io/quantity.h"
 
-static void show_progress(void *context, const struct search_progress *state)
+static void show_progress(void *context, const struct progress *state)
 {
-    progress_show(context, "Searching: %s of %s evaluations, %s simulated, best %s",
-                  count_text(state->evaluations).text, count_text(state->budget).text,
-                  count_text(state->simulations).text,
-                  isfinite(state->best_s) ? time_text(state->best_s).text : "none yet");
+    progress_show(context, "Searching: %s of %s evaluations, %s", count_text(state->done).text,
+                  count_text(state->total).text, state->detail);
 }
 
 static bool read_constraints(const struct call *call, struct search_options *options, struct error *error)
 {
     const struct inputs *inputs = &call->inputs;
     const char *pin = argument_text(&call->arguments, OPTION_PIN);
-    const char *start = argument_text(&call->arguments, OPTION_START);
+    const char *start = argument_text(&call->arguments, OPTION_STARTING);
     options->pins = pin ? pins_read(pin, inputs->workload, inputs->platform, call->arena, error) : NULL;
     if (pin && !options->pins)
         return false;
@@ -30,17 +28,15 @@ static bool read_constraints(const struct call *call, struct search_options *opt
     return !start || options->start;
 }
 
-static bool find_mapping(const struct call *call, struct finding *finding, struct simulation *simulation,
+static bool find_mapping(const struct call *call, struct finding *finding, struct evaluation *simulation,
                          struct error *error)
 {
     const struct arguments *arguments = &call->arguments;
-    struct progress progress = progress_start();
+    struct progress_line progress_line = progress_start();
     struct search_options options = asked_search_options(arguments);
-    options.stop = interrupt_catch();
-    options.report_progress = show_progress;
-    options.progress_context = &progress;
+    options.monitor = (struct monitor){interrupt_catch(), show_progress, &progress_line};
     finding->seed = (int64_t)options.seed;
-    finding->is_for_throughput = options.objective == OBJECTIVE_THROUGHPUT;
+    finding->is_for_throughput = search_objective(&options)->is_steady;
 
     const struct inputs *inputs = &call->inputs;
     const int offset_count = (int)argument_number(arguments, OPTION_OFFSETS, 0);
@@ -49,18 +45,16 @@ static bool find_mapping(const struct call *call, struct finding *finding, struc
                                                      &finding->result, call->arena, error)
                                    : search_run(inputs->workload, inputs->platform, &options,
                                                 &finding->result, call->arena, error));
-    progress_end(&progress);
-    const struct replay_options replay_options = search_replay_options(&options);
-    if (!found || !mapping_simulate(finding->result.mapping, &replay_options, simulation, call->arena, error))
-        return false;
-    return !finding->is_for_throughput || simulation->steady_per_s > 0 ||
-           mapping_steady_rate(simulation->mapping, &replay_options, &simulation->steady_per_s, error);
+    progress_end(&progress_line);
+    const struct evaluation_options asked = {
+        EVALUATE_ALL | (finding->is_for_throughput ? EVALUATE_STEADY : 0), options.replay};
+    return found && mapping_evaluate(finding->result.mapping, &asked, simulation, call->arena, error);
 }
 
 static bool run_search(const struct call *call, struct error *error)
 {
     struct finding finding;
-    struct simulation simulation;
+    struct evaluation simulation;
     if (!find_mapping(call, &finding, &simulation, error))
         return false;
     /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
@@ -86,7 +80,7 @@ static const struct option_use options[] = {
     {OPTION_TRAIN},
     {OPTION_OBJECTIVE, .replaced_by = OPTION_TRAIN},
     {OPTION_PIN, .replaced_by = OPTION_SCENARIO},
-    {OPTION_START, .replaced_by = OPTION_SCENARIO},
+    {OPTION_STARTING, .replaced_by = OPTION_SCENARIO},
     {OPTION_WITHOUT, .repeats = true},
     {OPTION_JOBS},
     {OPTION_TRACE},
@@ -97,7 +91,7 @@ static const struct option_use options[] = {
     {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
-    {OPTION_END},
+    {OPTION_LAST},
 };
 
 static const char *const description[] = {

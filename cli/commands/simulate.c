@@ -11,12 +11,14 @@ static bool run_simulate(const struct call *call, struct error *error)
     if (!call->inputs.mapping)
         return simulate_many(call, error);
     const struct replay_options options = asked_replay_options(&call->arguments);
-    struct simulation simulation;
-    if (!mapping_simulate(call->inputs.mapping, &options, &simulation, call->arena, error))
+    struct evaluation simulation;
+    if (!mapping_evaluate(call->inputs.mapping, &(struct evaluation_options){EVALUATE_ALL, options},
+                          &simulation, call->arena, error))
         return false;
     const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
     return present_simulation(call, &simulation, NULL, error) &&
-           (!tasks_path || task_graph_write(simulation.graph, call->inputs.platform, tasks_path, error));
+           (!tasks_path ||
+            task_graph_write(simulation.lowered->graph, call->inputs.platform, tasks_path, error));
 }
 
 static const struct option_use options[] = {
@@ -34,7 +36,7 @@ static const struct option_use options[] = {
     {OPTION_PLAIN},
     {OPTION_JSON},
     {OPTION_HELP},
-    {OPTION_END},
+    {OPTION_LAST},
 };
 
 static const char *const description[] = {

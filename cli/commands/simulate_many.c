@@ -17,8 +17,9 @@ static bool simulate_one(const struct call *call, const struct mapping *mapping,
                          struct arena *scratch, struct error *error)
 {
     const struct replay_options options = asked_replay_options(&call->arguments);
-    struct simulation simulation;
-    if (!mapping_simulate(mapping, &options, &simulation, scratch, error))
+    struct evaluation simulation;
+    if (!mapping_evaluate(mapping, &(struct evaluation_options){EVALUATE_ALL, options}, &simulation, scratch,
+                          error))
         return false;
     *digest = digest_of(digest->name, &simulation);
     return true;

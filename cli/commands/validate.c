@@ -17,12 +17,12 @@ static void show_progress(void *context, int done, int total)
 static bool predict(const struct call *call, struct validation *validation, struct error *error)
 {
     const struct arguments *arguments = &call->arguments;
-    struct progress progress = progress_start();
+    struct progress_line progress_line = progress_start();
     const struct validator validator = {arguments->values[OPTION_SET],
                                         shipped_design_folder(call->arena),
                                         asked_worker_count(arguments),
                                         show_progress,
-                                        &progress,
+                                        &progress_line,
                                         argument_given(arguments, OPTION_PLAIN)};
     if (argument_given(arguments, OPTION_FIT)) {
         validation->fit =
@@ -31,7 +31,7 @@ static bool predict(const struct call *call, struct validation *validation, stru
     } else {
         validation->forecasts = validator_predict(&validator, validation->runs, call->arena, error);
     }
-    progress_end(&progress);
+    progress_end(&progress_line);
     return validation->forecasts != NULL;
 }
 
@@ -91,7 +91,7 @@ static const struct option_use options[] = {
     {OPTION_JOBS},
     {OPTION_JSON},
     {OPTION_HELP},
-    {OPTION_END},
+    {OPTION_LAST},
 };
 
 static const char *const description[] = {

@@ -90,7 +90,7 @@ static bool check_layer(struct checker *checker, int layer)
            check_repetition(checker, layer, PASS_RECOMPUTE,
                             checker->lowered->staging->layer_segments[layer] != NONE) &&
            check_repetition(checker, layer, PASS_BACKWARD,
-                            checker->mapping->regime.mode == MODE_TRAINING && output->has_gradient);
+                            checker->mapping->run_settings.mode == MODE_TRAINING && output->has_gradient);
 }
 
 static bool check_task(struct checker *checker, int task)
@@ -135,7 +135,7 @@ static bool accept_holdings(struct checker *checker)
             (tensor->kind == TENSOR_INPUT && checker->mapping->platform->host != NONE))
             return reject_named(checker, tensor->name, "cannot be there beforehand");
         struct access data = holding->data;
-        if (checker->mapping->regime.zero == ZERO_WEIGHTS)
+        if (checker->mapping->run_settings.zero == ZERO_WEIGHTS)
             data.region = unshared_part(checker, holding);
         if (holding->wave == checker->wave)
             add_fact(checker, holding->accelerator, data, NONE);
@@ -176,7 +176,7 @@ static bool check_wave(struct checker *checker)
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].is_output && !check_output(checker, tensor))
             return false;
-    return checker->mapping->regime.mode != MODE_TRAINING ||
+    return checker->mapping->run_settings.mode != MODE_TRAINING ||
            (check_gradients(checker) && check_update(checker));
 }
 

@@ -20,14 +20,16 @@ static void note_bucket(struct checker *checker, int task, int node)
 
 bool note_buckets(struct checker *checker)
 {
-    const struct regime *regime = &checker->mapping->regime;
+    const struct run_settings *run_settings = &checker->mapping->run_settings;
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++) {
         if (origin_of(checker, task)->kind != ORIGIN_BUCKET || !is_in_wave(checker, task))
             continue;
         const struct collective *bucket = &checker->tasks[task].collective;
         if (checker->tasks[task].kind != TASK_COLLECTIVE ||
-            bucket->kind != (regime->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER) ||
-            bucket->bytes != regime_gradient_bytes(regime, checker->workload, contents_bytes(checker, task)))
+            bucket->kind !=
+                (run_settings->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER) ||
+            bucket->bytes !=
+                regime_gradient_bytes(run_settings, checker->workload, contents_bytes(checker, task)))
             return reject(checker, task, "does not add up the gradients that it claims");
         note_bucket(checker, task, ANYWHERE);
         for (int m = 0; m < bucket->member_count; m++)
@@ -78,7 +80,7 @@ static bool check_holder(struct checker *checker, struct waiters *waiters, const
                          int update)
 {
     const char *name = checker->workload->tensors.items[holding->data.tensor].name;
-    const enum zero zero = checker->mapping->regime.zero;
+    const enum zero zero = checker->mapping->run_settings.zero;
     if (update == NONE)
         return reject_named(checker, name, "has a holder that never updates it");
     const fact_list own = facts_at(&checker->buckets[holding->data.tensor], holding->accelerator);

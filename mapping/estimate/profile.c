@@ -181,7 +181,7 @@ static void find_syncs(struct profiler *profiler, const struct spread *spread, s
     const team_list teams =
         largest ? spread_teams(spread, dimensions_absent_from(spread->layer, largest), &profiler->scratch)
                 : (team_list){0};
-    const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], regime_inference().bucket_bytes);
+    const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], run_settings_default().bucket_bytes);
     profile->bucket_share = (double)profile->weight_bytes[0] / (double)bucket_bytes;
     EACH (team, teams)
         add_circuit(profiler, spread, &profile->syncs, *team, divide_up(bucket_bytes, team->count),

@@ -155,8 +155,8 @@ static bool check_sharding(struct entry_reader *reader, int layer, struct place 
     if (sharding_check(workload, &workload->layers.items[layer], &mapping->layers[layer].sharding, place,
                        reader->error))
         return true;
-    if (mapping->regime.microbatches > 1)
-        error_append(reader->error, " (in a micro-batch of %" PRId64 ")", workload->batch);
+    if (mapping->run_settings.microbatches > 1)
+        error_add_subject(reader->error, (struct place){0}, "in a micro-batch of %" PRId64, workload->batch);
     return false;
 }
 
@@ -222,14 +222,14 @@ static bool read_name(struct entry_reader *reader, const struct entry *entry, co
     return true;
 }
 
-/* Keys that would change nothing, or that the regime or the platform rules out. */
+/* Keys that would change nothing, or that the run_settings or the platform rules out. */
 static bool check_entry(const struct entry_reader *reader, const struct setting *setting,
                         const struct entry_fields *fields)
 {
     if (fields->scatter && fields->reduction != REDUCTION_SCATTER)
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
-    const bool trains = reader->mapping->regime.mode == MODE_TRAINING;
+    const bool trains = reader->mapping->run_settings.mode == MODE_TRAINING;
     if (fields->weights == WEIGHTS_STREAMED && trains)
         return FAIL_AT(
             reader->error, setting_place(setting, "weights"),

@@ -7,7 +7,8 @@
 
 struct entry_reader;
 
-/* `mapping` has its regime, and `recompute` is the default for its layers. Every error goes to `error`. */
+/* `mapping` has its run_settings, and `recompute` is the default for its layers. Every error goes to `error`.
+ */
 struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, struct arena *arena,
                                          struct error *error);
 

@@ -49,13 +49,13 @@ struct mapping *parallel_read(const struct setting *root, const struct mapping *
                               struct error *error)
 {
     const struct setting *group = setting_find(root, "parallel");
-    struct parallel_fields fields = {.zero = bare->regime.zero};
+    struct parallel_fields fields = {.zero = bare->run_settings.zero};
     if (!keys_read(group, parallel_keys, &fields, arena, error) ||
-        !check_keys(root, group, &fields, bare->regime.mode, error))
+        !check_keys(root, group, &fields, bare->run_settings.mode, error))
         return NULL;
     fields.parallel.zero = (enum zero)fields.zero;
-    struct mapping *mapping = parallel_expand(&fields.parallel, &bare->regime, bare->workload, bare->platform,
-                                              group->place, arena, error);
+    struct mapping *mapping = parallel_expand(&fields.parallel, &bare->run_settings, bare->workload,
+                                              bare->platform, group->place, arena, error);
     if (mapping)
         mapping->overlap = bare->overlap;
     return mapping;

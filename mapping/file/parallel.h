@@ -3,7 +3,7 @@
 
 #include "mapping/parallel/parallel.h"
 
-/* Expands the `parallel` of `root`. `bare` has no sets yet, and the regime that the other keys gave. */
+/* Expands the `parallel` of `root`. `bare` has no sets yet, and the run_settings that the other keys gave. */
 struct mapping *parallel_read(const struct setting *root, const struct mapping *bare, struct arena *arena,
                               struct error *error);
 

@@ -4,25 +4,27 @@
 #include <string.h>
 
 struct regime_fields {
-    struct regime regime;
+    struct run_settings run_settings;
     int64_t microbatches, zero;
     const char *algorithm, *gradient_dtype;
     const struct setting *recompute;
 };
 
 static const struct key common_keys[] = {
-    {"mode", KEY_CHOICE, offsetof(struct regime_fields, regime.mode), .choices = mode_names},
+    {"mode", KEY_CHOICE, offsetof(struct regime_fields, run_settings.mode), .choices = mode_names},
     {"microbatches", KEY_COUNT, offsetof(struct regime_fields, microbatches), .fallback = "1"},
     {"collective", KEY_TEXT, offsetof(struct regime_fields, algorithm)},
-    {"schedule", KEY_CHOICE, offsetof(struct regime_fields, regime.schedule), .choices = schedule_names},
+    {"schedule", KEY_CHOICE, offsetof(struct regime_fields, run_settings.schedule),
+     .choices = schedule_names},
     {0},
 };
 
 static const struct key training_keys[] = {
     {"recompute", KEY_ANY, offsetof(struct regime_fields, recompute)},
-    {"optimizer", KEY_CHOICE, offsetof(struct regime_fields, regime.optimizer), .choices = optimizer_names},
+    {"optimizer", KEY_CHOICE, offsetof(struct regime_fields, run_settings.optimizer),
+     .choices = optimizer_names},
     {"zero", KEY_WHOLE, offsetof(struct regime_fields, zero)},
-    {"bucket", KEY_SIZE, offsetof(struct regime_fields, regime.bucket_bytes)},
+    {"bucket", KEY_SIZE, offsetof(struct regime_fields, run_settings.bucket_bytes)},
     {"gradient_dtype", KEY_TEXT, offsetof(struct regime_fields, gradient_dtype)},
     {0},
 };
@@ -43,14 +45,14 @@ static bool check_fields(const struct setting *root, const struct regime_fields 
                          struct error *error)
 {
     for (const struct key *key = training_keys; key->name; key++)
-        if (fields->regime.mode != MODE_TRAINING && setting_find(root, key->name))
+        if (fields->run_settings.mode != MODE_TRAINING && setting_find(root, key->name))
             return regime_refuse_outside_training(root, key->name, error);
     if (!regime_check_zero(root, fields->zero, error))
         return false;
     if (fields->microbatches > batch)
         return FAIL_AT(error, setting_place(root, "microbatches"),
                        "a batch of %" PRId64 " cannot make %" PRId64
-                       " micro-batches; write fewer, or raise --batch",
+                       " micro-batches; write fewer, or raise " OPTION("batch"),
                        batch, fields->microbatches);
     if (fields->microbatches > MICROBATCH_LIMIT)
         return FAIL_AT(error, setting_place(root, "microbatches"), "too many micro-batches; write at most %d",
@@ -60,17 +62,18 @@ static bool check_fields(const struct setting *root, const struct regime_fields 
 
 static bool find_named(const struct setting *root, struct regime_fields *fields, struct error *error)
 {
-    struct regime *regime = &fields->regime;
+    struct run_settings *run_settings = &fields->run_settings;
     if (fields->gradient_dtype) {
-        regime->gradient_dtype =
+        run_settings->gradient_dtype =
             dtype_find(fields->gradient_dtype, setting_place(root, "gradient_dtype"), error);
-        if (!regime->gradient_dtype)
+        if (!run_settings->gradient_dtype)
             return false;
     }
-    struct error cause;
-    regime->algorithm = fields->algorithm ? collective_find_algorithm(fields->algorithm, &cause) : NULL;
-    return !fields->algorithm || regime->algorithm ||
-           FAIL_AT(error, setting_place(root, "collective"), "%s", cause.message);
+    run_settings->algorithm = fields->algorithm ? collective_find_algorithm(fields->algorithm, error) : NULL;
+    if (!fields->algorithm || run_settings->algorithm)
+        return true;
+    error_add_place(error, setting_place(root, "collective"));
+    return false;
 }
 
 /* The words are those of Megatron-LM's users. */
@@ -87,38 +90,39 @@ static bool read_recompute(const struct setting *setting, bool *recompute, struc
 bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
                  bool *recompute, struct arena *arena, struct error *error)
 {
-    struct regime_fields fields = {regime_inference()};
+    struct regime_fields fields = {run_settings_default()};
     const struct key_target targets[] = {others, {common_keys, &fields}, {training_keys, &fields}};
     if (!keys_read_several(root, targets, LENGTH(targets), arena, error) ||
         !check_fields(root, &fields, mapping->workload->batch, error) || !find_named(root, &fields, error))
         return false;
-    fields.regime.microbatches = (int)fields.microbatches;
-    fields.regime.zero = (enum zero)fields.zero;
+    fields.run_settings.microbatches = (int)fields.microbatches;
+    fields.run_settings.zero = (enum zero)fields.zero;
     return (!fields.recompute || read_recompute(fields.recompute, recompute, error)) &&
-           mapping_set_regime(mapping, &fields.regime, arena, error);
+           mapping_set_run_settings(mapping, &fields.run_settings, arena, error);
 }
 
-void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena)
+void regime_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
+                  struct arena *arena)
 {
-    const struct regime usual = regime_inference();
-    if (regime->mode != usual.mode)
-        setting_add_text(root, "mode", mode_names[regime->mode], arena);
-    if (regime->microbatches != usual.microbatches)
-        setting_add_integer(root, "microbatches", regime->microbatches, arena);
-    if (regime->algorithm)
-        setting_add_text(root, "collective", collective_algorithm_name(regime->algorithm), arena);
-    if (regime->mode != MODE_TRAINING)
+    const struct run_settings usual = run_settings_default();
+    if (run_settings->mode != usual.mode)
+        setting_add_text(root, "mode", mode_names[run_settings->mode], arena);
+    if (run_settings->microbatches != usual.microbatches)
+        setting_add_integer(root, "microbatches", run_settings->microbatches, arena);
+    if (run_settings->algorithm)
+        setting_add_text(root, "collective", collective_algorithm_name(run_settings->algorithm), arena);
+    if (run_settings->mode != MODE_TRAINING)
         return;
-    if (regime->microbatches > 1 || regime->schedule != usual.schedule)
-        setting_add_text(root, "schedule", schedule_names[regime->schedule], arena);
+    if (run_settings->microbatches > 1 || run_settings->schedule != usual.schedule)
+        setting_add_text(root, "schedule", schedule_names[run_settings->schedule], arena);
     if (recompute)
         setting_add_bool(root, "recompute", true, arena);
-    if (regime->optimizer != usual.optimizer)
-        setting_add_text(root, "optimizer", optimizer_names[regime->optimizer], arena);
-    if (regime->zero != usual.zero)
-        setting_add_integer(root, "zero", regime->zero, arena);
-    if (regime->bucket_bytes != usual.bucket_bytes)
-        setting_add_integer(root, "bucket", regime->bucket_bytes, arena);
-    if (regime->gradient_dtype)
-        setting_add_text(root, "gradient_dtype", regime->gradient_dtype->name, arena);
+    if (run_settings->optimizer != usual.optimizer)
+        setting_add_text(root, "optimizer", optimizer_names[run_settings->optimizer], arena);
+    if (run_settings->zero != usual.zero)
+        setting_add_integer(root, "zero", run_settings->zero, arena);
+    if (run_settings->bucket_bytes != usual.bucket_bytes)
+        setting_add_integer(root, "bucket", run_settings->bucket_bytes, arena);
+    if (run_settings->gradient_dtype)
+        setting_add_text(root, "gradient_dtype", run_settings->gradient_dtype->name, arena);
 }

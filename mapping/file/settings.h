@@ -1,11 +1,11 @@
-/* The keys at the top of a mapping file that give its regime. */
+/* The keys at the top of a mapping file that give its run_settings. */
 #pragma once
 
 #include "mapping/mapping.h"
 #include "sim/io/keys.h"
 
-/* Reads `root`, whose other keys are those of `others`, and sets the mapping's regime. `recompute` is the
- * default for its layers. */
+/* Reads `root`, whose other keys are those of `others`, and sets the mapping's run_settings. `recompute` is
+ * the default for its layers. */
 bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
                  bool *recompute, struct arena *arena, struct error *error);
 
@@ -14,4 +14,5 @@ bool regime_refuse_outside_training(const struct setting *group, const char *key
 bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error);
 
 /* Leaves out what has its default. */
-void regime_write(struct setting *root, const struct regime *regime, bool recompute, struct arena *arena);
+void regime_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
+                  struct arena *arena);

@@ -117,7 +117,7 @@ static bool recomputes_all(const struct mapping *mapping)
     for (int l = 0; l < mapping->workload->layers.count; l++)
         if (mapping->layers[l].set != NONE && !mapping->layers[l].recompute)
             return false;
-    return mapping->regime.mode == MODE_TRAINING;
+    return mapping->run_settings.mode == MODE_TRAINING;
 }
 
 static const char *assignment_text(const struct mapping *mapping, int layer, struct arena *arena)
@@ -168,12 +168,12 @@ struct setting *mapping_to_settings(const struct mapping *mapping, struct arena 
 {
     struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
     const struct parallel *parallel = parallel_of(mapping);
-    struct regime regime = mapping->regime;
+    struct run_settings run_settings = mapping->run_settings;
     if (parallel) {
-        regime.microbatches = 1;
-        regime.zero = ZERO_NONE;
+        run_settings.microbatches = 1;
+        run_settings.zero = ZERO_NONE;
     }
-    regime_write(root, &regime, !parallel && recomputes_all(mapping), arena);
+    regime_write(root, &run_settings, !parallel && recomputes_all(mapping), arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
     if (parallel) {

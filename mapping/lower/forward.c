@@ -305,7 +305,8 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
         emit_loads(lowering, &progress, s, TENSOR_WEIGHT);
         emit_loads(lowering, &progress, s, TENSOR_ACTIVATION);
     }
-    if (lowering->mapping->regime.mode == MODE_TRAINING && lowering->mapping->regime.zero == ZERO_WEIGHTS)
+    if (lowering->mapping->run_settings.mode == MODE_TRAINING &&
+        lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
         emit_weight_gathers(lowering, layer, awaited);
     EACH (team, spread->statistics)
         emit_statistics(lowering, &progress, *team);

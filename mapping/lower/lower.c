@@ -6,13 +6,13 @@ static void add_blocks(struct lowering *lowering)
 {
     const struct mapping *mapping = lowering->mapping;
     struct task_graph *graph = lowering->lowered->graph;
-    if (mapping->regime.microbatches == 1) {
+    if (mapping->run_settings.microbatches == 1) {
         task_graph_add_block(graph, "batch", 1);
         return;
     }
     for (int wave = 0; wave < 2 && mapping->waves[wave].count > 0; wave++)
         for (int stage = 0; stage < lowering->lowered->staging->stages.count; stage++)
-            for (int backward = 0; backward <= (mapping->regime.mode == MODE_TRAINING); backward++)
+            for (int backward = 0; backward <= (mapping->run_settings.mode == MODE_TRAINING); backward++)
                 task_graph_add_block(graph,
                                      arena_printf(lowering->arena, "stage %d %s%s", stage,
                                                   backward ? "backward" : "forward",
@@ -45,7 +45,7 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
 static void emit_training(struct lowering *lowering, const struct plan *first)
 {
     const int tensor_count = first->workload->tensors.count;
-    const bool reduces_each = lowering->mapping->regime.zero >= ZERO_GRADIENTS;
+    const bool reduces_each = lowering->mapping->run_settings.zero >= ZERO_GRADIENTS;
     contribution_list *all = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
     for (const struct plan *plan = first; plan; plan = plan->next) {
         lowering->contributions = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
@@ -59,7 +59,7 @@ static void emit_training(struct lowering *lowering, const struct plan *first)
     }
     lowering->contributions = all;
     lowering->pass = PASS_UPDATE;
-    if (lowering->mapping->regime.microbatches > 1)
+    if (lowering->mapping->run_settings.microbatches > 1)
         lowering->block = task_graph_add_block(lowering->lowered->graph, "update", 1);
     if (!reduces_each)
         emit_buckets(lowering);
@@ -125,7 +125,7 @@ static int64_t usual_task_count(const struct plan *plan)
         count += (int64_t)spread->shards.count * (2 * spread->phase_count - 1) + spread->reductions.count +
                  spread->statistics.count + flow->moves.count + flow->gathers.count;
     }
-    const bool trains = plan->mapping->regime.mode == MODE_TRAINING;
+    const bool trains = plan->mapping->run_settings.mode == MODE_TRAINING;
     return (trains ? 4 : 1) * count + 2 * (int64_t)plan->mapping->platform->accelerator_count;
 }
 
@@ -160,13 +160,13 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
     };
     reserve_graph(lowered, plan, arena);
     add_blocks(&lowering);
-    if (mapping->regime.mode == MODE_TRAINING)
+    if (mapping->run_settings.mode == MODE_TRAINING)
         emit_training(&lowering, plan);
     else
         for (const struct plan *wave = plan; wave; wave = wave->next)
             emit_forward(&lowering, wave, wave != plan);
     charge_dispatch(&lowering);
-    if (mapping->regime.microbatches > 1) {
+    if (mapping->run_settings.microbatches > 1) {
         pace_sources(&lowering);
         add_orders(&lowering);
     }

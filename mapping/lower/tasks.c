@@ -5,9 +5,9 @@
 
 int visit_block(const struct lowering *lowering, int wave, int stage, bool is_backward)
 {
-    const struct regime *regime = &lowering->mapping->regime;
-    const int directions = regime->mode == MODE_TRAINING ? 2 : 1;
-    return regime->microbatches == 1
+    const struct run_settings *run_settings = &lowering->mapping->run_settings;
+    const int directions = run_settings->mode == MODE_TRAINING ? 2 : 1;
+    return run_settings->microbatches == 1
                ? 0
                : (wave * lowering->lowered->staging->stages.count + stage) * directions + is_backward;
 }
@@ -51,8 +51,8 @@ int add_collective(struct lowering *lowering, enum collective_kind kind, int_lis
                    const struct origin *origin)
 {
     assert(members.count > 0);
-    struct collective collective = {kind, lowering->mapping->regime.algorithm, members.items, members.count,
-                                    bytes};
+    struct collective collective = {kind, lowering->mapping->run_settings.algorithm, members.items,
+                                    members.count, bytes};
     struct error ignored;
     if (collective.algorithm && !collective_check(&collective, &ignored))
         collective.algorithm = NULL;

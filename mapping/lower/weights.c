@@ -81,10 +81,10 @@ static void wait_for_gradients(struct lowering *lowering, struct filling *fillin
 /* `open->task` is the group's bucket before, or NONE. */
 static void flush(struct lowering *lowering, struct filling *filling, struct bucket *open)
 {
-    const struct regime *regime = &lowering->mapping->regime;
+    const struct run_settings *run_settings = &lowering->mapping->run_settings;
     const int task = add_collective(
-        lowering, regime->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER,
-        open->members, regime_gradient_bytes(regime, lowering->workload, open->weight_bytes),
+        lowering, run_settings->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER,
+        open->members, regime_gradient_bytes(run_settings, lowering->workload, open->weight_bytes),
         &(struct origin){ORIGIN_BUCKET, NONE, NONE, .contents = open->contents});
     wait_for(lowering, task, open->task);
     EACH (content, open->contents)
@@ -99,7 +99,7 @@ static void flush(struct lowering *lowering, struct filling *filling, struct buc
 static int_list ring_order(struct lowering *lowering, int tensor, int_list members)
 {
     const struct mapping *mapping = lowering->mapping;
-    if (!mapping->platform->library || mapping->regime.algorithm ||
+    if (!mapping->platform->library || mapping->run_settings.algorithm ||
         lowering->workload->tensors.items[tensor].readers.count != 2 || members.count % 2 != 0)
         return members;
     const int_list order = int_list_copy(members, lowering->arena);
@@ -119,8 +119,8 @@ static void fill(struct lowering *lowering, struct filling *filling, int tensor,
     const struct access content = {tensor, cell->region};
     PUSH(lowering->arena, &open->contents, content);
     open->weight_bytes += access_bytes(lowering->workload, content);
-    if (regime_gradient_bytes(&lowering->mapping->regime, lowering->workload, open->weight_bytes) >=
-        lowering->mapping->regime.bucket_bytes)
+    if (regime_gradient_bytes(&lowering->mapping->run_settings, lowering->workload, open->weight_bytes) >=
+        lowering->mapping->run_settings.bucket_bytes)
         flush(lowering, filling, open);
 }
 
@@ -148,14 +148,14 @@ static const int *emit_steps(struct lowering *lowering)
 {
     const struct mapping *mapping = lowering->mapping;
     const int64_t *bytes =
-        plan_weight_bytes(lowering->plan, mapping->regime.zero >= ZERO_OPTIMIZER, lowering->arena);
+        plan_weight_bytes(lowering->plan, mapping->run_settings.zero >= ZERO_OPTIMIZER, lowering->arena);
     int *updates = no_tasks(lowering, mapping->platform->accelerator_count);
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         if (bytes[a] > 0)
-            updates[a] = add_compute(
-                lowering,
-                regime_update_s(&mapping->regime, lowering->workload, mapping_design(mapping, a), bytes[a]),
-                &(struct origin){ORIGIN_UPDATE, NONE, a});
+            updates[a] = add_compute(lowering,
+                                     regime_update_s(&mapping->run_settings, lowering->workload,
+                                                     mapping_design(mapping, a), bytes[a]),
+                                     &(struct origin){ORIGIN_UPDATE, NONE, a});
     return updates;
 }
 
@@ -170,7 +170,7 @@ void emit_update(struct lowering *lowering)
         EACH (member, bucket->members)
             wait_for(lowering, updates[*member], bucket->task);
 
-    const enum zero zero = lowering->mapping->regime.zero;
+    const enum zero zero = lowering->mapping->run_settings.zero;
     int *last_gather = no_tasks(lowering, lowering->mapping->platform->accelerator_count);
     EACH (bucket, lowering->buckets) {
         const struct origin *reduced =

@@ -64,7 +64,7 @@ static void charge_flow(struct ledger *ledger, int t)
         const int64_t bytes = tensor_bytes(tensor, region_volume(move->region));
         if (tensor->kind == TENSOR_WEIGHT)
             add_stay(ledger, move->to, CONTENT_WEIGHTS,
-                     bytes * (tensor->is_state ? ledger->plan->mapping->regime.microbatches : 1), 0,
+                     bytes * (tensor->is_state ? ledger->plan->mapping->run_settings.microbatches : 1), 0,
                      ledger->last_turn);
         else
             add_stay(ledger, move->to, CONTENT_ACTIVATIONS, bytes, first, move_until[m]);
@@ -113,7 +113,7 @@ static void charge_shard(struct ledger *ledger, int layer, int s)
              ledger->held_until[layer][s]);
     if (ledger->is_kept[spread->layer->output.tensor]) /* the outputs of the micro-batches before */
         add_stay(ledger, accelerator, CONTENT_ACTIVATIONS,
-                 held * (ledger->plan->mapping->regime.microbatches - 1), 0, ledger->last_turn);
+                 held * (ledger->plan->mapping->run_settings.microbatches - 1), 0, ledger->last_turn);
     add_stay(ledger, accelerator, CONTENT_BUFFERS, tensor_bytes(output, region_volume(shard->made)) - held,
              layer, layer);
     if (spread->shared_input != NONE)
@@ -185,7 +185,7 @@ static const struct memory_use *find_peaks(const struct ledger *ledger, struct a
 
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena)
 {
-    if (plan->mapping->regime.mode == MODE_TRAINING)
+    if (plan->mapping->run_settings.mode == MODE_TRAINING)
         return memory_measure_training(plan, arena);
     const struct workload *workload = plan->workload;
     struct arena scratch = {0};
@@ -214,6 +214,17 @@ int64_t memory_excess(const struct platform *platform, const struct memory_use *
     return most;
 }
 
+int memory_fullest(const struct platform *platform, const struct memory_use *uses)
+{
+    const struct node *nodes = platform->nodes.items;
+    int fullest = 0;
+    for (int a = 1; a < platform->accelerator_count; a++)
+        if ((double)uses[a].peak_bytes / (double)nodes[a].memory_bytes >
+            (double)uses[fullest].peak_bytes / (double)nodes[fullest].memory_bytes)
+            fullest = a;
+    return fullest;
+}
+
 bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, struct error *error)
 {
     int worst = 0;
@@ -225,7 +236,7 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
               "%s runs out of memory at layer \"%s\": it needs %s bytes (%s of weights, ", node->name,
               mapping->workload->layers.items[use->layer].name, count_text(use->peak_bytes).text,
               size_text(use->weight_bytes).text);
-    const bool trains = mapping->regime.mode == MODE_TRAINING;
+    const bool trains = mapping->run_settings.mode == MODE_TRAINING;
     if (trains)
         error_append(error, "%s of gradients, %s of optimizer state, ", size_text(use->gradient_bytes).text,
                      size_text(use->optimizer_bytes).text);

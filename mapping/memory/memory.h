@@ -30,3 +30,6 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
 
 /* By how many bytes the fullest accelerator is over; zero or less if all fit. */
 int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *accelerator);
+
+/* The accelerator whose peak is the largest share of its memory. Its peak is the one that results report. */
+int memory_fullest(const struct platform *platform, const struct memory_use *uses);

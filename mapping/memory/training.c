@@ -117,7 +117,7 @@ static void charge_flow(struct account *account, int t)
 static int64_t working_bytes(struct account *account, const struct spread *spread, const struct shard *shard)
 {
     const struct workload *workload = account->workload;
-    const struct regime *regime = &account->plan->mapping->regime;
+    const struct run_settings *run_settings = &account->plan->mapping->run_settings;
     int64_t bytes = access_bytes(workload, (struct access){spread->layer->output.tensor, shard->made});
     for (int input = 0; input < spread->layer->inputs.count; input++) {
         const struct tensor *tensor = &workload->tensors.items[shard->needs[input].tensor];
@@ -129,8 +129,10 @@ static int64_t working_bytes(struct account *account, const struct spread *sprea
             bytes += tensor->has_gradient ? own : 0;
         else if (account->plan->flows[shard->needs[input].tensor].moves.count >
                  account->plan->flows[shard->needs[input].tensor].cells.count)
-            bytes += (regime->zero >= ZERO_GRADIENTS ? regime_gradient_bytes(regime, workload, own) : 0) +
-                     (regime->zero == ZERO_WEIGHTS ? 2 * own : 0);
+            bytes +=
+                (run_settings->zero >= ZERO_GRADIENTS ? regime_gradient_bytes(run_settings, workload, own)
+                                                      : 0) +
+                (run_settings->zero == ZERO_WEIGHTS ? 2 * own : 0);
     }
     return bytes;
 }
@@ -203,7 +205,7 @@ static void charge_rota(struct account *account, const struct rota *rota, struct
 const struct memory_use *memory_measure_training(const struct plan *plan, struct arena *arena)
 {
     const struct workload *workload = plan->workload;
-    const struct regime *regime = &plan->mapping->regime;
+    const struct run_settings *run_settings = &plan->mapping->run_settings;
     struct arena scratch = {0};
     struct account account = {plan, workload, .arena = &scratch};
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
@@ -223,10 +225,11 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
         charge_rota(&account, rota, by_stage, uses);
     for (int a = 0; a < count; a++) {
         struct memory_use *use = &uses[a];
-        use->weight_bytes = held[regime->zero >= ZERO_WEIGHTS][a];
+        use->weight_bytes = held[run_settings->zero >= ZERO_WEIGHTS][a];
         use->gradient_bytes =
-            regime_gradient_bytes(regime, workload, held[regime->zero >= ZERO_GRADIENTS][a]);
-        use->optimizer_bytes = regime_state_bytes(regime, workload, held[regime->zero >= ZERO_OPTIMIZER][a]);
+            regime_gradient_bytes(run_settings, workload, held[run_settings->zero >= ZERO_GRADIENTS][a]);
+        use->optimizer_bytes =
+            regime_state_bytes(run_settings, workload, held[run_settings->zero >= ZERO_OPTIMIZER][a]);
         use->peak_bytes = use->weight_bytes + use->gradient_bytes + use->optimizer_bytes +
                           use->activation_bytes + use->buffer_bytes;
     }

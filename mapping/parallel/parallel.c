@@ -33,15 +33,14 @@ static bool check_ranks(const struct parallel *parallel, const struct platform *
     const int64_t replica = product_or_most(parallel->tensor, parallel->pipeline);
     if (product_or_most(replica, parallel->data) <= platform->accelerator_count)
         return true;
-    error_set_at(error, place,
-                 "data %" PRId64 " x tensor %" PRId64 " x pipeline %" PRId64
-                 " is more than the %d accelerators of %s; ",
-                 parallel->data, parallel->tensor, parallel->pipeline, platform->accelerator_count,
-                 platform->name);
+    error_set_at(
+        error, place,
+        "data %" PRId64 " x tensor %" PRId64 " x pipeline %" PRId64 " is more than the %d accelerators of %s",
+        parallel->data, parallel->tensor, parallel->pipeline, platform->accelerator_count, platform->name);
     if (replica <= platform->accelerator_count)
-        error_append(error, "write data = %" PRId64, platform->accelerator_count / replica);
+        error_append(error, "; write data = %" PRId64, platform->accelerator_count / replica);
     else
-        error_append(error, "keep tensor x pipeline to %d", platform->accelerator_count);
+        error_append(error, "; keep tensor x pipeline to %d", platform->accelerator_count);
     error_append(error, ", or add accelerators");
     return false;
 }
@@ -56,17 +55,17 @@ static bool check_batch(const struct parallel *parallel, int64_t batch, struct p
                        "%" PRId64 " micro-batches are too many; raise micro_batch to keep to %d",
                        batch / round, MICROBATCH_LIMIT);
     error_set_at(error, place,
-                 "a batch of %" PRId64 " is no multiple of data %" PRId64 " x micro_batch %" PRId64 "; ",
-                 batch, parallel->data, parallel->micro_batch);
+                 "a batch of %" PRId64 " is no multiple of data %" PRId64 " x micro_batch %" PRId64, batch,
+                 parallel->data, parallel->micro_batch);
     int64_t data = parallel->data;
     while (batch % data != 0)
         data--;
     if (data < parallel->data)
-        error_append(error, "write data = %" PRId64, data);
+        error_append(error, "; write data = %" PRId64, data);
     else
-        error_append(error, "write a divisor of %" PRId64 " for micro_batch", batch / data);
+        error_append(error, "; write a divisor of %" PRId64 " for micro_batch", batch / data);
     if (round < INT64_MAX / 2)
-        error_append(error, ", or give --batch %" PRId64, divide_up(batch, round) * round);
+        error_append(error, ", or give " OPTION("batch") " %" PRId64, divide_up(batch, round) * round);
     return false;
 }
 
@@ -119,16 +118,17 @@ static bool lay_out_ranks(struct mapping *mapping, const struct parallel *parall
     return true;
 }
 
-static struct regime regime_of(const struct parallel *parallel, struct regime regime, int64_t batch)
+static struct run_settings regime_of(const struct parallel *parallel, struct run_settings run_settings,
+                                     int64_t batch)
 {
-    regime.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
-    regime.zero = parallel->zero;
-    if (parallel->interleave > 1 && regime.schedule == SCHEDULE_1F1B)
-        regime.schedule = SCHEDULE_INTERLEAVED;
-    return regime;
+    run_settings.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
+    run_settings.zero = parallel->zero;
+    if (parallel->interleave > 1 && run_settings.schedule == SCHEDULE_1F1B)
+        run_settings.schedule = SCHEDULE_INTERLEAVED;
+    return run_settings;
 }
 
-struct mapping *parallel_expand(const struct parallel *parallel, const struct regime *regime,
+struct mapping *parallel_expand(const struct parallel *parallel, const struct run_settings *run_settings,
                                 const struct workload *workload, const struct platform *platform,
                                 struct place place, struct arena *arena, struct error *error)
 {
@@ -139,9 +139,9 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct re
         !check_stages(plan, workload, blocks.count, place, error))
         return NULL;
     struct mapping *mapping = mapping_create(workload, platform, arena);
-    const struct regime own = regime_of(plan, *regime, workload->batch);
+    const struct run_settings own = regime_of(plan, *run_settings, workload->batch);
     if (!lay_out_ranks(mapping, plan, place, arena, error) ||
-        !mapping_set_regime(mapping, &own, arena, error))
+        !mapping_set_run_settings(mapping, &own, arena, error))
         return NULL;
     if (plan->design)
         plan->design = mapping_design(mapping, 0)->name;
@@ -165,7 +165,7 @@ const struct parallel *parallel_of(const struct mapping *mapping)
     struct arena scratch = {0};
     struct table known = {0};
     struct error error;
-    struct mapping *again = parallel_expand(mapping->parallel, &mapping->regime, mapping->workload,
+    struct mapping *again = parallel_expand(mapping->parallel, &mapping->run_settings, mapping->workload,
                                             mapping->platform, (struct place){0}, &scratch, &error);
     if (again)
         again->overlap = mapping->overlap;

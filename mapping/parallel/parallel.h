@@ -21,10 +21,10 @@ struct parallel {
     const char *design; /* may be NULL where no accelerator offers a choice */
 };
 
-/* The plan gives the regime its micro-batches and ZeRO stage, and with `interleave` turns 1f1b into the
- * interleaved schedule; the rest is `regime`'s. Errors are put at `place`, which may be empty. The mapping
- * remembers the plan, with its defaults filled in. */
-struct mapping *parallel_expand(const struct parallel *parallel, const struct regime *regime,
+/* The plan gives the run_settings its micro-batches and ZeRO stage, and with `interleave` turns 1f1b into the
+ * interleaved schedule; the rest is `run_settings`'s. Errors are put at `place`, which may be empty. The
+ * mapping remembers the plan, with its defaults filled in. */
+struct mapping *parallel_expand(const struct parallel *parallel, const struct run_settings *run_settings,
                                 const struct workload *workload, const struct platform *platform,
                                 struct place place, struct arena *arena, struct error *error);
 

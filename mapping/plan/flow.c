@@ -320,7 +320,7 @@ static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *par
         if (routing.producer && routing.flow->moves.count > most_moves)
             break;
     }
-    if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->regime.mode == MODE_TRAINING)
+    if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->run_settings.mode == MODE_TRAINING)
         find_cells(routing.flow, arena);
     EACH (party, routing.parties)
         party_of_node[party->node] = NONE;

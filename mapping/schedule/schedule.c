@@ -70,7 +70,7 @@ static int earlier_first(const void *first, const void *second)
 static struct pipeline measure_pipeline(const struct staging *staging, const struct mapping *mapping,
                                         struct arena *scratch)
 {
-    struct pipeline pipeline = {.microbatches = mapping->regime.microbatches};
+    struct pipeline pipeline = {.microbatches = mapping->run_settings.microbatches};
     struct table sets = {0};
     description words = {0};
     EACH (stage, staging->stages) {
@@ -82,17 +82,19 @@ static struct pipeline measure_pipeline(const struct staging *staging, const str
     return pipeline;
 }
 
-static void order_visits(struct rota *rota, const struct staging *staging, const struct regime *regime,
-                         const struct pipeline *pipeline, int_list stages, struct arena *arena)
+static void order_visits(struct rota *rota, const struct staging *staging,
+                         const struct run_settings *run_settings, const struct pipeline *pipeline,
+                         int_list stages, struct arena *arena)
 {
-    const bool trains = regime->mode == MODE_TRAINING;
-    tick_function *tick = schedules[trains ? regime->schedule : SCHEDULE_GPIPE];
+    const bool trains = run_settings->mode == MODE_TRAINING;
+    tick_function *tick = schedules[trains ? run_settings->schedule : SCHEDULE_GPIPE];
     struct arena scratch = {0};
-    struct ticked *all = NEW_ARRAY(&scratch, struct ticked, (int64_t)stages.count * regime->microbatches * 2);
+    struct ticked *all =
+        NEW_ARRAY(&scratch, struct ticked, (int64_t)stages.count * run_settings->microbatches * 2);
     size_t count = 0;
     EACH (stage, stages) {
         const int level = (int)pipeline->depth - 1 - staging->stages.items[*stage].height;
-        for (int microbatch = 0; microbatch < regime->microbatches; microbatch++)
+        for (int microbatch = 0; microbatch < run_settings->microbatches; microbatch++)
             for (int backward = 0; backward <= trains; backward++)
                 all[count++] = (struct ticked){tick(pipeline, level, microbatch, backward),
                                                {*stage, backward, microbatch}};
@@ -143,12 +145,12 @@ static bool check_visits(const struct staging *staging, const struct mapping *ma
     int64_t each = 0;
     EACH (rota, staging->rotas)
         each += (int64_t)stages_of[rota->accelerators.items[0]].count *
-                (mapping->regime.mode == MODE_TRAINING ? 2 : 1);
-    return each * mapping->regime.microbatches <= MOST_VISITS ||
+                (mapping->run_settings.mode == MODE_TRAINING ? 2 : 1);
+    return each * mapping->run_settings.microbatches <= MOST_VISITS ||
            FAIL_AT(error, mapping->place,
                    "%d micro-batches make over %s visits to the %d stages; keep to %d micro-batches, or use "
                    "fewer stages",
-                   mapping->regime.microbatches, count_text(MOST_VISITS).text, staging->stages.count,
+                   mapping->run_settings.microbatches, count_text(MOST_VISITS).text, staging->stages.count,
                    (int)(MOST_VISITS / each));
 }
 
@@ -163,8 +165,8 @@ bool staging_schedule(struct staging *staging, const struct mapping *mapping, st
     const bool fits = check_visits(staging, mapping, stages_of, error);
     if (fits)
         EACH (rota, staging->rotas)
-            order_visits(rota, staging, &mapping->regime, &pipeline, stages_of[rota->accelerators.items[0]],
-                         arena);
+            order_visits(rota, staging, &mapping->run_settings, &pipeline,
+                         stages_of[rota->accelerators.items[0]], arena);
     arena_free(&scratch);
     return fits;
 }

@@ -72,7 +72,7 @@ static void form_segments(struct staging *staging, const struct mapping *mapping
     int *layer_segments = NEW_ARRAY(arena, int, mapping->workload->layers.count);
     for (int l = 0; l < mapping->workload->layers.count; l++)
         layer_segments[l] = NONE;
-    for (int s = 0; mapping->regime.mode == MODE_TRAINING && s < staging->stages.count; s++) {
+    for (int s = 0; mapping->run_settings.mode == MODE_TRAINING && s < staging->stages.count; s++) {
         bool is_open = false;
         EACH (layer, staging->stages.items[s].layers) {
             const bool recompute = leaders[*layer] != NONE && mapping->layers[leaders[*layer]].recompute;

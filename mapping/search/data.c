@@ -8,9 +8,9 @@ struct entrant data_parallel_entrant(const struct search *search, int accelerato
 {
     const struct platform *platform = search->platform;
     struct mapping *mapping = mapping_create(search->workload, platform, search->arena);
-    const struct regime regime = search_regime(search, microbatches);
+    const struct run_settings run_settings = search_regime(search, microbatches);
     struct error ignored;
-    if (!mapping_set_regime(mapping, &regime, search->arena, &ignored))
+    if (!mapping_set_run_settings(mapping, &run_settings, search->arena, &ignored))
         return (struct entrant){0};
     const struct workload *smallest = mapping_smallest_workload(mapping);
     int_list all = {0};

@@ -1,11 +1,12 @@
 #include "mapping/search/evaluator.h"
 
 #include <math.h>
+#include <stdio.h>
 
-#include "mapping/evaluate.h"
-#include "mapping/lower/lower.h"
+#include "mapping/check/check.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
+#include "sim/io/quantity.h"
 #include "sim/platform/routing/route.h"
 
 /* The entrants that have not been replayed before. */
@@ -20,12 +21,12 @@ int verdict_compare(const struct verdict *a, const struct verdict *b)
     const int64_t b_excess = max_int64(0, b->excess_bytes);
     if (a_excess != b_excess)
         return a_excess < b_excess ? -1 : 1;
-    return (a->latency_s > b->latency_s) - (a->latency_s < b->latency_s);
+    return (a->value > b->value) - (a->value < b->value);
 }
 
 bool judge_is_interrupted(const struct judge *judge)
 {
-    return judge->options->stop && *judge->options->stop;
+    return monitor_has_stopped(&judge->options->monitor);
 }
 
 bool judge_is_done(const struct judge *judge)
@@ -35,18 +36,23 @@ bool judge_is_done(const struct judge *judge)
 
 void judge_count(struct judge *judge, int64_t evaluations)
 {
-    const struct search_result *result = judge->result;
-    judge->result->evaluations += evaluations;
-    if (judge->options->report_progress)
-        judge->options->report_progress(judge->options->progress_context,
-                                        &(struct search_progress){result->evaluations, judge->budget,
-                                                                  result->simulations, result->latency_s});
+    const struct monitor *monitor = &judge->options->monitor;
+    struct search_result *result = judge->result;
+    result->evaluations += evaluations;
+    if (!monitor->report)
+        return;
+    char detail[2 * sizeof(struct short_text) + 32];
+    snprintf(detail, sizeof detail, "%s simulated, best %s", count_text(result->simulations).text,
+             result->mapping && isfinite(result->metrics.latency_s)
+                 ? time_text(result->metrics.latency_s).text
+                 : "none yet");
+    monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", result->evaluations,
+                                                         judge->budget, detail});
 }
 
 /* What a worker hands back. */
 struct finding {
-    double latency_s;
-    int64_t excess_bytes, peak_bytes;
+    struct verdict verdict; /* but for its blame */
     float blame_s[];
 };
 
@@ -71,62 +77,37 @@ static void assign_blame(const struct lowered *lowered, const struct timeline *t
     }
 }
 
-static bool time_plan(const struct search_options *options, const struct plan *plan, struct finding *finding,
-                      struct arena *arena, struct error *error)
-{
-    const struct mapping *mapping = plan->mapping;
-    struct replay_options replay_options = search_replay_options(options);
-    if (options->objective == OBJECTIVE_THROUGHPUT) {
-        double samples_per_s = 0;
-        const bool ran = mapping_steady_rate(mapping, &replay_options, &samples_per_s, error);
-        finding->latency_s = (double)mapping->workload->batch / samples_per_s;
-        return ran;
-    }
-    const struct lowered *lowered = plan_lower(plan, TASKS_UNNAMED, arena);
-    if (options->measure)
-        return options->measure(options->measure_context, lowered->graph, &finding->latency_s, arena, error);
-    replay_options.keep_runs = !options->trains;
-    struct timeline timeline;
-    if (!replay(lowered->graph, mapping->platform, &replay_options, &timeline, arena, error))
-        return false;
-    finding->latency_s = timeline.latency_s;
-    if (replay_options.keep_runs)
-        assign_blame(lowered, &timeline, finding->blame_s);
-    return true;
-}
-
-static bool replay_entrant(void *context, int job, struct parcel *parcel, struct arena *arena,
+/* A candidate that beats the best so far must pass the checker, as a search exploits any hole in the
+ * lowering. */
+static bool replay_entrant(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
     const struct round *round = context;
-    const struct entrant *entrant = round->entrants.items[job];
-    const struct mapping *mapping = entrant->mapping;
-    const size_t size = sizeof(struct finding) + (size_t)mapping->workload->layers.count * sizeof(float);
+    const struct judge *judge = round->judge;
+    const struct entrant *entrant = round->entrants.items[item];
+    const struct objective *objective = search_objective(judge->options);
+    const size_t size =
+        sizeof(struct finding) + (size_t)entrant->mapping->workload->layers.count * sizeof(float);
     struct finding *finding = arena_allocate(arena, 1, size);
-    *parcel = (struct parcel){finding, (int64_t)size};
+    *message = (struct message){finding, (int64_t)size};
 
-    struct error ignored;
-    const struct plan *plan = plan_create(mapping, arena, &ignored);
-    if (!plan) {
+    struct evaluation_options options = {objective->is_steady ? EVALUATE_STEADY : EVALUATE_REPLAY,
+                                         judge->options->replay, OVERFLOW_STOPS, judge->options->timer};
+    options.steps = judge->trusts_estimate ? 0 : options.steps;
+    options.replay.keep_runs = !judge->options->trains;
+    struct evaluation evaluation;
+    if (!mapping_evaluate(entrant->mapping, &options, &evaluation, arena, error)) {
         /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
-        finding->excess_bytes = 1;
-        finding->latency_s = INFINITY;
-        return true;
+        finding->verdict = (struct verdict){INFINITY, 1};
+        return !evaluation.staging;
     }
-    int fullest = 0;
-    const struct memory_use *uses = memory_measure(plan, arena);
-    finding->excess_bytes = memory_excess(mapping->platform, uses, &fullest);
-    finding->peak_bytes = uses[fullest].peak_bytes;
-    finding->latency_s = finding->excess_bytes > 0 ? INFINITY : entrant->estimate_s;
-    return finding->excess_bytes > 0 || round->judge->trusts_estimate ||
-           time_plan(round->judge->options, plan, finding, arena, error);
-}
-
-/* Until some mapping fits there is nothing to hand over, so the first round runs to its end. */
-static bool should_stop(void *context)
-{
-    const struct round *round = context;
-    return round->judge->result->mapping && judge_is_interrupted(round->judge);
+    const double value =
+        judge->trusts_estimate ? entrant->estimate_s : objective_score(objective, &evaluation.metrics);
+    finding->verdict = (struct verdict){evaluation.excess_bytes > 0 ? INFINITY : value,
+                                        evaluation.excess_bytes, .metrics = evaluation.metrics};
+    if (evaluation.timeline.runs)
+        assign_blame(evaluation.lowered, &evaluation.timeline, finding->blame_s);
+    return !evaluation.lowered || value >= judge->result->score || lowered_check(evaluation.lowered, error);
 }
 
 static void note_miss(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
@@ -148,11 +129,12 @@ static void note_verdict(struct judge *judge, const struct entrant *entrant, str
         return;
     }
     result->simulations += !judge->trusts_estimate;
-    if (entrant->verdict.latency_s >= result->latency_s)
+    if (entrant->verdict.value >= result->score)
         return;
     arena_clear(&judge->best_arena);
     result->mapping = mapping_copy(entrant->mapping, &judge->best_arena);
-    result->latency_s = entrant->verdict.latency_s;
+    result->score = entrant->verdict.value;
+    result->metrics = entrant->verdict.metrics;
     result->estimate_s = entrant->estimate_s;
 }
 
@@ -168,12 +150,11 @@ static void count_overturned(struct search_result *result, const struct round *r
         for (int j = 0; j < i; j++) {
             const struct entrant *a = round->entrants.items[i];
             const struct entrant *b = round->entrants.items[j];
-            if (!isfinite(a->verdict.latency_s) || !isfinite(b->verdict.latency_s))
+            if (!isfinite(a->verdict.value) || !isfinite(b->verdict.value))
                 continue;
             result->compared_pairs++;
             result->overturned_pairs +=
-                compare(a->estimate_s, b->estimate_s) * compare(a->verdict.latency_s, b->verdict.latency_s) <
-                0;
+                compare(a->estimate_s, b->estimate_s) * compare(a->verdict.value, b->verdict.value) < 0;
         }
     }
 }
@@ -182,24 +163,21 @@ static bool run_round(struct judge *judge, struct round *round, struct arena *sc
 {
     if (round->entrants.count == 0)
         return true;
-    const struct job_batch batch = {round->entrants.count, judge->options->worker_count, round,
-                                    replay_entrant, .should_stop = should_stop};
-    const struct job_result *results = workers_run(&batch, scratch, error);
+    /* Until some mapping fits there is nothing to hand over, so the first round cannot be stopped. */
+    const struct worker_batch batch = {
+        round->entrants.count, judge->options->worker_count, round, replay_entrant,
+        .monitor.stop = judge->result->mapping ? judge->options->monitor.stop : NULL};
+    const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
     for (int job = 0; job < round->entrants.count; job++) {
         struct entrant *entrant = round->entrants.items[job];
-        if (results[job].error) {
-            *error = *results[job].error;
-            return false;
-        }
         entrant->verdict = (struct verdict){INFINITY, 0};
         if (results[job].done) {
-            const struct finding *finding = results[job].parcel.bytes;
-            entrant->verdict = (struct verdict){
-                finding->latency_s, finding->excess_bytes,
-                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count),
-                finding->peak_bytes};
+            const struct finding *finding = results[job].message.bytes;
+            entrant->verdict = finding->verdict;
+            entrant->verdict.blame_s =
+                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count);
             note_verdict(judge, entrant, scratch);
         }
         PUSH(judge->arena, &judge->verdicts, entrant->verdict);

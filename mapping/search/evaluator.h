@@ -6,13 +6,11 @@
 #include "mapping/search/search.h"
 
 struct verdict {
-    /* For throughput, the steady time for a batch. Infinite if it does not fit, or the search was stopped
-     * first. */
-    double latency_s;
+    double value; /* see objective_score. Infinite if it does not fit, or the search was stopped first. */
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
     /* By layer: its tasks' time on the critical path, contention counting twice. None in training. */
     const float *blame_s;
-    int64_t peak_bytes; /* of the fullest accelerator */
+    struct metrics metrics;
 };
 
 /* Negative if `a` is better: nearer to fitting, or else faster. */

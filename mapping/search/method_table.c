@@ -9,72 +9,92 @@
 
 const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
 
-const char *const objective_names[] = {"latency", "throughput", NULL};
-
 static const struct method methods[] = {
-    {"best", "dynamic programming on the estimate, then local search on simulated latency",
-     .largest = {20000, 1024, 1000000}, .budget = 4000, .full_budget_shards = 500,
-     .double_budget_shards = 100, .run = search_best, .run_throughput = search_best_throughput,
-     .run_training = search_best_training, .may_return_baseline = true, .takes_pins = true,
+    {{"best", "dynamic programming on the estimate, then local search on simulated latency",
+      .takes_pins = true},
+     .largest = {20000, 1024, 1000000},
+     .budget = 4000,
+     .full_budget_shards = 500,
+     .double_budget_shards = 100,
+     .run = search_best,
+     .run_throughput = search_best_throughput,
+     .run_training = search_best_training,
+     .may_return_baseline = true,
      .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
-    {"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid",
-     .largest = {20000, 4096, 1000000}, .budget = 960, .full_budget_shards = 3000, .run = search_mars,
-     .may_return_baseline = true, .can_go_without = {true, true, true, true, true}},
-    {"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming",
-     .largest = {20000, 16, 320000}, .budget = 81, .run = search_mars_dp},
-    {"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers",
-     .largest = {20000, 4096, 1000000}, .budget = 64, .run = search_h2h},
-    {"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster",
-     .largest = {256, MOST_MEMBERS, 2048}, .budget = 100000000000, .run = search_exhaustive,
+    {{"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid"},
+     .largest = {20000, 4096, 1000000},
+     .budget = 960,
+     .full_budget_shards = 3000,
+     .run = search_mars,
+     .may_return_baseline = true,
+     .can_go_without = {true, true, true, true, true}},
+    {{"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming"},
+     .largest = {20000, 16, 320000},
+     .budget = 81,
+     .run = search_mars_dp},
+    {{"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers"},
+     .largest = {20000, 4096, 1000000},
+     .budget = 64,
+     .run = search_h2h},
+    {{"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster",
+      .prunes_by_bounds = true},
+     .largest = {256, MOST_MEMBERS, 2048},
+     .budget = 100000000000,
+     .run = search_exhaustive,
      .can_go_without = {[FEATURE_SS] = true}},
-    {"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts",
-     .largest = {20000, 512, 1000000}, .budget = 64, .run_throughput = search_efftra,
+    {{"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts"},
+     .largest = {20000, 512, 1000000},
+     .budget = 64,
+     .run_throughput = search_efftra,
      .run_training = search_efftra},
-    {"megatron",
-     "data, tensor and pipeline ranks as in Megatron-LM: every plan estimated, the leaders replayed",
-     .largest = {20000, 32768, 64000000}, .run_training = search_megatron},
-    {"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing",
-     .largest = {20000, 1024, 1000000}, .budget = 64, .run_training = search_gpipe},
-    {"data", "data parallelism", .largest = {20000, 16384, 1000000}, .budget = 64,
+    {{"megatron",
+      "data, tensor and pipeline ranks as in Megatron-LM: every plan estimated, the leaders replayed"},
+     .largest = {20000, 32768, 64000000},
+     .run_training = search_megatron},
+    {{"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing"},
+     .largest = {20000, 1024, 1000000},
+     .budget = 64,
+     .run_training = search_gpipe},
+    {{"data", "data parallelism"},
+     .largest = {20000, 16384, 1000000},
+     .budget = 64,
      .run_training = search_data},
-    {"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions",
-     .largest = {20000, 16384, 4000000}, .budget = 1, .run = search_baseline, .may_return_baseline = true},
+    {{"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions"},
+     .largest = {20000, 16384, 4000000},
+     .budget = 1,
+     .run = search_baseline,
+     .may_return_baseline = true},
 };
 
-int search_method_count(void)
+const struct method_traits *search_method_at(int index)
 {
-    return LENGTH(methods);
-}
-
-const char *search_method_name(int method)
-{
-    return methods[method].name;
-}
-
-const char *search_method_summary(int method)
-{
-    return methods[method].summary;
+    return index < LENGTH(methods) ? &methods[index].traits : NULL;
 }
 
 static const struct method *find_method(const char *name, struct error *error)
 {
     const char *known[LENGTH(methods)];
     for (int m = 0; m < LENGTH(methods); m++) {
-        if (!name || strcmp(name, methods[m].name) == 0)
+        if (!name || strcmp(name, methods[m].traits.name) == 0)
             return &methods[m];
-        known[m] = methods[m].name;
+        known[m] = methods[m].traits.name;
     }
-    error_set(error, ERROR_INPUT, "--method: there is no method \"%s\"", name);
+    error_set(error, ERROR_INPUT, OPTION("method") ": there is no method \"%s\"", name);
     names_suggest(error, name, known, LENGTH(methods));
     return NULL;
+}
+
+const struct method_traits *search_method_of(const struct search_options *options)
+{
+    return &find_method(options->method, &(struct error){0})->traits;
 }
 
 method_function *method_function_of(const struct method *method, const struct search_options *options)
 {
     if (options->trains)
         return method->run_training;
-    return options->objective == OBJECTIVE_THROUGHPUT ? method->run_throughput : method->run;
+    return search_objective(options)->is_steady ? method->run_throughput : method->run;
 }
 
 static struct problem_size size_of(const struct workload *workload, const struct platform *platform)
@@ -100,35 +120,41 @@ static bool check_given(const struct method *method, const char *flag, const str
 {
     if (!mapping)
         return true;
-    if (mapping->regime.mode != MODE_INFERENCE || mapping->regime.microbatches > 1)
+    if (mapping->run_settings.mode != MODE_INFERENCE || mapping->run_settings.microbatches > 1)
         return FAIL_AT(error, mapping->place,
                        "%s takes a mapping for inference on a whole batch; remove its mode and microbatches",
                        flag);
-    return method->takes_pins ||
-           FAIL(error, ERROR_INPUT, "--method %s cannot keep pins or start from a mapping; use --method best",
-                method->name);
+    return method->traits.takes_pins ||
+           FAIL(
+               error, ERROR_INPUT,
+               OPTION("method") " %s cannot keep pins or start from a mapping; use " OPTION("method") " best",
+               method->traits.name);
 }
 
 static bool check_options(const struct method *method, const struct search_options *options,
                           struct error *error)
 {
-    const bool plans_pipeline = options->trains || options->objective == OBJECTIVE_THROUGHPUT;
+    const bool plans_pipeline = options->trains || search_objective(options)->is_steady;
     if (!method_function_of(method, options) && !plans_pipeline)
-        return FAIL(error, ERROR_INPUT, "--method %s plans training; add --train", method->name);
+        return FAIL(error, ERROR_INPUT, OPTION("method") " %s plans training; add " OPTION("train"),
+                    method->traits.name);
     if (!method_function_of(method, options))
-        return FAIL(error, ERROR_INPUT, "--method %s cannot plan %s; use --method best or efftra",
-                    method->name, options->trains ? "training" : "for throughput");
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("method") " %s cannot plan %s; use " OPTION("method") " best or efftra",
+                    method->traits.name, options->trains ? "training" : "for throughput");
     if (plans_pipeline &&
         (options->pins || options->start || memchr(options->without, true, sizeof options->without)))
         return FAIL(error, ERROR_INPUT,
-                    "--pin, --start and --without are for the latency of inference; leave them out");
-    if (!check_given(method, "--start", options->start, error) ||
-        !check_given(method, "--pin", options->pins ? options->pins->mapping : NULL, error))
+                    OPTION("pin") ", " OPTION("start") " and " OPTION(
+                        "without") " are for the latency of inference; leave them out");
+    if (!check_given(method, OPTION("start"), options->start, error) ||
+        !check_given(method, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
         return false;
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
         if (options->without[feature] && !method->can_go_without[feature])
-            return FAIL(error, ERROR_INPUT, "--method %s cannot go without %s; use --method mars",
-                        method->name, feature_names[feature]);
+            return FAIL(error, ERROR_INPUT,
+                        OPTION("method") " %s cannot go without %s; use " OPTION("method") " mars",
+                        method->traits.name, feature_names[feature]);
     return true;
 }
 
@@ -162,7 +188,7 @@ static void suggest_methods(const struct search_options *options, const struct w
         if (!check_options(other, options, &ignored) ||
             !is_within(size, largest_for(other, options, workload)))
             continue;
-        error_append(error, is_first ? ", or use --method %s" : " or %s", other->name);
+        error_append(error, is_first ? ", or use " OPTION("method") " %s" : " or %s", other->traits.name);
         is_first = false;
     }
 }
@@ -174,13 +200,14 @@ static bool check_size(const struct method *method, const struct search_options 
     const struct problem_size largest = largest_for(method, options, workload);
     if (is_within(size, largest))
         return true;
-    error_set(error, ERROR_INPUT, "--method %s takes up to ", method->name);
+    error_set(error, ERROR_INPUT, OPTION("method") " %s takes up to ", method->traits.name);
     if (size.layers > largest.layers)
-        error_append(error, "%s layers, and %s has %s; end it sooner with --until",
+        error_append(error, "%s layers, and %s has %s; end it sooner with " OPTION("until"),
                      count_text(largest.layers).text, workload->name, count_text(size.layers).text);
     else
         error_append(
-            error, "%s accelerators for the %s layers of %s, and %s has %s; lower their count with --set",
+            error,
+            "%s accelerators for the %s layers of %s, and %s has %s; lower their count with " OPTION("set"),
             count_text(min_int64(largest.accelerators, largest.shards / size.layers)).text,
             count_text(size.layers).text, workload->name, platform->name, count_text(size.accelerators).text);
     suggest_methods(options, workload, size, error);

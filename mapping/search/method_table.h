@@ -11,16 +11,14 @@ struct problem_size {
 };
 
 struct method {
-    const char *name;
-    const char *summary;
+    struct method_traits traits;
     struct problem_size largest; /* beyond it, time or memory gets out of hand */
     int64_t budget;
     int64_t full_budget_shards;   /* if set, the budget shrinks beyond this */
     int64_t double_budget_shards; /* up to this, replays are so cheap that it doubles */
     method_function *run, *run_throughput, *run_training; /* NULL where it cannot */
     bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
-    bool takes_pins;
-    bool places_joins; /* a concatenation is cut in its own right, not as its first input is */
+    bool places_joins;        /* a concatenation is cut in its own right, not as its first input is */
     bool can_go_without[FEATURE_COUNT];
 };
 

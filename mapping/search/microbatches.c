@@ -4,12 +4,12 @@
 
 enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
 
-struct regime search_regime(const struct search *search, int microbatches)
+struct run_settings search_regime(const struct search *search, int microbatches)
 {
-    struct regime regime = regime_inference();
-    regime.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;
-    regime.microbatches = microbatches;
-    return regime;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;
+    run_settings.microbatches = microbatches;
+    return run_settings;
 }
 
 int_list microbatch_counts(const struct search *search)

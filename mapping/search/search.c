@@ -10,8 +10,8 @@
 static const struct collective_algorithm *given_algorithm(const struct search_options *options)
 {
     if (options->start)
-        return options->start->regime.algorithm;
-    return options->pins ? options->pins->mapping->regime.algorithm : NULL;
+        return options->start->run_settings.algorithm;
+    return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
 }
 
 bool search_replay(struct search *search, const struct candidate *candidates, int count,
@@ -21,7 +21,7 @@ bool search_replay(struct search *search, const struct candidate *candidates, in
     struct entrant *entrants = NEW_ARRAY(&scratch, struct entrant, count);
     for (int c = 0; c < count; c++) {
         struct mapping *mapping = candidate_mapping(search->estimator, &candidates[c], &scratch);
-        mapping->regime.algorithm = given_algorithm(search->options);
+        mapping->run_settings.algorithm = given_algorithm(search->options);
         entrants[c] = (struct entrant){mapping, candidate_latency_s(search->estimator, &candidates[c])};
     }
     const bool ran = judge_replay(search->judge, entrants, count, error);
@@ -42,14 +42,14 @@ static bool replay_apart(struct search *search, const struct mapping *mapping, d
                          struct error *error)
 {
     struct search_options options = *search->options;
-    options.report_progress = NULL;
-    options.objective = OBJECTIVE_LATENCY;
-    struct search_result result = {.latency_s = INFINITY};
+    options.monitor.report = NULL;
+    options.objective = NULL;
+    struct search_result result = {.score = INFINITY};
     struct judge judge = {&options, &result, search->arena};
     const bool ran = judge_replay(&judge, &(struct entrant){mapping}, 1, error);
     arena_free(&judge.best_arena);
     search->judge->result->simulations += result.simulations;
-    *latency_s = result.latency_s;
+    *latency_s = result.score;
     return ran;
 }
 
@@ -69,7 +69,7 @@ static struct entrant baseline_entrant(const struct search *search)
         estimator_create(plain.graph, search->platform, may_overlap(search->options), search->arena);
     const struct candidate baseline = baseline_candidate(&plain);
     const struct entrant entrant = {candidate_mapping(plain.estimator, &baseline, search->arena),
-                                    search->options->objective == OBJECTIVE_LATENCY
+                                    !search_objective(search->options)->is_steady
                                         ? candidate_latency_s(plain.estimator, &baseline)
                                         : NAN};
     estimator_free(plain.estimator);
@@ -78,13 +78,13 @@ static struct entrant baseline_entrant(const struct search *search)
 
 static bool judges_latency(const struct judge *judge)
 {
-    return !judge->trusts_estimate && judge->options->objective == OBJECTIVE_LATENCY;
+    return !judge->trusts_estimate && search_objective(judge->options) == objective_find(NULL);
 }
 
 /* Data parallelism keeps all weights, gradients and state everywhere. That is quicker to see than a plan. */
 static bool outgrows_one_accelerator(const struct search *search)
 {
-    const struct regime regime = regime_inference();
+    const struct run_settings run_settings = run_settings_default();
     double bytes = 0;
     EACH (tensor, search->workload->tensors) {
         if (tensor->kind != TENSOR_WEIGHT)
@@ -92,9 +92,9 @@ static bool outgrows_one_accelerator(const struct search *search)
         EACH (reader, tensor->readers) {
             if (search->workload->layers.items[*reader].work != WORK_MACS)
                 continue;
-            bytes +=
-                (double)(tensor->bytes + regime_gradient_bytes(&regime, search->workload, tensor->bytes) +
-                         regime_state_bytes(&regime, search->workload, tensor->bytes));
+            bytes += (double)(tensor->bytes +
+                              regime_gradient_bytes(&run_settings, search->workload, tensor->bytes) +
+                              regime_state_bytes(&run_settings, search->workload, tensor->bytes));
             break;
         }
     }
@@ -113,25 +113,21 @@ static bool try_baseline(struct search *search, const struct method *method, str
     const bool competes = method->may_return_baseline && !search->options->pins;
     if (competes && !judge_replay(search->judge, &baseline, 1, error))
         return false;
-    search->judge->result->baseline_s = baseline.verdict.latency_s;
+    search->judge->result->baseline_s = baseline.verdict.value;
     return (competes && judges_latency(search->judge)) ||
            replay_apart(search, baseline.mapping, &search->judge->result->baseline_s, error);
 }
 
-/* The advice of the nearest miss is meant for a mapping written by hand. Returns false. */
+/* Gives the cause of the nearest miss, with a remedy that suits a search. Returns false. */
 static bool explain_failure(const struct judge *judge, const struct method *method, struct error *error)
 {
-    *error = judge->nearest_miss;
-    char *advice = strrchr(error->message, ';');
-    if (advice)
-        *advice = '\0';
-    const bool is_too_large = error->kind == ERROR_INPUT;
-    error_append(error, "; %s",
-                 is_too_large ? "lower the count of accelerators with --set"
-                              : "give it more accelerators or memory, or a smaller --batch or --dtype");
-    error_prepend(error, "%s found no mapping that fits%s; in the nearest, ", method->name,
-                  is_too_large ? " and can be replayed" : "");
-    return false;
+    const struct error *miss = &judge->nearest_miss;
+    const bool is_too_large = miss->kind == ERROR_INPUT;
+    return FAIL(error, miss->kind, "%s found no mapping that fits%s%s; %s", method->traits.name,
+                is_too_large ? " and can be replayed; in the nearest, " : "; in the nearest, ", miss->cause,
+                is_too_large ? "lower the count of accelerators with " OPTION("set")
+                             : "give it more accelerators or memory, or a smaller " OPTION(
+                                   "batch") " or " OPTION("dtype"));
 }
 
 static bool run_method(struct search *search, const struct method *method, struct error *error)
@@ -143,7 +139,8 @@ static bool run_method(struct search *search, const struct method *method, struc
     result->interrupted = judge_is_interrupted(search->judge);
     if (!result->mapping)
         return explain_failure(search->judge, method, error);
-    return judges_latency(search->judge) || replay_apart(search, result->mapping, &result->latency_s, error);
+    return judges_latency(search->judge) ||
+           replay_apart(search, result->mapping, &result->metrics.latency_s, error);
 }
 
 static bool is_join(const struct workload *workload, const struct layer *layer)
@@ -172,15 +169,13 @@ static const struct assignment *listed_layers(const struct workload *workload, c
 }
 
 bool search_run(const struct workload *workload, const struct platform *platform,
-                const struct search_options *asked, struct search_result *result, struct arena *arena,
+                const struct search_options *options, struct search_result *result, struct arena *arena,
                 struct error *error)
 {
-    struct search_options *options = COPY_ARRAY(arena, struct search_options, asked, 1);
-    options->objective = options->trains ? OBJECTIVE_LATENCY : options->objective;
     const struct method *method = method_choose(options, workload, platform, error);
     if (!method)
         return false;
-    *result = (struct search_result){.method = method->name, .latency_s = INFINITY};
+    *result = (struct search_result){.method = method->traits.name, .score = INFINITY};
 
     struct arena own = {0};
     struct judge judge = {options, result, &own,
@@ -195,12 +190,12 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .graph = graph,
         .estimator = estimator_create(graph, platform, may_overlap(options), &own),
         .judge = &judge,
-        .random = random_seeded(options->seed),
+        .random = random_seeded((uint64_t)options->seed),
         .arena = &own,
     };
     const bool found = run_method(&search, method, error);
     struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
-    result->mapping = kept && mapping_set_regime(kept, &kept->regime, arena, error) ? kept : NULL;
+    result->mapping = kept && mapping_set_run_settings(kept, &kept->run_settings, arena, error) ? kept : NULL;
     estimator_free(search.estimator);
     arena_free(&judge.best_arena);
     arena_free(&own);

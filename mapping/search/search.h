@@ -1,17 +1,9 @@
 /* Finds a mapping. Every method ranks candidates by the estimate and decides among them by replay. */
 #pragma once
 
-#include <signal.h>
-
 #include "mapping/parallel/parallel.h"
-#include "sim/engine/replay.h"
-
-struct search_progress {
-    int64_t evaluations; /* candidate mappings judged so far, by the estimate or by replay */
-    int64_t budget;
-    int64_t simulations;
-    double best_s; /* simulated; infinite until a mapping fits */
-};
+#include "mapping/search/objective.h"
+#include "sim/base/monitor.h"
 
 /* What a search can go without, to see what each is worth. */
 enum feature {
@@ -25,38 +17,24 @@ enum feature {
 
 extern const char *const feature_names[]; /* by enum feature; ends with NULL */
 
-enum objective {
-    OBJECTIVE_LATENCY,    /* of the batch, or of a training step */
-    OBJECTIVE_THROUGHPUT, /* of inference, once the pipeline is full */
-};
-
-extern const char *const objective_names[]; /* by enum objective; ends with NULL */
-
 struct search_options {
     const char *method; /* NULL: the default */
-    uint64_t seed;
+    int64_t seed;
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
-    enum detail detail;
-    bool is_plain; /* replays take no shortcut */
+    const char *objective; /* NULL: the default; a training step is always planned for that */
     bool trains;
-    enum objective objective; /* in training the two are the same */
     bool without[FEATURE_COUNT];
     const struct pins *pins;     /* optional */
     const struct mapping *start; /* optional: the result is no slower than this */
-    /* Optional: gives the latency of a candidate's graph, in place of a replay of it alone. It runs in a
-     * worker. */
-    bool (*measure)(const void *context, const struct task_graph *graph, double *latency_s,
-                    struct arena *arena, struct error *error);
-    const void *measure_context;
-    const volatile sig_atomic_t *stop; /* optional: once it is set, the best so far is the result */
-    void (*report_progress)(void *context, const struct search_progress *progress); /* optional */
-    void *progress_context;
+    struct replay_options replay;
+    struct graph_timer timer; /* optional; it runs in a worker */
+    struct monitor monitor;   /* once it stops, the best so far is the result */
 };
 
-static inline struct replay_options search_replay_options(const struct search_options *options)
+static inline const struct objective *search_objective(const struct search_options *options)
 {
-    return (struct replay_options){.detail = options->detail, .is_plain = options->is_plain};
+    return objective_find(options->trains ? NULL : options->objective);
 }
 
 /* A plan in the short form, as it was replayed. */
@@ -73,7 +51,8 @@ enum { MOST_RANKED_PLANS = 12 };
 struct search_result {
     const struct mapping *mapping;
     const char *method;
-    double latency_s;  /* simulated */
+    struct metrics metrics; /* those that the replay of a candidate gives */
+    double score;           /* under the objective, from a replay */
     double estimate_s; /* of the same mapping; for throughput, of its steady time for a batch; NaN if none was
                           made */
     double baseline_s; /* simulated; infinite where the baseline does not fit */
@@ -90,14 +69,23 @@ struct search_result {
  * problem too large for it, is an ERROR_INPUT; finding nothing that fits is an ERROR_NO_ANSWER that says what
  * the nearest miss needed. */
 bool search_run(const struct workload *workload, const struct platform *platform,
-                const struct search_options *asked, struct search_result *result, struct arena *arena,
+                const struct search_options *options, struct search_result *result, struct arena *arena,
                 struct error *error);
 
 /* Says ahead of long work whether search_run would refuse these options, as for a mode that a method lacks.
  */
 bool search_check(const struct workload *workload, const struct search_options *options, struct error *error);
 
-/* The methods, the default first. */
-int search_method_count(void);
-const char *search_method_name(int method);
-const char *search_method_summary(int method);
+/* What a caller may need to know of a method. */
+struct method_traits {
+    const char *name;
+    const char *summary;
+    bool takes_pins;       /* and a mapping to start from */
+    bool prunes_by_bounds; /* so it must see the platform's real bandwidths */
+};
+
+/* The methods in turn, the default first; NULL past the last. */
+const struct method_traits *search_method_at(int index);
+
+/* The one that the options name, once they have passed search_check. */
+const struct method_traits *search_method_of(const struct search_options *options);

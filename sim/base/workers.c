@@ -1,4 +1,4 @@
-/* A pool of forked workers, each on a socket. A worker is born with its first job, sends back a reply, and
+/* A pool of forked workers, each on a socket. A worker is born with its first item, sends back a reply, and
  * waits for the number of the next; the socket's end tells it to leave, and tells the parent that it died.
  * Sockets, unlike pipes, can be written without risk of SIGPIPE. */
 #include "sim/base/workers.h"
@@ -17,30 +17,29 @@
 #include "sim/base/list.h"
 #include "sim/base/number.h"
 
-/* A signal that lands just before poll interrupts nothing, so should_stop is also asked this often. */
+/* A signal that lands just before poll interrupts nothing, so the stop flag is also read this often. */
 enum { STOP_CHECK_MS = 100 };
 
 struct worker {
     pid_t process; /* 0 while there is none */
     int socket;
-    int job; /* NONE while idle */
+    int item; /* NONE while idle */
     bool is_retry;
 };
 
 struct pool {
-    const struct job_batch *batch;
-    struct job_result *results;
+    const struct worker_batch *batch;
+    struct worker_result *results;
     struct worker *workers;
     struct pollfd *polls;
     int worker_count;
-    int next_job;
+    int next_item;
     int done_count;
-    bool stopped;
     struct arena *arena;
     struct error *error;
 };
 
-/* Followed by `size` bytes: the parcel, or the error. */
+/* Followed by `size` bytes: the message, or the error. */
 struct reply {
     int64_t failed;
     int64_t size;
@@ -71,28 +70,28 @@ static bool receive_all(int socket, void *bytes, size_t size)
     return true;
 }
 
-static bool run_job(const struct job_batch *batch, int job, int socket, struct arena *arena)
+static bool run_item(const struct worker_batch *batch, int item, int socket, struct arena *arena)
 {
-    struct parcel parcel = {0};
+    struct message message = {0};
     struct error error = {0};
-    bool failed = !batch->run(batch->context, job, &parcel, arena, &error);
+    bool failed = !batch->run(batch->context, item, &message, arena, &error);
     if (failed)
-        parcel = (struct parcel){&error, sizeof error};
+        message = (struct message){&error, sizeof error};
     fflush(NULL);
-    struct reply reply = {failed, parcel.size};
-    return send_all(socket, &reply, sizeof reply) && send_all(socket, parcel.bytes, (size_t)parcel.size);
+    struct reply reply = {failed, message.size};
+    return send_all(socket, &reply, sizeof reply) && send_all(socket, message.bytes, (size_t)message.size);
 }
 
-static _Noreturn void serve(const struct job_batch *batch, int job, int socket, pid_t parent)
+static _Noreturn void serve(const struct worker_batch *batch, int item, int socket, pid_t parent)
 {
     /* The parent may have died before it could be watched. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(ERROR_SYSTEM);
     struct arena arena = {0};
-    /* No job follows the last, so its worker leaves without being told. */
-    while (run_job(batch, job, socket, &arena) && job < batch->job_count - 1 &&
-           receive_all(socket, &job, sizeof job))
+    /* No item follows the last, so its worker leaves without being told. */
+    while (run_item(batch, item, socket, &arena) && item < batch->item_count - 1 &&
+           receive_all(socket, &item, sizeof item))
         arena_clear(&arena);
     if (dump_coverage)
         dump_coverage();
@@ -120,7 +119,7 @@ static bool fail_to_start(struct pool *pool, int cause)
                 strerror(cause));
 }
 
-static bool start_worker(struct pool *pool, struct worker *worker, int job, bool is_retry)
+static bool start_worker(struct pool *pool, struct worker *worker, int item, bool is_retry)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -130,14 +129,14 @@ static bool start_worker(struct pool *pool, struct worker *worker, int job, bool
     int cause = errno;
     if (process == 0) {
         close(sockets[0]);
-        serve(pool->batch, job, sockets[1], parent);
+        serve(pool->batch, item, sockets[1], parent);
     }
     close(sockets[1]);
     if (process < 0) {
         close(sockets[0]);
         return fail_to_start(pool, cause);
     }
-    *worker = (struct worker){process, sockets[0], job, is_retry};
+    *worker = (struct worker){process, sockets[0], item, is_retry};
     return true;
 }
 
@@ -145,25 +144,25 @@ static bool start_worker(struct pool *pool, struct worker *worker, int job, bool
 static int end_worker(struct worker *worker)
 {
     int status = 0;
-    if (worker->job != NONE)
+    if (worker->item != NONE)
         kill(worker->process, SIGKILL);
     /* Younger workers hold copies of this socket, so closing it would not be noticed. */
     shutdown(worker->socket, SHUT_RDWR);
     close(worker->socket);
     while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
         ;
-    *worker = (struct worker){.job = NONE};
+    *worker = (struct worker){.item = NONE};
     return status;
 }
 
-static bool retry_job(struct pool *pool, struct worker *worker)
+static bool retry_item(struct pool *pool, struct worker *worker)
 {
     struct worker dead = *worker;
     int status = end_worker(worker);
     if (!dead.is_retry)
-        return start_worker(pool, worker, dead.job, true);
+        return start_worker(pool, worker, dead.item, true);
     if (!WIFSIGNALED(status))
-        return FAIL(pool->error, ERROR_SYSTEM, "a worker process ended twice in mid-job, with status %d",
+        return FAIL(pool->error, ERROR_SYSTEM, "a worker process ended twice in mid-work, with status %d",
                     WEXITSTATUS(status));
     return FAIL(pool->error, ERROR_SYSTEM, "a worker process was killed twice, by signal %d (%s); %s",
                 WTERMSIG(status), strsignal(WTERMSIG(status)),
@@ -178,34 +177,36 @@ static bool receive_result(struct pool *pool, const struct worker *worker)
     void *bytes = arena_allocate(pool->arena, reply.size, 1);
     if (!receive_all(worker->socket, bytes, (size_t)reply.size))
         return false;
-    pool->results[worker->job] = reply.failed
-                                     ? (struct job_result){.done = true, .error = bytes}
-                                     : (struct job_result){.done = true, .parcel = {bytes, reply.size}};
+    pool->results[worker->item] = reply.failed
+                                      ? (struct worker_result){.done = true, .error = bytes}
+                                      : (struct worker_result){.done = true, .message = {bytes, reply.size}};
     pool->done_count++;
     return true;
 }
 
-static bool is_stopped(struct pool *pool)
+static bool is_stopped(const struct pool *pool)
 {
-    const struct job_batch *batch = pool->batch;
-    pool->stopped = pool->stopped || (batch->should_stop && batch->should_stop(batch->context));
-    return pool->stopped;
+    return monitor_has_stopped(&pool->batch->monitor);
 }
 
+/* The signal that stops a batch may reach its replays too, so an item that fails by then is only undone. */
 static bool hear_from(struct pool *pool, struct worker *worker)
 {
-    const struct job_batch *batch = pool->batch;
+    const struct worker_batch *batch = pool->batch;
     if (!receive_result(pool, worker))
-        return is_stopped(pool) || retry_job(pool, worker);
-    int job = worker->job;
-    worker->job = NONE;
+        return is_stopped(pool) || retry_item(pool, worker);
+    const int item = worker->item;
+    struct worker_result *result = &pool->results[item];
+    worker->item = NONE;
     worker->is_retry = false;
-    if (batch->finished && !batch->finished(batch->context, job, &pool->results[job]))
-        pool->stopped = true;
-    if (pool->next_job < batch->job_count && !is_stopped(pool)) {
-        worker->job = pool->next_job++;
+    if (result->error && is_stopped(pool))
+        *result = (struct worker_result){0};
+    else if (batch->take && !batch->take(batch->context, item, result, pool->error))
+        return false;
+    if (pool->next_item < batch->item_count && !is_stopped(pool)) {
+        worker->item = pool->next_item++;
         /* If the worker has died meanwhile, the next poll says so. */
-        (void)send_all(worker->socket, &worker->job, sizeof worker->job);
+        (void)send_all(worker->socket, &worker->item, sizeof worker->item);
     }
     return true;
 }
@@ -214,12 +215,12 @@ static bool wait_for_replies(struct pool *pool)
 {
     for (int i = 0; i < pool->worker_count; i++) {
         const struct worker *worker = &pool->workers[i];
-        pool->polls[i] = (struct pollfd){.fd = worker->job == NONE ? -1 : worker->socket, .events = POLLIN};
+        pool->polls[i] = (struct pollfd){.fd = worker->item == NONE ? -1 : worker->socket, .events = POLLIN};
     }
-    if (poll(pool->polls, (nfds_t)pool->worker_count, pool->batch->should_stop ? STOP_CHECK_MS : -1) < 0)
+    if (poll(pool->polls, (nfds_t)pool->worker_count, pool->batch->monitor.stop ? STOP_CHECK_MS : -1) < 0)
         return errno == EINTR ||
                FAIL(pool->error, ERROR_SYSTEM, "cannot wait for workers: %s", strerror(errno));
-    for (int i = 0; i < pool->worker_count && !pool->stopped; i++)
+    for (int i = 0; i < pool->worker_count; i++)
         if (pool->polls[i].revents && !hear_from(pool, &pool->workers[i]))
             return false;
     return true;
@@ -235,19 +236,26 @@ static bool run_pool(struct pool *pool, int wanted)
         pool->worker_count++;
     if (pool->worker_count == 0)
         return false;
-    pool->next_job = pool->worker_count;
-    while (pool->done_count < pool->batch->job_count && !is_stopped(pool))
+    pool->next_item = pool->worker_count;
+    const struct worker_batch *batch = pool->batch;
+    while (pool->done_count < batch->item_count && !is_stopped(pool)) {
+        if (batch->activity && batch->monitor.report)
+            batch->monitor.report(
+                batch->monitor.context,
+                &(struct progress){batch->activity, batch->unit, pool->done_count, batch->item_count});
         if (!wait_for_replies(pool))
             return false;
+    }
     return true;
 }
 
-const struct job_result *workers_run(const struct job_batch *batch, struct arena *arena, struct error *error)
+const struct worker_result *workers_run(const struct worker_batch *batch, struct arena *arena,
+                                        struct error *error)
 {
-    int wanted = (int)min_int64(max_int64(batch->worker_count, 1), batch->job_count);
+    int wanted = (int)min_int64(max_int64(batch->worker_count, 1), batch->item_count);
     struct pool pool = {
         .batch = batch,
-        .results = NEW_ARRAY(arena, struct job_result, batch->job_count),
+        .results = NEW_ARRAY(arena, struct worker_result, batch->item_count),
         .workers = NEW_ARRAY(arena, struct worker, wanted),
         .polls = NEW_ARRAY(arena, struct pollfd, wanted),
         .arena = arena,
@@ -257,6 +265,12 @@ const struct job_result *workers_run(const struct job_batch *batch, struct arena
     for (int i = 0; i < pool.worker_count; i++)
         if (pool.workers[i].process > 0)
             end_worker(&pool.workers[i]);
+    for (int item = 0; ran && !batch->take && item < batch->item_count; item++) {
+        if (pool.results[item].error) {
+            *error = *pool.results[item].error;
+            ran = false;
+        }
+    }
     return ran ? pool.results : NULL;
 }
 

@@ -1,37 +1,40 @@
-/* Work in child processes. SimGrid runs one simulation a process, so parallel work is forked, not threaded.
- * A child ignores Ctrl-C, dies with its parent, and is reported, never waited on, if something kills it. */
+/* Runs the items of a batch in worker processes: the candidates of a search, the points of a sweep, and so
+ * on. SimGrid runs one simulation a process, so parallel work is forked, not threaded. A worker ignores
+ * Ctrl-C and dies with its parent. */
 #pragma once
 
 #include "sim/base/arena.h"
+#include "sim/base/monitor.h"
 
-/* What a job hands back. It crosses a pipe, so it holds no pointers. */
-struct parcel {
+/* What a worker sends back. It goes to another process, so its bytes hold no pointers. */
+struct message {
     const void *bytes;
     int64_t size;
 };
 
-struct job_result {
-    bool done;                 /* false if the batch was stopped before this job ended */
-    struct parcel parcel;      /* aligned for any type */
-    const struct error *error; /* NULL unless the job failed */
+struct worker_result {
+    bool done;                 /* false if the batch was stopped before this item ended */
+    struct message message;    /* aligned for any type */
+    const struct error *error; /* NULL unless the item failed */
 };
 
-struct job_batch {
-    int job_count;
+struct worker_batch {
+    int item_count;
     int worker_count;
     void *context;
-    /* Runs in a child, which may run many jobs one after another; `arena` is cleared between them. */
-    bool (*run)(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error);
-    /* Optional. Runs in the parent as each job ends, in any order. Returning false stops the batch. */
-    bool (*finished)(void *context, int job, const struct job_result *result);
-    /* Optional. Asked in the parent after a signal and between jobs. Returning true stops the batch. */
-    bool (*should_stop)(void *context);
+    /* Runs in a worker, which may run many items one after another. `arena` is cleared between them. */
+    bool (*run)(void *context, int item, struct message *message, struct arena *arena, struct error *error);
+    /* Optional. Runs in the parent as each item ends, in any order, and decides whether the batch fails.
+     * Without it, the batch fails with the error of its first item that does. */
+    bool (*take)(void *context, int item, const struct worker_result *result, struct error *error);
+    struct monitor monitor;      /* stopping kills the items under way, and is no failure */
+    const char *activity, *unit; /* for the monitor's progress; without them none is reported */
 };
 
-/* Returns one result a job, in job order whatever the number of workers. Stopping kills the jobs under way.
- * A job whose worker was killed is tried once more; NULL, with `error`, if that fails too or none can start.
- */
-const struct job_result *workers_run(const struct job_batch *batch, struct arena *arena, struct error *error);
+/* Returns one result an item, in the items' order whatever the number of workers; or NULL if the batch
+ * fails. An item whose worker was killed is tried once more. */
+const struct worker_result *workers_run(const struct worker_batch *batch, struct arena *arena,
+                                        struct error *error);
 
 /* The number of processors that this process may use. */
 int workers_available(void);

@@ -184,8 +184,8 @@ static void end_flow(struct dispatcher *dispatcher, const struct errand *errand)
     dispatcher->ended_bytes += errand->job.bytes;
     if (dispatcher->program->options.keep_flows)
         PUSH(dispatcher->arena, &dispatcher->flows,
-             (struct passage){errand->slot->run.task, errand->job.route, errand->job.bytes,
-                              errand->job.flow_start_s, dispatcher->now_s});
+             (struct flow_record){errand->slot->run.task, errand->job.route, errand->job.bytes,
+                                  errand->job.flow_start_s, dispatcher->now_s});
 }
 
 static void take_ended(struct dispatcher *dispatcher, struct errand *errand)
@@ -274,8 +274,8 @@ void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job)
     if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && job->bytes > 0 &&
         errand->job.flow_start_s < dispatcher->latency_s)
         PUSH(dispatcher->arena, &dispatcher->flows,
-             (struct passage){errand->slot->run.task, job->route, 0, errand->job.flow_start_s,
-                              dispatcher->latency_s});
+             (struct flow_record){errand->slot->run.task, job->route, 0, errand->job.flow_start_s,
+                                  dispatcher->latency_s});
     enqueue(&dispatcher->ended, (struct errand *)job);
 }
 

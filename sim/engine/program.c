@@ -241,7 +241,8 @@ static bool for_each_task(struct preparer *preparer, bool (*step)(struct prepare
     const struct task_graph *graph = preparer->program->graph;
     for (int task = 0; task < graph->tasks.count; task++) {
         if (!step(preparer, task, error)) {
-            error_prepend(error, "task \"%s\": ", task_label(graph, task, preparer->arena));
+            error_add_subject(error, (struct place){0}, "task \"%s\"",
+                              task_label(graph, task, preparer->arena));
             return false;
         }
     }

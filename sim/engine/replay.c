@@ -1,8 +1,9 @@
 /* Prepares the graph here, where the routes found stay known for the next replay, and runs it here too for as
  * long as it needs no SimGrid. A child process then inherits the state and goes on. A timeline comes back as
- * one parcel: the struct, and then its arrays. */
+ * one message: the struct, and then its arrays. */
 #include "sim/engine/replay.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "sim/base/workers.h"
@@ -12,7 +13,7 @@
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
-/* Where each array starts in a parcel. */
+/* Where each array starts in a message. */
 struct layout {
     size_t accelerators, channels, runs, flows, end;
 };
@@ -24,7 +25,7 @@ static struct layout layout_of(const struct program *program, const struct timel
     at.channels = at.accelerators + (size_t)platform->accelerator_count * sizeof(struct accelerator_time);
     at.runs = at.channels + (size_t)platform_channel_count(platform) * sizeof(struct channel_use);
     at.flows = at.runs + (size_t)timeline->run_count * sizeof(struct run);
-    at.end = at.flows + (size_t)timeline->flow_count * sizeof(struct passage);
+    at.end = at.flows + (size_t)timeline->flow_count * sizeof(struct flow_record);
     return at;
 }
 
@@ -47,7 +48,7 @@ static bool finish(const struct attempt *attempt, struct timeline *timeline, str
                                                                                    timeline, error);
 }
 
-static bool finish_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool finish_and_pack(void *context, int job, struct message *message, struct arena *arena,
                             struct error *error)
 {
     (void)job;
@@ -67,14 +68,14 @@ static bool finish_and_pack(void *context, int job, struct parcel *parcel, struc
         memcpy(bytes + at.runs, timeline.runs, at.flows - at.runs);
     if (timeline.flows)
         memcpy(bytes + at.flows, timeline.flows, at.end - at.flows);
-    *parcel = (struct parcel){bytes, (int64_t)at.end};
+    *message = (struct message){bytes, (int64_t)at.end};
     return true;
 }
 
-static void unpack(const struct program *program, struct parcel parcel, struct timeline *timeline,
+static void unpack(const struct program *program, struct message message, struct timeline *timeline,
                    struct arena *arena)
 {
-    const char *bytes = parcel.bytes;
+    const char *bytes = message.bytes;
     memcpy(timeline, bytes, sizeof *timeline);
     const struct layout at = layout_of(program, timeline);
     timeline->accelerators = COPY_ARRAY(arena, struct accelerator_time, bytes + at.accelerators,
@@ -83,23 +84,18 @@ static void unpack(const struct program *program, struct parcel parcel, struct t
         COPY_ARRAY(arena, struct channel_use, bytes + at.channels, platform_channel_count(program->platform));
     if (program->options.keep_runs)
         timeline->runs = COPY_ARRAY(arena, struct run, bytes + at.runs, timeline->run_count);
-    timeline->flows = COPY_ARRAY(arena, struct passage, bytes + at.flows, timeline->flow_count);
+    timeline->flows = COPY_ARRAY(arena, struct flow_record, bytes + at.flows, timeline->flow_count);
 }
 
-static bool finish_in_child(struct attempt *attempt, struct parcel *parcel, struct arena *arena,
+static bool finish_in_child(struct attempt *attempt, struct message *message, struct arena *arena,
                             struct error *error)
 {
-    const struct job_batch batch = {
-        .job_count = 1, .worker_count = 1, .context = attempt, .run = finish_and_pack};
-    const struct job_result *result = workers_run(&batch, arena, error);
-    if (!result)
-        return false;
-    if (result->error) {
-        *error = *result->error;
-        return false;
-    }
-    *parcel = result->parcel;
-    return true;
+    const struct worker_batch batch = {
+        .item_count = 1, .worker_count = 1, .context = attempt, .run = finish_and_pack};
+    const struct worker_result *result = workers_run(&batch, arena, error);
+    if (result)
+        *message = result->message;
+    return result != NULL;
 }
 
 /* The calendar cannot hand SimGrid a flow on a link that changes its speed. */
@@ -114,11 +110,11 @@ static bool run_program(const struct program *program, struct timeline *timeline
         attempt.calendar = calendar_create(program, scratch);
         calendar_run(attempt.calendar);
     }
-    struct parcel parcel = {0};
-    if (!(needs_simgrid(&attempt) ? finish_in_child(&attempt, &parcel, scratch, error)
-                                  : finish_and_pack(&attempt, 0, &parcel, scratch, error)))
+    struct message message = {0};
+    if (!(needs_simgrid(&attempt) ? finish_in_child(&attempt, &message, scratch, error)
+                                  : finish_and_pack(&attempt, 0, &message, scratch, error)))
         return false;
-    unpack(program, parcel, timeline, arena);
+    unpack(program, message, timeline, arena);
     return true;
 }
 
@@ -145,11 +141,12 @@ static bool run_graph(const struct task_graph *graph, const struct platform *pla
     bool done = program_prepare(&program, graph, platform, options, &scratch, error);
     struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
     const struct program *least = twins ? &twins->quotient : &program;
-    done = done && run_program(least, timeline, &scratch, arena, error) &&
-           (!options->also_alone || time_alone(least, timeline, &scratch, error));
+    done = done && run_program(least, timeline, &scratch, arena, error);
+    timeline->alone_s = NAN;
+    done = done && (!options->also_alone || time_alone(least, timeline, &scratch, error));
     if (done && twins) {
         twins_spread(twins, timeline, arena);
-        timeline->shortcuts.had_twins = true;
+        timeline->shortcuts.used_symmetry = true;
     }
     arena_free(&scratch);
     return done;
@@ -178,6 +175,6 @@ bool replay(const struct task_graph *graph, const struct platform *platform,
         run_graph(graph, platform, options, timeline, arena, error))
         return true;
     if (graph->file && error->kind == ERROR_INPUT)
-        error_prepend(error, "%s: ", graph->file);
+        error_add_place(error, (struct place){graph->file});
     return false;
 }

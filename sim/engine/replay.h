@@ -18,8 +18,9 @@ struct replay_options {
     enum detail detail;
     bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
     bool keep_runs;
-    bool twins_share_runs; /* then the first of each class of twins may stand for all, in runs and as a cause
-                            */
+    bool keeps_one_of_each_class; /* then the first of each class of twins may stand for all, in runs and as a
+                                   * cause
+                                   */
     bool keep_flows;
     slowdown_list slowdowns;  /* in order of time */
     bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */
@@ -37,7 +38,7 @@ struct run {
 };
 
 /* Bytes on their way: a transfer after its latency, or a message of a collective. */
-struct passage {
+struct flow_record {
     int task;
     const struct route *route;
     int64_t bytes;
@@ -60,7 +61,7 @@ struct channel_use {
 struct shortcuts {
     int64_t lone_flows;  /* that met no other, and were timed in closed form */
     int64_t merged_runs; /* that chains absorbed */
-    bool had_twins;
+    bool used_symmetry;
     bool needed_simgrid;
 };
 
@@ -74,9 +75,9 @@ struct timeline {
     const struct channel_use *channels;
     const struct run *runs; /* if kept: in the order in which they ended */
     int run_count;
-    const struct passage *flows; /* likewise; those cut off by the end have no bytes */
+    const struct flow_record *flows; /* likewise; those cut off by the end have no bytes */
     int flow_count;
-    double alone_s; /* if asked for: the latency without contention */
+    double alone_s; /* the latency without contention; NaN unless it was asked for */
 };
 
 /* A deadlock is an ERROR_NO_ANSWER that says who waits for what. */

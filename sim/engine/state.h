@@ -53,7 +53,7 @@ struct dispatcher {
     struct exchange **spare_exchanges; /* by pattern */
     struct run *runs;                  /* NULL unless they are kept */
     int run_count;
-    LIST(struct passage) flows; /* if they are kept */
+    LIST(struct flow_record) flows; /* if they are kept */
     int64_t ended_bytes;
     double latency_s;
     bool is_cut_off; /* by the end of the last task */

@@ -245,8 +245,10 @@ static bool include(struct tidier *tidier, struct source *source, struct place p
     if (!file_check_named(path, place, tidier->error))
         return false;
     struct file_text text;
-    if (!file_read_text(path, &text, tidier->arena, tidier->error))
-        return FAIL_AT(tidier->error, place, "@include %s", tidier->error->message);
+    if (!file_read_text(path, &text, tidier->arena, tidier->error)) {
+        error_add_subject(tidier->error, place, "@include");
+        return false;
+    }
     tidier->included_bytes += text.size;
     if (tidier->included_bytes >= MOST_INCLUDED_BYTES)
         return FAIL_AT(tidier->error, place,

@@ -235,7 +235,7 @@ static bool read_waits(struct reader *reader, json_t *item, int index)
             !look_up(reader, &reader->tasks, is_long ? json_object_get(wait, "task") : wait, "task",
                      &before) ||
             !read_lag(reader, json_object_get(wait, "lag"), &lag)) {
-            error_prepend(reader->error, "in \"after\", ");
+            error_add_subject(reader->error, (struct place){0}, "in \"after\"");
             return false;
         }
         task_graph_depend(reader->graph, before, index, (int)lag);
@@ -311,7 +311,7 @@ static bool read_order(struct reader *reader, json_t *item, int index)
     for (size_t i = 0; i < json_array_size(turns); i++) {
         struct turn turn = {0};
         if (!read_turn(reader, json_array_get(turns, i), &turn)) {
-            error_prepend(reader->error, "turn %zu: ", i + 1);
+            error_add_subject(reader->error, (struct place){0}, "turn %zu", i + 1);
             return false;
         }
         PUSH(reader->graph->arena, &order.turns, turn);
@@ -334,9 +334,9 @@ static bool read_each(struct reader *reader, const json_t *root, const char *wha
             continue;
         const json_t *name = json_object_get(item, "name");
         if (json_string_length(name) > 0)
-            error_prepend(reader->error, "%s \"%s\": ", what, json_string_value(name));
+            error_add_subject(reader->error, (struct place){0}, "%s \"%s\"", what, json_string_value(name));
         else
-            error_prepend(reader->error, "%s %zu: ", what, i + 1);
+            error_add_subject(reader->error, (struct place){0}, "%s %zu", what, i + 1);
         return false;
     }
     return true;
@@ -372,7 +372,7 @@ struct task_graph *task_graph_read(const char *path, const struct platform *plat
     json_t *root = field_read_file(path, "{\"tasks\": [...]}", &scratch, error);
     const bool done = root && read_graph(&reader, root);
     if (root && !done)
-        error_prepend(error, "%s: ", path);
+        error_add_place(error, (struct place){path});
     json_decref(root);
     arena_free(&scratch);
     return done ? reader.graph : NULL;

@@ -175,7 +175,7 @@ bool task_graph_write(const struct task_graph *graph, const struct platform *pla
     if (done)
         done = file_replace(path, writer.text.items, writer.text.count, error);
     else
-        error_prepend(error, "%s: ", path);
+        error_add_place(error, (struct place){path});
     arena_free(&arena);
     return done;
 }

@@ -40,8 +40,8 @@ bool workload_check_trainable(const struct workload *workload, struct error *err
     EACH (tensor, workload->tensors)
         if (tensor->is_state)
             return FAIL(error, ERROR_INPUT,
-                        "%s reads a cache, \"%s\", and cannot be trained; leave out --decode", workload->name,
-                        tensor->name);
+                        "%s reads a cache, \"%s\", and cannot be trained; leave out " OPTION("decode"),
+                        workload->name, tensor->name);
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "mapping/lower/lower.h"
 
-const char *activity_name(const struct simulation *simulation, const struct task *task)
+const char *activity_name(const struct evaluation *evaluation, const struct task *task)
 {
     static const char *const passes[] = {[PASS_FORWARD] = "forward",
                                          [PASS_RECOMPUTE] = "recompute",
@@ -15,7 +15,7 @@ const char *activity_name(const struct simulation *simulation, const struct task
         return "collective";
     if (task->kind != TASK_COMPUTE)
         return "delay";
-    if (!simulation || simulation->mapping->regime.mode != MODE_TRAINING)
+    if (!evaluation || evaluation->mapping->run_settings.mode != MODE_TRAINING)
         return "compute";
-    return passes[simulation->lowered->origins.items[task->origin].pass];
+    return passes[evaluation->lowered->origins.items[task->origin].pass];
 }

@@ -4,5 +4,5 @@
 #include "mapping/evaluate.h"
 
 /* "compute", "transfer", "collective" or "delay"; in a training step, compute is named by its pass.
- * `simulation` is the one whose graph holds the task, or NULL. */
-const char *activity_name(const struct simulation *simulation, const struct task *task);
+ * `evaluation` is the one whose graph holds the task, or NULL. */
+const char *activity_name(const struct evaluation *evaluation, const struct task *task);

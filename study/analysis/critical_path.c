@@ -159,7 +159,7 @@ bool critical_times_of(struct replayed *replayed, struct critical_path *path, st
     if (!replayed_keep_runs(&kept, true, arena, error))
         return false;
     *path = critical_path_of(&kept, arena);
-    if (kept.timeline->shortcuts.had_twins)
+    if (kept.timeline->shortcuts.used_symmetry)
         path->runs = (int_list){0};
     else
         *replayed = kept;

@@ -90,14 +90,14 @@ static bool replay_cast_on(struct cast cast, const struct platform *platform, st
     return true;
 }
 
-static bool replay_doubled(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool replay_doubled(void *context, int job, struct message *message, struct arena *arena,
                            struct error *error)
 {
     const struct survey *survey = context;
     const struct platform *platform =
         double_class(&survey->program, survey->doublings.items[job].class_name, arena);
     struct timeline *timeline = NEW(arena, struct timeline);
-    *parcel = (struct parcel){&timeline->latency_s, sizeof timeline->latency_s};
+    *message = (struct message){&timeline->latency_s, sizeof timeline->latency_s};
     if (survey->replayed->cast)
         return replay_cast_on(*survey->replayed->cast, platform, timeline, arena, error);
     return replay(survey->replayed->graph, platform, &survey->options, timeline, arena, error);
@@ -109,16 +109,16 @@ static bool run_survey(struct survey *survey, int worker_count, struct arena *sc
     if (!program_prepare(&survey->program, replayed->graph, replayed->platform, &survey->options, scratch,
                          error))
         return false;
-    const struct job_batch batch = {survey->doublings.count, worker_count, survey, replay_doubled};
-    const struct job_result *results = workers_run(&batch, scratch, error);
-    for (int i = 0; results && i < batch.job_count; i++) {
+    const struct worker_batch batch = {survey->doublings.count, worker_count, survey, replay_doubled};
+    const struct worker_result *results = workers_run(&batch, scratch, error);
+    for (int i = 0; results && i < batch.item_count; i++) {
         if (results[i].error) {
             *error = *results[i].error;
-            error_prepend(error,
-                          "with the links of class %s doubled: ", survey->doublings.items[i].class_name);
+            error_add_subject(error, (struct place){0}, "with the links of class %s doubled",
+                              survey->doublings.items[i].class_name);
             return false;
         }
-        memcpy(&survey->doublings.items[i].latency_s, results[i].parcel.bytes, sizeof(double));
+        memcpy(&survey->doublings.items[i].latency_s, results[i].message.bytes, sizeof(double));
     }
     return results != NULL;
 }

@@ -1,17 +1,17 @@
 #include "study/analysis/replayed.h"
 
-struct replayed replayed_simulation(const struct simulation *simulation, struct arena *arena)
+struct replayed replayed_simulation(const struct evaluation *evaluation, struct arena *arena)
 {
-    const struct mapping *mapping = simulation->mapping;
+    const struct mapping *mapping = evaluation->mapping;
     return (struct replayed){
         .title = arena_printf(arena, "%s on %s", mapping->workload->name, mapping->platform->name),
         .platform = mapping->platform,
-        .graph = simulation->graph,
-        .timeline = &simulation->timeline,
-        .latency_no_contention_s = simulation->latency_no_contention_s,
+        .graph = evaluation->lowered->graph,
+        .timeline = &evaluation->timeline,
+        .latency_no_contention_s = evaluation->metrics.latency_no_contention_s,
         .designs = mapping->designs,
-        .memory = simulation->memory,
-        .simulation = simulation,
+        .memory = evaluation->memory,
+        .evaluation = evaluation,
     };
 }
 
@@ -39,14 +39,14 @@ struct replay_options replayed_options(const struct replayed *replayed)
                                    .ends_with_last_task = replayed->ends_with_last_task};
 }
 
-bool replayed_keep_runs(struct replayed *replayed, bool twins_share_runs, struct arena *arena,
+bool replayed_keep_runs(struct replayed *replayed, bool keeps_one_of_each_class, struct arena *arena,
                         struct error *error)
 {
     if (replayed->timeline->runs)
         return true;
     struct replay_options options = replayed_options(replayed);
     options.keep_runs = true;
-    options.twins_share_runs = twins_share_runs;
+    options.keeps_one_of_each_class = keeps_one_of_each_class;
     struct timeline *timeline = NEW(arena, struct timeline);
     if (!replay(replayed->graph, replayed->platform, &options, timeline, arena, error))
         return false;

@@ -205,7 +205,7 @@ static bool hold_out_in_turn(struct fitter fitter, struct calibration *calibrati
     const int_list counts = counts_of(&fitter);
     if (counts.count > MOST_COUNTS_IN_TURN) {
         PUSH(fitter.arena, &calibration->notes,
-             "There are too many counts of GPUs to hold out each; use --hold-out.");
+             "There are too many counts of GPUs to hold out each; use " OPTION("hold_out") ".");
         return true;
     }
     PUSH(fitter.arena, &calibration->notes,
@@ -228,7 +228,7 @@ static bool read_held_out(struct fitter *fitter, const char *text)
 {
     const int_list counts = counts_of(fitter);
     assert(counts.items);
-    const struct place place = {arena_printf(fitter->arena, "--hold-out %s", text)};
+    const struct place place = {arena_printf(fitter->arena, OPTION("hold_out") " %s", text)};
     for (char *rest = arena_text(fitter->arena, text); rest;) {
         const char *word = strsep(&rest, ",");
         char *end = NULL;

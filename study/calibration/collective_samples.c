@@ -30,7 +30,7 @@ static const struct platform *grow_platform(struct placer *placer, const struct 
     platform =
         platform_from_settings(placer->set->given, placer->set->overrides, placer->arena, placer->error);
     if (!platform)
-        error_append(placer->error, " (the timings need %d accelerators)", (int)count);
+        error_add_subject(placer->error, (struct place){0}, "the timings need %d accelerators", (int)count);
     return platform;
 }
 

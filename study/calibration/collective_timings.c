@@ -308,7 +308,8 @@ bool collective_timings_read(const char *path, const char *wanted, collective_ti
         return false;
     return timings->count > count_before ||
            FAIL_AT(error, (struct place){path},
-                   "there is no timing on two GPUs or more of \"%s\"; name the GPU with --rows", wanted);
+                   "there is no timing on two GPUs or more of \"%s\"; name the GPU with " OPTION("rows"),
+                   wanted);
 }
 
 const struct timing_kind collective_table_kind = {"a table of collectives (collective, gpus, bytes, time)",

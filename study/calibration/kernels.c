@@ -340,8 +340,9 @@ bool kernels_read(const char *path, const char *gpu, kernel_list *kernels, name_
         PUSH(arena, notes, arena_printf(arena, "%s: rows with no dtype were taken as fp16.", path));
     if (others > 0)
         PUSH(arena, notes,
-             arena_printf(arena,
-                          "%s: left out %d of %d rows, as of other GPUs such as \"%s\"; --rows chooses.",
-                          path, others, table->rows.count, other));
+             arena_printf(
+                 arena,
+                 "%s: left out %d of %d rows, as of other GPUs such as \"%s\"; " OPTION("rows") " chooses.",
+                 path, others, table->rows.count, other));
     return true;
 }

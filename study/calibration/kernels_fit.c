@@ -175,7 +175,8 @@ static const struct chip *read_gpu(const struct calibration_request *request, st
 {
     if (!request->gpu || request->platform) {
         error_set(error, ERROR_INPUT,
-                  "timings of kernels fit a design; write --gpu MODEL, as --gpu a100, and no -p");
+                  "timings of kernels fit a design; write " OPTION("gpu") " MODEL, as " OPTION(
+                      "gpu") " a100, and no -p");
         return NULL;
     }
     const struct chip *chip = chip_read(request->gpu, request->design_folder, arena, error);
@@ -197,9 +198,9 @@ bool calibrate_kernels(const struct calibration_request *request, struct calibra
                        struct arena *arena, struct error *error)
 {
     if (request->hold_out)
-        return FAIL(
-            error, ERROR_INPUT,
-            "--hold-out is for timings of collectives; leave it out, and every second kernel is held out");
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("hold_out") " is for timings of collectives; leave it out, and every second "
+                                       "kernel is held out");
     struct problem problem = {0};
     const struct chip *chip = read_gpu(request, &problem.gpu, arena, error);
     if (!chip)
@@ -211,9 +212,10 @@ bool calibrate_kernels(const struct calibration_request *request, struct calibra
             return false;
     problem.fitted = fitted_part(kernels, arena);
     if (problem.fitted.count == 0)
-        return FAIL_AT(error, (struct place){request->paths.items[0]},
-                       "no row has a time on \"%s\"; give --rows a part of the name in the gpu column",
-                       wanted);
+        return FAIL_AT(
+            error, (struct place){request->paths.items[0]},
+            "no row has a time on \"%s\"; give " OPTION("rows") " a part of the name in the gpu column",
+            wanted);
     if (!choose_parameters(&problem, arena, error))
         return false;
     if (problem.fitted.count < 3 * problem.keys.count)

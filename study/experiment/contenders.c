@@ -54,8 +54,8 @@ static bool read_method(const struct reader *reader, const struct setting *entry
 {
     name_list methods = {0};
     name_list features = {0};
-    for (int i = 0; i < search_method_count(); i++)
-        PUSH(reader->arena, &methods, search_method_name(i));
+    for (int i = 0; i < 10; i++)
+        PUSH(reader->arena, &methods, search_method_at(i)->name);
     for (int i = 0; i < FEATURE_COUNT; i++)
         PUSH(reader->arena, &features, feature_names[i]);
     EACH (name, without) {

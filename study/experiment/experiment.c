@@ -131,7 +131,7 @@ static bool load_problem(const struct reader *reader, const struct level *level,
     row->workload =
         row->platform ? workload_read(workload, &row->options, reader->arena, reader->error) : NULL;
     if (!row->workload)
-        error_prepend(reader->error, "%s:%d: ", place.file, place.line);
+        error_add_place(reader->error, place);
     return row->workload != NULL;
 }
 
@@ -141,8 +141,7 @@ static bool check_contenders(const struct experiment *experiment, const struct e
     EACH (contender, experiment->contenders) {
         const struct search_options options = contender_options(contender, row);
         if (!search_check(row->workload, &options, error)) {
-            error_prepend(error, "%s:%d: on \"%s\": ", contender->place.file, contender->place.line,
-                          row->name);
+            error_add_subject(error, contender->place, "on \"%s\"", row->name);
             return false;
         }
     }
@@ -292,7 +291,7 @@ bool experiments_read(const char *path, name_resolver *resolve, const char *desi
     *experiments = (experiment_list){0};
     return read_file(&reader, path, (struct place){path}) &&
            (experiments->count > 0 ||
-            FAIL(error, ERROR_INPUT, "%s: its includes lead only to each other; write cases in one", path));
+            FAIL_AT(error, (struct place){path}, "its includes lead only to each other; write cases in one"));
 }
 
 const char *experiment_title(const char *path, struct arena *arena, struct error *error)

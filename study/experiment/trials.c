@@ -28,7 +28,7 @@ struct campaign {
     LIST(struct job) jobs;
     struct table job_keys;
     int_list wanted; /* the job of each trial, in the order of experiments, rows, contenders and seeds */
-    struct job_result *results; /* by job */
+    struct worker_result *results; /* by job */
     int done;
     bool failed;
     struct arena *arena;
@@ -101,11 +101,12 @@ static void want_trials(struct campaign *campaign, const struct experiment_row *
     }
 }
 
-static bool run_job(void *context, int index, struct parcel *parcel, struct arena *arena, struct error *error)
+static bool run_job(void *context, int index, struct message *message, struct arena *arena,
+                    struct error *error)
 {
     const struct job *job = &((const struct campaign *)context)->jobs.items[index];
     struct search_options options = contender_options(job->contender, job->row);
-    options.seed = (uint64_t)job->seed;
+    options.seed = job->seed;
     options.budget = job->budget;
     options.worker_count = 1;
     struct search_result result;
@@ -113,15 +114,16 @@ static bool run_job(void *context, int index, struct parcel *parcel, struct aren
         return false;
     const char *text = setting_format(mapping_to_settings(result.mapping, arena), arena);
     const struct mapping *saved = row_mapping(job->row, text, arena, error);
-    struct simulation simulation;
-    if (!saved || !mapping_simulate(saved, &(struct replay_options){0}, &simulation, arena, error))
+    struct evaluation evaluation;
+    if (!saved ||
+        !mapping_evaluate(saved, &(struct evaluation_options){EVALUATE_ALL}, &evaluation, arena, error))
         return false;
     const size_t text_size = strlen(text) + 1;
     struct answer *answer = arena_allocate(arena, 1, sizeof *answer + text_size);
-    *answer = (struct answer){simulation.timeline.latency_s, simulation.latency_no_contention_s,
-                              simulation.lower_bound_s};
+    *answer = (struct answer){evaluation.timeline.latency_s, evaluation.metrics.latency_no_contention_s,
+                              evaluation.metrics.lower_bound_s};
     memcpy(answer->mapping_text, text, text_size);
-    *parcel = (struct parcel){answer, (int64_t)(sizeof *answer + text_size)};
+    *message = (struct message){answer, (int64_t)(sizeof *answer + text_size)};
     return true;
 }
 
@@ -133,15 +135,16 @@ static bool is_stopped(void *context)
 
 /* That a method finds nothing that fits is a result of the experiment. The signal that stops a campaign may
  * reach its replays too; that they fail then is no fault. */
-static bool note_finished(void *context, int index, const struct job_result *result)
+static bool note_finished(void *context, int index, const struct worker_result *result, struct error *error)
 {
+    (void)error;
     struct campaign *campaign = context;
     if (result->error && result->error->kind != ERROR_NO_ANSWER) {
         const struct job *job = &campaign->jobs.items[index];
         campaign->failed = !is_stopped(campaign);
         *campaign->error = *result->error;
-        error_prepend(campaign->error, "%s:%d: on \"%s\" with seed %" PRId64 ": ", job->contender->place.file,
-                      job->contender->place.line, job->row->name, job->seed);
+        error_add_subject(campaign->error, job->contender->place, "on \"%s\" with seed %" PRId64 "",
+                          job->row->name, job->seed);
         return false;
     }
     campaign->results[index] = *result;
@@ -152,11 +155,11 @@ static bool note_finished(void *context, int index, const struct job_result *res
     return true;
 }
 
-static struct trial trial_of(const struct job *job, const struct job_result *result)
+static struct trial trial_of(const struct job *job, const struct worker_result *result)
 {
     if (result->error)
         return (struct trial){job->seed, INFINITY, INFINITY, INFINITY};
-    const struct answer *answer = result->parcel.bytes;
+    const struct answer *answer = result->message.bytes;
     return (struct trial){job->seed, answer->latency_s, answer->latency_no_contention_s,
                           answer->lower_bound_s, answer->mapping_text};
 }
@@ -191,10 +194,10 @@ bool trials_run(experiment_list experiments, const struct trial_options *options
         EACH (row, experiment->rows)
             EACH (contender, experiment->contenders)
                 want_trials(&campaign, row, contender);
-    campaign.results = NEW_ARRAY(arena, struct job_result, campaign.jobs.count);
+    campaign.results = NEW_ARRAY(arena, struct worker_result, campaign.jobs.count);
 
-    const struct job_batch batch = {
-        campaign.jobs.count, options->worker_count, &campaign, run_job, note_finished, is_stopped};
+    const struct worker_batch batch = {campaign.jobs.count, options->worker_count, &campaign, run_job,
+                                       note_finished,       {options->stop}};
     const bool ran = workers_run(&batch, arena, error) && !campaign.failed;
 
     *results = (struct trial_results){.search_count = campaign.done};

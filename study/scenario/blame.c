@@ -39,9 +39,9 @@ static void charge(struct inquiry *inquiry, int tenant, int channel, int acceler
 }
 
 /* Fills in `beside_s`, and returns its sum. */
-static double measure_crowd(struct inquiry *inquiry, const struct passage *flow, int channel)
+static double measure_crowd(struct inquiry *inquiry, const struct flow_record *flow, int channel)
 {
-    const struct passage *flows = inquiry->timeline->flows;
+    const struct flow_record *flows = inquiry->timeline->flows;
     const int_list others = inquiry->flows_on[channel];
     for (int tenant = 0; tenant < inquiry->scenario->tenants.count; tenant++)
         inquiry->beside_s[tenant] = 0;
@@ -56,7 +56,7 @@ static double measure_crowd(struct inquiry *inquiry, const struct passage *flow,
     double total_s = 0;
     for (; low < others.count && flows[others.items[low]].end_s <= flow->end_s + inquiry->longest_s[channel];
          low++) {
-        const struct passage *other = &flows[others.items[low]];
+        const struct flow_record *other = &flows[others.items[low]];
         const double shared_s =
             other == flow ? 0
                           : fmax(0, fmin(flow->end_s, other->end_s) - fmax(flow->start_s, other->start_s));
@@ -66,7 +66,7 @@ static double measure_crowd(struct inquiry *inquiry, const struct passage *flow,
     return total_s;
 }
 
-static void blame_flow(struct inquiry *inquiry, const struct passage *flow)
+static void blame_flow(struct inquiry *inquiry, const struct flow_record *flow)
 {
     const struct scenario *scenario = inquiry->scenario;
     const double own_s = flow->end_s - flow->start_s;
@@ -94,7 +94,7 @@ static void blame_traffic(struct inquiry *inquiry, const struct run *run)
     const int_list own = inquiry->flows_of[run->task];
     double until_s = run->end_s;
     for (int f = own.count - 1; f >= 0 && inquiry->timeline->flows[own.items[f]].end_s > run->start_s; f--) {
-        const struct passage *flow = &inquiry->timeline->flows[own.items[f]];
+        const struct flow_record *flow = &inquiry->timeline->flows[own.items[f]];
         if (flow->bytes == 0 || flow->end_s > until_s + negligible_s ||
             flow->start_s < run->start_s - negligible_s)
             continue;
@@ -136,7 +136,7 @@ static void index_flows(struct inquiry *inquiry, int task_count)
     inquiry->longest_s = NEW_ARRAY(inquiry->arena, double, channel_count);
     inquiry->flows_of = NEW_ARRAY(inquiry->arena, int_list, task_count);
     for (int f = 0; f < inquiry->timeline->flow_count; f++) {
-        const struct passage *flow = &inquiry->timeline->flows[f];
+        const struct flow_record *flow = &inquiry->timeline->flows[f];
         PUSH(inquiry->arena, &inquiry->flows_of[flow->task], f);
         for (const int *channel = flow->route->channels;
              channel < flow->route->channels + flow->route->hop_count; channel++) {

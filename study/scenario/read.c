@@ -108,7 +108,7 @@ static bool read_work(struct reader *reader, const struct setting *job, const st
     const char *path = find_file(reader, job, "workload", fields->workload, reader->resolve);
     tenant->workload = path ? workload_read(path, &fields->options, reader->arena, reader->error) : NULL;
     if (path && !tenant->workload) /* the job's own keys may be at fault */
-        error_prepend(reader->error, "%s:%d: ", job->place.file, job->place.line);
+        error_add_place(reader->error, job->place);
     if (!tenant->workload || !fields->mapping)
         return tenant->workload != NULL;
     path = find_file(reader, job, "mapping", fields->mapping, NULL);
@@ -198,7 +198,7 @@ bool scenario_takes_override(const char *override)
 static bool apply_override(const struct scenario_fields *fields, const char *override, struct arena *arena,
                            struct error *error)
 {
-    const struct place place = {arena_printf(arena, "--set %s", override), 0};
+    const struct place place = {arena_printf(arena, OPTION("set") " %s", override), 0};
     const char *key = key_of(override);
     const char *equals = strchr(override, '=');
     if (!key || !equals)

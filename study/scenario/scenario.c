@@ -44,13 +44,15 @@ static bool time_alone(struct cast *cast, int job, struct arena *arena, struct e
     const struct platform *platform = cast->scenario->platform;
     const struct tenant *tenant = &cast->scenario->tenants.items[job];
     const struct replay_options options = cast->options;
-    struct simulation alone = {.graph = tenant->graph};
-    if (!(tenant->graph ? replay(tenant->graph, platform, &options, &alone.timeline, arena, error)
-                        : mapping_simulate(tenant->mapping, &options, &alone, arena, error))) {
-        error_prepend(error, "%s:%d: job \"%s\": ", tenant->place.file, tenant->place.line, tenant->name);
+    struct evaluation alone = {0};
+    if (!(tenant->graph
+              ? replay(tenant->graph, platform, &options, &alone.timeline, arena, error)
+              : mapping_evaluate(tenant->mapping, &(struct evaluation_options){EVALUATE_ALL, options}, &alone,
+                                 arena, error))) {
+        error_add_subject(error, tenant->place, "job \"%s\"", tenant->name);
         return false;
     }
-    cast->graphs[job] = alone.graph;
+    cast->graphs[job] = tenant->graph ? tenant->graph : alone.lowered->graph;
     cast->alone_s[job] = alone.timeline.latency_s;
     for (int a = 0; alone.memory && a < platform->accelerator_count; a++)
         add_memory(&cast->memory[a], &alone.memory[a]);
@@ -88,7 +90,8 @@ bool cast_create(const struct scenario *scenario, struct replay_options options,
                 count_text(platform->nodes.items[fullest].memory_bytes).text);
 }
 
-static bool run_trial(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+static bool run_trial(void *context, int job, struct message *message, struct arena *arena,
+                      struct error *error)
 {
     const struct cast *cast = context;
     struct ensemble ensemble;
@@ -97,7 +100,7 @@ static bool run_trial(void *context, int job, struct parcel *parcel, struct aren
     double *latencies_s = NEW_ARRAY(arena, double, cast->scenario->job_count);
     for (int j = 0; j < cast->scenario->job_count; j++)
         latencies_s[j] = ensemble_job(&ensemble, j).latency_s;
-    *parcel = (struct parcel){latencies_s, cast->scenario->job_count * (int64_t)sizeof(double)};
+    *message = (struct message){latencies_s, cast->scenario->job_count * (int64_t)sizeof(double)};
     return true;
 }
 
@@ -105,19 +108,19 @@ static bool run_trial(void *context, int job, struct parcel *parcel, struct aren
 static bool try_offsets(struct cast *cast, const struct scenario_options *options, struct job_figures *jobs,
                         struct arena *arena, struct error *error)
 {
-    const struct job_batch batch = {options->offset_count - 1, (int)max_int64(1, options->worker_count), cast,
-                                    run_trial};
-    const struct job_result *results = batch.job_count > 0 ? workers_run(&batch, arena, error) : NULL;
-    if (!results && batch.job_count > 0)
+    const struct worker_batch batch = {options->offset_count - 1, (int)max_int64(1, options->worker_count),
+                                       cast, run_trial};
+    const struct worker_result *results = batch.item_count > 0 ? workers_run(&batch, arena, error) : NULL;
+    if (!results && batch.item_count > 0)
         return false;
     for (int j = 0; j < cast->scenario->job_count; j++) {
         jobs[j].mean_s = jobs[j].worst_s = jobs[j].latency_s;
-        for (int trial = 0; trial < batch.job_count; trial++) {
+        for (int trial = 0; trial < batch.item_count; trial++) {
             if (results[trial].error) {
                 *error = *results[trial].error;
                 return false;
             }
-            const double *latencies_s = results[trial].parcel.bytes;
+            const double *latencies_s = results[trial].message.bytes;
             jobs[j].mean_s += latencies_s[j];
             jobs[j].worst_s = fmax(jobs[j].worst_s, latencies_s[j]);
         }

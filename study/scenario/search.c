@@ -122,16 +122,17 @@ static bool search_idle_too(const struct workload *workload, const struct platfo
                             int_list accelerators, struct search_options options,
                             struct search_result *result, struct arena *arena, struct error *error)
 {
-    if (strcmp(result->method, "best") != 0 || options.trains || options.pins || options.start ||
+    if (!search_method_of(&options)->takes_pins || options.trains || options.pins || options.start ||
         result->interrupted)
         return true;
     options.pins = pins_to_idle(workload, left, accelerators, arena);
     struct search_result idle;
     if (!options.pins || !search_run(workload, left, &options, &idle, arena, error))
         return !options.pins || error->kind == ERROR_NO_ANSWER;
-    if (idle.latency_s < result->latency_s) {
+    if (idle.score < result->score) {
         result->mapping = idle.mapping;
-        result->latency_s = idle.latency_s;
+        result->score = idle.score;
+        result->metrics = idle.metrics;
         result->estimate_s = idle.estimate_s;
     }
     result->evaluations += idle.evaluations;
@@ -147,12 +148,13 @@ bool scenario_search_check(const struct scenario *scenario, const struct search_
 {
     const int job = unmapped_job(scenario, 0);
     if (job == NONE)
-        return FAIL(error, ERROR_INPUT, "%s: every job has a mapping; remove that of the one to search for",
-                    scenario->file);
+        return FAIL_AT(error, (struct place){scenario->file},
+                       "every job has a mapping; remove that of the one to search for");
     if (unmapped_job(scenario, job + 1) != NONE)
         return refuse_unmapped(scenario, unmapped_job(scenario, job + 1), error);
-    if (options->objective != OBJECTIVE_LATENCY)
-        return FAIL(error, ERROR_INPUT, "a search beside other jobs is for latency; leave out --objective");
+    if (search_objective(options) != objective_find(NULL))
+        return FAIL(error, ERROR_INPUT,
+                    "a search beside other jobs is for latency; leave out " OPTION("objective"));
     return search_check(scenario->tenants.items[job].workload, options, error);
 }
 
@@ -164,15 +166,14 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
     struct audition audition = {.job = unmapped_job(scenario, 0),
                                 .trial_count = (int)max_int64(1, offset_count)};
     struct occupancy busy;
-    if (!cast_create(scenario, search_replay_options(options), &audition.cast, arena, error) ||
+    if (!cast_create(scenario, options->replay, &audition.cast, arena, error) ||
         !measure_occupancy(&audition.cast, &busy, arena, error))
         return false;
     struct tenant *tenant = &scenario->tenants.items[audition.job];
     struct search_options beside = *options;
-    beside.measure = measure_beside;
-    beside.measure_context = &audition;
+    beside.timer = (struct graph_timer){measure_beside, &audition};
     /* The exhaustive search prunes by bounds, which slower links would make false. */
-    const bool is_exact = options->method && strcmp(options->method, "exhaustive") == 0;
+    const bool is_exact = search_method_of(options)->prunes_by_bounds;
     const struct platform *left = platform_left(&audition.cast, is_exact ? NULL : &busy, arena);
     const int_list idle = idle_accelerators(left, &busy, true, arena);
     const int_list unslowed = idle_accelerators(left, &busy, false, arena);

@@ -26,12 +26,12 @@ static struct amount amount_of(const char *text)
     char *end = NULL;
     double number = strtod(text, &end);
     if (end != text && !*end && isfinite(number))
-        return (struct amount){UNIT_NUMBER, number};
+        return (struct amount){AXIS_NUMBER, number};
     struct error ignored;
     for (enum quantity_kind kind = QUANTITY_SIZE; kind <= QUANTITY_FLOPS; kind++)
         if (quantity_parse(text, kind, "", (struct place){0}, &number, &ignored))
             return (struct amount){(enum axis_unit)kind, number};
-    return (struct amount){UNIT_TEXT, NAN};
+    return (struct amount){AXIS_TEXT, NAN};
 }
 
 struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena *arena)
@@ -39,16 +39,16 @@ struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena 
     assert(values.count > 0);
     double *numbers = NEW_ARRAY(arena, double, values.count);
     const bool holds_names = strcmp(key, PLATFORM_AXIS) == 0;
-    enum axis_unit unit = holds_names ? UNIT_TEXT : amount_of(values.items[0]).unit;
+    enum axis_unit unit = holds_names ? AXIS_TEXT : amount_of(values.items[0]).unit;
     for (int i = 0; i < values.count; i++) {
         const struct amount amount = amount_of(values.items[i]);
         numbers[i] = amount.number;
-        unit = amount.unit == unit ? unit : UNIT_TEXT;
+        unit = amount.unit == unit ? unit : AXIS_TEXT;
     }
-    for (int i = 0; i < values.count && unit == UNIT_TEXT; i++)
+    for (int i = 0; i < values.count && unit == AXIS_TEXT; i++)
         numbers[i] = NAN;
     const char *last_part = strrchr(key, '.');
-    const bool is_bandwidth = unit == UNIT_RATE && last_part && strstr(last_part, "bandwidth");
+    const bool is_bandwidth = unit == AXIS_RATE && last_part && strstr(last_part, "bandwidth");
     return (struct sweep_axis){key, values, .is_bandwidth = is_bandwidth, .unit = unit, .numbers = numbers};
 }
 
@@ -91,7 +91,7 @@ static bool read_range(char *text, struct range *range, struct place place, stru
         (struct range){.ends = {without_spaces_around(text), without_spaces_around(strsep(&count, ":"))}};
     for (int i = 0; i < 2; i++)
         range->amounts[i] = amount_of(range->ends[i]);
-    if (range->amounts[0].unit == UNIT_TEXT || range->amounts[0].unit != range->amounts[1].unit)
+    if (range->amounts[0].unit == AXIS_TEXT || range->amounts[0].unit != range->amounts[1].unit)
         return FAIL_AT(error, place,
                        "\"%s\" and \"%s\" cannot be the ends of a range; write two numbers, or two "
                        "quantities of one kind, as in 1Gbps..64Gbps:7",
@@ -132,7 +132,7 @@ static void add_range(const struct range *range, name_list *values, struct arena
 
 bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *arena, struct error *error)
 {
-    const struct place place = {.file = arena_printf(arena, "--vary %s", text)};
+    const struct place place = {.file = arena_printf(arena, OPTION("vary") " %s", text)};
     char *rest = arena_text(arena, text);
     const char *key = without_spaces_around(strsep(&rest, "="));
     if (!rest || (!strchr(key, '.') && strcmp(key, BATCH_AXIS) != 0))

@@ -10,6 +10,7 @@
 #include "mapping/evaluate.h"
 #include "mapping/file/file.h"
 #include "sim/base/text.h"
+#include "study/request.h"
 #include "study/scenario/merged_graph.h"
 
 /* The inputs at one point. */
@@ -35,7 +36,7 @@ static bool set_batch(struct instance *instance, const char *text)
     const int64_t batch = text[digits] || digits > MOST_DIGITS ? 0 : strtoll(text, NULL, 10);
     if (batch < 1)
         return FAIL(instance->error, ERROR_INPUT,
-                    "--vary: batch cannot be \"%s\"; write a whole number from 1 up", text);
+                    OPTION("vary") ": batch cannot be \"%s\"; write a whole number from 1 up", text);
     const struct workload_options options = {batch, instance->workload->dtype->name,
                                              instance->problem->until};
     instance->workload =
@@ -199,8 +200,8 @@ const char *sweep_fingerprint(const struct sweep_problem *problem, const struct 
         mix_all(&hash, axis->values);
     }
     const struct search_options *search = &problem->search;
-    mix(&hash, arena_printf(arena, "%" PRIu64 " %" PRId64 " %d %d %d", search->seed, search->budget,
-                            (int)search->detail, search->trains, (int)search->objective));
+    mix(&hash, arena_printf(arena, "%" PRId64 " %" PRId64 " %d %d %d", search->seed, search->budget,
+                            (int)search->replay.detail, search->trains, search_objective(search)->is_steady));
     mix_all(&hash, more);
     return arena_printf(arena, "%016" PRIx64, hash);
 }
@@ -209,7 +210,7 @@ static bool measure_mapping(struct instance *instance, bool seeks_throughput, st
 {
     struct arena *arena = instance->arena;
     struct error *error = instance->error;
-    const struct replay_options options = search_replay_options(&instance->search);
+    const struct replay_options options = instance->search.replay;
     if (!instance->mapping) {
         struct search_result result;
         if (!search_run(instance->workload, instance->platform, &instance->search, &result, arena, error))
@@ -218,16 +219,17 @@ static bool measure_mapping(struct instance *instance, bool seeks_throughput, st
         point->mapping_text = setting_format(mapping_to_settings(result.mapping, arena), arena);
     }
     point->cost = platform_cost(instance->platform, instance->mapping->designs);
-    struct simulation simulation;
-    if (!mapping_simulate(instance->mapping, &options, &simulation, arena, error))
+    struct evaluation evaluation;
+    if (!mapping_evaluate(
+            instance->mapping,
+            &(struct evaluation_options){EVALUATE_ALL | (seeks_throughput ? EVALUATE_STEADY : 0), options},
+            &evaluation, arena, error))
         return false;
-    if (seeks_throughput && simulation.steady_per_s == 0 &&
-        !mapping_steady_rate(instance->mapping, &options, &simulation.steady_per_s, error))
-        return false;
-    point->latency_s = simulation.timeline.latency_s;
-    point->latency_no_contention_s = simulation.latency_no_contention_s;
-    point->lower_bound_s = simulation.lower_bound_s;
-    point->steady_per_s = simulation.steady_per_s > 0 ? simulation.steady_per_s : NAN;
+    point->latency_s = evaluation.timeline.latency_s;
+    point->latency_no_contention_s = evaluation.metrics.latency_no_contention_s;
+    point->lower_bound_s = evaluation.metrics.lower_bound_s;
+    point->steady_per_s =
+        evaluation.metrics.steady_throughput_per_s > 0 ? evaluation.metrics.steady_throughput_per_s : NAN;
     return true;
 }
 
@@ -241,7 +243,7 @@ static bool measure_scenario(struct instance *instance, struct sweep_point *poin
             return false;
         point->mapping_text = setting_format(mapping_to_settings(found.mapping, arena), arena);
     }
-    const struct scenario_options options = {search_replay_options(&instance->search), .worker_count = 1};
+    const struct scenario_options options = {instance->search.replay, .worker_count = 1};
     struct scenario_result result;
     if (!scenario_simulate(scenario, &options, &result, arena, instance->error))
         return false;
@@ -264,6 +266,6 @@ bool sweep_measure(const struct sweep_problem *problem, const struct sweep *swee
         (instance.scenario ? measure_scenario(&instance, point)
                            : measure_mapping(&instance, sweep->seeks_throughput, point)))
         return true;
-    point->error = arena_text(arena, error->message);
+    point->error = arena_text(arena, request_spell(error_message(error).text, arena));
     return error->kind != ERROR_SYSTEM;
 }

@@ -15,7 +15,7 @@ enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_AXES = 18 };
 #define BATCH_AXIS "batch"
 
 /* The first five are those of enum quantity_kind. */
-enum axis_unit { UNIT_SIZE, UNIT_RATE, UNIT_TIME, UNIT_FREQUENCY, UNIT_FLOPS, UNIT_NUMBER, UNIT_TEXT };
+enum axis_unit { AXIS_SIZE, AXIS_RATE, AXIS_TIME, AXIS_FREQUENCY, AXIS_FLOPS, AXIS_NUMBER, AXIS_TEXT };
 
 struct sweep_axis {
     const char *key;

@@ -71,14 +71,17 @@ bool run_predict(const struct run_setup *setup, name_list overrides, const char 
                  struct prediction *prediction, struct arena *arena, struct error *error)
 {
     const struct platform *platform = platform_of(setup, overrides, design_folder, arena, error);
-    if (!platform) {
-        error_prepend(error, "%s:%d: ", setup->place.file, setup->place.line);
+    if (!platform)
         return false;
-    }
     const struct workload *workload = workload_of(setup, arena, error);
     const struct mapping *mapping =
         workload ? mapping_from_settings(mapping_settings(setup, arena), workload, platform, arena, error)
                  : NULL;
-    return mapping && mapping_predict(mapping, &(struct replay_options){.is_plain = is_plain},
-                                      &prediction->step_s, &prediction->excess_bytes, arena, error);
+    const struct evaluation_options options = {
+        EVALUATE_REPLAY | EVALUATE_CHECK, {.is_plain = is_plain}, OVERFLOW_IGNORED};
+    struct evaluation evaluation;
+    if (!mapping || !mapping_evaluate(mapping, &options, &evaluation, arena, error))
+        return false;
+    *prediction = (struct prediction){evaluation.metrics.latency_s, evaluation.excess_bytes};
+    return true;
 }

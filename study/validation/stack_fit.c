@@ -36,15 +36,16 @@ static bool add_constant(struct fitting *fitting, const char *start)
 {
     if (fitting->constants.count == MOST_STACK_CONSTANTS)
         return FAIL(fitting->error, ERROR_INPUT,
-                    "--fit takes at most %d constants; fit the hardware with calibrate",
+                    OPTION("fit") " takes at most %d constants; fit the hardware with calibrate",
                     MOST_STACK_CONSTANTS);
     const char *sign = strchr(start, '=');
     char *unit = NULL;
     const double value = sign ? strtod(sign + 1, &unit) : 0;
     if (!(value > 0) || !isfinite(value))
-        return FAIL(fitting->error, ERROR_INPUT,
-                    "--fit %s gives no number above 0 to start from; write one, as in a100.dispatch=50us",
-                    start);
+        return FAIL(
+            fitting->error, ERROR_INPUT,
+            OPTION("fit") " %s gives no number above 0 to start from; write one, as in a100.dispatch=50us",
+            start);
     fitting->origin.values[fitting->constants.count] = value;
     PUSH(fitting->arena, &fitting->constants,
          (struct constant){arena_printf(fitting->arena, "%.*s", (int)(sign + 1 - start), start), unit});
@@ -171,7 +172,7 @@ static bool check_measured(run_list runs, struct error *error)
     EACH (run, runs)
         if (!isnan(run->measured_s))
             return true;
-    return FAIL(error, ERROR_INPUT, "--fit needs measurements; add the column measured_s");
+    return FAIL(error, ERROR_INPUT, OPTION("fit") " needs measurements; add the column measured_s");
 }
 
 const struct stack_fit *stack_fit(const struct validator *validator, run_list runs, name_list starts,

@@ -15,24 +15,23 @@ struct round {
     int done;
 };
 
-static bool predict_one(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool predict_one(void *context, int job, struct message *message, struct arena *arena,
                         struct error *error)
 {
     const struct round *round = context;
     struct prediction *prediction = NEW(arena, struct prediction);
-    *parcel = (struct parcel){prediction, sizeof *prediction};
+    *message = (struct message){prediction, sizeof *prediction};
     const struct run_setup *setup = &round->runs.items[job].setup;
     if (run_predict(setup, round->validator->overrides, round->validator->design_folder,
                     round->validator->is_plain, prediction, arena, error))
         return true;
-    const char *place = arena_printf(arena, "%s:%d: ", setup->place.file, setup->place.line);
-    if (strncmp(error->message, place, strlen(place)) != 0) /* the lowering and the replay know no place */
-        error_prepend(error, "%s", place);
+    error_add_place(error, setup->place);
     return false;
 }
 
-static bool note_done(void *context, int job, const struct job_result *result)
+static bool note_done(void *context, int job, const struct worker_result *result, struct error *error)
 {
+    (void)error;
     (void)job;
     (void)result;
     struct round *round = context;
@@ -46,16 +45,16 @@ const struct forecast *validator_predict(const struct validator *validator, run_
                                          struct arena *arena, struct error *error)
 {
     struct round round = {validator, runs};
-    const struct job_result *results =
-        workers_run(&(struct job_batch){runs.count, validator->worker_count, &round, predict_one, note_done},
-                    arena, error);
+    const struct worker_result *results = workers_run(
+        &(struct worker_batch){runs.count, validator->worker_count, &round, predict_one, note_done}, arena,
+        error);
     if (!results)
         return NULL;
     struct forecast *forecasts = NEW_ARRAY(arena, struct forecast, runs.count);
     for (int r = 0; r < runs.count; r++) {
         forecasts[r] = (struct forecast){{NAN}, results[r].error};
         if (!results[r].error)
-            memcpy(&forecasts[r].prediction, results[r].parcel.bytes, sizeof(struct prediction));
+            memcpy(&forecasts[r].prediction, results[r].message.bytes, sizeof(struct prediction));
     }
     return forecasts;
 }

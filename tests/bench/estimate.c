@@ -97,7 +97,7 @@ int main(void)
     for (int p = 0; p < LENGTH(problems) && error.kind == ERROR_NONE; p++) {
         struct arena arena = {0};
         if (!measure(problems[p], &arena, &error))
-            fprintf(stderr, "%s\n", error.message);
+            fprintf(stderr, "%s\n", error_message(&error).text);
         arena_free(&arena);
     }
     return (int)error.kind;

@@ -87,7 +87,7 @@ int main(void)
         const bool done = measure(&trials[i], &arena, &error);
         arena_free(&arena);
         if (!done) {
-            (void)fprintf(stderr, "%s\n", error.message);
+            (void)fprintf(stderr, "%s\n", error_message(&error).text);
             return 1;
         }
     }

@@ -34,7 +34,7 @@ int main(void)
         const bool done = contention_compare(seed, &errors, &arena, &error);
         arena_free(&arena);
         if (!done) {
-            (void)fprintf(stderr, "%s\n", error.message);
+            (void)fprintf(stderr, "%s\n", error_message(&error).text);
             return 1;
         }
         add(&total, errors.total);

@@ -67,11 +67,11 @@ static const struct mapping *step_mapping(const struct step *step, struct arena 
                                       .recompute = step->shipped ? RECOMPUTE_NONE : RECOMPUTE_FULL,
                                       .sequence = step->sequence != 0,
                                       .zero = (enum zero)step->zero};
-    struct regime regime = regime_inference();
-    regime.mode = MODE_TRAINING;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = MODE_TRAINING;
     printf("%d blocks, %d x %d x %d, %d micro-batches: ", step->blocks, step->tensor, step->pipeline,
            step->data, step->microbatches);
-    return parallel_expand(&parallel, &regime, workload, platform, (struct place){0}, arena, error);
+    return parallel_expand(&parallel, &run_settings, workload, platform, (struct place){0}, arena, error);
 }
 
 static uint64_t stir(uint64_t digest, int64_t word)
@@ -134,8 +134,8 @@ static bool run_phases(const struct mapping *mapping, struct stopwatch *watch, b
     lap(watch, PHASE_LOWERING);
     const bool is_sound = lowered_check(lowered, error);
     lap(watch, PHASE_CHECKER);
-    (mapping->regime.mode == MODE_TRAINING ? training_bound_s : latency_bound_s)(mapping->workload,
-                                                                                 mapping->platform);
+    (mapping->run_settings.mode == MODE_TRAINING ? training_bound_s : latency_bound_s)(mapping->workload,
+                                                                                       mapping->platform);
     lap(watch, PHASE_BOUND);
     if (prints)
         printf("%d tasks, %d dependencies, digest %016" PRIx64 "\n", lowered->graph->tasks.count,
@@ -152,7 +152,7 @@ static int measure(const struct mapping *mapping, struct error *error)
     int runs = 0;
     for (const clock_t start = clock(); runs == 0 || clock() - start < CLOCKS_PER_SEC / 5; runs++) {
         if (!mapping || !run_phases(mapping, &watch, runs == 0, error)) {
-            fprintf(stderr, "%s\n", error->message);
+            fprintf(stderr, "%s\n", error_message(error).text);
             return ERROR_INPUT;
         }
     }

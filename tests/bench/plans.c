@@ -37,10 +37,10 @@ static bool measure(const struct workload *workload, const struct platform *plat
 {
     const struct search_options options = {
         .method = "megatron", .trains = true, .worker_count = workers_available()};
-    struct regime regime = regime_inference();
-    regime.mode = MODE_TRAINING;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = MODE_TRAINING;
     const estimated_plans plans =
-        plans_enumerate(workload, platform, &regime, platform->designs.items, NULL, reach, arena);
+        plans_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, reach, arena);
     struct search_result found;
     struct search_result best = {.latency_s = INFINITY};
     struct judge judge = {&options, &best, arena};
@@ -48,7 +48,7 @@ static bool measure(const struct workload *workload, const struct platform *plat
     struct arena scratch = {0};
     EACH (plan, plans) {
         arena_clear(&scratch);
-        struct entrant entrant = {parallel_expand(&plan->parallel, &regime, workload, platform,
+        struct entrant entrant = {parallel_expand(&plan->parallel, &run_settings, workload, platform,
                                                   (struct place){0}, &scratch, error)};
         if (!entrant.mapping || !judge_replay(&judge, &entrant, 1, error))
             return false;
@@ -85,7 +85,7 @@ int main(int argument_count, char **arguments)
                 ? workload_read(problem->workload, &(struct workload_options){problem->batch}, &arena, &error)
                 : NULL;
         if (!workload || !measure(workload, platform, argument_count > 1, &arena, &error)) {
-            fprintf(stderr, "%s\n", error.message);
+            fprintf(stderr, "%s\n", error_message(&error).text);
             return (int)error.kind;
         }
         arena_free(&arena);

@@ -26,7 +26,7 @@ int main(int count, const char **arguments)
     const struct platform *platform =
         platform_read(arguments[1], (name_list){&arguments[3], count - 3}, &arena, &error);
     if (!platform) {
-        fprintf(stderr, "%s\n", error.message);
+        fprintf(stderr, "%s\n", error_message(&error).text);
         return (int)error.kind;
     }
     const double read_s = cpu_s();

@@ -52,23 +52,24 @@ static bool solve(uint64_t seed, const char *folder, struct outcome *outcome, st
                   setting_format(mapping_to_settings(results[m].mapping, arena), arena), arena, error))
             return false;
     *outcome =
-        (struct outcome){results[0].latency_s, results[1].latency_s, latency_bound_s(workload, platform),
-                         results[1].evaluations, results[1].simulations};
+        (struct outcome){results[0].metrics.latency_s, results[1].metrics.latency_s,
+                         latency_bound_s(workload, platform), results[1].evaluations, results[1].simulations};
     return true;
 }
 
-static bool solve_job(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+static bool solve_job(void *context, int job, struct message *message, struct arena *arena,
+                      struct error *error)
 {
     (void)context;
     struct outcome *outcome = NEW(arena, struct outcome);
-    *parcel = (struct parcel){outcome, sizeof *outcome};
+    *message = (struct message){outcome, sizeof *outcome};
     return solve((uint64_t)job, NULL, outcome, arena, error);
 }
 
-static bool show_progress(void *context, int job, const struct job_result *result)
+static bool show_progress(void *context, int job, const struct worker_result *result, struct error *error)
 {
-    (void)job;
-    (void)result;
+    if (result->error)
+        return FAIL(error, ERROR_SYSTEM, "seed %d: %s", job, error_message(result->error).text);
     int *done = context;
     if (++*done % 20 == 0)
         fprintf(stderr, "%d of %d\n", *done, PROBLEM_COUNT);
@@ -87,17 +88,15 @@ static void print_outcome(uint64_t seed, const struct outcome *outcome, struct a
 static bool run_all(struct arena *arena, struct error *error)
 {
     int done = 0;
-    const struct job_batch batch = {PROBLEM_COUNT, workers_available(), &done, solve_job, show_progress};
-    const struct job_result *results = workers_run(&batch, arena, error);
+    const struct worker_batch batch = {PROBLEM_COUNT, workers_available(), &done, solve_job, show_progress};
+    const struct worker_result *results = workers_run(&batch, arena, error);
     if (!results)
         return false;
     int near = 0;
     int better = 0;
     int bounds_above = 0;
     for (int seed = 0; seed < PROBLEM_COUNT; seed++) {
-        if (results[seed].error)
-            return FAIL(error, ERROR_SYSTEM, "seed %d: %s", seed, results[seed].error->message);
-        const struct outcome *outcome = results[seed].parcel.bytes;
+        const struct outcome *outcome = results[seed].message.bytes;
         const bool is_near = outcome->best_s <= 1.01 * outcome->exhaustive_s;
         const double bound_s = outcome->bound_s * (1 - 1e-9);
         const bool is_above = bound_s > outcome->best_s || bound_s > outcome->exhaustive_s;
@@ -133,7 +132,7 @@ int main(int count, char **arguments)
     struct error error = {0};
     const bool ran = count == 1 ? run_all(&arena, &error) : run_one(count, arguments, &arena, &error);
     if (!ran)
-        fprintf(stderr, "%s\n", error.message);
+        fprintf(stderr, "%s\n", error_message(&error).text);
     arena_free(&arena);
     return ran ? 0 : (int)error.kind;
 }

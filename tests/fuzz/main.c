@@ -37,7 +37,7 @@ int LLVMFuzzerInitialize(const int *count, char **const *words)
                           "write --reader=NAME, a folder of tests/fuzz/seeds, and --scratch=FOLDER"};
     if (reader && *folder && fuzz_prepare(folder, &ground, &arena, &error))
         return 0;
-    fprintf(stderr, "%s\n", error.message);
+    fprintf(stderr, "%s\n", error_message(&error).text);
     exit((int)error.kind);
 }
 
@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct error error;
     if (fuzz_read(reader, &ground, (const char *)bytes, size, &error) != FUZZ_FAULT)
         return 0;
-    fprintf(stderr, "a failure of kind %d is no refusal: \"%s\"\n", error.kind, error.message);
+    fprintf(stderr, "a failure of kind %d is no refusal: \"%s\"\n", error.kind, error_message(&error).text);
     abort();
 }
 

@@ -27,12 +27,12 @@ TEST_LOOP(a_seed_is_read_and_its_mutants_are_read_or_refused, FUZZ_READER_COUNT)
         struct error error;
         ck_assert(file_read_start(*path, MOST_SEED_BYTES, &seed, test_arena()));
         ck_assert_msg(fuzz_read(reader, &ground, seed.bytes, (size_t)seed.size, &error) == FUZZ_READ,
-                      "%s: %s", *path, error.message);
+                      "%s: %s", *path, message_of(&error));
         for (int i = 0; i < MUTANTS / seeds.count; i++) {
             const struct file_text mutant = fuzz_mutated(seed, &random, test_arena());
             const enum fuzz_verdict verdict =
                 fuzz_read(reader, &ground, mutant.bytes, (size_t)mutant.size, &error);
-            ck_assert_msg(verdict != FUZZ_FAULT, "%s, mutant %d: %s", *path, i, error.message);
+            ck_assert_msg(verdict != FUZZ_FAULT, "%s, mutant %d: %s", *path, i, message_of(&error));
             refusals += verdict == FUZZ_REFUSED;
         }
     }
@@ -66,7 +66,7 @@ TEST(a_file_may_not_name_a_pipe)
         ck_assert_int_eq(
             fuzz_read(reader_named(cases[i][0]), &ground, cases[i][1], strlen(cases[i][1]), &error),
             FUZZ_REFUSED);
-        ASSERT_CONTAINS(error.message, "input.cfg:1: ");
-        ASSERT_CONTAINS(error.message, "is a device or a pipe");
+        ASSERT_CONTAINS(message_of(&error), "input.cfg:1: ");
+        ASSERT_CONTAINS(message_of(&error), "is a device or a pipe");
     }
 }

@@ -220,5 +220,5 @@ enum fuzz_verdict fuzz_read(const struct fuzz_reader *reader, const struct fuzz_
     if (is_read)
         return FUZZ_READ;
     const bool is_users = error->kind == ERROR_INPUT || error->kind == ERROR_NO_ANSWER;
-    return is_users && error->message[0] ? FUZZ_REFUSED : FUZZ_FAULT;
+    return is_users && error_message(error).text[0] ? FUZZ_REFUSED : FUZZ_FAULT;
 }

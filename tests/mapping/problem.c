@@ -18,7 +18,7 @@ const struct platform *problem_platform(const char *text)
     struct error error = {0};
     const struct platform *platform =
         platform_from_settings(problem_settings(text), (name_list){0}, test_arena(), &error);
-    ck_assert_msg(platform, "%s, in:\n%s", error.message, text);
+    ck_assert_msg(platform, "%s, in:\n%s", message_of(&error), text);
     return platform;
 }
 
@@ -27,7 +27,7 @@ const struct workload *problem_workload(const char *text)
     struct error error = {0};
     const struct workload *workload =
         workload_from_settings(problem_settings(text), NULL, test_arena(), &error);
-    ck_assert_msg(workload, "%s, in:\n%s", error.message, text);
+    ck_assert_msg(workload, "%s, in:\n%s", message_of(&error), text);
     return workload;
 }
 
@@ -46,14 +46,15 @@ struct mapping *problem_mapping(const char *platform, const char *workload, cons
     return read;
 }
 
-struct simulation simulation_of(const struct mapping *mapping)
+struct evaluation evaluation_of(const struct mapping *mapping)
 {
     struct error error = {0};
-    struct simulation simulation;
-    const struct replay_options options = {.keep_runs = true};
-    ck_assert_msg(mapping_simulate(mapping, &options, &simulation, test_arena(), &error), "%s, in:\n%.2000s",
-                  error.message, setting_format(mapping_to_settings(mapping, test_arena()), test_arena()));
-    return simulation;
+    struct evaluation evaluation;
+    const struct evaluation_options options = {EVALUATE_ALL, {.keep_runs = true}};
+    ck_assert_msg(mapping_evaluate(mapping, &options, &evaluation, test_arena(), &error), "%s, in:\n%.2000s",
+                  message_of(&error),
+                  setting_format(mapping_to_settings(mapping, test_arena()), test_arena()));
+    return evaluation;
 }
 
 struct lowered *lowered_of(const struct mapping *mapping, enum naming naming)
@@ -64,9 +65,9 @@ struct lowered *lowered_of(const struct mapping *mapping, enum naming naming)
     return plan_lower(plan, naming, test_arena());
 }
 
-struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping)
+struct evaluation problem_evaluate(const char *platform, const char *workload, const char *mapping)
 {
-    return simulation_of(problem_mapping(platform, workload, mapping));
+    return evaluation_of(problem_mapping(platform, workload, mapping));
 }
 
 const struct platform *shipped_platform(const char *name)
@@ -246,20 +247,20 @@ struct mapping *random_mapping(struct random *random, const struct workload *wor
     return mapping;
 }
 
-void randomise_regime(struct random *random, struct mapping *mapping)
+void randomise_run_settings(struct random *random, struct mapping *mapping)
 {
-    struct regime regime = regime_inference();
-    regime.microbatches = random_between(random, 1, 4);
+    struct run_settings run_settings = run_settings_default();
+    run_settings.microbatches = random_between(random, 1, 4);
     if (random_chance(random, 0.8)) {
-        regime.mode = MODE_TRAINING;
-        regime.schedule = (enum schedule)random_below(random, 3);
-        regime.zero = (enum zero)random_below(random, 4);
-        regime.bucket_bytes = random_below(random, 400);
+        run_settings.mode = MODE_TRAINING;
+        run_settings.schedule = (enum schedule)random_below(random, 3);
+        run_settings.zero = (enum zero)random_below(random, 4);
+        run_settings.bucket_bytes = random_below(random, 400);
     }
     struct error error = {0};
-    ASSERT_OK(mapping_set_regime(mapping, &regime, test_arena(), &error), error);
+    ASSERT_OK(mapping_set_run_settings(mapping, &run_settings, test_arena(), &error), error);
     const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
-    const double recompute_chance = regime.mode == MODE_TRAINING ? 0.5 * random_below(random, 3) : 0;
+    const double recompute_chance = run_settings.mode == MODE_TRAINING ? 0.5 * random_below(random, 3) : 0;
     for (int l = 0; l < smallest->layers.count; l++) {
         struct assignment *assignment = &mapping->layers[l];
         if (assignment->set == NONE)
@@ -268,7 +269,7 @@ void randomise_regime(struct random *random, struct mapping *mapping)
                                NULL))
             assignment->sharding = draw_sharding(random, &smallest->layers.items[l],
                                                  mapping->sets.items[assignment->set].count, false);
-        if (regime.mode == MODE_TRAINING)
+        if (run_settings.mode == MODE_TRAINING)
             assignment->sharding.weights = WEIGHTS_RESIDENT;
         assignment->sharding.activations = ACTIVATIONS_RESIDENT;
         assignment->recompute = random_chance(random, recompute_chance);

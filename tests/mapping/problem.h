@@ -56,8 +56,8 @@ struct mapping *problem_try(const char *platform, const char *workload, const ch
 
 /* These fail the test on any error. */
 struct mapping *problem_mapping(const char *platform, const char *workload, const char *mapping);
-struct simulation problem_simulate(const char *platform, const char *workload, const char *mapping);
-struct simulation simulation_of(const struct mapping *mapping);
+struct evaluation problem_evaluate(const char *platform, const char *workload, const char *mapping);
+struct evaluation evaluation_of(const struct mapping *mapping);
 struct lowered *lowered_of(const struct mapping *mapping, enum naming naming);
 
 const struct platform *shipped_platform(const char *name);
@@ -71,6 +71,6 @@ struct search_result search_of(const struct workload *workload, const struct pla
 const struct workload *random_workload(struct random *random);
 const struct platform *random_platform(struct random *random);
 /* Gives a random mapping micro-batches and, most often, training with any of its options. */
-void randomise_regime(struct random *random, struct mapping *mapping);
+void randomise_run_settings(struct random *random, struct mapping *mapping);
 struct mapping *random_mapping(struct random *random, const struct workload *workload,
                                const struct platform *platform);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "sim/io/file.h"
+#include "study/request.h"
 
 /* Only a hang should reach it, even under the sanitizers on a busy machine. */
 enum { TIMEOUT_S = 120 };
@@ -63,6 +64,11 @@ const char *test_file(const char *name, const char *text)
     ck_assert_int_ge(fputs(text, stream), 0);
     ck_assert_int_eq(fclose(stream), 0);
     return path;
+}
+
+const char *message_of(const struct error *error)
+{
+    return request_spell(error_message(error).text, &own_arena);
 }
 
 struct setting *test_settings(const char *text)

@@ -40,8 +40,11 @@ struct setting *test_settings(const char *text);
 /* Equal to nine digits. */
 #define ASSERT_NEAR(got, wanted) ck_assert_double_eq_tol((got), (wanted), 1e-9 * fabs(wanted) + 1e-15)
 
+/* As the program prints it. */
+const char *message_of(const struct error *error);
+
 /* `call` returns true or a pointer; if not, the test fails with the message in `error`. */
-#define ASSERT_OK(call, error) ck_assert_msg((call), "%s", (error).message)
+#define ASSERT_OK(call, error) ck_assert_msg((call), "%s", message_of(&(error)))
 
 #define ASSERT_CONTAINS(text, part) \
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))

@@ -313,7 +313,8 @@ static bool start_keeps_pins(const struct search *search, const struct candidate
 {
     const struct pins *pins = search->options->pins;
     const struct mapping *start = search->options->start;
-    if (pins && pins->mapping->regime.algorithm && pins->mapping->regime.algorithm != start->regime.algorithm)
+    if (pins && pins->mapping->run_settings.algorithm &&
+        pins->mapping->run_settings.algorithm != start->run_settings.algorithm)
         return false;
     for (int a = 0; pins && a < search->platform->accelerator_count; a++)
         if (pins->mapping->designs[a] != NONE && pins->mapping->designs[a] != candidate->designs[a])
@@ -330,8 +331,9 @@ static bool polish_start(struct best *best, struct error *error)
     const struct candidate start =
         candidate_of_mapping(search->estimator, search->options->start, search->arena);
     if (!start_keeps_pins(search, &start))
-        return FAIL(error, ERROR_INPUT,
-                    "the mapping of --start does not keep what --pin asks; make them agree");
+        return FAIL(
+            error, ERROR_INPUT,
+            "the mapping of " OPTION("start") " does not keep what " OPTION("pin") " asks; make them agree");
     struct draft draft = draft_in_pool(best, best->all, &(struct pricing){start.designs});
     draft.candidate = start;
     return polish(search, &draft, 1, error);

@@ -1,18 +1,10 @@
-/* A drafting job's parcel has its count of evaluations and its drafts. A draft is its designs, and for each
+/* A drafting job's message has its count of evaluations and its drafts. A draft is its designs, and for each
  * unit a choice and the number of a shortlist; where a number is new, the shortlist follows. */
 #include "mapping/search/best/initial_mappings.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #include "sim/base/workers.h"
-
-struct errand {
-    const struct drafting *drafting;
-    volatile sig_atomic_t *stop; /* shared with the workers, who see no Ctrl-C */
-};
 
 static void pack_ranking(byte_list *bytes, const struct shortlist *shortlist, struct arena *arena)
 {
@@ -83,18 +75,17 @@ static struct draft unpack_draft(const uint8_t **cursor, const struct search *se
 }
 
 /* The worker's own copy of the judge reports to nobody, and leaves the budget to the parent's. */
-static bool draft_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool draft_and_pack(void *context, int job, struct message *message, struct arena *arena,
                            struct error *error)
 {
     (void)error;
-    const struct errand *errand = context;
-    const struct search *search = errand->drafting->search;
+    const struct drafting *drafting = context;
+    const struct search *search = drafting->search;
     struct search_options *options = COPY_ARRAY(search->arena, struct search_options, search->options, 1);
-    options->report_progress = NULL;
-    options->stop = errand->stop;
+    options->monitor.report = NULL;
     search->judge->options = options;
     search->judge->result->evaluations = 0;
-    const draft_list drafts = errand->drafting->run(errand->drafting->context, job);
+    const draft_list drafts = drafting->run(drafting->context, job);
 
     byte_list bytes = {0};
     struct table sent = {0};
@@ -102,13 +93,13 @@ static bool draft_and_pack(void *context, int job, struct parcel *parcel, struct
     pack_number(&bytes, drafts.count, arena);
     EACH (draft, drafts)
         pack_draft(&bytes, search, draft, &sent, arena);
-    *parcel = (struct parcel){bytes.items, bytes.count};
+    *message = (struct message){bytes.items, bytes.count};
     return true;
 }
 
-static void unpack_job(const struct search *search, struct parcel parcel, draft_list *drafts)
+static void unpack_job(const struct search *search, struct message message, draft_list *drafts)
 {
-    const uint8_t *cursor = parcel.bytes;
+    const uint8_t *cursor = message.bytes;
     for (int64_t left = unpack_number(&cursor); left > 0; left--)
         judge_count(search->judge, !judge_is_done(search->judge));
     shortlist_list received = {0};
@@ -118,28 +109,16 @@ static void unpack_job(const struct search *search, struct parcel parcel, draft_
     }
 }
 
-/* An interrupted job ends by itself, with what it has. */
-static bool pass_on_interrupt(void *context)
-{
-    const struct errand *errand = context;
-    *errand->stop = judge_is_interrupted(errand->drafting->search->judge);
-    return false;
-}
-
+/* The batch has no monitor, since an interrupted job ends by itself, with what it has. */
 bool drafting_run(const struct drafting *drafting, draft_list *drafts, struct error *error)
 {
     const struct search *search = drafting->search;
-    void *shared =
-        mmap(NULL, sizeof(sig_atomic_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return FAIL(error, ERROR_SYSTEM, "cannot share memory with the workers: %s", strerror(errno));
-    struct errand errand = {drafting, shared};
-    const struct job_batch batch = {drafting->job_count, search->options->worker_count, &errand,
-                                    draft_and_pack, .should_stop = pass_on_interrupt};
-    const struct job_result *results = workers_run(&batch, search->arena, error);
-    munmap(shared, sizeof(sig_atomic_t));
+    struct drafting context = *drafting;
+    const struct worker_batch batch = {drafting->job_count, search->options->worker_count, &context,
+                                       draft_and_pack};
+    const struct worker_result *results = workers_run(&batch, search->arena, error);
     for (int job = 0; results && job < drafting->job_count; job++)
-        unpack_job(search, results[job].parcel, drafts);
+        unpack_job(search, results[job].message, drafts);
     return results != NULL;
 }
 
@@ -151,7 +130,7 @@ struct preparation {
     int_list units; /* by job: the first of a kind */
 };
 
-static bool shortlist_and_pack(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool shortlist_and_pack(void *context, int job, struct message *message, struct arena *arena,
                                struct error *error)
 {
     (void)error;
@@ -162,14 +141,8 @@ static bool shortlist_and_pack(void *context, int job, struct parcel *parcel, st
             &bytes,
             shortlist_of(preparation->shortlister, preparation->units.items[job], preparation->pool, pricing),
             arena);
-    *parcel = (struct parcel){bytes.items, bytes.count};
+    *message = (struct message){bytes.items, bytes.count};
     return true;
-}
-
-static bool is_interrupted(void *context)
-{
-    const struct preparation *preparation = context;
-    return judge_is_interrupted(preparation->search->judge);
 }
 
 static int_list first_of_each_kind(const struct unit_graph *graph, struct arena *arena)
@@ -192,11 +165,11 @@ bool drafting_prepare(const struct search *search, struct shortlister *shortlist
         return true;
     struct preparation preparation = {search, shortlister, pool, pricings,
                                       first_of_each_kind(search->graph, search->arena)};
-    const struct job_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
-                                    shortlist_and_pack, .should_stop = is_interrupted};
-    const struct job_result *results = workers_run(&batch, search->arena, error);
-    for (int job = 0; results && job < batch.job_count; job++) {
-        const uint8_t *cursor = results[job].parcel.bytes;
+    const struct worker_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
+                                       shortlist_and_pack, .monitor = search->options->monitor};
+    const struct worker_result *results = workers_run(&batch, search->arena, error);
+    for (int job = 0; results && job < batch.item_count; job++) {
+        const uint8_t *cursor = results[job].message.bytes;
         for (int p = 0; results[job].done && p < pricings.count; p++)
             shortlister_adopt(shortlister, preparation.units.items[job], pool, &pricings.items[p],
                               unpack_ranking(&cursor, search->arena));

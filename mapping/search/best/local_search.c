@@ -139,7 +139,7 @@ static int pick_entrants(struct walk *walk, const struct neighbour *neighbours, 
 static bool improves(const struct verdict *challenger, const struct verdict *holder)
 {
     struct verdict handicapped = *challenger;
-    handicapped.latency_s *= 1 + least_gain;
+    handicapped.value *= 1 + least_gain;
     return verdict_compare(&handicapped, holder) < 0;
 }
 
@@ -186,7 +186,7 @@ static bool play_round(struct walk *walk, const enum leap *leap, bool *has_advan
         pick_entrants(walk, neighbours, draw_neighbours(walk, leap, neighbours, &scratch), entrants);
     const bool ran = search_replay(walk->search, entrants, count, verdicts, error);
     if (leap)
-        walk->verdict.latency_s = INFINITY;
+        walk->verdict.value = INFINITY;
     *has_advanced = ran && advance(walk, entrants, verdicts, count);
     arena_free(&scratch);
     return ran;
@@ -217,7 +217,7 @@ static bool move_home(struct walk *walk)
 
 static bool is_hopeless(const struct walk *walk, const struct verdict *verdict)
 {
-    return verdict->latency_s > hopeless * walk->search->judge->result->latency_s;
+    return verdict->value > hopeless * walk->search->judge->result->score;
 }
 
 /* The kinds of leap take turns: in one round, the smallest changes would win every replay. */

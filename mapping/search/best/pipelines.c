@@ -1,18 +1,17 @@
 /* The default search for training and for throughput: it runs the methods that suit the problem. */
 #include <math.h>
 
-#include "mapping/evaluate.h"
 #include "mapping/parallel/blocks.h"
 #include "mapping/search/method.h"
 
 enum { TUNING_ROUNDS = 2 };
 
-static struct regime *add_retuned(struct search *search, entrant_list *entrants,
-                                  const struct mapping *mapping)
+static struct run_settings *add_retuned(struct search *search, entrant_list *entrants,
+                                        const struct mapping *mapping)
 {
     struct mapping *copy = mapping_copy(mapping, search->arena);
     PUSH(search->arena, entrants, (struct entrant){copy, search->judge->result->estimate_s});
-    return &copy->regime;
+    return &copy->run_settings;
 }
 
 /* Tries the options that no plan decides, one at a time, on the best mapping so far. */
@@ -21,11 +20,11 @@ static bool tune(struct search *search, struct error *error)
     const struct mapping *best = search->judge->result->mapping;
     entrant_list entrants = {0};
     add_retuned(search, &entrants, best)->algorithm = collective_find_algorithm("auto", error);
-    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes / 4;
-    add_retuned(search, &entrants, best)->bucket_bytes = best->regime.bucket_bytes * 4;
+    add_retuned(search, &entrants, best)->bucket_bytes = best->run_settings.bucket_bytes / 4;
+    add_retuned(search, &entrants, best)->bucket_bytes = best->run_settings.bucket_bytes * 4;
     add_retuned(search, &entrants, best)->schedule =
-        best->regime.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
-    if (best->regime.zero == ZERO_NONE && !best->parallel)
+        best->run_settings.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
+    if (best->run_settings.zero == ZERO_NONE && !best->parallel)
         add_retuned(search, &entrants, best)->zero = ZERO_OPTIMIZER;
     return search_replay_entrants(search, entrants, error);
 }
@@ -44,16 +43,8 @@ static bool keeps_all_busy(const struct search *search)
 {
     const double little_waiting = 0.1;
     const struct mapping *best = search->judge->result->mapping;
-    if (!best || best->sets.items[0].count < search->platform->accelerator_count)
-        return false;
-    const struct replay_options options = search_replay_options(search->options);
-    struct arena scratch = {0};
-    struct simulation simulation;
-    struct error ignored;
-    const bool is_busy = mapping_simulate(best, &options, &simulation, &scratch, &ignored) &&
-                         simulation.bubble <= little_waiting;
-    arena_free(&scratch);
-    return is_busy;
+    return best && best->sets.items[0].count == search->platform->accelerator_count &&
+           search->judge->result->metrics.bubble <= little_waiting;
 }
 
 /* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
@@ -86,7 +77,7 @@ bool search_best_training(struct search *search, struct error *error)
 bool search_best_throughput(struct search *search, struct error *error)
 {
     struct search_options options = *search->options;
-    options.objective = OBJECTIVE_LATENCY;
+    options.objective = NULL;
     struct search_result quickest;
 
     if (!search_efftra(search, error))

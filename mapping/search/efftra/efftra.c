@@ -49,7 +49,7 @@ struct planner {
 static void add_plan(struct planner *planner, struct stage_model *model, struct chain *chain)
 {
     struct search *search = planner->search;
-    chain->stop = planner->entrants.count > 0 ? search->options->stop : NULL;
+    chain->stop = planner->entrants.count > 0 ? search->options->monitor.stop : NULL;
     const double scale = chain->is_steady ? chain->microbatches : 1;
     const struct chain_plan plan = chain_solve(chain, planner->limit_s / scale, search->arena);
     if (plan.stages.count == 0)
@@ -64,7 +64,7 @@ static void add_plan(struct planner *planner, struct stage_model *model, struct 
 static void plan_order(struct planner *planner, struct stage_model *model, int_list order)
 {
     struct chain chain = stage_model_chain(model, order);
-    chain.is_steady = planner->search->options->objective == OBJECTIVE_THROUGHPUT;
+    chain.is_steady = search_objective(planner->search->options)->is_steady;
     struct chain narrow = chain;
     if (planner->is_gpipe) {
         narrow.device_count = (int)min_int64(chain.device_count, chain.length);
@@ -98,7 +98,8 @@ static entrant_list pick_leaders(const struct search *search, entrant_list entra
         for (int e = 0; e < entrants.count; e++) {
             const struct mapping *other = entrants.items[e].mapping;
             scores_s[e] *= other->sets.count == leader->sets.count ? handicap : 1;
-            scores_s[e] *= other->regime.microbatches == leader->regime.microbatches ? handicap : 1;
+            scores_s[e] *=
+                other->run_settings.microbatches == leader->run_settings.microbatches ? handicap : 1;
         }
     }
     return leaders;
@@ -115,7 +116,7 @@ static bool plan_and_replay(struct planner *planner, struct stage_terms terms, s
          c < counts.count && !(judge_is_interrupted(search->judge) && planner->entrants.count > 0);
          c += stride) {
         struct arena arena = {0};
-        terms.regime.microbatches = counts.items[c];
+        terms.run_settings.microbatches = counts.items[c];
         struct stage_model *model = stage_model_create(search, &terms, &arena);
         for (int o = 0; model && o < 2 && planner->orders[o].count > 0; o++)
             plan_order(planner, model, planner->orders[o]);
@@ -192,7 +193,7 @@ bool search_efftra(struct search *search, struct error *error)
                                 has_heavy_weights};
     bool fits = false;
     for (int z = 0; z < (trains ? LENGTH(stages) : 1) && !fits; z++) {
-        terms.regime.zero = stages[z];
+        terms.run_settings.zero = stages[z];
         if (!plan_within_memory(&planner, terms, &fits, error))
             return false;
     }
@@ -205,7 +206,7 @@ bool search_gpipe(struct search *search, struct error *error)
     device_orders(search, planner.orders);
     planner.orders[1].count = 0;
     struct stage_terms terms = {search_regime(search, 1), RECOMPUTE_ALWAYS};
-    terms.regime.schedule = SCHEDULE_GPIPE;
+    terms.run_settings.schedule = SCHEDULE_GPIPE;
     bool fits = false;
     return plan_within_memory(&planner, terms, &fits, error) &&
            (fits || plan_nearest_miss(&planner, terms, error));

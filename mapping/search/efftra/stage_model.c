@@ -41,7 +41,7 @@ struct row {
 struct stage_model {
     struct search search; /* of one micro-batch */
     struct stage_terms terms;
-    struct mapping *blank; /* with the regime set */
+    struct mapping *blank; /* with the run_settings set */
     struct solver *solver;
     struct load *load;
     int_list starts;        /* by link, and one more: its first unit */
@@ -56,13 +56,13 @@ struct stage_model {
 
 static bool trains(const struct stage_model *model)
 {
-    return model->terms.regime.mode == MODE_TRAINING;
+    return model->terms.run_settings.mode == MODE_TRAINING;
 }
 
 /* All forwards come before any backward, so neither hides the other's hand-overs. */
 static bool is_flushed(const struct stage_model *model)
 {
-    return trains(model) && model->terms.regime.schedule == SCHEDULE_GPIPE;
+    return trains(model) && model->terms.run_settings.schedule == SCHEDULE_GPIPE;
 }
 
 /* A cut is barred where an edge runs backwards over it. Returns the bytes that cross before each unit. */
@@ -116,7 +116,7 @@ struct stage_model *stage_model_create(const struct search *search, const struct
     *model = (struct stage_model){*search, *terms,
                                   mapping_create(search->workload, search->platform, search->arena)};
     struct error ignored;
-    if (!mapping_set_regime(model->blank, &terms->regime, search->arena, &ignored))
+    if (!mapping_set_run_settings(model->blank, &terms->run_settings, search->arena, &ignored))
         return NULL;
     model->search.arena = arena;
     model->search.workload = mapping_smallest_workload(model->blank);
@@ -267,11 +267,11 @@ static const struct row *make_row(struct stage_model *model, int devices, int de
     *row = (struct row){NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
                         NEW_ARRAY(search->arena, struct sums, link_count + 1),
                         NEW_ARRAY(search->arena, double, link_count), reach,
-                        regime_update_s(&model->terms.regime, search->workload,
+                        regime_update_s(&model->terms.run_settings, search->workload,
                                         &search->platform->designs.items[design], PROBE_BYTES) /
                             PROBE_BYTES};
     const struct pricing pricing = {designs, is_lean ? lean_price : 0,
-                                    .sync_share = exposed_share / model->terms.regime.microbatches};
+                                    .sync_share = exposed_share / model->terms.run_settings.microbatches};
     solver_solve(model->solver, menus, &pricing, row->choices);
     for (int link = 0; link < link_count; link++) {
         row->sums[link + 1] = row->sums[link];
@@ -339,7 +339,7 @@ static const struct row *slowest_row(struct stage_model *model, struct stage_spe
 static int most_in_flight(const struct stage_model *model, const struct row *row, struct stage_spec stage,
                           bool recomputes, double room_bytes)
 {
-    const struct regime *regime = &model->terms.regime;
+    const struct run_settings *run_settings = &model->terms.run_settings;
     const struct sums *first = &row->sums[stage.first];
     const struct sums *end = &row->sums[stage.end];
     double working_bytes = 0;
@@ -348,12 +348,13 @@ static int most_in_flight(const struct stage_model *model, const struct row *row
     const int64_t whole = (int64_t)(end->weight_bytes - first->weight_bytes);
     const int64_t held[] = {whole,
                             max_int64(0, whole - (int64_t)(end->repeated_bytes - first->repeated_bytes))};
-    room_bytes -= working_bytes + (double)held[regime->zero >= ZERO_WEIGHTS];
+    room_bytes -= working_bytes + (double)held[run_settings->zero >= ZERO_WEIGHTS];
     if (!trains(model))
         return room_bytes >= 0 ? INT32_MAX : 0;
-    room_bytes -=
-        (double)regime_gradient_bytes(regime, model->search.workload, held[regime->zero >= ZERO_GRADIENTS]) +
-        (double)regime_state_bytes(regime, model->search.workload, held[regime->zero >= ZERO_OPTIMIZER]);
+    room_bytes -= (double)regime_gradient_bytes(run_settings, model->search.workload,
+                                                held[run_settings->zero >= ZERO_GRADIENTS]) +
+                  (double)regime_state_bytes(run_settings, model->search.workload,
+                                             held[run_settings->zero >= ZERO_OPTIMIZER]);
     const double made_bytes = end->kept_bytes - first->kept_bytes;
     const double each_bytes =
         model->crossing_bytes[stage.first] / stage.devices + (recomputes ? 0 : made_bytes);
@@ -373,11 +374,11 @@ static double overhang_s(const struct row *row, struct stage_spec stage, double 
 
 static double update_s(const struct stage_model *model, const struct row *row, struct stage_spec stage)
 {
-    const struct regime *regime = &model->terms.regime;
+    const struct run_settings *run_settings = &model->terms.run_settings;
     const struct sums *first = &row->sums[stage.first];
     const struct sums *end = &row->sums[stage.end];
     const double shared_bytes =
-        regime->zero >= ZERO_OPTIMIZER ? end->repeated_bytes - first->repeated_bytes : 0;
+        run_settings->zero >= ZERO_OPTIMIZER ? end->repeated_bytes - first->repeated_bytes : 0;
     return trains(model)
                ? fmax(0, end->weight_bytes - first->weight_bytes - shared_bytes) * row->update_s_per_byte
                : 0;
@@ -408,7 +409,7 @@ static struct stage_cost cost_of(void *context, struct stage_spec stage)
     const double sync_s = (end->sync_s - first->sync_s) * slowdown;
     const double work_s = end->compute_s - first->compute_s + traffic_s +
                           (variant.recomputes ? forward_s : 0) +
-                          (model->terms.regime.zero == ZERO_WEIGHTS ? 1.5 * sync_s : 0);
+                          (model->terms.run_settings.zero == ZERO_WEIGHTS ? 1.5 * sync_s : 0);
     const double inward_s = model->crossing_bytes[stage.first] / stage.devices * reach.inward;
     const double outward_s = model->crossing_bytes[stage.end] / stage.devices * reach.outward;
     const double one_way_s = (inward_s + outward_s) / 2; /* the stages at its two ends share each hand-over */
@@ -447,7 +448,7 @@ struct chain stage_model_chain(struct stage_model *model, int_list order)
         .device_count = order.count,
         .variant_count = model->design_variants * (model->terms.may_cut_weights ? 2 : 1) *
                          (model->terms.recomputation == RECOMPUTE_IF_NEEDED ? 2 : 1),
-        .microbatches = model->terms.regime.microbatches,
+        .microbatches = model->terms.run_settings.microbatches,
         .holds_all = is_flushed(model),
         .least_work_s = least_work(model),
         .cost = cost_of,

@@ -12,7 +12,7 @@ enum { MANY_DEVICES = 32 };
 enum recompute_policy { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
 
 struct stage_terms {
-    struct regime regime;
+    struct run_settings run_settings;
     enum recompute_policy recomputation;
     bool may_cut_weights; /* whether stages may be cut for least memory, besides for least time */
     int64_t reserve_bytes;

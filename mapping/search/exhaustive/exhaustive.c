@@ -37,7 +37,7 @@ struct walk {
 /* Floors and replays add the same times in another order, so what is within rounding of the best is a tie. */
 static double to_beat_s(const struct walk *walk)
 {
-    return walk->search->judge->result->latency_s * (1 - 1e-9);
+    return walk->search->judge->result->score * (1 - 1e-9);
 }
 
 /* Until something has been judged there is neither a mapping nor a miss to report. */

@@ -87,7 +87,7 @@ static void add_options(const struct search *search, struct unit_space *unit, in
 static bool refuse(double log_size, const char *remedy, struct error *error)
 {
     const double exponent = floor(log_size + 1e-9);
-    return FAIL(error, ERROR_INPUT, "--method exhaustive: this problem has %.2fe%.0f mappings, %s",
+    return FAIL(error, ERROR_INPUT, OPTION("method") " exhaustive: this problem has %.2fe%.0f mappings, %s",
                 pow(10, log_size - exponent), exponent, remedy);
 }
 
@@ -114,12 +114,13 @@ static bool list_units(const struct search *search, struct unit_space *units, st
         return refuse(
             log_size,
             "and is beyond any budget (the limits are 9e18 mappings, and a million ways to place the "
-            "layers singly); use --method best",
+            "layers singly); use " OPTION("method") " best",
             error);
     if (size > (double)search->judge->budget)
         return refuse(log_size,
                       arena_printf(search->arena,
-                                   "more than the budget; write --budget %.0f, or use --method best",
+                                   "more than the budget; write " OPTION("budget") " %.0f, or use " OPTION(
+                                       "method") " best",
                                    size < 0x1p53 ? size : fmin(size * (1 + 1e-9), 0x1p63 - 1024)),
                       error);
     return true;

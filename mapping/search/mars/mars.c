@@ -271,7 +271,7 @@ static void rank(struct mars *mars)
     const double bias = mars->estimated_s > 0 ? mars->simulated_s / mars->estimated_s : 1;
     EACH (individual, mars->population)
         if (!individual->is_replayed)
-            individual->verdict.latency_s = individual->estimate_s * bias;
+            individual->verdict.value = individual->estimate_s * bias;
     qsort(mars->population.items, (size_t)mars->population.count, sizeof *mars->population.items,
           fitter_first);
 }
@@ -305,8 +305,8 @@ static void learn(struct mars *mars, struct individual *leader, struct verdict v
         mars->reserve_bytes = max_int64(
             mars->reserve_bytes,
             verdict.excess_bytes - candidate_excess_bytes(mars->search->estimator, &leader->candidate));
-    if (isfinite(verdict.latency_s)) {
-        mars->simulated_s += verdict.latency_s;
+    if (isfinite(verdict.value)) {
+        mars->simulated_s += verdict.value;
         mars->estimated_s += leader->estimate_s;
     }
     leader->is_replayed = true;

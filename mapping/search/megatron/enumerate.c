@@ -22,7 +22,7 @@ struct size {
 
 struct enumeration {
     const struct workload *workload;
-    const struct regime *regime;
+    const struct run_settings *run_settings;
     struct plan_profiler profiler;
     struct blocks blocks;
     LIST(struct size) sizes;
@@ -89,7 +89,7 @@ static void consider(struct enumeration *all, const struct parallel *parallel,
 {
     arena_clear(&all->scratch);
     struct estimated_plan plan = {
-        *parallel, estimate_plan(parallel, profile, rates, all->regime, all->workload, &all->scratch)};
+        *parallel, estimate_plan(parallel, profile, rates, all->run_settings, all->workload, &all->scratch)};
     plan.excess_bytes = plan.estimate.peak_bytes - rates->memory_bytes;
     if (plan.excess_bytes < all->leanest.excess_bytes)
         all->leanest = plan;
@@ -133,7 +133,7 @@ static void vary_layout(struct enumeration *all, struct parallel parallel)
 {
     const int64_t samples = all->workload->batch / parallel.data;
     const struct layout_rates rates = layout_rates_of(
-        &all->profiler, &parallel, all->sizes.items[0].profiles[0], all->regime, all->workload);
+        &all->profiler, &parallel, all->sizes.items[0].profiles[0], all->run_settings, all->workload);
     EACH (size, all->sizes) {
         parallel.micro_batch = size->workload->batch;
         for (int variant = 0; samples % parallel.micro_batch == 0 && variant < VARIANTS; variant++) {
@@ -156,13 +156,13 @@ static void vary_ranks(struct enumeration *all, struct parallel parallel)
 }
 
 estimated_plans plans_enumerate(const struct workload *workload, const struct platform *platform,
-                                const struct regime *regime, const struct design *design,
+                                const struct run_settings *run_settings, const struct design *design,
                                 const char *design_name, double reach, struct arena *arena)
 {
     struct arena own = {0};
     struct enumeration all = {workload,
-                              regime,
-                              {platform, design, regime->algorithm, &own},
+                              run_settings,
+                              {platform, design, run_settings->algorithm, &own},
                               blocks_find(workload, &own),
                               .reach = reach,
                               .best_s = INFINITY,

@@ -15,5 +15,5 @@ typedef LIST(struct estimated_plan) estimated_plans;
  * one that needs least memory, last. Plans that miss by a few percent are listed too, as estimates err.
  * `design_name` goes into each, and `design` times it. */
 estimated_plans plans_enumerate(const struct workload *workload, const struct platform *platform,
-                                const struct regime *regime, const struct design *design,
+                                const struct run_settings *run_settings, const struct design *design,
                                 const char *design_name, double reach, struct arena *arena);

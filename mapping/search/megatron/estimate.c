@@ -40,24 +40,26 @@ static void rate_handovers(struct layout_rates *rates, const struct platform *pl
 }
 
 struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
-                                    const struct plan_profile *profile, const struct regime *regime,
-                                    const struct workload *workload)
+                                    const struct plan_profile *profile,
+                                    const struct run_settings *run_settings, const struct workload *workload)
 {
     const struct platform *platform = profiler->platform;
     const int data = (int)parallel->data;
     const int tensor = (int)parallel->tensor;
     const int64_t block_bytes = max_int64(1, profile->blocks[profile->block_count / 2].weight_bytes);
-    struct layout_rates rates = {.update_s_per_byte = regime_update_s(regime, workload, profiler->design,
-                                                                      block_bytes * profile->block_count) /
-                                                      (double)(block_bytes * profile->block_count),
-                                 .memory_bytes = INT64_MAX};
+    struct layout_rates rates = {
+        .update_s_per_byte =
+            regime_update_s(run_settings, workload, profiler->design, block_bytes * profile->block_count) /
+            (double)(block_bytes * profile->block_count),
+        .memory_bytes = INT64_MAX};
     for (int a = 0; a < parallel->pipeline * data * tensor; a++)
         rates.memory_bytes = min_int64(rates.memory_bytes, platform->nodes.items[a].memory_bytes);
     rate_handovers(&rates, platform, data * tensor, (int)parallel->pipeline);
     if (data == 1)
         return rates;
-    const int64_t bytes = max_int64(block_bytes / max_int64(1, profile->weights_per_block),
-                                    min_int64(regime->bucket_bytes, block_bytes * profile->block_count));
+    const int64_t bytes =
+        max_int64(block_bytes / max_int64(1, profile->weights_per_block),
+                  min_int64(run_settings->bucket_bytes, block_bytes * profile->block_count));
     const double crowding = shift_s_per_byte(platform, 0, data * tensor, 1, tensor, data * tensor) /
                             shift_s_per_byte(platform, 0, data, tensor, tensor, data * tensor);
     const double scale = crowding / (double)bytes;
@@ -219,7 +221,7 @@ static double activation_bytes(const struct step *step, int r)
            (double)(once + rank->segment_bytes + rank->working_bytes);
 }
 
-static int64_t peak_bytes(const struct step *step, const struct regime *regime,
+static int64_t peak_bytes(const struct step *step, const struct run_settings *run_settings,
                           const struct workload *workload)
 {
     const struct plan_profile *profile = step->profile;
@@ -236,15 +238,15 @@ static int64_t peak_bytes(const struct step *step, const struct regime *regime,
         const int64_t others = (r == 0) != (r == step->parallel->pipeline - 1) ? profile->tied_bytes / 2 : 0;
         const int64_t held[] = {bytes, (bytes - others) / step->parallel->data};
         const int64_t lasting = held[zero >= ZERO_WEIGHTS] +
-                                regime_gradient_bytes(regime, workload, held[zero >= ZERO_GRADIENTS]) +
-                                regime_state_bytes(regime, workload, held[zero >= ZERO_OPTIMIZER]);
+                                regime_gradient_bytes(run_settings, workload, held[zero >= ZERO_GRADIENTS]) +
+                                regime_state_bytes(run_settings, workload, held[zero >= ZERO_OPTIMIZER]);
         peak = fmax(peak, (double)lasting + activation_bytes(step, r) + whole_bytes);
     }
     return (int64_t)fmin(peak, 0x1p62);
 }
 
 struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
-                                   const struct layout_rates *rates, const struct regime *regime,
+                                   const struct layout_rates *rates, const struct run_settings *run_settings,
                                    const struct workload *workload, struct arena *scratch)
 {
     const struct step step = {parallel,
@@ -254,5 +256,5 @@ struct plan_estimate estimate_plan(const struct parallel *parallel, const struct
                               workload->batch / parallel->data / parallel->micro_batch,
                               rates->handover_s + (double)profile->slice_bytes * rates->handover_s_per_byte};
     deal_pieces(&step);
-    return (struct plan_estimate){step_s(&step), peak_bytes(&step, regime, workload)};
+    return (struct plan_estimate){step_s(&step), peak_bytes(&step, run_settings, workload)};
 }

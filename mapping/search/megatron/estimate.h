@@ -15,8 +15,8 @@ struct layout_rates {
 
 /* Only `data`, `tensor` and `pipeline` of the plan matter, and only the profile's weights. */
 struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
-                                    const struct plan_profile *profile, const struct regime *regime,
-                                    const struct workload *workload);
+                                    const struct plan_profile *profile,
+                                    const struct run_settings *run_settings, const struct workload *workload);
 
 struct plan_estimate {
     double step_s;
@@ -25,5 +25,5 @@ struct plan_estimate {
 
 /* `workload` is at the whole batch. */
 struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
-                                   const struct layout_rates *rates, const struct regime *regime,
+                                   const struct layout_rates *rates, const struct run_settings *run_settings,
                                    const struct workload *workload, struct arena *scratch);

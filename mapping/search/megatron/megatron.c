@@ -16,7 +16,7 @@ static const double reach = 1.6;
 
 struct ranking {
     struct search *search;
-    struct regime regime;
+    struct run_settings run_settings;
     const struct design *design;
     estimated_plans plans;
     double *scores_s; /* infinite once it has been tried */
@@ -72,7 +72,7 @@ static void rank_plan(const struct ranking *ranking, const struct entrant *entra
     const struct search *search = ranking->search;
     struct search_result *result = search->judge->result;
     const struct parallel *parallel = entrant->mapping->parallel;
-    const double latency_s = entrant->verdict.latency_s;
+    const double latency_s = entrant->verdict.metrics.latency_s;
     int place = result->plan_count;
     for (; place > 0 && result->plans[place - 1].latency_s > latency_s; place--)
         if (place < MOST_RANKED_PLANS)
@@ -87,7 +87,7 @@ static void rank_plan(const struct ranking *ranking, const struct entrant *entra
         batch_tokens(search->workload, &scratch) / latency_s,
         model_time_s(search->workload, ranking->design, &scratch) / latency_s /
             (double)(parallel->data * parallel->tensor * parallel->pipeline),
-        entrant->verdict.peak_bytes,
+        entrant->verdict.metrics.peak_memory_bytes,
     };
     result->plan_count += result->plan_count < MOST_RANKED_PLANS;
     arena_free(&scratch);
@@ -105,13 +105,15 @@ static bool replay_leaders(struct ranking *ranking, int wanted, struct error *er
         const struct estimated_plan *plan = &ranking->plans.items[next];
         struct error cause;
         entrants[count] =
-            (struct entrant){parallel_expand(&plan->parallel, &ranking->regime, search->workload,
+            (struct entrant){parallel_expand(&plan->parallel, &ranking->run_settings, search->workload,
                                              search->platform, (struct place){0}, search->arena, &cause),
                              plan->estimate.step_s};
         if (entrants[count].mapping)
             count++;
-        else if (search->judge->nearest_miss.kind == ERROR_NONE)
-            error_set(&search->judge->nearest_miss, ERROR_NO_ANSWER, "%s", cause.message);
+        else if (search->judge->nearest_miss.kind == ERROR_NONE) {
+            search->judge->nearest_miss = cause;
+            search->judge->nearest_miss.kind = ERROR_NO_ANSWER;
+        }
     }
     if (search->options->budget == 0)
         search->judge->budget += count;
@@ -119,7 +121,7 @@ static bool replay_leaders(struct ranking *ranking, int wanted, struct error *er
     if (!judge_replay(search->judge, entrants, count, error))
         return false;
     for (int e = 0; e < count; e++)
-        if (isfinite(entrants[e].verdict.latency_s))
+        if (isfinite(entrants[e].verdict.value))
             rank_plan(ranking, &entrants[e]);
     return true;
 }
@@ -133,7 +135,7 @@ static void list_plans(struct ranking *ranking)
     for (int a = 0; a < platform->accelerator_count; a++)
         has_choice = has_choice || platform->nodes.items[a].designs.count > 1;
     ranking->design = &platform->designs.items[fastest_design(search, 0, 0, search->graph->units.count)];
-    ranking->plans = plans_enumerate(search->workload, platform, &ranking->regime, ranking->design,
+    ranking->plans = plans_enumerate(search->workload, platform, &ranking->run_settings, ranking->design,
                                      has_choice ? ranking->design->name : NULL, reach, search->arena);
     ranking->scores_s = NEW_ARRAY(search->arena, double, ranking->plans.count);
     for (int p = 0; p + 1 < ranking->plans.count; p++)
@@ -142,13 +144,13 @@ static void list_plans(struct ranking *ranking)
 
 bool search_megatron(struct search *search, struct error *error)
 {
-    struct ranking ranking = {search, regime_inference()};
+    struct ranking ranking = {search, run_settings_default()};
     const struct search_result *result = search->judge->result;
-    ranking.regime.mode = MODE_TRAINING;
+    ranking.run_settings.mode = MODE_TRAINING;
     list_plans(&ranking);
     if (ranking.plans.count == 0) {
         error_set(&search->judge->nearest_miss, ERROR_NO_ANSWER,
-                  "the batch makes too many micro-batches; give a smaller --batch");
+                  "the batch makes too many micro-batches; give a smaller " OPTION("batch"));
         return true;
     }
     const int leanest = ranking.plans.count - 1;

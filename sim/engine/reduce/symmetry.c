@@ -26,7 +26,7 @@ struct divider {
 static bool may_have_twins(const struct program *program)
 {
     const struct replay_options *options = &program->options;
-    const bool keeps_every_run = options->keep_runs && !options->twins_share_runs;
+    const bool keeps_every_run = options->keep_runs && !options->keeps_one_of_each_class;
     if (options->is_plain || keeps_every_run || options->keep_flows || options->slowdowns.count > 0 ||
         options->ends_with_last_task)
         return false;

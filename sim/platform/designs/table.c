@@ -136,8 +136,8 @@ static bool read_file(struct timed *design, struct place mention, struct arena *
         return false;
     struct file_text text;
     if (!file_read_text(path, &text, arena, error)) {
-        const struct error cause = *error;
-        return FAIL_AT(error, mention, "%s", cause.message);
+        error_add_place(error, mention);
+        return false;
     }
     const bool is_gemm =
         csv_count_headings(text, gemm_columns, arena) > csv_count_headings(text, layer_columns, arena);

@@ -283,8 +283,9 @@ const struct setting *overrides_apply(const struct setting *root, name_list over
     entry_list recast = {0};
     for (int pass = 0; pass < 2; pass++) {
         EACH (text, overrides) {
-            struct override override = {
-                .place = {.file = arena_printf(arena, "--set %s", *text)}, .arena = arena, .recast = &recast};
+            struct override override = {.place = {.file = arena_printf(arena, OPTION("set") " %s", *text)},
+                                        .arena = arena,
+                                        .recast = &recast};
             if (!parse_override(*text, &override, error))
                 return NULL;
             const bool goes_first = strcmp(override.key, "kind") == 0;

@@ -99,9 +99,10 @@ static bool add_nvswitch(struct server *server, const struct island *island, int
     const struct chip *chip = server->source->chip;
     bool is_even = island->widest == island->narrowest;
     if (!is_even || island->widest > chip->nvlink_count)
-        return FAIL_AT(server->source->error, server->matrix.gpu_places[island->gpus.items[0]],
-                       "this needs %d NVLinks on a GPU, and %s has %d; name the right GPU with --gpu",
-                       is_even ? island->widest : island->most_links, chip->name, (int)chip->nvlink_count);
+        return FAIL_AT(
+            server->source->error, server->matrix.gpu_places[island->gpus.items[0]],
+            "this needs %d NVLinks on a GPU, and %s has %d; name the right GPU with " OPTION("gpu"),
+            is_even ? island->widest : island->most_links, chip->name, (int)chip->nvlink_count);
     const char *name = arena_printf(server->source->arena, "nvswitch%d", number);
     add_switch(server, name);
     EACH (gpu, island->gpus)
@@ -193,10 +194,12 @@ static bool check_chip(const struct platform_source *source)
     struct place place = {source->path};
     if (!source->chip)
         return FAIL_AT(source->error, place,
-                       "the output of nvidia-smi topo does not name its GPUs; add --gpu, as in --gpu a100");
+                       "the output of nvidia-smi topo does not name its GPUs; add " OPTION(
+                           "gpu") ", as in " OPTION("gpu") " a100");
     return source->chip->pcie_bytes_per_s > 0 ||
            FAIL_AT(source->error, place,
-                   "%s states no pcie_bandwidth; name a GPU with --gpu, or add that key", source->chip->name);
+                   "%s states no pcie_bandwidth; name a GPU with " OPTION("gpu") ", or add that key",
+                   source->chip->name);
 }
 
 static struct setting *translate_nvidia(const struct platform_source *source)

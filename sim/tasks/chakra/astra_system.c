@@ -126,7 +126,7 @@ struct astra_system *astra_system_read(const char *path, name_list *notes, struc
     if (done)
         note_the_rest(&reader, notes);
     else
-        error_prepend(error, "%s: ", path);
+        error_add_place(error, (struct place){path});
     json_decref(reader.root);
     return done ? reader.system : NULL;
 }

@@ -90,14 +90,16 @@ bool rank_files_find(const char *path, struct rank_files *files, struct arena *a
 {
     *files = is_file(path) ? split_name(path, arena) : files_with_prefix(path, arena);
     if (files->count == 0)
-        return FAIL(error, ERROR_INPUT, "%s: there is no such trace; name a file such as PREFIX.0.et", path);
+        return FAIL_AT(error, (struct place){path},
+                       "there is no such trace; name a file such as PREFIX.0.et");
     if (files->suffix)
         count_ranks(files, arena);
     for (int rank = 0; rank < files->count; rank++) {
         const char *file = rank_file(files, rank, arena);
         if (!is_file(file))
-            return FAIL(error, ERROR_INPUT, "%s: rank %d is missing, though rank %d has a file; add this one",
-                        file, rank, files->count - 1);
+            return FAIL_AT(error, (struct place){file},
+                           "rank %d is missing, though rank %d has a file; add this one", rank,
+                           files->count - 1);
     }
     return true;
 }

@@ -46,7 +46,7 @@ static bool declare(struct lowering *lowering, const char *name, const json_t *r
         PUSH(lowering->arena, &group->members, (int)rank);
     }
     if (!done)
-        error_prepend(lowering->error, "group \"%s\": ", name);
+        error_add_subject(lowering->error, (struct place){0}, "group \"%s\"", name);
     return done;
 }
 
@@ -60,7 +60,7 @@ bool groups_read_file(struct lowering *lowering, const char *path)
     for (void *at = json_object_iter(root); done && at; at = json_object_iter_next(root, at))
         done = declare(lowering, json_object_iter_key(at), json_object_iter_value(at), NULL);
     if (!done)
-        error_prepend(lowering->error, "%s: ", path);
+        error_add_place(lowering->error, (struct place){path});
     json_decref(root);
     return done;
 }
@@ -108,7 +108,7 @@ static bool check_member(const struct lowering *lowering, const struct process_g
         error_set(
             lowering->error, ERROR_INPUT,
             "rank %d is missing: it is in group \"%s\" and has no file; add the file, or list the group's "
-            "ranks with --astra-groups",
+            "ranks with " OPTION("astra_groups"),
             rank, group->name);
         return lowering_blame(lowering, group->calls.items[0].task);
     }

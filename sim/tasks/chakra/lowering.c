@@ -62,7 +62,7 @@ const char *trace_task_label(const struct trace *trace, int task, struct arena *
 bool lowering_blame(const struct lowering *lowering, int task)
 {
     const int rank = lowering->trace->graph->tasks.items[task].origin;
-    error_prepend(lowering->error, "%s: %s: ", rank_file(&lowering->files, rank, lowering->scratch),
-                  trace_task_label(lowering->trace, task, lowering->scratch));
+    error_add_subject(lowering->error, (struct place){rank_file(&lowering->files, rank, lowering->scratch)},
+                      "%s", trace_task_label(lowering->trace, task, lowering->scratch));
     return false;
 }

@@ -64,7 +64,7 @@ static bool take_node(void *context, const struct trace_node *node, struct error
     }
     const struct placed_node placed = {node->id, check_node(node, error) ? lower_node(lowering, node) : NONE};
     if (placed.task == NONE) {
-        error_prepend(error, "node %llu: ", (unsigned long long)node->id);
+        error_add_subject(error, (struct place){0}, "node %llu", (unsigned long long)node->id);
         return false;
     }
     PUSH(lowering->scratch, &reader->nodes, placed);
@@ -129,7 +129,7 @@ static bool visit_files(const struct lowering *lowering, struct record_visitor v
         const char *path = rank_file(&lowering->files, rank, &records);
         done = records_read(path, visitor, &records, lowering->error);
         if (!done)
-            error_prepend(lowering->error, "%s: ", path);
+            error_add_place(lowering->error, (struct place){path});
         arena_clear(&records);
     }
     arena_free(&records);
@@ -159,7 +159,7 @@ static bool read_ranks(struct lowering *lowering)
         done = nodes_read(path, (struct node_visitor){take_node, &reader}, &records, lowering->error) &&
                sort_nodes(&reader) && resolve_waits(&reader);
         if (!done)
-            error_prepend(lowering->error, "%s: ", path);
+            error_add_place(lowering->error, (struct place){path});
         arena_clear(&records);
     }
     arena_free(&records);
@@ -177,7 +177,7 @@ static bool check_cycles(const struct lowering *lowering)
     task_graph_check_cycles_advising(
         graph, "remove one of these dependencies, or call the collectives in one order on all ranks",
         lowering->error);
-    error_prepend(lowering->error, "%s: ", lowering->files.prefix);
+    error_add_place(lowering->error, (struct place){lowering->files.prefix});
     return false;
 }
 
@@ -192,9 +192,9 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
     trace->graph->file = arena_text(lowering->arena, path);
     trace->rank_count = lowering->files.count;
     if (trace->rank_count > lowering->platform->accelerator_count)
-        return FAIL(error, ERROR_INPUT,
-                    "%s: the trace has %d ranks, and %s has accelerators for %d; use a larger platform", path,
-                    trace->rank_count, lowering->platform->name, lowering->platform->accelerator_count);
+        return FAIL_AT(error, (struct place){path},
+                       "the trace has %d ranks, and %s has accelerators for %d; use a larger platform",
+                       trace->rank_count, lowering->platform->name, lowering->platform->accelerator_count);
     if (options->system_path) {
         lowering->system = astra_system_read(options->system_path, &trace->notes, lowering->arena, error);
         if (!lowering->system)
@@ -204,7 +204,7 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
         !check_size(lowering) || !read_ranks(lowering))
         return false;
     if (trace->graph->tasks.count == 0)
-        return FAIL(error, ERROR_INPUT, "%s: the trace has no nodes; check that its files are whole", path);
+        return FAIL_AT(error, (struct place){path}, "the trace has no nodes; check that its files are whole");
     return messages_match(lowering) && collectives_complete(lowering) && check_cycles(lowering);
 }
 

@@ -44,6 +44,6 @@ const char *workload_text(const struct workload *workload, struct arena *arena, 
         return setting_format(root, arena);
     error_set(error, ERROR_INPUT,
               "%s cannot be saved as %s; save it without, and give the option with the saved file",
-              workload->name, workload->until ? "--until ends it" : "--batch scales it");
+              workload->name, workload->until ? OPTION("until") " ends it" : OPTION("batch") " scales it");
     return NULL;
 }

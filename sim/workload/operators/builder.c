@@ -13,13 +13,11 @@
 
 void builder_refuse(const struct builder *builder, const char *key, const char *format, ...)
 {
-    char text[ERROR_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    error_vset_at(builder->error, setting_place(builder->setting, key), format, arguments);
     va_end(arguments);
-    error_set_at(builder->error, setting_place(builder->setting, key), "layer \"%s\": %s",
-                 builder->layer->name, text);
+    error_add_subject(builder->error, (struct place){0}, "layer \"%s\"", builder->layer->name);
 }
 
 bool builder_read_keys(const struct builder *builder, const struct key *keys, void *fields)

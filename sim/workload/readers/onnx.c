@@ -74,7 +74,8 @@ static bool check_batch(struct importer *importer, int64_t asked)
 {
     if (importer->pinned_by && asked > 0 && asked != importer->batch)
         onnx_refuse(importer,
-                    "its batch is fixed at %" PRId64 ", as %s; leave out --batch, or export it at that batch",
+                    "its batch is fixed at %" PRId64
+                    ", as %s; leave out " OPTION("batch") ", or export it at that batch",
                     importer->batch, importer->pinned_by);
     return !importer->has_failed;
 }

@@ -278,17 +278,16 @@ static bool choose_batch(struct profile *profile, struct translation *translatio
         return true;
     if (inferred == 0 && translation->options.batch > 0)
         return FAIL_AT(profile->error, (struct place){translation->path, 0},
-                       "the profile does not show its batch, so it cannot be scaled to another; add "
-                       "--profile-batch N, the batch at which it was measured");
-    translation->note =
-        inferred == 0
-            ? "The profile does not show its batch, so all of it counts as one sample, which cannot be cut; "
-              "--profile-batch N states it."
-            : arena_printf(translation->arena,
-                           "The profile is taken to be of a batch of %" PRId64
-                           ", from the sizes of its input and its "
-                           "last Linear; --profile-batch N states another.",
-                           inferred);
+                       "the profile does not show its batch, so it cannot be scaled to another; add " OPTION(
+                           "profile_batch") " N, the batch at which it was measured");
+    translation->note = inferred == 0
+                            ? "The profile does not show its batch, so all of it counts as one sample, which "
+                              "cannot be cut; " OPTION("profile_batch") " N states it."
+                            : arena_printf(translation->arena,
+                                           "The profile is taken to be of a batch of %" PRId64
+                                           ", from the sizes of its input and its "
+                                           "last Linear; " OPTION("profile_batch") " N states another.",
+                                           inferred);
     return true;
 }
 
@@ -350,7 +349,7 @@ static bool check_dtype(const struct translation *translation)
     const struct dtype *dtype = dtype_find(translation->options.dtype, (struct place){0}, translation->error);
     return dtype && (dtype->bits == 8 * ELEMENT_BYTES ||
                      FAIL_AT(translation->error, (struct place){translation->path, 0},
-                             "a profile's times and sizes are those of fp32; leave out --dtype"));
+                             "a profile's times and sizes are those of fp32; leave out " OPTION("dtype")));
 }
 
 static struct setting *translate(struct translation *translation)

@@ -11,8 +11,9 @@ static bool lacks_transformer_options(const struct translation *translation)
     const struct workload_options *options = &translation->options;
     return (options->sequence == 0 && !options->decodes && options->attention == ATTENTION_USUAL) ||
            FAIL(translation->error, ERROR_INPUT,
-                "--seq, --decode and --attention are for a transformer's configuration, and %s is none; "
-                "leave them out",
+                OPTION("seq") ", " OPTION("decode") " and " OPTION(
+                    "attention") " are for a transformer's configuration, and %s is none; "
+                                 "leave them out",
                 translation->path);
 }
 
@@ -48,11 +49,12 @@ static bool takes_options(const struct format *format, const struct translation 
     const char *path = translation->path;
     if (options->profile_batch > 0 && !format->is_profile)
         return FAIL(translation->error, ERROR_INPUT,
-                    "--profile-batch: %s is not a profile and states its own batch; use --batch to change it",
+                    OPTION("profile_batch") ": %s is not a profile and states its own batch; use " OPTION(
+                        "batch") " to change it",
                     path);
     if (options->sizes.count > 0 && !format->has_symbols)
         return FAIL(translation->error, ERROR_INPUT,
-                    "--dim: %s is no ONNX model and has no symbolic sizes; leave it out", path);
+                    OPTION("dim") ": %s is no ONNX model and has no symbolic sizes; leave it out", path);
     return format->is_transformer || lacks_transformer_options(translation);
 }
 

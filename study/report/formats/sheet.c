@@ -16,15 +16,15 @@ void sheet_start_row(struct sheet *sheet)
     PUSH(sheet->arena, &sheet->rows, (cell_list){0});
 }
 
-static void add_cell(struct sheet *sheet, struct cell cell)
+static void add_cell(struct sheet *sheet, struct sheet_cell sheet_cell)
 {
     assert(sheet->rows.count > 0);
-    PUSH(sheet->arena, &sheet->rows.items[sheet->rows.count - 1], cell);
+    PUSH(sheet->arena, &sheet->rows.items[sheet->rows.count - 1], sheet_cell);
 }
 
 void sheet_text(struct sheet *sheet, const char *heading, const char *text)
 {
-    add_cell(sheet, (struct cell){heading, text});
+    add_cell(sheet, (struct sheet_cell){heading, text});
 }
 
 const char *figure_text(enum figure_kind kind, double value, struct arena *arena)
@@ -40,15 +40,15 @@ const char *figure_text(enum figure_kind kind, double value, struct arena *arena
 
 void sheet_figure(struct sheet *sheet, const char *heading, enum figure_kind kind, double value)
 {
-    add_cell(sheet, (struct cell){heading, figure_text(kind, value, sheet->arena), kind, value});
+    add_cell(sheet, (struct sheet_cell){heading, figure_text(kind, value, sheet->arena), kind, value});
 }
 
 /* A grid takes a leading ">" as its own mark, so a text column whose heading has one is indented. */
-static const char *grid_heading(const struct cell *cell, struct arena *arena)
+static const char *grid_heading(const struct sheet_cell *sheet_cell, struct arena *arena)
 {
-    const char *plain = *cell->heading == '>' ? " " : "";
-    return arena_printf(arena, "%s%s", cell->kind == FIGURE_NONE ? plain : ">",
-                        text_printable(cell->heading, arena));
+    const char *plain = *sheet_cell->heading == '>' ? " " : "";
+    return arena_printf(arena, "%s%s", sheet_cell->kind == FIGURE_NONE ? plain : ">",
+                        text_printable(sheet_cell->heading, arena));
 }
 
 static void print_band(const struct sheet *sheet, int first, const struct page *page)
@@ -57,10 +57,10 @@ static void print_band(const struct sheet *sheet, int first, const struct page *
     EACH (row, sheet->rows) {
         struct grid_row line = {0};
         for (int i = 0; i < MOST_COLUMNS && first + i - 1 < row->count; i++) {
-            const struct cell *cell = &row->items[i == 0 ? 0 : first + i - 1];
-            line.cells[i] = cell->text;
+            const struct sheet_cell *sheet_cell = &row->items[i == 0 ? 0 : first + i - 1];
+            line.cells[i] = sheet_cell->text;
             if (row == sheet->rows.items)
-                grid.headings.cells[i] = grid_heading(cell, page->arena);
+                grid.headings.cells[i] = grid_heading(sheet_cell, page->arena);
         }
         grid_add(&grid, &line);
     }
@@ -93,15 +93,15 @@ const char *sheet_markdown(const struct sheet *sheet)
 {
     struct arena *arena = sheet->arena;
     text_builder text = {0};
-    EACH (cell, sheet->rows.items[0])
-        text_printf(&text, arena, "| %s ", markdown_text(cell->heading, arena));
+    EACH (sheet_cell, sheet->rows.items[0])
+        text_printf(&text, arena, "| %s ", markdown_text(sheet_cell->heading, arena));
     text_add(&text, arena, "|\n");
-    EACH (cell, sheet->rows.items[0])
-        text_add(&text, arena, cell->kind == FIGURE_NONE ? "|---" : "|--:");
+    EACH (sheet_cell, sheet->rows.items[0])
+        text_add(&text, arena, sheet_cell->kind == FIGURE_NONE ? "|---" : "|--:");
     text_add(&text, arena, "|\n");
     EACH (row, sheet->rows) {
-        EACH (cell, *row)
-            text_printf(&text, arena, "| %s ", markdown_text(cell->text, arena));
+        EACH (sheet_cell, *row)
+            text_printf(&text, arena, "| %s ", markdown_text(sheet_cell->text, arena));
         text_add(&text, arena, "|\n");
     }
     return text_finish(&text, arena);
@@ -126,11 +126,11 @@ static const char *csv_text(const char *text, struct arena *arena)
     return strpbrk(field, ",;\"") ? quoted(field, '"', "\"\"", arena) : field;
 }
 
-static const char *csv_field(const struct cell *cell, struct arena *arena)
+static const char *csv_field(const struct sheet_cell *sheet_cell, struct arena *arena)
 {
-    if (cell->kind == FIGURE_NONE)
-        return csv_text(cell->text, arena);
-    return isfinite(cell->value) ? arena_printf(arena, "%.10g", cell->value) : "";
+    if (sheet_cell->kind == FIGURE_NONE)
+        return csv_text(sheet_cell->text, arena);
+    return isfinite(sheet_cell->value) ? arena_printf(arena, "%.10g", sheet_cell->value) : "";
 }
 
 const char *sheet_csv(const struct sheet *sheet)
@@ -138,13 +138,13 @@ const char *sheet_csv(const struct sheet *sheet)
     struct arena *arena = sheet->arena;
     text_builder text = {0};
     name_list fields = {0};
-    EACH (cell, sheet->rows.items[0])
-        PUSH(arena, &fields, csv_text(cell->heading, arena));
+    EACH (sheet_cell, sheet->rows.items[0])
+        PUSH(arena, &fields, csv_text(sheet_cell->heading, arena));
     text_printf(&text, arena, "%s\n", names_join(fields, ",", arena));
     EACH (row, sheet->rows) {
         fields.count = 0;
-        EACH (cell, *row)
-            PUSH(arena, &fields, csv_field(cell, arena));
+        EACH (sheet_cell, *row)
+            PUSH(arena, &fields, csv_field(sheet_cell, arena));
         text_printf(&text, arena, "%s\n", names_join(fields, ",", arena));
     }
     return text_finish(&text, arena);

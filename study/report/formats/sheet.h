@@ -14,14 +14,14 @@
 /* How people see a figure. CSV has the bare number: seconds, or a fraction. */
 enum figure_kind { FIGURE_NONE, FIGURE_TIME, FIGURE_SHARE, FIGURE_RATIO, FIGURE_COUNT };
 
-struct cell {
+struct sheet_cell {
     const char *heading;
     const char *text;
     enum figure_kind kind; /* FIGURE_NONE for text */
     double value;          /* one that is not finite shows as "-", and in CSV as nothing */
 };
 
-typedef LIST(struct cell) cell_list;
+typedef LIST(struct sheet_cell) cell_list;
 
 struct sheet {
     const char *title;

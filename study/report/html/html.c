@@ -54,12 +54,12 @@ static void record_layer(struct record entry, const struct mapping *mapping, int
     record_real(entry, "share", (double)layer->macs / fmax(1, (double)mapping->workload->macs));
 }
 
-static void record_mapping(struct record entry, const struct simulation *simulation)
+static void record_mapping(struct record entry, const struct evaluation *evaluation)
 {
-    const struct mapping *mapping = simulation->mapping;
-    record_real(entry, "lower_bound_s", simulation->lower_bound_s);
-    record_text(entry, "mode", mode_names[mapping->regime.mode]);
-    record_integer(entry, "microbatches", mapping->regime.microbatches);
+    const struct mapping *mapping = evaluation->mapping;
+    record_real(entry, "lower_bound_s", evaluation->metrics.lower_bound_s);
+    record_text(entry, "mode", mode_names[mapping->run_settings.mode]);
+    record_integer(entry, "microbatches", mapping->run_settings.microbatches);
     struct record layers = record_array(entry, "layers");
     int listed = 0;
     for (int layer = 0; layer < mapping->workload->layers.count; layer++)
@@ -78,8 +78,8 @@ static struct record record_page(const struct replayed *replayed, struct arena *
     record_critical_path(record_object(root, "path"), &path);
     record_topology(record_object(root, "topology"), replayed);
     record_tracks(record_object(root, "timeline"), replayed, path.runs);
-    if (replayed->simulation)
-        record_mapping(record_object(root, "mapping"), replayed->simulation);
+    if (replayed->evaluation)
+        record_mapping(record_object(root, "mapping"), replayed->evaluation);
     return root;
 }
 

@@ -180,7 +180,7 @@ static int task_entry(struct tracks *tracks, struct record tasks, int index)
     const struct task *task = &graph->tasks.items[index];
     struct record entry = record_array(tasks, NULL);
     record_text(entry, NULL, text_clip(task_label(graph, index, tasks.arena), TASK_NAME_WIDTH, tasks.arena));
-    record_text(entry, NULL, activity_name(tracks->replayed->simulation, task));
+    record_text(entry, NULL, activity_name(tracks->replayed->evaluation, task));
     record_integer(entry, NULL, task_repeats(graph, index));
     if (task->kind == TASK_TRANSFER || task->kind == TASK_COLLECTIVE)
         record_integer(entry, NULL,

@@ -8,19 +8,20 @@
 #include "sim/io/quantity.h"
 #include "study/report/formats/text.h"
 #include "study/report/views/workload.h"
+#include "study/request.h"
 
-struct digest digest_of(const char *name, const struct simulation *simulation)
+struct digest digest_of(const char *name, const struct evaluation *evaluation)
 {
     struct digest digest = {
         .name = name,
-        .latency_s = simulation->timeline.latency_s,
-        .latency_no_contention_s = simulation->latency_no_contention_s,
-        .lower_bound_s = simulation->lower_bound_s,
-        .steady_per_s = simulation->steady_per_s,
-        .traffic_bytes = simulation->timeline.traffic_bytes,
+        .latency_s = evaluation->timeline.latency_s,
+        .latency_no_contention_s = evaluation->metrics.latency_no_contention_s,
+        .lower_bound_s = evaluation->metrics.lower_bound_s,
+        .steady_per_s = evaluation->metrics.steady_throughput_per_s,
+        .traffic_bytes = evaluation->timeline.traffic_bytes,
     };
-    for (int i = 0; i < simulation->mapping->platform->accelerator_count; i++)
-        digest.peak_memory_bytes = max_int64(digest.peak_memory_bytes, simulation->memory[i].peak_bytes);
+    for (int i = 0; i < evaluation->mapping->platform->accelerator_count; i++)
+        digest.peak_memory_bytes = max_int64(digest.peak_memory_bytes, evaluation->memory[i].peak_bytes);
     return digest;
 }
 
@@ -34,7 +35,8 @@ static void add_row(struct grid *grid, const struct digest *digest, double least
 {
     struct arena *arena = grid->page->arena;
     if (digest->error) {
-        GRID_ROW(grid, digest->name, "none", NULL, NULL, NULL, NULL, digest->error->message);
+        GRID_ROW(grid, digest->name, "none", NULL, NULL, NULL, NULL,
+                 request_spell(error_message(digest->error).text, arena));
         return;
     }
     const double latency_s = digest->latency_s;
@@ -65,7 +67,7 @@ void report_comparison(const struct page *page, const struct workload *workload,
 void record_digest(struct record entry, const struct digest *digest)
 {
     if (digest->error) {
-        record_text(entry, "error", digest->error->message);
+        record_text(entry, "error", request_spell(error_message(digest->error).text, entry.arena));
         record_integer(entry, "exit_code", digest->error->kind);
         return;
     }

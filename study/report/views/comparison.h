@@ -4,7 +4,7 @@
 #include "mapping/evaluate.h"
 #include "study/report/formats/record.h"
 
-/* The few figures of a simulation that outlive it. */
+/* The few figures of a evaluation that outlive it. */
 struct digest {
     const char *name;
     const struct error *error; /* if not NULL, there are no figures */
@@ -15,7 +15,7 @@ struct digest {
 
 typedef LIST(struct digest) digest_list;
 
-struct digest digest_of(const char *name, const struct simulation *simulation);
+struct digest digest_of(const char *name, const struct evaluation *evaluation);
 
 void report_comparison(const struct page *page, const struct workload *workload,
                        const struct platform *platform, digest_list digests);

@@ -41,7 +41,7 @@ void report_plans(const struct page *page, const struct search_result *result)
     }
     page_blank_line(page);
     grid_print(&grid, ALL_ROWS);
-    if (result->latency_s < result->plans[0].latency_s)
+    if (result->metrics.latency_s < result->plans[0].latency_s)
         page_line(page, "These have the default buckets and schedule. The mapping found beats them by other "
                         "options, or other cuts.");
 }

@@ -13,17 +13,18 @@
 #include "study/report/views/plans.h"
 #include "study/report/views/timeline.h"
 #include "study/report/views/workload.h"
+#include "study/request.h"
 
 enum { NAME_WIDTH = 24 };
 
-static double samples_per_s(const struct simulation *simulation)
+static double samples_per_s(const struct evaluation *evaluation)
 {
-    return (double)simulation->mapping->workload->batch / simulation->timeline.latency_s;
+    return (double)evaluation->mapping->workload->batch / evaluation->timeline.latency_s;
 }
 
-static double tokens_per_s(const struct simulation *simulation, struct arena *arena)
+static double tokens_per_s(const struct evaluation *evaluation, struct arena *arena)
 {
-    return batch_tokens(simulation->mapping->workload, arena) / simulation->timeline.latency_s;
+    return batch_tokens(evaluation->mapping->workload, arena) / evaluation->timeline.latency_s;
 }
 
 static void report_title(const struct page *page, const struct mapping *mapping,
@@ -39,8 +40,8 @@ static void report_title(const struct page *page, const struct mapping *mapping,
               workload->dtype->name, workload->batch, text_clip(mapping->platform->name, NAME_WIDTH, arena),
               origin);
     if (workload->note)
-        page_line(page, "%s", workload->note);
-    if (finding && mapping->regime.mode == MODE_TRAINING && workload->batch == 1)
+        page_line(page, "%s", workload->note ? request_spell(workload->note, arena) : NULL);
+    if (finding && mapping->run_settings.mode == MODE_TRAINING && workload->batch == 1)
         page_line(page, "A batch of 1 cannot be cut among data ranks or micro-batches; --batch gives a "
                         "step's whole batch.");
     if (finding && finding->result.interrupted)
@@ -100,86 +101,89 @@ static void summary_add_estimate(struct grid *summary, const struct finding *fin
     GRID_ROW(summary, "Estimate", estimate, remark);
 }
 
-static const char *training_remark(const struct simulation *simulation, struct arena *arena)
+static const char *training_remark(const struct evaluation *evaluation, struct arena *arena)
 {
     const double day_s = 86400;
-    const double per_s = tokens_per_s(simulation, arena);
+    const double per_s = tokens_per_s(evaluation, arena);
     if (!isfinite(per_s))
         return "samples, in training";
     return arena_printf(arena, "samples, in training; tokens %s, or a trillion in %.4g days",
                         rate_text(per_s, arena), 1e12 / per_s / day_s);
 }
 
-static void summary_add_regime(struct grid *summary, const struct simulation *simulation)
+static void summary_add_regime(struct grid *summary, const struct evaluation *evaluation)
 {
     struct arena *arena = summary->page->arena;
-    const struct regime *regime = &simulation->mapping->regime;
-    const bool trains = regime->mode == MODE_TRAINING;
-    if (trains || simulation->steady_per_s > 0)
+    const struct run_settings *run_settings = &evaluation->mapping->run_settings;
+    const bool trains = run_settings->mode == MODE_TRAINING;
+    if (trains || evaluation->metrics.steady_throughput_per_s > 0)
         GRID_ROW(summary, "Throughput",
-                 rate_text(trains ? samples_per_s(simulation) : simulation->steady_per_s, arena),
-                 trains ? training_remark(simulation, arena) : "samples, once the pipeline is full");
-    if (!trains && regime->microbatches == 1)
+                 rate_text(trains ? samples_per_s(evaluation) : evaluation->metrics.steady_throughput_per_s,
+                           arena),
+                 trains ? training_remark(evaluation, arena) : "samples, once the pipeline is full");
+    if (!trains && run_settings->microbatches == 1)
         return;
-    const char *order = trains && regime->microbatches > 1
-                            ? arena_printf(arena, ", %s", schedule_names[regime->schedule])
+    const char *order = trains && run_settings->microbatches > 1
+                            ? arena_printf(arena, ", %s", schedule_names[run_settings->schedule])
                             : "";
-    const char *zero = regime->zero != ZERO_NONE ? arena_printf(arena, ", ZeRO %d", (int)regime->zero) : "";
-    GRID_ROW(summary, "Bubble", text_percent(simulation->bubble, 1, arena),
+    const char *zero =
+        run_settings->zero != ZERO_NONE ? arena_printf(arena, ", ZeRO %d", (int)run_settings->zero) : "";
+    GRID_ROW(summary, "Bubble", text_percent(evaluation->metrics.bubble, 1, arena),
              arena_printf(arena, "of the time without compute; %s, %s micro-batch%s%s%s%s",
-                          text_counted(simulation->staging->stages.count, "stage", arena),
-                          count_text(regime->microbatches).text, regime->microbatches == 1 ? "" : "es", order,
-                          zero, simulation->staging->segments.count > 0 ? ", recomputing" : ""));
+                          text_counted(evaluation->staging->stages.count, "stage", arena),
+                          count_text(run_settings->microbatches).text,
+                          run_settings->microbatches == 1 ? "" : "es", order, zero,
+                          evaluation->staging->segments.count > 0 ? ", recomputing" : ""));
 }
 
-static double fullness(const struct simulation *simulation, int accelerator)
+static double fullness(const struct evaluation *evaluation, int accelerator)
 {
-    int64_t memory_bytes = simulation->mapping->platform->nodes.items[accelerator].memory_bytes;
-    return memory_bytes > 0 ? (double)simulation->memory[accelerator].peak_bytes / (double)memory_bytes : 0;
+    int64_t memory_bytes = evaluation->mapping->platform->nodes.items[accelerator].memory_bytes;
+    return memory_bytes > 0 ? (double)evaluation->memory[accelerator].peak_bytes / (double)memory_bytes : 0;
 }
 
 /* Of the accelerator that is nearest to full. */
-static void summary_add_memory(struct grid *summary, const struct simulation *simulation)
+static void summary_add_memory(struct grid *summary, const struct evaluation *evaluation)
 {
     struct arena *arena = summary->page->arena;
-    const struct platform *platform = simulation->mapping->platform;
+    const struct platform *platform = evaluation->mapping->platform;
     int fullest = 0;
     for (int i = 1; i < platform->accelerator_count; i++)
-        if (fullness(simulation, i) > fullness(simulation, fullest))
+        if (fullness(evaluation, i) > fullness(evaluation, fullest))
             fullest = i;
     const struct node *node = &platform->nodes.items[fullest];
-    GRID_ROW(summary, "Peak memory", size_text(simulation->memory[fullest].peak_bytes).text,
+    GRID_ROW(summary, "Peak memory", size_text(evaluation->memory[fullest].peak_bytes).text,
              arena_printf(arena, "on %s, %s of its %s", text_clip(node->name, NAME_WIDTH, arena),
-                          text_percent(fullness(simulation, fullest), 1, arena),
+                          text_percent(fullness(evaluation, fullest), 1, arena),
                           size_text(node->memory_bytes).text));
 }
 
-void report_simulation(const struct page *page, const struct simulation *simulation,
+void report_simulation(const struct page *page, const struct evaluation *evaluation,
                        const struct explanation *explanation, const struct finding *finding)
 {
-    const struct replayed replayed = replayed_simulation(simulation, page->arena);
-    double latency_s = simulation->timeline.latency_s;
-    report_title(page, simulation->mapping, finding);
+    const struct replayed replayed = replayed_simulation(evaluation, page->arena);
+    double latency_s = evaluation->timeline.latency_s;
+    report_title(page, evaluation->mapping, finding);
     struct grid summary = summary_start(page, &replayed);
     if (finding)
         summary_add_baseline(&summary, latency_s, finding->result.baseline_s);
-    summary_add_bound(&summary, latency_s, simulation->lower_bound_s);
+    summary_add_bound(&summary, latency_s, evaluation->metrics.lower_bound_s);
     if (finding)
         summary_add_estimate(&summary, finding);
-    summary_add_regime(&summary, simulation);
+    summary_add_regime(&summary, evaluation);
     summary_add_contention(&summary, &replayed);
     summary_add_explanation(&summary, explanation);
-    summary_add_memory(&summary, simulation);
+    summary_add_memory(&summary, evaluation);
     grid_print(&summary, ALL_ROWS);
     if (finding)
         report_plans(page, &finding->result);
-    const struct parallel *parallel = parallel_of(simulation->mapping);
+    const struct parallel *parallel = parallel_of(evaluation->mapping);
     if (parallel) {
         page_blank_line(page);
         page_line(page, "Plan: %s", parallel_text(parallel, page->arena));
     }
     if (!parallel || !finding)
-        report_mapping(page, simulation->mapping);
+        report_mapping(page, evaluation->mapping);
     report_usage(page, &replayed);
 }
 
@@ -199,21 +203,21 @@ void record_finding(struct record root, const struct finding *finding)
     record_setting(root, "mapping", mapping_to_settings(result->mapping, root.arena));
 }
 
-void record_simulation(struct record root, const struct simulation *simulation,
+void record_simulation(struct record root, const struct evaluation *evaluation,
                        const struct explanation *explanation, const struct finding *finding)
 {
-    const struct replayed replayed = replayed_simulation(simulation, root.arena);
-    record_workload_heading(root, simulation->mapping->workload);
+    const struct replayed replayed = replayed_simulation(evaluation, root.arena);
+    record_workload_heading(root, evaluation->mapping->workload);
     record_latency(root, &replayed);
-    record_real(root, "lower_bound_s", simulation->lower_bound_s);
-    record_text(root, "mode", mode_names[simulation->mapping->regime.mode]);
-    record_integer(root, "microbatches", simulation->mapping->regime.microbatches);
-    record_integer(root, "stages", simulation->staging->stages.count);
-    record_real(root, "bubble", simulation->bubble);
-    record_real(root, "throughput_per_s", samples_per_s(simulation));
-    record_real(root, "tokens_per_s", tokens_per_s(simulation, root.arena));
-    if (simulation->steady_per_s > 0)
-        record_real(root, "steady_throughput_per_s", simulation->steady_per_s);
+    record_real(root, "lower_bound_s", evaluation->metrics.lower_bound_s);
+    record_text(root, "mode", mode_names[evaluation->mapping->run_settings.mode]);
+    record_integer(root, "microbatches", evaluation->mapping->run_settings.microbatches);
+    record_integer(root, "stages", evaluation->staging->stages.count);
+    record_real(root, "bubble", evaluation->metrics.bubble);
+    record_real(root, "throughput_per_s", samples_per_s(evaluation));
+    record_real(root, "tokens_per_s", tokens_per_s(evaluation, root.arena));
+    if (evaluation->metrics.steady_throughput_per_s > 0)
+        record_real(root, "steady_throughput_per_s", evaluation->metrics.steady_throughput_per_s);
     if (finding)
         record_finding(root, finding);
     record_explanation(root, explanation);

@@ -13,8 +13,8 @@ struct finding {
 };
 
 /* `finding` is NULL for a mapping that the user gave. */
-void report_simulation(const struct page *page, const struct simulation *simulation,
+void report_simulation(const struct page *page, const struct evaluation *evaluation,
                        const struct explanation *explanation, const struct finding *finding);
-void record_simulation(struct record root, const struct simulation *simulation,
+void record_simulation(struct record root, const struct evaluation *evaluation,
                        const struct explanation *explanation, const struct finding *finding);
 void record_finding(struct record root, const struct finding *finding);

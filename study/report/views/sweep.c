@@ -71,7 +71,7 @@ static void add_csv_row(struct sheet *sheet, const struct view *view, int index)
     for (int axis = 0; axis < sweep->axes.count; axis++) {
         const struct sweep_axis *along = &sweep->axes.items[axis];
         sheet_text(sheet, along->key, sweep_value(sweep, index, axis));
-        if (along->unit < UNIT_NUMBER)
+        if (along->unit < AXIS_NUMBER)
             sheet_figure(sheet, arena_printf(view->arena, "%s%s", along->key, suffixes[along->unit]),
                          FIGURE_COUNT, along->numbers[sweep_position(sweep, index, axis)]);
     }

@@ -12,8 +12,8 @@ static const struct scale {
     const char *suffix;
     double unit;
 } scales[] = {
-    [UNIT_SIZE] = {" (MB)", 1e6},       [UNIT_RATE] = {" (Gbps)", 1e9 / 8},  [UNIT_TIME] = {" (us)", 1e-6},
-    [UNIT_FREQUENCY] = {" (MHz)", 1e6}, [UNIT_FLOPS] = {" (TFLOP/s)", 1e12}, [UNIT_NUMBER] = {"", 1},
+    [AXIS_SIZE] = {" (MB)", 1e6},       [AXIS_RATE] = {" (Gbps)", 1e9 / 8},  [AXIS_TIME] = {" (us)", 1e-6},
+    [AXIS_FREQUENCY] = {" (MHz)", 1e6}, [AXIS_FLOPS] = {" (TFLOP/s)", 1e12}, [AXIS_NUMBER] = {"", 1},
 };
 
 struct layout {
@@ -70,7 +70,7 @@ bool sweep_plot(const struct sweep *sweep, const struct sweep_outputs *outputs, 
 {
     const struct layout layout = layout_of(sweep, arena);
     const struct sweep_axis *across = &sweep->axes.items[layout.across];
-    if (layout.up != NONE || across->unit == UNIT_TEXT)
+    if (layout.up != NONE || across->unit == AXIS_TEXT)
         return write_heat_map(&layout, outputs->plot_path, note, error);
     const struct scale *scale = &scales[across->unit];
     struct plot plot = {sweep->title, arena_printf(arena, "%s%s", across->key, scale->suffix), latency_label,

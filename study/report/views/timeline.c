@@ -124,7 +124,7 @@ static void record_shortcuts(struct record parent, const struct shortcuts *short
     const struct record record = record_object(parent, "shortcuts");
     record_bool(record, "closed_form", shortcuts->lone_flows > 0);
     record_bool(record, "chains", shortcuts->merged_runs > 0);
-    record_bool(record, "twins", shortcuts->had_twins);
+    record_bool(record, "twins", shortcuts->used_symmetry);
 }
 
 void record_latency(struct record root, const struct replayed *replayed)

@@ -8,6 +8,7 @@
 #include "study/report/formats/plot.h"
 #include "study/report/formats/sheet.h"
 #include "study/report/formats/text.h"
+#include "study/request.h"
 
 static const char *plan_text(const struct run_setup *setup, struct arena *arena)
 {
@@ -70,7 +71,8 @@ const char *validation_csv(const struct validation *validation, struct arena *ar
         sheet_figure(&sheet, "measured_s", FIGURE_TIME, run->measured_s);
         sheet_figure(&sheet, "relative_error", FIGURE_SHARE, forecast_error(forecast, run));
         sheet_text(&sheet, "fits", fits(forecast) ? "true" : "false");
-        sheet_text(&sheet, "error", forecast->refusal ? forecast->refusal->message : "");
+        sheet_text(&sheet, "error",
+                   forecast->refusal ? request_spell(error_message(forecast->refusal).text, arena) : "");
     }
     return sheet_csv(&sheet);
 }
@@ -140,7 +142,7 @@ static void record_run(struct record entry, const struct measured_run *run, cons
     record_real(entry, "relative_error", forecast_error(forecast, run));
     record_bool(entry, "fits", fits(forecast));
     if (forecast->refusal)
-        record_text(entry, "error", forecast->refusal->message);
+        record_text(entry, "error", request_spell(error_message(forecast->refusal).text, entry.arena));
 }
 
 void record_validation(struct record root, const struct validation *validation)

@@ -5,6 +5,7 @@
 
 #include "sim/io/quantity.h"
 #include "study/report/formats/text.h"
+#include "study/request.h"
 
 static const struct {
     const char *name, *mark, *legend;
@@ -87,7 +88,7 @@ void report_workload(const struct page *page, const struct workload *workload)
     page_line(page, "Workload %s: %s, %s, batch %" PRId64, workload->name,
               text_counted(workload->layers.count, "layer", arena), workload->dtype->name, workload->batch);
     if (workload->note)
-        page_line(page, "%s", workload->note);
+        page_line(page, "%s", workload->note ? request_spell(workload->note, arena) : NULL);
     page_blank_line(page);
     report_totals(page, workload);
     page_blank_line(page);
@@ -137,7 +138,7 @@ void record_workload_heading(struct record root, const struct workload *workload
     record_text(root, "workload", workload->name);
     record_text(root, "dtype", workload->dtype->name);
     record_integer(root, "batch", workload->batch);
-    record_note(root, workload->note);
+    record_note(root, workload->note ? request_spell(workload->note, root.arena) : NULL);
 }
 
 void record_workload(struct record root, const struct workload *workload)

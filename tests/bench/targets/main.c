@@ -228,7 +228,8 @@ static bool run_rows(struct bench *bench)
         if (run_row(bench, &rows[i], &bench->figures[i], &error)) {
             print_row(bench, &rows[i], &bench->figures[i]);
         } else {
-            printf("| `%s` | %s | | | | failed: %s | | |\n", rows[i].name, rows[i].work, error.message);
+            printf("| `%s` | %s | | | | failed: %s | | |\n", rows[i].name, rows[i].work,
+                   error_message(&error).text);
             all_ran = false;
         }
     }
@@ -246,7 +247,7 @@ int main(int count, char **arguments)
     struct bench bench = {{[MARSIM] = TEST_PROGRAM, [FLOOR] = arguments[1]}, .arena = &arena};
     const bool is_ready = read_environment(&bench, &error) && write_inputs(&error);
     if (!is_ready)
-        (void)fprintf(stderr, "%s\n", error.message);
+        (void)fprintf(stderr, "%s\n", error_message(&error).text);
     const bool all_ran = is_ready && run_rows(&bench);
     arena_free(&arena);
     return all_ran ? 0 : 1;

@@ -49,7 +49,7 @@ TEST(the_number_of_workers_changes_no_byte)
 }
 END_TEST
 
-TEST(the_saved_mapping_simulates_to_the_same_figures)
+TEST(the_saved_mapping_evaluates_to_the_same_figures)
 {
     const json_t *found = program_json("search -p f1 -w resnet34 --budget 300 -o best.cfg");
     const json_t *saved = program_json("simulate -p f1 -w resnet34 -m best.cfg");

@@ -90,7 +90,7 @@ TEST_LOOP(each_line_is_answered_before_the_next_and_a_bad_one_is_not_the_end, LE
     close(out[1]);
     FILE *answers = fdopen(out[0], "r");
     ck_assert_ptr_nonnull(answers);
-    char answer[ERROR_MESSAGE_SIZE];
+    char answer[2 * ERROR_PART_SIZE];
     dprintf(in[1], "%s\n", bad_lines[_i].line);
     ck_assert_ptr_nonnull(fgets(answer, sizeof answer, answers));
     ASSERT_CONTAINS(text_at(json_parsed(answer), "error"), bad_lines[_i].message);

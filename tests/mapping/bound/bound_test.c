@@ -56,12 +56,12 @@ TEST(an_accelerator_keeps_one_design)
 TEST(what_rounds_badly_on_one_design_can_go_to_another)
 {
     /* Nine channels take either array 2 or 9 passes, but 8 and 1 take one pass each: 1,000 ns. */
-    const struct simulation simulation =
-        problem_simulate(PAIR(ARRAY("tall", 8, 1) "," ARRAY("small", 1, 1), "'tall'", "'small'"),
+    const struct evaluation evaluation =
+        problem_evaluate(PAIR(ARRAY("tall", 8, 1) "," ARRAY("small", 1, 1), "'tall'", "'small'"),
                          NETWORK("[1000, 1]", LINEAR("l1", 9)),
                          ONE_SET("a[0-1]", "{ name = 'l1'; es = { Cout = [8, 1]; }; }"));
-    ASSERT_NEAR(simulation.timeline.latency_s, 1e-6);
-    ASSERT_NEAR(simulation.lower_bound_s, 1e-6);
+    ASSERT_NEAR(evaluation.timeline.latency_s, 1e-6);
+    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 1e-6);
 }
 
 #define MEASURED(name) "{ name = '" name "'; op = 'measured'; forward = '6ms'; output = 0; }"
@@ -108,19 +108,19 @@ static const struct {
 
 TEST_LOOP(it_is_within_a_tenth_where_the_host_or_compute_is_the_limit, LENGTH(near_optimal))
 {
-    const struct simulation simulation =
-        problem_simulate(near_optimal[_i].platform, near_optimal[_i].workload, near_optimal[_i].mapping);
-    ck_assert_double_le(simulation.lower_bound_s, simulation.timeline.latency_s);
-    ck_assert_double_ge(simulation.lower_bound_s, 0.9 * simulation.timeline.latency_s);
+    const struct evaluation evaluation =
+        problem_evaluate(near_optimal[_i].platform, near_optimal[_i].workload, near_optimal[_i].mapping);
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.timeline.latency_s);
+    ck_assert_double_ge(evaluation.metrics.lower_bound_s, 0.9 * evaluation.timeline.latency_s);
 }
 
 TEST_LOOP(no_random_mapping_beats_it, 100)
 {
     struct random random = random_seeded(7000 + (uint64_t)_i);
     const struct workload *workload = random_workload(&random);
-    const struct simulation simulation =
-        simulation_of(random_mapping(&random, workload, random_platform(&random)));
-    ck_assert_double_le(simulation.lower_bound_s, simulation.timeline.latency_s * (1 + 1e-9));
+    const struct evaluation evaluation =
+        evaluation_of(random_mapping(&random, workload, random_platform(&random)));
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.timeline.latency_s * (1 + 1e-9));
 }
 
 static struct tile random_tile(struct random *random, const struct layer *layer)

@@ -68,19 +68,19 @@ static void assert_macs_conserved(const struct lowered *lowered)
 
 TEST_LOOP(random_mappings_pass_conserve_and_respect_the_bounds, 200)
 {
-    const struct simulation simulation = simulation_of(draw(_i));
-    const struct platform *platform = simulation.mapping->platform;
-    assert_macs_conserved(simulation.lowered);
+    const struct evaluation evaluation = evaluation_of(draw(_i));
+    const struct platform *platform = evaluation.mapping->platform;
+    assert_macs_conserved(evaluation.lowered);
     int64_t traffic_bytes = 0;
-    EACH (task, simulation.graph->tasks)
+    EACH (task, evaluation.lowered->graph->tasks)
         traffic_bytes += payload_bytes(task);
-    ck_assert_int_eq(simulation.timeline.traffic_bytes, traffic_bytes);
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, traffic_bytes);
 
-    const double latency_s = simulation.timeline.latency_s * (1 + 1e-6);
-    ck_assert_double_ge(latency_s, critical_path_s(simulation.graph, platform));
-    ck_assert_double_ge(latency_s, simulation.lower_bound_s);
+    const double latency_s = evaluation.timeline.latency_s * (1 + 1e-6);
+    ck_assert_double_ge(latency_s, critical_path_s(evaluation.lowered->graph, platform));
+    ck_assert_double_ge(latency_s, evaluation.metrics.lower_bound_s);
     for (int c = 0; c < platform_channel_count(platform); c++)
-        ck_assert_double_ge(latency_s, (double)simulation.timeline.channels[c].bytes /
+        ck_assert_double_ge(latency_s, (double)evaluation.timeline.channels[c].bytes /
                                            channel_link(platform, c)->bytes_per_s);
 }
 
@@ -204,13 +204,13 @@ TEST(shards_that_leave_a_gap_overlap_or_skip_work_are_caught)
 
     tile.spans[1] = (struct span){7, 15};
     ck_assert(!lowered_check(lowered, &error));
-    ASSERT_CONTAINS(error.message, "overlap");
+    ASSERT_CONTAINS(message_of(&error), "overlap");
     tile.spans[1] = (struct span){8, 12};
     ck_assert(!lowered_check(lowered, &error));
-    ASSERT_CONTAINS(error.message, "design's time");
+    ASSERT_CONTAINS(message_of(&error), "design's time");
     task->compute.time_s /= 2;
     ck_assert(!lowered_check(lowered, &error));
-    ASSERT_CONTAINS(error.message, "not covered");
+    ASSERT_CONTAINS(message_of(&error), "not covered");
 }
 
 TEST(an_exchange_of_too_few_statistics_is_caught)
@@ -246,7 +246,7 @@ TEST(one_misplaced_shard_among_many_is_caught)
         origin->tile = &moved;
         struct error error = {0};
         ck_assert(!lowered_check(lowered, &error));
-        ASSERT_CONTAINS(error.message, "overlap");
+        ASSERT_CONTAINS(message_of(&error), "overlap");
         origin->tile = own;
     }
 }

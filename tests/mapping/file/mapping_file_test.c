@@ -47,15 +47,15 @@ TEST_LOOP(a_bad_mapping_is_refused_with_its_place_and_cause, LENGTH(refusals))
     struct error error = {0};
     ck_assert_ptr_null(problem_try(refusals[_i].platform, TWO_CONVS, refusals[_i].mapping, &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "test.cfg:");
-    ASSERT_CONTAINS(error.message, refusals[_i].message);
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:");
+    ASSERT_CONTAINS(message_of(&error), refusals[_i].message);
 }
 
 TEST(only_accelerators_are_suggested_for_a_set)
 {
     struct error error = {0};
     ck_assert_ptr_null(problem_try(STAR(2) HOST, TWO_CONVS, ONE_SET("cpuu", "{ name = '*'; }"), &error));
-    ck_assert_str_eq(strchr(error.message, ';'), "; write one of a0, a1");
+    ck_assert_str_eq(strchr(message_of(&error), ';'), "; write one of a0, a1");
 }
 
 TEST(a_cut_takes_a_whole_number_with_a_point_as_other_counts_do)
@@ -93,5 +93,5 @@ TEST_LOOP(a_saved_mapping_replays_to_the_same_bits, 30)
     const struct mapping *read =
         mapping_read(test_path("saved.cfg"), workload, platform, test_arena(), &error);
     ASSERT_OK(read, error);
-    ck_assert_double_eq(simulation_of(read).timeline.latency_s, simulation_of(mapping).timeline.latency_s);
+    ck_assert_double_eq(evaluation_of(read).timeline.latency_s, evaluation_of(mapping).timeline.latency_s);
 }

@@ -10,11 +10,11 @@ static const double conv_s = 2359296e-9;
 TEST(accelerators_that_stream_from_one_memory_share_its_link)
 {
     /* Each needs all 4,608 B of the weights. */
-    const struct simulation simulation =
-        problem_simulate(CHIPLETS("1MB"), NETWORK("[1, 16, 32, 32]", CONV("c")),
+    const struct evaluation evaluation =
+        problem_evaluate(CHIPLETS("1MB"), NETWORK("[1, 16, 32, 32]", CONV("c")),
                          ONE_SET("a[0-1]", "{ name = 'c'; es = { H = 2; }; weights = 'stream'; }"));
-    ASSERT_NEAR(simulation.timeline.latency_s, 2 * 4608 / 100e6 + conv_s / 2);
-    ASSERT_NEAR(simulation.latency_no_contention_s, 4608 / 100e6 + conv_s / 2);
+    ASSERT_NEAR(evaluation.timeline.latency_s, 2 * 4608 / 100e6 + conv_s / 2);
+    ASSERT_NEAR(evaluation.metrics.latency_no_contention_s, 4608 / 100e6 + conv_s / 2);
 }
 
 TEST(an_accelerator_uses_the_nearest_memory_before_the_host)
@@ -30,11 +30,11 @@ TEST(an_accelerator_uses_the_nearest_memory_before_the_host)
 TEST(a_spilled_activation_is_written_once_and_read_by_each_shard)
 {
     /* Both halves of Cout read all 32,768 B. */
-    const struct simulation simulation = problem_simulate(
+    const struct evaluation evaluation = problem_evaluate(
         CHIPLETS("1MB"), TWO_CONVS,
         ONE_SET("a[0-1]", "{ name = 'c1'; }, { name = 'c2'; es = { Cout = 2; }; activations = 'spill'; }"));
-    ck_assert_int_eq(simulation.timeline.traffic_bytes, INT64_C(3) * 32768);
-    ASSERT_NEAR(simulation.timeline.latency_s, 1.5 * conv_s + 3 * 32768 / 100e6);
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, INT64_C(3) * 32768);
+    ASSERT_NEAR(evaluation.timeline.latency_s, 1.5 * conv_s + 3 * 32768 / 100e6);
 }
 
 /* Four skips of 32,768 B, each added only after the last convolution. */
@@ -49,11 +49,11 @@ TEST(a_spilled_activation_is_written_once_and_read_by_each_shard)
 TEST(what_is_spilled_takes_no_room_while_it_waits)
 {
     const int64_t resident =
-        problem_simulate(CHIPLETS("1MB"), SKIPS, ONE_SET("a0", "{ name = ['c[1-6]', '*.conv']; }"))
+        problem_evaluate(CHIPLETS("1MB"), SKIPS, ONE_SET("a0", "{ name = ['c[1-6]', '*.conv']; }"))
             .memory[0]
             .peak_bytes;
     const int64_t spilled =
-        problem_simulate(CHIPLETS("1MB"), SKIPS,
+        problem_evaluate(CHIPLETS("1MB"), SKIPS,
                          "overlap = false;" ONE_SET(
                              "a0", "{ name = 'c[1-6]'; }, { name = '*.conv'; activations = 'spill'; }"))
             .memory[0]
@@ -69,7 +69,7 @@ TEST(the_search_spills_where_nothing_else_fits)
         problem_platform(UNITS(
             1, "180kB") "memories = 'dram'; links = ({ ends = ['dram', 'a0']; bandwidth = '1GB/s'; });"),
         (struct search_options){.budget = 30});
-    ck_assert_int_le(simulation_of(result.mapping).memory[0].peak_bytes, 180000);
+    ck_assert_int_le(evaluation_of(result.mapping).memory[0].peak_bytes, 180000);
 }
 
 TEST(spilling_needs_a_store)
@@ -77,13 +77,13 @@ TEST(spilling_needs_a_store)
     struct error error = {0};
     ck_assert_ptr_null(problem_try(FULL(2), TWO_CONVS,
                                    ONE_SET("a0", "{ name = 'c[1-2]'; activations = 'spill'; }"), &error));
-    ASSERT_CONTAINS(error.message, "no host or memory to spill");
+    ASSERT_CONTAINS(message_of(&error), "no host or memory to spill");
 }
 
 TEST(the_bound_lets_weights_come_from_a_memory)
 {
     /* Of three layers' 600 kB, 100 kB cannot stay: 1 ms on the memory's link, and 100 on the host's. */
-    const struct simulation simulation = problem_simulate(
+    const struct evaluation evaluation = problem_evaluate(
         UNITS(1, "500kB") "host = 'cpu'; memories = 'dram'; links = ({ ends = ['a0', 'cpu']; bandwidth = "
                           "'1MB/s'; }, { ends = ['a0', 'dram']; bandwidth = '99MB/s'; });",
         NETWORK("[1, 1]",
@@ -91,5 +91,5 @@ TEST(the_bound_lets_weights_come_from_a_memory)
                 "'l2'; op = 'measured'; forward = '1us'; output = 0; weights = '200kB'; }, { name = 'l3'; op "
                 "= 'measured'; forward = '1us'; output = 0; weights = '200kB'; }"),
         ONE_SET("a0", "{ name = 'l[1-3]'; weights = 'stream'; }"));
-    ASSERT_NEAR(simulation.lower_bound_s, 100002 / 100e6);
+    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 100002 / 100e6);
 }

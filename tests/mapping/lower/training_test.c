@@ -24,7 +24,7 @@ static const char *chain(int batch, int count, const int *forward_ms, const char
 }
 
 /* Layer i runs on accelerator i mod `stages`. */
-static const char *round_robin(const char *regime, int layer_count, int stages)
+static const char *round_robin(const char *run_settings, int layer_count, int stages)
 {
     const char *sets = "";
     for (int stage = 0; stage < stages; stage++) {
@@ -34,19 +34,19 @@ static const char *round_robin(const char *regime, int layer_count, int stages)
         sets = arena_printf(test_arena(), "%s{ accelerators = 'a%d'; layers = { name = [%s]; }; },", sets,
                             stage, names);
     }
-    return arena_printf(test_arena(), "%s sets = (%s);", regime, sets);
+    return arena_printf(test_arena(), "%s sets = (%s);", run_settings, sets);
 }
 
-static struct simulation four_stages(const char *regime, const int *forward_ms, const char *output)
+static struct evaluation four_stages(const char *run_settings, const int *forward_ms, const char *output)
 {
-    return problem_simulate(INSTANT(4), chain(8, 4, forward_ms, output), round_robin(regime, 4, 4));
+    return problem_evaluate(INSTANT(4), chain(8, 4, forward_ms, output), round_robin(run_settings, 4, 4));
 }
 
 TEST(a_stream_fills_the_pipeline_and_then_runs_at_its_slowest_stage)
 {
-    const struct simulation simulation = four_stages("microbatches = 8;", (int[]){1, 3, 2, 1}, "0B");
-    ASSERT_NEAR(simulation.timeline.latency_s, 7e-3 + 7 * 3e-3);
-    ASSERT_NEAR(simulation.steady_per_s, 1 / 3e-3);
+    const struct evaluation evaluation = four_stages("microbatches = 8;", (int[]){1, 3, 2, 1}, "0B");
+    ASSERT_NEAR(evaluation.timeline.latency_s, 7e-3 + 7 * 3e-3);
+    ASSERT_NEAR(evaluation.metrics.steady_throughput_per_s, 1 / 3e-3);
 }
 
 TEST_LOOP(gpipe_equals_its_closed_form_for_unequal_stages, 10)
@@ -77,8 +77,8 @@ TEST(uneven_microbatches_give_the_first_ones_more)
 
 TEST(one_f_one_b_holds_as_many_microbatches_as_there_are_stages_to_come)
 {
-    const struct simulation paced = four_stages(TRAINING "microbatches = 8; schedule = '1f1b';", NULL, "8kB");
-    const struct simulation flushed =
+    const struct evaluation paced = four_stages(TRAINING "microbatches = 8; schedule = '1f1b';", NULL, "8kB");
+    const struct evaluation flushed =
         four_stages(TRAINING "microbatches = 8; schedule = 'gpipe';", NULL, "8kB");
     for (int stage = 0; stage < 4; stage++) {
         ck_assert_int_eq(paced.memory[stage].microbatches, 4 - stage);
@@ -93,13 +93,13 @@ TEST(one_f_one_b_holds_as_many_microbatches_as_there_are_stages_to_come)
 /* The order is checked against the replay itself, not only against the account of memory. */
 TEST(no_stage_of_one_f_one_b_runs_further_ahead)
 {
-    const struct simulation simulation = four_stages(TRAINING "microbatches = 8;", (int[]){1, 1, 1, 5}, "0B");
+    const struct evaluation evaluation = four_stages(TRAINING "microbatches = 8;", (int[]){1, 1, 1, 5}, "0B");
     int ahead[4] = {0};
     int most = 0;
-    for (int r = 0; r < simulation.timeline.run_count; r++) {
+    for (int r = 0; r < evaluation.timeline.run_count; r++) {
         const struct origin *origin =
-            &simulation.lowered->origins
-                 .items[simulation.graph->tasks.items[simulation.timeline.runs[r].task].origin];
+            &evaluation.lowered->origins
+                 .items[evaluation.lowered->graph->tasks.items[evaluation.timeline.runs[r].task].origin];
         if (origin->kind != ORIGIN_SHARD)
             continue;
         ahead[origin->accelerator] += origin->pass == PASS_FORWARD ? 1 : -1;
@@ -114,11 +114,11 @@ TEST_LOOP(interleaving_shrinks_the_bubble_by_its_factor, 4)
     /* Each of 4 accelerators has `chunks` layers of 3 ms a micro-batch; the bubble is 3 of those, not 3 x
      * chunks. */
     const int chunks = _i + 1;
-    const struct simulation simulation =
-        problem_simulate(INSTANT(4), chain(8, 4 * chunks, NULL, "0B"),
+    const struct evaluation evaluation =
+        problem_evaluate(INSTANT(4), chain(8, 4 * chunks, NULL, "0B"),
                          round_robin(TRAINING "microbatches = 8; schedule = 'interleaved';", 4 * chunks, 4));
-    ASSERT_NEAR(simulation.timeline.latency_s, (8 * chunks + 3) * 3e-3);
-    ASSERT_NEAR(simulation.bubble, 3.0 / (8 * chunks + 3));
+    ASSERT_NEAR(evaluation.timeline.latency_s, (8 * chunks + 3) * 3e-3);
+    ASSERT_NEAR(evaluation.metrics.bubble, 3.0 / (8 * chunks + 3));
 }
 
 TEST(recomputation_keeps_only_what_enters_a_segment)
@@ -126,17 +126,17 @@ TEST(recomputation_keeps_only_what_enters_a_segment)
     /* Four layers on one accelerator, 1 kB each, and two micro-batches in flight. The input is 2 B. */
 #define FLUSHED TRAINING "microbatches = 2; schedule = 'gpipe';"
     const char *network = chain(2, 4, NULL, "2kB");
-    ck_assert_int_eq(problem_simulate(INSTANT(2), network, FLUSHED ONE_SET("a0", "{ name = '*'; }"))
+    ck_assert_int_eq(problem_evaluate(INSTANT(2), network, FLUSHED ONE_SET("a0", "{ name = '*'; }"))
                          .memory[0]
                          .activation_bytes,
                      8004);
     ck_assert_int_eq(
-        problem_simulate(INSTANT(2), network, FLUSHED "recompute = true;" ONE_SET("a0", "{ name = '*'; }"))
+        problem_evaluate(INSTANT(2), network, FLUSHED "recompute = true;" ONE_SET("a0", "{ name = '*'; }"))
             .memory[0]
             .activation_bytes,
         4004);
     /* With a checkpoint, l1's output is kept for both, and l2 and l3 are the larger segment. */
-    ck_assert_int_eq(problem_simulate(INSTANT(2), network,
+    ck_assert_int_eq(problem_evaluate(INSTANT(2), network,
                                       FLUSHED "recompute = true;" ONE_SET(
                                           "a0", "{ name = '*'; }, { name = 'l2'; checkpoint = true; }"))
                          .memory[0]
@@ -146,12 +146,12 @@ TEST(recomputation_keeps_only_what_enters_a_segment)
 
 TEST(data_parallelism_adds_up_the_gradients)
 {
-    const struct simulation simulation = problem_simulate(INSTANT(4), ONE_STAGE, TRAINING DATA_PARALLEL);
-    ASSERT_NEAR(simulation.timeline.latency_s, 3e-3 + 6e-3);
-    ck_assert_int_eq(simulation.timeline.traffic_bytes, 24000000);
-    ASSERT_NEAR(simulation.lower_bound_s, 3e-3);
+    const struct evaluation evaluation = problem_evaluate(INSTANT(4), ONE_STAGE, TRAINING DATA_PARALLEL);
+    ASSERT_NEAR(evaluation.timeline.latency_s, 3e-3 + 6e-3);
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, 24000000);
+    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 3e-3);
     ck_assert_int_eq(
-        problem_simulate(INSTANT(4), ONE_STAGE, TRAINING "gradient_dtype = 'fp32';" DATA_PARALLEL)
+        problem_evaluate(INSTANT(4), ONE_STAGE, TRAINING "gradient_dtype = 'fp32';" DATA_PARALLEL)
             .timeline.traffic_bytes,
         48000000);
 }
@@ -162,10 +162,10 @@ TEST(a_bucket_travels_during_the_rest_of_the_backward_pass)
 #define LAYER(name) "{ name = '" name "'; op = 'measured'; forward = '16ms'; weights = '4MB'; output = 0; }"
     const char *network = NETWORK("[8, 1]", LAYER("p") "," LAYER("q"));
     ASSERT_NEAR(
-        problem_simulate(INSTANT(4), network, TRAINING "bucket = '4MB';" DATA_PARALLEL).timeline.latency_s,
+        problem_evaluate(INSTANT(4), network, TRAINING "bucket = '4MB';" DATA_PARALLEL).timeline.latency_s,
         24e-3 + 6e-3);
     ASSERT_NEAR(
-        problem_simulate(INSTANT(4), network, TRAINING "bucket = '8MB';" DATA_PARALLEL).timeline.latency_s,
+        problem_evaluate(INSTANT(4), network, TRAINING "bucket = '8MB';" DATA_PARALLEL).timeline.latency_s,
         24e-3 + 12e-3);
 }
 
@@ -177,29 +177,29 @@ static const struct {
 
 TEST_LOOP(each_stage_of_zero_trades_memory_for_traffic, LENGTH(zero_stages))
 {
-    const struct simulation simulation = problem_simulate(
+    const struct evaluation evaluation = problem_evaluate(
         INSTANT(4), ONE_STAGE,
         arena_printf(test_arena(), TRAINING "microbatches = 2; zero = %d;" DATA_PARALLEL, _i));
-    ck_assert_int_eq(simulation.memory[0].weight_bytes, zero_stages[_i].weight_mb * 1000000);
-    ck_assert_int_eq(simulation.memory[0].gradient_bytes, zero_stages[_i].gradient_mb * 1000000);
-    ck_assert_int_eq(simulation.memory[0].optimizer_bytes, zero_stages[_i].optimizer_mb * 1000000);
-    ck_assert_int_eq(simulation.timeline.traffic_bytes, zero_stages[_i].rounds * 12000000);
+    ck_assert_int_eq(evaluation.memory[0].weight_bytes, zero_stages[_i].weight_mb * 1000000);
+    ck_assert_int_eq(evaluation.memory[0].gradient_bytes, zero_stages[_i].gradient_mb * 1000000);
+    ck_assert_int_eq(evaluation.memory[0].optimizer_bytes, zero_stages[_i].optimizer_mb * 1000000);
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, zero_stages[_i].rounds * 12000000);
 }
 
 TEST(the_first_layer_makes_no_gradient_for_the_input)
 {
     /* Two products forwards; backwards two for c2 and one for c1. */
     ASSERT_NEAR(
-        problem_simulate(INSTANT(2), TWO_CONVS, TRAINING ONE_SET("a0", "{ name = '*'; }")).timeline.latency_s,
+        problem_evaluate(INSTANT(2), TWO_CONVS, TRAINING ONE_SET("a0", "{ name = '*'; }")).timeline.latency_s,
         5 * 2359296e-9);
 }
 
 TEST(halos_come_back_as_gradients)
 {
     /* A row each way in each pass, and an all-reduce of both kernels. */
-    const struct simulation simulation = problem_simulate(
+    const struct evaluation evaluation = problem_evaluate(
         INSTANT(2), TWO_CONVS, TRAINING ONE_SET("a[0-1]", "{ name = '*'; es = { H = 2; }; }"));
-    ck_assert_int_eq(simulation.timeline.traffic_bytes, 4 * 1024 + 2 * 2 * 4608);
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, 4 * 1024 + 2 * 2 * 4608);
 }
 
 #define BLOCKS(count)                                                                                       \
@@ -211,7 +211,7 @@ TEST(tensor_parallelism_has_one_all_reduce_a_block_in_each_pass)
 {
     const char *mapping = TRAINING ONE_SET(
         "a[0-3]", "{ name = '*.up'; es = { Cout = 4; }; }, { name = '*.down'; es = { Cin = 4; }; }");
-    ck_assert_int_eq(problem_simulate(INSTANT(4), BLOCKS(3), mapping).timeline.traffic_bytes,
+    ck_assert_int_eq(problem_evaluate(INSTANT(4), BLOCKS(3), mapping).timeline.traffic_bytes,
                      INT64_C(2) * 3 * 6 * 36 * 12 * 2);
 }
 
@@ -222,7 +222,7 @@ TEST(the_update_streams_weights_and_state_through_memory)
         "designs = ({ name = 'd'; model = 'roofline'; peak = '2GFLOP/s'; memory_bandwidth = '1GB/s'; });"
         "accelerators = ({ name = 'a0'; memory = '1GB'; design = 'd'; });";
     ASSERT_NEAR(
-        problem_simulate(platform, ONE_STAGE, TRAINING ONE_SET("a0", "{ name = 'l'; }")).timeline.latency_s,
+        problem_evaluate(platform, ONE_STAGE, TRAINING ONE_SET("a0", "{ name = 'l'; }")).timeline.latency_s,
         12e-3 + 60e-3);
 }
 
@@ -244,8 +244,8 @@ static void assert_split_ends(int data, int tensor, int stages, enum schedule sc
     const char *mapping =
         arena_printf(test_arena(), TRAINING "microbatches = 3; schedule = '%s'; sets = (%s);",
                      schedule_names[schedule], sets);
-    const struct simulation simulation = problem_simulate(STAR(12), BLOCKS(24), mapping);
-    ck_assert_double_ge(simulation.timeline.latency_s * (1 + 1e-9), simulation.lower_bound_s);
+    const struct evaluation evaluation = problem_evaluate(STAR(12), BLOCKS(24), mapping);
+    ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), evaluation.metrics.lower_bound_s);
 }
 
 TEST_LOOP(every_split_of_up_to_twelve_accelerators_ends_under_every_schedule, 3)
@@ -261,21 +261,21 @@ static struct mapping *draw(int seed)
     struct random random = random_seeded((uint64_t)seed + 5000);
     const struct workload *workload = random_workload(&random);
     struct mapping *mapping = random_mapping(&random, workload, random_platform(&random));
-    randomise_regime(&random, mapping);
+    randomise_run_settings(&random, mapping);
     return mapping;
 }
 
 TEST_LOOP(random_regimes_pass_the_checker_end_and_read_back, 200)
 {
     const struct mapping *mapping = draw(_i);
-    const struct simulation simulation = simulation_of(mapping);
-    ck_assert_double_ge(simulation.timeline.latency_s * (1 + 1e-6), simulation.lower_bound_s);
+    const struct evaluation evaluation = evaluation_of(mapping);
+    ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-6), evaluation.metrics.lower_bound_s);
     struct error error = {0};
     const struct mapping *read =
         mapping_from_settings(mapping_to_settings(mapping, test_arena()), mapping->workload,
                               mapping->platform, test_arena(), &error);
     ASSERT_OK(read, error);
-    ck_assert_double_eq(simulation_of(read).timeline.latency_s, simulation.timeline.latency_s);
+    ck_assert_double_eq(evaluation_of(read).timeline.latency_s, evaluation.timeline.latency_s);
 }
 
 static const char *const mutated[] = {
@@ -318,7 +318,7 @@ TEST(an_update_that_waits_for_only_the_first_microbatch_is_caught)
         if (dependency->lag == LAG_ALL)
             dependency->lag = 0;
     ck_assert(!lowered_check(lowered, &error));
-    ASSERT_CONTAINS(error.message, "not waited for");
+    ASSERT_CONTAINS(message_of(&error), "not waited for");
 }
 
 TEST(a_gradient_that_is_sent_before_it_is_made_is_caught)
@@ -341,7 +341,7 @@ static const struct {
     const char *mapping, *message;
 } refusals[] = {
     {"microbatches = 9;" DATA_PARALLEL, "a batch of 8 cannot make 9 micro-batches"},
-    {"microbatches = 3;" DATA_PARALLEL, "(in a micro-batch of 2)"},
+    {"microbatches = 3;" DATA_PARALLEL, "in a micro-batch of 2: "},
     {"zero = 1;" DATA_PARALLEL, "add mode = \"training\""},
     {TRAINING "recompute = 'some';" DATA_PARALLEL, "write true or false"},
     {TRAINING "zero = 4;" DATA_PARALLEL, "write 0, 1, 2 or 3"},
@@ -353,8 +353,8 @@ TEST_LOOP(a_bad_regime_is_refused_with_its_place, LENGTH(refusals))
 {
     struct error error = {0};
     ck_assert_ptr_null(problem_try(INSTANT(4) HOST, ONE_STAGE, refusals[_i].mapping, &error));
-    ASSERT_CONTAINS(error.message, "test.cfg:");
-    ASSERT_CONTAINS(error.message, refusals[_i].message);
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:");
+    ASSERT_CONTAINS(message_of(&error), refusals[_i].message);
 }
 
 /* c0's partial sums make its gradient an all-reduce, which is proved for one member and taken for the others.
@@ -374,7 +374,7 @@ TEST(a_gradient_that_its_collective_does_not_wait_for_is_caught)
             continue;
         dependency->lag = 1;
         ck_assert(!lowered_check(lowered, &error));
-        ASSERT_CONTAINS(error.message, "does not reach");
+        ASSERT_CONTAINS(message_of(&error), "does not reach");
         dependency->lag = 0;
         mutations++;
     }

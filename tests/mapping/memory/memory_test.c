@@ -9,7 +9,7 @@ static const int64_t kernel_bytes = 4608;
 
 static struct memory_use first_peak(const char *platform, const char *workload, const char *mapping)
 {
-    return problem_simulate(platform, workload, mapping).memory[0];
+    return problem_evaluate(platform, workload, mapping).memory[0];
 }
 
 TEST(a_chain_holds_all_its_weights_and_two_maps)
@@ -63,12 +63,13 @@ TEST(what_does_not_fit_is_named_with_its_bytes)
     const struct mapping *mapping =
         problem_mapping(UNITS(1, "100kB"), HEAVY, ONE_SET("a0", "{ name = 'c1'; }"));
     struct error error = {0};
-    struct simulation simulation;
-    ck_assert(!mapping_simulate(mapping, &(struct replay_options){0}, &simulation, test_arena(), &error));
+    struct evaluation evaluation;
+    ck_assert(!mapping_evaluate(mapping, &(struct evaluation_options){EVALUATE_ALL}, &evaluation,
+                                test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
     /* 131,072 B of weights, and 8,192 B in and out. */
-    ASSERT_CONTAINS(error.message, "a0 runs out of memory at layer \"c1\": it needs 147,456 bytes");
-    ASSERT_CONTAINS(error.message, "has 100,000");
+    ASSERT_CONTAINS(message_of(&error), "a0 runs out of memory at layer \"c1\": it needs 147,456 bytes");
+    ASSERT_CONTAINS(message_of(&error), "has 100,000");
 }
 
 #define DECODER "transformer = { layers = 1; hidden = 8; heads = 2; vocabulary = 16; positions = 32; };"
@@ -93,7 +94,7 @@ TEST_LOOP(the_cache_of_every_microbatch_stays, 2)
     ASSERT_OK(mapping, error);
     /* 4 samples x keys and values x 8 tokens x 8 wide x 2 B, beside all weights but 31 of the 32 positions.
      */
-    ck_assert_int_eq(simulation_of(mapping).memory[0].weight_bytes,
+    ck_assert_int_eq(evaluation_of(mapping).memory[0].weight_bytes,
                      2 * mapping->workload->parameters - INT64_C(31) * 16 + 1024);
 }
 
@@ -102,5 +103,5 @@ TEST(a_decode_step_cannot_be_trained)
     struct error error = {0};
     ck_assert(!mapping_from_settings(problem_settings("mode = 'training';" ONE_SET("a0", "{ name = '*'; }")),
                                      decoder(), problem_platform(FULL(1)), test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "leave out --decode");
+    ASSERT_CONTAINS(message_of(&error), "leave out --decode");
 }

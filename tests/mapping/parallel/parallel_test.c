@@ -50,7 +50,7 @@ static const char *cut_of(const struct mapping *mapping, const char *name)
 TEST(tensor_ranks_change_fastest_and_data_ranks_fill_the_platform)
 {
     const struct mapping *mapping = plan_of(GPT(2), 12, TRAIN("tensor = 2; pipeline = 2; micro_batch = 2;"));
-    ck_assert_int_eq(mapping->regime.microbatches, 3); /* 12 / (2 x 2) */
+    ck_assert_int_eq(mapping->run_settings.microbatches, 3); /* 12 / (2 x 2) */
     ck_assert(int_lists_equal(mapping->sets.items[1], (int_list){(int[]){4, 5, 6, 7}, 4}));
     ck_assert_str_eq(cut_of(mapping, "embed"), "N/2 V/2");
     ck_assert_str_eq(cut_of(mapping, "block.0.norm1"), "N/2 x2");
@@ -82,7 +82,7 @@ TEST(blocks_are_dealt_round_the_ranks_and_the_first_stages_take_the_rest)
     }
     ck_assert_int_eq(assignment_of(mapping, "embedded")->set, 0);
     ck_assert_int_eq(assignment_of(mapping, "final_norm")->set, 1);
-    ck_assert_int_eq(mapping->regime.schedule, SCHEDULE_INTERLEAVED);
+    ck_assert_int_eq(mapping->run_settings.schedule, SCHEDULE_INTERLEAVED);
 }
 
 TEST(blocks_are_found_without_their_names)
@@ -104,10 +104,10 @@ static const char *const savings[] = {"", "recompute = 'full';", "recompute = 's
 TEST_LOOP(a_hand_over_sends_each_slice_once_in_each_direction, 2 * LENGTH(savings))
 {
     const char *plan = arena_printf(test_arena(), TRAIN("tensor = 4; pipeline = 2; %s"), savings[_i / 2]);
-    const struct simulation simulation =
-        simulation_of(plan_of(_i % 2 ? GPT(2) : MODEL("layers = 2; norms_after = true;"), 1, plan));
+    const struct evaluation evaluation =
+        evaluation_of(plan_of(_i % 2 ? GPT(2) : MODEL("layers = 2; norms_after = true;"), 1, plan));
     int count = 0;
-    EACH (task, simulation.graph->tasks) {
+    EACH (task, evaluation.lowered->graph->tasks) {
         if (task->kind != TASK_TRANSFER)
             continue;
         ck_assert_int_eq(task->transfer.bytes, STATE_BYTES / 4);
@@ -119,9 +119,9 @@ TEST_LOOP(a_hand_over_sends_each_slice_once_in_each_direction, 2 * LENGTH(saving
 
 static int count_all_reduces(const char *plan)
 {
-    const struct simulation simulation = simulation_of(plan_of(GPT(3), 1, plan));
+    const struct evaluation evaluation = evaluation_of(plan_of(GPT(3), 1, plan));
     int count = 0;
-    EACH (task, simulation.graph->tasks)
+    EACH (task, evaluation.lowered->graph->tasks)
         count += task->kind == TASK_COLLECTIVE && task->collective.kind == COLLECTIVE_ALL_REDUCE &&
                  task->collective.bytes == STATE_BYTES;
     return count;
@@ -148,8 +148,8 @@ TEST(selective_recomputation_takes_the_core_of_attention)
 static int64_t bytes_a_block(const char *keys)
 {
     const char *plan = arena_printf(test_arena(), TRAIN("data = 1; tensor = 4; %s"), keys);
-    return simulation_of(plan_of(GPT(3), 1, plan)).memory[0].activation_bytes -
-           simulation_of(plan_of(GPT(2), 1, plan)).memory[0].activation_bytes;
+    return evaluation_of(plan_of(GPT(3), 1, plan)).memory[0].activation_bytes -
+           evaluation_of(plan_of(GPT(2), 1, plan)).memory[0].activation_bytes;
 }
 
 TEST(a_block_keeps_what_its_recomputation_needs)
@@ -174,8 +174,8 @@ TEST(a_plan_is_saved_short_until_it_is_changed)
         const struct mapping *again =
             mapping_from_settings(saved, mapping->workload, mapping->platform, test_arena(), &error);
         ASSERT_OK(again, error);
-        ck_assert_double_eq(simulation_of(again).timeline.latency_s,
-                            simulation_of(mapping).timeline.latency_s);
+        ck_assert_double_eq(evaluation_of(again).timeline.latency_s,
+                            evaluation_of(mapping).timeline.latency_s);
         mapping->layers[workload_find_layer(mapping->workload, "head")].recompute = true;
     }
 }
@@ -184,19 +184,20 @@ TEST_LOOP(any_network_expands_into_a_mapping_that_passes_the_checker, 20)
 {
     struct random random = random_seeded((uint64_t)_i);
     const struct workload *workload = random_workload(&random);
-    struct regime regime = regime_inference();
-    regime.mode = MODE_TRAINING;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = MODE_TRAINING;
     const struct parallel parallel = {.data = workload->batch % 2 == 0 ? 2 : 1,
                                       .tensor = 2,
                                       .pipeline = blocks_find(workload, test_arena()).count > 1 ? 2 : 1,
                                       .recompute = (enum recomputation)(_i % 3),
                                       .sequence = _i % 2};
     struct error error;
-    const struct mapping *mapping = parallel_expand(&parallel, &regime, workload, problem_platform(STAR(8)),
-                                                    (struct place){0}, test_arena(), &error);
+    const struct mapping *mapping =
+        parallel_expand(&parallel, &run_settings, workload, problem_platform(STAR(8)), (struct place){0},
+                        test_arena(), &error);
     ASSERT_OK(mapping, error);
-    const struct simulation simulation = simulation_of(mapping);
-    ck_assert_double_ge(simulation.timeline.latency_s * (1 + 1e-9), simulation.lower_bound_s);
+    const struct evaluation evaluation = evaluation_of(mapping);
+    ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), evaluation.metrics.lower_bound_s);
 }
 
 static const char *const refusals[][2] = {
@@ -222,6 +223,6 @@ TEST(a_refusal_gives_numbers_that_would_work)
     for (int r = 0; r < LENGTH(refusals); r++) {
         struct error error;
         ck_assert_ptr_null(try_plan(GPT(4), 12, refusals[r][0], &error));
-        ASSERT_CONTAINS(error.message, refusals[r][1]);
+        ASSERT_CONTAINS(message_of(&error), refusals[r][1]);
     }
 }

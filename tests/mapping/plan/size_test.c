@@ -39,7 +39,7 @@ static const struct {
      {.trains = true},
      "best takes up to 512 accelerators",
      "--set, or use --method megatron or gpipe or data"},
-    {STAR(513), TWO_CONVS, {.objective = OBJECTIVE_THROUGHPUT}, "best takes up to 512 accelerators", "--set"},
+    {STAR(513), TWO_CONVS, {.objective = "throughput"}, "best takes up to 512 accelerators", "--set"},
 };
 
 TEST_LOOP(a_search_beyond_its_method_is_refused_with_the_methods_that_take_it, LENGTH(searches))
@@ -49,8 +49,8 @@ TEST_LOOP(a_search_beyond_its_method_is_refused_with_the_methods_that_take_it, L
     ck_assert(!search_run(problem_workload(searches[_i].workload), problem_platform(searches[_i].platform),
                           &searches[_i].options, &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, searches[_i].limit);
-    ck_assert_str_eq(strstr(error.message, " with --") + strlen(" with "), searches[_i].advice);
+    ASSERT_CONTAINS(message_of(&error), searches[_i].limit);
+    ck_assert_str_eq(strstr(message_of(&error), " with --") + strlen(" with "), searches[_i].advice);
 }
 
 /* 2,048 shards in 2,048 phases are 4,194,304. */
@@ -62,15 +62,15 @@ TEST(the_judge_passes_over_a_mapping_that_is_too_large)
         {problem_mapping(STAR(2048), CHAIN(2048, 1), LONG_RING)},
         {problem_mapping(STAR(2048), CHAIN(2048, 1), ONE_SET("a0", "{ name = '*'; }"))},
     };
-    struct search_result result = {.latency_s = INFINITY};
+    struct search_result result = {.score = INFINITY};
     struct judge judge = {&(struct search_options){.worker_count = 1}, &result, test_arena()};
     struct error error = {0};
     ASSERT_OK(judge_replay(&judge, entrants, LENGTH(entrants), &error), error);
-    ck_assert(isinf(entrants[0].verdict.latency_s));
+    ck_assert(isinf(entrants[0].verdict.value));
     ck_assert_int_eq(judge.nearest_miss.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(judge.nearest_miss.message, "over 4,000,000 shards");
+    ASSERT_CONTAINS(message_of(&judge.nearest_miss), "over 4,000,000 shards");
     ck_assert_int_eq(result.simulations, 1);
-    ASSERT_NEAR(result.latency_s, 2048.0 * 2048 * 2048 * 1e-9);
+    ASSERT_NEAR(result.metrics.latency_s, 2048.0 * 2048 * 2048 * 1e-9);
     arena_free(&judge.best_arena);
 }
 
@@ -87,7 +87,8 @@ TEST(a_search_with_only_such_mappings_says_so)
     struct search_result result;
     ck_assert(!search_run(pinned->workload, pinned->platform, &options, &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "shards and transfers a micro-batch; lower the count of accelerators");
+    ASSERT_CONTAINS(message_of(&error),
+                    "shards and transfers a micro-batch; lower the count of accelerators");
 }
 
 static const struct {
@@ -112,7 +113,7 @@ TEST_LOOP(a_mapping_that_is_too_large_is_refused_at_its_place, LENGTH(mappings))
         problem_try(mappings[_i].platform, mappings[_i].workload, mappings[_i].mapping, &error);
     ck_assert(!mapping || !plan_create(mapping, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, mappings[_i].message);
+    ASSERT_CONTAINS(message_of(&error), mappings[_i].message);
 }
 
 TEST(the_sets_together_are_limited)
@@ -125,7 +126,7 @@ TEST(the_sets_together_are_limited)
     ck_assert_ptr_null(
         problem_try(STAR(8192), TWO_CONVS,
                     arena_printf(test_arena(), "sets = (%s{ accelerators = 'a[0-8191]'; });", sets), &error));
-    ASSERT_CONTAINS(error.message, "test.cfg:123: the sets list over 1,000,000 accelerators");
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:123: the sets list over 1,000,000 accelerators");
 }
 
 TEST(stages_on_large_sets_are_limited)
@@ -137,7 +138,7 @@ TEST(stages_on_large_sets_are_limited)
                         "{ accelerators = 'a[0-8191]'; layers = { name = '*'; }; });");
     struct error error = {0};
     ck_assert_ptr_null(plan_create(mapping, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "the sets of the 2442 stages have over 20,000,000 accelerators");
+    ASSERT_CONTAINS(message_of(&error), "the sets of the 2442 stages have over 20,000,000 accelerators");
 }
 
 TEST(moves_are_counted_ahead)

@@ -29,15 +29,15 @@ static const char *const lockstep[] = {
 
 TEST_LOOP(the_estimate_is_exact_where_all_move_in_step, LENGTH(lockstep))
 {
-    const struct simulation simulation = problem_simulate(STAR(4), TWO_CONVS, lockstep[_i]);
-    ASSERT_NEAR(estimate_s(simulation.mapping), simulation.timeline.latency_s);
+    const struct evaluation evaluation = problem_evaluate(STAR(4), TWO_CONVS, lockstep[_i]);
+    ASSERT_NEAR(estimate_s(evaluation.mapping), evaluation.timeline.latency_s);
 }
 
 TEST(the_estimate_pays_the_costs_of_a_collective_library)
 {
-    const struct simulation plain = problem_simulate(STAR(4), TWO_CONVS, lockstep[1]);
-    const struct simulation costly =
-        problem_simulate(STAR(4) "collectives = { launch = '1ms'; };", TWO_CONVS, lockstep[1]);
+    const struct evaluation plain = problem_evaluate(STAR(4), TWO_CONVS, lockstep[1]);
+    const struct evaluation costly =
+        problem_evaluate(STAR(4) "collectives = { launch = '1ms'; };", TWO_CONVS, lockstep[1]);
     ASSERT_NEAR(costly.timeline.latency_s, plain.timeline.latency_s + 1e-3);
     ASSERT_NEAR(estimate_s(costly.mapping), costly.timeline.latency_s);
 }
@@ -73,7 +73,7 @@ TEST(mars_stays_home_when_no_split_pays)
 {
     const struct search_result result = search_of(
         problem_workload(TWO_CONVS), problem_platform(PAIR("1GB", "1kB/s")), (struct search_options){"mars"});
-    ASSERT_NEAR(result.latency_s, 2 * 2359296e-9);
+    ASSERT_NEAR(result.metrics.latency_s, 2 * 2359296e-9);
 }
 
 TEST(mars_cuts_until_the_weights_fit)
@@ -81,7 +81,7 @@ TEST(mars_cuts_until_the_weights_fit)
     const struct search_result result = search_of(
         problem_workload(HEAVY), problem_platform(PAIR("100kB", "1GB/s")), (struct search_options){"mars"});
     ck_assert(isinf(result.baseline_s));
-    ASSERT_NEAR(result.latency_s, 524.288e-6);
+    ASSERT_NEAR(result.metrics.latency_s, 524.288e-6);
 }
 
 TEST(a_search_that_finds_no_fit_says_what_the_nearest_needed)
@@ -92,7 +92,7 @@ TEST(a_search_that_finds_no_fit_says_what_the_nearest_needed)
                           &(struct search_options){.worker_count = 1}, &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
     /* Half the weights, and 12,288 B of one whole map and half of the other. */
-    ASSERT_CONTAINS(error.message, "needs 77,824 bytes");
+    ASSERT_CONTAINS(message_of(&error), "needs 77,824 bytes");
 }
 
 TEST(mars_beats_the_baseline_and_repeats_at_any_number_of_workers)
@@ -101,20 +101,20 @@ TEST(mars_beats_the_baseline_and_repeats_at_any_number_of_workers)
                                                (struct search_options){"mars", 7, 72, 1});
     const struct search_result two = search_of(shipped_workload("alexnet"), shipped_platform("f1"),
                                                (struct search_options){"mars", 7, 72, 2});
-    ck_assert_double_lt(one.latency_s, 0.8 * one.baseline_s);
-    ck_assert_double_eq(one.latency_s, two.latency_s);
+    ck_assert_double_lt(one.metrics.latency_s, 0.8 * one.baseline_s);
+    ck_assert_double_eq(one.metrics.latency_s, two.metrics.latency_s);
     ck_assert_int_eq(one.evaluations, 72);
     ck_assert_int_eq(one.simulations, two.simulations);
-    ck_assert_double_eq(simulation_of(one.mapping).timeline.latency_s, one.latency_s);
+    ck_assert_double_eq(evaluation_of(one.mapping).timeline.latency_s, one.metrics.latency_s);
 }
 
 TEST(a_search_stopped_at_once_still_has_a_mapping)
 {
     const volatile sig_atomic_t stop = 1;
     const struct search_result result = search_of(shipped_workload("alexnet"), shipped_platform("f1"),
-                                                  (struct search_options){.stop = &stop});
+                                                  (struct search_options){.monitor.stop = &stop});
     ck_assert(result.interrupted);
-    ck_assert_double_eq(result.latency_s, result.baseline_s);
+    ck_assert_double_eq(result.metrics.latency_s, result.baseline_s);
 }
 
 TEST_LOOP(every_method_maps_random_problems, 30)
@@ -124,9 +124,9 @@ TEST_LOOP(every_method_maps_random_problems, 30)
     const struct platform *platform = random_platform(&random);
     const struct search_result result =
         search_of(workload, platform, (struct search_options){_i % 3 == 0 ? "mars" : "best", 1, 120});
-    const struct simulation simulation = simulation_of(result.mapping);
-    ck_assert_double_eq(simulation.timeline.latency_s, result.latency_s);
-    ck_assert_double_le(simulation.lower_bound_s, result.latency_s * (1 + 1e-9));
+    const struct evaluation evaluation = evaluation_of(result.mapping);
+    ck_assert_double_eq(evaluation.timeline.latency_s, result.metrics.latency_s);
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, result.metrics.latency_s * (1 + 1e-9));
 }
 
 TEST(pins_for_microbatches_are_refused_at_their_place)
@@ -136,5 +136,5 @@ TEST(pins_for_microbatches_are_refused_at_their_place)
     struct error error = {0};
     ck_assert(
         !search_check(pinned->workload, &(struct search_options){.pins = &(struct pins){pinned}}, &error));
-    ASSERT_CONTAINS(error.message, "test.cfg:1: --pin takes a mapping for inference on a whole batch");
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:1: --pin takes a mapping for inference on a whole batch");
 }

@@ -9,36 +9,51 @@
 
 #include "tests/support/test.h"
 
-static bool square(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+static bool square(void *context, int item, struct message *message, struct arena *arena, struct error *error)
 {
     (void)context;
     raise(SIGINT); /* which a worker must outlive */
     int *value = NEW(arena, int);
-    *value = job * job;
-    *parcel = (struct parcel){value, sizeof *value};
-    return job != 7 || FAIL(error, ERROR_NO_ANSWER, "seven");
+    *value = item * item;
+    *message = (struct message){value, sizeof *value};
+    return item != 7 || FAIL(error, ERROR_NO_ANSWER, "seven");
+}
+
+static bool take_any(void *context, int item, const struct worker_result *result, struct error *error)
+{
+    (void)context;
+    (void)item;
+    (void)error;
+    return result->done;
+}
+
+TEST(a_failed_item_fails_a_batch_that_does_not_take_it)
+{
+    struct error error = {0};
+    ck_assert_ptr_null(workers_run(&(struct worker_batch){20, 2, NULL, square}, test_arena(), &error));
+    ck_assert_str_eq(error.cause, "seven");
 }
 
 TEST_LOOP(results_come_in_job_order_at_any_worker_count, 3)
 {
     struct error error = {0};
-    const struct job_result *results =
-        workers_run(&(struct job_batch){20, _i + 1, NULL, square}, test_arena(), &error);
+    const struct worker_result *results =
+        workers_run(&(struct worker_batch){20, _i + 1, NULL, square, take_any}, test_arena(), &error);
     ASSERT_OK(results, error);
-    ck_assert_str_eq(results[7].error->message, "seven");
-    for (int job = 0; job < 20; job++)
-        ck_assert(job == 7 || *(const int *)results[job].parcel.bytes == job * job);
+    ck_assert_str_eq(message_of(results[7].error), "seven");
+    for (int item = 0; item < 20; item++)
+        ck_assert(item == 7 || *(const int *)results[item].message.bytes == item * item);
 }
 
 /* Dies once for each of the two files that it can remove. */
-static bool die(void *context, int job, struct parcel *parcel, struct arena *arena, struct error *error)
+static bool die(void *context, int item, struct message *message, struct arena *arena, struct error *error)
 {
     const char *const *files = context;
     if (unlink(files[0]) == 0 || unlink(files[1]) == 0)
         raise(SIGKILL);
-    const struct job_result *inner = workers_run(&(struct job_batch){1, 1, NULL, square}, arena, error);
+    const struct worker_result *inner = workers_run(&(struct worker_batch){1, 1, NULL, square}, arena, error);
     if (inner)
-        *parcel = inner[job].parcel;
+        *message = inner[item].message;
     return inner != NULL;
 }
 
@@ -46,51 +61,51 @@ TEST(a_killed_job_is_retried_once_and_jobs_nest)
 {
     struct error error = {0};
     const char *files[] = {test_file("a", ""), test_file("b", "")};
-    struct job_batch batch = {1, 1, files, die};
+    struct worker_batch batch = {1, 1, files, die};
     ck_assert_ptr_null(workers_run(&batch, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "killed twice");
+    ASSERT_CONTAINS(message_of(&error), "killed twice");
     test_file("a", "");
-    const struct job_result *results = workers_run(&batch, test_arena(), &error);
+    const struct worker_result *results = workers_run(&batch, test_arena(), &error);
     ASSERT_OK(results, error);
-    ck_assert_int_eq(results[0].parcel.size, sizeof(int));
+    ck_assert_int_eq(results[0].message.size, sizeof(int));
 }
 
-static bool hang_after_first(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool hang_after_first(void *context, int item, struct message *message, struct arena *arena,
                              struct error *error)
 {
-    if (job > 0)
+    if (item > 0)
         pause();
-    return square(context, job, parcel, arena, error);
+    return square(context, item, message, arena, error);
 }
 
-static bool stop(void *context, int job, const struct job_result *result)
+static void stop_after_one(void *context, const struct progress *progress)
 {
-    (void)context;
-    return job != 0 || !result->done;
+    *(sig_atomic_t *)context = progress->done == 1;
 }
 
 TEST(stopping_kills_the_jobs_under_way)
 {
     struct error error = {0};
-    const struct job_result *results =
-        workers_run(&(struct job_batch){3, 2, NULL, hang_after_first, stop}, test_arena(), &error);
+    sig_atomic_t stop = 0;
+    const struct worker_result *results = workers_run(
+        &(struct worker_batch){3, 2, NULL, hang_after_first, NULL, {&stop, stop_after_one, &stop}, "Hanging"},
+        test_arena(), &error);
     ASSERT_OK(results, error);
     ck_assert(results[0].done && !results[1].done && !results[2].done);
 }
 
 /* Writes its process's number to the pipe, and never ends. */
-static bool announce_and_hang(void *context, int job, struct parcel *parcel, struct arena *arena,
+static bool announce_and_hang(void *context, int item, struct message *message, struct arena *arena,
                               struct error *error)
 {
     const int *ends = context;
     const pid_t self = getpid();
     return write(ends[1], &self, sizeof self) == sizeof self &&
-           hang_after_first(context, job + 1, parcel, arena, error);
+           hang_after_first(context, item + 1, message, arena, error);
 }
 
-static bool has_announced(void *context)
+static bool has_announced(const int *ends)
 {
-    const int *ends = context;
     return poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 0) == 1;
 }
 
@@ -101,13 +116,27 @@ static pid_t announced_process(const int *ends)
     return process;
 }
 
-TEST(should_stop_is_asked_while_no_job_ends)
+struct watch {
+    const int *ends;
+    sig_atomic_t stop;
+};
+
+static void stop_once_announced(void *context, const struct progress *progress)
+{
+    (void)progress;
+    struct watch *watch = context;
+    watch->stop = has_announced(watch->ends);
+}
+
+TEST(a_batch_can_be_stopped_while_no_item_ends)
 {
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
     struct error error = {0};
-    const struct job_batch batch = {2, 1, ends, announce_and_hang, .should_stop = has_announced};
-    const struct job_result *results = workers_run(&batch, test_arena(), &error);
+    struct watch watch = {ends};
+    const struct worker_batch batch = {
+        2, 1, ends, announce_and_hang, NULL, {&watch.stop, stop_once_announced, &watch}, "Hanging"};
+    const struct worker_result *results = workers_run(&batch, test_arena(), &error);
     ASSERT_OK(results, error);
     ck_assert(!results[0].done && !results[1].done);
     ck_assert_int_eq(kill(announced_process(ends), 0), -1);
@@ -123,7 +152,7 @@ TEST(a_worker_dies_with_its_parent)
     const pid_t parent = fork();
     ck_assert_int_ge(parent, 0);
     if (parent == 0) {
-        workers_run(&(struct job_batch){1, 1, ends, announce_and_hang}, test_arena(), &(struct error){0});
+        workers_run(&(struct worker_batch){1, 1, ends, announce_and_hang}, test_arena(), &(struct error){0});
         _exit(1);
     }
     const pid_t worker = announced_process(ends);

@@ -122,7 +122,7 @@ TEST(random_mappings_equal_the_plain_replay)
         struct random random = random_seeded((uint64_t)seed);
         const struct workload *workload = random_workload(&random);
         struct mapping *mapping = random_mapping(&random, workload, random_platform(&random));
-        randomise_regime(&random, mapping);
+        randomise_run_settings(&random, mapping);
         const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
         with_lone_flows += assert_exact(graph, mapping->platform).shortcuts.lone_flows > 0;
     }

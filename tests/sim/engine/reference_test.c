@@ -226,7 +226,7 @@ TEST_LOOP(blocks_equal_the_graph_written_out, 60)
     if (!is_sound) {
         struct timeline none;
         ck_assert(!replay(graph, platform, &(struct replay_options){0}, &none, test_arena(), &error));
-        ASSERT_CONTAINS(error.message, "deadlock");
+        ASSERT_CONTAINS(message_of(&error), "deadlock");
         return;
     }
     const struct timeline short_form = bench_replay(graph, platform, DETAIL_AUTO, _i % 2);

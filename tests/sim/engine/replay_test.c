@@ -241,9 +241,10 @@ TEST_LOOP(deadlock_says_who_waits_for_what, 2)
     const struct replay_options options = {.without_contention = _i};
     ck_assert(!replay(graph, platform, &options, &timeline, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
-    ASSERT_CONTAINS(error.message, "deadlock: \"forward\" (instance 1) on a0 is ordered after \"backward\" "
-                                   "(instance 1) on a0, which waits for \"middle\" (instance 1) on a1, which "
-                                   "waits for \"forward\" (instance 1) on a0;");
+    ASSERT_CONTAINS(message_of(&error),
+                    "deadlock: \"forward\" (instance 1) on a0 is ordered after \"backward\" "
+                    "(instance 1) on a0, which waits for \"middle\" (instance 1) on a1, which "
+                    "waits for \"forward\" (instance 1) on a0;");
 }
 
 TEST(empty_graph_and_overflowing_traffic_are_refused)
@@ -253,12 +254,12 @@ TEST(empty_graph_and_overflowing_traffic_are_refused)
     struct error error = {0};
     const struct replay_options options = {0};
     ck_assert(!replay(graph, bench_pair(), &options, &timeline, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "no tasks");
+    ASSERT_CONTAINS(message_of(&error), "no tasks");
     bench_transfer(graph, 0, 1, INT64_C(1) << 60);
     graph->blocks.items[0].repeats = 8;
     ck_assert(!replay(graph, bench_pair(), &options, &timeline, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "2^63");
+    ASSERT_CONTAINS(message_of(&error), "2^63");
 }
 
 TEST(time_too_long_for_the_clock_is_laid_to_the_accelerator)
@@ -268,7 +269,7 @@ TEST(time_too_long_for_the_clock_is_laid_to_the_accelerator)
     struct timeline timeline;
     struct error error = {0};
     ck_assert(!replay(graph, bench_pair(), &(struct replay_options){0}, &timeline, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "test.cfg:3: \"a1\" takes 2e+12 s");
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:3: \"a1\" takes 2e+12 s");
 }
 
 TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 8)
@@ -292,5 +293,5 @@ TEST_LOOP(graph_past_a_limit_is_refused_with_its_file, 8)
     ck_assert(!replay(graph, bench_pair(), &(struct replay_options){.is_plain = _i % 2}, &timeline,
                       test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, cases[_i / 2][1]);
+    ASSERT_CONTAINS(message_of(&error), cases[_i / 2][1]);
 }

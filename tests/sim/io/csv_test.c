@@ -80,7 +80,7 @@ TEST(a_refusal_names_the_line_and_the_cause)
         struct error error = {0};
         struct sample sample = {0};
         ck_assert_msg(!read_all(cases[i][0], &sample, &error), "%s", cases[i][0]);
-        ASSERT_CONTAINS(error.message, cases[i][1]);
+        ASSERT_CONTAINS(message_of(&error), cases[i][1]);
     }
 }
 

@@ -43,6 +43,6 @@ TEST_LOOP(a_bad_key_is_named_with_its_place, LENGTH(mistakes))
     struct error error = {0};
     struct fields fields = {0};
     ck_assert(!keys_read(test_settings(mistakes[_i][0]), keys, &fields, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "test.cfg:1: ");
-    ASSERT_CONTAINS(error.message, mistakes[_i][1]);
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:1: ");
+    ASSERT_CONTAINS(message_of(&error), mistakes[_i][1]);
 }

@@ -20,7 +20,7 @@ TEST(a_range_of_too_many_names_is_refused_before_any_is_made)
     name_list names = {0};
     const char *before = arena_text(&arena, "");
     ck_assert(!names_expand("a[0-2147483647]", (struct place){"f", 1}, &names, &arena, &error));
-    ASSERT_CONTAINS(error.message, "too many names");
+    ASSERT_CONTAINS(message_of(&error), "too many names");
     /* The next allocation still lies close by, in the arena's first chunk. */
     ck_assert_uint_lt((uintptr_t)arena_text(&arena, "") - (uintptr_t)before, 2048);
     arena_free(&arena);

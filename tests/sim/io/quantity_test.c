@@ -35,7 +35,7 @@ TEST_LOOP(a_quantity_is_read_exactly_or_refused_with_the_cause, LENGTH(cases))
     ck_assert(parsed == !cases[_i].fault);
     ck_assert_double_eq(value, cases[_i].value);
     if (cases[_i].fault)
-        ASSERT_CONTAINS(error.message, cases[_i].fault);
+        ASSERT_CONTAINS(message_of(&error), cases[_i].fault);
 }
 
 #define ASSERT_SHOWN(call, wanted) ck_assert_msg(strcmp((call).text, wanted) == 0, "got %s", (call).text)

@@ -47,8 +47,8 @@ TEST_LOOP(a_mistake_gets_its_line_and_a_hint, LENGTH(mistakes))
     struct error error = {0};
     const char *text = arena_printf(test_arena(), "first = 1;\n%s", mistakes[_i][0]);
     ck_assert_ptr_null(setting_read_text(text, "x.cfg", test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "x.cfg:2: ");
-    ASSERT_CONTAINS(error.message, mistakes[_i][1]);
+    ASSERT_CONTAINS(message_of(&error), "x.cfg:2: ");
+    ASSERT_CONTAINS(message_of(&error), mistakes[_i][1]);
 }
 
 TEST(nesting_is_limited)
@@ -57,7 +57,7 @@ TEST(nesting_is_limited)
     memset(text + 2, '(', 900);
     struct error error = {0};
     ck_assert_ptr_null(setting_read_text(text, "x.cfg", test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "too deep");
+    ASSERT_CONTAINS(message_of(&error), "too deep");
 }
 
 TEST(keys_and_includes_are_limited)
@@ -70,10 +70,10 @@ TEST(keys_and_includes_are_limited)
     test_file("empty.cfg", "");
     struct error error = {0};
     ck_assert_ptr_null(setting_read_text(text_finish(&keys, test_arena()), "x.cfg", test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "x.cfg:1001: one group has over 1000 keys");
+    ASSERT_CONTAINS(message_of(&error), "x.cfg:1001: one group has over 1000 keys");
     const char *path = test_file("x.cfg", text_finish(&includes, test_arena()));
     ck_assert_ptr_null(setting_read_file(path, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "x.cfg:1001: too many @includes");
+    ASSERT_CONTAINS(message_of(&error), "x.cfg:1001: too many @includes");
 }
 
 TEST(includes_are_relative_keep_their_places_and_cannot_loop)
@@ -90,8 +90,8 @@ TEST(includes_are_relative_keep_their_places_and_cannot_loop)
     ck_assert_int_eq(setting_place(root, "a").line, 3);
     test_file("parts/c.cfg", "@include \"../a.cfg\"");
     ck_assert_ptr_null(setting_read_file(path, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "c.cfg:1: ");
-    ASSERT_CONTAINS(error.message, "loop");
+    ASSERT_CONTAINS(message_of(&error), "c.cfg:1: ");
+    ASSERT_CONTAINS(message_of(&error), "loop");
 }
 
 TEST(a_tidy_file_is_written_as_it_was_read)

@@ -43,6 +43,6 @@ TEST(design_file_is_checked_whatever_the_platform_takes_from_it)
         struct error error = {0};
         const char *text = arena_printf(test_arena(), "design = { name = \"x\"; };\n%s", cases[i][0]);
         ck_assert(!chip_from_settings(test_settings(text), test_arena(), &error));
-        ASSERT_CONTAINS(error.message, cases[i][1]);
+        ASSERT_CONTAINS(message_of(&error), cases[i][1]);
     }
 }

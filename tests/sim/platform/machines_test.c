@@ -111,5 +111,5 @@ TEST(a_shipped_design_is_supplied_unless_the_file_defines_it)
     ASSERT_NEAR(platform_cost(mixed, NULL), 100.0 + 5 + 100);
     options.gpu = "a100";
     ck_assert(!platform_translate(path, &options, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "names its own designs");
+    ASSERT_CONTAINS(message_of(&error), "names its own designs");
 }

@@ -23,7 +23,7 @@ const char *sample_refusal(const char *text, const char *override)
     struct error error = {0};
     ck_assert_msg(!sample_try(text, override, &error), "accepted: %s", text);
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    return arena_text(test_arena(), error.message);
+    return arena_text(test_arena(), message_of(&error));
 }
 
 const char *sample_route(const struct platform *platform, const char *from, const char *to)

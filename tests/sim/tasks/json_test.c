@@ -54,7 +54,7 @@ TEST_LOOP(bad_graph_is_refused_with_its_cause, LENGTH(refusals))
     ck_assert(
         !task_graph_read(bench_file(refusals[_i].json), bench_star(2, "1GB/s", "0s"), test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, refusals[_i].says);
+    ASSERT_CONTAINS(message_of(&error), refusals[_i].says);
 }
 
 TEST(graph_reads_as_people_write_it)

@@ -17,7 +17,7 @@ static inline const struct workload *workload_of(const char *text, const struct 
     struct error error = {0};
     const struct workload *workload =
         workload_from_settings(test_settings(text), options, test_arena(), &error);
-    ck_assert_msg(workload, "%s, in:\n%s", error.message, text);
+    ck_assert_msg(workload, "%s, in:\n%s", message_of(&error), text);
     return workload;
 }
 
@@ -32,7 +32,7 @@ static inline const char *refusal_of(const char *text)
     ck_assert_msg(!workload_from_settings(test_settings(text), NULL, test_arena(), &error), "accepted: %s",
                   text);
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    return arena_text(test_arena(), error.message);
+    return arena_text(test_arena(), message_of(&error));
 }
 
 static inline const struct layer *layer_named(const struct workload *workload, const char *name)

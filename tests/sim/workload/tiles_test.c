@@ -137,8 +137,8 @@ TEST_LOOP(any_mapping_passes_the_checker_and_keeps_to_the_bound, LENGTH(networks
     for (int trial = 0; trial < 12; trial++) {
         struct mapping *mapping = random_mapping(&random, workload, random_platform(&random));
         if (_i > 0 && trial % 2)
-            randomise_regime(&random, mapping);
-        const struct simulation simulation = simulation_of(mapping);
-        ck_assert_double_le(simulation.lower_bound_s, simulation.timeline.latency_s * (1 + 1e-9));
+            randomise_run_settings(&random, mapping);
+        const struct evaluation evaluation = evaluation_of(mapping);
+        ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.timeline.latency_s * (1 + 1e-9));
     }
 }

@@ -70,7 +70,7 @@ TEST(timings_that_make_no_sense_are_refused_at_their_line)
     for (int i = 0; i < LENGTH(refusals); i++) {
         struct error error = {0};
         ck_assert_int_eq(read_timings("timings", refusals[i][0], &error).count, 0);
-        ASSERT_CONTAINS(error.message, refusals[i][1]);
+        ASSERT_CONTAINS(message_of(&error), refusals[i][1]);
     }
 }
 

@@ -209,7 +209,7 @@ TEST(jobs_that_do_not_fit_together_have_no_answer)
         failure_of(DUMBBELL, "jobs = (" NEAR "}, { name = 'b'; workload = 'w.cfg'; mapping = 'near.cfg'; }, "
                              "{ name = 'c'; workload = 'w.cfg'; mapping = 'near.cfg'; });");
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
-    ASSERT_CONTAINS(error.message, "a0 runs out of memory");
+    ASSERT_CONTAINS(message_of(&error), "a0 runs out of memory");
 }
 
 TEST(jobs_that_give_an_accelerator_two_designs_are_refused)
@@ -222,7 +222,7 @@ TEST(jobs_that_give_an_accelerator_two_designs_are_refused)
         failure_of(CHOICE, "jobs = ({ name = 'p'; workload = 'w.cfg'; mapping = 'fast.cfg'; }, { name = 'q'; "
                            "workload = 'w.cfg'; mapping = 'slow.cfg'; });");
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "job \"q\" makes a0 a \"slow\" and job \"p\" a \"fast\"");
+    ASSERT_CONTAINS(message_of(&error), "job \"q\" makes a0 a \"slow\" and job \"p\" a \"fast\"");
 }
 
 static const struct {
@@ -249,8 +249,8 @@ TEST_LOOP(a_bad_scenario_is_refused_with_its_place, LENGTH(refusals))
 {
     const struct error error = failure_of(DUMBBELL, refusals[_i].text);
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "s.cfg:");
-    ASSERT_CONTAINS(error.message, refusals[_i].message);
+    ASSERT_CONTAINS(message_of(&error), "s.cfg:");
+    ASSERT_CONTAINS(message_of(&error), refusals[_i].message);
 }
 
 TEST(a_search_keeps_off_the_accelerators_and_links_that_the_others_crowd)
@@ -270,7 +270,7 @@ TEST(a_search_keeps_off_the_accelerators_and_links_that_the_others_crowd)
                                   &found, test_arena(), &error) &&
                   scenario_simulate(scenario, &(struct scenario_options){0}, &result, test_arena(), &error),
               error);
-    ASSERT_NEAR(found.latency_s, 1e-3);
+    ASSERT_NEAR(found.metrics.latency_s, 1e-3);
     ASSERT_NEAR(result.jobs[1].latency_s, 1e-3);
     ck_assert_int_ge(found.mapping->sets.items[0].items[0], 2);
 }

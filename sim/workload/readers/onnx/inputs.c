@@ -59,8 +59,10 @@ static int64_t given_size(struct importer *importer, const struct binding *bindi
         errno = 0;
         size = strtoll(text + 1, &end, 10);
         if (errno != 0 || end == text + 1 || *end || size < 0)
-            onnx_refuse(importer, "--dim %s: the size is no whole number; write one, as in --dim %s=8",
-                        *argument, symbol);
+            onnx_refuse(
+                importer,
+                OPTION("dim") " %s: the size is no whole number; write one, as in " OPTION("dim") " %s=8",
+                *argument, symbol);
     }
     return size;
 }
@@ -81,7 +83,8 @@ static int64_t bound_size(struct importer *importer, struct binding *binding, co
     if (is_batch && importer->batch == 0 && binding->options->batch == 0)
         onnx_note(importer,
                   arena_printf(importer->scratch,
-                               "\"%s\" is taken as the batch, and as 1; --batch changes it", symbol));
+                               "\"%s\" is taken as the batch, and as 1; " OPTION("batch") " changes it",
+                               symbol));
     return importer->batch > 0 ? importer->batch : max_int64(1, binding->options->batch);
 }
 
@@ -135,12 +138,16 @@ static void check_symbols(struct importer *importer, const struct binding *bindi
         if (importer->has_failed || table_get_text(&binding->symbol_indices, symbol) != NONE)
             continue;
         if (!sign) {
-            onnx_refuse(importer, "--dim %s has no size; write --dim NAME=SIZE", *argument);
-        } else if (binding->symbols.count == 0) {
-            onnx_refuse(importer, "--dim %s: the model has no symbolic sizes; leave it out, or use --batch",
+            onnx_refuse(importer, OPTION("dim") " %s has no size; write " OPTION("dim") " NAME=SIZE",
                         *argument);
+        } else if (binding->symbols.count == 0) {
+            onnx_refuse(
+                importer,
+                OPTION("dim") " %s: the model has no symbolic sizes; leave it out, or use " OPTION("batch"),
+                *argument);
         } else {
-            onnx_refuse(importer, "--dim %s: no input has the symbolic size \"%s\"", *argument, symbol);
+            onnx_refuse(importer, OPTION("dim") " %s: no input has the symbolic size \"%s\"", *argument,
+                        symbol);
             names_suggest(importer->error, symbol, binding->symbols.items, binding->symbols.count);
         }
     }
@@ -148,7 +155,8 @@ static void check_symbols(struct importer *importer, const struct binding *bindi
     for (int i = 0; i < binding->unbound.count && i < MOST_NAMED_SYMBOLS; i++) {
         const char *symbol = binding->unbound.items[i];
         text_printf(&flags, importer->scratch,
-                    strpbrk(symbol, " *()") ? " --dim '%s=SIZE'" : " --dim %s=SIZE", symbol);
+                    strpbrk(symbol, " *()") ? " " OPTION("dim") " '%s=SIZE'" : " " OPTION("dim") " %s=SIZE",
+                    symbol);
     }
     if (binding->unbound.count > 0)
         onnx_refuse(importer, "its inputs have symbolic sizes; add%s",

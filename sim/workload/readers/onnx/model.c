@@ -324,7 +324,7 @@ bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *a
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return FAIL(error, ERROR_INPUT, "%s: cannot read it: %s; check the path", path, strerror(errno));
+        return FAIL_AT(error, (struct place){path}, "cannot read it: %s; check the path", strerror(errno));
     struct extent message = {0, lseek(file, 0, SEEK_END)};
     struct decoder decoder = {.wire = {.file = file, .arena = arena}};
     *model = (struct onnx_model){0};
@@ -340,6 +340,6 @@ bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *a
     if (model->graph.nodes.count == 0)
         wire_fail(&decoder.wire, "it has no nodes; export or copy it again");
     if (decoder.wire.fault)
-        return FAIL(error, ERROR_INPUT, "%s: cannot be read as ONNX: %s", path, decoder.wire.fault);
+        return FAIL_AT(error, (struct place){path}, "cannot be read as ONNX: %s", decoder.wire.fault);
     return true;
 }

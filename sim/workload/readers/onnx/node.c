@@ -13,13 +13,11 @@ const struct value *onnx_refuse(struct importer *importer, const char *format, .
     importer->has_failed = true;
     va_list arguments;
     va_start(arguments, format);
-    const char *reason = arena_vprintf(importer->scratch, format, arguments);
+    error_vset_at(importer->error, (struct place){importer->path}, format, arguments);
     va_end(arguments);
     if (importer->node)
-        error_set(importer->error, ERROR_INPUT, "%s: %s \"%s\": %s", importer->path, importer->node->op,
-                  importer->label, reason);
-    else
-        error_set(importer->error, ERROR_INPUT, "%s: %s", importer->path, reason);
+        error_add_subject(importer->error, (struct place){0}, "%s \"%s\"", importer->node->op,
+                          importer->label);
     return NULL;
 }
 

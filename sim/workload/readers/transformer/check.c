@@ -88,24 +88,26 @@ bool transformer_count_tokens(const struct transformer *model, struct place plac
 {
     const struct workload_options *options = &translation->options;
     if (options->decodes && (!model->is_causal || model->image > 0))
-        return FAIL_AT(translation->error, place, "an encoder makes no tokens; leave --decode out");
+        return FAIL_AT(translation->error, place,
+                       "an encoder makes no tokens; leave " OPTION("decode") " out");
     if (model->image > 0) {
         *tokens = (model->image / model->patch) * (model->image / model->patch) + 1;
         return options->sequence == 0 ||
                FAIL_AT(translation->error, place,
-                       "the image and its patches set the sequence; leave --seq out");
+                       "the image and its patches set the sequence; leave " OPTION("seq") " out");
     }
     const int64_t room = model->positions - options->decodes;
     const int64_t sequence = options->sequence > 0 ? options->sequence : min_int64(room, USUAL_SEQUENCE);
     const int64_t most = model->is_rotary ? MOST_SIZE : room;
     if (sequence > most)
         return FAIL_AT(translation->error, place,
-                       "the model has no position for token %" PRId64 "; write --seq %" PRId64 " or less",
+                       "the model has no position for token %" PRId64 "; write " OPTION("seq") " %" PRId64
+                                                                                               " or less",
                        most + options->decodes + 1, most);
     if (options->sequence == 0)
         translation->note =
-            arena_printf(translation->arena, "%" PRId64 " %stokens a sample; --seq changes that", sequence,
-                         options->decodes ? "cached " : "");
+            arena_printf(translation->arena, "%" PRId64 " %stokens a sample; " OPTION("seq") " changes that",
+                         sequence, options->decodes ? "cached " : "");
     *tokens = options->decodes ? 1 : sequence;
     *cached = options->decodes ? sequence : 0;
     return true;

@@ -88,14 +88,15 @@ TEST(a_slower_accelerator_gets_less_work)
     const struct search_result result =
         best(FAST_AND_SLOW, NETWORK("[1, 16, 32, 32]", CONV("c1")), (struct search_options){0});
     ck_assert_str_eq(result.method, "best");
-    ASSERT_NEAR(result.latency_s, conv_s / 4);
+    ASSERT_NEAR(result.metrics.latency_s, conv_s / 4);
 }
 
 TEST(branches_run_side_by_side)
 {
     /* None can be cut. The three branches take 1 ms together, then the empty messages 10 us, then the join.
      */
-    ASSERT_NEAR(best(FULL(3), THREE_BRANCHES, (struct search_options){.budget = 1}).latency_s, 2e-3 + 10e-6);
+    ASSERT_NEAR(best(FULL(3), THREE_BRANCHES, (struct search_options){.budget = 1}).metrics.latency_s,
+                2e-3 + 10e-6);
 }
 
 TEST(forks_lie_between_the_layers_that_every_path_passes)
@@ -114,7 +115,7 @@ TEST(a_small_layer_takes_fewer_accelerators)
         NETWORK("[1, 8]", "{ name = 'f'; op = 'linear'; out = 8; }, { name = 'g'; op = 'linear'; out = 8; },"
                           "{ name = 'h'; op = 'linear'; out = 8; }");
     const struct search_result result = best(FULL(8), network, (struct search_options){0});
-    ck_assert_double_le(result.latency_s, 192e-9 * (1 + 1e-9));
+    ck_assert_double_le(result.metrics.latency_s, 192e-9 * (1 + 1e-9));
     ck_assert_int_eq(sharding_size(&result.mapping->layers[1].sharding), 1);
 }
 
@@ -157,7 +158,7 @@ TEST(layers_pinned_to_a_set_are_cut_within_it)
     const struct search_result result = pinned(FULL(4), ONE_SET("a[2-3]", "{ name = '*'; }"));
     ck_assert_int_eq(result.mapping->sets.count, 1);
     ck_assert(int_lists_equal(result.mapping->sets.items[0], (int_list){(int[]){2, 3}, 2}));
-    ck_assert_double_le(result.latency_s, (conv_s + 11.024e-6) * (1 + 1e-9));
+    ck_assert_double_le(result.metrics.latency_s, (conv_s + 11.024e-6) * (1 + 1e-9));
 }
 
 TEST(a_pinned_design_is_kept_though_another_is_faster)
@@ -172,15 +173,15 @@ TEST(a_starting_point_is_improved)
     const struct mapping *start = problem_mapping(FULL(2), TWO_CONVS, ONE_SET("a0", "{ name = '*'; }"));
     const struct search_result result =
         search_of(start->workload, start->platform, (struct search_options){.budget = 300, .start = start});
-    ck_assert_double_lt(result.latency_s, 1.01 * conv_s);
+    ck_assert_double_lt(result.metrics.latency_s, 1.01 * conv_s);
 }
 
 TEST(a_pinned_collective_is_kept)
 {
     const struct search_result result =
         pinned(FULL(4), "collective = 'tree';" ONE_SET("a[0-3]", "{ name = 'c1'; es = { Cin = 4; }; }"));
-    ck_assert_ptr_nonnull(result.mapping->regime.algorithm);
-    ck_assert_str_eq(collective_algorithm_name(result.mapping->regime.algorithm), "tree");
+    ck_assert_ptr_nonnull(result.mapping->run_settings.algorithm);
+    ck_assert_str_eq(collective_algorithm_name(result.mapping->run_settings.algorithm), "tree");
 }
 
 /* A ring of 8 pays 10 us in each of 14 steps, and the direct exchange in 2. One evaluation leaves no room to
@@ -192,7 +193,7 @@ TEST(a_starting_point_keeps_the_collective_that_makes_it_fast)
                         "collective = 'direct';" ONE_SET("a[0-7]", "{ name = 'sum'; es = { Cin = 8; }; }"));
     const struct search_result result =
         search_of(start->workload, start->platform, (struct search_options){.budget = 1, .start = start});
-    ck_assert_double_le(result.latency_s, simulation_of(start).timeline.latency_s);
+    ck_assert_double_le(result.metrics.latency_s, evaluation_of(start).timeline.latency_s);
 }
 
 /* One more than the number is written, seven bits to a byte: 126 is the last to take one. */
@@ -239,19 +240,20 @@ TEST(best_beats_mars_and_repeats_at_any_number_of_workers)
     const struct platform *f1 = shipped_platform("f1");
     const struct search_result one = search_of(workload, f1, (struct search_options){"best", 3, 300, 1});
     const struct search_result two = search_of(workload, f1, (struct search_options){"best", 3, 300, 2});
-    ck_assert_double_eq(one.latency_s, two.latency_s);
+    ck_assert_double_eq(one.metrics.latency_s, two.metrics.latency_s);
     ck_assert_int_eq(one.simulations, two.simulations);
     ck_assert_int_eq(one.overturned_pairs, two.overturned_pairs);
-    ck_assert_double_eq(simulation_of(one.mapping).timeline.latency_s, one.latency_s);
-    ck_assert_double_lt(one.latency_s, search_of(workload, f1, (struct search_options){"mars-dp"}).latency_s);
+    ck_assert_double_eq(evaluation_of(one.mapping).timeline.latency_s, one.metrics.latency_s);
+    ck_assert_double_lt(one.metrics.latency_s,
+                        search_of(workload, f1, (struct search_options){"mars-dp"}).metrics.latency_s);
 }
 
 TEST(mars_comes_within_five_percent_of_the_optimum_of_its_space)
 {
     const struct workload *workload = shipped_workload("alexnet");
     const struct platform *f1 = shipped_platform("f1");
-    ck_assert_double_le(search_of(workload, f1, (struct search_options){"mars", 1, 240}).latency_s,
-                        1.05 * search_of(workload, f1, (struct search_options){"mars-dp"}).latency_s);
+    ck_assert_double_le(search_of(workload, f1, (struct search_options){"mars", 1, 240}).metrics.latency_s,
+                        1.05 * search_of(workload, f1, (struct search_options){"mars-dp"}).metrics.latency_s);
 }
 
 TEST(without_feedback_only_the_baseline_and_the_winner_are_replayed)
@@ -259,5 +261,5 @@ TEST(without_feedback_only_the_baseline_and_the_winner_are_replayed)
     const struct search_result result =
         best(FULL(4), TWO_CONVS, (struct search_options){.without = {[FEATURE_FEEDBACK] = true}});
     ck_assert_int_eq(result.simulations, 2);
-    ck_assert_double_eq(simulation_of(result.mapping).timeline.latency_s, result.latency_s);
+    ck_assert_double_eq(evaluation_of(result.mapping).timeline.latency_s, result.metrics.latency_s);
 }

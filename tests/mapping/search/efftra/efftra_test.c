@@ -115,14 +115,14 @@ static struct search_result train(const char *platform, const char *workload, co
 {
     const struct search_result result = search_of(problem_workload(workload), problem_platform(platform),
                                                   (struct search_options){method, .trains = true});
-    ck_assert_double_eq(simulation_of(result.mapping).timeline.latency_s, result.latency_s);
+    ck_assert_double_eq(evaluation_of(result.mapping).timeline.latency_s, result.metrics.latency_s);
     return result;
 }
 
 TEST(heavy_weights_call_for_a_pipeline_and_light_ones_for_data_parallelism)
 {
-    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("20MB"), "efftra").latency_s, (8 + 3) * 3e-3);
-    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("0B"), "efftra").latency_s, 8 * 3e-3);
+    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("20MB"), "efftra").metrics.latency_s, (8 + 3) * 3e-3);
+    ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("0B"), "efftra").metrics.latency_s, 8 * 3e-3);
 }
 
 TEST(the_rivals_take_their_own_best_number_of_microbatches)
@@ -130,11 +130,11 @@ TEST(the_rivals_take_their_own_best_number_of_microbatches)
     /* GPipe recomputes. Data parallelism starts its first bucket of 40 MB after 16 ms, and two take 120 ms.
      */
     const struct search_result gpipe = train(MACHINE("1GB"), LAYERS("20MB"), "gpipe");
-    ASSERT_NEAR(gpipe.latency_s, (8 + 3) * 4e-3);
-    ck_assert_int_eq(gpipe.mapping->regime.microbatches, 8);
+    ASSERT_NEAR(gpipe.metrics.latency_s, (8 + 3) * 4e-3);
+    ck_assert_int_eq(gpipe.mapping->run_settings.microbatches, 8);
     const struct search_result data = train(MACHINE("1GB"), LAYERS("20MB"), "data");
     ASSERT_NEAR(data.baseline_s, 16e-3 + 120e-3);
-    ASSERT_NEAR(data.latency_s, 8 * 12e-3); /* one accelerator has no gradients to send */
+    ASSERT_NEAR(data.metrics.latency_s, 8 * 12e-3); /* one accelerator has no gradients to send */
 }
 
 TEST(a_model_too_large_for_one_accelerator_gets_a_plan_that_fits)
@@ -154,8 +154,8 @@ TEST_LOOP(a_model_too_large_for_all_says_what_it_needs, 4)
     ck_assert(!search_run(problem_workload(LAYERS("20MB")), problem_platform(MACHINE("10MB")), &options,
                           &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
-    ASSERT_CONTAINS(error.message, "it needs ");
-    ASSERT_CONTAINS(error.message, "has 10,000,000; give it more accelerators");
+    ASSERT_CONTAINS(message_of(&error), "it needs ");
+    ASSERT_CONTAINS(message_of(&error), "has 10,000,000; give it more accelerators");
 }
 
 TEST_LOOP(best_is_never_worse_than_the_three, 8)
@@ -164,12 +164,22 @@ TEST_LOOP(best_is_never_worse_than_the_three, 8)
     const struct workload *workload = random_workload(&random);
     const struct platform *platform = random_platform(&random);
     const struct search_result best = search_of(workload, platform, (struct search_options){.trains = true});
-    ck_assert_double_eq(simulation_of(best.mapping).timeline.latency_s, best.latency_s);
+    ck_assert_double_eq(evaluation_of(best.mapping).timeline.latency_s, best.metrics.latency_s);
     for (const char *const *method = (const char *const[]){"efftra", "gpipe", "data", NULL}; *method;
          method++)
-        ck_assert_double_le(
-            best.latency_s,
-            search_of(workload, platform, (struct search_options){*method, .trains = true}).latency_s);
+        ck_assert_double_le(best.metrics.latency_s,
+                            search_of(workload, platform, (struct search_options){*method, .trains = true})
+                                .metrics.latency_s);
+}
+
+static double steady_throughput_of(const struct mapping *mapping)
+{
+    struct error error = {0};
+    struct evaluation evaluation;
+    ASSERT_OK(mapping_evaluate(mapping, &(struct evaluation_options){EVALUATE_STEADY}, &evaluation,
+                               test_arena(), &error),
+              error);
+    return evaluation.metrics.steady_throughput_per_s;
 }
 
 TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
@@ -177,13 +187,9 @@ TEST(throughput_takes_a_pipeline_where_no_layer_can_be_cut)
     const char *network = "blocks = { b = { layers = { name = 'l'; op = 'measured'; forward = '1ms'; output "
                           "= '100kB'; }; }; };" NETWORK("[1, 1]", "{ name = 's'; block = 'b'; repeat = 8; }");
     const struct search_result result = search_of(problem_workload(network), problem_platform(MACHINE("1GB")),
-                                                  (struct search_options){.objective = OBJECTIVE_THROUGHPUT});
-    struct error error = {0};
-    double samples_per_s = 0;
-    ASSERT_OK(mapping_steady_rate(result.mapping, &(struct replay_options){0}, &samples_per_s, &error),
-              error);
-    ASSERT_NEAR(samples_per_s, 500.0);
-    ASSERT_NEAR(result.latency_s, 8e-3 + 3 * 100e-6);
+                                                  (struct search_options){.objective = "throughput"});
+    ASSERT_NEAR(steady_throughput_of(result.mapping), 500.0);
+    ASSERT_NEAR(result.metrics.latency_s, 8e-3 + 3 * 100e-6);
 }
 
 TEST_LOOP(the_best_throughput_is_no_less_than_that_of_the_least_latency, 4)
@@ -191,15 +197,11 @@ TEST_LOOP(the_best_throughput_is_no_less_than_that_of_the_least_latency, 4)
     struct random random = random_seeded((uint64_t)_i);
     const struct workload *workload = random_workload(&random);
     const struct platform *platform = random_platform(&random);
-    double samples_per_s[2] = {0};
-    for (enum objective objective = OBJECTIVE_LATENCY; objective <= OBJECTIVE_THROUGHPUT; objective++) {
-        const struct search_options options = {.budget = 50, .objective = objective};
-        struct error error = {0};
-        ASSERT_OK(mapping_steady_rate(search_of(workload, platform, options).mapping,
-                                      &(struct replay_options){0}, &samples_per_s[objective], &error),
-                  error);
-    }
-    ck_assert_double_ge(samples_per_s[OBJECTIVE_THROUGHPUT], samples_per_s[OBJECTIVE_LATENCY]);
+    const struct search_result quickest =
+        search_of(workload, platform, (struct search_options){.budget = 50});
+    const struct search_result steadiest =
+        search_of(workload, platform, (struct search_options){.objective = "throughput", .budget = 50});
+    ck_assert_double_ge(steady_throughput_of(steadiest.mapping), steady_throughput_of(quickest.mapping));
 }
 
 TEST(the_estimate_of_a_step_counts_the_update)
@@ -209,6 +211,6 @@ TEST(the_estimate_of_a_step_counts_the_update)
         "designs = ({ name = 'd'; model = 'roofline'; peak = '1TFLOP/s'; memory_bandwidth = '1GB/s'; });"
         "accelerators = ({ name = 'a'; design = 'd'; memory = '1GB'; });",
         LAYERS("20MB"), "efftra");
-    ck_assert_double_gt(result.latency_s, 8 * 12e-3 + 80e-3);
-    ck_assert_double_eq_tol(result.estimate_s, result.latency_s, 1e-6);
+    ck_assert_double_gt(result.metrics.latency_s, 8 * 12e-3 + 80e-3);
+    ck_assert_double_eq_tol(result.estimate_s, result.metrics.latency_s, 1e-6);
 }

@@ -27,7 +27,7 @@ TEST(it_covers_its_space_and_finds_the_optimum)
      * made while the other half travels, so both are always busy: 2,000,000 MACs on two. */
     const struct search_result result = search_with("exhaustive", FULL(2), TWO_LINEARS);
     ck_assert_int_eq(result.evaluations, 100);
-    ASSERT_NEAR(result.latency_s, 1e-3);
+    ASSERT_NEAR(result.metrics.latency_s, 1e-3);
 }
 
 TEST(a_problem_over_the_budget_is_refused_with_its_size)
@@ -38,7 +38,7 @@ TEST(a_problem_over_the_budget_is_refused_with_its_size)
     ck_assert(!search_run(problem_workload(TWO_LINEARS), problem_platform(FULL(2)), &options, &result,
                           test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, "1.00e2 mappings, more than the budget; write --budget 100");
+    ASSERT_CONTAINS(message_of(&error), "1.00e2 mappings, more than the budget; write --budget 100");
 }
 
 /* What it skips is safe to skip only if this holds. */
@@ -70,10 +70,10 @@ TEST_LOOP(no_floor_is_above_a_replay, 40)
                            &space.units[u].shardings.items[option->sharding], test_arena());
             floor_s = fmax(floor_s, prefix_extend(prefix, u, index, INFINITY));
         }
-        const struct simulation simulation = simulation_of(mapping);
-        ck_assert_double_le(floor_s, simulation.timeline.latency_s * (1 + 1e-9));
-        ck_assert_double_le(graph_floor_s(simulation.graph, platform, test_arena()),
-                            simulation.timeline.latency_s * (1 + 1e-9));
+        const struct evaluation evaluation = evaluation_of(mapping);
+        ck_assert_double_le(floor_s, evaluation.timeline.latency_s * (1 + 1e-9));
+        ck_assert_double_le(graph_floor_s(evaluation.lowered->graph, platform, test_arena()),
+                            evaluation.timeline.latency_s * (1 + 1e-9));
     }
 }
 
@@ -94,8 +94,9 @@ TEST_LOOP(best_is_within_a_hundredth_of_it_and_the_bound_below_both, LENGTH(quic
 {
     const struct small_problem problem = small_problem_draw((uint64_t)quick_seeds[_i], test_arena());
     const struct search_result best = search_with("best", problem.platform, problem.workload);
-    const double exhaustive_s = search_with("exhaustive", problem.platform, problem.workload).latency_s;
-    ck_assert_double_le(best.latency_s, 1.01 * exhaustive_s);
+    const double exhaustive_s =
+        search_with("exhaustive", problem.platform, problem.workload).metrics.latency_s;
+    ck_assert_double_le(best.metrics.latency_s, 1.01 * exhaustive_s);
     ck_assert_double_le(latency_bound_s(best.mapping->workload, best.mapping->platform),
-                        fmin(best.latency_s, exhaustive_s) * (1 + 1e-9));
+                        fmin(best.metrics.latency_s, exhaustive_s) * (1 + 1e-9));
 }

@@ -48,7 +48,7 @@ TEST(branches_run_at_once_and_a_join_waits_for_the_longest)
         h2h(problem_workload(NETWORK("[1, 4]", MEASURED("short", "'x'", "1ms") MEASURED("long", "'x'", "5ms")
                                                    MEASURED("join", "['short', 'long']", "2ms"))),
             problem_platform(FULL(2)));
-    ASSERT_NEAR(result.latency_s, 7e-3);
+    ASSERT_NEAR(result.metrics.latency_s, 7e-3);
     ASSERT_NEAR(result.estimate_s, 7e-3);
 }
 
@@ -90,5 +90,5 @@ TEST_LOOP(it_cuts_no_layer_on_any_platform, 20)
     const struct search_result result = h2h(workload, random_platform(&random));
     for (int l = 0; l < workload->layers.count; l++)
         ck_assert_int_eq(sharding_size(&result.mapping->layers[l].sharding), 1);
-    ASSERT_NEAR(simulation_of(result.mapping).timeline.latency_s, result.latency_s);
+    ASSERT_NEAR(evaluation_of(result.mapping).timeline.latency_s, result.metrics.latency_s);
 }

@@ -29,19 +29,19 @@ TEST(the_winner_is_the_best_of_all_plans)
 {
     const struct workload *workload = small_model(2);
     const struct platform *platform = problem_platform(SWITCHED("1GB"));
-    struct regime regime = regime_inference();
-    regime.mode = MODE_TRAINING;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = MODE_TRAINING;
     const estimated_plans plans =
-        plans_enumerate(workload, platform, &regime, platform->designs.items, NULL, 1.8, test_arena());
+        plans_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, 1.8, test_arena());
     ck_assert_int_gt(plans.count, MOST_RANKED_PLANS);
     double least_s = INFINITY;
     int sums = 0;
     EACH (plan, plans) {
         struct error error;
-        const struct mapping *mapping = parallel_expand(&plan->parallel, &regime, workload, platform,
+        const struct mapping *mapping = parallel_expand(&plan->parallel, &run_settings, workload, platform,
                                                         (struct place){0}, test_arena(), &error);
         ASSERT_OK(mapping, error);
-        const double latency_s = simulation_of(mapping).timeline.latency_s;
+        const double latency_s = evaluation_of(mapping).timeline.latency_s;
         /* With tensor ranks alone nothing overlaps, so the estimate's sum is the step. */
         if (plan->parallel.data == 1 && plan->parallel.pipeline == 1) {
             ck_assert_double_eq_tol(plan->estimate.step_s / latency_s, 1, 0.02);
@@ -50,7 +50,7 @@ TEST(the_winner_is_the_best_of_all_plans)
         least_s = fmin(least_s, latency_s);
     }
     ck_assert_int_gt(sums, 0);
-    ASSERT_NEAR(plan_with("megatron", workload, SWITCHED("1GB")).latency_s, least_s);
+    ASSERT_NEAR(plan_with("megatron", workload, SWITCHED("1GB")).metrics.latency_s, least_s);
 }
 
 TEST(plans_are_ranked_within_memory_and_the_first_is_saved)
@@ -65,10 +65,10 @@ TEST(plans_are_ranked_within_memory_and_the_first_is_saved)
         ck_assert_double_ge(result.plans[p].latency_s, p > 0 ? result.plans[p - 1].latency_s : 0);
     }
     ck_assert_ptr_nonnull(setting_find(mapping_to_settings(result.mapping, test_arena()), "parallel"));
-    ASSERT_NEAR(simulation_of(result.mapping).timeline.latency_s, result.plans[0].latency_s);
+    ASSERT_NEAR(evaluation_of(result.mapping).timeline.latency_s, result.plans[0].latency_s);
     /* 8 samples of 16 tokens; three passes over the MACs, on four accelerators that each do 1e9 a second. */
-    ASSERT_NEAR(result.plans[0].tokens_per_s, 8 * 16 / result.latency_s);
-    ASSERT_NEAR(result.plans[0].utilisation, 3 * (double)workload->macs / 4e9 / result.latency_s);
+    ASSERT_NEAR(result.plans[0].tokens_per_s, 8 * 16 / result.metrics.latency_s);
+    ASSERT_NEAR(result.plans[0].utilisation, 3 * (double)workload->macs / 4e9 / result.metrics.latency_s);
 }
 
 TEST(best_takes_in_the_short_form)
@@ -76,7 +76,7 @@ TEST(best_takes_in_the_short_form)
     const struct workload *workload = small_model(2);
     const struct search_result best = plan_with(NULL, workload, SWITCHED("1GB"));
     ck_assert_int_gt(best.plan_count, 0);
-    ck_assert_double_le(best.latency_s, best.plans[0].latency_s);
+    ck_assert_double_le(best.metrics.latency_s, best.plans[0].latency_s);
 }
 
 TEST(where_no_plan_fits_the_nearest_says_what_it_needs)
@@ -87,5 +87,5 @@ TEST(where_no_plan_fits_the_nearest_says_what_it_needs)
     ck_assert(!search_run(small_model(4), problem_platform(SWITCHED("100kB")), &options, &result,
                           test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
-    ASSERT_CONTAINS(error.message, "100,000");
+    ASSERT_CONTAINS(message_of(&error), "100,000");
 }

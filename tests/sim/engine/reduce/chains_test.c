@@ -185,8 +185,8 @@ TEST(random_pipelines_end_as_they_do_unmerged)
         struct random random = random_seeded((uint64_t)seed);
         const struct workload *workload = random_workload(&random);
         struct mapping *mapping = random_mapping(&random, workload, random_platform(&random));
-        randomise_regime(&random, mapping);
-        if (mapping->regime.microbatches == 1)
+        randomise_run_settings(&random, mapping);
+        if (mapping->run_settings.microbatches == 1)
             continue;
         const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
         tasks_left(graph, mapping->platform, seed % 10 > 0);

@@ -58,6 +58,6 @@ TEST(a_bad_network_is_refused_at_its_line)
     for (int i = 0; i < LENGTH(cases); i++) {
         struct error error = {0};
         ck_assert(!try_network(cases[i][0], &error));
-        ASSERT_CONTAINS(error.message, cases[i][1]);
+        ASSERT_CONTAINS(message_of(&error), cases[i][1]);
     }
 }

@@ -92,6 +92,6 @@ TEST(a_broken_matrix_or_a_wrong_gpu_is_refused)
     for (int i = 0; i < LENGTH(cases); i++) {
         struct error error = {0};
         ck_assert_msg(!try_matrix(cases[i][0], cases[i][1], &error), "accepted: %s", cases[i][0]);
-        ASSERT_CONTAINS(error.message, cases[i][2]);
+        ASSERT_CONTAINS(message_of(&error), cases[i][2]);
     }
 }

@@ -102,7 +102,7 @@ static void assert_refused(int accelerators, struct trace_options options, const
     struct error error = {0};
     ck_assert(!trace_read(test_path("t.0.et"), &options, star(accelerators), test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, message);
+    ASSERT_CONTAINS(message_of(&error), message);
 }
 
 TEST(data_and_control_dependencies_hold_in_any_order_of_ids)
@@ -408,7 +408,7 @@ TEST(nodes_and_dependencies_are_counted_up_to_their_limits)
     ck_assert_int_eq(size.nodes, MOST_TRACE_NODES);
     ck_assert_int_eq(size.waits, MOST_TRACE_WAITS);
     ck_assert(!records_read(path, node_counter(&size), test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "over 10,000,000 nodes");
+    ASSERT_CONTAINS(message_of(&error), "over 10,000,000 nodes");
     ck_assert(!records_read(path, wait_counter(&size), test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "over 100,000,000 dependencies");
+    ASSERT_CONTAINS(message_of(&error), "over 100,000,000 dependencies");
 }

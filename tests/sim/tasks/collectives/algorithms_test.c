@@ -288,7 +288,7 @@ TEST(auto_has_the_limits_of_the_usual_algorithm)
     struct error error = {0};
     ASSERT_OK(collective_check(collective_of(lone(COLLECTIVE_ALL_REDUCE, "auto", 2000, 1)), &error), error);
     ck_assert(!collective_check(collective_of(lone(COLLECTIVE_ALL_TO_ALL, "auto", 2000, 1)), &error));
-    ASSERT_CONTAINS(error.message, "up to 1024 members");
+    ASSERT_CONTAINS(message_of(&error), "up to 1024 members");
 }
 
 TEST_LOOP(algorithm_is_written_back_by_its_name, LENGTH(names))

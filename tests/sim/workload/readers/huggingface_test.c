@@ -86,6 +86,6 @@ TEST(a_faulty_configuration_is_refused_with_its_cause)
     for (int i = 0; i < LENGTH(refusals); i++) {
         struct error error = {0};
         ck_assert(!read_config(refusals[i][0], (struct workload_options){0}, &error));
-        ASSERT_CONTAINS(error.message, refusals[i][1]);
+        ASSERT_CONTAINS(message_of(&error), refusals[i][1]);
     }
 }

@@ -199,7 +199,7 @@ static const char *refusal(text_builder model, struct workload_options options)
     struct error error = {0};
     ck_assert_ptr_null(workload_read(saved(model), &options, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    return arena_text(test_arena(), error.message);
+    return arena_text(test_arena(), message_of(&error));
 }
 
 static const char *last_shape(const struct workload *workload)
@@ -353,7 +353,7 @@ TEST(a_model_that_mixes_samples_keeps_its_batch)
         struct error error = {0};
         ASSERT_CONTAINS(workload->note, "the batch is fixed at 4");
         ck_assert_ptr_null(workload_at_batch(workload, 2, test_arena(), &error));
-        ASSERT_CONTAINS(error.message, "batch_is_fixed");
+        ASSERT_CONTAINS(message_of(&error), "batch_is_fixed");
         ASSERT_CONTAINS(refusal(model_of(texts[i], 17), (struct workload_options){.batch = 8}),
                         "leave out --batch");
     }

@@ -139,5 +139,5 @@ TEST_LOOP(a_faulty_profile_is_refused_at_its_line, LENGTH(refusals))
     const char *path = test_file("graph.txt", refusals[_i].text);
     ck_assert_ptr_null(workload_read(path, &refusals[_i].options, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(error.message, refusals[_i].says);
+    ASSERT_CONTAINS(message_of(&error), refusals[_i].says);
 }

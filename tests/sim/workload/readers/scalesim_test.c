@@ -99,6 +99,6 @@ TEST(a_bad_row_is_refused_at_its_line)
     for (int i = 0; i < LENGTH(cases); i++) {
         struct error error = {0};
         ck_assert(!workload_read(test_file("net.csv", cases[i][0]), NULL, test_arena(), &error));
-        ASSERT_CONTAINS(error.message, cases[i][1]);
+        ASSERT_CONTAINS(message_of(&error), cases[i][1]);
     }
 }

@@ -55,11 +55,11 @@ TEST(options_that_a_model_cannot_meet_are_refused)
 {
     struct error error = {0};
     ck_assert(!read_shipped("gpt2", (struct workload_options){.sequence = 1025}, &error));
-    ASSERT_CONTAINS(error.message, "--seq 1024 or less");
+    ASSERT_CONTAINS(message_of(&error), "--seq 1024 or less");
     ck_assert(!read_shipped("bert-base", (struct workload_options){.decodes = true}, &error));
-    ASSERT_CONTAINS(error.message, "encoder");
+    ASSERT_CONTAINS(message_of(&error), "encoder");
     ck_assert(!read_shipped("alexnet", (struct workload_options){.sequence = 8}, &error));
-    ASSERT_CONTAINS(error.message, "is none");
+    ASSERT_CONTAINS(message_of(&error), "is none");
 }
 
 /* Two replicas of two tensor-parallel shards. A replica's activations are 1 x 14 x 16 x 2 B, and no weight
@@ -101,7 +101,7 @@ static struct traffic traffic_of(const struct workload *workload, const char *te
                                                           problem_platform(FULL(4)), test_arena(), &error);
     ASSERT_OK(mapping, error);
     struct traffic traffic = {0};
-    const struct task_graph *graph = simulation_of(mapping).graph;
+    const struct task_graph *graph = evaluation_of(mapping).lowered->graph;
     EACH (task, graph->tasks) {
         traffic.transfers += task->kind == TASK_TRANSFER;
         if (task->kind != TASK_COLLECTIVE)
@@ -194,6 +194,6 @@ TEST_LOOP(a_mistake_in_the_short_form_has_the_line_of_its_key, LENGTH(short_form
         short_form_mistakes[_i][0]);
     struct error error = {0};
     ck_assert_ptr_null(workload_read(test_file("short.cfg", text), NULL, test_arena(), &error));
-    ASSERT_CONTAINS(error.message, "short.cfg:3: ");
-    ASSERT_CONTAINS(error.message, short_form_mistakes[_i][1]);
+    ASSERT_CONTAINS(message_of(&error), "short.cfg:3: ");
+    ASSERT_CONTAINS(message_of(&error), short_form_mistakes[_i][1]);
 }

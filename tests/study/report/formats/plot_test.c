@@ -100,6 +100,6 @@ TEST(another_extension_is_refused_ahead_of_the_work)
     struct error error = {0};
     ASSERT_OK(plot_check_path(test_path("a.pdf"), &error), error);
     ck_assert(!plot_check_path(test_path("a.jpg"), &error));
-    ASSERT_CONTAINS(error.message, "end the name in .svg, .png or .pdf");
+    ASSERT_CONTAINS(message_of(&error), "end the name in .svg, .png or .pdf");
 }
 END_TEST

@@ -1,0 +1,68 @@
+/* The figures of a result. A mapping, a scenario, a task graph and a point of a sweep all report these, and
+ * every output is rendered from the one table of them, `metric_fields`. */
+#pragma once
+
+#include <stddef.h>
+
+#include "mapping/memory/memory.h"
+#include "sim/engine/replay.h"
+
+/* A figure that does not apply, or was not asked for, is NaN; a number of bytes is then NONE. */
+struct metrics {
+    double latency_s;
+    double latency_no_contention_s; /* with every flow alone on its route */
+    double lower_bound_s;           /* for any mapping of the workload on the platform */
+    double gap_to_bound;            /* the latency over the bound, less 1 */
+    int64_t traffic_bytes;          /* payload, once a transfer */
+    int64_t peak_memory_bytes;      /* of the accelerator that is nearest to full */
+    double bubble;           /* the share of the latency in which the accelerators in use do not compute */
+    double throughput_per_s; /* samples: the batch over the latency */
+    double tokens_per_s;
+    double steady_throughput_per_s; /* samples, once the pipeline of an inference is full */
+    double energy_j;
+    double cost; /* of the machine, with the designs chosen */
+};
+
+/* How a figure is shown to people. JSON and CSV have the bare number. */
+enum figure_unit {
+    UNIT_COUNT,   /* 1024 */
+    UNIT_NUMBER,  /* 3.25 */
+    UNIT_SECONDS, /* 1.250 ms */
+    UNIT_BYTES,   /* 16.38 kB; a metric in this unit is an int64_t, and any other a double */
+    UNIT_JOULES,  /* 2.445 mJ */
+    UNIT_WATTS,   /* 75.00 W */
+    UNIT_RATE,    /* 1,250/s */
+    UNIT_SHARE,   /* 12.5%, for 0.125 */
+    UNIT_RATIO,   /* 2.08x */
+};
+
+struct metric_field {
+    const char *key; /* in JSON and CSV; it ends in its unit */
+    const char *label;
+    enum figure_unit unit;
+    size_t offset;
+    /* Optional. With it, the text shows the figure wherever it is known: as a row of a result's summary,
+     * followed by this remark, and as a column of comparisons and sweeps. */
+    const char *remark;
+};
+
+extern const struct metric_field metric_fields[]; /* ends with a row that has no key */
+
+/* The row with this key, which must exist. */
+const struct metric_field *metric_field(const char *key);
+
+/* Any field as a double, which is NaN where the figure is unknown. */
+double metric_get(const struct metrics *metrics, const struct metric_field *field);
+
+/* For a field in UNIT_BYTES, whose exact value a double may not hold. */
+int64_t metric_get_bytes(const struct metrics *metrics, const struct metric_field *field);
+void metric_set(struct metrics *metrics, const struct metric_field *field, double value);
+void metric_set_bytes(struct metrics *metrics, const struct metric_field *field, int64_t bytes);
+
+/* With no figure known. */
+struct metrics metrics_unknown(void);
+
+/* Fills in the figures that any replay gives, with or without a mapping. `designs` and `memory` are by
+ * accelerator, and may be NULL. */
+void metrics_add_replay(struct metrics *metrics, const struct platform *platform, const int *designs,
+                        const struct memory_use *memory, const struct timeline *timeline);

@@ -1,0 +1,25 @@
+/* The table of objectives. The option, its help and the ranking of a sweep's points all follow from it. */
+#include "mapping/search/objective.h"
+
+#include <string.h>
+
+const struct objective objectives[] = {
+    {"latency", "the time of one batch", "latency_s"},
+    {"throughput", "samples a second, once the pipeline is full", "steady_throughput_per_s",
+     .is_maximised = true, .is_steady = true},
+    {0},
+};
+
+const struct objective *objective_find(const char *name)
+{
+    for (const struct objective *objective = objectives; objective->name; objective++)
+        if (!name || strcmp(objective->name, name) == 0)
+            return objective;
+    return NULL;
+}
+
+double objective_score(const struct objective *objective, const struct metrics *metrics)
+{
+    const double value = metric_get(metrics, metric_field(objective->metric));
+    return objective->is_maximised ? 1 / value : value;
+}

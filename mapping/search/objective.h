@@ -1,0 +1,22 @@
+/* What a search can aim for. An objective is one row of the table in objective.c. */
+#pragma once
+
+#include "mapping/evaluate.h"
+
+struct objective {
+    const char *name;
+    const char *summary;
+    const char *metric; /* the key of the figure that it ranks by, in metric_fields */
+    bool is_maximised;
+    /* It rates a full pipeline, not one batch. The evaluator then replays long streams, and the methods that
+     * plan pipelines count only the period of the slowest stage. */
+    bool is_steady;
+};
+
+extern const struct objective objectives[]; /* the default first; ends with a row that has no name */
+
+/* NULL names the default. Returns NULL if there is none such. */
+const struct objective *objective_find(const char *name);
+
+/* Less is better. NaN where `metrics` lacks the objective's figure. */
+double objective_score(const struct objective *objective, const struct metrics *metrics);
