@@ -20,7 +20,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 DATA_DIR ?= $(CURDIR)
 CFLAGS ?= -O2 -g
-PACKAGES := cminpack simgrid libconfig jansson yaml-0.1 zlib
+PACKAGES := cminpack simgrid libconfig jansson yaml-0.1 zlib libutf8proc
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers \
 	$(if $(filter 1,$(WERROR)),-Werror)
@@ -66,7 +66,7 @@ install: all
 uninstall:
 	@sh packaging/install remove '$(BUILD)' '$(DESTDIR)' '$(PREFIX)'
 
-VERSION = $(shell sed -n 's/.*define MARSIM_VERSION "\(.*\)"/\1/p' cli/commands/command.h)
+VERSION = $(shell sed -n 's/.*define MARSIM_VERSION "\(.*\)"/\1/p' study/version.h)
 RELEASE = marsim-$(VERSION)
 dist:
 	@mkdir -p $(BUILD)

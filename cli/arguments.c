@@ -1,144 +1,126 @@
-/* getopt_long splits the words, and knows every option of the program, so that one which belongs to another
+/* getopt_long splits the words. It knows every key of the request, so an option that belongs to another
  * command is named as such. The abbreviations that it would accept are refused: a script that used one would
  * break when an option is added. */
 #include "cli/arguments.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* What getopt_long returns. An option without a letter is FIRST_LONG_CODE plus its id. */
+/* What getopt_long returns. A key without a letter is FIRST_LONG_CODE plus its index. */
 enum { CODE_END = -1, CODE_OPERAND = 1, CODE_NO_VALUE = ':', CODE_REFUSED = '?', FIRST_LONG_CODE = 256 };
 
 struct parser {
     const struct syntax *syntax;
-    struct arguments *arguments;
+    option_list options;
+    struct request *request;
     struct arena *arena;
     struct error *error;
 };
 
-bool argument_given(const struct arguments *arguments, enum option_id option)
+static bool names_key(const struct option_use *use, const struct request_key *key)
 {
-    return arguments->values[option].count > 0;
+    return use->key && request_key(use->key) == key;
 }
 
-const char *argument_text(const struct arguments *arguments, enum option_id option)
+static bool is_named_by(const struct syntax *syntax, const struct request_key *key)
 {
-    return argument_given(arguments, option) ? arguments->values[option].items[0] : NULL;
+    for (const struct option_use *use = syntax->uses; use->key || use->groups; use++)
+        if (names_key(use, key))
+            return true;
+    return false;
 }
 
-int64_t argument_number(const struct arguments *arguments, enum option_id option, int64_t fallback)
+option_list syntax_options(const struct syntax *syntax, struct arena *arena)
 {
-    return argument_given(arguments, option) ? arguments->numbers[option] : fallback;
+    option_list options = {0};
+    for (const struct option_use *use = syntax->uses; use->key || use->groups; use++) {
+        for (const struct request_key *key = request_keys; key->name; key++) {
+            if (!names_key(use, key) && (!(use->groups & key->group) || is_named_by(syntax, key)))
+                continue;
+            struct command_option option = {key, *use};
+            option.use.repeats = use->repeats || request_key_repeats(key);
+            option.use.summary = use->summary ? use->summary : key->summary;
+            option.use.value_name = use->value_name ? use->value_name : key->value_name;
+            PUSH(arena, &options, option);
+        }
+    }
+    return options;
+}
+
+/* "-p PLATFORM" */
+static const char *option_usage(const struct command_option *option, struct arena *arena)
+{
+    const char *flag = request_flag(option->key, arena);
+    return option->use.value_name ? arena_printf(arena, "%s %s", flag, option->use.value_name) : flag;
 }
 
 const char *syntax_usage(const struct syntax *syntax, struct arena *arena)
 {
+    const option_list options = syntax_options(syntax, arena);
     const char *usage = arena_printf(arena, "marsim %s", syntax->name);
-    for (const struct option_use *use = syntax->options; use->option; use++)
-        if (use->required)
-            usage = arena_printf(arena, "%s %s", usage, option_usage(use->option, arena));
+    EACH (option, options)
+        if (option->use.is_required)
+            usage = arena_printf(arena, "%s %s", usage, option_usage(option, arena));
     if (!syntax->operand)
         return arena_printf(arena, "%s [OPTIONS]", usage);
     return arena_printf(arena, syntax->operand_is_optional ? "%s [OPTIONS] [%s]" : "%s [OPTIONS] %s", usage,
                         syntax->operand);
 }
 
-static int option_code(enum option_id option)
+static int code_of(const struct request_key *key)
 {
-    return option_rows[option].letter ? option_rows[option].letter : FIRST_LONG_CODE + (int)option;
+    return key->letter ? key->letter : FIRST_LONG_CODE + (int)(key - request_keys);
 }
 
-/* Two options may be spelt alike, as -o FILE and -o DIR are, so the command's own come first. */
-static enum option_id option_of_code(const struct syntax *syntax, int code)
+static const struct request_key *key_of_code(int code)
 {
-    enum option_id first = OPTION_LAST + 1;
-    while (first < OPTION_COUNT && option_code(first) != code)
-        first++;
-    if (first == OPTION_COUNT)
-        return OPTION_LAST;
-    for (const struct option_use *use = syntax->options; use->option; use++)
-        if (option_code(use->option) == code ||
-            strcmp(option_rows[use->option].name, option_rows[first].name) == 0)
-            return use->option;
-    return first;
+    for (const struct request_key *key = request_keys; key->name; key++)
+        if (code_of(key) == code)
+            return key;
+    return NULL;
 }
 
-/* "-" keeps the words in order, whatever the environment says; ":" tells a missing value from a bad option.
+/* "-" keeps the words in order, whatever the environment says. ":" tells a missing value from a bad option.
  */
 static const char *short_options(struct arena *arena)
 {
     const char *letters = "-:";
-    for (const struct option_row *row = option_rows; row < option_rows + OPTION_COUNT; row++)
-        if (row->letter)
-            letters = arena_printf(arena, "%s%c%s", letters, row->letter, row->kind == VALUE_NONE ? "" : ":");
+    for (const struct request_key *key = request_keys; key->name; key++)
+        if (key->letter)
+            letters =
+                arena_printf(arena, "%s%c%s", letters, key->letter, key->type == REQUEST_SWITCH ? "" : ":");
     return letters;
 }
 
 static const struct option *long_options(struct arena *arena)
 {
-    struct option *options = NEW_ARRAY(arena, struct option, OPTION_COUNT);
-    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++) {
-        int takes = option_rows[option].kind == VALUE_NONE ? no_argument : required_argument;
-        options[option - 1] = (struct option){option_rows[option].name, takes, NULL, option_code(option)};
-    }
-    return options;
+    LIST(struct option) options = {0};
+    for (const struct request_key *key = request_keys; key->name; key++)
+        PUSH(arena, &options,
+             (struct option){request_long_flag(key, arena) + strlen("--"),
+                             key->type == REQUEST_SWITCH ? no_argument : required_argument, NULL,
+                             code_of(key)});
+    PUSH(arena, &options, (struct option){0});
+    return options.items;
 }
 
-static const struct option_use *find_use(const struct syntax *syntax, enum option_id option)
+/* NULL if the command does not take the key. */
+static const struct command_option *find_option(const struct parser *parser, const struct request_key *key)
 {
-    for (const struct option_use *use = syntax->options; use->option; use++)
-        if (use->option == option)
-            return use;
+    EACH (option, parser->options)
+        if (option->key == key)
+            return option;
     return NULL;
 }
 
 static bool refuse_unknown(const struct parser *parser, const char *flag)
 {
     name_list known = {0};
-    for (const struct option_use *use = parser->syntax->options; use->option; use++)
-        PUSH(parser->arena, &known, arena_printf(parser->arena, "--%s", option_rows[use->option].name));
+    EACH (option, parser->options)
+        PUSH(parser->arena, &known, request_long_flag(option->key, parser->arena));
     error_set(parser->error, ERROR_INPUT, "%s has no option %s", parser->syntax->name, flag);
     names_suggest(parser->error, flag, known.items, known.count);
-    return false;
-}
-
-static bool read_number(const struct parser *parser, enum option_id option, const char *value)
-{
-    const struct option_row *row = &option_rows[option];
-    char *end = NULL;
-    errno = 0;
-    int64_t number = strtoll(value, &end, 10);
-    bool is_whole = isdigit((unsigned char)*value) && !*end;
-    if (is_whole && errno == 0 && number >= row->least && number <= row->most) {
-        parser->arguments->numbers[option] = number;
-        return true;
-    }
-    error_set(parser->error, ERROR_INPUT, "%s cannot be \"%s\"; write a whole number from %" PRId64,
-              option_flag(option, parser->arena), value, row->least);
-    if (row->most < INT64_MAX || errno == ERANGE)
-        error_append(parser->error, " to %" PRId64, row->most);
-    else
-        error_append(parser->error, " up, in digits alone");
-    return false;
-}
-
-static bool read_choice(const struct parser *parser, enum option_id option, const char *value)
-{
-    choice_list choices = option_rows[option].choices(parser->arena);
-    name_list known = {0};
-    EACH (choice, choices) {
-        if (strcmp(choice->name, value) == 0) {
-            parser->arguments->numbers[option] = known.count;
-            return true;
-        }
-        PUSH(parser->arena, &known, choice->name);
-    }
-    error_set(parser->error, ERROR_INPUT, "%s cannot be \"%s\"", option_flag(option, parser->arena), value);
-    names_suggest(parser->error, value, known.items, known.count);
     return false;
 }
 
@@ -148,85 +130,89 @@ static bool is_missing(const char *value)
     return !value || !*value || (value[0] == '-' && (value[1] == '-' || isalpha((unsigned char)value[1])));
 }
 
-static bool take_value(const struct parser *parser, const struct option_use *use, const char *value)
+static bool take_value(const struct parser *parser, const struct command_option *option, const char *value)
 {
-    enum option_id option = use->option;
-    enum value_kind kind = option_rows[option].kind;
-    const char *flag = option_flag(option, parser->arena);
-    if (kind != VALUE_NONE && is_missing(value))
-        return FAIL(parser->error, ERROR_INPUT, "%s needs a value; write %s", flag,
+    const struct request_key *key = option->key;
+    if (key->type != REQUEST_SWITCH && is_missing(value))
+        return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " needs a value; write %s", key->name,
                     option_usage(option, parser->arena));
-    if (!use->repeats && argument_given(parser->arguments, option))
-        return FAIL(parser->error, ERROR_INPUT, "%s is given twice; give it once", flag);
-    PUSH(parser->arena, &parser->arguments->values[option], kind == VALUE_NONE ? "" : value);
-    if (kind == VALUE_NUMBER)
-        return read_number(parser, option, value);
-    return kind != VALUE_CHOICE || read_choice(parser, option, value);
+    if (!option->use.repeats && request_find(parser->request, key->name))
+        return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " is given twice; give it once", key->name);
+    return request_add(parser->request, (struct request_value){key, key->type == REQUEST_SWITCH ? "" : value},
+                       parser->arena, parser->error);
 }
 
 /* `code` is what getopt_long made of `word`. */
 static bool take_option(const struct parser *parser, int code, const char *word)
 {
-    bool is_long = word[1] == '-';
-    bool is_faulty = code == CODE_REFUSED || code == CODE_NO_VALUE;
-    enum option_id option = option_of_code(parser->syntax, is_faulty ? optopt : code);
+    const bool is_long = word[1] == '-';
+    const bool is_faulty = code == CODE_REFUSED || code == CODE_NO_VALUE;
+    const struct request_key *key = key_of_code(is_faulty ? optopt : code);
     const char *flag = arena_printf(parser->arena, "%.*s", (int)strcspn(word, "="), word);
-    if (!option || (is_long && strcmp(flag + 2, option_rows[option].name) != 0))
+    if (!key || (is_long && strcmp(flag, request_long_flag(key, parser->arena)) != 0))
         return refuse_unknown(parser, flag);
-    const struct option_use *use = find_use(parser->syntax, option);
-    if (!use)
-        return FAIL(parser->error, ERROR_INPUT, "%s does not take %s; \"marsim help %s\" lists what it takes",
-                    parser->syntax->name, option_flag(option, parser->arena), parser->syntax->name);
+    const struct command_option *option = find_option(parser, key);
+    if (!option)
+        return FAIL(parser->error, ERROR_INPUT,
+                    "%s does not take " OPTION("%s") "; \"marsim help %s\" lists what it takes",
+                    parser->syntax->name, key->name, parser->syntax->name);
     if (code == CODE_REFUSED)
         return FAIL(parser->error, ERROR_INPUT, "%s takes no value; write it alone", flag);
-    return take_value(parser, use, is_faulty ? NULL : optarg);
+    return take_value(parser, option, is_faulty ? NULL : optarg);
 }
 
 static bool take_operand(const struct parser *parser, const char *word)
 {
-    if (!parser->syntax->operand || (parser->arguments->operand && !parser->syntax->operand_repeats))
+    name_list *operands = &parser->request->operands;
+    if (!parser->syntax->operand || (operands->count > 0 && !parser->syntax->operand_repeats))
         return FAIL(parser->error, ERROR_INPUT, "\"%s\" is one argument too many; write %s", word,
                     syntax_usage(parser->syntax, parser->arena));
-    parser->arguments->operand = word;
-    PUSH(parser->arena, &parser->arguments->operands, word);
+    PUSH(parser->arena, operands, word);
+    return true;
+}
+
+static bool check_option(const struct parser *parser, const struct command_option *option)
+{
+    const struct request_key *key = option->key;
+    const bool is_given = request_find(parser->request, key->name) != NULL;
+    const bool is_excluded = key->excluded_by && request_find(parser->request, key->excluded_by);
+    const struct command_option *needed =
+        key->needs && !option->use.stands_alone ? find_option(parser, request_key(key->needs)) : NULL;
+    if (is_given && is_excluded)
+        return FAIL(parser->error, ERROR_INPUT,
+                    OPTION("%s") " does not go with " OPTION("%s") "; leave one out", key->name,
+                    key->excluded_by);
+    if (option->use.is_required && !is_given && !is_excluded)
+        return FAIL(parser->error, ERROR_INPUT, "%s needs " OPTION("%s") "; write %s", parser->syntax->name,
+                    key->name, syntax_usage(parser->syntax, parser->arena));
+    if (is_given && needed && !request_find(parser->request, key->needs))
+        return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " does nothing without " OPTION("%s") "; add %s",
+                    key->name, key->needs, option_usage(needed, parser->arena));
     return true;
 }
 
 static bool check_complete(const struct parser *parser)
 {
     const struct syntax *syntax = parser->syntax;
-    struct arena *arena = parser->arena;
-    for (const struct option_use *use = syntax->options; use->option; use++) {
-        bool given = argument_given(parser->arguments, use->option);
-        enum option_id needs = option_rows[use->option].needs;
-        const bool is_replaced = use->replaced_by && argument_given(parser->arguments, use->replaced_by);
-        if (given && is_replaced)
-            return FAIL(parser->error, ERROR_INPUT, "%s does not go with %s; leave one out",
-                        option_flag(use->option, arena), option_flag(use->replaced_by, arena));
-        if (use->required && !given && !is_replaced)
-            return FAIL(parser->error, ERROR_INPUT, "%s needs %s; write %s", syntax->name,
-                        option_flag(use->option, arena), syntax_usage(syntax, arena));
-        if (given && needs && find_use(syntax, needs) && !argument_given(parser->arguments, needs))
-            return FAIL(parser->error, ERROR_INPUT, "%s does nothing without %s; add %s",
-                        option_flag(use->option, arena), option_flag(needs, arena),
-                        option_usage(needs, arena));
-    }
-    if (syntax->operand && !syntax->operand_is_optional && !parser->arguments->operand)
+    EACH (option, parser->options)
+        if (!check_option(parser, option))
+            return false;
+    if (syntax->operand && !syntax->operand_is_optional && parser->request->operands.count == 0)
         return FAIL(parser->error, ERROR_INPUT, "%s needs %s; write %s", syntax->name, syntax->operand,
-                    syntax_usage(syntax, arena));
+                    syntax_usage(syntax, parser->arena));
     return true;
 }
 
-bool arguments_parse(const struct syntax *syntax, int word_count, char *const *words,
-                     struct arguments *arguments, struct arena *arena, struct error *error)
+bool arguments_parse(const struct syntax *syntax, int word_count, char *const *words, struct request *request,
+                     struct arena *arena, struct error *error)
 {
-    const struct parser parser = {syntax, arguments, arena, error};
+    const struct parser parser = {syntax, syntax_options(syntax, arena), request, arena, error};
     const char *letters = short_options(arena);
     const struct option *names = long_options(arena);
-    *arguments = (struct arguments){0};
+    *request = request_default(arena);
     optind = 0; /* starts getopt_long afresh */
     for (int at = 1;; at = optind) {
-        int code = getopt_long(word_count, words, letters, names, NULL);
+        const int code = getopt_long(word_count, words, letters, names, NULL);
         if (code == CODE_END)
             break;
         if (!(code == CODE_OPERAND ? take_operand(&parser, optarg) : take_option(&parser, code, words[at])))
@@ -235,5 +221,5 @@ bool arguments_parse(const struct syntax *syntax, int word_count, char *const *w
     for (int at = optind; at < word_count; at++) /* those after "--" */
         if (!take_operand(&parser, words[at]))
             return false;
-    return argument_given(arguments, OPTION_HELP) || check_complete(&parser);
+    return request->wants_help || check_complete(&parser);
 }

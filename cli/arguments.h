@@ -1,52 +1,42 @@
-/* A command line, checked against what its command takes. */
+/* Turns a command line into a request, and checks it against what its command takes. */
 #pragma once
 
-#include "cli/options.h"
-#include "sim/io/names.h"
+#include "study/request.h"
 
+/* A row of a command's list: one key of the request, or with `groups` all the keys of those groups that the
+ * list does not name itself. The list ends with an empty row. */
 struct option_use {
-    enum option_id option;
-    bool required;
-    bool repeats;
-    enum option_id replaced_by; /* with that option, this one is neither needed nor taken */
+    const char *key;
+    unsigned groups;
+    bool is_required;
+    bool repeats;                     /* although the key's field holds one value */
+    bool stands_alone;                /* it does not need the key that it needs elsewhere */
+    const char *summary, *value_name; /* in place of the key's own */
 };
-
-/* The uses that go together, for a command's list. */
-#define PLATFORM_OPTIONS           \
-    {OPTION_SET, .repeats = true}, \
-    {                              \
-        OPTION_GPU                 \
-    }
-#define WORKLOAD_OPTIONS                                                                                    \
-    {OPTION_BATCH}, {OPTION_DTYPE}, {OPTION_UNTIL}, {OPTION_SEQUENCE}, {OPTION_DECODE}, {OPTION_ATTENTION}, \
-        {OPTION_DIM, .repeats = true},                                                                      \
-    {                                                                                                       \
-        OPTION_PROFILE_BATCH                                                                                \
-    }
 
 /* What a command takes. */
 struct syntax {
     const char *name;
-    const struct option_use *options; /* ends with OPTION_LAST */
-    const char *operand;              /* its name in the usage line, or NULL for none */
+    const struct option_use *uses;
+    const char *operand; /* its name in the usage line, or NULL for none */
     bool operand_is_optional;
     bool operand_repeats;
 };
 
-struct arguments {
-    name_list values[OPTION_COUNT]; /* as typed, in order; "" for each use of a switch */
-    int64_t numbers[OPTION_COUNT];  /* the number, or the index of the choice */
-    const char *operand;            /* the last of the operands */
-    name_list operands;
+/* A key as one command takes it. */
+struct command_option {
+    const struct request_key *key;
+    struct option_use use; /* with what the key's row says filled in */
 };
 
-/* `words[0]` is the command's name. With --help among them, nothing is required. */
-bool arguments_parse(const struct syntax *syntax, int word_count, char *const *words,
-                     struct arguments *arguments, struct arena *arena, struct error *error);
+typedef LIST(struct command_option) option_list;
 
-bool argument_given(const struct arguments *arguments, enum option_id option);
-const char *argument_text(const struct arguments *arguments, enum option_id option); /* or NULL */
-int64_t argument_number(const struct arguments *arguments, enum option_id option, int64_t fallback);
+/* In the order of the command's help. */
+option_list syntax_options(const struct syntax *syntax, struct arena *arena);
 
 /* "marsim replay -p PLATFORM [OPTIONS] TASKS" */
 const char *syntax_usage(const struct syntax *syntax, struct arena *arena);
+
+/* `words[0]` is the command's name. With --help among them, nothing is required. */
+bool arguments_parse(const struct syntax *syntax, int word_count, char *const *words, struct request *request,
+                     struct arena *arena, struct error *error);

@@ -1,12 +1,11 @@
-/* The process: it runs a command, makes sure that the output arrived, and turns an error into an exit code.
- */
+/* Runs a command, makes sure that its output arrived, and turns an error into an exit code. */
 #include <errno.h>
-#include <locale.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "cli/commands/command.h"
-#include "study/request.h"
+#include "cli/command.h"
+#include "study/printable.h"
 
 static bool flush_output(struct error *error)
 {
@@ -18,12 +17,11 @@ static bool flush_output(struct error *error)
     return false;
 }
 
-static void print_error(struct error *error, struct arena *arena)
+static void print_error(const struct error *error, struct arena *arena)
 {
-    const struct page page = {stderr, arena};
-    char *rest = *error->cause ? arena_text(arena, request_spell(error_message(error).text, arena)) : NULL;
+    char *rest = *error->cause ? arena_text(arena, request_spell_error(error, arena)) : NULL;
     for (const char *lead = "marsim: "; rest; lead = "")
-        page_line(&page, "%s%s", lead, strsep(&rest, "\n"));
+        fprintf(stderr, "%s%s\n", lead, text_printable(strsep(&rest, "\n"), arena));
 }
 
 int main(int argc, char **argv)
@@ -31,12 +29,10 @@ int main(int argc, char **argv)
     /* A closed pipe or a limit on file size must fail the write, not kill us with a temporary file left. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters; the user's locale changes no output */
 
     struct arena arena = {0};
     struct error error = {0};
-    const struct page page = {stdout, &arena};
-    bool done = command_dispatch(argc - 1, argv + 1, &page, &error) && flush_output(&error);
+    const bool done = command_dispatch(argc - 1, argv + 1, &arena, &error) && flush_output(&error);
     if (!done) {
         fflush(stdout);
         print_error(&error, &arena);

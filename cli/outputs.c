@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "sim/io/file.h"
-#include "study/report/formats/plot.h"
+#include "study/report/formats/chart.h"
 
 static bool is_same_node(const char *path, const char *other_path)
 {
@@ -32,46 +32,38 @@ static bool is_same_output(const char *path, const char *other, struct arena *ar
            is_same_node(file_beside(path, ".", arena), file_beside(other, ".", arena));
 }
 
-static name_list all_inputs(const struct arguments *arguments, name_list more, struct arena *arena)
-{
-    name_list paths = {0};
-    EACH (path, more)
-        PUSH(arena, &paths, *path);
-    EACH (operand, arguments->operands)
-        PUSH(arena, &paths, *operand);
-    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++)
-        EACH (value, arguments->values[option])
-            if (option_rows[option].kind == VALUE_INPUT)
-                PUSH(arena, &paths, *value);
-    return paths;
-}
-
-static const char *output_path(const struct arguments *arguments, enum option_id option)
-{
-    return option_rows[option].kind == VALUE_OUTPUT ? argument_text(arguments, option) : NULL;
-}
-
-static bool check_output(const struct arguments *arguments, enum option_id option, name_list inputs,
+static bool check_output(const struct request *request, const struct request_value *output, name_list inputs,
                          struct arena *arena, struct error *error)
 {
-    const char *path = output_path(arguments, option);
+    const char *key = output->key->name;
+    const char *path = output->text;
     EACH (input, inputs)
         if (is_same_regular_file(path, *input))
-            return FAIL(error, ERROR_INPUT, "%s %s would overwrite the input %s; name another file",
-                        option_flag(option, arena), path, *input);
-    for (enum option_id earlier = OPTION_LAST + 1; earlier < option; earlier++)
-        if (output_path(arguments, earlier) && is_same_output(path, output_path(arguments, earlier), arena))
-            return FAIL(error, ERROR_INPUT, "%s %s would overwrite the output of %s; name another file",
-                        option_flag(option, arena), path, option_flag(earlier, arena));
-    return option == OPTION_PLOT ? plot_check_path(path, error) : file_check_writable(path, error);
+            return FAIL(error, ERROR_INPUT,
+                        OPTION("%s") " %s would overwrite the input %s; name another file", key, path,
+                        *input);
+    EACH (other, request->values)
+        if (other->key < output->key && other->key->file == FILE_WRITTEN &&
+            is_same_output(path, other->text, arena))
+            return FAIL(error, ERROR_INPUT,
+                        OPTION("%s") " %s would overwrite the output of " OPTION("%s") "; name another file",
+                        key, path, other->key->name);
+    return path == request->plot_path ? chart_check_path(path, error) : file_check_writable(path, error);
 }
 
-bool outputs_check(const struct arguments *arguments, name_list more_inputs, struct arena *arena,
+bool outputs_check(const struct request *request, name_list more_inputs, struct arena *arena,
                    struct error *error)
 {
-    const name_list inputs = all_inputs(arguments, more_inputs, arena);
-    for (enum option_id option = OPTION_LAST + 1; option < OPTION_COUNT; option++)
-        if (output_path(arguments, option) && !check_output(arguments, option, inputs, arena, error))
+    name_list inputs = {0};
+    EACH (path, more_inputs)
+        PUSH(arena, &inputs, *path);
+    EACH (operand, request->operands)
+        PUSH(arena, &inputs, *operand);
+    EACH (value, request->values)
+        if (value->key->file == FILE_READ)
+            PUSH(arena, &inputs, value->text);
+    EACH (value, request->values)
+        if (value->key->file == FILE_WRITTEN && !check_output(request, value, inputs, arena, error))
             return false;
     return true;
 }

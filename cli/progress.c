@@ -1,7 +1,6 @@
 /* The line is cut to the terminal's width, since a carriage return cannot take back one that has wrapped. */
 #include "cli/progress.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,17 +8,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sim/io/quantity.h"
+
 #define ERASE_TO_LINE_END "\033[K"
 
 enum { LONGEST_LINE = 100 };
 
 static const double redraw_s = 0.1;
+static const double settled_s = 2; /* before this, the time left is too uncertain to show */
 
-struct progress_line progress_start(void)
+static double now_s(void)
 {
-    const char *terminal = getenv("TERM");
-    return (struct progress_line){.is_on =
-                                      isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static int terminal_width(void)
@@ -28,25 +30,38 @@ static int terminal_width(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : LONGEST_LINE;
 }
 
-void progress_show(struct progress_line *progress_line, const char *format, ...)
+/* Most calls draw nothing, so work may report at every step. */
+static void show(void *context, const struct progress *progress)
 {
-    struct timespec now;
-    if (!progress_line->is_on || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+    struct progress_line *line = context;
+    if (now_s() - line->shown_at_s < redraw_s)
         return;
-    double now_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-    if (now_s - progress_line->shown_at_s < redraw_s)
-        return;
-    progress_line->shown_at_s = now_s;
-    char line[LONGEST_LINE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "\r%.*s" ERASE_TO_LINE_END, terminal_width() - 1, line);
+    line->shown_at_s = now_s();
+    const double spent_s = line->shown_at_s - line->started_at_s;
+    char ending[LONGEST_LINE / 2] = "";
+    if (progress->detail) {
+        snprintf(ending, sizeof ending, ", %s", progress->detail);
+    } else if (progress->done > 0 && spent_s >= settled_s) {
+        const long left_s =
+            (long)(spent_s * (double)(progress->total - progress->done) / (double)progress->done);
+        snprintf(ending, sizeof ending, ", about %ld:%02ld left", left_s / 60, left_s % 60);
+    }
+    char text[2 * LONGEST_LINE];
+    snprintf(text, sizeof text, "%s: %s of %s %s%s", progress->activity, count_text(progress->done).text,
+             count_text(progress->total).text, progress->unit, ending);
+    fprintf(stderr, "\r%.*s" ERASE_TO_LINE_END, terminal_width() - 1, text);
 }
 
-void progress_end(const struct progress_line *progress_line)
+struct monitor progress_start(struct progress_line *line, const volatile sig_atomic_t *stop)
 {
-    if (progress_line->shown_at_s > 0)
+    const char *terminal = getenv("TERM");
+    const bool is_shown = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    *line = (struct progress_line){now_s()};
+    return (struct monitor){stop, is_shown ? show : NULL, line};
+}
+
+void progress_end(const struct progress_line *line)
+{
+    if (line->shown_at_s > 0)
         fputs("\r" ERASE_TO_LINE_END, stderr);
 }

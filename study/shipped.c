@@ -12,6 +12,14 @@
 
 enum { MOST_SUMMARY_LINES = 3 };
 
+const struct shipped_shelf shipped_shelves[SHIPPED_KIND_COUNT] = {
+    [SHIPPED_PLATFORMS] = {"platforms", "platform", "Platforms", "platforms"},
+    [SHIPPED_DESIGNS] = {"designs", "design", "Designs", "platforms/designs"},
+    [SHIPPED_WORKLOADS] = {"workloads", "workload", "Workloads", "workloads"},
+    [SHIPPED_EXPERIMENTS] = {"experiments", "experiment", "Experiments", "results"},
+    [SHIPPED_RUNS] = {"runs", "table of runs", "Tables of runs", "results/runs"},
+};
+
 /* NULL unless the program is installed. Links to the program are followed, so the prefix may be moved. */
 static const char *installed_folder(struct arena *arena)
 {
@@ -22,12 +30,17 @@ static const char *installed_folder(struct arena *arena)
     return arena_text(arena, folder);
 }
 
-const char *shipped_folder(struct arena *arena)
+const char *shipped_root(struct arena *arena)
 {
     const char *folder = getenv("MARSIM_DATA_DIR");
     if (!folder || !*folder)
         folder = installed_folder(arena);
     return folder ? folder : MARSIM_DATA_DIR;
+}
+
+const char *shipped_folder(enum shipped_kind kind, struct arena *arena)
+{
+    return arena_printf(arena, "%s/%s", shipped_root(arena), shipped_shelves[kind].folder);
 }
 
 static bool is_file(const char *path)
@@ -36,8 +49,9 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static name_list files_in(const char *folder, struct arena *arena)
+name_list shipped_files(enum shipped_kind kind, struct arena *arena)
 {
+    const char *folder = shipped_folder(kind, arena);
     name_list paths = {0};
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, versionsort);
@@ -51,27 +65,10 @@ static name_list files_in(const char *folder, struct arena *arena)
     return paths;
 }
 
-/* Experiments lie with their results. */
-static const char *folder_name(const char *kind, struct arena *arena)
+static const char *find_shipped(enum shipped_kind kind, const char *name, struct place place,
+                                struct arena *arena, struct error *error)
 {
-    if (strcmp(kind, "design") == 0)
-        return "platforms/designs";
-    if (strcmp(kind, "table of runs") == 0)
-        return "results/runs";
-    return strcmp(kind, "experiment") == 0 ? "results" : arena_printf(arena, "%ss", kind);
-}
-
-name_list shipped_files(const char *kind, struct arena *arena)
-{
-    return files_in(arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name(kind, arena)), arena);
-}
-
-const char *shipped_resolve(const char *kind, const char *name, struct arena *arena, struct error *error)
-{
-    if (is_file(name) || strchr(name, '/')) /* a path that leads nowhere is its reader's to explain */
-        return name;
-    const char *folder = arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name(kind, arena));
-    name_list paths = files_in(folder, arena);
+    const name_list paths = shipped_files(kind, arena);
     name_list known = {0};
     EACH (path, paths) {
         const char *stem = file_stem(*path, arena);
@@ -79,18 +76,36 @@ const char *shipped_resolve(const char *kind, const char *name, struct arena *ar
             return *path;
         PUSH(arena, &known, stem);
     }
-    error_set(error, ERROR_INPUT, "%s: no file and no shipped %s has this name", name, kind);
+    error_set_at(error, place, "%s: no file and no shipped %s has this name", name,
+                 shipped_shelves[kind].noun);
     if (known.count > 0)
         names_suggest(error, name, known.items, known.count);
     else
-        error_append(error, ", and %s holds none; set MARSIM_DATA_DIR to the folder that holds %s/", folder,
-                     folder_name(kind, arena));
+        error_append(error, ", and %s holds none; set MARSIM_DATA_DIR to the folder that holds %s/",
+                     shipped_folder(kind, arena), shipped_shelves[kind].folder);
     return NULL;
 }
 
-const char *shipped_design_folder(struct arena *arena)
+const char *name_from_here(const char *name, struct place place, struct arena *arena)
 {
-    return arena_printf(arena, "%s/%s", shipped_folder(arena), folder_name("design", arena));
+    const char *beside = place.file ? file_beside(place.file, name, arena) : name;
+    return is_file(beside) ? beside : name;
+}
+
+const char *locate_file(enum shipped_kind kind, const char *name, struct place place, struct arena *arena,
+                        struct error *error)
+{
+    const char *path = place.file ? file_beside(place.file, name, arena) : name;
+    if (place.file && !file_check_named(path, place, error))
+        return NULL;
+    if (is_file(path))
+        return path;
+    if (kind != SHIPPED_NONE && !strchr(name, '/'))
+        return find_shipped(kind, name, place, arena, error);
+    if (!place.file) /* a path that leads nowhere is its reader's to explain */
+        return path;
+    error_set_at(error, place, "there is no file %s; write a path from this file's folder", path);
+    return NULL;
 }
 
 /* The first lines of the opening comment, joined, up to an empty one. */

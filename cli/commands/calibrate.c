@@ -1,64 +1,32 @@
 /* marsim calibrate: fits a design to timings of kernels, or a platform to timings of collectives. */
-#include <string.h>
-
-#include "cli/commands/command.h"
+#include "cli/command.h"
+#include "study/report/formats/folder.h"
 #include "study/report/views/calibration.h"
-#include "study/shipped.h"
 
-/* The command line, less what does not bear on the fit. */
-static name_list recorded_words(const struct call *call)
+static bool run_calibrate(struct call *call, struct error *error)
 {
-    static const enum option_id recorded[] = {OPTION_FITTED_GPU, OPTION_PLATFORM, OPTION_ROWS,
-                                              OPTION_HOLD_OUT};
-    name_list words = {0};
-    PUSH(call->arena, &words, "marsim");
-    PUSH(call->arena, &words, "calibrate");
-    EACH (path, call->arguments.operands)
-        PUSH(call->arena, &words, *path);
-    for (int i = 0; i < LENGTH(recorded); i++)
-        EACH (value, call->arguments.values[recorded[i]]) {
-            PUSH(call->arena, &words, option_flag(recorded[i], call->arena));
-            PUSH(call->arena, &words, *value);
-        }
-    return words;
-}
-
-static bool save(const struct call *call, const struct calibration *calibration, struct error *error)
-{
-    const char *path = argument_text(&call->arguments, OPTION_FITTED);
-    if (!path)
-        return true;
-    const char *text = calibration_file(calibration, recorded_words(call), call->arena);
-    return file_replace(path, text, (int64_t)strlen(text), error);
-}
-
-static bool run_calibrate(const struct call *call, struct error *error)
-{
-    const struct arguments *arguments = &call->arguments;
-    const struct calibration_request request = {
-        .paths = arguments->operands,
-        .gpu = argument_text(arguments, OPTION_FITTED_GPU),
-        .rows = argument_text(arguments, OPTION_ROWS),
-        .hold_out = argument_text(arguments, OPTION_HOLD_OUT),
-        .design_folder = shipped_design_folder(call->arena),
-        .platform = call->inputs.platform_settings,
-    };
+    const struct request *request = &call->request;
+    struct problem problem;
     struct calibration calibration;
-    if (!calibrate(&request, &calibration, call->arena, error) || !save(call, &calibration, error))
+    if (!call_read_problem(call, &problem, error) ||
+        !calibrate(request, &problem, &calibration, call->arena, error) ||
+        (request->output &&
+         !text_write(request->output, calibration_file(&calibration, request, call->arena), error)))
         return false;
-    if (argument_given(arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        record_calibration(root, &calibration);
-        record_print(root, call->page);
-    } else {
-        report_calibration(call->page, &calibration);
-    }
+    view_calibration(call->report, &calibration);
+    call_print(call);
     return true;
 }
 
 static const struct option_use options[] = {
-    {OPTION_FITTED_GPU}, {OPTION_PLATFORM}, {OPTION_ROWS}, {OPTION_HOLD_OUT},
-    {OPTION_FITTED},     {OPTION_JSON},     {OPTION_HELP}, {OPTION_LAST},
+    {"gpu", .stands_alone = true, .summary = "the design to start from: a file, or a name such as a100"},
+    {"platform"},
+    {"rows"},
+    {"hold_out"},
+    {"output", .summary = "save the fitted design or platform"},
+    {"json"},
+    {"help"},
+    {0},
 };
 
 static const char *const description[] = {

@@ -1,19 +1,20 @@
 /* marsim merge: reports a sweep from the results files of its shards. */
 #include "cli/commands/sweep.h"
-#include "study/report/views/sweep_file.h"
+#include "cli/outputs.h"
+#include "study/sweep/file.h"
 
-static bool run_merge(const struct call *call, struct error *error)
+static bool run_merge(struct call *call, struct error *error)
 {
-    struct sweep_outputs outputs;
     struct sweep sweep;
-    return sweep_outputs_read(call, (name_list){0}, &outputs, error) &&
-           sweep_files_merge(call->arguments.operands, &sweep, call->arena, error) &&
-           report_sweep(call->page, &sweep, &outputs, error);
+    if (!outputs_check(&call->request, (name_list){0}, call->arena, error) ||
+        !sweep_files_merge(call->request.operands, &sweep, call->arena, error))
+        return false;
+    const bool is_written = report_sweep(call, &sweep, error);
+    call_print(call);
+    return is_written;
 }
 
-static const struct option_use options[] = {
-    {OPTION_TARGET}, {OPTION_CSV}, {OPTION_PLOT}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_LAST},
-};
+static const struct option_use options[] = {{"target"}, {"csv"}, {"plot"}, {"json"}, {"help"}, {0}};
 
 static const char *const description[] = {
     "Reports a sweep from the results files of its shards, or from the one file of a whole sweep.",
@@ -34,5 +35,4 @@ const struct command merge_command = {
     .description = description,
     .examples = examples,
     .run = run_merge,
-    .reads_own_inputs = true,
 };

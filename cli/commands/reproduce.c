@@ -1,157 +1,103 @@
 /* marsim reproduce: runs an experiment file and those that it includes, each into a folder of its own. */
 #include <string.h>
 
-#include "cli/asked.h"
-#include "cli/commands/command.h"
+#include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
-#include "sim/io/file.h"
+#include "study/printable.h"
 #include "study/report/formats/folder.h"
-#include "study/report/formats/text.h"
-#include "study/report/views/outcome.h"
-#include "study/shipped.h"
+#include "study/report/views/experiment/experiment.h"
+#include "study/report/views/shipped.h"
 
 static bool list_experiments(const struct call *call, struct error *error)
 {
-    static const enum option_id for_a_run[] = {OPTION_FOLDER, OPTION_QUICK, OPTION_JOBS};
-    for (int i = 0; i < LENGTH(for_a_run); i++)
-        if (argument_given(&call->arguments, for_a_run[i]))
-            return FAIL(error, ERROR_INPUT, "%s does nothing without NAME; add one, such as all",
-                        option_flag(for_a_run[i], call->arena));
-
-    const name_list paths = shipped_files("experiment", call->arena);
-    name_list titles = {0};
-    EACH (path, paths) {
-        const char *title = experiment_title(*path, call->arena, error);
-        if (!title)
-            return false;
-        PUSH(call->arena, &titles, title);
-    }
-    if (argument_given(&call->arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        struct record experiments = record_array(root, "experiments");
-        for (int i = 0; i < titles.count; i++) {
-            struct record entry = record_object(experiments, NULL);
-            record_text(entry, "name", file_stem(paths.items[i], call->arena));
-            record_text(entry, "title", titles.items[i]);
-        }
-        record_array(root, "rows");
-        record_print(root, call->page);
-        return true;
-    }
-    struct grid grid = GRID(call->page, "Experiment", "Title");
-    for (int i = 0; i < titles.count; i++)
-        GRID_ROW(&grid, file_stem(paths.items[i], call->arena), titles.items[i]);
-    grid_print(&grid, ALL_ROWS);
-    page_blank_line(call->page);
-    page_line(call->page, "\"marsim reproduce NAME\" runs one; --quick gives a first look.");
+    EACH (value, call->request.values)
+        if (value->key != request_key("json"))
+            return FAIL(error, ERROR_INPUT, OPTION("%s") " does nothing without NAME; add one, such as all",
+                        value->key->name);
+    if (!view_shipped_experiments(call->report, error))
+        return false;
+    report_blank_line(call->report);
+    report_line(call->report, "\"marsim reproduce NAME\" runs one; --quick gives a first look.");
+    call_print(call);
     return true;
 }
 
-static const char *results_folder(const struct call *call, const struct experiment *experiment)
+static const char *folder_path(const struct call *call, const struct experiment *experiment)
 {
-    const char *given = argument_text(&call->arguments, OPTION_FOLDER);
-    const char *parent = given ? given : "marsim-results";
+    const char *parent = call->request.output ? call->request.output : "marsim-results";
     const bool is_only_dots = experiment->name[strspn(experiment->name, ".")] == '\0';
     return arena_printf(call->arena, "%s%s%s", parent, parent[strlen(parent) - 1] == '/' ? "" : "/",
                         is_only_dots ? "unnamed" : experiment->name);
 }
 
-static void show_progress(void *context, int done, int total)
-{
-    progress_show(context, "Reproducing: %d of %d searches", done, total);
-}
-
-static bool run_experiments(const struct call *call, experiment_list experiments,
-                            struct trial_results *results, struct error *error)
-{
-    EACH (experiment, experiments)
-        if (!folder_create(results_folder(call, experiment), call->arena, error))
-            return false;
-
-    struct progress_line progress_line = progress_start();
-    const struct trial_options options = {
-        .quick = argument_given(&call->arguments, OPTION_QUICK),
-        .worker_count = asked_worker_count(&call->arguments),
-        .stop = interrupt_catch(),
-        .report_progress = show_progress,
-        .progress_context = &progress_line,
-    };
-    const bool ran = trials_run(experiments, &options, results, call->arena, error);
-    progress_end(&progress_line);
-    return ran;
-}
-
-static void print_json(const struct call *call, const struct trial_results *results,
-                       const struct outcome_report *reports, bool interrupted)
-{
-    struct record root = record_create(call->arena);
-    record_bool(root, "quick", argument_given(&call->arguments, OPTION_QUICK));
-    record_bool(root, "interrupted", interrupted);
-    record_integer(root, "searches", results->search_count);
-    struct record experiments = record_array(root, "experiments");
-    struct record rows = record_array(root, "rows");
-    for (int i = 0; i < results->outcomes.count; i++)
-        record_outcome(experiments, rows, &reports[i]);
-    record_print(root, call->page);
-}
-
-static void print_text(const struct page *page, const struct outcome_report *reports, int count, int wanted,
-                       bool saved)
-{
-    for (int i = 0; i < count; i++)
-        report_outcome(page, &reports[i]);
-    for (int i = 0; i < count && saved; i++) {
-        page_line(page, "Tables, mappings and the chart's files are in %s", reports[i].folder);
-        if (reports[i].chart_note)
-            page_line(page, "%s", reports[i].chart_note);
-    }
-    if (count < wanted)
-        page_line(page, "Interrupted, with %d of %s finished.", count,
-                  text_counted(wanted, "experiment", page->arena));
-}
-
 /* A full disk is no reason to lose the printed figures too. */
-static bool save_and_print(const struct call *call, const struct trial_results *results, int wanted,
+static bool save_and_print(const struct call *call, const struct experiment_results *results, int wanted,
                            struct error *error)
 {
-    const int count = results->outcomes.count;
-    struct outcome_report *reports = NEW_ARRAY(call->arena, struct outcome_report, count);
-    bool saved = true;
-    for (int i = 0; i < count; i++) {
-        const struct outcome *outcome = &results->outcomes.items[i];
-        if (!outcome_report_create(outcome, results_folder(call, outcome->experiment), &reports[i],
-                                   call->arena, error))
+    struct report *report = call->report;
+    const int count = results->finished.count;
+    record_bool(report->data, "quick", call->request.is_quick);
+    record_bool(report->data, "interrupted", count < wanted);
+    record_integer(report->data, "searches", NULL, results->search_count);
+    struct record *experiments = record_list(report->data, "experiments");
+    struct record *rows = record_list(report->data, "rows");
+    LIST(struct experiment_folder) folders = {0};
+    bool is_saved = true;
+    EACH (result, results->finished) {
+        struct experiment_folder folder =
+            experiment_folder_of(result, folder_path(call, result->experiment), call->arena);
+        is_saved = is_saved && experiment_folder_save(&folder, error);
+        if (!view_experiment(report, &folder, error))
             return false;
-        saved = saved && outcome_save(&reports[i], error);
+        report_blank_line(report);
+        record_experiment(experiments, rows, &folder);
+        PUSH(call->arena, &folders, folder);
     }
-    if (argument_given(&call->arguments, OPTION_JSON))
-        print_json(call, results, reports, count < wanted);
-    else
-        print_text(call->page, reports, count, wanted, saved);
-    return saved;
+    for (int i = 0; is_saved && i < folders.count; i++) {
+        report_line(report, "Tables, mappings and the chart's files are in %s", folders.items[i].path);
+        if (folders.items[i].chart_note)
+            report_line(report, "%s", folders.items[i].chart_note);
+    }
+    if (count < wanted)
+        report_line(report, "Interrupted, with %d of %s finished.", count,
+                    text_counted(wanted, "experiment", call->arena));
+    call_print(call);
+    return is_saved;
 }
 
-static bool run_reproduce(const struct call *call, struct error *error)
+static bool run_reproduce(struct call *call, struct error *error)
 {
-    if (!call->arguments.operand)
+    if (!call_operand(call))
         return list_experiments(call, error);
-    const char *path = shipped_resolve("experiment", call->arguments.operand, call->arena, error);
+    const char *path =
+        locate_file(SHIPPED_EXPERIMENTS, call_operand(call), (struct place){0}, call->arena, error);
     experiment_list experiments;
-    if (!path || !experiments_read(path, shipped_resolve, shipped_design_folder(call->arena), &experiments,
-                                   call->arena, error))
+    if (!path || !experiments_read(path, &experiments, call->arena, error))
         return false;
+    EACH (experiment, experiments)
+        if (!folder_create(folder_path(call, experiment), call->arena, error))
+            return false;
 
-    struct trial_results results = {0};
-    if (run_experiments(call, experiments, &results, error))
+    struct progress_line line;
+    struct experiment_results results = {0};
+    call->request.search.monitor = progress_start(&line, interrupt_catch());
+    const bool ran = trials_run(experiments, &call->request, &results, call->arena, error);
+    progress_end(&line);
+    if (ran)
         return save_and_print(call, &results, experiments.count, error);
-    if (results.outcomes.count > 0) /* the first failure is the one to tell */
+    if (results.finished.count > 0) /* the first failure is the one to tell */
         save_and_print(call, &results, experiments.count, &(struct error){0});
     return false;
 }
 
 static const struct option_use options[] = {
-    {OPTION_FOLDER}, {OPTION_QUICK}, {OPTION_JOBS}, {OPTION_JSON}, {OPTION_HELP}, {OPTION_LAST},
+    {"output", .value_name = "DIR", .summary = "the folder for the results (default marsim-results)"},
+    {"quick"},
+    {"jobs"},
+    {"json"},
+    {"help"},
+    {0},
 };
 
 static const char *const description[] = {

@@ -1,97 +1,46 @@
-/* marsim search: finds a mapping, then simulates it as `simulate` would, so that what is reported has passed
- * the checker and is what the saved file gives. */
-#include <math.h>
-
-#include "cli/asked.h"
-#include "cli/commands/present.h"
+/* marsim search: finds a mapping, and reports it as `simulate` would. */
+#include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "mapping/file/file.h"
-#include "sim/io/quantity.h"
 
-static void show_progress(void *context, const struct progress *state)
+static bool run_search(struct call *call, struct error *error)
 {
-    progress_show(context, "Searching: %s of %s evaluations, %s", count_text(state->done).text,
-                  count_text(state->total).text, state->detail);
-}
-
-static bool read_constraints(const struct call *call, struct search_options *options, struct error *error)
-{
-    const struct inputs *inputs = &call->inputs;
-    const char *pin = argument_text(&call->arguments, OPTION_PIN);
-    const char *start = argument_text(&call->arguments, OPTION_STARTING);
-    options->pins = pin ? pins_read(pin, inputs->workload, inputs->platform, call->arena, error) : NULL;
-    if (pin && !options->pins)
+    struct request *request = &call->request;
+    struct problem problem;
+    if (!call_read_problem(call, &problem, error) || !request_check_search(request, &problem, error))
         return false;
-    options->start =
-        start ? mapping_read(start, inputs->workload, inputs->platform, call->arena, error) : NULL;
-    return !start || options->start;
-}
+    struct progress_line line;
+    struct result result;
+    request->search.monitor = progress_start(&line, interrupt_catch());
+    const bool is_solved = request_solve(request, &problem, &result, call->arena, error);
+    progress_end(&line);
 
-static bool find_mapping(const struct call *call, struct finding *finding, struct evaluation *simulation,
-                         struct error *error)
-{
-    const struct arguments *arguments = &call->arguments;
-    struct progress_line progress_line = progress_start();
-    struct search_options options = asked_search_options(arguments);
-    options.monitor = (struct monitor){interrupt_catch(), show_progress, &progress_line};
-    finding->seed = (int64_t)options.seed;
-    finding->is_for_throughput = search_objective(&options)->is_steady;
-
-    const struct inputs *inputs = &call->inputs;
-    const int offset_count = (int)argument_number(arguments, OPTION_OFFSETS, 0);
-    bool found = read_constraints(call, &options, error) &&
-                 (inputs->scenario ? scenario_search(inputs->scenario, &options, offset_count,
-                                                     &finding->result, call->arena, error)
-                                   : search_run(inputs->workload, inputs->platform, &options,
-                                                &finding->result, call->arena, error));
-    progress_end(&progress_line);
-    const struct evaluation_options asked = {
-        EVALUATE_ALL | (finding->is_for_throughput ? EVALUATE_STEADY : 0), options.replay};
-    return found && mapping_evaluate(finding->result.mapping, &asked, simulation, call->arena, error);
-}
-
-static bool run_search(const struct call *call, struct error *error)
-{
-    struct finding finding;
-    struct evaluation simulation;
-    if (!find_mapping(call, &finding, &simulation, error))
-        return false;
-    /* The file and the report are two copies of long work: that one fails is no reason to lose the other. */
-    const char *path = argument_text(&call->arguments, OPTION_FOUND);
+    /* The file and the report are two copies of long work. That one fails is no reason to lose the other. */
     struct error unsaved;
-    const bool saved = !path || mapping_write(finding.result.mapping, path, &unsaved);
-    const bool presented = call->inputs.scenario ? present_scenario(call, &finding, error)
-                                                 : present_simulation(call, &simulation, &finding, error);
-    if (!saved)
+    const struct mapping *found = result.search ? result.search->mapping : NULL;
+    const bool is_saved = !request->output || !found || mapping_write(found, request->output, &unsaved);
+    const bool is_printed = is_solved && call_print_result(call, &result, error);
+    if (!is_saved)
         *error = unsaved;
-    return saved && presented;
+    return is_saved && is_printed;
 }
 
 static const struct option_use options[] = {
-    {OPTION_PLATFORM, .required = true},
-    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
-    {OPTION_SCENARIO},
-    {OPTION_OFFSETS},
-    {OPTION_FOUND},
-    {OPTION_METHOD},
-    {OPTION_SEED},
-    {OPTION_BUDGET},
-    {OPTION_TRAIN},
-    {OPTION_OBJECTIVE, .replaced_by = OPTION_TRAIN},
-    {OPTION_PIN, .replaced_by = OPTION_SCENARIO},
-    {OPTION_STARTING, .replaced_by = OPTION_SCENARIO},
-    {OPTION_WITHOUT, .repeats = true},
-    {OPTION_JOBS},
-    {OPTION_TRACE},
-    {OPTION_HTML},
-    PLATFORM_OPTIONS,
-    WORKLOAD_OPTIONS,
-    {OPTION_DETAIL},
-    {OPTION_PLAIN},
-    {OPTION_JSON},
-    {OPTION_HELP},
-    {OPTION_LAST},
+    {"platform", .is_required = true},
+    {"workload", .is_required = true},
+    {"scenario"},
+    {"offsets"},
+    {"output"},
+    {.groups = KEYS_METHOD | KEYS_GOAL},
+    {"jobs"},
+    {"trace"},
+    {"html"},
+    {.groups = KEYS_PLATFORM},
+    {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
+    {"json"},
+    {"help"},
+    {0},
 };
 
 static const char *const description[] = {

@@ -1,42 +1,38 @@
-/* marsim simulate: replays the mapping that the user gives. */
-#include "cli/asked.h"
-#include "cli/commands/present.h"
+/* marsim simulate: replays the mapping, or the scenario, that the user gives. */
 #include "cli/commands/simulate_many.h"
 #include "sim/tasks/json.h"
+#include "study/scenario/scenario.h"
 
-static bool run_simulate(const struct call *call, struct error *error)
+static bool run_simulate(struct call *call, struct error *error)
 {
-    if (call->inputs.scenario)
-        return present_scenario(call, NULL, error);
-    if (!call->inputs.mapping)
-        return simulate_many(call, error);
-    const struct replay_options options = asked_replay_options(&call->arguments);
-    struct evaluation simulation;
-    if (!mapping_evaluate(call->inputs.mapping, &(struct evaluation_options){EVALUATE_ALL, options},
-                          &simulation, call->arena, error))
-        return false;
-    const char *tasks_path = argument_text(&call->arguments, OPTION_TASKS);
-    return present_simulation(call, &simulation, NULL, error) &&
-           (!tasks_path ||
-            task_graph_write(simulation.lowered->graph, call->inputs.platform, tasks_path, error));
+    const struct request *request = &call->request;
+    const name_list mappings = request_texts(request, "mapping", call->arena);
+    if (mappings.count > 1 || names_contain(mappings, "-"))
+        return simulate_many(call, mappings, error);
+    struct problem problem;
+    struct result result;
+    return call_read_problem(call, &problem, error) &&
+           (!problem.scenario || scenario_check_mapped(problem.scenario, 0, error)) &&
+           request_solve(request, &problem, &result, call->arena, error) &&
+           call_print_result(call, &result, error) &&
+           (!request->tasks_path ||
+            task_graph_write(result.graph, problem.platform, request->tasks_path, error));
 }
 
 static const struct option_use options[] = {
-    {OPTION_PLATFORM, .required = true},
-    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
-    {OPTION_MAPPING, .required = true, .repeats = true, .replaced_by = OPTION_SCENARIO},
-    {OPTION_SCENARIO},
-    {OPTION_OFFSETS},
-    {OPTION_TASKS, .replaced_by = OPTION_SCENARIO},
-    {OPTION_TRACE},
-    {OPTION_HTML},
-    PLATFORM_OPTIONS,
-    WORKLOAD_OPTIONS,
-    {OPTION_DETAIL},
-    {OPTION_PLAIN},
-    {OPTION_JSON},
-    {OPTION_HELP},
-    {OPTION_LAST},
+    {"platform", .is_required = true},
+    {"workload", .is_required = true},
+    {"mapping", .is_required = true, .repeats = true},
+    {"scenario"},
+    {"offsets"},
+    {"tasks"},
+    {"trace"},
+    {"html"},
+    {.groups = KEYS_PLATFORM},
+    {.groups = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_REPLAY},
+    {"json"},
+    {"help"},
+    {0},
 };
 
 static const char *const description[] = {

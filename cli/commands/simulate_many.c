@@ -3,58 +3,49 @@
 #include "cli/commands/simulate_many.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
-#include "cli/asked.h"
-#include "mapping/file/file.h"
 #include "sim/base/text.h"
 #include "sim/io/setting_json.h"
+#include "study/report/formats/formats.h"
 #include "study/report/views/comparison.h"
+#include "study/summary.h"
 
 enum { MOST_LINE_BYTES = 16 << 20 };
 
-static bool simulate_one(const struct call *call, const struct mapping *mapping, struct digest *digest,
-                         struct arena *scratch, struct error *error)
+/* `settings` is NULL where the mapping could not be read, and `error` then says why. The answer borrows
+ * `error`. */
+static struct compared_mapping simulate_one(const struct call *call, struct problem problem,
+                                            const struct setting *settings, struct arena *scratch,
+                                            struct error *error)
 {
-    const struct replay_options options = asked_replay_options(&call->arguments);
-    struct evaluation simulation;
-    if (!mapping_evaluate(mapping, &(struct evaluation_options){EVALUATE_ALL, options}, &simulation, scratch,
-                          error))
-        return false;
-    *digest = digest_of(digest->name, &simulation);
-    return true;
+    struct result result;
+    problem.mapping_settings = settings;
+    if (settings && problem_read_work(&call->request, &problem, scratch, error) &&
+        request_solve(&call->request, &problem, &result, scratch, error))
+        return (struct compared_mapping){.metrics = result.metrics};
+    return (struct compared_mapping){.metrics = metrics_unknown(), .error = error};
 }
 
-/* Having no answer is a result; any other failure ends the command. */
-static bool add_digest(const struct call *call, const char *path, digest_list *digests, struct error *error)
+/* Having no answer is a result. Any other failure ends the command. */
+static bool compare_files(const struct call *call, const struct problem *problem, name_list paths,
+                          struct error *error)
 {
-    struct arena scratch = {0};
-    struct digest digest = {path};
-    const struct mapping *mapping =
-        mapping_read(path, call->inputs.workload, call->inputs.platform, &scratch, error);
-    if (!mapping || !simulate_one(call, mapping, &digest, &scratch, error))
-        digest.error = COPY_ARRAY(call->arena, struct error, error, 1);
-    arena_free(&scratch);
-    PUSH(call->arena, digests, digest);
-    return !digest.error || error->kind == ERROR_NO_ANSWER;
-}
-
-static bool compare_files(const struct call *call, struct error *error)
-{
-    digest_list digests = {0};
-    EACH (path, call->arguments.values[OPTION_MAPPING]) {
-        if (strcmp(*path, "-") == 0)
-            return FAIL(error, ERROR_INPUT, "-m - takes all mappings from standard input; give no other -m");
-        if (!add_digest(call, *path, &digests, error))
+    compared_list mappings = {0};
+    EACH (path, paths) {
+        struct arena scratch = {0};
+        struct compared_mapping mapping =
+            simulate_one(call, *problem, setting_read_file_or_json(*path, &scratch, error), &scratch, error);
+        arena_free(&scratch);
+        if (mapping.error && error->kind != ERROR_NO_ANSWER)
             return false;
+        mapping.name = *path;
+        mapping.error = mapping.error ? COPY_ARRAY(call->arena, struct error, error, 1) : NULL;
+        PUSH(call->arena, &mappings, mapping);
     }
-    if (argument_given(&call->arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        record_comparison(root, call->inputs.workload, call->inputs.platform, digests);
-        record_print(root, call->page);
-    } else {
-        report_comparison(call->page, call->inputs.workload, call->inputs.platform, digests);
-    }
+    view_comparison(call->report, problem, mappings);
+    call_print(call);
     return true;
 }
 
@@ -75,51 +66,50 @@ static bool read_line(struct file_text *line, struct arena *arena)
     return byte != EOF || size > 0;
 }
 
-static bool simulate_line(const struct call *call, struct file_text line, struct place place,
-                          struct digest *digest, struct arena *scratch, struct error *error)
+static void answer_line(const struct call *call, const struct problem *problem, struct file_text line,
+                        int number, struct arena *scratch)
 {
-    if (line.size > MOST_LINE_BYTES)
-        return FAIL_AT(error, place, "the line is too long; keep it under %d MiB", MOST_LINE_BYTES >> 20);
-    const struct setting *root = setting_read_json(line, place, scratch, error);
-    const struct mapping *mapping =
-        root ? mapping_from_settings(root, call->inputs.workload, call->inputs.platform, scratch, error)
-             : NULL;
-    return mapping && simulate_one(call, mapping, digest, scratch, error);
-}
-
-static void answer_line(const struct call *call, struct file_text line, int number, struct arena *scratch)
-{
+    const struct place place = {"stdin", number};
+    const struct setting *settings = NULL;
     struct error error = {0};
-    struct digest digest = {0};
-    if (!simulate_line(call, line, (struct place){"stdin", number}, &digest, scratch, &error))
-        digest.error = &error;
-    struct record root = record_create(scratch);
-    record_integer(root, "line", number);
-    record_digest(root, &digest);
-    fputs(record_line(root), call->page->stream);
-    fflush(call->page->stream);
+    if (line.size > MOST_LINE_BYTES)
+        error_set_at(&error, place, "the line is too long; keep it under %d MiB", MOST_LINE_BYTES >> 20);
+    else
+        settings = setting_read_json(line, place, scratch, &error);
+    const struct compared_mapping mapping = simulate_one(call, *problem, settings, scratch, &error);
+    struct record *answer = record_create(scratch);
+    record_integer(answer, "line", NULL, number);
+    record_compared(answer, &mapping);
+    fputs(json_line(json_of(answer), scratch), stdout);
+    fflush(stdout);
 }
 
 /* A failed write ends the loop and stays in the stream, for main to report. */
-static bool answer_lines(const struct call *call, struct error *error)
+static bool answer_lines(const struct call *call, const struct problem *problem, struct error *error)
 {
     struct arena scratch = {0};
     struct file_text line;
-    for (int number = 0; !ferror(call->page->stream) && read_line(&line, &scratch); arena_clear(&scratch)) {
+    for (int number = 0; !ferror(stdout) && read_line(&line, &scratch); arena_clear(&scratch)) {
         number += number < INT_MAX;
         if ((int64_t)strspn(line.bytes, " \t\r") < line.size)
-            answer_line(call, line, number, &scratch);
+            answer_line(call, problem, line, number, &scratch);
     }
     arena_free(&scratch);
     return !ferror(stdin) || FAIL(error, ERROR_SYSTEM, "cannot read standard input: %s", strerror(errno));
 }
 
-bool simulate_many(const struct call *call, struct error *error)
+bool simulate_many(struct call *call, name_list mappings, struct error *error)
 {
-    static const enum option_id files[] = {OPTION_TASKS, OPTION_TRACE, OPTION_HTML};
-    for (int i = 0; i < LENGTH(files); i++)
-        if (argument_given(&call->arguments, files[i]))
-            return FAIL(error, ERROR_INPUT, "%s is of one mapping; give one file with -m",
-                        option_flag(files[i], call->arena));
-    return (call->arguments.values[OPTION_MAPPING].count > 1 ? compare_files : answer_lines)(call, error);
+    EACH (value, call->request.values)
+        if (value->key->file == FILE_WRITTEN)
+            return FAIL(error, ERROR_INPUT, OPTION("%s") " is of one mapping; give one file with -m",
+                        value->key->name);
+    if (mappings.count > 1 && names_contain(mappings, "-"))
+        return FAIL(error, ERROR_INPUT, "-m - takes all mappings from standard input; give no other -m");
+    struct problem problem;
+    request_forget(&call->request, request_key("mapping"));
+    if (!call_read_problem(call, &problem, error))
+        return false;
+    return mappings.count > 1 ? compare_files(call, &problem, mappings, error)
+                              : answer_lines(call, &problem, error);
 }

@@ -1,6 +1,6 @@
-/* simulate with several -m, or with -m - for mappings on standard input. */
+/* marsim simulate with several -m, which it compares, or with -m -, which answers line by line. */
 #pragma once
 
-#include "cli/commands/command.h"
+#include "cli/command.h"
 
-bool simulate_many(const struct call *call, struct error *error);
+bool simulate_many(struct call *call, name_list mappings, struct error *error);

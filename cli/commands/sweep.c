@@ -1,75 +1,85 @@
 /* marsim sweep: repeats a simulation or a search over the values of some keys. */
 #include "cli/commands/sweep.h"
 
-#include <math.h>
-
+#include "cli/interrupt.h"
 #include "cli/outputs.h"
-#include "cli/sweep_request.h"
-#include "cli/sweep_run.h"
-#include "sim/io/quantity.h"
+#include "cli/progress.h"
+#include "study/report/formats/folder.h"
+#include "study/report/formats/formats.h"
+#include "study/report/views/metrics.h"
+#include "study/report/views/sweep/sweep.h"
+#include "study/sweep/run.h"
 
-bool sweep_outputs_read(const struct call *call, name_list inputs, struct sweep_outputs *outputs,
-                        struct error *error)
+bool report_sweep(const struct call *call, const struct sweep *sweep, struct error *error)
 {
-    const struct arguments *arguments = &call->arguments;
-    *outputs =
-        (struct sweep_outputs){argument_given(arguments, OPTION_JSON), argument_text(arguments, OPTION_CSV),
-                               argument_text(arguments, OPTION_PLOT), NAN};
-    const char *target = argument_text(arguments, OPTION_TARGET);
-    if (target &&
-        !quantity_parse(target, QUANTITY_TIME, "--target", (struct place){0}, &outputs->target_s, error))
-        return false;
-    return outputs_check(arguments, inputs, call->arena, error);
+    const struct request *request = &call->request;
+    const struct sweep_findings findings = sweep_find(sweep, request->target_s, call->arena);
+    bool is_written =
+        !request->csv_path ||
+        text_write(request->csv_path, csv_of(sweep_table(sweep, &findings, call->arena)), error);
+    const char *note = NULL;
+    if (is_written && request->plot_path) {
+        const struct chart chart = sweep_chart(sweep, request->target_s, call->arena);
+        is_written = chart_draw(&chart, request->plot_path, &note, call->arena, error);
+    }
+    view_sweep(call->report, sweep, &findings);
+    record_notes(call->report->data, (name_list){&note, note != NULL});
+    if (note)
+        report_line(call->report, "%s", note);
+    return is_written;
 }
 
-static bool run_sweep(const struct call *call, struct error *error)
+/* The outputs are checked again once the results file exists, as only then can a link to it be seen. */
+static bool run_points(const struct call *call, struct sweep_setup *setup, struct error *error)
 {
-    struct sweep_request request;
-    struct sweep_outputs outputs;
-    if (!sweep_request_read(&call->arguments, MARSIM_VERSION, &request, call->arena, error) ||
-        !sweep_outputs_read(call, request.paths, &outputs, error))
-        return false;
-
-    /* Once the results file exists, the other outputs can be told from it through any link. */
-    const char *path = argument_text(&call->arguments, OPTION_RESULTS);
+    const char *path = call->request.output;
     struct sweep_file file = {0};
-    const bool ran =
-        (!path || sweep_file_open(&file, path, &request.sweep, request.shard, call->arena, error)) &&
-        outputs_check(&call->arguments, request.paths, call->arena, error) &&
-        sweep_run(&request, &file, call->arena, error);
+    bool ran = outputs_check(&call->request, setup->files, call->arena, error) &&
+               (!path || sweep_file_open(&file, path, &setup->sweep, setup->shard, call->arena, error)) &&
+               outputs_check(&call->request, setup->files, call->arena, error);
+    if (ran) {
+        struct progress_line line;
+        setup->request.search.monitor = progress_start(&line, interrupt_catch());
+        ran = sweep_run(setup, &file, call->arena, error);
+        progress_end(&line);
+    }
     sweep_file_close(&file);
-    if (!ran || !report_sweep(call->page, &request.sweep, &outputs, error))
+    return ran;
+}
+
+static bool run_sweep(struct call *call, struct error *error)
+{
+    struct sweep_setup setup;
+    if (!sweep_set_up(&call->request, &setup, call->arena, error) || !run_points(call, &setup, error))
         return false;
-    if (sweep_points_to_do(&request.sweep, request.shard, call->arena).count > 0 && !outputs.as_json)
-        page_line(call->page, "Interrupted. %s",
-                  path ? "The same command resumes." : "With -o FILE, a sweep can be resumed.");
-    return true;
+    const bool is_written = report_sweep(call, &setup.sweep, error);
+    if (sweep_points_to_do(&setup.sweep, setup.shard, call->arena).count > 0)
+        report_line(call->report, "Interrupted. %s",
+                    call->request.output ? "The same command resumes."
+                                         : "With -o FILE, a sweep can be resumed.");
+    call_print(call);
+    return is_written;
 }
 
 static const struct option_use options[] = {
-    {OPTION_PLATFORM, .required = true, .repeats = true},
-    {OPTION_WORKLOAD, .required = true, .replaced_by = OPTION_SCENARIO},
-    {OPTION_MAPPING, .replaced_by = OPTION_SCENARIO},
-    {OPTION_SCENARIO},
-    {OPTION_VARY, .repeats = true},
-    {OPTION_RESULTS},
-    {OPTION_SHARD},
-    {OPTION_TARGET},
-    {OPTION_CSV},
-    {OPTION_PLOT},
-    {OPTION_METHOD, .repeats = true},
-    {OPTION_SEED},
-    {OPTION_BUDGET},
-    {OPTION_TRAIN},
-    {OPTION_OBJECTIVE, .replaced_by = OPTION_TRAIN},
-    {OPTION_JOBS},
-    PLATFORM_OPTIONS,
-    WORKLOAD_OPTIONS,
-    {OPTION_DETAIL},
-    {OPTION_PLAIN},
-    {OPTION_JSON},
-    {OPTION_HELP},
-    {OPTION_LAST},
+    {"platform", .is_required = true, .repeats = true},
+    {"workload", .is_required = true},
+    {.groups = KEYS_MAPPING},
+    {"scenario"},
+    {"vary"},
+    {"output", .summary = "keep each finished point here, and resume"},
+    {"shard"},
+    {"target"},
+    {"csv"},
+    {"plot"},
+    {"method", .repeats = true},
+    {.groups = KEYS_METHOD | KEYS_GOAL},
+    {"jobs"},
+    {.groups = KEYS_PLATFORM},
+    {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
+    {"json"},
+    {"help"},
+    {0},
 };
 
 static const char *const description[] = {
@@ -92,5 +102,4 @@ const struct command sweep_command = {
     .description = description,
     .examples = examples,
     .run = run_sweep,
-    .reads_own_inputs = true,
 };

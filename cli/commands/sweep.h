@@ -1,9 +1,8 @@
 /* What sweep shares with merge. */
 #pragma once
 
-#include "cli/commands/command.h"
-#include "study/report/views/sweep.h"
+#include "cli/command.h"
+#include "study/sweep/sweep.h"
 
-/* Reads --json, --csv, --plot and --target, and calls outputs_check. */
-bool sweep_outputs_read(const struct call *call, name_list inputs, struct sweep_outputs *outputs,
-                        struct error *error);
+/* Writes --csv and --plot, and fills the call's report even if one of them fails. */
+bool report_sweep(const struct call *call, const struct sweep *sweep, struct error *error);

@@ -1,51 +1,34 @@
 /* marsim validate: predicts the step time of each run in a table, and holds it against the measured one. */
-#include <string.h>
-
-#include "cli/asked.h"
-#include "cli/commands/command.h"
+#include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
-#include "sim/io/file.h"
+#include "study/printable.h"
+#include "study/report/formats/folder.h"
+#include "study/report/formats/formats.h"
 #include "study/report/views/validation.h"
-#include "study/shipped.h"
 
-static void show_progress(void *context, int done, int total)
+static bool predict(struct call *call, struct validation *validation, struct error *error)
 {
-    progress_show(context, "Predicting: %d of %d runs", done, total);
-}
-
-static bool predict(const struct call *call, struct validation *validation, struct error *error)
-{
-    const struct arguments *arguments = &call->arguments;
-    struct progress_line progress_line = progress_start();
-    const struct validator validator = {arguments->values[OPTION_SET],
-                                        shipped_design_folder(call->arena),
-                                        asked_worker_count(arguments),
-                                        show_progress,
-                                        &progress_line,
-                                        argument_given(arguments, OPTION_PLAIN)};
-    if (argument_given(arguments, OPTION_FIT)) {
-        validation->fit =
-            stack_fit(&validator, validation->runs, arguments->values[OPTION_FIT], call->arena, error);
+    struct progress_line line;
+    call->request.search.monitor = progress_start(&line, NULL);
+    if (call->request.fitted.count > 0) {
+        validation->fit = stack_fit(&call->request, validation->runs, call->arena, error);
         validation->forecasts = validation->fit ? validation->fit->forecasts : NULL;
     } else {
-        validation->forecasts = validator_predict(&validator, validation->runs, call->arena, error);
+        validation->forecasts = runs_predict(&call->request, validation->runs, call->arena, error);
     }
-    progress_end(&progress_line);
+    progress_end(&line);
     return validation->forecasts != NULL;
 }
 
-static bool save(const struct call *call, const struct validation *validation, struct error *error)
+static bool draw(const struct call *call, const struct validation *validation, struct error *error)
 {
-    const char *csv_path = argument_text(&call->arguments, OPTION_CSV);
-    const char *plot_path = argument_text(&call->arguments, OPTION_PLOT);
-    const char *csv = csv_path ? validation_csv(validation, call->arena) : NULL;
+    const struct chart chart = validation_chart(validation, call->arena);
     const char *note = NULL;
-    const bool saved = (!csv || file_replace(csv_path, csv, (int64_t)strlen(csv), error)) &&
-                       (!plot_path || validation_plot(validation, plot_path, &note, call->arena, error));
+    const bool is_drawn = chart_draw(&chart, call->request.plot_path, &note, call->arena, error);
     if (note)
-        page_line(&(struct page){stderr, call->arena}, "%s", note);
-    return saved;
+        fprintf(stderr, "%s\n", text_printable(note, call->arena));
+    return is_drawn;
 }
 
 /* The other runs have been reported by now. */
@@ -60,38 +43,27 @@ static bool check_all_predicted(const struct validation *validation, struct erro
     return true;
 }
 
-static bool run_validate(const struct call *call, struct error *error)
+static bool run_validate(struct call *call, struct error *error)
 {
+    const struct request *request = &call->request;
     struct validation validation = {0};
     name_list paths = {0};
-    EACH (name, call->arguments.operands) {
-        const char *path = shipped_resolve("table of runs", *name, call->arena, error);
-        if (!path || !runs_read(path, shipped_resolve, &validation.runs, call->arena, error))
+    EACH (name, request->operands) {
+        const char *path = locate_file(SHIPPED_RUNS, *name, (struct place){0}, call->arena, error);
+        if (!path || !runs_read(path, &validation.runs, call->arena, error))
             return false;
         PUSH(call->arena, &paths, path);
     }
-    if (!outputs_check(&call->arguments, paths, call->arena, error) || !predict(call, &validation, error))
+    if (!outputs_check(request, paths, call->arena, error) || !predict(call, &validation, error))
         return false;
-    if (argument_given(&call->arguments, OPTION_JSON)) {
-        struct record root = record_create(call->arena);
-        record_validation(root, &validation);
-        record_print(root, call->page);
-    } else {
-        report_validation(call->page, &validation);
-    }
-    return save(call, &validation, error) && check_all_predicted(&validation, error);
+    const struct record *table = view_validation(call->report, &validation);
+    call_print(call);
+    return (!request->csv_path || text_write(request->csv_path, csv_of(table), error)) &&
+           (!request->plot_path || draw(call, &validation, error)) && check_all_predicted(&validation, error);
 }
 
 static const struct option_use options[] = {
-    {OPTION_SET, .repeats = true},
-    {OPTION_FIT, .repeats = true},
-    {OPTION_PLAIN},
-    {OPTION_CSV},
-    {OPTION_PLOT},
-    {OPTION_JOBS},
-    {OPTION_JSON},
-    {OPTION_HELP},
-    {OPTION_LAST},
+    {"set"}, {"fit"}, {"plain"}, {"csv"}, {"plot"}, {"jobs"}, {"json"}, {"help"}, {0},
 };
 
 static const char *const description[] = {
@@ -113,5 +85,4 @@ const struct command validate_command = {
     .description = description,
     .examples = examples,
     .run = run_validate,
-    .reads_own_inputs = true,
 };

@@ -95,8 +95,7 @@ static void add_place_text(char part[ERROR_PART_SIZE], struct place place)
 /* `subject` is empty, or ends with ": ". */
 static void enclose(struct error *error, struct place place, const char *subject)
 {
-    const bool is_new_place =
-        place.file && (strcmp(place.file, error->file) != 0 || place.line != error->line);
+    const bool is_new_place = place.file && strcmp(place.file, error->file) != 0;
     char *part = is_new_place && *error->file ? error->context : error->cause;
     char longer[ERROR_PART_SIZE] = "";
     if (part == error->context) {

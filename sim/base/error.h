@@ -59,9 +59,9 @@ void error_vset_at(struct error *error, struct place place, const char *format, 
 /* Continues an error that is written in pieces: its cause, or its remedy once that has begun. */
 void error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For a caller that knows where an error from below arose. `place` becomes the error's own if it has none;
- * otherwise it goes to the context. The second also says what the error is about, such as a task, and its
- * `place` may be empty. */
+/* For a caller that knows where an error from below arose. `place` becomes the error's own if it has none,
+ * and goes to the context if it is in another file. The second also says what the error is about, such as a
+ * task, and its `place` may be empty. */
 void error_add_place(struct error *error, struct place place);
 void error_add_subject(struct error *error, struct place place, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -61,25 +61,26 @@ static int chain_add(struct chain *chain, const struct collective *collective, s
     return position;
 }
 
-/* By task of the chain. Should the replay find no process to run in, the estimate from link loads stands in.
+/* The time of each task of the chain. If the replay cannot start a process, the estimate stands in.
  */
-static const double *chain_times_s(const struct task_graph *chain, const struct replayed *replayed,
+static const double *chain_times_s(const struct task_graph *chain, const struct result *result,
                                    struct arena *arena)
 {
-    const struct replay_options options = {.detail = replayed->timeline->detail,
-                                           .is_plain = replayed->timeline->is_plain,
+    const struct replay_options options = {.detail = result->replay.detail,
+                                           .is_plain = result->replay.is_plain,
                                            .keep_runs = true,
-                                           .slowdowns = replayed->slowdowns};
+                                           .slowdowns = result->replay.slowdowns};
     struct timeline timeline = {0};
     struct error error;
-    const bool ran =
-        chain->tasks.count > 0 && replay(chain, replayed->platform, &options, &timeline, arena, &error);
+    const bool ran = chain->tasks.count > 0 &&
+                     replay(chain, result->problem->platform, &options, &timeline, arena, &error);
     double *times_s = NEW_ARRAY(arena, double, chain->tasks.count);
     for (int i = 0; i < chain->tasks.count; i++) {
         if (ran)
             times_s[timeline.runs[i].task] = timeline.runs[i].end_s - timeline.runs[i].start_s;
         else if (chain->tasks.items[i].kind == TASK_COLLECTIVE)
-            times_s[i] = collective_estimate_s(&chain->tasks.items[i].collective, replayed->platform, arena);
+            times_s[i] =
+                collective_estimate_s(&chain->tasks.items[i].collective, result->problem->platform, arena);
     }
     return times_s;
 }
@@ -92,16 +93,17 @@ static bool links_change_speed(slowdown_list slowdowns)
     return false;
 }
 
-static struct chain chain_of(const struct replayed *replayed, int_list runs, struct arena *arena)
+static struct chain chain_of(const struct result *result, const struct timeline *timeline, int_list runs,
+                             struct arena *arena)
 {
     struct chain chain = {task_graph_create(arena), .position = NEW_ARRAY(arena, int, runs.count),
                           .clock = NONE};
-    const bool is_dated = links_change_speed(replayed->slowdowns);
+    const bool is_dated = links_change_speed(result->replay.slowdowns);
     task_graph_add_block(chain.graph, "alone", 1);
     struct arena scratch = {0};
     for (int step = 0; step < runs.count; step++) {
-        const struct run *run = &replayed->timeline->runs[runs.items[step]];
-        const struct task *task = &replayed->graph->tasks.items[run->task];
+        const struct run *run = &timeline->runs[runs.items[step]];
+        const struct task *task = &result->graph->tasks.items[run->task];
         if (task->kind == TASK_COLLECTIVE)
             chain.position[step] = is_dated ? chain_add_at(&chain, &task->collective, run->start_s)
                                             : chain_add(&chain, &task->collective, &scratch);
@@ -111,12 +113,13 @@ static struct chain chain_of(const struct replayed *replayed, int_list runs, str
     return chain;
 }
 
-static double transfer_alone_s(const struct task *task, double start_s, const struct replayed *replayed)
+static double transfer_alone_s(const struct task *task, double start_s, const struct result *result)
 {
-    const struct route *route = platform_route(replayed->platform, task->transfer.from, task->transfer.to);
+    const struct route *route =
+        platform_route(result->problem->platform, task->transfer.from, task->transfer.to);
     const double latency_s = task->transfer.is_streamed ? 0 : route->latency_s;
-    return latency_s + slowed_flow_s(replayed->slowdowns, replayed->platform, route, start_s + latency_s,
-                                     task->transfer.bytes);
+    return latency_s + slowed_flow_s(result->replay.slowdowns, result->problem->platform, route,
+                                     start_s + latency_s, task->transfer.bytes);
 }
 
 static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)
@@ -126,22 +129,23 @@ static void charge_traffic(struct critical_path *path, double taken_s, double al
     path->contention_s += beyond_s;
 }
 
-struct critical_path critical_path_of(const struct replayed *replayed, struct arena *arena)
+struct critical_path critical_path_of(const struct result *result, const struct timeline *timeline,
+                                      struct arena *arena)
 {
-    struct critical_path path = {follow_causes(replayed->timeline, arena)};
+    struct critical_path path = {follow_causes(timeline, arena)};
     struct arena scratch = {0};
-    const struct chain chain = chain_of(replayed, path.runs, &scratch);
-    const double *collectives_s = chain_times_s(chain.graph, replayed, &scratch);
+    const struct chain chain = chain_of(result, timeline, path.runs, &scratch);
+    const double *collectives_s = chain_times_s(chain.graph, result, &scratch);
     double now_s = 0;
     EACH (index, path.runs) {
-        const struct run *run = &replayed->timeline->runs[*index];
-        const struct task *task = &replayed->graph->tasks.items[run->task];
+        const struct run *run = &timeline->runs[*index];
+        const struct task *task = &result->graph->tasks.items[run->task];
         const double taken_s = run->end_s - now_s;
         now_s = run->end_s;
         if (task->kind == TASK_COMPUTE || task->kind == TASK_JOIN)
             path.compute_s += taken_s;
         else if (task->kind == TASK_TRANSFER)
-            charge_traffic(&path, taken_s, transfer_alone_s(task, run->start_s, replayed), now_s);
+            charge_traffic(&path, taken_s, transfer_alone_s(task, run->start_s, result), now_s);
         else if (task->kind == TASK_COLLECTIVE)
             charge_traffic(&path, taken_s, collectives_s[chain.position[index - path.runs.items]], now_s);
         else
@@ -149,19 +153,4 @@ struct critical_path critical_path_of(const struct replayed *replayed, struct ar
     }
     arena_free(&scratch);
     return path;
-}
-
-/* Twins have the same times, so a path through the first of each class splits the latency as well. */
-bool critical_times_of(struct replayed *replayed, struct critical_path *path, struct arena *arena,
-                       struct error *error)
-{
-    struct replayed kept = *replayed;
-    if (!replayed_keep_runs(&kept, true, arena, error))
-        return false;
-    *path = critical_path_of(&kept, arena);
-    if (kept.timeline->shortcuts.used_symmetry)
-        path->runs = (int_list){0};
-    else
-        *replayed = kept;
-    return true;
 }

@@ -11,8 +11,8 @@
 #include "sim/platform/routing/router.h"
 #include "study/scenario/merged_graph.h"
 
-struct survey {
-    const struct replayed *replayed;
+struct doubler {
+    const struct result *result;
     struct replay_options options;
     struct program program; /* for its routes */
     doubling_list doublings;
@@ -32,15 +32,15 @@ static int compare_uses(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-static doubling_list classes_in_use(const struct replayed *replayed, struct arena *arena)
+static doubling_list classes_in_use(const struct result *result, struct arena *arena)
 {
-    const int channel_count = platform_channel_count(replayed->platform);
+    const int channel_count = platform_channel_count(result->problem->platform);
     struct class_use *uses = NEW_ARRAY(arena, struct class_use, channel_count);
     int count = 0;
     for (int channel = 0; channel < channel_count; channel++)
-        if (replayed->timeline->channels[channel].bytes > 0)
-            uses[count++] = (struct class_use){channel_link(replayed->platform, channel)->class_name,
-                                               replayed->timeline->channels[channel].busy_s};
+        if (result->timeline->channels[channel].bytes > 0)
+            uses[count++] = (struct class_use){channel_link(result->problem->platform, channel)->class_name,
+                                               result->timeline->channels[channel].busy_s};
     qsort(uses, (size_t)count, sizeof *uses, compare_uses);
     doubling_list doublings = {0};
     struct table seen = {0};
@@ -76,51 +76,56 @@ static const struct platform *double_class(const struct program *program, const 
     return copy;
 }
 
-/* What goes on throughout gets further over faster links, so the scenario's graph is written out afresh. */
-static bool replay_cast_on(struct cast cast, const struct platform *platform, struct timeline *timeline,
-                           struct arena *arena, struct error *error)
+/* An endless job gets further over faster links, so the scenario's graph must be built afresh. */
+static bool replay_scenario_on(struct lowered_jobs lowered, const struct platform *platform,
+                               struct timeline *timeline, struct arena *arena, struct error *error)
 {
-    struct scenario scenario = *cast.scenario;
+    struct scenario scenario = *lowered.scenario;
     scenario.platform = platform;
-    cast.scenario = &scenario;
-    struct ensemble ensemble;
-    if (!ensemble_replay(&cast, (struct ensemble_options){0}, &ensemble, arena, error))
+    lowered.scenario = &scenario;
+    struct merged_graph merged;
+    if (!merged_graph_replay(&lowered, (struct merge_options){0}, &merged, arena, error))
         return false;
-    *timeline = ensemble.timeline;
+    *timeline = merged.timeline;
     return true;
 }
 
-static bool replay_doubled(void *context, int job, struct message *message, struct arena *arena,
+static bool replay_doubled(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
-    const struct survey *survey = context;
+    const struct doubler *doubler = context;
     const struct platform *platform =
-        double_class(&survey->program, survey->doublings.items[job].class_name, arena);
+        double_class(&doubler->program, doubler->doublings.items[item].class_name, arena);
     struct timeline *timeline = NEW(arena, struct timeline);
     *message = (struct message){&timeline->latency_s, sizeof timeline->latency_s};
-    if (survey->replayed->cast)
-        return replay_cast_on(*survey->replayed->cast, platform, timeline, arena, error);
-    return replay(survey->replayed->graph, platform, &survey->options, timeline, arena, error);
+    if (doubler->result->scenario)
+        return replay_scenario_on(*doubler->result->scenario->lowered, platform, timeline, arena, error);
+    return replay(doubler->result->graph, platform, &doubler->options, timeline, arena, error);
 }
 
-static bool run_survey(struct survey *survey, int worker_count, struct arena *scratch, struct error *error)
+static bool take_latency(void *context, int item, const struct worker_result *result, struct error *error)
 {
-    const struct replayed *replayed = survey->replayed;
-    if (!program_prepare(&survey->program, replayed->graph, replayed->platform, &survey->options, scratch,
-                         error))
+    const struct doubler *doubler = context;
+    struct doubling *doubling = &doubler->doublings.items[item];
+    if (result->error) {
+        *error = *result->error;
+        error_add_subject(error, (struct place){0}, "with the links of class %s doubled",
+                          doubling->class_name);
         return false;
-    const struct worker_batch batch = {survey->doublings.count, worker_count, survey, replay_doubled};
-    const struct worker_result *results = workers_run(&batch, scratch, error);
-    for (int i = 0; results && i < batch.item_count; i++) {
-        if (results[i].error) {
-            *error = *results[i].error;
-            error_add_subject(error, (struct place){0}, "with the links of class %s doubled",
-                              survey->doublings.items[i].class_name);
-            return false;
-        }
-        memcpy(&survey->doublings.items[i].latency_s, results[i].message.bytes, sizeof(double));
     }
-    return results != NULL;
+    memcpy(&doubling->latency_s, result->message.bytes, sizeof(double));
+    return true;
+}
+
+static bool replay_all(struct doubler *doubler, int worker_count, struct arena *scratch, struct error *error)
+{
+    const struct result *result = doubler->result;
+    if (!program_prepare(&doubler->program, result->graph, result->problem->platform, &doubler->options,
+                         scratch, error))
+        return false;
+    const struct worker_batch batch = {doubler->doublings.count, worker_count, doubler, replay_doubled,
+                                       take_latency};
+    return workers_run(&batch, scratch, error) != NULL;
 }
 
 static int compare_doublings(const void *left, const void *right)
@@ -132,15 +137,15 @@ static int compare_doublings(const void *left, const void *right)
     return a->latency_s < b->latency_s ? -1 : 1;
 }
 
-bool doublings_of(const struct replayed *replayed, int worker_count, doubling_list *doublings,
+bool doublings_of(const struct result *result, int worker_count, doubling_list *doublings,
                   struct arena *arena, struct error *error)
 {
-    *doublings = classes_in_use(replayed, arena);
+    *doublings = classes_in_use(result, arena);
     if (doublings->count == 0)
         return true;
-    struct survey survey = {replayed, replayed_options(replayed), .doublings = *doublings};
+    struct doubler doubler = {result, result->replay, .doublings = *doublings};
     struct arena scratch = {0};
-    const bool ran = run_survey(&survey, worker_count, &scratch, error);
+    const bool ran = replay_all(&doubler, worker_count, &scratch, error);
     arena_free(&scratch);
     qsort(doublings->items, (size_t)doublings->count, sizeof *doublings->items, compare_doublings);
     return ran;

@@ -1,9 +1,9 @@
-/* Which links are worth making faster. */
+/* Which links are worth making faster: the latency with the bandwidth of each class doubled in turn. */
 #pragma once
 
-#include "study/analysis/replayed.h"
+#include "study/result.h"
 
-/* Each class costs a replay. Of more, those are tried whose busiest link is busy longest. */
+/* Each class costs a replay. Where there are more than this, those with the busiest links are tried. */
 enum { MOST_DOUBLED_CLASSES = 16 };
 
 struct doubling {
@@ -14,5 +14,5 @@ struct doubling {
 typedef LIST(struct doubling) doubling_list;
 
 /* One for each class that carries bytes, the least latency first. */
-bool doublings_of(const struct replayed *replayed, int worker_count, doubling_list *doublings,
+bool doublings_of(const struct result *result, int worker_count, doubling_list *doublings,
                   struct arena *arena, struct error *error);

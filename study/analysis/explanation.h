@@ -1,4 +1,4 @@
-/* All that a report says of why a latency is what it is. */
+/* Why a latency is what it is: its critical path, which links are worth making faster, and its energy. */
 #pragma once
 
 #include "sim/engine/energy.h"
@@ -9,13 +9,11 @@
 enum { MOST_EXPLAINED_RUNS = 1000000 };
 
 struct explanation {
-    double latency_s;
     bool has_path;
-    struct critical_path path;
+    struct critical_path path; /* its times, without its runs */
     doubling_list doublings;
     struct energy energy;
 };
 
-/* May leave `replayed` with its runs kept, for a trace or a page to use. */
-const struct explanation *explanation_of(struct replayed *replayed, int worker_count, struct arena *arena,
-                                         struct error *error);
+/* Fills in the result's explanation. */
+bool result_explain(struct result *result, int worker_count, struct arena *arena, struct error *error);

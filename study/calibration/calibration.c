@@ -33,12 +33,12 @@ const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, 
     return NULL;
 }
 
-bool calibrate(const struct calibration_request *request, struct calibration *calibration,
+bool calibrate(const struct request *request, const struct problem *problem, struct calibration *calibration,
                struct arena *arena, struct error *error)
 {
     *calibration = (struct calibration){0};
     const struct timing_kind *first = NULL;
-    EACH (path, request->paths) {
+    EACH (path, request->operands) {
         const struct timing_kind *kind = timing_kind_of(*path, arena, error);
         if (!kind)
             return false;
@@ -46,9 +46,9 @@ bool calibrate(const struct calibration_request *request, struct calibration *ca
         if (kind->calibrate != first->calibrate)
             return FAIL_AT(error, (struct place){*path},
                            "kernels fit a design and collectives a platform; calibrate this apart from %s",
-                           request->paths.items[0]);
+                           request->operands.items[0]);
     }
-    return first && first->calibrate(request, calibration, arena, error);
+    return first && first->calibrate(request, problem, calibration, arena, error);
 }
 
 bool row_is_of(const char *cell, const char *wanted)

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "sim/io/file.h"
-#include "sim/io/names.h"
-#include "sim/io/setting.h"
-
-struct calibration_request {
-    name_list paths;
-    const char *gpu;      /* --gpu, or NULL */
-    const char *rows;     /* --rows, or NULL */
-    const char *hold_out; /* --hold-out, or NULL */
-    const char *design_folder;
-    const struct setting *platform; /* the tree of -p, or NULL */
-};
+#include "study/problem.h"
 
 struct fitted_parameter {
     const char *key;
@@ -35,8 +25,8 @@ struct calibration {
 };
 
 /* Reads all of the request's files, each of which is of a kind that names this function. */
-typedef bool calibrator(const struct calibration_request *request, struct calibration *calibration,
-                        struct arena *arena, struct error *error);
+typedef bool calibrator(const struct request *request, const struct problem *problem,
+                        struct calibration *calibration, struct arena *arena, struct error *error);
 
 struct timing_kind {
     const char *name; /* with what marks it, for the message on a file of no kind */
@@ -47,7 +37,7 @@ struct timing_kind {
 /* NULL, with an error, for a file of no kind. */
 const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, struct error *error);
 
-bool calibrate(const struct calibration_request *request, struct calibration *calibration,
+bool calibrate(const struct request *request, const struct problem *problem, struct calibration *calibration,
                struct arena *arena, struct error *error);
 
 /* Whether a row's `gpu` cell holds `wanted`, in any case and with no digit after it. An empty cell does. */

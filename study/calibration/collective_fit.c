@@ -17,56 +17,56 @@ enum { LARGE_BYTES = 1 << 20, MOST_COUNTS_IN_TURN = 8 };
 enum { TRIAL_DIGITS = 15, WRITTEN_DIGITS = 4 };
 static const double SMALL_WEIGHT = 0.3; /* small buffers settle the launch cost, and matter little else */
 
-struct knob_kind {
+struct parameter_kind {
     const char *key, *unit;
     double unit_size;
     struct fit_parameter range; /* in that unit */
     bool only_if_stated;
 };
 
-static const struct knob_kind library_knobs[] = {
+static const struct parameter_kind library_parameters[] = {
     {"launch", "us", 1e-6, {10, 0.01, 9999}},
     {"copy_bandwidth", "GB/s", 1e9, {500, 1, 9999}},
 };
 
-static const struct knob_kind class_knobs[] = {
+static const struct parameter_kind class_parameters[] = {
     {"efficiency", "", 1, {0.8, 0.01, 1}},
     {"step", "us", 1e-6, {1, 0.001, 9999}},
     {"ramp", "us", 1e-6, {10, 0.001, 9999}},
     {"in_switch", "", 1, {0.9, 0.1, 1}, .only_if_stated = true},
 };
 
-struct knob {
-    const struct knob_kind *kind;
+struct parameter {
+    const struct parameter_kind *kind;
     const char *class_name; /* or NULL */
 };
 
 struct fitter {
     struct sample_set set;
-    LIST(struct knob) knobs;
+    LIST(struct parameter) parameters;
     int_list held_out; /* counts of GPUs */
     struct arena *arena;
     struct error *error;
 };
 
-static void choose_knobs(struct fitter *fitter)
+static void choose_parameters(struct fitter *fitter)
 {
-    for (int i = 0; i < LENGTH(library_knobs); i++)
-        PUSH(fitter->arena, &fitter->knobs, (struct knob){&library_knobs[i]});
+    for (int i = 0; i < LENGTH(library_parameters); i++)
+        PUSH(fitter->arena, &fitter->parameters, (struct parameter){&library_parameters[i]});
     EACH (name, fitter->set.classes)
-        for (int i = 0; i < LENGTH(class_knobs); i++)
-            if (!class_knobs[i].only_if_stated ||
+        for (int i = 0; i < LENGTH(class_parameters); i++)
+            if (!class_parameters[i].only_if_stated ||
                 library_class(fitter->set.platform->library, *name).in_switch > 0)
-                PUSH(fitter->arena, &fitter->knobs, (struct knob){&class_knobs[i], *name});
+                PUSH(fitter->arena, &fitter->parameters, (struct parameter){&class_parameters[i], *name});
 }
 
-/* The group that holds the knob, which is made if need be. A new class between servers takes trees. */
-static struct setting *group_of(const struct fitter *fitter, struct setting *root, const struct knob *knob,
-                                struct arena *arena)
+/* The group that holds the parameter, which is made if need be. A new class between servers takes trees. */
+static struct setting *group_of(const struct fitter *fitter, struct setting *root,
+                                const struct parameter *parameter, struct arena *arena)
 {
     struct setting *library = setting_find(root, "collectives");
     library = library ? library : setting_add(root, "collectives", SETTING_GROUP, arena);
-    if (!knob->class_name)
+    if (!parameter->class_name)
         return library;
     struct setting *links = setting_find(library, "links");
     if (!links || links->type != SETTING_LIST) {
@@ -76,27 +76,28 @@ static struct setting *group_of(const struct fitter *fitter, struct setting *roo
             setting_add_copy(links, NULL, lone, arena);
     }
     EACH (entry, links->children)
-        if (strcmp(setting_find(*entry, "class")->text, knob->class_name) == 0)
+        if (strcmp(setting_find(*entry, "class")->text, parameter->class_name) == 0)
             return *entry;
     struct setting *entry = setting_add(links, NULL, SETTING_GROUP, arena);
-    setting_add_text(entry, "class", knob->class_name, arena);
-    if (strcmp(knob->class_name, fitter->set.inner_class) != 0)
+    setting_add_text(entry, "class", parameter->class_name, arena);
+    if (strcmp(parameter->class_name, fitter->set.inner_class) != 0)
         setting_add_bool(entry, "trees", true, arena);
     return entry;
 }
 
-static const char *knob_text(const struct knob *knob, double value, int digits, struct arena *arena)
+static const char *parameter_text(const struct parameter *parameter, double value, int digits,
+                                  struct arena *arena)
 {
-    return arena_printf(arena, "%.*g%s", digits, value, knob->kind->unit);
+    return arena_printf(arena, "%.*g%s", digits, value, parameter->kind->unit);
 }
 
 static const struct setting *settings_with(const struct fitter *fitter, const double *values, int digits,
                                            struct arena *arena)
 {
     struct setting *root = setting_add_copy(NULL, NULL, fitter->set.given, arena);
-    EACH (knob, fitter->knobs)
-        setting_add_typed(group_of(fitter, root, knob, arena), knob->kind->key,
-                          knob_text(knob, *values++, digits, arena), root->place, arena);
+    EACH (parameter, fitter->parameters)
+        setting_add_typed(group_of(fitter, root, parameter, arena), parameter->kind->key,
+                          parameter_text(parameter, *values++, digits, arena), root->place, arena);
     return root;
 }
 
@@ -134,10 +135,10 @@ static void find_errors(const void *context, const double *values, double *error
 
 static const double *fit_values(const struct fitter *fitter)
 {
-    const int count = fitter->knobs.count;
+    const int count = fitter->parameters.count;
     struct fit_parameter *parameters = NEW_ARRAY(fitter->arena, struct fit_parameter, count);
     for (int i = 0; i < count; i++)
-        parameters[i] = fitter->knobs.items[i].kind->range;
+        parameters[i] = fitter->parameters.items[i].kind->range;
     fit_run(&(struct fit){parameters, count, fitter->set.samples.count, find_errors, fitter}, fitter->arena);
     double *values = NEW_ARRAY(fitter->arena, double, count);
     for (int i = 0; i < count; i++)
@@ -146,7 +147,7 @@ static const double *fit_values(const struct fitter *fitter)
 }
 
 /* A class that only held-out timings cross, or NULL. */
-static const char *class_left_bare(const struct fitter *fitter)
+static const char *class_without_timings(const struct fitter *fitter)
 {
     EACH (name, fitter->set.classes) {
         bool is_crossed = false;
@@ -213,11 +214,11 @@ static bool hold_out_in_turn(struct fitter fitter, struct calibration *calibrati
          "others.");
     EACH (count, counts) {
         fitter.held_out = (int_list){.items = count, .count = 1};
-        const char *bare = class_left_bare(&fitter);
-        if (bare)
+        const char *unfitted = class_without_timings(&fitter);
+        if (unfitted)
             PUSH(fitter.arena, &calibration->notes,
                  arena_printf(fitter.arena, "%d GPUs are not held out, as no other count crosses \"%s\".",
-                              *count, bare));
+                              *count, unfitted));
         else if (!add_predictions(&fitter, fit_values(&fitter), true, calibration))
             return false;
     }
@@ -239,32 +240,33 @@ static bool read_held_out(struct fitter *fitter, const char *text)
                            counts.items[0]);
         PUSH(fitter->arena, &fitter->held_out, (int)count);
     }
-    const char *bare = class_left_bare(fitter);
-    return !bare ||
-           FAIL_AT(fitter->error, place, "no timing is left to fit the class \"%s\"; hold out less", bare);
+    const char *unfitted = class_without_timings(fitter);
+    return !unfitted || FAIL_AT(fitter->error, place,
+                                "no timing is left to fit the class \"%s\"; hold out less", unfitted);
 }
 
 static void add_parameters(const struct fitter *fitter, const double *values, struct calibration *calibration)
 {
     calibration->fitted = settings_with(fitter, values, WRITTEN_DIGITS, fitter->arena);
-    EACH (knob, fitter->knobs) {
-        const char *key = knob->kind->key;
-        const char *text = knob_text(knob, *values++, WRITTEN_DIGITS, fitter->arena);
+    EACH (parameter, fitter->parameters) {
+        const char *key = parameter->kind->key;
+        const char *text = parameter_text(parameter, *values++, WRITTEN_DIGITS, fitter->arena);
         PUSH(fitter->arena, &calibration->parameters,
-             (struct fitted_parameter){
-                 knob->class_name ? arena_printf(fitter->arena, "%s.%s", knob->class_name, key) : key, text,
-                 strtod(text, NULL) * knob->kind->unit_size});
+             (struct fitted_parameter){parameter->class_name
+                                           ? arena_printf(fitter->arena, "%s.%s", parameter->class_name, key)
+                                           : key,
+                                       text, strtod(text, NULL) * parameter->kind->unit_size});
     }
 }
 
-bool calibrate_collectives(const struct calibration_request *request, struct calibration *calibration,
-                           struct arena *arena, struct error *error)
+bool calibrate_collectives(const struct request *request, const struct problem *problem,
+                           struct calibration *calibration, struct arena *arena, struct error *error)
 {
     struct fitter fitter = {.arena = arena, .error = error};
-    if (!samples_read(request, &fitter.set, arena, error) ||
+    if (!samples_read(request, problem, &fitter.set, arena, error) ||
         (request->hold_out && !read_held_out(&fitter, request->hold_out)))
         return false;
-    choose_knobs(&fitter);
+    choose_parameters(&fitter);
     const double *values = fit_values(&fitter);
     add_parameters(&fitter, values, calibration);
     return add_predictions(&fitter, values, false, calibration) &&

@@ -102,12 +102,13 @@ static bool place_timings(struct placer *placer, collective_timing_list timings,
     return true;
 }
 
-bool samples_read(const struct calibration_request *request, struct sample_set *set, struct arena *arena,
-                  struct error *error)
+bool samples_read(const struct request *request, const struct problem *problem, struct sample_set *set,
+                  struct arena *arena, struct error *error)
 {
-    *set = (struct sample_set){request->platform};
-    if (!request->platform)
-        return FAIL(error, ERROR_INPUT, "timings of collectives fit a platform; name it with -p");
+    *set = (struct sample_set){problem->platform_settings};
+    if (!set->given)
+        return FAIL(error, ERROR_INPUT,
+                    "timings of collectives fit a platform; name it with " OPTION("platform"));
     if (!setting_find(set->given, "collectives"))
         PUSH(arena, &set->overrides, "collectives.algorithm=nccl");
 
@@ -118,7 +119,7 @@ bool samples_read(const struct calibration_request *request, struct sample_set *
                              ? request->rows
                              : platform->designs.items[platform->nodes.items[0].designs.items[0]].name;
     collective_timing_list timings = {0};
-    EACH (path, request->paths)
+    EACH (path, request->operands)
         if (!collective_timings_read(*path, wanted, &timings, arena, error))
             return false;
     return check_amount(timings, error) &&

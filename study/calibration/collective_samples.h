@@ -19,5 +19,5 @@ struct sample_set {
     const char *inner_class; /* within a server */
 };
 
-bool samples_read(const struct calibration_request *request, struct sample_set *set, struct arena *arena,
-                  struct error *error);
+bool samples_read(const struct request *request, const struct problem *problem, struct sample_set *set,
+                  struct arena *arena, struct error *error);

@@ -39,7 +39,7 @@ static const struct range {
     {"cache_share", 0.01, 0.9},
 };
 
-struct problem {
+struct kernel_fit {
     struct gpu gpu;
     kernel_list fitted;
     LIST(const struct key *) keys; /* of the parameters */
@@ -61,40 +61,40 @@ static const struct key *key_named(const char *name)
 
 static void find_errors(const void *context, const double *values, double *errors)
 {
-    const struct problem *problem = context;
-    struct gpu gpu = problem->gpu;
-    for (int p = 0; p < problem->keys.count; p++)
-        *field_of(&gpu, problem->keys.items[p]) = values[p];
-    EACH (kernel, problem->fitted)
+    const struct kernel_fit *kernel_fit = context;
+    struct gpu gpu = kernel_fit->gpu;
+    for (int p = 0; p < kernel_fit->keys.count; p++)
+        *field_of(&gpu, kernel_fit->keys.items[p]) = values[p];
+    EACH (kernel, kernel_fit->fitted)
         *errors++ = log(gpu_kernel_s(&gpu, &kernel->work) / kernel->timing.measured_s);
 }
 
-static bool bears_on_timings(const struct problem *problem, const struct gpu *start,
+static bool bears_on_timings(const struct kernel_fit *kernel_fit, const struct gpu *start,
                              const struct range *range)
 {
     struct gpu low = *start;
     struct gpu high = *start;
     *field_of(&low, key_named(range->key)) = range->least;
     *field_of(&high, key_named(range->key)) = range->most;
-    EACH (kernel, problem->fitted)
+    EACH (kernel, kernel_fit->fitted)
         if (gpu_kernel_s(&low, &kernel->work) != gpu_kernel_s(&high, &kernel->work))
             return true;
     return false;
 }
 
-static bool choose_parameters(struct problem *problem, struct arena *arena, struct error *error)
+static bool choose_parameters(struct kernel_fit *kernel_fit, struct arena *arena, struct error *error)
 {
     const struct setting *nothing = setting_add(NULL, NULL, SETTING_GROUP, arena);
-    struct gpu start = problem->gpu;
+    struct gpu start = kernel_fit->gpu;
     for (int r = 0; r < LENGTH(ranges); r++)
         if (!keys_read_one(nothing, key_named(ranges[r].key), &start, arena, error))
             return false;
     for (const struct range *range = ranges; range < ranges + LENGTH(ranges); range++) {
-        if (!bears_on_timings(problem, &start, range))
+        if (!bears_on_timings(kernel_fit, &start, range))
             continue;
         const struct key *key = key_named(range->key);
-        PUSH(arena, &problem->keys, key);
-        PUSH(arena, &problem->parameters,
+        PUSH(arena, &kernel_fit->keys, key);
+        PUSH(arena, &kernel_fit->parameters,
              (struct fit_parameter){*field_of(&start, key), range->least, range->most});
     }
     return true;
@@ -115,12 +115,12 @@ static kernel_list fitted_part(kernel_list kernels, struct arena *arena)
     return part;
 }
 
-static void fit_from_several_starts(struct problem *problem, struct arena *arena)
+static void fit_from_several_starts(struct kernel_fit *kernel_fit, struct arena *arena)
 {
-    const int count = problem->parameters.count;
-    struct fit_parameter *best = problem->parameters.items;
-    const struct fit fit = {NEW_ARRAY(arena, struct fit_parameter, count), count, problem->fitted.count,
-                            find_errors, problem};
+    const int count = kernel_fit->parameters.count;
+    struct fit_parameter *best = kernel_fit->parameters.items;
+    const struct fit fit = {NEW_ARRAY(arena, struct fit_parameter, count), count, kernel_fit->fitted.count,
+                            find_errors, kernel_fit};
     struct random random = random_seeded(1);
     double best_loss = INFINITY;
     for (int start = 0; start < STARTS; start++) {
@@ -147,15 +147,15 @@ static const char *value_text(const struct key *key, double value, struct arena 
 }
 
 /* Predicts from the file's rounded figures, so that the errors are those of the file. */
-static bool conclude(const struct problem *problem, const struct chip *chip, kernel_list kernels,
+static bool conclude(const struct kernel_fit *kernel_fit, const struct chip *chip, kernel_list kernels,
                      struct calibration *calibration, struct arena *arena, struct error *error)
 {
     struct setting *root = setting_add_copy(NULL, NULL, chip->root, arena);
     struct setting *entry = setting_find(root, "design");
-    struct gpu gpu = problem->gpu;
-    for (int p = 0; p < problem->keys.count; p++) {
-        const struct key *key = problem->keys.items[p];
-        const char *text = value_text(key, problem->parameters.items[p].value, arena);
+    struct gpu gpu = kernel_fit->gpu;
+    for (int p = 0; p < kernel_fit->keys.count; p++) {
+        const struct key *key = kernel_fit->keys.items[p];
+        const char *text = value_text(key, kernel_fit->parameters.items[p].value, arena);
         setting_add_typed(entry, key->name, text, entry->place, arena);
         if (!keys_read_one(entry, key, &gpu, arena, error))
             return false;
@@ -170,16 +170,17 @@ static bool conclude(const struct problem *problem, const struct chip *chip, ker
     return true;
 }
 
-static const struct chip *read_gpu(const struct calibration_request *request, struct gpu *gpu,
-                                   struct arena *arena, struct error *error)
+static const struct chip *read_gpu(const struct request *request, const struct problem *problem,
+                                   struct gpu *gpu, struct arena *arena, struct error *error)
 {
-    if (!request->gpu || request->platform) {
+    if (!request->platform_options.gpu || problem->platform) {
         error_set(error, ERROR_INPUT,
                   "timings of kernels fit a design; write " OPTION("gpu") " MODEL, as " OPTION(
-                      "gpu") " a100, and no -p");
+                      "gpu") " a100, and no " OPTION("platform"));
         return NULL;
     }
-    const struct chip *chip = chip_read(request->gpu, request->design_folder, arena, error);
+    const struct chip *chip =
+        chip_read(request->platform_options.gpu, request->platform_options.design_folder, arena, error);
     struct design design;
     if (!chip || !design_read(chip->design, &design, arena, error))
         return NULL;
@@ -194,35 +195,35 @@ static const struct chip *read_gpu(const struct calibration_request *request, st
     return chip;
 }
 
-bool calibrate_kernels(const struct calibration_request *request, struct calibration *calibration,
-                       struct arena *arena, struct error *error)
+bool calibrate_kernels(const struct request *request, const struct problem *problem,
+                       struct calibration *calibration, struct arena *arena, struct error *error)
 {
     if (request->hold_out)
         return FAIL(error, ERROR_INPUT,
                     OPTION("hold_out") " is for timings of collectives; leave it out, and every second "
                                        "kernel is held out");
-    struct problem problem = {0};
-    const struct chip *chip = read_gpu(request, &problem.gpu, arena, error);
+    struct kernel_fit kernel_fit = {0};
+    const struct chip *chip = read_gpu(request, problem, &kernel_fit.gpu, arena, error);
     if (!chip)
         return false;
     const char *wanted = request->rows ? request->rows : chip->name;
     kernel_list kernels = {0};
-    EACH (path, request->paths)
+    EACH (path, request->operands)
         if (!kernels_read(*path, wanted, &kernels, &calibration->notes, arena, error))
             return false;
-    problem.fitted = fitted_part(kernels, arena);
-    if (problem.fitted.count == 0)
+    kernel_fit.fitted = fitted_part(kernels, arena);
+    if (kernel_fit.fitted.count == 0)
         return FAIL_AT(
-            error, (struct place){request->paths.items[0]},
+            error, (struct place){request->operands.items[0]},
             "no row has a time on \"%s\"; give " OPTION("rows") " a part of the name in the gpu column",
             wanted);
-    if (!choose_parameters(&problem, arena, error))
+    if (!choose_parameters(&kernel_fit, arena, error))
         return false;
-    if (problem.fitted.count < 3 * problem.keys.count)
+    if (kernel_fit.fitted.count < 3 * kernel_fit.keys.count)
         PUSH(arena, &calibration->notes,
              arena_printf(
                  arena, "Too few timings to trust: %d for %d parameters. Time more shapes, small and large.",
-                 problem.fitted.count, problem.keys.count));
-    fit_from_several_starts(&problem, arena);
-    return conclude(&problem, chip, kernels, calibration, arena, error);
+                 kernel_fit.fitted.count, kernel_fit.keys.count));
+    fit_from_several_starts(&kernel_fit, arena);
+    return conclude(&kernel_fit, chip, kernels, calibration, arena, error);
 }

@@ -1,5 +1,5 @@
-/* Methods inherit the file's seeds and budgets. A reference inherits only the seeds: a comparison must not
- * weaken it by accident. */
+/* Reads the contenders of an experiment. Methods inherit the seeds, budgets and other search keys at the top
+ * of the file. A reference inherits only the seeds, since a comparison must not weaken it by accident. */
 #include "study/experiment/contenders.h"
 
 #include <string.h>
@@ -13,13 +13,11 @@ struct reader {
 
 const struct key effort_keys[] = {
     {"seeds", KEY_INTEGERS, offsetof(struct contender, seeds)},
-    {"budget", KEY_COUNT, offsetof(struct contender, budget)},
     {"quick_budget", KEY_COUNT, offsetof(struct contender, quick_budget)},
     {0},
 };
 static const struct key contender_keys[] = {
     {"name", KEY_TEXT, offsetof(struct contender, name)},
-    {"method", KEY_TEXT, offsetof(struct contender, method), .required = true},
     {0},
 };
 static const struct key comparison_keys[] = {
@@ -27,8 +25,6 @@ static const struct key comparison_keys[] = {
     {"gain", KEY_BOOL, offsetof(struct contender, gain)},
     {0},
 };
-static const struct key without_keys[] = {{"without", KEY_NAMES, 0}, {0}};
-
 static const struct key published_keys[] = {
     {"value", KEY_NUMBER, offsetof(struct published, value), .required = true},
     {"statistic", KEY_CHOICE, offsetof(struct published, statistic), .choices = statistic_names},
@@ -37,44 +33,22 @@ static const struct key published_keys[] = {
 };
 static const struct key against_keys[] = {{"against", KEY_TEXT, 0}, {0}};
 
-/* The index of `name`, or NONE with an error that suggests the nearest. */
-static int choose(const struct reader *reader, const char *noun, const char *name, name_list known,
-                  struct place place)
+/* Reads `seeds` or `seed` into the contender, which holds those that it inherits, and the keys of its
+ * request. */
+static bool read_search_keys(const struct reader *reader, const struct setting *entry,
+                             struct contender *contender)
 {
-    for (int i = 0; i < known.count; i++)
-        if (strcmp(known.items[i], name) == 0)
-            return i;
-    error_set_at(reader->error, place, "there is no %s \"%s\"", noun, name);
-    names_suggest(reader->error, name, known.items, known.count);
-    return NONE;
-}
-
-static bool read_method(const struct reader *reader, const struct setting *entry, name_list without,
-                        struct contender *contender)
-{
-    name_list methods = {0};
-    name_list features = {0};
-    for (int i = 0; i < 10; i++)
-        PUSH(reader->arena, &methods, search_method_at(i)->name);
-    for (int i = 0; i < FEATURE_COUNT; i++)
-        PUSH(reader->arena, &features, feature_names[i]);
-    EACH (name, without) {
-        int feature = choose(reader, "feature", *name, features, setting_place(entry, "without"));
-        if (feature == NONE)
-            return false;
-        contender->without[feature] = true;
-    }
-    if (!contender->name && without.count > 0)
-        contender->name = arena_printf(reader->arena, "%s without %s", contender->method,
-                                       names_join(without, ", ", reader->arena));
-    contender->name = contender->name ? contender->name : contender->method;
-    return choose(reader, "method", contender->method, methods, setting_place(entry, "method")) != NONE;
-}
-
-static bool check_seeds(const struct reader *reader, const struct setting *entry, integer_list seeds)
-{
-    bool is_sound = seeds.count >= 1 && seeds.count <= MOST_SEEDS;
-    EACH (seed, seeds)
+    contender->request = request_copy(&contender->request, reader->arena);
+    if (!request_read(&contender->request, entry, KEYS_METHOD, reader->arena, reader->error))
+        return false;
+    if (setting_find(entry, "seed") && setting_find(entry, "seeds"))
+        return FAIL_AT(reader->error, setting_place(entry, "seed"),
+                       "seed does not go with seeds; leave one out");
+    if (setting_find(entry, "seed") || (!setting_find(entry, "seeds") && contender->seeds.count == 0))
+        contender->seeds =
+            (integer_list){COPY_ARRAY(reader->arena, int64_t, &contender->request.search.seed, 1), 1};
+    bool is_sound = contender->seeds.count >= 1 && contender->seeds.count <= MOST_SEEDS;
+    EACH (seed, contender->seeds)
         is_sound = is_sound && *seed >= 0;
     return is_sound ||
            FAIL_AT(reader->error, setting_place(entry, "seeds"),
@@ -85,19 +59,23 @@ static bool check_seeds(const struct reader *reader, const struct setting *entry
 static bool add_contender(const struct reader *reader, const struct setting *entry,
                           struct contender contender, bool is_reference, struct experiment *experiment)
 {
-    name_list without = {0};
-    const integer_list usual_seeds = contender.seeds;
-    contender.seeds = (integer_list){0};
     contender.place = entry->place;
     const struct key_target targets[] = {{contender_keys, &contender},
+                                         request_target(KEYS_METHOD, reader->arena),
                                          {effort_keys, &contender},
-                                         {without_keys, &without},
                                          {comparison_keys, &contender}};
-    if (!keys_read_several(entry, targets, LENGTH(targets) - is_reference, reader->arena, reader->error))
+    if (!keys_read_several(entry, targets, LENGTH(targets) - is_reference, reader->arena, reader->error) ||
+        !read_search_keys(reader, entry, &contender))
         return false;
-    contender.seeds = setting_find(entry, "seeds") ? contender.seeds : usual_seeds;
-    if (!read_method(reader, entry, without, &contender) || !check_seeds(reader, entry, contender.seeds))
-        return false;
+    const char *method = contender.request.search.method;
+    const name_list without = request_texts(&contender.request, "without", reader->arena);
+    if (!method)
+        return FAIL_AT(reader->error, entry->place,
+                       "the key \"method\" is missing; add it, as method = \"mars\"");
+    if (!contender.name)
+        contender.name = without.count == 0 ? method
+                                            : arena_printf(reader->arena, "%s without %s", method,
+                                                           names_join(without, ", ", reader->arena));
     EACH (other, experiment->contenders)
         if (strcmp(other->name, contender.name) == 0)
             return FAIL_AT(reader->error, entry->place, "\"%s\" stands twice; give each a `name` of its own",
@@ -114,24 +92,23 @@ static bool is_empty(const struct setting *list)
 }
 
 static bool read_contenders(const struct reader *reader, const struct setting *root,
-                            const struct rivalry *rivalry, struct experiment *experiment)
+                            const struct contender_lists *lists, struct experiment *experiment)
 {
-    if (is_empty(rivalry->references) || is_empty(rivalry->methods))
+    if (is_empty(lists->references) || is_empty(lists->methods))
         return FAIL_AT(reader->error, root->place,
                        "nothing is compared; write references = ( { method = \"baseline\"; } ); and "
                        "methods = ( { method = \"mars\"; } );");
-    struct contender usual = rivalry->usual;
+    struct contender usual = lists->usual;
     usual.contention = true;
-    if (!setting_find(root, "seeds"))
-        PUSH(reader->arena, &usual.seeds, 1);
-    if (!check_seeds(reader, root, usual.seeds))
+    if (!read_search_keys(reader, root, &usual))
         return false;
-    const struct contender reference = {.seeds = usual.seeds, .contention = true};
-    EACH (entry, rivalry->references->children)
+    const struct contender reference = {
+        .request = request_default(reader->arena), .seeds = usual.seeds, .contention = true};
+    EACH (entry, lists->references->children)
         if (!add_contender(reader, *entry, reference, true, experiment))
             return false;
     experiment->reference_count = experiment->contenders.count;
-    EACH (entry, rivalry->methods->children)
+    EACH (entry, lists->methods->children)
         if (!add_contender(reader, *entry, usual, false, experiment))
             return false;
     return true;
@@ -151,26 +128,34 @@ static bool add_published(const struct reader *reader, const struct setting *ent
     if (experiment->measure == MEASURE_REDUCTION && published.value >= 1)
         return FAIL_AT(reader->error, setting_place(entry, "value"),
                        "a reduction is below 1; write a fraction, as 0.25 for 25%%");
-    published.reference = choose(reader, "reference", against, references, setting_place(entry, "against"));
+    while (published.reference < references.count &&
+           strcmp(references.items[published.reference], against) != 0)
+        published.reference++;
     PUSH(reader->arena, &experiment->published, published);
-    return published.reference != NONE;
+    if (published.reference < references.count)
+        return true;
+    error_set_at(reader->error, setting_place(entry, "against"), "there is no reference \"%s\"", against);
+    names_suggest(reader->error, against, references.items, references.count);
+    return false;
 }
 
-bool contenders_read(const struct setting *root, const struct rivalry *rivalry, struct experiment *experiment,
-                     struct arena *arena, struct error *error)
+bool contenders_read(const struct setting *root, const struct contender_lists *lists,
+                     struct experiment *experiment, struct arena *arena, struct error *error)
 {
     const struct reader reader = {arena, error};
-    if (!read_contenders(&reader, root, rivalry, experiment))
+    if (!read_contenders(&reader, root, lists, experiment))
         return false;
-    for (int i = 0; rivalry->published && i < rivalry->published->children.count; i++)
-        if (!add_published(&reader, rivalry->published->children.items[i], experiment))
+    for (int i = 0; lists->published && i < lists->published->children.count; i++)
+        if (!add_published(&reader, lists->published->children.items[i], experiment))
             return false;
     return true;
 }
 
-struct search_options contender_options(const struct contender *contender, const struct experiment_row *row)
+struct request contender_request(const struct contender *contender, const struct experiment_row *row,
+                                 struct arena *arena)
 {
-    struct search_options options = {.method = contender->method, .trains = row->trains};
-    memcpy(options.without, contender->without, sizeof options.without);
-    return options;
+    struct request request = request_copy(&row->request, arena);
+    EACH (value, contender->request.values)
+        request_set(&request, *value, arena, &(struct error){0}); /* it was checked as it was read */
+    return request;
 }

@@ -3,14 +3,15 @@
 
 #include "study/experiment/experiment.h"
 
-struct rivalry {
+struct contender_lists {
     const struct setting *references, *methods, *published; /* lists of groups, or NULL */
-    struct contender usual;                                 /* the effort that the top of the file states */
+    struct contender usual; /* what the top of the file states, for the methods to inherit */
 };
 
-/* Fills a struct contender. */
+/* The keys that the top of the file shares with each contender, beside those of KEYS_METHOD. They fill a
+ * struct contender. */
 extern const struct key effort_keys[];
 
 /* Adds the contenders and the published figures to an experiment that has its measure. */
-bool contenders_read(const struct setting *root, const struct rivalry *rivalry, struct experiment *experiment,
-                     struct arena *arena, struct error *error);
+bool contenders_read(const struct setting *root, const struct contender_lists *lists,
+                     struct experiment *experiment, struct arena *arena, struct error *error);

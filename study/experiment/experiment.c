@@ -7,50 +7,37 @@
 #include <string.h>
 
 #include "sim/io/file.h"
-#include "sim/platform/readers/readers.h"
 #include "study/experiment/contenders.h"
 
 enum { MOST_FILES = 256, MOST_ROWS = 2000 };
 
 const char *const measure_names[] = {"reduction", "speedup", NULL};
 const char *const statistic_names[] = {"mean", "largest", NULL};
-static const char *const view_names[] = {"bars", "lines", "means", NULL};
+static const char *const chart_choice_names[] = {"bars", "lines", "means", NULL};
 
 struct reader {
-    name_resolver *resolve;
-    const char *design_folder;
     experiment_list *experiments;
     struct table seen; /* the real paths of the files read */
     struct arena *arena;
     struct error *error;
 };
 
+/* The keys of a request that each level may state. */
+enum { LEVEL_KEYS = KEYS_PLATFORM | KEYS_WORKLOAD | KEYS_GOAL | KEYS_REPLAY };
+
+/* The file, a group or a case, with what it inherits. */
 struct level {
-    const char *name, *platform, *workload;
-    struct place platform_place, workload_place;
-    name_list own_overrides, overrides;
-    struct workload_options options;
-    bool trains;
+    const char *name;
+    struct request request;
     const struct setting *cases;
 };
 
 struct outline {
     name_list includes;
     const struct setting *groups;
-    struct rivalry rivalry;
+    struct contender_lists lists;
 };
 
-static const struct key level_keys[] = {
-    {"platform", KEY_TEXT, offsetof(struct level, platform)},
-    {"workload", KEY_TEXT, offsetof(struct level, workload)},
-    {"set", KEY_NAMES, offsetof(struct level, own_overrides)},
-    {"batch", KEY_COUNT, offsetof(struct level, options.batch)},
-    {"profile_batch", KEY_COUNT, offsetof(struct level, options.profile_batch)},
-    {"dtype", KEY_TEXT, offsetof(struct level, options.dtype)},
-    {"until", KEY_TEXT, offsetof(struct level, options.until)},
-    {"train", KEY_BOOL, offsetof(struct level, trains)},
-    {0},
-};
 static const struct key case_keys[] = {{"name", KEY_TEXT, offsetof(struct level, name)}, {0}};
 static const struct key file_keys[] = {{"cases", KEY_GROUPS, offsetof(struct level, cases)}, {0}};
 static const struct key group_keys[] = {
@@ -63,7 +50,7 @@ static const struct key experiment_keys[] = {
     {"title", KEY_TEXT, offsetof(struct experiment, title)},
     {"note", KEY_TEXT, offsetof(struct experiment, note)},
     {"measure", KEY_CHOICE, offsetof(struct experiment, measure), .choices = measure_names},
-    {"chart", KEY_CHOICE, offsetof(struct experiment, chart), .choices = view_names},
+    {"chart", KEY_CHOICE, offsetof(struct experiment, chart), .choices = chart_choice_names},
     {"pool", KEY_BOOL, offsetof(struct experiment, pool)},
     {"findings", KEY_BOOL, offsetof(struct experiment, findings)},
     {0},
@@ -71,10 +58,10 @@ static const struct key experiment_keys[] = {
 
 static const struct key outline_keys[] = {
     {"include", KEY_NAMES, offsetof(struct outline, includes)},
-    {"references", KEY_GROUPS, offsetof(struct outline, rivalry.references)},
-    {"methods", KEY_GROUPS, offsetof(struct outline, rivalry.methods)},
+    {"references", KEY_GROUPS, offsetof(struct outline, lists.references)},
+    {"methods", KEY_GROUPS, offsetof(struct outline, lists.methods)},
     {"groups", KEY_GROUPS, offsetof(struct outline, groups)},
-    {"published", KEY_GROUPS, offsetof(struct outline, rivalry.published)},
+    {"published", KEY_GROUPS, offsetof(struct outline, lists.published)},
     {0},
 };
 
@@ -83,69 +70,31 @@ static int count_of(const struct setting *list)
     return list ? list->children.count : 0;
 }
 
-static const char *find_file(const struct reader *reader, const char *kind, const char **name,
-                             struct place place)
-{
-    return locate_file(reader->resolve, kind, name, place, reader->arena, reader->error);
-}
-
-static void inherit(struct level *level, const struct setting *entry, struct arena *arena)
-{
-    if (setting_find(entry, "platform"))
-        level->platform_place = setting_place(entry, "platform");
-    if (setting_find(entry, "workload"))
-        level->workload_place = setting_place(entry, "workload");
-    name_list overrides = {0};
-    EACH (text, level->overrides)
-        PUSH(arena, &overrides, *text);
-    EACH (text, level->own_overrides)
-        PUSH(arena, &overrides, *text);
-    level->overrides = overrides;
-    level->own_overrides = (name_list){0};
-}
-
-/* `level` comes holding the level around it. */
+/* On entry, `level` holds the level around this one. */
 static bool read_level(const struct reader *reader, const struct setting *entry, const struct key *own_keys,
                        struct level *level)
 {
     level->name = NULL;
-    const struct key_target targets[] = {{level_keys, level}, {own_keys, level}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error))
-        return false;
-    inherit(level, entry, reader->arena);
-    return true;
-}
-
-static bool load_problem(const struct reader *reader, const struct level *level, struct place place,
-                         struct experiment_row *row)
-{
-    const char *platform = find_file(reader, "platform", &row->platform_name, level->platform_place);
-    const char *workload =
-        platform ? find_file(reader, "workload", &row->workload_name, level->workload_place) : NULL;
-    if (!workload)
-        return false;
-    const struct setting *root =
-        platform_translate(platform, &(struct platform_options){.design_folder = reader->design_folder},
-                           reader->arena, reader->error);
-    row->platform = root ? platform_from_settings(root, row->overrides, reader->arena, reader->error) : NULL;
-    row->workload =
-        row->platform ? workload_read(workload, &row->options, reader->arena, reader->error) : NULL;
-    if (!row->workload)
-        error_add_place(reader->error, place);
-    return row->workload != NULL;
+    level->request = request_copy(&level->request, reader->arena);
+    const struct key_target targets[] = {request_target(LEVEL_KEYS, reader->arena), {own_keys, level}};
+    return keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) &&
+           request_read(&level->request, entry, LEVEL_KEYS, reader->arena, reader->error);
 }
 
 static bool check_contenders(const struct experiment *experiment, const struct experiment_row *row,
                              struct error *error)
 {
-    EACH (contender, experiment->contenders) {
-        const struct search_options options = contender_options(contender, row);
-        if (!search_check(row->workload, &options, error)) {
+    struct arena scratch = {0};
+    bool are_sound = true;
+    for (int i = 0; are_sound && i < experiment->contenders.count; i++) {
+        const struct contender *contender = &experiment->contenders.items[i];
+        const struct request request = contender_request(contender, row, &scratch);
+        are_sound = request_check_search(&request, &row->problem, error);
+        if (!are_sound)
             error_add_subject(error, contender->place, "on \"%s\"", row->name);
-            return false;
-        }
     }
-    return true;
+    arena_free(&scratch);
+    return are_sound;
 }
 
 static bool add_row(const struct reader *reader, const struct setting *entry, struct level level,
@@ -153,26 +102,25 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
 {
     if (!read_level(reader, entry, case_keys, &level))
         return false;
-    if (!level.platform || !level.workload)
+    if (!level.request.platform || !level.request.workload)
         return FAIL_AT(reader->error, entry->place,
                        "this case has no %s; name one here, in its group or at the top of the file",
-                       level.platform ? "workload" : "platform");
-    struct experiment_row row = {.case_name =
-                                     level.name ? level.name : file_stem(level.workload, reader->arena),
+                       level.request.platform ? "workload" : "platform");
+    struct experiment_row row = {.case_name = level.name ? level.name
+                                                         : file_stem(level.request.workload, reader->arena),
                                  .group = experiment->groups.count - 1,
-                                 .platform_name = level.platform,
-                                 .workload_name = level.workload,
-                                 .overrides = level.overrides,
-                                 .options = level.options,
-                                 .trains = level.trains};
+                                 .request = level.request};
     const char *group = experiment->groups.items[row.group];
     row.name = *group ? arena_printf(reader->arena, "%s, %s", row.case_name, group) : row.case_name;
     EACH (other, experiment->rows)
         if (strcmp(other->name, row.name) == 0)
             return FAIL_AT(reader->error, entry->place,
                            "the row \"%s\" stands twice; give each case a `name` of its own", row.name);
-    if (!load_problem(reader, &level, entry->place, &row) ||
-        !check_contenders(experiment, &row, reader->error))
+    if (!problem_read(&row.request, &row.problem, reader->arena, reader->error)) {
+        error_add_place(reader->error, entry->place);
+        return false;
+    }
+    if (!check_contenders(experiment, &row, reader->error))
         return false;
     PUSH(reader->arena, &experiment->rows, row);
     return true;
@@ -191,7 +139,7 @@ static bool add_group(const struct reader *reader, const struct level *level, st
     return true;
 }
 
-/* Ahead of reading them, since each row loads a platform and a workload. */
+/* Counts the rows before reading them, since each one loads a platform and a workload. */
 static int64_t count_rows(const struct setting *groups, const struct level *top)
 {
     if (!groups || groups->children.count == 0)
@@ -237,7 +185,7 @@ static bool read_file(struct reader *reader, const char *path, struct place ment
 static bool read_includes(struct reader *reader, name_list includes, struct place place)
 {
     EACH (name, includes) {
-        const char *path = find_file(reader, "experiment", name, place);
+        const char *path = locate_file(SHIPPED_EXPERIMENTS, *name, place, reader->arena, reader->error);
         if (!path || !read_file(reader, path, place))
             return false;
     }
@@ -247,22 +195,22 @@ static bool read_includes(struct reader *reader, name_list includes, struct plac
 static bool read_experiment(struct reader *reader, const char *path, const struct setting *root)
 {
     struct experiment experiment = {.name = file_stem(path, reader->arena), .file = path};
-    struct outline outline = {0};
-    struct level top = {0};
+    struct outline outline = {.lists.usual.request = request_default(reader->arena)};
+    struct level top = {.request = request_default(reader->arena)};
 
     const struct key_target targets[] = {{experiment_keys, &experiment},
                                          {outline_keys, &outline},
-                                         {level_keys, &top},
+                                         request_target(LEVEL_KEYS | KEYS_METHOD, reader->arena),
                                          {file_keys, &top},
-                                         {effort_keys, &outline.rivalry.usual}};
+                                         {effort_keys, &outline.lists.usual}};
     if (!keys_read_several(root, targets, LENGTH(targets), reader->arena, reader->error) ||
         !read_includes(reader, outline.includes, setting_place(root, "include")))
         return false;
-    if (outline.includes.count > 0 && !outline.rivalry.references && !outline.rivalry.methods &&
+    if (outline.includes.count > 0 && !outline.lists.references && !outline.lists.methods &&
         !outline.groups && !top.cases)
         return true;
-    inherit(&top, root, reader->arena);
-    return contenders_read(root, &outline.rivalry, &experiment, reader->arena, reader->error) &&
+    return request_read(&top.request, root, LEVEL_KEYS, reader->arena, reader->error) &&
+           contenders_read(root, &outline.lists, &experiment, reader->arena, reader->error) &&
            read_rows(reader, root, outline.groups, &top, &experiment) &&
            add_experiment(reader, &experiment, root->place);
 }
@@ -280,14 +228,10 @@ static bool read_file(struct reader *reader, const char *path, struct place ment
     return root && read_experiment(reader, path, root);
 }
 
-bool experiments_read(const char *path, name_resolver *resolve, const char *design_folder,
-                      experiment_list *experiments, struct arena *arena, struct error *error)
+bool experiments_read(const char *path, experiment_list *experiments, struct arena *arena,
+                      struct error *error)
 {
-    struct reader reader = {.resolve = resolve,
-                            .design_folder = design_folder,
-                            .experiments = experiments,
-                            .arena = arena,
-                            .error = error};
+    struct reader reader = {.experiments = experiments, .arena = arena, .error = error};
     *experiments = (experiment_list){0};
     return read_file(&reader, path, (struct place){path}) &&
            (experiments->count > 0 ||

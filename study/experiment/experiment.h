@@ -1,42 +1,35 @@
 /* An experiment, as its file states it: problems, and the search methods that compete on each. */
 #pragma once
 
-#include "mapping/search/search.h"
-#include "sim/io/keys.h"
-#include "study/locate.h"
+#include "study/result.h"
 
-/* A search method with its options. */
+/* A search method with its options. A reference is a contender that the others are compared with. */
 struct contender {
     const char *name;
-    const char *method;
     struct place place;
-    bool without[FEATURE_COUNT];
-    integer_list seeds;   /* one or more */
-    int64_t budget;       /* 0: the method's own */
-    int64_t quick_budget; /* 0: as `budget` */
-    bool contention;      /* false: it and the references are timed with every flow alone on its route */
-    bool gain;            /* whether tables set it against the best seed of the first method */
+    struct request request; /* with the keys of KEYS_METHOD alone */
+    integer_list seeds;     /* one or more */
+    int64_t quick_budget;   /* 0: as the request's budget */
+    bool contention;        /* false: it and the references are timed with every flow alone on its route */
+    bool gain;              /* whether tables compare it with the best seed of the first method */
 };
 
-/* One problem. Its platform and workload are named as a command line would name them. */
+/* One problem, which every contender searches. */
 struct experiment_row {
     const char *name; /* of the case and its group together */
     const char *case_name;
     int group;
-    const char *platform_name, *workload_name;
-    name_list overrides;
-    struct workload_options options;
-    bool trains; /* the search's business alone: a saved mapping states its own mode */
-    const struct platform *platform;
-    const struct workload *workload;
+    struct request request;
+    struct problem problem;
 };
 
-/* All but the seed, the budget and the workers. */
-struct search_options contender_options(const struct contender *contender, const struct experiment_row *row);
+/* The row's request, with the contender's keys. */
+struct request contender_request(const struct contender *contender, const struct experiment_row *row,
+                                 struct arena *arena);
 
 enum measure { MEASURE_REDUCTION, MEASURE_SPEEDUP };
 enum statistic { STATISTIC_MEAN, STATISTIC_LARGEST };
-enum view { VIEW_BARS, VIEW_LINES, VIEW_MEANS };
+enum chart_choice { CHART_OF_BARS, CHART_OF_LINES, CHART_OF_MEANS };
 
 extern const char *const measure_names[], *const statistic_names[]; /* both end with NULL */
 
@@ -55,7 +48,7 @@ struct experiment {
     LIST(struct experiment_row) rows;       /* one or more */
     LIST(struct published) published;
     enum measure measure;
-    enum view chart;
+    enum chart_choice chart;
     bool pool;     /* whether a mean over all groups makes sense */
     bool findings; /* whether to tabulate the cuts and designs that were chosen */
 };
@@ -64,8 +57,8 @@ typedef LIST(struct experiment) experiment_list;
 
 /* The experiments that `path` includes, each once, and then its own. Every platform and workload is read, so
  * that a mistake shows before any search starts. */
-bool experiments_read(const char *path, name_resolver *resolve, const char *design_folder,
-                      experiment_list *experiments, struct arena *arena, struct error *error);
+bool experiments_read(const char *path, experiment_list *experiments, struct arena *arena,
+                      struct error *error);
 
 /* Reads no more than the title. */
 const char *experiment_title(const char *path, struct arena *arena, struct error *error);

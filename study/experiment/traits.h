@@ -1,7 +1,7 @@
 /* What mappings have in common, for claims such as "early layers are cut on H and W". */
 #pragma once
 
-#include "study/experiment/trials.h"
+#include "mapping/mapping.h"
 
 enum depth { DEPTH_EARLY, DEPTH_LATE, DEPTH_COUNT }; /* the first and last third of the convolutions */
 

@@ -1,208 +1,135 @@
-/* Each distinct search is one job of a batch of workers. A job writes its mapping as text, reads that back
- * and simulates it, so a figure is by construction what `simulate` gives for the saved file. */
+/* Each trial is a request: its row's, with its contender's keys and its seed. Requests that read the same as
+ * command lines are the same search, and are solved once, in a worker. */
 #include "study/experiment/trials.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "mapping/evaluate.h"
-#include "mapping/file/file.h"
-#include "sim/base/text.h"
 #include "sim/base/workers.h"
 
-struct job {
+struct distinct_search {
     const struct experiment_row *row;
     const struct contender *contender;
-    int64_t seed, budget;
+    int64_t seed;
+    const struct summary *summary; /* NULL until it has ended */
 };
 
-/* What crosses the pipe. */
-struct answer {
-    double latency_s, latency_no_contention_s, lower_bound_s;
-    char mapping_text[];
-};
-
-struct campaign {
-    const struct trial_options *options;
-    LIST(struct job) jobs;
-    struct table job_keys;
-    int_list wanted; /* the job of each trial, in the order of experiments, rows, contenders and seeds */
-    struct worker_result *results; /* by job */
-    int done;
-    bool failed;
+struct runner {
+    bool is_quick;
+    LIST(struct distinct_search) searches;
+    struct table known; /* searches, by their command lines */
+    int_list trials;    /* the search of each, in the order of experiments, rows, contenders and seeds */
+    int ended_count;
     struct arena *arena;
-    struct error *error;
 };
 
-static void add_argument(name_list *words, const char *flag, const char *value, struct arena *arena)
+static void set_number(struct request *request, const char *key, int64_t number, struct arena *arena)
 {
-    if (!value)
-        return;
-    PUSH(arena, words, flag);
-    PUSH(arena, words, value);
+    const struct request_value value = {request_key(key), arena_printf(arena, "%" PRId64, number)};
+    request_set(request, value, arena, &(struct error){0}); /* it was checked as it was read */
 }
 
-name_list row_arguments(const struct experiment_row *row, struct arena *arena)
+static struct request request_of(const struct runner *runner, const struct distinct_search *search,
+                                 struct arena *arena)
 {
-    name_list words = {0};
-    add_argument(&words, "-p", row->platform_name, arena);
-    add_argument(&words, "-w", row->workload_name, arena);
-    if (row->options.batch > 0)
-        add_argument(&words, "--batch", arena_printf(arena, "%" PRId64, row->options.batch), arena);
-    if (row->options.profile_batch > 0)
-        add_argument(&words, "--profile-batch", arena_printf(arena, "%" PRId64, row->options.profile_batch),
-                     arena);
-    add_argument(&words, "--dtype", row->options.dtype, arena);
-    add_argument(&words, "--until", row->options.until, arena);
-    EACH (override, row->overrides)
-        add_argument(&words, "--set", *override, arena);
-    return words;
+    struct request request = contender_request(search->contender, search->row, arena);
+    set_number(&request, "seed", search->seed, arena);
+    if (runner->is_quick && search->contender->quick_budget > 0)
+        set_number(&request, "budget", search->contender->quick_budget, arena);
+    request.worker_count = 1;
+    return request;
 }
 
-const struct mapping *row_mapping(const struct experiment_row *row, const char *text, struct arena *arena,
-                                  struct error *error)
+static int seed_count(const struct runner *runner, const struct contender *contender)
 {
-    const struct setting *root = setting_read_text(text, "the mapping found", arena, error);
-    return root ? mapping_from_settings(root, row->workload, row->platform, arena, error) : NULL;
+    return runner->is_quick ? 1 : contender->seeds.count;
 }
 
-static const char *job_key(const struct job *job, struct arena *arena)
+static void add_trials(struct runner *runner, const struct experiment_row *row,
+                       const struct contender *contender)
 {
-    text_builder key = {0};
-    text_printf(&key, arena, "%s %" PRId64 " %" PRId64 " ", job->contender->method, job->seed, job->budget);
-    text_add(&key, arena, job->row->trains ? "training " : "inference ");
-    for (int feature = 0; feature < FEATURE_COUNT; feature++)
-        text_printf(&key, arena, "%d", job->contender->without[feature]);
-    const name_list words = row_arguments(job->row, arena);
-    EACH (word, words)
-        text_printf(&key, arena, " %zu:%s", strlen(*word), *word);
-    return text_finish(&key, arena);
-}
-
-static int seed_count(const struct campaign *campaign, const struct contender *contender)
-{
-    return campaign->options->quick ? 1 : contender->seeds.count;
-}
-
-static void want_trials(struct campaign *campaign, const struct experiment_row *row,
-                        const struct contender *contender)
-{
-    const bool hurries = campaign->options->quick && contender->quick_budget > 0;
-    for (int i = 0; i < seed_count(campaign, contender); i++) {
-        const struct job job = {row, contender, contender->seeds.items[i],
-                                hurries ? contender->quick_budget : contender->budget};
-        const char *key = job_key(&job, campaign->arena);
-        if (table_get_text(&campaign->job_keys, key) == NONE) {
-            table_put_text(&campaign->job_keys, campaign->arena, key, campaign->jobs.count);
-            PUSH(campaign->arena, &campaign->jobs, job);
+    struct arena scratch = {0};
+    for (int i = 0; i < seed_count(runner, contender); i++) {
+        const struct distinct_search search = {row, contender, contender->seeds.items[i]};
+        const struct request request = request_of(runner, &search, &scratch);
+        const char *line = names_join(request_words(&request, ~0U, &scratch), "\n", &scratch);
+        if (table_get_text(&runner->known, line) == NONE) {
+            table_put_text(&runner->known, runner->arena, line, runner->searches.count);
+            PUSH(runner->arena, &runner->searches, search);
         }
-        PUSH(campaign->arena, &campaign->wanted, table_get_text(&campaign->job_keys, key));
+        PUSH(runner->arena, &runner->trials, table_get_text(&runner->known, line));
     }
+    arena_free(&scratch);
 }
 
-static bool run_job(void *context, int index, struct message *message, struct arena *arena,
-                    struct error *error)
+/* That a method finds nothing that fits is a result of the experiment, and no failure. */
+static bool solve_search(void *context, int item, struct message *message, struct arena *arena,
+                         struct error *error)
 {
-    const struct job *job = &((const struct campaign *)context)->jobs.items[index];
-    struct search_options options = contender_options(job->contender, job->row);
-    options.seed = job->seed;
-    options.budget = job->budget;
-    options.worker_count = 1;
-    struct search_result result;
-    if (!search_run(job->row->workload, job->row->platform, &options, &result, arena, error))
+    const struct runner *runner = context;
+    const struct distinct_search *search = &runner->searches.items[item];
+    const struct request request = request_of(runner, search, arena);
+    struct result result;
+    const bool solved = request_solve(&request, &search->row->problem, &result, arena, error);
+    const struct summary summary = solved ? summary_of(&result, arena) : summary_of_failure(error, arena);
+    const char *line = summary_line(&summary, item, arena);
+    *message = (struct message){line, (int64_t)strlen(line) + 1};
+    return solved || error->kind == ERROR_NO_ANSWER;
+}
+
+static bool keep_summary(void *context, int item, const struct worker_result *result, struct error *error)
+{
+    struct runner *runner = context;
+    struct distinct_search *search = &runner->searches.items[item];
+    if (result->error) {
+        *error = *result->error;
+        error_add_subject(error, search->contender->place, "on \"%s\" with seed %" PRId64, search->row->name,
+                          search->seed);
         return false;
-    const char *text = setting_format(mapping_to_settings(result.mapping, arena), arena);
-    const struct mapping *saved = row_mapping(job->row, text, arena, error);
-    struct evaluation evaluation;
-    if (!saved ||
-        !mapping_evaluate(saved, &(struct evaluation_options){EVALUATE_ALL}, &evaluation, arena, error))
-        return false;
-    const size_t text_size = strlen(text) + 1;
-    struct answer *answer = arena_allocate(arena, 1, sizeof *answer + text_size);
-    *answer = (struct answer){evaluation.timeline.latency_s, evaluation.metrics.latency_no_contention_s,
-                              evaluation.metrics.lower_bound_s};
-    memcpy(answer->mapping_text, text, text_size);
-    *message = (struct message){answer, (int64_t)(sizeof *answer + text_size)};
+    }
+    struct summary *summary = NEW(runner->arena, struct summary);
+    summary_read_line(result->message.bytes, summary, &item, runner->arena);
+    search->summary = summary;
+    runner->ended_count++;
     return true;
 }
 
-static bool is_stopped(void *context)
-{
-    const struct campaign *campaign = context;
-    return campaign->options->stop && *campaign->options->stop;
-}
-
-/* That a method finds nothing that fits is a result of the experiment. The signal that stops a campaign may
- * reach its replays too; that they fail then is no fault. */
-static bool note_finished(void *context, int index, const struct worker_result *result, struct error *error)
-{
-    (void)error;
-    struct campaign *campaign = context;
-    if (result->error && result->error->kind != ERROR_NO_ANSWER) {
-        const struct job *job = &campaign->jobs.items[index];
-        campaign->failed = !is_stopped(campaign);
-        *campaign->error = *result->error;
-        error_add_subject(campaign->error, job->contender->place, "on \"%s\" with seed %" PRId64 "",
-                          job->row->name, job->seed);
-        return false;
-    }
-    campaign->results[index] = *result;
-    campaign->done++;
-    if (campaign->options->report_progress)
-        campaign->options->report_progress(campaign->options->progress_context, campaign->done,
-                                           campaign->jobs.count);
-    return true;
-}
-
-static struct trial trial_of(const struct job *job, const struct worker_result *result)
-{
-    if (result->error)
-        return (struct trial){job->seed, INFINITY, INFINITY, INFINITY};
-    const struct answer *answer = result->message.bytes;
-    return (struct trial){job->seed, answer->latency_s, answer->latency_no_contention_s,
-                          answer->lower_bound_s, answer->mapping_text};
-}
-
-/* `taken` counts the trials that earlier experiments had. */
-static void gather(const struct campaign *campaign, const struct experiment *experiment, int *taken,
-                   struct trial_results *results)
+/* `next` is where the experiment's trials begin in the runner's, and is moved past them. */
+static void gather(const struct runner *runner, const struct experiment *experiment, int *next,
+                   struct experiment_results *results)
 {
     const int count = experiment->rows.count * experiment->contenders.count;
-    struct standing *standings = NEW_ARRAY(campaign->arena, struct standing, count);
+    trial_list *trials = NEW_ARRAY(runner->arena, trial_list, count);
     bool is_finished = true;
     for (int i = 0; i < count; i++) {
         const struct contender *contender = &experiment->contenders.items[i % experiment->contenders.count];
-        for (int seed = 0; seed < seed_count(campaign, contender); seed++) {
-            const int job = campaign->wanted.items[(*taken)++];
-            is_finished = is_finished && campaign->results[job].done;
+        for (int seed = 0; seed < seed_count(runner, contender); seed++) {
+            const struct distinct_search *search = &runner->searches.items[runner->trials.items[(*next)++]];
+            is_finished = is_finished && search->summary;
             if (is_finished)
-                PUSH(campaign->arena, &standings[i].trials,
-                     trial_of(&campaign->jobs.items[job], &campaign->results[job]));
+                PUSH(runner->arena, &trials[i], (struct trial){search->seed, *search->summary});
         }
     }
     if (is_finished)
-        PUSH(campaign->arena, &results->outcomes,
-             (struct outcome){experiment, standings, campaign->options->quick});
+        PUSH(runner->arena, &results->finished,
+             (struct experiment_result){experiment, trials, runner->is_quick});
 }
 
-bool trials_run(experiment_list experiments, const struct trial_options *options,
-                struct trial_results *results, struct arena *arena, struct error *error)
+bool trials_run(experiment_list experiments, const struct request *request,
+                struct experiment_results *results, struct arena *arena, struct error *error)
 {
-    struct campaign campaign = {.options = options, .arena = arena, .error = error};
+    struct runner runner = {request->is_quick, .arena = arena};
     EACH (experiment, experiments)
         EACH (row, experiment->rows)
             EACH (contender, experiment->contenders)
-                want_trials(&campaign, row, contender);
-    campaign.results = NEW_ARRAY(arena, struct worker_result, campaign.jobs.count);
-
-    const struct worker_batch batch = {campaign.jobs.count, options->worker_count, &campaign, run_job,
-                                       note_finished,       {options->stop}};
-    const bool ran = workers_run(&batch, arena, error) && !campaign.failed;
-
-    *results = (struct trial_results){.search_count = campaign.done};
-    int taken = 0;
+                add_trials(&runner, row, contender);
+    const struct worker_batch batch = {
+        runner.searches.count, (int)request->worker_count, &runner,       solve_search,
+        keep_summary,          request->search.monitor,    "Reproducing", "searches"};
+    const bool ran = workers_run(&batch, arena, error) != NULL;
+    *results = (struct experiment_results){.search_count = runner.ended_count};
+    int next = 0;
     EACH (experiment, experiments)
-        gather(&campaign, experiment, &taken, results);
+        gather(&runner, experiment, &next, results);
     return ran;
 }

@@ -16,7 +16,7 @@
 #include "sim/tasks/collectives/script.h"
 #include "study/analysis/activity.h"
 #include "study/analysis/critical_path.h"
-#include "study/report/formats/text.h"
+#include "study/printable.h"
 
 enum group { GROUP_PATH = 1, GROUP_ACCELERATORS, GROUP_LINKS };
 
@@ -34,7 +34,7 @@ struct load {
 typedef LIST(struct load) load_list;
 
 struct tracer {
-    const struct replayed *replayed;
+    const struct result *result;
     FILE *stream;
     struct arena arena, scratch;
     int track_count;
@@ -88,12 +88,12 @@ static const char *kind_name(const struct task *task)
  * `link_bytes` is NONE off a link. */
 static void put_slice(struct tracer *tracer, struct track track, int index, int64_t link_bytes)
 {
-    const struct run *run = &tracer->replayed->timeline->runs[index];
-    const struct task *task = &tracer->replayed->graph->tasks.items[run->task];
+    const struct run *run = &tracer->result->all_runs->runs[index];
+    const struct task *task = &tracer->result->graph->tasks.items[run->task];
     const double start_ns = round(run->start_s * 1e9);
     const bool critical = tracer->critical[index];
     fputs(",\n{\"ph\":\"X\",\"name\":", tracer->stream);
-    put_text(tracer, task_label(tracer->replayed->graph, run->task, &tracer->scratch));
+    put_text(tracer, task_label(tracer->result->graph, run->task, &tracer->scratch));
     fprintf(tracer->stream,
             ",\"cat\":\"%s%s\",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f,"
             "\"args\":{\"instance\":%d,\"critical\":%s",
@@ -120,7 +120,7 @@ static void add_loads(struct tracer *tracer, load_list *loads, const struct rout
 
 static load_list *find_loads(struct tracer *tracer, const struct task *task)
 {
-    const struct platform *platform = tracer->replayed->platform;
+    const struct platform *platform = tracer->result->problem->platform;
     load_list *loads = NEW(&tracer->arena, load_list);
     if (task->kind == TASK_TRANSFER) {
         add_loads(tracer, loads, platform_route(platform, task->transfer.from, task->transfer.to),
@@ -140,7 +140,7 @@ static load_list *find_loads(struct tracer *tracer, const struct task *task)
 
 static struct track *add_lane(struct tracer *tracer, int channel)
 {
-    const struct platform *platform = tracer->replayed->platform;
+    const struct platform *platform = tracer->result->problem->platform;
     const struct link *link = channel_link(platform, channel);
     const int count = tracer->lanes[channel].count;
     const char *name = arena_printf(&tracer->scratch, "%s %s %s%s", channel_end(platform, channel, 0),
@@ -162,8 +162,8 @@ static struct track take_lane(struct tracer *tracer, int channel, const struct r
 
 static void put_run(struct tracer *tracer, int index)
 {
-    const struct run *run = &tracer->replayed->timeline->runs[index];
-    const struct task *task = &tracer->replayed->graph->tasks.items[run->task];
+    const struct run *run = &tracer->result->all_runs->runs[index];
+    const struct task *task = &tracer->result->graph->tasks.items[run->task];
     if (task->kind == TASK_COMPUTE)
         put_slice(tracer, tracer->accelerators[task->compute.accelerator], index, NONE);
     if (task->kind != TASK_TRANSFER && task->kind != TASK_COLLECTIVE)
@@ -190,7 +190,7 @@ static int compare_starts(const void *left, const void *right)
 
 static void put_runs(struct tracer *tracer)
 {
-    const struct timeline *timeline = tracer->replayed->timeline;
+    const struct timeline *timeline = tracer->result->all_runs;
     struct start *starts = NEW_ARRAY(&tracer->arena, struct start, timeline->run_count);
     for (int i = 0; i < timeline->run_count; i++)
         starts[i] = (struct start){timeline->runs[i].start_s, i};
@@ -201,12 +201,12 @@ static void put_runs(struct tracer *tracer)
 
 static void put_path(struct tracer *tracer)
 {
-    const struct replayed *replayed = tracer->replayed;
+    const struct result *result = tracer->result;
     const struct track track = add_track(tracer, GROUP_PATH, "critical path", 0);
-    const struct critical_path path = critical_path_of(replayed, &tracer->arena);
+    const struct critical_path path = critical_path_of(result, result->all_runs, &tracer->arena);
     EACH (run, path.runs) {
         tracer->critical[*run] = true;
-        if (replayed->graph->tasks.items[replayed->timeline->runs[*run].task].kind != TASK_JOIN)
+        if (result->graph->tasks.items[result->all_runs->runs[*run].task].kind != TASK_JOIN)
             put_slice(tracer, track, *run, NONE);
     }
 }
@@ -215,7 +215,7 @@ static void put_trace(struct tracer *tracer)
 {
     static const char *const names[] = {
         [GROUP_PATH] = "Critical path", [GROUP_ACCELERATORS] = "Accelerators", [GROUP_LINKS] = "Links"};
-    const struct platform *platform = tracer->replayed->platform;
+    const struct platform *platform = tracer->result->problem->platform;
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", tracer->stream);
     for (int group = GROUP_PATH; group <= GROUP_LINKS; group++) {
         fputs(group == GROUP_PATH ? "\n" : ",\n", tracer->stream);
@@ -244,16 +244,17 @@ static bool publish(FILE *stream, const char *path, struct error *error)
     return written;
 }
 
-bool trace_write(const struct replayed *replayed, const char *path, struct error *error)
+bool trace_write(const struct result *result, const char *path, struct error *error)
 {
-    struct tracer tracer = {replayed, tmpfile()};
+    struct tracer tracer = {result, tmpfile()};
     if (!tracer.stream)
         return fail_in_temporary(path, error);
-    const int channel_count = platform_channel_count(replayed->platform);
-    tracer.critical = NEW_ARRAY(&tracer.arena, bool, replayed->timeline->run_count);
-    tracer.accelerators = NEW_ARRAY(&tracer.arena, struct track, replayed->platform->accelerator_count);
+    const int channel_count = platform_channel_count(result->problem->platform);
+    tracer.critical = NEW_ARRAY(&tracer.arena, bool, result->all_runs->run_count);
+    tracer.accelerators =
+        NEW_ARRAY(&tracer.arena, struct track, result->problem->platform->accelerator_count);
     tracer.lanes = NEW_ARRAY(&tracer.arena, entry_heap, channel_count);
-    tracer.loads = NEW_ARRAY(&tracer.arena, load_list *, replayed->graph->tasks.count);
+    tracer.loads = NEW_ARRAY(&tracer.arena, load_list *, result->graph->tasks.count);
     tracer.channel_bytes = NEW_ARRAY(&tracer.arena, int64_t, channel_count);
     put_trace(&tracer);
     const bool written = publish(tracer.stream, path, error);

@@ -1,7 +1,7 @@
 /* A replay in Chrome's trace event format, which Perfetto and chrome://tracing open. */
 #pragma once
 
-#include "study/analysis/replayed.h"
+#include "study/result.h"
 
-/* Replaces the file whole or not at all. The runs must have been kept. */
-bool trace_write(const struct replayed *replayed, const char *path, struct error *error);
+/* Replaces the file whole or not at all. The result must have `all_runs`. */
+bool trace_write(const struct result *result, const char *path, struct error *error);

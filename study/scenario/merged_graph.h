@@ -1,47 +1,45 @@
-/* A scenario's tenants, joined into one task graph and replayed together. */
+/* A scenario is replayed as one task graph. Each job is first lowered to a graph of its own, and those are
+ * then merged, with delays for the offsets and transfers for the background flows. */
 #pragma once
 
 #include "study/scenario/scenario.h"
 
 /* What stays the same from one replay of a scenario to the next. */
-struct cast {
+struct lowered_jobs {
     const struct scenario *scenario;
     struct replay_options options;    /* for a job alone */
-    const struct task_graph **graphs; /* by job: one run */
+    const struct task_graph **graphs; /* by job: one run of it */
     double *alone_s;                  /* by job */
-    int *designs;                     /* by accelerator */
-    struct memory_use *memory;        /* by accelerator */
+    int *designs;                     /* by accelerator; NONE where no mapping chose one */
+    struct memory_use *memory;        /* by accelerator: the jobs' peaks together */
 };
 
 /* Lowers, checks and times each job alone, and refuses jobs that disagree on a design or do not fit together.
  * A job without a mapping is left without a graph. */
-bool cast_create(const struct scenario *scenario, struct replay_options options, struct cast *cast,
-                 struct arena *arena, struct error *error);
+bool jobs_lower(const struct scenario *scenario, struct replay_options options, struct lowered_jobs *lowered,
+                struct arena *arena, struct error *error);
 
-/* The first job that has neither a mapping nor tasks, from `first` on; or NONE. */
-int unmapped_job(const struct scenario *scenario, int first);
-bool refuse_unmapped(const struct scenario *scenario, int job, struct error *error);
-
-struct ensemble {
-    struct task_graph *graph; /* a task's origin is its tenant; NONE for the last, which ends the replay */
-    int_list *marks;          /* by job: the task at which it starts, and then the last of each run */
+struct merged_graph {
+    struct task_graph *graph; /* a task's origin is its job; NONE for the last task, which ends the replay */
+    int_list *marks;          /* by job: the task at which it starts, and then the last task of each run */
     struct timeline timeline;
     double *ends_s; /* by task: when its last instance ended, or NAN */
 };
 
-struct ensemble_options {
-    int trial; /* 0: the offsets as written; others shift them, and seed bursts afresh */
+struct merge_options {
+    int trial; /* 0: the offsets as written; any other shifts them, and seeds the bursts afresh */
     bool is_named;
     bool without_contention;
     bool keep_flows;
 };
 
-bool ensemble_replay(const struct cast *cast, struct ensemble_options options, struct ensemble *ensemble,
-                     struct arena *arena, struct error *error);
+/* Merges the jobs and replays the graph. */
+bool merged_graph_replay(const struct lowered_jobs *lowered, struct merge_options options,
+                         struct merged_graph *merged, struct arena *arena, struct error *error);
 
-/* The mean over its runs that ended, of which there is at least one. */
-struct job_figures ensemble_job(const struct ensemble *ensemble, int job);
+/* A job's latency is the mean over its runs that ended, of which there is at least one. */
+struct job_figures merged_graph_job(const struct merged_graph *merged, int job);
 
-/* Fills in who delayed the job where. The ensemble has its flows. */
-void ensemble_blame(const struct cast *cast, const struct ensemble *ensemble, int job,
-                    struct job_figures *figures, struct arena *arena);
+/* Fills in who delayed the job, and where. The replay must have kept its flows. */
+void merged_graph_blame(const struct lowered_jobs *lowered, const struct merged_graph *merged, int job,
+                        struct job_figures *figures, struct arena *arena);

@@ -1,15 +1,11 @@
 /* Reads a scenario, and the files of its jobs. Overrides edit the tree first, so they get the same checks. */
 #include <string.h>
 
-#include "mapping/file/file.h"
 #include "sim/io/file.h"
-#include "sim/io/keys.h"
-#include "sim/tasks/chakra/trace.h"
-#include "sim/tasks/json.h"
 #include "study/scenario/scenario.h"
 #include "study/scenario/slowdowns.h"
 
-enum { MOST_TENANTS = 1024, MOST_JOB_REPEATS = 100000 };
+enum { MOST_JOBS = 1024, MOST_JOB_REPEATS = 100000 };
 
 struct scenario_fields {
     const char *name;
@@ -24,23 +20,21 @@ static const struct key scenario_keys[] = {
     {0},
 };
 
-static const struct key tenant_keys[] = {
-    {"name", KEY_TEXT, offsetof(struct tenant, name), .required = true},
-    {"offset", KEY_TIME, offsetof(struct tenant, offset_s)},
+static const struct key common_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct job, name), .required = true},
+    {"offset", KEY_TIME, offsetof(struct job, offset_s)},
     {0},
 };
 
+/* A job also takes the keys of a request that state a workload, a mapping or a trace. */
+enum { JOB_REQUEST_KEYS = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_TRACE };
+
 struct job_fields {
-    const char *workload, *mapping, *tasks;
-    struct workload_options options;
+    const char *tasks;
     const struct setting *repeat;
 };
 
 static const struct key job_keys[] = {
-    {"workload", KEY_TEXT, offsetof(struct job_fields, workload)},
-    {"mapping", KEY_TEXT, offsetof(struct job_fields, mapping)},
-    {"batch", KEY_COUNT, offsetof(struct job_fields, options.batch)},
-    {"dtype", KEY_TEXT, offsetof(struct job_fields, options.dtype)},
     {"tasks", KEY_TEXT, offsetof(struct job_fields, tasks)},
     {"repeat", KEY_ANY, offsetof(struct job_fields, repeat)},
     {0},
@@ -62,59 +56,35 @@ static const struct key flow_keys[] = {
 
 struct reader {
     struct scenario *scenario;
-    name_resolver *resolve;
     struct arena *arena;
     struct error *error;
 };
 
-static const char *find_file(struct reader *reader, const struct setting *job, const char *key,
-                             const char *name, name_resolver *resolve)
+static bool read_work(struct reader *reader, const struct setting *entry, const char *tasks, struct job *job)
 {
-    const char *path =
-        locate_file(resolve, key, &name, setting_place(job, key), reader->arena, reader->error);
-    if (path)
-        PUSH(reader->arena, &reader->scenario->files, path);
-    return path;
-}
-
-static struct task_graph *read_tasks(const struct reader *reader, const char *path)
-{
-    const struct platform *platform = reader->scenario->platform;
-    if (!trace_recognise(path))
-        return task_graph_read(path, platform, reader->arena, reader->error);
-    const struct trace *trace =
-        trace_read(path, &(struct trace_options){0}, platform, reader->arena, reader->error);
-    return trace ? trace->graph : NULL;
-}
-
-static bool read_work(struct reader *reader, const struct setting *job, const struct job_fields *fields,
-                      struct tenant *tenant)
-{
-    const struct platform *platform = reader->scenario->platform;
-    const bool has_network_keys =
-        fields->workload || fields->mapping || fields->options.batch || fields->options.dtype;
-    if (fields->tasks ? has_network_keys : !fields->workload)
-        return FAIL_AT(reader->error, job->place,
-                       "job \"%s\" must be one of two things; give it a workload with a mapping, or tasks",
-                       tenant->name);
-    if (fields->tasks) {
-        const char *path = find_file(reader, job, "tasks", fields->tasks, NULL);
-        tenant->graph = path ? read_tasks(reader, path) : NULL;
-        return tenant->graph != NULL;
-    }
-    if (fields->options.dtype &&
-        !dtype_find(fields->options.dtype, setting_place(job, "dtype"), reader->error))
+    struct arena *arena = reader->arena;
+    struct request request = request_default(arena);
+    if (!request_read(&request, entry, JOB_REQUEST_KEYS, arena, reader->error))
         return false;
-    const char *path = find_file(reader, job, "workload", fields->workload, reader->resolve);
-    tenant->workload = path ? workload_read(path, &fields->options, reader->arena, reader->error) : NULL;
-    if (path && !tenant->workload) /* the job's own keys may be at fault */
-        error_add_place(reader->error, job->place);
-    if (!tenant->workload || !fields->mapping)
-        return tenant->workload != NULL;
-    path = find_file(reader, job, "mapping", fields->mapping, NULL);
-    tenant->mapping =
-        path ? mapping_read(path, tenant->workload, platform, reader->arena, reader->error) : NULL;
-    return tenant->mapping != NULL;
+    if (request_words(&request, tasks ? KEYS_WORKLOAD | KEYS_MAPPING : KEYS_TRACE, arena).count > 0 ||
+        (!tasks && !request.workload))
+        return FAIL_AT(reader->error, entry->place,
+                       "job \"%s\" must be one of two things; give it a workload with a mapping, or tasks",
+                       job->name);
+    struct problem problem = {.platform = reader->scenario->platform, .files = reader->scenario->files};
+    const char *path =
+        tasks ? locate_file(SHIPPED_NONE, tasks, setting_place(entry, "tasks"), arena, reader->error) : NULL;
+    if (tasks ? !path || !problem_read_tasks(&request, path, &problem, arena, reader->error)
+              : !problem_read(&request, &problem, arena, reader->error)) {
+        if (!problem.workload && !tasks) /* the job's own keys may be at fault */
+            error_add_place(reader->error, entry->place);
+        return false;
+    }
+    job->workload = problem.workload;
+    job->mapping = problem.mapping;
+    job->graph = problem.graph;
+    reader->scenario->files = problem.files;
+    return true;
 }
 
 static bool read_repeat(const struct setting *repeat, int *repeats, struct error *error)
@@ -130,36 +100,36 @@ static bool read_repeat(const struct setting *repeat, int *repeats, struct error
     return true;
 }
 
-static bool add_tenant(struct reader *reader, const struct tenant *tenant)
+static bool add_job(struct reader *reader, const struct job *job)
 {
-    EACH (other, reader->scenario->tenants)
-        if (strcmp(other->name, tenant->name) == 0)
-            return FAIL_AT(reader->error, tenant->place,
-                           "\"%s\" is already the name on line %d; choose another", tenant->name,
-                           other->place.line);
-    if (tenant->offset_s > LONGEST_TASK_S)
-        return FAIL_AT(reader->error, tenant->place, "the offset is too long; write at most %g s",
+    EACH (other, reader->scenario->jobs)
+        if (strcmp(other->name, job->name) == 0)
+            return FAIL_AT(reader->error, job->place, "\"%s\" is already the name on line %d; choose another",
+                           job->name, other->place.line);
+    if (job->offset_s > LONGEST_TASK_S)
+        return FAIL_AT(reader->error, job->place, "the offset is too long; write at most %g s",
                        LONGEST_TASK_S);
-    PUSH(reader->arena, &reader->scenario->tenants, *tenant);
+    PUSH(reader->arena, &reader->scenario->jobs, *job);
     return true;
 }
 
-static bool read_job(struct reader *reader, const struct setting *job)
+static bool read_job(struct reader *reader, const struct setting *entry)
 {
-    struct tenant tenant = {.place = job->place, .repeats = 1};
+    struct job job = {.place = entry->place, .repeats = 1};
     struct job_fields fields = {0};
-    const struct key_target targets[] = {{tenant_keys, &tenant}, {job_keys, &fields}};
-    return keys_read_several(job, targets, LENGTH(targets), reader->arena, reader->error) &&
-           (!fields.repeat || read_repeat(fields.repeat, &tenant.repeats, reader->error)) &&
-           read_work(reader, job, &fields, &tenant) && add_tenant(reader, &tenant);
+    const struct key_target targets[] = {
+        {common_keys, &job}, request_target(JOB_REQUEST_KEYS, reader->arena), {job_keys, &fields}};
+    return keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) &&
+           (!fields.repeat || read_repeat(fields.repeat, &job.repeats, reader->error)) &&
+           read_work(reader, entry, fields.tasks, &job) && add_job(reader, &job);
 }
 
 static bool read_flow(struct reader *reader, const struct setting *entry)
 {
-    struct tenant tenant = {.place = entry->place, .repeats = REPEAT_THROUGHOUT, .is_background = true};
+    struct job job = {.place = entry->place, .repeats = REPEAT_THROUGHOUT, .is_background = true};
     const struct platform *platform = reader->scenario->platform;
     struct flow_fields fields = {0};
-    const struct key_target targets[] = {{tenant_keys, &tenant}, {flow_keys, &fields}};
+    const struct key_target targets[] = {{common_keys, &job}, {flow_keys, &fields}};
     if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) ||
         !locate_node(platform, fields.from, setting_place(entry, "from"), &fields.flow.from, reader->error) ||
         !locate_node(platform, fields.to, setting_place(entry, "to"), &fields.flow.to, reader->error))
@@ -169,13 +139,12 @@ static bool read_flow(struct reader *reader, const struct setting *entry)
         nodes[fields.flow.to].kind == NODE_SWITCH)
         return FAIL_AT(reader->error, entry->place,
                        "flow \"%s\" needs two ends; name different accelerators, or one and the host",
-                       tenant.name);
+                       job.name);
     if (fields.flow.burst_bytes > 0 && fields.flow.bytes_per_s == 0)
         return FAIL_AT(reader->error, entry->place,
-                       "flow \"%s\" has bursts but no rate; add their mean, as rate = \"1Gbps\"",
-                       tenant.name);
-    tenant.flow = fields.flow;
-    return add_tenant(reader, &tenant);
+                       "flow \"%s\" has bursts but no rate; add their mean, as rate = \"1Gbps\"", job.name);
+    job.flow = fields.flow;
+    return add_job(reader, &job);
 }
 
 /* Where the key of "TARGET.KEY=VALUE" starts, or NULL. */
@@ -232,34 +201,33 @@ static bool read_each(struct reader *reader, const struct setting *entries,
     return true;
 }
 
-/* Ahead of reading them, since each job loads a workload. */
-static bool check_tenant_count(const struct scenario_fields *fields, struct error *error)
+/* Counts the jobs before reading them, since each one loads a workload. */
+static bool check_job_count(const struct scenario_fields *fields, struct error *error)
 {
     const int job_count = fields->jobs->children.count;
-    if (job_count + (fields->background ? fields->background->children.count : 0) <= MOST_TENANTS)
+    if (job_count + (fields->background ? fields->background->children.count : 0) <= MOST_JOBS)
         return true;
-    const struct setting *excess = job_count > MOST_TENANTS
-                                       ? fields->jobs->children.items[MOST_TENANTS]
-                                       : fields->background->children.items[MOST_TENANTS - job_count];
-    return FAIL_AT(error, excess->place, "too many jobs and flows; write at most %d", MOST_TENANTS);
+    const struct setting *excess = job_count > MOST_JOBS
+                                       ? fields->jobs->children.items[MOST_JOBS]
+                                       : fields->background->children.items[MOST_JOBS - job_count];
+    return FAIL_AT(error, excess->place, "too many jobs and flows; write at most %d", MOST_JOBS);
 }
 
 static bool check_ends(const struct scenario *scenario, struct place place, struct error *error)
 {
-    EACH (tenant, scenario->tenants)
-        if (tenant->repeats != REPEAT_THROUGHOUT)
+    EACH (job, scenario->jobs)
+        if (job->repeats != REPEAT_THROUGHOUT)
             return true;
     return FAIL_AT(error, place,
                    "nothing would end this scenario; write at least one job that does not repeat throughout");
 }
 
 struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
-                               name_resolver *resolve, struct arena *arena, struct error *error)
+                               struct arena *arena, struct error *error)
 {
     const struct setting *root = setting_read_file(path, arena, error);
     struct scenario_fields fields = {file_stem(path, arena)};
-    if (!root || !keys_read(root, scenario_keys, &fields, arena, error) ||
-        !check_tenant_count(&fields, error))
+    if (!root || !keys_read(root, scenario_keys, &fields, arena, error) || !check_job_count(&fields, error))
         return NULL;
     EACH (override, overrides)
         if (!apply_override(&fields, *override, arena, error))
@@ -267,7 +235,7 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
     struct scenario *scenario = NEW(arena, struct scenario);
     *scenario = (struct scenario){fields.name, path, platform, .job_count = fields.jobs->children.count};
     PUSH(arena, &scenario->files, path);
-    struct reader reader = {scenario, resolve, arena, error};
+    struct reader reader = {scenario, arena, error};
     const bool is_read = read_each(&reader, fields.jobs, read_job) &&
                          read_each(&reader, fields.background, read_flow) &&
                          (!fields.slowdowns ||

@@ -1,27 +1,27 @@
-/* Simulates a scenario, as written and over other offsets. */
+/* Replays a scenario: each job alone, then all together, then without contention, and on request with other
+ * offsets. */
 #include <math.h>
 
-#include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/io/quantity.h"
 #include "study/scenario/merged_graph.h"
 
-static bool claim_designs(struct cast *cast, int job, int *claimants, struct error *error)
+static bool claim_designs(struct lowered_jobs *lowered, int job, int *claimants, struct error *error)
 {
-    const struct scenario *scenario = cast->scenario;
-    const struct tenant *tenant = &scenario->tenants.items[job];
-    EACH (set, tenant->mapping->sets) {
+    const struct scenario *scenario = lowered->scenario;
+    const struct job *own = &scenario->jobs.items[job];
+    EACH (set, own->mapping->sets) {
         EACH (accelerator, *set) {
-            const int claimed = cast->designs[*accelerator];
-            if (claimed != NONE && claimed != tenant->mapping->designs[*accelerator])
-                return FAIL_AT(error, tenant->place,
+            const int claimed = lowered->designs[*accelerator];
+            if (claimed != NONE && claimed != own->mapping->designs[*accelerator])
+                return FAIL_AT(error, own->place,
                                "job \"%s\" makes %s a \"%s\" and job \"%s\" a \"%s\"; give both the same "
                                "design, or other accelerators",
-                               tenant->name, scenario->platform->nodes.items[*accelerator].name,
-                               mapping_design(tenant->mapping, *accelerator)->name,
-                               scenario->tenants.items[claimants[*accelerator]].name,
+                               own->name, scenario->platform->nodes.items[*accelerator].name,
+                               mapping_design(own->mapping, *accelerator)->name,
+                               scenario->jobs.items[claimants[*accelerator]].name,
                                scenario->platform->designs.items[claimed].name);
-            cast->designs[*accelerator] = tenant->mapping->designs[*accelerator];
+            lowered->designs[*accelerator] = own->mapping->designs[*accelerator];
             claimants[*accelerator] = job;
         }
     }
@@ -39,139 +39,137 @@ static void add_memory(struct memory_use *sum, const struct memory_use *use)
     sum->microbatches += use->microbatches;
 }
 
-static bool time_alone(struct cast *cast, int job, struct arena *arena, struct error *error)
+static bool time_alone(struct lowered_jobs *lowered, int job, struct arena *arena, struct error *error)
 {
-    const struct platform *platform = cast->scenario->platform;
-    const struct tenant *tenant = &cast->scenario->tenants.items[job];
-    const struct replay_options options = cast->options;
+    const struct platform *platform = lowered->scenario->platform;
+    const struct job *own = &lowered->scenario->jobs.items[job];
+    const struct replay_options options = lowered->options;
     struct evaluation alone = {0};
-    if (!(tenant->graph
-              ? replay(tenant->graph, platform, &options, &alone.timeline, arena, error)
-              : mapping_evaluate(tenant->mapping, &(struct evaluation_options){EVALUATE_ALL, options}, &alone,
-                                 arena, error))) {
-        error_add_subject(error, tenant->place, "job \"%s\"", tenant->name);
+    if (!(own->graph ? replay(own->graph, platform, &options, &alone.timeline, arena, error)
+                     : mapping_evaluate(own->mapping, &(struct evaluation_options){EVALUATE_ALL, options},
+                                        &alone, arena, error))) {
+        error_add_subject(error, own->place, "job \"%s\"", own->name);
         return false;
     }
-    cast->graphs[job] = tenant->graph ? tenant->graph : alone.lowered->graph;
-    cast->alone_s[job] = alone.timeline.latency_s;
+    lowered->graphs[job] = own->graph ? own->graph : alone.lowered->graph;
+    lowered->alone_s[job] = alone.timeline.latency_s;
     for (int a = 0; alone.memory && a < platform->accelerator_count; a++)
-        add_memory(&cast->memory[a], &alone.memory[a]);
+        add_memory(&lowered->memory[a], &alone.memory[a]);
     return true;
 }
 
-bool cast_create(const struct scenario *scenario, struct replay_options options, struct cast *cast,
-                 struct arena *arena, struct error *error)
+bool jobs_lower(const struct scenario *scenario, struct replay_options options, struct lowered_jobs *lowered,
+                struct arena *arena, struct error *error)
 {
     const struct platform *platform = scenario->platform;
-    *cast = (struct cast){scenario,
-                          options,
-                          NEW_ARRAY(arena, const struct task_graph *, scenario->job_count),
-                          NEW_ARRAY(arena, double, scenario->job_count),
-                          NEW_ARRAY(arena, int, platform->accelerator_count),
-                          NEW_ARRAY(arena, struct memory_use, platform->accelerator_count)};
+    *lowered = (struct lowered_jobs){scenario,
+                                     options,
+                                     NEW_ARRAY(arena, const struct task_graph *, scenario->job_count),
+                                     NEW_ARRAY(arena, double, scenario->job_count),
+                                     NEW_ARRAY(arena, int, platform->accelerator_count),
+                                     NEW_ARRAY(arena, struct memory_use, platform->accelerator_count)};
     int *claimants = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list offered = platform->nodes.items[a].designs;
-        cast->designs[a] = offered.count == 1 ? offered.items[0] : NONE;
-        cast->memory[a].layer = NONE;
+        lowered->designs[a] = offered.count == 1 ? offered.items[0] : NONE;
+        lowered->memory[a].layer = NONE;
     }
     for (int job = 0; job < scenario->job_count; job++) {
-        const struct tenant *tenant = &scenario->tenants.items[job];
-        if ((tenant->mapping && !claim_designs(cast, job, claimants, error)) ||
-            ((tenant->mapping || tenant->graph) && !time_alone(cast, job, arena, error)))
+        const struct job *own = &scenario->jobs.items[job];
+        if ((own->mapping && !claim_designs(lowered, job, claimants, error)) ||
+            ((own->mapping || own->graph) && !time_alone(lowered, job, arena, error)))
             return false;
     }
     int fullest = 0;
-    return memory_excess(platform, cast->memory, &fullest) <= 0 ||
+    return memory_excess(platform, lowered->memory, &fullest) <= 0 ||
            FAIL(error, ERROR_NO_ANSWER,
                 "%s runs out of memory: its jobs together need %s bytes, and it has %s; move one to other "
                 "accelerators",
-                platform->nodes.items[fullest].name, count_text(cast->memory[fullest].peak_bytes).text,
+                platform->nodes.items[fullest].name, count_text(lowered->memory[fullest].peak_bytes).text,
                 count_text(platform->nodes.items[fullest].memory_bytes).text);
 }
 
-static bool run_trial(void *context, int job, struct message *message, struct arena *arena,
+static bool run_trial(void *context, int item, struct message *message, struct arena *arena,
                       struct error *error)
 {
-    const struct cast *cast = context;
-    struct ensemble ensemble;
-    if (!ensemble_replay(cast, (struct ensemble_options){job + 1}, &ensemble, arena, error))
+    const struct lowered_jobs *lowered = context;
+    struct merged_graph merged;
+    if (!merged_graph_replay(lowered, (struct merge_options){item + 1}, &merged, arena, error))
         return false;
-    double *latencies_s = NEW_ARRAY(arena, double, cast->scenario->job_count);
-    for (int j = 0; j < cast->scenario->job_count; j++)
-        latencies_s[j] = ensemble_job(&ensemble, j).latency_s;
-    *message = (struct message){latencies_s, cast->scenario->job_count * (int64_t)sizeof(double)};
+    double *latencies_s = NEW_ARRAY(arena, double, lowered->scenario->job_count);
+    for (int j = 0; j < lowered->scenario->job_count; j++)
+        latencies_s[j] = merged_graph_job(&merged, j).latency_s;
+    *message = (struct message){latencies_s, lowered->scenario->job_count * (int64_t)sizeof(double)};
     return true;
 }
 
-/* The offsets as written are the first of them. */
-static bool try_offsets(struct cast *cast, const struct scenario_options *options, struct job_figures *jobs,
+/* Trial 0, with the offsets as written, has been replayed already. */
+static bool try_offsets(struct lowered_jobs *lowered, const struct scenario_run *run, int worker_count,
                         struct arena *arena, struct error *error)
 {
-    const struct worker_batch batch = {options->offset_count - 1, (int)max_int64(1, options->worker_count),
-                                       cast, run_trial};
-    const struct worker_result *results = batch.item_count > 0 ? workers_run(&batch, arena, error) : NULL;
-    if (!results && batch.item_count > 0)
-        return false;
-    for (int j = 0; j < cast->scenario->job_count; j++) {
-        jobs[j].mean_s = jobs[j].worst_s = jobs[j].latency_s;
+    const struct worker_batch batch = {run->offset_count - 1, worker_count, lowered, run_trial};
+    const struct worker_result *results = workers_run(&batch, arena, error);
+    for (int job = 0; results && job < lowered->scenario->job_count; job++) {
+        struct job_figures *figures = &run->jobs[job];
+        figures->mean_s = figures->worst_s = figures->latency_s;
         for (int trial = 0; trial < batch.item_count; trial++) {
-            if (results[trial].error) {
-                *error = *results[trial].error;
-                return false;
-            }
             const double *latencies_s = results[trial].message.bytes;
-            jobs[j].mean_s += latencies_s[j];
-            jobs[j].worst_s = fmax(jobs[j].worst_s, latencies_s[j]);
+            figures->mean_s += latencies_s[job];
+            figures->worst_s = fmax(figures->worst_s, latencies_s[job]);
         }
-        jobs[j].mean_s /= options->offset_count;
+        figures->mean_s /= run->offset_count;
     }
-    return true;
+    return results != NULL;
 }
 
-int unmapped_job(const struct scenario *scenario, int first)
+int scenario_unmapped_job(const struct scenario *scenario, int first)
 {
     for (int job = first; job < scenario->job_count; job++)
-        if (!scenario->tenants.items[job].mapping && !scenario->tenants.items[job].graph)
+        if (!scenario->jobs.items[job].mapping && !scenario->jobs.items[job].graph)
             return job;
     return NONE;
 }
 
-bool refuse_unmapped(const struct scenario *scenario, int job, struct error *error)
+bool scenario_check_mapped(const struct scenario *scenario, int first, struct error *error)
 {
-    const struct tenant *tenant = &scenario->tenants.items[job];
-    return FAIL_AT(error, tenant->place,
-                   "job \"%s\" has no mapping; give it one, or let `marsim search -s` find it for one job",
-                   tenant->name);
+    const int job = scenario_unmapped_job(scenario, first);
+    return job == NONE || FAIL_AT(error, scenario->jobs.items[job].place,
+                                  "job \"%s\" has no mapping; give it one, or let a search with " OPTION(
+                                      "scenario") " find it for one job",
+                                  scenario->jobs.items[job].name);
 }
 
-bool scenario_simulate(const struct scenario *scenario, const struct scenario_options *options,
-                       struct scenario_result *result, struct arena *arena, struct error *error)
+bool scenario_simulate(const struct request *request, struct result *result, struct arena *arena,
+                       struct error *error)
 {
-    if (unmapped_job(scenario, 0) != NONE)
-        return refuse_unmapped(scenario, unmapped_job(scenario, 0), error);
-    struct cast cast;
-    struct ensemble ensemble;
-    struct ensemble uncontended;
-    if (!cast_create(scenario, options->replay, &cast, arena, error) ||
-        !ensemble_replay(&cast, (struct ensemble_options){.is_named = true, .keep_flows = true}, &ensemble,
-                         arena, error) ||
-        !ensemble_replay(&cast, (struct ensemble_options){.without_contention = true}, &uncontended, arena,
-                         error))
+    const struct scenario *scenario = result->problem->scenario;
+    struct lowered_jobs *lowered = NEW(arena, struct lowered_jobs);
+    struct merged_graph *merged = NEW(arena, struct merged_graph);
+    struct merged_graph uncontended;
+    if (!jobs_lower(scenario, result->replay, lowered, arena, error) ||
+        !merged_graph_replay(lowered, (struct merge_options){.is_named = true, .keep_flows = true}, merged,
+                             arena, error) ||
+        !merged_graph_replay(lowered, (struct merge_options){.without_contention = true}, &uncontended, arena,
+                             error))
         return false;
-    *result = (struct scenario_result){scenario,
-                                       ensemble.graph,
-                                       ensemble.timeline,
-                                       uncontended.timeline.latency_s,
-                                       cast.designs,
-                                       cast.memory,
-                                       NEW_ARRAY(arena, struct job_figures, scenario->job_count),
-                                       options->offset_count,
-                                       COPY_ARRAY(arena, struct cast, &cast, 1)};
+    merged->timeline.alone_s = uncontended.timeline.latency_s;
+    metrics_add_replay(&result->metrics, scenario->platform, lowered->designs, lowered->memory,
+                       &merged->timeline);
+
+    struct scenario_run *run = NEW(arena, struct scenario_run);
+    *run = (struct scenario_run){NEW_ARRAY(arena, struct job_figures, scenario->job_count),
+                                 (int)request->offset_count, lowered};
     for (int job = 0; job < scenario->job_count; job++) {
-        result->jobs[job] = ensemble_job(&ensemble, job);
-        result->jobs[job].alone_s = cast.alone_s[job];
-        ensemble_blame(&cast, &ensemble, job, &result->jobs[job], arena);
+        run->jobs[job] = merged_graph_job(merged, job);
+        run->jobs[job].alone_s = lowered->alone_s[job];
+        merged_graph_blame(lowered, merged, job, &run->jobs[job], arena);
     }
-    return options->offset_count == 0 || try_offsets(&cast, options, result->jobs, arena, error);
+    result->scenario = run;
+    result->graph = merged->graph;
+    result->timeline = &merged->timeline;
+    result->replay.slowdowns = scenario->slowdowns;
+    result->replay.ends_with_last_task = true;
+    result->designs = lowered->designs;
+    result->memory = lowered->memory;
+    return run->offset_count == 0 || try_offsets(lowered, run, (int)request->worker_count, arena, error);
 }

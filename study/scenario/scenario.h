@@ -1,22 +1,21 @@
-/* Several jobs on one platform, with background traffic and slowed links and accelerators. */
+/* A scenario: several jobs on one platform, with background traffic, and links and accelerators that slow
+ * down. */
 #pragma once
 
-#include "mapping/evaluate.h"
-#include "mapping/search/search.h"
-#include "study/locate.h"
+#include "study/result.h"
 
 enum { REPEAT_THROUGHOUT = -1 };
 
-/* Traffic that is nobody's job. */
+/* Traffic from outside, which no job waits for. */
 struct background {
     int from, to;
     double bytes_per_s;  /* what it tries to send; 0: all that it can */
-    int64_t burst_bytes; /* sent at random times, if above 0 */
+    int64_t burst_bytes; /* if above 0, it sends bursts of this size at random times */
     int64_t seed;
 };
 
 /* A mapping of a workload, a task graph, or a background flow. */
-struct tenant {
+struct job {
     const char *name;
     struct place place;
     const struct workload *workload; /* NULL unless it is a network */
@@ -32,22 +31,26 @@ struct scenario {
     const char *name;
     const char *file;
     const struct platform *platform;
-    LIST(struct tenant) tenants; /* the jobs, and then the background flows */
-    int job_count;
+    LIST(struct job) jobs; /* the background flows come last */
+    int job_count;         /* without the background flows */
     slowdown_list slowdowns;
     name_list files; /* all that was read for it, itself first */
 };
 
-/* Whether an argument of --set is a scenario's, as "JOB.offset=1ms" and "JOB.repeat=3" are, not a platform's.
- */
+/* Whether an override is meant for a scenario, as "JOB.offset=1ms" is, and not for its platform. */
 bool scenario_takes_override(const char *override);
 
 struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
-                               name_resolver *resolve, struct arena *arena, struct error *error);
+                               struct arena *arena, struct error *error);
 
-/* By how long another tenant held up a job's critical path, in one run, on one channel or accelerator. */
+/* The first job from `first` on that has neither a mapping nor tasks, or NONE. The second fails if there is
+ * such a job. */
+int scenario_unmapped_job(const struct scenario *scenario, int first);
+bool scenario_check_mapped(const struct scenario *scenario, int first, struct error *error);
+
+/* How long another job held up a job's critical path, in one run, on one channel or accelerator. */
 struct interference {
-    int tenant;
+    int job;         /* the other one, which may be a background flow */
     int channel;     /* or NONE, where the job waited for an accelerator */
     int accelerator; /* or NONE */
     double time_s;
@@ -62,33 +65,24 @@ struct job_figures {
     LIST(struct interference) interferences; /* the longest first */
 };
 
-struct scenario_result {
-    const struct scenario *scenario;
-    const struct task_graph *graph; /* all the tenants' */
-    struct timeline timeline;       /* with its runs */
-    double latency_no_contention_s;
-    const int *designs;              /* by accelerator; NONE where no mapping chose one */
-    const struct memory_use *memory; /* by accelerator: the jobs' peaks together */
+struct lowered_jobs;
+
+/* What a result holds of a scenario, beside the replay of all its jobs together. */
+struct scenario_run {
     struct job_figures *jobs;
-    int offset_count;        /* 0 unless offsets were tried */
-    const struct cast *cast; /* to replay it again */
+    int offset_count;                   /* 0 unless other offsets were tried */
+    const struct lowered_jobs *lowered; /* to replay the scenario again */
 };
 
-struct scenario_options {
-    struct replay_options replay; /* for a job alone */
-    int offset_count; /* if above 0: also replay with the tenants' starts shifted in this many ways */
-    int worker_count;
-};
-
-/* Every job has its mapping. */
-bool scenario_simulate(const struct scenario *scenario, const struct scenario_options *options,
-                       struct scenario_result *result, struct arena *arena, struct error *error);
+/* The part of request_solve that replays a scenario, all of whose jobs have their mappings. */
+bool scenario_simulate(const struct request *request, struct result *result, struct arena *arena,
+                       struct error *error);
 
 /* Finds the mapping of the one job that has none, for its least latency beside the others, and gives it to
- * that job. With an `offset_count`, it is the mean over offsets that counts. */
+ * that job. With an `offset_count`, the mean over that many offsets is what counts. */
 bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
                      struct search_result *result, struct arena *arena, struct error *error);
 
-/* As search_check, for scenario_search. */
+/* Says ahead of long work whether scenario_search would refuse these options. */
 bool scenario_search_check(const struct scenario *scenario, const struct search_options *options,
                            struct error *error);

@@ -1,70 +1,72 @@
-/* Searches for one job of a scenario. Every candidate is replayed beside the others. */
+/* Searches for the mapping of one job of a scenario. Every candidate is replayed beside the other jobs. The
+ * estimate cannot see those, so it is given a copy of the platform with only what they leave. */
 #include <math.h>
-#include <string.h>
 
 #include "sim/base/number.h"
 #include "study/scenario/merged_graph.h"
 
-struct audition {
-    struct cast cast;
+struct beside {
+    struct lowered_jobs lowered;
     int job;
     int trial_count;
 };
 
-static bool measure_beside(const void *context, const struct task_graph *graph, double *latency_s,
-                           struct arena *arena, struct error *error)
+static bool time_beside(const void *context, const struct task_graph *graph, double *latency_s,
+                        struct arena *arena, struct error *error)
 {
-    const struct audition *audition = context;
-    struct cast cast = audition->cast;
-    cast.graphs = COPY_ARRAY(arena, const struct task_graph *, cast.graphs, cast.scenario->job_count);
-    cast.alone_s = COPY_ARRAY(arena, double, cast.alone_s, cast.scenario->job_count);
+    const struct beside *beside = context;
+    struct lowered_jobs lowered = beside->lowered;
+    lowered.graphs =
+        COPY_ARRAY(arena, const struct task_graph *, lowered.graphs, lowered.scenario->job_count);
+    lowered.alone_s = COPY_ARRAY(arena, double, lowered.alone_s, lowered.scenario->job_count);
     struct timeline alone;
-    if (!replay(graph, cast.scenario->platform, &cast.options, &alone, arena, error))
+    if (!replay(graph, lowered.scenario->platform, &lowered.options, &alone, arena, error))
         return false;
-    cast.graphs[audition->job] = graph;
-    cast.alone_s[audition->job] = alone.latency_s;
+    lowered.graphs[beside->job] = graph;
+    lowered.alone_s[beside->job] = alone.latency_s;
     *latency_s = 0;
-    for (int trial = 0; trial < audition->trial_count; trial++) {
-        struct ensemble ensemble;
-        if (!ensemble_replay(&cast, (struct ensemble_options){trial}, &ensemble, arena, error))
+    for (int trial = 0; trial < beside->trial_count; trial++) {
+        struct merged_graph merged;
+        if (!merged_graph_replay(&lowered, (struct merge_options){trial}, &merged, arena, error))
             return false;
-        *latency_s += ensemble_job(&ensemble, audition->job).latency_s / audition->trial_count;
+        *latency_s += merged_graph_job(&merged, beside->job).latency_s / beside->trial_count;
     }
     return true;
 }
 
-/* Shares of their time that the others, each as if alone, keep links and accelerators busy. */
+/* The share of the time for which the other jobs, each replayed alone, keep each link and accelerator busy.
+ */
 struct occupancy {
     double *links, *accelerators;
     bool *is_slowed; /* by accelerator */
 };
 
-static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, struct arena *arena,
+static bool measure_occupancy(const struct lowered_jobs *lowered, struct occupancy *busy, struct arena *arena,
                               struct error *error)
 {
-    const struct platform *platform = cast->scenario->platform;
+    const struct platform *platform = lowered->scenario->platform;
     *busy = (struct occupancy){NEW_ARRAY(arena, double, platform->links.count),
                                NEW_ARRAY(arena, double, platform->accelerator_count),
                                NEW_ARRAY(arena, bool, platform->accelerator_count)};
-    for (int job = 0; job < cast->scenario->job_count; job++) {
-        if (!cast->graphs[job])
+    for (int job = 0; job < lowered->scenario->job_count; job++) {
+        if (!lowered->graphs[job])
             continue;
         struct timeline alone;
-        if (!replay(cast->graphs[job], platform, &cast->options, &alone, arena, error))
+        if (!replay(lowered->graphs[job], platform, &lowered->options, &alone, arena, error))
             return false;
         for (int c = 0; alone.latency_s > 0 && c < platform_channel_count(platform); c++)
             busy->links[c / 2] += alone.channels[c].busy_s / alone.latency_s;
         for (int a = 0; alone.latency_s > 0 && a < platform->accelerator_count; a++)
             busy->accelerators[a] += alone.accelerators[a].compute_s / alone.latency_s;
     }
-    EACH (tenant, cast->scenario->tenants) {
+    EACH (own, lowered->scenario->jobs) {
         const struct route *route =
-            tenant->is_background ? platform_route(platform, tenant->flow.from, tenant->flow.to) : NULL;
+            own->is_background ? platform_route(platform, own->flow.from, own->flow.to) : NULL;
         for (int hop = 0; route && hop < route->hop_count; hop++)
             busy->links[route->channels[hop] / 2] +=
-                tenant->flow.bytes_per_s > 0 ? fmin(1, tenant->flow.bytes_per_s / route->bytes_per_s) : 1;
+                own->flow.bytes_per_s > 0 ? fmin(1, own->flow.bytes_per_s / route->bytes_per_s) : 1;
     }
-    EACH (slowdown, cast->scenario->slowdowns) {
+    EACH (slowdown, lowered->scenario->slowdowns) {
         if (slowdown->link != NONE)
             busy->links[slowdown->link] += fmax(0, 1 / slowdown->factor - 1);
         else if (slowdown->factor < 1)
@@ -75,16 +77,16 @@ static bool measure_occupancy(const struct cast *cast, struct occupancy *busy, s
 
 /* The platform as the others leave it, for the estimate to rank by: their memory taken, their designs fixed
  * and, if `busy` is given, their links slower. Routes stay the real platform's. */
-static const struct platform *platform_left(const struct cast *cast, const struct occupancy *busy,
+static const struct platform *platform_left(const struct lowered_jobs *lowered, const struct occupancy *busy,
                                             struct arena *arena)
 {
-    struct platform *left = COPY_ARRAY(arena, struct platform, cast->scenario->platform, 1);
+    struct platform *left = COPY_ARRAY(arena, struct platform, lowered->scenario->platform, 1);
     left->nodes.items = COPY_ARRAY(arena, struct node, left->nodes.items, left->nodes.count);
     left->links.items = COPY_ARRAY(arena, struct link, left->links.items, left->links.count);
     for (int a = 0; a < left->accelerator_count; a++) {
-        left->nodes.items[a].memory_bytes -= cast->memory[a].peak_bytes;
-        if (cast->designs[a] != NONE)
-            left->nodes.items[a].designs = (int_list){&cast->designs[a], 1};
+        left->nodes.items[a].memory_bytes -= lowered->memory[a].peak_bytes;
+        if (lowered->designs[a] != NONE)
+            left->nodes.items[a].designs = (int_list){&lowered->designs[a], 1};
     }
     for (int l = 0; busy && l < left->links.count; l++)
         left->links.items[l].bytes_per_s /= 1 + busy->links[l];
@@ -117,7 +119,8 @@ static const struct pins *pins_to_idle(const struct workload *workload, const st
                       (&(struct pins){mapping, NEW_ARRAY(arena, bool, workload->layers.count)}), 1);
 }
 
-/* The estimate cannot see that an accelerator is busy, so `best` also searches on the idle ones alone. */
+/* The estimate cannot see that an accelerator is busy, so a method that takes pins also searches on the idle
+ * ones alone. */
 static bool search_idle_too(const struct workload *workload, const struct platform *left,
                             int_list accelerators, struct search_options options,
                             struct search_result *result, struct arena *arena, struct error *error)
@@ -146,16 +149,16 @@ static bool search_idle_too(const struct workload *workload, const struct platfo
 bool scenario_search_check(const struct scenario *scenario, const struct search_options *options,
                            struct error *error)
 {
-    const int job = unmapped_job(scenario, 0);
+    const int job = scenario_unmapped_job(scenario, 0);
     if (job == NONE)
         return FAIL_AT(error, (struct place){scenario->file},
                        "every job has a mapping; remove that of the one to search for");
-    if (unmapped_job(scenario, job + 1) != NONE)
-        return refuse_unmapped(scenario, unmapped_job(scenario, job + 1), error);
+    if (!scenario_check_mapped(scenario, job + 1, error))
+        return false;
     if (search_objective(options) != objective_find(NULL))
         return FAIL(error, ERROR_INPUT,
                     "a search beside other jobs is for latency; leave out " OPTION("objective"));
-    return search_check(scenario->tenants.items[job].workload, options, error);
+    return search_check(scenario->jobs.items[job].workload, options, error);
 }
 
 bool scenario_search(struct scenario *scenario, const struct search_options *options, int offset_count,
@@ -163,27 +166,27 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
 {
     if (!scenario_search_check(scenario, options, error))
         return false;
-    struct audition audition = {.job = unmapped_job(scenario, 0),
-                                .trial_count = (int)max_int64(1, offset_count)};
+    struct beside beside = {.job = scenario_unmapped_job(scenario, 0),
+                            .trial_count = (int)max_int64(1, offset_count)};
     struct occupancy busy;
-    if (!cast_create(scenario, options->replay, &audition.cast, arena, error) ||
-        !measure_occupancy(&audition.cast, &busy, arena, error))
+    if (!jobs_lower(scenario, options->replay, &beside.lowered, arena, error) ||
+        !measure_occupancy(&beside.lowered, &busy, arena, error))
         return false;
-    struct tenant *tenant = &scenario->tenants.items[audition.job];
-    struct search_options beside = *options;
-    beside.timer = (struct graph_timer){measure_beside, &audition};
-    /* The exhaustive search prunes by bounds, which slower links would make false. */
+    struct job *own = &scenario->jobs.items[beside.job];
+    struct search_options timed = *options;
+    timed.timer = (struct graph_timer){time_beside, &beside};
+    /* Slower links would make false the bounds by which an exact method prunes. */
     const bool is_exact = search_method_of(options)->prunes_by_bounds;
-    const struct platform *left = platform_left(&audition.cast, is_exact ? NULL : &busy, arena);
+    const struct platform *left = platform_left(&beside.lowered, is_exact ? NULL : &busy, arena);
     const int_list idle = idle_accelerators(left, &busy, true, arena);
     const int_list unslowed = idle_accelerators(left, &busy, false, arena);
-    if (!search_run(tenant->workload, left, &beside, result, arena, error) ||
-        !search_idle_too(tenant->workload, left, idle, beside, result, arena, error) ||
+    if (!search_run(own->workload, left, &timed, result, arena, error) ||
+        !search_idle_too(own->workload, left, idle, timed, result, arena, error) ||
         (unslowed.count < idle.count &&
-         !search_idle_too(tenant->workload, left, unslowed, beside, result, arena, error)))
+         !search_idle_too(own->workload, left, unslowed, timed, result, arena, error)))
         return false;
     struct mapping *mapping = mapping_copy(result->mapping, arena);
     mapping->platform = scenario->platform;
-    tenant->mapping = result->mapping = mapping;
+    own->mapping = result->mapping = mapping;
     return true;
 }

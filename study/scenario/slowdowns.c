@@ -8,7 +8,7 @@
 #include "sim/io/keys.h"
 #include "sim/io/quantity.h"
 #include "sim/tasks/graph.h"
-#include "study/locate.h"
+#include "study/problem.h"
 
 enum { MOST_ENTRIES = 10000, MOST_SLOWED = 1 << 21 };
 
@@ -70,7 +70,7 @@ static bool slow_links(struct reader *reader, const struct setting *entry,
             add_slowdown(reader, fields->slowdown, l, NONE);
     }
     return reader->slowdowns->count > count_before ||
-           FAIL_AT(reader->error, entry->place, "%s has no such link; `marsim describe -p` lists them",
+           FAIL_AT(reader->error, entry->place, "%s has no such link; describing the platform lists them",
                    platform->name);
 }
 

@@ -1,5 +1,6 @@
-/* The values of --vary. A range becomes texts, in the unit of one of its ends, and from then on the text is
- * the value: so what a report shows, given to --set, is exactly that point. */
+/* Reads the values of an axis. A range becomes a list of texts, in the unit of one of its ends, and from then
+ * on the text is the value. So a value that a report shows, typed as an override, gives exactly that point.
+ */
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* A point with no answer has NaN for its figures, so it loses every comparison here. */
+/* Draws conclusions from the points of a sweep. A point with no answer has NaN for its figures, so it loses
+ * every comparison here. */
 #include "study/sweep/findings.h"
 
 #include <math.h>
@@ -9,10 +10,9 @@
 static const double near_limit = 1.05;
 
 /* Less is better. */
-static double score_s(const struct sweep *sweep, int index)
+static double score_of(const struct sweep *sweep, int index)
 {
-    const struct sweep_point *point = &sweep->points[index];
-    return sweep->seeks_throughput ? 1 / point->steady_per_s : point->latency_s;
+    return objective_score(sweep->objective, &sweep->points[index]->metrics);
 }
 
 static void number_mappings(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
@@ -20,7 +20,7 @@ static void number_mappings(const struct sweep *sweep, struct sweep_findings *fi
     int *mapping_of = NEW_ARRAY(arena, int, sweep->grid_count);
     struct table numbers = {0};
     for (int index = 0; index < sweep->grid_count; index++) {
-        const char *text = sweep->points[index].mapping_text;
+        const char *text = sweep->points[index] ? sweep->points[index]->mapping_text : NULL;
         if (text && table_get_text(&numbers, text) == NONE) {
             table_put_text(&numbers, arena, text, findings->mappings.count);
             PUSH(arena, &findings->mappings, text);
@@ -36,7 +36,7 @@ static int best_of_methods(const struct sweep *sweep, int first, int method_axis
     int best = NONE;
     for (int i = 0; i < sweep->axes.items[method_axis].values.count; i++) {
         const int index = first + i * sweep_stride(sweep, method_axis);
-        if (score_s(sweep, index) < (best == NONE ? INFINITY : score_s(sweep, best)))
+        if (score_of(sweep, index) < (best == NONE ? INFINITY : score_of(sweep, best)))
             best = index;
     }
     return best;
@@ -56,14 +56,15 @@ static void find_changes(const struct sweep *sweep, int axis, struct sweep_findi
     }
 }
 
-/* More bandwidth may draw routes onto links of more latency, or lead a search astray. It can always be left
- * unused, so a given value that does better stands for the limit. */
+/* The point that shows what unlimited bandwidth gives. More bandwidth may draw routes onto links of more
+ * latency, or lead a search astray. It could always be left unused, so a given value that does better stands
+ * in. */
 static int limit_of(const struct sweep *sweep, int start, int axis)
 {
     int limit = sweep_limit(sweep, start, axis);
     for (int i = 0; i < sweep->axes.items[axis].values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
-        if (score_s(sweep, index) < score_s(sweep, limit))
+        if (score_of(sweep, index) < score_of(sweep, limit))
             limit = index;
     }
     return limit;
@@ -77,7 +78,7 @@ static struct saturation saturation_of(const struct sweep *sweep, int start, int
     for (int i = 0; i < along->values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
         if (along->numbers[i] < least &&
-            score_s(sweep, index) <= near_limit * score_s(sweep, saturation.limit)) {
+            score_of(sweep, index) <= near_limit * score_of(sweep, saturation.limit)) {
             least = along->numbers[i];
             saturation.enough = index;
         }
@@ -85,15 +86,15 @@ static struct saturation saturation_of(const struct sweep *sweep, int start, int
     return saturation;
 }
 
-struct offer {
+struct priced_point {
     double cost, latency_s;
     int index;
 };
 
-static int compare_offers(const void *one, const void *other)
+static int cheapest_first(const void *one, const void *other)
 {
-    const struct offer *a = one;
-    const struct offer *b = other;
+    const struct priced_point *a = one;
+    const struct priced_point *b = other;
     if (a->cost != b->cost)
         return a->cost < b->cost ? -1 : 1;
     if (a->latency_s != b->latency_s)
@@ -103,21 +104,23 @@ static int compare_offers(const void *one, const void *other)
 
 static void find_front(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
 {
-    struct offer *offers = NEW_ARRAY(arena, struct offer, sweep->grid_count);
+    struct priced_point *priced = NEW_ARRAY(arena, struct priced_point, sweep->grid_count);
     int count = 0;
     for (int index = 0; index < sweep->grid_count; index++)
-        if (isfinite(sweep->points[index].cost) && isfinite(sweep->points[index].latency_s))
-            offers[count++] =
-                (struct offer){sweep->points[index].cost, sweep->points[index].latency_s, index};
-    qsort(offers, (size_t)count, sizeof *offers, compare_offers);
+        findings->has_cost = findings->has_cost || isfinite(sweep->points[index]->metrics.cost);
+    for (int index = 0; index < sweep->grid_count; index++)
+        if (isfinite(sweep->points[index]->metrics.cost) && isfinite(sweep->points[index]->metrics.latency_s))
+            priced[count++] = (struct priced_point){sweep->points[index]->metrics.cost,
+                                                    sweep->points[index]->metrics.latency_s, index};
+    qsort(priced, (size_t)count, sizeof *priced, cheapest_first);
     double fastest_s = INFINITY;
-    for (const struct offer *offer = offers; offer < offers + count; offer++) {
-        if (offer->latency_s >= fastest_s)
+    for (const struct priced_point *priced_point = priced; priced_point < priced + count; priced_point++) {
+        if (priced_point->latency_s >= fastest_s)
             continue;
-        fastest_s = offer->latency_s;
-        PUSH(arena, &findings->front, offer->index);
-        if (findings->cheapest == NONE && offer->latency_s <= findings->target_s)
-            findings->cheapest = offer->index;
+        fastest_s = priced_point->latency_s;
+        PUSH(arena, &findings->front, priced_point->index);
+        if (findings->cheapest == NONE && priced_point->latency_s <= findings->target_s)
+            findings->cheapest = priced_point->index;
     }
 }
 

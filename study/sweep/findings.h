@@ -22,6 +22,7 @@ struct sweep_findings {
     LIST(struct mapping_change) changes;
     LIST(struct saturation) saturations;
     int_list front; /* the points that no other beats in both cost and latency, the cheapest first */
+    bool has_cost;  /* some point does */
     double target_s;
     int cheapest; /* of the points that meet the target, or NONE */
 };

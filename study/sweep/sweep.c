@@ -26,7 +26,7 @@ bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena,
     sweep->point_count = sweep->grid_count = (int)count;
     for (int axis = 0; axis < sweep->axes.count; axis++)
         sweep->point_count += limit_count(sweep, axis);
-    sweep->points = NEW_ARRAY(arena, struct sweep_point, sweep->point_count);
+    sweep->points = NEW_ARRAY(arena, const struct summary *, sweep->point_count);
     return true;
 }
 
@@ -85,7 +85,7 @@ int sweep_done_count(const struct sweep *sweep)
 {
     int count = 0;
     for (int point = 0; point < sweep->point_count; point++)
-        count += sweep->points[point].is_done;
+        count += sweep->points[point] != NULL;
     return count;
 }
 
@@ -93,7 +93,18 @@ int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard,
 {
     int_list points = {0};
     for (int point = 0; point < sweep->point_count; point++)
-        if (sweep_shard_of(point, shard.count) == shard.number && !sweep->points[point].is_done)
+        if (sweep_shard_of(point, shard.count) == shard.number && !sweep->points[point])
             PUSH(arena, &points, point);
     return points;
+}
+
+bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, const char *line, struct arena *arena)
+{
+    struct summary *summary = NEW(arena, struct summary);
+    int point = NONE;
+    if (!summary_read_line(line, summary, &point, arena) || point >= sweep->point_count ||
+        sweep_shard_of(point, shard.count) != shard.number || sweep->points[point])
+        return false;
+    sweep->points[point] = summary;
+    return true;
 }

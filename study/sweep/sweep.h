@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-#include "sim/io/names.h"
+#include "study/summary.h"
 
 enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_AXES = 18 };
 
@@ -19,9 +19,9 @@ enum axis_unit { AXIS_SIZE, AXIS_RATE, AXIS_TIME, AXIS_FREQUENCY, AXIS_FLOPS, AX
 
 struct sweep_axis {
     const char *key;
-    name_list values; /* one or more, as --set takes them */
+    name_list values; /* one or more, as an override takes them */
     bool is_logarithmic;
-    bool is_bandwidth; /* of a link or a design, as a flow's rate is not */
+    bool is_bandwidth; /* of a link or a design; a background flow's rate is none */
     enum axis_unit unit;
     const double *numbers; /* by value, in bytes, seconds and so on; NaN for text */
 };
@@ -29,33 +29,17 @@ struct sweep_axis {
 /* The axis of these values; its unit is the one that they share. */
 struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena *arena);
 
-/* Reads the argument of --vary: "KEY=A,B,C..D:N,E..F:Nlog". */
+/* Reads a key with its values: "KEY=A,B,C..D:N,E..F:Nlog". */
 bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *arena, struct error *error);
-
-struct sweep_job {
-    const char *name;
-    double latency_s, alone_s;
-};
-
-/* A figure that a point lacks is NaN. */
-struct sweep_point {
-    bool is_done;
-    const char *error; /* why it has no answer, or NULL */
-    double latency_s, latency_no_contention_s, lower_bound_s;
-    double steady_per_s;
-    double cost;
-    const char *mapping_text;    /* a mapping file, where one was searched */
-    LIST(struct sweep_job) jobs; /* of a scenario */
-};
 
 struct sweep {
     const char *title;
-    const char *fingerprint;      /* of all that decides the figures */
-    bool seeks_throughput;        /* then steady_per_s, not latency_s, says which point is better */
+    const char *fingerprint;           /* of all that decides the figures */
+    const struct objective *objective; /* which says which of two points is better */
     LIST(struct sweep_axis) axes; /* the platform; the method, if points are searched; then those varied */
     int grid_count;
-    int point_count; /* with the limits */
-    struct sweep_point *points;
+    int point_count;               /* with the limits */
+    const struct summary **points; /* NULL for one that is still to do */
 };
 
 /* Counts the points of the axes, and makes room for them. `place` is where the axes were stated. */
@@ -63,6 +47,8 @@ bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena,
 
 /* An index, or NONE. */
 int sweep_find_axis(const struct sweep *sweep, const char *key);
+
+/* The first axis after those of the platforms and the methods. */
 int sweep_first_varied(const struct sweep *sweep);
 
 /* How far apart in number two points are that are neighbours along `axis`. */
@@ -89,3 +75,7 @@ static inline int sweep_shard_of(int point, int shard_count)
 }
 
 int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena);
+
+/* Takes in a line that summary_line wrote. False unless it is of one of the shard's points that is still to
+ * do. */
+bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, const char *line, struct arena *arena);

@@ -13,14 +13,14 @@
 
 enum { VOCABULARY_GRAIN = 128, MOST_PADDED = 1 << 30 };
 
-static const struct platform *platform_of(const struct run_setup *setup, name_list overrides,
-                                          const char *design_folder, struct arena *arena, struct error *error)
+static const struct platform *platform_of(const struct run_setup *setup, const struct request *request,
+                                          struct arena *arena, struct error *error)
 {
-    const struct setting *root = platform_translate(
-        setup->platform_path, &(struct platform_options){.design_folder = design_folder}, arena, error);
+    const struct setting *root =
+        platform_translate(setup->platform_path, &request->platform_options, arena, error);
     name_list all = {0};
     PUSH(arena, &all, arena_printf(arena, "accelerators.count=%" PRId64, setup->gpus));
-    EACH (override, overrides)
+    EACH (override, request->overrides)
         PUSH(arena, &all, *override);
     return root ? platform_from_settings(root, all, arena, error) : NULL;
 }
@@ -67,18 +67,18 @@ static const struct setting *mapping_settings(const struct run_setup *setup, str
     return root;
 }
 
-bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder, bool is_plain,
-                 struct prediction *prediction, struct arena *arena, struct error *error)
+bool run_predict(const struct run_setup *setup, const struct request *request, struct prediction *prediction,
+                 struct arena *arena, struct error *error)
 {
-    const struct platform *platform = platform_of(setup, overrides, design_folder, arena, error);
+    const struct platform *platform = platform_of(setup, request, arena, error);
     if (!platform)
         return false;
     const struct workload *workload = workload_of(setup, arena, error);
     const struct mapping *mapping =
         workload ? mapping_from_settings(mapping_settings(setup, arena), workload, platform, arena, error)
                  : NULL;
-    const struct evaluation_options options = {
-        EVALUATE_REPLAY | EVALUATE_CHECK, {.is_plain = is_plain}, OVERFLOW_IGNORED};
+    const struct evaluation_options options = {EVALUATE_REPLAY | EVALUATE_CHECK, request->search.replay,
+                                               OVERFLOW_IGNORED};
     struct evaluation evaluation;
     if (!mapping || !mapping_evaluate(mapping, &options, &evaluation, arena, error))
         return false;

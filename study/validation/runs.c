@@ -81,8 +81,7 @@ static bool check_figures(const struct measured_run *run, struct error *error)
                    run->measured_s);
 }
 
-bool runs_read(const char *path, name_resolver *resolve, run_list *runs, struct arena *arena,
-               struct error *error)
+bool runs_read(const char *path, run_list *runs, struct arena *arena, struct error *error)
 {
     const struct csv_table *table = csv_read_file(path, columns, arena, error);
     if (!table)
@@ -96,7 +95,8 @@ bool runs_read(const char *path, name_resolver *resolve, run_list *runs, struct 
         if (!csv_read_row(table, row, &fields, error) || !read_words(&fields, error) ||
             !check_figures(&fields.run, error))
             return false;
-        setup->platform_path = locate_file(resolve, "platform", &setup->platform, row->place, arena, error);
+        setup->platform_path = locate_file(SHIPPED_PLATFORMS, setup->platform, row->place, arena, error);
+        setup->platform = name_from_here(setup->platform, row->place, arena);
         if (!setup->platform_path)
             return false;
         PUSH(arena, runs, fields.run);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/io/names.h"
-#include "study/locate.h"
+#include "study/request.h"
 
 /* All that a prediction may know. */
 struct run_setup {
@@ -23,8 +23,7 @@ struct measured_run {
 typedef LIST(struct measured_run) run_list;
 
 /* Adds the file's rows to `runs`. */
-bool runs_read(const char *path, name_resolver *resolve, run_list *runs, struct arena *arena,
-               struct error *error);
+bool runs_read(const char *path, run_list *runs, struct arena *arena, struct error *error);
 
 bool runs_share_model(const struct run_setup *a, const struct run_setup *b);
 
@@ -36,6 +35,6 @@ struct prediction {
     int64_t excess_bytes; /* of the fullest GPU over its memory; the step is timed all the same */
 };
 
-/* `overrides` change the platform, as --set does. */
-bool run_predict(const struct run_setup *setup, name_list overrides, const char *design_folder, bool is_plain,
-                 struct prediction *prediction, struct arena *arena, struct error *error);
+/* The request gives overrides for the run's platform, and the options of the replay. */
+bool run_predict(const struct run_setup *setup, const struct request *request, struct prediction *prediction,
+                 struct arena *arena, struct error *error);

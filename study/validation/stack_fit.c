@@ -22,7 +22,7 @@ struct point {
 };
 
 struct fitting {
-    const struct validator *validator;
+    const struct request *request;
     run_list runs;
     LIST(struct constant) constants;
     struct point origin;
@@ -67,14 +67,11 @@ static name_list constants_at(const struct fitting *fitting, const struct point 
 static const struct forecast *predict_at(const struct fitting *fitting, run_list runs,
                                          const struct point *point)
 {
-    struct validator validator = *fitting->validator;
+    struct request request = request_copy(fitting->request, fitting->arena);
     const name_list constants = constants_at(fitting, point);
-    validator.overrides = (name_list){0};
-    EACH (override, fitting->validator->overrides)
-        PUSH(fitting->arena, &validator.overrides, *override);
     EACH (constant, constants)
-        PUSH(fitting->arena, &validator.overrides, *constant);
-    const struct forecast *forecasts = validator_predict(&validator, runs, fitting->arena, fitting->error);
+        PUSH(fitting->arena, &request.overrides, *constant);
+    const struct forecast *forecasts = runs_predict(&request, runs, fitting->arena, fitting->error);
     for (int r = 0; forecasts && r < runs.count; r++) {
         if (forecasts[r].refusal) {
             *fitting->error = *forecasts[r].refusal;
@@ -175,11 +172,11 @@ static bool check_measured(run_list runs, struct error *error)
     return FAIL(error, ERROR_INPUT, OPTION("fit") " needs measurements; add the column measured_s");
 }
 
-const struct stack_fit *stack_fit(const struct validator *validator, run_list runs, name_list starts,
-                                  struct arena *arena, struct error *error)
+const struct stack_fit *stack_fit(const struct request *request, run_list runs, struct arena *arena,
+                                  struct error *error)
 {
-    struct fitting fitting = {validator, runs, .arena = arena, .error = error};
-    EACH (start, starts)
+    struct fitting fitting = {request, runs, .arena = arena, .error = error};
+    EACH (start, request->fitted)
         if (!add_constant(&fitting, *start))
             return NULL;
     if (!check_measured(runs, error))

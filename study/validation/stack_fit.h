@@ -13,11 +13,12 @@ struct left_out_model {
 };
 
 struct stack_fit {
-    name_list constants;                  /* as arguments of --set */
+    name_list constants;                  /* as overrides */
     const struct forecast *forecasts;     /* with those */
     LIST(struct left_out_model) left_out; /* each model in turn, if there are several */
 };
 
-/* Each of `starts` is an argument of --set whose value is a number above 0, with any unit. */
-const struct stack_fit *stack_fit(const struct validator *validator, run_list runs, name_list starts,
-                                  struct arena *arena, struct error *error);
+/* The request's `fitted` lists the constants, each as an override whose value is a number above 0 to start
+ * from. */
+const struct stack_fit *stack_fit(const struct request *request, run_list runs, struct arena *arena,
+                                  struct error *error);

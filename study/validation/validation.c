@@ -1,3 +1,4 @@
+/* Each run is predicted in a worker process, which sends back its prediction or its error. */
 #include "study/validation/validation.h"
 
 #include <math.h>
@@ -10,53 +11,40 @@ enum { LEAST_GROUP = 3 };
 static const double near_best = 1.05;
 
 struct round {
-    const struct validator *validator;
+    const struct request *request;
     run_list runs;
-    int done;
+    struct forecast *forecasts;
 };
 
-static bool predict_one(void *context, int job, struct message *message, struct arena *arena,
+static bool predict_one(void *context, int item, struct message *message, struct arena *arena,
                         struct error *error)
 {
     const struct round *round = context;
     struct prediction *prediction = NEW(arena, struct prediction);
     *message = (struct message){prediction, sizeof *prediction};
-    const struct run_setup *setup = &round->runs.items[job].setup;
-    if (run_predict(setup, round->validator->overrides, round->validator->design_folder,
-                    round->validator->is_plain, prediction, arena, error))
+    const struct run_setup *setup = &round->runs.items[item].setup;
+    if (run_predict(setup, round->request, prediction, arena, error))
         return true;
     error_add_place(error, setup->place);
     return false;
 }
 
-static bool note_done(void *context, int job, const struct worker_result *result, struct error *error)
+static bool take_forecast(void *context, int item, const struct worker_result *result, struct error *error)
 {
     (void)error;
-    (void)job;
-    (void)result;
-    struct round *round = context;
-    if (round->validator->report_progress)
-        round->validator->report_progress(round->validator->progress_context, ++round->done,
-                                          round->runs.count);
+    const struct round *round = context;
+    const struct prediction *prediction = result->error ? &(struct prediction){NAN} : result->message.bytes;
+    round->forecasts[item] = (struct forecast){*prediction, result->error};
     return true;
 }
 
-const struct forecast *validator_predict(const struct validator *validator, run_list runs,
-                                         struct arena *arena, struct error *error)
+const struct forecast *runs_predict(const struct request *request, run_list runs, struct arena *arena,
+                                    struct error *error)
 {
-    struct round round = {validator, runs};
-    const struct worker_result *results = workers_run(
-        &(struct worker_batch){runs.count, validator->worker_count, &round, predict_one, note_done}, arena,
-        error);
-    if (!results)
-        return NULL;
-    struct forecast *forecasts = NEW_ARRAY(arena, struct forecast, runs.count);
-    for (int r = 0; r < runs.count; r++) {
-        forecasts[r] = (struct forecast){{NAN}, results[r].error};
-        if (!results[r].error)
-            memcpy(&forecasts[r].prediction, results[r].message.bytes, sizeof(struct prediction));
-    }
-    return forecasts;
+    struct round round = {request, runs, NEW_ARRAY(arena, struct forecast, runs.count)};
+    const struct worker_batch batch = {runs.count,    (int)request->worker_count, &round,       predict_one,
+                                       take_forecast, request->search.monitor,    "Predicting", "runs"};
+    return workers_run(&batch, arena, error) ? round.forecasts : NULL;
 }
 
 static bool are_rivals(const struct run_setup *a, const struct run_setup *b)

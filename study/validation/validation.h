@@ -1,25 +1,17 @@
-/* Predictions of many runs, held against their measurements. */
+/* Predicts many runs, and compares the predictions with their measurements. */
 #pragma once
 
 #include "study/validation/runs.h"
-
-struct validator {
-    name_list overrides; /* of every run's platform */
-    const char *design_folder;
-    int worker_count;
-    void (*report_progress)(void *context, int done, int total); /* optional */
-    void *progress_context;
-    bool is_plain; /* replays take no shortcut */
-};
 
 struct forecast {
     struct prediction prediction; /* its time is NAN where there is a refusal */
     const struct error *refusal;  /* or NULL */
 };
 
-/* One for each run. NULL only if the workers fail. */
-const struct forecast *validator_predict(const struct validator *validator, run_list runs,
-                                         struct arena *arena, struct error *error);
+/* One forecast for each run. A run that cannot be predicted gets a refusal; NULL means that the workers
+ * failed. */
+const struct forecast *runs_predict(const struct request *request, run_list runs, struct arena *arena,
+                                    struct error *error);
 
 /* Relative to the measurement, with its sign; NAN where either time is missing. */
 static inline double forecast_error(const struct forecast *forecast, const struct measured_run *run)
@@ -31,8 +23,8 @@ static inline double forecast_error(const struct forecast *forecast, const struc
 struct accuracy {
     int run_count;
     double mean_error, worst_error, bias;
-    /* Of three or more runs with one platform, model, sequence, GPU count and batch; and those in which the
-     * run predicted fastest measured within 5% of the fastest. */
+    /* A group is three or more runs that differ only in how they are parallelised. It is ranked well if the
+     * run that is predicted to be fastest measured within 5% of the fastest. */
     int groups, groups_ranked_well;
 };
 

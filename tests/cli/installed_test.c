@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/commands/command.h"
+#include "cli/command.h"
 #include "tests/support/program.h"
 
 /* What a script prints, run in the test's folder. Any command that fails ends it, and the test. */
@@ -43,8 +43,9 @@ TEST(the_man_page_has_each_option_under_its_command)
         ck_assert(rest);
         const char *end = strstr(rest, "\n.EE");
         const char *section = arena_printf(test_arena(), "%.*s", (int)(end - rest), rest);
-        for (const struct option_use *use = (*command)->syntax.options; use->option; use++)
-            ASSERT_CONTAINS(section, arena_printf(test_arena(), "--%s", option_rows[use->option].name));
+        const option_list options = syntax_options(&(*command)->syntax, test_arena());
+        EACH (option, options)
+            ASSERT_CONTAINS(section, request_long_flag(option->key, test_arena()));
     }
     program_refuses("help search --man", 2, "one of");
 }
@@ -81,8 +82,9 @@ TEST(bash_offers_exactly_the_options_of_a_command)
     test_file("completion", program_text("help --completion"));
     for (const struct command *const *command = commands; *command; command++) {
         const char *flags = "";
-        for (const struct option_use *use = (*command)->syntax.options; use->option; use++)
-            flags = arena_printf(test_arena(), "%s --%s", flags, option_rows[use->option].name);
+        const option_list options = syntax_options(&(*command)->syntax, test_arena());
+        EACH (option, options)
+            flags = arena_printf(test_arena(), "%s %s", flags, request_long_flag(option->key, test_arena()));
         ck_assert_str_eq(completed(arena_printf(test_arena(), "%s --", (*command)->syntax.name)), flags + 1);
     }
 }

@@ -16,8 +16,8 @@
 #include "study/calibration/collective_timings.h"
 #include "study/calibration/kernels.h"
 #include "study/experiment/experiment.h"
-#include "study/report/views/sweep_file.h"
 #include "study/scenario/scenario.h"
+#include "study/sweep/file.h"
 #include "study/validation/runs.h"
 
 #define DESIGN_FOLDER TEST_ROOT "/platforms/designs"
@@ -97,14 +97,14 @@ static bool read_groups(const struct fuzz_input *input)
 
 static bool read_scenario(const struct fuzz_input *input)
 {
-    return scenario_read(input->path, input->ground->platform, (name_list){0}, NULL, input->arena,
-                         input->error) != NULL;
+    return scenario_read(input->path, input->ground->platform, (name_list){0}, input->arena, input->error) !=
+           NULL;
 }
 
 static bool read_experiment(const struct fuzz_input *input)
 {
     experiment_list experiments = {0};
-    return experiments_read(input->path, NULL, DESIGN_FOLDER, &experiments, input->arena, input->error);
+    return experiments_read(input->path, &experiments, input->arena, input->error);
 }
 
 static bool read_sweep(const struct fuzz_input *input)
@@ -131,7 +131,7 @@ static bool read_collectives(const struct fuzz_input *input)
 static bool read_runs(const struct fuzz_input *input)
 {
     run_list runs = {0};
-    return runs_read(input->path, NULL, &runs, input->arena, input->error);
+    return runs_read(input->path, &runs, input->arena, input->error);
 }
 
 const struct fuzz_reader fuzz_readers[] = {

@@ -1,106 +1,282 @@
-/* The data file holds numbers alone. gnuplot runs in the chart's folder, so that no path need be quoted and
- * the script still works when the folder is moved. */
+/* Writes a chart's data and its gnuplot script. The data holds numbers alone, and the script names them.
+ * Ranges are always stated, since gnuplot refuses to scale to a single value. */
 #include "study/report/formats/chart.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "sim/base/text.h"
+#include "sim/io/file.h"
+#include "study/printable.h"
 #include "study/report/formats/folder.h"
 #include "study/report/formats/gnuplot.h"
-#include "study/report/formats/text.h"
 
-enum { UPRIGHT_LABELS_WIDTH = 80 };
+enum { MOST_MAP_TICS = 16, MOST_LABELLED_SIDE = 12, UPRIGHT_TICS_WIDTH = 80, MOST_MARKED_POINTS = 40 };
 
-static const char *chart_data(const struct chart *chart, struct arena *arena)
+static const struct picture_format {
+    const char *extension, *terminal;
+} picture_formats[] = {
+    {".svg", "svg size 960,560 font \"sans,13\""},
+    {".png", "pngcairo size 960,560 font \"sans,11\""},
+    {".pdf", "pdfcairo size 8in,4.67in font \"sans,12\""},
+};
+
+struct range {
+    double least, most;
+};
+
+struct script {
+    const struct chart *chart;
+    const char *source; /* what gnuplot reads the data from: a file's name in quotes, or a data block */
+    struct range x, values;
+    text_builder text;
+    struct arena *arena;
+};
+
+static int position_count(const struct chart *chart)
 {
-    text_builder text = {0};
-    text_add(&text, arena,
-             "# The category's number, then one column for each series. The script names them.\n");
-    for (int i = 0; i < chart->categories.count; i++) {
-        text_printf(&text, arena, "%d", i + 1);
+    return chart->categories.count > 0 ? chart->categories.count : chart->xs.count;
+}
+
+static double x_at(const struct chart *chart, int position)
+{
+    return chart->categories.count > 0 ? position + 1 : chart->xs.items[position];
+}
+
+static void range_cover(struct range *range, double value)
+{
+    if (isfinite(value))
+        *range = (struct range){fmin(range->least, value), fmax(range->most, value)};
+}
+
+static struct script script_start(const struct chart *chart, const char *source, struct arena *arena)
+{
+    struct script script = {chart, source, {INFINITY, -INFINITY}, {INFINITY, -INFINITY}, .arena = arena};
+    for (int i = 0; i < position_count(chart); i++) {
+        range_cover(&script.x, x_at(chart, i));
         EACH (series, chart->series)
-            text_printf(&text, arena, " %.6g", isfinite(series->values[i]) ? series->values[i] : NAN);
+            range_cover(&script.values, isfinite(x_at(chart, i)) ? series->values[i] : NAN);
+    }
+    return script;
+}
+
+static int leftmost_first(const void *first, const void *second, void *script)
+{
+    const int a = *(const int *)first;
+    const int b = *(const int *)second;
+    const struct chart *chart = ((const struct script *)script)->chart;
+    return x_at(chart, a) == x_at(chart, b) ? a - b : x_at(chart, a) < x_at(chart, b) ? -1 : 1;
+}
+
+/* One line for each position, from left to right: its x, and then the value of each series. */
+static const char *data_of(struct script *script)
+{
+    const struct chart *chart = script->chart;
+    struct arena *arena = script->arena;
+    int_list order = {NEW_ARRAY(arena, int, position_count(chart))};
+    for (int i = 0; i < position_count(chart); i++)
+        if (isfinite(x_at(chart, i)))
+            order.items[order.count++] = i;
+    qsort_r(order.items, (size_t)order.count, sizeof(int), leftmost_first, script);
+    text_builder text = {0};
+    EACH (position, order) {
+        text_printf(&text, arena, "%.9g", x_at(chart, *position));
+        EACH (series, chart->series)
+            text_printf(&text, arena, " %.6g",
+                        isfinite(series->values[*position]) ? series->values[*position] : NAN);
         text_add(&text, arena, "\n");
     }
     return text_finish(&text, arena);
 }
 
-static void add_categories(text_builder *text, const struct chart *chart, struct arena *arena)
+#define ADD(script, ...) text_printf(&(script)->text, (script)->arena, __VA_ARGS__)
+
+static const char *quoted(const struct script *script, const char *text)
 {
+    return gnuplot_string(text ? text : "", script->arena);
+}
+
+static void add_label(struct script *script, const char *setting, const char *label)
+{
+    if (label)
+        ADD(script, "set %s %s\n", setting, quoted(script, label));
+}
+
+/* The names stand at 1, 2 and so on. gnuplot reads a tic's label as a format, so "%" is doubled. */
+static void add_named_axis(struct script *script, char axis, name_list names)
+{
+    const bool is_map = script->chart->kind == CHART_HEAT_MAP;
+    const int step = is_map ? (names.count + MOST_MAP_TICS - 1) / MOST_MAP_TICS : 1;
     bool is_crowded = false;
-    text_printf(text, arena, "array category[%d]\n", chart->categories.count);
-    for (int i = 0; i < chart->categories.count; i++) {
-        const char *name = chart->categories.items[i];
-        text_printf(text, arena, "category[%d] = %s\n", i + 1, gnuplot_string(name, arena));
-        is_crowded |=
-            text_width(text_printable(name, arena)) > UPRIGHT_LABELS_WIDTH / chart->categories.count;
+    ADD(script, "set %crange [%g:%g]\nset %ctics nomirror scale 0 (", axis, is_map ? 0.5 : 0.4,
+        names.count + (is_map ? 0.5 : 0.6), axis);
+    for (int i = 0; i < names.count; i += step) {
+        ADD(script, "%s", i == 0 ? "" : ", \\\n    ");
+        for (const char *at = quoted(script, names.items[i]); *at; at++)
+            ADD(script, "%c%s", *at, *at == '%' ? "%" : "");
+        ADD(script, " %d", i + 1);
+        is_crowded |= text_width(text_printable(names.items[i], script->arena)) >
+                      UPRIGHT_TICS_WIDTH * step / names.count;
     }
-    text_printf(text, arena, "set xrange [0.4:%d.6]\nset xtics nomirror scale 0%s\n", chart->categories.count,
-                is_crowded ? " rotate by 40 right\nset lmargin 18" : "");
+    ADD(script, ")\n%s",
+        axis != 'x' || !is_crowded ? ""
+        : is_map                   ? "set xtics rotate by 40 right\n"
+                                   : "set xtics rotate by 40 right\nset lmargin 18\n");
 }
 
-/* Bars start at zero, or their lengths mislead. */
-static void add_value_axis(text_builder *text, const struct chart *chart, struct arena *arena)
+static void add_x_axis(struct script *script)
 {
-    text_printf(text, arena, "set ylabel %s\nset yrange [*<0:0<*]\nset ytics nomirror\n",
-                gnuplot_string(chart->value_label, arena));
-    text_add(text, arena, "set grid ytics linetype 1 linecolor rgb \"#e0e0e0\"\nset border 3\n");
+    const struct range x = script->x;
+    if (script->chart->categories.count > 0) {
+        add_named_axis(script, 'x', script->chart->categories);
+    } else if (script->chart->is_x_logarithmic && x.least > 0 && x.most >= 4 * x.least) {
+        /* A narrower range may hold no two powers of two, and so too few tics to read. */
+        ADD(script, "set logscale x %d\nset xrange [%.9e:%.9e]\n", x.most / x.least > 2000 ? 10 : 2,
+            x.least / 1.1, x.most * 1.1);
+    } else {
+        const double margin = 0.03 * (x.most > x.least ? x.most - x.least : fmax(fabs(x.most), 1));
+        ADD(script, "set xrange [%.9e:%.9e]\n", x.least - margin, x.most + margin);
+    }
 }
 
-static const char *series_plot(const struct chart *chart, int index, const char *stem, struct arena *arena)
+/* Values are drawn from zero, so that heights compare as ratios. */
+static void add_axes(struct script *script)
 {
-    const bool bars = chart->kind == CHART_BARS;
-    const char *position =
-        bars ? arena_printf(arena, "($1 + %g * bar)", index - (chart->series.count - 1) / 2.0) : "1";
-    return arena_printf(arena, "\"%s.dat\" using %s:%d with %s linecolor rgb \"%s\" title %s", stem, position,
-                        index + 2, bars ? "boxes" : "linespoints linewidth 2", gnuplot_colour(index),
-                        gnuplot_string(chart->series.items[index].name, arena));
+    struct range y = script->values;
+    EACH (mark, script->chart->marks)
+        range_cover(&y, mark->value);
+    if (script->chart->kind == CHART_PARITY) {
+        const struct range both = {fmin(script->x.least, y.least) / 1.3, fmax(script->x.most, y.most) * 1.3};
+        ADD(script, "set size square\nset logscale xy %d\nset xrange [%.9e:%.9e]\nset yrange [%.9e:%.9e]\n",
+            both.most / both.least > 200 ? 10 : 2, both.least, both.most, both.least, both.most);
+    } else {
+        add_x_axis(script);
+        ADD(script, "set yrange [%.9e:%.9e]\n", fmin(0, 1.05 * y.least), y.most > 0 ? 1.05 * y.most : 1);
+    }
+    ADD(script,
+        "set format \"%%g\"\nset tics nomirror\nset border 3\nset key outside right top reverse Left\n"
+        "set grid %sytics linetype 1 linecolor rgb \"#e0e0e0\"\n",
+        script->chart->categories.count > 0 ? "" : "xtics ");
 }
 
-/* `output` is the line that names the picture, or "" for standard output. */
-static const char *chart_script(const struct chart *chart, const char *stem, const char *output,
-                                struct arena *arena)
+static void add_series(struct script *script, int index)
 {
-    text_builder text = {0};
-    text_printf(&text, arena,
-                "# To redraw, run `gnuplot %s.gp` in this folder.\nset encoding utf8\n"
-                "set terminal svg size 960,560 font \"sans,13\" noenhanced background \"white\"\n"
-                "%sset title %s\nset key outside right top reverse Left\n",
-                stem, output, gnuplot_string(chart->title, arena));
-    add_categories(&text, chart, arena);
-    add_value_axis(&text, chart, arena);
+    static const int point_types[] = {7, 5, 9, 13, 11}; /* five filled shapes, against eight colours */
+    const struct chart *chart = script->chart;
+    ADD(script, "%s %s using ", index == 0 ? "plot" : ", \\\n    ", script->source);
     if (chart->kind == CHART_BARS)
-        text_printf(&text, arena, "bar = 0.8 / %d\nset boxwidth bar\nset style fill solid noborder\n",
-                    chart->series.count);
-    text_printf(&text, arena,
-                "plot \"%s.dat\" using 1:(0):xtic(category[int($1)]) with dots linecolor 0 notitle", stem);
-    for (int i = 0; i < chart->series.count; i++)
-        text_printf(&text, arena, ", \\\n     %s", series_plot(chart, i, stem, arena));
-    for (int i = 0; i < chart->marks.count; i++)
-        text_printf(&text, arena,
-                    ", \\\n     %.6g with lines dashtype %d linewidth 2 linecolor \"black\" title %s",
-                    chart->marks.items[i].value, i + 2, gnuplot_string(chart->marks.items[i].name, arena));
-    text_add(&text, arena, "\n");
-    return text_finish(&text, arena);
+        ADD(script, "($1 + %g * bar):%d with boxes", index - (chart->series.count - 1) / 2.0, index + 2);
+    else
+        ADD(script, "1:($%d) with %s linewidth 2 pointtype %d pointsize %g", index + 2,
+            chart->kind == CHART_PARITY ? "points" : "linespoints", point_types[index % LENGTH(point_types)],
+            position_count(chart) > MOST_MARKED_POINTS ? 0.3 : 0.7);
+    ADD(script, " linecolor rgb \"%s\" title %s", gnuplot_colour(index),
+        quoted(script, chart->series.items[index].name));
 }
 
-bool chart_write(const struct chart *chart, const char *folder, const char *stem, const char **note,
-                 struct arena *arena, struct error *error)
+static void add_curves(struct script *script)
 {
-    const char *script = arena_printf(arena, "%s.gp", stem);
-    const char *output = arena_printf(arena, "set output \"%s.svg\"\n", stem);
-    const char *picture = arena_printf(arena, "%s/%s.svg", folder, stem);
-    const char *reason = NULL;
+    const struct chart *chart = script->chart;
+    add_label(script, "ylabel", chart->value_label);
+    add_axes(script);
+    if (chart->kind == CHART_BARS)
+        ADD(script, "bar = 0.8 / %d\nset boxwidth bar\nset style fill solid noborder\n", chart->series.count);
+    for (int i = 0; i < chart->series.count; i++)
+        add_series(script, i);
+    for (int i = 0; i < chart->marks.count; i++)
+        ADD(script, ", \\\n     %.6g with lines dashtype %d linewidth 2 linecolor \"black\" title %s",
+            chart->marks.items[i].value, i + 2, quoted(script, chart->marks.items[i].name));
+    ADD(script, "%s\n",
+        chart->kind == CHART_PARITY ? ", x with lines dashtype 2 linecolor \"black\" notitle" : "");
+}
+
+/* The colours are light enough for black figures throughout, and are nowhere white, which is a gap. */
+static void add_heat_map(struct script *script)
+{
+    const struct chart *chart = script->chart;
+    const struct range values = script->values;
+    name_list rows = {0};
+    EACH (series, chart->series)
+        PUSH(script->arena, &rows, series->name);
+    add_label(script, "ylabel", chart->series_label);
+    add_label(script, "cblabel offset 1.5,0", chart->value_label);
+    add_named_axis(script, 'x', chart->categories);
+    add_named_axis(script, 'y', rows);
+    const double least_span = values.least == 0 ? 1e-9 : 1e-3 * fabs(values.least);
+    ADD(script,
+        "set cbrange [%.9e:%.9e]\nset format cb \"%%g\"\nunset key\n"
+        "set palette defined (0 \"#FFF3B0\", 1 \"#F2B134\", 2 \"#D9541E\")\n"
+        "y(row) = valid(row + 1) ? row : NaN\n"
+        "plot for [row = 1:%d] %s using 1:(y(row)):(0.5):(0.5):row + 1 with boxxyerror fillstyle solid "
+        "noborder linecolor palette",
+        values.least, fmax(values.most, values.least + least_span), rows.count, script->source);
+    if (chart->categories.count <= MOST_LABELLED_SIDE && rows.count <= 2 * MOST_LABELLED_SIDE)
+        ADD(script,
+            ", for [row = 1:%d] %s using 1:(y(row)):(sprintf(\"%%.4g\", column(row + 1))) with labels",
+            rows.count, script->source);
+    ADD(script, "\n");
+}
+
+/* The script draws on standard output. */
+static const char *script_finish(struct script *script, const struct picture_format *format)
+{
+    ADD(script, "set encoding utf8\nset terminal %s noenhanced background \"white\"\n", format->terminal);
+    add_label(script, "title", script->chart->title);
+    add_label(script, "xlabel", script->chart->x_label);
+    (script->chart->kind == CHART_HEAT_MAP ? add_heat_map : add_curves)(script);
+    return text_finish(&script->text, script->arena);
+}
+
+static const struct picture_format *find_format(const char *path, struct error *error)
+{
+    const char *extension = strrchr(path, '.');
+    for (int i = 0; extension && i < LENGTH(picture_formats); i++)
+        if (strcasecmp(extension, picture_formats[i].extension) == 0)
+            return &picture_formats[i];
+    error_set_at(error, (struct place){path},
+                 "this names no kind of picture; end the name in .svg, .png or .pdf");
+    return NULL;
+}
+
+bool chart_check_path(const char *path, struct error *error)
+{
+    return find_format(path, error) && file_check_writable(path, error);
+}
+
+bool chart_draw(const struct chart *chart, const char *path, const char **note, struct arena *arena,
+                struct error *error)
+{
+    const struct picture_format *format = find_format(path, error);
+    struct script script = script_start(chart, "$data", arena);
+    const char *reason = "no point has a value";
     *note = NULL;
-    if (!folder_write(folder, arena_printf(arena, "%s.dat", stem), chart_data(chart, arena), arena, error) ||
-        !folder_write(folder, script, chart_script(chart, stem, output, arena), arena, error) ||
-        !gnuplot_draw(chart_script(chart, stem, "", arena), folder, picture, &reason, arena, error))
+    ADD(&script, "$data << END\n%sEND\n", data_of(&script));
+    if (!format || (script.values.least <= script.values.most &&
+                    !gnuplot_draw(script_finish(&script, format), path, &reason, arena, error)))
         return false;
-    if (reason) {
+    if (reason)
+        *note = arena_printf(arena, "No plot was drawn to %s: %s.", text_printable(path, arena), reason);
+    return true;
+}
+
+bool chart_save(const struct chart *chart, const char *folder, const char **note, struct arena *arena,
+                struct error *error)
+{
+    const char *picture = arena_printf(arena, "%s/chart.svg", folder);
+    struct script script = script_start(chart, "\"chart.dat\"", arena);
+    const char *data = arena_printf(
+        arena, "# The category's number, then one column for each series. The script names them.\n%s",
+        data_of(&script));
+    ADD(&script, "# To redraw, run `gnuplot chart.gp` in this folder.\nset output \"chart.svg\"\n");
+    *note = NULL;
+    if (!folder_write(folder, "chart.dat", data, arena, error) ||
+        !folder_write(folder, "chart.gp", script_finish(&script, &picture_formats[0]), arena, error) ||
+        !chart_draw(chart, picture, note, arena, error))
+        return false;
+    if (*note)
         unlink(picture);
-        *note = arena_printf(arena, "No chart was drawn: %s. `gnuplot %s` in %s draws it.", reason, script,
-                             folder);
-    }
     return true;
 }

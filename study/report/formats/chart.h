@@ -1,13 +1,19 @@
-/* A chart, drawn by gnuplot. Its script and data are kept beside the picture, for users to restyle. */
+/* Charts, drawn by gnuplot. A chart is a row of positions along x, and series that each have a value at every
+ * position. */
 #pragma once
 
 #include "sim/io/names.h"
 
-enum chart_kind { CHART_BARS, CHART_LINES };
+enum chart_kind {
+    CHART_BARS,
+    CHART_LINES,
+    CHART_PARITY,   /* points alone, on equal logarithmic axes, with the diagonal; all are above 0 */
+    CHART_HEAT_MAP, /* each series is a row of cells, from the bottom up */
+};
 
 struct series {
     const char *name;
-    const double *values; /* one a category; one that is not finite leaves a gap */
+    const double *values; /* one that is not finite leaves a gap */
 };
 
 /* A dashed line across the chart. */
@@ -16,16 +22,28 @@ struct chart_mark {
     double value;
 };
 
+/* Numbers are shown as given, so scale them to the units that the labels name. Any text may be NULL. */
 struct chart {
     enum chart_kind kind;
-    const char *title, *value_label;
-    name_list categories;       /* evenly spaced; one or more */
-    LIST(struct series) series; /* one or more */
+    const char *title, *x_label, *value_label;
+    /* The positions are either named and evenly spaced, or else numbers, in any order. */
+    name_list categories;
+    LIST(double) xs;
+    bool is_x_logarithmic;    /* ignored unless every x is above 0, and they span a factor of 4 */
+    const char *series_label; /* of a heat map's rows */
+    LIST(struct series) series;
     LIST(struct chart_mark) marks;
 };
 
-/* Writes STEM.gp and STEM.dat in `folder`, and has gnuplot draw STEM.svg. `stem` is ours, not a user's. Where
- * gnuplot is missing or fails, the rest still counts as done, no older picture stays, and `*note` says why;
- * otherwise it is NULL. */
-bool chart_write(const struct chart *chart, const char *folder, const char *stem, const char **note,
-                 struct arena *arena, struct error *error);
+/* Says ahead of long work whether `path` ends in .svg, .png or .pdf, and can be written. */
+bool chart_check_path(const char *path, struct error *error);
+
+/* Replaces `path` whole or not at all. Where gnuplot is missing or fails, or there is no value to draw, this
+ * still succeeds, and `*note` says why there is no picture. Otherwise `*note` is NULL. */
+bool chart_draw(const struct chart *chart, const char *path, const char **note, struct arena *arena,
+                struct error *error);
+
+/* Draws chart.svg in `folder`, and keeps its script and data there for users to restyle, as chart.gp and
+ * chart.dat. `*note` is as above. Where there is one, no older picture stays. */
+bool chart_save(const struct chart *chart, const char *folder, const char **note, struct arena *arena,
+                struct error *error);

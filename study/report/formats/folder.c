@@ -21,13 +21,19 @@ bool folder_create(const char *path, struct arena *arena, struct error *error)
                errno == EEXIST;
     return (made && access(whole, W_OK | X_OK) == 0) ||
            FAIL(error, errno == ENOSPC || errno == EDQUOT ? ERROR_SYSTEM : ERROR_INPUT,
-                "%s: cannot write in this folder: %s; name another with -o", path, strerror(errno));
+                "%s: cannot write in this folder: %s; name another with " OPTION("output"), path,
+                strerror(errno));
+}
+
+bool text_write(const char *path, const char *text, struct error *error)
+{
+    return file_replace(path, text, (int64_t)strlen(text), error);
 }
 
 bool folder_write(const char *folder, const char *name, const char *text, struct arena *arena,
                   struct error *error)
 {
-    return file_replace(arena_printf(arena, "%s/%s", folder, name), text, (int64_t)strlen(text), error);
+    return text_write(arena_printf(arena, "%s/%s", folder, name), text, error);
 }
 
 const char *folder_safe_name(const char *text, struct arena *arena)

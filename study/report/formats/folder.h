@@ -1,4 +1,4 @@
-/* A folder of results. */
+/* Writes texts to files, and makes folders of results. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -6,7 +6,8 @@
 /* Makes it, with its parents, and checks that files can be written in it. */
 bool folder_create(const char *path, struct arena *arena, struct error *error);
 
-/* Replaces the file whole or not at all. */
+/* These replace the file whole or not at all. */
+bool text_write(const char *path, const char *text, struct error *error);
 bool folder_write(const char *folder, const char *name, const char *text, struct arena *arena,
                   struct error *error);
 

@@ -14,7 +14,7 @@
 
 #include "sim/base/text.h"
 #include "sim/io/file.h"
-#include "study/report/formats/text.h"
+#include "study/printable.h"
 
 enum { LABEL_WIDTH = 100 };
 
@@ -39,13 +39,11 @@ const char *gnuplot_colour(int series)
 }
 
 /* Returns an errno value, or 0. */
-static int start(const char *folder, int input, int output, pid_t *child, struct arena *arena)
+static int start(int input, int output, pid_t *child, struct arena *arena)
 {
     char *const words[] = {arena_text(arena, "gnuplot"), arena_text(arena, "--default-settings"), NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (folder)
-        posix_spawn_file_actions_addchdir_np(&actions, folder);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
@@ -56,13 +54,13 @@ static int start(const char *folder, int input, int output, pid_t *child, struct
 
 /* gnuplot does not notice a write that fails, so it gets a pipe, which cannot run out of room. Returns why
  * there is no picture, or NULL. */
-static const char *run(const char *folder, int input, text_builder *picture, struct arena *arena)
+static const char *run(int input, text_builder *picture, struct arena *arena)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return strerror(errno);
     pid_t child = 0;
-    const int failure = start(folder, input, ends[1], &child, arena);
+    const int failure = start(input, ends[1], &child, arena);
     close(ends[1]);
     char block[BUFSIZ];
     ssize_t size = 0;
@@ -78,15 +76,15 @@ static const char *run(const char *folder, int input, text_builder *picture, str
 }
 
 /* The script waits in a file in memory, so that neither process can wait for the other. */
-bool gnuplot_draw(const char *script, const char *folder, const char *path, const char **reason,
-                  struct arena *arena, struct error *error)
+bool gnuplot_draw(const char *script, const char *path, const char **reason, struct arena *arena,
+                  struct error *error)
 {
     const int input = memfd_create("script", MFD_CLOEXEC);
     const bool is_ready =
         (input >= 0 && dprintf(input, "%s", script) >= 0 && lseek(input, 0, SEEK_SET) == 0) ||
         FAIL(error, ERROR_SYSTEM, "%s: cannot hand gnuplot its script: %s", path, strerror(errno));
     text_builder picture = {0};
-    *reason = is_ready ? run(folder, input, &picture, arena) : NULL;
+    *reason = is_ready ? run(input, &picture, arena) : NULL;
     if (input >= 0)
         close(input);
     return is_ready && (*reason || file_replace(path, picture.items, picture.count, error));

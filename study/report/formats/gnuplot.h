@@ -1,4 +1,4 @@
-/* What charts and plots share: quoting, colours, and running gnuplot. */
+/* Quoting for gnuplot, its colours, and running it. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -9,9 +9,8 @@ const char *gnuplot_string(const char *text, struct arena *arena);
 /* Of a series, as "#0072B2". */
 const char *gnuplot_colour(int series);
 
-/* Runs `script` in `folder`, or here if that is NULL, and replaces `path`, whole or not at all, with what it
- * draws on standard output. Where gnuplot is missing or fails, this still succeeds and leaves `path` as it
- * is;
- * `*reason` then says why, and otherwise is NULL. */
-bool gnuplot_draw(const char *script, const char *folder, const char *path, const char **reason,
-                  struct arena *arena, struct error *error);
+/* Runs `script`, and replaces `path` whole or not at all with what it draws on standard output. Where gnuplot
+ * is missing or fails, this still succeeds and leaves `path` as it is. `*reason` then says why, and otherwise
+ * is NULL. */
+bool gnuplot_draw(const char *script, const char *path, const char **reason, struct arena *arena,
+                  struct error *error);

@@ -8,7 +8,7 @@
 
 #include "sim/tasks/collectives/script.h"
 #include "study/analysis/activity.h"
-#include "study/report/formats/text.h"
+#include "study/printable.h"
 #include "study/report/views/tally.h"
 
 enum { PATH_LANE = 0, FINEST_GRAINS = 1 << 16, TASK_NAME_WIDTH = 120 };
@@ -24,7 +24,7 @@ struct bar {
 typedef LIST(struct bar) lane;
 
 struct tracks {
-    const struct replayed *replayed;
+    const struct result *result;
     struct arena *arena;
     int_list accelerators, channels; /* those that are shown */
     int *accelerator_lanes;          /* the first of its two; PATH_LANE where it is not shown */
@@ -46,10 +46,10 @@ static int add_lane(struct tracks *tracks)
 /* The busiest, in the platform's order. */
 static void choose_accelerators(struct tracks *tracks)
 {
-    int count = tracks->replayed->platform->accelerator_count;
+    int count = tracks->result->problem->platform->accelerator_count;
     double *times_s = NEW_ARRAY(tracks->arena, double, count);
     for (int i = 0; i < count; i++)
-        times_s[i] = tracks->replayed->timeline->accelerators[i].compute_s;
+        times_s[i] = tracks->result->all_runs->accelerators[i].compute_s;
     int_list order = heaviest_first(times_s, count, tracks->arena);
     bool *is_shown = NEW_ARRAY(tracks->arena, bool, count);
     for (int i = 0; i < count && i < MOST_ACCELERATOR_TRACKS; i++)
@@ -67,12 +67,12 @@ static void choose_accelerators(struct tracks *tracks)
 /* The most loaded first. */
 static void choose_channels(struct tracks *tracks)
 {
-    const struct platform *platform = tracks->replayed->platform;
+    const struct platform *platform = tracks->result->problem->platform;
     int count = platform_channel_count(platform);
     double *loads = NEW_ARRAY(tracks->arena, double, count);
     for (int i = 0; i < count; i++)
         loads[i] =
-            (double)tracks->replayed->timeline->channels[i].bytes / channel_link(platform, i)->bytes_per_s;
+            (double)tracks->result->all_runs->channels[i].bytes / channel_link(platform, i)->bytes_per_s;
     int_list order = heaviest_first(loads, count, tracks->arena);
     tracks->channel_lanes = NEW_ARRAY(tracks->arena, int, count);
     for (int i = 0; i < count && i < MOST_LINK_TRACKS && loads[order.items[i]] > 0; i++) {
@@ -83,7 +83,8 @@ static void choose_channels(struct tracks *tracks)
 
 static void add_receiver(const struct tracks *tracks, int_list *lanes, int node)
 {
-    if (node < tracks->replayed->platform->accelerator_count && tracks->accelerator_lanes[node] != PATH_LANE)
+    if (node < tracks->result->problem->platform->accelerator_count &&
+        tracks->accelerator_lanes[node] != PATH_LANE)
         PUSH(tracks->arena, lanes, tracks->accelerator_lanes[node] + 1);
 }
 
@@ -98,7 +99,7 @@ static void add_route(const struct tracks *tracks, int_list *lanes, const struct
 
 static void add_collective(const struct tracks *tracks, int_list *lanes, const struct collective *collective)
 {
-    const struct platform *platform = tracks->replayed->platform;
+    const struct platform *platform = tracks->result->problem->platform;
     struct arena scratch = {0};
     struct script script = collective_script(collective, platform, &scratch);
     EACH (stream, script.streams)
@@ -117,7 +118,7 @@ static int_list lanes_of(const struct tracks *tracks, const struct task *task)
         add_collective(tracks, &lanes, &task->collective);
     if (task->kind == TASK_TRANSFER) {
         add_route(tracks, &lanes,
-                  platform_route(tracks->replayed->platform, task->transfer.from, task->transfer.to));
+                  platform_route(tracks->result->problem->platform, task->transfer.from, task->transfer.to));
         add_receiver(tracks, &lanes, task->transfer.to);
     }
     return lanes;
@@ -125,7 +126,7 @@ static int_list lanes_of(const struct tracks *tracks, const struct task *task)
 
 static double time_of(const struct tracks *tracks, int run)
 {
-    const struct run *runs = tracks->replayed->timeline->runs;
+    const struct run *runs = tracks->result->all_runs->runs;
     return runs[run].end_s - runs[run].start_s;
 }
 
@@ -141,7 +142,7 @@ static void swallow(const struct tracks *tracks, struct bar *bar, const struct b
 
 static void add_bar(struct tracks *tracks, lane *bars, int index)
 {
-    const struct run *run = &tracks->replayed->timeline->runs[index];
+    const struct run *run = &tracks->result->all_runs->runs[index];
     struct bar bar = {run->start_s, run->end_s, time_of(tracks, index), index, 1, tracks->is_critical[index]};
     for (; bars->count > 0; bars->count--, tracks->bar_count--) {
         const struct bar *last = &bars->items[bars->count - 1];
@@ -156,7 +157,7 @@ static void add_bar(struct tracks *tracks, lane *bars, int index)
 /* False as soon as the bars are too many. */
 static bool fill_lanes(struct tracks *tracks)
 {
-    const struct timeline *timeline = tracks->replayed->timeline;
+    const struct timeline *timeline = tracks->result->all_runs;
     EACH (bars, tracks->lanes)
         bars->count = 0;
     tracks->bar_count = 0;
@@ -172,38 +173,39 @@ static bool fill_lanes(struct tracks *tracks)
 }
 
 /* A task is recorded when a bar first names it: its name, kind, repeats and bytes. */
-static int task_entry(struct tracks *tracks, struct record tasks, int index)
+static int task_entry(struct tracks *tracks, struct record *tasks, int index)
 {
     if (tracks->task_entries[index] > 0)
         return tracks->task_entries[index] - 1;
-    const struct task_graph *graph = tracks->replayed->graph;
+    const struct task_graph *graph = tracks->result->graph;
     const struct task *task = &graph->tasks.items[index];
-    struct record entry = record_array(tasks, NULL);
-    record_text(entry, NULL, text_clip(task_label(graph, index, tasks.arena), TASK_NAME_WIDTH, tasks.arena));
-    record_text(entry, NULL, activity_name(tracks->replayed->evaluation, task));
-    record_integer(entry, NULL, task_repeats(graph, index));
+    struct record *entry = record_list(tasks, NULL);
+    record_text(entry, NULL, NULL,
+                text_clip(task_label(graph, index, tasks->arena), TASK_NAME_WIDTH, tasks->arena));
+    record_text(entry, NULL, NULL, activity_name(tracks->result->evaluation, task));
+    record_integer(entry, NULL, NULL, task_repeats(graph, index));
     if (task->kind == TASK_TRANSFER || task->kind == TASK_COLLECTIVE)
-        record_integer(entry, NULL,
+        record_integer(entry, NULL, NULL,
                        task->kind == TASK_TRANSFER ? task->transfer.bytes : task->collective.bytes);
-    tracks->task_entries[index] = (int)json_array_size(tasks.json);
+    tracks->task_entries[index] = tasks->entries.count;
     return tracks->task_entries[index] - 1;
 }
 
 /* A bar is its start, end, task, instance and whether it is critical; then, if it is of several runs, how
  * many and their summed time. */
-static void record_lane(struct tracks *tracks, struct record bars, struct record tasks, int index)
+static void record_lane(struct tracks *tracks, struct record *bars, struct record *tasks, int index)
 {
     EACH (bar, tracks->lanes.items[index]) {
-        const struct run *run = &tracks->replayed->timeline->runs[bar->longest];
-        struct record entry = record_array(bars, NULL);
+        const struct run *run = &tracks->result->all_runs->runs[bar->longest];
+        struct record *entry = record_list(bars, NULL);
         record_real(entry, NULL, bar->start_s);
         record_real(entry, NULL, bar->end_s);
-        record_integer(entry, NULL, task_entry(tracks, tasks, run->task));
-        record_integer(entry, NULL, run->instance);
-        record_integer(entry, NULL, bar->is_critical);
+        record_integer(entry, NULL, NULL, task_entry(tracks, tasks, run->task));
+        record_integer(entry, NULL, NULL, run->instance);
+        record_integer(entry, NULL, NULL, bar->is_critical);
         if (bar->run_count == 1)
             continue;
-        record_integer(entry, NULL, bar->run_count);
+        record_integer(entry, NULL, NULL, bar->run_count);
         record_real(entry, NULL, bar->busy_s);
     }
 }
@@ -215,34 +217,34 @@ static const char *channel_name(const struct platform *platform, int channel, st
                         channel_end(platform, channel, 1));
 }
 
-static void record_lanes(struct tracks *tracks, struct record timeline)
+static void record_lanes(struct tracks *tracks, struct record *timeline)
 {
-    const struct platform *platform = tracks->replayed->platform;
-    struct record tasks = record_array(timeline, "tasks");
-    record_lane(tracks, record_array(timeline, "path"), tasks, PATH_LANE);
-    struct record accelerators = record_array(timeline, "accelerators");
+    const struct platform *platform = tracks->result->problem->platform;
+    struct record *tasks = record_list(timeline, "tasks");
+    record_lane(tracks, record_list(timeline, "path"), tasks, PATH_LANE);
+    struct record *accelerators = record_list(timeline, "accelerators");
     EACH (accelerator, tracks->accelerators) {
-        struct record track = record_object(accelerators, NULL);
-        record_text(track, "name", platform->nodes.items[*accelerator].name);
-        record_lane(tracks, record_array(track, "bars"), tasks, tracks->accelerator_lanes[*accelerator]);
-        record_lane(tracks, record_array(track, "waits"), tasks, tracks->accelerator_lanes[*accelerator] + 1);
+        struct record *track = record_object(accelerators, NULL);
+        record_text(track, "name", NULL, platform->nodes.items[*accelerator].name);
+        record_lane(tracks, record_list(track, "bars"), tasks, tracks->accelerator_lanes[*accelerator]);
+        record_lane(tracks, record_list(track, "waits"), tasks, tracks->accelerator_lanes[*accelerator] + 1);
     }
-    struct record links = record_array(timeline, "links");
+    struct record *links = record_list(timeline, "links");
     EACH (channel, tracks->channels) {
-        struct record track = record_object(links, NULL);
-        record_text(track, "name", channel_name(platform, *channel, tracks->arena));
-        record_lane(tracks, record_array(track, "bars"), tasks, tracks->channel_lanes[*channel]);
+        struct record *track = record_object(links, NULL);
+        record_text(track, "name", NULL, channel_name(platform, *channel, tracks->arena));
+        record_lane(tracks, record_list(track, "bars"), tasks, tracks->channel_lanes[*channel]);
     }
 }
 
-void record_tracks(struct record timeline, const struct replayed *replayed, int_list critical_runs)
+void record_tracks(struct record *timeline, const struct result *result, int_list critical_runs)
 {
-    struct arena *arena = timeline.arena;
-    const struct task_graph *graph = replayed->graph;
-    struct tracks tracks = {.replayed = replayed,
+    struct arena *arena = timeline->arena;
+    const struct task_graph *graph = result->graph;
+    struct tracks tracks = {.result = result,
                             .arena = arena,
                             .task_lanes = NEW_ARRAY(arena, int_list, graph->tasks.count),
-                            .is_critical = NEW_ARRAY(arena, bool, replayed->timeline->run_count),
+                            .is_critical = NEW_ARRAY(arena, bool, result->all_runs->run_count),
                             .task_entries = NEW_ARRAY(arena, int, graph->tasks.count)};
     add_lane(&tracks);
     choose_accelerators(&tracks);
@@ -253,7 +255,7 @@ void record_tracks(struct record timeline, const struct replayed *replayed, int_
         tracks.is_critical[*run] = true;
     /* This ends: with a grain as long as the latency, a lane has one bar. */
     while (!fill_lanes(&tracks))
-        tracks.grain_s = fmax(2 * tracks.grain_s, replayed->timeline->latency_s / FINEST_GRAINS);
+        tracks.grain_s = fmax(2 * tracks.grain_s, result->all_runs->latency_s / FINEST_GRAINS);
     record_real(timeline, "grain_s", tracks.grain_s);
     record_lanes(&tracks, timeline);
 }

@@ -1,83 +1,87 @@
-/* A calibration as text, as JSON and as a file. */
+/* The text has one table of parameters and one of errors. The data also has every timing. */
 #include "study/report/views/calibration.h"
 
-#include "sim/base/text.h"
-#include "sim/io/quantity.h"
-#include "study/report/formats/sheet.h"
-#include "study/report/formats/text.h"
+#include "study/printable.h"
+#include "study/report/views/metrics.h"
 
-static void add_errors(struct grid *grid, const struct calibration *calibration, const char *set,
-                       bool held_out)
+static void view_parameters(struct report *report, const struct calibration *calibration)
 {
-    struct arena *arena = grid->page->arena;
-    const struct error_summary errors = calibration_errors(calibration, set, held_out);
-    if (errors.count > 0)
-        GRID_ROW(grid, set, held_out ? "held out" : "fitted", count_text(errors.count).text,
-                 text_percent(errors.mean, 1, arena), arena_printf(arena, "%+.1f%%", 100 * errors.bias),
-                 text_percent(errors.worst, 1, arena));
-}
-
-void report_calibration(const struct page *page, const struct calibration *calibration)
-{
-    struct grid parameters = GRID(page, "Parameter", ">Fitted");
-    EACH (parameter, calibration->parameters)
-        GRID_ROW(&parameters, parameter->key, parameter->text);
-    grid_print(&parameters, ALL_ROWS);
-    page_blank_line(page);
-
-    struct grid errors = GRID(page, "Timings", "Part", ">Count", ">Mean error", ">Bias", ">Worst");
-    const name_list sets = calibration_sets(calibration, page->arena);
-    EACH (set, sets) {
-        add_errors(&errors, calibration, *set, false);
-        add_errors(&errors, calibration, *set, true);
+    struct record *values = record_object(report->data, "parameters");
+    struct record *table = table_create(report->arena);
+    EACH (parameter, calibration->parameters) {
+        struct record *row = record_object(table, NULL);
+        record_real(values, parameter->key, parameter->value);
+        record_text(row, NULL, "Parameter", parameter->key);
+        record_figure(row, NULL, "Fitted", UNIT_NUMBER, parameter->value)->shown = parameter->text;
     }
-    grid_print(&errors, ALL_ROWS);
-    if (calibration->notes.count > 0)
-        page_blank_line(page);
-    EACH (note, calibration->notes)
-        page_line(page, "%s", *note);
+    report_table(report, (struct table_view){table});
 }
 
-static void record_errors(struct record record, struct error_summary errors)
+static void add_errors(struct record *set, struct record *table, const struct calibration *calibration,
+                       const char *name, bool held_out)
 {
-    record_integer(record, "count", errors.count);
-    record_real(record, "mean_error", errors.mean);
-    record_real(record, "bias", errors.bias);
-    record_real(record, "worst_error", errors.worst);
+    const struct error_summary errors = calibration_errors(calibration, name, held_out);
+    struct record *row = record_object(set, held_out ? "held_out" : "fitted");
+    record_text(row, NULL, "Timings", name);
+    record_text(row, NULL, "Part", held_out ? "held out" : "fitted");
+    record_integer(row, "count", "Count", errors.count);
+    record_figure(row, "mean_error", "Mean error", UNIT_SHARE, errors.mean);
+    record_figure(row, "bias", "Bias", UNIT_SHARE, errors.bias)->shown =
+        arena_printf(set->arena, "%+.1f%%", 100 * errors.bias);
+    record_figure(row, "worst_error", "Worst", UNIT_SHARE, errors.worst);
+    if (errors.count > 0)
+        *record_object(table, NULL) = *row;
 }
 
-static void record_timing(struct record record, const struct timing *timing)
+static void record_timing(struct record *record, const struct timing *timing)
 {
-    record_text(record, "set", timing->set);
-    record_text(record, "file", timing->place.file);
-    record_integer(record, "line", timing->place.line);
+    record_text(record, "set", NULL, timing->set);
+    record_text(record, "file", NULL, timing->place.file);
+    record_integer(record, "line", NULL, timing->place.line);
     record_bool(record, "held_out", timing->is_held_out);
     record_real(record, "measured_s", timing->measured_s);
     record_real(record, "predicted_s", timing->predicted_s);
 }
 
-void record_calibration(struct record root, const struct calibration *calibration)
+void view_calibration(struct report *report, const struct calibration *calibration)
 {
-
-    const struct record parameters = record_object(root, "parameters");
-    EACH (parameter, calibration->parameters)
-        record_real(parameters, parameter->key, parameter->value);
-    const struct record sets = record_array(root, "sets");
-    const name_list names = calibration_sets(calibration, root.arena);
+    view_parameters(report, calibration);
+    struct record *sets = record_list(report->data, "sets");
+    struct record *errors = table_create(report->arena);
+    const name_list names = calibration_sets(calibration, report->arena);
     EACH (name, names) {
-        const struct record set = record_object(sets, NULL);
-        record_text(set, "name", *name);
-        record_errors(record_object(set, "fitted"), calibration_errors(calibration, *name, false));
-        record_errors(record_object(set, "held_out"), calibration_errors(calibration, *name, true));
+        struct record *set = record_object(sets, NULL);
+        record_text(set, "name", NULL, *name);
+        add_errors(set, errors, calibration, *name, false);
+        add_errors(set, errors, calibration, *name, true);
     }
-    const struct record timings = record_array(root, "timings");
+    report_spaced_table(report, (struct table_view){errors});
+    struct record *timings = record_list(report->data, "timings");
     EACH (timing, calibration->timings)
         record_timing(record_object(timings, NULL), timing);
-    record_names(root, "notes", calibration->notes);
+    record_notes(report->data, calibration->notes);
+    if (calibration->notes.count > 0)
+        report_blank_line(report);
+    EACH (note, calibration->notes)
+        report_line(report, "%s", request_spell(*note, report->arena));
 }
 
-const char *calibration_file(const struct calibration *calibration, name_list words, struct arena *arena)
+/* The command line leaves out what does not bear on the fit. */
+const char *calibration_file(const struct calibration *calibration, const struct request *request,
+                             struct arena *arena)
 {
-    return arena_printf(arena, "# Fitted by: %s\n%s", text_printable(shell_line(words, arena), arena),
+    static const char *const keys[] = {"gpu", "platform", "rows", "hold_out"};
+    name_list words = {0};
+    EACH (path, request->operands)
+        PUSH(arena, &words, *path);
+    for (int i = 0; i < LENGTH(keys); i++) {
+        const struct request_value *value = request_find(request, keys[i]);
+        if (value) {
+            PUSH(arena, &words, request_flag(value->key, arena));
+            PUSH(arena, &words, value->text);
+        }
+    }
+    return arena_printf(arena, "# Fitted by: marsim calibrate %s\n%s",
+                        text_printable(shell_line(words, arena), arena),
                         setting_format(calibration->fitted, arena));
 }

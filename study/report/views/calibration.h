@@ -2,10 +2,10 @@
 #pragma once
 
 #include "study/calibration/calibration.h"
-#include "study/report/formats/record.h"
+#include "study/report/report.h"
 
-void report_calibration(const struct page *page, const struct calibration *calibration);
-void record_calibration(struct record root, const struct calibration *calibration);
+void view_calibration(struct report *report, const struct calibration *calibration);
 
 /* The fitted file, under a comment with the command line that made it. */
-const char *calibration_file(const struct calibration *calibration, name_list words, struct arena *arena);
+const char *calibration_file(const struct calibration *calibration, const struct request *request,
+                             struct arena *arena);

@@ -1,7 +1,8 @@
-/* Predicted runs beside their measurements: text, JSON, CSV and a picture. */
+/* Predicted runs beside their measurements. */
 #pragma once
 
-#include "study/report/formats/record.h"
+#include "study/report/formats/chart.h"
+#include "study/report/report.h"
 #include "study/validation/stack_fit.h"
 
 struct validation {
@@ -10,10 +11,7 @@ struct validation {
     const struct stack_fit *fit; /* or NULL */
 };
 
-void report_validation(const struct page *page, const struct validation *validation);
-void record_validation(struct record root, const struct validation *validation);
-const char *validation_csv(const struct validation *validation, struct arena *arena);
+/* Returns the table of runs, which is also the CSV. */
+const struct record *view_validation(struct report *report, const struct validation *validation);
 
-/* `note` is as for plot_write. */
-bool validation_plot(const struct validation *validation, const char *path, const char **note,
-                     struct arena *arena, struct error *error);
+struct chart validation_chart(const struct validation *validation, struct arena *arena);

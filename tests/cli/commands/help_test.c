@@ -1,5 +1,5 @@
 /* Help names everything, and its examples work. */
-#include "cli/commands/command.h"
+#include "cli/command.h"
 #include "tests/support/program.h"
 
 enum { COMMAND_COUNT = 11 };
@@ -34,8 +34,10 @@ TEST_LOOP(a_commands_help_lists_every_option_and_its_examples_run, COMMAND_COUNT
     const struct syntax *syntax = &commands[_i]->syntax;
     const char *help = program_text(arena_printf(test_arena(), "%s --help", syntax->name));
     ck_assert_str_eq(program_text(arena_printf(test_arena(), "help %s", syntax->name)), help);
-    for (const struct option_use *use = syntax->options; use->option; use++)
-        ASSERT_CONTAINS(help, arena_printf(test_arena(), " --%s ", option_rows[use->option].name));
+    const option_list options = syntax_options(syntax, test_arena());
+    EACH (option, options)
+        ASSERT_CONTAINS(help,
+                        arena_printf(test_arena(), " %s ", request_long_flag(option->key, test_arena())));
     ck_assert_int_gt(run_examples(help), 0);
 }
 END_TEST
@@ -43,16 +45,17 @@ END_TEST
 TEST_LOOP(every_option_in_a_commands_help_is_taken, COMMAND_COUNT)
 {
     const struct syntax *syntax = &commands[_i]->syntax;
-    for (const struct option_use *use = syntax->options; use->option; use++) {
-        const struct option_row *row = &option_rows[use->option];
-        const char *value = row->kind == VALUE_CHOICE ? row->choices(test_arena()).items[0].name : "1";
+    const option_list options = syntax_options(syntax, test_arena());
+    EACH (option, options) {
+        const struct request_key *key = option->key;
+        const char *value = key->choice ? key->choice(0).name : key->type == REQUEST_TIME ? "1s" : "1";
         char *words[] = {arena_text(test_arena(), syntax->name), arena_text(test_arena(), "--help"),
-                         arena_text(test_arena(), arena_printf(test_arena(), "--%s", row->name)),
+                         arena_text(test_arena(), request_long_flag(key, test_arena())),
                          arena_text(test_arena(), value)};
-        struct arguments arguments;
+        struct request request;
         struct error error = {0};
-        const int count = use->option == OPTION_HELP ? 2 : row->kind == VALUE_NONE ? 3 : 4;
-        ASSERT_OK(arguments_parse(syntax, count, words, &arguments, test_arena(), &error), error);
-        ck_assert(argument_given(&arguments, use->option));
+        const int count = key == request_key("help") ? 2 : key->type == REQUEST_SWITCH ? 3 : 4;
+        ASSERT_OK(arguments_parse(syntax, count, words, &request, test_arena(), &error), error);
+        ck_assert_ptr_nonnull(request_find(&request, key->name));
     }
 }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "study/experiment/experiment.h"
-#include "study/shipped.h"
 #include "tests/support/program.h"
 
 #define RIVALS "references = ({method = \"baseline\"; seeds = [1];}); methods = ({method = \"mars\";});\n"
@@ -153,16 +152,14 @@ TEST(the_shipped_experiments_are_listed_and_read)
     program_refuses("reproduce mars-cn", 2, "did you mean \"mars-cnn\"?");
     struct error error = {0};
     experiment_list all;
-    ASSERT_OK(
-        experiments_read(TEST_ROOT "/results/all.cfg", shipped_resolve, NULL, &all, test_arena(), &error),
-        error);
+    ASSERT_OK(experiments_read(TEST_ROOT "/results/all.cfg", &all, test_arena(), &error), error);
     ck_assert_str_eq(all.items[0].name, "mars-cnn");
     /* "Convolutions only" has exactly the convolutions' MACs of the whole network, five rows above. */
     for (int i = 0; i < 5; i++) {
         int64_t macs = 0;
-        EACH (layer, all.items[0].rows.items[i].workload->layers)
+        EACH (layer, all.items[0].rows.items[i].problem.workload->layers)
             macs += strcmp(layer->op, "conv") == 0 ? layer->macs : 0;
-        ck_assert_int_eq((int64_t)all.items[0].rows.items[5 + i].workload->macs, macs);
+        ck_assert_int_eq((int64_t)all.items[0].rows.items[5 + i].problem.workload->macs, macs);
     }
 }
 END_TEST

@@ -1,5 +1,5 @@
 /* marsim search. */
-#include "study/report/formats/text.h"
+#include "study/printable.h"
 #include "tests/support/program.h"
 
 TEST(no_cut_pays_for_a_very_slow_link)

@@ -41,23 +41,30 @@ static struct scenario *try_scenario(const char *platform, const char *text, con
               "{\"tasks\": [{\"name\": \"t\", \"from\": \"a0\", \"to\": \"a3\", \"bytes\": 100000}]}");
     write_settings("s.cfg", text);
     return scenario_read(test_path("s.cfg"), problem_platform(platform),
-                         (name_list){&override, override != NULL}, NULL, test_arena(), error);
+                         (name_list){&override, override != NULL}, test_arena(), error);
 }
 
-static struct scenario_result simulate_with(const char *text, const char *override, int offset_count)
+/* With `scenario` NULL, reading it has failed already. */
+static bool solve(struct scenario *scenario, int offset_count, struct result *result, struct error *error)
+{
+    struct request request = request_default(test_arena());
+    request.offset_count = offset_count;
+    request.worker_count = 2;
+    request.search.budget = 100;
+    struct problem *problem = NEW(test_arena(), struct problem);
+    *problem = (struct problem){.platform = scenario ? scenario->platform : NULL, .scenario = scenario};
+    return scenario && request_solve(&request, problem, result, test_arena(), error);
+}
+
+static struct result simulate_with(const char *text, const char *override, int offset_count)
 {
     struct error error = {0};
-    struct scenario_result result;
-    const struct scenario *scenario = try_scenario(DUMBBELL, text, override, &error);
-    ASSERT_OK(scenario &&
-                  scenario_simulate(
-                      scenario, &(struct scenario_options){.offset_count = offset_count, .worker_count = 2},
-                      &result, test_arena(), &error),
-              error);
+    struct result result;
+    ASSERT_OK(solve(try_scenario(DUMBBELL, text, override, &error), offset_count, &result, &error), error);
     return result;
 }
 
-static struct scenario_result simulate(const char *text)
+static struct result simulate(const char *text)
 {
     return simulate_with(text, NULL, 0);
 }
@@ -65,141 +72,141 @@ static struct scenario_result simulate(const char *text)
 TEST(jobs_that_share_a_link_slow_each_other_there)
 {
     /* near sends 0.1 MB alone, and then 0.9 MB at half the speed. */
-    const struct scenario_result result = simulate("jobs = (" NEAR "}," FAR "});");
-    ASSERT_NEAR(result.jobs[0].latency_s, 3.9e-3);
-    ASSERT_NEAR(result.jobs[1].latency_s, 4e-3);
-    ASSERT_NEAR(result.jobs[0].alone_s, 3e-3);
-    ASSERT_NEAR(result.latency_no_contention_s, 3.1e-3);
-    ck_assert_int_eq(result.timeline.traffic_bytes, 2000000);
-    ck_assert_int_eq(result.jobs[0].interferences.count, 1);
-    const struct interference cause = result.jobs[0].interferences.items[0];
-    ck_assert_int_eq(cause.tenant, 1);
-    ck_assert_str_eq(channel_link(result.scenario->platform, cause.channel)->class_name, "trunk");
+    const struct result result = simulate("jobs = (" NEAR "}," FAR "});");
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 3.9e-3);
+    ASSERT_NEAR(result.scenario->jobs[1].latency_s, 4e-3);
+    ASSERT_NEAR(result.scenario->jobs[0].alone_s, 3e-3);
+    ASSERT_NEAR(result.metrics.latency_no_contention_s, 3.1e-3);
+    ck_assert_int_eq(result.timeline->traffic_bytes, 2000000);
+    ck_assert_int_eq(result.scenario->jobs[0].interferences.count, 1);
+    const struct interference cause = result.scenario->jobs[0].interferences.items[0];
+    ck_assert_int_eq(cause.job, 1);
+    ck_assert_str_eq(channel_link(result.problem->platform, cause.channel)->class_name, "trunk");
     ASSERT_NEAR(cause.time_s, 0.9e-3);
 }
 
 TEST(an_offset_keeps_them_apart)
 {
-    const struct scenario_result result = simulate_with("jobs = (" NEAR "}," FAR "});", "far.offset=1ms", 0);
-    ASSERT_NEAR(result.jobs[0].latency_s, 3e-3);
-    ASSERT_NEAR(result.jobs[1].latency_s, 3.1e-3);
-    ASSERT_NEAR(result.jobs[1].end_s, 4.1e-3);
-    ck_assert_int_eq(result.jobs[0].interferences.count, 0);
+    const struct result result = simulate_with("jobs = (" NEAR "}," FAR "});", "far.offset=1ms", 0);
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 3e-3);
+    ASSERT_NEAR(result.scenario->jobs[1].latency_s, 3.1e-3);
+    ASSERT_NEAR(result.scenario->jobs[1].end_s, 4.1e-3);
+    ck_assert_int_eq(result.scenario->jobs[0].interferences.count, 0);
 }
 
 TEST(other_offsets_show_that_this_was_luck)
 {
-    const struct scenario_result result =
-        simulate_with("jobs = (" NEAR "}," FAR "offset = '1ms'; });", NULL, 40);
-    ASSERT_NEAR(result.jobs[0].latency_s, 3e-3);
-    ck_assert_double_gt(result.jobs[0].mean_s, 3.05e-3);
-    ck_assert_double_gt(result.jobs[0].worst_s, 3.7e-3);
-    ck_assert_double_le(result.jobs[0].worst_s, 4e-3 * (1 + 1e-9));
+    const struct result result = simulate_with("jobs = (" NEAR "}," FAR "offset = '1ms'; });", NULL, 40);
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 3e-3);
+    ck_assert_double_gt(result.scenario->jobs[0].mean_s, 3.05e-3);
+    ck_assert_double_gt(result.scenario->jobs[0].worst_s, 3.7e-3);
+    ck_assert_double_le(result.scenario->jobs[0].worst_s, 4e-3 * (1 + 1e-9));
 }
 
 TEST(jobs_queue_for_an_accelerator)
 {
-    const struct scenario_result result =
+    const struct result result =
         simulate("jobs = (" NEAR "}, { name = 'twin'; workload = 'w.cfg'; mapping = 'near.cfg'; });");
-    ASSERT_NEAR(result.jobs[0].latency_s, 3e-3);
-    ASSERT_NEAR(result.jobs[1].latency_s, 4e-3);
-    ck_assert_int_eq(result.jobs[1].interferences.items[0].accelerator, 0);
-    ASSERT_NEAR(result.jobs[1].interferences.items[0].time_s, 1e-3);
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 3e-3);
+    ASSERT_NEAR(result.scenario->jobs[1].latency_s, 4e-3);
+    ck_assert_int_eq(result.scenario->jobs[1].interferences.items[0].accelerator, 0);
+    ASSERT_NEAR(result.scenario->jobs[1].interferences.items[0].time_s, 1e-3);
     ck_assert_int_eq(result.memory[0].weight_bytes, 800000000);
 }
 
 TEST(two_pipelines_keep_their_schedules_on_the_same_accelerators)
 {
     /* Four halves of 0.5 ms through three steps. */
-    const struct scenario_result result =
+    const struct result result =
         simulate("jobs = ({ name = 'p'; workload = 'w.cfg'; mapping = 'piped.cfg'; },"
                  "{ name = 'q'; workload = 'w.cfg'; mapping = 'piped.cfg'; });");
-    ASSERT_NEAR(result.timeline.latency_s, (4 + 2) * 0.5e-3);
+    ASSERT_NEAR(result.timeline->latency_s, (4 + 2) * 0.5e-3);
 }
 
 TEST(a_job_repeats_so_often_or_for_as_long_as_the_others)
 {
-    const struct scenario_result counted = simulate("jobs = (" NEAR "repeat = 3; });");
-    ASSERT_NEAR(counted.timeline.latency_s, 9e-3);
-    ASSERT_NEAR(counted.jobs[0].latency_s, 3e-3);
+    const struct result counted = simulate("jobs = (" NEAR "repeat = 3; });");
+    ASSERT_NEAR(counted.timeline->latency_s, 9e-3);
+    ASSERT_NEAR(counted.scenario->jobs[0].latency_s, 3e-3);
     /* The copies take 0.1 ms each, and half the trunk while near sends: 10 + 10 + 10 of them, the last just
      * in time. */
-    const struct scenario_result endless =
+    const struct result endless =
         simulate("jobs = (" NEAR "}, { name = 'copy'; tasks = 't.json'; repeat = 'throughout'; });");
-    ASSERT_NEAR(endless.timeline.latency_s, 4e-3);
-    ck_assert(endless.jobs[1].runs == 29 || endless.jobs[1].runs == 30);
+    ASSERT_NEAR(endless.timeline->latency_s, 4e-3);
+    ck_assert(endless.scenario->jobs[1].runs == 29 || endless.scenario->jobs[1].runs == 30);
 }
 
 #define FLOW(keys) ONLY_NEAR "background = ({ name = 'noise'; from = 'a1'; to = 'a3'; " keys " });"
 
 TEST(a_steady_flow_takes_its_rate_or_a_fair_share)
 {
-    const struct scenario_result greedy = simulate(FLOW(""));
-    ASSERT_NEAR(greedy.jobs[0].latency_s, 4e-3);
-    ASSERT_NEAR(greedy.jobs[0].interferences.items[0].time_s, 1e-3);
-    ck_assert_double_eq_tol(simulate(FLOW("rate = '200MB/s';")).jobs[0].latency_s, 2e-3 + 1e-3 / 0.8, 2e-6);
+    const struct result greedy = simulate(FLOW(""));
+    ASSERT_NEAR(greedy.scenario->jobs[0].latency_s, 4e-3);
+    ASSERT_NEAR(greedy.scenario->jobs[0].interferences.items[0].time_s, 1e-3);
+    ck_assert_double_eq_tol(simulate(FLOW("rate = '200MB/s';")).scenario->jobs[0].latency_s,
+                            2e-3 + 1e-3 / 0.8, 2e-6);
 }
 
 TEST(background_lasts_however_long_the_jobs_are_held_up)
 {
-    const struct scenario_result result =
-        simulate(FLOW("") "slowdowns = ({ class = 'trunk'; factor = 0.01; });");
-    ASSERT_NEAR(result.jobs[0].latency_s, 2e-3 + 200e-3);
+    const struct result result = simulate(FLOW("") "slowdowns = ({ class = 'trunk'; factor = 0.01; });");
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 2e-3 + 200e-3);
 }
 
 TEST(a_late_job_meets_a_steady_flow_at_its_rate)
 {
     /* As above. The flow moves in chunks of 10 kB, which take 20 us each at half the trunk's speed. */
-    const struct scenario_result result = simulate_with(FLOW("rate = '200MB/s';"), "near.offset=1s", 0);
-    ck_assert_double_eq_tol(result.jobs[0].latency_s, 2e-3 + 1e-3 / 0.8, 20e-6);
+    const struct result result = simulate_with(FLOW("rate = '200MB/s';"), "near.offset=1s", 0);
+    ck_assert_double_eq_tol(result.scenario->jobs[0].latency_s, 2e-3 + 1e-3 / 0.8, 20e-6);
 }
 
 TEST(bursts_follow_their_seed_and_their_mean)
 {
-    const double first_s = simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 1;")).jobs[0].latency_s;
-    ck_assert_double_eq(simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 1;")).jobs[0].latency_s,
-                        first_s);
-    ck_assert_double_ne(simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 2;")).jobs[0].latency_s,
-                        first_s);
+    const double first_s =
+        simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 1;")).scenario->jobs[0].latency_s;
+    ck_assert_double_eq(
+        simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 1;")).scenario->jobs[0].latency_s, first_s);
+    ck_assert_double_ne(
+        simulate(FLOW("rate = '200MB/s'; burst = '1kB'; seed = 2;")).scenario->jobs[0].latency_s, first_s);
     /* Bursts of 100 kB at 200 MB/s for 200 ms are 400 or so. */
-    const struct scenario_result result =
+    const struct result result =
         simulate("jobs = (" NEAR "offset = '197ms'; }); background = ({ name = 'noise'; from = 'a3'; to = "
                  "'a0'; rate = '200MB/s'; burst = '100kB'; });");
-    ck_assert_double_eq_tol((double)result.timeline.traffic_bytes, 41e6, 6e6);
+    ck_assert_double_eq_tol((double)result.timeline->traffic_bytes, 41e6, 6e6);
 }
 
 TEST(work_under_way_goes_on_at_the_new_speed)
 {
     /* Half the transfer is left at 1.5 ms, and takes 2 ms; half of l0 is left at 0.5 ms, and takes 1 ms. */
-    const struct scenario_result link =
+    const struct result link =
         simulate(ONLY_NEAR "slowdowns = ({ link = ['right', 'left']; factor = 0.25; at = '1.5ms'; });");
-    ASSERT_NEAR(link.jobs[0].latency_s, 4.5e-3);
-    ASSERT_NEAR(link.latency_no_contention_s, 4.5e-3);
-    ASSERT_NEAR(link.jobs[0].alone_s, 3e-3);
+    ASSERT_NEAR(link.scenario->jobs[0].latency_s, 4.5e-3);
+    ASSERT_NEAR(link.metrics.latency_no_contention_s, 4.5e-3);
+    ASSERT_NEAR(link.scenario->jobs[0].alone_s, 3e-3);
     /* A flow that starts on a slowed link speeds up when that recovers, even at the very start. */
     ck_assert_double_eq_tol(
         simulate("jobs = ({ name = 'copy'; tasks = 't.json'; }); slowdowns = ({ class = 'trunk'; factor = "
                  "0.5; }, { class = 'trunk'; factor = 1; at = '100us'; });")
-            .timeline.latency_s,
+            .timeline->latency_s,
         150e-6, 1e-11);
     ASSERT_NEAR(simulate(ONLY_NEAR "slowdowns = ({ accelerator = 'a0'; factor = 0.5; at = '0.5ms'; });")
-                    .jobs[0]
+                    .scenario->jobs[0]
                     .latency_s,
                 3.5e-3);
     ck_assert_double_eq_tol(
         simulate(ONLY_NEAR "slowdowns = ({ class = 'trunk'; factor = 1; at = '1.5ms'; }, { class = "
                            "'trunk'; factor = 0.5; }, { class = 'link'; factor = 0.1; at = '1s'; });")
-            .timeline.latency_s,
+            .timeline->latency_s,
         3.25e-3, 1e-11);
 }
 
 static struct error failure_of(const char *platform, const char *text)
 {
     struct error error = {0};
-    struct scenario_result result;
-    const struct scenario *scenario = try_scenario(platform, text, NULL, &error);
-    ck_assert(!scenario ||
-              !scenario_simulate(scenario, &(struct scenario_options){0}, &result, test_arena(), &error));
+    struct result result;
+    struct scenario *scenario = try_scenario(platform, text, NULL, &error);
+    ck_assert(!scenario || !scenario_check_mapped(scenario, 0, &error) ||
+              !solve(scenario, 0, &result, &error));
     return error;
 }
 
@@ -263,16 +270,11 @@ TEST(a_search_keeps_off_the_accelerators_and_links_that_the_others_crowd)
         "jobs = ({ name = 'hog'; workload = 'w.cfg'; mapping = 'left.cfg'; repeat = 'throughout'; },"
         "{ name = 'new'; workload = 'w.cfg'; });",
         NULL, &error);
-    struct search_result found;
-    struct scenario_result result;
-    ASSERT_OK(scenario &&
-                  scenario_search(scenario, &(struct search_options){.budget = 100, .worker_count = 1}, 0,
-                                  &found, test_arena(), &error) &&
-                  scenario_simulate(scenario, &(struct scenario_options){0}, &result, test_arena(), &error),
-              error);
-    ASSERT_NEAR(found.metrics.latency_s, 1e-3);
-    ASSERT_NEAR(result.jobs[1].latency_s, 1e-3);
-    ck_assert_int_ge(found.mapping->sets.items[0].items[0], 2);
+    struct result result;
+    ASSERT_OK(solve(scenario, 0, &result, &error), error);
+    ASSERT_NEAR(result.search->metrics.latency_s, 1e-3);
+    ASSERT_NEAR(result.scenario->jobs[1].latency_s, 1e-3);
+    ck_assert_int_ge(result.search->mapping->sets.items[0].items[0], 2);
 }
 
 TEST(the_program_simulates_and_searches_a_scenario)

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sim/io/file.h"
 #include "tests/support/program.h"
 
 /* Returns the note. */
-static const char *draw(enum chart_kind kind, const char *name)
+static const char *save(enum chart_kind kind, const char *name)
 {
     static const double values[] = {1.5, NAN};
     struct chart chart = {kind, name, name};
@@ -17,13 +18,13 @@ static const char *draw(enum chart_kind kind, const char *name)
     PUSH(test_arena(), &chart.marks, (struct chart_mark){name, 1});
     const char *note = NULL;
     struct error error = {0};
-    ASSERT_OK(chart_write(&chart, test_path("."), "chart", &note, test_arena(), &error), error);
+    ASSERT_OK(chart_save(&chart, test_path("."), &note, test_arena(), &error), error);
     return note;
 }
 
 TEST_LOOP(names_reach_gnuplot_as_text, 2)
 {
-    const char *note = draw(_i == 0 ? CHART_BARS : CHART_LINES, "<script> \"`touch made`' é|=cmd()");
+    const char *note = save(_i == 0 ? CHART_BARS : CHART_LINES, "<script> \"`touch made`' é|=cmd()");
     /* In octal, " is 042, ` is 140 and ' is 047. */
     ASSERT_CONTAINS(test_file_text("chart.gp"),
                     "set title \"<script> \\042\\140touch made\\140\\047 é|=cmd()\"\n");
@@ -44,8 +45,107 @@ TEST(without_gnuplot_the_script_is_kept_and_an_old_picture_is_not)
 {
     setenv("PATH", test_path("nowhere"), 1);
     test_file("chart.svg", "old");
-    ASSERT_CONTAINS(draw(CHART_BARS, "a"), "gnuplot is not installed");
+    ASSERT_CONTAINS(save(CHART_BARS, "a"), "gnuplot is not installed");
     ASSERT_CONTAINS(test_file_text("chart.gp"), "with boxes");
     ck_assert_int_ne(access(test_path("chart.svg"), F_OK), 0);
+}
+END_TEST
+
+static const char *const awkward = "<script> \"`touch made`' é 50%d_a^b";
+
+static const char *draw(const struct chart *chart, const char *file)
+{
+    const char *note = NULL;
+    struct error error = {0};
+    ASSERT_OK(chart_draw(chart, test_path(file), &note, test_arena(), &error), error);
+    return note;
+}
+
+/* These two return the note. */
+static const char *draw_lines(const char *file, const char *name, const double *values, int count)
+{
+    static const double gaps[] = {NAN, NAN, NAN, NAN, NAN};
+    struct chart chart = {CHART_LINES, name, name, name, .is_x_logarithmic = true};
+    for (int i = 0; i < count; i++)
+        PUSH(test_arena(), &chart.xs, ldexp(1, i));
+    PUSH(test_arena(), &chart.series, (struct series){name, values});
+    PUSH(test_arena(), &chart.series, (struct series){"empty", gaps});
+    PUSH(test_arena(), &chart.marks, (struct chart_mark){name, 1});
+    return draw(&chart, file);
+}
+
+static const char *draw_cells(const char *file, const char *name, const double *values, int count)
+{
+    struct chart chart = {CHART_HEAT_MAP, "title", "x", "value", .series_label = "y"};
+    for (int i = 0; i < count; i++)
+        PUSH(test_arena(), &chart.categories, arena_printf(test_arena(), "column %d", i));
+    PUSH(test_arena(), &chart.series, (struct series){name, values});
+    return draw(&chart, file);
+}
+
+static const char *(*const drawers[])(const char *, const char *, const double *, int) = {draw_lines,
+                                                                                          draw_cells};
+static const double with_gap[] = {40, 21.5, NAN, 8, 7};
+
+/* gnuplot is optional; its absence is the only excuse. */
+static bool is_drawn(const char *note)
+{
+    if (note)
+        ASSERT_CONTAINS(note, "gnuplot is not installed");
+    return !note;
+}
+
+TEST_LOOP(names_and_paths_stay_text, LENGTH(drawers))
+{
+    const char *file = "|a \"`b`'.svg";
+    if (!is_drawn(drawers[_i](file, awkward, with_gap, LENGTH(with_gap))))
+        return;
+    ck_assert_ptr_null(strstr(test_file_text(file), "<script>"));
+    ASSERT_CONTAINS(test_file_text(file), "\"`touch made`' é 50%d_a^b");
+}
+END_TEST
+
+TEST_LOOP(the_extension_chooses_the_format, 3 * LENGTH(drawers))
+{
+    static const char *const formats[][2] = {{"a.svg", "<?xml"}, {"a.PNG", "\x89PNG"}, {"a.pdf", "%PDF"}};
+    const char *const *format = formats[_i % 3];
+    if (!is_drawn(drawers[_i / 3](format[0], "a", with_gap, LENGTH(with_gap))))
+        return;
+    struct file_text start = {0};
+    ck_assert(file_read_start(test_path(format[0]), (int64_t)strlen(format[1]), &start, test_arena()));
+    ck_assert_str_eq(start.bytes, format[1]);
+}
+END_TEST
+
+TEST_LOOP(a_single_value_is_drawn, 2 * LENGTH(drawers))
+{
+    if (is_drawn(drawers[_i / 2]("a.svg", "a", &(double){_i % 2}, 1)))
+        ASSERT_CONTAINS(test_file_text("a.svg"), "</svg>");
+}
+END_TEST
+
+TEST(a_narrow_logarithmic_axis_has_tics_between_the_powers)
+{
+    /* x runs from 1 to 2; y runs to 40, so this tic is not its. */
+    if (is_drawn(draw_lines("a.svg", "a", with_gap, 2)))
+        ASSERT_CONTAINS(test_file_text("a.svg"), ">1.4<");
+}
+END_TEST
+
+TEST_LOOP(without_gnuplot_or_values_there_is_a_note_and_no_file, LENGTH(drawers))
+{
+    ASSERT_CONTAINS(drawers[_i]("a.svg", "a", &(double){NAN}, 1), "no point has a value");
+    setenv("PATH", test_path("nowhere"), 1);
+    ASSERT_CONTAINS(drawers[_i]("a.svg", "a", with_gap, 1), "gnuplot is not installed");
+    ck_assert_int_ne(access(test_path("a.svg"), F_OK), 0);
+}
+END_TEST
+
+TEST(another_extension_is_refused_ahead_of_the_work)
+{
+    struct error error = {0};
+    ASSERT_OK(chart_check_path(test_path("a.pdf"), &error), error);
+    ck_assert(!chart_check_path(test_path("a.jpg"), &error));
+    ASSERT_CONTAINS(message_of(&error), "end the name in .svg, .png or .pdf");
 }
 END_TEST

@@ -1,0 +1,140 @@
+/* Reads a request's files. A name that was written in a file, as in an experiment, is looked for beside it.
+ */
+#include "study/problem.h"
+
+#include "mapping/file/file.h"
+#include "sim/io/setting_json.h"
+#include "sim/tasks/json.h"
+#include "study/scenario/scenario.h"
+
+/* Leaves `*path` NULL where the key is not given. */
+static bool find_file(const struct request *request, const char *key, const char **path,
+                      struct problem *problem, struct arena *arena, struct error *error)
+{
+    const struct request_value *value = request_find(request, key);
+    *path = value ? locate_file(value->key->shipped, value->text, value->place, arena, error) : NULL;
+    if (*path)
+        PUSH(arena, &problem->files, *path);
+    return !value || *path;
+}
+
+bool problem_read_files(const struct request *request, struct problem *problem, struct arena *arena,
+                        struct error *error)
+{
+    const char *platform = NULL;
+    const char *workload = NULL;
+    const char *mapping = NULL;
+    if ((!problem->platform_settings && !find_file(request, "platform", &platform, problem, arena, error)) ||
+        (!problem->workload && !find_file(request, "workload", &workload, problem, arena, error)) ||
+        (!problem->mapping_settings && !find_file(request, "mapping", &mapping, problem, arena, error)))
+        return false;
+    if (platform) {
+        problem->platform_settings = platform_translate(platform, &request->platform_options, arena, error);
+        if (!problem->platform_settings)
+            return false;
+    }
+    if (workload) {
+        problem->workload = workload_read(workload, &request->workload_options, arena, error);
+        if (!problem->workload)
+            return false;
+    }
+    if (mapping)
+        problem->mapping_settings = setting_read_file_or_json(mapping, arena, error);
+    return !mapping || problem->mapping_settings;
+}
+
+/* The overrides that are meant for the scenario, or the others, which are the platform's. */
+static name_list overrides_of(const struct request *request, bool for_scenario, struct arena *arena)
+{
+    name_list overrides = {0};
+    EACH (override, request->overrides)
+        if ((request->scenario && scenario_takes_override(*override)) == for_scenario)
+            PUSH(arena, &overrides, *override);
+    return overrides;
+}
+
+bool problem_build(const struct request *request, struct problem *problem, struct arena *arena,
+                   struct error *error)
+{
+    if (problem->platform_settings) {
+        problem->platform = platform_from_settings(problem->platform_settings,
+                                                   overrides_of(request, false, arena), arena, error);
+        if (!problem->platform)
+            return false;
+    }
+    const struct workload *read = problem->workload;
+    const int64_t batch = request->workload_options.batch;
+    if (!read || batch == 0 || batch == read->batch)
+        return true;
+    const struct workload_options options = {batch, read->dtype->name, request->workload_options.until};
+    problem->workload = workload_from_settings(read->settings, &options, arena, error);
+    return problem->workload != NULL;
+}
+
+static bool read_scenario(const struct request *request, struct problem *problem, struct arena *arena,
+                          struct error *error)
+{
+    problem->scenario =
+        scenario_read(request->scenario, problem->platform, overrides_of(request, true, arena), arena, error);
+    for (int f = 0; problem->scenario && f < problem->scenario->files.count; f++)
+        PUSH(arena, &problem->files, problem->scenario->files.items[f]);
+    return problem->scenario != NULL;
+}
+
+bool problem_read_work(const struct request *request, struct problem *problem, struct arena *arena,
+                       struct error *error)
+{
+    const struct workload *workload = problem->workload;
+    const char *pin = NULL;
+    const char *start = NULL;
+    if (request->scenario)
+        return read_scenario(request, problem, arena, error);
+    if (problem->mapping_settings) {
+        problem->mapping =
+            mapping_from_settings(problem->mapping_settings, workload, problem->platform, arena, error);
+        return problem->mapping != NULL;
+    }
+    if (!find_file(request, "pin", &pin, problem, arena, error) ||
+        !find_file(request, "start", &start, problem, arena, error))
+        return false;
+    problem->pins = pin ? pins_read(pin, workload, problem->platform, arena, error) : NULL;
+    if (pin && !problem->pins)
+        return false;
+    problem->start = start ? mapping_read(start, workload, problem->platform, arena, error) : NULL;
+    return !start || problem->start;
+}
+
+bool problem_read(const struct request *request, struct problem *problem, struct arena *arena,
+                  struct error *error)
+{
+    return problem_read_files(request, problem, arena, error) &&
+           problem_build(request, problem, arena, error) && problem_read_work(request, problem, arena, error);
+}
+
+bool problem_read_tasks(const struct request *request, const char *path, struct problem *problem,
+                        struct arena *arena, struct error *error)
+{
+    const struct trace_options *options = &request->trace_options;
+    PUSH(arena, &problem->files, path);
+    if (trace_recognise(path)) {
+        problem->trace = trace_read(path, options, problem->platform, arena, error);
+        problem->graph = problem->trace ? problem->trace->graph : NULL;
+        return problem->graph != NULL;
+    }
+    problem->graph = task_graph_read(path, problem->platform, arena, error);
+    if (!problem->graph || (!options->system_path && !options->groups_path))
+        return problem->graph != NULL;
+    return FAIL(error, ERROR_INPUT, "%s is for Chakra traces, and %s is a task graph; leave it out",
+                options->system_path ? OPTION("astra_system") : OPTION("astra_groups"), path);
+}
+
+bool locate_node(const struct platform *platform, const char *name, struct place place, int *node,
+                 struct error *error)
+{
+    *node = platform_find_node(platform, name);
+    if (*node != NONE)
+        return true;
+    error_set_at(error, place, "%s has no node \"%s\"", platform->name, name);
+    platform_suggest_node(platform, name, error);
+    return false;
+}

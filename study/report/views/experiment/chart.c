@@ -1,0 +1,90 @@
+/* The chart of an experiment: its measure by row or by group, with each published figure as a dashed line. */
+#include <math.h>
+#include <string.h>
+
+#include "study/report/views/experiment/parts.h"
+#include "study/report/views/tally.h"
+
+/* The values of the chart, each filed under its category and under its series. */
+struct points {
+    LIST(double) values;
+    struct tally categories, series;
+    struct arena *arena;
+};
+
+static void add_point(struct points *points, const char *category, const char *series, double value)
+{
+    tally_add(&points->categories, category, points->values.count, points->arena);
+    tally_add(&points->series, series, points->values.count, points->arena);
+    PUSH(points->arena, &points->values, value);
+}
+
+static const char *series_name(const struct experiment *experiment, int method, int reference,
+                               struct arena *arena)
+{
+    const char *name = contender_name(experiment, method);
+    return experiment->reference_count == 1
+               ? name
+               : arena_printf(arena, "%s against %s", name, contender_name(experiment, reference));
+}
+
+/* In a chart of lines each group has lines of its own, along the cases. */
+static void add_row_points(struct points *points, const struct experiment_result *result, int index)
+{
+    const struct experiment *experiment = result->experiment;
+    const struct experiment_row *row = &experiment->rows.items[index];
+    const char *group = experiment->chart == CHART_OF_LINES ? experiment->groups.items[row->group] : "";
+    for (int method = experiment->reference_count; method < experiment->contenders.count; method++) {
+        for (int reference = 0; reference < experiment->reference_count; reference++) {
+            const char *name = series_name(experiment, method, reference, points->arena);
+            add_point(points, *group ? row->case_name : row->name,
+                      *group ? arena_printf(points->arena, "%s: %s", group, name) : name,
+                      measure_against(result, index, method, reference));
+        }
+    }
+}
+
+static void add_series(struct chart *chart, const struct points *points, double scale)
+{
+    int *category_of = NEW_ARRAY(points->arena, int, points->values.count);
+    EACH (category, points->categories.groups) {
+        EACH (point, category->members)
+            category_of[*point] = chart->categories.count;
+        PUSH(points->arena, &chart->categories, category->key);
+    }
+    EACH (series, points->series.groups) {
+        double *values = NEW_ARRAY(points->arena, double, chart->categories.count);
+        for (int i = 0; i < chart->categories.count; i++)
+            values[i] = NAN;
+        EACH (point, series->members)
+            values[category_of[*point]] = scale * points->values.items[*point];
+        PUSH(points->arena, &chart->series, (struct series){series->key, values});
+    }
+}
+
+struct chart experiment_chart(const struct experiment_result *result, struct arena *arena)
+{
+    const struct experiment *experiment = result->experiment;
+    struct points points = {.arena = arena};
+    const mean_list means =
+        experiment->chart == CHART_OF_MEANS ? experiment_means(result, arena) : (mean_list){0};
+    EACH (mean, means)
+        add_point(&points, group_name(experiment, mean),
+                  series_name(experiment, mean->method, mean->reference, arena), mean->mean);
+    for (int row = 0; experiment->chart != CHART_OF_MEANS && row < experiment->rows.count; row++)
+        add_row_points(&points, result, row);
+
+    const bool is_ratio = experiment->measure == MEASURE_SPEEDUP;
+    const double scale = is_ratio ? 1 : 100;
+    struct chart chart = {
+        experiment->chart == CHART_OF_LINES ? CHART_LINES : CHART_BARS,
+        arena_printf(arena, "%s%s", experiment->title, result->is_quick ? " (quick run)" : ""),
+        .value_label = is_ratio ? "Speed-up" : "Reduction in latency (%)"};
+    add_series(&chart, &points, scale);
+    EACH (published, experiment->published) {
+        const char *name = arena_printf(arena, "published %s, %s", statistic_names[published->statistic],
+                                        figure_text(measure_unit(experiment), published->value, arena));
+        PUSH(arena, &chart.marks, (struct chart_mark){name, scale * published->value});
+    }
+    return chart;
+}

@@ -1,0 +1,62 @@
+/* The jobs of a scenario: each beside the others and alone, and who slowed it where. */
+#include <math.h>
+
+#include "study/report/views/result/parts.h"
+#include "study/scenario/scenario.h"
+
+enum { JOB_LINES = 12, CAUSES_A_JOB = 3, CAUSE_LINES = 9 };
+
+/* The text has one table of causes for all the jobs, with the longest few of each. */
+static void add_causes(struct record *list, struct record *table, const struct result *result, int job)
+{
+    const struct scenario *scenario = result->problem->scenario;
+    const struct platform *platform = scenario->platform;
+    EACH (cause, result->scenario->jobs[job].interferences) {
+        struct record *row = record_object(list, NULL);
+        record_text(row, NULL, "Job", scenario->jobs.items[job].name)->width = NAME_WIDTH;
+        record_text(row, "name", "Slowed by", scenario->jobs.items[cause->job].name)->width = NAME_WIDTH;
+        if (cause->channel == NONE) {
+            record_text(row, "accelerator", "On", platform->nodes.items[cause->accelerator].name)->width =
+                2 * NAME_WIDTH;
+        } else {
+            const char *from = channel_end(platform, cause->channel, 0);
+            const char *to = channel_end(platform, cause->channel, 1);
+            record_text(row, "from", NULL, from);
+            record_text(row, "to", NULL, to);
+            record_text(row, NULL, "On", arena_printf(list->arena, "%s -> %s", from, to))->width =
+                2 * NAME_WIDTH;
+        }
+        record_figure(row, "time_s", "By", UNIT_SECONDS, cause->time_s);
+        if (list->entries.count <= CAUSES_A_JOB)
+            *record_object(table, NULL) = *row;
+    }
+}
+
+void view_jobs(struct report *report, const struct result *result)
+{
+    const struct scenario *scenario = result->problem->scenario;
+    const int offset_count = result->scenario->offset_count;
+    if (offset_count > 0)
+        record_integer(report->data, "offsets", NULL, offset_count);
+    struct record *jobs = record_list(report->data, "jobs");
+    struct record *causes = table_create(report->arena);
+    for (int job = 0; job < scenario->job_count; job++) {
+        const struct job_figures *figures = &result->scenario->jobs[job];
+        struct record *row = record_object(jobs, NULL);
+        record_text(row, "name", "Job", scenario->jobs.items[job].name)->width = NAME_WIDTH;
+        record_figure(row, "offset_s", "Offset", UNIT_SECONDS, scenario->jobs.items[job].offset_s);
+        record_integer(row, "runs", "Runs", figures->runs);
+        record_figure(row, "latency_s", "Latency", UNIT_SECONDS, figures->latency_s);
+        record_figure(row, "alone_s", "Alone", UNIT_SECONDS, figures->alone_s);
+        record_figure(row, NULL, "Slowdown", UNIT_RATIO, figures->latency_s / figures->alone_s);
+        record_real(row, "end_s", figures->end_s);
+        if (offset_count > 0) {
+            record_figure(row, "mean_s", arena_printf(report->arena, "Mean of %d offsets", offset_count),
+                          UNIT_SECONDS, figures->mean_s);
+            record_figure(row, "worst_s", "Worst", UNIT_SECONDS, figures->worst_s);
+        }
+        add_causes(record_list(row, "slowed_by"), causes, result, job);
+    }
+    report_spaced_table(report, (struct table_view){jobs, JOB_LINES});
+    report_spaced_table(report, (struct table_view){causes, CAUSE_LINES});
+}

@@ -1,0 +1,21 @@
+/* The parts of a result's report, in the order in which it shows them. Private to this folder. */
+#pragma once
+
+#include "study/report/views/result/result.h"
+
+enum { NAME_WIDTH = 24 };
+
+/* The table that opens a report. Each row is a figure with a remark on it. */
+void view_summary(struct report *report, const struct request *request, const struct result *result);
+
+/* How each job of a scenario fared, and who slowed it. */
+void view_jobs(struct report *report, const struct result *result);
+
+/* The search's figures, and the parallel configurations that it replayed. */
+void view_search(struct report *report, const struct request *request, const struct search_result *search);
+
+/* A mapping in a few lines, however many layers it has: its sets, and how its layers are cut. */
+void view_mapping(struct report *report, const struct mapping *mapping);
+
+/* When the ranks and the tasks of a graph ended. */
+void view_tasks(struct report *report, const struct result *result);

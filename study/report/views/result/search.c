@@ -1,0 +1,87 @@
+/* What a search adds to a report. The summary shows its main figures to people. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "mapping/file/file.h"
+#include "sim/io/quantity.h"
+#include "study/report/views/result/parts.h"
+
+enum { CONFIGURATION_LINES = 6 };
+
+static const char *options_text(const struct parallel *parallel, struct arena *arena)
+{
+    name_list words = {0};
+    if (parallel->recompute != RECOMPUTE_NONE)
+        PUSH(arena, &words, recomputation_names[parallel->recompute]);
+    if (parallel->sequence)
+        PUSH(arena, &words, "sequence");
+    if (parallel->zero != ZERO_NONE)
+        PUSH(arena, &words, arena_printf(arena, "ZeRO %d", (int)parallel->zero));
+    return words.count > 0 ? names_join(words, ", ", arena) : "-";
+}
+
+static void record_parallel(struct record *record, const struct parallel *parallel)
+{
+    record_integer(record, "data", NULL, parallel->data);
+    record_integer(record, "tensor", NULL, parallel->tensor);
+    record_integer(record, "pipeline", NULL, parallel->pipeline);
+    record_integer(record, "micro_batch", NULL, parallel->micro_batch);
+    record_integer(record, "interleave", NULL, parallel->interleave);
+    record_text(record, "recompute", NULL, recomputation_names[parallel->recompute]);
+    record_bool(record, "sequence", parallel->sequence);
+    record_integer(record, "zero", NULL, parallel->zero);
+    record_text(record, "design", NULL, parallel->design)->is_optional = true;
+}
+
+static void add_configuration(struct record *row, const struct ranked_plan *ranked)
+{
+    const struct parallel *parallel = &ranked->parallel;
+    record_parallel(record_object(row, "parallel"), parallel);
+    record_text(row, NULL, "D x T x P",
+                arena_printf(row->arena, "%" PRId64 " x %" PRId64 " x %" PRId64, parallel->data,
+                             parallel->tensor, parallel->pipeline));
+    record_integer(row, NULL, "Micro", parallel->micro_batch);
+    record_integer(row, NULL, "Interl.", parallel->interleave);
+    record_text(row, NULL, "Options", options_text(parallel, row->arena));
+    record_figure(row, "latency_s", "Step", UNIT_SECONDS, ranked->latency_s);
+    record_real(row, "estimate_s", ranked->estimate_s);
+    record_figure(row, "tokens_per_s", "Tokens/s", UNIT_COUNT, ranked->tokens_per_s)->shown =
+        ranked->tokens_per_s < 1e15 ? arena_text(row->arena, count_text(llround(ranked->tokens_per_s)).text)
+                                    : "-";
+    record_figure(row, "utilisation", "Util.", UNIT_SHARE, ranked->utilisation);
+    record_bytes(row, "peak_memory_bytes", "Memory", ranked->peak_bytes);
+}
+
+static void view_configurations(struct report *report, const struct search_result *search)
+{
+    struct table_view view = {0};
+    struct record *table = record_list(report->data, "plans");
+    for (int i = 0; i < search->plan_count; i++) {
+        add_configuration(record_object(table, NULL), &search->plans[i]);
+        if (i < CONFIGURATION_LINES)
+            PUSH(report->arena, &view.rows, i);
+    }
+    view.table = table;
+    report_spaced_table(report, view);
+    if (search->metrics.latency_s < search->plans[0].latency_s)
+        report_line(report, "These have the default buckets and schedule. The mapping found beats them by "
+                            "other options, or other cuts.");
+}
+
+void view_search(struct report *report, const struct request *request, const struct search_result *search)
+{
+    struct record *data = report->data;
+    record_text(data, "method", NULL, search->method);
+    record_integer(data, "seed", NULL, request->search.seed);
+    record_real(data, "estimate_s", search->estimate_s);
+    record_real(data, "baseline_s", search->baseline_s);
+    record_integer(data, "evaluations", NULL, search->evaluations);
+    record_integer(data, "simulations", NULL, search->simulations);
+    record_integer(data, "compared_pairs", NULL, search->compared_pairs);
+    record_integer(data, "overturned_pairs", NULL, search->overturned_pairs);
+    record_bool(data, "interrupted", search->interrupted);
+    if (search->plan_count > 0)
+        view_configurations(report, search);
+    if (report->needs_data)
+        record_setting(data, "mapping", mapping_to_settings(search->mapping, report->arena));
+}

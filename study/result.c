@@ -1,0 +1,105 @@
+/* Solves a request. A mapping that a search finds is then evaluated as one from a file would be, so what is
+ * reported has passed the checker and is what the saved mapping gives. */
+#include "study/result.h"
+
+#include "study/analysis/explanation.h"
+#include "study/scenario/scenario.h"
+
+static struct search_options search_options_of(const struct request *request, const struct problem *problem)
+{
+    struct search_options options = request->search;
+    options.pins = problem->pins;
+    options.start = problem->start;
+    options.worker_count = (int)request->worker_count;
+    return options;
+}
+
+bool problem_needs_search(const struct problem *problem)
+{
+    return problem->scenario ? scenario_unmapped_job(problem->scenario, 0) != NONE
+                             : problem->workload && !problem->mapping_settings && !problem->mapping;
+}
+
+bool request_check_search(const struct request *request, const struct problem *problem, struct error *error)
+{
+    const struct search_options options = search_options_of(request, problem);
+    return problem->scenario ? scenario_search_check(problem->scenario, &options, error)
+                             : search_check(problem->workload, &options, error);
+}
+
+static bool search(const struct request *request, struct result *result, struct arena *arena,
+                   struct error *error)
+{
+    const struct problem *problem = result->problem;
+    const struct search_options options = search_options_of(request, problem);
+    struct search_result *found = NEW(arena, struct search_result);
+    result->search = found;
+    return problem->scenario
+               ? scenario_search(problem->scenario, &options, (int)request->offset_count, found, arena, error)
+               : search_run(problem->workload, problem->platform, &options, found, arena, error);
+}
+
+static bool evaluate_mapping(const struct request *request, struct result *result, struct arena *arena,
+                             struct error *error)
+{
+    const struct mapping *mapping = result->search ? result->search->mapping : result->problem->mapping;
+    const bool is_steady = search_objective(&request->search)->is_steady;
+    const struct evaluation_options options = {EVALUATE_ALL | (is_steady ? EVALUATE_STEADY : 0),
+                                               result->replay};
+    struct evaluation *evaluation = NEW(arena, struct evaluation);
+    if (!mapping_evaluate(mapping, &options, evaluation, arena, error))
+        return false;
+    result->evaluation = evaluation;
+    result->metrics = evaluation->metrics;
+    result->graph = evaluation->lowered->graph;
+    result->timeline = &evaluation->timeline;
+    result->designs = mapping->designs;
+    result->memory = evaluation->memory;
+    return true;
+}
+
+/* The runs are kept where the report lists them: a trace's ranks, the last tasks to end, and all in JSON. */
+static bool replay_graph(const struct request *request, struct result *result, struct arena *arena,
+                         struct error *error)
+{
+    const struct problem *problem = result->problem;
+    struct replay_options options = result->replay;
+    options.also_alone = true;
+    options.keep_runs =
+        problem->trace || request->wants_json || graph_run_count(problem->graph) <= MOST_EXPLAINED_RUNS;
+    struct timeline *timeline = NEW(arena, struct timeline);
+    if (!replay(problem->graph, problem->platform, &options, timeline, arena, error))
+        return false;
+    result->graph = problem->graph;
+    result->timeline = timeline;
+    metrics_add_replay(&result->metrics, problem->platform, NULL, NULL, timeline);
+    return true;
+}
+
+bool request_solve(const struct request *request, const struct problem *problem, struct result *result,
+                   struct arena *arena, struct error *error)
+{
+    *result = (struct result){problem, metrics_unknown(), .replay = request->search.replay};
+    if (problem_needs_search(problem) && !search(request, result, arena, error))
+        return false;
+    if (!(problem->scenario ? scenario_simulate
+          : problem->graph  ? replay_graph
+                            : evaluate_mapping)(request, result, arena, error))
+        return false;
+    result->replay.detail = result->timeline->detail;
+    result->all_runs = result->timeline->runs ? result->timeline : NULL;
+    return true;
+}
+
+bool result_keep_runs(struct result *result, struct arena *arena, struct error *error)
+{
+    if (result->all_runs)
+        return true;
+    struct replay_options options = result->replay;
+    options.keep_runs = true;
+    struct timeline *timeline = NEW(arena, struct timeline);
+    if (!replay(result->graph, result->problem->platform, &options, timeline, arena, error))
+        return false;
+    result->all_runs = timeline;
+    return true;
+}

@@ -1,0 +1,38 @@
+/* The answer to a request, whether its problem is a mapping, a scenario or a task graph. */
+#pragma once
+
+#include "study/problem.h"
+
+struct scenario_run;
+struct explanation;
+
+struct result {
+    const struct problem *problem;
+    struct metrics metrics;
+
+    /* The replay that the metrics come from. */
+    const struct task_graph *graph;
+    const struct timeline *timeline;
+    struct replay_options replay;    /* with which a second replay gives the same times */
+    const int *designs;              /* by accelerator, perhaps NONE; NULL for a task graph */
+    const struct memory_use *memory; /* by accelerator; NULL for a task graph */
+
+    /* Each of these is NULL where it does not apply. */
+    const struct evaluation *evaluation;   /* of the one mapping */
+    const struct scenario_run *scenario;   /* how each job fared */
+    const struct search_result *search;    /* how the mapping was found */
+    const struct explanation *explanation; /* see result_explain */
+    const struct timeline *all_runs;       /* `timeline` with every run of every task; see result_keep_runs */
+};
+
+/* Searches for a mapping if the problem lacks one, and then replays the problem. In a scenario, the job that
+ * had no mapping gets the one found. The result borrows `problem`. */
+bool request_solve(const struct request *request, const struct problem *problem, struct result *result,
+                   struct arena *arena, struct error *error);
+
+/* Whether request_solve would search; and, ahead of long work, whether that search would be refused. */
+bool problem_needs_search(const struct problem *problem);
+bool request_check_search(const struct request *request, const struct problem *problem, struct error *error);
+
+/* Fills in `all_runs`, which may take one more replay. */
+bool result_keep_runs(struct result *result, struct arena *arena, struct error *error);

@@ -1,0 +1,61 @@
+/* Each point is solved in a worker, which answers with the point's line of the results file. The report is
+ * made from those lines, so it is the same whether they are fresh or were read back. */
+#include "study/sweep/run.h"
+
+#include <string.h>
+
+#include "sim/base/number.h"
+#include "sim/base/workers.h"
+
+struct runner {
+    struct sweep_setup *setup;
+    const struct sweep_file *file;
+    int_list points; /* still to do */
+    struct arena *arena;
+};
+
+/* Only a failure of the system fails the sweep. Any other is the point's answer. */
+static bool solve_point(void *context, int item, struct message *message, struct arena *arena,
+                        struct error *error)
+{
+    const struct runner *runner = context;
+    const int point = runner->points.items[item];
+    struct request request;
+    struct problem problem;
+    struct result result;
+    bool solved = sweep_build_point(runner->setup, point, &request, &problem, arena, error) &&
+                  problem_read_work(&request, &problem, arena, error);
+    request.worker_count = max_int64(1, request.worker_count / runner->points.count);
+    request.search.monitor = (struct monitor){0};
+    solved = solved && request_solve(&request, &problem, &result, arena, error);
+    struct summary summary = solved ? summary_of(&result, arena) : summary_of_failure(error, arena);
+    if (!solved && problem.mapping) /* a machine has its cost even where the mapping does not fit */
+        summary.metrics.cost = platform_cost(problem.platform, problem.mapping->designs);
+    const char *line = summary_line(&summary, point, arena);
+    *message = (struct message){line, (int64_t)strlen(line) + 1};
+    return solved || error->kind != ERROR_SYSTEM;
+}
+
+static bool keep_point(void *context, int item, const struct worker_result *result, struct error *error)
+{
+    const struct runner *runner = context;
+    if (result->error) {
+        *error = *result->error;
+        error_add_subject(error, (struct place){0}, "at point %d", runner->points.items[item]);
+        return false;
+    }
+    if (!sweep_take_line(&runner->setup->sweep, runner->setup->shard, result->message.bytes, runner->arena))
+        return FAIL(error, ERROR_SYSTEM, "point %d has no finite latency; please report this",
+                    runner->points.items[item]);
+    return sweep_file_append(runner->file, result->message.bytes, error);
+}
+
+bool sweep_run(struct sweep_setup *setup, const struct sweep_file *file, struct arena *arena,
+               struct error *error)
+{
+    struct runner runner = {setup, file, sweep_points_to_do(&setup->sweep, setup->shard, arena), arena};
+    const struct worker_batch batch = {
+        runner.points.count, (int)setup->request.worker_count, &runner,    solve_point,
+        keep_point,          setup->request.search.monitor,    "Sweeping", "points"};
+    return workers_run(&batch, arena, error) != NULL;
+}

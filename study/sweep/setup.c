@@ -1,0 +1,236 @@
+/* The axes of a sweep are the platforms, then the methods if points are searched, and then each key that is
+ * varied. A point's values go into a copy of the request, as if the user had typed them. Nothing is carried
+ * from one point to the next, so their order cannot matter. */
+#include "study/sweep/setup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/io/file.h"
+#include "study/scenario/scenario.h"
+#include "study/sweep/fingerprint.h"
+
+struct reader {
+    struct sweep_setup *setup;
+    const struct problem *sample; /* the first problem whose mapping, pins or scenario could be read */
+    struct error unsuited;        /* why those could not be read at the first point */
+    struct arena *arena;
+    struct error *error;
+};
+
+static bool read_shard(const char *text, struct sweep_shard *shard, struct error *error)
+{
+    *shard = (struct sweep_shard){1, 1};
+    if (!text)
+        return true;
+    char *end = NULL;
+    const long number = strtol(text, &end, 10);
+    const long count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+    if (*end || number < 1 || number > count || count > MOST_SWEEP_POINTS)
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("shard") " cannot be \"%s\"; write I/N with I from 1 to N, as in 1/4", text);
+    *shard = (struct sweep_shard){(int)number, (int)count};
+    return true;
+}
+
+/* Whether one of `texts` is "KEY=...". */
+static bool states_key(name_list texts, const char *key)
+{
+    EACH (text, texts)
+        if (strcspn(*text, "=") == strlen(key) && strncmp(*text, key, strlen(key)) == 0)
+            return true;
+    return false;
+}
+
+/* Platforms go by their files' stems, which are the same on every machine, unless two share one. */
+static bool read_files(struct reader *reader)
+{
+    struct sweep_setup *setup = reader->setup;
+    struct arena *arena = reader->arena;
+    const name_list names = request_texts(&setup->request, "platform", arena);
+    struct request request = request_copy(&setup->request, arena);
+    /* A workload's reader refuses a batch where it cannot scale, so it must hear that there will be one. */
+    if (states_key(request.varied, BATCH_AXIS))
+        request.workload_options.batch = 1;
+    struct problem problem = {0};
+    name_list stems = {0};
+    bool are_distinct = true;
+    EACH (name, names) {
+        problem.platform_settings = NULL;
+        problem.files = (name_list){0};
+        if (!request_set(&request, (struct request_value){request_key("platform"), *name}, arena,
+                         reader->error) ||
+            !problem_read_files(&request, &problem, arena, reader->error))
+            return false;
+        EACH (path, problem.files)
+            PUSH(arena, &setup->files, *path);
+        const char *stem = file_stem(problem.files.items[0], arena);
+        are_distinct = are_distinct && !names_contain(stems, stem);
+        PUSH(arena, &stems, stem);
+        problem.files = (name_list){0};
+        PUSH(arena, &setup->problems, problem);
+    }
+    PUSH(arena, &setup->sweep.axes, sweep_axis_of(PLATFORM_AXIS, are_distinct ? stems : names, arena));
+    return true;
+}
+
+/* Reads the scenario on the first platform, with one more override or with none. */
+static bool read_scenario(const struct sweep_setup *setup, const char *override, struct problem *problem,
+                          struct arena *arena, struct error *error)
+{
+    struct request request = request_copy(&setup->request, arena);
+    if (override)
+        PUSH(arena, &request.overrides, override);
+    *problem = setup->problems.items[0];
+    return problem_read(&request, problem, arena, error);
+}
+
+static bool read_methods(struct reader *reader, bool searches)
+{
+    struct sweep_setup *setup = reader->setup;
+    EACH (value, setup->request.values)
+        if (!searches && value->key->group & (KEYS_METHOD | KEYS_GOAL))
+            return FAIL(
+                reader->error, ERROR_INPUT,
+                OPTION("%s") " does nothing where every mapping is held; leave it out, or the mapping",
+                value->key->name);
+    name_list methods = request_texts(&setup->request, "method", reader->arena);
+    if (methods.count == 0)
+        PUSH(reader->arena, &methods, search_method_at(0)->name);
+    if (searches)
+        PUSH(reader->arena, &setup->sweep.axes, sweep_axis_of(METHOD_AXIS, methods, reader->arena));
+    return true;
+}
+
+static bool read_varied(struct reader *reader)
+{
+    const struct request *request = &reader->setup->request;
+    struct sweep *sweep = &reader->setup->sweep;
+    const struct place place = {OPTION("vary")};
+    if (request->varied.count > MOST_SWEEP_AXES - 2)
+        return FAIL_AT(reader->error, place, "too many keys are varied; keep to %d", MOST_SWEEP_AXES - 2);
+    int64_t count = 1;
+    for (int i = 0; i < request->varied.count && count <= MOST_SWEEP_POINTS;
+         i++) { /* sweep_lay_out refuses more */
+        struct sweep_axis axis;
+        if (!sweep_axis_read(request->varied.items[i], &axis, reader->arena, reader->error))
+            return false;
+        const bool is_batch = strcmp(axis.key, BATCH_AXIS) == 0;
+        if (sweep_find_axis(sweep, axis.key) != NONE)
+            return FAIL(reader->error, ERROR_INPUT,
+                        "%s is varied twice; give all its values in one " OPTION("vary"), axis.key);
+        if (is_batch ? request_find(request, "batch") != NULL : states_key(request->overrides, axis.key))
+            return FAIL(reader->error, ERROR_INPUT,
+                        "%s is both set and varied; give its values in " OPTION("vary") " alone", axis.key);
+        if (is_batch && request->scenario)
+            return FAIL(reader->error, ERROR_INPUT,
+                        "each job of a scenario has its own batch; change it in %s", request->scenario);
+        PUSH(reader->arena, &sweep->axes, axis);
+        count *= axis.values.count;
+    }
+    return sweep_lay_out(sweep, place, reader->arena, reader->error);
+}
+
+static const char *override_at(const struct sweep *sweep, int point, int axis, struct arena *arena)
+{
+    return arena_printf(arena, "%s=%s", sweep->axes.items[axis].key, sweep_value(sweep, point, axis));
+}
+
+/* An axis whose key has a dot overrides the platform or the scenario. Any other is a key of the request. */
+bool sweep_build_point(const struct sweep_setup *setup, int point, struct request *request,
+                       struct problem *problem, struct arena *arena, struct error *error)
+{
+    const struct sweep *sweep = &setup->sweep;
+    *request = request_copy(&setup->request, arena);
+    *problem = setup->problems.items[sweep_position(sweep, point, 0)];
+    for (int axis = 1; axis < sweep->axes.count; axis++) {
+        const char *key = sweep->axes.items[axis].key;
+        if (strchr(key, '.'))
+            PUSH(arena, &request->overrides, override_at(sweep, point, axis, arena));
+        else if (!request_set(request,
+                              (struct request_value){
+                                  request_key(key), sweep_value(sweep, point, axis), {OPTION("vary")}},
+                              arena, error))
+            return false;
+    }
+    return problem_build(request, problem, arena, error);
+}
+
+/* A value that is the scenario's is tried on the first platform, which the scenario is known to suit. */
+static bool try_point(struct reader *reader, int point, int axis, struct arena *scratch)
+{
+    const struct sweep_setup *setup = reader->setup;
+    const char *override = override_at(&setup->sweep, point, axis, scratch);
+    struct arena *arena = reader->sample ? scratch : reader->arena;
+    struct problem *problem = NEW(arena, struct problem);
+    struct request request;
+    if ((axis > 0 && setup->request.scenario && scenario_takes_override(override) &&
+         !read_scenario(setup, override, problem, scratch, reader->error)) ||
+        !sweep_build_point(setup, point, &request, problem, arena, reader->error))
+        return false;
+    if (!reader->sample && problem_read_work(&request, problem, arena, reader->error))
+        reader->sample = problem;
+    else if (!reader->sample && reader->unsuited.kind == ERROR_NONE)
+        reader->unsuited = *reader->error;
+    return true;
+}
+
+static bool try_values(struct reader *reader)
+{
+    const struct sweep *sweep = &reader->setup->sweep;
+    struct arena scratch = {0};
+    bool are_sound = true;
+    for (int start = 0; are_sound && start < sweep->grid_count; start += sweep_stride(sweep, 0)) {
+        for (int axis = 0; are_sound && axis < sweep->axes.count; axis++) {
+            const int count = axis == 0 ? 1 : sweep->axes.items[axis].values.count;
+            for (int i = 0; are_sound && i < count; i++) {
+                are_sound = try_point(reader, start + i * sweep_stride(sweep, axis), axis, &scratch);
+                arena_clear(&scratch);
+            }
+        }
+    }
+    arena_free(&scratch);
+    if (are_sound && !reader->sample)
+        *reader->error = reader->unsuited;
+    return are_sound && reader->sample;
+}
+
+static bool try_methods(const struct reader *reader)
+{
+    const struct sweep *sweep = &reader->setup->sweep;
+    const int axis = sweep_find_axis(sweep, METHOD_AXIS);
+    struct request request = reader->setup->request;
+    for (int i = 0; axis != NONE && i < sweep->axes.items[axis].values.count; i++) {
+        request.search.method = sweep->axes.items[axis].values.items[i];
+        if (!request_check_search(&request, reader->sample, reader->error))
+            return false;
+    }
+    return true;
+}
+
+bool sweep_set_up(const struct request *request, struct sweep_setup *setup, struct arena *arena,
+                  struct error *error)
+{
+    *setup = (struct sweep_setup){*request, .sweep.objective = search_objective(&request->search)};
+    struct reader reader = {setup, .arena = arena, .error = error};
+    if (!read_shard(request->shard, &setup->shard, error) || !read_files(&reader))
+        return false;
+    struct problem first = setup->problems.items[0];
+    if (request->scenario) {
+        if (!read_scenario(setup, NULL, &first, arena, error))
+            return false;
+        reader.sample = &first;
+    }
+    const bool searches = problem_needs_search(&first);
+    if (!read_methods(&reader, searches) || !read_varied(&reader) || !try_values(&reader) ||
+        !try_methods(&reader))
+        return false;
+    EACH (path, reader.sample->files)
+        PUSH(arena, &setup->files, *path);
+    setup->sweep.title =
+        arena_printf(arena, "%s on %s, %s", first.scenario ? first.scenario->name : first.workload->name,
+                     names_join(setup->sweep.axes.items[0].values, ", ", arena),
+                     searches ? "searched at each point" : "with mappings held");
+    setup->sweep.fingerprint = sweep_fingerprint(setup, reader.sample, arena);
+    return true;
+}
