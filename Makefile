@@ -20,7 +20,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 DATA_DIR ?= $(CURDIR)
 CFLAGS ?= -O2 -g
-PACKAGES := cminpack simgrid libconfig jansson yaml-0.1 zlib
+PACKAGES := cminpack simgrid libconfig jansson libutf8proc yaml-0.1 zlib
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers \
 	$(if $(filter 1,$(WERROR)),-Werror)

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static PRINTF_LIKE(2, 0) void part_vadd(char part[ERROR_PART_SIZE], const char *format, va_list arguments)
 {
@@ -11,7 +12,7 @@ static PRINTF_LIKE(2, 0) void part_vadd(char part[ERROR_PART_SIZE], const char *
     if (length >= 0 && (size_t)length < ERROR_PART_SIZE - used)
         return;
     size_t cut = ERROR_PART_SIZE - sizeof "...";
-    while (cut > 0 && ((unsigned char)part[cut] & 0xC0) == 0x80) /* not inside a UTF-8 character */
+    while (cut > 0 && utf8proc_utf8class[(unsigned char)part[cut]] == 0) /* not inside a UTF-8 character */
         cut--;
     memcpy(part + cut, "...", sizeof "...");
 }

@@ -45,7 +45,7 @@ static bool parse_shape(const char *text, integer_list *sizes, struct arena *are
         PUSH(arena, sizes, strtol(text, NULL, 10));
         text += digits;
         text_skip_spaces(&text);
-    } while (text_skip(&text, "x") || text_skip(&text, "X") || text_skip(&text, "\xc3\x97"));
+    } while (text_skip(&text, "x") || text_skip(&text, "X") || text_skip(&text, "\u00D7"));
     return *text == '\0';
 }
 

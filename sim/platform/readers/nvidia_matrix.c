@@ -31,7 +31,7 @@ struct listing {
 static bool skip_style(const char **cursor)
 {
     const char *code = *cursor;
-    (void)(text_skip(&code, "\x1b") || text_skip(&code, "^[") || text_skip(&code, "\xef\xbf\xbd"));
+    (void)(text_skip(&code, "\x1b") || text_skip(&code, "^[") || text_skip(&code, "\uFFFD"));
     if (!text_skip(&code, "["))
         return false;
     code += strspn(code, "0123456789;");

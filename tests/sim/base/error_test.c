@@ -35,6 +35,14 @@ TEST(the_innermost_place_is_the_errors_own_and_the_others_are_its_context)
     ck_assert_str_eq(error_message(&error).text, "jobs.cfg:4: job a: tasks.json: task 2: bad; mend it");
 }
 
+/* The dots would begin at the second of the two bytes of the micro sign. */
+TEST(a_cut_leaves_no_half_of_a_character)
+{
+    struct error error = {0};
+    error_set(&error, ERROR_INPUT, "%*d\u00B5 and more", ERROR_PART_SIZE - 5, 1);
+    ck_assert_str_eq(error.cause + ERROR_PART_SIZE - 6, "1...");
+}
+
 TEST(a_long_cause_is_cut_and_keeps_its_remedy)
 {
     struct error error = {0};

@@ -27,6 +27,18 @@ TEST(text_is_brought_to_utf8_and_plain_line_ends)
     assert_holds(test_file("western", "\xB5s\r"), "\u00B5s\n");
 }
 
+/* Detectors that guess from letter frequencies misread files like these, which have too few letters. */
+TEST(short_files_keep_their_text)
+{
+    struct error error = {0};
+    ASSERT_OK(file_replace(test_path("little"), "a\0\xE8\0", 4, &error), error);
+    assert_holds(test_path("little"), "a\u00E8");
+    ASSERT_OK(file_replace(test_path("big"), "\0a\0\xE8", 4, &error), error);
+    assert_holds(test_path("big"), "a\u00E8");
+    assert_holds(test_file("western", "\x93mod\xE8le\xA0\x35\x94"), "\u201Cmod\u00E8le\u00A05\u201D");
+    assert_holds(test_file("utf8", "5\u00B5s"), "5\u00B5s");
+}
+
 TEST(replacing_follows_a_link_and_keeps_the_mode)
 {
     struct error error = {0};
