@@ -252,12 +252,14 @@ static bool for_each_task(struct preparer *preparer, bool (*step)(struct prepare
 bool program_check_size(const struct program *program, struct error *error)
 {
     const int most = program->options.keep_runs ? MOST_KEPT_RUNS : MOST_RUNS;
-    if (program->run_count > most)
-        return FAIL(error, ERROR_INPUT,
-                    "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
-                    count_text(program->run_count).text, count_text(most).text,
-                    program->options.keep_runs ? "listed" : "replayed");
-    return true;
+    const struct task_graph *written = program->graph;
+    while (written->source)
+        written = written->source;
+    return program->run_count <= most ||
+           FAIL(error, ERROR_INPUT,
+                "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
+                count_text(graph_run_count(written)).text, count_text(most).text,
+                program->options.keep_runs ? "listed" : "replayed");
 }
 
 /* Readers refuse such a time where it is written, so it comes from the accelerator's design. */

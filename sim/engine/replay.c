@@ -133,48 +133,35 @@ static bool time_alone(const struct program *program, struct timeline *timeline,
 }
 
 static bool run_graph(const struct task_graph *graph, const struct platform *platform,
-                      const struct replay_options *options, struct timeline *timeline, struct arena *arena,
-                      struct error *error)
+                      const struct replay_options *options, struct timeline *timeline, struct arena *scratch,
+                      struct arena *arena, struct error *error)
 {
-    struct arena scratch = {0};
     struct program program;
-    bool done = program_prepare(&program, graph, platform, options, &scratch, error);
-    struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
-    const struct program *least = twins ? &twins->quotient : &program;
-    done = done && run_program(least, timeline, &scratch, arena, error);
-    timeline->alone_s = NAN;
-    done = done && (!options->also_alone || time_alone(least, timeline, &scratch, error));
-    if (done && twins) {
+    if (!program_prepare(&program, graph, platform, options, scratch, error))
+        return false;
+    const struct twins *twins = twins_find(&program, scratch);
+    const struct program *smallest = twins ? &twins->quotient : &program;
+    if (!run_program(smallest, timeline, scratch, arena, error))
+        return false;
+    if (twins)
         twins_spread(twins, timeline, arena);
-        timeline->shortcuts.used_symmetry = true;
-    }
-    arena_free(&scratch);
-    return done;
+    timeline->shortcuts.used_symmetry = twins != NULL;
+    timeline->alone_s = NAN;
+    return !options->also_alone || time_alone(smallest, timeline, scratch, error);
 }
 
-static bool run_merged(const struct task_graph *graph, const struct platform *platform,
-                       const struct replay_options *options, struct timeline *timeline, struct arena *arena,
-                       struct error *error)
-{
-    struct arena scratch = {0};
-    const struct task_graph *merged = chains_merge(graph, platform->accelerator_count, &scratch);
-    const bool done = run_graph(merged, platform, options, timeline, arena, error);
-    if (done)
-        timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
-    arena_free(&scratch);
-    return done;
-}
-
-/* A graph that fails when merged is replayed as written, so that the message speaks of its own tasks. */
 bool replay(const struct task_graph *graph, const struct platform *platform,
             const struct replay_options *options, struct timeline *timeline, struct arena *arena,
             struct error *error)
 {
-    struct error ignored = {0};
-    if ((chains_pay(graph, options) && run_merged(graph, platform, options, timeline, arena, &ignored)) ||
-        run_graph(graph, platform, options, timeline, arena, error))
-        return true;
-    if (graph->file && error->kind == ERROR_INPUT)
+    struct arena scratch = {0};
+    const struct task_graph *merged =
+        chains_pay(graph, options) ? chains_merge(graph, platform->accelerator_count, &scratch) : graph;
+    const bool done = run_graph(merged, platform, options, timeline, &scratch, arena, error);
+    if (done && merged != graph)
+        timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
+    if (!done && graph->file && error->kind == ERROR_INPUT)
         error_add_place(error, (struct place){graph->file});
-    return false;
+    arena_free(&scratch);
+    return done;
 }

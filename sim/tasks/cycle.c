@@ -15,7 +15,7 @@ struct search {
     int *waiter;           /* the task from which each was reached */
     int *needed;           /* how many of its first instances are waited for; 0 if not reached */
     const int *components; /* tasks that wait for each other, whatever the lags, have the same */
-    const char *advice;
+    const char *remedy;
     struct error *error;
 };
 
@@ -33,7 +33,7 @@ static bool report_cycle(const struct search *search, int first, int last)
                      task_label(search->graph, cycle.items[cycle.count - 1 - i], search->arena));
     if (cycle.count > MOST_NAMED)
         error_append(search->error, " %d more, the last of which waits for", cycle.count - MOST_NAMED);
-    error_append(search->error, " \"%s\"; %s", name, search->advice);
+    error_append(search->error, " \"%s\"; %s", name, search->remedy);
     return false;
 }
 
@@ -154,18 +154,13 @@ static bool check_later_instances(struct search *search)
     return true;
 }
 
-bool task_graph_check_cycles_advising(const struct task_graph *graph, const char *advice, struct error *error)
+bool task_graph_check_cycles(const struct task_graph *graph, const char *remedy, struct error *error)
 {
     struct arena arena = {0};
-    struct search search = {graph, task_graph_waits(graph, &arena), &arena, .advice = advice, .error = error};
+    struct search search = {graph, task_graph_waits(graph, &arena), &arena, .remedy = remedy, .error = error};
     search.waiter = NEW_ARRAY(&arena, int, graph->tasks.count);
     search.needed = NEW_ARRAY(&arena, int, graph->tasks.count);
     const bool sound = check_first_instances(&search) && check_later_instances(&search);
     arena_free(&arena);
     return sound;
-}
-
-bool task_graph_check_cycles(const struct task_graph *graph, struct error *error)
-{
-    return task_graph_check_cycles_advising(graph, "remove one of these from its \"after\"", error);
 }

@@ -30,6 +30,20 @@ void task_graph_depend(struct task_graph *graph, int before, int after, int lag)
     PUSH(graph->arena, &graph->dependencies, (struct dependency){before, after, lag});
 }
 
+struct task_graph *task_graph_derive(const struct task_graph *source, struct arena *arena)
+{
+    struct task_graph *graph = task_graph_create(arena);
+    graph->blocks = source->blocks;
+    graph->source = source;
+    return graph;
+}
+
+int task_graph_copy_task(struct task_graph *graph, int source_task)
+{
+    PUSH(graph->arena, &graph->source_tasks, source_task);
+    return task_graph_add_task(graph, &graph->source->tasks.items[source_task]);
+}
+
 int64_t graph_run_count(const struct task_graph *graph)
 {
     int64_t count = 0;
@@ -40,6 +54,8 @@ int64_t graph_run_count(const struct task_graph *graph)
 
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena)
 {
+    if (graph->source)
+        return task_label(graph->source, graph->source_tasks.items[task], arena);
     const char *name = graph->tasks.items[task].name;
     return name ? name : arena_printf(arena, "#%d", task);
 }

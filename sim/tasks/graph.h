@@ -81,6 +81,11 @@ struct task_graph {
     LIST(struct task) tasks;
     LIST(struct dependency) dependencies; /* the same one may stand twice */
     LIST(struct order) orders;
+
+    /* A graph that the engine has reduced knows the one it was made from, so that messages can speak of that.
+     * Task t stands for task source_tasks.items[t] there. Both are empty for any other graph. */
+    const struct task_graph *source;
+    int_list source_tasks;
 };
 
 struct task_graph *task_graph_create(struct arena *arena);
@@ -90,6 +95,10 @@ int task_graph_add_block(struct task_graph *graph, const char *name, int repeats
 int task_graph_add_task(struct task_graph *graph, const struct task *task);
 
 void task_graph_depend(struct task_graph *graph, int before, int after, int lag);
+
+/* Starts a graph with the blocks of `source` and no tasks. task_graph_copy_task then adds copies of those. */
+struct task_graph *task_graph_derive(const struct task_graph *source, struct arena *arena);
+int task_graph_copy_task(struct task_graph *graph, int source_task);
 
 /* Limits that keep every sum of times finite and a collective's sums of pieces within 64 bits. */
 enum { MOST_REPEATS = 100000000 };
@@ -117,8 +126,4 @@ struct dependency_index {
 struct dependency_index task_graph_waits(const struct task_graph *graph, struct arena *arena);
 
 /* Fails, naming the tasks, if some instance of a task waits for itself. Orders play no part. */
-bool task_graph_check_cycles(const struct task_graph *graph, struct error *error);
-
-/* The same, for a graph that was not written as JSON: the message ends with `advice`. */
-bool task_graph_check_cycles_advising(const struct task_graph *graph, const char *advice,
-                                      struct error *error);
+bool task_graph_check_cycles(const struct task_graph *graph, const char *remedy, struct error *error);

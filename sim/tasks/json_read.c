@@ -358,7 +358,7 @@ static bool read_graph(struct reader *reader, json_t *root)
     if (reader->graph->tasks.count == 0)
         return FAIL(reader->error, ERROR_INPUT, "the graph has no tasks; list at least one under \"tasks\"");
     return read_each(reader, root, "task", read_waits) && read_each(reader, root, "order", read_order) &&
-           task_graph_check_cycles(reader->graph, reader->error);
+           task_graph_check_cycles(reader->graph, "remove one of these from its \"after\"", reader->error);
 }
 
 struct task_graph *task_graph_read(const char *path, const struct platform *platform, struct arena *arena,

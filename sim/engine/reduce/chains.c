@@ -124,8 +124,7 @@ static const struct task_graph *contract(const struct merger *merger)
 {
     const struct task_graph *graph = merger->graph;
     const bool *is_link = find_links(merger);
-    struct task_graph *merged = task_graph_create(merger->arena);
-    merged->blocks = graph->blocks;
+    struct task_graph *merged = task_graph_derive(graph, merger->arena);
     merged->orders = graph->orders;
     int *images = NEW_ARRAY(merger->arena, int, graph->tasks.count);
     for (int t = 0; t < graph->tasks.count; t++) {
@@ -133,7 +132,7 @@ static const struct task_graph *contract(const struct merger *merger)
         if (chain != NONE && absorb(&merged->tasks.items[chain], &graph->tasks.items[t]))
             images[t] = chain;
         else if (!gives_way(merger, t))
-            images[t] = task_graph_add_task(merged, &graph->tasks.items[t]);
+            images[t] = task_graph_copy_task(merged, t);
     }
     for (int i = 0; i < merger->waits.first[graph->tasks.count]; i++) {
         const struct dependency *wait = &merger->waits.items[i];
@@ -141,7 +140,7 @@ static const struct task_graph *contract(const struct merger *merger)
         if (!merger->precedence.is_implied[i] && !is_inside)
             task_graph_depend(merged, images[wait->before], images[wait->after], wait->lag);
     }
-    return merged;
+    return merged->tasks.count > 0 ? merged : graph; /* a graph of joins alone would be left empty */
 }
 
 const struct task_graph *chains_merge(const struct task_graph *graph, int accelerator_count,

@@ -142,23 +142,21 @@ static void add_task(struct divider *divider, int index)
     const struct program *whole = divider->whole;
     struct program *quotient = &divider->twins->quotient;
     const int *leaders = divider->twins->accelerator_leaders;
-    struct task task = whole->graph->tasks.items[index];
-    struct task_facts *facts = &quotient->facts[divider->graph->tasks.count];
-    task.name = task_label(whole->graph, index, divider->arena);
-    if (task.kind == TASK_COMPUTE) {
-        task.compute.accelerator = leaders[task.compute.accelerator];
-    } else if (task.kind == TASK_TRANSFER) {
+    const int copy = task_graph_copy_task(divider->graph, index);
+    struct task *task = &divider->graph->tasks.items[copy];
+    struct task_facts *facts = &quotient->facts[copy];
+    if (task->kind == TASK_COMPUTE) {
+        task->compute.accelerator = leaders[task->compute.accelerator];
+    } else if (task->kind == TASK_TRANSFER) {
         facts->route = divide_route(divider, index, whole->facts[index].route);
-        if (task.transfer.to < whole->platform->accelerator_count)
-            task.transfer.to = leaders[task.transfer.to];
-    } else if (task.kind == TASK_COLLECTIVE) {
+        if (task->transfer.to < whole->platform->accelerator_count)
+            task->transfer.to = leaders[task->transfer.to];
+    } else if (task->kind == TASK_COLLECTIVE) {
         const struct pattern pattern = divide_pattern(divider, index);
         facts->pattern = quotient->patterns.count;
         PUSH(divider->arena, &quotient->patterns, pattern);
-        divide_members(divider, index, &task.collective);
+        divide_members(divider, index, &task->collective);
     }
-    task_graph_add_task(divider->graph, &task);
-    PUSH(divider->arena, &divider->twins->first_tasks, index);
 }
 
 static void add_dependencies(struct divider *divider, int task, struct table *added)
@@ -198,8 +196,6 @@ static void divide(struct divider *divider)
     for (int i = 0; i < classes->streams.class_count; i++)
         divider->stream_places[i] = NONE;
     list_crossings(divider);
-    EACH (block, whole->graph->blocks)
-        task_graph_add_block(divider->graph, block->name, block->repeats);
     struct table dependencies = {0};
     for (int task = 0; task < classes->tasks.count; task++) {
         if (classes->tasks.class_of[task] == divider->graph->tasks.count) {
@@ -221,7 +217,7 @@ struct twins *twins_find(const struct program *program, struct arena *arena)
         twins->whole = program;
         twins->accelerator_leaders = find_leaders(&classes.accelerators, arena);
         twins->channel_leaders = find_leaders(&classes.channels, arena);
-        divide(&(struct divider){program, &classes, twins, task_graph_create(arena), arena});
+        divide(&(struct divider){program, &classes, twins, task_graph_derive(program->graph, arena), arena});
     }
     arena_free(&scratch);
     return twins;
@@ -238,7 +234,7 @@ void twins_spread(const struct twins *twins, struct timeline *timeline, struct a
         uses[i] = timeline->channels[twins->channel_leaders[i]];
     struct run *runs = COPY_ARRAY(arena, struct run, timeline->runs, timeline->run_count);
     for (int i = 0; i < timeline->run_count; i++)
-        runs[i].task = twins->first_tasks.items[runs[i].task];
+        runs[i].task = twins->quotient.graph->source_tasks.items[runs[i].task];
     timeline->runs = timeline->runs ? runs : NULL;
     timeline->accelerators = times;
     timeline->channels = uses;

@@ -7,7 +7,6 @@ struct twins {
     const struct program *whole;
     struct program quotient; /* on the same platform, with the first accelerator and channel of each class */
     const int *accelerator_leaders, *channel_leaders; /* for each, the first of its class */
-    int_list first_tasks; /* by task of the quotient: the one of the whole that it was made from */
 };
 
 /* NULL where the shortcut is turned off, would not be exact, or does not pay. */

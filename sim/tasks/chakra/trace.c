@@ -170,13 +170,13 @@ static bool read_ranks(struct lowering *lowering)
 static bool check_cycles(const struct lowering *lowering)
 {
     struct task_graph *graph = lowering->trace->graph;
-    if (task_graph_check_cycles(graph, lowering->error))
+    const char *remedy =
+        "remove one of these dependencies, or call the collectives in one order on all ranks";
+    if (task_graph_check_cycles(graph, remedy, lowering->error))
         return true;
     for (int task = 0; task < graph->tasks.count; task++)
         graph->tasks.items[task].name = trace_task_label(lowering->trace, task, lowering->arena);
-    task_graph_check_cycles_advising(
-        graph, "remove one of these dependencies, or call the collectives in one order on all ranks",
-        lowering->error);
+    task_graph_check_cycles(graph, remedy, lowering->error);
     error_add_place(lowering->error, (struct place){lowering->files.prefix});
     return false;
 }

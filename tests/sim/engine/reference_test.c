@@ -221,8 +221,8 @@ TEST_LOOP(blocks_equal_the_graph_written_out, 60)
     const struct task_graph *graph = random_blocks(&random);
     const struct task_graph *flat = written_out(graph);
     struct error error = {0};
-    const bool is_sound = task_graph_check_cycles(flat, &error);
-    ck_assert_int_eq(task_graph_check_cycles(graph, &error), is_sound);
+    const bool is_sound = task_graph_check_cycles(flat, "remove one", &error);
+    ck_assert_int_eq(task_graph_check_cycles(graph, "remove one", &error), is_sound);
     if (!is_sound) {
         struct timeline none;
         ck_assert(!replay(graph, platform, &(struct replay_options){0}, &none, test_arena(), &error));

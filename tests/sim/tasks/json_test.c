@@ -113,7 +113,7 @@ TEST_LOOP(long_chain_of_whole_waits_is_a_cycle_only_if_closed, 3)
     }
     if (_i > 0)
         task_graph_depend(graph, count - 1, 0, _i);
-    ck_assert(task_graph_check_cycles(graph, &(struct error){0}) == (_i != 1));
+    ck_assert(task_graph_check_cycles(graph, "remove one", &(struct error){0}) == (_i != 1));
 }
 
 TEST(part_of_a_byte_is_sent_as_one)

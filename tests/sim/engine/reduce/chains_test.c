@@ -90,6 +90,70 @@ TEST(a_replay_merges_if_the_graph_repeats_and_no_run_is_kept)
     }
 }
 
+/* The graph must be one whose chains are merged. */
+static struct error failure_of(const struct task_graph *graph)
+{
+    const struct replay_options options = {.without_contention = true};
+    struct timeline timeline;
+    struct error error = {0};
+    ck_assert(chains_pay(graph, &options));
+    ck_assert(!replay(graph, bench_pair(), &options, &timeline, test_arena(), &error));
+    return error;
+}
+
+/* The backward pass has the first turn, and waits for the forward pass. Each pass is one chain, which goes by
+ * the name of its first task. Unmerged, the message would list the whole forward pass. */
+TEST(a_deadlock_of_merged_chains_names_their_first_tasks)
+{
+    struct task_graph *graph = training(50);
+    graph->dependencies.count = 0;
+    for (int task = 1; task < 2 * LAYERS; task++)
+        task_graph_depend(graph, task - 1, task, 0);
+    struct turn *turns = graph->orders.items[0].turns.items;
+    turns[0].block = BACKWARD;
+    turns[1].block = FORWARD;
+    graph->tasks.items[0].name = "embed";
+    const struct error error = failure_of(graph);
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+    ck_assert_str_eq(error.cause, "deadlock: \"embed\" (instance 0) on a0 is ordered after \"#4\" (instance "
+                                  "0) on a0, which waits for \"embed\" (instance 0) on a0");
+}
+
+/* Each of these is task 8 as written, and task 2 once the two passes are merged. */
+TEST(a_bad_task_of_a_merged_graph_keeps_its_number)
+{
+    struct task_graph *graph = training(50);
+    graph->file = "graph.json";
+    bench_collective(graph, COLLECTIVE_ALL_TO_ALL, "ring", 0, 2, 1000);
+    struct error error = failure_of(graph);
+    ck_assert_str_eq(error.file, "graph.json");
+    ASSERT_CONTAINS(error.cause, "task \"#8\": the algorithm \"ring\" cannot do all-to-all");
+
+    graph = training(50);
+    bench_compute(graph, 1, 2 * LONGEST_TASK_S);
+    error = failure_of(graph);
+    ASSERT_CONTAINS(error.cause, "for task \"#8\"");
+}
+
+/* The 8 x 50 runs of the two passes merge into 100, but the message counts them all. */
+TEST(a_merged_graph_that_is_too_large_is_counted_as_written)
+{
+    struct task_graph *graph = training(50);
+    const int block = task_graph_add_block(graph, "long", MOST_REPEATS);
+    for (int i = 1; i <= 21; i++)
+        task_graph_add_task(graph, &(struct task){TASK_DELAY, block, .delay_s = i});
+    const struct error error = failure_of(graph);
+    ASSERT_CONTAINS(error.cause, "has 2,100,000,400 tasks");
+}
+
+TEST(a_graph_of_joins_alone_is_not_merged_into_nothing)
+{
+    struct task_graph *graph = alternating(50);
+    task_graph_add_task(graph, &(struct task){TASK_JOIN, FORWARD});
+    ck_assert_double_eq(bench_assert_exact(graph, graph, bench_pair(), (struct replay_options){0}).latency_s,
+                        0);
+}
+
 static struct task random_task(struct random *random, int block, int accelerator)
 {
     const int kind = random_below(random, 12);
