@@ -12,6 +12,10 @@
 
 enum { MOST_TITLE_ROWS = 200, MOST_CELLS = 16384, MOST_ROWS = 1000000, MOST_ROW_BYTES = 1 << 20 };
 
+struct fault {
+    const char *cause, *remedy; /* NULL while all is well */
+};
+
 struct scanner {
     const char *rest;
     int line; /* the last one taken */
@@ -22,7 +26,7 @@ struct scanner {
     int seen;        /* cells, empty or not */
     int first_line;
     bool is_ended;
-    const char *fault;
+    struct fault fault;
 };
 
 /* Spaces within a cell become one plain space. */
@@ -48,7 +52,7 @@ static void take_cell(void *bytes, size_t size, void *context)
     if (!cell[0])
         return;
     if (position >= MOST_CELLS) {
-        scanner->fault = "this row has too many cells; keep it to 16,384";
+        scanner->fault = (struct fault){"this row has too many cells", "keep it to 16,384"};
         return;
     }
     while (scanner->cells.count < position)
@@ -90,18 +94,20 @@ static void parse_row(struct scanner *scanner)
     csv_set_delim(&parser, scanner->separator);
     csv_set_blk_size(&parser, 4096);
     const char *start = scanner->rest;
-    while (*scanner->rest && !scanner->is_ended && !scanner->fault) {
+    while (*scanner->rest && !scanner->is_ended && !scanner->fault.cause) {
         const char *line = scanner->rest;
         const size_t size = take_line(scanner);
         if (scanner->rest - start > MOST_ROW_BYTES ||
             csv_parse(&parser, line, size, take_cell, end_row, scanner) != size)
-            scanner->fault = "this row is too long; close its quotes, and keep it under 1 MiB";
+            scanner->fault =
+                (struct fault){"this row is too long", "close its quotes, and keep it under 1 MiB"};
     }
-    if (!scanner->is_ended && !scanner->fault) {
+    if (!scanner->is_ended && !scanner->fault.cause) {
         /* Only within quotes does a line's end not end the row. */
         csv_parse(&parser, "\n", 1, take_cell, end_row, scanner);
         if (!scanner->is_ended)
-            scanner->fault = "a quote in this row is never closed; close it, and double any quote within";
+            scanner->fault = (struct fault){"a quote in this row is never closed",
+                                            "close it, and double any quote within"};
     }
     csv_free(&parser);
 }
@@ -109,7 +115,7 @@ static void parse_row(struct scanner *scanner)
 /* Moves to the next row that holds something. False at the end, or at a fault. */
 static bool next_row(struct scanner *scanner)
 {
-    while (*scanner->rest && !scanner->fault) {
+    while (*scanner->rest && !scanner->fault.cause) {
         if (*scanner->rest == '\n' || is_comment(scanner->rest)) {
             take_line(scanner);
             continue;
@@ -120,7 +126,7 @@ static bool next_row(struct scanner *scanner)
         scanner->is_ended = false;
         scanner->first_line = scanner->line + 1;
         parse_row(scanner);
-        if (scanner->cells.count > 0 && !scanner->fault)
+        if (scanner->cells.count > 0 && !scanner->fault.cause)
             return true;
     }
     return false;
@@ -320,8 +326,9 @@ static bool read_rows(struct csv_table *table, struct scanner *scanner, struct a
         else if (!repeats_headings(table, cells))
             keep_row(table, cells, place, arena);
     }
-    if (scanner->fault)
-        return FAIL_AT(error, (struct place){table->place.file, scanner->first_line}, "%s", scanner->fault);
+    if (scanner->fault.cause)
+        return FAIL_AT(error, (struct place){table->place.file, scanner->first_line}, "%s; %s",
+                       scanner->fault.cause, scanner->fault.remedy);
     return table->rows.count > 0 ||
            FAIL_AT(error, table->place, "the table has no rows; write one below the headings");
 }

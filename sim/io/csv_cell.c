@@ -35,21 +35,21 @@ bool cell_has_decimal_comma(const char *cell)
            !may_group_thousands(cell, ',');
 }
 
-static bool refuse(const struct cell *cell, const char *fault)
+static bool refuse(const struct cell *cell, const char *fault, const char *remedy)
 {
-    return FAIL_AT(cell->error, cell->place, "\"%.80s\" in the column \"%.80s\" %s", cell->text,
-                   cell->heading->text, fault);
+    return FAIL_AT(cell->error, cell->place, "\"%.80s\" in the column \"%.80s\" %s; %s", cell->text,
+                   cell->heading->text, fault, remedy);
 }
 
 static bool rewrite_number(struct cell *cell, bool is_whole, bool has_decimal_commas)
 {
     const char *text = cell->text + (cell->text[0] == '+');
     if (strlen(text) > MOST_NUMBER_BYTES)
-        return refuse(cell, "is too long; write a number");
+        return refuse(cell, "is too long", "write a number");
     if ((may_group_thousands(text, ',') && (is_whole || !has_decimal_commas)) ||
         (may_group_thousands(text, '.') && (is_whole || has_decimal_commas)))
-        return refuse(cell, "could have decimals or thousands; write no mark for thousands, and one kind of "
-                            "mark for decimals, as in 1234.5");
+        return refuse(cell, "could have decimals or thousands",
+                      "write no mark for thousands, and one kind of mark for decimals, as in 1234.5");
     snprintf(cell->number, sizeof cell->number, "%s", text);
     char *comma = strchr(cell->number, ',');
     if (comma)
@@ -71,10 +71,10 @@ static bool read_whole(const struct cell *cell, int64_t least, int64_t *whole)
 {
     double value = 0;
     if (!parse_number(cell->number, &value) || value != floor(value) || value < (double)least)
-        return refuse(cell, least > 0 ? "is not a count; write a whole number, 1 or more"
-                                      : "is not a whole number; write one, 0 or more");
+        return least > 0 ? refuse(cell, "is not a count", "write a whole number, 1 or more")
+                         : refuse(cell, "is not a whole number", "write one, 0 or more");
     if (value >= 0x1p53)
-        return refuse(cell, "is too large; keep it under 2^53");
+        return refuse(cell, "is too large", "keep it under 2^53");
     *whole = (int64_t)value;
     return true;
 }
@@ -84,8 +84,8 @@ static bool read_time(struct cell *cell, double *time_s)
     double bare = 0;
     if (parse_number(cell->number, &bare)) {
         if (!cell->heading->unit[0])
-            return refuse(cell,
-                          "has no unit; write one in the cell, as 2.5ms, or in the heading, as time_ms");
+            return refuse(cell, "has no unit",
+                          "write one in the cell, as 2.5ms, or in the heading, as time_ms");
         const size_t length = strlen(cell->number);
         snprintf(cell->number + length, sizeof cell->number - length, "%s", cell->heading->unit);
     }
@@ -95,7 +95,7 @@ static bool read_time(struct cell *cell, double *time_s)
 static bool read_cell(struct cell *cell, enum column_type type, bool has_decimal_commas, void *field)
 {
     if (strchr(cell->text, '\n'))
-        return refuse(cell, "runs over several lines; close its quote");
+        return refuse(cell, "runs over several lines", "close its quote");
     if (type == COLUMN_TEXT) {
         *(const char **)field = cell->text;
         return true;

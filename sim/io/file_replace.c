@@ -140,7 +140,9 @@ static int replace_undisturbed(const struct target *target, struct file_text tex
 static bool fail_to_write(const char *path, int cause, enum error_kind kind, struct error *error)
 {
     const char *remedy = cause == ENOENT ? "make its directory first" : "choose another path";
-    return FAIL(error, kind, "%s: cannot write it: %s; %s", path, strerror(cause), remedy);
+    error_set(error, kind, "cannot write it: %s; %s", strerror(cause), remedy);
+    error_add_place(error, (struct place){path});
+    return false;
 }
 
 bool file_check_writable(const char *path, struct error *error)

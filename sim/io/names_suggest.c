@@ -60,10 +60,9 @@ void names_suggest(struct error *error, const char *name, const char *const *kno
         error_append(error, "; did you mean \"%s\"?", best);
         return;
     }
-    if (known_count == 0)
-        error_append(error, "; there are none to choose from");
+    error_append(error, "; %s", known_count == 0 ? "there are none to choose from" : "write one of ");
     for (int i = 0; i < known_count && i < MOST_LISTED; i++)
-        error_append(error, "%s%s", i == 0 ? "; write one of " : ", ", known[i]);
+        error_append(error, "%s%s", i == 0 ? "" : ", ", known[i]);
     if (known_count > MOST_LISTED)
         error_append(error, " and %d more", known_count - MOST_LISTED);
 }

@@ -110,8 +110,8 @@ static bool tidy_mark(struct tidier *tidier, const struct source *source, struct
     if (token_is_mark(&token, ";") && in_list(tidier))
         return FAIL_AT(
             tidier->error, token.place,
-            "a ; stands inside the list opened on line %d; separate items with commas, or close it",
-            tidier->levels[tidier->depth].opener.place.line);
+            "a %s stands inside the list opened on line %d; separate items with commas, or close it",
+            token.text, tidier->levels[tidier->depth].opener.place.line);
     if (token_is_mark(&token, "=:") && ++tidier->levels[tidier->depth].key_count > MOST_KEYS)
         return FAIL_AT(tidier->error, token.place, "one group has over %d keys; split it", MOST_KEYS);
     return emit(tidier, token);

@@ -99,9 +99,9 @@ static bool add_measurement(struct timed *design, const struct measurement *meas
                             struct arena *arena, struct error *error)
 {
     if (measurement->time_s <= design->overhead_s)
-        return FAIL_AT(error, place, "the time is not above %s",
-                       design->overhead_s > 0 ? "the design's overhead; lower that"
-                                              : "zero; write a longer one");
+        return FAIL_AT(error, place, "the time is not above %s; %s",
+                       design->overhead_s > 0 ? "the design's overhead" : "zero",
+                       design->overhead_s > 0 ? "lower that" : "write a longer one");
     if (measurement->time_s > LONGEST_FIGURE_S)
         return FAIL_AT(error, place, "the time is too large; write at most %gs", LONGEST_FIGURE_S);
     if (design->rates.count == MOST_TIMES)

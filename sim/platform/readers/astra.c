@@ -219,7 +219,8 @@ static struct setting *translate_astra(const struct platform_source *source)
 {
     struct network network = {.source = source};
     if (!yaml_parser_initialize(&network.parser)) {
-        error_set(source->error, ERROR_SYSTEM, "%s: no memory is left to read it", source->path);
+        error_set(source->error, ERROR_SYSTEM, "no memory is left to read it");
+        error_add_place(source->error, (struct place){source->path});
         return NULL;
     }
     yaml_parser_set_input_string(&network.parser, (const unsigned char *)source->text, strlen(source->text));

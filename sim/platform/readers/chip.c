@@ -85,7 +85,8 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
             return read_file(path_in(folder, *shipped, arena), arena, error);
     if (strchr(name, '/') || access(name, F_OK) == 0)
         return read_file(name, arena, error);
-    error_set(error, ERROR_INPUT, OPTION("gpu") " %s: no file and no shipped design has this name", name);
+    error_set_at(error, (struct place){arena_printf(arena, OPTION("gpu") " %s", name)},
+                 "no file and no shipped design has this name");
     if (known.count > 0)
         names_suggest(error, name, known.items, known.count);
     else

@@ -30,8 +30,8 @@ static bool read_gpu(struct platform_source *source, const struct platform_forma
                      const char *folder)
 {
     if (!format->takes_gpu)
-        return FAIL(source->error, ERROR_INPUT, OPTION("gpu") ": %s names its own designs; leave it out",
-                    source->path);
+        return FAIL_AT(source->error, (struct place){OPTION("gpu")}, "%s names its own designs; leave it out",
+                       source->path);
     source->chip = chip_read(gpu, folder, source->arena, source->error);
     return source->chip != NULL;
 }

@@ -122,8 +122,8 @@ static bool check_member(const struct lowering *lowering, const struct process_g
         return lowering_blame(lowering, group->calls.items[call_count].task);
     }
     if (is_member[caller])
-        return FAIL(lowering->error, ERROR_INPUT, "%s: group \"%s\" has rank %d twice; list it once",
-                    lowering->files.prefix, group->name, rank);
+        return FAIL_AT(lowering->error, (struct place){lowering->files.prefix},
+                       "group \"%s\" has rank %d twice; list it once", group->name, rank);
     is_member[caller] = true;
     return true;
 }
@@ -142,10 +142,10 @@ bool group_settle(const struct lowering *lowering, struct process_group *group)
     for (int i = 0; i < group->callers.count; i++) {
         const int rank = group->callers.items[i].rank;
         if (!is_member[i])
-            return FAIL(
-                lowering->error, ERROR_INPUT,
-                "%s: rank %d calls a collective of group \"%s\" and is no member; add it to the group",
-                rank_file(&lowering->files, rank, lowering->scratch), rank, group->name);
+            return FAIL_AT(lowering->error,
+                           (struct place){rank_file(&lowering->files, rank, lowering->scratch)},
+                           "rank %d calls a collective of group \"%s\" and is no member; add it to the group",
+                           rank, group->name);
     }
     return true;
 }

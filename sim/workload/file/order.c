@@ -62,7 +62,7 @@ static int find_layer(const struct outline *outline, const char *name, const cha
             return i;
         PUSH(arena, &known, node->name);
     }
-    error_set(error, ERROR_INPUT, OPTION("until") ": %s has no layer \"%s\"", workload_name, name);
+    error_set_at(error, (struct place){OPTION("until")}, "%s has no layer \"%s\"", workload_name, name);
     names_suggest(error, name, known.items, known.count);
     return NONE;
 }
@@ -83,10 +83,9 @@ bool outline_end_at(struct outline *outline, const char *last, const char *workl
     EACH (node, *order) {
         int *owner = &nodes[*node].weight_owner;
         if (is_needed[*node] && !is_needed[*owner])
-            return FAIL(error, ERROR_INPUT,
-                        OPTION("until") ": \"%s\" shares the weights of \"%s\", which would be dropped; name "
-                                        "a later layer",
-                        nodes[*node].name, nodes[*owner].name);
+            return FAIL_AT(error, (struct place){OPTION("until")},
+                           "\"%s\" shares the weights of \"%s\", which would be dropped; name a later layer",
+                           nodes[*node].name, nodes[*owner].name);
         *owner = is_needed[*node] ? *owner : *node;
         if (is_needed[*node] || nodes[*node].kind == NODE_INPUT)
             PUSH(arena, &kept, *node);

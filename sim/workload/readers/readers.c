@@ -48,13 +48,12 @@ static bool takes_options(const struct format *format, const struct translation 
     const struct workload_options *options = &translation->options;
     const char *path = translation->path;
     if (options->profile_batch > 0 && !format->is_profile)
-        return FAIL(translation->error, ERROR_INPUT,
-                    OPTION("profile_batch") ": %s is not a profile and states its own batch; use " OPTION(
-                        "batch") " to change it",
-                    path);
+        return FAIL_AT(translation->error, (struct place){OPTION("profile_batch")},
+                       "%s is not a profile and states its own batch; use " OPTION("batch") " to change it",
+                       path);
     if (options->sizes.count > 0 && !format->has_symbols)
-        return FAIL(translation->error, ERROR_INPUT,
-                    OPTION("dim") ": %s is no ONNX model and has no symbolic sizes; leave it out", path);
+        return FAIL_AT(translation->error, (struct place){OPTION("dim")},
+                       "%s is no ONNX model and has no symbolic sizes; leave it out", path);
     return format->is_transformer || lacks_transformer_options(translation);
 }
 

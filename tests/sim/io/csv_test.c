@@ -27,6 +27,17 @@ static const struct csv_table *read_all(const char *text, struct sample *sample,
     return table;
 }
 
+TEST(faults_of_cells_and_of_rows_keep_their_remedies_apart)
+{
+    struct sample sample;
+    struct error error = {0};
+    ck_assert_ptr_null(read_all("bytes,time\n0,1s\n", &sample, &error));
+    ck_assert_str_eq(error.remedy, "write a whole number, 1 or more");
+    ck_assert_ptr_null(read_all("bytes,time\n\"1,1s\n", &sample, &error));
+    ck_assert_str_eq(error.cause, "a quote in this row is never closed");
+    ck_assert_int_eq(error.line, 2);
+}
+
 TEST(untidy_tables_read_as_the_clean_one)
 {
     static const char *const texts[] = {

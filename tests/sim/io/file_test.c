@@ -51,6 +51,7 @@ TEST(replacing_follows_a_link_and_keeps_the_mode)
     ck_assert_int_eq(stat(path, &status), 0);
     ck_assert_uint_eq(status.st_mode & ALLPERMS, 0640);
     ck_assert(!file_check_writable(test_path("no/folder"), &error));
+    ck_assert_str_eq(error.file, test_path("no/folder"));
 }
 
 TEST(a_failed_write_leaves_the_old_file_and_nothing_else)

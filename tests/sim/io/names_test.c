@@ -13,6 +13,15 @@ TEST(ranges_multiply_keep_zeros_and_compress)
                      "n0.g[09-10] n2.g[09-10]");
 }
 
+TEST(a_list_of_choices_is_the_remedy)
+{
+    struct error error = {0};
+    error_set(&error, ERROR_INPUT, "unknown colour");
+    names_suggest(&error, "pink", (const char *[]){"red", "green"}, 2);
+    ck_assert_str_eq(error.cause, "unknown colour");
+    ck_assert_str_eq(error.remedy, "write one of red, green");
+}
+
 TEST(a_range_of_too_many_names_is_refused_before_any_is_made)
 {
     struct arena arena = {0};

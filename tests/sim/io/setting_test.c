@@ -51,6 +51,13 @@ TEST_LOOP(a_mistake_gets_its_line_and_a_hint, LENGTH(mistakes))
     ASSERT_CONTAINS(message_of(&error), mistakes[_i][1]);
 }
 
+TEST(a_semicolon_that_a_message_quotes_does_not_end_its_cause)
+{
+    struct error error = {0};
+    ck_assert_ptr_null(setting_read_text("a = (1; 2);", "test.cfg", test_arena(), &error));
+    ck_assert_str_eq(error.cause, "a ; stands inside the list opened on line 1");
+}
+
 TEST(nesting_is_limited)
 {
     char text[1000] = "a=";

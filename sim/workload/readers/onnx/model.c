@@ -71,8 +71,8 @@ enum element_type onnx_type(int64_t number)
 static void count_message(struct decoder *decoder)
 {
     if (++decoder->message_count > MOST_MESSAGES)
-        wire_fail(&decoder->wire,
-                  "it has more than 1,000,000 nodes, attributes and tensors; export a part of the model");
+        wire_fail(&decoder->wire, "it has more than 1,000,000 nodes, attributes and tensors",
+                  "export a part of the model");
 }
 
 static double real_of(uint64_t bits, enum encoding encoding)
@@ -266,7 +266,7 @@ static struct onnx_graph read_graph(struct decoder *decoder, struct extent messa
     struct arena *arena = decoder->wire.arena;
     count_message(decoder);
     if (decoder->depth++ > MOST_NESTING)
-        wire_fail(&decoder->wire, "its branches nest more than 16 deep; export it with fewer");
+        wire_fail(&decoder->wire, "its branches nest more than 16 deep", "export it with fewer");
     EACH_FIELD (field, decoder, message) {
         if (field.number == GRAPH_NODE)
             PUSH(arena, &graph.nodes, read_node(decoder, field.extent));
@@ -338,8 +338,9 @@ bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *a
     }
     close(file);
     if (model->graph.nodes.count == 0)
-        wire_fail(&decoder.wire, "it has no nodes; export or copy it again");
+        wire_fail(&decoder.wire, "it has no nodes", "export or copy it again");
     if (decoder.wire.fault)
-        return FAIL_AT(error, (struct place){path}, "cannot be read as ONNX: %s", decoder.wire.fault);
+        return FAIL_AT(error, (struct place){path}, "cannot be read as ONNX: %s; %s", decoder.wire.fault,
+                       decoder.wire.remedy);
     return true;
 }

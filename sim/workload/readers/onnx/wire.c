@@ -7,16 +7,18 @@
 
 enum { MOST_FIELDS = 8000000, MOST_TEXT_BYTES = 1 << 16 };
 
-void wire_fail(struct wire *wire, const char *fault)
+void wire_fail(struct wire *wire, const char *fault, const char *remedy)
 {
-    if (!wire->fault)
-        wire->fault = fault;
+    if (wire->fault)
+        return;
+    wire->fault = fault;
+    wire->remedy = remedy;
 }
 
 static bool is_sound(struct wire *wire, bool was_read)
 {
     if (!was_read)
-        wire_fail(wire, "it is cut off or damaged; export or copy it again");
+        wire_fail(wire, "it is cut off or damaged", "export or copy it again");
     return !wire->fault;
 }
 
@@ -40,7 +42,7 @@ static pb_istream_t stream_over(struct wire *wire, struct extent extent)
 {
     wire->position = extent.begin;
     if (++wire->field_count > MOST_FIELDS)
-        wire_fail(wire, "it has more than 8,000,000 fields; export a part of the model");
+        wire_fail(wire, "it has more than 8,000,000 fields", "export a part of the model");
     return (pb_istream_t){
         .callback = read_file, .state = wire, .bytes_left = (size_t)(extent.end - extent.begin)};
 }
@@ -111,7 +113,7 @@ const char *wire_text(struct wire *wire, const struct field *field)
 {
     const int64_t size = field->extent.end - field->extent.begin;
     if (size > MOST_TEXT_BYTES) {
-        wire_fail(wire, "it has a name of more than 65,536 bytes; shorten it");
+        wire_fail(wire, "it has a name of more than 65,536 bytes", "shorten it");
         return "";
     }
     unsigned char *bytes = NEW_ARRAY(wire->arena, unsigned char, size + 1);

@@ -15,7 +15,7 @@ struct wire {
     struct extent buffered; /* the bytes of the file that it holds */
     int64_t position;
     int64_t field_count;
-    const char *fault;
+    const char *fault, *remedy;
     struct arena *arena;
 };
 
@@ -37,4 +37,4 @@ bool wire_read(struct wire *wire, struct extent extent, unsigned char *bytes);
 /* "" for one that is too long, which is a fault. */
 const char *wire_text(struct wire *wire, const struct field *field);
 
-void wire_fail(struct wire *wire, const char *fault);
+void wire_fail(struct wire *wire, const char *fault, const char *remedy);
