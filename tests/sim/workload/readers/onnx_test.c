@@ -1,203 +1,29 @@
-/* Models are encoded here from a short text, a line for each part:
- *
- *     input x batch,3,8,8        an input; a fourth word is its type's number
- *     weight w 4,3,3,3           an initializer without data, likewise
- *     ints s 0,-1                a list of whole numbers; `int` for a scalar, `floats` for reals
- *     Conv x,w y pads=1,1,1,1    a node: inputs ("_" for none), outputs, attributes
+/* The reader of ONNX models: shapes, MACs, batches and refusals, on models that the tests encode themselves.
  */
-#include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "sim/base/random.h"
-#include "sim/base/text.h"
 #include "sim/workload/workload.h"
+#include "tests/support/onnx_writer.h"
 #include "tests/support/test.h"
-
-static void put_varint(text_builder *bytes, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        PUSH(test_arena(), bytes, (char)(value | 0x80));
-    PUSH(test_arena(), bytes, (char)value);
-}
-
-static void put_number(text_builder *bytes, unsigned field, int64_t value)
-{
-    put_varint(bytes, field << 3);
-    put_varint(bytes, (uint64_t)value);
-}
-
-static void put_message(text_builder *bytes, unsigned field, text_builder message)
-{
-    put_varint(bytes, field << 3 | 2);
-    put_varint(bytes, (uint64_t)message.count);
-    EACH (byte, message)
-        PUSH(test_arena(), bytes, *byte);
-}
-
-static void put_text(text_builder *bytes, unsigned field, const char *text)
-{
-    put_message(bytes, field, (text_builder){arena_text(test_arena(), text), (int)strlen(text)});
-}
-
-static name_list split(const char *text, const char *separators)
-{
-    name_list words = {0};
-    char *rest = NULL;
-    for (char *word = strtok_r(arena_text(test_arena(), text), separators, &rest); word;
-         word = strtok_r(NULL, separators, &rest))
-        PUSH(test_arena(), &words, strcmp(word, "_") == 0 ? "" : word);
-    return words;
-}
-
-static int64_t number_of(const char *word)
-{
-    return strtoll(word, NULL, 10);
-}
-
-static text_builder declaration(name_list words)
-{
-    ck_assert_ptr_nonnull(words.items);
-    text_builder shape = {0}, tensor = {0}, type = {0}, value = {0};
-    const name_list sizes = split(words.items[2], ",");
-    EACH (size, sizes) {
-        text_builder axis = {0};
-        if (isdigit((unsigned char)**size))
-            put_number(&axis, 1, number_of(*size));
-        else
-            put_text(&axis, 2, *size);
-        put_message(&shape, 1, axis);
-    }
-    put_number(&tensor, 1, words.count > 3 ? number_of(words.items[3]) : 1);
-    put_message(&tensor, 2, shape);
-    put_message(&type, 1, tensor);
-    put_text(&value, 1, words.items[1]);
-    put_message(&value, 2, type);
-    return value;
-}
-
-static text_builder initializer(name_list words)
-{
-    ck_assert_ptr_nonnull(words.items);
-    text_builder tensor = {0}, raw = {0};
-    const name_list numbers = split(words.items[2], ",");
-    const char kind = words.items[0][0];
-    put_text(&tensor, 8, words.items[1]);
-    put_number(&tensor, 2, words.count > 3 ? number_of(words.items[3]) : (kind == 'i' ? 7 : 1));
-    if (kind != 'w' && strcmp(words.items[0], "int") != 0)
-        put_number(&tensor, 1, numbers.count);
-    EACH (number, numbers) {
-        const union {
-            float real;
-            uint32_t bits;
-        } single = {strtof(*number, NULL)};
-        for (int i = 0; kind == 'f' && i < 4; i++)
-            PUSH(test_arena(), &raw, (char)(single.bits >> (8 * i)));
-        if (kind != 'f')
-            put_number(&tensor, kind == 'w' ? 1 : 7, number_of(*number));
-    }
-    put_message(&tensor, 9, raw);
-    return tensor;
-}
-
-static text_builder graph_of(const char *text, unsigned node_field);
-
-/* A value is numbers, a text, "@name" for a caller's attribute, or a graph in braces with ";" and "~" for
- * line ends and spaces. */
-static text_builder attribute(const char *word)
-{
-    text_builder bytes = {0};
-    char *name = arena_text(test_arena(), word);
-    char *value = strchr(name, '=');
-    *value++ = 0;
-    put_text(&bytes, 1, name);
-    const name_list numbers = split(value, ",");
-    if (*value == '{')
-        put_message(&bytes, 6, graph_of(names_join(split(value, "{~}"), " ", test_arena()), 1));
-    else if (*value == '@')
-        put_text(&bytes, 21, value + 1);
-    else if (isalpha((unsigned char)*value))
-        put_text(&bytes, 4, value);
-    else
-        EACH (number, numbers)
-            put_number(&bytes, numbers.count > 1 ? 8 : 3, number_of(*number));
-    return bytes;
-}
-
-static void put_names(text_builder *bytes, unsigned field, const char *list)
-{
-    const name_list names = split(list, ",");
-    EACH (name, names)
-        put_text(bytes, field, *name);
-}
-
-static text_builder node(name_list words)
-{
-    ck_assert_ptr_nonnull(words.items);
-    text_builder bytes = {0};
-    put_text(&bytes, 4, words.items[0]);
-    put_names(&bytes, 1, words.items[1]);
-    put_names(&bytes, 2, words.items[2]);
-    for (int i = 3; i < words.count; i++)
-        put_message(&bytes, 5, attribute(words.items[i]));
-    return bytes;
-}
-
-static text_builder graph_of(const char *text, unsigned node_field)
-{
-    text_builder graph = {0};
-    const name_list lines = split(text, strchr(text, '\n') ? "\n" : ";");
-    EACH (line, lines) {
-        const name_list words = split(*line, " ");
-        ck_assert_int_ge(words.count, 3);
-        if (isupper((unsigned char)words.items[0][0]))
-            put_message(&graph, node_field, node(words));
-        else if (strstr(words.items[0], "put"))
-            put_message(&graph, words.items[0][0] == 'i' ? 11 : 12, declaration(words));
-        else
-            put_message(&graph, 5, initializer(words));
-    }
-    return graph;
-}
-
-static text_builder model_of(const char *text, int opset)
-{
-    text_builder model = {0}, version = {0};
-    put_number(&model, 1, 8);
-    put_number(&version, 2, opset);
-    put_message(&model, 8, version);
-    put_message(&model, 7, graph_of(text, 1));
-    return model;
-}
-
-static const char *saved(text_builder model)
-{
-    const char *path = test_path("model.onnx");
-    FILE *file = fopen(path, "wb");
-    ck_assert_ptr_nonnull(file);
-    ck_assert_int_eq((int)fwrite(model.items, 1, (size_t)model.count, file), model.count);
-    ck_assert_int_eq(fclose(file), 0);
-    return path;
-}
 
 static struct workload *read_model(text_builder model, struct workload_options options)
 {
     struct error error = {0};
-    struct workload *workload = workload_read(saved(model), &options, test_arena(), &error);
+    struct workload *workload = workload_read(onnx_save(model), &options, test_arena(), &error);
     ASSERT_OK(workload, error);
     return workload;
 }
 
 static struct workload *read_text(const char *text)
 {
-    return read_model(model_of(text, 17), (struct workload_options){0});
+    return read_model(onnx_encode_model(text, 17), (struct workload_options){0});
 }
 
 static const char *refusal(text_builder model, struct workload_options options)
 {
     struct error error = {0};
-    ck_assert_ptr_null(workload_read(saved(model), &options, test_arena(), &error));
+    ck_assert_ptr_null(workload_read(onnx_save(model), &options, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     return arena_text(test_arena(), message_of(&error));
 }
@@ -354,19 +180,19 @@ TEST(a_model_that_mixes_samples_keeps_its_batch)
         ASSERT_CONTAINS(workload->note, "the batch is fixed at 4");
         ck_assert_ptr_null(workload_at_batch(workload, 2, test_arena(), &error));
         ASSERT_CONTAINS(message_of(&error), "batch_is_fixed");
-        ASSERT_CONTAINS(refusal(model_of(texts[i], 17), (struct workload_options){.batch = 8}),
+        ASSERT_CONTAINS(refusal(onnx_encode_model(texts[i], 17), (struct workload_options){.batch = 8}),
                         "leave out --batch");
     }
 }
 
 static struct workload_options with_sizes(const char *sizes)
 {
-    return (struct workload_options){.sizes = split(sizes, " ")};
+    return (struct workload_options){.sizes = split_words(sizes, " ")};
 }
 
 TEST(symbolic_sizes_are_bound_or_named)
 {
-    const text_builder model = model_of("input x seq,batch,4; Relu x y", 17);
+    const text_builder model = onnx_encode_model("input x seq,batch,4; Relu x y", 17);
     ck_assert_str_eq(last_shape(read_model(model, with_sizes("seq=7 batch=2"))), "[7, 2, 4]");
     ASSERT_CONTAINS(read_model(model, with_sizes("seq=7"))->note, "\"batch\" is taken as the batch");
     ASSERT_CONTAINS(refusal(model, with_sizes("")), "add --dim seq=SIZE");
@@ -390,7 +216,7 @@ TEST(the_data_type_is_that_of_the_products)
 TEST(an_old_softmax_spans_the_later_axes)
 {
     const struct workload *workload =
-        read_model(model_of("input x 1,3,4; Softmax x y", 11), (struct workload_options){0});
+        read_model(onnx_encode_model("input x 1,3,4; Softmax x y", 11), (struct workload_options){0});
     ck_assert_int_eq(workload->layers.items[workload_find_layer(workload, "y")].dimensions[1].size, 12);
     ck_assert_str_eq(last_shape(workload), "[1, 3, 4]");
 }
@@ -404,12 +230,12 @@ TEST(names_are_no_patterns_and_are_unique)
 
 static text_builder with_function(const char *text, const char *body)
 {
-    text_builder model = model_of(text, 17);
-    text_builder function = graph_of(body, 7);
-    put_text(&function, 1, "Block");
-    put_text(&function, 4, "in");
-    put_text(&function, 5, "out");
-    put_message(&model, 25, function);
+    text_builder model = onnx_encode_model(text, 17);
+    text_builder function = onnx_encode_graph(body, 7);
+    protobuf_put_text(&function, 1, "Block");
+    protobuf_put_text(&function, 4, "in");
+    protobuf_put_text(&function, 5, "out");
+    protobuf_put_message(&model, 25, function);
     return model;
 }
 
@@ -437,25 +263,26 @@ TEST(what_cannot_be_read_is_named)
         {"input x 1,4; int zero 0; Range zero,zero,zero y", "a step that is not 0"},
     };
     for (int i = 0; i < LENGTH(cases); i++)
-        ASSERT_CONTAINS(refusal(model_of(cases[i][0], 17), (struct workload_options){0}), cases[i][1]);
+        ASSERT_CONTAINS(refusal(onnx_encode_model(cases[i][0], 17), (struct workload_options){0}),
+                        cases[i][1]);
 }
 
 /* `depth` branches, one within the other, round a Relu. */
 static text_builder nested_branches(int depth)
 {
-    text_builder graph = graph_of("Relu x y", 1);
+    text_builder graph = onnx_encode_graph("Relu x y", 1);
     for (int i = 0; i < depth; i++) {
-        text_builder branch = {0}, choice = node(split("If c y", " "));
-        put_message(&graph, 12, declaration(split("output y 1", " ")));
-        put_text(&branch, 1, "then_branch");
-        put_message(&branch, 6, graph);
-        put_message(&choice, 5, branch);
-        graph = graph_of(i == depth - 1 ? "input x 1; int c 1" : "int c 1", 1);
-        put_message(&graph, 1, choice);
+        text_builder branch = {0}, choice = onnx_encode_node(split_words("If c y", " "));
+        protobuf_put_message(&graph, 12, onnx_encode_declaration(split_words("output y 1", " ")));
+        protobuf_put_text(&branch, 1, "then_branch");
+        protobuf_put_message(&branch, 6, graph);
+        protobuf_put_message(&choice, 5, branch);
+        graph = onnx_encode_graph(i == depth - 1 ? "input x 1; int c 1" : "int c 1", 1);
+        protobuf_put_message(&graph, 1, choice);
     }
     text_builder model = {0};
-    put_number(&model, 1, 8);
-    put_message(&model, 7, graph);
+    protobuf_put_number(&model, 1, 8);
+    protobuf_put_message(&model, 7, graph);
     return model;
 }
 
@@ -471,34 +298,36 @@ TEST(one_input_or_value_past_the_limit_is_refused)
     for (int i = 0; i <= 10000; i++)
         text_printf(&inputs, test_arena(), "input x%d 1; ", i);
     text_add(&inputs, test_arena(), "Relu x0 y");
-    ASSERT_CONTAINS(refusal(model_of(text_finish(&inputs, test_arena()), 17), (struct workload_options){0}),
-                    "too many inputs");
+    ASSERT_CONTAINS(
+        refusal(onnx_encode_model(text_finish(&inputs, test_arena()), 17), (struct workload_options){0}),
+        "too many inputs");
     text_add(&values, test_arena(), "input x 257; Split x y split=1");
     for (int i = 0; i < 256; i++)
         text_add(&values, test_arena(), ",1");
-    ASSERT_CONTAINS(refusal(model_of(text_finish(&values, test_arena()), 17), (struct workload_options){0}),
-                    "`split` has too many values");
+    ASSERT_CONTAINS(
+        refusal(onnx_encode_model(text_finish(&values, test_arena()), 17), (struct workload_options){0}),
+        "`split` has too many values");
 }
 
 /* The graph ends with 8 GiB of weights, which are a hole in the file. */
 TEST(weights_are_stepped_over)
 {
     const uint64_t hole = (uint64_t)8 << 30;
-    text_builder tensor = initializer(split("weight w 65536,32768", " "));
-    text_builder graph = graph_of("input x 1,65536; MatMul x,w y", 1);
+    text_builder tensor = onnx_encode_initializer(split_words("weight w 65536,32768", " "));
+    text_builder graph = onnx_encode_graph("input x 1,65536; MatMul x,w y", 1);
     text_builder model = {0};
-    put_number(&model, 1, 8);
+    protobuf_put_number(&model, 1, 8);
     text_builder *const nest[] = {&tensor, &graph, &model};
     static const unsigned fields[] = {9, 5, 7};
     for (int i = 0; i < LENGTH(nest); i++) {
         const text_builder inner = i > 0 ? *nest[i - 1] : (text_builder){0};
-        put_varint(nest[i], fields[i] << 3 | 2);
-        put_varint(nest[i], hole + (uint64_t)inner.count);
+        protobuf_put_varint(nest[i], fields[i] << 3 | 2);
+        protobuf_put_varint(nest[i], hole + (uint64_t)inner.count);
         EACH (byte, inner)
             PUSH(test_arena(), nest[i], *byte);
     }
     ASSERT_CONTAINS(refusal(model, (struct workload_options){0}), "cut off");
-    const char *path = saved(model);
+    const char *path = onnx_save(model);
     ck_assert_int_eq(truncate(path, (off_t)hole + model.count), 0);
     struct error error = {0};
     const struct workload *workload = workload_read(path, NULL, test_arena(), &error);
@@ -510,9 +339,9 @@ TEST(a_damaged_model_is_read_or_refused)
 {
     struct random random = random_seeded(1);
     for (int round = 0; round < 20 * LENGTH(models); round++) {
-        const text_builder model = model_of(models[round % LENGTH(models)].text, 17);
+        const text_builder model = onnx_encode_model(models[round % LENGTH(models)].text, 17);
         model.items[random_between(&random, 2, model.count - 1)] = (char)random_below(&random, 16);
         struct error error = {0};
-        ck_assert(workload_read(saved(model), NULL, test_arena(), &error) || error.kind == ERROR_INPUT);
+        ck_assert(workload_read(onnx_save(model), NULL, test_arena(), &error) || error.kind == ERROR_INPUT);
     }
 }
