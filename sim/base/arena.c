@@ -9,13 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define POISONING
-#endif
-#endif
-
-#if defined(POISONING) || defined(__SANITIZE_ADDRESS__)
+#ifdef UNDER_ASAN
 #include <sanitizer/asan_interface.h>
 enum { RED_ZONE = 16 };
 #else

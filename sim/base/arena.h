@@ -8,6 +8,15 @@
 
 #include "sim/base/error.h"
 
+/* GCC and Clang announce AddressSanitizer in different ways. */
+#if defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define UNDER_ASAN
+#endif
+#endif
+
 struct arena_chunk;
 
 /* Zero-initialise it. */

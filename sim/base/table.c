@@ -71,19 +71,34 @@ int table_get_text(const struct table *table, const char *key)
     return table_get(table, key, strlen(key));
 }
 
-void table_put(struct table *table, struct arena *arena, const void *key, size_t key_size, int value)
+/* Returns the key's slot. A new key gets the number of keys before it as its value. */
+static struct table_slot *insert(struct table *table, struct arena *arena, const void *key, size_t key_size)
 {
-    assert(value >= 0);
     if (2 * table->count >= table->capacity)
         grow(table, arena);
     uint32_t hash = table_hash(key, key_size);
     struct table_slot *slot = slot_for(table, key, key_size, hash);
-    if (!slot->key) {
-        *slot = (struct table_slot){
-            .key = arena_copy(arena, key, (int64_t)key_size, 1), .key_size = key_size, .hash = hash};
-        table->count++;
-    }
-    slot->value = value;
+    if (!slot->key)
+        *slot = (struct table_slot){arena_copy(arena, key, (int64_t)key_size, 1), key_size, hash,
+                                    (int)table->count++};
+    return slot;
+}
+
+void table_put(struct table *table, struct arena *arena, const void *key, size_t key_size, int value)
+{
+    assert(value >= 0);
+    insert(table, arena, key, key_size)->value = value;
+}
+
+int table_number(struct table *table, struct arena *arena, const void *key, size_t key_size)
+{
+    return insert(table, arena, key, key_size)->value;
+}
+
+bool table_add(struct table *table, struct arena *arena, const void *key, size_t key_size)
+{
+    const int64_t count = table->count;
+    return table_number(table, arena, key, key_size) == count;
 }
 
 void table_put_text(struct table *table, struct arena *arena, const char *key, int value)

@@ -20,5 +20,9 @@ int table_get_text(const struct table *table, const char *key);
 void table_put(struct table *table, struct arena *arena, const void *key, size_t key_size, int value);
 void table_put_text(struct table *table, struct arena *arena, const char *key, int value);
 
+/* For a table that numbers its keys from 0 as they first come. table_add returns whether the key is new. */
+int table_number(struct table *table, struct arena *arena, const void *key, size_t key_size);
+bool table_add(struct table *table, struct arena *arena, const void *key, size_t key_size);
+
 /* The hash that tables use; every bit of it is good. */
 uint32_t table_hash(const void *key, size_t size);

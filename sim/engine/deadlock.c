@@ -67,12 +67,10 @@ static struct waiter find_loop(const struct dispatcher *dispatcher)
     struct waiter waiter = {0};
     while ((waiter.instance = first_instance_left(dispatcher, waiter.task)) == NONE)
         waiter.task++;
-    for (struct table seen = {0};; waiter = awaited_by(dispatcher, waiter)) {
-        const int key[] = {waiter.task, waiter.instance};
-        if (table_get(&seen, key, sizeof key) != NONE)
-            return waiter;
-        table_put(&seen, dispatcher->arena, key, sizeof key, 0);
-    }
+    struct table seen = {0};
+    while (table_add(&seen, dispatcher->arena, (int[]){waiter.task, waiter.instance}, 2 * sizeof(int)))
+        waiter = awaited_by(dispatcher, waiter);
+    return waiter;
 }
 
 void deadlock_describe(const struct dispatcher *dispatcher, struct error *error)

@@ -2,7 +2,6 @@
 #include "sim/engine/program.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
@@ -38,11 +37,10 @@ static void index_dependencies(struct program *program, struct arena *arena)
 static void use_route(struct preparer *preparer, const struct route *route, int64_t bytes)
 {
     struct program *program = preparer->program;
-    if (route->hop_count == 0 || bytes == 0 || program_route_index(program, route) != NONE)
-        return;
     const uintptr_t key = (uintptr_t)route;
-    table_put(&program->route_indices, preparer->arena, &key, sizeof key, program->routes.count);
-    PUSH(preparer->arena, &program->routes, route);
+    if (route->hop_count > 0 && bytes != 0 &&
+        table_add(&program->route_indices, preparer->arena, &key, sizeof key))
+        PUSH(preparer->arena, &program->routes, route);
 }
 
 int program_route_index(const struct program *program, const struct route *route)
@@ -103,14 +101,10 @@ static int share_pattern(struct preparer *preparer, const struct collective *col
 {
     collective_make_key(collective, &preparer->key, preparer->arena);
     const size_t size = (size_t)preparer->key.count * sizeof(int64_t);
-    const int known = table_get(&preparer->patterns, preparer->key.items, size);
-    if (known != NONE)
-        return known;
-    struct program *program = preparer->program;
-    const struct pattern pattern = make_pattern(preparer, collective);
-    table_put(&preparer->patterns, preparer->arena, preparer->key.items, size, program->patterns.count);
-    PUSH(preparer->arena, &program->patterns, pattern);
-    return program->patterns.count - 1;
+    const int index = table_number(&preparer->patterns, preparer->arena, preparer->key.items, size);
+    if (index == preparer->program->patterns.count)
+        PUSH(preparer->arena, &preparer->program->patterns, make_pattern(preparer, collective));
+    return index;
 }
 
 static void index_turns(struct preparer *preparer, int order)
@@ -120,12 +114,9 @@ static void index_turns(struct preparer *preparer, int order)
         const struct turn turn = graph->orders.items[order].turns.items[i];
         const int repeats = graph->blocks.items[turn.block].repeats;
         const int key[] = {order, turn.block};
-        int list = table_get(&preparer->ordered_blocks, key, sizeof key);
-        if (list == NONE) {
-            list = preparer->turn_lists.count;
+        const int list = table_number(&preparer->ordered_blocks, preparer->arena, key, sizeof key);
+        if (list == preparer->turn_lists.count)
             PUSH(preparer->arena, &preparer->turn_lists, NEW_ARRAY(preparer->arena, int, repeats));
-            table_put(&preparer->ordered_blocks, preparer->arena, key, sizeof key, list);
-        }
         assert(preparer->turn_lists.items && turn.instance >= 0 && turn.instance < repeats);
         preparer->turn_lists.items[list][turn.instance] = i;
     }

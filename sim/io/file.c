@@ -151,22 +151,16 @@ char *file_ascii(struct file_text start, struct arena *arena)
     return text;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *file_beside(const char *origin, const char *path, struct arena *arena)
 {
     if (!origin || path[0] == '/')
         return arena_text(arena, path);
-    return arena_printf(arena, "%.*s%s", (int)(base_name(origin) - origin), origin, path);
+    return arena_printf(arena, "%.*s%s", (int)(basename(origin) - origin), origin, path);
 }
 
 const char *file_stem(const char *path, struct arena *arena)
 {
-    char *stem = arena_text(arena, base_name(path));
+    char *stem = arena_text(arena, basename(path));
     char *dot = strrchr(stem, '.');
     if (dot && dot != stem)
         *dot = '\0';

@@ -20,3 +20,6 @@ bool names_contain(name_list names, const char *wanted);
 /* Ends an error about the unknown `name` with `; did you mean "x"?` where one of `known` is near it,
  * and otherwise with `; write one of a, b, c`, shortened if they are many. */
 void names_suggest(struct error *error, const char *name, const char *const *known, int known_count);
+
+/* Returns the index of `name` in `known`; or NONE, with the error `unknown WHAT "NAME"` and a suggestion. */
+int names_find(name_list known, const char *name, const char *what, struct place place, struct error *error);

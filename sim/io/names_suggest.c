@@ -66,3 +66,13 @@ void names_suggest(struct error *error, const char *name, const char *const *kno
     if (known_count > MOST_LISTED)
         error_append(error, " and %d more", known_count - MOST_LISTED);
 }
+
+int names_find(name_list known, const char *name, const char *what, struct place place, struct error *error)
+{
+    for (int i = 0; i < known.count; i++)
+        if (strcmp(known.items[i], name) == 0)
+            return i;
+    error_set_at(error, place, "unknown %s \"%s\"", what, name);
+    names_suggest(error, name, known.items, known.count);
+    return NONE;
+}

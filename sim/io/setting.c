@@ -29,6 +29,13 @@ struct place setting_place(const struct setting *group, const char *name)
     return child ? child->place : group->place;
 }
 
+setting_list setting_items(struct setting *setting, struct arena *arena)
+{
+    if (setting && setting->type != SETTING_LIST)
+        return (setting_list){COPY_ARRAY(arena, struct setting *, (void *)&setting, 1), 1};
+    return setting ? setting->children : (setting_list){0};
+}
+
 static struct setting *attach(struct setting *parent, const char *name, struct setting *child,
                               struct arena *arena)
 {

@@ -13,6 +13,8 @@ enum setting_type {
     SETTING_BOOL,
 };
 
+typedef LIST(struct setting *) setting_list;
+
 struct setting {
     enum setting_type type;
     const char *name; /* NULL for the root and for the items of a list */
@@ -21,7 +23,7 @@ struct setting {
     int64_t integer;
     double real;
     bool truth;
-    LIST(struct setting *) children; /* in the order written */
+    setting_list children; /* in the order written */
 };
 
 /* These two return the root group. They take what libconfig alone refuses or misreads: a byte-order mark,
@@ -35,6 +37,9 @@ struct setting *setting_find(const struct setting *group, const char *name);
 
 /* The place of that child, or of `group` where it has none. */
 struct place setting_place(const struct setting *group, const char *name);
+
+/* Returns the items of a list. Any other setting counts as a list of one, and NULL as an empty list. */
+setting_list setting_items(struct setting *setting, struct arena *arena);
 
 /* Building. A new setting takes its parent's place, and in a group replaces the child of the same name.
  * `parent` is NULL for a root, and `name` is NULL within a list. Strings are copied. */

@@ -13,12 +13,9 @@ static struct family *find_family(const struct builder *builder, const char *pre
 
 static void join_family(struct builder *builder, const char *prefix, int node)
 {
-    int index = table_get_text(&builder->family_names, prefix);
-    if (index == NONE) {
-        index = builder->families.count;
-        table_put_text(&builder->family_names, builder->arena, prefix, index);
+    const int index = table_number(&builder->family_names, builder->arena, prefix, strlen(prefix));
+    if (index == builder->families.count)
         PUSH(builder->arena, &builder->families, (struct family){.prefix = prefix});
-    }
     int_list *nodes = &builder->families.items[index].nodes;
     PUSH(builder->arena, nodes, node);
 }
@@ -102,10 +99,9 @@ static bool find_distinct_nodes(struct builder *builder, name_list names, struct
             return fail_unknown_node(builder, *name, place);
         int_list members = family ? family->nodes : (int_list){.items = &node, .count = 1};
         EACH (member, members) {
-            if (table_get(&seen, member, sizeof *member) != NONE)
+            if (!table_add(&seen, scratch, member, sizeof *member))
                 return FAIL_AT(builder->error, place, "\"%s\" is listed twice; name each node once",
                                builder->platform->nodes.items[*member].name);
-            table_put(&seen, scratch, member, sizeof *member, 0);
             PUSH(builder->arena, nodes, *member);
         }
     }
@@ -118,19 +114,6 @@ bool builder_find_nodes(struct builder *builder, name_list names, struct place p
     bool found = find_distinct_nodes(builder, names, place, nodes, &scratch);
     arena_free(&scratch);
     return found;
-}
-
-bool builder_read_section(struct builder *builder, const struct setting *section,
-                          bool (*read_entry)(struct builder *, const struct setting *))
-{
-    if (!section)
-        return true;
-    if (section->type != SETTING_LIST)
-        return read_entry(builder, section);
-    for (int i = 0; i < section->children.count; i++)
-        if (!read_entry(builder, section->children.items[i]))
-            return false;
-    return true;
 }
 
 const char *pattern_prefix(const char *pattern, struct arena *arena)

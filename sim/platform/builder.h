@@ -44,22 +44,3 @@ bool builder_find_nodes(struct builder *builder, name_list names, struct place p
 
 /* "gpu" for "gpu[0-7]"; NULL where `pattern` has no range or begins with one. */
 const char *pattern_prefix(const char *pattern, struct arena *arena);
-
-/* A section is absent, one entry, or a list of them. */
-bool builder_read_section(struct builder *builder, const struct setting *section,
-                          bool (*read_entry)(struct builder *, const struct setting *));
-
-/* The readers of a file's sections, in the order that they run. Each is given one entry. */
-bool accelerators_read(struct builder *builder, const struct setting *entry);
-bool switches_read(struct builder *builder, const struct setting *entry);
-bool memories_read(struct builder *builder, const struct setting *entry);
-bool host_read(struct builder *builder, const struct setting *entry);
-bool template_read(struct builder *builder, const struct setting *entry);
-bool fabric_read(struct builder *builder, const struct setting *entry);
-bool links_read(struct builder *builder, const struct setting *entry);
-bool library_read(struct builder *builder, const struct setting *entry);
-bool stated_route_read(struct builder *builder, const struct setting *entry);
-
-/* Reads the keys that links and fabrics share, together with the entry's `own`. */
-bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
-                     int own_count, struct link_style *style);

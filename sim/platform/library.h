@@ -22,3 +22,4 @@ struct library {
 
 /* A class that the library does not list costs nothing. */
 struct class_costs library_class(const struct library *library, const char *class_name);
+const struct class_costs *library_find_class(const struct library *library, const char *class_name);

@@ -278,12 +278,10 @@ static bool check_turns(struct reader *reader, const struct order *order)
 {
     const struct block *blocks = reader->graph->blocks.items;
     struct table seen = {0};
-    EACH (turn, order->turns) {
-        if (table_get(&seen, turn, sizeof *turn) != NONE)
+    EACH (turn, order->turns)
+        if (!table_add(&seen, reader->scratch, turn, sizeof *turn))
             return FAIL(reader->error, ERROR_INPUT, "instance %d of \"%s\" has two turns; list it once",
                         turn->instance, blocks[turn->block].name);
-        table_put(&seen, reader->scratch, turn, sizeof *turn, 0);
-    }
     EACH (turn, order->turns) {
         const struct turn next = {turn->block, (turn->instance + 1) % blocks[turn->block].repeats};
         if (table_get(&seen, &next, sizeof next) == NONE)

@@ -125,11 +125,6 @@ static json_t *order_item(const struct writer *writer, int index)
                      turns);
 }
 
-static void append(struct writer *writer, const char *text)
-{
-    text_add(&writer->text, writer->arena, text);
-}
-
 static int append_dumped(const char *bytes, size_t size, void *context)
 {
     struct writer *writer = context;
@@ -145,7 +140,7 @@ static bool append_list(struct writer *writer, const char *key, int count,
     text_printf(&writer->text, writer->arena, ",\n\"%s\": [\n", key);
     for (int i = 0; i < count; i++) {
         json_t *item = make_item(writer, i);
-        append(writer, "  ");
+        text_add(&writer->text, writer->arena, "  ");
         const bool dumped = json_dump_callback(item, append_dumped, writer, 0) == 0;
         json_decref(item);
         if (!dumped)
@@ -153,7 +148,7 @@ static bool append_list(struct writer *writer, const char *key, int count,
                 error, ERROR_INPUT,
                 "item %d of \"%s\" has an infinite time or a node name that is not UTF-8; check the platform",
                 i + 1, key);
-        append(writer, i + 1 < count ? ",\n" : "\n]");
+        text_add(&writer->text, writer->arena, i + 1 < count ? ",\n" : "\n]");
     }
     return true;
 }
@@ -166,12 +161,12 @@ bool task_graph_write(const struct task_graph *graph, const struct platform *pla
     writer.has_blocks =
         graph->blocks.count != 1 || graph->blocks.items[0].repeats > 1 || graph->orders.count > 0;
     choose_names(&writer);
-    append(&writer, "{\"format\": 1");
+    text_add(&writer.text, &arena, "{\"format\": 1");
     bool done =
         append_list(&writer, "blocks", writer.has_blocks ? graph->blocks.count : 0, block_item, error) &&
         append_list(&writer, "tasks", graph->tasks.count, task_item, error) &&
         append_list(&writer, "orders", graph->orders.count, order_item, error);
-    append(&writer, "}\n");
+    text_add(&writer.text, &arena, "}\n");
     if (done)
         done = file_replace(path, writer.text.items, writer.text.count, error);
     else

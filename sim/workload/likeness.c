@@ -60,11 +60,7 @@ const int *workload_likeness(const struct workload *workload, struct arena *aren
         spelling.words.count = 0;
         spell_layer(&spelling, workload, &workload->layers.items[l]);
         const size_t size = (size_t)spelling.words.count * sizeof *spelling.words.items;
-        numbers[l] = table_get(&known, spelling.words.items, size);
-        if (numbers[l] == NONE) {
-            numbers[l] = (int)known.count;
-            table_put(&known, &spelling.scratch, spelling.words.items, size, numbers[l]);
-        }
+        numbers[l] = table_number(&known, &spelling.scratch, spelling.words.items, size);
     }
     arena_free(&spelling.scratch);
     return numbers;

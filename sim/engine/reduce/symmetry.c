@@ -165,10 +165,8 @@ static void add_dependencies(struct divider *divider, int task, struct table *ad
     const int *classes = divider->classes->tasks.class_of;
     for (int i = waits.first[task]; i < waits.first[task + 1]; i++) {
         const struct dependency wait = {classes[waits.items[i].before], classes[task], waits.items[i].lag};
-        if (table_get(added, &wait, sizeof wait) != NONE)
-            continue;
-        table_put(added, divider->arena, &wait, sizeof wait, 0);
-        task_graph_depend(divider->graph, wait.before, wait.after, wait.lag);
+        if (table_add(added, divider->arena, &wait, sizeof wait))
+            task_graph_depend(divider->graph, wait.before, wait.after, wait.lag);
     }
 }
 

@@ -88,22 +88,12 @@ static void end_set(struct refiner *refiner, int start)
     note(refiner, NONE);
 }
 
-/* Keys are numbered as they first come. */
-static int number_of(struct refiner *refiner, struct table *table, const void *key, size_t size)
-{
-    const int known = table_get(table, key, size);
-    if (known != NONE)
-        return known;
-    table_put(table, &refiner->round_arena, key, size, (int)table->count);
-    return (int)table->count - 1;
-}
-
 /* Returns the signature's number in `table`, and empties it for the next. */
 static int end_signature(struct refiner *refiner, struct table *table)
 {
     const size_t size = (size_t)refiner->signature.count * sizeof(int64_t);
     refiner->signature.count = 0;
-    return number_of(refiner, table, refiner->signature.items, size);
+    return table_number(table, &refiner->round_arena, refiner->signature.items, size);
 }
 
 static void classify(struct refiner *refiner, struct sorting *sorting, int index)
@@ -142,7 +132,7 @@ static int number_wait(struct refiner *refiner, const struct stream_wait *wait, 
 {
     const int *classes = wait->head > 0 ? refiner->classes->streams.class_of : refiner->streams.before;
     const int key[] = {classes[first_stream + wait->before], wait->head, wait->stride};
-    return number_of(refiner, &refiner->waits, key, sizeof key);
+    return table_number(&refiner->waits, &refiner->round_arena, key, sizeof key);
 }
 
 static void note_stream(struct refiner *refiner, const struct pattern *pattern, int index, int first_stream)

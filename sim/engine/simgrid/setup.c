@@ -16,14 +16,6 @@
 
 #include "sim/io/quantity.h"
 
-#if defined(__SANITIZE_ADDRESS__)
-#define UNDER_ASAN
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define UNDER_ASAN
-#endif
-#endif
-
 static const char *const settings[] = {
     "marsim",
     "--log=root.thres:critical",

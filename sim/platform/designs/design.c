@@ -30,14 +30,10 @@ static const struct key entry_keys[] = {
 static const struct design_model *find_model(const char *name, struct place place, struct error *error)
 {
     const char *known[LENGTH(models)];
-    for (int i = 0; i < LENGTH(models); i++) {
-        if (strcmp(models[i]->name, name) == 0)
-            return models[i];
+    for (int i = 0; i < LENGTH(models); i++)
         known[i] = models[i]->name;
-    }
-    error_set_at(error, place, "unknown design model \"%s\"", name);
-    names_suggest(error, name, known, LENGTH(known));
-    return NULL;
+    const int index = names_find((name_list){known, LENGTH(known)}, name, "design model", place, error);
+    return index == NONE ? NULL : models[index];
 }
 
 bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)

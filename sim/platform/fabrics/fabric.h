@@ -25,5 +25,8 @@ struct fabric_kind {
 extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric, mesh_fabric, torus_fabric,
     fat_tree_fabric;
 
+/* Returns NULL, with an error at `place`, if no kind has this name. */
+const struct fabric_kind *fabric_kind_find(const char *name, struct place place, struct error *error);
+
 /* The keys that are a kind's own. With NULL, those of every kind. */
 name_list fabric_kind_keys(const char *kind, struct arena *arena);

@@ -12,6 +12,7 @@ enum { MOST_AXES = 32, MOST_SIZE_DIGITS = 9 };
 struct grid_parameters {
     const struct setting *shape;
     int64_t dimensions;
+    bool wraps;
 };
 
 static const struct key grid_keys[] = {
@@ -86,8 +87,9 @@ static bool read_shape(struct builder *builder, const struct fabric *fabric, int
                    count_text(fabric->member_count).text);
 }
 
-static bool build_grid(struct builder *builder, const struct fabric *fabric, bool wraps)
+static bool build_grid(struct builder *builder, const struct fabric *fabric)
 {
+    const struct grid_parameters *parameters = fabric->parameters;
     integer_list sizes = {0};
     if (!read_shape(builder, fabric, &sizes))
         return false;
@@ -99,7 +101,7 @@ static bool build_grid(struct builder *builder, const struct fabric *fabric, boo
         for (int i = 0; i < fabric->member_count; i++) {
             bool is_last = i / stride % size == size - 1;
             int next = is_last ? i - (size - 1) * stride : i + stride;
-            if ((!is_last || (wraps && size > 2)) &&
+            if ((!is_last || (parameters->wraps && size > 2)) &&
                 !builder_add_link(builder, &style, fabric->members[i], fabric->members[next]))
                 return false;
         }
@@ -108,22 +110,6 @@ static bool build_grid(struct builder *builder, const struct fabric *fabric, boo
     return true;
 }
 
-static bool build_mesh(struct builder *builder, const struct fabric *fabric)
-{
-    return build_grid(builder, fabric, false);
-}
-
-static bool build_torus(struct builder *builder, const struct fabric *fabric)
-{
-    return build_grid(builder, fabric, true);
-}
-
-const struct fabric_kind mesh_fabric = {.name = "mesh",
-                                        .keys = grid_keys,
-                                        .parameters_size = sizeof(struct grid_parameters),
-                                        .build = build_mesh};
-
-const struct fabric_kind torus_fabric = {.name = "torus",
-                                         .keys = grid_keys,
-                                         .parameters_size = sizeof(struct grid_parameters),
-                                         .build = build_torus};
+const struct fabric_kind mesh_fabric = {"mesh", grid_keys, sizeof(struct grid_parameters), NULL, build_grid};
+const struct fabric_kind torus_fabric = {"torus", grid_keys, sizeof(struct grid_parameters),
+                                         &(const struct grid_parameters){.wraps = true}, build_grid};

@@ -1,11 +1,9 @@
 /* Reads a platform's `collectives`. Links are slowed to the achieved rate here, before any route is found, so
  * that transfers, collectives, estimates and bounds all see the same one. */
-#include "sim/platform/library.h"
-
 #include <string.h>
 
-#include "sim/platform/builder.h"
 #include "sim/platform/figures.h"
+#include "sim/platform/file/sections.h"
 
 enum { MOST_CLASSES = 64 };
 #define LEAST_SHARE 0.001
@@ -36,20 +34,6 @@ static const struct key class_keys[] = {
     {0},
 };
 
-static const struct class_costs *find_class(const struct library *library, const char *class_name)
-{
-    EACH (costs, library->classes)
-        if (strcmp(costs->class_name, class_name) == 0)
-            return costs;
-    return NULL;
-}
-
-struct class_costs library_class(const struct library *library, const char *class_name)
-{
-    const struct class_costs *costs = find_class(library, class_name);
-    return costs ? *costs : (struct class_costs){class_name, .efficiency = 1};
-}
-
 static bool check_share(const struct setting *entry, const char *key, double share, struct error *error)
 {
     return (share >= LEAST_SHARE && share <= 1) ||
@@ -60,7 +44,7 @@ static bool check_share(const struct setting *entry, const char *key, double sha
 static bool check_class(const struct builder *builder, const struct setting *entry, const char *class_name)
 {
     const struct platform *platform = builder->platform;
-    if (find_class(platform->library, class_name))
+    if (library_find_class(platform->library, class_name))
         return FAIL_AT(builder->error, entry->place, "the class \"%s\" is listed twice; keep one",
                        class_name);
     name_list known = {0};

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <math.h>
 
-#include "sim/platform/builder.h"
 #include "sim/platform/figures.h"
+#include "sim/platform/file/sections.h"
 
 enum duplex { DUPLEX_FULL, DUPLEX_HALF };
 enum { MOST_OWN_TARGETS = 2 };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "sim/io/quantity.h"
-#include "sim/platform/builder.h"
 #include "sim/platform/figures.h"
+#include "sim/platform/file/sections.h"
 
 struct node_entry {
     struct node node; /* what its nodes share; the name is as written */

@@ -13,22 +13,33 @@
 static const char library_name[] = "collectives";
 
 struct section;
-typedef LIST(struct setting *) entry_list;
 
 struct override {
     const char *target, *key, *value;
     struct place place;
     struct arena *arena;
-    entry_list *recast;             /* the fabrics whose kind has been overridden */
+    setting_list *changed_fabrics;  /* the fabrics whose kind has been overridden */
     const struct section *taken_by; /* NULL until it is applied */
     name_list known_targets;        /* these two are gathered on the way, for suggestions */
     name_list known_keys;
 };
 
+/* The targets that address one entry. Either may be NULL. */
+struct targets {
+    const char *names[2];
+};
+
+/* A kind of entry that overrides can edit. */
 struct section {
-    const char *name;
-    name_list (*targets)(const struct setting *entry, struct arena *arena);
-    const char *const *keys; /* NULL: any that no earlier section took, for the entry's reader to check */
+    const char *lists[2]; /* the one or two keys of the file under which such entries stand */
+    struct targets (*targets)(const struct setting *entry, struct arena *arena);
+    const char *const
+        *keys; /* NULL takes any key that no earlier section took; the entry's reader checks it */
+    /* Optional. Returns the further keys that this entry takes. */
+    name_list (*further_keys)(const struct setting *entry, const struct override *override);
+    void (*after_edit)(struct setting *entry, const struct override *override); /* optional */
+    const char *target_for_all; /* optional: addresses every entry of the section */
+    bool has_bare_names;        /* an entry may be written as its name alone */
 };
 
 static const char *text_of(const struct setting *entry, const char *key)
@@ -37,55 +48,48 @@ static const char *text_of(const struct setting *entry, const char *key)
     return setting && setting->type == SETTING_TEXT ? setting->text : NULL;
 }
 
-static name_list link_targets(const struct setting *entry, struct arena *arena)
+static struct targets link_targets(const struct setting *entry, struct arena *arena)
 {
+    (void)arena;
     const char *class_name = text_of(entry, "class");
-    name_list targets = {0};
-    PUSH(arena, &targets, class_name ? class_name : DEFAULT_LINK_CLASS);
-    return targets;
+    return (struct targets){{class_name ? class_name : DEFAULT_LINK_CLASS}};
 }
 
-static name_list named_targets(const struct setting *entry, struct arena *arena)
+static struct targets design_targets(const struct setting *entry, struct arena *arena)
+{
+    (void)arena;
+    return (struct targets){{text_of(entry, "name")}};
+}
+
+static struct targets node_targets(const struct setting *entry, struct arena *arena)
 {
     const char *name = text_of(entry, "name");
-    name_list targets = {0};
-    if (name)
-        PUSH(arena, &targets, name);
-    return targets;
+    return (struct targets){{name, name ? pattern_prefix(name, arena) : NULL}};
 }
 
-static name_list node_targets(const struct setting *entry, const char *all, struct arena *arena)
+static struct targets fabric_targets(const struct setting *entry, struct arena *arena)
 {
-    name_list targets = named_targets(entry, arena);
-    const char *prefix = targets.count > 0 ? pattern_prefix(targets.items[0], arena) : NULL;
-    if (prefix)
-        PUSH(arena, &targets, prefix);
-    PUSH(arena, &targets, all);
-    return targets;
+    return (struct targets){{text_of(entry, "name"), link_targets(entry, arena).names[0]}};
 }
 
-static name_list accelerator_targets(const struct setting *entry, struct arena *arena)
+static struct targets library_class_targets(const struct setting *entry, struct arena *arena)
 {
-    return node_targets(entry, "accelerators", arena);
+    return (struct targets){
+        {arena_printf(arena, "%s.%s", library_name, link_targets(entry, arena).names[0])}};
 }
 
-static name_list switch_targets(const struct setting *entry, struct arena *arena)
+static name_list keys_of_kind(const struct setting *fabric, const struct override *override)
 {
-    return node_targets(entry, "switches", arena);
+    EACH (changed, *override->changed_fabrics)
+        if (*changed == fabric)
+            return fabric_kind_keys(NULL, override->arena);
+    return fabric_kind_keys(text_of(fabric, "kind"), override->arena);
 }
 
-static name_list fabric_targets(const struct setting *entry, struct arena *arena)
+static void note_change_of_kind(struct setting *fabric, const struct override *override)
 {
-    name_list targets = named_targets(entry, arena);
-    PUSH(arena, &targets, link_targets(entry, arena).items[0]);
-    return targets;
-}
-
-static name_list library_class_targets(const struct setting *entry, struct arena *arena)
-{
-    name_list targets = link_targets(entry, arena);
-    targets.items[0] = arena_printf(arena, "%s.%s", library_name, targets.items[0]);
-    return targets;
+    if (strcmp(override->key, "kind") == 0)
+        PUSH(override->arena, override->changed_fabrics, fabric);
 }
 
 static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
@@ -95,12 +99,11 @@ static const char *const switch_keys[] = {"cost", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
 static const struct section sections[] = {
-    {"fabrics", link_targets, link_keys},
-    {"links", link_targets, link_keys},
-    {"fabrics", fabric_targets, fabric_keys},
-    {"switches", switch_targets, switch_keys},
-    {"accelerators", accelerator_targets, accelerator_keys},
-    {"designs", named_targets, NULL},
+    {{"fabrics", "links"}, link_targets, link_keys},
+    {{"fabrics"}, fabric_targets, fabric_keys, keys_of_kind, note_change_of_kind},
+    {{"switches"}, node_targets, switch_keys, .target_for_all = "switches", .has_bare_names = true},
+    {{"accelerators"}, node_targets, accelerator_keys, .target_for_all = "accelerators"},
+    {{"designs"}, design_targets},
 };
 
 /* Notes `candidate` among the `known`, and says whether it is the one `wanted`. */
@@ -112,32 +115,15 @@ static bool note_and_match(name_list *known, const char *candidate, const char *
     return strcmp(candidate, wanted) == 0;
 }
 
-static bool is_recast(const struct setting *entry, const struct override *override)
-{
-    EACH (recast, *override->recast)
-        if (*recast == entry)
-            return true;
-    return false;
-}
-
-static name_list keys_of(const struct section *section, const struct setting *entry,
-                         const struct override *override)
-{
-    name_list keys = {0};
-    if (section->keys == fabric_keys)
-        keys = fabric_kind_keys(is_recast(entry, override) ? NULL : text_of(entry, "kind"), override->arena);
-    for (const char *const *key = section->keys; *key; key++)
-        PUSH(override->arena, &keys, *key);
-    return keys;
-}
-
 static bool takes_key(const struct section *section, const struct setting *entry, struct override *override)
 {
     if (!section->keys)
         return !override->taken_by;
-    if (override->taken_by && override->taken_by->keys != section->keys)
+    if (override->taken_by && override->taken_by != section)
         return false;
-    const name_list keys = keys_of(section, entry, override);
+    name_list keys = section->further_keys ? section->further_keys(entry, override) : (name_list){0};
+    for (const char *const *key = section->keys; *key; key++)
+        PUSH(override->arena, &keys, *key);
     bool found = false;
     EACH (key, keys)
         if (strcmp(*key, "name") != 0)
@@ -155,14 +141,17 @@ static void make_group_of_name(struct setting *entry, struct arena *arena)
 
 static void edit_entry(const struct section *section, struct setting *entry, struct override *override)
 {
-    if (section->keys == switch_keys && entry->type == SETTING_TEXT)
+    if (section->has_bare_names && entry->type == SETTING_TEXT)
         make_group_of_name(entry, override->arena);
     if (entry->type != SETTING_GROUP)
         return;
-    name_list targets = section->targets(entry, override->arena);
+    const struct targets own = section->targets(entry, override->arena);
+    const char *const targets[] = {own.names[0], own.names[1], section->target_for_all};
     bool addressed = false;
-    EACH (target, targets)
-        addressed |= note_and_match(&override->known_targets, *target, override->target, override->arena);
+    for (int i = 0; i < LENGTH(targets); i++)
+        if (targets[i])
+            addressed |=
+                note_and_match(&override->known_targets, targets[i], override->target, override->arena);
     if (!addressed || !takes_key(section, entry, override))
         return;
     /* One design takes the place of a choice. */
@@ -170,39 +159,34 @@ static void edit_entry(const struct section *section, struct setting *entry, str
     setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
                       override->arena);
     override->taken_by = section;
-    if (section->keys == fabric_keys && strcmp(override->key, "kind") == 0)
-        PUSH(override->arena, override->recast, entry);
+    if (section->after_edit)
+        section->after_edit(entry, override);
+}
+
+/* Edits the entries under the key `list` of `group`. */
+static void edit_list(const struct section *section, const struct setting *group, const char *list,
+                      struct override *override)
+{
+    const setting_list entries = setting_items(setting_find(group, list), override->arena);
+    EACH (entry, entries)
+        edit_entry(section, *entry, override);
 }
 
 static void edit_section(const struct section *section, struct setting *root, struct override *override)
 {
-    struct setting *entries = setting_find(root, section->name);
-    if (!entries)
-        return;
-    if (entries->type != SETTING_LIST) {
-        edit_entry(section, entries, override);
-        return;
+    const setting_list templates = setting_items(setting_find(root, "templates"), override->arena);
+    for (int i = 0; i < LENGTH(section->lists) && section->lists[i]; i++) {
+        edit_list(section, root, section->lists[i], override);
+        EACH (template, templates)
+            edit_list(section, *template, section->lists[i], override);
     }
-    EACH (entry, entries->children)
-        edit_entry(section, *entry, override);
-}
-
-static void edit_templates(const struct section *section, struct setting *root, struct override *override)
-{
-    struct setting *templates = setting_find(root, "templates");
-    if (!templates)
-        return;
-    edit_section(section, templates, override); /* one group alone */
-    if (templates->type == SETTING_LIST)
-        EACH (entry, templates->children)
-            edit_section(section, *entry, override);
 }
 
 /* The library answers to its own name, and is made if there is none; a class's costs to "collectives.CLASS".
  */
 static void edit_library(struct setting *root, struct override *override)
 {
-    static const struct section classes = {"links", library_class_targets, NULL};
+    static const struct section classes = {.targets = library_class_targets};
     struct setting *library = setting_find(root, library_name);
     if (override->taken_by || (library && library->type != SETTING_GROUP))
         return;
@@ -211,7 +195,7 @@ static void edit_library(struct setting *root, struct override *override)
         setting_add_typed(library, override->key, override->value, override->place, override->arena);
         override->taken_by = &classes;
     } else if (library) {
-        edit_section(&classes, library, override);
+        edit_list(&classes, library, "links", override);
     }
 }
 
@@ -244,10 +228,8 @@ static bool parse_override(const char *text, struct override *override, struct e
 
 static bool apply_override(struct setting *root, struct override *override, struct error *error)
 {
-    for (int i = 0; i < LENGTH(sections); i++) {
+    for (int i = 0; i < LENGTH(sections); i++)
         edit_section(&sections[i], root, override);
-        edit_templates(&sections[i], root, override);
-    }
     edit_library(root, override);
     if (override->taken_by)
         return true;
@@ -280,12 +262,12 @@ const struct setting *overrides_apply(const struct setting *root, name_list over
     if (overrides.count == 0)
         return root;
     struct setting *copy = setting_add_copy(NULL, NULL, root, arena);
-    entry_list recast = {0};
+    setting_list changed_fabrics = {0};
     for (int pass = 0; pass < 2; pass++) {
         EACH (text, overrides) {
             struct override override = {.place = {.file = arena_printf(arena, OPTION("set") " %s", *text)},
                                         .arena = arena,
-                                        .recast = &recast};
+                                        .changed_fabrics = &changed_fabrics};
             if (!parse_override(*text, &override, error))
                 return NULL;
             const bool goes_first = strcmp(override.key, "kind") == 0;
@@ -293,7 +275,7 @@ const struct setting *overrides_apply(const struct setting *root, name_list over
                 return NULL;
         }
     }
-    EACH (fabric, recast)
+    EACH (fabric, changed_fabrics)
         drop_other_kinds_keys(*fabric, arena);
     return copy;
 }

@@ -2,7 +2,7 @@
  * cross the host, but no node that does not forward, so it never changes what can be reached. */
 #include <assert.h>
 
-#include "sim/platform/builder.h"
+#include "sim/platform/file/sections.h"
 #include "sim/platform/routing/router.h"
 
 struct route_entry {

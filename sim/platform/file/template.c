@@ -1,7 +1,7 @@
 /* Reads an entry of `templates`: the switches and links of one server, written once. They are built as a
  * small platform of their own, by the ordinary readers, which is then copied onto each run of members. */
 #include "sim/io/quantity.h"
-#include "sim/platform/builder.h"
+#include "sim/platform/file/sections.h"
 
 struct template_entry {
     const char *over;
@@ -37,9 +37,9 @@ static bool build_pattern(const struct builder *outer, const struct template_ent
         if (!builder_add_numbered(&builder, (struct node){.place = pattern->place},
                                   prefix ? prefix : fields->over))
             return false;
-    if (!builder_read_section(&builder, fields->switches, switches_read) ||
-        !builder_read_section(&builder, fields->fabrics, fabric_read) ||
-        !builder_read_section(&builder, fields->links, links_read))
+    if (!section_read(&builder, fields->switches, switches_read) ||
+        !section_read(&builder, fields->fabrics, fabric_read) ||
+        !section_read(&builder, fields->links, links_read))
         return false;
     pattern->copies = NEW_ARRAY(arena, int, pattern->model.nodes.count);
     pattern->prefixes = NEW_ARRAY(arena, const char *, pattern->model.nodes.count);

@@ -94,19 +94,6 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
     return NULL;
 }
 
-typedef LIST(struct setting *) setting_list;
-
-/* A list's items, a lone setting as one item, or none. */
-static setting_list items_of(struct setting *setting, struct arena *arena)
-{
-    setting_list items = {0};
-    if (setting && setting->type == SETTING_LIST)
-        return (setting_list){.items = setting->children.items, .count = setting->children.count};
-    if (setting)
-        PUSH(arena, &items, setting);
-    return items;
-}
-
 struct supply {
     struct setting *root;
     const char *folder;
@@ -133,7 +120,7 @@ static void add_design(struct supply *supply, const struct chip *chip, const cha
 static bool supply_entry(struct supply *supply, struct setting *entry)
 {
     struct setting *fixed = setting_find(entry, "design");
-    setting_list named = items_of(fixed ? fixed : setting_find(entry, "designs"), supply->arena);
+    setting_list named = setting_items(fixed ? fixed : setting_find(entry, "designs"), supply->arena);
     EACH (item, named) {
         const char *name = (*item)->text;
         int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->wanting, name) : NONE;
@@ -206,7 +193,7 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
 {
     name_list shipped = names_in(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
-    setting_list designs = items_of(setting_find(root, "designs"), arena);
+    setting_list designs = setting_items(setting_find(root, "designs"), arena);
     if (!builder_check_design_count(designs.count, setting_place(root, "designs"), error))
         return false;
     supply.chips = NEW_ARRAY(arena, const struct chip *, shipped.count + designs.count);
@@ -217,7 +204,7 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
     EACH (design, designs)
         if (!complete_design(&supply, *design))
             return false;
-    setting_list entries = items_of(setting_find(root, "accelerators"), arena);
+    setting_list entries = setting_items(setting_find(root, "accelerators"), arena);
     EACH (entry, entries)
         if (!supply_entry(&supply, *entry))
             return false;

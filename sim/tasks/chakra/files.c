@@ -23,12 +23,6 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Reads a dot and a number with no leading zero, and moves past them. NONE if they are not there. */
 static int take_rank(const char **cursor)
 {
@@ -46,7 +40,7 @@ static int take_rank(const char **cursor)
 static struct rank_files split_name(const char *path, struct arena *arena)
 {
     struct rank_files files = {path, NULL, 1};
-    for (const char *at = base_name(path); *at; at++) {
+    for (const char *at = basename(path); *at; at++) {
         const char *rest = at;
         const int rank = take_rank(&rest);
         if (rank != NONE && (*rest == '.' || *rest == '\0'))
@@ -58,7 +52,7 @@ static struct rank_files split_name(const char *path, struct arena *arena)
 /* Raises the count to take in the highest rank that has a file. */
 static void count_ranks(struct rank_files *files, struct arena *arena)
 {
-    const char *stem = base_name(files->prefix);
+    const char *stem = basename(files->prefix);
     DIR *folder = opendir(arena_printf(arena, "%.*s.", (int)(stem - files->prefix), files->prefix));
     if (!folder)
         return;

@@ -10,12 +10,11 @@ struct process_group *group_named(struct lowering *lowering, struct slice name)
 {
     if (name.size == 0)
         name = (struct slice){DEFAULT_GROUP, strlen(DEFAULT_GROUP)};
-    const int known = table_get(&lowering->group_indices, name.bytes, name.size);
-    if (known != NONE)
-        return lowering->groups.items[known];
+    const int index = table_number(&lowering->group_indices, lowering->scratch, name.bytes, name.size);
+    if (index < lowering->groups.count)
+        return lowering->groups.items[index];
     struct process_group *group = NEW(lowering->scratch, struct process_group);
     group->name = arena_printf(lowering->scratch, "%.*s", (int)name.size, name.bytes);
-    table_put(&lowering->group_indices, lowering->scratch, name.bytes, name.size, lowering->groups.count);
     PUSH(lowering->scratch, &lowering->groups, group);
     return group;
 }

@@ -13,13 +13,11 @@ static const char *shared_name(struct lowering *lowering, struct slice name)
     if (name.size == 0)
         return NULL;
     const int size = (int)min_int64((int64_t)name.size, MOST_NAME_BYTES);
-    const int known = table_get(&lowering->names, name.bytes, (size_t)size);
-    if (known != NONE)
-        return lowering->name_texts.items[known];
-    const char *text = arena_printf(lowering->arena, "%.*s", size, name.bytes);
-    table_put(&lowering->names, lowering->scratch, name.bytes, (size_t)size, lowering->name_texts.count);
-    PUSH(lowering->scratch, &lowering->name_texts, text);
-    return text;
+    const int index = table_number(&lowering->names, lowering->scratch, name.bytes, (size_t)size);
+    if (index == lowering->name_texts.count)
+        PUSH(lowering->scratch, &lowering->name_texts,
+             arena_printf(lowering->arena, "%.*s", size, name.bytes));
+    return lowering->name_texts.items[index];
 }
 
 int lowering_add(struct lowering *lowering, const struct trace_node *node, struct task task)
@@ -32,10 +30,8 @@ int lowering_add(struct lowering *lowering, const struct trace_node *node, struc
 
 void lowering_note(struct lowering *lowering, const char *note)
 {
-    EACH (known, lowering->trace->notes)
-        if (strcmp(*known, note) == 0)
-            return;
-    PUSH(lowering->arena, &lowering->trace->notes, note);
+    if (!names_contain(lowering->trace->notes, note))
+        PUSH(lowering->arena, &lowering->trace->notes, note);
 }
 
 bool lowering_check_rank(const struct lowering *lowering, const struct trace_node *node,

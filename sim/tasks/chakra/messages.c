@@ -19,15 +19,12 @@ struct conversation {
 
 static struct conversation *conversation_of(struct lowering *lowering, struct envelope envelope)
 {
-    const int known = table_get(&lowering->conversation_indices, &envelope, sizeof envelope);
-    if (known != NONE)
-        return lowering->conversations.items[known];
-    struct conversation *conversation = NEW(lowering->scratch, struct conversation);
-    conversation->envelope = envelope;
-    table_put(&lowering->conversation_indices, lowering->scratch, &envelope, sizeof envelope,
-              lowering->conversations.count);
-    PUSH(lowering->scratch, &lowering->conversations, conversation);
-    return conversation;
+    const int index =
+        table_number(&lowering->conversation_indices, lowering->scratch, &envelope, sizeof envelope);
+    if (index == lowering->conversations.count)
+        PUSH(lowering->scratch, &lowering->conversations,
+             COPY_ARRAY(lowering->scratch, struct conversation, &(struct conversation){envelope}, 1));
+    return lowering->conversations.items[index];
 }
 
 static bool check_ends(const struct lowering *lowering, const struct trace_node *node, enum attribute own,

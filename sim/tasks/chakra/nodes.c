@@ -254,7 +254,7 @@ static bool check_count(int64_t count, int most, const char *what, struct error 
                                  count_text(most).text, what);
 }
 
-static bool count_node(void *context, struct slice record, int64_t number, struct error *error)
+bool trace_count_node(void *context, struct slice record, int64_t number, struct error *error)
 {
     struct trace_size *size = context;
     if (number == 1)
@@ -263,7 +263,7 @@ static bool count_node(void *context, struct slice record, int64_t number, struc
     return check_count(++size->nodes, MOST_TRACE_NODES, "nodes", error);
 }
 
-static bool count_waits(void *context, struct slice record, int64_t number, struct error *error)
+bool trace_count_waits(void *context, struct slice record, int64_t number, struct error *error)
 {
     struct trace_size *size = context;
     for (pb_istream_t stream = stream_of(record); number > 1 && stream.bytes_left > 0;) {
@@ -274,14 +274,4 @@ static bool count_waits(void *context, struct slice record, int64_t number, stru
             size->waits += count_ids(&field);
     }
     return check_count(size->waits, MOST_TRACE_WAITS, "dependencies", error);
-}
-
-struct record_visitor node_counter(struct trace_size *size)
-{
-    return (struct record_visitor){count_node, size};
-}
-
-struct record_visitor wait_counter(struct trace_size *size)
-{
-    return (struct record_visitor){count_waits, size};
 }

@@ -59,5 +59,5 @@ struct trace_size {
 
 /* These add to `size`, and fail once it is past a limit. The first counts nodes and bytes and decodes no
  * node; the second counts dependencies, which takes several times as long. */
-struct record_visitor node_counter(struct trace_size *size);
-struct record_visitor wait_counter(struct trace_size *size);
+bool trace_count_node(void *context, struct slice record, int64_t number, struct error *error);
+bool trace_count_waits(void *context, struct slice record, int64_t number, struct error *error);

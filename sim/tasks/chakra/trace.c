@@ -141,8 +141,9 @@ static bool visit_files(const struct lowering *lowering, struct record_visitor v
 static bool check_size(const struct lowering *lowering)
 {
     struct trace_size size = {0};
-    return visit_files(lowering, node_counter(&size)) &&
-           (size.bytes <= MOST_TRACE_WAITS || visit_files(lowering, wait_counter(&size)));
+    return visit_files(lowering, (struct record_visitor){trace_count_node, &size}) &&
+           (size.bytes <= MOST_TRACE_WAITS ||
+            visit_files(lowering, (struct record_visitor){trace_count_waits, &size}));
 }
 
 static bool read_ranks(struct lowering *lowering)
@@ -187,8 +188,7 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
     struct error *error = lowering->error;
     if (!rank_files_find(path, &lowering->files, lowering->scratch, error))
         return false;
-    const char *slash = strrchr(lowering->files.prefix, '/');
-    trace->name = arena_text(lowering->arena, slash ? slash + 1 : lowering->files.prefix);
+    trace->name = arena_text(lowering->arena, basename(lowering->files.prefix));
     trace->graph->file = arena_text(lowering->arena, path);
     trace->rank_count = lowering->files.count;
     if (trace->rank_count > lowering->platform->accelerator_count)

@@ -37,14 +37,11 @@ enum { ALGORITHM_COUNT = LENGTH(collective_algorithms) - 1 };
 const struct collective_algorithm *collective_find_algorithm(const char *name, struct error *error)
 {
     const char *names[ALGORITHM_COUNT];
-    for (int i = 0; i < ALGORITHM_COUNT; i++) {
-        if (strcmp(collective_algorithms[i].name, name) == 0)
-            return &collective_algorithms[i];
+    for (int i = 0; i < ALGORITHM_COUNT; i++)
         names[i] = collective_algorithms[i].name;
-    }
-    error_set(error, ERROR_INPUT, "unknown algorithm \"%s\"", name);
-    names_suggest(error, name, names, LENGTH(names));
-    return NULL;
+    const int index =
+        names_find((name_list){names, LENGTH(names)}, name, "algorithm", (struct place){0}, error);
+    return index == NONE ? NULL : &collective_algorithms[index];
 }
 
 const char *collective_algorithm_name(const struct collective_algorithm *algorithm)

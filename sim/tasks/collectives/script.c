@@ -76,3 +76,10 @@ double stream_alone_s(const struct script *script, const struct stream *stream, 
 {
     return count * message_delay_s(script, route) + (double)stream_bytes(stream, count) / route->bytes_per_s;
 }
+
+void script_add_load(const struct collective *collective, const struct script *script, struct load *load)
+{
+    EACH (stream, script->streams)
+        load_add(load, collective->members[stream->from], collective->members[stream->to],
+                 stream_bytes(stream, stream->message_count));
+}

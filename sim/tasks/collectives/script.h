@@ -43,13 +43,15 @@ static inline double message_delay_s(const struct script *script, const struct r
     return route->hop_count == 0 ? 0 : (1 + script->extra_latencies) * route->latency_s + script->pause_s;
 }
 
+/* Adds an algorithm's streams to the script. The collective has two members or more. */
+typedef void script_writer(const struct collective *collective, struct script *script);
+
 struct collective_algorithm {
     const char *name;
     unsigned kinds; /* bit k is set if it does collective_kind k */
     int most_members;
     int most_members_tried; /* by "auto" */
-    void (*describe)(const struct collective *collective,
-                     struct script *script); /* for two members or more */
+    script_writer *describe;
 };
 
 extern const struct collective_algorithm collective_algorithms[]; /* ends with one that has no name */
@@ -60,14 +62,8 @@ static inline bool algorithm_does(const struct collective_algorithm *algorithm, 
 }
 
 /* In sim/tasks/collectives. */
-void describe_ring(const struct collective *collective, struct script *script);
-void describe_direct(const struct collective *collective, struct script *script);
-void describe_tree(const struct collective *collective, struct script *script);
-void describe_halving_doubling(const struct collective *collective, struct script *script);
-void describe_hierarchical(const struct collective *collective, struct script *script);
-void describe_rings(const struct collective *collective, struct script *script);
-void describe_nccl(const struct collective *collective, struct script *script);
-void describe_auto(const struct collective *collective, struct script *script);
+script_writer describe_ring, describe_direct, describe_tree, describe_halving_doubling, describe_hierarchical,
+    describe_rings, describe_nccl, describe_auto;
 
 /* The collective must pass collective_check. With one member the script is empty. */
 struct script collective_script(const struct collective *collective, const struct platform *platform,
@@ -81,6 +77,9 @@ void script_wait(struct script *script, int before, int head, int stride);
 
 /* The same, until all of `before` has arrived. */
 void script_wait_for_all(struct script *script, int before);
+
+/* Adds each stream to `load`, as one flow. */
+void script_add_load(const struct collective *collective, const struct script *script, struct load *load);
 
 /* Between two positions among the members. */
 const struct route *member_route(const struct collective *collective, const struct platform *platform,

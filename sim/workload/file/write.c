@@ -34,12 +34,10 @@ const char *workload_text(const struct workload *workload, struct arena *arena, 
 {
     struct setting *root = setting_add_copy(NULL, NULL, workload->settings, arena);
     setting_add_text(root, "dtype", workload->dtype->name, arena);
-    struct setting *inputs = setting_find(root, "inputs");
-    if (inputs && !reads_back(workload, root)) {
-        set_batch(inputs, workload->batch);
-        for (int i = 0; inputs->type == SETTING_LIST && i < inputs->children.count; i++)
-            set_batch(inputs->children.items[i], workload->batch);
-    }
+    const setting_list inputs = setting_items(setting_find(root, "inputs"), arena);
+    if (!reads_back(workload, root))
+        EACH (input, inputs)
+            set_batch(*input, workload->batch);
     if (reads_back(workload, root))
         return setting_format(root, arena);
     error_set(error, ERROR_INPUT,

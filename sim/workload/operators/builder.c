@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "sim/base/number.h"
@@ -69,8 +68,9 @@ static enum role role_of_letter(char letter)
     return letter == 'W' || letter == 'S' ? ROLE_COLUMN : ROLE_BATCH;
 }
 
-void builder_add_dimensions_of(struct builder *builder, const struct shape *shape)
+void builder_start_nest(struct builder *builder, enum work_kind work, const struct shape *shape)
 {
+    builder->layer->work = work;
     static const char *const letters_by_rank[] = {"", "N", "NC", "NSC", "NCHW", "NCDHW"};
     const char *letters = shape->rank < LENGTH(letters_by_rank) ? letters_by_rank[shape->rank] : "NC";
     for (int axis = 0; axis < shape->rank; axis++) {

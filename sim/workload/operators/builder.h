@@ -27,9 +27,11 @@ struct builder {
     const struct shape *shapes; /* and their shapes */
 };
 
+typedef bool nest_builder(struct builder *builder);
+
 struct operation {
     const char *name;
-    bool (*build)(struct builder *builder);
+    nest_builder *build;
     int least_inputs, most_inputs;
 };
 
@@ -54,7 +56,7 @@ int builder_add_dimension(struct builder *builder, const char *name, int64_t siz
                           enum role role);
 
 /* One parallel dimension an axis, named by rank, for a layer that has none yet. */
-void builder_add_dimensions_of(struct builder *builder, const struct shape *shape);
+void builder_start_nest(struct builder *builder, enum work_kind work, const struct shape *shape);
 
 static inline struct axis axis_following(int dimension)
 {

@@ -41,8 +41,7 @@ bool build_concat(struct builder *builder)
     if (concat.cached > MOST_ELEMENTS)
         return REFUSE(builder, "cached", "the cache is too large; keep a tensor to 2^56 elements");
     joined.sizes[axis] += concat.cached;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &joined);
+    builder_start_nest(builder, WORK_VECTOR, &joined);
     int64_t start = concat.cached;
     for (int i = 0; i < builder->sources.count; i++) {
         struct axis *axes = builder_add_input(builder, &builder->shapes[i]);

@@ -31,8 +31,7 @@ bool build_pad(struct builder *builder)
         if (output.sizes[axis] < 1)
             return REFUSE(builder, "pad", "pad crops all of axis %d; write less", axis);
     }
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     struct axis *axes = builder_add_input(builder, &builder->shapes[0]);
     for (int axis = 0; axis < output.rank; axis++) {
         axes[axis] = axis_following(axis);
@@ -55,8 +54,7 @@ bool build_expand(struct builder *builder)
         return REFUSE(builder, "shape",
                       "%s does not broadcast to %s; from the last axis back, make each pair equal, or 1",
                       builder_input_text(builder, 0), shape_text(&output, builder->arena));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &builder->shapes[0]);
     return builder_add_whole_output(builder);
 }
@@ -71,8 +69,7 @@ bool build_tile(struct builder *builder)
     if (repeats.count != output.rank)
         return REFUSE(builder, "repeats", "repeats has %d values; write one for each axis of %s",
                       repeats.count, builder_input_text(builder, 0));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &output);
     int order[MAX_DIMENSIONS];
     int count = 0;

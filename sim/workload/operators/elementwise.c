@@ -12,8 +12,7 @@ static bool add_broadcast(struct builder *builder)
                 builder, "from",
                 "%s does not broadcast with %s; from the last axis back, make each pair equal, or 1",
                 builder_input_text(builder, i), shape_text(&shape, builder->arena));
-    builder->layer->work = builder->sources.count == 1 ? WORK_ACTIVATION : WORK_VECTOR;
-    builder_add_dimensions_of(builder, &shape);
+    builder_start_nest(builder, builder->sources.count == 1 ? WORK_ACTIVATION : WORK_VECTOR, &shape);
     for (int i = 0; i < builder->sources.count; i++)
         builder_add_input(builder, &builder->shapes[i]);
     return builder_add_whole_output(builder);
@@ -42,8 +41,7 @@ bool build_glu(struct builder *builder)
         return REFUSE(builder, "from", "%s has no gate for each value; make its last axis even",
                       builder_input_text(builder, 0));
     output.sizes[last] /= 2;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &builder->shapes[0])[last] =
         (struct axis){.terms = {{last, 2, 1}}, .term_count = 1, .width = 2};
     return builder_add_whole_output(builder);

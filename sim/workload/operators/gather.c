@@ -37,8 +37,7 @@ static bool add_dimensions(struct builder *builder, const struct shape *table, i
     for (int i = 0; i < output.rank; i++)
         lookup->output[i] = i;
     lookup->output_rank = output.rank;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     lookup->table[axis] =
         builder_add_dimension(builder, "V", table->sizes[axis], DIMENSION_REDUCED, ROLE_IN_CHANNEL);
     builder->layer->dimensions[lookup->table[axis]].picks = 1;

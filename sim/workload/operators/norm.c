@@ -50,7 +50,7 @@ static bool add_group_norm(struct builder *builder, const struct norm *norm)
                       builder_input_text(builder, 0), MOST_GAPS);
     struct shape one_group = *input;
     one_group.sizes[1] /= norm->groups;
-    builder_add_dimensions_of(builder, &one_group);
+    builder_start_nest(builder, WORK_NORM, &one_group);
     normalise_from(builder->layer, 1);
     int order[MAX_DIMENSIONS] = {
         0, builder_add_dimension(builder, "G", norm->groups, DIMENSION_PARALLEL, ROLE_GROUP)};
@@ -88,11 +88,10 @@ bool build_norm(struct builder *builder)
     if (!setting_find(builder->setting, "shift"))
         norm.shift = norm.kind != NORM_RMS;
 
-    builder->layer->work = WORK_NORM;
     builder->layer->statistic_count = statistic_counts[norm.kind];
     if (norm.kind == NORM_GROUP)
         return add_group_norm(builder, &norm);
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_NORM, input);
     builder_add_input(builder, input);
     if (norm.kind != NORM_BATCH)
         normalise_from(builder->layer, is_by_channel ? 2 : first);
@@ -113,8 +112,7 @@ bool build_lrn(struct builder *builder)
     if (input->rank < 2)
         return REFUSE(builder, "from", "%s has no channels; give it [N, C] and any more axes",
                       builder_input_text(builder, 0));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     struct axis *channels = &builder_add_input(builder, input)[1];
     channels->width = min_int64(size, 2 * input->sizes[1]);
     channels->offset = -((channels->width - 1) / 2);
@@ -129,9 +127,8 @@ bool build_softmax(struct builder *builder)
     if (!builder_read_keys(builder, softmax_keys, (void *)&written) ||
         !builder_read_axis(builder, written, -1, input->rank, &axis))
         return false;
-    builder->layer->work = WORK_VECTOR;
     builder->layer->statistic_count = 2;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     builder->layer->dimensions[axis].kind = DIMENSION_NORMALISED;
     builder_add_input(builder, input);
     return builder_add_whole_output(builder);

@@ -1,8 +1,6 @@
 /* The table of operators. Names that share a function describe the same nest. */
 #include "sim/workload/operators/operators.h"
 
-#include <string.h>
-
 enum { MANY = 4096 };
 
 static const struct operation operations[] = {
@@ -61,12 +59,9 @@ const struct operation *operation_find(const struct setting *layer, struct arena
     if (!keys_read_one(layer, &op_key, (void *)&name, arena, error))
         return NULL;
     const char *known[LENGTH(operations)];
-    for (int i = 0; i < LENGTH(operations); i++) {
-        if (strcmp(operations[i].name, name) == 0)
-            return &operations[i];
+    for (int i = 0; i < LENGTH(operations); i++)
         known[i] = operations[i].name;
-    }
-    error_set_at(error, setting_place(layer, "op"), "unknown op \"%s\"", name);
-    names_suggest(error, name, known, LENGTH(known));
-    return NULL;
+    const int index =
+        names_find((name_list){known, LENGTH(known)}, name, "op", setting_place(layer, "op"), error);
+    return index == NONE ? NULL : &operations[index];
 }

@@ -3,34 +3,8 @@
 
 #include "sim/workload/operators/builder.h"
 
-bool build_conv(struct builder *builder);
-bool build_conv_transpose(struct builder *builder);
-bool build_linear(struct builder *builder);
-bool build_matmul(struct builder *builder);
-bool build_pool(struct builder *builder);
-bool build_global_pool(struct builder *builder);
-bool build_elementwise(struct builder *builder);
-bool build_concat(struct builder *builder);
-bool build_norm(struct builder *builder);
-bool build_softmax(struct builder *builder);
-bool build_flatten(struct builder *builder);
-bool build_reshape(struct builder *builder);
-bool build_transpose(struct builder *builder);
-bool build_slice(struct builder *builder);
-bool build_map(struct builder *builder);
-bool build_glu(struct builder *builder);
-bool build_lrn(struct builder *builder);
-bool build_resize(struct builder *builder);
-bool build_pad(struct builder *builder);
-bool build_expand(struct builder *builder);
-bool build_tile(struct builder *builder);
-bool build_reduce(struct builder *builder);
-bool build_gather(struct builder *builder);
-bool build_embedding(struct builder *builder);
-bool build_lstm(struct builder *builder);
-bool build_gru(struct builder *builder);
-bool build_rnn(struct builder *builder);
-bool build_attention(struct builder *builder);
-bool build_split_heads(struct builder *builder);
-bool build_experts(struct builder *builder);
-bool build_measured(struct builder *builder);
+nest_builder build_conv, build_conv_transpose, build_linear, build_matmul, build_pool, build_global_pool,
+    build_elementwise, build_concat, build_norm, build_softmax, build_flatten, build_reshape, build_transpose,
+    build_slice, build_map, build_glu, build_lrn, build_resize, build_pad, build_expand, build_tile,
+    build_reduce, build_gather, build_embedding, build_lstm, build_gru, build_rnn, build_attention,
+    build_split_heads, build_experts, build_measured;

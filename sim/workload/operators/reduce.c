@@ -38,8 +38,7 @@ bool build_reduce(struct builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct reduce reduce = {0};
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     builder_add_input(builder, input);
     if (!builder_read_keys(builder, reduce_keys, &reduce) || !mark_reduced(builder, reduce.axes))
         return false;

@@ -61,8 +61,7 @@ bool build_resize(struct builder *builder)
                           MOST_GAPS);
         output.sizes[axis] = size;
     }
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     struct axis *axes = builder_add_input(builder, input);
     for (int axis = 0; axis < input->rank; axis++)
         if (output.sizes[axis] != input->sizes[axis])

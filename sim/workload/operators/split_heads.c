@@ -43,8 +43,7 @@ bool build_split_heads(struct builder *builder)
     const struct shape seen = {5, {input->sizes[0], input->sizes[1], groups, queries + 2, width}};
     const struct shape output = {
         5, {input->sizes[0], groups, split.part == PART_QUERY ? queries : 1, input->sizes[1], width}};
-    builder->layer->work = WORK_VIEW;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VIEW, &output);
     struct axis *axes = builder_add_input(builder, &seen);
     static const int followed[] = {0, 3, 1, 2, 4};
     for (int axis = 0; axis < seen.rank; axis++)

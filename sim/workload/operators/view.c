@@ -24,8 +24,7 @@ static const struct key slice_keys[] = {
 /* Returns the input's axes. */
 static struct axis *start_view(struct builder *builder, const struct shape *seen, const struct shape *output)
 {
-    builder->layer->work = WORK_VIEW;
-    builder_add_dimensions_of(builder, output);
+    builder_start_nest(builder, WORK_VIEW, output);
     return builder_add_input(builder, seen);
 }
 

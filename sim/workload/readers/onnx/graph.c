@@ -84,13 +84,10 @@ static bool check_operators(struct walk *walk, const struct onnx_graph *graph)
     struct arena *scratch = walk->importer->scratch;
     struct table seen = {0};
     name_list unknown = {0};
-    EACH (node, graph->nodes) {
-        if (unknown.count == MOST_NAMED_OPERATORS || is_known(walk, node) ||
-            table_get_text(&seen, node->op) != NONE)
-            continue;
-        table_put_text(&seen, scratch, node->op, 0);
-        PUSH(scratch, &unknown, full_op(walk, node));
-    }
+    EACH (node, graph->nodes)
+        if (unknown.count < MOST_NAMED_OPERATORS && !is_known(walk, node) &&
+            table_add(&seen, scratch, node->op, strlen(node->op)))
+            PUSH(scratch, &unknown, full_op(walk, node));
     if (unknown.count > 0)
         onnx_refuse(walk->importer,
                     "%s not supported: %s; export the model with plain operators in their place",

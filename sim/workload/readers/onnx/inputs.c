@@ -70,11 +70,9 @@ static int64_t given_size(struct importer *importer, const struct binding *bindi
 static int64_t bound_size(struct importer *importer, struct binding *binding, const char *symbol,
                           bool is_batch)
 {
-    const bool is_new = table_get_text(&binding->symbol_indices, symbol) == NONE;
-    if (is_new) {
-        table_put_text(&binding->symbol_indices, importer->scratch, symbol, binding->symbols.count);
+    const bool is_new = table_add(&binding->symbol_indices, importer->scratch, symbol, strlen(symbol));
+    if (is_new)
         PUSH(importer->scratch, &binding->symbols, symbol);
-    }
     const int64_t size = given_size(importer, binding, symbol);
     if (size >= 0)
         return size;

@@ -1,7 +1,6 @@
 /* ONNX models. onnx/model.c decodes the file without its weights, onnx/graph.c turns its nodes into layers,
  * and this file finishes the tree: its data type, its outputs, and a guard where the batch cannot change. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/onnx/import.h"

@@ -403,12 +403,14 @@ TEST(nodes_and_dependencies_are_counted_up_to_their_limits)
     const char *path = test_path("t.0.et");
     struct trace_size size = {.nodes = MOST_TRACE_NODES - 2, .waits = MOST_TRACE_WAITS - 4};
     struct error error = {0};
-    ASSERT_OK(records_read(path, node_counter(&size), test_arena(), &error), error);
-    ASSERT_OK(records_read(path, wait_counter(&size), test_arena(), &error), error);
+    ASSERT_OK(records_read(path, (struct record_visitor){trace_count_node, &size}, test_arena(), &error),
+              error);
+    ASSERT_OK(records_read(path, (struct record_visitor){trace_count_waits, &size}, test_arena(), &error),
+              error);
     ck_assert_int_eq(size.nodes, MOST_TRACE_NODES);
     ck_assert_int_eq(size.waits, MOST_TRACE_WAITS);
-    ck_assert(!records_read(path, node_counter(&size), test_arena(), &error));
+    ck_assert(!records_read(path, (struct record_visitor){trace_count_node, &size}, test_arena(), &error));
     ASSERT_CONTAINS(message_of(&error), "over 10,000,000 nodes");
-    ck_assert(!records_read(path, wait_counter(&size), test_arena(), &error));
+    ck_assert(!records_read(path, (struct record_visitor){trace_count_waits, &size}, test_arena(), &error));
     ASSERT_CONTAINS(message_of(&error), "over 100,000,000 dependencies");
 }

@@ -1,0 +1,104 @@
+/* Reads a platform section by section. The order is fixed, whatever the file's: accelerators get the first
+ * indices, and links and routes may name the switches that fabrics make. */
+#include "sim/io/file.h"
+#include "sim/platform/designs/model.h"
+#include "sim/platform/file/override.h"
+#include "sim/platform/file/sections.h"
+#include "sim/platform/readers/readers.h"
+#include "sim/platform/routing/router.h"
+
+struct sections {
+    const char *name;
+    const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
+        *collectives, *routes;
+};
+
+static const struct key platform_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct sections, name)},
+    {"designs", KEY_GROUPS, offsetof(struct sections, designs), .required = true},
+    {"accelerators", KEY_GROUPS, offsetof(struct sections, accelerators), .required = true},
+    {"switches", KEY_ANY, offsetof(struct sections, switches)},
+    {"memories", KEY_ANY, offsetof(struct sections, memories)},
+    {"host", KEY_ANY, offsetof(struct sections, host)},
+    {"templates", KEY_GROUPS, offsetof(struct sections, templates)},
+    {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
+    {"links", KEY_GROUPS, offsetof(struct sections, links)},
+    {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
+    {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
+    {0},
+};
+
+bool section_read(struct builder *builder, const struct setting *section, entry_reader *read_entry)
+{
+    if (!section)
+        return true;
+    if (section->type != SETTING_LIST)
+        return read_entry(builder, section);
+    for (int i = 0; i < section->children.count; i++)
+        if (!read_entry(builder, section->children.items[i]))
+            return false;
+    return true;
+}
+
+static bool add_design(struct builder *builder, const struct setting *entry)
+{
+    struct platform *platform = builder->platform;
+    struct design design;
+    if (!design_read(entry, &design, builder->arena, builder->error))
+        return false;
+    if (platform_find_design(platform, design.name) != NONE)
+        return FAIL_AT(builder->error, entry->place, "two designs are called \"%s\"; give each its own name",
+                       design.name);
+    PUSH(builder->arena, &platform->designs, design);
+    return true;
+}
+
+static bool check_filled(const struct setting *section, const char *name, struct error *error)
+{
+    return section->children.count > 0 ||
+           FAIL_AT(error, section->place, "%s is empty; list at least one", name);
+}
+
+static bool build(struct builder *builder, const struct sections *sections)
+{
+    if (!check_filled(sections->designs, "designs", builder->error) ||
+        !check_filled(sections->accelerators, "accelerators", builder->error) ||
+        !builder_check_design_count(sections->designs->children.count, sections->designs->place,
+                                    builder->error) ||
+        !section_read(builder, sections->designs, add_design) ||
+        !section_read(builder, sections->accelerators, accelerators_read) ||
+        !section_read(builder, sections->switches, switches_read) ||
+        !section_read(builder, sections->memories, memories_read) ||
+        !section_read(builder, sections->host, host_read) ||
+        !section_read(builder, sections->templates, template_read) ||
+        !section_read(builder, sections->fabrics, fabric_read) ||
+        !section_read(builder, sections->links, links_read) ||
+        (sections->collectives && !library_read(builder, sections->collectives)))
+        return false;
+    const struct topology *topology = topology_create(builder->platform, builder->arena);
+    builder->platform->router = router_create(topology, builder->arena);
+    return topology_check_reach(topology, builder->error) &&
+           section_read(builder, sections->routes, stated_route_read);
+}
+
+struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
+                                        struct error *error)
+{
+    struct sections sections = {0};
+    root = overrides_apply(root, overrides, arena, error);
+    if (!root || !keys_read(root, platform_keys, &sections, arena, error))
+        return NULL;
+    struct platform *platform = NEW(arena, struct platform);
+    platform->file = root->place.file ? root->place.file : "platform";
+    platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
+    platform->host = NONE;
+    struct builder builder = {.platform = platform, .arena = arena, .error = error};
+    return build(&builder, &sections) ? platform : NULL;
+}
+
+struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
+                               struct error *error)
+{
+    const struct setting *root = platform_translate(path, NULL, arena, error);
+    return root ? platform_from_settings(root, overrides, arena, error) : NULL;
+}
