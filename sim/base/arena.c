@@ -68,9 +68,9 @@ static void *allocate_in_new_chunk(struct arena *arena, size_t size)
 {
     if (size >= LARGE_ITEM_BYTES) {
         /* calloc leaves pages untouched until they are used. */
-        struct arena_chunk **link = arena->chunk ? &arena->chunk->previous : &arena->chunk;
-        *link = new_chunk(padded(size), true, *link);
-        return take(*link, size);
+        struct arena_chunk **where = arena->chunk ? &arena->chunk->previous : &arena->chunk;
+        *where = new_chunk(padded(size), true, *where);
+        return take(*where, size);
     }
     size_t capacity = arena->chunk ? 2 * arena->chunk->capacity : FIRST_CHUNK_BYTES;
     if (capacity > LARGEST_CHUNK_BYTES)

@@ -21,11 +21,12 @@ static int first_instance_left(const struct dispatcher *dispatcher, int task)
     return instance;
 }
 
-static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int lane)
+static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int device_order)
 {
     const struct program *program = dispatcher->program;
-    const int accelerator = program->lanes.items[lane].accelerator;
-    const struct turn turn = program->lanes.items[lane].order->turns.items[dispatcher->lanes[lane].turn];
+    const int accelerator = program->device_orders.items[device_order].accelerator;
+    const struct turn turn =
+        program->device_orders.items[device_order].order->turns.items[dispatcher->cursors[device_order].turn];
     struct waiter holder = {NONE, turn.instance, true};
     EACH (index, program->block_tasks[turn.block]) {
         const struct task *task = &program->graph->tasks.items[*index];
@@ -47,7 +48,7 @@ static struct waiter awaited_by(const struct dispatcher *dispatcher, struct wait
         if (instance != NONE && !instances_has_ended(&dispatcher->instances, wait->before, instance))
             return (struct waiter){wait->before, instance};
     }
-    return holder_of_turn(dispatcher, program->facts[waiter.task].lane);
+    return holder_of_turn(dispatcher, program->facts[waiter.task].device_order);
 }
 
 static void append_waiter(const struct dispatcher *dispatcher, struct waiter waiter, struct error *error)

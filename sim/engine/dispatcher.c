@@ -7,48 +7,48 @@
 #include "sim/engine/state.h"
 #include "sim/io/quantity.h"
 
-static void enqueue(struct errand_queue *queue, struct errand *errand)
+static void enqueue(struct activity_queue *queue, struct activity *activity)
 {
-    errand->next = NULL;
+    activity->next = NULL;
     if (queue->first)
-        queue->last->next = errand;
+        queue->last->next = activity;
     else
-        queue->first = errand;
-    queue->last = errand;
+        queue->first = activity;
+    queue->last = activity;
 }
 
-static struct errand *dequeue(struct errand_queue *queue)
+static struct activity *dequeue(struct activity_queue *queue)
 {
-    struct errand *errand = queue->first;
-    if (errand)
-        queue->first = errand->next;
-    return errand;
+    struct activity *activity = queue->first;
+    if (activity)
+        queue->first = activity->next;
+    return activity;
 }
 
-void dispatcher_launch(struct dispatcher *dispatcher, struct errand errand)
+void dispatcher_launch(struct dispatcher *dispatcher, struct activity activity)
 {
-    struct errand *copy = dispatcher->spare_errands;
+    struct activity *copy = dispatcher->spare_activities;
     if (copy)
-        dispatcher->spare_errands = copy->next;
+        dispatcher->spare_activities = copy->next;
     else
-        copy = NEW(dispatcher->arena, struct errand);
-    *copy = errand;
-    if (copy->job.route && copy->job.route->hop_count == 0)
-        copy->job.bytes = 0;
-    enqueue(copy->job.delay_s > 0 || copy->job.bytes > 0 ? &dispatcher->to_start : &dispatcher->ended, copy);
+        copy = NEW(dispatcher->arena, struct activity);
+    *copy = activity;
+    if (copy->route && copy->route->hop_count == 0)
+        copy->bytes = 0;
+    enqueue(copy->delay_s > 0 || copy->bytes > 0 ? &dispatcher->to_start : &dispatcher->ended, copy);
 }
 
-static const struct task *task_of(const struct dispatcher *dispatcher, const struct slot *slot)
+static const struct task *task_of(const struct dispatcher *dispatcher, const struct live_task *live)
 {
-    return &dispatcher->program->graph->tasks.items[slot->run.task];
+    return &dispatcher->program->graph->tasks.items[live->run.task];
 }
 
-static int64_t graph_order(const struct slot *slot)
+static int64_t graph_order(const struct live_task *live)
 {
-    return (int64_t)slot->run.instance * INT_MAX + slot->run.task;
+    return (int64_t)live->run.instance * INT_MAX + live->run.task;
 }
 
-static struct slot *first_in_line(const struct accelerator_state *accelerator)
+static struct live_task *first_in_line(const struct accelerator_state *accelerator)
 {
     return accelerator->busy || accelerator->ready.count == 0 ? NULL : accelerator->ready.items[0].item;
 }
@@ -57,153 +57,154 @@ static struct slot *first_in_line(const struct accelerator_state *accelerator)
 static void touch(struct dispatcher *dispatcher, int index)
 {
     struct accelerator_state *accelerator = &dispatcher->accelerators[index];
-    struct slot *slot = first_in_line(accelerator);
-    if (!slot)
+    struct live_task *live = first_in_line(accelerator);
+    if (!live)
         return;
-    if (task_of(dispatcher, slot)->compute.time_s == 0)
-        heap_push(&dispatcher->timeless, dispatcher->arena,
-                  (struct heap_entry){0, graph_order(slot), accelerator});
+    if (task_of(dispatcher, live)->compute.time_s == 0)
+        heap_push(&dispatcher->zero_time, dispatcher->arena,
+                  (struct heap_entry){0, graph_order(live), accelerator});
     if (!accelerator->touched)
         PUSH(dispatcher->arena, &dispatcher->touched, index);
     accelerator->touched = true;
 }
 
-static void line_up(struct dispatcher *dispatcher, struct accelerator_state *accelerator, struct slot *slot)
+static void line_up(struct dispatcher *dispatcher, struct accelerator_state *accelerator,
+                    struct live_task *live)
 {
     heap_push(&accelerator->ready, dispatcher->arena,
-              (struct heap_entry){slot->run.ready_s, graph_order(slot), slot});
+              (struct heap_entry){live->run.ready_s, graph_order(live), live});
 }
 
 /* Moves on to the next turn in which the accelerator has work. */
 static void next_turn(struct dispatcher *dispatcher, int index)
 {
-    const struct lane *lane = &dispatcher->program->lanes.items[index];
-    struct lane_state *state = &dispatcher->lanes[index];
-    while (state->left_in_turn == 0 && ++state->turn < lane->order->turns.count)
-        state->left_in_turn = program_turn_size(dispatcher->program, lane->accelerator,
-                                                lane->order->turns.items[state->turn].block);
+    const struct device_order *device_order = &dispatcher->program->device_orders.items[index];
+    struct order_cursor *state = &dispatcher->cursors[index];
+    while (state->left_in_turn == 0 && ++state->turn < device_order->order->turns.count)
+        state->left_in_turn = program_turn_size(dispatcher->program, device_order->accelerator,
+                                                device_order->order->turns.items[state->turn].block);
     while (state->held.count > 0 && state->held.items[0].key == state->turn)
-        line_up(dispatcher, &dispatcher->accelerators[lane->accelerator], heap_pop(&state->held).item);
+        line_up(dispatcher, &dispatcher->accelerators[device_order->accelerator],
+                heap_pop(&state->held).item);
 }
 
-static void offer_compute(struct dispatcher *dispatcher, struct slot *slot)
+static void offer_compute(struct dispatcher *dispatcher, struct live_task *live)
 {
-    const int index = task_of(dispatcher, slot)->compute.accelerator;
-    const struct task_facts *facts = &dispatcher->program->facts[slot->run.task];
-    if (facts->turns && facts->turns[slot->run.instance] != dispatcher->lanes[facts->lane].turn) {
-        heap_push(&dispatcher->lanes[facts->lane].held, dispatcher->arena,
-                  (struct heap_entry){facts->turns[slot->run.instance], graph_order(slot), slot});
+    const int index = task_of(dispatcher, live)->compute.accelerator;
+    const struct task_facts *facts = &dispatcher->program->facts[live->run.task];
+    if (facts->turns && facts->turns[live->run.instance] != dispatcher->cursors[facts->device_order].turn) {
+        heap_push(&dispatcher->cursors[facts->device_order].held, dispatcher->arena,
+                  (struct heap_entry){facts->turns[live->run.instance], graph_order(live), live});
         return;
     }
-    line_up(dispatcher, &dispatcher->accelerators[index], slot);
+    line_up(dispatcher, &dispatcher->accelerators[index], live);
     touch(dispatcher, index);
 }
 
 static void start_compute(struct dispatcher *dispatcher, struct accelerator_state *accelerator)
 {
-    struct slot *slot = heap_pop(&accelerator->ready).item;
-    const struct task *task = task_of(dispatcher, slot);
+    struct live_task *live = heap_pop(&accelerator->ready).item;
+    const struct task *task = task_of(dispatcher, live);
     accelerator->busy = true;
-    slot->run.start_s = dispatcher->now_s;
-    if (slot->run.ready_s < dispatcher->instant_s)
-        slot->run.cause = accelerator->last_run;
+    live->run.start_s = dispatcher->now_s;
+    if (live->run.ready_s < dispatcher->instant_s)
+        live->run.cause = accelerator->last_run;
     usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
     const double time_s = slowed_compute_s(dispatcher->program->options.slowdowns, task->compute.accelerator,
                                            dispatcher->now_s, task->compute.time_s);
-    dispatcher_launch(dispatcher, (struct errand){{task->compute.accelerator, time_s}, slot});
+    dispatcher_launch(dispatcher, (struct activity){task->compute.accelerator, time_s, .live = live});
 }
 
-static void free_accelerator(struct dispatcher *dispatcher, int index, const struct slot *slot)
+static void free_accelerator(struct dispatcher *dispatcher, int index, const struct live_task *live)
 {
     struct accelerator_state *accelerator = &dispatcher->accelerators[index];
     accelerator->busy = false;
     accelerator->last_run = dispatcher->run_count;
-    const struct task_facts *facts = &dispatcher->program->facts[slot->run.task];
-    if (facts->turns && --dispatcher->lanes[facts->lane].left_in_turn == 0)
-        next_turn(dispatcher, facts->lane);
+    const struct task_facts *facts = &dispatcher->program->facts[live->run.task];
+    if (facts->turns && --dispatcher->cursors[facts->device_order].left_in_turn == 0)
+        next_turn(dispatcher, facts->device_order);
     touch(dispatcher, index);
 }
 
-static void end_task(struct dispatcher *dispatcher, struct slot *slot)
+static void end_task(struct dispatcher *dispatcher, struct live_task *live)
 {
-    const struct task *task = task_of(dispatcher, slot);
-    slot->run.end_s = dispatcher->latency_s = dispatcher->now_s;
+    const struct task *task = task_of(dispatcher, live);
+    live->run.end_s = dispatcher->latency_s = dispatcher->now_s;
     usage_note_task(&dispatcher->usage, task, -1, dispatcher->now_s);
     if (task->kind == TASK_COMPUTE)
-        free_accelerator(dispatcher, task->compute.accelerator, slot);
+        free_accelerator(dispatcher, task->compute.accelerator, live);
     if (task->locks)
         locks_release(&dispatcher->locks, task->locks, dispatcher->run_count);
     if (dispatcher->runs)
-        dispatcher->runs[dispatcher->run_count] = slot->run;
+        dispatcher->runs[dispatcher->run_count] = live->run;
     dispatcher->is_cut_off = dispatcher->program->options.ends_with_last_task &&
-                             slot->run.task == dispatcher->program->graph->tasks.count - 1;
-    instances_end_task(&dispatcher->instances, slot, dispatcher->run_count++);
+                             live->run.task == dispatcher->program->graph->tasks.count - 1;
+    instances_end_task(&dispatcher->instances, live, dispatcher->run_count++);
 }
 
 /* Of any kind but compute. */
-static void start_task(struct dispatcher *dispatcher, struct slot *slot)
+static void start_task(struct dispatcher *dispatcher, struct live_task *live)
 {
-    const struct task *task = task_of(dispatcher, slot);
-    slot->run.start_s = dispatcher->now_s;
+    const struct task *task = task_of(dispatcher, live);
+    live->run.start_s = dispatcher->now_s;
     usage_note_task(&dispatcher->usage, task, 1, dispatcher->now_s);
     if (task->kind == TASK_TRANSFER) {
-        const struct route *route = dispatcher->program->facts[slot->run.task].route;
+        const struct route *route = dispatcher->program->facts[live->run.task].route;
+        const double delay_s = task->transfer.is_streamed ? 0 : route->latency_s;
         dispatcher_launch(dispatcher,
-                          (struct errand){{NONE, task->transfer.is_streamed ? 0 : route->latency_s, route,
-                                           task->transfer.bytes},
-                                          slot});
+                          (struct activity){NONE, delay_s, route, task->transfer.bytes, .live = live});
     } else if (task->kind == TASK_DELAY) {
-        dispatcher_launch(dispatcher, (struct errand){{NONE, task->delay_s}, slot});
-    } else if (task->kind == TASK_JOIN || exchange_start(dispatcher, slot)) {
-        end_task(dispatcher, slot);
+        dispatcher_launch(dispatcher, (struct activity){NONE, task->delay_s, .live = live});
+    } else if (task->kind == TASK_JOIN || collective_start(dispatcher, live)) {
+        end_task(dispatcher, live);
     }
 }
 
-static void take_ready(struct dispatcher *dispatcher, struct slot *slot)
+static void take_ready(struct dispatcher *dispatcher, struct live_task *live)
 {
-    const struct task *task = task_of(dispatcher, slot);
-    slot->run.ready_s = dispatcher->instant_s;
+    const struct task *task = task_of(dispatcher, live);
+    live->run.ready_s = dispatcher->instant_s;
     if (task->kind == TASK_COMPUTE)
-        offer_compute(dispatcher, slot);
+        offer_compute(dispatcher, live);
     else if (task->locks)
-        locks_request(&dispatcher->locks, (struct heap_entry){slot->run.ready_s, graph_order(slot), slot});
+        locks_request(&dispatcher->locks, (struct heap_entry){live->run.ready_s, graph_order(live), live});
     else
-        start_task(dispatcher, slot);
+        start_task(dispatcher, live);
 }
 
 static void start_locked(struct dispatcher *dispatcher)
 {
-    struct slot *slot = locks_grant(&dispatcher->locks, dispatcher->instant_s);
-    if (slot)
-        start_task(dispatcher, slot);
+    struct live_task *live = locks_grant(&dispatcher->locks, dispatcher->instant_s);
+    if (live)
+        start_task(dispatcher, live);
 }
 
-static void end_flow(struct dispatcher *dispatcher, const struct errand *errand)
+static void end_flow(struct dispatcher *dispatcher, const struct activity *activity)
 {
-    usage_end_flow(&dispatcher->usage, errand->job.route, errand->job.bytes, dispatcher->now_s);
-    dispatcher->ended_bytes += errand->job.bytes;
+    usage_end_flow(&dispatcher->usage, activity->route, activity->bytes, dispatcher->now_s);
+    dispatcher->ended_bytes += activity->bytes;
     if (dispatcher->program->options.keep_flows)
         PUSH(dispatcher->arena, &dispatcher->flows,
-             (struct flow_record){errand->slot->run.task, errand->job.route, errand->job.bytes,
-                                  errand->job.flow_start_s, dispatcher->now_s});
+             (struct flow_record){activity->live->run.task, activity->route, activity->bytes,
+                                  activity->flow_start_s, dispatcher->now_s});
 }
 
-static void take_ended(struct dispatcher *dispatcher, struct errand *errand)
+static void take_ended(struct dispatcher *dispatcher, struct activity *activity)
 {
-    if (errand->job.bytes > 0)
-        end_flow(dispatcher, errand);
-    if (!errand->exchange || exchange_continue(dispatcher, errand))
-        end_task(dispatcher, errand->slot);
-    errand->next = dispatcher->spare_errands;
-    dispatcher->spare_errands = errand;
+    if (activity->bytes > 0)
+        end_flow(dispatcher, activity);
+    if (!activity->collective || collective_continue(dispatcher, activity))
+        end_task(dispatcher, activity->live);
+    activity->next = dispatcher->spare_activities;
+    dispatcher->spare_activities = activity;
 }
 
 /* An entry is stale if its task has since started or lost its place. */
-static void start_timeless(struct dispatcher *dispatcher)
+static void start_zero_time(struct dispatcher *dispatcher)
 {
-    const struct heap_entry entry = heap_pop(&dispatcher->timeless);
-    const struct slot *slot = first_in_line(entry.item);
-    if (slot && graph_order(slot) == entry.tie)
+    const struct heap_entry entry = heap_pop(&dispatcher->zero_time);
+    const struct live_task *live = first_in_line(entry.item);
+    if (live && graph_order(live) == entry.tie)
         start_compute(dispatcher, entry.item);
 }
 
@@ -218,8 +219,8 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
             take_ready(dispatcher, instances->ready.items[--instances->ready.count]);
         else if (dispatcher->ended.first)
             take_ended(dispatcher, dequeue(&dispatcher->ended));
-        else if (dispatcher->timeless.count > 0)
-            start_timeless(dispatcher);
+        else if (dispatcher->zero_time.count > 0)
+            start_zero_time(dispatcher);
         else if (dispatcher->locks.offers.count > 0)
             start_locked(dispatcher);
         else
@@ -241,42 +242,41 @@ struct dispatcher *dispatcher_create(const struct program *program, struct arena
     dispatcher->accelerators =
         NEW_ARRAY(arena, struct accelerator_state, program->platform->accelerator_count);
     dispatcher->locks = locks_create(program, arena);
-    dispatcher->spare_exchanges = NEW_ARRAY(arena, struct exchange *, program->patterns.count);
+    dispatcher->spare_collectives = NEW_ARRAY(arena, struct collective_state *, program->scripts.count);
     if (program->options.keep_runs)
         dispatcher->runs = NEW_ARRAY(arena, struct run, program->run_count);
     for (int i = 0; i < program->platform->accelerator_count; i++)
         dispatcher->accelerators[i].last_run = NONE;
-    dispatcher->lanes = NEW_ARRAY(arena, struct lane_state, program->lanes.count);
-    for (int lane = 0; lane < program->lanes.count; lane++) {
-        dispatcher->lanes[lane].turn = NONE;
-        next_turn(dispatcher, lane);
+    dispatcher->cursors = NEW_ARRAY(arena, struct order_cursor, program->device_orders.count);
+    for (int device_order = 0; device_order < program->device_orders.count; device_order++) {
+        dispatcher->cursors[device_order].turn = NONE;
+        next_turn(dispatcher, device_order);
     }
     instances_start(&dispatcher->instances, program, arena);
     return dispatcher;
 }
 
-struct job *dispatcher_take_job(struct dispatcher *dispatcher)
+struct activity *dispatcher_take_activity(struct dispatcher *dispatcher)
 {
-    struct errand *errand = dequeue(&dispatcher->to_start);
-    return errand && !dispatcher->is_cut_off ? &errand->job : NULL;
+    struct activity *activity = dequeue(&dispatcher->to_start);
+    return dispatcher->is_cut_off ? NULL : activity;
 }
 
-void dispatcher_job_flows(struct dispatcher *dispatcher, struct job *job, double now_s)
+void dispatcher_activity_flows(struct dispatcher *dispatcher, struct activity *activity, double now_s)
 {
-    job->flow_start_s = now_s;
+    activity->flow_start_s = now_s;
     if (!dispatcher->is_cut_off)
-        usage_begin_flow(&dispatcher->usage, job->route, now_s);
+        usage_begin_flow(&dispatcher->usage, activity->route, now_s);
 }
 
-void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job)
+void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *activity)
 {
-    const struct errand *errand = (const struct errand *)job;
-    if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && job->bytes > 0 &&
-        errand->job.flow_start_s < dispatcher->latency_s)
+    if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && activity->bytes > 0 &&
+        activity->flow_start_s < dispatcher->latency_s)
         PUSH(dispatcher->arena, &dispatcher->flows,
-             (struct flow_record){errand->slot->run.task, job->route, 0, errand->job.flow_start_s,
+             (struct flow_record){activity->live->run.task, activity->route, 0, activity->flow_start_s,
                                   dispatcher->latency_s});
-    enqueue(&dispatcher->ended, (struct errand *)job);
+    enqueue(&dispatcher->ended, activity);
 }
 
 bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error)

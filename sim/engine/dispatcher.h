@@ -10,15 +10,25 @@
 #define INSTANT_S 1e-12
 
 struct timer;
+struct live_task;
+struct collective_state;
 
 /* Time passes for `delay_s`; then `bytes`, if there are any, flow along `route`. A job has one or both. */
-struct job {
+struct activity {
     int accelerator; /* that computes during the delay, or NONE */
     double delay_s;
     const struct route *route;
     int64_t bytes;
     double flow_start_s;
     struct timer *timer; /* for the back end; NULL at first */
+
+    /* The remaining fields are the dispatcher's own. They say what the activity is for. */
+    struct live_task *live;
+    struct collective_state *collective; /* NULL unless it is part of a collective */
+    int stream;
+    bool is_head_timer; /* a timer that stands for the first messages of a folded stream, which `stream` waits
+                           for */
+    struct activity *next;
 };
 
 struct dispatcher;
@@ -29,12 +39,12 @@ struct dispatcher *dispatcher_create(const struct program *program, struct arena
 void dispatcher_settle(struct dispatcher *dispatcher, double now_s);
 
 /* The next job to start now, or NULL. */
-struct job *dispatcher_take_job(struct dispatcher *dispatcher);
+struct activity *dispatcher_take_activity(struct dispatcher *dispatcher);
 
 /* The job's delay is over and its bytes begin to flow. */
-void dispatcher_job_flows(struct dispatcher *dispatcher, struct job *job, double now_s);
+void dispatcher_activity_flows(struct dispatcher *dispatcher, struct activity *activity, double now_s);
 
-void dispatcher_job_ended(struct dispatcher *dispatcher, struct job *job);
+void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *activity);
 
 /* For when no job is left. Fails if tasks are. The timeline lives in the dispatcher's arena. */
 bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error);

@@ -8,138 +8,137 @@
 #include <math.h>
 
 struct channel_state {
-    struct job *owner;
+    struct activity *owner;
     int sharers;
 };
 
-struct calendar *calendar_create(const struct program *program, struct arena *arena)
+struct event_loop *event_loop_create(const struct program *program, struct arena *arena)
 {
-    struct calendar *calendar = NEW(arena, struct calendar);
-    *calendar = (struct calendar){program, dispatcher_create(program, arena), arena, .timers = {arena},
-                                  .is_unsettled = true};
+    struct event_loop *loop = NEW(arena, struct event_loop);
+    *loop = (struct event_loop){program, dispatcher_create(program, arena), arena, .timers = {arena},
+                                .is_unsettled = true};
     if (!program->options.without_contention)
-        calendar->channels =
-            NEW_ARRAY(arena, struct channel_state, platform_channel_count(program->platform));
-    calendar_step(calendar, 0);
-    return calendar;
+        loop->channels = NEW_ARRAY(arena, struct channel_state, platform_channel_count(program->platform));
+    event_loop_step(loop, 0);
+    return loop;
 }
 
 /* Fails at a channel in use, which may be one that the route has listed before. */
-static bool claim_channels(struct calendar *calendar, struct job *job)
+static bool claim_channels(struct event_loop *loop, struct activity *activity)
 {
-    const struct route *route = job->route;
+    const struct route *route = activity->route;
     for (int hop = 0; hop < route->hop_count; hop++) {
-        struct channel_state *channel = &calendar->channels[route->channels[hop]];
+        struct channel_state *channel = &loop->channels[route->channels[hop]];
         if (channel->owner || channel->sharers > 0)
             return false;
-        channel->owner = job;
+        channel->owner = activity;
     }
     return true;
 }
 
-static void share_channels(struct calendar *calendar, struct job *job, double bytes)
+static void share_channels(struct event_loop *loop, struct activity *activity, double bytes)
 {
-    for (int hop = 0; hop < job->route->hop_count; hop++) {
-        struct channel_state *channel = &calendar->channels[job->route->channels[hop]];
+    for (int hop = 0; hop < activity->route->hop_count; hop++) {
+        struct channel_state *channel = &loop->channels[activity->route->channels[hop]];
         channel->sharers++;
-        if (channel->owner == job)
+        if (channel->owner == activity)
             channel->owner = NULL;
     }
-    PUSH(calendar->arena, &calendar->met, (struct remainder){job, bytes});
+    PUSH(loop->arena, &loop->contended, (struct contended_flow){activity, bytes});
 }
 
-static void evict(struct calendar *calendar, struct job *job)
+static void evict(struct event_loop *loop, struct activity *activity)
 {
-    timer_cancel(job->timer);
-    const double sent_bytes = (calendar->now_s - job->flow_start_s) * job->route->bytes_per_s;
-    share_channels(calendar, job, fmax(0, (double)job->bytes - sent_bytes));
+    timer_cancel(activity->timer);
+    const double sent_bytes = (loop->now_s - activity->flow_start_s) * activity->route->bytes_per_s;
+    share_channels(loop, activity, fmax(0, (double)activity->bytes - sent_bytes));
 }
 
-static void begin_flow(struct calendar *calendar, struct job *job)
+static void begin_flow(struct event_loop *loop, struct activity *activity)
 {
-    const struct program *program = calendar->program;
-    dispatcher_job_flows(calendar->dispatcher, job, calendar->now_s);
-    if (!calendar->channels || claim_channels(calendar, job)) {
-        const double flow_s = slowed_flow_s(program->options.slowdowns, program->platform, job->route,
-                                            calendar->now_s, job->bytes);
-        job->timer = timers_set(&calendar->timers, calendar->now_s + flow_s, job);
+    const struct program *program = loop->program;
+    dispatcher_activity_flows(loop->dispatcher, activity, loop->now_s);
+    if (!loop->channels || claim_channels(loop, activity)) {
+        const double flow_s = slowed_flow_s(program->options.slowdowns, program->platform, activity->route,
+                                            loop->now_s, activity->bytes);
+        activity->timer = timers_set(&loop->timers, loop->now_s + flow_s, activity);
         return;
     }
-    for (int hop = 0; hop < job->route->hop_count; hop++) {
-        struct job *owner = calendar->channels[job->route->channels[hop]].owner;
-        if (owner && owner != job)
-            evict(calendar, owner);
+    for (int hop = 0; hop < activity->route->hop_count; hop++) {
+        struct activity *owner = loop->channels[activity->route->channels[hop]].owner;
+        if (owner && owner != activity)
+            evict(loop, owner);
     }
-    share_channels(calendar, job, (double)job->bytes);
+    share_channels(loop, activity, (double)activity->bytes);
 }
 
-static void end_job(struct calendar *calendar, struct job *job)
+static void end_activity(struct event_loop *loop, struct activity *activity)
 {
-    dispatcher_job_ended(calendar->dispatcher, job);
-    calendar->is_unsettled = true;
+    dispatcher_activity_ended(loop->dispatcher, activity);
+    loop->is_unsettled = true;
 }
 
-static void end_lone_flow(struct calendar *calendar, struct job *job)
+static void end_lone_flow(struct event_loop *loop, struct activity *activity)
 {
-    for (int hop = 0; calendar->channels && hop < job->route->hop_count; hop++)
-        calendar->channels[job->route->channels[hop]].owner = NULL;
-    calendar->lone_flows++;
-    end_job(calendar, job);
+    for (int hop = 0; loop->channels && hop < activity->route->hop_count; hop++)
+        loop->channels[activity->route->channels[hop]].owner = NULL;
+    loop->lone_flows++;
+    end_activity(loop, activity);
 }
 
-void calendar_flow_ended(struct calendar *calendar, struct job *job)
+void event_loop_flow_ended(struct event_loop *loop, struct activity *activity)
 {
-    for (int hop = 0; hop < job->route->hop_count; hop++)
-        calendar->channels[job->route->channels[hop]].sharers--;
-    end_job(calendar, job);
+    for (int hop = 0; hop < activity->route->hop_count; hop++)
+        loop->channels[activity->route->channels[hop]].sharers--;
+    end_activity(loop, activity);
 }
 
-static void take_due_timers(struct calendar *calendar)
+static void take_due_timers(struct event_loop *loop)
 {
-    for (struct job *job = NULL; (job = timers_take_due(&calendar->timers, calendar->now_s));) {
-        if (job->timer)
-            end_lone_flow(calendar, job);
-        else if (job->bytes > 0)
-            PUSH(calendar->arena, &calendar->beginning, job);
+    for (struct activity *activity = NULL; (activity = timers_take_due(&loop->timers, loop->now_s));) {
+        if (activity->timer)
+            end_lone_flow(loop, activity);
+        else if (activity->bytes > 0)
+            PUSH(loop->arena, &loop->beginning, activity);
         else
-            end_job(calendar, job);
+            end_activity(loop, activity);
     }
 }
 
-static void settle(struct calendar *calendar)
+static void settle(struct event_loop *loop)
 {
-    calendar->is_unsettled = false;
-    dispatcher_settle(calendar->dispatcher, calendar->now_s);
-    for (struct job *job = NULL; (job = dispatcher_take_job(calendar->dispatcher));) {
-        if (job->delay_s > 0)
-            timers_set(&calendar->timers, calendar->now_s + job->delay_s, job);
+    loop->is_unsettled = false;
+    dispatcher_settle(loop->dispatcher, loop->now_s);
+    for (struct activity *activity = NULL; (activity = dispatcher_take_activity(loop->dispatcher));) {
+        if (activity->delay_s > 0)
+            timers_set(&loop->timers, loop->now_s + activity->delay_s, activity);
         else
-            begin_flow(calendar, job);
+            begin_flow(loop, activity);
     }
 }
 
-void calendar_step(struct calendar *calendar, double now_s)
+void event_loop_step(struct event_loop *loop, double now_s)
 {
-    calendar->now_s = now_s;
-    take_due_timers(calendar);
-    EACH (job, calendar->beginning)
-        begin_flow(calendar, *job);
-    calendar->beginning.count = 0;
-    if (calendar->is_unsettled)
-        settle(calendar);
+    loop->now_s = now_s;
+    take_due_timers(loop);
+    EACH (activity, loop->beginning)
+        begin_flow(loop, *activity);
+    loop->beginning.count = 0;
+    if (loop->is_unsettled)
+        settle(loop);
 }
 
-void calendar_run(struct calendar *calendar)
+void event_loop_run(struct event_loop *loop)
 {
     double next_s = 0;
-    while (calendar->met.count == 0 && timers_next(&calendar->timers, &next_s))
-        calendar_step(calendar, next_s);
+    while (loop->contended.count == 0 && timers_next(&loop->timers, &next_s))
+        event_loop_step(loop, next_s);
 }
 
-bool calendar_finish(struct calendar *calendar, struct timeline *timeline, struct error *error)
+bool event_loop_finish(struct event_loop *loop, struct timeline *timeline, struct error *error)
 {
-    if (!dispatcher_finish(calendar->dispatcher, timeline, error))
+    if (!dispatcher_finish(loop->dispatcher, timeline, error))
         return false;
-    timeline->shortcuts.lone_flows = calendar->lone_flows;
+    timeline->shortcuts.lone_flows = loop->lone_flows;
     return true;
 }

@@ -10,7 +10,7 @@ struct instance {
     int number;
     int tasks_left;
     struct instance *next_spare;
-    struct slot *slots; /* by position in the block */
+    struct live_task *tasks; /* by position in the block */
 };
 
 struct block_state {
@@ -65,10 +65,10 @@ static void book(struct instances *instances, int block_index, int count)
     if (count <= block->booked)
         return;
     instances->instance_count += count - block->booked;
-    instances->slot_count +=
+    instances->live_count +=
         (count - max_int64(block->booked, 1)) * instances->program->block_tasks[block_index].count;
     instances->overflowed =
-        instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
+        instances->live_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
     block->booked = count;
 }
 
@@ -82,8 +82,8 @@ static struct instance *take_spare(struct instances *instances, int block_index)
     }
     book(instances, block_index, ++block->made);
     instance = NEW(instances->arena, struct instance);
-    instance->slots =
-        NEW_ARRAY(instances->arena, struct slot, instances->program->block_tasks[block_index].count);
+    instance->tasks =
+        NEW_ARRAY(instances->arena, struct live_task, instances->program->block_tasks[block_index].count);
     return instance;
 }
 
@@ -98,12 +98,12 @@ static struct instance *open_instance(struct instances *instances, int block_ind
         widen_window(block, instances->arena);
     *window_place(block, number) = instance;
     for (int i = 0; i < tasks.count; i++) {
-        struct slot *slot = &instance->slots[i];
-        *slot = (struct slot){{tasks.items[i], number, .cause = cause},
-                              count_unmet(instances, tasks.items[i], number),
-                              instance};
-        if (slot->unmet == 0)
-            PUSH(instances->arena, &instances->ready, slot);
+        struct live_task *live = &instance->tasks[i];
+        *live = (struct live_task){{tasks.items[i], number, .cause = cause},
+                                   count_unmet(instances, tasks.items[i], number),
+                                   instance};
+        if (live->unmet == 0)
+            PUSH(instances->arena, &instances->ready, live);
     }
     return instance;
 }
@@ -196,12 +196,12 @@ void instances_start(struct instances *instances, const struct program *program,
 
 static void meet(struct instances *instances, struct instance *instance, int position, int cause)
 {
-    struct slot *slot = &instance->slots[position];
-    assert(slot->unmet > 0);
-    if (--slot->unmet > 0)
+    struct live_task *live = &instance->tasks[position];
+    assert(live->unmet > 0);
+    if (--live->unmet > 0)
         return;
-    slot->run.cause = cause;
-    PUSH(instances->arena, &instances->ready, slot);
+    live->run.cause = cause;
+    PUSH(instances->arena, &instances->ready, live);
 }
 
 static void meet_in_every_instance(struct instances *instances, int wait, int cause)
@@ -229,24 +229,24 @@ static void meet_lagged(struct instances *instances, const struct dependency *wa
     meet(instances, instance, instances->program->facts[wait->after].position, cause);
 }
 
-void instances_end_task(struct instances *instances, struct slot *slot, int cause)
+void instances_end_task(struct instances *instances, struct live_task *live, int cause)
 {
     const struct program *program = instances->program;
-    const int task = slot->run.task;
+    const int task = live->run.task;
     struct task_state *state = &instances->tasks[task];
     const bool was_last = --state->instances_left == 0;
-    slot->unmet = NONE;
+    live->unmet = NONE;
     for (int i = state->first_release; i < state->first_outer; i++)
-        meet(instances, slot->instance, instances->releases[i], cause);
+        meet(instances, live->instance, instances->releases[i], cause);
     for (int i = state->first_outer; i < state->end; i++) {
         const struct dependency *wait = &program->waits.items[instances->releases[i]];
         if (wait->lag != LAG_ALL)
-            meet_lagged(instances, wait, slot->run.instance, cause);
+            meet_lagged(instances, wait, live->run.instance, cause);
         else if (was_last)
             meet_in_every_instance(instances, instances->releases[i], cause);
     }
-    if (--slot->instance->tasks_left == 0)
-        close_instance(&instances->blocks[program->graph->tasks.items[task].block], slot->instance);
+    if (--live->instance->tasks_left == 0)
+        close_instance(&instances->blocks[program->graph->tasks.items[task].block], live->instance);
 }
 
 bool instances_has_ended(const struct instances *instances, int task, int instance)
@@ -254,6 +254,6 @@ bool instances_has_ended(const struct instances *instances, int task, int instan
     const struct block_state *block = &instances->blocks[instances->program->graph->tasks.items[task].block];
     const struct instance *open = find_open(block, instance);
     if (open)
-        return open->slots[instances->program->facts[task].position].unmet == NONE;
+        return open->tasks[instances->program->facts[task].position].unmet == NONE;
     return (block->closed[instance / CHAR_BIT] & (1U << (instance % CHAR_BIT))) != 0;
 }

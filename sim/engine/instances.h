@@ -7,7 +7,7 @@
 struct instance;
 
 /* One task of one instance. */
-struct slot {
+struct live_task {
     struct run run;
     int unmet; /* dependencies still to end; NONE once the task itself has */
     struct instance *instance;
@@ -29,9 +29,9 @@ struct instances {
     int *releases;    /* a follower within the instance by its position, and any other by its wait */
     int *inner_waits; /* by task: how many it has, or NONE if any leads out of its instance */
     bool *wholly_met; /* by wait: for one with LAG_ALL, whether its `before` has ended */
-    int64_t slot_count, instance_count;
-    bool overflowed;           /* too many tasks were open at once, and the replay cannot go on */
-    LIST(struct slot *) ready; /* their `cause` is set; the caller takes them away */
+    int64_t live_count, instance_count;
+    bool overflowed;                /* too many tasks were open at once, and the replay cannot go on */
+    LIST(struct live_task *) ready; /* their `cause` is set; the caller takes them away */
 };
 
 /* The tasks of each block's first instance do not count: they take no more room than the graph. */
@@ -41,7 +41,7 @@ enum { MOST_OPEN_TASKS = 8000000, MOST_OPEN_INSTANCES = 2000000 };
 void instances_start(struct instances *instances, const struct program *program, struct arena *arena);
 
 /* Makes ready the tasks that waited only for `slot`, which must not be used again. */
-void instances_end_task(struct instances *instances, struct slot *slot, int cause);
+void instances_end_task(struct instances *instances, struct live_task *live, int cause);
 
 bool instances_has_ended(const struct instances *instances, int task, int instance);
 

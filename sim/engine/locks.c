@@ -14,9 +14,9 @@ struct locks locks_create(const struct program *program, struct arena *arena)
     return (struct locks){program->graph, arena, NEW_ARRAY(arena, struct lock, count)};
 }
 
-static const int *wanted_by(const struct locks *locks, const struct slot *slot)
+static const int *wanted_by(const struct locks *locks, const struct live_task *live)
 {
-    return locks->graph->tasks.items[slot->run.task].locks;
+    return locks->graph->tasks.items[live->run.task].locks;
 }
 
 static bool can_serve(const struct lock *lock)
@@ -39,26 +39,26 @@ void locks_request(struct locks *locks, struct heap_entry entry)
 }
 
 /* An offer is stale if its lock has since been taken or has another first in line. */
-struct slot *locks_grant(struct locks *locks, double instant_s)
+struct live_task *locks_grant(struct locks *locks, double instant_s)
 {
     const struct heap_entry offered = heap_pop(&locks->offers);
     struct lock *lock = offered.item;
     if (!can_serve(lock) || lock->line.items[0].tie != offered.tie)
         return NULL;
     const struct heap_entry entry = heap_pop(&lock->line);
-    struct slot *slot = entry.item;
-    for (const int *wanted = wanted_by(locks, slot); *wanted != NONE; wanted++) {
+    struct live_task *live = entry.item;
+    for (const int *wanted = wanted_by(locks, live); *wanted != NONE; wanted++) {
         if (locks->items[*wanted].is_taken) {
             heap_push(&locks->items[*wanted].line, locks->arena, entry);
             offer(locks, lock);
             return NULL;
         }
     }
-    for (const int *wanted = wanted_by(locks, slot); *wanted != NONE; wanted++)
+    for (const int *wanted = wanted_by(locks, live); *wanted != NONE; wanted++)
         locks->items[*wanted].is_taken = true;
-    if (slot->run.ready_s < instant_s)
-        slot->run.cause = lock->last_run;
-    return slot;
+    if (live->run.ready_s < instant_s)
+        live->run.cause = lock->last_run;
+    return live;
 }
 
 void locks_release(struct locks *locks, const int *held, int run)

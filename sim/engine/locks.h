@@ -19,7 +19,7 @@ struct locks locks_create(const struct program *program, struct arena *arena);
 void locks_request(struct locks *locks, struct heap_entry entry);
 
 /* Looks at the first offer. Returns a slot that now holds its locks, or NULL. */
-struct slot *locks_grant(struct locks *locks, double instant_s);
+struct live_task *locks_grant(struct locks *locks, double instant_s);
 
 /* `run` is the one that held them. */
 void locks_release(struct locks *locks, const int *held, int run);

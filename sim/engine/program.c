@@ -12,9 +12,9 @@ struct preparer {
     struct program *program;
     struct arena *arena;
     struct arena scratch;
-    struct table patterns, ordered_blocks;
-    struct table lanes;     /* by accelerator and block */
-    LIST(int *) turn_lists; /* by the values of ordered_blocks */
+    struct table scripts, ordered_blocks;
+    struct table device_orders; /* by accelerator and block */
+    LIST(int *) turn_lists;     /* by the values of ordered_blocks */
     integer_list key;
     double messages;
 };
@@ -49,25 +49,25 @@ int program_route_index(const struct program *program, const struct route *route
     return table_get(&program->route_indices, &key, sizeof key);
 }
 
-static void index_pattern(struct preparer *preparer, struct pattern *pattern)
+static void index_script(struct preparer *preparer, struct routed_script *routed)
 {
-    const int count = pattern->script.streams.count;
-    pattern->first_wait = NEW_ARRAY(preparer->arena, int, count + 1);
-    pattern->followers = NEW_ARRAY(preparer->arena, int_list, count);
-    for (int i = 0; i < pattern->script.waits.count; i++) {
-        pattern->first_wait[pattern->script.waits.items[i].after + 1]++;
-        PUSH(preparer->arena, &pattern->followers[pattern->script.waits.items[i].before], i);
+    const int count = routed->script.streams.count;
+    routed->first_wait = NEW_ARRAY(preparer->arena, int, count + 1);
+    routed->followers = NEW_ARRAY(preparer->arena, int_list, count);
+    for (int i = 0; i < routed->script.waits.count; i++) {
+        routed->first_wait[routed->script.waits.items[i].after + 1]++;
+        PUSH(preparer->arena, &routed->followers[routed->script.waits.items[i].before], i);
     }
     for (int i = 0; i < count; i++) {
-        const struct stream *stream = &pattern->script.streams.items[i];
+        const struct stream *stream = &routed->script.streams.items[i];
         const int64_t bytes = stream_bytes(stream, stream->message_count);
-        pattern->first_wait[i + 1] += pattern->first_wait[i];
-        use_route(preparer, pattern->routes[i], bytes);
+        routed->first_wait[i + 1] += routed->first_wait[i];
+        use_route(preparer, routed->routes[i], bytes);
         if (stream->from == stream->to)
             continue;
-        pattern->messages += stream->message_count;
-        if (pattern->bytes == NONE || !checked_add(pattern->bytes, bytes, &pattern->bytes))
-            pattern->bytes = NONE;
+        routed->messages += stream->message_count;
+        if (routed->bytes == NONE || !checked_add(routed->bytes, bytes, &routed->bytes))
+            routed->bytes = NONE;
     }
 }
 
@@ -85,25 +85,25 @@ static struct script make_script(struct preparer *preparer, const struct collect
     return script;
 }
 
-static struct pattern make_pattern(struct preparer *preparer, const struct collective *collective)
+static struct routed_script route_script(struct preparer *preparer, const struct collective *collective)
 {
     const struct platform *platform = preparer->program->platform;
-    struct pattern pattern = {make_script(preparer, collective)};
-    pattern.routes = NEW_ARRAY(preparer->arena, const struct route *, pattern.script.streams.count);
-    for (int i = 0; i < pattern.script.streams.count; i++) {
-        const struct stream *stream = &pattern.script.streams.items[i];
-        pattern.routes[i] = member_route(collective, platform, stream->from, stream->to);
+    struct routed_script routed = {make_script(preparer, collective)};
+    routed.routes = NEW_ARRAY(preparer->arena, const struct route *, routed.script.streams.count);
+    for (int i = 0; i < routed.script.streams.count; i++) {
+        const struct stream *stream = &routed.script.streams.items[i];
+        routed.routes[i] = member_route(collective, platform, stream->from, stream->to);
     }
-    return pattern;
+    return routed;
 }
 
-static int share_pattern(struct preparer *preparer, const struct collective *collective)
+static int share_script(struct preparer *preparer, const struct collective *collective)
 {
     collective_make_key(collective, &preparer->key, preparer->arena);
     const size_t size = (size_t)preparer->key.count * sizeof(int64_t);
-    const int index = table_number(&preparer->patterns, preparer->arena, preparer->key.items, size);
-    if (index == preparer->program->patterns.count)
-        PUSH(preparer->arena, &preparer->program->patterns, make_pattern(preparer, collective));
+    const int index = table_number(&preparer->scripts, preparer->arena, preparer->key.items, size);
+    if (index == preparer->program->scripts.count)
+        PUSH(preparer->arena, &preparer->program->scripts, route_script(preparer, collective));
     return index;
 }
 
@@ -130,11 +130,11 @@ static void index_orders(struct preparer *preparer)
         index_turns(preparer, index);
         EACH (turn, order->turns)
             for (int a = 0; turn->instance == 0 && a < order->accelerators.count; a++)
-                table_put(&preparer->lanes, preparer->arena,
+                table_put(&preparer->device_orders, preparer->arena,
                           (int[]){order->accelerators.items[a], turn->block}, 2 * sizeof(int),
-                          program->lanes.count + a);
+                          program->device_orders.count + a);
         EACH (accelerator, order->accelerators)
-            PUSH(preparer->arena, &program->lanes, (struct lane){*accelerator, order});
+            PUSH(preparer->arena, &program->device_orders, (struct device_order){*accelerator, order});
     }
 }
 
@@ -149,13 +149,14 @@ static void join_turns(struct preparer *preparer, int accelerator, int block, st
 {
     struct program *program = preparer->program;
     const int key[] = {accelerator, block};
-    facts->lane = preparer->turn_lists.items ? table_get(&preparer->lanes, key, sizeof key) : NONE;
-    if (facts->lane == NONE)
+    facts->device_order =
+        preparer->turn_lists.items ? table_get(&preparer->device_orders, key, sizeof key) : NONE;
+    if (facts->device_order == NONE)
         return;
     table_put(&program->turn_sizes, preparer->arena, key, sizeof key,
               program_turn_size(program, accelerator, block) + 1);
-    const int order_key[] = {(int)(program->lanes.items[facts->lane].order - program->graph->orders.items),
-                             block};
+    const int order_key[] = {
+        (int)(program->device_orders.items[facts->device_order].order - program->graph->orders.items), block};
     facts->turns =
         preparer->turn_lists.items[table_get(&preparer->ordered_blocks, order_key, sizeof order_key)];
 }
@@ -172,8 +173,8 @@ static void index_task(struct preparer *preparer, int index)
         join_turns(preparer, task->compute.accelerator, task->block, facts);
     else if (task->kind == TASK_TRANSFER)
         use_route(preparer, facts->route, task->transfer.bytes);
-    else if (task->kind == TASK_COLLECTIVE && !program->patterns.items[facts->pattern].first_wait)
-        index_pattern(preparer, &program->patterns.items[facts->pattern]);
+    else if (task->kind == TASK_COLLECTIVE && !program->scripts.items[facts->script].first_wait)
+        index_script(preparer, &program->scripts.items[facts->script]);
 }
 
 void program_index(struct program *program, struct arena *arena)
@@ -203,7 +204,7 @@ static bool route_task(struct preparer *preparer, int index, struct error *error
         return FAIL(error, ERROR_INPUT, "its buffer has more than 2^60 bytes; send less");
     if (!collective_check(&task->collective, error))
         return false;
-    program->facts[index].pattern = share_pattern(preparer, &task->collective);
+    program->facts[index].script = share_script(preparer, &task->collective);
     return true;
 }
 
@@ -216,9 +217,9 @@ static bool add_traffic(struct preparer *preparer, int index, struct error *erro
     if (task->kind == TASK_TRANSFER && program->facts[index].route->hop_count > 0)
         bytes = task->transfer.bytes;
     if (task->kind == TASK_COLLECTIVE) {
-        const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
-        preparer->messages += (double)pattern->messages * repeats;
-        bytes = pattern->bytes;
+        const struct routed_script *routed = &program->scripts.items[program->facts[index].script];
+        preparer->messages += (double)routed->messages * repeats;
+        bytes = routed->bytes;
     }
     if (bytes != NONE && checked_multiply(bytes, repeats, &bytes) &&
         checked_add(program->traffic_bytes, bytes, &program->traffic_bytes))

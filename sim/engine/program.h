@@ -6,7 +6,7 @@
 #include "sim/tasks/collectives/script.h"
 
 /* What identical collectives share. */
-struct pattern {
+struct routed_script {
     struct script script;
     const struct route **routes; /* by stream */
     int *first_wait;             /* by stream, and one more: where its waits start in the script */
@@ -16,18 +16,18 @@ struct pattern {
 };
 
 /* One accelerator's way through one order. */
-struct lane {
+struct device_order {
     int accelerator;
     const struct order *order;
 };
 
 struct task_facts {
-    int position; /* among the tasks of its block */
-    int lane;     /* of a compute task that has turns */
+    int position;     /* among the tasks of its block */
+    int device_order; /* of a compute task that has turns */
     union {
         const int *turns;          /* compute: by instance, its turn in the order; NULL if it has none */
         const struct route *route; /* transfer */
-        int pattern;               /* collective */
+        int script;                /* collective */
     };
 };
 
@@ -40,10 +40,10 @@ struct program {
     int *followers;      /* indices in `waits`, grouped by `before` */
     struct task_facts *facts;
     int_list *block_tasks;
-    LIST(struct pattern) patterns;
+    LIST(struct routed_script) scripts;
     LIST(const struct route *) routes; /* each once: those that carry bytes */
     struct table route_indices;
-    LIST(struct lane) lanes;
+    LIST(struct device_order) device_orders;
     struct table turn_sizes;
     int64_t run_count;
     int64_t traffic_bytes;

@@ -31,27 +31,27 @@ static struct layout layout_of(const struct program *program, const struct timel
 
 struct attempt {
     const struct program *program;
-    struct calendar *calendar; /* NULL on the plain back end */
+    struct event_loop *loop; /* NULL on the plain back end */
 };
 
 static bool needs_simgrid(const struct attempt *attempt)
 {
-    return !attempt->calendar || attempt->calendar->met.count > 0;
+    return !attempt->loop || attempt->loop->contended.count > 0;
 }
 
 static bool finish(const struct attempt *attempt, struct timeline *timeline, struct arena *arena,
                    struct error *error)
 {
-    if (!attempt->calendar)
+    if (!attempt->loop)
         return replay_on_simgrid(attempt->program, timeline, arena, error);
-    return (needs_simgrid(attempt) ? calendar_finish_on_simgrid : calendar_finish)(attempt->calendar,
-                                                                                   timeline, error);
+    return (needs_simgrid(attempt) ? event_loop_finish_on_simgrid : event_loop_finish)(attempt->loop,
+                                                                                       timeline, error);
 }
 
-static bool finish_and_pack(void *context, int job, struct message *message, struct arena *arena,
+static bool finish_and_pack(void *context, int item, struct message *message, struct arena *arena,
                             struct error *error)
 {
-    (void)job;
+    (void)item;
     const struct attempt *attempt = context;
     const struct program *program = attempt->program;
     struct timeline timeline = {0};
@@ -107,8 +107,8 @@ static bool run_program(const struct program *program, struct timeline *timeline
         return false;
     struct attempt attempt = {program};
     if (options->without_contention || !(options->is_plain || slows_links(options->slowdowns))) {
-        attempt.calendar = calendar_create(program, scratch);
-        calendar_run(attempt.calendar);
+        attempt.loop = event_loop_create(program, scratch);
+        event_loop_run(attempt.loop);
     }
     struct message message = {0};
     if (!(needs_simgrid(&attempt) ? finish_in_child(&attempt, &message, scratch, error)
@@ -139,13 +139,13 @@ static bool run_graph(const struct task_graph *graph, const struct platform *pla
     struct program program;
     if (!program_prepare(&program, graph, platform, options, scratch, error))
         return false;
-    const struct twins *twins = twins_find(&program, scratch);
-    const struct program *smallest = twins ? &twins->quotient : &program;
+    const struct symmetry *symmetry = symmetry_find(&program, scratch);
+    const struct program *smallest = symmetry ? &symmetry->reduced : &program;
     if (!run_program(smallest, timeline, scratch, arena, error))
         return false;
-    if (twins)
-        twins_spread(twins, timeline, arena);
-    timeline->shortcuts.used_symmetry = twins != NULL;
+    if (symmetry)
+        symmetry_expand(symmetry, timeline, arena);
+    timeline->shortcuts.used_symmetry = symmetry != NULL;
     timeline->alone_s = NAN;
     return !options->also_alone || time_alone(smallest, timeline, scratch, error);
 }

@@ -21,25 +21,25 @@ static double factor_of(slowdown_list slowdowns, int count, int link, int accele
 }
 
 /* An accelerator, or a route. */
-struct worker {
+struct resource {
     int accelerator;
     const struct platform *platform;
     const struct route *route;
 };
 
-static double speed_of(slowdown_list slowdowns, int count, struct worker worker)
+static double speed_of(slowdown_list slowdowns, int count, struct resource resource)
 {
-    if (!worker.route)
-        return factor_of(slowdowns, count, NONE, worker.accelerator);
+    if (!resource.route)
+        return factor_of(slowdowns, count, NONE, resource.accelerator);
     double bytes_per_s = INFINITY;
-    for (const int *channel = worker.route->channels;
-         channel < worker.route->channels + worker.route->hop_count; channel++)
-        bytes_per_s = fmin(bytes_per_s, channel_link(worker.platform, *channel)->bytes_per_s *
+    for (const int *channel = resource.route->channels;
+         channel < resource.route->channels + resource.route->hop_count; channel++)
+        bytes_per_s = fmin(bytes_per_s, channel_link(resource.platform, *channel)->bytes_per_s *
                                             factor_of(slowdowns, count, *channel / 2, NONE));
     return bytes_per_s;
 }
 
-static double duration_s(slowdown_list slowdowns, struct worker worker, double start_s, double work)
+static double duration_s(slowdown_list slowdowns, struct resource resource, double start_s, double work)
 {
     double spent_s = 0;
     for (int count = 0;; count++) {
@@ -47,7 +47,7 @@ static double duration_s(slowdown_list slowdowns, struct worker worker, double s
             count < slowdowns.count ? slowdowns.items[count].at_s - start_s - spent_s : INFINITY;
         if (stretch_s <= 0)
             continue;
-        const double speed = speed_of(slowdowns, count, worker);
+        const double speed = speed_of(slowdowns, count, resource);
         if (work <= speed * stretch_s)
             return spent_s + work / speed;
         work -= speed * stretch_s;
@@ -58,7 +58,7 @@ static double duration_s(slowdown_list slowdowns, struct worker worker, double s
 double slowed_compute_s(slowdown_list slowdowns, int accelerator, double start_s, double time_s)
 {
     return slowdowns.count == 0 ? time_s
-                                : duration_s(slowdowns, (struct worker){accelerator}, start_s, time_s);
+                                : duration_s(slowdowns, (struct resource){accelerator}, start_s, time_s);
 }
 
 double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, const struct route *route,
@@ -66,5 +66,5 @@ double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, c
 {
     return slowdowns.count == 0
                ? (double)bytes / route->bytes_per_s
-               : duration_s(slowdowns, (struct worker){NONE, platform, route}, start_s, (double)bytes);
+               : duration_s(slowdowns, (struct resource){NONE, platform, route}, start_s, (double)bytes);
 }

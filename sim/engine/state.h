@@ -7,21 +7,8 @@
 #include "sim/engine/locks.h"
 #include "sim/engine/usage.h"
 
-/* A collective under way. */
-struct exchange;
-
-/* A job, and what it is for. */
-struct errand {
-    struct job job; /* first, so that a job leads back to its errand */
-    struct slot *slot;
-    struct exchange *exchange; /* NULL unless it is part of a collective */
-    int stream;
-    bool is_gate; /* it carries nothing, and its end meets one wait of a folded stream */
-    struct errand *next;
-};
-
-struct errand_queue {
-    struct errand *first, *last;
+struct activity_queue {
+    struct activity *first, *last;
 };
 
 struct accelerator_state {
@@ -31,7 +18,7 @@ struct accelerator_state {
     bool touched; /* it is on the list of those to look at before the instant ends */
 };
 
-struct lane_state {
+struct order_cursor {
     entry_heap held; /* slots that are ready ahead of their turn, by turn */
     int turn, left_in_turn;
 };
@@ -44,14 +31,14 @@ struct dispatcher {
     struct instances instances;
     struct usage usage;
     struct accelerator_state *accelerators;
-    struct lane_state *lanes;
+    struct order_cursor *cursors;
     struct locks locks;
     int_list touched;
-    entry_heap timeless; /* compute slots that take no time and were first in line, in graph order */
-    struct errand_queue to_start, ended;
-    struct errand *spare_errands;
-    struct exchange **spare_exchanges; /* by pattern */
-    struct run *runs;                  /* NULL unless they are kept */
+    entry_heap zero_time; /* compute slots that take no time and were first in line, in graph order */
+    struct activity_queue to_start, ended;
+    struct activity *spare_activities;
+    struct collective_state **spare_collectives; /* by pattern */
+    struct run *runs;                            /* NULL unless they are kept */
     int run_count;
     LIST(struct flow_record) flows; /* if they are kept */
     int64_t ended_bytes;
@@ -60,11 +47,11 @@ struct dispatcher {
 };
 
 /* Hands out a copy of `errand`, or ends it within this instant if it takes no time. */
-void dispatcher_launch(struct dispatcher *dispatcher, struct errand errand);
+void dispatcher_launch(struct dispatcher *dispatcher, struct activity activity);
 
 /* These two return whether the collective is over. */
-bool exchange_start(struct dispatcher *dispatcher, struct slot *slot);
-bool exchange_continue(struct dispatcher *dispatcher, const struct errand *ended);
+bool collective_start(struct dispatcher *dispatcher, struct live_task *live);
+bool collective_continue(struct dispatcher *dispatcher, const struct activity *ended);
 
 /* Says who waits for what, when tasks are left and none can start. */
 void deadlock_describe(const struct dispatcher *dispatcher, struct error *error);

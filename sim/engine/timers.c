@@ -3,18 +3,18 @@
 #include "sim/engine/timers.h"
 
 struct timer {
-    struct job *job; /* NULL once cancelled */
+    struct activity *activity; /* NULL once cancelled */
     struct timer *next;
 };
 
-struct timer *timers_set(struct timers *timers, double date_s, struct job *job)
+struct timer *timers_set(struct timers *timers, double date_s, struct activity *activity)
 {
     struct timer *timer = timers->spare;
     if (timer)
         timers->spare = timer->next;
     else
         timer = NEW(timers->arena, struct timer);
-    *timer = (struct timer){job};
+    *timer = (struct timer){activity};
     if (timers->last && timers->last_s == date_s)
         timers->last->next = timer;
     else
@@ -26,10 +26,10 @@ struct timer *timers_set(struct timers *timers, double date_s, struct job *job)
 
 void timer_cancel(struct timer *timer)
 {
-    timer->job = NULL;
+    timer->activity = NULL;
 }
 
-static struct job *take_first(struct timers *timers)
+static struct activity *take_first(struct timers *timers)
 {
     struct timer *timer = timers->dates.items[0].item;
     if (timer->next)
@@ -40,7 +40,7 @@ static struct job *take_first(struct timers *timers)
         timers->last = NULL;
     timer->next = timers->spare;
     timers->spare = timer;
-    return timer->job;
+    return timer->activity;
 }
 
 bool timers_next(struct timers *timers, double *date_s)
@@ -48,13 +48,13 @@ bool timers_next(struct timers *timers, double *date_s)
     for (; timers->dates.count > 0; take_first(timers)) {
         const struct timer *first = timers->dates.items[0].item;
         *date_s = timers->dates.items[0].key;
-        if (first->job)
+        if (first->activity)
             return true;
     }
     return false;
 }
 
-struct job *timers_take_due(struct timers *timers, double now_s)
+struct activity *timers_take_due(struct timers *timers, double now_s)
 {
     double date_s = 0;
     const bool is_due = timers_next(timers, &date_s) && (date_s <= now_s || date_s - now_s < INSTANT_S);

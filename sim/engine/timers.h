@@ -15,7 +15,7 @@ struct timers {
 };
 
 /* The timer is valid until it is due or cancelled. */
-struct timer *timers_set(struct timers *timers, double date_s, struct job *job);
+struct timer *timers_set(struct timers *timers, double date_s, struct activity *activity);
 
 void timer_cancel(struct timer *timer);
 
@@ -23,4 +23,4 @@ void timer_cancel(struct timer *timer);
 bool timers_next(struct timers *timers, double *date_s);
 
 /* The next job whose date is within the instant that begins at `now_s`, or NULL. */
-struct job *timers_take_due(struct timers *timers, double now_s);
+struct activity *timers_take_due(struct timers *timers, double now_s);

@@ -12,59 +12,59 @@ struct usage usage_create(const struct platform *platform, struct arena *arena)
         channels,
         NEW_ARRAY(arena, struct accelerator_time, accelerators),
         NEW_ARRAY(arena, struct channel_use, channels),
-        NEW_ARRAY(arena, struct activity, accelerators),
-        NEW_ARRAY(arena, struct activity, channels),
+        NEW_ARRAY(arena, struct occupancy, accelerators),
+        NEW_ARRAY(arena, struct occupancy, channels),
     };
 }
 
-static struct activity *book_until(struct usage *usage, int accelerator, double now_s)
+static struct occupancy *account_until(struct usage *usage, int accelerator, double now_s)
 {
-    struct activity *activity = &usage->accelerator_activity[accelerator];
-    if (activity->computing > 0)
-        usage->accelerators[accelerator].compute_s += now_s - activity->since_s;
-    else if (activity->receiving > 0)
-        usage->accelerators[accelerator].waiting_s += now_s - activity->since_s;
-    activity->since_s = now_s;
-    return activity;
+    struct occupancy *occupancy = &usage->accelerator_occupancy[accelerator];
+    if (occupancy->computing > 0)
+        usage->accelerators[accelerator].compute_s += now_s - occupancy->since_s;
+    else if (occupancy->receiving > 0)
+        usage->accelerators[accelerator].waiting_s += now_s - occupancy->since_s;
+    occupancy->since_s = now_s;
+    return occupancy;
 }
 
 void usage_note_task(struct usage *usage, const struct task *task, int change, double now_s)
 {
     if (task->kind == TASK_COMPUTE)
-        book_until(usage, task->compute.accelerator, now_s)->computing += change;
+        account_until(usage, task->compute.accelerator, now_s)->computing += change;
     else if (task->kind == TASK_TRANSFER && task->transfer.to < usage->accelerator_count)
-        book_until(usage, task->transfer.to, now_s)->receiving += change;
+        account_until(usage, task->transfer.to, now_s)->receiving += change;
     else if (task->kind == TASK_COLLECTIVE)
         for (int i = 0; i < task->collective.member_count; i++)
-            book_until(usage, task->collective.members[i], now_s)->receiving += change;
+            account_until(usage, task->collective.members[i], now_s)->receiving += change;
 }
 
 void usage_begin_flow(struct usage *usage, const struct route *route, double now_s)
 {
     for (int hop = 0; hop < route->hop_count; hop++) {
-        struct activity *activity = &usage->channel_activity[route->channels[hop]];
-        if (activity->receiving++ == 0)
-            activity->since_s = now_s;
+        struct occupancy *occupancy = &usage->channel_occupancy[route->channels[hop]];
+        if (occupancy->receiving++ == 0)
+            occupancy->since_s = now_s;
     }
 }
 
 void usage_end_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s)
 {
     for (int hop = 0; hop < route->hop_count; hop++) {
-        struct activity *activity = &usage->channel_activity[route->channels[hop]];
+        struct occupancy *occupancy = &usage->channel_occupancy[route->channels[hop]];
         usage->channels[route->channels[hop]].bytes += bytes;
-        if (--activity->receiving == 0)
-            usage->channels[route->channels[hop]].busy_s += now_s - activity->since_s;
+        if (--occupancy->receiving == 0)
+            usage->channels[route->channels[hop]].busy_s += now_s - occupancy->since_s;
     }
 }
 
 void usage_finish(struct usage *usage, double latency_s)
 {
     for (int channel = 0; channel < usage->channel_count; channel++)
-        if (usage->channel_activity[channel].receiving > 0)
-            usage->channels[channel].busy_s += latency_s - usage->channel_activity[channel].since_s;
+        if (usage->channel_occupancy[channel].receiving > 0)
+            usage->channels[channel].busy_s += latency_s - usage->channel_occupancy[channel].since_s;
     for (int i = 0; i < usage->accelerator_count; i++) {
-        book_until(usage, i, latency_s);
+        account_until(usage, i, latency_s);
         struct accelerator_time *time = &usage->accelerators[i];
         time->idle_s = fmax(0, latency_s - time->compute_s - time->waiting_s);
     }

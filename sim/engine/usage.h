@@ -4,7 +4,7 @@
 #include "sim/engine/replay.h"
 #include "sim/platform/routing/route.h"
 
-struct activity {
+struct occupancy {
     int computing, receiving; /* a channel only receives: it counts its flows there */
     double since_s;
 };
@@ -13,7 +13,7 @@ struct usage {
     int accelerator_count, channel_count;
     struct accelerator_time *accelerators;
     struct channel_use *channels;
-    struct activity *accelerator_activity, *channel_activity;
+    struct occupancy *accelerator_occupancy, *channel_occupancy;
 };
 
 struct usage usage_create(const struct platform *platform, struct arena *arena);

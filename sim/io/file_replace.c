@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_ATTEMPTS = 100 };
+enum { MOST_SYMLINKS = 40, MOST_ATTEMPTS = 100 };
 
 struct target {
     const char *path; /* past any symbolic links */
@@ -37,9 +37,9 @@ static bool is_in_place(const struct target *target)
 }
 
 /* Unlike realpath, this follows a link to a file that does not exist yet. */
-static int follow_links(struct target *target, struct arena *arena)
+static int follow_symlinks(struct target *target, struct arena *arena)
 {
-    for (int i = 0; i < MOST_LINKS; i++) {
+    for (int i = 0; i < MOST_SYMLINKS; i++) {
         char next[PATH_MAX] = {0};
         if (readlink(target->path, next, sizeof next - 1) < 0)
             return 0;
@@ -63,7 +63,7 @@ static int find_target(const char *path, struct target *target, struct arena *ar
     }
     if (is_in_place(target))
         return 0;
-    int cause = follow_links(target, arena);
+    int cause = follow_symlinks(target, arena);
     if (cause == 0 && access(file_beside(target->path, ".", arena), W_OK | X_OK) != 0)
         return errno;
     return cause;

@@ -5,18 +5,18 @@
 
 #include "sim/io/quantity.h"
 
-static struct family *find_family(const struct builder *builder, const char *prefix)
+static struct node_series *find_series(const struct platform_builder *builder, const char *prefix)
 {
-    int index = table_get_text(&builder->family_names, prefix);
-    return index == NONE ? NULL : &builder->families.items[index];
+    int index = table_get_text(&builder->series_names, prefix);
+    return index == NONE ? NULL : &builder->all_series.items[index];
 }
 
-static void join_family(struct builder *builder, const char *prefix, int node)
+static void join_series(struct platform_builder *builder, const char *prefix, int node)
 {
-    const int index = table_number(&builder->family_names, builder->arena, prefix, strlen(prefix));
-    if (index == builder->families.count)
-        PUSH(builder->arena, &builder->families, (struct family){.prefix = prefix});
-    int_list *nodes = &builder->families.items[index].nodes;
+    const int index = table_number(&builder->series_names, builder->arena, prefix, strlen(prefix));
+    if (index == builder->all_series.count)
+        PUSH(builder->arena, &builder->all_series, (struct node_series){.prefix = prefix});
+    int_list *nodes = &builder->all_series.items[index].nodes;
     PUSH(builder->arena, nodes, node);
 }
 
@@ -27,7 +27,7 @@ bool builder_check_design_count(int count, struct place place, struct error *err
                    count_text(MOST_PLATFORM_DESIGNS).text);
 }
 
-bool builder_add_node(struct builder *builder, struct node node, const char *prefix)
+bool builder_add_node(struct platform_builder *builder, struct node node, const char *prefix)
 {
     struct platform *platform = builder->platform;
     int earlier = platform_find_node(platform, node.name);
@@ -40,13 +40,13 @@ bool builder_add_node(struct builder *builder, struct node node, const char *pre
                        "the platform has more than %s nodes; describe a part of it",
                        count_text(MOST_PLATFORM_NODES).text);
     if (prefix)
-        join_family(builder, prefix, platform->nodes.count);
+        join_series(builder, prefix, platform->nodes.count);
     table_put_text(&platform->node_names, builder->arena, node.name, platform->nodes.count);
     PUSH(builder->arena, &platform->nodes, node);
     return true;
 }
 
-bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to)
+bool builder_add_link(struct platform_builder *builder, const struct link_style *style, int from, int to)
 {
     struct platform *platform = builder->platform;
     if (from == to)
@@ -64,23 +64,23 @@ bool builder_add_link(struct builder *builder, const struct link_style *style, i
     return true;
 }
 
-static const char *next_name(struct builder *builder, const char *prefix)
+static const char *next_name(struct platform_builder *builder, const char *prefix)
 {
-    const struct family *family = find_family(builder, prefix);
-    return arena_printf(builder->arena, "%s%d", prefix, family ? family->nodes.count : 0);
+    const struct node_series *series = find_series(builder, prefix);
+    return arena_printf(builder->arena, "%s%d", prefix, series ? series->nodes.count : 0);
 }
 
-bool builder_add_numbered(struct builder *builder, struct node node, const char *prefix)
+bool builder_add_numbered(struct platform_builder *builder, struct node node, const char *prefix)
 {
     node.name = next_name(builder, prefix);
     return builder_add_node(builder, node, prefix);
 }
 
-static bool fail_unknown_node(struct builder *builder, const char *name, struct place place)
+static bool fail_unknown_node(struct platform_builder *builder, const char *name, struct place place)
 {
     name_list known = {0};
-    EACH (family, builder->families)
-        PUSH(builder->arena, &known, family->prefix);
+    EACH (series, builder->all_series)
+        PUSH(builder->arena, &known, series->prefix);
     EACH (node, builder->platform->nodes)
         PUSH(builder->arena, &known, node->name);
     error_set_at(builder->error, place, "unknown node \"%s\"", name);
@@ -88,16 +88,16 @@ static bool fail_unknown_node(struct builder *builder, const char *name, struct 
     return false;
 }
 
-static bool find_distinct_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes,
-                                struct arena *scratch)
+static bool find_distinct_nodes(struct platform_builder *builder, name_list names, struct place place,
+                                int_list *nodes, struct arena *scratch)
 {
     struct table seen = {0};
     EACH (name, names) {
         int node = platform_find_node(builder->platform, *name);
-        const struct family *family = node == NONE ? find_family(builder, *name) : NULL;
-        if (node == NONE && !family)
+        const struct node_series *series = node == NONE ? find_series(builder, *name) : NULL;
+        if (node == NONE && !series)
             return fail_unknown_node(builder, *name, place);
-        int_list members = family ? family->nodes : (int_list){.items = &node, .count = 1};
+        int_list members = series ? series->nodes : (int_list){.items = &node, .count = 1};
         EACH (member, members) {
             if (!table_add(&seen, scratch, member, sizeof *member))
                 return FAIL_AT(builder->error, place, "\"%s\" is listed twice; name each node once",
@@ -108,7 +108,8 @@ static bool find_distinct_nodes(struct builder *builder, name_list names, struct
     return true;
 }
 
-bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes)
+bool builder_find_nodes(struct platform_builder *builder, name_list names, struct place place,
+                        int_list *nodes)
 {
     struct arena scratch = {0};
     bool found = find_distinct_nodes(builder, names, place, nodes, &scratch);

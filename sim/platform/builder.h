@@ -9,17 +9,17 @@ enum { MOST_PLATFORM_NODES = 1 << 17, MOST_PLATFORM_LINKS = 1 << 20, MOST_PLATFO
 #define DEFAULT_LINK_CLASS "link"
 
 /* Nodes that were numbered from one prefix, which then stands for them all. */
-struct family {
+struct node_series {
     const char *prefix;
     int_list nodes;
 };
 
-struct builder {
+struct platform_builder {
     struct platform *platform;
     struct arena *arena;
     struct error *error;
-    LIST(struct family) families;
-    struct table family_names;
+    LIST(struct node_series) all_series;
+    struct table series_names;
     int template_parts; /* the nodes and links of all templates as written, whether copied or not */
 };
 
@@ -33,14 +33,15 @@ struct link_style {
 bool builder_check_design_count(int count, struct place place, struct error *error);
 
 /* `prefix` names the node's family, and may be NULL. */
-bool builder_add_node(struct builder *builder, struct node node, const char *prefix);
-bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to);
+bool builder_add_node(struct platform_builder *builder, struct node node, const char *prefix);
+bool builder_add_link(struct platform_builder *builder, const struct link_style *style, int from, int to);
 
 /* Adds `node` as the family's next member, which names it: "gpu0" at first. */
-bool builder_add_numbered(struct builder *builder, struct node node, const char *prefix);
+bool builder_add_numbered(struct platform_builder *builder, struct node node, const char *prefix);
 
 /* The nodes that `names` stand for, each being a node or else a family. None may come twice. */
-bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes);
+bool builder_find_nodes(struct platform_builder *builder, name_list names, struct place place,
+                        int_list *nodes);
 
 /* "gpu" for "gpu[0-7]"; NULL where `pattern` has no range or begins with one. */
 const char *pattern_prefix(const char *pattern, struct arena *arena);

@@ -17,8 +17,8 @@ struct work second_factor_work(const struct work *forward)
     const int64_t *extents = forward->extents;
     struct work work = *forward;
     work.is_backward = true;
-    work.turns_dense_window = extents[ROLE_KERNEL_ROW] * extents[ROLE_KERNEL_COLUMN] > 1 &&
-                              forward->row_stride == 1 && forward->column_stride == 1;
+    work.is_dense_weight_gradient = extents[ROLE_KERNEL_ROW] * extents[ROLE_KERNEL_COLUMN] > 1 &&
+                                    forward->row_stride == 1 && forward->column_stride == 1;
     work.row_stride = work.column_stride = 1;
     work.extents[ROLE_IN_CHANNEL] = extents[ROLE_BATCH] * extents[ROLE_ROW] * extents[ROLE_COLUMN];
     work.extents[ROLE_COLUMN] =

@@ -68,10 +68,10 @@ static struct indices axis_indices(const struct axis *axis, int64_t size, const 
         struct span values = term_values(term, tile->spans[term->dimension]);
         solid.begin += values.begin * term->stride;
         solid.end += values.begin * term->stride;
-        int slot = i;
-        for (; slot > 0 && sorted[slot - 1].stride > term->stride; slot--)
-            sorted[slot] = sorted[slot - 1];
-        sorted[slot] = (struct progression){span_size(values), term->stride};
+        int at = i;
+        for (; at > 0 && sorted[at - 1].stride > term->stride; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = (struct progression){span_size(values), term->stride};
     }
 
     int next = 0;

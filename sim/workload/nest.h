@@ -39,8 +39,8 @@ struct work {
     double stated_s; /* the tile's share of a measured layer's time */
     enum number_format element_format;
     bool is_backward;
-    bool turns_dense_window; /* the weights' gradient of a convolution with a window and no stride */
-    int64_t gradient_bytes;  /* of the weights whose gradient this product makes */
+    bool is_dense_weight_gradient; /* the weights' gradient of a convolution with a window and no stride */
+    int64_t gradient_bytes;        /* of the weights whose gradient this product makes */
 };
 
 /* A tile that straddles groups counts as that many equal groups, rounded up. */

@@ -61,12 +61,12 @@ static struct sources sources_of(const struct merger *merger, struct dependency_
     return sources;
 }
 
-static bool gives_way(const struct merger *merger, int task)
+static bool is_bypassed(const struct merger *merger, int task)
 {
     return merger->sources[task].count != 1 || merger->sources[task].tasks[0] != task;
 }
 
-static void dissolve_joins(struct merger *merger)
+static void bypass_joins(struct merger *merger)
 {
     const struct task_graph *graph = merger->graph;
     const struct dependency_index waits = task_graph_waits(graph, merger->arena);
@@ -79,7 +79,7 @@ static void dissolve_joins(struct merger *merger)
     struct dependency *items = NEW_ARRAY(merger->arena, struct dependency, most);
     int *first = NEW_ARRAY(merger->arena, int, graph->tasks.count + 1);
     for (int task = 0, count = 0; task < graph->tasks.count; first[++task] = count) {
-        for (int i = waits.first[task]; i < waits.first[task + 1] && !gives_way(merger, task); i++) {
+        for (int i = waits.first[task]; i < waits.first[task + 1] && !is_bypassed(merger, task); i++) {
             const struct sources *sources = &merger->sources[waits.items[i].before];
             for (int s = 0; s < sources->count; s++)
                 items[count++] = (struct dependency){sources->tasks[s], task, waits.items[i].lag};
@@ -89,11 +89,11 @@ static void dissolve_joins(struct merger *merger)
 }
 
 /* By task: whether it waits for its previous task alone, and is alone in waiting for it. */
-static bool *find_links(const struct merger *merger)
+static bool *find_mergeable(const struct merger *merger)
 {
     const int count = merger->graph->tasks.count;
     const int *previous = merger->precedence.previous;
-    bool *is_link = NEW_ARRAY(merger->arena, bool, count);
+    bool *is_mergeable = NEW_ARRAY(merger->arena, bool, count);
     bool *is_observed = NEW_ARRAY(merger->arena, bool, count);
     bool *waits_elsewhere = NEW_ARRAY(merger->arena, bool, count);
     for (int i = 0; i < merger->waits.first[count]; i++) {
@@ -101,44 +101,44 @@ static bool *find_links(const struct merger *merger)
         if (merger->precedence.is_implied[i])
             continue;
         if (wait->lag == 0 && wait->before == previous[wait->after])
-            is_link[wait->after] = true;
+            is_mergeable[wait->after] = true;
         else
             is_observed[wait->before] = waits_elsewhere[wait->after] = true;
     }
     for (int task = 0; task < count; task++)
-        is_link[task] = is_link[task] && !waits_elsewhere[task] && !is_observed[previous[task]];
-    return is_link;
+        is_mergeable[task] = is_mergeable[task] && !waits_elsewhere[task] && !is_observed[previous[task]];
+    return is_mergeable;
 }
 
 /* Tasks of no time end in a stage of their own within an instant, so they stay as they are. */
-static bool absorb(struct task *chain, const struct task *link)
+static bool absorb(struct task *chain, const struct task *next)
 {
-    const double time_s = chain->compute.time_s + link->compute.time_s;
-    if (!(chain->compute.time_s > 0 && link->compute.time_s > 0 && time_s <= LONGEST_TASK_S))
+    const double time_s = chain->compute.time_s + next->compute.time_s;
+    if (!(chain->compute.time_s > 0 && next->compute.time_s > 0 && time_s <= LONGEST_TASK_S))
         return false;
     chain->compute.time_s = time_s;
     return true;
 }
 
-static const struct task_graph *contract(const struct merger *merger)
+static const struct task_graph *build_merged(const struct merger *merger)
 {
     const struct task_graph *graph = merger->graph;
-    const bool *is_link = find_links(merger);
+    const bool *is_mergeable = find_mergeable(merger);
     struct task_graph *merged = task_graph_derive(graph, merger->arena);
     merged->orders = graph->orders;
-    int *images = NEW_ARRAY(merger->arena, int, graph->tasks.count);
+    int *merged_as = NEW_ARRAY(merger->arena, int, graph->tasks.count);
     for (int t = 0; t < graph->tasks.count; t++) {
-        const int chain = is_link[t] ? images[merger->precedence.previous[t]] : NONE;
+        const int chain = is_mergeable[t] ? merged_as[merger->precedence.previous[t]] : NONE;
         if (chain != NONE && absorb(&merged->tasks.items[chain], &graph->tasks.items[t]))
-            images[t] = chain;
-        else if (!gives_way(merger, t))
-            images[t] = task_graph_copy_task(merged, t);
+            merged_as[t] = chain;
+        else if (!is_bypassed(merger, t))
+            merged_as[t] = task_graph_copy_task(merged, t);
     }
     for (int i = 0; i < merger->waits.first[graph->tasks.count]; i++) {
         const struct dependency *wait = &merger->waits.items[i];
-        const bool is_inside = is_link[wait->after] && images[wait->before] == images[wait->after];
+        const bool is_inside = is_mergeable[wait->after] && merged_as[wait->before] == merged_as[wait->after];
         if (!merger->precedence.is_implied[i] && !is_inside)
-            task_graph_depend(merged, images[wait->before], images[wait->after], wait->lag);
+            task_graph_depend(merged, merged_as[wait->before], merged_as[wait->after], wait->lag);
     }
     return merged->tasks.count > 0 ? merged : graph; /* a graph of joins alone would be left empty */
 }
@@ -147,7 +147,7 @@ const struct task_graph *chains_merge(const struct task_graph *graph, int accele
                                       struct arena *arena)
 {
     struct merger merger = {graph, arena};
-    dissolve_joins(&merger);
+    bypass_joins(&merger);
     merger.precedence = precedence_find(graph, merger.waits, accelerator_count, arena);
-    return contract(&merger);
+    return build_merged(&merger);
 }

@@ -3,14 +3,14 @@
 
 #include "sim/engine/program.h"
 
-struct twins {
+struct symmetry {
     const struct program *whole;
-    struct program quotient; /* on the same platform, with the first accelerator and channel of each class */
-    const int *accelerator_leaders, *channel_leaders; /* for each, the first of its class */
+    struct program reduced; /* on the same platform, with the first accelerator and channel of each class */
+    const int *accelerator_representatives, *channel_representatives; /* for each, the first of its class */
 };
 
 /* NULL where the shortcut is turned off, would not be exact, or does not pay. */
-struct twins *twins_find(const struct program *program, struct arena *arena);
+struct symmetry *symmetry_find(const struct program *program, struct arena *arena);
 
 /* Turns the timeline of the quotient into that of the whole program. */
-void twins_spread(const struct twins *twins, struct timeline *timeline, struct arena *arena);
+void symmetry_expand(const struct symmetry *symmetry, struct timeline *timeline, struct arena *arena);

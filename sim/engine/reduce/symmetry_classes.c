@@ -14,7 +14,7 @@ enum { ROUNDS_A_REPLAY = 8, REPLAYS_ALONE_A_ROUND = 2, LEAST_ROUNDS = 3, MOST_RO
 enum { MOST_STREAMS = 10000000 };
 
 /* The classes of one kind of thing, while a round makes them. */
-struct sorting {
+struct classifier {
     struct partition *partition;
     int *before; /* the classes of the last round */
     struct table signatures;
@@ -22,10 +22,10 @@ struct sorting {
 
 struct refiner {
     const struct program *program;
-    struct twin_classes *classes;
+    struct symmetry_classes *classes;
     struct arena *arena;
     struct arena round_arena;
-    struct sorting tasks, streams, accelerators, channels;
+    struct classifier tasks, streams, accelerators, channels;
     struct table starts; /* signatures of collectives without their streams */
     struct table waits;  /* of streams */
     integer_list signature;
@@ -96,10 +96,10 @@ static int end_signature(struct refiner *refiner, struct table *table)
     return table_number(table, &refiner->round_arena, refiner->signature.items, size);
 }
 
-static void classify(struct refiner *refiner, struct sorting *sorting, int index)
+static void classify(struct refiner *refiner, struct classifier *classifier, int index)
 {
-    note(refiner, sorting->before[index]);
-    sorting->partition->class_of[index] = end_signature(refiner, &sorting->signatures);
+    note(refiner, classifier->before[index]);
+    classifier->partition->class_of[index] = end_signature(refiner, &classifier->signatures);
 }
 
 static void note_route(struct refiner *refiner, const struct route *route, int64_t bytes)
@@ -112,15 +112,16 @@ static void note_route(struct refiner *refiner, const struct route *route, int64
     end_set(refiner, start);
 }
 
-static bool needs_single_messages(const struct program *program, const struct pattern *pattern, int stream)
+static bool needs_single_messages(const struct program *program, const struct routed_script *routed,
+                                  int stream)
 {
-    EACH (follower, pattern->followers[stream]) {
-        const int head = pattern->script.waits.items[*follower].head;
-        if (head > 0 && head < pattern->script.streams.items[stream].message_count)
+    EACH (follower, routed->followers[stream]) {
+        const int head = routed->script.waits.items[*follower].head;
+        if (head > 0 && head < routed->script.streams.items[stream].message_count)
             return true;
     }
-    for (int i = pattern->first_wait[stream]; i < pattern->first_wait[stream + 1]; i++) {
-        const struct stream_wait *wait = &pattern->script.waits.items[i];
+    for (int i = routed->first_wait[stream]; i < routed->first_wait[stream + 1]; i++) {
+        const struct stream_wait *wait = &routed->script.waits.items[i];
         if (wait->head > 0 && wait->stride > 0)
             return true;
     }
@@ -135,17 +136,18 @@ static int number_wait(struct refiner *refiner, const struct stream_wait *wait, 
     return table_number(&refiner->waits, &refiner->round_arena, key, sizeof key);
 }
 
-static void note_stream(struct refiner *refiner, const struct pattern *pattern, int index, int first_stream)
+static void note_stream(struct refiner *refiner, const struct routed_script *routed, int index,
+                        int first_stream)
 {
-    const struct stream *stream = &pattern->script.streams.items[index];
+    const struct stream *stream = &routed->script.streams.items[index];
     note(refiner, stream->message_count);
-    note_route(refiner, pattern->routes[index], stream_bytes(stream, stream->message_count));
+    note_route(refiner, routed->routes[index], stream_bytes(stream, stream->message_count));
     const int start = refiner->signature.count;
-    for (int i = pattern->first_wait[index]; i < pattern->first_wait[index + 1]; i++)
-        if (wait_counts(refiner->program, &pattern->script.waits.items[i]))
-            note(refiner, number_wait(refiner, &pattern->script.waits.items[i], first_stream));
+    for (int i = routed->first_wait[index]; i < routed->first_wait[index + 1]; i++)
+        if (wait_counts(refiner->program, &routed->script.waits.items[i]))
+            note(refiner, number_wait(refiner, &routed->script.waits.items[i], first_stream));
     end_set(refiner, start);
-    if (!needs_single_messages(refiner->program, pattern, index))
+    if (!needs_single_messages(refiner->program, routed, index))
         return;
     const bool is_even = stream->buffer_bytes % stream->pieces == 0;
     note(refiner, is_even ? NONE : stream->buffer_bytes);
@@ -156,11 +158,12 @@ static void note_stream(struct refiner *refiner, const struct pattern *pattern, 
 static void note_collective(struct refiner *refiner, int task)
 {
     const struct collective *collective = &refiner->program->graph->tasks.items[task].collective;
-    const struct pattern *pattern = &refiner->program->patterns.items[refiner->program->facts[task].pattern];
+    const struct routed_script *routed =
+        &refiner->program->scripts.items[refiner->program->facts[task].script];
     note(refiner, refiner->tasks.before[task]);
-    note(refiner, pattern->script.extra_latencies);
-    note_real(refiner, pattern->script.pause_s);
-    note_real(refiner, pattern->script.tail_s);
+    note(refiner, routed->script.extra_latencies);
+    note_real(refiner, routed->script.pause_s);
+    note_real(refiner, routed->script.tail_s);
     const int members = refiner->signature.count;
     for (int i = 0; i < collective->member_count; i++)
         note(refiner, refiner->accelerators.before[collective->members[i]]);
@@ -168,13 +171,13 @@ static void note_collective(struct refiner *refiner, int task)
     const int start = end_signature(refiner, &refiner->starts);
 
     const int first = refiner->classes->first_stream[task];
-    for (int i = 0; i < pattern->script.streams.count; i++) {
+    for (int i = 0; i < routed->script.streams.count; i++) {
         note(refiner, start);
-        note_stream(refiner, pattern, i, first);
+        note_stream(refiner, routed, i, first);
         classify(refiner, &refiner->streams, first + i);
     }
     note(refiner, pair(TASK_COLLECTIVE, start));
-    for (int i = 0; i < pattern->script.streams.count; i++)
+    for (int i = 0; i < routed->script.streams.count; i++)
         note(refiner, refiner->classes->streams.class_of[first + i]);
     end_set(refiner, 1);
 }
@@ -239,20 +242,20 @@ static void classify_channel(struct refiner *refiner, int channel)
 }
 
 /* Returns whether a class has split. */
-static bool end_round(struct sorting *sorting)
+static bool end_round(struct classifier *classifier)
 {
-    struct partition *partition = sorting->partition;
-    const bool has_split = sorting->signatures.count > partition->class_count;
-    partition->class_count = (int)sorting->signatures.count;
-    memcpy(sorting->before, partition->class_of, (size_t)partition->count * sizeof(int));
-    sorting->signatures = (struct table){0};
+    struct partition *partition = classifier->partition;
+    const bool has_split = classifier->signatures.count > partition->class_count;
+    partition->class_count = (int)classifier->signatures.count;
+    memcpy(classifier->before, partition->class_of, (size_t)partition->count * sizeof(int));
+    classifier->signatures = (struct table){0};
     return has_split;
 }
 
 /* Likewise. */
 static bool refine(struct refiner *refiner)
 {
-    const struct twin_classes *classes = refiner->classes;
+    const struct symmetry_classes *classes = refiner->classes;
     for (int task = 0; task < classes->tasks.count; task++)
         classify_task(refiner, task);
     for (int accelerator = 0; accelerator < classes->accelerators.count; accelerator++)
@@ -266,10 +269,10 @@ static bool refine(struct refiner *refiner)
     return splits > 0;
 }
 
-static struct sorting start_sorting(struct partition *partition, int count, struct arena *arena)
+static struct classifier start_classifier(struct partition *partition, int count, struct arena *arena)
 {
     *partition = (struct partition){NEW_ARRAY(arena, int, count), count};
-    return (struct sorting){partition, NEW_ARRAY(arena, int, count)};
+    return (struct classifier){partition, NEW_ARRAY(arena, int, count)};
 }
 
 static void list_flow(struct refiner *refiner, int flow, const struct route *route, int64_t bytes)
@@ -295,13 +298,13 @@ static int list_task(struct refiner *refiner, int index)
         return 0;
     for (int i = 0; i < task->collective.member_count; i++)
         PUSH(refiner->arena, &refiner->receptions[task->collective.members[i]], index);
-    const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
+    const struct routed_script *routed = &program->scripts.items[program->facts[index].script];
     const int first_flow = program->graph->tasks.count + refiner->classes->first_stream[index];
-    for (int i = 0; i < pattern->script.streams.count; i++) {
-        const struct stream *stream = &pattern->script.streams.items[i];
-        list_flow(refiner, first_flow + i, pattern->routes[i], stream_bytes(stream, stream->message_count));
+    for (int i = 0; i < routed->script.streams.count; i++) {
+        const struct stream *stream = &routed->script.streams.items[i];
+        list_flow(refiner, first_flow + i, routed->routes[i], stream_bytes(stream, stream->message_count));
     }
-    return pattern->script.streams.count;
+    return routed->script.streams.count;
 }
 
 static void list_orders(struct refiner *refiner)
@@ -319,7 +322,7 @@ static void list_orders(struct refiner *refiner)
 
 static void start_refiner(struct refiner *refiner)
 {
-    struct twin_classes *classes = refiner->classes;
+    struct symmetry_classes *classes = refiner->classes;
     struct arena *arena = refiner->arena;
     const struct task_graph *graph = refiner->program->graph;
     const int accelerators = refiner->program->platform->accelerator_count;
@@ -333,10 +336,10 @@ static void start_refiner(struct refiner *refiner)
     for (int task = 0; task < graph->tasks.count; task++)
         classes->first_stream[task + 1] = classes->first_stream[task] + list_task(refiner, task);
     list_orders(refiner);
-    refiner->tasks = start_sorting(&classes->tasks, graph->tasks.count, arena);
-    refiner->streams = start_sorting(&classes->streams, classes->first_stream[graph->tasks.count], arena);
-    refiner->accelerators = start_sorting(&classes->accelerators, accelerators, arena);
-    refiner->channels = start_sorting(&classes->channels, channels, arena);
+    refiner->tasks = start_classifier(&classes->tasks, graph->tasks.count, arena);
+    refiner->streams = start_classifier(&classes->streams, classes->first_stream[graph->tasks.count], arena);
+    refiner->accelerators = start_classifier(&classes->accelerators, accelerators, arena);
+    refiner->channels = start_classifier(&classes->channels, channels, arena);
     refiner->is_topological = true;
     EACH (dependency, graph->dependencies)
         refiner->is_topological &= dependency->lag > 0 || dependency->before < dependency->after;
@@ -350,10 +353,10 @@ static int affordable_rounds(const struct program *program)
     for (int task = 0; task < program->graph->tasks.count; task++) {
         if (program->graph->tasks.items[task].kind != TASK_COLLECTIVE)
             continue;
-        const struct pattern *pattern = &program->patterns.items[program->facts[task].pattern];
-        const int count = pattern->script.streams.count;
+        const struct routed_script *routed = &program->scripts.items[program->facts[task].script];
+        const int count = routed->script.streams.count;
         streams += count;
-        events += (double)(program->options.detail == DETAIL_FOLDED ? count : pattern->messages) *
+        events += (double)(program->options.detail == DETAIL_FOLDED ? count : routed->messages) *
                   task_repeats(program->graph, task);
     }
     if (streams > MOST_STREAMS)
@@ -365,18 +368,19 @@ static int affordable_rounds(const struct program *program)
 }
 
 /* Classes only ever split, so once this fails it always will. */
-static bool saves_a_quarter(const struct twin_classes *classes)
+static bool saves_a_quarter(const struct symmetry_classes *classes)
 {
     return 4 * ((int64_t)classes->tasks.class_count + classes->streams.class_count) <=
            3 * ((int64_t)classes->tasks.count + classes->streams.count);
 }
 
-bool twin_classes_find(struct twin_classes *classes, const struct program *program, struct arena *arena)
+bool symmetry_classes_find(struct symmetry_classes *classes, const struct program *program,
+                           struct arena *arena)
 {
     const int rounds = affordable_rounds(program);
     if (rounds < LEAST_ROUNDS)
         return false;
-    *classes = (struct twin_classes){0};
+    *classes = (struct symmetry_classes){0};
     struct refiner refiner = {program, classes, arena};
     start_refiner(&refiner);
     bool is_stable = false;

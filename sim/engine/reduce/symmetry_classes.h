@@ -10,7 +10,7 @@ struct partition {
     int count, class_count;
 };
 
-struct twin_classes {
+struct symmetry_classes {
     struct partition tasks, accelerators, channels;
     struct partition streams; /* those of each collective task in turn; twins are in twin collectives */
     int *first_stream;        /* by task */
@@ -18,10 +18,11 @@ struct twin_classes {
 };
 
 /* Returns false where there are too few twins, or finding them would cost more than it saves. */
-bool twin_classes_find(struct twin_classes *classes, const struct program *program, struct arena *arena);
+bool symmetry_classes_find(struct symmetry_classes *classes, const struct program *program,
+                           struct arena *arena);
 
 /* Of an item of `flows`: a class of tasks, or one of streams plus the number of tasks. */
-static inline int flow_class(const struct twin_classes *classes, int flow)
+static inline int flow_class(const struct symmetry_classes *classes, int flow)
 {
     const int tasks = classes->tasks.count;
     return flow < tasks ? classes->tasks.class_of[flow] : tasks + classes->streams.class_of[flow - tasks];

@@ -31,8 +31,8 @@ static double largest_flow_bytes(const struct program *program)
     EACH (task, program->graph->tasks)
         if (task->kind == TASK_TRANSFER)
             largest = fmax(largest, (double)task->transfer.bytes);
-    EACH (pattern, program->patterns)
-        EACH (stream, pattern->script.streams)
+    EACH (routed, program->scripts)
+        EACH (stream, routed->script.streams)
             largest = fmax(largest, (double)stream_bytes(stream, stream->message_count));
     return largest;
 }
@@ -81,7 +81,7 @@ static sg_mailbox_t open_inbox(struct network *network, int host)
     return inbox->mailbox;
 }
 
-static void carry_by_mail(struct network *network, struct host_pair ends, int64_t units)
+static void send_by_mail(struct network *network, struct host_pair ends, int64_t units)
 {
     sg_mailbox_t mailbox = open_inbox(network, ends.to);
     sg_actor_t self = sg_actor_self();
@@ -93,7 +93,7 @@ static void carry_by_mail(struct network *network, struct host_pair ends, int64_
     sg_comm_unref(sending);
 }
 
-void network_carry(struct network *network, const struct route *route, double bytes)
+void network_send(struct network *network, const struct route *route, double bytes)
 {
     const double units = fmax(1, round(bytes * network->units_per_byte));
     const struct hosts *hosts = &network->hosts;
@@ -101,7 +101,7 @@ void network_carry(struct network *network, const struct route *route, double by
     if (network->speeds)
         speeds_before_flow(network->speeds, route);
     if (network->direct_flows == MOST_DIRECT_FLOWS) {
-        carry_by_mail(network, ends, (int64_t)units);
+        send_by_mail(network, ends, (int64_t)units);
         return;
     }
     network->direct_flows++;

@@ -21,4 +21,4 @@ bool network_start(struct network *network, const struct program *program, struc
                    struct error *error);
 
 /* For an actor. Returns in the very round of SimGrid's scheduler in which the last byte arrives. */
-void network_carry(struct network *network, const struct route *route, double bytes);
+void network_send(struct network *network, const struct route *route, double bytes);

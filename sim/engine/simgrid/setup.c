@@ -151,13 +151,13 @@ void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data)
     sg_actor_start_(actor, code, 0, NULL);
 }
 
-bool simgrid_check_end(bool has_overflowed, int jobs_under_way, struct error *error)
+bool simgrid_check_end(bool has_overflowed, int activities_under_way, struct error *error)
 {
     if (has_overflowed)
         return FAIL(error, ERROR_INPUT,
                     "more than %s transfers are under way at once; make some wait for others",
                     count_text(MOST_ACTORS).text);
-    return jobs_under_way == 0 ||
+    return activities_under_way == 0 ||
            FAIL(error, ERROR_INPUT, "some transfers never end; check the links' bandwidths and latencies");
 }
 

@@ -36,4 +36,4 @@ enum { MOST_ACTORS = 150000 };
 void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data);
 
 /* For when SimGrid has run: fails if more actors were needed than it may have, or if jobs are left. */
-bool simgrid_check_end(bool has_overflowed, int jobs_under_way, struct error *error);
+bool simgrid_check_end(bool has_overflowed, int activities_under_way, struct error *error);

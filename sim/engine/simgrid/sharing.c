@@ -11,116 +11,116 @@
 #include "sim/engine/event_loop.h"
 #include "sim/engine/simgrid/network.h"
 
-struct carrier {
-    struct conductor *conductor;
+struct flow_actor {
+    struct dispatcher_actor *dispatcher;
     sg_sem_t wake;
-    struct remainder load;
-    struct carrier *next_idle;
+    struct contended_flow flow;
+    struct flow_actor *next_idle;
 };
 
-struct conductor {
-    struct calendar *calendar;
+struct dispatcher_actor {
+    struct event_loop *loop;
     struct network network;
     sg_sem_t wake;
     double ahead_s; /* the calendar's clock less SimGrid's */
-    struct carrier *idle;
-    int carriers_out;
+    struct flow_actor *idle;
+    int flows_under_way;
     bool has_arrivals; /* since the calendar's last step */
 };
 
-static void carrier_main(int argument_count, char **arguments)
+static void flow_main(int argument_count, char **arguments)
 {
     (void)argument_count;
     (void)arguments;
-    struct carrier *carrier = sg_actor_self_get_data();
-    struct conductor *conductor = carrier->conductor;
+    struct flow_actor *actor = sg_actor_self_get_data();
+    struct dispatcher_actor *dispatcher = actor->dispatcher;
     for (;;) {
-        network_carry(&conductor->network, carrier->load.job->route, carrier->load.bytes);
-        calendar_flow_ended(conductor->calendar, carrier->load.job);
-        carrier->next_idle = conductor->idle;
-        conductor->idle = carrier;
-        conductor->carriers_out--;
-        if (!conductor->has_arrivals) {
-            conductor->has_arrivals = true;
-            sg_sem_release(conductor->wake);
+        network_send(&dispatcher->network, actor->flow.activity->route, actor->flow.bytes);
+        event_loop_flow_ended(dispatcher->loop, actor->flow.activity);
+        actor->next_idle = dispatcher->idle;
+        dispatcher->idle = actor;
+        dispatcher->flows_under_way--;
+        if (!dispatcher->has_arrivals) {
+            dispatcher->has_arrivals = true;
+            sg_sem_release(dispatcher->wake);
         }
-        sg_sem_acquire(carrier->wake);
+        sg_sem_acquire(actor->wake);
     }
 }
 
-static void send_carrier(struct conductor *conductor, struct remainder load)
+static void start_flow(struct dispatcher_actor *dispatcher, struct contended_flow flow)
 {
-    struct carrier *carrier = conductor->idle;
-    if (carrier) {
-        conductor->idle = carrier->next_idle;
-        carrier->load = load;
-        sg_sem_release(carrier->wake);
+    struct flow_actor *actor = dispatcher->idle;
+    if (actor) {
+        dispatcher->idle = actor->next_idle;
+        actor->flow = flow;
+        sg_sem_release(actor->wake);
         return;
     }
-    carrier = NEW(conductor->calendar->arena, struct carrier);
-    *carrier = (struct carrier){conductor, sg_sem_init(0), load};
-    simgrid_start_actor(conductor->network.hosts.items[0], carrier_main, carrier);
+    actor = NEW(dispatcher->loop->arena, struct flow_actor);
+    *actor = (struct flow_actor){dispatcher, sg_sem_init(0), flow};
+    simgrid_start_actor(dispatcher->network.hosts.items[0], flow_main, actor);
 }
 
 /* Fails if the flows are too many. */
-static bool send_carriers(struct conductor *conductor)
+static bool start_flows(struct dispatcher_actor *dispatcher)
 {
-    struct calendar *calendar = conductor->calendar;
-    if (conductor->carriers_out == 0)
-        conductor->ahead_s = calendar->now_s - simgrid_get_clock();
-    conductor->carriers_out += calendar->met.count;
-    if (conductor->carriers_out > MOST_ACTORS)
+    struct event_loop *loop = dispatcher->loop;
+    if (dispatcher->flows_under_way == 0)
+        dispatcher->ahead_s = loop->now_s - simgrid_get_clock();
+    dispatcher->flows_under_way += loop->contended.count;
+    if (dispatcher->flows_under_way > MOST_ACTORS)
         return false;
-    EACH (load, calendar->met)
-        send_carrier(conductor, *load);
-    calendar->met.count = 0;
+    EACH (flow, loop->contended)
+        start_flow(dispatcher, *flow);
+    loop->contended.count = 0;
     return true;
 }
 
 /* Returns the date of the next arrival or timer. Carriers that arrive together with a timer wake in the same
  * round as the conductor, which yields to let them report. Their call is then left over for the next wait. */
-static double await_event_s(struct conductor *conductor)
+static double await_event_s(struct dispatcher_actor *dispatcher)
 {
     double timer_s = 0;
-    const bool has_timer = timers_next(&conductor->calendar->timers, &timer_s) && isfinite(timer_s);
-    while (!conductor->has_arrivals) {
-        const double wait_s = timer_s - conductor->ahead_s - simgrid_get_clock();
+    const bool has_timer = timers_next(&dispatcher->loop->timers, &timer_s) && isfinite(timer_s);
+    while (!dispatcher->has_arrivals) {
+        const double wait_s = timer_s - dispatcher->ahead_s - simgrid_get_clock();
         if (!has_timer) {
-            sg_sem_acquire(conductor->wake);
-        } else if (wait_s < INSTANT_S || sg_sem_acquire_timeout(conductor->wake, wait_s)) {
+            sg_sem_acquire(dispatcher->wake);
+        } else if (wait_s < INSTANT_S || sg_sem_acquire_timeout(dispatcher->wake, wait_s)) {
             sg_actor_yield();
             return timer_s;
         }
     }
-    const double arrival_s = fmax(conductor->calendar->now_s, conductor->ahead_s + simgrid_get_clock());
+    const double arrival_s = fmax(dispatcher->loop->now_s, dispatcher->ahead_s + simgrid_get_clock());
     return has_timer ? fmin(arrival_s, timer_s) : arrival_s;
 }
 
-static void conductor_main(int argument_count, char **arguments)
+static void dispatcher_main(int argument_count, char **arguments)
 {
     (void)argument_count;
     (void)arguments;
-    struct conductor *conductor = sg_actor_self_get_data();
-    while (send_carriers(conductor) && (conductor->carriers_out > 0 || conductor->has_arrivals)) {
-        const double now_s = await_event_s(conductor);
-        conductor->has_arrivals = false;
-        calendar_step(conductor->calendar, now_s);
-        if (conductor->carriers_out == 0)
-            calendar_run(conductor->calendar);
+    struct dispatcher_actor *dispatcher = sg_actor_self_get_data();
+    while (start_flows(dispatcher) && (dispatcher->flows_under_way > 0 || dispatcher->has_arrivals)) {
+        const double now_s = await_event_s(dispatcher);
+        dispatcher->has_arrivals = false;
+        event_loop_step(dispatcher->loop, now_s);
+        if (dispatcher->flows_under_way == 0)
+            event_loop_run(dispatcher->loop);
     }
 }
 
-bool calendar_finish_on_simgrid(struct calendar *calendar, struct timeline *timeline, struct error *error)
+bool event_loop_finish_on_simgrid(struct event_loop *loop, struct timeline *timeline, struct error *error)
 {
-    if (calendar->met.count > MOST_ACTORS) /* before SimGrid loads all their routes */
-        return simgrid_check_end(true, calendar->met.count, error);
-    struct conductor *conductor = NEW(calendar->arena, struct conductor);
-    conductor->calendar = calendar;
-    if (!network_start(&conductor->network, calendar->program, calendar->arena, error))
+    if (loop->contended.count > MOST_ACTORS) /* before SimGrid loads all their routes */
+        return simgrid_check_end(true, loop->contended.count, error);
+    struct dispatcher_actor *dispatcher = NEW(loop->arena, struct dispatcher_actor);
+    dispatcher->loop = loop;
+    if (!network_start(&dispatcher->network, loop->program, loop->arena, error))
         return false;
-    conductor->wake = sg_sem_init(0);
-    simgrid_start_actor(conductor->network.hosts.items[0], conductor_main, conductor);
+    dispatcher->wake = sg_sem_init(0);
+    simgrid_start_actor(dispatcher->network.hosts.items[0], dispatcher_main, dispatcher);
     simgrid_run_until(END_OF_TIME_S);
-    return simgrid_check_end(conductor->carriers_out > MOST_ACTORS, conductor->carriers_out, error) &&
-           calendar_finish(calendar, timeline, error);
+    return simgrid_check_end(dispatcher->flows_under_way > MOST_ACTORS, dispatcher->flows_under_way, error) &&
+           event_loop_finish(loop, timeline, error);
 }

@@ -121,7 +121,8 @@ static double macs_per_s(const struct gpu *gpu, const struct work *work)
         return rate * gpu->attention_efficiency;
     if (work->row_stride > 1 || work->column_stride > 1)
         return work->is_backward ? rate / gpu->stride_cost : rate;
-    return !is_tensor && (has_window(work) || work->turns_dense_window) ? rate * gpu->winograd_gain : rate;
+    return !is_tensor && (has_window(work) || work->is_dense_weight_gradient) ? rate * gpu->winograd_gain
+                                                                              : rate;
 }
 
 static double executed_macs(const struct work *work)

@@ -22,7 +22,7 @@ struct rate {
     double s_per_mac;
 };
 
-struct timed {
+struct timing_table {
     const struct setting *times;
     const char *file;
     double overhead_s;
@@ -31,11 +31,11 @@ struct timed {
     double least_s_per_mac;
 };
 
-static const struct key timed_keys[] = {
-    {"times", KEY_GROUPS, offsetof(struct timed, times)},
-    {"file", KEY_TEXT, offsetof(struct timed, file)},
-    {"overhead", KEY_TIME, offsetof(struct timed, overhead_s)},
-    {"memory_bandwidth", KEY_RATE, offsetof(struct timed, memory_bytes_per_s)},
+static const struct key table_keys[] = {
+    {"times", KEY_GROUPS, offsetof(struct timing_table, times)},
+    {"file", KEY_TEXT, offsetof(struct timing_table, file)},
+    {"overhead", KEY_TIME, offsetof(struct timing_table, overhead_s)},
+    {"memory_bandwidth", KEY_RATE, offsetof(struct timing_table, memory_bytes_per_s)},
     {0},
 };
 
@@ -95,8 +95,8 @@ static struct shape_logarithms shape_of(const struct work *work)
                                       log(channels), log(product.k / channels)}};
 }
 
-static bool add_measurement(struct timed *design, const struct measurement *measurement, struct place place,
-                            struct arena *arena, struct error *error)
+static bool add_measurement(struct timing_table *design, const struct measurement *measurement,
+                            struct place place, struct arena *arena, struct error *error)
 {
     if (measurement->time_s <= design->overhead_s)
         return FAIL_AT(error, place, "the time is not above %s; %s",
@@ -117,7 +117,7 @@ static bool add_measurement(struct timed *design, const struct measurement *meas
     return true;
 }
 
-static bool read_inline(struct timed *design, struct arena *arena, struct error *error)
+static bool read_inline(struct timing_table *design, struct arena *arena, struct error *error)
 {
     EACH (entry, design->times->children) {
         struct measurement measurement = unstated;
@@ -129,7 +129,8 @@ static bool read_inline(struct timed *design, struct arena *arena, struct error 
 }
 
 /* A path from --set has no line, and is meant from the working directory. */
-static bool read_file(struct timed *design, struct place mention, struct arena *arena, struct error *error)
+static bool read_file(struct timing_table *design, struct place mention, struct arena *arena,
+                      struct error *error)
 {
     const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
     if (!file_check_named(path, mention, error))
@@ -154,10 +155,10 @@ static bool read_file(struct timed *design, struct place mention, struct arena *
     return true;
 }
 
-static bool timed_load(void *parameters, const struct setting *entry, struct arena *arena,
+static bool table_load(void *parameters, const struct setting *entry, struct arena *arena,
                        struct error *error)
 {
-    struct timed *design = parameters;
+    struct timing_table *design = parameters;
     design->least_s_per_mac = INFINITY;
     if ((design->times && !read_inline(design, arena, error)) ||
         (design->file && !read_file(design, setting_place(entry, "file"), arena, error)))
@@ -177,7 +178,7 @@ static double distance_between(const struct shape_logarithms *a, const struct sh
 }
 
 /* The mean over the nearest rows, so that repeated measurements all count and their order does not. */
-static double nearest_s_per_mac(const struct timed *design, const struct work *work)
+static double nearest_s_per_mac(const struct timing_table *design, const struct work *work)
 {
     const struct shape_logarithms shape = shape_of(work);
     double nearest = INFINITY;
@@ -197,27 +198,27 @@ static double nearest_s_per_mac(const struct timed *design, const struct work *w
     return sum / count;
 }
 
-static double timed_least_time_s(const void *parameters, const struct work *work)
+static double table_least_time_s(const void *parameters, const struct work *work)
 {
-    const struct timed *design = parameters;
+    const struct timing_table *design = parameters;
     if (work->kind != WORK_MACS)
         return memory_time_s(touched_bytes(work), design->memory_bytes_per_s);
     return work->macs > 0 ? design->overhead_s + (double)work->macs * design->least_s_per_mac : 0;
 }
 
-static double timed_time_s(const void *parameters, const struct work *work)
+static double table_time_s(const void *parameters, const struct work *work)
 {
-    const struct timed *design = parameters;
+    const struct timing_table *design = parameters;
     if (work->macs == 0)
-        return timed_least_time_s(design, work);
+        return table_least_time_s(design, work);
     return design->overhead_s + (double)work->macs * nearest_s_per_mac(design, work);
 }
 
 const struct design_model table_model = {
     .name = "table",
-    .parameters_size = sizeof(struct timed),
-    .keys = timed_keys,
-    .load = timed_load,
-    .time_s = timed_time_s,
-    .least_time_s = timed_least_time_s,
+    .parameters_size = sizeof(struct timing_table),
+    .keys = table_keys,
+    .load = table_load,
+    .time_s = table_time_s,
+    .least_time_s = table_least_time_s,
 };

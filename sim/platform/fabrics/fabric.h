@@ -19,7 +19,7 @@ struct fabric_kind {
     const struct key *keys; /* optional: its own, which fill `parameters_size` bytes */
     size_t parameters_size;
     const void *defaults; /* optional: what those bytes are before the keys are read */
-    bool (*build)(struct builder *builder, const struct fabric *fabric);
+    bool (*build)(struct platform_builder *builder, const struct fabric *fabric);
 };
 
 extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric, mesh_fabric, torus_fabric,

@@ -29,7 +29,7 @@ struct tree {
     int leaf_count, pod_leaves, pod_count;
 };
 
-static bool divide_ports(struct builder *builder, const struct fabric *fabric, struct tree *tree)
+static bool divide_ports(struct platform_builder *builder, const struct fabric *fabric, struct tree *tree)
 {
     const double slack = 1e-9; /* keeps a quotient that is whole on paper from rounding down */
     const struct tree_parameters *parameters = fabric->parameters;
@@ -47,7 +47,7 @@ static bool divide_ports(struct builder *builder, const struct fabric *fabric, s
                    "a leaf is left with no port up; raise the radix, or lower the oversubscription");
 }
 
-static bool plan_tree(struct builder *builder, const struct fabric *fabric, struct tree *tree)
+static bool size_tree(struct platform_builder *builder, const struct fabric *fabric, struct tree *tree)
 {
     const struct tree_parameters *parameters = fabric->parameters;
     if (parameters->levels == 1 || parameters->levels > 3)
@@ -73,7 +73,7 @@ static bool plan_tree(struct builder *builder, const struct fabric *fabric, stru
 }
 
 /* Gives the first one's node, or NONE on failure. */
-static int add_switches(struct builder *builder, const struct fabric *fabric, const char *prefix,
+static int add_switches(struct platform_builder *builder, const struct fabric *fabric, const char *prefix,
                         int64_t count)
 {
     const struct tree_parameters *parameters = fabric->parameters;
@@ -86,8 +86,8 @@ static int add_switches(struct builder *builder, const struct fabric *fabric, co
     return first;
 }
 
-static bool hang_members(struct builder *builder, const struct fabric *fabric, const struct tree *tree,
-                         int first_leaf)
+static bool hang_members(struct platform_builder *builder, const struct fabric *fabric,
+                         const struct tree *tree, int first_leaf)
 {
     for (int i = 0; i < fabric->member_count; i++) {
         int server = i / tree->rails;
@@ -100,7 +100,8 @@ static bool hang_members(struct builder *builder, const struct fabric *fabric, c
     return true;
 }
 
-static bool fan_out(struct builder *builder, const struct fabric *fabric, int from, int first, int count)
+static bool fan_out(struct platform_builder *builder, const struct fabric *fabric, int from, int first,
+                    int count)
 {
     for (int i = 0; i < count; i++)
         if (!builder_add_link(builder, &fabric->style, from, first + i))
@@ -108,7 +109,7 @@ static bool fan_out(struct builder *builder, const struct fabric *fabric, int fr
     return true;
 }
 
-static bool add_cores(struct builder *builder, const struct fabric *fabric, const struct tree *tree,
+static bool add_cores(struct platform_builder *builder, const struct fabric *fabric, const struct tree *tree,
                       int first_spine)
 {
     int width = tree->pod_leaves; /* a spine has as many ports up as down */
@@ -122,10 +123,10 @@ static bool add_cores(struct builder *builder, const struct fabric *fabric, cons
     return true;
 }
 
-static bool build_tree(struct builder *builder, const struct fabric *fabric)
+static bool build_tree(struct platform_builder *builder, const struct fabric *fabric)
 {
     struct tree tree;
-    if (!plan_tree(builder, fabric, &tree))
+    if (!size_tree(builder, fabric, &tree))
         return false;
     int first_leaf = add_switches(builder, fabric, "leaf", tree.leaf_count);
     if (first_leaf == NONE || !hang_members(builder, fabric, &tree, first_leaf))

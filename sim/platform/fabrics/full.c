@@ -1,7 +1,7 @@
 /* Fully connected: a link for each pair of members. */
 #include "sim/platform/fabrics/fabric.h"
 
-static bool build_full(struct builder *builder, const struct fabric *fabric)
+static bool build_full(struct platform_builder *builder, const struct fabric *fabric)
 {
     for (int i = 0; i < fabric->member_count; i++)
         for (int j = i + 1; j < fabric->member_count; j++)

@@ -61,7 +61,7 @@ static bool list_sizes(const struct setting *shape, integer_list *sizes, struct 
     return shape->type != SETTING_GROUP && sizes->count > 0;
 }
 
-static bool read_shape(struct builder *builder, const struct fabric *fabric, integer_list *sizes)
+static bool read_shape(struct platform_builder *builder, const struct fabric *fabric, integer_list *sizes)
 {
     const struct grid_parameters *parameters = fabric->parameters;
     const struct setting *shape = parameters->shape;
@@ -87,7 +87,7 @@ static bool read_shape(struct builder *builder, const struct fabric *fabric, int
                    count_text(fabric->member_count).text);
 }
 
-static bool build_grid(struct builder *builder, const struct fabric *fabric)
+static bool build_grid(struct platform_builder *builder, const struct fabric *fabric)
 {
     const struct grid_parameters *parameters = fabric->parameters;
     integer_list sizes = {0};

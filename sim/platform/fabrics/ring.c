@@ -1,7 +1,7 @@
 /* A ring: each member is linked to the next, and the last to the first. Two members need only one link. */
 #include "sim/platform/fabrics/fabric.h"
 
-static bool build_ring(struct builder *builder, const struct fabric *fabric)
+static bool build_ring(struct platform_builder *builder, const struct fabric *fabric)
 {
     int count = fabric->member_count;
     int link_count = count > 2 ? count : count - 1;

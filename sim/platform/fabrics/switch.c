@@ -16,7 +16,7 @@ static const struct key switch_keys[] = {
     {0},
 };
 
-static bool add_switch(struct builder *builder, const struct fabric *fabric)
+static bool add_switch(struct platform_builder *builder, const struct fabric *fabric)
 {
     const struct switch_parameters *parameters = fabric->parameters;
     struct node node = {.name = parameters->name,
@@ -34,7 +34,7 @@ static bool add_switch(struct builder *builder, const struct fabric *fabric)
     return builder_add_numbered(builder, node, node.name ? node.name : "switch");
 }
 
-static bool build_switch(struct builder *builder, const struct fabric *fabric)
+static bool build_switch(struct platform_builder *builder, const struct fabric *fabric)
 {
     int hub = builder->platform->nodes.count;
     if (!add_switch(builder, fabric))

@@ -41,7 +41,8 @@ static bool check_share(const struct setting *entry, const char *key, double sha
                    LEAST_SHARE);
 }
 
-static bool check_class(const struct builder *builder, const struct setting *entry, const char *class_name)
+static bool check_class(const struct platform_builder *builder, const struct setting *entry,
+                        const char *class_name)
 {
     const struct platform *platform = builder->platform;
     if (library_find_class(platform->library, class_name))
@@ -59,7 +60,7 @@ static bool check_class(const struct builder *builder, const struct setting *ent
     return false;
 }
 
-static bool add_class(struct builder *builder, struct library *library, const struct setting *entry)
+static bool add_class(struct platform_builder *builder, struct library *library, const struct setting *entry)
 {
     struct error *error = builder->error;
     struct class_costs costs = {0};
@@ -74,7 +75,7 @@ static bool add_class(struct builder *builder, struct library *library, const st
     return true;
 }
 
-bool library_read(struct builder *builder, const struct setting *entry)
+bool library_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct library_entry *fields = NEW(builder->arena, struct library_entry);
     struct library *library = &fields->library;

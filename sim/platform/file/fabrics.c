@@ -22,20 +22,20 @@ static const struct key fabric_keys[] = {
 };
 
 /* A block of group x stride members holds `stride` runs, which are interleaved. */
-static bool build_runs(struct builder *builder, const struct fabric_kind *kind, struct fabric fabric,
-                       int_list members, const struct fabric_entry *fields)
+static bool build_groups(struct platform_builder *builder, const struct fabric_kind *kind,
+                         struct fabric fabric, int_list members, const struct fabric_entry *fields)
 {
     int64_t stride = min_int64(fields->stride, members.count);
     int64_t block = stride * (fields->group > 0 ? min_int64(fields->group, members.count) : members.count);
-    int *run = NEW_ARRAY(builder->arena, int, members.count);
-    fabric.members = run;
+    int *group = NEW_ARRAY(builder->arena, int, members.count);
+    fabric.members = group;
     fabric.repeated = fields->group > 0 || fields->stride > 1;
     for (int64_t start = 0; start < members.count; start += block) {
         int64_t end = min_int64(start + block, members.count);
         for (int64_t first = start; first < min_int64(start + stride, end); first++) {
             fabric.member_count = 0;
             for (int64_t i = first; i < end; i += stride)
-                run[fabric.member_count++] = members.items[i];
+                group[fabric.member_count++] = members.items[i];
             if (!kind->build(builder, &fabric))
                 return false;
         }
@@ -43,7 +43,7 @@ static bool build_runs(struct builder *builder, const struct fabric_kind *kind, 
     return true;
 }
 
-bool fabric_read(struct builder *builder, const struct setting *entry)
+bool fabric_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct fabric_entry fields = {0};
     if (!keys_read_one(entry, &fabric_keys[0], &fields, builder->arena, builder->error))
@@ -65,5 +65,5 @@ bool fabric_read(struct builder *builder, const struct setting *entry)
         return FAIL_AT(builder->error, place, "over names no node; list the fabric's members");
     int_list members = {0};
     return builder_find_nodes(builder, fields.over, place, &members) &&
-           build_runs(builder, kind, fabric, members, &fields);
+           build_groups(builder, kind, fabric, members, &fields);
 }

@@ -33,8 +33,8 @@ static const struct key ends_keys[] = {
     {0},
 };
 
-bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
-                     int own_count, struct link_style *style)
+bool link_style_read(struct platform_builder *builder, const struct setting *entry,
+                     const struct key_target *own, int own_count, struct link_style *style)
 {
     assert(own_count <= MOST_OWN_TARGETS);
     struct style_entry fields = {
@@ -56,14 +56,15 @@ static bool is_two_names(const struct setting *ends)
            ends->children.items[0]->type == SETTING_TEXT && ends->children.items[1]->type == SETTING_TEXT;
 }
 
-static bool find_end(struct builder *builder, const struct setting *end, int_list *nodes)
+static bool find_end(struct platform_builder *builder, const struct setting *end, int_list *nodes)
 {
     name_list names = {0};
     return names_expand(end->text, end->place, &names, builder->arena, builder->error) &&
            builder_find_nodes(builder, names, end->place, nodes);
 }
 
-static bool join_ends(struct builder *builder, const struct link_style *style, int_list from, int_list to)
+static bool join_ends(struct platform_builder *builder, const struct link_style *style, int_list from,
+                      int_list to)
 {
     if (from.count != to.count && from.count != 1 && to.count != 1)
         return FAIL_AT(builder->error, style->place,
@@ -76,7 +77,7 @@ static bool join_ends(struct builder *builder, const struct link_style *style, i
     return true;
 }
 
-bool links_read(struct builder *builder, const struct setting *entry)
+bool links_read(struct platform_builder *builder, const struct setting *entry)
 {
     const struct setting *ends = NULL;
     struct link_style style;

@@ -37,7 +37,8 @@ static const struct key accelerator_keys[] = {
     {0},
 };
 
-static bool add_counted(struct builder *builder, const struct node_entry *fields, struct place count_place)
+static bool add_counted(struct platform_builder *builder, const struct node_entry *fields,
+                        struct place count_place)
 {
     const char *prefix = fields->node.name;
     if (strchr(prefix, '['))
@@ -52,7 +53,8 @@ static bool add_counted(struct builder *builder, const struct node_entry *fields
     return true;
 }
 
-static bool add_nodes(struct builder *builder, const struct setting *entry, const struct node_entry *fields)
+static bool add_nodes(struct platform_builder *builder, const struct setting *entry,
+                      const struct node_entry *fields)
 {
     if (fields->count > 0)
         return add_counted(builder, fields, setting_place(entry, "count"));
@@ -69,7 +71,8 @@ static bool add_nodes(struct builder *builder, const struct setting *entry, cons
     return true;
 }
 
-static bool offer_design(struct builder *builder, const char *name, struct place place, int_list *offered)
+static bool offer_design(struct platform_builder *builder, const char *name, struct place place,
+                         int_list *offered)
 {
     int design = platform_find_design(builder->platform, name);
     if (design == NONE) {
@@ -86,7 +89,8 @@ static bool offer_design(struct builder *builder, const char *name, struct place
     return true;
 }
 
-static bool offer_designs(struct builder *builder, const struct setting *entry, struct node_entry *fields)
+static bool offer_designs(struct platform_builder *builder, const struct setting *entry,
+                          struct node_entry *fields)
 {
     struct place place = setting_place(entry, fields->design ? "design" : "designs");
     if (fields->design && setting_find(entry, "designs"))
@@ -104,7 +108,7 @@ static bool offer_designs(struct builder *builder, const struct setting *entry, 
     return true;
 }
 
-bool accelerators_read(struct builder *builder, const struct setting *entry)
+bool accelerators_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct node_entry fields = {.node = {.kind = NODE_ACCELERATOR, .place = entry->place, .cost = NAN}};
     const struct key_target targets[] = {
@@ -121,7 +125,8 @@ bool accelerators_read(struct builder *builder, const struct setting *entry)
 }
 
 /* A switch, a memory or the host: a group, or just its name. */
-static bool read_plain_nodes(struct builder *builder, const struct setting *entry, enum node_kind kind)
+static bool read_plain_nodes(struct platform_builder *builder, const struct setting *entry,
+                             enum node_kind kind)
 {
     if (entry->type == SETTING_TEXT) {
         struct setting *group = setting_add(NULL, NULL, SETTING_GROUP, builder->arena);
@@ -143,12 +148,12 @@ static bool read_plain_nodes(struct builder *builder, const struct setting *entr
            add_nodes(builder, entry, &fields);
 }
 
-bool switches_read(struct builder *builder, const struct setting *entry)
+bool switches_read(struct platform_builder *builder, const struct setting *entry)
 {
     return read_plain_nodes(builder, entry, NODE_SWITCH);
 }
 
-bool memories_read(struct builder *builder, const struct setting *entry)
+bool memories_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct platform *platform = builder->platform;
     const int first = platform->nodes.count;
@@ -159,7 +164,7 @@ bool memories_read(struct builder *builder, const struct setting *entry)
     return true;
 }
 
-bool host_read(struct builder *builder, const struct setting *entry)
+bool host_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct platform *platform = builder->platform;
     int first = platform->nodes.count;

@@ -28,7 +28,7 @@ static const struct key platform_keys[] = {
     {0},
 };
 
-bool section_read(struct builder *builder, const struct setting *section, entry_reader *read_entry)
+bool section_read(struct platform_builder *builder, const struct setting *section, entry_reader *read_entry)
 {
     if (!section)
         return true;
@@ -40,7 +40,7 @@ bool section_read(struct builder *builder, const struct setting *section, entry_
     return true;
 }
 
-static bool add_design(struct builder *builder, const struct setting *entry)
+static bool add_design(struct platform_builder *builder, const struct setting *entry)
 {
     struct platform *platform = builder->platform;
     struct design design;
@@ -59,7 +59,7 @@ static bool check_filled(const struct setting *section, const char *name, struct
            FAIL_AT(error, section->place, "%s is empty; list at least one", name);
 }
 
-static bool build(struct builder *builder, const struct sections *sections)
+static bool build(struct platform_builder *builder, const struct sections *sections)
 {
     if (!check_filled(sections->designs, "designs", builder->error) ||
         !check_filled(sections->accelerators, "accelerators", builder->error) ||
@@ -92,7 +92,7 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     platform->file = root->place.file ? root->place.file : "platform";
     platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
     platform->host = NONE;
-    struct builder builder = {.platform = platform, .arena = arena, .error = error};
+    struct platform_builder builder = {.platform = platform, .arena = arena, .error = error};
     return build(&builder, &sections) ? platform : NULL;
 }
 

@@ -4,14 +4,14 @@
 
 #include "sim/platform/builder.h"
 
-typedef bool entry_reader(struct builder *builder, const struct setting *entry);
+typedef bool entry_reader(struct platform_builder *builder, const struct setting *entry);
 
 entry_reader accelerators_read, switches_read, memories_read, host_read, template_read, fabric_read,
     links_read, library_read, stated_route_read;
 
 /* Calls `read_entry` for each entry. A section may be absent (NULL), a single entry, or a list of entries. */
-bool section_read(struct builder *builder, const struct setting *section, entry_reader *read_entry);
+bool section_read(struct platform_builder *builder, const struct setting *section, entry_reader *read_entry);
 
 /* Reads the keys that links and fabrics share, such as the bandwidth, together with the entry's `own`. */
-bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
-                     int own_count, struct link_style *style);
+bool link_style_read(struct platform_builder *builder, const struct setting *entry,
+                     const struct key_target *own, int own_count, struct link_style *style);

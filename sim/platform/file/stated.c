@@ -30,7 +30,7 @@ static int widest_arc(const struct platform *platform, int from, int to)
     return best;
 }
 
-static bool follow_path(struct builder *builder, int_list path, struct place place, int_list *arcs)
+static bool follow_path(struct platform_builder *builder, int_list path, struct place place, int_list *arcs)
 {
     const struct node *nodes = builder->platform->nodes.items;
     for (int i = 0; i + 1 < path.count; i++) {
@@ -49,7 +49,7 @@ static bool follow_path(struct builder *builder, int_list path, struct place pla
     return true;
 }
 
-static bool state_route(struct builder *builder, int_list arcs, struct place place)
+static bool state_route(struct platform_builder *builder, int_list arcs, struct place place)
 {
     assert(arcs.count > 0);
     const struct platform *platform = builder->platform;
@@ -70,7 +70,7 @@ static int_list way_back(int_list arcs, struct arena *arena)
     return back;
 }
 
-bool stated_route_read(struct builder *builder, const struct setting *entry)
+bool stated_route_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct route_entry fields = {0};
     struct place place = setting_place(entry, "path");

@@ -19,7 +19,7 @@ static const struct key template_keys[] = {
 };
 
 /* The first nodes of `model` stand for the members. */
-struct pattern {
+struct prototype {
     struct platform model;
     int member_count;
     const char **prefixes; /* by node: what the copies of each are numbered from */
@@ -27,49 +27,50 @@ struct pattern {
     struct place place;
 };
 
-static bool build_pattern(const struct builder *outer, const struct template_entry *fields,
-                          struct pattern *pattern)
+static bool build_prototype(const struct platform_builder *outer, const struct template_entry *fields,
+                            struct prototype *prototype)
 {
     struct arena *arena = outer->arena;
-    struct builder builder = {.platform = &pattern->model, .arena = arena, .error = outer->error};
+    struct platform_builder builder = {.platform = &prototype->model, .arena = arena, .error = outer->error};
     const char *prefix = pattern_prefix(fields->over, arena);
-    for (int i = 0; i < pattern->member_count; i++)
-        if (!builder_add_numbered(&builder, (struct node){.place = pattern->place},
+    for (int i = 0; i < prototype->member_count; i++)
+        if (!builder_add_numbered(&builder, (struct node){.place = prototype->place},
                                   prefix ? prefix : fields->over))
             return false;
     if (!section_read(&builder, fields->switches, switches_read) ||
         !section_read(&builder, fields->fabrics, fabric_read) ||
         !section_read(&builder, fields->links, links_read))
         return false;
-    pattern->copies = NEW_ARRAY(arena, int, pattern->model.nodes.count);
-    pattern->prefixes = NEW_ARRAY(arena, const char *, pattern->model.nodes.count);
-    EACH (family, builder.families)
-        EACH (node, family->nodes)
-            pattern->prefixes[*node] = family->prefix;
+    prototype->copies = NEW_ARRAY(arena, int, prototype->model.nodes.count);
+    prototype->prefixes = NEW_ARRAY(arena, const char *, prototype->model.nodes.count);
+    EACH (series, builder.all_series)
+        EACH (node, series->nodes)
+            prototype->prefixes[*node] = series->prefix;
     return true;
 }
 
-static bool copy_pattern(struct builder *builder, struct pattern *pattern, const int *members, int count)
+static bool copy_prototype(struct platform_builder *builder, struct prototype *prototype, const int *members,
+                           int count)
 {
-    for (int i = 0; i < pattern->member_count; i++)
-        pattern->copies[i] = i < count ? members[i] : NONE;
-    for (int i = pattern->member_count; i < pattern->model.nodes.count; i++) {
-        struct node node = pattern->model.nodes.items[i];
-        pattern->copies[i] = builder->platform->nodes.count;
-        if (!builder_add_numbered(builder, node, pattern->prefixes[i] ? pattern->prefixes[i] : node.name))
+    for (int i = 0; i < prototype->member_count; i++)
+        prototype->copies[i] = i < count ? members[i] : NONE;
+    for (int i = prototype->member_count; i < prototype->model.nodes.count; i++) {
+        struct node node = prototype->model.nodes.items[i];
+        prototype->copies[i] = builder->platform->nodes.count;
+        if (!builder_add_numbered(builder, node, prototype->prefixes[i] ? prototype->prefixes[i] : node.name))
             return false;
     }
-    EACH (link, pattern->model.links) {
-        int from = pattern->copies[link->ends[0]];
-        int to = pattern->copies[link->ends[1]];
+    EACH (link, prototype->model.links) {
+        int from = prototype->copies[link->ends[0]];
+        int to = prototype->copies[link->ends[1]];
         if (from != NONE && to != NONE &&
-            !builder_add_link(builder, &(struct link_style){*link, pattern->place}, from, to))
+            !builder_add_link(builder, &(struct link_style){*link, prototype->place}, from, to))
             return false;
     }
     return true;
 }
 
-bool template_read(struct builder *builder, const struct setting *entry)
+bool template_read(struct platform_builder *builder, const struct setting *entry)
 {
     enum { MOST_TEMPLATE_MEMBERS = 4096 };
     struct template_entry fields = {0};
@@ -84,16 +85,16 @@ bool template_read(struct builder *builder, const struct setting *entry)
         return FAIL_AT(builder->error, setting_place(entry, "group"),
                        "group %s is too large; write %s or less", count_text(fields.group).text,
                        count_text(MOST_TEMPLATE_MEMBERS).text);
-    struct pattern pattern = {.member_count = (int)fields.group, .place = entry->place};
-    if (!build_pattern(builder, &fields, &pattern))
+    struct prototype prototype = {.member_count = (int)fields.group, .place = entry->place};
+    if (!build_prototype(builder, &fields, &prototype))
         return false;
-    builder->template_parts += pattern.model.nodes.count + pattern.model.links.count;
+    builder->template_parts += prototype.model.nodes.count + prototype.model.links.count;
     if (builder->template_parts > MOST_PLATFORM_LINKS)
         return FAIL_AT(builder->error, entry->place,
                        "the templates hold more than %s nodes and links; write smaller servers",
                        count_text(MOST_PLATFORM_LINKS).text);
-    for (int first = 0; first < members.count; first += pattern.member_count)
-        if (!copy_pattern(builder, &pattern, &members.items[first], members.count - first))
+    for (int first = 0; first < members.count; first += prototype.member_count)
+        if (!copy_prototype(builder, &prototype, &members.items[first], members.count - first))
             return false;
     return true;
 }

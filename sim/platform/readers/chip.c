@@ -97,7 +97,7 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
 struct supply {
     struct setting *root;
     const char *folder;
-    struct table wanting;      /* from each name that the tree does not define in full, to `chips` */
+    struct table undefined;    /* from each name that the tree does not define in full, to `chips` */
     const struct chip **chips; /* NULL until it is first named */
     int chip_count;
     struct arena *arena;
@@ -123,7 +123,7 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
     setting_list named = setting_items(fixed ? fixed : setting_find(entry, "designs"), supply->arena);
     EACH (item, named) {
         const char *name = (*item)->text;
-        int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->wanting, name) : NONE;
+        int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->undefined, name) : NONE;
         if (index == NONE)
             continue;
         const struct chip **chip = &supply->chips[index];
@@ -161,12 +161,12 @@ static bool complete_design(struct supply *supply, struct setting *design)
     const char *from = NULL;
     if (!keys_read_one(design, &from_key, (void *)&from, supply->arena, supply->error))
         return false;
-    int index = table_get_text(&supply->wanting, name->text);
+    int index = table_get_text(&supply->undefined, name->text);
     if (index == NONE && !from)
         return true;
     if (index == NONE) {
         index = supply->chip_count++;
-        table_put_text(&supply->wanting, supply->arena, name->text, index);
+        table_put_text(&supply->undefined, supply->arena, name->text, index);
     }
     const char *path = from ? file_beside(design->place.file, from, supply->arena)
                             : path_in(supply->folder, name->text, supply->arena);
@@ -200,7 +200,7 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
     supply.chip_count = shipped.count;
     for (int i = 0; i < shipped.count; i++)
         if (!defines(designs, shipped.items[i]))
-            table_put_text(&supply.wanting, arena, shipped.items[i], i);
+            table_put_text(&supply.undefined, arena, shipped.items[i], i);
     EACH (design, designs)
         if (!complete_design(&supply, *design))
             return false;

@@ -30,14 +30,14 @@ struct path_finder {
     const struct topology *topology;
     const struct platform *platform;
     struct arena *arena;
-    const int *islands;    /* without the host */
-    int64_t *island_marks; /* the last search whose source touched each */
-    int *earlier_arrival;  /* for each arc; the sides stop before they could follow the same one */
+    const int *components;    /* without the host */
+    int64_t *component_marks; /* the last search whose source touched each */
+    int *earlier_arrival;     /* for each arc; the sides stop before they could follow the same one */
     struct side sides[2];
     int64_t search;
     bool through_host;
     double bytes_per_s; /* the widest bottleneck */
-    int spread;         /* what is left of the destination's number */
+    int selector;       /* what is left of the destination's number */
     int_list choices;
     int *path;
 };
@@ -49,8 +49,8 @@ struct path_finder *path_finder_create(const struct topology *topology, struct a
     finder->topology = topology;
     finder->platform = topology->platform;
     finder->arena = arena;
-    finder->islands = topology_islands(topology, false, arena);
-    finder->island_marks = NEW_ARRAY(arena, int64_t, node_count);
+    finder->components = topology_components(topology, false, arena);
+    finder->component_marks = NEW_ARRAY(arena, int64_t, node_count);
     finder->earlier_arrival = NEW_ARRAY(arena, int, platform_channel_count(topology->platform));
     finder->path = NEW_ARRAY(arena, int, node_count);
     for (int i = 0; i < LENGTH(finder->sides); i++) {
@@ -61,18 +61,18 @@ struct path_finder *path_finder_create(const struct topology *topology, struct a
 }
 
 /* The islands that a node is in or linked to, perhaps with repeats. They last until the next choice. */
-static int_list touched_islands(struct path_finder *finder, int node)
+static int_list touched_components(struct path_finder *finder, int node)
 {
     finder->choices.count = 0;
-    if (finder->islands[node] != NONE) {
-        PUSH(finder->arena, &finder->choices, finder->islands[node]);
+    if (finder->components[node] != NONE) {
+        PUSH(finder->arena, &finder->choices, finder->components[node]);
         return finder->choices;
     }
     int_list arcs = arcs_from(finder->topology, node);
     EACH (arc, arcs) {
-        int island = finder->islands[arc_head(finder->platform, *arc)];
-        if (island != NONE)
-            PUSH(finder->arena, &finder->choices, island);
+        int component = finder->components[arc_head(finder->platform, *arc)];
+        if (component != NONE)
+            PUSH(finder->arena, &finder->choices, component);
     }
     return finder->choices;
 }
@@ -83,12 +83,12 @@ static bool needs_host(struct path_finder *finder, int from, int to)
     int host = finder->platform->host;
     if (host == NONE || host == from || host == to)
         return false;
-    int_list islands = touched_islands(finder, from);
-    EACH (island, islands)
-        finder->island_marks[*island] = finder->search;
-    islands = touched_islands(finder, to);
-    EACH (island, islands)
-        if (finder->island_marks[*island] == finder->search)
+    int_list components = touched_components(finder, from);
+    EACH (component, components)
+        finder->component_marks[*component] = finder->search;
+    components = touched_components(finder, to);
+    EACH (component, components)
+        if (finder->component_marks[*component] == finder->search)
             return false;
     return true;
 }
@@ -237,8 +237,8 @@ static int choose(struct path_finder *finder, int node)
     else
         offer_way_out(finder, node);
     assert(finder->choices.count > 0);
-    int chosen = finder->choices.items[finder->spread % finder->choices.count];
-    finder->spread /= finder->choices.count;
+    int chosen = finder->choices.items[finder->selector % finder->choices.count];
+    finder->selector /= finder->choices.count;
     return chosen;
 }
 
@@ -264,7 +264,7 @@ int_list path_find(struct path_finder *finder, int from, int to)
         return (int_list){0};
     finder->search++;
     finder->through_host = needs_host(finder, from, to);
-    finder->spread = destination_number(finder, to);
+    finder->selector = destination_number(finder, to);
     start_side(finder, &finder->sides[0], from);
     start_side(finder, &finder->sides[1], to);
     const struct side *met = meet(finder);

@@ -54,7 +54,7 @@ static void flood_from(struct flood *flood, int origin)
     }
 }
 
-const int *topology_islands(const struct topology *topology, bool through_host, struct arena *arena)
+const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena)
 {
     const struct platform *platform = topology->platform;
     struct flood flood = flood_create(topology, through_host, arena);
@@ -76,19 +76,19 @@ static bool is_endpoint(const struct platform *platform, int node)
 static int best_connected_node(const struct topology *topology, struct arena *scratch)
 {
     const struct platform *platform = topology->platform;
-    const int *islands = topology_islands(topology, true, scratch);
+    const int *components = topology_components(topology, true, scratch);
     int *endpoints = NEW_ARRAY(scratch, int, platform->nodes.count);
     int *last_counted = flood_create(topology, true, scratch).origins;
     int best = 0;
     for (int node = 0; node < platform->nodes.count; node++) {
         int_list arcs = is_endpoint(platform, node) ? arcs_from(topology, node) : (int_list){0};
         EACH (arc, arcs) {
-            int island = islands[arc_head(platform, *arc)];
-            if (island == NONE || last_counted[island] == node)
+            int component = components[arc_head(platform, *arc)];
+            if (component == NONE || last_counted[component] == node)
                 continue;
-            last_counted[island] = node;
-            if (++endpoints[island] > endpoints[best])
-                best = island;
+            last_counted[component] = node;
+            if (++endpoints[component] > endpoints[best])
+                best = component;
         }
     }
     return best;
@@ -112,13 +112,13 @@ static bool check_reaches_all(struct flood *flood, int origin, struct error *err
 static bool check_outsiders(const struct topology *topology, struct arena *scratch, struct error *error)
 {
     const struct platform *platform = topology->platform;
-    struct flood mainland = flood_create(topology, true, scratch);
+    struct flood main_component = flood_create(topology, true, scratch);
     int centre = best_connected_node(topology, scratch);
     if (node_relays(platform, centre, true))
-        flood_from(&mainland, centre);
+        flood_from(&main_component, centre);
     struct flood flood = flood_create(topology, true, scratch);
     for (int node = 0; node < platform->nodes.count; node++)
-        if (is_endpoint(platform, node) && mainland.origins[node] == NONE &&
+        if (is_endpoint(platform, node) && main_component.origins[node] == NONE &&
             !check_reaches_all(&flood, node, error))
             return false;
     return true;

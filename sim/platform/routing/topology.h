@@ -34,7 +34,7 @@ static inline bool node_relays(const struct platform *platform, int node, bool t
 }
 
 /* An island is a connected set of nodes that relay. Gives each node's, named by its first node, or NONE. */
-const int *topology_islands(const struct topology *topology, bool through_host, struct arena *arena);
+const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena);
 
 /* Fails unless there is a route between any two of the accelerators and the host. */
 bool topology_check_reach(const struct topology *topology, struct error *error);

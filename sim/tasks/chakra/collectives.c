@@ -135,13 +135,13 @@ bool collectives_complete(struct lowering *lowering)
         struct process_group *group = lowering->groups.items[index];
         if (group->calls.count == 0)
             continue;
-        if (!group_settle(lowering, group))
+        if (!group_check_members(lowering, group))
             return false;
         const int *ports = lowering->system ? ports_of(lowering, group->members) : NULL;
         EACH (call, group->calls) {
             lowering->trace->graph->tasks.items[call->task].locks = ports;
             if (!complete_call(lowering, group->members, *call))
-                return lowering_blame(lowering, call->task);
+                return lowering_locate_error(lowering, call->task);
         }
     }
     return true;

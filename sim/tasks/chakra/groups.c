@@ -109,7 +109,7 @@ static bool check_member(const struct lowering *lowering, const struct process_g
             "rank %d is missing: it is in group \"%s\" and has no file; add the file, or list the group's "
             "ranks with " OPTION("astra_groups"),
             rank, group->name);
-        return lowering_blame(lowering, group->calls.items[0].task);
+        return lowering_locate_error(lowering, group->calls.items[0].task);
     }
     const int caller = find_caller(group, rank);
     const int call_count = caller == NONE ? 0 : group->callers.items[caller].call_count;
@@ -118,7 +118,7 @@ static bool check_member(const struct lowering *lowering, const struct process_g
                   "rank %d never joins this collective: it calls %d of the %d of group \"%s\"; check that "
                   "its file is whole",
                   rank, call_count, group->calls.count, group->name);
-        return lowering_blame(lowering, group->calls.items[call_count].task);
+        return lowering_locate_error(lowering, group->calls.items[call_count].task);
     }
     if (is_member[caller])
         return FAIL_AT(lowering->error, (struct place){lowering->files.prefix},
@@ -127,7 +127,7 @@ static bool check_member(const struct lowering *lowering, const struct process_g
     return true;
 }
 
-bool group_settle(const struct lowering *lowering, struct process_group *group)
+bool group_check_members(const struct lowering *lowering, struct process_group *group)
 {
     if (group->members.count == 0 && strcmp(group->name, DEFAULT_GROUP) == 0)
         add_first_ranks(lowering, group, lowering->platform->accelerator_count);

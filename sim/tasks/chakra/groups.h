@@ -28,4 +28,4 @@ struct process_group {
 struct process_group *group_named(struct lowering *lowering, struct slice name);
 
 /* Settles the members of a group that has calls. Fails unless exactly those made them, and each made all. */
-bool group_settle(const struct lowering *lowering, struct process_group *group);
+bool group_check_members(const struct lowering *lowering, struct process_group *group);

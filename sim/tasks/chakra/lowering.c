@@ -55,7 +55,7 @@ const char *trace_task_label(const struct trace *trace, int task, struct arena *
     return own->name ? arena_printf(arena, "%s (%s)", label, own->name) : label;
 }
 
-bool lowering_blame(const struct lowering *lowering, int task)
+bool lowering_locate_error(const struct lowering *lowering, int task)
 {
     const int rank = lowering->trace->graph->tasks.items[task].origin;
     error_add_subject(lowering->error, (struct place){rank_file(&lowering->files, rank, lowering->scratch)},

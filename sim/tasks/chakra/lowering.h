@@ -7,7 +7,7 @@
 #include "sim/tasks/chakra/trace.h"
 
 struct process_group;
-struct conversation;
+struct message_queue;
 
 struct lowering {
     struct trace *trace;
@@ -21,9 +21,9 @@ struct lowering {
     const int *port, *cpu; /* the rank's locks; no port without a system file */
     struct table names;
     name_list name_texts;
-    struct table group_indices, conversation_indices;
+    struct table group_indices, queue_indices;
     LIST(struct process_group *) groups;
-    LIST(struct conversation *) conversations;
+    LIST(struct message_queue *) queues;
 };
 
 /* Gives the task the node's name and rank, and returns its index. */
@@ -37,7 +37,7 @@ bool lowering_check_rank(const struct lowering *lowering, const struct trace_nod
                          enum attribute attribute);
 
 /* Puts the task's file and label in front of the error, and returns false. */
-bool lowering_blame(const struct lowering *lowering, int task);
+bool lowering_locate_error(const struct lowering *lowering, int task);
 
 /* Each of these returns the node's task, or NONE with an error. */
 int lower_work(struct lowering *lowering, const struct trace_node *node);

@@ -11,20 +11,19 @@ struct receive {
     int64_t bytes; /* 0 if it does not say */
 };
 
-struct conversation {
+struct message_queue {
     struct envelope envelope;
     int_list sends;
     LIST(struct receive) receives;
 };
 
-static struct conversation *conversation_of(struct lowering *lowering, struct envelope envelope)
+static struct message_queue *queue_of(struct lowering *lowering, struct envelope envelope)
 {
-    const int index =
-        table_number(&lowering->conversation_indices, lowering->scratch, &envelope, sizeof envelope);
-    if (index == lowering->conversations.count)
-        PUSH(lowering->scratch, &lowering->conversations,
-             COPY_ARRAY(lowering->scratch, struct conversation, &(struct conversation){envelope}, 1));
-    return lowering->conversations.items[index];
+    const int index = table_number(&lowering->queue_indices, lowering->scratch, &envelope, sizeof envelope);
+    if (index == lowering->queues.count)
+        PUSH(lowering->scratch, &lowering->queues,
+             COPY_ARRAY(lowering->scratch, struct message_queue, &(struct message_queue){envelope}, 1));
+    return lowering->queues.items[index];
 }
 
 static bool check_ends(const struct lowering *lowering, const struct trace_node *node, enum attribute own,
@@ -45,31 +44,30 @@ int lower_message(struct lowering *lowering, const struct trace_node *node)
     const int from = sends ? lowering->rank : (int)node->numbers[COMM_SRC];
     const int to = sends ? (int)node->numbers[COMM_DST] : lowering->rank;
     const int64_t bytes = node->numbers[COMM_SIZE];
-    struct conversation *conversation =
-        conversation_of(lowering, (struct envelope){from, to, node->numbers[COMM_TAG]});
+    struct message_queue *queue = queue_of(lowering, (struct envelope){from, to, node->numbers[COMM_TAG]});
     const struct task transfer = {TASK_TRANSFER, .transfer = {from, to, bytes}, .locks = lowering->port};
     const int task = lowering_add(lowering, node, sends ? transfer : (struct task){TASK_JOIN});
     if (sends)
-        PUSH(lowering->scratch, &conversation->sends, task);
+        PUSH(lowering->scratch, &queue->sends, task);
     else
-        PUSH(lowering->scratch, &conversation->receives, (struct receive){task, bytes});
+        PUSH(lowering->scratch, &queue->receives, (struct receive){task, bytes});
     return task;
 }
 
-static bool check_counts(const struct lowering *lowering, const struct conversation *conversation)
+static bool check_counts(const struct lowering *lowering, const struct message_queue *queue)
 {
-    const int sends = conversation->sends.count;
-    const int receives = conversation->receives.count;
+    const int sends = queue->sends.count;
+    const int receives = queue->receives.count;
     if (sends == receives)
         return true;
-    const struct envelope envelope = conversation->envelope;
+    const struct envelope envelope = queue->envelope;
     error_set(lowering->error, ERROR_INPUT,
               "this %s is unmatched: with tag %lld, rank %lld sends %d and rank %lld receives %d; "
               "check that both files are whole and of one run",
               sends > receives ? "send" : "receive", (long long)envelope.tag, (long long)envelope.from, sends,
               (long long)envelope.to, receives);
-    return lowering_blame(lowering, sends > receives ? conversation->sends.items[receives]
-                                                     : conversation->receives.items[sends].task);
+    return lowering_locate_error(lowering, sends > receives ? queue->sends.items[receives]
+                                                            : queue->receives.items[sends].task);
 }
 
 static bool pair_up(const struct lowering *lowering, int send, struct receive receive)
@@ -82,17 +80,17 @@ static bool pair_up(const struct lowering *lowering, int send, struct receive re
               "it receives %lld bytes, but %s sends %lld; tell messages apart by comm_tag",
               (long long)receive.bytes, trace_task_label(lowering->trace, send, lowering->scratch),
               (long long)bytes);
-    return lowering_blame(lowering, receive.task);
+    return lowering_locate_error(lowering, receive.task);
 }
 
 bool messages_match(struct lowering *lowering)
 {
-    for (int index = 0; index < lowering->conversations.count; index++) {
-        const struct conversation *conversation = lowering->conversations.items[index];
-        if (!check_counts(lowering, conversation))
+    for (int index = 0; index < lowering->queues.count; index++) {
+        const struct message_queue *queue = lowering->queues.items[index];
+        if (!check_counts(lowering, queue))
             return false;
-        for (int i = 0; i < conversation->sends.count; i++)
-            if (!pair_up(lowering, conversation->sends.items[i], conversation->receives.items[i]))
+        for (int i = 0; i < queue->sends.count; i++)
+            if (!pair_up(lowering, queue->sends.items[i], queue->receives.items[i]))
                 return false;
     }
     return true;

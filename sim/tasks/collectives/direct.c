@@ -8,7 +8,7 @@ static int add_piece(const struct collective *collective, struct script *script,
 }
 
 /* Every other member sends `owner` the piece that it owns. */
-static void add_collection(const struct collective *collective, struct script *script, int owner)
+static void add_receives(const struct collective *collective, struct script *script, int owner)
 {
     for (int member = 0; member < collective->member_count; member++)
         if (member != owner)
@@ -16,25 +16,25 @@ static void add_collection(const struct collective *collective, struct script *s
 }
 
 /* `owner` sends its piece to every other member, once the stream `gate` has ended if there is one. */
-static void add_spreading(const struct collective *collective, struct script *script, int owner, int gate)
+static void add_sends(const struct collective *collective, struct script *script, int owner, int join)
 {
     for (int member = 0; member < collective->member_count; member++) {
         if (member == owner)
             continue;
         add_piece(collective, script, owner, member, owner);
-        if (gate != NONE)
-            script_wait(script, gate, 1, 0);
+        if (join != NONE)
+            script_wait(script, join, 1, 0);
     }
 }
 
 static void add_reduction(const struct collective *collective, struct script *script, int owner)
 {
     const int first = script->streams.count;
-    add_collection(collective, script, owner);
-    const int gate = script_add_stream(script, (struct stream){owner, owner, 1, .pieces = 1});
-    for (int stream = first; stream < gate; stream++)
+    add_receives(collective, script, owner);
+    const int join = script_add_stream(script, (struct stream){owner, owner, 1, .pieces = 1});
+    for (int stream = first; stream < join; stream++)
         script_wait(script, stream, 1, 0);
-    add_spreading(collective, script, owner, gate);
+    add_sends(collective, script, owner, join);
 }
 
 void describe_direct(const struct collective *collective, struct script *script)
@@ -46,10 +46,10 @@ void describe_direct(const struct collective *collective, struct script *script)
             break;
         case COLLECTIVE_REDUCE_SCATTER:
         case COLLECTIVE_ALL_TO_ALL:
-            add_collection(collective, script, member);
+            add_receives(collective, script, member);
             break;
         case COLLECTIVE_ALL_GATHER:
-            add_spreading(collective, script, member, NONE);
+            add_sends(collective, script, member, NONE);
             break;
         case COLLECTIVE_BROADCAST:
             if (member > 0)

@@ -57,7 +57,7 @@ static int measure_room(struct mesh *mesh, const struct collective *collective,
 }
 
 /* Takes the step from path[length] to the next with a `change` of -1, and takes it back with 1. */
-static void book(struct mesh *mesh, int length, int change)
+static void change_room(struct mesh *mesh, int length, int change)
 {
     const int from = mesh->path[length];
     const int to = mesh->path[length + 1];
@@ -95,11 +95,11 @@ int_list mesh_find_rings(const struct collective *collective, const struct platf
             break;
         if (next == NONE) {
             tried = mesh->path[length--];
-            book(mesh, length, 1);
+            change_room(mesh, length, 1);
             continue;
         }
         tried = mesh->path[length + 1] = next;
-        book(mesh, length++, -1);
+        change_room(mesh, length++, -1);
         if (next == 0 && length > best.count)
             best = int_list_copy((int_list){mesh->path, length}, arena);
     }

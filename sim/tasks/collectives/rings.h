@@ -4,5 +4,5 @@
 #include "sim/tasks/collectives/script.h"
 
 /* One ring or more through all the members, one after another, as positions among them. */
-int_list rings_weave(const struct collective *collective, const struct platform *platform,
-                     struct arena *arena);
+int_list rings_find(const struct collective *collective, const struct platform *platform,
+                    struct arena *arena);

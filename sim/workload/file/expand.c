@@ -20,7 +20,7 @@ enum {
 
 typedef LIST(struct mention) mention_list;
 
-struct links {
+struct references {
     mention_list from;
     struct mention shared; /* without text where the layer has weights of its own */
 };
@@ -28,7 +28,7 @@ struct links {
 struct expander {
     const struct setting *blocks;
     struct outline *outline;
-    LIST(struct links) links; /* one a node */
+    LIST(struct references) references; /* one a node */
     struct symbols symbols;
     int layer_count;
     int64_t steps;
@@ -55,7 +55,7 @@ struct entry {
     const struct setting *with, *first, *each;
 };
 
-struct block {
+struct block_definition {
     const struct setting *setting, *parameters, *layers;
     name_list inputs;
     const char *output;
@@ -80,10 +80,10 @@ static const struct key use_keys[] = {
 };
 
 static const struct key block_keys[] = {
-    {"layers", KEY_GROUPS, offsetof(struct block, layers), .required = true},
-    {"parameters", KEY_GROUP, offsetof(struct block, parameters)},
-    {"inputs", KEY_NAMES, offsetof(struct block, inputs)},
-    {"output", KEY_TEXT, offsetof(struct block, output)},
+    {"layers", KEY_GROUPS, offsetof(struct block_definition, layers), .required = true},
+    {"parameters", KEY_GROUP, offsetof(struct block_definition, parameters)},
+    {"inputs", KEY_NAMES, offsetof(struct block_definition, inputs)},
+    {"output", KEY_TEXT, offsetof(struct block_definition, output)},
     {0},
 };
 
@@ -95,23 +95,23 @@ static bool add_alias(struct expander *expander, const char *name, struct place 
     return symbols_define(&expander->symbols, (struct symbol){name, place, NONE, target});
 }
 
-static bool add_node(struct expander *expander, struct node node, struct links links)
+static bool add_node(struct expander *expander, struct outline_node node, struct references references)
 {
     int index = expander->outline->nodes.count;
     node.weight_owner = index;
     PUSH(expander->arena, &expander->outline->nodes, node);
-    PUSH(expander->arena, &expander->links, links);
+    PUSH(expander->arena, &expander->references, references);
     struct symbol symbol = {node.name, setting_place(node.setting, "name"), index};
     return symbols_define(&expander->symbols, symbol);
 }
 
-static bool add_tensors(struct expander *expander, const struct setting *list, enum node_kind kind)
+static bool add_tensors(struct expander *expander, const struct setting *list, enum outline_kind kind)
 {
     for (int i = 0; list && i < list->children.count; i++) {
         const struct setting *setting = list->children.items[i];
         struct entry entry = {0};
         if (!keys_read_one(setting, &entry_keys[0], &entry, expander->arena, expander->error) ||
-            !add_node(expander, (struct node){entry.name, kind, setting}, (struct links){0}))
+            !add_node(expander, (struct outline_node){entry.name, kind, setting}, (struct references){0}))
             return false;
     }
     return true;
@@ -131,7 +131,7 @@ static bool report_unknown_block(const struct expander *expander, const char *na
 }
 
 static bool read_block(const struct expander *expander, const char *name, struct place place,
-                       struct block *block)
+                       struct block_definition *block)
 {
     const struct setting *setting = expander->blocks ? setting_find(expander->blocks, name) : NULL;
     if (!setting)
@@ -177,8 +177,9 @@ static bool set_each(const struct expander *expander, struct setting *parameters
     return true;
 }
 
-static struct setting *repeat_parameters(const struct expander *expander, const struct block *block,
-                                         const struct entry *use, int64_t repeat)
+static struct setting *repeat_parameters(const struct expander *expander,
+                                         const struct block_definition *block, const struct entry *use,
+                                         int64_t repeat)
 {
     struct setting *parameters = parameters_copy(block->parameters, expander->arena);
     bool done = set_all(expander, parameters, use->with) && set_each(expander, parameters, use, repeat) &&
@@ -187,7 +188,7 @@ static struct setting *repeat_parameters(const struct expander *expander, const 
 }
 
 /* One pass through a block, under `name`, which becomes an alias of its result. */
-static bool expand_block(struct expander *expander, const struct block *block, const char *name,
+static bool expand_block(struct expander *expander, const struct block_definition *block, const char *name,
                          struct place place, mention_list inputs, struct scope scope)
 {
     scope.prefix = arena_printf(expander->arena, "%s.", name);
@@ -237,7 +238,7 @@ static bool expand_use(struct expander *expander, const struct setting *setting,
 {
     struct place place = setting_place(setting, "block");
     assert(inputs.count > 0);
-    struct block block = {0};
+    struct block_definition block = {0};
     if (!read_block(expander, use->block, place, &block))
         return false;
     if (depth == MOST_NESTING)
@@ -281,27 +282,27 @@ static bool expand_entry(struct expander *expander, const struct setting *settin
     struct entry entry;
     if (!read_entry(expander, setting, &entry))
         return false;
-    struct links links = {
+    struct references references = {
         .shared = {scope->prefix, entry.share_weights, setting_place(setting, "share_weights")}};
     EACH (text, entry.from)
-        PUSH(expander->arena, &links.from,
+        PUSH(expander->arena, &references.from,
              (struct mention){scope->prefix, *text, setting_place(setting, "from")});
     if (entry.from.count == 0 && setting_find(setting, "from"))
         return FAIL_AT(expander->error, setting_place(setting, "from"),
                        "`from` is empty; name an input, or leave it out to read the layer before");
-    if (links.from.count == 0)
-        PUSH(expander->arena, &links.from, scope->previous);
-    assert(links.from.count > 0);
-    expander->steps += links.from.count;
+    if (references.from.count == 0)
+        PUSH(expander->arena, &references.from, scope->previous);
+    assert(references.from.count > 0);
+    expander->steps += references.from.count;
 
     entry.name = arena_printf(expander->arena, "%s%s", scope->prefix, entry.name);
     scope->previous = (struct mention){"", entry.name, setting->place};
     if (!entry.when)
-        return add_alias(expander, entry.name, setting->place, links.from.items[0]);
+        return add_alias(expander, entry.name, setting->place, references.from.items[0]);
     if (entry.block)
-        return expand_use(expander, setting, &entry, links.from, scope->depth);
+        return expand_use(expander, setting, &entry, references.from, scope->depth);
     expander->layer_count++;
-    return add_node(expander, (struct node){entry.name, NODE_LAYER, setting}, links);
+    return add_node(expander, (struct outline_node){entry.name, OUTLINE_LAYER, setting}, references);
 }
 
 static bool expand_layers(struct expander *expander, const struct setting *layers, struct scope *scope)
@@ -320,28 +321,29 @@ static bool resolve_layer(struct expander *expander, struct mention mention, int
 {
     if (!symbols_resolve(&expander->symbols, mention, node))
         return false;
-    if (expander->outline->nodes.items[*node].kind != NODE_LAYER)
+    if (expander->outline->nodes.items[*node].kind != OUTLINE_LAYER)
         return FAIL_AT(expander->error, mention.place, "\"%s\" is an input or a weight; name a layer",
                        mention.text);
     return true;
 }
 
-static bool link_node(struct expander *expander, struct node *node, const struct links *links)
+static bool resolve_node(struct expander *expander, struct outline_node *node,
+                         const struct references *references)
 {
-    EACH (mention, links->from) {
+    EACH (mention, references->from) {
         int source = NONE;
         if (!symbols_resolve(&expander->symbols, *mention, &source))
             return false;
         PUSH(expander->arena, &node->from, source);
     }
-    return !links->shared.text || resolve_layer(expander, links->shared, &node->weight_owner);
+    return !references->shared.text || resolve_layer(expander, references->shared, &node->weight_owner);
 }
 
-static bool link_all(struct expander *expander, const struct outline_source *source)
+static bool resolve_all(struct expander *expander, const struct outline_source *source)
 {
     struct outline *outline = expander->outline;
-    for (int i = 0; i < expander->links.count; i++)
-        if (!link_node(expander, &outline->nodes.items[i], &expander->links.items[i]))
+    for (int i = 0; i < expander->references.count; i++)
+        if (!resolve_node(expander, &outline->nodes.items[i], &expander->references.items[i]))
             return false;
     int node = NONE;
     EACH (symbol, expander->symbols.all) /* a misspelling is an error even where nothing reads it */
@@ -364,9 +366,9 @@ bool outline_expand(const struct outline_source *source, struct outline *outline
                                 .symbols = {.arena = arena, .error = error},
                                 .arena = arena,
                                 .error = error};
-    if (!add_tensors(&expander, source->inputs, NODE_INPUT) ||
-        !add_tensors(&expander, source->weights, NODE_WEIGHT))
+    if (!add_tensors(&expander, source->inputs, OUTLINE_INPUT) ||
+        !add_tensors(&expander, source->weights, OUTLINE_WEIGHT))
         return false;
     struct scope top = {.prefix = "", .previous = {"", outline->nodes.items[0].name, source->inputs->place}};
-    return expand_layers(&expander, source->layers, &top) && link_all(&expander, source);
+    return expand_layers(&expander, source->layers, &top) && resolve_all(&expander, source);
 }

@@ -9,7 +9,7 @@ enum visit { VISIT_NOT_YET, VISIT_OPEN, VISIT_DONE };
 
 static bool report_cycle(const struct outline *outline, int_list path, int again, struct error *error)
 {
-    const struct node *nodes = outline->nodes.items;
+    const struct outline_node *nodes = outline->nodes.items;
     int first = 0;
     while (path.items[first] != again)
         first++;
@@ -55,8 +55,8 @@ static int find_layer(const struct outline *outline, const char *name, const cha
 {
     name_list known = {0};
     for (int i = 0; i < outline->nodes.count; i++) {
-        const struct node *node = &outline->nodes.items[i];
-        if (node->kind != NODE_LAYER)
+        const struct outline_node *node = &outline->nodes.items[i];
+        if (node->kind != OUTLINE_LAYER)
             continue;
         if (strcmp(node->name, name) == 0)
             return i;
@@ -70,7 +70,7 @@ static int find_layer(const struct outline *outline, const char *name, const cha
 bool outline_end_at(struct outline *outline, const char *last, const char *workload_name, int_list *order,
                     struct arena *arena, struct error *error)
 {
-    struct node *nodes = outline->nodes.items;
+    struct outline_node *nodes = outline->nodes.items;
     const int last_node = find_layer(outline, last, workload_name, arena, error);
     if (last_node == NONE)
         return false;
@@ -87,7 +87,7 @@ bool outline_end_at(struct outline *outline, const char *last, const char *workl
                            "\"%s\" shares the weights of \"%s\", which would be dropped; name a later layer",
                            nodes[*node].name, nodes[*owner].name);
         *owner = is_needed[*node] ? *owner : *node;
-        if (is_needed[*node] || nodes[*node].kind == NODE_INPUT)
+        if (is_needed[*node] || nodes[*node].kind == OUTLINE_INPUT)
             PUSH(arena, &kept, *node);
     }
     *order = kept;

@@ -5,19 +5,19 @@
 #include "sim/base/table.h"
 #include "sim/io/keys.h"
 
-enum node_kind { NODE_INPUT, NODE_WEIGHT, NODE_LAYER };
+enum outline_kind { OUTLINE_INPUT, OUTLINE_WEIGHT, OUTLINE_LAYER };
 
-struct node {
+struct outline_node {
     const char *name; /* in full: "layer3.5.conv2" */
-    enum node_kind kind;
+    enum outline_kind kind;
     const struct setting *setting; /* with parameters filled in; its `name` and `from` are still as written */
     int_list from;                 /* nodes */
     int weight_owner;              /* the node whose weights it uses: itself, unless it shares them */
 };
 
 struct outline {
-    LIST(struct node) nodes; /* inputs, weights, then layers as written */
-    int_list outputs;        /* layers; empty where the file names none */
+    LIST(struct outline_node) nodes; /* inputs, weights, then layers as written */
+    int_list outputs;                /* layers; empty where the file names none */
 };
 
 /* The parts of a file that give names. The first and the third are not empty; the others may be NULL. */

@@ -133,8 +133,8 @@ struct setting *parameters_fill(const struct setting *parameters, struct setting
 bool parameters_set(struct setting *parameters, const struct setting *key, const struct setting *value,
                     struct arena *arena, struct error *error)
 {
-    struct setting **slot = find_parameter(parameters, key->name, key->place, arena, error);
-    if (slot)
-        *slot = renamed(value, key->name, arena);
-    return slot != NULL;
+    struct setting **found = find_parameter(parameters, key->name, key->place, arena, error);
+    if (found)
+        *found = renamed(value, key->name, arena);
+    return found != NULL;
 }

@@ -39,14 +39,15 @@ static const struct key declaration_keys[] = {
 };
 
 struct reader {
-    struct builder builder;
+    struct layer_builder builder;
     struct outline outline;
     int *tensors;      /* the tensor that each node became */
     int64_t batch;     /* 0 for the file's own */
     const char *until; /* NULL for the whole network */
 };
 
-static bool read_shape(const struct builder *builder, const struct node *node, struct shape *shape)
+static bool read_shape(const struct layer_builder *builder, const struct outline_node *node,
+                       struct shape *shape)
 {
     struct declaration declared = {0};
     if (!keys_read(node->setting, declaration_keys, &declared, builder->arena, builder->error))
@@ -65,10 +66,10 @@ static bool read_shape(const struct builder *builder, const struct node *node, s
     return true;
 }
 
-static bool add_declared(struct reader *reader, const struct node *node)
+static bool add_declared(struct reader *reader, const struct outline_node *node)
 {
-    struct builder *builder = &reader->builder;
-    bool is_input = node->kind == NODE_INPUT;
+    struct layer_builder *builder = &reader->builder;
+    bool is_input = node->kind == OUTLINE_INPUT;
     struct tensor tensor = {
         .name = node->name, .kind = is_input ? TENSOR_INPUT : TENSOR_WEIGHT, .producer = NONE};
     if (!read_shape(builder, node, &tensor.shape))
@@ -82,7 +83,8 @@ static bool add_declared(struct reader *reader, const struct node *node)
     return builder_add_tensor(builder, tensor, NONE, setting_place(node->setting, "shape"));
 }
 
-static bool check_input_count(const struct builder *builder, const struct operation *operation, int count)
+static bool check_input_count(const struct layer_builder *builder, const struct operation *operation,
+                              int count)
 {
     if (operation->least_inputs <= count && count <= operation->most_inputs)
         return true;
@@ -94,9 +96,9 @@ static bool check_input_count(const struct builder *builder, const struct operat
                   exact ? "" : side, bound, bound == 1 ? "" : "s", count, bound == 1 ? "it" : "them");
 }
 
-static void gather_sources(struct reader *reader, const struct node *node)
+static void gather_sources(struct reader *reader, const struct outline_node *node)
 {
-    struct builder *builder = &reader->builder;
+    struct layer_builder *builder = &reader->builder;
     struct shape *shapes = NEW_ARRAY(builder->arena, struct shape, node->from.count);
     builder->sources.count = 0;
     for (int i = 0; i < node->from.count; i++) {
@@ -108,7 +110,7 @@ static void gather_sources(struct reader *reader, const struct node *node)
 }
 
 /* A measured layer's output has a size but no real shape, so a nest built on it would be made up. */
-static bool check_sources_have_shapes(const struct builder *builder)
+static bool check_sources_have_shapes(const struct layer_builder *builder)
 {
     const struct workload *workload = builder->workload;
     EACH (source, builder->sources) {
@@ -121,7 +123,7 @@ static bool check_sources_have_shapes(const struct builder *builder)
     return true;
 }
 
-static bool count_macs(const struct builder *builder)
+static bool count_macs(const struct layer_builder *builder)
 {
     struct layer *layer = builder->layer;
     int64_t points = 1;
@@ -146,9 +148,9 @@ static void append_layer(struct workload *workload, const struct layer *layer, s
     PUSH(arena, &workload->layers, *layer);
 }
 
-static bool add_layer(struct reader *reader, const struct node *node, struct layer *layer)
+static bool add_layer(struct reader *reader, const struct outline_node *node, struct layer *layer)
 {
-    struct builder *builder = &reader->builder;
+    struct layer_builder *builder = &reader->builder;
     const struct operation *operation = operation_find(node->setting, builder->arena, builder->error);
     if (!operation)
         return false;
@@ -168,17 +170,17 @@ static bool add_layer(struct reader *reader, const struct node *node, struct lay
 
 static bool add_nodes(struct reader *reader)
 {
-    struct builder *builder = &reader->builder;
+    struct layer_builder *builder = &reader->builder;
     int_list order = {0};
     if (!outline_order(&reader->outline, &order, builder->arena, builder->error) ||
         (reader->until && !outline_end_at(&reader->outline, reader->until, builder->workload->name, &order,
                                           builder->arena, builder->error)))
         return false;
     reader->tensors = NEW_ARRAY(builder->arena, int, reader->outline.nodes.count);
-    struct layer *draft = NEW(builder->arena, struct layer);
+    struct layer *layer = NEW(builder->arena, struct layer);
     EACH (index, order) {
-        const struct node *node = &reader->outline.nodes.items[*index];
-        if (!(node->kind == NODE_LAYER ? add_layer(reader, node, draft) : add_declared(reader, node)))
+        const struct outline_node *node = &reader->outline.nodes.items[*index];
+        if (!(node->kind == OUTLINE_LAYER ? add_layer(reader, node, layer) : add_declared(reader, node)))
             return false;
         reader->tensors[*index] = builder->workload->tensors.count - 1;
     }
@@ -197,7 +199,7 @@ static int first_weight(const struct reader *reader, int node)
 
 static bool check_sharing(const struct reader *reader)
 {
-    const struct node *nodes = reader->outline.nodes.items;
+    const struct outline_node *nodes = reader->outline.nodes.items;
     for (int i = 0; i < reader->outline.nodes.count; i++) {
         int owner = nodes[i].weight_owner;
         if (owner == i ||
@@ -242,7 +244,7 @@ static void count_weights(struct workload *workload, struct arena *arena)
 }
 
 static bool read_header(const struct setting *root, const struct workload_options *options,
-                        const struct builder *builder, struct outline_source *source)
+                        const struct layer_builder *builder, struct outline_source *source)
 {
     struct header header = {0};
     if (!keys_read(root, header_keys, &header, builder->arena, builder->error))

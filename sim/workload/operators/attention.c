@@ -31,7 +31,7 @@ static bool shapes_fit(const struct shape *shapes)
     return shapes[QUERY].sizes[rank - 1] == shapes[KEY].sizes[rank - 1];
 }
 
-static bool read_attention(const struct builder *builder, struct fused *attention)
+static bool read_attention(const struct layer_builder *builder, struct fused *attention)
 {
     const struct shape *shapes = builder->shapes;
     if (!builder_read_keys(builder, attention_keys, attention))
@@ -61,7 +61,7 @@ static double masked_share(int64_t queries, int64_t keys, int64_t reach)
     return first_lacks * (first_lacks + 1) / 2 / ((double)queries * (double)reach);
 }
 
-static void add_input(struct builder *builder, int input, struct axis rows)
+static void add_input(struct layer_builder *builder, int input, struct axis rows)
 {
     const struct shape *shape = &builder->shapes[input];
     struct axis *axes = builder_add_input(builder, shape);
@@ -75,7 +75,7 @@ static void add_input(struct builder *builder, int input, struct axis rows)
     axes[shape->rank - 1] = axis_whole(shape->sizes[shape->rank - 1]);
 }
 
-static void add_dimensions(struct builder *builder, int64_t reach)
+static void add_dimensions(struct layer_builder *builder, int64_t reach)
 {
     static const char *const names[MOST_LEADING] = {"N", "G", "G2"};
     const struct shape *query = &builder->shapes[QUERY];
@@ -100,7 +100,7 @@ static struct axis key_rows(int rank, int64_t queries, int64_t keys, int64_t rea
                          .width = 1};
 }
 
-bool build_attention(struct builder *builder)
+bool build_attention(struct layer_builder *builder)
 {
     static const int output[MOST_LEADING + 2] = {0, 1, 2, 3, 4};
     struct fused attention = {0};

@@ -10,7 +10,7 @@
 
 #define MOST_TOTAL_BYTES ((int64_t)1 << 60)
 
-void builder_refuse(const struct builder *builder, const char *key, const char *format, ...)
+void builder_refuse(const struct layer_builder *builder, const char *key, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -19,7 +19,7 @@ void builder_refuse(const struct builder *builder, const char *key, const char *
     error_add_subject(builder->error, (struct place){0}, "layer \"%s\"", builder->layer->name);
 }
 
-bool builder_read_keys(const struct builder *builder, const struct key *keys, void *fields)
+bool builder_read_keys(const struct layer_builder *builder, const struct key *keys, void *fields)
 {
     /* Read already, as the blocks were expanded. */
     static const struct key common_keys[] = {{"name", KEY_ANY},          {"op", KEY_ANY},
@@ -30,8 +30,8 @@ bool builder_read_keys(const struct builder *builder, const struct key *keys, vo
     return keys_read_several(builder->setting, targets, keys ? 2 : 1, builder->arena, builder->error);
 }
 
-bool builder_read_axis(const struct builder *builder, const struct setting *value, int fallback, int rank,
-                       int *axis)
+bool builder_read_axis(const struct layer_builder *builder, const struct setting *value, int fallback,
+                       int rank, int *axis)
 {
     int64_t written = value ? value->integer : fallback;
     if ((value && value->type != SETTING_INTEGER) || written < -rank || written >= rank)
@@ -41,15 +41,15 @@ bool builder_read_axis(const struct builder *builder, const struct setting *valu
     return true;
 }
 
-const char *builder_input_text(const struct builder *builder, int input)
+const char *builder_input_text(const struct layer_builder *builder, int input)
 {
     const struct tensor *tensor = &builder->workload->tensors.items[builder->sources.items[input]];
     return arena_printf(builder->arena, "\"%s\" %s", tensor->name,
                         shape_text(&tensor->shape, builder->arena));
 }
 
-int builder_add_dimension(struct builder *builder, const char *name, int64_t size, enum dimension_kind kind,
-                          enum role role)
+int builder_add_dimension(struct layer_builder *builder, const char *name, int64_t size,
+                          enum dimension_kind kind, enum role role)
 {
     struct layer *layer = builder->layer;
     assert(layer->dimension_count < MAX_DIMENSIONS);
@@ -68,7 +68,7 @@ static enum role role_of_letter(char letter)
     return letter == 'W' || letter == 'S' ? ROLE_COLUMN : ROLE_BATCH;
 }
 
-void builder_start_nest(struct builder *builder, enum work_kind work, const struct shape *shape)
+void builder_start_nest(struct layer_builder *builder, enum work_kind work, const struct shape *shape)
 {
     builder->layer->work = work;
     static const char *const letters_by_rank[] = {"", "N", "NC", "NSC", "NCHW", "NCDHW"};
@@ -80,7 +80,7 @@ void builder_start_nest(struct builder *builder, enum work_kind work, const stru
     }
 }
 
-struct axis *builder_add_input(struct builder *builder, const struct shape *shape)
+struct axis *builder_add_input(struct layer_builder *builder, const struct shape *shape)
 {
     struct layer *layer = builder->layer;
     assert(layer->inputs.count < builder->sources.count && shape->rank <= layer->dimension_count);
@@ -95,7 +95,7 @@ struct axis *builder_add_input(struct builder *builder, const struct shape *shap
     return axes;
 }
 
-bool builder_add_tensor(struct builder *builder, struct tensor tensor, int64_t stated_bytes,
+bool builder_add_tensor(struct layer_builder *builder, struct tensor tensor, int64_t stated_bytes,
                         struct place place)
 {
     tensor.elements = 1;
@@ -115,7 +115,7 @@ bool builder_add_tensor(struct builder *builder, struct tensor tensor, int64_t s
     return true;
 }
 
-static struct operand operand_following(const struct builder *builder, const int *dimensions, int count)
+static struct operand operand_following(const struct layer_builder *builder, const int *dimensions, int count)
 {
     struct axis *axes = NEW_ARRAY(builder->arena, struct axis, count);
     struct operand operand = {.tensor = NONE, .shape.rank = count, .axes = axes};
@@ -127,7 +127,7 @@ static struct operand operand_following(const struct builder *builder, const int
     return operand;
 }
 
-void builder_add_input_following(struct builder *builder, const int *dimensions, int count)
+void builder_add_input_following(struct layer_builder *builder, const int *dimensions, int count)
 {
     struct operand input = operand_following(builder, dimensions, count);
     input.tensor = builder->sources.items[builder->layer->inputs.count];
@@ -135,7 +135,7 @@ void builder_add_input_following(struct builder *builder, const int *dimensions,
 }
 
 /* Of the layers that share a weight, whichever is built first makes it. */
-static bool attach_weight(struct builder *builder, const char *part, struct operand weight,
+static bool attach_weight(struct layer_builder *builder, const char *part, struct operand weight,
                           int64_t stated_bytes)
 {
     const char *name = arena_printf(builder->arena, "%s.%s", builder->weight_owner, part);
@@ -157,19 +157,19 @@ static bool attach_weight(struct builder *builder, const char *part, struct oper
     return true;
 }
 
-bool builder_add_weight(struct builder *builder, const char *part, const int *dimensions, int count)
+bool builder_add_weight(struct layer_builder *builder, const char *part, const int *dimensions, int count)
 {
     return attach_weight(builder, part, operand_following(builder, dimensions, count), NONE);
 }
 
-bool builder_add_weight_operand(struct builder *builder, const char *part, const struct shape *shape,
+bool builder_add_weight_operand(struct layer_builder *builder, const char *part, const struct shape *shape,
                                 const struct axis *axes)
 {
     struct operand weight = {NONE, *shape, COPY_ARRAY(builder->arena, struct axis, axes, shape->rank)};
     return attach_weight(builder, part, weight, NONE);
 }
 
-bool builder_add_cache(struct builder *builder, const char *part, int input, int axis, int64_t length)
+bool builder_add_cache(struct layer_builder *builder, const char *part, int input, int axis, int64_t length)
 {
     struct operand cache = builder->layer->inputs.items[input];
     struct axis *axes = COPY_ARRAY(builder->arena, struct axis, cache.axes, cache.shape.rank);
@@ -186,7 +186,7 @@ bool builder_add_cache(struct builder *builder, const char *part, int input, int
     return builder_add_tensor(builder, tensor, NONE, builder->layer->place);
 }
 
-bool builder_add_opaque_weight(struct builder *builder, int64_t bytes)
+bool builder_add_opaque_weight(struct layer_builder *builder, int64_t bytes)
 {
     int64_t elements = divide_up(min_int64(bytes, MOST_ELEMENTS) * 8, builder->workload->dtype->bits);
     struct axis axis = axis_whole(elements);
@@ -195,7 +195,7 @@ bool builder_add_opaque_weight(struct builder *builder, int64_t bytes)
     return attach_weight(builder, "weight", weight, bytes);
 }
 
-static bool attach_output(struct builder *builder, struct operand output, int64_t stated_bytes)
+static bool attach_output(struct layer_builder *builder, struct operand output, int64_t stated_bytes)
 {
     struct layer *layer = builder->layer;
     layer->output = output;
@@ -207,22 +207,22 @@ static bool attach_output(struct builder *builder, struct operand output, int64_
     return builder_add_tensor(builder, tensor, stated_bytes, layer->place);
 }
 
-bool builder_add_output(struct builder *builder, const int *dimensions, int count)
+bool builder_add_output(struct layer_builder *builder, const int *dimensions, int count)
 {
     return attach_output(builder, operand_following(builder, dimensions, count), NONE);
 }
 
-bool builder_add_opaque_output(struct builder *builder, int64_t bytes)
+bool builder_add_opaque_output(struct layer_builder *builder, int64_t bytes)
 {
     return attach_output(builder, operand_following(builder, NULL, builder->layer->dimension_count), bytes);
 }
 
-bool builder_add_whole_output(struct builder *builder)
+bool builder_add_whole_output(struct layer_builder *builder)
 {
     return builder_add_opaque_output(builder, NONE);
 }
 
-bool builder_reshape_output(struct builder *builder, const struct shape *shape)
+bool builder_reshape_output(struct layer_builder *builder, const struct shape *shape)
 {
     const struct operand *output = &builder->layer->output;
     assert(shape_elements(shape) == shape_elements(&output->shape));
@@ -232,7 +232,7 @@ bool builder_reshape_output(struct builder *builder, const struct shape *shape)
     return true;
 }
 
-bool builder_count_macs(struct builder *builder, const int64_t *factors, int count)
+bool builder_count_macs(struct layer_builder *builder, const int64_t *factors, int count)
 {
     int64_t *macs = &builder->layer->macs;
     *macs = max_int64(*macs, 1);

@@ -13,7 +13,7 @@ static const struct key concat_keys[] = {
     {0},
 };
 
-static bool join_shapes(const struct builder *builder, int axis, struct shape *joined)
+static bool join_shapes(const struct layer_builder *builder, int axis, struct shape *joined)
 {
     *joined = builder->shapes[0];
     for (int i = 1; i < builder->sources.count; i++) {
@@ -29,7 +29,7 @@ static bool join_shapes(const struct builder *builder, int axis, struct shape *j
     return true;
 }
 
-bool build_concat(struct builder *builder)
+bool build_concat(struct layer_builder *builder)
 {
     struct concat concat = {0};
     int axis = 0;

@@ -28,7 +28,7 @@ static const struct key conv_keys[] = {
 static const struct key output_pad_key = {"output_pad", KEY_INTEGERS,
                                           offsetof(struct conv, window.output_pad)};
 
-static bool add_channels(struct builder *builder, const struct conv *conv)
+static bool add_channels(struct layer_builder *builder, const struct conv *conv)
 {
     int64_t channels = builder->shapes[0].sizes[1];
     if (channels % conv->groups != 0 || conv->out % conv->groups != 0)
@@ -43,7 +43,7 @@ static bool add_channels(struct builder *builder, const struct conv *conv)
     return true;
 }
 
-static struct axis channel_axis(const struct builder *builder, const struct conv *conv)
+static struct axis channel_axis(const struct layer_builder *builder, const struct conv *conv)
 {
     struct axis grouped = {
         .terms = {{COUT, builder->layer->dimensions[CIN].size, conv->out / conv->groups}, {CIN, 1, 1}},
@@ -52,7 +52,7 @@ static struct axis channel_axis(const struct builder *builder, const struct conv
     return conv->groups > 1 ? grouped : axis_following(CIN);
 }
 
-static bool add_nest(struct builder *builder, const struct conv *conv, const struct window *window)
+static bool add_nest(struct layer_builder *builder, const struct conv *conv, const struct window *window)
 {
     static const int output[] = {N, COUT, FIRST_SPATIAL, FIRST_SPATIAL + 1, FIRST_SPATIAL + 2};
     if (!add_channels(builder, conv))
@@ -70,7 +70,7 @@ static bool add_nest(struct builder *builder, const struct conv *conv, const str
            builder_add_output(builder, output, 2 + window->rank);
 }
 
-bool build_conv(struct builder *builder)
+bool build_conv(struct layer_builder *builder)
 {
     struct conv conv = {.groups = 1};
     struct window window;
@@ -79,7 +79,7 @@ bool build_conv(struct builder *builder)
 }
 
 /* Each element of the input meets every tap of every output channel of its group. */
-bool build_conv_transpose(struct builder *builder)
+bool build_conv_transpose(struct layer_builder *builder)
 {
     struct conv conv = {.groups = 1, .window.is_transposed = true};
     struct key keys[LENGTH(conv_keys) + 1] = {output_pad_key};

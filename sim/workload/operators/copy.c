@@ -8,7 +8,8 @@ static const struct key pad_keys[] = {{"pad", KEY_INTEGERS, .required = true}, {
 static const struct key expand_keys[] = {{"shape", KEY_INTEGERS, .required = true}, {0}};
 static const struct key tile_keys[] = {{"repeats", KEY_INTEGERS, .required = true}, {0}};
 
-static bool check_range(const struct builder *builder, const char *key, integer_list values, int64_t least)
+static bool check_range(const struct layer_builder *builder, const char *key, integer_list values,
+                        int64_t least)
 {
     EACH (value, values)
         if (*value < least || *value > MOST_ELEMENTS)
@@ -16,7 +17,7 @@ static bool check_range(const struct builder *builder, const char *key, integer_
     return true;
 }
 
-bool build_pad(struct builder *builder)
+bool build_pad(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     integer_list pad = {0};
@@ -40,7 +41,7 @@ bool build_pad(struct builder *builder)
     return builder_add_whole_output(builder);
 }
 
-bool build_expand(struct builder *builder)
+bool build_expand(struct layer_builder *builder)
 {
     integer_list sizes = {0};
     if (!builder_read_keys(builder, expand_keys, &sizes) || !check_range(builder, "shape", sizes, 1))
@@ -60,7 +61,7 @@ bool build_expand(struct builder *builder)
 }
 
 /* The copies along a repeated axis are a dimension of their own, which the input does not follow. */
-bool build_tile(struct builder *builder)
+bool build_tile(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     integer_list repeats = {0};

@@ -3,7 +3,7 @@
 
 static const struct key map_keys[] = {{"function", KEY_TEXT}, {0}};
 
-static bool add_broadcast(struct builder *builder)
+static bool add_broadcast(struct layer_builder *builder)
 {
     struct shape shape = builder->shapes[0];
     for (int i = 1; i < builder->sources.count; i++)
@@ -18,19 +18,19 @@ static bool add_broadcast(struct builder *builder)
     return builder_add_whole_output(builder);
 }
 
-bool build_elementwise(struct builder *builder)
+bool build_elementwise(struct layer_builder *builder)
 {
     return builder_read_keys(builder, NULL, NULL) && add_broadcast(builder);
 }
 
-bool build_map(struct builder *builder)
+bool build_map(struct layer_builder *builder)
 {
     const char *function = NULL;
     return builder_read_keys(builder, map_keys, (void *)&function) && add_broadcast(builder);
 }
 
 /* Gates and values alternate, so that a cut of the layer before keeps each pair together. */
-bool build_glu(struct builder *builder)
+bool build_glu(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     const int last = output.rank - 1;

@@ -19,7 +19,7 @@ static const struct key experts_keys[] = {
     {0},
 };
 
-static void add_input(struct builder *builder, const struct shape *shape)
+static void add_input(struct layer_builder *builder, const struct shape *shape)
 {
     struct axis *axes = builder_add_input(builder, shape);
     axes[0] = axis_following(N);
@@ -27,7 +27,7 @@ static void add_input(struct builder *builder, const struct shape *shape)
     axes[2] = axis_whole(shape->sizes[2]);
 }
 
-bool build_experts(struct builder *builder)
+bool build_experts(struct layer_builder *builder)
 {
     const struct shape *tokens = &builder->shapes[0];
     const struct shape *scores = &builder->shapes[1];

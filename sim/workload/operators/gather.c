@@ -19,7 +19,7 @@ struct lookup {
     int output_rank;
 };
 
-static bool add_dimensions(struct builder *builder, const struct shape *table, int axis,
+static bool add_dimensions(struct layer_builder *builder, const struct shape *table, int axis,
                            const struct shape *indices, struct lookup *lookup)
 {
     struct shape output = {.rank = table->rank - 1 + indices->rank};
@@ -44,7 +44,7 @@ static bool add_dimensions(struct builder *builder, const struct shape *table, i
     return true;
 }
 
-bool build_gather(struct builder *builder)
+bool build_gather(struct layer_builder *builder)
 {
     const struct shape *table = &builder->shapes[0];
     const struct shape *indices = &builder->shapes[1];
@@ -61,7 +61,7 @@ bool build_gather(struct builder *builder)
 }
 
 /* The table is [count, out], as is the weight of a linear layer from `out` to `count`, which can share it. */
-bool build_embedding(struct builder *builder)
+bool build_embedding(struct layer_builder *builder)
 {
     const struct shape *indices = &builder->shapes[0];
     struct embedding embedding = {0};

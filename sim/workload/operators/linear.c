@@ -14,7 +14,7 @@ static const struct key linear_keys[] = {
     {0},
 };
 
-bool build_linear(struct builder *builder)
+bool build_linear(struct layer_builder *builder)
 {
     struct linear linear = {0};
     if (!builder_read_keys(builder, linear_keys, &linear))

@@ -40,7 +40,7 @@ static bool varies_along(const struct factor *factor, const struct shape *batch,
     return own >= 0 && factor->batch.sizes[own] > 1;
 }
 
-static void add_batch_dimensions(struct builder *builder, const struct shape *batch,
+static void add_batch_dimensions(struct layer_builder *builder, const struct shape *batch,
                                  const struct factor *data, const struct factor *filters)
 {
     static const char *const names[MAX_DIMENSIONS - 3] = {"N", "G", "G2", "G3", "G4", "G5", "G6"};
@@ -52,7 +52,7 @@ static void add_batch_dimensions(struct builder *builder, const struct shape *ba
     }
 }
 
-static void add_factor(struct builder *builder, int input, const struct factor *factor, int batch_rank,
+static void add_factor(struct layer_builder *builder, int input, const struct factor *factor, int batch_rank,
                        int kept)
 {
     const struct shape *shape = &builder->shapes[input];
@@ -66,7 +66,8 @@ static void add_factor(struct builder *builder, int input, const struct factor *
     axes[factor->summed_axis] = axis_following(layer_find_dimension(builder->layer, "Cin"));
 }
 
-static bool add_product(struct builder *builder, const struct factor *factors, const struct shape *batch)
+static bool add_product(struct layer_builder *builder, const struct factor *factors,
+                        const struct shape *batch)
 {
     const int *sources = builder->sources.items;
     int filters =
@@ -93,7 +94,7 @@ static bool add_product(struct builder *builder, const struct factor *factors, c
     return builder_add_output(builder, output, batch->rank + 2);
 }
 
-bool build_matmul(struct builder *builder)
+bool build_matmul(struct layer_builder *builder)
 {
     struct matmul matmul = {0};
     if (!builder_read_keys(builder, matmul_keys, &matmul))

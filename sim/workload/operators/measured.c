@@ -21,7 +21,7 @@ static const struct key measured_keys[] = {
     {0},
 };
 
-static void add_inputs(struct builder *builder)
+static void add_inputs(struct layer_builder *builder)
 {
     for (int i = 0; i < builder->sources.count; i++) {
         const struct shape *shape = &builder->shapes[i];
@@ -36,13 +36,13 @@ static void add_inputs(struct builder *builder)
     }
 }
 
-static bool check_time(const struct builder *builder, const char *key, double time_s)
+static bool check_time(const struct layer_builder *builder, const char *key, double time_s)
 {
     return time_s <= LONGEST_S ||
            REFUSE(builder, key, "its %s time is too long; keep it to %g s a batch", key, LONGEST_S);
 }
 
-bool build_measured(struct builder *builder)
+bool build_measured(struct layer_builder *builder)
 {
     struct measured measured = {0};
     if (!builder_read_keys(builder, measured_keys, &measured))

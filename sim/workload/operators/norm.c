@@ -28,7 +28,8 @@ static const struct key norm_keys[] = {
 static const struct key softmax_keys[] = {{"axis", KEY_ANY}, {0}};
 static const struct key lrn_keys[] = {{"size", KEY_COUNT, .required = true}, {0}};
 
-static bool add_weights(struct builder *builder, const struct norm *norm, const int *dimensions, int count)
+static bool add_weights(struct layer_builder *builder, const struct norm *norm, const int *dimensions,
+                        int count)
 {
     return (!norm->scale || builder_add_weight(builder, "scale", dimensions, count)) &&
            (!norm->shift || builder_add_weight(builder, "shift", dimensions, count));
@@ -41,7 +42,7 @@ static void normalise_from(struct layer *layer, int first)
 }
 
 /* The channels are seen as G groups of C. */
-static bool add_group_norm(struct builder *builder, const struct norm *norm)
+static bool add_group_norm(struct layer_builder *builder, const struct norm *norm)
 {
     const struct shape *input = &builder->shapes[0];
     if (norm->groups == 0 || norm->groups > MOST_GAPS || input->sizes[1] % norm->groups != 0)
@@ -61,7 +62,7 @@ static bool add_group_norm(struct builder *builder, const struct norm *norm)
            builder_reshape_output(builder, input);
 }
 
-static bool check_kind(const struct builder *builder, const struct norm *norm)
+static bool check_kind(const struct layer_builder *builder, const struct norm *norm)
 {
     const int rank = builder->shapes[0].rank;
     if (norm->groups > 0 && norm->kind != NORM_GROUP)
@@ -75,7 +76,7 @@ static bool check_kind(const struct builder *builder, const struct norm *norm)
                   builder_input_text(builder, 0), MAX_RANK - 3);
 }
 
-bool build_norm(struct builder *builder)
+bool build_norm(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct norm norm = {.kind = NORM_BATCH, .scale = true};
@@ -103,7 +104,7 @@ bool build_norm(struct builder *builder)
 }
 
 /* Local response normalisation: each channel reads its neighbours, so a cut of them needs a halo. */
-bool build_lrn(struct builder *builder)
+bool build_lrn(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     int64_t size = 0;
@@ -119,7 +120,7 @@ bool build_lrn(struct builder *builder)
     return builder_add_whole_output(builder);
 }
 
-bool build_softmax(struct builder *builder)
+bool build_softmax(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     const struct setting *written = NULL;

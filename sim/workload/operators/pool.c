@@ -11,7 +11,7 @@ static const struct key pool_keys[] = {
     {0},
 };
 
-static bool add_pool(struct builder *builder, const struct window *window)
+static bool add_pool(struct layer_builder *builder, const struct window *window)
 {
     static const int output[] = {0, 1, 2, 3, 4};
     const struct shape *input = &builder->shapes[0];
@@ -22,7 +22,7 @@ static bool add_pool(struct builder *builder, const struct window *window)
     return builder_add_output(builder, output, input->rank);
 }
 
-bool build_pool(struct builder *builder)
+bool build_pool(struct layer_builder *builder)
 {
     struct window_keys keys = {0};
     if (!builder_read_keys(builder, pool_keys, &keys))
@@ -33,7 +33,7 @@ bool build_pool(struct builder *builder)
     return window_read(builder, &keys, &window) && add_pool(builder, &window);
 }
 
-bool build_global_pool(struct builder *builder)
+bool build_global_pool(struct layer_builder *builder)
 {
     struct window window;
     if (!builder_read_keys(builder, NULL, NULL) || !window_start(builder, &window))

@@ -18,7 +18,7 @@ static const struct key recurrent_keys[] = {
     {0},
 };
 
-static bool read_recurrent(const struct builder *builder, struct recurrent *recurrent)
+static bool read_recurrent(const struct layer_builder *builder, struct recurrent *recurrent)
 {
     if (!builder_read_keys(builder, recurrent_keys, recurrent))
         return false;
@@ -32,7 +32,7 @@ static bool read_recurrent(const struct builder *builder, struct recurrent *recu
 }
 
 /* The directions lie side by side on the last axis. */
-static bool add_output(struct builder *builder, const struct recurrent *recurrent)
+static bool add_output(struct layer_builder *builder, const struct recurrent *recurrent)
 {
     const int64_t *sizes = builder->shapes[0].sizes;
     const int64_t width = recurrent->directions * recurrent->hidden;
@@ -43,7 +43,7 @@ static bool add_output(struct builder *builder, const struct recurrent *recurren
            builder_reshape_output(builder, &(struct shape){3, {sizes[0], sizes[1], width}});
 }
 
-static bool build_recurrent(struct builder *builder, int gates)
+static bool build_recurrent(struct layer_builder *builder, int gates)
 {
     const struct shape *input = &builder->shapes[0];
     struct recurrent recurrent = {.directions = 1};
@@ -70,17 +70,17 @@ static bool build_recurrent(struct builder *builder, int gates)
            add_output(builder, &recurrent);
 }
 
-bool build_lstm(struct builder *builder)
+bool build_lstm(struct layer_builder *builder)
 {
     return build_recurrent(builder, 4);
 }
 
-bool build_gru(struct builder *builder)
+bool build_gru(struct layer_builder *builder)
 {
     return build_recurrent(builder, 3);
 }
 
-bool build_rnn(struct builder *builder)
+bool build_rnn(struct layer_builder *builder)
 {
     return build_recurrent(builder, 1);
 }

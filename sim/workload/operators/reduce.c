@@ -14,7 +14,7 @@ static const struct key reduce_keys[] = {
     {0},
 };
 
-static bool mark_reduced(struct builder *builder, integer_list axes)
+static bool mark_reduced(struct layer_builder *builder, integer_list axes)
 {
     struct layer *layer = builder->layer;
     const int rank = layer->dimension_count;
@@ -34,7 +34,7 @@ static bool mark_reduced(struct builder *builder, integer_list axes)
     return true;
 }
 
-bool build_reduce(struct builder *builder)
+bool build_reduce(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct reduce reduce = {0};

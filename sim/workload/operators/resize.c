@@ -41,7 +41,7 @@ static struct axis resized_axis(enum mode mode, int dimension, int64_t from, int
     return (struct axis){.terms = {term}, .term_count = 1, .offset = taps.begin, .width = span_size(taps)};
 }
 
-bool build_resize(struct builder *builder)
+bool build_resize(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct resize resize = {0};

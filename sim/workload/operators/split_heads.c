@@ -20,7 +20,7 @@ static const struct key split_keys[] = {
     {0},
 };
 
-bool build_split_heads(struct builder *builder)
+bool build_split_heads(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct split split = {0};
@@ -33,13 +33,13 @@ bool build_split_heads(struct builder *builder)
         return REFUSE(builder, "kv_heads",
                       "%" PRId64 " key heads do not divide %" PRId64 " heads; write a divisor", groups,
                       split.heads);
-    const int64_t slots = split.heads + 2 * groups;
-    if (input->rank != 3 || input->sizes[2] % slots != 0)
+    const int64_t all_heads = split.heads + 2 * groups;
+    if (input->rank != 3 || input->sizes[2] % all_heads != 0)
         return REFUSE(builder, "from",
                       "%s does not hold these heads; give it [N, S, a multiple of %" PRId64 "]",
-                      builder_input_text(builder, 0), slots);
+                      builder_input_text(builder, 0), all_heads);
     const int64_t queries = split.heads / groups;
-    const int64_t width = input->sizes[2] / slots;
+    const int64_t width = input->sizes[2] / all_heads;
     const struct shape seen = {5, {input->sizes[0], input->sizes[1], groups, queries + 2, width}};
     const struct shape output = {
         5, {input->sizes[0], groups, split.part == PART_QUERY ? queries : 1, input->sizes[1], width}};

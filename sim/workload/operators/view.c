@@ -22,13 +22,14 @@ static const struct key slice_keys[] = {
 };
 
 /* Returns the input's axes. */
-static struct axis *start_view(struct builder *builder, const struct shape *seen, const struct shape *output)
+static struct axis *start_view(struct layer_builder *builder, const struct shape *seen,
+                               const struct shape *output)
 {
     builder_start_nest(builder, WORK_VIEW, output);
     return builder_add_input(builder, seen);
 }
 
-bool build_flatten(struct builder *builder)
+bool build_flatten(struct layer_builder *builder)
 {
     struct shape flat = builder->shapes[0];
     const struct setting *written = NULL;
@@ -65,7 +66,7 @@ static bool complete_shape(struct shape *shape, const struct shape *input)
     return inferred || left == 1;
 }
 
-bool build_reshape(struct builder *builder)
+bool build_reshape(struct layer_builder *builder)
 {
     integer_list sizes = {0};
     if (!builder_read_keys(builder, reshape_keys, &sizes))
@@ -99,7 +100,7 @@ static bool is_permutation(integer_list order, int rank)
     return order.count == rank;
 }
 
-bool build_transpose(struct builder *builder)
+bool build_transpose(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     integer_list order = {0};
@@ -118,7 +119,7 @@ bool build_transpose(struct builder *builder)
 }
 
 /* A negative bound counts from the end. An absent one leaves `bound` as it is. */
-static bool read_bound(const struct builder *builder, const struct setting *value, int64_t size,
+static bool read_bound(const struct layer_builder *builder, const struct setting *value, int64_t size,
                        int64_t *bound)
 {
     if (!value)
@@ -131,7 +132,7 @@ static bool read_bound(const struct builder *builder, const struct setting *valu
     return true;
 }
 
-bool build_slice(struct builder *builder)
+bool build_slice(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     struct slice slice = {.step = 1};

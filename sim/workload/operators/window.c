@@ -23,7 +23,7 @@ static const struct {
     {"W", "Kw", ROLE_COLUMN, ROLE_KERNEL_COLUMN},
 };
 
-bool window_start(const struct builder *builder, struct window *window)
+bool window_start(const struct layer_builder *builder, struct window *window)
 {
     *window = (struct window){.rank = builder->shapes[0].rank - 2};
     if (window->rank < 1 || window->rank > MAX_WINDOW_RANK)
@@ -33,7 +33,7 @@ bool window_start(const struct builder *builder, struct window *window)
     return true;
 }
 
-static bool check_values(const struct builder *builder, const char *key, integer_list values, int rank,
+static bool check_values(const struct layer_builder *builder, const char *key, integer_list values, int rank,
                          int least)
 {
     bool is_pad = strcmp(key, "pad") == 0;
@@ -54,7 +54,7 @@ static int64_t value_at(integer_list values, int index, int64_t fallback)
     return values.count == 0 ? fallback : values.items[index % values.count];
 }
 
-static bool count_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
+static bool count_outputs(const struct layer_builder *builder, struct window_axis *axis, int64_t size,
                           int64_t pad_end, bool ceil)
 {
     int64_t reach = (axis->kernel - 1) * axis->dilation + 1;
@@ -78,8 +78,8 @@ static bool count_outputs(const struct builder *builder, struct window_axis *axi
     return true;
 }
 
-static bool count_transposed_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
-                                     int64_t cropped_end)
+static bool count_transposed_outputs(const struct layer_builder *builder, struct window_axis *axis,
+                                     int64_t size, int64_t cropped_end)
 {
     if (size > MOST_WINDOW_VALUE)
         return REFUSE(builder, "from", "%s is too long; keep each axis to 2^30",
@@ -89,7 +89,7 @@ static bool count_transposed_outputs(const struct builder *builder, struct windo
     return axis->outputs > 0 || REFUSE(builder, "pad", "pad crops the whole output; write less");
 }
 
-bool window_read(const struct builder *builder, const struct window_keys *keys, struct window *window)
+bool window_read(const struct layer_builder *builder, const struct window_keys *keys, struct window *window)
 {
     if (!window_start(builder, window) || !check_values(builder, "kernel", keys->kernel, window->rank, 1) ||
         !check_values(builder, "stride", keys->stride, window->rank, 1) ||
@@ -132,7 +132,7 @@ static struct axis transposed_axis(const struct window_axis *axis, int output)
                          .width = divide_up(axis->pad_begin, axis->stride) - first + 1};
 }
 
-struct axis *window_add(struct builder *builder, const struct window *window)
+struct axis *window_add(struct layer_builder *builder, const struct window *window)
 {
     int first = builder->layer->dimension_count;
     int unused = MAX_WINDOW_RANK - window->rank;

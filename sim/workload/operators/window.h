@@ -22,9 +22,9 @@ struct window {
 };
 
 /* Checks the input's rank and sets the window's. */
-bool window_start(const struct builder *builder, struct window *window);
-bool window_read(const struct builder *builder, const struct window_keys *keys, struct window *window);
+bool window_start(const struct layer_builder *builder, struct window *window);
+bool window_read(const struct layer_builder *builder, const struct window_keys *keys, struct window *window);
 
 /* Adds the output's dimensions (H, W), then the kernel's (Kh, Kw), and the input, whose first axis follows
  * dimension 0. Returns the input's axes, for the caller to set the channels. */
-struct axis *window_add(struct builder *builder, const struct window *window);
+struct axis *window_add(struct layer_builder *builder, const struct window *window);

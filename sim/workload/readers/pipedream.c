@@ -200,10 +200,10 @@ static bool connect_nodes(struct profile *profile)
     qsort(nodes, (size_t)profile->nodes.count, sizeof *nodes, compare_nodes);
     struct table indices = {0};
     for (int i = 0; i < profile->nodes.count; i++) {
-        const int twin = table_get_text(&indices, nodes[i].name);
-        if (twin != NONE)
+        const int earlier = table_get_text(&indices, nodes[i].name);
+        if (earlier != NONE)
             return FAIL_AT(profile->error, nodes[i].place, "%s also stands on line %d; remove one",
-                           nodes[i].name, nodes[twin].place.line);
+                           nodes[i].name, nodes[earlier].place.line);
         table_put_text(&indices, profile->arena, nodes[i].name, i);
     }
     EACH (edge, profile->edges) {

@@ -148,7 +148,7 @@ static struct setting *add_step(struct network *network, const struct row *row, 
 }
 
 /* A matrix product written as a convolution has the channels of the product before it as its width. */
-static bool fits_turned(struct map have, struct map want)
+static bool fits_transposed(struct map have, struct map want)
 {
     return have.sides[1] == 1 && want.channels == 1 && have.sides[0] == want.sides[0] &&
            have.channels == want.sides[1];
@@ -172,7 +172,7 @@ static bool fits(const struct network *network, struct map have, struct map want
 {
     if (network->is_gemm)
         return have.channels == want.channels && have.sides[0] == want.sides[0];
-    return fits_resized(have, want) || fits_turned(have, want) || fits_flattened(have, want);
+    return fits_resized(have, want) || fits_transposed(have, want) || fits_flattened(have, want);
 }
 
 /* Every n-th index stands for a pooling by n: the same bytes move, between the same parts of the maps. */
@@ -200,9 +200,9 @@ static struct source adapt(struct network *network, const struct row *row, struc
         return source;
     }
     const char *name = claim_name(network, row->name, "_view");
-    static const int64_t turned[] = {0, 3, 2, 1};
-    if (fits_turned(source.map, row->input))
-        entry_add_integers(add_step(network, row, name, "transpose", &source), "order", turned, 4,
+    static const int64_t order[] = {0, 3, 2, 1};
+    if (fits_transposed(source.map, row->input))
+        entry_add_integers(add_step(network, row, name, "transpose", &source), "order", order, 4,
                            network->arena);
     else
         add_shape(network, add_step(network, row, name, "reshape", &source), 0, row->input);

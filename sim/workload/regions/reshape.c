@@ -10,12 +10,12 @@
 typedef LIST(struct box) box_list;
 
 /* The rows, along a group's first axis, that hold the same `cells` of its other axes flattened. */
-struct pattern {
+struct row_group {
     struct indices cells;
     span_list rows;
 };
 
-typedef LIST(struct pattern) pattern_list;
+typedef LIST(struct row_group) row_group_list;
 
 static struct indices flatten(const struct indices *axes, const int64_t *sizes, int rank, struct arena *arena)
 {
@@ -41,22 +41,22 @@ static struct indices flatten(const struct indices *axes, const int64_t *sizes, 
     return inner;
 }
 
-static void add_rows(pattern_list *patterns, struct span rows, struct indices cells, struct arena *arena)
+static void add_rows(row_group_list *groups, struct span rows, struct indices cells, struct arena *arena)
 {
-    int found = patterns->count - 1;
-    while (found >= 0 && !indices_equal(patterns->items[found].cells, cells))
+    int found = groups->count - 1;
+    while (found >= 0 && !indices_equal(groups->items[found].cells, cells))
         found--;
     if (found < 0) {
-        found = patterns->count;
+        found = groups->count;
         cells.items = COPY_ARRAY(arena, struct span, cells.items, cells.count);
-        PUSH(arena, patterns, (struct pattern){.cells = cells});
+        PUSH(arena, groups, (struct row_group){.cells = cells});
     }
-    spans_append(&patterns->items[found].rows, rows, arena);
+    spans_append(&groups->items[found].rows, rows, arena);
 }
 
-static pattern_list find_patterns(struct indices flat, int64_t row_size, struct arena *arena)
+static row_group_list group_rows(struct indices flat, int64_t row_size, struct arena *arena)
 {
-    pattern_list patterns = {0};
+    row_group_list groups = {0};
     span_list cells = {0};
     for (int64_t i = 0, done = 0; i < flat.count;) {
         int64_t begin = max_int64(done, flat.items[i].begin);
@@ -72,9 +72,9 @@ static pattern_list find_patterns(struct indices flat, int64_t row_size, struct 
             if (span.end > done)
                 break; /* it goes on in the next row */
         }
-        add_rows(&patterns, rows, indices_of_list(cells), arena);
+        add_rows(&groups, rows, indices_of_list(cells), arena);
     }
-    return patterns;
+    return groups;
 }
 
 /* Adds the boxes that `flat` becomes on the axes `first` to `last` of `to`; `axes` holds the earlier ones. */
@@ -90,10 +90,10 @@ static void split(box_list *boxes, struct indices *axes, struct indices flat, co
     int64_t row_size = 1;
     for (int axis = first + 1; axis <= last; axis++)
         row_size *= to->sizes[axis];
-    pattern_list patterns = find_patterns(flat, row_size, arena);
-    EACH (pattern, patterns) {
-        axes[first] = indices_of_list(pattern->rows);
-        split(boxes, axes, pattern->cells, to, first + 1, last, arena);
+    row_group_list groups = group_rows(flat, row_size, arena);
+    EACH (group, groups) {
+        axes[first] = indices_of_list(group->rows);
+        split(boxes, axes, group->cells, to, first + 1, last, arena);
     }
 }
 

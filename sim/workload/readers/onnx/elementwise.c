@@ -17,7 +17,7 @@ static const struct value *without_repeats(struct importer *importer, const stru
     if (axis < 0 || constant->shape.sizes[axis] == 1)
         return constant;
     if (constant->shape.sizes[axis] != importer->batch) {
-        onnx_pin(importer);
+        onnx_fix_batch(importer);
         return constant;
     }
     struct value *once = onnx_copy(importer, constant);
@@ -38,10 +38,10 @@ void onnx_align_batch(struct importer *importer, const struct value **sources, i
             result->batch_axis = axis;
             result->batch_outer = source->batch_outer;
         } else if (axis != result->batch_axis || axis >= rank) {
-            onnx_pin(importer);
+            onnx_fix_batch(importer);
         }
         if (axis < rank && source->shape.sizes[source->batch_axis] != result->shape.sizes[axis])
-            onnx_pin(importer);
+            onnx_fix_batch(importer);
     }
     for (int i = 0; i < count && result->batch_axis != NONE && result->batch_axis < rank; i++)
         if (sources[i]->origin)
@@ -78,14 +78,14 @@ struct value *onnx_combined(struct importer *importer, const char *op, const cha
     if (!importer->has_failed)
         onnx_align_batch(importer, kept.items, kept.count, &result, result.shape.rank);
     op = op_for(op, kept.count);
-    const struct draft draft = onnx_layer_of(importer, op, part, kept.items, kept.count, result.shape);
+    const struct new_layer layer = onnx_layer_of(importer, op, part, kept.items, kept.count, result.shape);
     if (strcmp(op, "map") == 0)
-        setting_add_text(draft.keys, "function", part ? part : importer->node->op, importer->arena);
-    if (!draft.value->origin && result.batch_axis != NONE) {
-        draft.value->batch_axis = result.batch_axis;
-        draft.value->batch_outer = result.batch_outer;
+        setting_add_text(layer.keys, "function", part ? part : importer->node->op, importer->arena);
+    if (!layer.value->origin && result.batch_axis != NONE) {
+        layer.value->batch_axis = result.batch_axis;
+        layer.value->batch_outer = result.batch_outer;
     }
-    return draft.value;
+    return layer.value;
 }
 
 const struct value *onnx_elementwise(struct importer *importer)

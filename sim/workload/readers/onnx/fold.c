@@ -87,7 +87,7 @@ const struct value *onnx_range(struct importer *importer)
 }
 
 /* Masks and position tables are built with these. The result has the shape of the first operand. */
-const struct value *onnx_scrambled(struct importer *importer)
+const struct value *onnx_constant_only(struct importer *importer)
 {
     for (int i = 0; i < importer->row->required; i++)
         if (!importer->operands[i]->origin)

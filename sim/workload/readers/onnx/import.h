@@ -48,7 +48,7 @@ struct importer {
     struct setting *inputs, *weights, *layers;
     struct table names; /* those taken in the tree */
     int64_t batch;
-    const char *pinned_by; /* why the batch cannot change, or NULL */
+    const char *batch_fixed_by; /* why the batch cannot change, or NULL */
     name_list notes;
     int folded_products;
     int64_t folded_elements;
@@ -96,7 +96,7 @@ int64_t onnx_product(int64_t a, int64_t b);
 int64_t onnx_elements(const struct shape *shape, int begin, int end);
 
 /* tree.c: values and layers. */
-struct draft {
+struct new_layer {
     struct setting *keys; /* the caller adds the operator's own */
     struct value *value;  /* has the type and the batch axis of the first activation read */
 };
@@ -111,18 +111,18 @@ double *onnx_make_known(struct importer *importer, struct value *value);
 void onnx_declare(struct importer *importer, struct setting *list, const char *name,
                   const struct shape *shape);
 /* `part` ends the name of a layer that only helps; NULL for the node's main one. */
-struct draft onnx_layer_of(struct importer *importer, const char *op, const char *part,
-                           const struct value *const *sources, int count, struct shape shape);
-struct draft onnx_layer(struct importer *importer, const char *op, const char *part,
-                        const struct value *source, struct shape shape);
+struct new_layer onnx_layer_of(struct importer *importer, const char *op, const char *part,
+                               const struct value *const *sources, int count, struct shape shape);
+struct new_layer onnx_layer(struct importer *importer, const char *op, const char *part,
+                            const struct value *source, struct shape shape);
 void onnx_put(struct importer *importer, struct setting *keys, const char *name, const int64_t *values,
               int count);
 void onnx_put_shape(struct importer *importer, struct setting *keys, const struct shape *shape);
-void onnx_own_weight(struct importer *importer, struct draft draft, const struct value *weight,
+void onnx_own_weight(struct importer *importer, struct new_layer layer, const struct value *weight,
                      bool is_transposed);
-void onnx_pin(struct importer *importer);
+void onnx_fix_batch(struct importer *importer);
 /* Pins the batch if it lies along one of `axes`, a bit each. */
-void onnx_mix(struct importer *importer, const struct value *value, unsigned axes);
+void onnx_mix_axes(struct importer *importer, const struct value *value, unsigned axes);
 void onnx_count_product(struct importer *importer, const struct value *data, const struct value *filters);
 
 /* views.c. Each returns `value` itself where nothing changes. */

@@ -10,7 +10,7 @@ static const struct value *for_each_sample(struct importer *importer, const stru
                                            const struct value *like, int axis)
 {
     if (like->batch_axis == NONE || like->batch_axis == axis) {
-        onnx_pin(importer);
+        onnx_fix_batch(importer);
         return constant;
     }
     const struct value *sources[] = {onnx_sliced(importer, like, axis, (struct span){0, 1}, 1, "samples"),
@@ -63,12 +63,12 @@ const struct value *onnx_concat(struct importer *importer)
         if (like && (*part)->origin)
             *part = for_each_sample(importer, *part, like, axis);
         if (like && (*part)->batch_axis != like->batch_axis)
-            onnx_pin(importer);
+            onnx_fix_batch(importer);
     }
-    const struct draft draft = onnx_layer_of(importer, "concat", NULL, parts.items, parts.count, shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    fold_concat(importer, draft.value, parts.items, parts.count, axis);
-    return draft.value;
+    const struct new_layer layer = onnx_layer_of(importer, "concat", NULL, parts.items, parts.count, shape);
+    setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    fold_concat(importer, layer.value, parts.items, parts.count, axis);
+    return layer.value;
 }
 
 static int64_t index_at(struct importer *importer, const struct value *indices, int64_t at, int64_t size)
@@ -116,7 +116,7 @@ const struct value *onnx_gather(struct importer *importer)
     const struct shape shape = gathered_shape(importer, &table->shape, &indices->shape, axis);
     if (importer->has_failed)
         return NULL;
-    onnx_mix(importer, table, indices->origin ? 1U << axis : ~0U);
+    onnx_mix_axes(importer, table, indices->origin ? 1U << axis : ~0U);
     if (!table->origin && indices->numbers && shape_elements(&indices->shape) == 1) {
         const int64_t index = index_at(importer, indices, 0, table->shape.sizes[axis]);
         return onnx_reshaped(importer,
@@ -126,24 +126,24 @@ const struct value *onnx_gather(struct importer *importer)
     if (indices->shape.rank == 0 && !(table->origin && indices->origin))
         return onnx_refuse(importer,
                            "a lone index that depends on the data is not supported; give it an axis");
-    const struct draft draft = onnx_layer_of(importer, "gather", NULL, importer->operands, 2, shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    draft.value->type = table->type;
-    if (table->origin && draft.value->batch_axis != NONE)
-        draft.value->batch_axis += axis;
-    else if (draft.value->batch_axis > axis)
-        draft.value->batch_axis += indices->shape.rank - 1;
-    fold_gather(importer, draft.value, axis);
-    return draft.value;
+    const struct new_layer layer = onnx_layer_of(importer, "gather", NULL, importer->operands, 2, shape);
+    setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    layer.value->type = table->type;
+    if (table->origin && layer.value->batch_axis != NONE)
+        layer.value->batch_axis += axis;
+    else if (layer.value->batch_axis > axis)
+        layer.value->batch_axis += indices->shape.rank - 1;
+    fold_gather(importer, layer.value, axis);
+    return layer.value;
 }
 
 /* A layer that changes the sizes of some axes, of which the batch's should be none. */
-static struct draft resized(struct importer *importer, const char *op, const struct value *value,
-                            struct shape shape)
+static struct new_layer resized(struct importer *importer, const char *op, const struct value *value,
+                                struct shape shape)
 {
     for (int axis = 0; axis < shape.rank; axis++)
         if (shape.sizes[axis] != value->shape.sizes[axis])
-            onnx_mix(importer, value, 1U << axis);
+            onnx_mix_axes(importer, value, 1U << axis);
     return onnx_layer(importer, op, NULL, value, shape);
 }
 
@@ -158,12 +158,12 @@ const struct value *onnx_tile(struct importer *importer)
         shape.sizes[axis] = onnx_product(shape.sizes[axis], repeats.items[axis]);
     if (shape_equal(&shape, &value->shape))
         return value;
-    const struct draft draft = resized(importer, "tile", value, shape);
-    onnx_put(importer, draft.keys, "repeats", repeats.items, repeats.count);
-    double *numbers = value->numbers && shape.rank == 1 ? onnx_make_known(importer, draft.value) : NULL;
+    const struct new_layer layer = resized(importer, "tile", value, shape);
+    onnx_put(importer, layer.keys, "repeats", repeats.items, repeats.count);
+    double *numbers = value->numbers && shape.rank == 1 ? onnx_make_known(importer, layer.value) : NULL;
     for (int i = 0; numbers && i < shape.sizes[0]; i++)
         numbers[i] = value->numbers[i % value->shape.sizes[0]];
-    return draft.value;
+    return layer.value;
 }
 
 /* Those that the node lists, or else all. */
@@ -202,9 +202,9 @@ const struct value *onnx_pad(struct importer *importer)
         shape.sizes[axis] += pads[axis] + pads[rank + axis];
     if (shape_equal(&shape, &value->shape))
         return value;
-    const struct draft draft = resized(importer, "pad", value, shape);
-    onnx_put(importer, draft.keys, "pad", pads, 2 * rank);
-    return draft.value;
+    const struct new_layer layer = resized(importer, "pad", value, shape);
+    onnx_put(importer, layer.keys, "pad", pads, 2 * rank);
+    return layer.value;
 }
 
 /* Scales are in single precision, and so is their product with a size. */
@@ -233,9 +233,9 @@ const struct value *onnx_resize(struct importer *importer)
             sizes.count > 0 ? sizes.items[i] : scaled(value->shape.sizes[axis], scales.items[i]);
         written[axis] = shape.sizes[axis] == value->shape.sizes[axis] ? 0 : shape.sizes[axis];
     }
-    const struct draft draft = resized(importer, "resize", value, shape);
+    const struct new_layer layer = resized(importer, "resize", value, shape);
     const char *mode = onnx_text(importer, "mode", "nearest");
-    onnx_put(importer, draft.keys, "shape", written, shape.rank);
-    setting_add_text(draft.keys, "mode", strstr(mode, "linear") ? "linear" : mode, importer->arena);
-    return draft.value;
+    onnx_put(importer, layer.keys, "shape", written, shape.rank);
+    setting_add_text(layer.keys, "mode", strstr(mode, "linear") ? "linear" : mode, importer->arena);
+    return layer.value;
 }

@@ -64,18 +64,18 @@ static void add_batch_guard(struct importer *importer)
         layers[i] = layers[i - 1];
     layers[0] = guard;
     onnx_note(importer, arena_printf(importer->scratch, "the batch is fixed at %" PRId64 ", as %s",
-                                     importer->batch, importer->pinned_by));
+                                     importer->batch, importer->batch_fixed_by));
 }
 
 /* `--batch` also binds a symbolic batch, so it is wrong only if it differs from what the model came to have.
  */
 static bool check_batch(struct importer *importer, int64_t asked)
 {
-    if (importer->pinned_by && asked > 0 && asked != importer->batch)
+    if (importer->batch_fixed_by && asked > 0 && asked != importer->batch)
         onnx_refuse(importer,
                     "its batch is fixed at %" PRId64
                     ", as %s; leave out " OPTION("batch") ", or export it at that batch",
-                    importer->batch, importer->pinned_by);
+                    importer->batch, importer->batch_fixed_by);
     return !importer->has_failed;
 }
 
@@ -99,7 +99,7 @@ static struct setting *build_tree(struct importer *importer, const struct worklo
         return NULL;
     dtype->text = dtype_of(importer);
     add_outputs(importer, root, outputs);
-    if (importer->pinned_by)
+    if (importer->batch_fixed_by)
         add_batch_guard(importer);
     if (importer->folded_products > 0)
         onnx_note(importer,

@@ -10,9 +10,9 @@ static const struct onnx_operator operators[] = {
     {"Shape", onnx_shape_of, 1},
     {"Size", onnx_size_of, 1},
     {"Range", onnx_range, 3},
-    {"ScatterND", onnx_scrambled, 3},
-    {"ScatterElements", onnx_scrambled, 3},
-    {"GatherElements", onnx_scrambled, 2, .operands = "10"},
+    {"ScatterND", onnx_constant_only, 3},
+    {"ScatterElements", onnx_constant_only, 3},
+    {"GatherElements", onnx_constant_only, 2, .operands = "10"},
 
     {"Identity", onnx_identity, 1},
     {"Reshape", onnx_reshape, 1},

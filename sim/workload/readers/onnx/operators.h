@@ -6,7 +6,7 @@
 typedef const struct value *onnx_translation(struct importer *importer);
 
 /* fold.c */
-onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range, onnx_scrambled;
+onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range, onnx_constant_only;
 
 /* views.c */
 onnx_translation onnx_identity, onnx_reshape, onnx_flatten, onnx_squeeze, onnx_unsqueeze, onnx_transpose,

@@ -51,14 +51,14 @@ static const struct value *add_linear(struct importer *importer, struct product 
 {
     const struct value *weight = product->factors[1];
     const struct value *bias = product->bias;
-    const struct draft draft = onnx_layer(importer, "linear", NULL, product->factors[0], shape);
-    setting_add_integer(draft.keys, "out", kept_size(product, 1), importer->arena);
+    const struct new_layer layer = onnx_layer(importer, "linear", NULL, product->factors[0], shape);
+    setting_add_integer(layer.keys, "out", kept_size(product, 1), importer->arena);
     if (bias && bias->origin && shape_elements(&bias->shape) == kept_size(product, 1)) {
-        setting_add_bool(draft.keys, "bias", true, importer->arena);
+        setting_add_bool(layer.keys, "bias", true, importer->arena);
         product->bias = NULL;
     }
-    onnx_own_weight(importer, draft, weight, product->is_transposed[1]);
-    return draft.value;
+    onnx_own_weight(importer, layer, weight, product->is_transposed[1]);
+    return layer.value;
 }
 
 static const struct value *add_matmul(struct importer *importer, struct product *product, struct shape shape)
@@ -67,12 +67,12 @@ static const struct value *add_matmul(struct importer *importer, struct product 
     onnx_align_batch(importer, product->factors, 2, &result, shape.rank - 2);
     if (result.batch_axis >= shape.rank - 2)
         result.batch_axis = shape.rank - (product->factors[0]->origin ? 1 : 2);
-    const struct draft draft = onnx_layer_of(importer, "matmul", NULL, product->factors, 2, shape);
+    const struct new_layer layer = onnx_layer_of(importer, "matmul", NULL, product->factors, 2, shape);
     for (int side = 0; side < 2; side++)
         if (product->is_transposed[side])
-            setting_add_bool(draft.keys, side == 0 ? "transpose_a" : "transpose_b", true, importer->arena);
-    draft.value->batch_axis = draft.value->origin ? NONE : result.batch_axis;
-    return draft.value;
+            setting_add_bool(layer.keys, side == 0 ? "transpose_a" : "transpose_b", true, importer->arena);
+    layer.value->batch_axis = layer.value->origin ? NONE : result.batch_axis;
+    return layer.value;
 }
 
 /* Both factors have two axes or more. */
@@ -84,7 +84,7 @@ static const struct value *multiplied(struct importer *importer, struct product 
                 onnx_transposed(importer, product.factors[side], (const int64_t[]){1, 0}, NULL);
             product.is_transposed[side] = !product.is_transposed[side];
         }
-        onnx_mix(importer, product.factors[side], 1U << summed_axis(&product, side));
+        onnx_mix_axes(importer, product.factors[side], 1U << summed_axis(&product, side));
     }
     struct shape shape;
     if (!product_shape(importer, &product, &shape))
@@ -255,16 +255,16 @@ const struct value *onnx_recurrent(struct importer *importer)
             onnx_note(importer, "recurrent layers run every step, and do not wait for an initial state");
     const bool is_batch_first = onnx_integer(importer, "layout", 0) != 0;
     value = is_batch_first ? value : onnx_transposed(importer, value, (const int64_t[]){1, 0, 2}, "samples");
-    onnx_mix(importer, value, ~1U);
+    onnx_mix_axes(importer, value, ~1U);
     const int64_t directions = state_weights->sizes[0];
     const int64_t hidden = state_weights->sizes[2];
-    const struct draft draft =
+    const struct new_layer layer =
         onnx_layer(importer, importer->row->op, NULL, value,
                    (struct shape){3, {value->shape.sizes[0], value->shape.sizes[1], directions * hidden}});
-    setting_add_integer(draft.keys, "hidden", hidden, importer->arena);
-    setting_add_integer(draft.keys, "directions", directions, importer->arena);
-    setting_add_bool(draft.keys, "bias", onnx_operand(importer, 3) != NULL, importer->arena);
-    onnx_own_weight(importer, draft, importer->operands[1], false);
+    setting_add_integer(layer.keys, "hidden", hidden, importer->arena);
+    setting_add_integer(layer.keys, "directions", directions, importer->arena);
+    setting_add_bool(layer.keys, "bias", onnx_operand(importer, 3) != NULL, importer->arena);
+    onnx_own_weight(importer, layer, importer->operands[1], false);
     onnx_count_product(importer, value, importer->operands[1]);
-    return recurrent_outputs(importer, draft.value, directions, is_batch_first);
+    return recurrent_outputs(importer, layer.value, directions, is_batch_first);
 }

@@ -6,41 +6,41 @@
 /* From this opset on a softmax runs along one axis, and before it along that and all later ones. */
 enum { ONE_AXIS_SOFTMAX_OPSET = 13 };
 
-static struct draft start_norm(struct importer *importer, const struct value *value, const char *kind,
-                               int scale_operand)
+static struct new_layer start_norm(struct importer *importer, const struct value *value, const char *kind,
+                                   int scale_operand)
 {
     for (int i = scale_operand; i < importer->operand_count; i++)
         if (importer->operands[i] && !importer->operands[i]->origin)
             onnx_refuse(importer, "its scale or shift depends on the data; only constant ones are supported");
-    const struct draft draft = onnx_layer(importer, "norm", NULL, value, value->shape);
-    setting_add_text(draft.keys, "kind", kind, importer->arena);
+    const struct new_layer layer = onnx_layer(importer, "norm", NULL, value, value->shape);
+    setting_add_text(layer.keys, "kind", kind, importer->arena);
     if (!onnx_operand(importer, scale_operand))
-        setting_add_bool(draft.keys, "scale", false, importer->arena);
+        setting_add_bool(layer.keys, "scale", false, importer->arena);
     const bool shifts = onnx_operand(importer, scale_operand + 1) != NULL;
     if (shifts == (strcmp(kind, "rms") == 0))
-        setting_add_bool(draft.keys, "shift", shifts, importer->arena);
-    return draft;
+        setting_add_bool(layer.keys, "shift", shifts, importer->arena);
+    return layer;
 }
 
 const struct value *onnx_channel_norm(struct importer *importer)
 {
     const char *kind = importer->row->op;
-    onnx_mix(importer, importer->operands[0], strcmp(kind, "batch") == 0 ? 2U : ~1U);
-    const struct draft draft = start_norm(importer, importer->operands[0], kind, 1);
+    onnx_mix_axes(importer, importer->operands[0], strcmp(kind, "batch") == 0 ? 2U : ~1U);
+    const struct new_layer layer = start_norm(importer, importer->operands[0], kind, 1);
     if (strcmp(kind, "group") == 0)
-        setting_add_integer(draft.keys, "groups", onnx_integer(importer, "num_groups", 1), importer->arena);
-    return draft.value;
+        setting_add_integer(layer.keys, "groups", onnx_integer(importer, "num_groups", 1), importer->arena);
+    return layer.value;
 }
 
 static const struct value *normalised(struct importer *importer, const struct value *value, const char *kind,
                                       int scale_operand)
 {
     const int axis = onnx_axis(importer, onnx_integer(importer, "axis", -1), value->shape.rank);
-    onnx_mix(importer, value, ~0U << axis);
-    const struct draft draft = start_norm(importer, value, kind, scale_operand);
+    onnx_mix_axes(importer, value, ~0U << axis);
+    const struct new_layer layer = start_norm(importer, value, kind, scale_operand);
     if (axis != value->shape.rank - 1)
-        setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    return draft.value;
+        setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    return layer.value;
 }
 
 const struct value *onnx_layer_norm(struct importer *importer)
@@ -60,18 +60,18 @@ const struct value *onnx_skip_norm(struct importer *importer)
 const struct value *onnx_lrn(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
-    onnx_mix(importer, value, 2U);
-    const struct draft draft = onnx_layer(importer, "lrn", NULL, value, value->shape);
-    setting_add_integer(draft.keys, "size", onnx_integer(importer, "size", 1), importer->arena);
-    return draft.value;
+    onnx_mix_axes(importer, value, 2U);
+    const struct new_layer layer = onnx_layer(importer, "lrn", NULL, value, value->shape);
+    setting_add_integer(layer.keys, "size", onnx_integer(importer, "size", 1), importer->arena);
+    return layer.value;
 }
 
 static const struct value *along_axis(struct importer *importer, const struct value *value, int axis)
 {
-    onnx_mix(importer, value, 1U << axis);
-    const struct draft draft = onnx_layer(importer, "softmax", NULL, value, value->shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    return draft.value;
+    onnx_mix_axes(importer, value, 1U << axis);
+    const struct new_layer layer = onnx_layer(importer, "softmax", NULL, value, value->shape);
+    setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    return layer.value;
 }
 
 const struct value *onnx_softmax(struct importer *importer)
@@ -136,12 +136,12 @@ static struct value *reduced(struct importer *importer, unsigned axes)
         if (!is_reduced || keeps)
             shape.sizes[shape.rank++] = is_reduced ? 1 : value->shape.sizes[axis];
     }
-    onnx_mix(importer, value, axes);
-    const struct draft draft = onnx_layer(importer, "reduce", NULL, value, shape);
-    onnx_put(importer, draft.keys, "axes", listed.items, listed.count);
-    setting_add_bool(draft.keys, "keep", keeps, importer->arena);
-    draft.value->batch_axis = batch_axis;
-    return draft.value;
+    onnx_mix_axes(importer, value, axes);
+    const struct new_layer layer = onnx_layer(importer, "reduce", NULL, value, shape);
+    onnx_put(importer, layer.keys, "axes", listed.items, listed.count);
+    setting_add_bool(layer.keys, "keep", keeps, importer->arena);
+    layer.value->batch_axis = batch_axis;
+    return layer.value;
 }
 
 const struct value *onnx_reduce(struct importer *importer)

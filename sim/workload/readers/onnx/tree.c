@@ -96,8 +96,9 @@ static const char *source_name(struct importer *importer, const struct value *va
 {
     struct origin *origin = value->origin;
     if (!origin) {
-        if (value->batch_axis == NONE && !importer->pinned_by)
-            importer->pinned_by = arena_printf(importer->scratch, "\"%s\" has no batch axis", value->name);
+        if (value->batch_axis == NONE && !importer->batch_fixed_by)
+            importer->batch_fixed_by =
+                arena_printf(importer->scratch, "\"%s\" has no batch axis", value->name);
         return value->name;
     }
     if (!origin->declared || !shape_equal(&origin->declared_shape, &value->shape)) {
@@ -124,8 +125,8 @@ static void put_sources(struct importer *importer, struct setting *keys, const s
         setting_add_text(keys, "from", name, importer->arena);
 }
 
-struct draft onnx_layer_of(struct importer *importer, const char *op, const char *part,
-                           const struct value *const *sources, int count, struct shape shape)
+struct new_layer onnx_layer_of(struct importer *importer, const char *op, const char *part,
+                               const struct value *const *sources, int count, struct shape shape)
 {
     const char *label =
         part ? arena_printf(importer->scratch, "%.*s.%s", MOST_NAME_BYTES, importer->label, part)
@@ -136,7 +137,7 @@ struct draft onnx_layer_of(struct importer *importer, const char *op, const char
     if (importer->layers->children.count >= MOST_LAYERS)
         onnx_refuse(importer, "the model is too large; keep it to %d layers", MOST_LAYERS);
     if (!first || !onnx_check_shape(importer, &shape) || shape_elements(&shape) == 0 || importer->has_failed)
-        return (struct draft){
+        return (struct new_layer){
             setting_add(NULL, NULL, SETTING_GROUP, importer->scratch),
             onnx_constant(importer, label, shape, count > 0 ? sources[0]->type : TYPE_FLOAT)};
     const struct value value = {shape, first->type, onnx_name(importer, label),
@@ -144,45 +145,45 @@ struct draft onnx_layer_of(struct importer *importer, const char *op, const char
     struct setting *keys = entry_add(importer->layers, value.name, importer->layers->place, importer->arena);
     setting_add_text(keys, "op", op, importer->arena);
     put_sources(importer, keys, sources, count);
-    return (struct draft){keys, onnx_copy(importer, &value)};
+    return (struct new_layer){keys, onnx_copy(importer, &value)};
 }
 
-struct draft onnx_layer(struct importer *importer, const char *op, const char *part,
-                        const struct value *source, struct shape shape)
+struct new_layer onnx_layer(struct importer *importer, const char *op, const char *part,
+                            const struct value *source, struct shape shape)
 {
     return onnx_layer_of(importer, op, part, &source, 1, shape);
 }
 
-void onnx_own_weight(struct importer *importer, struct draft draft, const struct value *weight,
+void onnx_own_weight(struct importer *importer, struct new_layer layer, const struct value *weight,
                      bool is_transposed)
 {
     struct origin *origin = weight->origin;
     if (!origin)
         onnx_refuse(importer, "its weights depend on the data; only constant ones are supported");
-    if (!origin || draft.value->origin)
+    if (!origin || layer.value->origin)
         return;
-    const char *op = setting_find(draft.keys, "op")->text;
+    const char *op = setting_find(layer.keys, "op")->text;
     if (!origin->owner) {
-        origin->owner = draft.value->name;
+        origin->owner = layer.value->name;
         origin->owner_op = op;
         origin->is_owner_transposed = is_transposed;
     } else if (strcmp(origin->owner_op, op) == 0 && origin->is_owner_transposed == is_transposed) {
-        setting_add_text(draft.keys, "share_weights", origin->owner, importer->arena);
+        setting_add_text(layer.keys, "share_weights", origin->owner, importer->arena);
     }
 }
 
-void onnx_pin(struct importer *importer)
+void onnx_fix_batch(struct importer *importer)
 {
-    if (!importer->pinned_by)
-        importer->pinned_by =
+    if (!importer->batch_fixed_by)
+        importer->batch_fixed_by =
             arena_printf(importer->scratch, "%s \"%s\" does not treat samples alike and apart",
                          importer->node->op, plain_name(importer->label, importer->scratch));
 }
 
-void onnx_mix(struct importer *importer, const struct value *value, unsigned axes)
+void onnx_mix_axes(struct importer *importer, const struct value *value, unsigned axes)
 {
     if (!value->origin && value->batch_axis != NONE && (axes >> value->batch_axis & 1U))
-        onnx_pin(importer);
+        onnx_fix_batch(importer);
 }
 
 static int bits_of(enum element_type type)

@@ -31,23 +31,23 @@ static const struct value *reshaped_to(struct importer *importer, const struct v
     if (!onnx_check_shape(importer, &shape) || shape_elements(&shape) != shape_elements(&value->shape))
         onnx_refuse(importer, "%s cannot become %s", shape_text(&value->shape, importer->scratch),
                     shape_text(&shape, importer->scratch));
-    const struct draft draft = onnx_layer(importer, "reshape", part, value, shape);
-    if (draft.value->origin) {
-        draft.value->numbers = importer->has_failed ? NULL : value->numbers;
-        return draft.value;
+    const struct new_layer layer = onnx_layer(importer, "reshape", part, value, shape);
+    if (layer.value->origin) {
+        layer.value->numbers = importer->has_failed ? NULL : value->numbers;
+        return layer.value;
     }
     if (value->batch_axis != NONE) {
         const int64_t outer = onnx_elements(&value->shape, 0, value->batch_axis) * value->batch_outer;
         batch_axis = batch_axis == NONE ? batch_axis_in(importer, outer, &shape) : batch_axis;
-        draft.value->batch_outer = max_int64(1, outer / onnx_elements(&shape, 0, batch_axis));
+        layer.value->batch_outer = max_int64(1, outer / onnx_elements(&shape, 0, batch_axis));
     }
-    draft.value->batch_axis = batch_axis;
+    layer.value->batch_axis = batch_axis;
     if (batch_axis == NONE)
-        onnx_pin(importer);
+        onnx_fix_batch(importer);
     else
         shape.sizes[batch_axis] = -1;
-    onnx_put_shape(importer, draft.keys, &shape);
-    return draft.value;
+    onnx_put_shape(importer, layer.keys, &shape);
+    return layer.value;
 }
 
 const struct value *onnx_reshaped(struct importer *importer, const struct value *value, struct shape shape,
@@ -71,15 +71,15 @@ const struct value *onnx_transposed(struct importer *importer, const struct valu
     }
     if (is_same)
         return value;
-    const struct draft draft = onnx_layer(importer, "transpose", part, value, shape);
-    onnx_put(importer, draft.keys, "order", order, shape.rank);
-    onnx_fold_strided(importer, draft.value, value, 0, strides);
-    draft.value->batch_axis = batch_axis;
+    const struct new_layer layer = onnx_layer(importer, "transpose", part, value, shape);
+    onnx_put(importer, layer.keys, "order", order, shape.rank);
+    onnx_fold_strided(importer, layer.value, value, 0, strides);
+    layer.value->batch_axis = batch_axis;
     if (value->origin && shape.rank == 2) {
-        draft.value->origin = value->origin;
-        draft.value->is_transposed = !value->is_transposed;
+        layer.value->origin = value->origin;
+        layer.value->is_transposed = !value->is_transposed;
     }
-    return draft.value;
+    return layer.value;
 }
 
 /* With a negative step the span runs downwards, and only a gather can say that. */
@@ -91,24 +91,24 @@ const struct value *onnx_sliced(struct importer *importer, const struct value *v
         return value;
     shape.sizes[axis] =
         divide_up(max_int64(0, step > 0 ? span_size(span) : -span_size(span)), step > 0 ? step : -step);
-    onnx_mix(importer, value, 1U << axis);
+    onnx_mix_axes(importer, value, 1U << axis);
     const struct value *sources[] = {
         value, onnx_constant(importer, "indices", (struct shape){1, {shape.sizes[axis]}}, TYPE_INT64)};
-    const struct draft draft =
+    const struct new_layer layer =
         onnx_layer_of(importer, step > 0 ? "slice" : "gather", part, sources, step > 0 ? 1 : 2, shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
+    setting_add_integer(layer.keys, "axis", axis, importer->arena);
     if (step > 0) {
-        setting_add_integer(draft.keys, "begin", span.begin, importer->arena);
-        setting_add_integer(draft.keys, "end", span.end, importer->arena);
+        setting_add_integer(layer.keys, "begin", span.begin, importer->arena);
+        setting_add_integer(layer.keys, "end", span.end, importer->arena);
     }
     if (step > 1)
-        setting_add_integer(draft.keys, "step", step, importer->arena);
+        setting_add_integer(layer.keys, "step", step, importer->arena);
     int64_t strides[MAX_RANK] = {0};
     for (int i = 0; i < shape.rank; i++)
         strides[i] = onnx_product(onnx_elements(&value->shape, i + 1, shape.rank), i == axis ? step : 1);
-    onnx_fold_strided(importer, draft.value, value,
+    onnx_fold_strided(importer, layer.value, value,
                       span.begin * onnx_elements(&value->shape, axis + 1, shape.rank), strides);
-    return draft.value;
+    return layer.value;
 }
 
 /* `shape` is one to which the value broadcasts. */
@@ -116,21 +116,21 @@ const struct value *onnx_expanded(struct importer *importer, const struct value 
 {
     if (shape_equal(&shape, &value->shape) || importer->has_failed)
         return value;
-    const struct draft draft = onnx_layer(importer, "expand", NULL, value, shape);
+    const struct new_layer layer = onnx_layer(importer, "expand", NULL, value, shape);
     const int added = shape.rank - value->shape.rank;
     int64_t strides[MAX_RANK] = {0};
     for (int axis = 0; axis < value->shape.rank; axis++) {
         if (value->shape.sizes[axis] != shape.sizes[added + axis]) {
-            onnx_mix(importer, value, 1U << axis);
+            onnx_mix_axes(importer, value, 1U << axis);
             continue;
         }
         strides[added + axis] = onnx_elements(&value->shape, axis + 1, value->shape.rank);
         shape.sizes[added + axis] = 1;
     }
-    onnx_put(importer, draft.keys, "shape", shape.sizes, shape.rank);
-    onnx_fold_strided(importer, draft.value, value, 0, strides);
-    draft.value->batch_axis += draft.value->batch_axis == NONE ? 0 : added;
-    return draft.value;
+    onnx_put(importer, layer.keys, "shape", shape.sizes, shape.rank);
+    onnx_fold_strided(importer, layer.value, value, 0, strides);
+    layer.value->batch_axis += layer.value->batch_axis == NONE ? 0 : added;
+    return layer.value;
 }
 
 const struct value *onnx_identity(struct importer *importer)

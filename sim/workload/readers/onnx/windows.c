@@ -44,7 +44,7 @@ static bool read_sliding(struct importer *importer, const struct value *weight, 
     read_list(importer, "strides", sliding->stride, rank, 1);
     read_list(importer, "dilations", sliding->dilation, rank, 1);
     read_list(importer, "pads", sliding->pad, 2 * rank, 0);
-    onnx_mix(importer, value, ~1U);
+    onnx_mix_axes(importer, value, ~1U);
     return !importer->has_failed;
 }
 
@@ -102,8 +102,8 @@ static void put_sliding(struct importer *importer, struct setting *keys, const s
     put_briefly(importer, keys, "dilation", sliding->dilation, sliding->rank, 1);
 }
 
-static struct draft add_conv(struct importer *importer, const char *op, const struct sliding *sliding,
-                             struct shape shape, int64_t in_channels)
+static struct new_layer add_conv(struct importer *importer, const char *op, const struct sliding *sliding,
+                                 struct shape shape, int64_t in_channels)
 {
     const struct value *value = importer->operands[0];
     const struct value *weight = importer->operands[1];
@@ -115,15 +115,15 @@ static struct draft add_conv(struct importer *importer, const char *op, const st
                     shape_text(&value->shape, importer->scratch));
     if (bias && !bias->origin)
         onnx_refuse(importer, "its bias depends on the data; only a constant one is supported");
-    const struct draft draft = onnx_layer(importer, op, NULL, value, shape);
-    setting_add_integer(draft.keys, "out", shape.sizes[1], importer->arena);
-    put_sliding(importer, draft.keys, sliding, 1);
-    put_briefly(importer, draft.keys, "groups", &groups, 1, 1);
+    const struct new_layer layer = onnx_layer(importer, op, NULL, value, shape);
+    setting_add_integer(layer.keys, "out", shape.sizes[1], importer->arena);
+    put_sliding(importer, layer.keys, sliding, 1);
+    put_briefly(importer, layer.keys, "groups", &groups, 1, 1);
     if (bias)
-        setting_add_bool(draft.keys, "bias", true, importer->arena);
-    onnx_own_weight(importer, draft, weight, false);
+        setting_add_bool(layer.keys, "bias", true, importer->arena);
+    onnx_own_weight(importer, layer, weight, false);
     onnx_count_product(importer, value, weight);
-    return draft;
+    return layer;
 }
 
 /* A fused convolution may also add a fourth operand. */
@@ -167,9 +167,10 @@ const struct value *onnx_conv_transpose(struct importer *importer)
         shape.sizes[2 + i] = whole + extra[i] - sliding.pad[i] - sliding.pad[sliding.rank + i];
     }
     shape.sizes[1] = onnx_product(weight->shape.sizes[1], onnx_integer(importer, "group", 1));
-    const struct draft draft = add_conv(importer, "conv_transpose", &sliding, shape, weight->shape.sizes[0]);
-    put_briefly(importer, draft.keys, "output_pad", extra, sliding.rank, 0);
-    return draft.value;
+    const struct new_layer layer =
+        add_conv(importer, "conv_transpose", &sliding, shape, weight->shape.sizes[0]);
+    put_briefly(importer, layer.keys, "output_pad", extra, sliding.rank, 0);
+    return layer.value;
 }
 
 const struct value *onnx_pool(struct importer *importer)
@@ -179,11 +180,12 @@ const struct value *onnx_pool(struct importer *importer)
         return NULL;
     const bool rounds_up = onnx_integer(importer, "ceil_mode", 0) && !sliding.is_same;
     const struct shape shape = slid_shape(importer, &sliding, rounds_up);
-    const struct draft draft = onnx_layer(importer, importer->row->op, NULL, importer->operands[0], shape);
-    put_sliding(importer, draft.keys, &sliding, NONE);
+    const struct new_layer layer =
+        onnx_layer(importer, importer->row->op, NULL, importer->operands[0], shape);
+    put_sliding(importer, layer.keys, &sliding, NONE);
     if (rounds_up)
-        setting_add_bool(draft.keys, "ceil", true, importer->arena);
-    return draft.value;
+        setting_add_bool(layer.keys, "ceil", true, importer->arena);
+    return layer.value;
 }
 
 const struct value *onnx_global_pool(struct importer *importer)

@@ -170,13 +170,13 @@ static struct task random_task(struct random *random, int block, int accelerator
 
 static void add_random_waits(struct task_graph *graph, struct random *random, int task)
 {
-    const bool is_stray = graph->tasks.items[task].block == 0;
+    const bool is_unordered = graph->tasks.items[task].block == 0;
     if (random_chance(random, 0.9))
-        task_graph_depend(graph, task - 1 - random_below(random, task > 3 && is_stray ? 4 : 1), task,
-                          is_stray ? LAG_ALL : 0);
-    while (random_chance(random, is_stray ? 0.7 : 0.3))
+        task_graph_depend(graph, task - 1 - random_below(random, task > 3 && is_unordered ? 4 : 1), task,
+                          is_unordered ? LAG_ALL : 0);
+    while (random_chance(random, is_unordered ? 0.7 : 0.3))
         task_graph_depend(graph, random_below(random, task), task,
-                          is_stray && random_chance(random, 0.8) ? LAG_ALL : 0);
+                          is_unordered && random_chance(random, 0.8) ? LAG_ALL : 0);
     if (random_chance(random, 0.05))
         task_graph_depend(graph, random_below(random, graph->tasks.count), task,
                           random_between(random, 1, 2));

@@ -15,29 +15,29 @@ static struct timeline replayed(const struct task_graph *graph, const struct pla
     return timeline;
 }
 
-static const struct twins *twins_of(const struct task_graph *graph, const struct platform *platform,
-                                    struct replay_options options)
+static const struct symmetry *symmetry_of(const struct task_graph *graph, const struct platform *platform,
+                                          struct replay_options options)
 {
     struct program *program = NEW(test_arena(), struct program);
     struct error error;
     ASSERT_OK(program_prepare(program, graph, platform, &options, test_arena(), &error), error);
-    return twins_find(program, test_arena());
+    return symmetry_find(program, test_arena());
 }
 
-static int count_leaders(const struct twins *twins)
+static int count_representatives(const struct symmetry *symmetry)
 {
     int count = 0;
-    for (int i = 0; i < twins->whole->platform->accelerator_count; i++)
-        count += twins->accelerator_leaders[i] == i;
+    for (int i = 0; i < symmetry->whole->platform->accelerator_count; i++)
+        count += symmetry->accelerator_representatives[i] == i;
     return count;
 }
 
 /* Returns the twins, of which there must be some. */
-static const struct twins *assert_exact(const struct task_graph *graph, const struct platform *platform,
-                                        struct replay_options options)
+static const struct symmetry *assert_exact(const struct task_graph *graph, const struct platform *platform,
+                                           struct replay_options options)
 {
-    const struct twins *twins = twins_of(graph, platform, options);
-    ck_assert_ptr_nonnull(twins);
+    const struct symmetry *symmetry = symmetry_of(graph, platform, options);
+    ck_assert_ptr_nonnull(symmetry);
     const struct timeline got = replayed(graph, platform, options);
     options.is_plain = true;
     const struct timeline plain = replayed(graph, platform, options);
@@ -56,7 +56,7 @@ static const struct twins *assert_exact(const struct task_graph *graph, const st
     }
     ck_assert_int_eq(wrong_channels, 0);
     ck_assert_double_le(worst_s, 1e-9 * plain.latency_s);
-    return twins;
+    return symmetry;
 }
 
 /* Groups of `group` accelerators on a switch each, with one link from each switch to a core. */
@@ -71,7 +71,7 @@ static const struct platform *two_levels(int accelerators, int group)
                      accelerators - 1, group));
 }
 
-TEST(twins_on_one_link_still_share_it)
+TEST(symmetric_flows_on_one_link_still_share_it)
 {
     /* Three flows of 1 MB and one of 2 MB cross 1 GB/s after 2 us. All four have a quarter for 4 ms, and the
      * last has the link to itself for 1 ms more. */
@@ -80,7 +80,7 @@ TEST(twins_on_one_link_still_share_it)
     for (int i = 0; i < 4; i++)
         bench_transfer(graph, i, 4 + i, i < 3 ? 1000000 : 2000000);
     const struct replay_options options = {DETAIL_STEPS};
-    ck_assert_int_eq(assert_exact(graph, platform, options)->quotient.run_count, 2);
+    ck_assert_int_eq(assert_exact(graph, platform, options)->reduced.run_count, 2);
     const struct timeline timeline = replayed(graph, platform, options);
     ASSERT_NEAR(timeline.latency_s, 5.002e-3);
     ASSERT_NEAR(timeline.accelerators[6].waiting_s, 4.002e-3);
@@ -94,7 +94,7 @@ TEST_LOOP(an_even_ring_is_one_stream, 2)
     struct task_graph *graph = bench_graph();
     bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 8, 8000000);
     const struct replay_options options = {_i ? DETAIL_FOLDED : DETAIL_STEPS};
-    ck_assert_int_eq(assert_exact(graph, platform, options)->quotient.patterns.items[0].script.streams.count,
+    ck_assert_int_eq(assert_exact(graph, platform, options)->reduced.scripts.items[0].script.streams.count,
                      1);
     ASSERT_NEAR(replayed(graph, platform, options).latency_s, 14 * 1.002e-3);
 }
@@ -108,8 +108,8 @@ TEST(a_folded_ring_in_a_fat_tree_has_a_stream_for_each_length_of_route)
              "latency = \"1us\"; });");
     struct task_graph *graph = bench_graph();
     bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 128, 128000);
-    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){DETAIL_FOLDED});
-    ck_assert_int_eq(twins->quotient.patterns.items[0].script.streams.count, 3);
+    const struct symmetry *symmetry = assert_exact(graph, platform, (struct replay_options){DETAIL_FOLDED});
+    ck_assert_int_eq(symmetry->reduced.scripts.items[0].script.streams.count, 3);
 }
 
 TEST(the_order_of_an_accelerators_tasks_tells_it_apart)
@@ -123,23 +123,23 @@ TEST(the_order_of_an_accelerators_tasks_tells_it_apart)
         const int delay = task_graph_add_task(graph, &(struct task){TASK_DELAY, .delay_s = 5});
         task_graph_depend(graph, i < 3 ? first : second, delay, 0);
     }
-    ck_assert_int_eq(count_leaders(assert_exact(graph, platform, (struct replay_options){0})), 2);
+    ck_assert_int_eq(count_representatives(assert_exact(graph, platform, (struct replay_options){0})), 2);
     ASSERT_NEAR(replayed(graph, platform, (struct replay_options){0}).latency_s, 8.0);
 }
 
-TEST(what_tells_twins_apart_turns_the_shortcut_off)
+TEST(what_could_break_the_symmetry_turns_the_shortcut_off)
 {
     const struct platform *platform = bench_star(4, "1GB/s", "1us");
     struct task_graph *graph = bench_graph();
     for (int i = 0; i < 4; i++)
         bench_compute(graph, i, 1);
-    ck_assert_ptr_nonnull(twins_of(graph, platform, (struct replay_options){0}));
-    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.is_plain = true}));
-    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.keep_runs = true}));
-    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){.keep_flows = true}));
+    ck_assert_ptr_nonnull(symmetry_of(graph, platform, (struct replay_options){0}));
+    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.is_plain = true}));
+    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.keep_runs = true}));
+    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.keep_flows = true}));
     for (int i = 0; i < 4; i++)
         graph->tasks.items[i].compute.time_s = 1 + i;
-    ck_assert_ptr_null(twins_of(graph, platform, (struct replay_options){0}));
+    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){0}));
 }
 
 TEST(the_limit_on_instances_counts_those_replayed)
@@ -149,10 +149,11 @@ TEST(the_limit_on_instances_counts_those_replayed)
     graph->blocks.items[0].repeats = MOST_REPEATS;
     for (int i = 0; i < 30; i++)
         bench_compute(graph, i, 1);
-    const struct twins *twins = twins_of(graph, bench_star(30, "1GB/s", "1us"), (struct replay_options){0});
+    const struct symmetry *symmetry =
+        symmetry_of(graph, bench_star(30, "1GB/s", "1us"), (struct replay_options){0});
     struct error error;
-    ck_assert(!program_check_size(twins->whole, &error));
-    ASSERT_OK(program_check_size(&twins->quotient, &error), error);
+    ck_assert(!program_check_size(symmetry->whole, &error));
+    ASSERT_OK(program_check_size(&symmetry->reduced, &error), error);
 }
 
 enum { REPLICAS = 8, WIDTH = 4, STEPS = 14, REPEATS = 8 };
@@ -262,10 +263,10 @@ TEST_LOOP(replicas_replay_as_one, 12)
     /* Interleaved, only the replicas at the same place in their groups are sure to be twins. */
     const bool is_interleaved = _i / 2 % 2;
     const int64_t kinds = is_interleaved ? WIDTH : 1;
-    const struct twins *twins = assert_exact(replicated_graph(_i, is_interleaved, true),
-                                             two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
-    ck_assert_int_le(twins->quotient.graph->tasks.count, kinds * STEPS);
-    ck_assert_int_le(count_leaders(twins), kinds * WIDTH);
+    const struct symmetry *symmetry = assert_exact(replicated_graph(_i, is_interleaved, true),
+                                                   two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
+    ck_assert_int_le(symmetry->reduced.graph->tasks.count, kinds * STEPS);
+    ck_assert_int_le(count_representatives(symmetry), kinds * WIDTH);
 }
 
 /* Changes the last task of this kind that takes time. Returns false if there is none. */
@@ -294,9 +295,9 @@ TEST_LOOP(a_replica_that_differs_is_replayed_for_itself, 12)
     const struct platform *platform = two_levels(REPLICAS * WIDTH, WIDTH);
     struct task_graph *graph = replicated_graph(100 + _i, _i / 2 % 2, false);
     const struct replay_options options = {_i % 2 ? DETAIL_FOLDED : DETAIL_STEPS};
-    const int before = assert_exact(graph, platform, options)->quotient.graph->tasks.count;
+    const int before = assert_exact(graph, platform, options)->reduced.graph->tasks.count;
     ck_assert(perturb(graph, (enum task_kind)(_i % (TASK_COLLECTIVE + 1))) || perturb(graph, TASK_COMPUTE));
-    ck_assert_int_gt(assert_exact(graph, platform, options)->quotient.graph->tasks.count, before);
+    ck_assert_int_gt(assert_exact(graph, platform, options)->reduced.graph->tasks.count, before);
 }
 
 static const struct {
@@ -304,8 +305,8 @@ static const struct {
     int data, tensor, pipeline;
     const char *collective;
     enum detail detail;
-    int most_leaders;
-} plans[] = {
+    int most_representatives;
+} layouts[] = {
     {"dgx-a100", 1, 2, 4, "ring", DETAIL_STEPS, 4},     /* one for each stage */
     {"dgx-a100", 6, 8, 2, "nccl", DETAIL_FOLDED, 2},    /* likewise */
     {"a100-4nic", 16, 1, 1, "rings", DETAIL_FOLDED, 1}, /* all alike */
@@ -313,29 +314,31 @@ static const struct {
     {"a100-4nic", 2, 8, 2, "rings", DETAIL_FOLDED, 16}, /* one data rank of the two */
 };
 
-TEST_LOOP(the_ranks_of_a_transformer_are_twins, LENGTH(plans))
+TEST_LOOP(the_ranks_of_a_transformer_are_symmetric, LENGTH(layouts))
 {
     struct arena *arena = test_arena();
     struct error error;
-    const int data = plans[_i].data;
+    const int data = layouts[_i].data;
     name_list size = {0};
-    PUSH(arena, &size, arena_printf(arena, "gpu.count=%d", data * plans[_i].tensor * plans[_i].pipeline));
+    PUSH(arena, &size, arena_printf(arena, "gpu.count=%d", data * layouts[_i].tensor * layouts[_i].pipeline));
     const struct platform *platform = platform_read(
-        arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, plans[_i].platform), size, arena, &error);
+        arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, layouts[_i].platform), size, arena, &error);
     ASSERT_OK(platform, error);
     const struct workload *workload = workload_read(
         test_file("model.cfg", "dtype = \"fp16\"; transformer = { layers = 4; hidden = 512; heads = 8;"
                                "vocabulary = 1024; positions = 256; tied = false; head = \"loss\"; };"),
         &(struct workload_options){.batch = INT64_C(2) * data}, arena, &error);
     ASSERT_OK(workload, error);
-    const struct mapping *mapping = mapping_from_settings(
-        problem_settings(arena_printf(arena,
-                                      "mode = 'training'; collective = '%s';"
-                                      "parallel = { data = %d; tensor = %d; pipeline = %d; };",
-                                      plans[_i].collective, data, plans[_i].tensor, plans[_i].pipeline)),
-        workload, platform, arena, &error);
+    const struct mapping *mapping =
+        mapping_from_settings(problem_settings(arena_printf(
+                                  arena,
+                                  "mode = 'training'; collective = '%s';"
+                                  "parallel = { data = %d; tensor = %d; pipeline = %d; };",
+                                  layouts[_i].collective, data, layouts[_i].tensor, layouts[_i].pipeline)),
+                              workload, platform, arena, &error);
     ASSERT_OK(mapping, error);
     const struct task_graph *graph = lowered_of(mapping, TASKS_UNNAMED)->graph;
-    const struct twins *twins = assert_exact(graph, platform, (struct replay_options){plans[_i].detail});
-    ck_assert_int_le(count_leaders(twins), plans[_i].most_leaders);
+    const struct symmetry *symmetry =
+        assert_exact(graph, platform, (struct replay_options){layouts[_i].detail});
+    ck_assert_int_le(count_representatives(symmetry), layouts[_i].most_representatives);
 }

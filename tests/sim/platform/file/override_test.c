@@ -48,20 +48,20 @@ static const char grid_machine[] =
 static const struct {
     const char *override;
     int links, switches;
-} recastings[] = {
+} kind_changes[] = {
     {"link.kind=mesh", 10, 0}, {"link.kind=torus", 12, 0}, {"link.kind=ring", 8, 0},
     {"link.kind=full", 28, 0}, {"link.kind=switch", 8, 1}, {"link.kind=fat-tree", 8 + 4 * 2, 4 + 2},
 };
 
-TEST_LOOP(a_fabric_of_another_kind_keeps_the_keys_that_it_has_a_use_for, LENGTH(recastings))
+TEST_LOOP(a_fabric_of_another_kind_keeps_the_keys_that_it_has_a_use_for, LENGTH(kind_changes))
 {
-    const char *texts[] = {"link.switch_cost=7", "link.radix=4", recastings[_i].override};
+    const char *texts[] = {"link.switch_cost=7", "link.radix=4", kind_changes[_i].override};
     struct error error = {0};
     const struct platform *platform =
         platform_from_settings(test_settings(grid_machine), (name_list){texts, 3}, test_arena(), &error);
     ASSERT_OK(platform, error);
-    ck_assert_int_eq(platform->links.count, recastings[_i].links);
-    ck_assert_int_eq(platform->nodes.count, 8 + recastings[_i].switches);
+    ck_assert_int_eq(platform->links.count, kind_changes[_i].links);
+    ck_assert_int_eq(platform->nodes.count, 8 + kind_changes[_i].switches);
     for (int i = 8; i < platform->nodes.count; i++)
         ASSERT_NEAR(platform->nodes.items[i].cost, 7.0);
 }

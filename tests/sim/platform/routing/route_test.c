@@ -141,16 +141,16 @@ static bool is_connected(const struct graph *graph)
 
 /* `twin` is the same platform, asked in the opposite order. */
 static void check_routes(const struct graph *graph, const struct platform *platform,
-                         const struct platform *twin)
+                         const struct platform *copy)
 {
     for (int pair = ENDPOINTS * ENDPOINTS - 1; pair >= 0; pair--)
-        platform_route(twin, endpoint(pair / ENDPOINTS), endpoint(pair % ENDPOINTS));
+        platform_route(copy, endpoint(pair / ENDPOINTS), endpoint(pair % ENDPOINTS));
     for (int pair = 0; pair < ENDPOINTS * ENDPOINTS; pair++) {
         int from = endpoint(pair / ENDPOINTS);
         int to = endpoint(pair % ENDPOINTS);
         const struct route *route = platform_route(platform, from, to);
         ck_assert_msg(from == to || is_sound(graph, route, from, to), "n%d to n%d", from, to);
-        ck_assert(memcmp(route->channels, platform_route(twin, from, to)->channels,
+        ck_assert(memcmp(route->channels, platform_route(copy, from, to)->channels,
                          (size_t)route->hop_count * sizeof(int)) == 0);
     }
 }

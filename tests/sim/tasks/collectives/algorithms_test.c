@@ -45,7 +45,8 @@ static const struct platform *servers(int accelerators, int size, const char *in
                                 size, inner, nic));
 }
 
-static struct task_graph *lone(enum collective_kind kind, const char *algorithm, int members, int64_t bytes)
+static struct task_graph *graph_of_one(enum collective_kind kind, const char *algorithm, int members,
+                                       int64_t bytes)
 {
     struct task_graph *graph = bench_graph();
     bench_collective(graph, kind, algorithm, 0, members, bytes);
@@ -83,9 +84,9 @@ TEST_LOOP(tree_pipelines_chunks_over_its_depth, LENGTH(member_counts))
     const double hop_s = 10e-6 + MIB / 1e9;
     for (int chunks = 1; chunks <= 5; chunks += 4) {
         const int rest = n > 1 ? chunks - 1 : 0;
-        assert_takes(lone(COLLECTIVE_ALL_REDUCE, "tree", n, chunks * MIB), platform,
+        assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "tree", n, chunks * MIB), platform,
                      (2 * log2_down(n) + rest) * hop_s);
-        assert_takes(lone(COLLECTIVE_BROADCAST, "tree", n, chunks * MIB), platform,
+        assert_takes(graph_of_one(COLLECTIVE_BROADCAST, "tree", n, chunks * MIB), platform,
                      (log2_down(n) + rest) * hop_s);
     }
 }
@@ -97,20 +98,23 @@ TEST_LOOP(halving_doubling_takes_two_logarithms_and_two_steps_for_guests, LENGTH
     const int p = 1 << log2_down(n);
     const double wanted_s =
         2 * (log2_down(n) * 10e-6 + 8e-3 * (p - 1) / p) + (n > p ? 2 * (10e-6 + 8e-3) : 0);
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "halving-doubling", n, 8000000), bench_star(12, "1GB/s", "5us"),
-                 wanted_s);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "halving-doubling", n, 8000000),
+                 bench_star(12, "1GB/s", "5us"), wanted_s);
 }
 
-TEST(halving_and_doubling_alone_carry_the_guests_pieces)
+TEST(halving_and_doubling_alone_carry_the_pieces_of_extra_members)
 {
     /* On 8, pieces of 1 MB: 4 + 2 + 1 either way. On 3, a1 is the guest of a0. Scattering, it hands over 3
      * MB, a2 sends a0 2 MB and a1 gets 1 MB. Gathering, it hands over 1, a0 sends a2 2, and a1 gets 2. */
     const struct platform *platform = mesh(8, "full");
-    assert_takes(lone(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 8, 8000000), platform, 30e-6 + 7e-3);
-    assert_takes(lone(COLLECTIVE_ALL_GATHER, "halving-doubling", 8, 8000000), platform, 30e-6 + 7e-3);
-    assert_takes(lone(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 3, 3000000), platform, 30e-6 + 6e-3);
+    assert_takes(graph_of_one(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 8, 8000000), platform,
+                 30e-6 + 7e-3);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_GATHER, "halving-doubling", 8, 8000000), platform, 30e-6 + 7e-3);
+    assert_takes(graph_of_one(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 3, 3000000), platform,
+                 30e-6 + 6e-3);
     /* a1's result needs only a2's 1 MB, so it leaves while a0's 2 MB are still on their way to a2. */
-    assert_replays_take(lone(COLLECTIVE_ALL_GATHER, "halving-doubling", 3, 3000000), platform, 30e-6 + 4e-3);
+    assert_replays_take(graph_of_one(COLLECTIVE_ALL_GATHER, "halving-doubling", 3, 3000000), platform,
+                        30e-6 + 4e-3);
 }
 
 TEST_LOOP(hierarchical_hides_all_but_one_chunk_of_the_inner_phases, 3)
@@ -121,7 +125,7 @@ TEST_LOOP(hierarchical_hides_all_but_one_chunk_of_the_inner_phases, 3)
     const struct platform *platform = servers(12, 4, "10GB/s", "1GB/s");
     const int halves = kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
     for (int chunks = 1; chunks <= 8; chunks *= 2)
-        assert_takes(lone(kind, "hierarchical", 12, 12 * MIB * chunks), platform,
+        assert_takes(graph_of_one(kind, "hierarchical", 12, 12 * MIB * chunks), platform,
                      halves * (9 * MIB / 10e9 + chunks * 2.0 * MIB / 1e9));
 }
 
@@ -130,7 +134,7 @@ TEST(hierarchical_joins_groups_of_six_and_four)
     /* Each of the four sends and receives a quarter of 2.4 MB through its NIC, half in each of two steps. The
      * inner links take no time to speak of. */
     const struct platform *platform = servers(10, 6, "1000000000000GB/s", "1GB/s");
-    const struct task_graph *graph = lone(COLLECTIVE_ALL_REDUCE, "hierarchical", 10, 2400000);
+    const struct task_graph *graph = graph_of_one(COLLECTIVE_ALL_REDUCE, "hierarchical", 10, 2400000);
     for (enum detail detail = DETAIL_STEPS; detail <= DETAIL_FOLDED; detail++) {
         const struct timeline timeline = bench_replay(graph, platform, detail, false);
         ck_assert_double_eq_tol(timeline.latency_s, 0.6e-3, 1e-9);
@@ -140,8 +144,8 @@ TEST(hierarchical_joins_groups_of_six_and_four)
         }
     }
     /* Scattering, the four end with 4/10 of the buffer and so receive that much: 0.24 MB each. */
-    const struct timeline scatter = bench_replay(lone(COLLECTIVE_REDUCE_SCATTER, "hierarchical", 10, 2400000),
-                                                 platform, DETAIL_STEPS, true);
+    const struct timeline scatter = bench_replay(
+        graph_of_one(COLLECTIVE_REDUCE_SCATTER, "hierarchical", 10, 2400000), platform, DETAIL_STEPS, true);
     ck_assert_int_eq(scatter.channels[platform_route(platform, 0, 9)->channels[1]].bytes, 240000);
 }
 
@@ -168,14 +172,14 @@ static const struct platform *two_leaves(const char *uplink)
 
 TEST(equal_links_are_grouped_by_hops)
 {
-    const struct task_graph *graph = lone(COLLECTIVE_ALL_GATHER, "rings", 6, 6000000);
+    const struct task_graph *graph = graph_of_one(COLLECTIVE_ALL_GATHER, "rings", 6, 6000000);
     ck_assert_int_eq(groups_find(collective_of(graph), two_leaves("1GB/s"), test_arena()).count, 2);
 }
 
 TEST(one_narrow_uplink_gets_one_ring)
 {
     /* Five steps of 1 MB at 0.5 GB/s. */
-    const struct task_graph *graph = lone(COLLECTIVE_ALL_GATHER, "rings", 6, 6000000);
+    const struct task_graph *graph = graph_of_one(COLLECTIVE_ALL_GATHER, "rings", 6, 6000000);
     const struct platform *platform = two_leaves("500MB/s");
     ck_assert_int_eq(collective_script(collective_of(graph), platform, test_arena()).streams.count, 6);
     assert_takes(graph, platform, 10e-3);
@@ -189,7 +193,7 @@ TEST(rings_take_a_double_link_twice)
         machine(4, "links = ({ ends = [\"a[0,2]\", \"a[1,3]\"]; bandwidth = \"2GB/s\"; },"
                    "{ ends = [\"a0\", \"a[2-3]\"]; bandwidth = \"1GB/s\"; },"
                    "{ ends = [\"a1\", \"a[2-3]\"]; bandwidth = \"1GB/s\"; });");
-    assert_takes(lone(COLLECTIVE_ALL_GATHER, "rings", 4, 16000000), platform, 3e-3);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_GATHER, "rings", 4, 16000000), platform, 3e-3);
 }
 
 TEST(eight_rings_use_the_eight_nics_of_a_server)
@@ -198,8 +202,8 @@ TEST(eight_rings_use_the_eight_nics_of_a_server)
      */
     const struct platform *platform = servers(32, 8, "300GB/s", "200Gbps");
     const double one_ring_s = 2 * 31.0 / 32 * 4096 * MIB / 25e9;
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "ring", 32, 4096 * MIB), platform, one_ring_s);
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "rings", 32, 4096 * MIB), platform, one_ring_s / 8);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "ring", 32, 4096 * MIB), platform, one_ring_s);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "rings", 32, 4096 * MIB), platform, one_ring_s / 8);
 }
 
 TEST_LOOP(rings_are_as_many_as_the_smallest_group_has_nics, 5)
@@ -207,7 +211,7 @@ TEST_LOOP(rings_are_as_many_as_the_smallest_group_has_nics, 5)
     /* Members, those of a full server, and rings. Each ring takes n - 1 steps of T/n over its share. */
     static const int cases[][3] = {{12, 4, 4}, {6, 2, 2}, {10, 6, 4}, {7, 4, 3}, {5, 4, 1}};
     const int n = cases[_i][0];
-    assert_takes(lone(COLLECTIVE_REDUCE_SCATTER, "rings", n, n * INT64_C(12000000)),
+    assert_takes(graph_of_one(COLLECTIVE_REDUCE_SCATTER, "rings", n, n * INT64_C(12000000)),
                  servers(n, cases[_i][1], "100GB/s", "1GB/s"), (n - 1) * 12e-3 / cases[_i][2]);
 }
 
@@ -221,7 +225,7 @@ TEST_LOOP(rings_on_a_mesh_share_no_link, 8)
     } cases[] = {{"full", 2, 1}, {"full", 3, 2}, {"full", 5, 4},  {"full", 6, 4},
                  {"full", 7, 6}, {"full", 8, 7}, {"ring", 12, 2}, {"ring", 70, 2}};
     const int n = cases[_i].members;
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "rings", n, INT64_C(1000000) * n * cases[_i].rings),
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "rings", n, INT64_C(1000000) * n * cases[_i].rings),
                  mesh(n, cases[_i].kind), 2 * (n - 1) * (10e-6 + 1e-3));
 }
 
@@ -229,9 +233,10 @@ TEST_LOOP(one_switch_leaves_hierarchical_and_rings_a_plain_ring, LENGTH(member_c
 {
     const int n = member_counts[_i];
     const struct platform *platform = bench_star(12, "1GB/s", "5us");
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "hierarchical", n, n * INT64_C(1000000)), platform,
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "hierarchical", n, n * INT64_C(1000000)), platform,
                  2 * (n - 1) * 1.01e-3);
-    assert_takes(lone(COLLECTIVE_ALL_GATHER, "rings", n, n * INT64_C(1000000)), platform, (n - 1) * 1.01e-3);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_GATHER, "rings", n, n * INT64_C(1000000)), platform,
+                 (n - 1) * 1.01e-3);
 }
 
 static void check_bytes(const struct task_graph *graph, const struct platform *platform)
@@ -263,7 +268,7 @@ TEST_LOOP(every_algorithm_conserves_bytes, LENGTH(names))
     for (enum collective_kind kind = 0; kind <= COLLECTIVE_BROADCAST; kind++) {
         for (int i = 0; i < LENGTH(member_counts) * LENGTH(sizes); i++) {
             const struct task_graph *graph =
-                lone(kind, names[_i], member_counts[i / LENGTH(sizes)], sizes[i % LENGTH(sizes)]);
+                graph_of_one(kind, names[_i], member_counts[i / LENGTH(sizes)], sizes[i % LENGTH(sizes)]);
             if (collective_check(collective_of(graph), &(struct error){0}))
                 check_bytes(graph, platform);
             else
@@ -275,19 +280,20 @@ TEST_LOOP(every_algorithm_conserves_bytes, LENGTH(names))
 TEST(auto_takes_the_lowest_estimate)
 {
     /* On one switch, direct has the ring's bytes and 2 latencies for its 10. */
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "auto", 6, 6000000), bench_star(6, "1GB/s", "5us"),
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "auto", 6, 6000000), bench_star(6, "1GB/s", "5us"),
                  20e-6 + 10e-3);
     /* On 4 servers of 8, hierarchical sends 2 x 3/4 x 512 MiB a NIC, and one chunk of 8 shows its two inner
      * phases of 7/8 x 512 MiB: 35.3 ms, where rings take 41.6. */
-    assert_takes(lone(COLLECTIVE_ALL_REDUCE, "auto", 32, 4096 * MIB), servers(32, 8, "300GB/s", "200Gbps"),
-                 768 * MIB / 25e9 + 2.0 * 448 * MIB / 300e9);
+    assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "auto", 32, 4096 * MIB),
+                 servers(32, 8, "300GB/s", "200Gbps"), 768 * MIB / 25e9 + 2.0 * 448 * MIB / 300e9);
 }
 
 TEST(auto_has_the_limits_of_the_usual_algorithm)
 {
     struct error error = {0};
-    ASSERT_OK(collective_check(collective_of(lone(COLLECTIVE_ALL_REDUCE, "auto", 2000, 1)), &error), error);
-    ck_assert(!collective_check(collective_of(lone(COLLECTIVE_ALL_TO_ALL, "auto", 2000, 1)), &error));
+    ASSERT_OK(collective_check(collective_of(graph_of_one(COLLECTIVE_ALL_REDUCE, "auto", 2000, 1)), &error),
+              error);
+    ck_assert(!collective_check(collective_of(graph_of_one(COLLECTIVE_ALL_TO_ALL, "auto", 2000, 1)), &error));
     ASSERT_CONTAINS(message_of(&error), "up to 1024 members");
 }
 
@@ -295,9 +301,9 @@ TEST_LOOP(algorithm_is_written_back_by_its_name, LENGTH(names))
 {
     const struct platform *platform = bench_pair();
     struct error error = {0};
-    ASSERT_OK(
-        task_graph_write(lone(COLLECTIVE_ALL_REDUCE, names[_i], 2, 8), platform, test_path("g.json"), &error),
-        error);
+    ASSERT_OK(task_graph_write(graph_of_one(COLLECTIVE_ALL_REDUCE, names[_i], 2, 8), platform,
+                               test_path("g.json"), &error),
+              error);
     const struct task_graph *graph = task_graph_read(test_path("g.json"), platform, test_arena(), &error);
     ASSERT_OK(graph, error);
     ck_assert_str_eq(collective_of(graph)->algorithm->name, names[_i]);
@@ -308,7 +314,7 @@ TEST_LOOP(script_for_16384_members_has_a_few_streams_for_each, 4)
     /* An edge up and down; 14 swaps each way; three phases of one chunk; eight rings. */
     const int wanted[] = {2 * 16383, 28 * 16384, 3 * 16384, 8 * 16384};
     const struct script script =
-        collective_script(collective_of(lone(COLLECTIVE_ALL_REDUCE, names[_i], 16384, 4096 * MIB)),
+        collective_script(collective_of(graph_of_one(COLLECTIVE_ALL_REDUCE, names[_i], 16384, 4096 * MIB)),
                           servers(16384, 8, "300GB/s", "200Gbps"), test_arena());
     ck_assert_int_eq(script.streams.count, wanted[_i]);
     ck_assert_int_le(script.waits.count, 2 * (int64_t)wanted[_i]);
@@ -318,8 +324,8 @@ TEST(a_reduce_flows_one_way_by_any_algorithm)
 {
     /* 1 MB from each of two members shares the root's port: one latency and 2 ms. */
     const struct platform *platform = bench_star(3, "1GB/s", "5us");
-    assert_takes(lone(COLLECTIVE_REDUCE, "direct", 3, 1000000), platform, 2010e-6);
-    assert_takes(lone(COLLECTIVE_REDUCE, "tree", 3, 1000000), platform, 2010e-6);
+    assert_takes(graph_of_one(COLLECTIVE_REDUCE, "direct", 3, 1000000), platform, 2010e-6);
+    assert_takes(graph_of_one(COLLECTIVE_REDUCE, "tree", 3, 1000000), platform, 2010e-6);
 }
 END_TEST
 

@@ -15,7 +15,7 @@ static const struct variant {
     {COLLECTIVE_ALL_TO_ALL, "direct"},
 };
 
-static struct task_graph *lone(struct variant variant, int members, int64_t bytes)
+static struct task_graph *graph_of_one(struct variant variant, int members, int64_t bytes)
 {
     struct task_graph *graph = bench_graph();
     bench_collective(graph, variant.kind, variant.algorithm, 0, members, bytes);
@@ -40,7 +40,7 @@ TEST_LOOP(steps_folding_and_estimate_equal_the_closed_form, LENGTH(variants))
     const int64_t bytes = 4620000; /* a multiple of every n and n - 1 */
     const struct platform *platform = bench_star(12, "1GB/s", "5us");
     for (int i = 0; i < LENGTH(member_counts); i++) {
-        const struct task_graph *graph = lone(variants[_i], member_counts[i], bytes);
+        const struct task_graph *graph = graph_of_one(variants[_i], member_counts[i], bytes);
         const double wanted_s = closed_form_s(variants[_i], member_counts[i], (double)bytes);
         ASSERT_NEAR(bench_replay(graph, platform, DETAIL_STEPS, false).latency_s, wanted_s);
         ASSERT_NEAR(bench_replay(graph, platform, DETAIL_FOLDED, false).latency_s, wanted_s);
@@ -55,7 +55,7 @@ static void check_bytes(struct variant variant, const struct platform *platform,
     const int64_t wanted = bytes * (members - 1) * (variant.kind == COLLECTIVE_ALL_REDUCE ? 2 : 1);
     for (enum detail detail = DETAIL_STEPS; detail <= DETAIL_FOLDED; detail++) {
         const struct timeline timeline =
-            bench_replay(lone(variant, members, bytes), platform, detail, members != 7);
+            bench_replay(graph_of_one(variant, members, bytes), platform, detail, members != 7);
         int64_t carried = 0;
         for (int channel = 0; channel < platform_channel_count(platform); channel++)
             carried += timeline.channels[channel].bytes;
@@ -93,22 +93,22 @@ TEST(ring_step_waits_for_the_last_receive)
         bench_platform(3, "links = ({ ends = [\"a0\", \"a1\"]; bandwidth = \"100MB/s\"; },"
                           "{ ends = [\"a1\", \"a2\"]; bandwidth = \"1GB/s\"; },"
                           "{ ends = [\"a2\", \"a0\"]; bandwidth = \"1GB/s\"; });");
-    struct task_graph *graph = lone(variants[2], 3, 3000000);
+    struct task_graph *graph = graph_of_one(variants[2], 3, 3000000);
     /* This one has a1's link from 1 ms to 2 ms, between the two steps, so it meets neither. */
-    const int stray = bench_transfer(graph, 1, 2, 1000000);
-    task_graph_depend(graph, bench_compute(graph, 1, 1e-3), stray, 0);
+    const int other = bench_transfer(graph, 1, 2, 1000000);
+    task_graph_depend(graph, bench_compute(graph, 1, 1e-3), other, 0);
     const struct timeline steps = bench_replay(graph, platform, DETAIL_STEPS, false);
     ASSERT_NEAR(steps.latency_s, 20e-3);
-    ASSERT_NEAR(bench_run(&steps, stray, 0)->end_s, 2e-3);
+    ASSERT_NEAR(bench_run(&steps, other, 0)->end_s, 2e-3);
     /* Folded, a1's second piece follows its first at once, and shares the link with the stray one. */
     const struct timeline folded = bench_replay(graph, platform, DETAIL_FOLDED, false);
-    ASSERT_NEAR(bench_run(&folded, stray, 0)->end_s, 3e-3);
+    ASSERT_NEAR(bench_run(&folded, other, 0)->end_s, 3e-3);
 }
 
 TEST_LOOP(link_bound_time_scales_with_bandwidth, 3)
 {
     const int count = (const int[]){4, 11, 64}[_i];
-    const struct task_graph *graph = lone(variants[0], count, count * INT64_C(1000000));
+    const struct task_graph *graph = graph_of_one(variants[0], count, count * INT64_C(1000000));
     const enum detail detail = count > 11 ? DETAIL_FOLDED : DETAIL_STEPS;
     ASSERT_NEAR(bench_replay(graph, bench_star(count, "1GB/s", "0s"), detail, false).latency_s,
                 2 * (count - 1) * 1e-3);
@@ -119,7 +119,7 @@ TEST_LOOP(link_bound_time_scales_with_bandwidth, 3)
 TEST_LOOP(overlapping_groups_finish, 2)
 {
     /* Each ring sends 4 MB an edge, and the links of a1 and a2 carry both. */
-    struct task_graph *graph = lone(variants[0], 3, 3000000);
+    struct task_graph *graph = graph_of_one(variants[0], 3, 3000000);
     bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 1, 3, 3000000);
     const enum detail detail = _i ? DETAIL_FOLDED : DETAIL_STEPS;
     ASSERT_NEAR(bench_replay(graph, bench_star(4, "1GB/s", "0s"), detail, false).latency_s, 8e-3);
@@ -129,7 +129,7 @@ TEST(folding_starts_past_100000_messages)
 {
     /* An all-gather on 5 has 20 messages. */
     const struct platform *platform = bench_star(5, "1GB/s", "5us");
-    struct task_graph *graph = lone(variants[2], 5, 5000);
+    struct task_graph *graph = graph_of_one(variants[2], 5, 5000);
     task_graph_depend(graph, 0, 0, 1);
     graph->blocks.items[0].repeats = 5000;
     const struct timeline steps = bench_replay(graph, platform, DETAIL_AUTO, true);
@@ -142,7 +142,7 @@ TEST(folding_starts_past_100000_messages)
 TEST(script_of_a_ring_grows_with_its_members)
 {
     const struct script script =
-        collective_script(&lone(variants[0], 1024, 1 << 20)->tasks.items[0].collective,
+        collective_script(&graph_of_one(variants[0], 1024, 1 << 20)->tasks.items[0].collective,
                           bench_star(1024, "1GB/s", "0s"), test_arena());
     ck_assert_int_eq(script.streams.count + script.waits.count, 2048);
 }
