@@ -1,5 +1,5 @@
-/* A bump allocator over a chain of chunks, which double in size from a small first one. A large item gets a
- * chunk of its own, behind the one in use. Under ASan, all that is not handed out is poisoned. */
+/* The arena is a bump allocator over a chain of chunks, which double in size. A large item gets a chunk of
+ * its own, behind the one in use. Under ASan, all memory that is not handed out is poisoned. */
 #include "sim/base/arena.h"
 
 #include <assert.h>
@@ -50,7 +50,7 @@ static struct arena_chunk *new_chunk(size_t capacity, bool zeroed, struct arena_
     return chunk;
 }
 
-/* Never zero, so that even empty items have addresses of their own. */
+/* The padded size is never zero, so that even empty items have addresses of their own. */
 static size_t padded(size_t size)
 {
     return size ? (size + RED_ZONE + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
@@ -106,7 +106,7 @@ char *arena_text(struct arena *arena, const char *text)
     return arena_copy(arena, text, 1, strlen(text) + 1);
 }
 
-/* A short text, as most are, is formatted only once. */
+/* Most texts are short, and fit the local buffer. Only a longer one is formatted twice. */
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
     char start[256];
@@ -132,7 +132,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
-/* Several chunks become one, so that a loop soon stops calling malloc. */
+/* Several chunks are replaced by a single large one, so that a loop soon stops calling malloc. */
 void arena_clear(struct arena *arena)
 {
     struct arena_chunk *chunk = arena->chunk;

@@ -1,5 +1,5 @@
-/* One arena for things that die together. Memory comes zeroed and aligned for any type.
- * Allocation does not fail: with memory exhausted, the process says so and ends with ERROR_SYSTEM. */
+/* An arena allocates objects that are all freed together. Its memory is zeroed and aligned for any type.
+ * Allocation never returns NULL: if memory runs out, the process says so and exits with ERROR_SYSTEM. */
 #pragma once
 
 #include <stdarg.h>
@@ -19,7 +19,7 @@
 
 struct arena_chunk;
 
-/* Zero-initialise it. */
+/* A zeroed arena is ready for use. */
 struct arena {
     struct arena_chunk *chunk;
 };
@@ -34,7 +34,7 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0)
     __attribute__((returns_nonnull));
 
-/* Forgets every allocation but keeps memory for the next ones: for scratch work in a loop. */
+/* Frees every allocation, but keeps the memory for later ones. Use it for scratch work in a loop. */
 void arena_clear(struct arena *arena);
 void arena_free(struct arena *arena);
 

@@ -1,4 +1,4 @@
-/* Errors are built in place, so reporting one never allocates. */
+/* Fills in errors. Each part is a buffer of fixed size, so reporting an error never allocates memory. */
 #include "sim/base/error.h"
 
 #include <stdio.h>
@@ -51,7 +51,7 @@ static PRINTF_LIKE(2, 0) void append(struct error *error, const char *format, va
         part_add(error->remedy, "%s", text + cause_length + 2);
 }
 
-/* The new error is built aside, as an argument may be a part of the old one. */
+/* The new error is built in a copy, because an argument may point into the old one. */
 void error_vset_at(struct error *error, struct place place, const char *format, va_list arguments)
 {
     struct error built = {.kind = ERROR_INPUT};
@@ -93,7 +93,7 @@ static void add_place_text(char part[ERROR_PART_SIZE], struct place place)
         part_add(part, "%s: ", place.file);
 }
 
-/* `subject` is empty, or ends with ": ". */
+/* Puts a place and a subject in front of the error. `subject` is empty, or ends with ": ". */
 static void enclose(struct error *error, struct place place, const char *subject)
 {
     const bool is_new_place =

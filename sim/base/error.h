@@ -29,17 +29,17 @@ enum error_kind {
 
 enum { ERROR_PART_SIZE = 1024 };
 
-/* It holds no pointers, so a worker process can send it. A part that is too long is cut and ends in "...". */
+/* An error holds no pointers, so a worker process can send it. An overlong part is cut and ends in "...". */
 struct error {
     enum error_kind kind;
     char context[ERROR_PART_SIZE]; /* the places that led to `file`, as "study.cfg:4: "; or empty */
     char file[ERROR_PART_SIZE];    /* empty where no file is at fault */
-    int line;                      /* or 0 */
+    int line;                      /* 0 where no line is at fault */
     char cause[ERROR_PART_SIZE];   /* what is wrong */
     char remedy[ERROR_PART_SIZE];  /* what to write instead; or empty */
 };
 
-/* Where something was written. For the value of an option, `file` quotes the option and `line` is 0. */
+/* A place is where something was written. For an option, `file` quotes the option and `line` is 0. */
 struct place {
     const char *file;
     int line;
@@ -47,28 +47,28 @@ struct place {
 
 void error_set(struct error *error, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* These two make an ERROR_INPUT. `place` may be empty. */
+/* error_set_at and error_vset_at make an ERROR_INPUT. `place` may be empty. */
 void error_set_at(struct error *error, struct place place, const char *format, ...) PRINTF_LIKE(3, 4);
 void error_vset_at(struct error *error, struct place place, const char *format, va_list arguments)
     PRINTF_LIKE(3, 0);
 
-/* For `return FAIL(...)`. They are macros so that the compiler and the analyser see the false. */
+/* Use these as `return FAIL(...)`. They are macros so that the compiler and the analyser see the false. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)
 #define FAIL_AT(...) (error_set_at(__VA_ARGS__), false)
 
 /* Continues an error that is written in pieces: its cause, or its remedy once that has begun. */
 void error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For a caller that knows where an error from below arose. `place` becomes the error's own if it has none;
- * otherwise it goes to the context. The second also says what the error is about, such as a task, and its
- * `place` may be empty. */
+/* Add the place at which an error from a lower level arose. It becomes the error's own place if that has
+ * none, and otherwise goes to the context. error_add_subject also says what the error is about, such as a
+ * task, and its `place` may be empty. */
 void error_add_place(struct error *error, struct place place);
 void error_add_subject(struct error *error, struct place place, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Returned by value, so that `error_message(...).text` can be an argument of printf. */
+/* The text is returned by value, so that `error_message(...).text` can be an argument of printf. */
 struct error_message {
     char text[4 * ERROR_PART_SIZE + 32];
 };
 
-/* All the parts as one line: "file:line: cause; remedy". */
+/* Joins all the parts into one line: "file:line: cause; remedy". */
 struct error_message error_message(const struct error *error);

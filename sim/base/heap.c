@@ -1,4 +1,4 @@
-/* Both operations move a hole, and write the entry once. */
+/* Implements the heap. Pushing and popping move a hole along one path, and write the entry only once. */
 #include "sim/base/heap.h"
 
 #include <assert.h>

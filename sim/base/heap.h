@@ -1,4 +1,4 @@
-/* A binary heap whose every tie is broken by the caller. */
+/* A binary min-heap. Entries are ordered by `key`, and equal keys by the `tie` that the caller gives. */
 #pragma once
 
 #include "sim/base/list.h"
@@ -9,7 +9,7 @@ struct heap_entry {
     void *item;
 };
 
-/* Zero-initialise it. The least entry is items[0]. */
+/* A zeroed heap is empty. The least entry is items[0]. */
 typedef LIST(struct heap_entry) entry_heap;
 
 void heap_push(entry_heap *heap, struct arena *arena, struct heap_entry entry);

@@ -1,4 +1,4 @@
-/* Lists double as they grow; the copies left behind die with the arena. */
+/* Grows and compares lists. A full list doubles, and its old copy stays in the arena until that is freed. */
 #include "sim/base/list.h"
 
 #include <assert.h>

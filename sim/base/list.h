@@ -20,7 +20,7 @@ typedef LIST(int) int_list;
 
 enum { NONE = -1 }; /* no such index */
 
-/* Where `item` first stands, or NONE. */
+/* Returns the first index at which `item` stands, or NONE. */
 int int_list_find(int_list list, int item);
 bool int_lists_equal(int_list a, int_list b);
 bool int_list_starts_with(int_list list, int_list start);
@@ -36,7 +36,7 @@ void *list_reserve(struct arena *arena, void *items, int count, int *capacity, s
                                   sizeof(__typeof__(*(list)->items))),                      \
      (void)((list)->items[(list)->count++] = __VA_ARGS__))
 
-/* Over anything with `items` and `count`; `item` points at each in turn. */
+/* Loops over anything that has `items` and `count`. `item` points at each element in turn. */
 #define EACH(item, list)                                 \
     for (__typeof__(*(list).items) *item = (list).items; \
          (list).count > 0 && item < (list).items + (list).count; item++)

@@ -1,4 +1,4 @@
-/* Whole-number arithmetic that cannot overflow in silence. */
+/* Small arithmetic helpers, mostly on 64-bit integers. Those that can overflow report it. */
 #pragma once
 
 #include <math.h>
@@ -15,13 +15,13 @@ static inline int64_t max_int64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-/* For a >= 0 and b > 0. */
+/* Needs a >= 0 and b > 0. */
 static inline int64_t divide_up(int64_t a, int64_t b)
 {
     return a / b + (a % b != 0);
 }
 
-/* These two return false on overflow. */
+/* checked_multiply and checked_add return false on overflow. */
 static inline bool checked_multiply(int64_t a, int64_t b, int64_t *product)
 {
     return !__builtin_mul_overflow(a, b, product);
@@ -32,7 +32,7 @@ static inline bool checked_add(int64_t a, int64_t b, int64_t *sum)
     return !__builtin_add_overflow(a, b, sum);
 }
 
-/* total x part / whole, rounded up, for 0 <= part <= whole and whole > 0. */
+/* Returns total x part / whole, rounded up. Needs 0 <= part <= whole and whole > 0. */
 static inline int64_t share_of(int64_t total, int64_t part, int64_t whole)
 {
     __extension__ typedef __int128 wide;
@@ -42,13 +42,13 @@ static inline int64_t share_of(int64_t total, int64_t part, int64_t whole)
     return (int64_t)(((wide)total * part + whole - 1) / whole);
 }
 
-/* Where part `index` begins when `total` is cut in `parts`: the first total mod parts get one more. */
+/* Cuts `total` into `parts`, and returns where part `index` begins. The earlier parts take the remainder. */
 static inline int64_t even_cut(int64_t total, int64_t parts, int64_t index)
 {
     return index * (total / parts) + min_int64(index, total % parts);
 }
 
-/* For optional figures, where NAN means "not stated": the sum of those that are, or NAN if neither is. */
+/* Adds optional figures, for which NAN means "not stated". The sum is NAN only if neither is stated. */
 static inline double add_stated(double a, double b)
 {
     if (isnan(a))

@@ -1,4 +1,4 @@
-/* SplitMix64 (Steele, Lea and Flood, 2014): a counter, scrambled. */
+/* The generator is SplitMix64 (Steele, Lea and Flood, 2014), which scrambles the bits of a counter. */
 #include "sim/base/random.h"
 
 #include <assert.h>
@@ -22,7 +22,7 @@ int random_below(struct random *random, int limit)
     return random_between(random, 0, limit - 1);
 }
 
-/* The remainder's bias is at most 2^-32. */
+/* Taking the remainder biases the result by at most 2^-32. */
 int random_between(struct random *random, int low, int high)
 {
     assert(low <= high);

@@ -1,4 +1,4 @@
-/* Seeded random numbers, the same on every machine. */
+/* Generates seeded random numbers. A seed gives the same sequence on every machine. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Open addressing with linear probing, at most half full. Nothing is ever removed. */
+/* The hash table uses open addressing with linear probing. It is at most half full, and never removes
+ * keys. */
 #include "sim/base/table.h"
 
 #include <assert.h>
@@ -32,7 +33,7 @@ uint32_t table_hash(const void *key, size_t size)
     return (uint32_t)mix(mix(hash, word), 0);
 }
 
-/* The slot that holds the key, or the free one where it belongs. */
+/* Returns the slot that holds the key, or the free slot where it belongs. */
 static struct table_slot *slot_for(const struct table *table, const void *key, size_t key_size, uint32_t hash)
 {
     int64_t mask = table->capacity - 1;

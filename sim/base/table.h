@@ -5,7 +5,7 @@
 
 struct table_slot;
 
-/* Zero-initialise it. */
+/* A zeroed table is empty. */
 struct table {
     struct table_slot *slots;
     int64_t count;
@@ -24,5 +24,5 @@ void table_put_text(struct table *table, struct arena *arena, const char *key, i
 int table_number(struct table *table, struct arena *arena, const void *key, size_t key_size);
 bool table_add(struct table *table, struct arena *arena, const void *key, size_t key_size);
 
-/* The hash that tables use; every bit of it is good. */
+/* The hash that tables use. All its bits are well mixed, so a caller may use any of them. */
 uint32_t table_hash(const void *key, size_t size);

@@ -1,4 +1,4 @@
-/* Small helpers for writing and scanning text. They know nothing of locales. */
+/* Implements the helpers for writing and scanning text. None of them depends on the locale. */
 #include "sim/base/text.h"
 
 #include <string.h>

@@ -1,16 +1,16 @@
-/* Text built piece by piece in an arena. */
+/* Builds text piece by piece in an arena, and scans text with a cursor. */
 #pragma once
 
 #include "sim/base/list.h"
 
-/* Zero-initialise it. */
+/* A zeroed builder is empty. */
 typedef LIST(char) text_builder;
 
 void text_add(text_builder *text, struct arena *arena, const char *piece);
 void text_add_bytes(text_builder *text, struct arena *arena, const char *bytes, size_t size);
 void text_printf(text_builder *text, struct arena *arena, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* The text so far, good until the next addition. */
+/* Returns the text so far. The pointer is valid until the next addition. */
 const char *text_finish(text_builder *text, struct arena *arena);
 
 /* If `*cursor` starts with `start`, moves it past that and returns true. */

@@ -1,6 +1,6 @@
-/* A pool of forked workers, each on a socket. A worker is born with its first item, sends back a reply, and
- * waits for the number of the next; the socket's end tells it to leave, and tells the parent that it died.
- * Sockets, unlike pipes, can be written without risk of SIGPIPE. */
+/* Keeps a pool of forked workers, each on a socket. A worker is forked with its first item, sends a reply,
+ * and waits for the number of the next. A closed socket tells the worker to exit, or tells the parent that
+ * the worker died. Sockets, unlike pipes, can be written without risk of SIGPIPE. */
 #include "sim/base/workers.h"
 
 #include <errno.h>
@@ -39,13 +39,13 @@ struct pool {
     struct error *error;
 };
 
-/* Followed by `size` bytes: the message, or the error. */
+/* The header of a worker's reply. It is followed by `size` bytes: the message, or the error. */
 struct reply {
     int64_t failed;
     int64_t size;
 };
 
-/* Linked only into coverage builds, whose counters _exit would lose. */
+/* This function exists only in coverage builds. Without it, _exit would lose their counters. */
 extern void dump_coverage(void) __asm__("__gcov_dump") __attribute__((weak));
 
 static bool send_all(int socket, const void *bytes, size_t size)
@@ -84,12 +84,12 @@ static bool run_item(const struct worker_batch *batch, int item, int socket, str
 
 static _Noreturn void serve(const struct worker_batch *batch, int item, int socket, pid_t parent)
 {
-    /* The parent may have died before it could be watched. */
+    /* The parent may have died before prctl took effect, so that is checked afterwards. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(ERROR_SYSTEM);
     struct arena arena = {0};
-    /* No item follows the last, so its worker leaves without being told. */
+    /* No item follows the last one, so its worker exits without being told. */
     while (run_item(batch, item, socket, &arena) && item < batch->item_count - 1 &&
            receive_all(socket, &item, sizeof item))
         arena_clear(&arena);
@@ -146,7 +146,7 @@ static int end_worker(struct worker *worker)
     int status = 0;
     if (worker->item != NONE)
         kill(worker->process, SIGKILL);
-    /* Younger workers hold copies of this socket, so closing it would not be noticed. */
+    /* Workers forked later hold copies of this socket, so the worker would not notice a mere close. */
     shutdown(worker->socket, SHUT_RDWR);
     close(worker->socket);
     while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
@@ -189,7 +189,8 @@ static bool is_stopped(const struct pool *pool)
     return monitor_has_stopped(&pool->batch->monitor);
 }
 
-/* The signal that stops a batch may reach its replays too, so an item that fails by then is only undone. */
+/* Takes a worker's reply and sends it the next item. The signal that stops a batch may also reach a replay,
+ * so an item that fails after the stop counts as not done, and not as failed. */
 static bool hear_from(struct pool *pool, struct worker *worker)
 {
     const struct worker_batch *batch = pool->batch;
@@ -226,7 +227,7 @@ static bool wait_for_replies(struct pool *pool)
     return true;
 }
 
-/* Makes do with as many workers as the system allows. */
+/* Runs the batch with as many of the wanted workers as the system lets it start. */
 static bool run_pool(struct pool *pool, int wanted)
 {
     if (wanted == 0 || is_stopped(pool))

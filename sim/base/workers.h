@@ -6,7 +6,7 @@
 #include "sim/base/arena.h"
 #include "sim/base/monitor.h"
 
-/* What a worker sends back. It goes to another process, so its bytes hold no pointers. */
+/* A message is what a worker sends back. It goes to another process, so its bytes hold no pointers. */
 struct message {
     const void *bytes;
     int64_t size;
@@ -31,10 +31,10 @@ struct worker_batch {
     const char *activity, *unit; /* for the monitor's progress; without them none is reported */
 };
 
-/* Returns one result an item, in the items' order whatever the number of workers; or NULL if the batch
+/* Returns one result for each item, in the items' order whatever the number of workers; or NULL if the batch
  * fails. An item whose worker was killed is tried once more. */
 const struct worker_result *workers_run(const struct worker_batch *batch, struct arena *arena,
                                         struct error *error);
 
-/* The number of processors that this process may use. */
+/* Returns the number of processors that this process may use. */
 int workers_available(void);

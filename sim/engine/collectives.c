@@ -1,11 +1,12 @@
-/* Plays a collective's script, message by message or folded. Either way it keeps a few counts a stream. */
+/* Runs a collective's script (collectives/script.h), message by message or folded into one flow for each
+ * stream. Each stream counts its arrived messages and its unmet waits, and sends when none is unmet. */
 #include "sim/base/number.h"
 #include "sim/engine/state.h"
 
 struct stream_state {
-    int arrived; /* messages */
+    int arrived; /* counts its messages that have arrived */
     int unmet;   /* waits that hold back the next message, and one more while a message is on its way */
-    int tails;   /* folded: how many more ends, of its flow or of timers, it needs after the next */
+    int tails;   /* when folded: the tail timers that must also end before the stream does */
 };
 
 struct collective_state {
@@ -22,7 +23,7 @@ static const struct stream *stream_of(const struct collective_state *state, int 
     return &state->routed->script.streams.items[stream];
 }
 
-/* How many messages of `before` the next message of `after` needs. */
+/* Returns how many messages of `before` must have arrived for the next message of `after` to go. */
 static int needed_by(const struct collective_state *state, const struct stream_wait *wait)
 {
     const int64_t message = state->streams[wait->after].arrived;
@@ -49,7 +50,8 @@ static void launch(struct dispatcher *dispatcher, struct collective_state *state
     dispatcher_launch(dispatcher, activity);
 }
 
-/* A folded stream has no messages to wait for, so those who need only its head wait for a timer. */
+/* A folded stream has no single messages. A stream that needs only its first few waits for a timer
+ * instead. */
 static void launch_head_timers(struct dispatcher *dispatcher, struct collective_state *state, int index)
 {
     const struct stream *stream = stream_of(state, index);
@@ -63,8 +65,8 @@ static void launch_head_timers(struct dispatcher *dispatcher, struct collective_
     }
 }
 
-/* Folded, a stream cannot pass on what it has not got. Returns how many of its messages do not need the last
- * one of `before`, or NONE if it does not trail that stream. */
+/* A folded stream must not end before the stream whose data it passes on. Returns how many messages of
+ * `after` do not need the last message of `before`, or NONE if the rule does not apply to this wait. */
 static int sent_before_tail(const struct collective_state *state, const struct stream_wait *wait)
 {
     const int count = stream_of(state, wait->before)->message_count;
@@ -74,7 +76,7 @@ static int sent_before_tail(const struct collective_state *state, const struct s
     return sent < stream_of(state, wait->after)->message_count ? sent : NONE;
 }
 
-/* The stream that trails one that has ended needs at least the time that the rest of it takes alone. */
+/* Once `before` has ended, `after` still needs at least the time that its remaining messages take alone. */
 static void launch_tail_timer(struct dispatcher *dispatcher, struct collective_state *state,
                               const struct stream_wait *wait)
 {
@@ -146,7 +148,7 @@ static void take_arrival(struct dispatcher *dispatcher, struct collective_state 
     state->streams[index].arrived = arrived;
     state->streams_left -= arrived == total;
     EACH (follower, state->routed->followers[index]) {
-        /* A stream that is under way or over needs only what had arrived before, and so is passed by. */
+        /* A stream that is sending or has ended needed only earlier arrivals, so it is skipped. */
         const struct stream_wait *wait = &state->routed->script.waits.items[*follower];
         const bool is_over =
             state->streams[wait->after].arrived == stream_of(state, wait->after)->message_count;

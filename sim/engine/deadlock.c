@@ -1,5 +1,5 @@
-/* Explains a deadlock. Every task that is left waits for another that is left, through a dependency or
- * through its accelerator's order, so following the waits from any of them ends in a loop. That is shown. */
+/* Writes the message for a deadlock. Every unfinished task waits for another unfinished one, through a
+ * dependency or its accelerator's order. Following these waits always ends in a cycle, which is printed. */
 #include <assert.h>
 
 #include "sim/engine/state.h"
@@ -8,7 +8,7 @@ enum { MOST_SHOWN = 12 };
 
 struct waiter {
     int task, instance;
-    bool by_order; /* how the one before it came to wait for it */
+    bool by_order; /* the previous task in the cycle waits for this one because of an order */
 };
 
 static int first_instance_left(const struct dispatcher *dispatcher, int task)

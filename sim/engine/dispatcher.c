@@ -1,9 +1,9 @@
-/* Settles an instant in three stages, so that no accelerator chooses before all its candidates are known.
+/* Decides which tasks start at each instant. It works in three stages, so that no accelerator chooses a task
+ * before all its candidates are known.
  *
- * First come the consequences that need no accelerator: ends, joins, transfers, collectives. Then compute
- * tasks that take no time and are first in line run one by one in graph order, each followed by its own
- * consequences, and after them the tasks that can have their locks. Only when none is left do free
- * accelerators take work that lets time pass. */
+ * First it handles what needs no accelerator: ends of tasks, joins, transfers and collectives. Then it runs
+ * the compute tasks that take no time and are first in line, one by one in graph order, and starts the tasks
+ * that can get their locks. Only then do free accelerators take tasks that let time pass. */
 #include "sim/engine/state.h"
 #include "sim/io/quantity.h"
 
@@ -53,7 +53,7 @@ static struct live_task *first_in_line(const struct accelerator_state *accelerat
     return accelerator->busy || accelerator->ready.count == 0 ? NULL : accelerator->ready.items[0].item;
 }
 
-/* To be called whenever an accelerator's first in line may have changed. */
+/* Must be called whenever the first task in an accelerator's queue may have changed. */
 static void touch(struct dispatcher *dispatcher, int index)
 {
     struct accelerator_state *accelerator = &dispatcher->accelerators[index];
@@ -75,7 +75,7 @@ static void line_up(struct dispatcher *dispatcher, struct accelerator_state *acc
               (struct heap_entry){live->run.ready_s, graph_order(live), live});
 }
 
-/* Moves on to the next turn in which the accelerator has work. */
+/* Advances an accelerator to the next turn in which it has work, and queues the tasks held for that turn. */
 static void next_turn(struct dispatcher *dispatcher, int index)
 {
     const struct device_order *device_order = &dispatcher->program->device_orders.items[index];
@@ -142,7 +142,7 @@ static void end_task(struct dispatcher *dispatcher, struct live_task *live)
     instances_end_task(&dispatcher->instances, live, dispatcher->run_count++);
 }
 
-/* Of any kind but compute. */
+/* Starts a task of any kind but compute. */
 static void start_task(struct dispatcher *dispatcher, struct live_task *live)
 {
     const struct task *task = task_of(dispatcher, live);
@@ -199,7 +199,7 @@ static void take_ended(struct dispatcher *dispatcher, struct activity *activity)
     dispatcher->spare_activities = activity;
 }
 
-/* An entry is stale if its task has since started or lost its place. */
+/* Starts the first zero-time task, unless it has started or been overtaken since its entry was made. */
 static void start_zero_time(struct dispatcher *dispatcher)
 {
     const struct heap_entry entry = heap_pop(&dispatcher->zero_time);

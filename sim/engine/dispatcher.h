@@ -1,7 +1,8 @@
-/* The dispatcher makes every decision of a replay; a back end only says when the jobs handed to it end.
+/* The dispatcher makes every decision of a replay: which task starts, and when. It hands out activities, and
+ * a back end (the event loop, or SimGrid alone) only works out when each of them ends.
  *
- * A back end loops: it settles, starts every job that it is handed, lets time pass to the next instant at
- * which jobs end, and reports all of those before it settles again. */
+ * A back end runs a loop. It calls dispatcher_settle, starts every activity that it is handed, advances time
+ * to the next instant at which activities end, and reports all of those before it settles again. */
 #pragma once
 
 #include "sim/engine/program.h"
@@ -13,9 +14,10 @@ struct timer;
 struct live_task;
 struct collective_state;
 
-/* Time passes for `delay_s`; then `bytes`, if there are any, flow along `route`. A job has one or both. */
+/* An activity is a wait of `delay_s`, followed by a flow of `bytes` along `route`. Either part may be
+ * zero. */
 struct activity {
-    int accelerator; /* that computes during the delay, or NONE */
+    int accelerator; /* the one that computes during the delay, or NONE */
     double delay_s;
     const struct route *route;
     int64_t bytes;
@@ -26,8 +28,7 @@ struct activity {
     struct live_task *live;
     struct collective_state *collective; /* NULL unless it is part of a collective */
     int stream;
-    bool is_head_timer; /* a timer that stands for the first messages of a folded stream, which `stream` waits
-                           for */
+    bool is_head_timer; /* its end meets a wait of `stream` for the start of a folded stream */
     struct activity *next;
 };
 
@@ -35,20 +36,20 @@ struct dispatcher;
 
 struct dispatcher *dispatcher_create(const struct program *program, struct arena *arena);
 
-/* Works out all that follows at `now_s` from the jobs that have ended. */
+/* Works out everything that follows at `now_s` from the activities that have ended. */
 void dispatcher_settle(struct dispatcher *dispatcher, double now_s);
 
-/* The next job to start now, or NULL. */
+/* Returns the next activity to start now, or NULL. */
 struct activity *dispatcher_take_activity(struct dispatcher *dispatcher);
 
-/* The job's delay is over and its bytes begin to flow. */
+/* Reports that the activity's delay is over and its bytes begin to flow. */
 void dispatcher_activity_flows(struct dispatcher *dispatcher, struct activity *activity, double now_s);
 
 void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *activity);
 
-/* For when no job is left. Fails if tasks are. The timeline lives in the dispatcher's arena. */
+/* Call it when no activity is left. It fails if tasks are. The timeline lives in the dispatcher's arena. */
 bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error);
 
-/* The plain back end, which a process can run only once. The default one is in calendar.h. */
+/* The plain back end, which runs every activity on SimGrid. A process can call it only once. */
 bool replay_on_simgrid(const struct program *program, struct timeline *timeline, struct arena *arena,
                        struct error *error);

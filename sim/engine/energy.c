@@ -1,4 +1,4 @@
-/* Power times time, and energy a bit times bits. Sums stay NAN until a stated figure joins them. */
+/* Sums power x time for accelerators and links, and energy per bit x bits for the traffic. */
 #include "sim/engine/energy.h"
 
 #include <limits.h>

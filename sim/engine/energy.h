@@ -1,4 +1,4 @@
-/* The energy of a replay, from the platform's optional power figures. What states none draws none. */
+/* Works out the energy of a replay from the platform's power figures. A part that states none draws none. */
 #pragma once
 
 #include "sim/engine/replay.h"
@@ -8,8 +8,8 @@ struct energy {
     double idle_j;    /* accelerators for the rest of the latency, unused ones too */
     double link_j;    /* links: their steady power, and each bit on each hop */
     double total_j;
-    bool is_known; /* false, and the rest 0, where no power figure applies */
+    bool is_known; /* false, and all figures 0, where no power figure applies */
 };
 
-/* `designs` is by accelerator: NULL, or NONE in it, stands for the design on offer that draws least. */
+/* `designs` gives each accelerator's design. NULL, or NONE in it, takes the design that draws least. */
 struct energy energy_of(const struct platform *platform, const int *designs, const struct timeline *timeline);

@@ -1,8 +1,9 @@
-/* Each channel knows the flow that has it alone, and counts those that the caller holds. A flow that begins
- * on a channel in use goes to the caller, and so does each lone flow that it meets. Lone flows therefore
- * share no channel with any other, and can change nobody's rate.
+/* Runs timers, and detects contention. Each channel knows the flow that has it alone, and counts the
+ * contended flows on it. A flow that begins on a channel in use goes to the caller, and so does each lone
+ * flow that it meets. So a lone flow shares no channel, and can change no other flow's rate.
  *
- * Within an instant, ends come before beginnings, so flows that follow each other on a link do not meet. */
+ * Within an instant, ends come before beginnings, so flows that follow each other on a link do not
+ * contend. */
 #include "sim/engine/event_loop.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ struct event_loop *event_loop_create(const struct program *program, struct arena
     return loop;
 }
 
-/* Fails at a channel in use, which may be one that the route has listed before. */
+/* Returns false if a channel is in use. A reduced route that lists a channel twice conflicts with itself. */
 static bool claim_channels(struct event_loop *loop, struct activity *activity)
 {
     const struct route *route = activity->route;

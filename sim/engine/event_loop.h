@@ -1,11 +1,11 @@
-/* The default back end. It times by itself every job whose end is known when it starts: compute, delays,
- * latencies, and each flow that is alone on all its channels. Flows that meet are left to the caller. */
+/* The event loop is the default back end. It times every activity whose end is known at its start: compute,
+ * delays, latencies, and flows that share no channel. Flows that contend are left to the caller. */
 #pragma once
 
 #include "sim/engine/dispatcher.h"
 #include "sim/engine/timers.h"
 
-/* What is left of a flow that has met another. */
+/* A flow that shares a channel with another, and the bytes that it has left to send. */
 struct contended_flow {
     struct activity *activity;
     double bytes;
@@ -19,28 +19,28 @@ struct event_loop {
     struct arena *arena;
     double now_s;
     struct timers timers;
-    struct channel_state *channels;    /* NULL without contention */
+    struct channel_state *channels;    /* NULL if contention is turned off */
     LIST(struct activity *) beginning; /* flows whose delay ends in this instant */
     bool is_unsettled;
-    int64_t lone_flows; /* that have ended without meeting another */
+    int64_t lone_flows; /* counts the flows that ended without contending */
     LIST(struct contended_flow)
-    contended; /* at `now_s`; the caller takes them away, and says when each ends */
+    contended; /* new at `now_s`; the caller takes them and times them */
 };
 
 struct event_loop *event_loop_create(const struct program *program, struct arena *arena);
 
-/* Moves on to `now_s`, which is not after the next timer, and works out all that happens then. */
+/* Advances to `now_s`, which must not be after the next timer, and handles all that happens then. */
 void event_loop_step(struct event_loop *loop, double now_s);
 
-/* Steps from timer to timer until none is left or flows meet. Only while the caller holds no flow. */
+/* Steps from timer to timer until none is left or flows contend. The caller must hold no flow. */
 void event_loop_run(struct event_loop *loop);
 
-/* Of a flow that the caller took. The next step must be to the date at which it ended. */
+/* Reports the end of a contended flow. The next step must be to the time at which it ended. */
 void event_loop_flow_ended(struct event_loop *loop, struct activity *activity);
 
-/* For when no timer and no flow is left. */
+/* Call it when no timer and no flow is left. */
 bool event_loop_finish(struct event_loop *loop, struct timeline *timeline, struct error *error);
 
-/* Takes over a calendar in which flows have met, and plays it to its end with those flows on SimGrid. A
- * process can do so only once. */
+/* Runs the rest of an event loop in which flows contend, with those flows on SimGrid. A process can call it
+ * only once. */
 bool event_loop_finish_on_simgrid(struct event_loop *loop, struct timeline *timeline, struct error *error);

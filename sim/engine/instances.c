@@ -1,5 +1,5 @@
-/* Counts each task's unmet dependencies. The invariant is that an instance with a ready task is open, so
- * opening one later never finds a task that should have started already. */
+/* Opens instances on demand, and counts each task's unmet dependencies. An instance with a ready task is
+ * always open, so opening one later never finds a task that should have started already. */
 #include "sim/engine/instances.h"
 
 #include <assert.h>
@@ -10,15 +10,15 @@ struct instance {
     int number;
     int tasks_left;
     struct instance *next_spare;
-    struct live_task *tasks; /* by position in the block */
+    struct live_task *tasks; /* indexed by position in the block */
 };
 
 struct block_state {
     struct instance **window; /* open instances, each at its number modulo the size */
     int window_size;          /* a power of two */
     struct instance *spare;
-    int made, booked;      /* instances: those that have memory, and those counted against the limits */
-    unsigned char *closed; /* a bit an instance */
+    int made, booked;      /* counts instances with memory, and instances charged to the limits */
+    unsigned char *closed; /* one bit for each instance */
 };
 
 static struct instance **window_place(const struct block_state *block, int number)
@@ -32,7 +32,7 @@ static struct instance *find_open(const struct block_state *block, int number)
     return instance && instance->number == number ? instance : NULL;
 }
 
-/* Instances that had places of their own still have when the window doubles. */
+/* Doubles the window. Instances that did not collide in the old one cannot collide in the new one. */
 static void widen_window(struct block_state *block, struct arena *arena)
 {
     const struct block_state old = *block;
@@ -43,7 +43,7 @@ static void widen_window(struct block_state *block, struct arena *arena)
             *window_place(block, old.window[i]->number) = old.window[i];
 }
 
-/* For an instance that is not open, and so has had no dependency with a lag met. */
+/* Counts a task's waits in an instance that is not open yet. So far only LAG_ALL waits can have been met. */
 static int count_unmet(const struct instances *instances, int task, int number)
 {
     const struct program *program = instances->program;
@@ -149,8 +149,8 @@ static void index_task(struct instances *instances, int task)
     instances->inner_waits[task] = count_inner_waits(program, task) == waits ? waits : NONE;
 }
 
-/* A task that is left with nothing to wait for opens every instance, which tells an overflow before the
- * memory is spent. */
+/* A task with no waits left opens all its instances at once. Booking them first catches an overflow before
+ * the memory is spent. */
 static void book_if_free(struct instances *instances, int task)
 {
     const struct program *program = instances->program;
@@ -160,7 +160,8 @@ static void book_if_free(struct instances *instances, int task)
     book(instances, program->graph->tasks.items[task].block, task_repeats(program->graph, task));
 }
 
-/* No instance of `task` has ended yet, so one that is not open never was. */
+/* Opens the instances in which `task` is ready. None of them can have been closed, as the task has not
+ * run. */
 static void open_where_ready(struct instances *instances, int task, int cause)
 {
     const struct task_graph *graph = instances->program->graph;

@@ -1,5 +1,4 @@
-/* A task waits in the line of one lock. If it finds another taken when its turn comes, it moves to that line.
- */
+/* Queues tasks for locks. A task waits at one lock, and moves to another if it finds that one taken. */
 #include "sim/engine/locks.h"
 
 struct lock {
@@ -38,7 +37,7 @@ void locks_request(struct locks *locks, struct heap_entry entry)
     offer(locks, lock);
 }
 
-/* An offer is stale if its lock has since been taken or has another first in line. */
+/* An offer is ignored if its lock has been taken, or has got another first task, since it was made. */
 struct live_task *locks_grant(struct locks *locks, double instant_s)
 {
     const struct heap_entry offered = heap_pop(&locks->offers);

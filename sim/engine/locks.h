@@ -10,16 +10,16 @@ struct locks {
     const struct task_graph *graph;
     struct arena *arena;
     struct lock *items;
-    entry_heap offers; /* locks whose first in line may be able to start */
+    entry_heap offers; /* the locks whose first waiting task may be able to start */
 };
 
 struct locks locks_create(const struct program *program, struct arena *arena);
 
-/* The entry's item is a slot that has become ready. */
+/* Queues a ready task for its locks. The entry's item is its struct live_task. */
 void locks_request(struct locks *locks, struct heap_entry entry);
 
-/* Looks at the first offer. Returns a slot that now holds its locks, or NULL. */
+/* Tries the first offer. Returns a task that now holds all its locks, or NULL. */
 struct live_task *locks_grant(struct locks *locks, double instant_s);
 
-/* `run` is the one that held them. */
+/* `run` is the index of the run that held the locks. */
 void locks_release(struct locks *locks, const int *held, int run);

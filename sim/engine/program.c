@@ -1,4 +1,4 @@
-/* Prepares a graph for replay. The work grows with the graph as written, not with its repeats. */
+/* Prepares a graph for replay, in a few passes over its tasks. The work does not grow with its repeats. */
 #include "sim/engine/program.h"
 
 #include <assert.h>
@@ -13,13 +13,14 @@ struct preparer {
     struct arena *arena;
     struct arena scratch;
     struct table scripts, ordered_blocks;
-    struct table device_orders; /* by accelerator and block */
-    LIST(int *) turn_lists;     /* by the values of ordered_blocks */
+    struct table device_orders; /* from an accelerator and a block to an index in the program's list */
+    LIST(int *) turn_lists;     /* indexed by the values of `ordered_blocks` */
     integer_list key;
     double messages;
 };
 
-/* Followers stand in task order, so the order in which dependencies were added cannot change a result. */
+/* Followers are listed in task order, so the order in which dependencies were added cannot change a
+ * result. */
 static void index_dependencies(struct program *program, struct arena *arena)
 {
     const struct task_graph *graph = program->graph;
@@ -71,7 +72,7 @@ static void index_script(struct preparer *preparer, struct routed_script *routed
     }
 }
 
-/* An algorithm may take tables as large as the platform, which must not pile up. */
+/* An algorithm may allocate tables as large as the platform, so it runs in scratch memory and is copied. */
 static struct script make_script(struct preparer *preparer, const struct collective *collective)
 {
     struct script script = collective_script(collective, preparer->program->platform, &preparer->scratch);
@@ -254,7 +255,7 @@ bool program_check_size(const struct program *program, struct error *error)
                 program->options.keep_runs ? "listed" : "replayed");
 }
 
-/* Readers refuse such a time where it is written, so it comes from the accelerator's design. */
+/* Readers refuse a bad time where it is written, so one found here comes from the accelerator's design. */
 static bool check_times(const struct program *program, struct arena *arena, struct error *error)
 {
     const struct task_graph *graph = program->graph;

@@ -1,6 +1,6 @@
-/* Prepares the graph here, where the routes found stay known for the next replay, and runs it here too for as
- * long as it needs no SimGrid. A child process then inherits the state and goes on. A timeline comes back as
- * one message: the struct, and then its arrays. */
+/* Runs a replay. It merges chains, prepares the graph and reduces it by symmetry. It then runs the event loop
+ * in this process until flows contend. From there a child process continues on SimGrid, and sends the
+ * timeline back as one message: the struct, and then its arrays. */
 #include "sim/engine/replay.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
-/* Where each array starts in a message. */
+/* The offsets at which the timeline's arrays start in a message. */
 struct layout {
     size_t accelerators, channels, runs, flows, end;
 };
@@ -98,7 +98,8 @@ static bool finish_in_child(struct attempt *attempt, struct message *message, st
     return result != NULL;
 }
 
-/* The calendar cannot hand SimGrid a flow on a link that changes its speed. */
+/* The plain back end is used if links change speed: the event loop cannot hand SimGrid a flow on such a
+ * link. */
 static bool run_program(const struct program *program, struct timeline *timeline, struct arena *scratch,
                         struct arena *arena, struct error *error)
 {
@@ -118,7 +119,7 @@ static bool run_program(const struct program *program, struct timeline *timeline
     return true;
 }
 
-/* Where no flow met another, the first replay has already timed each as if alone. */
+/* Finds the latency without contention. If no flows contended, the first replay has already given it. */
 static bool time_alone(const struct program *program, struct timeline *timeline, struct arena *scratch,
                        struct error *error)
 {

@@ -16,19 +16,17 @@ extern const char *const detail_names[]; /* by enum detail; ends with NULL */
 
 struct replay_options {
     enum detail detail;
-    bool without_contention; /* every flow as if alone on its route; needs no SimGrid and no process */
+    bool without_contention; /* times every flow as if it were alone; needs no SimGrid */
     bool keep_runs;
-    bool keeps_one_of_each_class; /* then the first of each class of twins may stand for all, in runs and as a
-                                   * cause
-                                   */
+    bool keeps_one_of_each_class; /* with keep_runs: one run may stand for its symmetry class */
     bool keep_flows;
     slowdown_list slowdowns;  /* in order of time */
-    bool ends_with_last_task; /* the graph's, which runs once; what is under way then is left out */
-    bool is_plain;            /* no shortcut: every task is replayed, and every flow on SimGrid */
-    bool also_alone;          /* fills in `alone_s`, for less than a second replay costs */
+    bool ends_with_last_task; /* stops when the graph's last task, which runs once, ends */
+    bool is_plain;            /* takes no shortcut: replays every task, and every flow on SimGrid */
+    bool also_alone;          /* fills in `alone_s`, more cheaply than a second replay would */
 };
 
-/* One instance of one task. */
+/* A run is one instance of one task. */
 struct run {
     int task, instance;
     double ready_s, start_s, end_s;
@@ -37,7 +35,7 @@ struct run {
     int cause;
 };
 
-/* Bytes on their way: a transfer after its latency, or a message of a collective. */
+/* The record of one flow: a transfer after its latency, or a message of a collective. */
 struct flow_record {
     int task;
     const struct route *route;
@@ -45,7 +43,7 @@ struct flow_record {
     double start_s, end_s;
 };
 
-/* The three add up to the latency. */
+/* How an accelerator spent its time. The three parts add up to the latency. */
 struct accelerator_time {
     double compute_s;
     double waiting_s; /* not computing, while a transfer to it or a collective with it is under way */
@@ -54,36 +52,36 @@ struct accelerator_time {
 
 struct channel_use {
     int64_t bytes;
-    double busy_s; /* with at least one flow on it */
+    double busy_s; /* the time with at least one flow on it */
 };
 
-/* What a replay was spared. */
+/* The shortcuts that a replay took. None of them changes its result. */
 struct shortcuts {
-    int64_t lone_flows;  /* that met no other, and were timed in closed form */
-    int64_t merged_runs; /* that chains absorbed */
+    int64_t lone_flows;  /* flows that met no other, and were timed without SimGrid */
+    int64_t merged_runs; /* runs that were saved by merging chains of tasks */
     bool used_symmetry;
     bool needed_simgrid;
 };
 
 struct timeline {
     double latency_s;
-    int64_t traffic_bytes; /* payload, once a transfer or message */
+    int64_t traffic_bytes; /* payload, counted once for each transfer or message */
     enum detail detail;    /* the one used, never DETAIL_AUTO */
-    bool is_plain;         /* as asked for */
+    bool is_plain;         /* copied from the options */
     struct shortcuts shortcuts;
     const struct accelerator_time *accelerators;
     const struct channel_use *channels;
     const struct run *runs; /* if kept: in the order in which they ended */
     int run_count;
-    const struct flow_record *flows; /* likewise; those cut off by the end have no bytes */
+    const struct flow_record *flows; /* if kept; one cut off by the end has no bytes */
     int flow_count;
     double alone_s; /* the latency without contention; NaN unless it was asked for */
 };
 
-/* A deadlock is an ERROR_NO_ANSWER that says who waits for what. */
+/* Replays the graph. A deadlock is an ERROR_NO_ANSWER that says who waits for what. */
 bool replay(const struct task_graph *graph, const struct platform *platform,
             const struct replay_options *options, struct timeline *timeline, struct arena *arena,
             struct error *error);
 
-/* Of the SimGrid that is linked, as "3.32.0". */
+/* Returns the version of the SimGrid library in use, such as "3.32.0". */
 const char *replay_simgrid_version(struct arena *arena);

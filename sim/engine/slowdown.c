@@ -1,4 +1,4 @@
-/* Speeds are steady between the dates of the list, so work is used up stretch by stretch. */
+/* Times work under slowdowns. Speeds are constant between changes, so it goes from one change to the next. */
 #include "sim/engine/slowdown.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@ bool slows_links(slowdown_list slowdowns)
     return false;
 }
 
-/* Of a link or an accelerator, once the first `count` slowdowns are in force. */
+/* Returns the speed factor of a link or an accelerator, once the first `count` slowdowns are in force. */
 static double factor_of(slowdown_list slowdowns, int count, int link, int accelerator)
 {
     while (--count >= 0)
@@ -20,7 +20,7 @@ static double factor_of(slowdown_list slowdowns, int count, int link, int accele
     return 1;
 }
 
-/* An accelerator, or a route. */
+/* What does the work: an accelerator, or a route. */
 struct resource {
     int accelerator;
     const struct platform *platform;

@@ -1,4 +1,5 @@
-/* Links and accelerators that change speed during a replay. */
+/* Slowdowns change the speed of links and accelerators during a replay. Lists of them are in order of
+ * time. */
 #pragma once
 
 #include "sim/platform/routing/route.h"
@@ -14,11 +15,9 @@ typedef LIST(struct slowdown) slowdown_list;
 
 bool slows_links(slowdown_list slowdowns);
 
-/* These two take the list in order of time. */
-
-/* How long work of `time_s` at full speed takes on the accelerator, from `start_s`. */
+/* Returns how long work of `time_s` at full speed takes on the accelerator, if it starts at `start_s`. */
 double slowed_compute_s(slowdown_list slowdowns, int accelerator, double start_s, double time_s);
 
-/* How long the bytes take with the route to themselves, from `start_s`. */
+/* Returns how long the bytes take alone on the route, if they start at `start_s`. */
 double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, const struct route *route,
                      double start_s, int64_t bytes);

@@ -1,4 +1,4 @@
-/* The dispatcher's state, shared by the files that make it up. Back ends do not see it. */
+/* The dispatcher's state, which dispatcher.c, collectives.c and deadlock.c share. Back ends do not see it. */
 #pragma once
 
 #include "sim/base/heap.h"
@@ -12,14 +12,14 @@ struct activity_queue {
 };
 
 struct accelerator_state {
-    entry_heap ready; /* slots, by the instant at which they became ready and then in graph order */
+    entry_heap ready; /* its ready tasks, by the time they became ready and then in graph order */
     int last_run;
     bool busy;
-    bool touched; /* it is on the list of those to look at before the instant ends */
+    bool touched; /* it is on the list of accelerators to look at before the instant ends */
 };
 
 struct order_cursor {
-    entry_heap held; /* slots that are ready ahead of their turn, by turn */
+    entry_heap held; /* tasks that are ready ahead of their turn, ordered by turn */
     int turn, left_in_turn;
 };
 
@@ -34,22 +34,22 @@ struct dispatcher {
     struct order_cursor *cursors;
     struct locks locks;
     int_list touched;
-    entry_heap zero_time; /* compute slots that take no time and were first in line, in graph order */
+    entry_heap zero_time; /* compute tasks that take no time and were first in line, in graph order */
     struct activity_queue to_start, ended;
     struct activity *spare_activities;
-    struct collective_state **spare_collectives; /* by pattern */
+    struct collective_state **spare_collectives; /* a free list for each script */
     struct run *runs;                            /* NULL unless they are kept */
     int run_count;
-    LIST(struct flow_record) flows; /* if they are kept */
+    LIST(struct flow_record) flows; /* empty unless they are kept */
     int64_t ended_bytes;
     double latency_s;
-    bool is_cut_off; /* by the end of the last task */
+    bool is_cut_off; /* the last task has ended, under ends_with_last_task */
 };
 
-/* Hands out a copy of `errand`, or ends it within this instant if it takes no time. */
+/* Queues a copy of `activity` for the back end, or ends it within this instant if it takes no time. */
 void dispatcher_launch(struct dispatcher *dispatcher, struct activity activity);
 
-/* These two return whether the collective is over. */
+/* Start a collective, and continue it after one of its activities. Both return whether it is over. */
 bool collective_start(struct dispatcher *dispatcher, struct live_task *live);
 bool collective_continue(struct dispatcher *dispatcher, const struct activity *ended);
 

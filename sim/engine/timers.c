@@ -1,5 +1,6 @@
-/* Accelerators that work in step set many timers for one date, one after another. These form a chain, which
- * takes a single place in the heap. A cancelled timer stays in its chain until it comes first. */
+/* Keeps timers in a heap. Accelerators that work in step set many timers in a row for one time. These form a
+ * chain, which takes a single place in the heap. A cancelled timer stays in its chain until it comes
+ * first. */
 #include "sim/engine/timers.h"
 
 struct timer {

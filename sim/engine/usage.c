@@ -1,4 +1,4 @@
-/* Each accelerator and channel counts what is under way on it, and books time when a count changes. */
+/* Each accelerator and channel counts what is under way on it, and adds up its time when a count changes. */
 #include "sim/engine/usage.h"
 
 #include <math.h>

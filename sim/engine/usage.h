@@ -5,7 +5,7 @@
 #include "sim/platform/routing/route.h"
 
 struct occupancy {
-    int computing, receiving; /* a channel only receives: it counts its flows there */
+    int computing, receiving; /* counts of what is under way; a channel counts its flows as `receiving` */
     double since_s;
 };
 
@@ -24,5 +24,5 @@ void usage_note_task(struct usage *usage, const struct task *task, int change, d
 void usage_begin_flow(struct usage *usage, const struct route *route, double now_s);
 void usage_end_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s);
 
-/* Books what is still under way, and fills in the idle times. */
+/* Adds the time of what is still under way, and fills in the idle times. */
 void usage_finish(struct usage *usage, double latency_s);

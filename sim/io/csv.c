@@ -1,5 +1,5 @@
-/* libcsv is fed a line at a time, so that rows know their lines. Each separator is tried on the first rows,
- * and the one that finds the headings reads the rest. Only the cells of declared columns are kept. */
+/* Splits a table into rows and finds its headings. libcsv is fed a line at a time, so that rows know their
+ * lines. Each separator is tried on the first rows, and the one that finds the headings reads the rest. */
 #include "sim/io/csv.h"
 
 #include <csv.h>
@@ -18,18 +18,18 @@ struct fault {
 
 struct scanner {
     const char *rest;
-    int line; /* the last one taken */
+    int line; /* the last line that was read */
     unsigned char separator;
-    /* The current row. */
+    /* The remaining fields describe the current row. */
     struct arena arena;
     name_list cells; /* up to the last that is not empty */
-    int seen;        /* cells, empty or not */
+    int seen;        /* counts its cells, empty or not */
     int first_line;
     bool is_ended;
     struct fault fault;
 };
 
-/* Spaces within a cell become one plain space. */
+/* Trims a cell, and turns each run of spaces within it into one plain space. */
 static char *trimmed(const char *text, struct arena *arena)
 {
     char *start = arena_text(arena, text);
@@ -66,7 +66,7 @@ static void end_row(int terminator, void *context)
     ((struct scanner *)context)->is_ended = true;
 }
 
-/* A spreadsheet's error, or a column headed "#", starts a row like any other. */
+/* A line that starts with a spreadsheet's error value, or with a heading "#", is a row and no comment. */
 static bool is_comment(const char *text)
 {
     static const char *const cells[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
@@ -103,7 +103,7 @@ static void parse_row(struct scanner *scanner)
                 (struct fault){"this row is too long", "close its quotes, and keep it under 1 MiB"};
     }
     if (!scanner->is_ended && !scanner->fault.cause) {
-        /* Only within quotes does a line's end not end the row. */
+        /* The row goes on after a line end only if a quote is still open. */
         csv_parse(&parser, "\n", 1, take_cell, end_row, scanner);
         if (!scanner->is_ended)
             scanner->fault = (struct fault){"a quote in this row is never closed",
@@ -112,7 +112,7 @@ static void parse_row(struct scanner *scanner)
     csv_free(&parser);
 }
 
-/* Moves to the next row that holds something. False at the end, or at a fault. */
+/* Moves to the next row that is not empty. Returns false at the end of the text, or at a fault. */
 static bool next_row(struct scanner *scanner)
 {
     while (*scanner->rest && !scanner->fault.cause) {
@@ -137,7 +137,7 @@ static const char *skip_filler(const char *text)
     return text + strspn(text, " \n_-()[]");
 }
 
-/* What is left of `heading` after `name`, which ends at a |; NULL if it does not start so. */
+/* Returns the rest of `heading` after `name`, or NULL if it does not start with that. A | ends `name`. */
 static const char *after_name(const char *heading, const char *name)
 {
     heading = skip_filler(heading);
@@ -149,7 +149,7 @@ static const char *after_name(const char *heading, const char *name)
     return heading;
 }
 
-/* The unit that the heading states, "" for none, or NULL if it is not this name's. */
+/* Returns the unit that the heading states, "" if it states none, or NULL if it does not match `name`. */
 static const char *match_heading(const char *heading, const char *name, enum column_type type)
 {
     static const char *const units[][2] = {{"", ""},     {"s", "s"},        {"ms", "ms"},      {"us", "us"},
@@ -185,12 +185,12 @@ static struct csv_heading find_heading(const struct csv_table *table, int index,
     return (struct csv_heading){NULL, "", NONE};
 }
 
-/* How well a row serves as the headings. */
+/* A match measures how well a row would serve as the headings. */
 struct match {
     unsigned char separator;
     int line;
-    int found;   /* of the required columns */
-    int missing; /* the first of them that it lacks, or NONE */
+    int found;   /* how many required columns it names */
+    int missing; /* the first required column that it lacks, or NONE */
 };
 
 static struct match match_row(struct csv_table *table, const struct scanner *scanner)
@@ -278,7 +278,7 @@ static const char *cell_under(const struct csv_heading *heading, name_list cells
     return heading->text && heading->position < cells.count ? cells.items[heading->position] : "";
 }
 
-/* As where files were joined end to end. */
+/* The headings come again in the middle of a table where files were joined end to end. */
 static bool repeats_headings(const struct csv_table *table, name_list cells)
 {
     for (const struct csv_heading *heading = table->headings; heading < table->headings + table->column_count;
@@ -288,7 +288,7 @@ static bool repeats_headings(const struct csv_table *table, name_list cells)
     return true;
 }
 
-/* Digits beside a separator are data that was saved in another way, and are left to be refused. */
+/* A single cell with digits and a separator is no title but a row with the wrong separator, to be refused. */
 static bool is_title(name_list cells, int width)
 {
     const char *text = cells.items[0];

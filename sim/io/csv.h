@@ -22,7 +22,7 @@
 #include "sim/base/list.h"
 #include "sim/io/file.h"
 
-/* Each with the type of the field that it fills. */
+/* Each comment gives the C type of the field that such a column fills. */
 enum column_type {
     COLUMN_TEXT,  /* const char *, which lives in the table's arena */
     COLUMN_COUNT, /* int64_t, 1 or more */
@@ -31,8 +31,8 @@ enum column_type {
 };
 
 struct csv_column {
-    /* Its headings, the best first, with | between; NULL ends the list of columns. Letter case, spaces,
-     * brackets, _ and - do not count. A heading that two columns answer to goes to the earlier one. */
+    /* The headings that the column may have, best first, separated by |. NULL ends the list of columns. Case,
+     * spaces, brackets, _ and - are ignored. A heading that fits two columns goes to the earlier one. */
     const char *names;
     enum column_type type;
     size_t offset;
@@ -46,22 +46,22 @@ struct csv_row {
 
 struct csv_heading {
     const char *text; /* as written; NULL if the file lacks the column */
-    const char *unit; /* of a time, or "" */
-    int position;     /* in the file's rows, or NONE */
+    const char *unit; /* the unit that the heading of a time states, or "" */
+    int position;     /* its index among the cells of a row, or NONE */
 };
 
 struct csv_table {
     const struct csv_column *columns;
     int column_count;
-    struct place place;           /* of the headings */
+    struct place place;           /* the line of the headings */
     struct csv_heading *headings; /* one for each declared column */
     LIST(struct csv_row) rows;    /* one or more */
     int_list title_lines;         /* rows below the headings that hold one text alone, and were skipped */
     bool has_decimal_commas;
 };
 
-/* The headings are the first row, within the first 200, that has every required column. These two borrow
- * `columns`. `text` is as file_read_text gives it. */
+/* Read a table. Its headings are the first row, within the first 200, that has every required column. The
+ * table borrows `columns`. `text` must be as file_read_text gives it. */
 struct csv_table *csv_read_file(const char *path, const struct csv_column *columns, struct arena *arena,
                                 struct error *error);
 struct csv_table *csv_read_text(const char *text, const char *file_name, const struct csv_column *columns,
@@ -71,6 +71,6 @@ struct csv_table *csv_read_text(const char *text, const char *file_name, const s
 bool csv_read_row(const struct csv_table *table, const struct csv_row *row, void *fields,
                   struct error *error);
 
-/* The most of the required columns that one row names, in the first bytes of a file as it was saved: for
- * telling formats apart. */
+/* Returns the largest number of required columns that any one row names. `start` is the first bytes of a
+ * file, not yet decoded. Readers use this to tell formats apart. */
 int csv_count_headings(struct file_text start, const struct csv_column *columns, struct arena *scratch);

@@ -1,5 +1,5 @@
-/* From the cells of a row to the fields of a struct. A number is first rewritten with a decimal point, unless
- * its mark might separate thousands. */
+/* Reads the cells of a row into the fields of a struct. A number is first rewritten with a decimal point. It
+ * is refused if its comma or point might separate thousands. */
 #include "sim/io/csv_cell.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ struct cell {
     const struct csv_heading *heading;
     struct place place;
     struct error *error;
-    char number[MOST_NUMBER_BYTES + 8]; /* with a decimal point, and room for a unit */
+    char number[MOST_NUMBER_BYTES + 8]; /* the text with a decimal point, and room for a unit */
 };
 
 static bool may_group_thousands(const char *text, char mark)
@@ -57,7 +57,7 @@ static bool rewrite_number(struct cell *cell, bool is_whole, bool has_decimal_co
     return true;
 }
 
-/* strtod alone would also take "nan", "0x10" and a sign. */
+/* The characters are checked too, as strtod alone would also take "nan", "0x10" and a minus sign. */
 static bool parse_number(const char *text, double *value)
 {
     char *end = NULL;

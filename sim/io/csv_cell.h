@@ -1,4 +1,4 @@
-/* What csv.c needs to know of the numbers in cells. */
+/* Lets the scanner of rows (csv.c) find out whether a table writes its numbers with decimal commas. */
 #pragma once
 
 #include <stdbool.h>

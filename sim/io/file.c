@@ -1,5 +1,5 @@
-/* Reading text files, and paths. Text is read whole, brought to UTF-8 by iconv if need be, then given "\n"
- * line ends. */
+/* Reads text files, and resolves paths. A file is read whole, converted to UTF-8 by iconv if need be, and
+ * given "\n" line ends. */
 #include "sim/io/file.h"
 
 #include <ctype.h>
@@ -13,7 +13,7 @@
 
 enum { MOST_TEXT_BYTES = 256 << 20, FIRST_READ_BYTES = 4096 };
 
-/* Always has room for a NUL past `size`. */
+/* A buffer always has room for a NUL after its `size` bytes. */
 struct buffer {
     char *bytes;
     size_t size;
@@ -77,7 +77,8 @@ static bool is_ascii(const struct buffer *buffer)
     return true;
 }
 
-/* What is neither UTF-16 nor valid UTF-8 is taken for the Western European encoding of Windows. */
+/* Text that is neither UTF-16 nor valid UTF-8 is taken for Windows-1252. The detectors of uchardet and ICU
+ * are not used, as they guess from letter frequencies and misread files with few accented letters. */
 static bool decode(struct buffer *buffer, struct arena *arena)
 {
     const char *bytes = buffer->bytes;

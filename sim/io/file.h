@@ -1,9 +1,9 @@
-/* Whole files in and out. */
+/* Reads and writes whole files, and works with their paths. */
 #pragma once
 
 #include "sim/base/arena.h"
 
-/* Followed by a NUL that `size` does not count. */
+/* The bytes are followed by a NUL, which `size` does not count. */
 struct file_text {
     const char *bytes;
     int64_t size;
@@ -13,25 +13,25 @@ struct file_text {
  * CRLF, CR). Pipes work too. A directory, a binary file or one past the size limit is an error. */
 bool file_read_text(const char *path, struct file_text *text, struct arena *arena, struct error *error);
 
-/* For a path that a file names at `mention`: a device or a pipe is refused, as reading it may never end. */
+/* Checks a path that a file names at `mention`. A device or a pipe is refused: reading it may never end. */
 bool file_check_named(const char *path, struct place mention, struct error *error);
 
-/* At most the first `most_bytes` of a regular file, as saved. False for anything else, which is left
- * unopened, or if it cannot be read; file_read_text then reads it or says why not. */
+/* Reads at most the first `most_bytes` of a regular file, without decoding them. Returns false if that fails,
+ * and does not open any other kind of file. file_read_text then reads it or says why not. */
 bool file_read_start(const char *path, int64_t most_bytes, struct file_text *start, struct arena *arena);
 
-/* The ASCII characters of such bytes, with "\n" for "\r". They are the same in every encoding that we read,
- * and enough to tell formats apart. */
+/* Keeps only the ASCII characters of such bytes, with "\n" for "\r". They are the same in every encoding that
+ * we read, and are enough to tell formats apart. */
 char *file_ascii(struct file_text start, struct arena *arena);
 
 /* Replaces `path` whole or not at all. A device or a pipe, such as /dev/stdout, is written in place. */
 bool file_replace(const char *path, const char *bytes, int64_t size, struct error *error);
 
-/* Says ahead of long work whether file_replace could succeed. Changes nothing. */
+/* Checks, ahead of long work, whether file_replace could succeed. It changes nothing. */
 bool file_check_writable(const char *path, struct error *error);
 
-/* `path` as it was meant by a mention inside the file `origin`. */
+/* Resolves a `path` that the file `origin` names. A relative one starts from the folder of `origin`. */
 const char *file_beside(const char *origin, const char *path, struct arena *arena);
 
-/* "dir/f1.cfg" gives "f1". */
+/* Returns the file's name without its folder and extension: "dir/f1.cfg" gives "f1". */
 const char *file_stem(const char *path, struct arena *arena);

@@ -1,5 +1,5 @@
-/* Writing files whole or not at all: a temporary file beside the target is filled, synced and renamed over
- * it. The helpers return an errno value, or 0. */
+/* Writes files whole or not at all: a temporary file beside the target is filled, synced and renamed over it.
+ * The helpers return an errno value, or 0. */
 #include "sim/base/list.h"
 #include "sim/io/file.h"
 
@@ -36,7 +36,7 @@ static bool is_in_place(const struct target *target)
     return target->exists && (!S_ISREG(target->mode) || target->stream != NONE);
 }
 
-/* Unlike realpath, this follows a link to a file that does not exist yet. */
+/* Unlike realpath, this follows a symbolic link to a file that does not exist yet. */
 static int follow_symlinks(struct target *target, struct arena *arena)
 {
     for (int i = 0; i < MOST_SYMLINKS; i++) {
@@ -104,7 +104,7 @@ static int fill_and_close(int file, const struct target *target, struct file_tex
     return close(file) != 0 && cause == 0 ? errno : cause;
 }
 
-/* mkstemp would ignore the umask, so names are tried in turn. */
+/* Temporary names are tried in turn, because mkstemp would ignore the umask. */
 static int write_and_rename(const struct target *target, struct file_text text, struct arena *arena)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -125,7 +125,7 @@ static int write_and_rename(const struct target *target, struct file_text text, 
     return EEXIST;
 }
 
-/* A signal that would end the process waits until the temporary file is gone. */
+/* Blocks signals while writing, so that none can end the process and leave the temporary file behind. */
 static int replace_undisturbed(const struct target *target, struct file_text text, struct arena *arena)
 {
     sigset_t all;

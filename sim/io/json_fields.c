@@ -1,4 +1,4 @@
-/* Jansson's accessors take NULL for any value, so an absent key is reported where a wrong one is. */
+/* Checks JSON values. Jansson's accessors accept NULL, so one test catches a missing key and a wrong one. */
 #include "sim/io/json_fields.h"
 
 #include <inttypes.h>

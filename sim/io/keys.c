@@ -1,5 +1,5 @@
-/* Each type of key has one reader, which checks a setting and stores it in the key's field. A fallback goes
- * through the same reader as a written value. */
+/* Reads settings into fields. Each type of key has one reader, which checks a setting and stores it. A key's
+ * fallback goes through the same reader as a written value. */
 #include "sim/io/keys.h"
 
 #include <inttypes.h>
@@ -17,7 +17,6 @@ struct reading {
     struct error *error;
 };
 
-/* The value as a message shows it. */
 static const char *shown(const struct setting *value, struct arena *arena)
 {
     switch (value->type) {
@@ -44,7 +43,7 @@ static bool refuse(const struct reading *reading, const struct setting *value)
                    shown(value, reading->arena), wanted_for(reading->key->type));
 }
 
-/* A real counts if it is whole, as 1e9 is. */
+/* A real counts as an integer if it is whole, as 1e9 is. */
 static bool as_integer(const struct setting *value, int64_t *integer)
 {
     if (value->type == SETTING_REAL && value->real == floor(value->real) && fabs(value->real) < 0x1p63) {

@@ -16,7 +16,7 @@
 
 typedef LIST(int64_t) integer_list;
 
-/* Each with the type of the field that it fills. */
+/* Each comment gives the C type of the field that such a key fills. */
 enum key_type {
     KEY_TEXT,       /* const char *, not empty */
     KEY_BOOL,       /* bool */
@@ -43,22 +43,22 @@ struct key {
     enum key_type type;
     size_t offset;
     bool required;
-    const char *fallback;       /* as typed; without one, an absent key leaves its field as it was */
+    const char *fallback;       /* the default, as text; without one, an absent key leaves its field alone */
     const char *const *choices; /* ends with NULL */
 };
 
-/* A table and the struct that it fills. */
+/* A table of keys, and the struct that it fills. */
 struct key_target {
     const struct key *keys;
     void *fields;
 };
 
-/* A key that no table has is an error, and is reported ahead of a missing one. */
+/* Read a group. A key that no table has is an error, and is reported ahead of a missing one. */
 bool keys_read(const struct setting *group, const struct key *keys, void *fields, struct arena *arena,
                struct error *error);
 bool keys_read_several(const struct setting *group, const struct key_target *targets, int target_count,
                        struct arena *arena, struct error *error);
 
-/* Reads one key and ignores the others: for the key that says which table applies. */
+/* Reads one key and ignores the others. Use it for a key that says which table of keys applies. */
 bool keys_read_one(const struct setting *group, const struct key *key, void *fields, struct arena *arena,
                    struct error *error);

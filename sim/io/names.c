@@ -1,4 +1,4 @@
-/* Name ranges. A bracket is a range only if it opens with a digit; any other is part of the name. */
+/* Expands and compresses ranges of names. A bracket is a range only if it opens with a digit. */
 #include "sim/io/names.h"
 
 #include <ctype.h>
@@ -62,7 +62,7 @@ static bool read_bracket(const char **cursor, range_list *ranges, struct arena *
     return text_skip(cursor, "]");
 }
 
-/* At most one more than is allowed. The sum fits, as a pattern and its numbers are short. */
+/* Returns at most MOST_NAMES + 1. The sum cannot overflow, as a pattern and its numbers are short. */
 static int64_t count_numbers(range_list ranges)
 {
     int64_t count = 0;
@@ -114,15 +114,15 @@ bool names_expand(const char *pattern, struct place place, name_list *names, str
     return true;
 }
 
-/* A name taken apart round one of its numbers. */
+/* A name, with the position and value of one number in it. */
 struct numbered {
     const char *name;
-    int start; /* of the number */
+    int start; /* where the number starts */
     int digits;
     int64_t number;
 };
 
-/* Round the number in which `name` first differs from `next`. */
+/* Finds the number in which `name` first differs from `next`. Returns false if there is none. */
 static bool split_number(const char *name, const char *next, struct numbered *parts)
 {
     int start = 0;
@@ -137,7 +137,7 @@ static bool split_number(const char *name, const char *next, struct numbered *pa
     return true;
 }
 
-/* Whether `name` is what a range from `first` gives after `steps`. */
+/* Whether `name` is the one that comes `steps` after `first` in a range. */
 static bool continues(const struct numbered *first, int steps, const char *name, struct arena *arena)
 {
     const char *expected =

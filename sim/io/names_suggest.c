@@ -1,5 +1,5 @@
-/* Suggestions for misspelt names, by edit distance: a letter added, dropped or changed, or two swapped, each
- * count one, and case counts nothing. */
+/* Suggests a known name for a misspelt one, by edit distance. Adding, dropping or changing a letter, or
+ * swapping two, is one edit. Letter case is ignored. */
 #include "sim/io/names.h"
 
 #include <ctype.h>
@@ -38,7 +38,7 @@ static int64_t edit_distance(const char *a, const char *b)
     return rows[a_size % 3][b_size];
 }
 
-/* Near means at most a third of the letters are wrong. The first of equally near names wins. */
+/* A name is near if at most a third of its letters are wrong. The first of equally near names wins. */
 static const char *nearest(const char *name, const char *const *known, int known_count)
 {
     const char *best = NULL;

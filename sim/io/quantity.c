@@ -1,5 +1,5 @@
-/* A quantity is a decimal number, a prefix and a unit. The prefix's power of ten joins the number's exponent
- * before the one conversion to binary, so "10us" is exactly the double 1e-5. */
+/* Parses a quantity as a decimal number, a prefix and a unit. The prefix's power of ten joins the number's
+ * exponent before the one conversion to binary, so "10us" is exactly the double 1e-5. */
 #include "sim/io/quantity.h"
 
 #include <inttypes.h>
@@ -29,7 +29,7 @@ static const struct prefix large_prefixes[] = {
     {"", 0, 0},   {"k", 3, 0},   {"K", 3, 0},   {"M", 6, 0},   {"G", 9, 0},   {"T", 12, 0},  {"P", 15, 0},
     {"E", 18, 0}, {"Ki", 0, 10}, {"Mi", 0, 20}, {"Gi", 0, 30}, {"Ti", 0, 40}, {"Pi", 0, 50}, {0},
 };
-/* The micro sign and the Greek mu look alike. */
+/* The micro sign and the Greek mu look alike, so both are accepted. */
 static const struct prefix small_prefixes[] = {
     {"", 0, 0},        {"m", -3, 0}, {"u", -6, 0},  {"\u00B5", -6, 0},
     {"\u03BC", -6, 0}, {"n", -9, 0}, {"p", -12, 0}, {0},
@@ -76,7 +76,6 @@ static const struct kind {
     [QUANTITY_BIT_ENERGY] = {"quantity of energy", wide_prefixes, bit_energy_units, {"pJ/b", "pJ/B"}, true},
 };
 
-/* A quantity's text, taken apart. */
 struct written {
     char digits[MOST_DIGITS + 1]; /* with any point, without the exponent */
     int exponent;
@@ -93,7 +92,7 @@ static void read_exponent(const char **cursor, int *exponent)
     *cursor = end;
 }
 
-/* This and `convert` return what is wrong, or NULL. */
+/* take_apart and convert return what is wrong with the text, or NULL. */
 static const char *take_apart(const char *text, struct written *written)
 {
     text_skip_spaces(&text);

@@ -1,4 +1,5 @@
-/* Quantities with units. k, M, G, T, P are powers of ten and Ki, Mi, Gi, Ti of two; b is a bit, B a byte. */
+/* Parses and prints quantities with units. k, M, G, T and P are powers of ten, and Ki, Mi, Gi and Ti are
+ * powers of two. b is a bit and B a byte. */
 #pragma once
 
 #include <stdint.h>
@@ -16,19 +17,19 @@ enum quantity_kind {
     QUANTITY_BIT_ENERGY, /* joules a bit */
 };
 
-/* Gives a finite value that is not negative. `name` is the key, for the message. */
+/* Parses a quantity, whose value is finite and not negative. `name` is the key, for the message. */
 bool quantity_parse(const char *text, enum quantity_kind kind, const char *name, struct place place,
                     double *value, struct error *error);
 
-/* Returned by value, so that `quantity_text(...).text` can be an argument of printf. */
+/* The text is returned by value, so that `quantity_text(...).text` can be an argument of printf. */
 struct short_text {
     char text[48];
 };
 
-/* For people: four significant digits and a unit, as "1.250 ms" or "16.38 kB". */
+/* Prints a quantity for people, with four significant digits and a unit: "1.250 ms" or "16.38 kB". */
 struct short_text quantity_text(enum quantity_kind kind, double value);
 struct short_text size_text(int64_t bytes);
 struct short_text time_text(double seconds);
 
-/* With thousands separated: "21,797,672". */
+/* Prints a count with its thousands separated: "21,797,672". */
 struct short_text count_text(int64_t count);

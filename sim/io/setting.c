@@ -1,4 +1,4 @@
-/* The tree of settings: finding and building. */
+/* Finds and adds settings in the tree. Children are kept in the order written, and found by a scan. */
 #include "sim/io/setting.h"
 
 #include <assert.h>

@@ -32,7 +32,7 @@ static void new_line(struct writer *writer, int depth)
         put(writer, " ");
 }
 
-/* Leaves room for a closing ; or comma. */
+/* Whether the line so far fits the margin, with room for a closing ; or comma. */
 static bool fits(const struct writer *writer)
 {
     return writer->text.count - writer->line_start < MARGIN;
@@ -55,7 +55,7 @@ static void put_string(struct writer *writer, const char *text)
     put(writer, "\"");
 }
 
-/* With no more digits than it takes to read back the same. */
+/* Writes the fewest digits that read back as the same number. */
 static void put_real(struct writer *writer, double real)
 {
     assert(isfinite(real));
@@ -74,7 +74,7 @@ static bool is_scalar(const struct setting *setting)
     return setting->type != SETTING_GROUP && setting->type != SETTING_LIST;
 }
 
-/* The L, and ( ) round mixed scalars, keep the file right for other libconfig readers. */
+/* A 64-bit integer gets an L, so that other libconfig readers read the file rightly too. */
 static void put_scalar(struct writer *writer, const struct setting *setting)
 {
     if (setting->type == SETTING_TEXT)
@@ -118,7 +118,7 @@ static void put_separator(struct writer *writer, const struct setting *parent, i
         put(writer, ",");
 }
 
-/* Gives up once past the margin. */
+/* Stops early once the line is past the margin. */
 static void put_on_one_line(struct writer *writer, const struct setting *setting)
 {
     if (is_scalar(setting)) {
@@ -137,7 +137,7 @@ static void put_on_one_line(struct writer *writer, const struct setting *setting
     put_bracket(writer, setting, 1);
 }
 
-/* Takes back what it wrote if that does not fit. */
+/* Writes the setting on the current line. If it does not fit, takes it back and returns false. */
 static bool try_on_this_line(struct writer *writer, const char *lead, const struct setting *setting)
 {
     int start = writer->text.count;

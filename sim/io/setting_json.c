@@ -1,11 +1,11 @@
-/* Jansson parses, and bounds the nesting. It keeps no positions, so only a syntax error has its own line. */
+/* Copies Jansson's tree into ours. Jansson keeps no positions, so only a syntax error has its own line. */
 #include "sim/io/setting_json.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
-/* Up to here a double holds every whole number. */
+/* A double holds every whole number up to this one. */
 #define MOST_EXACT 0x1p53
 
 /* Programs that compute in floating point write 4 as 4.0. */
@@ -23,7 +23,7 @@ static void copy_number(const json_t *source, struct setting *setting)
 
 static bool copy_value(json_t *source, struct setting *setting, struct arena *arena, struct error *error);
 
-/* Not through setting_add, which looks for an earlier key of the name: Jansson has refused those. */
+/* Does not attach by setting_add, whose search for a repeated key is slow. Jansson has refused those. */
 static bool copy_child(json_t *source, const char *name, struct setting *parent, struct arena *arena,
                        struct error *error)
 {

@@ -1,4 +1,4 @@
-/* JSON as a tree of settings, so that the readers of libconfig files check it too. */
+/* Reads JSON into a tree of settings, so that the readers of libconfig files can read and check it too. */
 #pragma once
 
 #include "sim/io/file.h"
@@ -9,5 +9,5 @@
 struct setting *setting_read_json(struct file_text text, struct place place, struct arena *arena,
                                   struct error *error);
 
-/* As JSON if it starts with a bracket, which no libconfig file does; else as setting_read_file. */
+/* Reads the file as JSON if it starts with a bracket, which no libconfig file does, and else as libconfig. */
 struct setting *setting_read_file_or_json(const char *path, struct arena *arena, struct error *error);

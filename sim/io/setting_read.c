@@ -1,5 +1,5 @@
-/* Parses tidied tokens with libconfig and copies its tree into ours. libconfig is given one token a line, so
- * each line number that it reports is a token, which knows its own file and line. */
+/* Parses libconfig text. The tokens of setting_tidy.c go to libconfig one on each line, so a line number that
+ * it reports identifies a token, which knows its real file and line. Its tree is then copied into ours. */
 #include "sim/io/setting.h"
 
 #include <libconfig.h>
@@ -24,7 +24,7 @@ static int token_at(const struct reader *reader, int64_t line)
 static struct place place_of(struct reader *reader, const config_setting_t *source)
 {
     int at = token_at(reader, config_setting_source_line(source));
-    /* A string in a list is only known to have ended at the token after it. */
+    /* libconfig places a string in a list at the token after it, where it learns that it has ended. */
     if (at > 0 && config_setting_type(source) == CONFIG_TYPE_STRING &&
         reader->tokens.items[at].kind == TOKEN_MARK)
         at--;

@@ -17,7 +17,7 @@ enum {
     MOST_INCLUDES = 1000,
     MOST_INCLUDED_BYTES = 256 << 20,
     MOST_TOKENS = 4000000,
-    MOST_KEYS = 1000, /* in one group: libconfig compares each with all before it */
+    MOST_KEYS = 1000, /* in one group, as libconfig compares each key with all before it */
 };
 
 struct level {
@@ -40,12 +40,12 @@ struct source {
     struct scanner scanner;
     const struct source *includer;
     int include_depth;
-    int first_depth; /* of brackets, where the file began */
+    int first_depth; /* how many brackets were open where the file began */
 };
 
 static bool tidy_source(struct tidier *tidier, struct source *source);
 
-/* The token `back` places from the end; the start of the text looks like the end of a setting. */
+/* Returns the token `back` places from the end. Before the first token, it pretends there is a ";". */
 static const struct token *earlier(const struct tidier *tidier, int back)
 {
     static const struct token start = {TOKEN_MARK, ";", {0}};
@@ -117,7 +117,7 @@ static bool tidy_mark(struct tidier *tidier, const struct source *source, struct
     return emit(tidier, token);
 }
 
-/* Caught here because libconfig leaks a string that it did not expect. */
+/* A misplaced string is caught here, because libconfig leaks the memory of one that it did not expect. */
 static bool tidy_string(struct tidier *tidier, struct token token)
 {
     if (expects_value(tidier) || earlier(tidier, 1)->kind == TOKEN_STRING)
@@ -138,7 +138,7 @@ static bool is_key(const char *word)
 static bool next_is(struct tidier *tidier, struct scanner scanner, const char *marks)
 {
     struct token next;
-    struct error ignored; /* met again when the token is read in earnest */
+    struct error ignored; /* the error comes again when the token is really read */
     return token_scan(&scanner, &next, tidier->arena, &ignored) && token_is_mark(&next, marks);
 }
 
@@ -196,7 +196,7 @@ static bool skip_mark(struct tidier *tidier, struct source *source, const char *
     return next_is(tidier, source->scanner, marks) && scan(tidier, source, &mark);
 }
 
-/* Checked as it is met, so that a later format is named ahead of any syntax that we do not know. */
+/* Checks `format` as soon as it is met, so a later format is reported ahead of syntax that we do not know. */
 static bool check_format(struct tidier *tidier, struct source *source)
 {
     struct token token;

@@ -1,4 +1,4 @@
-/* Cuts libconfig text into tokens. Any line end, and the quotes and spaces of word processors, are taken. */
+/* Cuts libconfig text into tokens. It accepts any line end, and the quotes and spaces of word processors. */
 #include "sim/io/setting_token.h"
 
 #include <ctype.h>
@@ -12,7 +12,7 @@
 
 #define MARKS "=:;,{}()[]"
 
-/* Most characters are, and need no other test: they start no blank and end no word. */
+/* A quick test for the commonest characters, which neither start a space or comment nor end a word. */
 static bool is_plain(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_' || letter == '.';
@@ -60,8 +60,8 @@ static bool skip_curly_quote(const char **cursor)
     return text_skip(cursor, "\u201C") || text_skip(cursor, "\u201D") || text_skip(cursor, "\u201E");
 }
 
-/* Curly quotes inside straight ones are ordinary text. So is a backslash before a curly quote: it is doubled,
- * lest it escape the straight one that takes its place. */
+/* Curly quotes inside straight ones are ordinary text. A backslash before a closing curly quote is text too.
+ * It is doubled, so that it does not escape the straight quote that replaces the curly one. */
 static bool scan_string(struct scanner *scanner, bool curly, struct token *token, struct arena *arena,
                         struct error *error)
 {

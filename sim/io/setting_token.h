@@ -1,4 +1,4 @@
-/* Private to the setting reader: libconfig text as tokens, and the tidying that libconfig 1.5 needs. */
+/* The tokens of libconfig text, and the tidying that libconfig 1.5 needs. Only setting*.c use this. */
 #pragma once
 
 #include "sim/io/setting.h"
@@ -33,6 +33,6 @@ enum scalar_reading { SCALAR_READ, SCALAR_NONE, SCALAR_TOO_LARGE };
 /* Sets the type and value of `setting` if `word` is an integer, a real or a truth value. */
 enum scalar_reading token_read_scalar(const char *word, struct setting *setting);
 
-/* The tokens of `text` and of all that it includes, in a form that libconfig reads rightly. */
+/* Gives the tokens of `text` and of the files that it includes, in a form that libconfig reads rightly. */
 bool setting_tidy(const char *text, const char *file_name, token_list *tokens, struct arena *arena,
                   struct error *error);

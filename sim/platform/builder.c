@@ -1,4 +1,4 @@
-/* Adds nodes and links to a platform, and finds nodes by name or by family. */
+/* Adds nodes and links to a platform, and finds nodes by name or by series, through hash tables. */
 #include "sim/platform/builder.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* What a platform costs, in whatever currency its file uses. */
+/* Adds up what a platform's parts cost, in whatever currency its file uses. */
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -12,7 +12,8 @@ static double link_cost(const struct link *link)
     return add_stated(link->cost, link->cost_per_gbps * (stated_bytes_per_s / BYTES_PER_S_IN_GBPS));
 }
 
-/* NAN only if no design on offer states a cost, so that the choice does not decide whether there is one. */
+/* Returns NAN only if no design on offer states a cost, so the choice does not decide whether there is
+ * one. */
 static double accelerator_cost(const struct platform *platform, int accelerator, int chosen)
 {
     double least = INFINITY;

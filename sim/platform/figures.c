@@ -1,4 +1,4 @@
-/* One range for each type of key that fills a double. Sizes and counts have their own limits. */
+/* Checks figures against one range for each type of key that fills a double. Sizes have their own limits. */
 #include "sim/platform/figures.h"
 
 #define LEAST_RATE 0.001

@@ -1,4 +1,4 @@
-/* A machine: accelerators, switches, memories and at most one host, joined by links. */
+/* A platform is a machine: accelerators, switches, memories and at most one host, joined by links. */
 #pragma once
 
 #include "sim/base/table.h"
@@ -14,24 +14,24 @@ struct node {
     enum node_kind kind;
     struct place place;
     bool forwards;
-    int tree_port;        /* its place under the leaves of a fat tree, from 1; or 0 */
+    int tree_port;        /* its port under the leaves of a fat tree, from 1; or 0 */
     int64_t memory_bytes; /* accelerators only */
-    int_list designs;     /* those that an accelerator can take: one or more */
-    double cost;          /* of a switch or a memory; NAN where it is not stated */
+    int_list designs;     /* the one or more designs that an accelerator can take */
+    double cost;          /* a switch's or a memory's price; NAN where it is not stated */
 };
 
 struct link {
     int ends[2];        /* nodes */
-    double bytes_per_s; /* as achieved */
+    double bytes_per_s; /* the achieved rate, after the library's losses */
     double latency_s;
     bool half_duplex;
-    int axis; /* in a mesh or torus, from 1 for X; or 0 */
+    int axis; /* its axis in a mesh or torus, from 1 for X; or 0 */
     const char *class_name;
-    /* Each is NAN where it is not stated. */
+    /* The next four figures are NAN where they are not stated. */
     double cost, cost_per_gbps;
     double power_w; /* drawn all the time */
     double joules_per_bit;
-    double lost_share; /* of the stated bandwidth, to the collective library's protocols */
+    double lost_share; /* the share of the stated bandwidth that the library's protocols take */
 };
 
 struct router;
@@ -47,29 +47,29 @@ struct platform {
     LIST(struct link) links;
     const struct library *library; /* or NULL */
     struct table node_names;
-    struct router *router; /* remembers routes; what it answers never depends on what was asked before */
+    struct router *router; /* caches routes; an answer never depends on earlier questions */
 };
 
-/* `overrides` are the arguments of --set, each "TARGET.KEY=VALUE". The platform keeps `arena` for its
- * routes. Every accelerator can reach every other, and the host; if not, that is an error. */
+/* Read a platform. Each of `overrides` is "TARGET.KEY=VALUE". The platform keeps `arena` for its routes. It
+ * is an error unless every accelerator can reach every other one, and the host. */
 struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
                                struct error *error);
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
                                         struct error *error);
 
-/* An index, or NONE. */
+/* Return the index of the node or design with this name, or NONE. */
 int platform_find_node(const struct platform *platform, const char *name);
 int platform_find_design(const struct platform *platform, const char *name);
 
-/* The node from which the accelerator streams and to which it spills: of the memories the one with the fewest
- * hops, then the first; without memories the host; or NONE. */
+/* Returns the node from which the accelerator streams weights and to which it spills. That is the first of
+ * the nearest memories or, without memories, the host. It is NONE if there is neither. */
 int platform_store(const struct platform *platform, int accelerator);
 
 /* Ends an error about an unknown node with the nearest name. */
 void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);
 
-/* Of all links, switches and accelerators, used or not; what states no cost is free. `designs` is by
- * accelerator: NULL, or NONE in it, stands for the cheapest on offer. NAN if nothing states a cost. */
+/* Returns the cost of all links, switches and accelerators, used or not, or NAN if nothing states one.
+ * `designs` gives each accelerator's design. NULL, or NONE in it, takes the cheapest on offer. */
 double platform_cost(const struct platform *platform, const int *designs);
 
 /* A channel is what flows share: one direction of a link. Channel 2 x link runs from ends[0] to ends[1] and
@@ -84,7 +84,7 @@ static inline const struct link *channel_link(const struct platform *platform, i
     return &platform->links.items[channel / 2];
 }
 
-/* The name of the node where the channel starts, for `end` 0, or where it leads, for 1. */
+/* Returns the name of the node where the channel starts if `end` is 0, or where it leads if `end` is 1. */
 static inline const char *channel_end(const struct platform *platform, int channel, int end)
 {
     return platform->nodes.items[channel_link(platform, channel)->ends[(channel + end) % 2]].name;

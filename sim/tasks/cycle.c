@@ -1,10 +1,10 @@
 /* Finds dependency cycles without writing the blocks out.
  *
- * Lags only lead to earlier instances, so there are two kinds of cycle. One has no positive lag, and shows
- * among the first instances to a depth-first search. The other climbs back through a LAG_ALL; it is found by
- * following, from each task that is awaited whole, how many instances of every other task that one needs.
- * That search stays within the task's strong component, so a long chain of such tasks costs no more than its
- * length. */
+ * Lags only lead to earlier instances, so there are two kinds of cycle. One has no positive lag, and a
+ * depth-first search finds it among the first instances. The other passes through a LAG_ALL. To find that,
+ * the search starts at each task that is awaited with LAG_ALL, and works out how many instances of every
+ * other task it needs. It stays within the task's strongly connected component, which keeps long chains
+ * cheap. */
 #include "sim/base/number.h"
 #include "sim/tasks/graph.h"
 
@@ -12,14 +12,14 @@ struct search {
     const struct task_graph *graph;
     struct dependency_index waits;
     struct arena *arena;
-    int *waiter;           /* the task from which each was reached */
-    int *needed;           /* how many of its first instances are waited for; 0 if not reached */
-    const int *components; /* tasks that wait for each other, whatever the lags, have the same */
+    int *waiter;           /* by task: the task from which it was reached */
+    int *needed;           /* by task: how many of its first instances are needed; 0 if not reached */
+    const int *components; /* by task: its strongly connected component, whatever the lags */
     const char *remedy;
     struct error *error;
 };
 
-/* `last` waits for `first`, from which it was reached. */
+/* Reports the cycle that the search closed: it reached `last` from `first`, and `last` waits for `first`. */
 static bool report_cycle(const struct search *search, int first, int last)
 {
     int_list cycle = {0};
@@ -64,11 +64,11 @@ static bool check_first_instances(struct search *search)
     return true;
 }
 
-/* Tarjan's algorithm. A component is named by the first of its tasks to be seen. */
+/* Finds the components by Tarjan's algorithm. Each is named by the first of its tasks to be seen. */
 static const int *find_components(struct search *search)
 {
     const int count = search->graph->tasks.count;
-    int *seen = NEW_ARRAY(search->arena, int, count); /* from 1, in the order of the search */
+    int *seen = NEW_ARRAY(search->arena, int, count); /* numbered from 1 as the search finds them */
     int *lowest = NEW_ARRAY(search->arena, int, count);
     int *components = NEW_ARRAY(search->arena, int, count); /* 0 while the task is open */
     int *next = COPY_ARRAY(search->arena, int, search->waits.first, count);
@@ -107,7 +107,8 @@ static bool was_reached_through(const struct search *search, int task, int ances
     return task == ancestor;
 }
 
-/* Leaves in `reached` the tasks whose `needed` it set. */
+/* Checks that `root` does not need all its own instances. Lists in `reached` the tasks whose `needed` it
+ * set. */
 static bool check_whole_task(struct search *search, int root, int_list *reached)
 {
     search->needed[root] = task_repeats(search->graph, root);

@@ -1,4 +1,4 @@
-/* Building a task graph. Nothing is checked here but our own mistakes; a reader checks the user's. */
+/* Builds a task graph. It asserts against our own mistakes only; readers check for the user's. */
 #include "sim/tasks/graph.h"
 
 #include <assert.h>
@@ -62,7 +62,8 @@ const char *task_label(const struct task_graph *graph, int task, struct arena *a
 
 struct dependency_index task_graph_waits(const struct task_graph *graph, struct arena *arena)
 {
-    /* A counting sort. The counts stand two places on, so that filling leaves each start in its place. */
+    /* This is a counting sort. Counts are stored two places on, so that filling leaves each start in
+     * place. */
     int *first = NEW_ARRAY(arena, int, graph->tasks.count + 2);
     struct dependency *items = NEW_ARRAY(arena, struct dependency, graph->dependencies.count);
     EACH (dependency, graph->dependencies)

@@ -1,8 +1,8 @@
-/* The task graph: all that the engine sees. Mappings and traces are lowered to it.
+/* The task graph is all that the engine sees. Mappings and traces are lowered to it.
  *
  * Every task belongs to a block, and a block runs `repeats` times, so a graph stays small however many
- * micro-batches it stands for. One run of a block is an instance. Graph order, which breaks ties, is by
- * instance and then by index. */
+ * micro-batches it stands for. One run of a block is an instance. Ties are broken in graph order, which is by
+ * instance and then by the task's index. */
 #pragma once
 
 #include <limits.h>
@@ -17,7 +17,7 @@ enum task_kind {
     TASK_DELAY, /* takes `delay_s`, and no accelerator */
 };
 
-/* What an accelerator has one of, beside its compute. */
+/* Besides its compute unit, each accelerator has a network port and a CPU, which a task may lock. */
 enum lock_kind { LOCK_PORT, LOCK_CPU, LOCK_KIND_COUNT };
 
 static inline int lock_of(int accelerator, enum lock_kind kind)
@@ -28,7 +28,7 @@ static inline int lock_of(int accelerator, enum lock_kind kind)
 struct task {
     enum task_kind kind;
     int block;
-    const char *name; /* NULL where nobody will read it; unique but for those of a trace */
+    const char *name; /* may be NULL; names are unique, except in a trace */
     int origin;       /* for whoever made the graph; the simulator never looks at it */
     union {
         struct {
@@ -38,13 +38,14 @@ struct task {
         struct {
             int from, to; /* accelerators or the host; a transfer to oneself takes no time */
             int64_t bytes;
-            bool is_streamed; /* it goes on from the one before, and pays no latency */
+            bool is_streamed; /* it continues an earlier transfer, and so pays no latency */
         } transfer;
         double delay_s;
         struct collective collective;
     };
-    /* NULL, or one lock or more and then NONE. The task starts when all are free, and holds them to its end.
-     * The task that was ready first goes first, then graph order. Not for compute tasks. */
+    /* NULL, or a list of locks that ends with NONE. The task starts when all are free, and holds them to its
+     * end. The task that was ready first goes first, and then graph order decides. Compute tasks have
+     * none. */
     const int *locks;
 };
 
@@ -66,8 +67,8 @@ struct turn {
     int block, instance;
 };
 
-/* A fixed order. Each of these accelerators runs all its compute tasks of one turn before any of the next.
- * Its tasks in blocks that the order does not mention run whenever they are ready. An order that mentions a
+/* An order fixes a sequence of turns. Each of these accelerators runs all its compute tasks of one turn
+ * before any of the next. Its tasks in other blocks run whenever they are ready. An order that mentions a
  * block has each of its instances once, and no two orders of an accelerator mention the same block. */
 struct order {
     int_list accelerators;
@@ -79,7 +80,7 @@ struct task_graph {
     const char *file; /* for messages; NULL unless it was read from one */
     LIST(struct block) blocks;
     LIST(struct task) tasks;
-    LIST(struct dependency) dependencies; /* the same one may stand twice */
+    LIST(struct dependency) dependencies; /* may hold repeats */
     LIST(struct order) orders;
 
     /* A graph that the engine has reduced knows the one it was made from, so that messages can speak of that.
@@ -90,7 +91,7 @@ struct task_graph {
 
 struct task_graph *task_graph_create(struct arena *arena);
 
-/* These two return the new index. What the task points at must outlive the graph. */
+/* Add a block or a task, and return its index. What the task points at must outlive the graph. */
 int task_graph_add_block(struct task_graph *graph, const char *name, int repeats);
 int task_graph_add_task(struct task_graph *graph, const struct task *task);
 
@@ -100,7 +101,7 @@ void task_graph_depend(struct task_graph *graph, int before, int after, int lag)
 struct task_graph *task_graph_derive(const struct task_graph *source, struct arena *arena);
 int task_graph_copy_task(struct task_graph *graph, int source_task);
 
-/* Limits that keep every sum of times finite and a collective's sums of pieces within 64 bits. */
+/* These limits keep every sum of times finite, and a collective's sums of pieces within 64 bits. */
 enum { MOST_REPEATS = 100000000 };
 #define MOST_TASK_BYTES (INT64_C(1) << 60)
 #define LONGEST_TASK_S 1e12
@@ -110,10 +111,10 @@ static inline int task_repeats(const struct task_graph *graph, int task)
     return graph->blocks.items[graph->tasks.items[task].block].repeats;
 }
 
-/* Of all instances of all tasks. */
+/* Counts all instances of all tasks. */
 int64_t graph_run_count(const struct task_graph *graph);
 
-/* For messages: its name, or "#index" where it has none. */
+/* Returns the task's name for messages, or "#index" if it has none. Both are as the graph was written. */
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena);
 
 /* Dependencies grouped by task: those of task t are items[first[t]] up to items[first[t + 1]]. */
@@ -122,8 +123,8 @@ struct dependency_index {
     const struct dependency *items;
 };
 
-/* Grouped by `after`, in the order in which they were added. */
+/* Groups the dependencies by `after`, so they are each task's waits. They keep the order of their adding. */
 struct dependency_index task_graph_waits(const struct task_graph *graph, struct arena *arena);
 
-/* Fails, naming the tasks, if some instance of a task waits for itself. Orders play no part. */
+/* Fails, naming the tasks and ending with `remedy`, if an instance waits for itself. Orders are ignored. */
 bool task_graph_check_cycles(const struct task_graph *graph, const char *remedy, struct error *error);

@@ -1,4 +1,4 @@
-/* Task graphs as JSON files. What is written reads back as a graph that replays to the same bits. */
+/* Reads and writes task graphs as JSON. A graph that is written and read back replays to the same bits. */
 #pragma once
 
 #include "sim/tasks/graph.h"

@@ -1,5 +1,5 @@
-/* Reads a task graph: the blocks, the tasks, then what refers to them by name (dependencies and orders).
- * A task's keys tell its kind. Each level of a failure puts its own place in front of the message. */
+/* Reads a task graph from JSON: the blocks, the tasks, and then the dependencies and orders that name them. A
+ * task's keys tell its kind. As an error travels up, each level adds which item it is about. */
 #include <math.h>
 #include <string.h>
 
@@ -18,13 +18,13 @@ struct reader {
     struct arena *scratch;
     struct error *error;
     struct directory tasks, blocks;
-    int plain_block; /* of the tasks that name none; NONE until one comes */
-    int *last_list;  /* by accelerator: the last list of accelerators in which it stood, from 1 */
+    int plain_block; /* the block of tasks that name none; NONE until one comes */
+    int *last_list;  /* by accelerator: the number of the last list that named it, from 1 */
     int list_count;
     bool *has_order; /* by accelerator */
 };
 
-/* Returns a copy of the item's name, or NULL. */
+/* Registers the item's name and returns a copy of it. Returns NULL if it is missing or already taken. */
 static const char *declare(struct reader *reader, struct directory *directory, const json_t *item)
 {
     const char *name = field_text(json_object_get(item, "name"), "name", reader->error);
@@ -152,7 +152,7 @@ static bool read_collective(struct reader *reader, const json_t *item, struct ta
            collective_check(collective, reader->error);
 }
 
-/* A task takes the first form of which it has a telling key. */
+/* The kinds of task, each with the keys that identify it. A task with none of these keys is a join. */
 static const struct task_form {
     enum task_kind kind;
     const char *name;
@@ -273,7 +273,7 @@ static bool read_turn(struct reader *reader, json_t *item, struct turn *turn)
     return true;
 }
 
-/* Each instance of a block that the order mentions must have exactly one turn. */
+/* Checks that each instance of a block that the order mentions has exactly one turn. */
 static bool check_turns(struct reader *reader, const struct order *order)
 {
     const struct block *blocks = reader->graph->blocks.items;
@@ -318,7 +318,7 @@ static bool read_order(struct reader *reader, json_t *item, int index)
     return check_turns(reader, &order);
 }
 
-/* The list's key is `what` in the plural. */
+/* Reads each item of a list, whose key is the plural of `what`. */
 static bool read_each(struct reader *reader, const json_t *root, const char *what,
                       bool (*read)(struct reader *reader, json_t *item, int index))
 {

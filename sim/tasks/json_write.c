@@ -1,5 +1,5 @@
-/* Writes a task graph with one task a line. Jansson makes each line, so names stay text whatever they hold,
- * and times keep all their bits. */
+/* Writes a task graph as JSON, with one task on each line. Jansson makes each line, so any name is quoted
+ * rightly and times keep all their bits. */
 #include <jansson.h>
 
 #include "sim/base/text.h"

@@ -1,4 +1,5 @@
-/* The gradient of a product's factor is another product, over the same dimensions in other roles. */
+/* Builds backward work. The gradient of a product's factor is another product, with dimensions in new
+ * roles. */
 #include "sim/workload/gradient.h"
 
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
@@ -31,8 +32,8 @@ struct work second_factor_work(const struct work *forward)
     return work;
 }
 
-/* Four products in two passes over the forward nest. Between them they read the inputs, the output and its
- * gradient, and write the inputs' gradients. */
+/* Attention's backward pass is four products, in two passes over the forward nest. Together they read the
+ * inputs, the output and its gradient, and write the inputs' gradients. */
 static struct gradient_work attention_work(const struct work *forward)
 {
     struct work pass = *forward;
@@ -48,7 +49,7 @@ struct gradient_work work_turned(const struct workload *workload, const struct w
     if (!tensors[layer->output.tensor].has_gradient)
         return turned;
     if (layer->work != WORK_MACS) {
-        /* It reads its inputs again with the output's gradient, and writes the inputs' gradients. */
+        /* The backward pass reads the inputs again with the output's gradient, and writes their gradients. */
         turned = (struct gradient_work){{*forward}, 1};
         turned.parts[0].is_backward = true;
         turned.parts[0].input_bytes += forward->output_bytes;

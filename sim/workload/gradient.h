@@ -1,9 +1,9 @@
-/* The backward pass of a tile: the same nest, with the operands' roles turned. */
+/* Derives the work of a tile's backward pass, which is the same nest with the operands' roles exchanged. */
 #pragma once
 
 #include "sim/workload/nest.h"
 
-/* A product gives the gradient of each factor that has one by a product as large. Other work is one pass. */
+/* A product has one part for each factor that has a gradient, each as large as itself. Other work has one. */
 struct gradient_work {
     struct work parts[2];
     int count;
@@ -11,11 +11,11 @@ struct gradient_work {
 
 struct gradient_work work_turned(const struct workload *workload, const struct work *forward);
 
-/* The two parts of a plain product: the gradients of its data and of its weights. */
+/* Return the two parts of a plain product: the gradient of its data, and the gradient of its weights. */
 struct work first_factor_work(const struct work *forward);
 struct work second_factor_work(const struct work *forward);
 
-/* What a host issues for one pass through the layer. A measured layer's time includes the host's. */
+/* Returns how many operators the host issues for one pass. A measured layer's time includes the host's. */
 static inline int layer_operator_count(const struct layer *layer, bool is_backward)
 {
     if (layer->work == WORK_VIEW || layer->work == WORK_MEASURED)

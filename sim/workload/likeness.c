@@ -1,4 +1,5 @@
-/* A layer is spelled out in words, with all that nest.c reads of it, and numbered by a table of those. */
+/* Gives each layer a signature, a list of all that nest.c reads of it, and numbers the distinct
+ * signatures. */
 #include "sim/workload/likeness.h"
 
 #include <string.h>
@@ -66,7 +67,7 @@ const int *workload_likeness(const struct workload *workload, struct arena *aren
     return numbers;
 }
 
-/* Bytes are compared so that no field can be forgotten; padding that differs only costs a second asking. */
+/* Bytes are compared so that no field can be forgotten. Unequal padding only makes a caller time both. */
 bool works_equal(const struct work *a, const struct work *b)
 {
     return memcmp((const unsigned char *)a, (const unsigned char *)b, sizeof *a) == 0;

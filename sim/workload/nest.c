@@ -1,4 +1,4 @@
-/* From a tile to the indices that it touches. Over a span of its dimension a term is an arithmetic
+/* Maps a tile to the indices that it touches. Over a span of its dimension a term is an arithmetic
  * progression, and an axis is the sum of its terms. Adding the progressions from the smallest stride up keeps
  * a window without gaps a single span, so only one with gaps is ever enumerated. */
 #include "sim/workload/nest.h"
@@ -47,7 +47,7 @@ int64_t term_value(const struct term *term, int64_t index)
     return index * max_int64(term->multiplier, 1) / term->divisor;
 }
 
-/* The term's values, before its stride, over a span that is not empty. */
+/* Returns the range of term_value over a span, which must not be empty. */
 static struct span term_values(const struct term *term, struct span span)
 {
     if (term->divisor == 1)
@@ -86,7 +86,7 @@ static struct indices axis_indices(const struct axis *axis, int64_t size, const 
     return indices_intersect(indices, indices_of_span((struct span){0, size}, arena), arena);
 }
 
-/* What the tile touches, in the shape that the nest sees. */
+/* Returns what the tile touches of an operand, in the shape in which the nest sees it. */
 static struct region touched(const struct operand *operand, const struct tile *tile, struct arena *arena)
 {
     struct indices *axes = NEW_ARRAY(arena, struct indices, operand->shape.rank);
@@ -141,8 +141,7 @@ struct region view_source(const struct workload *workload, const struct layer *v
     return region_reshape((struct region){boxes, region.count}, &input->shape, own, arena);
 }
 
-/* Where an axis of the first input follows both the output and the input channels, the former pick a group.
- */
+/* Finds the term that selects a group: an output-channel term in an axis of the first input's channels. */
 static const struct term *group_term(const struct layer *layer)
 {
     const struct operand *input = &layer->inputs.items[0];
@@ -163,14 +162,15 @@ static int picked_dimension(const struct layer *layer)
     return NONE;
 }
 
-/* Of the picks of `pickers` points, those that fall in the tile's span of the picked dimension. */
+/* Returns how many of the picks that `pickers` points make fall in the tile's span of the picked
+ * dimension. */
 static int64_t hits_in(const struct layer *layer, int picked, const struct tile *tile, int64_t pickers)
 {
     const struct dimension *dimension = &layer->dimensions[picked];
     return share_of(pickers * dimension->picks, span_size(tile->spans[picked]), dimension->size);
 }
 
-/* Of the `elements` of a table that a tile spans, those that it reads: picks are spread as far as they go. */
+/* Returns how many of the `elements` of a table a tile reads, if picks hit as many rows as they can. */
 static int64_t picked_elements(const struct layer *layer, const struct operand *input,
                                const struct tile *tile, int64_t elements)
 {
@@ -184,8 +184,8 @@ static int64_t picked_elements(const struct layer *layer, const struct operand *
     return share_of(elements, min_int64(rows, hits_in(layer, picked, tile, pickers)), rows);
 }
 
-/* A picked dimension is not looped over. A product has a column for each hit; a lookup writes all its output.
- */
+/* Takes the picked dimension out of the work's extents, as it is not looped over. A product instead gets one
+ * column for each pick that falls in the tile. A lookup still writes all its output. */
 static void discount_picks(struct work *work, const struct tile *tile)
 {
     const struct layer *layer = work->layer;
@@ -228,7 +228,8 @@ static void measure_extents(struct work *work, const struct tile *tile)
     work->extents[ROLE_OUT_CHANNEL] = divide_up(work->extents[ROLE_OUT_CHANNEL], groups);
 }
 
-/* The elements that input `index` touches and no earlier one does: a layer may read a tensor twice. */
+/* Counts the elements that input `index` touches and no earlier one does, as a layer may read a tensor
+ * twice. */
 static int64_t fresh_elements(const struct workload *workload, const struct layer *layer, int index,
                               const struct tile *tile, struct arena *scratch)
 {

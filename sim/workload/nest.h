@@ -1,48 +1,48 @@
-/* What a part of a loop nest reads, writes and costs. */
+/* Works out what a tile, which is a part of a layer's loop nest, reads, writes and computes. */
 #pragma once
 
 #include "sim/workload/workload.h"
 
-/* A part of a nest: a span of each dimension. Spans past the layer's last dimension are zero. */
+/* A tile has one span of each dimension. Spans past the layer's last dimension are zero. */
 struct tile {
     struct span spans[MAX_DIMENSIONS];
 };
 
 struct tile tile_whole(const struct layer *layer);
 
-/* The number of points; 0 if a span is empty. */
+/* Returns the number of points in the tile, which is 0 if a span is empty. */
 int64_t tile_volume(const struct layer *layer, const struct tile *tile);
 
 bool operand_follows(const struct operand *operand, int dimension);
 
-/* The term at an index of its dimension, before its stride. */
+/* Returns the term's value at an index of its dimension, before it is multiplied by its stride. */
 int64_t term_value(const struct term *term, int64_t index);
 
-/* Exactly the elements of the operand's tensor, in that tensor's own shape, that `tile` touches. */
+/* Returns exactly the elements of the operand's tensor that `tile` touches, in that tensor's own shape. */
 struct region operand_region(const struct workload *workload, const struct operand *operand,
                              const struct tile *tile, struct arena *arena);
 
-/* The elements of a view's input that `region` of its output stands for. */
+/* Returns the elements of a view's input that `region` of its output stands for. */
 struct region view_source(const struct workload *workload, const struct layer *view, struct region region,
                           struct arena *arena);
 
-/* A tile as a design model sees it. */
+/* Work is a tile as a design model sees it. */
 struct work {
     const struct layer *layer; /* NULL for an optimizer's update */
     enum work_kind kind;
     int64_t extents[ROLE_COUNT]; /* 1 where no dimension has the role; channels are those of one group */
     int64_t row_stride, column_stride;
     int64_t macs;
-    int64_t points; /* of the nest: for work without MACs, the elements processed */
-    int64_t input_bytes, weight_bytes, output_bytes; /* touched, each element once */
+    int64_t points; /* the tile's volume; without MACs, the elements processed */
+    int64_t input_bytes, weight_bytes, output_bytes; /* each touched element counts once */
     int element_bits;
     double stated_s; /* the tile's share of a measured layer's time */
     enum number_format element_format;
     bool is_backward;
     bool is_dense_weight_gradient; /* the weights' gradient of a convolution with a window and no stride */
-    int64_t gradient_bytes;        /* of the weights whose gradient this product makes */
+    int64_t gradient_bytes;        /* the size of the weights whose gradient this product makes */
 };
 
-/* A tile that straddles groups counts as that many equal groups, rounded up. */
+/* Measures a tile's work. A tile that straddles groups counts as that many equal groups, rounded up. */
 struct work tile_work(const struct workload *workload, const struct layer *layer, const struct tile *tile,
                       struct arena *scratch);

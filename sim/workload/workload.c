@@ -1,4 +1,4 @@
-/* Data types, and the questions that a workload answers once it is read. */
+/* Holds the table of data types, and answers questions about a workload that has been read. */
 #include "sim/workload/workload.h"
 
 #include <string.h>

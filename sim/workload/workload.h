@@ -1,5 +1,5 @@
-/* A network as a graph of loop nests. Operators differ only in the nest that they describe: nothing past
- * the reader asks which operator a layer is. */
+/* A workload is a network, held as a graph of layers that are each a loop nest. Operators differ only in the
+ * nest that they describe, so nothing after the reader asks which operator a layer is. */
 #pragma once
 
 #include "sim/base/list.h"
@@ -26,9 +26,9 @@ struct tensor {
     enum tensor_kind kind;
     struct shape shape;
     int64_t elements; /* 1 or more */
-    int64_t bytes;    /* of the whole; 0 for the empty output of a measured layer */
+    int64_t bytes;    /* the whole tensor's size; 0 for a measured layer's empty output */
     int producer;     /* a layer, or NONE */
-    int_list readers; /* layers, rising, each once */
+    int_list readers; /* the layers that read it, in rising order and each once */
     bool is_output;
     bool has_gradient; /* in training: it is a weight, or depends on one */
     bool is_state;     /* resident like a weight, but each sample has its own, and it is no parameter */
@@ -41,7 +41,7 @@ enum dimension_kind {
     DIMENSION_SEQUENTIAL, /* cannot be cut */
 };
 
-/* The part that a dimension plays for a design model, which sees every nest as a convolution. */
+/* A role is the part that a dimension plays for a design model, which sees every nest as a convolution. */
 enum role {
     ROLE_BATCH,
     ROLE_GROUP, /* products that share neither operand: groups, heads */
@@ -59,21 +59,23 @@ struct dimension {
     int64_t size;
     enum dimension_kind kind;
     enum role role;
-    /* 0, or how many of its indices the data picks at each point of the others, taken as uniform. A tile must
-     * hold its whole span of a table, but is charged only for what it picks. A nest has one such at most. */
+    /* For a dimension indexed by data, as an embedding's rows are: how many of its indices are picked,
+     * uniformly, at each point of the other dimensions. It is 0 for any other. A tile must hold its whole
+     * span of the table, but is charged only for what it picks. A nest has at most one such dimension. */
     int64_t picks;
 };
 
-/* stride x floor(dimension / divisor). The divisor gives groups: output channel c is in group c / divisor. */
+/* A term is stride x floor(dimension / divisor). The divisor gives groups: channel c is in group c /
+ * divisor. */
 struct term {
     int dimension;
     int64_t stride, divisor;
-    int64_t multiplier; /* 0, or it scales the dimension before the division, and the values have no gaps */
+    int64_t multiplier; /* if not 0, it scales the dimension before the division; values have no gaps */
 };
 
-/* At a point of the nest an operand's axis is read at offset + the sum of its terms, and the width - 1
- * indices after that. Indices outside the axis are padding, and are dropped. The term that a cut of the
- * axis should follow comes first: H before Kh. */
+/* At a point of the nest, an operand's axis is read at offset + the sum of its terms, and at the width - 1
+ * indices after that. Indices outside the axis are padding, and are dropped. The term that a cut of the axis
+ * should follow comes first: H before Kh. */
 struct axis {
     struct term terms[MAX_TERMS];
     int term_count;
@@ -88,17 +90,17 @@ struct operand {
     const struct axis *axes; /* one for each axis of `shape` */
 };
 
-/* What a design model must know of an operator beyond its nest. */
+/* The kind of work is what a design model must know of an operator beyond its nest. */
 enum work_kind {
     WORK_MACS,       /* multiply-accumulates, spread evenly over the nest: most often one a point */
     WORK_ACTIVATION, /* one input, element by element; can be fused and done in place */
-    WORK_NORM,       /* likewise, with a scale and a shift */
+    WORK_NORM,       /* like an activation, with a scale and a shift */
     WORK_VECTOR,     /* any other work without MACs */
-    WORK_VIEW,       /* none: the output is the one input, seen otherwise */
-    WORK_MEASURED,   /* stated times */
+    WORK_VIEW,       /* no work: the output is the one input, seen in another way */
+    WORK_MEASURED,   /* takes the times that the file states */
 };
 
-/* Work with MACs that is several products in one kernel, whose inner results never reach memory. */
+/* A fused layer does several products in one kernel, whose inner results never reach memory. */
 enum fusion { FUSION_NONE, FUSION_ATTENTION, FUSION_RECURRENCE, FUSION_EXPERTS };
 
 struct layer {
@@ -109,13 +111,13 @@ struct layer {
     struct dimension dimensions[MAX_DIMENSIONS];
     int dimension_count;
     LIST(struct operand) inputs; /* those named by `from`, in order, then the weights */
-    struct operand output;       /* each axis is one dimension, directly; no parallel one is absent */
+    struct operand output;       /* each axis follows one dimension; every parallel one has an axis */
     int channel_dimension;       /* the output's channels, or NONE */
-    int statistic_count;         /* values a row that a cut of a normalised dimension exchanges */
+    int statistic_count;         /* the values for each row that a cut of a normalised dimension exchanges */
     int64_t macs;
     enum fusion fusion;
-    double masked_share;          /* of attention's MACs: they are counted, but a kernel may skip them */
-    double forward_s, backward_s; /* of a measured layer, for the whole batch */
+    double masked_share;          /* the share of attention's MACs that are counted, but a kernel may skip */
+    double forward_s, backward_s; /* a measured layer's times for the whole batch */
 };
 
 /* Each layer's MACs fit in 64 bits, but those of a large model's batch do not. */
@@ -125,12 +127,12 @@ struct workload {
     const char *name;
     const char *file;
     const char *note;               /* what its reader had to assume, or NULL */
-    const struct setting *settings; /* that it was read from */
+    const struct setting *settings; /* the tree that it was read from */
     const char *until;              /* the layer at which it was made to end, or NULL */
     const struct dtype *dtype;
     int64_t batch; /* the first axis of the first input */
     LIST(struct tensor) tensors;
-    LIST(struct layer) layers; /* each after those that it reads; at least one */
+    LIST(struct layer) layers; /* at least one; each comes after those that it reads */
     struct table layer_names;
     mac_total macs;
     int64_t mac_weights; /* elements of the weights that MACs multiply by, shared ones once */
@@ -139,38 +141,38 @@ struct workload {
 
 enum attention { ATTENTION_USUAL, ATTENTION_FUSED, ATTENTION_PLAIN };
 
-/* What the command line may change as a workload is read. Zero leaves the file's own. */
+/* Options that change a workload as it is read. A zero field keeps what the file says. */
 struct workload_options {
     int64_t batch;
     const char *dtype;
     const char *until; /* a layer: it becomes the one output, and layers that it does not need are dropped */
-    int64_t profile_batch; /* at which a profile was measured */
+    int64_t profile_batch; /* the batch at which a profile was measured */
     name_list sizes;       /* each "NAME=SIZE", for a model's symbolic sizes */
-    /* For a transformer that is built from its configuration. */
+    /* The remaining options are for a transformer that is built from its configuration. */
     int64_t sequence; /* tokens in a sample */
-    bool decodes;     /* one new token, after `sequence` that are cached */
+    bool decodes;     /* makes one new token, after `sequence` cached ones */
     enum attention attention;
 };
 
-/* The file may have any format of readers/readers.h. `options` may be NULL. `root` must outlive the workload.
- */
+/* Read a workload from a file of any format in readers/, or from settings, which must outlive the workload.
+ * `options` may be NULL. */
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,
                                struct error *error);
 struct workload *workload_from_settings(const struct setting *root, const struct workload_options *options,
                                         struct arena *arena, struct error *error);
 
-/* The same network at another batch size. Layers and tensors keep their indices. */
+/* Returns the same network at another batch size. Layers and tensors keep their indices. */
 struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
                                    struct error *error);
 
 bool workload_check_trainable(const struct workload *workload, struct error *error);
 
-/* NULL, with an error at `place`, if there is none such. */
+/* Returns NULL, with an error at `place`, if no data type has this name. */
 const struct dtype *dtype_find(const char *name, struct place place, struct error *error);
 
-/* A layer's index, or NONE. */
+/* Return the index of the layer or dimension with this name, or NONE. */
 int workload_find_layer(const struct workload *workload, const char *name);
 int layer_find_dimension(const struct layer *layer, const char *name);
 
-/* The bytes of `elements` of the tensor's elements, rounded up. */
+/* Returns the size of so many of the tensor's elements, rounded up to bytes. */
 int64_t tensor_bytes(const struct tensor *tensor, int64_t elements);

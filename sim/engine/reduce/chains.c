@@ -1,16 +1,16 @@
-/* Three passes, each linear in the graph. Joins with few waits give way to direct dependencies. Dependencies
- * that the others imply are dropped. Then a compute task that waits only for its accelerator's previous one,
- * which nothing else waits for, is added to it. The tasks that remain keep their order, and so their ties. */
+/* Merges chains in three linear passes. First, joins with few waits are bypassed by direct dependencies.
+ * Second, dependencies that others imply are dropped. Third, a compute task is merged into the previous one
+ * on its accelerator if it waits only for that, and nothing else does. Task order, and so ties, are kept. */
 #include "sim/engine/reduce/chains.h"
 
 #include "sim/engine/reduce/chains_order.h"
 
 enum {
     LEAST_MEAN_REPEATS = 16, /* below this, the passes cost more than the runs that they save */
-    MOST_SOURCES = 4,        /* of a join that gives way */
+    MOST_SOURCES = 4,        /* a join that waits for more tasks than this is kept */
 };
 
-/* The tasks to wait for in place of one: itself, unless it is a join that gives way. */
+/* The tasks to wait for in place of a task. They are the task itself, unless it is a bypassed join. */
 struct sources {
     int count;
     int tasks[MOST_SOURCES];
@@ -20,7 +20,7 @@ struct merger {
     const struct task_graph *graph;
     struct arena *arena;
     struct sources *sources;       /* by task */
-    struct dependency_index waits; /* with sources in place of joins */
+    struct dependency_index waits; /* the graph's waits, with bypassed joins replaced */
     struct precedence precedence;
 };
 
@@ -88,7 +88,7 @@ static void bypass_joins(struct merger *merger)
     merger->waits = (struct dependency_index){first, items};
 }
 
-/* By task: whether it waits for its previous task alone, and is alone in waiting for it. */
+/* Marks each task that waits only for its previous task, and is the only one that waits for that. */
 static bool *find_mergeable(const struct merger *merger)
 {
     const int count = merger->graph->tasks.count;
@@ -110,7 +110,7 @@ static bool *find_mergeable(const struct merger *merger)
     return is_mergeable;
 }
 
-/* Tasks of no time end in a stage of their own within an instant, so they stay as they are. */
+/* Adds a task's time to a chain. Zero-time tasks are not merged, as the dispatcher treats them specially. */
 static bool absorb(struct task *chain, const struct task *next)
 {
     const double time_s = chain->compute.time_s + next->compute.time_s;

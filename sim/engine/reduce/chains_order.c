@@ -1,24 +1,25 @@
-/* A shift is the compute tasks of one accelerator in one block of its order: what it runs in one turn. A task
- * `closes` if it waits, however indirectly, for all earlier tasks of its shift, and `opens` if all later ones
- * wait for it. One that does both is a pivot. Only paths along which indices rise are followed, and only so
- * far; a path that is missed costs a merge, never exactness.
+/* Finds implied dependencies, and tasks that run back to back. It looks at task groups: the compute tasks of
+ * one accelerator in one block of its order, which it runs in one turn. A task `follows_all` if it depends,
+ * however indirectly, on all earlier tasks of its group, and `precedes_all` if all later ones depend on it. A
+ * task that does both is a sync point. The search follows only paths of rising indices, and only so far. A
+ * path that it misses costs a merge, but never makes a result wrong.
  *
- * Compute tasks outside the order, such as a weight update, are strays. They run whenever they are ready, so
- * the sequence is known only up to the last task that every stray waits for in all its instances. */
+ * Compute tasks outside the order, such as a weight update, run whenever they are ready. So the sequence is
+ * known only up to the last task on which each of these unordered tasks waits in all its instances. */
 #include "sim/engine/reduce/chains_order.h"
 
 #include "sim/base/number.h"
 
-enum { MOST_WAITS_SEARCHED = 256 }; /* for one task, which keeps the work linear */
+enum { MOST_WAITS_SEARCHED = 256 }; /* for each task, which keeps the work linear */
 
 struct member {
-    struct task_group *group; /* NULL for a task in none */
-    int ancestor, successor;  /* in the shift: the latest and the earliest found; NONE and INT_MAX if none */
+    struct task_group *group; /* NULL for a task that is in no group */
+    int ancestor, successor;  /* in the group: the latest and earliest found, or NONE and INT_MAX */
     bool follows_all, precedes_all;
-    int first_waiter; /* of any task: the first to wait for it on the accelerator last looked at */
+    int first_waiter; /* the first task that waits for this one, on the accelerator analysed last */
 };
 
-/* The latest closing task of a shift that `waiter` waits for. */
+/* Among the tasks of a group that `waiter` waits for, the latest one that `follows_all`. */
 struct latest_wait {
     int waiter, task;
 };
@@ -26,16 +27,16 @@ struct latest_wait {
 struct task_group {
     int accelerator;
     int_list tasks;
-    const struct task_group *compared; /* the last one for which `is_earlier` was worked out */
+    const struct task_group *compared; /* the last group for which `is_earlier` was worked out */
     bool is_earlier;
-    struct latest_wait awaited[2]; /* without a lag, and with LAG_ALL */
+    struct latest_wait awaited[2]; /* for waits without a lag, and for those with LAG_ALL */
 };
 
 struct block_turns {
-    const struct order *order; /* the last one read that mentions the block */
-    int *turns;                /* by instance */
+    const struct order *order; /* the last order read that mentions the block */
+    int *turns;                /* the turn of each instance */
     int last_turn;
-    struct task_group *group; /* the last one made */
+    struct task_group *group; /* the last group made of this block */
 };
 
 struct analysis {
@@ -44,7 +45,7 @@ struct analysis {
     struct arena *arena;
     struct member *members;     /* by task */
     struct block_turns *blocks; /* by block */
-    const struct order *order;  /* of the accelerator being looked at */
+    const struct order *order;  /* that of the accelerator being analysed */
     struct precedence found;
 };
 
@@ -66,7 +67,7 @@ static void read_order(struct analysis *analysis, const struct order *order)
     analysis->order = order;
 }
 
-/* Finds the tasks of its shift that `task` waits for, directly or through tasks that do not compute. */
+/* Finds the tasks of its group that `task` waits for, directly or through tasks that do not compute. */
 static void find_ancestors(struct analysis *analysis, int task)
 {
     const struct task *tasks = analysis->graph->tasks.items;
@@ -95,7 +96,7 @@ static void find_ancestors(struct analysis *analysis, int task)
     }
 }
 
-/* If each earlier task has a successor no later than this one, successors lead from all of them to it. */
+/* A task follows all earlier ones if each of those has a successor that is no later than this task. */
 static void find_sync_points(struct analysis *analysis, int_list tasks)
 {
     EACH (task, tasks)
@@ -133,7 +134,7 @@ static bool share_accelerator(const struct analysis *analysis, int task, int oth
     return group && group->accelerator == analysis->members[task].group->accelerator;
 }
 
-/* Whether `before` has ended by the start of the pivot, or of the turn, that `task` waits for anyway. */
+/* Whether `before` has ended by the start of the sync point, or of the turn, that `task` waits for anyway. */
 static bool ends_beforehand(const struct analysis *analysis, int before, int task, int sync_point)
 {
     const int witness =
@@ -162,13 +163,13 @@ static void drop_waits_met_beforehand(struct analysis *analysis, int_list tasks)
     }
 }
 
-/* Orders the tasks of an accelerator's shifts by their last instances. */
+/* Returns a key that orders an accelerator's tasks by when their last instances run. */
 static int64_t last_place(const struct analysis *analysis, int task)
 {
     return (int64_t)block_of(analysis, task)->last_turn * INT_MAX + task;
 }
 
-/* The last place that must have been passed before the stray is ready, or NONE. */
+/* Returns the last_place of the latest task that must end before the unordered task is ready, or NONE. */
 static int64_t place_awaited(const struct analysis *analysis, int unordered, int accelerator)
 {
     int64_t place = NONE;
@@ -219,7 +220,7 @@ static void analyse_accelerator(struct analysis *analysis, int accelerator, int_
     }
 }
 
-/* Who waits for a closing task need not wait in the same way for the earlier ones of its shift. */
+/* A wait for a task that `follows_all` implies the same kind of wait for the earlier tasks of its group. */
 static void drop_waits_covered(struct analysis *analysis, int task)
 {
     for (int pass = 0; pass < 2; pass++) {
@@ -259,7 +260,7 @@ struct precedence precedence_find(const struct task_graph *graph, struct depende
         read_order(&analysis, order);
         EACH (accelerator, order->accelerators) {
             analyse_accelerator(&analysis, *accelerator, computed[*accelerator]);
-            computed[*accelerator].count = 0; /* the tasks of any further order were strays */
+            computed[*accelerator].count = 0; /* tasks of any further order counted as unordered */
         }
     }
     for (int task = 0; task < count; task++)

@@ -1,8 +1,8 @@
-/* Builds the quotient of a program: a task for each class of tasks, and a stream for each class of streams.
+/* Builds the reduced program, which has one task for each class of tasks and one stream for each of streams.
  *
- * Max-min sharing gives twin flows the same rate, so where m of them cross each channel of a class, one flow
- * that counts m times on one channel gets that rate too. Its route lists the channel m times, and SimGrid
- * adds up the weights. Classes stand in the order of their first members, which keeps the order of the tasks
+ * Max-min sharing gives symmetric flows the same rate. So where m of them cross each channel of a class, one
+ * flow that counts m times on one channel gets that rate too. Its route lists the channel m times, and
+ * SimGrid adds up the weights. Classes are ordered by their first members, which keeps the order of the tasks
  * on every accelerator, and so every tie. */
 #include "sim/engine/reduce/symmetry.h"
 
@@ -14,15 +14,14 @@ struct reducer {
     struct symmetry *symmetry;
     struct task_graph *graph;
     struct arena *arena;
-    int_list *crossings; /* by class of flows: the channels of its route in the quotient */
+    int_list *crossings; /* by class of flows: the channels of its reduced route */
     LIST(struct route *) routes;
     struct table route_numbers;
-    int *stream_places; /* by class of streams: where it stands in its script */
+    int *stream_places; /* by class of streams: its index in the reduced script */
     int *last_joined;   /* by accelerator: the last collective that it was made a member of, plus one */
 };
 
-/* Locks and computes that take no time are served in the order of the whole graph, which tells twins apart.
- */
+/* Locks and zero-time compute tasks are served in the order of the whole graph, which breaks the symmetry. */
 static bool may_use_symmetry(const struct program *program)
 {
     const struct replay_options *options = &program->options;
@@ -58,7 +57,7 @@ static void list_crossings(struct reducer *reducer)
                 PUSH(reducer->arena, &reducer->crossings[flow_class(classes, *flow)], channel);
 }
 
-/* Flows that cross the same channels after the same latency share one. It has no nodes. */
+/* Returns a flow's reduced route, which has no nodes. Flows with the same channels and latency share one. */
 static const struct route *reduce_route(struct reducer *reducer, int flow, const struct route *route)
 {
     int_list *channels = &reducer->crossings[flow_class(reducer->classes, flow)];
@@ -85,7 +84,8 @@ static bool script_has_wait(const struct script *script, struct stream_wait wait
     return false;
 }
 
-/* A stream that waits for its twin, as in an even ring, waits only for what it has itself sent before. */
+/* Copies a stream's waits into the reduced script. A wait for a stream of its own class, as in an even ring,
+ * is dropped, because it amounts to waiting for the stream's own earlier messages. */
 static void reduce_waits(const struct reducer *reducer, const struct routed_script *routed,
                          const int *classes, int stream, struct script *script)
 {
@@ -123,7 +123,7 @@ static struct routed_script reduce_script(struct reducer *reducer, int task)
     return reduced;
 }
 
-/* The members only say who waits meanwhile: the script has its routes. */
+/* The script already has its routes, so the members serve only to count who waits during the collective. */
 static void reduce_members(struct reducer *reducer, int task, struct collective *collective)
 {
     int_list members = {0};

@@ -1,16 +1,16 @@
-/* The shortcut for symmetry: of each class of twins only one is replayed. See docs/shortcuts.md. */
+/* Speeds up a replay by symmetry. Of each class of tasks that must behave alike, only one is replayed. */
 #pragma once
 
 #include "sim/engine/program.h"
 
 struct symmetry {
     const struct program *whole;
-    struct program reduced; /* on the same platform, with the first accelerator and channel of each class */
-    const int *accelerator_representatives, *channel_representatives; /* for each, the first of its class */
+    struct program reduced; /* uses only the first accelerator and channel of each class */
+    const int *accelerator_representatives, *channel_representatives; /* the first of each class */
 };
 
-/* NULL where the shortcut is turned off, would not be exact, or does not pay. */
+/* Returns NULL where the reduction is turned off, would not be exact, or would not save time. */
 struct symmetry *symmetry_find(const struct program *program, struct arena *arena);
 
-/* Turns the timeline of the quotient into that of the whole program. */
+/* Turns the timeline of the reduced program into that of the whole program. */
 void symmetry_expand(const struct symmetry *symmetry, struct timeline *timeline, struct arena *arena);

@@ -1,9 +1,9 @@
-/* Colour refinement. Each round writes down a signature for everything: its class so far, what it is, and the
- * classes of what its times depend on. Equal signatures make the next classes, until no class splits.
- * Signatures are compared in full, so no two things are twins by the chance of a hash.
+/* Finds symmetry classes by colour refinement. Each round writes a signature for every item: its class so
+ * far, what it is, and the classes of what its times depend on. Equal signatures make the next classes, until
+ * no class splits. Signatures are compared in full, so a collision of hashes cannot join two classes.
  *
- * Where the graph is in topological order a task reads the classes that its predecessors got in the same
- * round, so a difference travels the whole depth at once and a few rounds are enough. */
+ * Where the graph is in topological order, a task reads the classes that its predecessors got in the same
+ * round. A difference then travels the graph's whole depth at once, and a few rounds are enough. */
 #include "sim/engine/reduce/symmetry_classes.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 enum { ROUNDS_A_REPLAY = 8, REPLAYS_ALONE_A_ROUND = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 1000 };
 enum { MOST_STREAMS = 10000000 };
 
-/* The classes of one kind of thing, while a round makes them. */
+/* The classes of one kind of item, while a round makes them. */
 struct classifier {
     struct partition *partition;
     int *before; /* the classes of the last round */
@@ -27,7 +27,7 @@ struct refiner {
     struct arena round_arena;
     struct classifier tasks, streams, accelerators, channels;
     struct table starts; /* signatures of collectives without their streams */
-    struct table waits;  /* of streams */
+    struct table waits;  /* numbers the distinct waits of streams */
     integer_list signature;
     int_list *computes;   /* by accelerator */
     int_list *receptions; /* by accelerator: the tasks during which it counts as waiting */
@@ -63,7 +63,7 @@ static int compare_numbers(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* What was noted from `start` on is to count without its order. */
+/* Sorts the numbers noted from `start` on, so that their order does not count in the signature. */
 static void end_multiset(struct refiner *refiner, int start)
 {
     int64_t *items = refiner->signature.items;
@@ -75,7 +75,7 @@ static void end_multiset(struct refiner *refiner, int start)
         qsort(items + start, (size_t)(end - start), sizeof *items, compare_numbers);
 }
 
-/* Likewise, and without its repetitions. Its items must not be negative. */
+/* Sorts them too, and drops repeats, so that they count as a set. They must not be negative. */
 static void end_set(struct refiner *refiner, int start)
 {
     end_multiset(refiner, start);
@@ -88,7 +88,7 @@ static void end_set(struct refiner *refiner, int start)
     note(refiner, NONE);
 }
 
-/* Returns the signature's number in `table`, and empties it for the next. */
+/* Returns the signature's number in `table`, and empties the signature for the next item. */
 static int end_signature(struct refiner *refiner, struct table *table)
 {
     const size_t size = (size_t)refiner->signature.count * sizeof(int64_t);
@@ -128,7 +128,7 @@ static bool needs_single_messages(const struct program *program, const struct ro
     return program->options.detail != DETAIL_FOLDED;
 }
 
-/* A wait is three numbers, so it gets one of its own to stand in a set. */
+/* A wait consists of three numbers. It is given a single one, so that it can be an item of a set. */
 static int number_wait(struct refiner *refiner, const struct stream_wait *wait, int first_stream)
 {
     const int *classes = wait->head > 0 ? refiner->classes->streams.class_of : refiner->streams.before;
@@ -154,7 +154,7 @@ static void note_stream(struct refiner *refiner, const struct routed_script *rou
     note(refiner, is_even ? NONE : pair(stream->pieces, 2 * stream->first_piece + stream->backwards));
 }
 
-/* Its streams start together and it ends with the last, so neither their order nor their number counts. */
+/* A collective's streams start together and it ends with the last, so their classes count as a set. */
 static void note_collective(struct refiner *refiner, int task)
 {
     const struct collective *collective = &refiner->program->graph->tasks.items[task].collective;
@@ -252,7 +252,7 @@ static bool end_round(struct classifier *classifier)
     return has_split;
 }
 
-/* Likewise. */
+/* Runs one round. Returns whether a class has split. */
 static bool refine(struct refiner *refiner)
 {
     const struct symmetry_classes *classes = refiner->classes;
@@ -281,7 +281,7 @@ static void list_flow(struct refiner *refiner, int flow, const struct route *rou
         PUSH(refiner->arena, &refiner->classes->flows[route->channels[hop]], flow);
 }
 
-/* Enters the task with its accelerators and channels. Returns how many streams it has. */
+/* Adds the task to the lists of its accelerators and channels. Returns how many streams it has. */
 static int list_task(struct refiner *refiner, int index)
 {
     const struct program *program = refiner->program;
@@ -345,7 +345,7 @@ static void start_refiner(struct refiner *refiner)
         refiner->is_topological &= dependency->lag > 0 || dependency->before < dependency->after;
 }
 
-/* As many as cost about what the whole replay would. */
+/* Returns the number of rounds that cost about as much as the whole replay would. */
 static int affordable_rounds(const struct program *program)
 {
     double streams = 0;
@@ -367,7 +367,7 @@ static int affordable_rounds(const struct program *program)
     return rounds < MOST_ROUNDS ? (int)rounds : MOST_ROUNDS;
 }
 
-/* Classes only ever split, so once this fails it always will. */
+/* Classes only ever split, so once they save too little, no later round can mend that. */
 static bool saves_a_quarter(const struct symmetry_classes *classes)
 {
     return 4 * ((int64_t)classes->tasks.class_count + classes->streams.class_count) <=

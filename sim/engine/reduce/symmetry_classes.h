@@ -1,5 +1,5 @@
-/* Sorts a program's tasks, streams, accelerators and channels into classes of twins: those that must do the
- * same at the same time, because they are alike and so is all that they wait for or share. */
+/* Sorts a program's tasks, streams, accelerators and channels into symmetry classes. The members of a class
+ * do the same at the same time, because they are alike and so is all that they wait for or share. */
 #pragma once
 
 #include "sim/engine/program.h"
@@ -12,23 +12,23 @@ struct partition {
 
 struct symmetry_classes {
     struct partition tasks, accelerators, channels;
-    struct partition streams; /* those of each collective task in turn; twins are in twin collectives */
-    int *first_stream;        /* by task */
-    int_list *flows;          /* by channel: the transfers on it, and its streams plus the number of tasks */
+    struct partition streams; /* the streams of all collective tasks, one task after another */
+    int *first_stream;        /* by task: the index of its first stream in `streams` */
+    int_list *flows; /* by channel: transfers as task indices, and streams offset by the task count */
 };
 
-/* Returns false where there are too few twins, or finding them would cost more than it saves. */
+/* Returns false where there is too little symmetry, or finding it would cost more than it saves. */
 bool symmetry_classes_find(struct symmetry_classes *classes, const struct program *program,
                            struct arena *arena);
 
-/* Of an item of `flows`: a class of tasks, or one of streams plus the number of tasks. */
+/* Returns the class of an item of `flows`. Classes of streams are offset by the number of tasks. */
 static inline int flow_class(const struct symmetry_classes *classes, int flow)
 {
     const int tasks = classes->tasks.count;
     return flow < tasks ? classes->tasks.class_of[flow] : tasks + classes->streams.class_of[flow - tasks];
 }
 
-/* Folded, only a head is waited for. */
+/* Whether the wait has any effect. When collectives are folded, only a wait's head does. */
 static inline bool wait_counts(const struct program *program, const struct stream_wait *wait)
 {
     return wait->head > 0 || program->options.detail != DETAIL_FOLDED;

@@ -1,10 +1,10 @@
-/* SimGrid has two ways to start the same flow. sg_host_sendto is the cheaper, but 3.32 keeps all such flows
- * in one list, which it walks whenever one ends. So only a few go that way at a time.
+/* Starts flows on SimGrid, which has two ways to do so. sg_host_sendto is the cheaper, but 3.32 keeps all
+ * such flows in one list, which it walks whenever one ends. So only a few go that way at a time.
  *
  * The rest go through mailboxes. Each host has one, whose permanent receiver is an actor that only sleeps
- * there: it makes a message flow to that host as soon as it is put. The sender then gets the message itself,
- * which empties the mailbox and waits for the flow. Actors take turns in a fixed order and mailboxes are
- * first in, first out, so each gets its own. */
+ * there, so a message flows to that host as soon as it is put. The sender then gets the message itself, which
+ * empties the mailbox and waits for the flow. Actors take turns in a fixed order and mailboxes are first in,
+ * first out, so each sender gets its own message. */
 #include "sim/engine/simgrid/network.h"
 
 #include <assert.h>
@@ -37,8 +37,8 @@ static double largest_flow_bytes(const struct program *program)
     return largest;
 }
 
-/* SimGrid takes whole sizes only, and a flow that joins it in mid-course has a fraction of a byte left. So it
- * counts in parts of a byte, as small as fit. A power of two changes no rounding. */
+/* SimGrid takes whole sizes only, but a flow handed over in mid-course has a fraction of a byte left. So
+ * sizes are counted in the smallest fraction of a byte that fits. A power of two changes no rounding. */
 static double units_per_byte_for(const struct program *program)
 {
     enum { SIZE_BITS = 61, MOST_FRACTION_BITS = 30 };

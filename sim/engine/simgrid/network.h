@@ -1,4 +1,4 @@
-/* Flows on SimGrid, at a cost that does not grow with the number under way. */
+/* Sends flows over SimGrid's network, at a cost that does not grow with the number under way. */
 #pragma once
 
 #include "sim/engine/simgrid/setup.h"
@@ -13,12 +13,13 @@ struct network {
     struct hosts hosts;
     struct speeds *speeds; /* NULL if links keep their speeds */
     struct inbox *inboxes; /* by host */
-    int direct_flows;      /* under way without an inbox */
+    int direct_flows;      /* counts the flows under way that use no inbox */
 };
 
 /* Starts SimGrid, which a process can do only once. */
 bool network_start(struct network *network, const struct program *program, struct arena *arena,
                    struct error *error);
 
-/* For an actor. Returns in the very round of SimGrid's scheduler in which the last byte arrives. */
+/* Must be called by an actor. It returns in the same round of SimGrid's scheduler as the last byte
+ * arrives. */
 void network_send(struct network *network, const struct route *route, double bytes);

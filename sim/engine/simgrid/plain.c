@@ -1,8 +1,9 @@
-/* The plain back end. Each accelerator that computes has an actor, and other jobs take one from a pool.
+/* The plain back end, which runs every activity on SimGrid. Each accelerator that computes has an actor, and
+ * other activities take one from a pool.
  *
- * SimGrid wakes together all the actors whose jobs end in one instant, and runs each up to its next call.
- * Each reports and yields once, and then the first of them settles the instant for all. So the dispatcher
- * needs no actor of its own, and an actor that gets its next job in the same instant needs no waking. */
+ * SimGrid wakes together all the actors whose activities end in one instant. Each reports and yields once,
+ * and then the first of them runs the dispatcher for all. So the dispatcher needs no actor of its own, and an
+ * actor that gets its next activity in the same instant needs no waking. */
 #include <math.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -14,7 +15,7 @@
 struct actor {
     struct actor_pool *pool;
     sg_sem_t wake;
-    bool asleep; /* on `wake` */
+    bool asleep; /* it is blocked on `wake` */
     struct activity *activity;
     struct actor *next_idle;
 };
@@ -24,11 +25,11 @@ struct actor_pool {
     struct arena *arena;
     struct network network;
     struct actor **accelerators;
-    struct actor *idle;               /* the pool; the last to enter is the first to leave */
-    LIST(struct activity *) deferred; /* until an actor is woken or made for each */
+    struct actor *idle;               /* a stack of the actors that have no activity */
+    LIST(struct activity *) deferred; /* each waits for an actor to be woken or made */
     int actor_count;
     int activities_under_way;
-    bool settling; /* some actor has taken on the present instant */
+    bool settling; /* some actor is running the dispatcher for this instant */
     bool overflowed;
 };
 
@@ -44,7 +45,7 @@ static struct actor *create_actor(struct actor_pool *pool)
     return actor;
 }
 
-/* The actor that is there for this job, or NULL. */
+/* Returns the existing actor that would take this activity, or NULL. */
 static struct actor *actor_for(const struct actor_pool *pool, const struct activity *activity)
 {
     return activity->accelerator != NONE ? pool->accelerators[activity->accelerator] : pool->idle;
@@ -75,8 +76,7 @@ static void wake_for(struct actor_pool *pool, struct activity *activity)
     }
 }
 
-/* Actors that are awake get their jobs first, as any call to SimGrid would let them run on and fall asleep.
- */
+/* Actors that are awake are served first, as any call to SimGrid would let them run on and fall asleep. */
 static void take_activities(struct actor_pool *pool, double now_s)
 {
     dispatcher_settle(pool->dispatcher, now_s);

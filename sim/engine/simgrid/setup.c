@@ -1,5 +1,5 @@
-/* SimGrid's options, and its platform. The C interface can only load a platform from XML, and bad XML aborts
- * the process, so the text holds nothing of the user's but numbers. It lives in memory, not in a file. */
+/* Gives SimGrid its options and platform. Its C interface can only load a platform from XML, and bad XML
+ * aborts the process. So the XML, which is written to memory, holds nothing of the user's but numbers. */
 #include "sim/engine/simgrid/setup.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@
 static const char *const settings[] = {
     "marsim",
     "--log=root.thres:critical",
-    /* Plain max-min sharing: the defaults model TCP. */
+    /* These give plain max-min sharing. The defaults model TCP. */
     "--cfg=network/model:CM02",
     "--cfg=network/crosstraffic:0",
     "--cfg=network/TCP-gamma:0",
@@ -35,16 +35,16 @@ static const char *const settings[] = {
     "--cfg=contexts/factory:thread",
     "--cfg=contexts/stack-size:512",
 #else
-    /* In KiB: an actor uses about 4. A guard page would cost each actor two memory mappings, of which a
-       process has 65,530. */
+    /* The size is in KiB, and an actor uses about 4. A guard page would cost each actor two memory mappings,
+     * of which a process has 65,530. */
     "--cfg=contexts/stack-size:24",
     "--cfg=contexts/guard-size:0",
 #endif
 };
 
-/* SimGrid takes each stack from calloc, which touches all of it unless it is mapped afresh, and maps only
- * what does not fit at the top of the heap. Such mappings merge, so they do not count against the system's
- * limit. */
+/* Keeps the unused part of actors' stacks out of memory. SimGrid takes each from calloc, which touches all of
+ * it unless it is freshly mapped, so malloc is told to map them. Adjacent mappings merge, so they do not
+ * count against the system's limit. */
 static void spare_unused_stack(void)
 {
 #ifdef M_MMAP_THRESHOLD
@@ -71,7 +71,7 @@ static void start_engine(struct arena *arena)
     simgrid_init(&count, arguments);
 }
 
-/* Links have no latency, as SimGrid would share them in inverse proportion to it. Jobs pay it beforehand. */
+/* Links get no latency, as SimGrid would share them in inverse proportion to it. Activities pay it first. */
 static void write_links(FILE *xml, const struct program *program, double units_per_byte, struct arena *arena)
 {
     bool *written = NEW_ARRAY(arena, bool, platform_channel_count(program->platform));
@@ -94,7 +94,7 @@ static void write_route(FILE *xml, const struct route *route, struct host_pair e
     (void)fputs("</bypassRoute>\n", xml);
 }
 
-/* A zone with routing of its own would keep a table of all pairs. */
+/* The zone has no routing of its own, as that would keep a table of all pairs of hosts. */
 static bool write_platform(FILE *xml, const struct program *program, double units_per_byte,
                            const struct hosts *hosts, struct arena *arena)
 {

@@ -1,8 +1,9 @@
-/* Lets SimGrid decide the flows that meet. One actor, the conductor, plays the calendar, and each such flow
- * takes a carrier from a pool: no call that waits for the first of many flows exists in every SimGrid.
+/* Runs the contended flows of the event loop on SimGrid, which shares the links among them. The dispatcher
+ * actor runs the event loop. Each flow takes a flow actor from a pool, as not every version of SimGrid can
+ * wait for the first of many flows.
  *
- * While carriers are out, the conductor waits for one to come back or for the next timer. While none is, the
- * calendar runs ahead by itself and SimGrid's clock stands still. */
+ * While flows are under way, the dispatcher actor waits for one to end or for the next timer. While none is,
+ * the event loop runs ahead by itself and SimGrid's clock stands still. */
 #include <math.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -22,10 +23,10 @@ struct dispatcher_actor {
     struct event_loop *loop;
     struct network network;
     sg_sem_t wake;
-    double ahead_s; /* the calendar's clock less SimGrid's */
+    double ahead_s; /* the event loop's clock minus SimGrid's */
     struct flow_actor *idle;
     int flows_under_way;
-    bool has_arrivals; /* since the calendar's last step */
+    bool has_arrivals; /* a flow has ended since the event loop's last step */
 };
 
 static void flow_main(int argument_count, char **arguments)
@@ -62,7 +63,7 @@ static void start_flow(struct dispatcher_actor *dispatcher, struct contended_flo
     simgrid_start_actor(dispatcher->network.hosts.items[0], flow_main, actor);
 }
 
-/* Fails if the flows are too many. */
+/* Starts the flows that have begun to contend. Returns false if there are too many. */
 static bool start_flows(struct dispatcher_actor *dispatcher)
 {
     struct event_loop *loop = dispatcher->loop;
@@ -77,8 +78,9 @@ static bool start_flows(struct dispatcher_actor *dispatcher)
     return true;
 }
 
-/* Returns the date of the next arrival or timer. Carriers that arrive together with a timer wake in the same
- * round as the conductor, which yields to let them report. Their call is then left over for the next wait. */
+/* Waits for the next end of a flow or timer, and returns its time. Flows that end together with a timer wake
+ * in the same round as this actor, which yields to let them report. Their signal then serves the next
+ * wait. */
 static double await_event_s(struct dispatcher_actor *dispatcher)
 {
     double timer_s = 0;
@@ -112,7 +114,7 @@ static void dispatcher_main(int argument_count, char **arguments)
 
 bool event_loop_finish_on_simgrid(struct event_loop *loop, struct timeline *timeline, struct error *error)
 {
-    if (loop->contended.count > MOST_ACTORS) /* before SimGrid loads all their routes */
+    if (loop->contended.count > MOST_ACTORS) /* checked before SimGrid loads all their routes */
         return simgrid_check_end(true, loop->contended.count, error);
     struct dispatcher_actor *dispatcher = NEW(loop->arena, struct dispatcher_actor);
     dispatcher->loop = loop;

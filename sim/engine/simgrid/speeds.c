@@ -1,6 +1,5 @@
-/* SimGrid caps a flow for good at the bandwidth that its route has when it starts, so it would miss a link
- * that recovers. Such a link is therefore lifted to its highest speed for the picosecond in which a flow
- * starts. */
+/* An actor changes the links' speeds on time. SimGrid caps a flow for good at its route's bandwidth when it
+ * starts, and would miss a later recovery. So such a link is lifted to its peak for that one picosecond. */
 #include "sim/engine/simgrid/speeds.h"
 
 #include <math.h>
@@ -16,8 +15,8 @@ struct speeds {
     const struct program *program;
     struct arena *arena;
     sg_link_t *links;        /* by channel; NULL for one that no route uses, which SimGrid does not know */
-    double *factors, *peaks; /* by link: now, and the highest still to come */
-    int_list lifted;         /* channels */
+    double *factors, *peaks; /* by link: its factor now, and the highest still to come */
+    int_list lifted;         /* the channels that are lifted now */
     sg_sem_t was_lifted;
 };
 

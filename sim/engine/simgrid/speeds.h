@@ -7,8 +7,8 @@
 
 struct speeds;
 
-/* NULL if no link changes its speed. SimGrid must count in bytes. */
+/* Returns NULL if no link changes its speed. SimGrid must count sizes in whole bytes. */
 struct speeds *speeds_start(const struct program *program, sg_host_t host, struct arena *arena);
 
-/* For an actor that is about to start a flow. */
+/* An actor must call this just before it starts a flow. */
 void speeds_before_flow(struct speeds *speeds, const struct route *route);

@@ -1,5 +1,5 @@
-/* Any array of multipliers, stated by how much of each role it takes in a cycle. A buffer that holds neither
- * factor makes it read some of them again. */
+/* Models any array of multipliers, which is described by how much of each role it takes in a cycle. If its
+ * buffer holds neither the inputs nor the weights, it reads some of them from DRAM again. */
 #include "sim/platform/designs/fpga.h"
 #include "sim/platform/designs/product.h"
 
@@ -36,7 +36,7 @@ static bool array_check(const void *parameters, const struct setting *entry, str
                "buffer needs memory_bandwidth; add the rate that fills it, as memory_bandwidth = \"25GB/s\"");
 }
 
-/* Of one group. */
+/* Returns the number of input elements of one group. */
 static double input_elements(const struct work *work)
 {
     const int64_t *extents = work->extents;
@@ -45,8 +45,8 @@ static double input_elements(const struct work *work)
            inputs_under((double)extents[ROLE_COLUMN], work->column_stride, extents[ROLE_KERNEL_COLUMN]);
 }
 
-/* The buffer keeps one block after another of the weights, the inputs or the outputs, whichever costs least,
- * and what it does not keep passes by once for each block. */
+/* Returns the bytes that are read more than once. The buffer holds one block after another of the weights,
+ * the inputs or the outputs, whichever costs least. The other operands are read again for each block. */
 static double reread_bytes(const struct array *design, const struct work *work)
 {
     if (design->buffer_bytes == 0 || work->macs == 0)
@@ -76,9 +76,8 @@ static double array_time_s(const void *parameters, const struct work *work)
     return fpga_whole_time_s(&design->fpga, work, cycles, touched_bytes(work) + reread_bytes(design, work));
 }
 
-/* Small tiles fit in the buffer, so no rereading is certain. The bound takes the time to be in proportion to
- * samples and groups, which are therefore not rounded; nor are the channels of groups, which tiles straddle.
- */
+/* Small tiles fit in the buffer, so the bound counts no rereading. It takes the time to be in proportion to
+ * samples and groups, so those are not rounded up. Nor are a group's channels, as tiles straddle groups. */
 static double array_least_time_s(const void *parameters, const struct work *work)
 {
     const struct array *design = parameters;

@@ -1,4 +1,4 @@
-/* The table of design models, and the kinds of work that cost the same on all of them. */
+/* Holds the table of design models, reads a design, and passes each question about time on to its model. */
 #include <math.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* An accelerator design: a model of compute time, with its parameters. */
+/* An accelerator's design is a model of compute time, with its parameters. It gives the time of any work. */
 #pragma once
 
 #include "sim/workload/nest.h"
@@ -9,29 +9,31 @@ struct design {
     const char *name;
     const struct design_model *model;
     const void *parameters; /* the model's own struct */
-    double dispatch_s;      /* the host's time for each operator, which no time below includes */
+    double dispatch_s;      /* the host's time to issue one operator; no time below includes it */
     double run_ahead_s;     /* the most work that the host can have issued in advance */
 
-    /* Of one accelerator that takes it; each is NAN where it is not stated. */
+    /* The remaining figures are for one accelerator of this design. Each is NAN where it is not stated. */
     double cost;
     double power_w, idle_power_w; /* while it computes, and while it does not */
 };
 
-/* Measured work takes its stated time, and a view none, on every design. */
+/* Returns the time of the work. On every design, measured work takes its stated time and a view takes
+ * none. */
 double design_time_s(const struct design *design, const struct work *work);
 
-/* Of the backward pass of that work; 0 if no gradient passes through it. */
+/* Returns the time of the backward pass of the work, or 0 if no gradient passes through it. */
 double design_backward_s(const struct design *design, const struct workload *workload,
                          const struct work *forward);
 
-/* However `work` is cut into tiles, their times on this design add up to this or more. */
+/* Returns a lower bound: however `work` is cut into tiles, their times on this design add up to this or
+ * more. */
 double design_least_time_s(const struct design *design, const struct work *work);
 
-/* A tile with the fraction f of the work's points and bytes takes at least f times this. It can be less than
- * the least time, since the part that rounds badly on one design can go to another. */
+/* Returns a time T such that a tile with the fraction f of the work's points and bytes takes at least f x T.
+ * It can be below the least time, since the part that rounds badly on one design can go to another. */
 double design_least_share_s(const struct design *design, const struct work *work);
 
-/* Of the work's MACs alone, at the best rate that the data sheet gives for them. */
+/* Returns the time of the work's MACs alone, at the best rate that the data sheet gives for them. */
 double design_peak_time_s(const struct design *design, const struct work *work);
 
 const char *design_model_name(const struct design *design);

@@ -1,10 +1,10 @@
-/* The designs are double-buffered, so work takes the larger of its compute time and its DRAM time. Samples
- * and groups run one after another. */
+/* Turns an array's cycles into time. The designs are double-buffered, so work takes the larger of its compute
+ * time and its DRAM time. Samples and groups run one after another. */
 #include "sim/platform/designs/fpga.h"
 
 #include <math.h>
 
-/* So long that rounding it up to an array's width changes nothing in a double. */
+/* An extent so long that rounding it up to an array's width changes nothing in a double. */
 #define ENDLESS (INT64_C(1) << 60)
 
 static const struct key fpga_keys[] = {
@@ -35,8 +35,8 @@ double fpga_time_s(const struct fpga *fpga, const struct work *work, double cycl
     return fpga_whole_time_s(fpga, work, repeats * cycles, touched_bytes(work));
 }
 
-/* A tile that straddles groups counts as equal groups, which can round better than the real ones. Of the
- * rounding, only the one pass that each group needs is then certain. */
+/* A tile that straddles groups counts as equal groups, which can round better than the real ones. So the only
+ * rounding that the bound can count is the one pass that each group needs. */
 double least_out_channel_passes(const struct work *work, int64_t width)
 {
     if (work->extents[ROLE_GROUP] == 1)
@@ -52,7 +52,8 @@ double least_in_channel_share(const struct work *work, int64_t width)
            role_passes(work, ROLE_IN_CHANNEL, width);
 }
 
-/* An extent that fits in one pass is used best whole. No part of a longer one beats an endless one. */
+/* Returns the array's time without the rounding that a cut could avoid. An extent that fits in one pass is
+ * used best whole. A longer one is timed as a fraction of an endless one, which no part of it can beat. */
 static double array_share_s(const struct design *design, const struct work *whole)
 {
     struct work work = *whole;
@@ -72,7 +73,7 @@ static double array_share_s(const struct design *design, const struct work *whol
     return scale * design_least_time_s(design, &work);
 }
 
-/* The array's time or the vector unit's, with its rounding taken out, or else the DRAM's. */
+/* Returns the larger of the DRAM's time and that of the array or vector unit, with its rounding taken out. */
 static double fpga_least_share_s(const struct design *design, const struct work *work)
 {
     const struct fpga *fpga = design->parameters;

@@ -1,7 +1,7 @@
-/* A GPU. Each operator is one kernel. A product's output is cut into tiles, which the multiprocessors take in
- * waves, and its sum may be split to give idle ones work. The library is taken to choose the best tile and
- * split. A convolution is the product that it implies, and fused attention one whose tiles are queries.
- * Work without MACs streams its bytes. */
+/* Models a GPU, on which each operator is one kernel. A product's output is cut into tiles, which the
+ * multiprocessors take in waves, and its sum may be split to give idle ones work. The library is assumed to
+ * choose the best tile and split. A convolution counts as the product that it implies, and fused attention as
+ * one whose tiles are queries. Work without MACs only streams its bytes. */
 #include "sim/platform/designs/gpu.h"
 
 #include <math.h>
@@ -10,18 +10,18 @@
 #include "sim/platform/designs/product.h"
 
 enum {
-    STEP_BYTES = 64,    /* of each row and column that a tile takes in at once */
+    STEP_BYTES = 64,    /* what a tile takes in at once from each row and column */
     ALIGNED_BYTES = 16, /* tensor cores take a convolution's channels in such pieces */
     MOST_SPLITS = 32,
     PARTIAL_SUM_BYTES = 4,
 };
 
-/* The backward pass of fused attention makes the scores again: five products, where its work counts four. */
+/* The backward pass of fused attention recomputes the scores: five products, where its work counts four. */
 static const double RECOMPUTED_SCORES = 1.25;
 
 #define FIELD(name) offsetof(struct gpu, name)
 
-/* The fallbacks are round figures, from which calibrate starts. */
+/* The fallbacks are round figures, from which calibration starts. */
 static const struct key gpu_keys[] = {
     {"multiprocessors", KEY_COUNT, FIELD(multiprocessors), .required = true},
     {"peak", KEY_FLOPS, FIELD(peak), .required = true},
@@ -59,7 +59,7 @@ static const struct key gpu_keys[] = {
     {0},
 };
 
-/* Wide enough for any use, and narrow enough that every time is finite. */
+/* The ranges are wide enough for any use, and narrow enough that every time is finite. */
 static bool gpu_check(const void *parameters, const struct setting *entry, struct error *error)
 {
     static const double LEAST = 0.001;
@@ -112,7 +112,7 @@ static bool has_window(const struct work *work)
     return work->extents[ROLE_KERNEL_ROW] > 1 || work->extents[ROLE_KERNEL_COLUMN] > 1;
 }
 
-/* Of the whole GPU in a tile's inner loop. A cut never gives work a window, so it never raises this. */
+/* Returns the whole GPU's rate in a tile's inner loop. No cut raises it, as none gives work a window. */
 static double macs_per_s(const struct gpu *gpu, const struct work *work)
 {
     const bool is_tensor = uses_tensor_cores(gpu, work);
@@ -132,7 +132,7 @@ static double executed_macs(const struct work *work)
     return (double)work->macs * (1 - work->layer->masked_share) * (work->is_backward ? RECOMPUTED_SCORES : 1);
 }
 
-/* A product, with the rates of one multiprocessor on it. */
+/* A matrix product, with the time of one MAC on one multiprocessor and the memory's time for all of it. */
 struct kernel {
     struct product product;
     double groups;
@@ -169,7 +169,7 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-/* The shorter time hides behind the longer, the better the more they differ. `longer` must not be 0. */
+/* The shorter time hides behind the longer, the better the more they differ. They must not both be 0. */
 static double overlapped_s(const struct gpu *gpu, double one_s, double other_s)
 {
     const double longer_s = larger(one_s, other_s);
@@ -186,7 +186,7 @@ static const struct tile_shape tile_shapes[] = {
     {64, 128},  {64, 64},   {128, 32},  {32, 128}, {64, 32},  {32, 64},
 };
 
-/* The best time over the splits of the sum, with one shape of tile. */
+/* Returns the best time over all splits of the sum, with one shape of tile. */
 static double tiled_s(const struct gpu *gpu, const struct kernel *kernel, struct tile_shape shape)
 {
     const struct product *product = &kernel->product;
@@ -242,7 +242,7 @@ static double stream_s(const struct gpu *gpu, const struct work *work)
     return touched_bytes(work) / (gpu->memory_bytes_per_s * stream_of(gpu, work).efficiency);
 }
 
-/* With channels that share nothing, as in a depthwise convolution, no library uses tiles of a product. */
+/* Where channels share nothing, as in a depthwise convolution, libraries do not use a product's tiles. */
 static bool is_tiled(const struct work *work)
 {
     return work->macs > 0 && (work->extents[ROLE_GROUP] == 1 || !has_window(work) ||
@@ -255,13 +255,13 @@ static double steady_s(const struct gpu *gpu, const struct work *work)
     return larger(executed_macs(work) / macs_per_s(gpu, work), stream_s(gpu, work));
 }
 
-/* An activation is held up by its arithmetic, which the cache does not help. */
+/* An activation is limited by its arithmetic, so the cache does not help it. */
 static double most_cached_share(const struct gpu *gpu, const struct work *work)
 {
     return gpu->cache_bytes == 0 || is_activation(work) ? 0 : gpu->cache_share;
 }
 
-/* What fits was most likely left in the cache by the kernel before. Past its size, the hits soon vanish. */
+/* Data that fits was most likely left in the cache by the kernel before. Past that size, hits soon vanish. */
 static double cached_share(const struct gpu *gpu, const struct work *work)
 {
     const double fill = touched_bytes(work) / larger(1, (double)gpu->cache_bytes);

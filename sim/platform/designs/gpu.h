@@ -1,41 +1,41 @@
-/* The parameters of the `gpu` design model, for those who fit them. docs/designs.md explains each. */
+/* The parameters of the `gpu` design model. They are public so that calibration can fit them. */
 #pragma once
 
 #include "sim/platform/designs/model.h"
 
-/* A kind of kernel that only streams its bytes. */
+/* The parameters of a kind of kernel that only streams its bytes. */
 struct gpu_stream {
     double launch_s;
-    double efficiency; /* of the memory's bandwidth */
+    double efficiency; /* the share of the memory's bandwidth that it achieves */
 };
 
 struct gpu {
-    /* From the data sheet. The peaks are operations a second; `peak` is that of 16-bit floats. */
+    /* These come from the data sheet. The peaks are operations a second; `peak` is that of 16-bit floats. */
     int64_t multiprocessors;
     double peak, peak_fp64, peak_fp32, peak_tf32, peak_fp8, peak_int8;
     double memory_bytes_per_s;
     int64_t cache_bytes;
 
-    /* Fitted on timings of products. */
+    /* These are fitted on timings of matrix products. */
     double launch_s;
-    double tensor_efficiency, plain_efficiency; /* of the peak, on tensor cores and off them */
+    double tensor_efficiency, plain_efficiency; /* shares of the peak, on tensor cores and off them */
     double memory_efficiency;
-    double load_bytes_per_s, store_bytes_per_s; /* of one multiprocessor */
-    double step_s;                              /* the least for one step along the sum */
+    double load_bytes_per_s, store_bytes_per_s; /* the rates of one multiprocessor */
+    double step_s;                              /* the least time of one step along the sum */
     double wave_s, split_s;
-    double tail_share;    /* of the last wave's idle part, what is paid for */
-    double exposed_share; /* of the shorter of two overlapped times, when they are equal */
+    double tail_share;    /* the share of the last wave's idle part that is paid for */
+    double exposed_share; /* the share of the shorter of two equal overlapped times that shows */
     double winograd_gain, stride_cost;
 
-    /* Fitted on timings of operators without MACs. */
+    /* These are fitted on timings of operators without MACs. */
     struct gpu_stream vector, activation, norm;
-    double cache_share; /* of their time, what is saved when all fits in the cache */
+    double cache_share; /* the share of their time that is saved when all fits in the cache */
 
-    double attention_efficiency; /* against a plain product's rate */
+    double attention_efficiency; /* attention's rate as a share of a plain product's */
 
-    /* Of the software stack. */
+    /* These describe the software stack, on top of the kernels. */
     double product_factor, vector_factor, accumulation;
 };
 
-/* The kernel alone, as a benchmark times it: nothing of the software stack counts. */
+/* Returns the time of the kernel alone, as a benchmark measures it, without the software stack's factors. */
 double gpu_kernel_s(const struct gpu *gpu, const struct work *work);

@@ -1,17 +1,18 @@
-/* What a design model provides. A model is one file under designs/ and one row of the table in design.c. */
+/* The interface of a design model. A model is one file in this folder and one row of the table in
+ * design.c. */
 #pragma once
 
 #include "sim/io/keys.h"
 #include "sim/platform/designs/design.h"
 
-/* What several models share. Their parameters begin with the family's struct. */
+/* A family holds what several models share. Their parameters must begin with the family's struct. */
 struct design_family {
     const struct key *keys;
     double (*least_share_s)(const struct design *design, const struct work *work);
 };
 
-/* No time is asked of a view or of measured work. A model of no family has a least time that rounds nothing
- * up, and so is its least share too. */
+/* A model is never asked about a view or measured work. If it has no family, its least time must round
+ * nothing up, because it then serves as the least share too. */
 struct design_model {
     const char *name;
     size_t parameters_size;
@@ -23,7 +24,7 @@ struct design_model {
     bool (*load)(void *parameters, const struct setting *entry, struct arena *arena, struct error *error);
     double (*time_s)(const void *parameters, const struct work *work);
     double (*least_time_s)(const void *parameters, const struct work *work);
-    /* Optional: for a model whose least time allows for what its kernels lose against the peak. */
+    /* Optional. A model needs it if its least time includes what its kernels lose against the peak. */
     double (*peak_time_s)(const void *parameters, const struct work *work);
 };
 

@@ -1,4 +1,4 @@
-/* Work with MACs as a matrix product, one for each group: m x k inputs by k x n weights. */
+/* Sees work with MACs as one matrix product for each group: m x k inputs by k x n weights. */
 #pragma once
 
 #include "sim/workload/nest.h"

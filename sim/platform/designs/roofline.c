@@ -1,5 +1,5 @@
-/* A roofline: the larger of the arithmetic's time at a peak rate and the memory's time for the bytes touched.
- * Cutting keeps the MACs and never touches fewer bytes, so the time of the whole is also the least. */
+/* The roofline model takes the larger of the arithmetic's time at a peak rate and the memory's time for the
+ * bytes touched. Cutting keeps the MACs and never touches fewer bytes, so the time is its own lower bound. */
 #include <math.h>
 
 #include "sim/platform/designs/model.h"

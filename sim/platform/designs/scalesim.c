@@ -1,5 +1,5 @@
-/* The systolic array of SCALE-Sim v2, without its stalls. Two sizes of a matrix product are laid over the
- * rows and the columns, a fold at a time, and the third streams through each fold. */
+/* Models the systolic array of SCALE-Sim v2, without its stalls. Two sizes of a matrix product are laid over
+ * the rows and the columns, a fold at a time, and the third streams through each fold. */
 #include "sim/platform/designs/fpga.h"
 #include "sim/platform/designs/product.h"
 
@@ -22,7 +22,7 @@ static const struct key scalesim_keys[] = {
 
 struct layout {
     double over_rows, over_columns, streamed;
-    double fill_cycles; /* of each fold: the skew across the array, and the loading of a stationary factor */
+    double fill_cycles; /* for each fold: the skew across the array, and loading a stationary factor */
 };
 
 static struct layout layout_of(const struct scalesim *design, const struct work *work)
@@ -42,8 +42,8 @@ static double fold_count(const struct scalesim *design, struct layout layout)
            ceil(layout.over_columns / (double)design->columns);
 }
 
-/* SCALE-Sim reports the number of the last cycle, counting from 0. An array of one cell has no fill to take
- * that from, and would do a single MAC in no time. */
+/* SCALE-Sim reports the number of the last cycle, counting from 0, so it counts one too few. An array of one
+ * cell has no fill to take that from, and would do a single MAC in no time. */
 static double uncounted_cycles(struct layout layout)
 {
     return fmin(1, layout.fill_cycles);
@@ -64,8 +64,8 @@ static double scalesim_time_s(const void *parameters, const struct work *work)
     return groups_time_s(design, work, cycles - uncounted_cycles(layout));
 }
 
-/* Each fold may be a tile, with its own uncounted cycle. Folds are not rounded up where there are several
- * samples, to which the bound takes the time to be in proportion, or groups, which tiles straddle. */
+/* Each fold may be a tile, with its own uncounted cycle. Folds are not rounded up with several samples, as
+ * the bound takes the time to be in proportion to them, nor with several groups, as tiles straddle those. */
 static double scalesim_least_time_s(const void *parameters, const struct work *work)
 {
     const struct scalesim *design = parameters;

@@ -1,6 +1,6 @@
-/* Super-LIP (Jiang et al. 2019): an array of output by input channels works through the output in tiles of
- * rows by columns. A tile takes the largest of loading its inputs, loading its weights and computing; the
- * tiles that sum over the input channels overlap with storing the outputs. */
+/* Models Super-LIP (Jiang et al. 2019). An array of output by input channels works through the output in
+ * tiles of rows by columns. A tile takes the longest of loading its inputs, loading its weights and
+ * computing. The tiles that sum over the input channels overlap with storing the outputs. */
 #include <math.h>
 
 #include "sim/platform/designs/fpga.h"

@@ -1,5 +1,5 @@
-/* A systolic array (Wei et al. 2017): its rows take output channels, its columns take output columns, and
- * the lanes of each cell take input channels. */
+/* Models a systolic array (Wei et al. 2017). Its rows take output channels, its columns take output columns,
+ * and the SIMD lanes of each cell take input channels. */
 #include "sim/platform/designs/fpga.h"
 
 struct systolic {
@@ -14,7 +14,7 @@ static const struct key systolic_keys[] = {
     {0},
 };
 
-/* Of one pass over the output channels. */
+/* Returns the cycles of one pass over the output channels. */
 static double pass_cycles(const struct systolic *design, const struct work *work)
 {
     return role_passes(work, ROLE_COLUMN, design->columns) *

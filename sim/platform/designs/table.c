@@ -1,5 +1,5 @@
-/* Measured times of products and convolutions. Each row gives a time for a MAC, and work takes that of the
- * row whose shape is nearest, by ratios. So no cut beats all MACs at the quickest row's rate. */
+/* Models a design by a table of measured products and convolutions. Each row gives a time per MAC, and work
+ * takes that of the row whose sizes are nearest by ratio. The lower bound uses the quickest row's rate. */
 #include <math.h>
 
 #include "sim/io/csv.h"
@@ -10,7 +10,7 @@
 
 enum { SHAPE_SIZES = 5, MOST_TIMES = 100000 };
 
-/* Distances that differ by less are equal but for rounding. */
+/* Distances that differ by less than this are equal but for rounding. */
 #define SAME_DISTANCE 1e-9
 
 struct shape_logarithms {
@@ -40,8 +40,8 @@ static const struct key table_keys[] = {
 };
 
 struct measurement {
-    const char *name; /* for the reader of the file alone */
-    struct work work; /* only its extents */
+    const char *name; /* only a label for whoever reads the file */
+    struct work work; /* only its extents are set */
     double time_s;
 };
 
@@ -74,7 +74,7 @@ static const struct csv_column layer_columns[] = {
     {0},
 };
 
-/* N and K mean other things in tables of convolutions, so they count only beside an M. */
+/* N and K mean other things in tables of convolutions, so they are read this way only beside an M. */
 static const struct csv_column gemm_columns[] = {
     {"M", COLUMN_COUNT, EXTENT(ROLE_COLUMN), .required = true},
     {"N", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
@@ -128,7 +128,7 @@ static bool read_inline(struct timing_table *design, struct arena *arena, struct
     return true;
 }
 
-/* A path from --set has no line, and is meant from the working directory. */
+/* A path given by an override has no line, and is relative to the working directory. */
 static bool read_file(struct timing_table *design, struct place mention, struct arena *arena,
                       struct error *error)
 {
@@ -177,7 +177,7 @@ static double distance_between(const struct shape_logarithms *a, const struct sh
     return distance;
 }
 
-/* The mean over the nearest rows, so that repeated measurements all count and their order does not. */
+/* Takes the mean over equally near rows, so that repeated measurements all count and their order does not. */
 static double nearest_s_per_mac(const struct timing_table *design, const struct work *work)
 {
     const struct shape_logarithms shape = shape_of(work);

@@ -1,6 +1,6 @@
-/* A Winograd engine (Lu et al. 2017): each cycle it turns a square tile of inputs into a patch of outputs,
- * for a few input and output channels. It knows one kernel size and only stride 1: other kernels are padded
- * or cut to that size, and a stride is had by dropping outputs. */
+/* Models a Winograd engine (Lu et al. 2017). Each cycle it turns a square tile of inputs into a patch of
+ * outputs, for a few input and output channels. It has one kernel size and only stride 1. Other kernels are
+ * padded or cut to that size, and a larger stride drops outputs. */
 #include <math.h>
 
 #include "sim/platform/designs/fpga.h"
@@ -40,7 +40,7 @@ static double patches_along(const struct winograd *design, int64_t outputs, int6
     return ceil(at_stride_one / (double)patch_side(design));
 }
 
-/* Of one patch, in one pass over the output channels. */
+/* Returns the cycles of one patch, in one pass over the output channels. */
 static double patch_cycles(const struct winograd *design, const struct work *work)
 {
     return role_passes(work, ROLE_IN_CHANNEL, design->in_channels) *
@@ -57,7 +57,7 @@ static double winograd_time_s(const void *parameters, const struct work *work)
     return fpga_time_s(&design->fpga, work, passes * patches * patch_cycles(design, work));
 }
 
-/* A cut can start each patch on an output that is kept; it then holds side / stride of them, rounded up. */
+/* A cut can start each patch on an output that is kept. The patch then holds side / stride, rounded up. */
 static double winograd_least_time_s(const void *parameters, const struct work *work)
 {
     const struct winograd *design = parameters;

@@ -1,4 +1,4 @@
-/* The table of fabrics. An entry's members are cut into runs, and its kind builds on each. */
+/* Holds the table of the kinds of fabric, and looks up kinds and their keys in it. */
 #include "sim/platform/fabrics/fabric.h"
 
 #include <string.h>

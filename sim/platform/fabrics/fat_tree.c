@@ -1,6 +1,6 @@
-/* A fat tree of equal switches (Al-Fares et al. 2008). Members hang from leaves, and each leaf has a link to
- * every spine of its pod. With two levels there is one pod. With three, a pod has radix / 2 leaves, and the
- * n-th spines of all pods share radix / 2 cores. Only the leaves are oversubscribed. */
+/* Builds a fat tree of equal switches (Al-Fares et al. 2008). Members hang from leaves, and each leaf has a
+ * link to every spine of its pod. With two levels there is one pod. With three, a pod has radix / 2 leaves,
+ * and the n-th spines of all pods share radix / 2 cores. Only the leaves are oversubscribed. */
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -24,14 +24,14 @@ static const struct key tree_keys[] = {
 };
 
 struct tree {
-    int up_ports, down_ports; /* of a leaf */
+    int up_ports, down_ports; /* the ports of one leaf */
     int rails;
     int leaf_count, pod_leaves, pod_count;
 };
 
 static bool divide_ports(struct platform_builder *builder, const struct fabric *fabric, struct tree *tree)
 {
-    const double slack = 1e-9; /* keeps a quotient that is whole on paper from rounding down */
+    const double slack = 1e-9; /* keeps a ratio that is whole on paper from rounding down */
     const struct tree_parameters *parameters = fabric->parameters;
     if (parameters->radix > MOST_RADIX)
         return FAIL_AT(builder->error, setting_place(fabric->entry, "radix"),
@@ -72,7 +72,7 @@ static bool size_tree(struct platform_builder *builder, const struct fabric *fab
                    has_cores ? "" : ", or write levels = 3");
 }
 
-/* Gives the first one's node, or NONE on failure. */
+/* Adds `count` switches. Returns the node of the first, or NONE on failure. */
 static int add_switches(struct platform_builder *builder, const struct fabric *fabric, const char *prefix,
                         int64_t count)
 {

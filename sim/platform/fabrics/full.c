@@ -1,4 +1,4 @@
-/* Fully connected: a link for each pair of members. */
+/* Builds a fully connected fabric, with a link for each pair of members. */
 #include "sim/platform/fabrics/fabric.h"
 
 static bool build_full(struct platform_builder *builder, const struct fabric *fabric)

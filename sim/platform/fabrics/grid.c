@@ -1,5 +1,5 @@
-/* A mesh, and the torus that closes each of its lines into a ring. X changes fastest among the members. Links
- * carry their axis, by which routes go along X, then Y, and so on. */
+/* Builds a mesh, or a torus, which closes each line of the mesh into a ring. X changes fastest among the
+ * members. Each link records its axis, so that routes can go along X, then Y, and so on. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,7 +21,8 @@ static const struct key grid_keys[] = {
     {0},
 };
 
-/* As near a cube as the divisors of `count` allow: each axis takes the largest that is not above the root. */
+/* Returns a shape as near a cube as possible. Each axis takes the largest divisor that is not above the
+ * root. */
 static integer_list even_shape(int count, int axis_count, struct arena *arena)
 {
     integer_list sizes = {0};
@@ -35,7 +36,7 @@ static integer_list even_shape(int count, int axis_count, struct arena *arena)
     return sizes;
 }
 
-/* "4x4x8", the form that --set can give. */
+/* Parses a shape written as text, such as "4x4x8". That is the form that an override can give. */
 static bool parse_shape(const char *text, integer_list *sizes, struct arena *arena)
 {
     do {

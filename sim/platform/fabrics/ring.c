@@ -1,4 +1,4 @@
-/* A ring: each member is linked to the next, and the last to the first. Two members need only one link. */
+/* Builds a ring: each member is linked to the next, and the last to the first. Two need only one link. */
 #include "sim/platform/fabrics/fabric.h"
 
 static bool build_ring(struct platform_builder *builder, const struct fabric *fabric)

@@ -1,5 +1,5 @@
-/* A new switch with a link to each member. The switches of a repeated fabric are numbered from its name, so
- * that a later fabric can run over them. */
+/* Builds a new switch with a link to each member. The switches of a repeated fabric are numbered from its
+ * name, so that a later fabric can run over them. */
 #include <math.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* Reads a platform's `collectives`. Links are slowed to the achieved rate here, before any route is found, so
- * that transfers, collectives, estimates and bounds all see the same one. */
+/* Reads a platform's `collectives`, which describes its library. Links are slowed to the achieved rate here,
+ * before any route is found, so that transfers, collectives, estimates and bounds all see the same rate. */
 #include <string.h>
 
 #include "sim/platform/figures.h"
@@ -12,7 +12,7 @@ static const char *const default_algorithms[] = {"nccl", "rings", "ring", "auto"
 
 struct library_entry {
     struct library library;
-    int algorithm; /* in default_algorithms */
+    int algorithm; /* an index in default_algorithms */
     const struct setting *links;
 };
 

@@ -21,7 +21,7 @@ static const struct key fabric_keys[] = {
     {0},
 };
 
-/* A block of group x stride members holds `stride` runs, which are interleaved. */
+/* A block of group x stride members holds `stride` groups, whose members alternate. */
 static bool build_groups(struct platform_builder *builder, const struct fabric_kind *kind,
                          struct fabric fabric, int_list members, const struct fabric_entry *fields)
 {

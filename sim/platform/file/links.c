@@ -1,5 +1,5 @@
-/* Reads an entry of `links`. Each end stands for one node or several: one is joined to all of the other end,
- * and several are joined pairwise. */
+/* Reads an entry of `links`. Each end names one node or several. A single node is joined to every node of the
+ * other end, and two lists of several are joined pairwise. */
 #include <assert.h>
 #include <math.h>
 

@@ -8,7 +8,7 @@
 #include "sim/platform/file/sections.h"
 
 struct node_entry {
-    struct node node; /* what its nodes share; the name is as written */
+    struct node node; /* what all its nodes share; the name is as written */
     int64_t count;    /* 0 where not given */
     const char *design;
     name_list designs;
@@ -124,7 +124,7 @@ bool accelerators_read(struct platform_builder *builder, const struct setting *e
     return true;
 }
 
-/* A switch, a memory or the host: a group, or just its name. */
+/* Reads an entry of switches, memories or the host. It is a group, or just a name. */
 static bool read_plain_nodes(struct platform_builder *builder, const struct setting *entry,
                              enum node_kind kind)
 {

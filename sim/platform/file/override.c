@@ -1,9 +1,9 @@
-/* Overrides edit the settings before they are read. Each entry of the file answers to a few targets: a link
- * to its class, an accelerator to its name. Where several kinds share a target, the key tells them apart, and
- * where they share the key too, the first kind takes it.
+/* Applies overrides by editing the settings before they are read. A few targets address each entry of the
+ * file: a link's class, an accelerator's name. Where several sections share a target, the key tells them
+ * apart, and where they share the key too, the first section takes it.
  *
- * A fabric whose `kind` is overridden takes the keys of every kind, and keeps those of the one that it ends
- * up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost. */
+ * A fabric whose `kind` is overridden accepts the keys of every kind, and keeps those of the kind that it
+ * ends up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost. */
 #include "sim/platform/file/override.h"
 
 #include <string.h>
@@ -19,8 +19,8 @@ struct override {
     struct place place;
     struct arena *arena;
     setting_list *changed_fabrics;  /* the fabrics whose kind has been overridden */
-    const struct section *taken_by; /* NULL until it is applied */
-    name_list known_targets;        /* these two are gathered on the way, for suggestions */
+    const struct section *taken_by; /* NULL until the override is applied */
+    name_list known_targets;        /* the targets and keys seen, for suggestions */
     name_list known_keys;
 };
 
@@ -33,8 +33,9 @@ struct targets {
 struct section {
     const char *lists[2]; /* the one or two keys of the file under which such entries stand */
     struct targets (*targets)(const struct setting *entry, struct arena *arena);
-    const char *const
-        *keys; /* NULL takes any key that no earlier section took; the entry's reader checks it */
+    /* If this is NULL, the section takes any key that no earlier one took, and the entry's reader checks it.
+     */
+    const char *const *keys;
     /* Optional. Returns the further keys that this entry takes. */
     name_list (*further_keys)(const struct setting *entry, const struct override *override);
     void (*after_edit)(struct setting *entry, const struct override *override); /* optional */
@@ -94,7 +95,7 @@ static void note_change_of_kind(struct setting *fabric, const struct override *o
 
 static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
                                         "cost_per_gbps", "power",   "energy_per_bit", NULL};
-static const char *const fabric_keys[] = {"kind", NULL}; /* and those of its kind */
+static const char *const fabric_keys[] = {"kind", NULL}; /* keys_of_kind gives the others */
 static const char *const switch_keys[] = {"cost", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
@@ -106,7 +107,7 @@ static const struct section sections[] = {
     {{"designs"}, design_targets},
 };
 
-/* Notes `candidate` among the `known`, and says whether it is the one `wanted`. */
+/* Adds `candidate` to the names `known` for suggestions. Returns whether it is the one `wanted`. */
 static bool note_and_match(name_list *known, const char *candidate, const char *wanted, struct arena *arena)
 {
     enum { MOST_NOTED = 1000 }; /* keeps the search for repeats short in a file of many entries */
@@ -154,7 +155,7 @@ static void edit_entry(const struct section *section, struct setting *entry, str
                 note_and_match(&override->known_targets, targets[i], override->target, override->arena);
     if (!addressed || !takes_key(section, entry, override))
         return;
-    /* One design takes the place of a choice. */
+    /* Setting `design` on an entry that offers several `designs` replaces that list. */
     bool ends_choice = strcmp(override->key, "design") == 0 && setting_find(entry, "designs");
     setting_add_typed(entry, ends_choice ? "designs" : override->key, override->value, override->place,
                       override->arena);
@@ -182,8 +183,7 @@ static void edit_section(const struct section *section, struct setting *root, st
     }
 }
 
-/* The library answers to its own name, and is made if there is none; a class's costs to "collectives.CLASS".
- */
+/* The target "collectives" addresses the library, and creates it. "collectives.CLASS" addresses a class. */
 static void edit_library(struct setting *root, struct override *override)
 {
     static const struct section classes = {.targets = library_class_targets};

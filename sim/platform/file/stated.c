@@ -1,5 +1,5 @@
-/* Reads an entry of `routes`: a path of nodes that takes the place of the route that would be found. It may
- * cross the host, but no node that does not forward, so it never changes what can be reached. */
+/* Reads an entry of `routes`, a path of nodes that replaces the route that would be found. It may cross the
+ * host, but no node that does not forward, so it never changes what can be reached. */
 #include <assert.h>
 
 #include "sim/platform/file/sections.h"
@@ -16,7 +16,7 @@ static const struct key route_keys[] = {
     {0},
 };
 
-/* Of parallel links the widest, then the first; NONE if there is no link. */
+/* Returns the arc of the first of the widest links between two nodes, or NONE if no link joins them. */
 static int widest_arc(const struct platform *platform, int from, int to)
 {
     int_list arcs = arcs_from(router_topology(platform->router), from);

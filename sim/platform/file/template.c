@@ -1,5 +1,5 @@
-/* Reads an entry of `templates`: the switches and links of one server, written once. They are built as a
- * small platform of their own, by the ordinary readers, which is then copied onto each run of members. */
+/* Reads an entry of `templates`: the switches and links of one server, written once. The ordinary readers
+ * build them as a small platform, the prototype, which is then copied onto each group of members. */
 #include "sim/io/quantity.h"
 #include "sim/platform/file/sections.h"
 
@@ -18,12 +18,12 @@ static const struct key template_keys[] = {
     {0},
 };
 
-/* The first nodes of `model` stand for the members. */
+/* A prototype is a template, built once. The first nodes of `model` stand for the members. */
 struct prototype {
     struct platform model;
     int member_count;
-    const char **prefixes; /* by node: what the copies of each are numbered from */
-    int *copies;           /* by node: the latest copy, or NONE for a member that the run lacks */
+    const char **prefixes; /* by node: the prefix from which its copies are numbered */
+    int *copies;           /* by node: its latest copy, or NONE for a member that the group lacks */
     struct place place;
 };
 

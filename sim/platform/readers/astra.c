@@ -1,5 +1,5 @@
-/* ASTRA-sim's network YAML: four lists with an entry for each dimension, of which the first changes fastest
- * in an accelerator's rank. Each dimension becomes one fabric, whose stride is the product of the sizes
+/* Reads ASTRA-sim's network YAML. It has four lists with an entry for each dimension, of which the first
+ * changes fastest in a rank. Each dimension becomes one fabric, whose stride is the product of the sizes
  * before it. The YAML is read event by event, and nothing deeper than a list of values is followed. */
 #include <math.h>
 #include <stdlib.h>
@@ -18,20 +18,20 @@ static const char *const column_names[] = {"topology", "npus_count", "bandwidth"
 static const char *const topology_names[] = {"Ring", "Switch", "FullyConnected"};
 static const char *const fabric_kinds[] = {"ring", "switch", "full"};
 
-/* The file says nothing of the accelerators, and a trace brings its own times. */
+/* The file says nothing of the accelerators, and a trace brings its own times, so any design will do. */
 static const char placeholder[] = "design = { name = \"placeholder\"; model = \"roofline\";"
                                   " peak = \"100TFLOP/s\"; }; memory = \"10TB\";";
 
 struct event {
     yaml_event_type_t type;
-    const char *text; /* of a scalar */
+    const char *text; /* the value of a scalar */
     struct place place;
 };
 
 struct network {
     const struct platform_source *source;
     yaml_parser_t parser;
-    struct event event; /* the latest */
+    struct event event; /* the one read last */
     LIST(struct event) columns[COLUMN_COUNT];
 };
 
@@ -79,7 +79,7 @@ static bool take_value(struct network *network, int column)
     return true;
 }
 
-/* The index of the scalar among `names`, in any letter case; or NONE, with an error. */
+/* Returns the index of the scalar among `names`, in any letter case; or NONE, with an error. */
 static int find_word(const struct event *word, const char *what, const char *const *names, int count,
                      struct error *error)
 {
@@ -162,7 +162,7 @@ static bool read_number(const struct network *network, enum column column, int d
                             column_names[column], value->text, advice[column]);
 }
 
-/* `*stride` grows by the dimension's size. */
+/* Adds the fabric of one dimension, and multiplies `*stride` by the dimension's size. */
 static bool add_dimension(const struct network *network, int dimension, int64_t *stride, struct setting *root)
 {
     struct arena *arena = network->source->arena;

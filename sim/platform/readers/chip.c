@@ -1,5 +1,5 @@
-/* Finds, reads and hands out the files of designs. A tree that is not as expected is passed over here, and
- * left for the platform's reader to refuse. */
+/* Finds and reads the files of chips, and copies their designs into a platform's settings. Settings that are
+ * not as expected are skipped here, and left for the platform's reader to refuse. */
 #include "sim/platform/readers/chip.h"
 
 #include <glob.h>
@@ -97,8 +97,8 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
 struct supply {
     struct setting *root;
     const char *folder;
-    struct table undefined;    /* from each name that the tree does not define in full, to `chips` */
-    const struct chip **chips; /* NULL until it is first named */
+    struct table undefined; /* from each name that the tree does not define in full to an index in `chips` */
+    const struct chip **chips; /* each is NULL until it is first named */
     int chip_count;
     struct arena *arena;
     struct error *error;

@@ -1,4 +1,4 @@
-/* Private to the readers: what a format provides, and the pieces from which it builds its tree. */
+/* The interface of a format of platform files, and helpers to build its tree. Only the readers use it. */
 #pragma once
 
 #include "sim/io/file.h"
@@ -7,7 +7,7 @@
 struct platform_source {
     const char *path;
     const char *text;        /* the whole file, decoded */
-    const struct chip *chip; /* that of --gpu, or NULL */
+    const struct chip *chip; /* the chip that the `gpu` option names, or NULL */
     struct arena *arena;
     struct error *error;
 };
@@ -20,9 +20,9 @@ struct platform_format {
 
 extern const struct platform_format astra_format, nvidia_format;
 
-/* A root that holds the chip's design and `count` accelerators of it, numbered from `prefix`. */
+/* Returns a root that holds the chip's design and `count` accelerators of it, numbered from `prefix`. */
 struct setting *machine_start(const struct platform_source *source, const struct chip *chip,
                               const char *prefix, int64_t count);
 
-/* A new group at the end of the root's list `section`, which is made if it is absent. */
+/* Adds a group at the end of the root's list `section`, and makes that list if it is absent. */
 struct setting *machine_add_entry(struct setting *root, const char *section, struct arena *arena);

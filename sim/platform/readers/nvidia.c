@@ -1,11 +1,11 @@
-/* A server from the output of `nvidia-smi topo -m`. NV# is a bond of that many links, unless a GPU's bonds
- * add up to more links than the chip has: then they can only be the same links, through an NVSwitch. The PCIe
- * tree grows from its leaves: at each distance, the subtrees that are so near get a switch above them. */
+/* Builds a server from the output of `nvidia-smi topo -m`. NV# is a bond of that many links. If a GPU's bonds
+ * add up to more links than the chip has, they must be the same links, through an NVSwitch. The PCIe tree
+ * grows from its leaves: at each distance, the subtrees that are so near get a switch above them. */
 #include <assert.h>
 
 #include "sim/platform/readers/nvidia_matrix.h"
 
-/* The matrix has no times, so this is assumed. */
+/* The matrix gives no times, so this latency is assumed. */
 static const char link_latency[] = "0.5us";
 
 struct server {
@@ -14,7 +14,7 @@ struct server {
     struct setting *root;
 };
 
-/* Devices in disjoint sets, each known by its first device. */
+/* Starts disjoint sets with one device in each. A set is known by its first device. */
 static int *sets_create(int count, struct arena *arena)
 {
     int *sets = NEW_ARRAY(arena, int, count);
@@ -56,11 +56,11 @@ static void add_link(struct server *server, const char *from, const char *to, co
     setting_add_text(link, "latency", link_latency, arena);
 }
 
-/* What the NVLinks of one connected set of GPUs look like. */
+/* An NVLink island is a set of GPUs that NVLinks connect. */
 struct island {
     int_list gpus;
     int most_links;        /* the largest sum of one GPU's bonds */
-    int widest, narrowest; /* of the bonds of all pairs; 0 where a pair has none */
+    int widest, narrowest; /* the extreme bonds over all pairs; a pair with none counts as 0 */
 };
 
 static struct island survey(const struct server *server, const int *sets, int first)
@@ -135,7 +135,7 @@ static bool add_nvlinks(struct server *server)
     return true;
 }
 
-/* The top of each subtree so far, by its first device; the name is NULL for every other device. */
+/* The top of a PCIe subtree so far. It is stored at the subtree's first device; the others have no name. */
 struct subtree {
     const char *name;
     enum pcie_distance level;
@@ -168,8 +168,7 @@ static void add_level(struct server *server, const int *sets, struct subtree *to
     }
 }
 
-/* NVLinks hide how near two GPUs are, but a NIC near both gives it away. What nothing places joins at the
- * top. */
+/* NVLinks hide how near two GPUs are, but a NIC near both shows it. Devices still apart join at the top. */
 static void add_pcie_tree(struct server *server)
 {
     int count = server->matrix.device_count;

@@ -1,6 +1,6 @@
-/* Picks the matrix out of pasted text. Pasting ruins the alignment, so a line is only a list of words: a row
- * is a device's name followed by cells, and its X says which column is its own. Prompts, legends and the
- * columns of affinities are passed over. The header serves only to notice missing rows. */
+/* Picks the matrix out of pasted text. Pasting ruins the alignment, so a line is read as a list of words. A
+ * row is a device's name followed by cells, and its X says which column is its own. Prompts, legends and the
+ * columns of affinities are skipped. The header serves only to notice missing rows. */
 #include "sim/platform/readers/nvidia_matrix.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 enum { MOST_DEVICES = 256, MOST_LINE_WORDS = 2 * MOST_DEVICES, MOST_NUMBER_DIGITS = 4 };
 
-/* Besides spaces: what tables in Markdown, spreadsheets and quoted mail put between cells. */
+/* Besides spaces, tables in Markdown, spreadsheets and quoted mail put these between cells. */
 static const char separators[] = "|,;\">";
 
 struct row {
@@ -27,7 +27,7 @@ struct listing {
     int column_count;
 };
 
-/* A terminal's code for underlining, perhaps with its escape character lost or spelt out. */
+/* Skips a terminal's code for underlining, whose escape character may be lost or spelt out. */
 static bool skip_style(const char **cursor)
 {
     const char *code = *cursor;
@@ -49,7 +49,7 @@ static bool skip_gap(const char **cursor)
     return true;
 }
 
-/* Moves to the next line. */
+/* Returns the words of a line, and moves the cursor to the next line. */
 static name_list split_line(const char **cursor, struct arena *arena)
 {
     name_list words = {0};
@@ -66,7 +66,7 @@ static name_list split_line(const char **cursor, struct arena *arena)
     return words;
 }
 
-/* 7 for "GPU7" after "GPU"; NONE for a word of another form. */
+/* Returns 7 for the word "GPU7" and the prefix "GPU", or NONE for a word of another form. */
 static int number_after(const char *word, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -98,7 +98,7 @@ static bool is_gpu(const char *word)
     return number_after(word, "GPU") != NONE;
 }
 
-/* 0 for a line that is no row. */
+/* Returns the number of cells after the device's name, or 0 for a line that is no row. */
 static int count_cells(name_list words)
 {
     struct matrix_cell cell;
@@ -110,7 +110,7 @@ static int count_cells(name_list words)
     return count;
 }
 
-/* A file of our own may quote a matrix in a comment. */
+/* A file of our own format may quote a matrix in a comment, so that is ruled out first. */
 bool matrix_recognise(const char *text, struct arena *scratch)
 {
     if (strstr(text, "accelerators =") || strstr(text, "accelerators="))
@@ -158,7 +158,7 @@ static bool is_row(const struct row *row, bool has_begun)
     return row->cell_count > 0 || (has_begun && has_x);
 }
 
-/* Stops one row past the limit. */
+/* Collects the rows of the matrix. It stops one row past the limit. */
 static struct listing find_rows(const struct platform_source *source)
 {
     struct listing listing = {0};
@@ -212,7 +212,7 @@ static bool fill_row(const struct row *row, int index, struct matrix *matrix, st
     return true;
 }
 
-/* The rows of NICs add little, and may be left out where the header shows that no GPU's is. */
+/* The rows of NICs add little, so they may be missing if the header shows that every GPU has its row. */
 static bool check_whole(const struct listing *listing, const struct matrix *matrix, struct error *error)
 {
     bool has_all_gpus = listing->rows.count > matrix->gpu_count || listing->header_gpus > 0;

@@ -1,9 +1,9 @@
-/* The matrix that `nvidia-smi topo -m` prints. */
+/* Parses the matrix that `nvidia-smi topo -m` prints, which shows how each pair of devices is connected. */
 #pragma once
 
 #include "sim/platform/readers/format.h"
 
-/* What two devices have between them, from near to far. */
+/* The PCIe paths that two devices can have between them, from near to far. */
 enum pcie_distance { PCIE_UNKNOWN, PCIE_PIX, PCIE_PXB, PCIE_PHB, PCIE_NODE, PCIE_SYS };
 
 /* A cell that shows NVLinks hides the distance. The diagonal has neither. */

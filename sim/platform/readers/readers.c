@@ -1,4 +1,4 @@
-/* The table of formats, and what their translations share. */
+/* Holds the table of formats, which are tried in order, and the helpers that their translations share. */
 #include "sim/platform/readers/readers.h"
 
 #include "sim/platform/readers/format.h"

@@ -1,4 +1,4 @@
-/* A quick estimate of how long flows take when they all start together. */
+/* Estimates quickly how long flows take when they all start together, from the load on each channel. */
 #pragma once
 
 #include "sim/platform/routing/route.h"
@@ -7,12 +7,12 @@ struct load;
 
 struct load *load_create(const struct platform *platform, struct arena *arena);
 
-/* A flow from a node to itself is ignored. */
+/* Adds a flow. One from a node to itself is ignored. */
 void load_add(struct load *load, int from, int to, int64_t bytes);
 
-/* How long the busiest channel of this flow would be busy, if it were added. */
+/* Returns how long the busiest channel of this flow would be busy, if the flow were added. */
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes);
 
-/* The longest, over the flows added, of a flow's latency plus the time that the busiest channel of its route
- * needs for all its bytes. Forgets the flows, at a cost that does not grow with the platform. */
+/* Returns the time of the slowest flow: its latency, plus the time that the busiest channel of its route
+ * needs for all its bytes. It then forgets the flows, at a cost that does not grow with the platform. */
 double load_drain_s(struct load *load);

@@ -1,9 +1,10 @@
-/* Breadth-first search from both ends, a whole level at a time, always growing the side with fewer arcs to
- * follow; so a switch with thousands of ports is met, not crossed. Each node keeps the widest bottleneck by
- * which its side reached it, and every arc that came to it from the level before. The first level on which
- * the sides meet holds all the shortest routes. The widest of them are marked back to the source, and then
- * one is walked from there: along the lowest axis, and among k links still equal by the remainder of the
- * destination's number by k, which leaves the quotient for the next choice. */
+/* Finds a route by breadth-first search from both ends, a whole level at a time. It always grows the side
+ * with fewer arcs to follow, so it need not cross a switch with thousands of ports. Each node keeps the
+ * widest bottleneck by which its side reached it, and every arc that came to it from the level before.
+ *
+ * The first level on which the sides meet holds all the shortest routes. The widest of them are marked back
+ * to the source, and then one is walked from there, along the lowest axis. Where k links are still equal, the
+ * destination's number modulo k picks one, and the number is divided by k for the next choice. */
 #include "sim/platform/routing/path.h"
 
 #include <assert.h>
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 
 struct visit {
-    int64_t search; /* the rest is stale unless this is the current one */
+    int64_t search; /* the other fields are stale unless this is the current search */
     int depth;
     int last_arrival; /* an arc; the others follow through `earlier_arrival` */
     double bytes_per_s;
@@ -22,7 +23,7 @@ struct side {
     int origin;
     struct visit *visits;
     int *queue;
-    int level_start, level_end; /* the newest level, in `queue` */
+    int level_start, level_end; /* the range of the newest level in `queue` */
     int level_arcs;
 };
 
@@ -30,9 +31,9 @@ struct path_finder {
     const struct topology *topology;
     const struct platform *platform;
     struct arena *arena;
-    const int *components;    /* without the host */
-    int64_t *component_marks; /* the last search whose source touched each */
-    int *earlier_arrival;     /* for each arc; the sides stop before they could follow the same one */
+    const int *components;    /* by node, with the host not forwarding */
+    int64_t *component_marks; /* by component: the last search whose source touched it */
+    int *earlier_arrival;     /* by arc; the sides stop before both could follow the same one */
     struct side sides[2];
     int64_t search;
     bool through_host;
@@ -60,7 +61,7 @@ struct path_finder *path_finder_create(const struct topology *topology, struct a
     return finder;
 }
 
-/* The islands that a node is in or linked to, perhaps with repeats. They last until the next choice. */
+/* Returns the components that a node is in or linked to, perhaps with repeats. It overwrites `choices`. */
 static int_list touched_components(struct path_finder *finder, int node)
 {
     finder->choices.count = 0;
@@ -77,7 +78,7 @@ static int_list touched_components(struct path_finder *finder, int node)
     return finder->choices;
 }
 
-/* Neighbours that share no island do not need the host either, but then their one hop wins anyway. */
+/* The host must forward if the ends share no component. If they are neighbours, their one hop wins anyway. */
 static bool needs_host(struct path_finder *finder, int from, int to)
 {
     int host = finder->platform->host;
@@ -103,7 +104,7 @@ static void start_side(struct path_finder *finder, struct side *side, int origin
     side->level_arcs = arcs_from(finder->topology, origin).count;
 }
 
-/* The widest bottleneck of the side's shortest paths that end with `arc`. */
+/* Returns the widest bottleneck of the side's shortest paths that end with `arc`. */
 static double width_through(const struct path_finder *finder, const struct side *side, int arc)
 {
     return fmin(side->visits[arc_tail(finder->platform, arc)].bytes_per_s,
@@ -143,7 +144,7 @@ static void grow_level(struct path_finder *finder, struct side *side, int goal)
     }
 }
 
-/* The widest bottleneck of the routes through a node; 0 unless both sides have reached it. */
+/* Returns the widest bottleneck of the routes through a node, or 0 unless both sides have reached it. */
 static double width_at(const struct path_finder *finder, int node)
 {
     const struct visit *out = &finder->sides[0].visits[node];
@@ -152,7 +153,8 @@ static double width_at(const struct path_finder *finder, int node)
     return met ? fmin(out->bytes_per_s, back->bytes_per_s) : 0;
 }
 
-/* Grows the sides until they meet, in the newest level of the one that it returns; NULL if they never do. */
+/* Grows the sides until they meet. Returns the side in whose newest level they do, or NULL if they never
+ * do. */
 static const struct side *meet(struct path_finder *finder)
 {
     finder->bytes_per_s = 0;
@@ -189,7 +191,7 @@ static void mark_routes(struct path_finder *finder, const struct side *met)
     }
 }
 
-/* Keeps among the choices only the arcs along the lowest axis. */
+/* Adds an arc to the choices, of which only those along the lowest axis are kept. */
 static void offer(struct path_finder *finder, int arc)
 {
     int_list *choices = &finder->choices;
@@ -218,7 +220,8 @@ static void offer_way_out(struct path_finder *finder, int node)
     }
 }
 
-/* In the file's order, like the way out, so that a choice does not depend on where the sides met. */
+/* Sorts the arcs into the file's order, as on the way out, so a choice does not depend on where the sides
+ * met. */
 static void offer_way_in(struct path_finder *finder, int node)
 {
     const struct side *back = &finder->sides[1];
@@ -242,8 +245,8 @@ static int choose(struct path_finder *finder, int node)
     return chosen;
 }
 
-/* Its port in a fat tree, or that of its NIC, and else its index. The nodes under one leaf then have
- * consecutive numbers even where the tree is wired in rails, and so come down through different spines. */
+/* Returns the node's port in a fat tree, or that of its NIC, or else its index. The nodes under one leaf then
+ * have consecutive numbers even in a tree with rails, and so are reached through different spines. */
 static int destination_number(const struct path_finder *finder, int to)
 {
     const struct node *nodes = finder->platform->nodes.items;

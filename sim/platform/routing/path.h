@@ -1,4 +1,4 @@
-/* The search for a route, at a cost that follows the neighbourhood of its ends and not the whole platform. */
+/* Searches for a route. The cost grows with the neighbourhood of its ends, not with the whole platform. */
 #pragma once
 
 #include "sim/platform/routing/topology.h"
@@ -7,6 +7,6 @@ struct path_finder;
 
 struct path_finder *path_finder_create(const struct topology *topology, struct arena *arena);
 
-/* The arcs from one node to another, by the rules of route.h; none if there is no way. They last until the
- * next call. */
+/* Returns the arcs from one node to another, by the rules of route.h, or none if there is no way. They are
+ * valid until the next call. */
 int_list path_find(struct path_finder *finder, int from, int to);

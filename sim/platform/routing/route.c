@@ -1,5 +1,5 @@
-/* Remembers routes: in a square array on a small platform, where the search's inner loop asks for them, and
- * in a hash table on a large one, where few of all the pairs are ever used. */
+/* Caches routes. A small platform uses a square array, which is fast enough for the search's inner loop. A
+ * large one uses a hash table, as few of all its pairs are ever used. */
 #include "sim/platform/routing/route.h"
 
 #include <assert.h>

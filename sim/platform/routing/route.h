@@ -1,6 +1,5 @@
-/* Routes: the fewest hops, then the widest bottleneck, then a fixed rule. The host forwards only where no
- * other route exists. Routes are found when first asked for, so a large platform pays only for those in use.
- */
+/* A route has the fewest hops, then the widest bottleneck, and further ties follow a fixed rule. The host
+ * forwards only where no other route exists. Routes are found on demand, so unused ones cost nothing. */
 #pragma once
 
 #include "sim/platform/platform.h"
@@ -9,9 +8,9 @@ struct route {
     int hop_count;
     const int *channels; /* hop_count of them */
     const int *nodes;    /* hop_count + 1, from the source to the destination */
-    double latency_s;    /* summed */
-    double bytes_per_s;  /* of the narrowest link; infinite from a node to itself */
+    double latency_s;    /* the sum over its links */
+    double bytes_per_s;  /* the narrowest link's rate; infinite from a node to itself */
 };
 
-/* Between accelerators and the host there always is one. It lives as long as the platform. */
+/* Between accelerators and the host there always is a route. It lives as long as the platform. */
 const struct route *platform_route(const struct platform *platform, int from, int to);

@@ -1,4 +1,5 @@
-/* The store of routes behind platform_route, as the platform's reader sees it. */
+/* The router is the cache behind platform_route. This header is for code that builds or changes a
+ * platform. */
 #pragma once
 
 #include "sim/platform/routing/route.h"

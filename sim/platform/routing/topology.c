@@ -1,5 +1,5 @@
-/* Adjacency, islands and reachability. All that touch one island reach each other through it, so only those
- * that miss the best-connected island need a search of their own; on a usual platform there are none. */
+/* Builds adjacency lists, and checks reachability by flood fill. All nodes that touch one component reach
+ * each other through it, so only those that miss the best-connected one need a search. Usually none does. */
 #include "sim/platform/routing/topology.h"
 
 const struct topology *topology_create(const struct platform *platform, struct arena *arena)
@@ -9,8 +9,8 @@ const struct topology *topology_create(const struct platform *platform, struct a
     topology->platform = platform;
     topology->first_arc = NEW_ARRAY(arena, int, platform->nodes.count + 1);
     topology->arcs = NEW_ARRAY(arena, int, arc_count);
-    /* A counting sort: each entry is first the end of its node's arcs, and is moved back as they are placed.
-     */
+    /* This is a counting sort. Each entry starts at the end of its node's arcs, and moves back as they are
+     * placed. */
     for (int arc = 0; arc < arc_count; arc++)
         topology->first_arc[arc_tail(platform, arc)]++;
     for (int node = 0; node < platform->nodes.count; node++)
@@ -23,7 +23,7 @@ const struct topology *topology_create(const struct platform *platform, struct a
 struct flood {
     const struct topology *topology;
     bool through_host;
-    int *origins; /* of the last flood that came to each node, or NONE */
+    int *origins; /* by node: the origin of the last flood that reached it, or NONE */
     int *queue;
 };
 
@@ -36,7 +36,7 @@ static struct flood flood_create(const struct topology *topology, bool through_h
     return flood;
 }
 
-/* Marks all that `origin` can reach. */
+/* Marks all nodes that `origin` can reach. */
 static void flood_from(struct flood *flood, int origin)
 {
     const struct platform *platform = flood->topology->platform;
@@ -72,7 +72,7 @@ static bool is_endpoint(const struct platform *platform, int node)
     return platform->nodes.items[node].kind != NODE_SWITCH;
 }
 
-/* The first node of the island that most endpoints are linked to; with no such island, the first node. */
+/* Returns the first node of the component that most endpoints are linked to, or node 0 if there is none. */
 static int best_connected_node(const struct topology *topology, struct arena *scratch)
 {
     const struct platform *platform = topology->platform;

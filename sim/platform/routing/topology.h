@@ -1,13 +1,13 @@
-/* A platform's links as a graph to walk. An arc is one direction of a link, numbered as its channel would be
- * at full duplex: 2 x link leaves ends[0], and arc ^ 1 is the way back. */
+/* The topology is a platform's links as a graph to walk. An arc is one direction of a link, numbered as its
+ * channel would be at full duplex: arc 2 x link leaves ends[0], and arc ^ 1 is the way back. */
 #pragma once
 
 #include "sim/platform/platform.h"
 
 struct topology {
     const struct platform *platform;
-    int *first_arc; /* for each node and one more: where its arcs begin in `arcs` */
-    int *arcs;      /* by the node that they leave, then in the file's order */
+    int *first_arc; /* by node, plus an end: where its arcs begin in `arcs` */
+    int *arcs;      /* sorted by the node that they leave, then in the file's order */
 };
 
 const struct topology *topology_create(const struct platform *platform, struct arena *arena);
@@ -33,7 +33,8 @@ static inline bool node_relays(const struct platform *platform, int node, bool t
     return platform->nodes.items[node].forwards && (through_host || node != platform->host);
 }
 
-/* An island is a connected set of nodes that relay. Gives each node's, named by its first node, or NONE. */
+/* Finds the connected components of the nodes that relay. Returns for each node the first node of its
+ * component, or NONE if it does not relay. */
 const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena);
 
 /* Fails unless there is a route between any two of the accelerators and the host. */

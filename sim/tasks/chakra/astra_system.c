@@ -1,5 +1,5 @@
-/* Reads the keys that a replay models, and names the rest. ASTRA-sim's cycle is a nanosecond, and its memory
- * bandwidth is in 10^9 bytes a second. */
+/* Takes the modelled keys out of the file's JSON one by one, and names the rest in a note. ASTRA-sim's cycle
+ * is a nanosecond, and its memory bandwidth is in 10^9 bytes a second. */
 #include "sim/tasks/chakra/astra_system.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static const struct implementation {
 };
 
 struct reader {
-    json_t *root; /* a key leaves it once it has been read */
+    json_t *root; /* a key is removed from it once it has been read */
     struct astra_system *system;
     struct arena *arena;
     struct error *error;
@@ -33,7 +33,7 @@ struct range {
     bool is_whole;
 };
 
-/* Leaves `number` as it is if the key is absent. */
+/* Reads a number and removes its key. If the key is absent, `number` keeps its value. */
 static bool take_number(const struct reader *reader, const char *key, struct range range, double *number)
 {
     const json_t *value = json_object_get(reader->root, key);

@@ -1,4 +1,4 @@
-/* ASTRA-sim's system file, as far as a replay models it. */
+/* Reads ASTRA-sim's system file, as far as a replay models what it says. */
 #pragma once
 
 #include "sim/tasks/collectives/collective.h"
@@ -12,6 +12,6 @@ struct astra_system {
     const char *caveats[IMPLEMENTED_KIND_COUNT]; /* by kind: a note for traces that use it, or NULL */
 };
 
-/* Adds to `notes` the keys that are not modelled. */
+/* Adds to `notes` a line that names the keys that are not modelled. */
 struct astra_system *astra_system_read(const char *path, name_list *notes, struct arena *arena,
                                        struct error *error);

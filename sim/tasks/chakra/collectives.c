@@ -1,9 +1,9 @@
-/* The k-th collective of a group in each member's file is one task, which waits for what any of them waits
- * for. Its members are filled in when all ranks have been read. */
+/* Lowers a trace's collectives. The k-th collective of a group in each member's file becomes one task, which
+ * waits for all that any member's node waits for. Its members are filled in once all ranks have been read. */
 #include "sim/base/number.h"
 #include "sim/tasks/chakra/groups.h"
 
-/* By comm_type. The ninth is a reduce-scatter in equal blocks. */
+/* The kinds by Chakra's comm_type. The ninth is a reduce-scatter in equal blocks. */
 static const enum collective_kind kinds[] = {
     COLLECTIVE_ALL_REDUCE,     COLLECTIVE_REDUCE,    COLLECTIVE_ALL_GATHER, COLLECTIVE_GATHER,
     COLLECTIVE_SCATTER,        COLLECTIVE_BROADCAST, COLLECTIVE_ALL_TO_ALL, COLLECTIVE_REDUCE_SCATTER,
@@ -88,7 +88,7 @@ static const int *ports_of(const struct lowering *lowering, int_list members)
     return ports;
 }
 
-/* Turns the ring so that it starts at the root. */
+/* Sets the collective's members, rotated so that the root comes first. */
 static bool place_members(const struct lowering *lowering, int_list members, int root,
                           struct collective *collective)
 {
@@ -115,7 +115,7 @@ static void apply_system(struct lowering *lowering, struct collective *collectiv
         lowering_note(lowering, system->caveats[collective->kind]);
 }
 
-/* The comm_size of an all-gather is one rank's shard. */
+/* Completes a collective once its members are known. The comm_size of an all-gather is one rank's shard. */
 static bool complete_call(struct lowering *lowering, int_list members, struct group_call call)
 {
     struct collective *collective = &lowering->trace->graph->tasks.items[call.task].collective;

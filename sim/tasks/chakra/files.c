@@ -16,14 +16,14 @@ enum { MOST_RANK_DIGITS = 8, TELLING_BYTES = 16 };
 
 static const char *const usual_suffixes[] = {".et", ".et.gz"};
 
-/* A pipe will not do, as a trace is read twice. */
+/* A trace must be in regular files and not in pipes, as it is read twice. */
 static bool is_file(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Reads a dot and a number with no leading zero, and moves past them. NONE if they are not there. */
+/* Reads a dot and a number with no leading zero, and moves past them. Returns NONE if they are not there. */
 static int take_rank(const char **cursor)
 {
     if (**cursor != '.')
@@ -36,7 +36,7 @@ static int take_rank(const char **cursor)
     return (int)strtol(number, NULL, 10);
 }
 
-/* The rank is the last part of the name that is a number. */
+/* Splits a file's name around its rank, which is the last dotted part of it that is a number. */
 static struct rank_files split_name(const char *path, struct arena *arena)
 {
     struct rank_files files = {path, NULL, 1};
@@ -49,7 +49,7 @@ static struct rank_files split_name(const char *path, struct arena *arena)
     return files;
 }
 
-/* Raises the count to take in the highest rank that has a file. */
+/* Raises the count until it includes the highest rank that has a file. */
 static void count_ranks(struct rank_files *files, struct arena *arena)
 {
     const char *stem = basename(files->prefix);
@@ -111,7 +111,7 @@ static bool starts_as_trace(struct file_text start)
     return field[0] == 0x12 || (field[0] == 0x0A && isdigit(field[2]));
 }
 
-/* For files too damaged to tell by their content. */
+/* The name decides for a file that is too damaged to be recognised by its content. */
 static bool is_named_as_trace(const char *path)
 {
     const char *extension = strrchr(path, '.');

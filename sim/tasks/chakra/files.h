@@ -1,9 +1,9 @@
-/* Which files make up a trace. */
+/* Finds the files that make up a trace, one for each rank. */
 #pragma once
 
 #include "sim/base/list.h"
 
-/* Rank r is in the file PREFIX.rSUFFIX. Without a suffix, the prefix is the one file that there is. */
+/* Rank r is in the file PREFIX.rSUFFIX. If `suffix` is NULL, the trace is the single file `prefix`. */
 struct rank_files {
     const char *prefix, *suffix;
     int count;

@@ -1,5 +1,6 @@
-/* A group is declared by ASTRA-sim's file or by the metadata that PyTorch records. Otherwise the default
- * group is every accelerator, so that a lost last rank shows, and any other is the ranks that name it. */
+/* Finds the members of groups. ASTRA-sim's file or PyTorch's metadata may declare them. If not, the default
+ * group is every accelerator, so that a lost last rank is noticed, and any other is the ranks that name
+ * it. */
 #include "sim/tasks/chakra/groups.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ static void add_first_ranks(const struct lowering *lowering, struct process_grou
         PUSH(lowering->arena, &group->members, rank);
 }
 
-/* An empty list of ranks stands for the first `size`, and for all if there is no size. */
+/* Declares a group. An empty list stands for the first `size` ranks, or for all if there is no size. */
 static bool declare(struct lowering *lowering, const char *name, const json_t *ranks, const json_t *size)
 {
     struct process_group *group = group_named(lowering, (struct slice){name, strlen(name)});
@@ -64,7 +65,7 @@ bool groups_read_file(struct lowering *lowering, const char *path)
     return done;
 }
 
-/* The inputs are Python's print of a list of one string: ['[{"pg_name": "0", "ranks": []}]']. */
+/* The node's inputs are a Python list of one string of JSON: ['[{"pg_name": "0", "ranks": []}]']. */
 bool groups_read_metadata(struct lowering *lowering, const struct trace_node *node)
 {
     const struct slice values = node->input_values;
@@ -86,7 +87,7 @@ bool groups_read_metadata(struct lowering *lowering, const struct trace_node *no
     return done;
 }
 
-/* Where `rank` stands among the callers, or NONE. */
+/* Returns the index of `rank` among the callers, or NONE. */
 static int find_caller(const struct process_group *group, int rank)
 {
     int low = 0;

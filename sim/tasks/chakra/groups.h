@@ -1,9 +1,9 @@
-/* Process groups: who a group's members are, and which collectives its ranks have called. */
+/* Tracks a trace's process groups: the members of each, and the collectives that its ranks have called. */
 #pragma once
 
 #include "sim/tasks/chakra/lowering.h"
 
-/* The group of collectives that name none. */
+/* A collective that names no group belongs to this one. */
 #define DEFAULT_GROUP "0"
 
 struct caller {
@@ -11,7 +11,7 @@ struct caller {
     int call_count;
 };
 
-/* A collective, as the lowest rank that calls it has it. */
+/* One collective of a group. Its task is made by the lowest rank that calls it. */
 struct group_call {
     int task;
     int root; /* a rank, or NONE */
@@ -24,8 +24,9 @@ struct process_group {
     LIST(struct group_call) calls;
 };
 
-/* Adds the group if it is new. */
+/* Returns the group with this name, and adds it if it is new. */
 struct process_group *group_named(struct lowering *lowering, struct slice name);
 
-/* Settles the members of a group that has calls. Fails unless exactly those made them, and each made all. */
+/* Fills in the members of a group that has calls. Fails unless each member, and no other rank, made them
+ * all. */
 bool group_check_members(const struct lowering *lowering, struct process_group *group);

@@ -1,4 +1,4 @@
-/* What the lowerings of all kinds of node share: tasks, notes and the places of errors. */
+/* The helpers that the lowering of every kind of node uses. They add tasks and notes, and locate errors. */
 #include "sim/tasks/chakra/lowering.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-/* A send is a transfer, which does not wait for its receive; the receive is a join that waits for it. Those
- * with the same source, destination and tag pair up in the order of their files. */
+/* Lowers sends and receives. A send is a transfer, which does not wait for its receive. The receive is a join
+ * that waits for it. Those with the same source, destination and tag pair up in the order of their files. */
 #include "sim/tasks/chakra/lowering.h"
 
 struct envelope {
@@ -8,7 +8,7 @@ struct envelope {
 
 struct receive {
     int task;
-    int64_t bytes; /* 0 if it does not say */
+    int64_t bytes; /* 0 if the node states no size */
 };
 
 struct message_queue {

@@ -1,5 +1,5 @@
-/* A file's first record is the global metadata, and each of the rest a node. Strings stay where they lie in
- * the record. */
+/* Decodes Chakra's protobuf messages with nanopb. A file's first record is the global metadata, and each of
+ * the others is a node. Strings are not copied, but point into the record. */
 #include "sim/tasks/chakra/nodes.h"
 
 #include <math.h>
@@ -21,7 +21,7 @@ enum node_field {
 
 enum { INPUTS_VALUES = 1 };
 
-/* The even number after each value's is that of a list, which nothing here needs. */
+/* The fields of an attribute. The even number after each value's is for a list, which is not needed here. */
 enum attribute_field {
     ATTRIBUTE_NAME = 1,
     ATTRIBUTE_DOUBLE = 3,
@@ -38,8 +38,8 @@ const char *const attribute_names[] = {"is_cpu_op", "comm_type", "comm_size", "c
 struct field {
     uint32_t number;
     pb_wire_type_t wire_type;
-    uint64_t bits;     /* unless it is a string */
-    struct slice text; /* if it is */
+    uint64_t bits;     /* the value of a number */
+    struct slice text; /* the value of a string or a nested message */
 };
 
 struct source {
@@ -53,7 +53,7 @@ static pb_istream_t stream_of(struct slice slice)
     return pb_istream_from_buffer((const pb_byte_t *)slice.bytes, slice.size);
 }
 
-/* The stream reads `message`. */
+/* Decodes the next field from `stream`, which must be a stream over `message`. */
 static bool take_field(pb_istream_t *stream, struct slice message, struct field *field)
 {
     *field = (struct field){0};
@@ -75,7 +75,7 @@ static bool take_field(pb_istream_t *stream, struct slice message, struct field 
     return pb_read(stream, NULL, word);
 }
 
-/* What no int64_t holds becomes -1, which every attribute but a tag refuses. */
+/* A value that does not fit an int64_t becomes -1, which every attribute but a tag refuses. */
 static int64_t whole_of(double real)
 {
     return real >= 0 && real < 0x1p63 ? llround(real) : -1;
@@ -160,7 +160,7 @@ static bool decode_inputs(struct source *source, struct slice message)
     return true;
 }
 
-/* One id, or a packed list of them. */
+/* The field holds one id, or a packed list of them. */
 static bool decode_waits(struct source *source, const struct field *field)
 {
     struct node_wait wait = {field->bits, field->number == NODE_CTRL_DEPS};
@@ -213,7 +213,7 @@ static bool decode_node(struct source *source, struct slice record, int64_t numb
     return true;
 }
 
-/* The first record has only strings and attributes, which tells it from a node. */
+/* The first record has only strings and attributes, which tells it apart from a node. */
 static bool check_metadata(struct slice record, struct error *error)
 {
     for (pb_istream_t stream = stream_of(record); stream.bytes_left > 0;) {

@@ -1,4 +1,4 @@
-/* The nodes of one rank's file, one at a time. The format is that of mlcommons/chakra (et_def.proto). */
+/* Decodes the nodes of one rank's file, one at a time. The format is et_def.proto of mlcommons/chakra. */
 #pragma once
 
 #include "sim/tasks/chakra/records.h"
@@ -34,7 +34,7 @@ struct node_wait {
     bool is_control;
 };
 
-/* Good until the next node is read. */
+/* A decoded node is valid only until the next one is read. */
 struct trace_node {
     uint64_t id, type, duration_us;
     struct slice name, group, input_values;
@@ -48,7 +48,7 @@ struct node_visitor {
     void *context;
 };
 
-/* The caller puts the file's name in front of an error. */
+/* Calls the visitor for each node of the file. The caller adds the file's name to an error. */
 bool nodes_read(const char *path, struct node_visitor visitor, struct arena *scratch, struct error *error);
 
 enum { MOST_TRACE_NODES = 10000000, MOST_TRACE_WAITS = 100000000 };
@@ -57,7 +57,7 @@ struct trace_size {
     int64_t nodes, bytes, waits;
 };
 
-/* These add to `size`, and fail once it is past a limit. The first counts nodes and bytes and decodes no
- * node; the second counts dependencies, which takes several times as long. */
+/* Record visitors that add to the struct trace_size in `context`, and fail once it is past a limit. The first
+ * counts nodes and bytes. The second counts dependencies, which takes several times as long. */
 bool trace_count_node(void *context, struct slice record, int64_t number, struct error *error);
 bool trace_count_waits(void *context, struct slice record, int64_t number, struct error *error);

@@ -1,4 +1,5 @@
-/* A record is a varint length and a protobuf message. Only one is in memory at a time. */
+/* Reads records through zlib. Each is a varint length and a protobuf message, and only one is held at a
+ * time. */
 #include "sim/tasks/chakra/records.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ struct source {
     struct arena *scratch;
     char *buffer;
     int64_t room;
-    int64_t number; /* of the record that is being read */
+    int64_t number; /* the number of the record being read */
 };
 
 bool record_fail_as_damaged(int64_t number, struct error *error)
@@ -39,7 +40,7 @@ static bool fail_to_read(const struct source *source, struct error *error)
                 (long long)source->number);
 }
 
-/* `byte` is the first of the record's length. */
+/* `byte` is the first byte of the record's length, which the caller has already read. */
 static bool read_record(struct source *source, int byte, struct slice *record, struct error *error)
 {
     int size = 0;

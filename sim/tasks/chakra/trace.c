@@ -1,5 +1,5 @@
-/* Reads a trace rank by rank. Each node becomes a task as it is decoded; its dependencies, which may point
- * ahead, are resolved at the end of its file; and what joins ranks, when all files have been read. */
+/* Reads a trace rank by rank. Each node becomes a task as it is decoded. Its dependencies may point ahead, so
+ * they are resolved at the end of its file. The ranks are connected once all files have been read. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +15,7 @@ struct pending_wait {
     struct placed_node waiter;
 };
 
-/* The lists are those of one rank. */
+/* The lists hold the nodes and waits of the current rank only. */
 struct rank_reader {
     struct lowering *lowering;
     LIST(struct placed_node) nodes;
@@ -39,7 +39,8 @@ static bool check_node(const struct trace_node *node, struct error *error)
     return true;
 }
 
-/* PyTorch's traces give the type of a communication also to the CPU's call that launches it, but no size. */
+/* PyTorch's traces give the type of a communication to the CPU call that launches it too. Such a node has no
+ * size, and is lowered as ordinary work. */
 static int lower_node(struct lowering *lowering, const struct trace_node *node)
 {
     if (node->type < TRACE_SEND || (node->numbers[IS_CPU_OP] && !node->has[COMM_SIZE]))
@@ -91,8 +92,8 @@ static bool sort_nodes(struct rank_reader *reader)
     return true;
 }
 
-/* In PyTorch's traces a control dependency is the caller, which for the outermost is itself or not recorded.
- */
+/* In PyTorch's traces, a node's control dependency is its caller. An outermost node names itself, or a node
+ * that was not recorded, so such dependencies are dropped with a note. */
 static bool resolve_waits(const struct rank_reader *reader)
 {
     struct lowering *lowering = reader->lowering;
@@ -136,8 +137,8 @@ static bool visit_files(const struct lowering *lowering, struct record_visitor v
     return done;
 }
 
-/* Before the trace takes any memory. A dependency is a byte or more, so those of a small trace need no count.
- */
+/* Checks the limits before the trace takes any memory. A dependency takes a byte or more, so those of a small
+ * trace need not be counted. */
 static bool check_size(const struct lowering *lowering)
 {
     struct trace_size size = {0};
@@ -167,7 +168,7 @@ static bool read_ranks(struct lowering *lowering)
     return done;
 }
 
-/* Only a trace that has a cycle pays for names that tell its tasks apart. */
+/* If there is a cycle, the tasks get unique labels and the check is repeated, for a clearer message. */
 static bool check_cycles(const struct lowering *lowering)
 {
     struct task_graph *graph = lowering->trace->graph;

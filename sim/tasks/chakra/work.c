@@ -1,5 +1,5 @@
-/* Lowers the nodes that concern one rank alone. A measured duration always holds. Without one, the platform
- * gives the time: the design that of arithmetic, and the route to the host that of a load or a store. */
+/* Lowers the nodes that concern one rank alone. A measured duration is always used. Without one, the rank's
+ * design gives the time of arithmetic, and the route to the host gives that of a load or a store. */
 #include <math.h>
 
 #include "sim/base/number.h"

@@ -1,5 +1,5 @@
-/* The algorithm with the lowest estimate. The kind's usual one is the first in the table that can do it, and
- * a later one must be better by more than rounding. On a platform with a library, "nccl" is tried too. */
+/* The "auto" algorithm estimates the others and takes the fastest. It tries them in the table's order, and a
+ * later one must win by more than rounding. "nccl" is tried only on a platform with a library. */
 #include <math.h>
 
 #include "sim/tasks/collectives/script.h"

@@ -1,4 +1,4 @@
-/* The table of collective algorithms, and which of them a collective uses. */
+/* Holds the table of collective algorithms, and decides which of them a collective uses. */
 #include "sim/tasks/collectives/collective.h"
 
 #include <string.h>
@@ -18,8 +18,8 @@ enum {
     ANY_NUMBER = 1 << 24,
 };
 
-/* A kind's usual algorithm is the first that does it. On more than 256 members, "direct" soon has more flows
- * at once than a replay takes. */
+/* A kind's usual algorithm is the first that does it. "auto" does not try "direct" on more than 256 members,
+ * where it soon has more flows at once than a replay allows. */
 const struct collective_algorithm collective_algorithms[] = {
     {"ring", ALL_REDUCE_AND_HALVES | BROADCAST_AND_REDUCE, ANY_NUMBER, ANY_NUMBER, describe_ring},
     {"direct", EVERY_KIND - BARRIER, 1024, 256, describe_direct},
@@ -75,7 +75,7 @@ const struct collective_algorithm *collective_algorithm_on(const struct collecti
 bool collective_check(const struct collective *collective, struct error *error)
 {
     const struct collective_algorithm *algorithm = collective_algorithm_of(collective);
-    if (algorithm->describe == describe_auto) /* it can always fall back on this one */
+    if (algorithm->describe == describe_auto) /* "auto" can always fall back on the usual one */
         algorithm = usual_algorithm(collective->kind);
     if (!algorithm_does(algorithm, collective->kind))
         return FAIL(error, ERROR_INPUT, "the algorithm \"%s\" cannot do %s; write \"%s\"", algorithm->name,

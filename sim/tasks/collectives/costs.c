@@ -26,7 +26,7 @@ static void add_overheads(const struct collective *collective, struct script *sc
                           collective->member_count / overheads->memory_bytes_per_s;
 }
 
-/* How long the script's bytes alone keep its busiest link busy. */
+/* Returns how long the script's bytes alone keep its busiest link busy. */
 static double streaming_s(const struct collective *collective, const struct script *script)
 {
     struct arena scratch = {0};
@@ -40,8 +40,9 @@ static double streaming_s(const struct collective *collective, const struct scri
     return busiest_s;
 }
 
-/* The narrowest route sets the costs. Larger slices take longer to fill the pipeline and smaller ones cost
- * more in all; at the best size, the loss grows as the square root of the time to stream every piece. */
+/* The narrowest route sets the library's costs. The library pipelines slices: larger ones take longer to fill
+ * the pipeline, and smaller ones cost more in all. At the best size, the loss grows as the square root of the
+ * time to stream every piece. */
 static void add_library_costs(const struct collective *collective, struct script *script)
 {
     const struct library *library = script->platform->library;

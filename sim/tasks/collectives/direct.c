@@ -15,7 +15,7 @@ static void add_receives(const struct collective *collective, struct script *scr
             add_piece(collective, script, member, owner, owner);
 }
 
-/* `owner` sends its piece to every other member, once the stream `gate` has ended if there is one. */
+/* `owner` sends its piece to every other member, once the stream `join` has ended if there is one. */
 static void add_sends(const struct collective *collective, struct script *script, int owner, int join)
 {
     for (int member = 0; member < collective->member_count; member++) {
@@ -67,7 +67,7 @@ void describe_direct(const struct collective *collective, struct script *script)
             if (member > 0)
                 add_piece(collective, script, 0, member, member);
             break;
-        case COLLECTIVE_BARRIER: /* not among its kinds */
+        case COLLECTIVE_BARRIER: /* this algorithm does no barriers */
             break;
         }
     }

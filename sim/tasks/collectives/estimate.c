@@ -1,4 +1,5 @@
-/* What a collective costs beyond its messages, and the estimate of its time from its script. */
+/* Estimates a collective's time from its script, without a replay. Streams are sorted into phases by their
+ * waits, and each phase takes as long as its busiest link, plus latencies. */
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -10,7 +11,7 @@ struct stream_start {
     double lead_s;
 };
 
-/* Returns the last phase. */
+/* Works out when each stream starts. Returns the number of the last phase. */
 static int find_starts(const struct collective *collective, const struct script *script,
                        const struct platform *platform, struct stream_start *starts)
 {
@@ -33,8 +34,8 @@ static int find_starts(const struct collective *collective, const struct script 
     return last_phase;
 }
 
-/* Phases follow one another. Each takes the time to drain its bytes, which counts one latency, and the
- * longest that any of its streams spends on its lead and its other latencies. */
+/* Phases follow one another. Each takes the time to drain its bytes, which includes one latency, plus the
+ * longest that any of its streams spends before it starts and on its other latencies. */
 double collective_estimate_s(const struct collective *collective, const struct platform *platform,
                              struct arena *scratch)
 {

@@ -1,6 +1,6 @@
-/* Single linkage. A spanning tree of the closest pairs joins the members, and it is cut where the distance
- * takes its largest step up. Distance is a route's time for a byte or, if that shows no step, its hops. A
- * large collective compares only members that are next to each other in the platform's numbering. */
+/* Finds groups by single-linkage clustering. A minimum spanning tree joins the members, and is cut where the
+ * distance takes its largest step up. Distance is a route's time for a byte or, if that shows no step, its
+ * hops. A large collective compares only members that are neighbours in the platform's numbering. */
 #include "sim/tasks/collectives/groups.h"
 
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static pair_list list_pairs(const struct collective *collective, struct arena *a
     return pairs;
 }
 
-/* Sets of members, each led by its first. */
+/* Starts a union-find structure with each member in a set of its own. A set's leader is its first member. */
 static int *separate_sets(int count, struct arena *arena)
 {
     int *leaders = NEW_ARRAY(arena, int, count);
@@ -54,7 +54,7 @@ static int leader_of(int *leaders, int member)
     return member;
 }
 
-/* Returns whether they were apart. */
+/* Joins the sets of the pair's ends. Returns whether they were different sets. */
 static bool join(int *leaders, const struct pair *pair)
 {
     const int a = leader_of(leaders, pair->ends[0]);
@@ -63,7 +63,7 @@ static bool join(int *leaders, const struct pair *pair)
     return a != b;
 }
 
-/* The pairs of the spanning tree that lie below the largest step; none if there is no step. */
+/* Returns the pairs of the spanning tree that lie below the largest step, or none if there is no step. */
 static pair_list closest_pairs(pair_list pairs, int member_count, struct arena *arena)
 {
     if (pairs.count > 1)

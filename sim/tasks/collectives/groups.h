@@ -1,11 +1,11 @@
-/* Which members of a collective are close to each other, such as the accelerators of one server. */
+/* Groups the members of a collective that are close to each other, such as the accelerators of one server. */
 #pragma once
 
 #include "sim/tasks/collectives/script.h"
 
-/* Each holds positions among the members, in rising order, and they stand in the order of their first. */
+/* A group holds positions among the members, in rising order. Groups are ordered by their first positions. */
 typedef LIST(int_list) group_list;
 
-/* One group of all, where the routes show no others. */
+/* Returns a single group of all members if the routes show no others. */
 group_list groups_find(const struct collective *collective, const struct platform *platform,
                        struct arena *arena);

@@ -1,9 +1,9 @@
-/* Recursive halving and doubling, after Rabenseifner. The players, a power of two of the members, swap half
- * of what they hold with the player 1, 2, 4, ... places away, and then gather in the reverse order. So the
- * largest messages go between the closest.
+/* Recursive halving and doubling, after Rabenseifner. The peers, a power of two of the members, swap half of
+ * what they hold with the peer 1, 2, 4, ... places away, and then gather in the reverse order. So the largest
+ * messages go between the closest peers.
  *
- * Each member beyond the power of two is the guest of the player listed before it, among the first: it hands
- * over its data at the start and gets its result at the end. */
+ * If there are k extra members beyond the power of two, each of the first k peers is followed by one in the
+ * list. The extra member hands its data to that peer at the start, and gets its result back at the end. */
 #include "sim/base/number.h"
 #include "sim/tasks/collectives/script.h"
 
@@ -11,9 +11,9 @@ struct butterfly {
     const struct collective *collective;
     struct script *script;
     int peers, extras;
-    /* With the buffer halved down to m parts, player p holds held_bytes[m + p mod m]. */
+    /* With the buffer halved down to m parts, peer p holds held_bytes[m + p mod m]. */
     int64_t *held_bytes;
-    int *last_received; /* by player: a stream, or NONE */
+    int *last_received; /* by peer: a stream, or NONE */
 };
 
 static int member_of(const struct butterfly *butterfly, int peer)
@@ -21,14 +21,14 @@ static int member_of(const struct butterfly *butterfly, int peer)
     return peer + (int)min_int64(peer, butterfly->extras);
 }
 
-/* The pieces of the members from `first` up to `end`. */
+/* Returns the total size of the pieces of the members from `first` up to `end`. */
 static int64_t pieces_bytes(const struct collective *collective, int first, int end)
 {
     return even_cut(collective->bytes, collective->member_count, end) -
            even_cut(collective->bytes, collective->member_count, first);
 }
 
-/* An all-reduce may cut the buffer as it likes. In the other kinds a player holds its guest's piece too. */
+/* An all-reduce may cut the buffer evenly. In the other kinds, a peer also holds its extra member's piece. */
 static void cut_buffer(struct butterfly *butterfly)
 {
     const struct collective *collective = butterfly->collective;
@@ -55,7 +55,7 @@ static void wait_for_peer(const struct butterfly *butterfly, int peer)
         script_wait(butterfly->script, butterfly->last_received[peer], 1, 0);
 }
 
-/* A swap starts when both players have their last message. */
+/* Adds one round of swaps. A swap starts when both peers have received their last message. */
 static void add_swaps(const struct butterfly *butterfly, int distance, bool halving)
 {
     const int first = butterfly->script->streams.count;

@@ -1,9 +1,9 @@
-/* Three phases of rings: a reduce-scatter in each group, an all-reduce across the groups, an all-gather in
- * each. A reduce-scatter is the first half of that and an all-gather the second. Chunks follow one another
- * through the phases, so the links within and between groups work at the same time.
+/* A hierarchical all-reduce is three phases of rings: a reduce-scatter in each group, an all-reduce across
+ * the groups, and an all-gather in each. A reduce-scatter is the first half of that and an all-gather the
+ * second. Chunks are pipelined through the phases, so the links within and between groups work at once.
  *
- * Groups of unequal size cut a chunk at different places. A lane is what lies between two neighbouring cuts
- * of any groups: it has one owner in each group, and those form its ring. */
+ * Groups of unequal size cut a chunk at different places. A segment lies between two neighbouring cuts of any
+ * groups. It has one owner in each group, and those owners form its ring. */
 #include "sim/base/number.h"
 #include "sim/tasks/collectives/groups.h"
 #include "sim/tasks/collectives/ring.h"
@@ -16,7 +16,7 @@ struct fraction {
 
 struct segment {
     struct fraction end;
-    const int *owners; /* by group */
+    const int *owners; /* one member for each group */
 };
 
 struct hierarchy {
@@ -24,9 +24,9 @@ struct hierarchy {
     struct script *script;
     group_list groups;
     LIST(struct segment) segments;
-    int streams_a_chunk; /* 0 during the first */
+    int streams_a_chunk; /* 0 while the first chunk is being added */
     int *summed_by;      /* by member: the stream that completes its piece of this chunk, or NONE */
-    int_list *fed_by;    /* by member: the streams that bring it its lanes of this chunk */
+    int_list *fed_by;    /* by member: the streams that bring it its segments of this chunk */
 };
 
 static bool is_less(struct fraction a, struct fraction b)
@@ -34,7 +34,8 @@ static bool is_less(struct fraction a, struct fraction b)
     return a.part * b.whole < b.part * a.whole;
 }
 
-/* Fails if the groups are so unlike that the lanes would outgrow the members. */
+/* Cuts a chunk into segments. Returns false if the groups' sizes are so unlike that there would be too
+ * many. */
 static bool cut_segments(struct hierarchy *hierarchy)
 {
     struct arena *arena = hierarchy->script->arena;
@@ -59,7 +60,7 @@ static bool cut_segments(struct hierarchy *hierarchy)
     return true;
 }
 
-/* An edge takes the chunks one at a time. */
+/* Adds a ring's edge, which carries this chunk only after the one before. */
 static int add_edge(const struct hierarchy *hierarchy, const struct ring *ring, int place)
 {
     const int stream = ring_add_edge(hierarchy->script, ring, place);
@@ -85,8 +86,8 @@ static void add_gather(const struct hierarchy *hierarchy, int_list group, int64_
     }
 }
 
-/* For each member to own 1/n of the buffer, a group's piece of a lane must go by its size. An edge carries
- * every piece but one: the sender's in a reduce-scatter, the receiver's in an all-gather. */
+/* Each member must own 1/n of the buffer, so a group's piece of a segment goes by the group's size. An edge
+ * carries every piece but one: the sender's in a reduce-scatter, the receiver's in an all-gather. */
 static void leave_out_piece(const struct hierarchy *hierarchy, struct stream *stream, int members_before,
                             int group)
 {

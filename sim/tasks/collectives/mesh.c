@@ -1,5 +1,5 @@
-/* A depth-first search that lays ring after ring, backs up into earlier ones where it is stuck, and keeps the
- * most that it has seen. The problem is NP-hard, so the search has a fixed number of steps. */
+/* Searches depth first for as many rings as it can. It lays ring after ring, backs up into earlier ones when
+ * it is stuck, and keeps the best set seen. The problem is NP-hard, so it has a fixed number of steps. */
 #include "sim/tasks/collectives/mesh.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct mesh {
     int room[MOST_MEMBERS][MOST_MEMBERS]; /* how many more rings may go from one member to another */
     bool half_duplex[MOST_MEMBERS][MOST_MEMBERS];
     int path[MOST_RINGS * MOST_MEMBERS + 1]; /* each ring starts at member 0, where the one before ended */
-    uint64_t visited[MOST_RINGS];            /* by ring: a bit a member */
+    uint64_t visited[MOST_RINGS];            /* by ring: one bit for each member */
 };
 
 static double direct_bytes_per_s(const struct route *route)
@@ -21,7 +21,8 @@ static double direct_bytes_per_s(const struct route *route)
     return route->hop_count == 1 ? route->bytes_per_s : 0;
 }
 
-/* A ring takes the bandwidth of the narrowest link, but for links that are far narrower than the best. */
+/* Returns the bandwidth that one ring takes. It is that of the narrowest link, but no less than lets the
+ * widest link carry MOST_RINGS_A_LINK rings. */
 static double ring_bytes_per_s(const struct collective *collective, const struct platform *platform)
 {
     double narrowest = INFINITY;
@@ -36,7 +37,7 @@ static double ring_bytes_per_s(const struct collective *collective, const struct
     return fmax(narrowest, widest / MOST_RINGS_A_LINK);
 }
 
-/* Returns a bound on the number of rings. */
+/* Works out how many rings fit on each link. Returns an upper bound on the number of rings. */
 static int measure_room(struct mesh *mesh, const struct collective *collective,
                         const struct platform *platform)
 {
@@ -56,7 +57,7 @@ static int measure_room(struct mesh *mesh, const struct collective *collective,
     return bound;
 }
 
-/* Takes the step from path[length] to the next with a `change` of -1, and takes it back with 1. */
+/* Takes the step from path[length] to the next if `change` is -1, and takes it back if it is 1. */
 static void change_room(struct mesh *mesh, int length, int change)
 {
     const int from = mesh->path[length];
@@ -67,8 +68,7 @@ static void change_room(struct mesh *mesh, int length, int change)
     mesh->visited[length / mesh->count] ^= UINT64_C(1) << to;
 }
 
-/* Members are tried in circular order from path[length]. Returns the first open one after `tried`, or NONE.
- */
+/* Returns the next member after `tried` that the path can step to, in circular order, or NONE. */
 static int next_open(const struct mesh *mesh, int length, int tried)
 {
     const int from = mesh->path[length];

@@ -1,18 +1,18 @@
-/* Rings as NCCL runs them. Small slices follow one another without a gap, so an edge is one flow and all
- * edges flow at once; the collective ends when the last slice has also gone the whole way.
+/* Models rings as NCCL runs them. Small slices follow one another without a gap, so an edge is one flow and
+ * all edges flow at once. The collective ends when the last slice has also gone the whole way.
  *
- * For an all-reduce that way may be a tree over the servers and a chain within each. NCCL's two trees load
+ * For an all-reduce, that way may be a tree over the servers and a chain within each. NCCL's two trees load
  * the links as its rings do, so only the latency differs. */
 #include <math.h>
 
 #include "sim/tasks/collectives/rings.h"
 
-/* Of one ring. */
+/* The latencies of the edges of one ring. */
 struct ring_latency {
     double all_s, longest_s;
-    double branches_s; /* of the edges that a tree may replace */
+    double branches_s; /* the sum over the edges that a tree may replace */
     int branch_count;
-    double in_switch; /* the least of any edge */
+    double in_switch; /* the least `in_switch` share of any edge */
 };
 
 static struct ring_latency measure_ring(const struct collective *collective, const struct platform *platform,
@@ -34,7 +34,7 @@ static struct ring_latency measure_ring(const struct collective *collective, con
     return ring;
 }
 
-/* Up the chain of one server and the levels of the tree, and down again. */
+/* A slice goes up the chain of one server and the levels of the tree, and then down again. */
 static double tree_latency_s(const struct ring_latency *ring)
 {
     const double chain_s = (ring->all_s - ring->branches_s) / ring->branch_count;
@@ -53,7 +53,7 @@ void describe_nccl(const struct collective *collective, struct script *script)
         latency_s = fmin(latency_s, tree_latency_s(&ring));
     script->tail_s = fmax(0, latency_s - ring.longest_s); /* the flows themselves pay one edge */
 
-    /* A switch that adds takes the buffer from each member, and then the piece that the member owns. */
+    /* If the switch does the sums, each member sends it the whole buffer, and then the piece that it owns. */
     const double buffers =
         is_all_reduce && ring.in_switch > 0 ? fmin(rounds, (1 + 1.0 / count) / ring.in_switch) : rounds;
     const int64_t bytes = (int64_t)ceil(buffers * (double)collective->bytes * count / orders.count);

@@ -2,8 +2,8 @@
  * The time spent adding values is the design model's business. */
 #include "sim/tasks/collectives/ring.h"
 
-/* The buffer goes down the line in n - 1 pieces, each passed on as soon as it has arrived. A reduce
- * comes up the line instead. */
+/* A broadcast goes down the line of members in n - 1 pieces, each passed on as soon as it has arrived. A
+ * reduce comes up the line instead. */
 static void describe_line(const struct collective *collective, struct script *script)
 {
     const int edges = collective->member_count - 1;
@@ -22,8 +22,8 @@ static int member_at(const struct ring *ring, int place)
     return ring->order ? ring->order[place] : place;
 }
 
-/* A member passes on the piece that it received last. Place i owns piece i: an all-gather starts from it,
- * a reduce-scatter ends with it, and an all-reduce is the second followed by the first. */
+/* A member passes on the piece that it received last. Place i owns piece i. An all-gather starts from that
+ * piece, a reduce-scatter ends with it, and an all-reduce is a reduce-scatter and then an all-gather. */
 int ring_add_edge(struct script *script, const struct ring *ring, int place)
 {
     const int count = ring->count;

@@ -1,4 +1,4 @@
-/* One ring, as a part of a larger script. */
+/* Adds the streams of one ring to a script. The algorithms that are made of rings build on this. */
 #pragma once
 
 #include "sim/tasks/collectives/script.h"
@@ -10,8 +10,8 @@ struct ring {
     int64_t bytes;
 };
 
-/* Adds the stream that leaves `place`, and returns its index. A ring's streams must be added in a row, from
- * place 0; each may be given more waits before the next. */
+/* Adds the stream that leaves `place`, and returns its index. A ring's streams must be added consecutively,
+ * from place 0. The caller may give each more waits before it adds the next. */
 int ring_add_edge(struct script *script, const struct ring *ring, int place);
 
 void ring_add(struct script *script, const struct ring *ring);

@@ -1,8 +1,8 @@
-/* Several rings at once, each with an equal part of the buffer, as NCCL's channels are.
+/* Runs several rings at once, each with an equal part of the buffer, as NCCL's channels do.
  *
- * Where the members form groups, every ring goes through them in turn and there is one for each gate: a
- * member with a way out of its group, such as a NIC, that no earlier member uses. Over a mesh there is a
- * ring for each direct link, as far as the mesh allows. */
+ * Where the members form groups, every ring goes through the groups in turn, and there is one ring for each
+ * gateway. A gateway is a member with a way out of its group, such as a NIC, that no earlier member uses.
+ * Over a mesh there is a ring for each direct link, as far as the mesh allows. */
 #include "sim/tasks/collectives/rings.h"
 
 #include <assert.h>
@@ -14,13 +14,13 @@
 #include "sim/tasks/collectives/mesh.h"
 #include "sim/tasks/collectives/ring.h"
 
-enum { MOST_CANDIDATES = 16 }; /* for the next member of a ring */
+enum { MOST_CANDIDATES = 16 }; /* how many are tried as the next member of a ring */
 
 struct ring_finder {
     const struct collective *collective;
     const struct platform *platform;
     struct arena *arena;
-    struct load *load; /* a byte for each edge laid within a group */
+    struct load *load; /* counts one byte for each edge laid within a group */
     int_list orders;   /* the rings, one after another */
 };
 
@@ -44,7 +44,7 @@ static int_list find_gateways(const struct ring_finder *finder, int_list group, 
     return gateways;
 }
 
-/* The fewest hops away, and then over the least busy links. */
+/* Returns the index of the candidate with the fewest hops, and among those with the least busy links. */
 static int choose_next(const struct ring_finder *finder, int from, const int *candidates, int count)
 {
     const int *members = finder->collective->members;
@@ -63,7 +63,7 @@ static int choose_next(const struct ring_finder *finder, int from, const int *ca
     return best;
 }
 
-/* `way_in` and `way_out` are the same only in a group of one. */
+/* Lays a ring's path through one group. `way_in` and `way_out` are the same only in a group of one. */
 static void cross_group(struct ring_finder *finder, int_list group, int way_in, int way_out)
 {
     const int first = finder->orders.count;
@@ -83,8 +83,8 @@ static void cross_group(struct ring_finder *finder, int_list group, int way_in, 
     }
 }
 
-/* A ring enters a group by the gate of the same number as it left the last by, so that it stays on one rail
- * of a network that has rails. The number alternates, and takes a third value to close an odd circle. */
+/* A ring enters a group by the gateway with the same number as the one it just left by, so it stays on one
+ * rail of a network with rails. The number alternates, and takes a third value to close an odd circle. */
 static int gateway_shift(int group, int group_count)
 {
     return group % 2 == 0 && group == group_count - 1 ? 2 : group % 2;
@@ -135,8 +135,7 @@ static void lay_as_listed(struct ring_finder *finder)
             PUSH(finder->arena, &finder->orders, member);
 }
 
-/* Of one step round all these rings, with so many bytes that latency does not count. Empties the load first.
- */
+/* Returns the time of one step of all these rings, with so many bytes that latency does not count. */
 static double step_s(const struct ring_finder *finder, int_list orders)
 {
     const int *members = finder->collective->members;
@@ -150,7 +149,7 @@ static double step_s(const struct ring_finder *finder, int_list orders)
     return load_drain_s(finder->load);
 }
 
-/* A mesh of unequal links has groups too, and then the faster weave is taken. */
+/* A mesh of unequal links has groups too. Its rings are then laid in both ways, and the faster are taken. */
 static void lay_rings(struct ring_finder *finder)
 {
     const group_list groups = groups_find(finder->collective, finder->platform, finder->arena);

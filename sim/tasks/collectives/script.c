@@ -1,4 +1,4 @@
-/* Building scripts, and the sizes of a stream's messages in closed form. */
+/* Helps algorithms to build scripts, and works out the sizes of a stream's messages in closed form. */
 #include "sim/tasks/collectives/script.h"
 
 #include <assert.h>
@@ -56,7 +56,7 @@ int64_t even_part(int64_t total, int parts, int index)
     return even_cut(total, parts, index + 1) - even_cut(total, parts, index);
 }
 
-/* The bytes ahead of piece `index`, with the buffer laid end to end as often as it takes. */
+/* Returns the bytes ahead of piece `index`, with the buffer repeated end to end as often as it takes. */
 static int64_t bytes_ahead(const struct stream *stream, int index)
 {
     return index / stream->pieces * stream->buffer_bytes +

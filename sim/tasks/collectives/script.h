@@ -1,8 +1,8 @@
-/* How a collective algorithm describes its messages, to the replay, the estimate and the list of routes.
+/* A script is how a collective algorithm describes its messages. The replay and the estimate both read it.
  *
- * A script is streams. A stream is a run of messages over one edge, each sent when the one before has
- * arrived, so a ring of n is n streams whatever its steps. Waits tie messages of one stream to those of
- * another. Folding turns each stream into one flow. */
+ * A script is a list of streams. A stream is a series of messages over one edge, each sent when the one
+ * before has arrived, so a ring of n members is n streams however many steps it has. Waits tie messages of
+ * one stream to those of another. Folding turns each stream into a single flow. */
 #pragma once
 
 #include "sim/platform/routing/route.h"
@@ -18,10 +18,12 @@ struct stream {
     bool backwards;
 };
 
-/* Message k of `after` waits until (head + k x stride) messages of `before` have arrived, or all it has.
- * With a head above 0, `before` must be the earlier stream. Folded, only the head is waited for: all of a
- * stream by its flow's end, and a part of it by the time that this part would take alone. `after` then
- * ends no sooner than its messages that need all of `before` could follow it. */
+/* Message k of `after` waits until (head + k x stride) messages of `before` have arrived, or all of them.
+ * With a head above 0, `before` must be the earlier stream.
+ *
+ * When folded, only the head is waited for. A head of the whole stream is met when its flow ends, and a
+ * shorter one after the time that it would take alone. `after` then ends no sooner than its messages that
+ * need all of `before` could follow that. */
 struct stream_wait {
     int before, after;
     int head, stride;
@@ -31,13 +33,13 @@ struct script {
     struct arena *arena;
     const struct platform *platform;
     LIST(struct stream) streams;
-    LIST(struct stream_wait) waits; /* in the order of `after` */
-    int extra_latencies;            /* that each message pays */
-    double pause_s;                 /* likewise */
+    LIST(struct stream_wait) waits; /* sorted by `after` */
+    int extra_latencies;            /* each message pays its route's latency this many more times */
+    double pause_s;                 /* each message waits this long too */
     double tail_s;                  /* from the last arrival to the collective's end */
 };
 
-/* How long a message waits before its bytes flow. */
+/* Returns how long a message waits before its bytes flow. */
 static inline double message_delay_s(const struct script *script, const struct route *route)
 {
     return route->hop_count == 0 ? 0 : (1 + script->extra_latencies) * route->latency_s + script->pause_s;
@@ -50,56 +52,56 @@ struct collective_algorithm {
     const char *name;
     unsigned kinds; /* bit k is set if it does collective_kind k */
     int most_members;
-    int most_members_tried; /* by "auto" */
+    int most_members_tried; /* "auto" tries it on up to this many members */
     script_writer *describe;
 };
 
-extern const struct collective_algorithm collective_algorithms[]; /* ends with one that has no name */
+extern const struct collective_algorithm collective_algorithms[]; /* ends with a row that has no name */
 
 static inline bool algorithm_does(const struct collective_algorithm *algorithm, enum collective_kind kind)
 {
     return (algorithm->kinds & (1U << kind)) != 0;
 }
 
-/* In sim/tasks/collectives. */
+/* The algorithms. Each has a file of its own in this folder. */
 script_writer describe_ring, describe_direct, describe_tree, describe_halving_doubling, describe_hierarchical,
     describe_rings, describe_nccl, describe_auto;
 
-/* The collective must pass collective_check. With one member the script is empty. */
+/* Makes the script of a collective, which must pass collective_check. With one member the script is empty. */
 struct script collective_script(const struct collective *collective, const struct platform *platform,
                                 struct arena *arena);
 
-/* Returns the new stream's index. */
+/* Adds a stream, and returns its index. */
 int script_add_stream(struct script *script, struct stream stream);
 
 /* Makes the stream that was added last wait for `before`. */
 void script_wait(struct script *script, int before, int head, int stride);
 
-/* The same, until all of `before` has arrived. */
+/* Makes the stream that was added last wait until all of `before` has arrived. */
 void script_wait_for_all(struct script *script, int before);
 
 /* Adds each stream to `load`, as one flow. */
 void script_add_load(const struct collective *collective, const struct script *script, struct load *load);
 
-/* Between two positions among the members. */
+/* Returns the route between two positions among the members. */
 const struct route *member_route(const struct collective *collective, const struct platform *platform,
                                  int from, int to);
 
-/* The first of the route's narrowest channels. The route has a hop or more. */
+/* Returns the first of the route's narrowest channels. The route must have a hop. */
 int narrowest_channel(const struct platform *platform, const struct route *route);
 
-/* What the platform's library pays on that channel; nothing, where there is no library. */
+/* Returns the library's costs on the route's narrowest channel. Without a library they are zero. */
 struct class_costs route_costs(const struct platform *platform, const struct route *route);
 
-/* How many chunks a pipeline cuts `bytes` into: as many as leave each 1 MiB, from one to `most`. */
+/* Returns how many chunks a pipeline cuts `bytes` into: as many as leave each 1 MiB, from 1 to `most`. */
 int chunk_count(int64_t bytes, int most);
 
-/* The size of part `index`, with the cuts of even_cut. */
+/* Returns the size of part `index` when `total` is cut as even_cut cuts it. */
 int64_t even_part(int64_t total, int parts, int index);
 
-/* Of the stream's first `count` messages together. */
+/* Returns the total size of the stream's first `count` messages. */
 int64_t stream_bytes(const struct stream *stream, int count);
 
-/* How long those take with `route` to themselves. */
+/* Returns how long the stream's first `count` messages take alone on `route`. */
 double stream_alone_s(const struct script *script, const struct stream *stream, int count,
                       const struct route *route);

@@ -1,12 +1,12 @@
-/* One binary tree: sums go up to the first member and the result comes down, chunk by chunk.
- * A subtree is a run of members. Its first is its root and the rest are cut in two, so most edges join
- * members that are listed close together, and the depth is log2 n, rounded down. */
+/* Collectives over one binary tree. Sums go up to the first member and the result comes down, chunk by chunk.
+ * A subtree is a range of members, whose first is its root and whose others are cut in two. So most edges
+ * join members that are listed close together, and the depth is log2 n, rounded down. */
 #include "sim/tasks/collectives/script.h"
 
 enum { MOST_CHUNKS = 32 };
 
 struct branch {
-    int size;        /* of the subtree */
+    int size;        /* the number of members in its subtree */
     int parent;      /* NONE for the root */
     int children[2]; /* NONE where there is none */
     int up, down;    /* the streams to and from the parent */

@@ -1,6 +1,6 @@
-/* Expands blocks on the setting tree. The first pass walks the layers, entering each use of a block once a
- * repeat with its parameters filled in, and gives every name a symbol. The second turns what each layer
- * mentions into nodes. */
+/* Expands a workload's blocks into an outline, in two passes. The first walks the layers, enters each use of
+ * a block once for each repeat with its parameters filled in, and makes a symbol for every name. The second
+ * resolves the names that each layer mentions to nodes. */
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -10,7 +10,8 @@
 #include "sim/workload/file/symbols.h"
 #include "sim/workload/workload.h"
 
-/* Steps are names and mentions: they bound blocks whose layers are all switched off, too. */
+/* Each name and mention is a step. The limit on steps also bounds blocks whose layers are all switched
+ * off. */
 enum {
     MOST_NESTING = 16,
     MOST_PARAMETERS = 100,
@@ -22,17 +23,17 @@ typedef LIST(struct mention) mention_list;
 
 struct references {
     mention_list from;
-    struct mention shared; /* without text where the layer has weights of its own */
+    struct mention shared; /* has no text if the layer has weights of its own */
 };
 
 struct expander {
     const struct setting *blocks;
     struct outline *outline;
-    LIST(struct references) references; /* one a node */
+    LIST(struct references) references; /* one for each node */
     struct symbols symbols;
     int layer_count;
     int64_t steps;
-    int64_t settings; /* of blocks, at each repeat */
+    int64_t settings; /* counts the settings of blocks, at each repeat */
     struct arena *arena;
     struct error *error;
 };
@@ -44,7 +45,7 @@ struct scope {
     struct mention previous; /* what the next layer reads unless it says otherwise */
 };
 
-/* An item of `layers`: a layer, or a use of a block. */
+/* An entry is an item of `layers`: a layer, or a use of a block. */
 struct entry {
     const char *name;
     name_list from;
@@ -187,7 +188,7 @@ static struct setting *repeat_parameters(const struct expander *expander,
     return done ? parameters : NULL;
 }
 
-/* One pass through a block, under `name`, which becomes an alias of its result. */
+/* Expands one repeat of a block under `name`, which becomes an alias of its result. */
 static bool expand_block(struct expander *expander, const struct block_definition *block, const char *name,
                          struct place place, mention_list inputs, struct scope scope)
 {
@@ -206,7 +207,8 @@ static bool expand_block(struct expander *expander, const struct block_definitio
     return add_alias(expander, name, place, scope.previous);
 }
 
-/* What filling it in costs. A formula is read afresh each time, and other text searched for one. */
+/* Returns the cost of filling in a setting's parameters, counted against MOST_SETTINGS. A formula is parsed
+ * each time, and other text is searched for one. */
 static int64_t count_settings(const struct setting *setting)
 {
     enum { SEARCHED_BYTES = 64 };
@@ -232,7 +234,7 @@ static bool check_size(const struct expander *expander, struct place place)
         MOST_LAYERS, MOST_STEPS);
 }
 
-/* Each repeat's first input is the result of the one before; the other inputs stay. */
+/* Expands a use of a block. Each repeat's first input is the result of the one before; other inputs stay. */
 static bool expand_use(struct expander *expander, const struct setting *setting, const struct entry *use,
                        mention_list inputs, int depth)
 {
@@ -263,7 +265,7 @@ static bool expand_use(struct expander *expander, const struct setting *setting,
     return use->repeat == 0 || add_alias(expander, use->name, place, inputs.items[0]);
 }
 
-/* A layer's other keys are its operator's business. */
+/* Reads the keys that expansion needs. A layer's other keys are left to its operator. */
 static bool read_entry(const struct expander *expander, const struct setting *setting, struct entry *entry)
 {
     *entry = (struct entry){.when = true};

@@ -1,6 +1,6 @@
-/* A depth-first topological sort, on a stack of its own since networks are deep. Nodes that are already in
- * order keep it; any other is moved to just before its first reader. Backwards, the order shows what a layer
- * needs. */
+/* Orders an outline's nodes by a depth-first topological sort, on a stack of its own since networks are deep.
+ * Nodes that are already in order keep it, and any other moves to just before its first reader. This file
+ * also cuts a network short, by walking that order backwards to find what a layer needs. */
 #include <string.h>
 
 #include "sim/workload/file/outline.h"

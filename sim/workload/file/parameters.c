@@ -1,5 +1,5 @@
-/* "$width" alone stands for a value of any type. Anything longer is a product of whole numbers and
- * parameters, read from left to right: "4 * $width", "$width / $heads". */
+/* Evaluates formulas. "$width" alone stands for a value of any type. Anything longer multiplies and divides
+ * whole numbers and parameters, from left to right: "4 * $width", "$width / $heads". */
 #include "sim/workload/file/parameters.h"
 
 #include <errno.h>

@@ -1,10 +1,11 @@
-/* The values of a block's parameters, and putting them in the place of "$name". Private to this folder. */
+/* Holds the values of a block's parameters, and substitutes them for "$name". It is private to this
+ * folder. */
 #pragma once
 
 #include "sim/io/setting.h"
 
-/* `original` with every text that holds a "$" replaced by its value under the group `parameters`. The result
- * shares what did not change. */
+/* Returns `original` with every text that holds a "$" replaced by its value under the group `parameters`. The
+ * result shares the settings that did not change. */
 struct setting *parameters_fill(const struct setting *parameters, struct setting *original,
                                 struct arena *arena, struct error *error);
 
@@ -12,5 +13,5 @@ struct setting *parameters_fill(const struct setting *parameters, struct setting
 bool parameters_set(struct setting *parameters, const struct setting *key, const struct setting *value,
                     struct arena *arena, struct error *error);
 
-/* A group like `defaults`, which may be NULL, that can be changed without changing that. */
+/* Returns a shallow copy of the group `defaults`, which may be NULL, for parameters_set to change. */
 struct setting *parameters_copy(const struct setting *defaults, struct arena *arena);

@@ -1,5 +1,5 @@
-/* Reads a workload: expands its blocks, puts the layers in order, lets each one's operator build its nest,
- * and counts. */
+/* Reads a workload. It expands the blocks, puts the layers in order, lets each one's operator build its nest,
+ * and counts the MACs and weights. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -42,7 +42,7 @@ struct reader {
     struct layer_builder builder;
     struct outline outline;
     int *tensors;      /* the tensor that each node became */
-    int64_t batch;     /* 0 for the file's own */
+    int64_t batch;     /* 0 keeps the file's own batch */
     const char *until; /* NULL for the whole network */
 };
 
@@ -187,7 +187,7 @@ static bool add_nodes(struct reader *reader)
     return true;
 }
 
-/* The first weight that the node's operator made, or NONE. */
+/* Returns the first weight that the node's operator made, or NONE. */
 static int first_weight(const struct reader *reader, int node)
 {
     const struct workload *workload = reader->builder.workload;
@@ -222,8 +222,8 @@ static void mark_outputs(const struct reader *reader)
             tensor->is_output = tensor->kind == TENSOR_ACTIVATION && tensor->readers.count == 0;
 }
 
-/* MACs multiply a layer's first two operands, directly or through views; a third is a bias. Experts have
- * their weight after the router's choice. */
+/* MACs multiply a layer's first two operands, directly or through views, and a third is a bias. In a layer of
+ * experts the second is the router's choice, and the weight is the third. */
 static void count_weights(struct workload *workload, struct arena *arena)
 {
     bool *multiplied = NEW_ARRAY(arena, bool, workload->tensors.count);
@@ -264,7 +264,7 @@ static bool read_header(const struct setting *root, const struct workload_option
     return workload->dtype != NULL;
 }
 
-/* A measured layer states a backward time, whatever its weights. */
+/* A measured layer states a backward time, so its output has a gradient whatever its weights. */
 static void mark_gradients(struct workload *workload)
 {
     struct tensor *tensors = workload->tensors.items;

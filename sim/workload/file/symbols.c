@@ -1,5 +1,5 @@
-/* One table of full names. Resolving an alias notes the node on every alias passed, so no chain is walked
- * twice. */
+/* Keeps symbols in one hash table of full names. Resolving an alias stores the node on every alias passed, so
+ * no chain is walked twice. */
 #include "sim/workload/file/symbols.h"
 
 #include <string.h>

@@ -1,13 +1,12 @@
-/* The names of a network while its blocks are expanded. A name is a node, or an alias of another name: a
- * block's input, a use of a block, a layer that is switched off. Names may be mentioned before they are
- * given, so mentions are resolved only once all are known. Private to this folder. */
+/* The symbol table of a network whose blocks are being expanded. A name is a node, or an alias of another
+ * name: a block's input, a use of a block, or a layer that is switched off. A name may be mentioned before it
+ * is defined, so mentions are resolved only once all names are known. It is private to this folder. */
 #pragma once
 
 #include "sim/base/list.h"
 #include "sim/base/table.h"
 
-/* `text` as written within `prefix` ("layer3.5." or ""). It means the local name, or else the top-level one.
- */
+/* A mention is `text` written within `prefix` ("layer3.5." or ""). A local name wins over a top-level one. */
 struct mention {
     const char *prefix;
     const char *text;
@@ -18,10 +17,10 @@ struct symbol {
     const char *name;
     struct place place;
     int node;              /* NONE for an alias that is not resolved yet */
-    struct mention target; /* of an alias */
+    struct mention target; /* what an alias stands for */
 };
 
-/* Zero-initialise all but the last two. */
+/* Set `arena` and `error`, and zero the other fields. */
 struct symbols {
     LIST(struct symbol) all;
     struct table by_name;

@@ -1,5 +1,5 @@
-/* Writes the tree that the workload was read from, with what the options changed, and reads it back to be
- * sure. */
+/* Writes the tree that the workload was read from, with what the options changed. It first builds a workload
+ * from that tree, to be sure that it is the same. */
 #include "sim/workload/file/write.h"
 
 static void set_batch(struct setting *input, int64_t batch)

@@ -1,6 +1,6 @@
-/* Fused attention. The nest runs over the queries' leading axes, the queries S, a head's channels, the keys T
- * and the two products P. The scores are never a tensor. A head finds its keys by division, so several may
- * share them. */
+/* Builds fused attention, whose scores are never a tensor. The nest runs over the queries' leading axes, the
+ * queries S, a head's channels C, the keys T and the two products P. A head finds its keys by division, so
+ * several heads may share them. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -54,7 +54,8 @@ static bool read_attention(const struct layer_builder *builder, struct fused *at
     return true;
 }
 
-/* The last query stands at the last key. Each of the first few sees one key fewer than the next. */
+/* Returns the share of scores that a causal mask hides. The last query is aligned with the last key, and each
+ * of the first few queries sees one key fewer than the next. */
 static double masked_share(int64_t queries, int64_t keys, int64_t reach)
 {
     const double first_lacks = (double)max_int64(0, reach - (keys - queries + 1));
@@ -89,7 +90,7 @@ static void add_dimensions(struct layer_builder *builder, int64_t reach)
     builder_add_dimension(builder, "P", 2, DIMENSION_SEQUENTIAL, ROLE_GROUP);
 }
 
-/* Under a window T counts the keys that one query sees, and slides with it as a convolution's kernel does. */
+/* With a window, T counts the keys that one query sees, and slides with it as a convolution's kernel does. */
 static struct axis key_rows(int rank, int64_t queries, int64_t keys, int64_t reach)
 {
     if (reach == keys)

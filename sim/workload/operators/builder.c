@@ -1,5 +1,5 @@
-/* The helpers behind every operator. Each tensor passes through builder_add_tensor, which is where sizes are
- * checked, so that nothing later needs to fear an overflow. */
+/* Implements the helpers behind every operator. Each tensor passes through builder_add_tensor, which checks
+ * its size, so that no later code can overflow on it. */
 #include "sim/workload/operators/builder.h"
 
 #include <assert.h>
@@ -21,7 +21,7 @@ void builder_refuse(const struct layer_builder *builder, const char *key, const 
 
 bool builder_read_keys(const struct layer_builder *builder, const struct key *keys, void *fields)
 {
-    /* Read already, as the blocks were expanded. */
+    /* These keys were already read when the blocks were expanded. */
     static const struct key common_keys[] = {{"name", KEY_ANY},          {"op", KEY_ANY},
                                              {"from", KEY_ANY},          {"when", KEY_ANY},
                                              {"share_weights", KEY_ANY}, {0}};
@@ -134,7 +134,7 @@ void builder_add_input_following(struct layer_builder *builder, const int *dimen
     PUSH(builder->arena, &builder->layer->inputs, input);
 }
 
-/* Of the layers that share a weight, whichever is built first makes it. */
+/* Adds a weight as an operand. If layers share it, the one that is built first makes its tensor. */
 static bool attach_weight(struct layer_builder *builder, const char *part, struct operand weight,
                           int64_t stated_bytes)
 {

@@ -1,11 +1,11 @@
-/* What an operator builds its nest with. It reads its keys, adds its dimensions, adds an operand for each of
- * its inputs in order, then its weights, and last its output. Private to this folder. */
+/* The helpers with which an operator builds its nest. An operator reads its keys, adds its dimensions, adds
+ * an operand for each of its inputs in order, then its weights, and last its output. */
 #pragma once
 
 #include "sim/io/keys.h"
 #include "sim/workload/workload.h"
 
-/* With this many, a tensor's size in bits still fits. */
+/* With this many elements, a tensor's size in bits still fits in 64 bits. */
 #define MOST_ELEMENTS ((int64_t)1 << 56)
 
 /* An axis read with gaps is a list of spans, which must stay small. */
@@ -13,18 +13,18 @@ enum { MOST_GAPS = 1 << 22 };
 
 struct layer_builder {
     struct workload *workload;
-    int64_t file_batch;        /* what measured figures refer to */
-    struct table weight_names; /* of the tensors that operators made */
+    int64_t file_batch;        /* the batch for which measured times and sizes are stated */
+    struct table weight_names; /* finds the weights that operators have made */
     int64_t total_bytes;
     struct arena *arena;
     struct error *error;
 
-    /* The layer being built. */
+    /* The remaining fields describe the layer being built. */
     struct layer *layer;
     const struct setting *setting;
     const char *weight_owner;   /* the layer after which its weights are named */
     int_list sources;           /* the tensors that `from` names */
-    const struct shape *shapes; /* and their shapes */
+    const struct shape *shapes; /* the shapes of those tensors */
 };
 
 typedef bool nest_builder(struct layer_builder *builder);
@@ -35,10 +35,10 @@ struct operation {
     int least_inputs, most_inputs;
 };
 
-/* NULL, with the error filled, where the layer's `op` is missing or unknown. */
+/* Returns the layer's operator; or NULL, with an error, if its `op` is missing or unknown. */
 const struct operation *operation_find(const struct setting *layer, struct arena *arena, struct error *error);
 
-/* For `return REFUSE(...)`: an error that names the layer, at the line of `key`. */
+/* Use as `return REFUSE(...)`. It sets an error that names the layer, at the line of `key`. */
 void builder_refuse(const struct layer_builder *builder, const char *key, const char *format, ...)
     PRINTF_LIKE(3, 4);
 #define REFUSE(...) (builder_refuse(__VA_ARGS__), false)
@@ -46,7 +46,7 @@ void builder_refuse(const struct layer_builder *builder, const char *key, const 
 /* Reads the operator's own keys; `keys` may be NULL. */
 bool builder_read_keys(const struct layer_builder *builder, const struct key *keys, void *fields);
 
-/* Reads an optional key, declared as KEY_ANY, that names an axis of `rank`; -1 is the last. */
+/* Reads an optional key, declared as KEY_ANY, that names one of `rank` axes. -1 is the last. */
 bool builder_read_axis(const struct layer_builder *builder, const struct setting *value, int fallback,
                        int rank, int *axis);
 
@@ -55,7 +55,8 @@ const char *builder_input_text(const struct layer_builder *builder, int input);
 int builder_add_dimension(struct layer_builder *builder, const char *name, int64_t size,
                           enum dimension_kind kind, enum role role);
 
-/* One parallel dimension an axis, named by rank, for a layer that has none yet. */
+/* Sets the kind of work, and adds a parallel dimension for each axis. Their names (N, C, ...) go by the
+ * rank. */
 void builder_start_nest(struct layer_builder *builder, enum work_kind work, const struct shape *shape);
 
 static inline struct axis axis_following(int dimension)
@@ -68,35 +69,36 @@ static inline struct axis axis_whole(int64_t size)
     return (struct axis){.width = size};
 }
 
-/* Adds the next input, seen as `shape`. Its axes follow the nest's last dimensions, or stay at 0 where the
- * sizes are 1 and more than 1; the caller changes those that do otherwise. */
+/* Adds the next input, seen as `shape`, and returns its axes for the caller to change. At first they follow
+ * the nest's last dimensions, and an axis whose size differs from its dimension's is read whole. */
 struct axis *builder_add_input(struct layer_builder *builder, const struct shape *shape);
 
 /* Adds the next input, seen with the sizes of `dimensions`, which its axes follow directly. */
 void builder_add_input_following(struct layer_builder *builder, const int *dimensions, int count);
 
-/* These add a tensor with the sizes of `dimensions`, and an operand that follows them directly. */
+/* Add a weight or the output with the sizes of `dimensions`, and an operand that follows them directly. */
 bool builder_add_weight(struct layer_builder *builder, const char *part, const int *dimensions, int count);
 bool builder_add_output(struct layer_builder *builder, const int *dimensions, int count);
 
-/* A weight whose axes are the caller's. */
+/* Adds a weight whose axes the caller gives. */
 bool builder_add_weight_operand(struct layer_builder *builder, const char *part, const struct shape *shape,
                                 const struct axis *axes);
 
-/* Adds a state that holds the `length` indices of `axis` before those of an input. It is read as that is. */
+/* Adds a cache, which holds the `length` indices of `axis` that precede an input and is read as the input
+ * is. */
 bool builder_add_cache(struct layer_builder *builder, const char *part, int input, int axis, int64_t length);
 
-/* Gives the output's tensor another shape, of as many elements, than the nest sees. */
+/* Gives the output's tensor another shape than the nest sees, with as many elements. */
 bool builder_reshape_output(struct layer_builder *builder, const struct shape *shape);
 
-/* For a nest that has not one MAC a point: multiplies the layer's MACs, which start at 1, by each factor. */
+/* Multiplies the layer's MACs, which start at 1, by each factor. Use it if a point is not exactly one MAC. */
 bool builder_count_macs(struct layer_builder *builder, const int64_t *factors, int count);
 
-/* These two add an output that follows every dimension, in order; the second, one of a stated size. */
+/* Add an output that follows every dimension, in order. An opaque output has a stated size. */
 bool builder_add_whole_output(struct layer_builder *builder);
 bool builder_add_opaque_output(struct layer_builder *builder, int64_t bytes);
 
-/* A weight of one axis, which every tile reads whole. */
+/* Adds a weight of a stated size, which every tile reads whole. */
 bool builder_add_opaque_weight(struct layer_builder *builder, int64_t bytes);
 
 /* Sizes the tensor and adds it to the workload. `stated_bytes` is NONE where the data type decides. */

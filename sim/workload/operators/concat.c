@@ -1,5 +1,6 @@
-/* Concatenation. Each input follows the output at an offset; what falls outside it is dropped like padding,
- * so a tile reads only the inputs that it covers. A cache, if there is one, comes before them all. */
+/* Builds a concatenation. Each input follows the output at an offset. What falls outside it is dropped like
+ * padding, so a tile reads only the inputs that it covers. A cache, if there is one, comes before them
+ * all. */
 #include "sim/workload/operators/operators.h"
 
 struct concat {

@@ -1,5 +1,5 @@
-/* Convolution, plain and transposed. Cout counts all output channels and Cin those of one group; an output
- * channel finds its group's inputs by division. */
+/* Builds plain and transposed convolutions. Cout counts all output channels, and Cin the input channels of
+ * one group. An output channel finds its group's inputs by division. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -78,7 +78,7 @@ bool build_conv(struct layer_builder *builder)
            add_nest(builder, &conv, &window);
 }
 
-/* Each element of the input meets every tap of every output channel of its group. */
+/* Its MACs are counted from the input: each element meets every tap of every output channel of its group. */
 bool build_conv_transpose(struct layer_builder *builder)
 {
     struct conv conv = {.groups = 1, .window.is_transposed = true};

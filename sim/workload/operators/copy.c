@@ -1,5 +1,5 @@
-/* Copies into a larger tensor: with a border, by broadcasting, or side by side. They are not views, as an
- * element of the output may have no source, or share it. */
+/* Builds pad, expand and tile, which copy into a larger tensor. They are not views, as an element of the
+ * output may have no source, or share it with others. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"

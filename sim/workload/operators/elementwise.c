@@ -1,4 +1,4 @@
-/* Work on each element by itself: an activation of one input, or several inputs broadcast together. */
+/* Builds the operators that work on each element by itself: an activation, or inputs broadcast together. */
 #include "sim/workload/operators/operators.h"
 
 static const struct key map_keys[] = {{"function", KEY_TEXT}, {0}};

@@ -1,6 +1,6 @@
-/* A mixture of experts, fused: each token passes through `top` of E feed-forward networks, picked by data,
- * and their results are summed. Cin is an expert's inner width and P its matrices. A shard with some of E or
- * of Cin reads all its tokens and leaves partial sums. */
+/* Builds a fused mixture of experts. Each token passes through `top` of E feed-forward networks, picked by
+ * data, and their results are summed. Cin is an expert's inner width, and P counts its matrices. A shard with
+ * some of E or of Cin reads all its tokens and leaves partial sums. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"

@@ -1,5 +1,5 @@
-/* Rows of a table, picked by data. The nest runs over the output and over V, the table's rows. A shard with
- * some of V writes the rows that it has and zeros for the rest, so V is reduced, as in Megatron-LM. */
+/* Builds gather and embedding, which pick rows of a table by data. The nest runs over the output and over V,
+ * the rows. A shard with some of V writes zeros for the rows it lacks, so V is reduced, as in Megatron-LM. */
 #include "sim/workload/operators/operators.h"
 
 struct embedding {
@@ -60,7 +60,7 @@ bool build_gather(struct layer_builder *builder)
     return builder_add_output(builder, lookup.output, lookup.output_rank);
 }
 
-/* The table is [count, out], as is the weight of a linear layer from `out` to `count`, which can share it. */
+/* The table is [count, out]. So is the weight of a linear layer from `out` to `count`, which can share it. */
 bool build_embedding(struct layer_builder *builder)
 {
     const struct shape *indices = &builder->shapes[0];

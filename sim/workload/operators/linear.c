@@ -1,4 +1,4 @@
-/* A fully connected layer, on [N, Cin] or on a sequence [N, S, Cin]. */
+/* Builds a fully connected layer, on [N, Cin] or on a sequence [N, S, Cin]. */
 #include "sim/workload/operators/operators.h"
 
 enum { N, COUT, CIN, S };

@@ -1,5 +1,5 @@
-/* A matrix product over the last two axes, broadcast over the others. One operand plays the part of a
- * convolution's filters and gives Cout: the second, unless only the first is a weight. */
+/* Builds a matrix product over the last two axes, broadcast over the others. One operand plays the part of a
+ * convolution's filters and gives Cout. That is the second, unless only the first is a weight. */
 #include "sim/workload/operators/operators.h"
 
 struct matmul {

@@ -1,11 +1,11 @@
-/* A layer known only by its times and sizes. They are stated for the file's batch and grow with the batch;
- * the output is one opaque element a sample. */
+/* Builds a layer that is known only by its times and sizes. They are stated for the file's batch and grow
+ * with the batch. The output has one opaque element for each sample. */
 #include <inttypes.h>
 
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
-/* No task may take longer. */
+/* This equals the task graph's limit on the time of a task. */
 #define LONGEST_S 1e12
 
 struct measured {
@@ -47,7 +47,7 @@ bool build_measured(struct layer_builder *builder)
     struct measured measured = {0};
     if (!builder_read_keys(builder, measured_keys, &measured))
         return false;
-    /* A product's backward pass is two products: for the gradients of its input and of its weights. */
+    /* By default the backward pass takes twice as long, as a product's is two products. */
     if (!setting_find(builder->setting, "backward"))
         measured.backward_s = 2 * measured.forward_s;
     int64_t batch = builder->workload->batch;

@@ -1,5 +1,5 @@
-/* Normalisation and softmax. A batch norm uses stored statistics, so all its dimensions are parallel. The
- * others take theirs along normalised dimensions: mean and variance, mean square, or maximum and sum. */
+/* Builds norms and softmax. A batch norm uses stored statistics, so all its dimensions are parallel. The
+ * others compute theirs along normalised dimensions: mean and variance, mean square, or maximum and sum. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -41,7 +41,7 @@ static void normalise_from(struct layer *layer, int first)
         layer->dimensions[i].kind = DIMENSION_NORMALISED;
 }
 
-/* The channels are seen as G groups of C. */
+/* The nest sees the channels as G groups of C. */
 static bool add_group_norm(struct layer_builder *builder, const struct norm *norm)
 {
     const struct shape *input = &builder->shapes[0];
@@ -103,7 +103,8 @@ bool build_norm(struct layer_builder *builder)
     return add_weights(builder, &norm, scaled, count) && builder_add_whole_output(builder);
 }
 
-/* Local response normalisation: each channel reads its neighbours, so a cut of them needs a halo. */
+/* In local response normalisation each channel reads its neighbours, so a cut of the channels needs a
+ * halo. */
 bool build_lrn(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];

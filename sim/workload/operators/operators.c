@@ -1,4 +1,4 @@
-/* The table of operators. Names that share a function describe the same nest. */
+/* Holds the table of operators. Names that share a function describe the same nest. */
 #include "sim/workload/operators/operators.h"
 
 enum { MANY = 4096 };

@@ -1,4 +1,4 @@
-/* The functions behind the table of operators. Each fills in the builder's layer, or refuses it. */
+/* Declares the functions in the table of operators. Each fills in the builder's layer, or refuses it. */
 #pragma once
 
 #include "sim/workload/operators/builder.h"

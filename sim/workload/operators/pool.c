@@ -1,4 +1,4 @@
-/* Pooling: a window reduced within each channel. Maximum and average have the same nest. */
+/* Builds pooling, which reduces a window within each channel. Maximum and average have the same nest. */
 #include "sim/workload/operators/operators.h"
 #include "sim/workload/operators/window.h"
 

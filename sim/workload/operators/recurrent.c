@@ -1,6 +1,6 @@
-/* Recurrent layers. At each step every gate multiplies the input and the last state, so Cin counts both.
- * A cut of the state would need an exchange at every step, which a nest cannot say: only samples and
- * directions can be cut. */
+/* Builds recurrent layers. At each step every gate multiplies the input and the last state, so Cin counts
+ * both. A cut of the state would need an exchange at every step, which a nest cannot express. So only samples
+ * and directions can be cut. */
 #include "sim/workload/operators/operators.h"
 
 enum { N, G, GATE, COUT, CIN, S };

@@ -1,4 +1,4 @@
-/* A sum, mean, maximum or the like over some axes. All have the same nest. */
+/* Builds a reduction over some axes. A sum, a mean and a maximum all have the same nest. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"

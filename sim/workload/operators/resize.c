@@ -1,5 +1,5 @@
-/* Resizing by interpolation. With r inputs to an output, output o lies at floor(o x r) for `nearest`, and
- * otherwise between the inputs around (o + 1/2) x r - 1/2, as in PyTorch and ONNX. */
+/* Builds a resize by interpolation. With r inputs for each output, output o lies at floor(o x r) for
+ * `nearest`, and otherwise between the inputs around (o + 1/2) x r - 1/2, as in PyTorch and ONNX. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -18,7 +18,7 @@ static const struct key resize_keys[] = {
     {0},
 };
 
-/* The taps of any output, counted from floor(o x r), where r = inputs / outputs. */
+/* Returns the inputs that any output o may read, counted from floor(o x r), where r = inputs / outputs. */
 static struct span taps_of(enum mode mode, int64_t inputs, int64_t outputs)
 {
     if (mode == MODE_NEAREST)
@@ -33,7 +33,7 @@ static struct axis resized_axis(enum mode mode, int dimension, int64_t from, int
     struct span taps = taps_of(mode, from / to, 1);
     struct term term = {dimension, from / to, 1};
     if (from % to != 0) {
-        /* A tile reads all between its ends, so no input may fall between two tiles either. */
+        /* A tile reads everything between its ends, so the taps are widened to leave no gap between tiles. */
         term = (struct term){dimension, 1, to, from};
         taps = taps_of(mode, from, to);
         taps.end = max_int64(taps.end, taps.begin + divide_up(from, to));

@@ -1,5 +1,5 @@
-/* A view of the queries, keys or values in one packed projection. Its columns are grouped by key head, as in
- * Megatron-LM: that head's queries, its key, its value. So a cut of the columns is a cut of the heads. */
+/* Builds a view of the queries, keys or values in one packed projection. Its columns are grouped by key head,
+ * as in Megatron-LM: that head's queries, its key, its value. So a cut of the columns cuts the heads. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"

@@ -1,5 +1,6 @@
-/* Views: the input seen otherwise, at no cost. The nest runs over the output's axes. A reshape is an operand
- * with another shape than its tensor; a transpose and a slice only change which index an axis follows. */
+/* Builds views, which show the input in another way at no cost. The nest runs over the output's axes. A
+ * reshape is an operand whose shape differs from its tensor's. A transpose or a slice only changes which
+ * index an axis follows. */
 #include <inttypes.h>
 
 #include "sim/base/number.h"
@@ -21,7 +22,7 @@ static const struct key slice_keys[] = {
     {0},
 };
 
-/* Returns the input's axes. */
+/* Starts the nest of a view that sees its input as `seen`. Returns the input's axes. */
 static struct axis *start_view(struct layer_builder *builder, const struct shape *seen,
                                const struct shape *output)
 {

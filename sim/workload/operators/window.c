@@ -1,5 +1,5 @@
-/* An input index is output x stride + kernel x dilation - padding. To a design model, which knows only rows
- * and columns, depth is more of the batch and the kernel's depth is more input channels.
+/* Builds sliding windows. An input index is output x stride + kernel x dilation - padding. A design model
+ * knows only rows and columns, so depth counts as batch, and the kernel's depth as input channels.
  *
  * A transposed window swaps input and output in that rule. Its nest still runs over the output, so that a cut
  * needs a halo and leaves no overlapping sums. An output meets one tap in `stride`, and which depends on its
@@ -11,7 +11,7 @@
 
 #include "sim/base/number.h"
 
-/* Small enough that no index can overflow. */
+/* This limit is small enough that no index can overflow. */
 enum { MOST_WINDOW_VALUE = 1 << 30 };
 
 static const struct {
@@ -48,7 +48,7 @@ static bool check_values(const struct layer_builder *builder, const char *key, i
     return true;
 }
 
-/* One value serves every axis, and one an axis serves both of its ends. */
+/* A single value serves every axis, and a value for each axis serves both of that axis's ends. */
 static int64_t value_at(integer_list values, int index, int64_t fallback)
 {
     return values.count == 0 ? fallback : values.items[index % values.count];
@@ -121,7 +121,7 @@ static struct axis sliding_axis(const struct window_axis *axis, int output, int 
                          .width = 1};
 }
 
-/* The inputs that reach any of `stride` outputs in a row: exact for cuts at multiples of the stride. */
+/* Reads the inputs that reach any of `stride` outputs in a row. That is exact for cuts at multiples of it. */
 static struct axis transposed_axis(const struct window_axis *axis, int output)
 {
     int64_t back = (axis->kernel - 1) * axis->dilation - axis->pad_begin;

@@ -5,7 +5,7 @@
 
 enum { MAX_WINDOW_RANK = 3 };
 
-/* As written: an empty list is an absent key. */
+/* The keys as they are written. An empty list stands for an absent key. */
 struct window_keys {
     integer_list kernel, stride, dilation, pad, output_pad;
     bool ceil, is_transposed;

@@ -1,4 +1,4 @@
-/* A taken name is kept with the last number that was put after it, so that no number is tried twice. */
+/* Makes entries with unique names. A taken name is stored with its last suffix, so none is tried twice. */
 #include "sim/workload/readers/entries.h"
 
 #include "sim/base/number.h"

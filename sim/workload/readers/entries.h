@@ -1,10 +1,10 @@
-/* What the readers of other formats write the inputs, weights and layers of their trees with. */
+/* Helps the readers of other formats to write inputs, weights and layers into a tree of settings. */
 #pragma once
 
 #include "sim/base/table.h"
 #include "sim/io/setting.h"
 
-/* `wanted` if it is not yet in `taken`, or else the first free one of "wanted_2", "wanted_3" and so on. */
+/* Returns `wanted` if it is not in `taken`, or else the first free of "wanted_2", "wanted_3" and so on. */
 const char *entry_claim_name(struct table *taken, const char *wanted, struct arena *arena);
 
 /* Adds to `list` a group with that `name`. */

@@ -1,12 +1,12 @@
-/* A Hugging Face config.json. Each family is a row: the defaults of its configuration class in the
- * transformers library, and the keys that change its shape. Other keys are ignored. */
+/* Reads a Hugging Face config.json. Each family of models is a row, with the defaults of its configuration
+ * class in the transformers library and the keys that change its shape. Other keys are ignored. */
 #include <jansson.h>
 #include <string.h>
 
 #include "sim/io/keys.h"
 #include "sim/workload/readers/transformer/transformer.h"
 
-/* A transformer, and the keys that do not fill one of its fields as they are. */
+/* A transformer, and the values of keys that need converting before they can fill its fields. */
 struct config {
     struct transformer model;
     const char *activation, *dtype, *position_kind;
@@ -199,8 +199,8 @@ static const struct family *find_family(const json_t *json, const struct transla
     return NULL;
 }
 
-/* A size that is null is 0, which asks for the value that follows from the others. Any other null is absent.
- */
+/* A null size is read as 0, which asks for the default that follows from the others. Other nulls are
+ * skipped. */
 static bool read_key(const json_t *json, const struct key *key, struct config *config,
                      const struct translation *translation)
 {
@@ -223,7 +223,7 @@ static bool read_key(const json_t *json, const struct key *key, struct config *c
     return keys_read_one(group, key, config, arena, translation->error);
 }
 
-/* NULL for any other, such as "auto". */
+/* Returns our name for a PyTorch type, or NULL for any other text, such as "auto". */
 static const char *our_dtype(const char *theirs)
 {
     static const char *const names[][2] = {
@@ -284,7 +284,7 @@ static struct setting *translate(struct translation *translation)
                    : NULL;
 }
 
-/* No other format starts with a brace. */
+/* No other format of workloads starts with a brace. */
 static bool recognise(struct file_text start, struct arena *scratch)
 {
     const char *text = file_ascii(start, scratch);

@@ -1,11 +1,11 @@
-/* The graph.txt that PipeDream's profiler writes (Narayanan et al., SOSP 2019): a line a node, then a line an
- * edge.
+/* Reads the graph.txt that PipeDream's profiler writes (Narayanan et al., SOSP 2019). It has a line for each
+ * node, and then one for each edge.
  *
  *     node2 -- ReLU() -- forward_compute_time=0.5, backward_compute_time=0.2, activation_size=64.0, ...
  *     node1 -- node2
  *
  * Times are in ms and sizes in bytes of fp32, for a batch that the file does not state. An Input node becomes
- * an input, which drops its time, that of loading data. Every other node becomes a measured layer. */
+ * an input, and its time, that of loading data, is dropped. Every other node becomes a measured layer. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ struct profile {
     struct error *error;
 };
 
-/* Skips the spaces around `mark` as well. */
+/* Skips `mark` and the spaces around it. Returns whether the mark was there. */
 static bool skip_mark(const char **cursor, const char *mark)
 {
     text_skip_spaces(cursor);
@@ -102,7 +102,7 @@ static bool take_value(const char **cursor, double *value)
     return skip_mark(cursor, "]");
 }
 
-/* PipeDream's optimizer appends the stage that it chose, which is a mapping's business. */
+/* PipeDream's optimizer appends the stage that it chose. That is ignored, as it belongs to a mapping. */
 static bool is_at_end(const char *cursor)
 {
     if (skip_mark(&cursor, "--"))
@@ -229,7 +229,7 @@ static int64_t bytes_of(const struct profile_node *node, enum field field)
     return (int64_t)ceil(node->fields[field]);
 }
 
-/* The rows of a Linear node's output, or 0. */
+/* Returns the number of rows of a Linear node's output, or 0 for any other node. */
 static int64_t count_rows(const struct profile_node *node)
 {
     const char *cursor = strstr(node->description, "out_features=");
@@ -242,8 +242,7 @@ static int64_t count_rows(const struct profile_node *node)
     return bytes % row_bytes == 0 ? bytes / row_bytes : 0;
 }
 
-/* The side of the images, if the first node is an Input of exactly `batch` square colour images; or else 0.
- */
+/* Returns the side of the images if the first node is an Input of `batch` square colour images, or else 0. */
 static int64_t find_image_side(const struct profile *profile, int64_t batch)
 {
     const struct profile_node *input = &profile->nodes.items[0];
@@ -255,8 +254,8 @@ static int64_t find_image_side(const struct profile *profile, int64_t batch)
     return side * side * COLOURS * ELEMENT_BYTES == sample_bytes ? side : 0;
 }
 
-/* A classifier's last Linear has a row a sample, but a sequence model's has a row a token. So its rows are
- * taken for the batch only where a convolution reads the input, and the input's size agrees. */
+/* A classifier's last Linear has a row for each sample, but a sequence model's has one for each token. So the
+ * rows are taken for the batch only where a convolution reads the input, and the input's size agrees. */
 static int64_t infer_batch(const struct profile *profile)
 {
     int64_t rows = 0;
@@ -291,7 +290,7 @@ static bool choose_batch(struct profile *profile, struct translation *translatio
     return true;
 }
 
-/* A tensor has an element a sample at least, though the profiler gives some inputs no size. */
+/* A tensor needs at least one element for each sample, though the profiler gives some inputs no size. */
 static void add_input(const struct profile *profile, const struct profile_node *node, struct setting *inputs,
                       struct arena *arena)
 {
@@ -329,7 +328,8 @@ static struct setting *build_settings(struct profile *profile, const char *file,
             add_input(profile, node, inputs, arena);
             continue;
         }
-        /* A layer must read something, and a node such as a recurrent network's first state does not. */
+        /* A layer must read something, so a node that does not, such as an RNN's first state, gets an
+         * input. */
         if (node->from.count == 0) {
             const struct profile_node start = {.name = arena_printf(arena, "%s_input", node->name),
                                                .place = node->place};
@@ -341,7 +341,7 @@ static struct setting *build_settings(struct profile *profile, const char *file,
     return root;
 }
 
-/* Another type would leave the times and sizes as they are, and only miscount the parameters. */
+/* A profile is of fp32. Another type would change no time or size, and only miscount the parameters. */
 static bool check_dtype(const struct translation *translation)
 {
     if (!translation->options.dtype)

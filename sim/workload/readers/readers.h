@@ -1,5 +1,6 @@
-/* The formats of workload files. Each is recognised by its first bytes and translated into the tree of our
- * own format, whose reader does all further checks. A new format is one file and one row in readers.c. */
+/* Reads a workload file of any format. The format is recognised by its first bytes and translated into the
+ * settings of our own, whose reader does all further checks. A new format is one file and one row in
+ * readers.c. */
 #pragma once
 
 #include "sim/io/file.h"
@@ -15,14 +16,14 @@ struct translation {
 };
 
 struct format {
-    /* `start` is at most the first 64 KiB, as saved: it may hold NULs and end anywhere. Of a pipe, which can
-     * be read only once and only as text, it is the decoded text. */
+    /* `start` is at most the first 64 KiB, not decoded, so it may hold NULs and end anywhere. A pipe can be
+     * read only once, so there it is the whole decoded text. */
     bool (*recognise)(struct file_text start, struct arena *scratch);
     struct setting *(*translate)(struct translation *translation);
     bool is_text;        /* if not, `translate` opens the path itself */
-    bool is_profile;     /* whether `profile_batch` means anything to it */
-    bool has_symbols;    /* likewise `sizes` */
-    bool is_transformer; /* likewise `sequence`, `decodes` and `attention` */
+    bool is_profile;     /* it takes the option `profile_batch` */
+    bool has_symbols;    /* it takes `sizes` */
+    bool is_transformer; /* it takes `sequence`, `decodes` and `attention` */
 };
 
 extern const struct format onnx_format;
@@ -30,5 +31,5 @@ extern const struct format huggingface_format;
 extern const struct format pipedream_format;
 extern const struct format scalesim_format;
 
-/* Needs `path`, `options`, `arena` and `error`. A file that no format recognises is taken for our own. */
+/* The caller sets `path`, `options`, `arena` and `error`. A file of no known format is taken for our own. */
 struct setting *translate_workload(struct translation *translation);

@@ -1,6 +1,6 @@
-/* SCALE-Sim's layer tables, of convolutions or of GEMMs. A row states its own input and not where that comes
- * from, and the rows between (pooling, sums, padding) are left out. So each row reads the latest row whose
- * output can be made into its input by views and padding, which add no work, or else an input of its own. */
+/* Reads SCALE-Sim's tables of convolutions or GEMMs. A row states its input's size but not where it comes
+ * from, and the layers between rows (pooling, sums, padding) are left out. So each row reads the latest row
+ * whose output can be made into its input by views and padding, which add no work, or else a new input. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -10,10 +10,10 @@
 #include "sim/workload/readers/entries.h"
 #include "sim/workload/readers/readers.h"
 
-/* With sizes up to MOST_SIZE, the product of two fits. */
+/* With sizes up to MOST_SIZE, the product of two fits in 64 bits. */
 enum { MOST_ROWS = 20000, ROWS_BACK = 64, MOST_SIZE = 1 << 30 };
 
-/* One sample of a tensor. A GEMM's matrices have a width of 1. */
+/* The feature map of one sample. A GEMM's matrices have a width of 1. */
 struct map {
     int64_t channels;
     int64_t sides[2]; /* height and width */
@@ -29,8 +29,7 @@ struct row {
 
 #define NAME_HEADINGS "Layer name|Layer|Name|L"
 
-/* Published tables head both sides "IFMAP Width", which SCALE-Sim does not notice: the first is the height.
- */
+/* Published tables head both sides "IFMAP Width", which SCALE-Sim ignores. The first is then the height. */
 static const struct csv_column conv_columns[] = {
     {NAME_HEADINGS, COLUMN_TEXT, offsetof(struct row, name)},
     {"IFMAP Height|IFMAP H|IFMAP Width", COLUMN_COUNT, offsetof(struct row, input.sides[0]),
@@ -80,7 +79,7 @@ static bool recognise(struct file_text start, struct arena *scratch)
     return has_conv_headings(start, scratch) || csv_count_headings(start, gemm_columns, scratch) == 3;
 }
 
-/* Brackets would be read as a range of names. */
+/* Makes a unique name. Odd characters become "_", since brackets would be read as a range of names. */
 static const char *claim_name(struct network *network, const char *wanted, const char *suffix)
 {
     char *stem = arena_printf(network->arena, "%s%s", wanted, suffix);
@@ -136,7 +135,7 @@ static void add_shape(const struct network *network, struct setting *entry, int6
                        network->arena);
 }
 
-/* The new layer reads `source`, and takes its place. */
+/* Adds a layer that reads `source`, and makes that layer the source for the next step. */
 static struct setting *add_step(struct network *network, const struct row *row, const char *name,
                                 const char *op, struct source *source)
 {
@@ -175,7 +174,8 @@ static bool fits(const struct network *network, struct map have, struct map want
     return fits_resized(have, want) || fits_transposed(have, want) || fits_flattened(have, want);
 }
 
-/* Every n-th index stands for a pooling by n: the same bytes move, between the same parts of the maps. */
+/* Takes every n-th index in place of a pooling by n. The same bytes move, between the same parts of the
+ * maps. */
 static void thin_out(struct network *network, const struct row *row, int axis, struct source *source)
 {
     const int64_t have = source->map.sides[axis];

@@ -1,4 +1,4 @@
-/* Every operation on two index sets is one walk along both, as their spans are sorted. */
+/* Implements sets of indices. Their spans are sorted, so an operation on two sets is one walk along both. */
 #include "sim/workload/regions/indices.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ void spans_append(span_list *spans, struct span span, struct arena *arena)
         PUSH(arena, spans, span);
 }
 
-/* A list that takes `capacity` spans without growing. */
+/* Returns a list that takes `capacity` spans without growing. */
 static span_list spans_with_room(int capacity, struct arena *arena)
 {
     return (span_list){NEW_ARRAY(arena, struct span, capacity), 0, capacity};
@@ -141,7 +141,7 @@ struct indices indices_repeat(struct indices indices, int64_t count, int64_t str
             copies[next++] = (struct span){span->begin + copy * stride, span->end + copy * stride};
     if (stride < span_size(hull))
         qsort(copies, (size_t)total, sizeof *copies, compare_begins);
-    span_list joined = {copies, 0, (int)total}; /* in place: it is never written ahead of where it is read */
+    span_list joined = {copies, 0, (int)total}; /* joins in place, never writing ahead of the reading */
     for (int64_t i = 0; i < total; i++)
         spans_append(&joined, copies[i], arena);
     return indices_of_list(joined);

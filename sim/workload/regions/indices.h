@@ -1,4 +1,4 @@
-/* Sets of indices along one axis: what a box is made of. Private to this folder. */
+/* Operates on sets of indices along one axis, of which boxes are made. */
 #pragma once
 
 #include "sim/base/list.h"
@@ -6,7 +6,7 @@
 
 typedef LIST(struct span) span_list;
 
-/* Adds a span that begins no earlier than the last one does, joining it to that one where they meet. */
+/* Appends a span, which must not begin before the last one does. It is joined to that one if they meet. */
 void spans_append(span_list *spans, struct span span, struct arena *arena);
 
 static inline struct indices indices_of_list(span_list spans)
@@ -29,8 +29,8 @@ struct indices indices_intersect(struct indices a, struct indices b, struct aren
 struct indices indices_subtract(struct indices a, struct indices b, struct arena *arena);
 struct indices indices_union(struct indices a, struct indices b, struct arena *arena);
 
-/* The members whose positions in rising order, counted from 0, lie in `positions`. */
+/* Returns the members whose ranks, counted from 0 in rising order, lie in `positions`. */
 struct indices indices_select(struct indices indices, struct span positions, struct arena *arena);
 
-/* The union of `count` copies, each `stride` past the last. `indices` is not empty. */
+/* Returns the union of `count` copies, each `stride` past the last. `indices` must not be empty. */
 struct indices indices_repeat(struct indices indices, int64_t count, int64_t stride, struct arena *arena);

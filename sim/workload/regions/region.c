@@ -1,4 +1,4 @@
-/* Set operations on regions, box by box and axis by axis. A result is gathered by add_box, which joins
+/* Implements set operations on regions, box by box and axis by axis. add_box gathers each result, and joins
  * boxes that differ on one axis, so that putting a tensor's shards back together gives one box again. */
 #include "sim/workload/regions/region.h"
 
@@ -130,7 +130,7 @@ static struct box box_with_axis(struct box box, int axis, struct indices indices
     return (struct box){axes, box.rank};
 }
 
-/* The axis on which the boxes differ, or -1 unless there is exactly one. */
+/* Returns the axis on which the boxes differ, or -1 unless there is exactly one. */
 static int only_difference(struct box a, struct box b)
 {
     int found = -1;
@@ -144,7 +144,8 @@ static int only_difference(struct box a, struct box b)
     return found;
 }
 
-/* `box` is disjoint from `boxes`. Having grown, it may fit a box that it did not fit before. */
+/* Adds a box that is disjoint from `boxes`. After a join the scan restarts, as the larger box may join
+ * more. */
 static void add_box(box_list *boxes, struct box box, struct arena *arena)
 {
     for (int i = boxes->count - 1; i >= 0; i--) {
@@ -189,7 +190,7 @@ struct region region_intersect(struct region a, struct region b, struct arena *a
     return region_of_list(common);
 }
 
-/* Peels off, axis by axis, what lies outside `cut`; the core that remains is inside it. */
+/* Adds `box` minus `cut`. It peels off what lies outside `cut` axis by axis, and drops the core. */
 static void add_difference(box_list *rest, struct box box, struct box cut, struct arena *arena)
 {
     const int64_t overlap = box_overlap(box, cut);

@@ -1,6 +1,6 @@
-/* Sets of a tensor's elements. A box is a product of one index set an axis, so a strided window or every
- * other channel is still one box; a region is a list of disjoint boxes. All are immutable and may share
- * memory with the arguments that they were made from. */
+/* A region is a set of a tensor's elements, held as a list of disjoint boxes. A box is a product of one index
+ * set for each axis, so a strided window or every other channel is still one box. All are immutable, and may
+ * share memory with the arguments that they were made from. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -12,7 +12,7 @@ struct shape {
     int64_t sizes[MAX_RANK];
 };
 
-/* From `begin` up to, and without, `end`. */
+/* A span runs from `begin` up to, but not including, `end`. */
 struct span {
     int64_t begin, end;
 };
@@ -22,19 +22,19 @@ static inline int64_t span_size(struct span span)
     return span.end - span.begin;
 }
 
-/* Spans in rising order, none empty and no two touching. */
+/* A set of indices. Its spans are in rising order, none is empty, and no two touch. */
 struct indices {
     const struct span *items;
     int count;
 };
 
-/* No axis is empty. A box of rank 0 has one element. */
+/* No axis of a box is empty. A box of rank 0 has one element. */
 struct box {
     const struct indices *axes;
     int rank;
 };
 
-/* Zero-initialised, it is empty. */
+/* A zeroed region is empty. */
 struct region {
     const struct box *items;
     int count;
@@ -43,19 +43,19 @@ struct region {
 int64_t shape_elements(const struct shape *shape);
 bool shape_equal(const struct shape *a, const struct shape *b);
 
-/* Widens `shape` by NumPy's rule, aligning the last axes. False where two sizes clash. */
+/* Widens `shape` by NumPy's rule, aligning the last axes. Returns false if two sizes clash. */
 bool shape_broadcast(struct shape *shape, const struct shape *other);
 
-/* As in a file: "[1, 3, 224, 224]". */
+/* Returns the shape as a file writes it: "[1, 3, 224, 224]". */
 const char *shape_text(const struct shape *shape, struct arena *arena);
 
-/* One box, or none if a span is empty. */
+/* Returns a region of one box, or an empty region if a span is empty. */
 struct region region_of_spans(const struct span *spans, int rank, struct arena *arena);
 struct region region_whole(const struct shape *shape, struct arena *arena);
 
 int64_t region_volume(struct region region);
 
-/* The volume of the intersection, with no allocation. This is the search's innermost loop. */
+/* Returns the volume of the intersection, without allocating. This is the search's innermost loop. */
 int64_t region_overlap(struct region a, struct region b);
 
 bool region_contains(struct region outer, struct region inner);
@@ -65,12 +65,13 @@ struct region region_intersect(struct region a, struct region b, struct arena *a
 struct region region_subtract(struct region a, struct region b, struct arena *arena);
 struct region region_union(struct region a, struct region b, struct arena *arena);
 
-/* Part `index` of `parts` disjoint and nearly equal parts that make up `region`. It may be empty. */
+/* Cuts `region` into `parts` disjoint and nearly equal parts, and returns part `index`. It may be empty. */
 struct region region_part(struct region region, int parts, int index, struct arena *arena);
 
-/* The same elements, by row-major position, in a tensor of another shape with as many elements. */
+/* Returns the same elements, by row-major position, in a tensor of another shape with as many elements. */
 struct region region_reshape(struct region region, const struct shape *from, const struct shape *to,
                              struct arena *arena);
 
-/* The most rows of `from` that region_reshape may lay end to end, at a span each. */
+/* Returns the most rows of `from` that region_reshape may join into one axis. Each may cost a span, so
+ * callers use this to refuse a reshape that would take too much memory. */
 int64_t reshape_row_count(const struct shape *from, const struct shape *to);

@@ -1,5 +1,5 @@
-/* A tree of bounding boxes. Each node halves its regions in the order given, which keeps neighbours together
- * where they are the parts of a lattice; any order gives the right answer. */
+/* The index is a tree of bounding boxes. Each node halves its regions in the order given, which keeps
+ * neighbours together where they are the shards of a grid. Any order gives the right answer. */
 #include "sim/workload/regions/region_index.h"
 
 #include "sim/base/number.h"

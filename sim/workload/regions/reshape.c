@@ -1,6 +1,6 @@
-/* A region under another shape. The two shapes are cut into the smallest groups of axes with equally many
- * elements. Within a group, a box is flattened to one axis and split again; groups do not affect each other,
- * so the result is the product of their pieces, and an axis that both shapes have is passed on as it is. */
+/* Maps a region to another shape. The two shapes are cut into the smallest groups of axes with equally many
+ * elements. Within a group, a box is flattened to one axis and split again. Groups do not affect each other,
+ * so the result is the product of their pieces, and an axis that both shapes have passes unchanged. */
 #include <assert.h>
 #include <string.h>
 
@@ -9,7 +9,7 @@
 
 typedef LIST(struct box) box_list;
 
-/* The rows, along a group's first axis, that hold the same `cells` of its other axes flattened. */
+/* The rows, along a group's first axis, that all hold the same `cells` of its other axes flattened. */
 struct row_group {
     struct indices cells;
     span_list rows;
@@ -97,7 +97,7 @@ static void split(box_list *boxes, struct indices *axes, struct indices flat, co
     }
 }
 
-/* Continues each of `prefixes`, which have the axes of `to` before `first`, with one more group. */
+/* Extends each of `prefixes`, which have the axes of `to` before `first`, by one more group of axes. */
 static box_list extend(box_list prefixes, struct indices flat, const struct shape *to, int first, int last,
                        struct arena *arena)
 {
@@ -110,7 +110,7 @@ static box_list extend(box_list prefixes, struct indices flat, const struct shap
     return longer;
 }
 
-/* Where a group ends in each shape, and so where the next begins. */
+/* A border is where a group of axes ends in each shape, and so where the next begins. */
 struct border {
     int from_axis, to_axis;
 };

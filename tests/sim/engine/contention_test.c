@@ -1,3 +1,4 @@
+/* Checks that folded collectives stay close to the replay by steps when traffic contends. */
 #include "tests/sim/engine/contention.h"
 
 #include <math.h>

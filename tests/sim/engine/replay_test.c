@@ -119,7 +119,7 @@ TEST_LOOP(compute_queues_and_transfers_run_beside_it, 2)
     ASSERT_NEAR(timeline.accelerators[0].idle_s, 0.01e-3);
 }
 
-TEST_LOOP(tie_waits_for_timeless_tasks_and_rounding, 2)
+TEST_LOOP(tie_waits_for_zero_time_tasks_and_rounding, 2)
 {
     /* 0.1 + 0.2 is a little more than 0.3, and "x" comes by way of two more tasks; still it goes first. */
     const struct platform *platform = bench_star(3, "1GB/s", "0s");

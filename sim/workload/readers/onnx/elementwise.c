@@ -1,4 +1,4 @@
-/* Work on each element by itself. A constant of one element is part of the function, not an operand. */
+/* Translates element-wise operators. A constant of one element is part of the function, not an operand. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -11,7 +11,7 @@ bool onnx_broadcast(struct importer *importer, struct shape *shape, const struct
     return onnx_check_shape(importer, shape) && !importer->has_failed;
 }
 
-/* The constant for one sample, where the exporter repeated it for each. */
+/* Returns the constant for one sample, where the exporter repeated it for each sample of the batch. */
 static const struct value *without_repeats(struct importer *importer, const struct value *constant, int axis)
 {
     if (axis < 0 || constant->shape.sizes[axis] == 1)
@@ -132,7 +132,7 @@ const struct value *onnx_clip(struct importer *importer)
     return result;
 }
 
-/* A constant stays the same weight. */
+/* Converts the first operand to another type. A converted constant is still the same weight. */
 static struct value *converted(struct importer *importer, enum element_type type)
 {
     const struct value *value = importer->operands[0];
@@ -170,7 +170,7 @@ const struct value *onnx_quantise(struct importer *importer)
                      zero ? zero->type : onnx_type(onnx_integer(importer, "output_dtype", TYPE_UINT8)));
 }
 
-/* The narrow type stays, as a product between such nodes stands for a quantised one. */
+/* The result keeps the narrow type, as a product between such nodes stands for a quantised product. */
 const struct value *onnx_dequantise(struct importer *importer)
 {
     return converted(importer, importer->operands[0]->type);

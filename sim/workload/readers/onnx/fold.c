@@ -1,6 +1,5 @@
-/* Constants, and the arithmetic on small ones from which exporters build shapes. Elements are doubles, which
- * hold every real size exactly. A result that is not worked out keeps its shape, which is mostly all that
- * counts. */
+/* Translates constants, and folds the arithmetic on small ones from which exporters build shapes. Elements
+ * are doubles, which hold any real size exactly. A result that is not folded still has its shape. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -86,7 +85,8 @@ const struct value *onnx_range(struct importer *importer)
     return value;
 }
 
-/* Masks and position tables are built with these. The result has the shape of the first operand. */
+/* Translates the scatters and gathers with which exporters build masks and position tables. They work only on
+ * constants. The result has the first operand's shape, and its elements stay unknown. */
 const struct value *onnx_constant_only(struct importer *importer)
 {
     for (int i = 0; i < importer->row->required; i++)
@@ -116,7 +116,7 @@ struct outcome {
     double number;
 };
 
-/* False for an operator that is not worked out. */
+/* Applies the node's operator to one element of each operand. Returns false if it cannot be folded. */
 static bool evaluate(const struct importer *importer, const double *of, bool is_whole, double *number)
 {
     const double a = of[0];
@@ -179,7 +179,7 @@ void onnx_fold_elementwise(struct importer *importer, struct value *result)
             of[i] = spread[i][at];
         if (!evaluate(importer, of, is_whole, &numbers[at]))
             result->numbers = NULL;
-        /* A size is often the floor of a product in single precision. */
+        /* The result is rounded to a float, as a size is often the floor of a product in single precision. */
         else if (result->type == TYPE_FLOAT && fabs(numbers[at]) < 1e38)
             numbers[at] = (float)numbers[at];
     }

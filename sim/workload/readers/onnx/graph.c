@@ -1,5 +1,5 @@
-/* Walks a graph's nodes in their order, which ONNX requires to be that of their dependencies. A call of a
- * local function, and the taken branch of an If, are walked in place. */
+/* Walks a graph's nodes in their order, which ONNX requires to be topological, and translates each. A call of
+ * a local function, and the taken branch of an If, are walked in place. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/import.h"
@@ -9,14 +9,14 @@ enum { MOST_WORK = 2000000, MOST_ARITY = 4096, MOST_ATTRIBUTES = 64, MOST_NAMED_
 struct walk {
     struct importer *importer;
     struct table functions, annotations;
-    int64_t work; /* nodes and names met, which calls multiply */
+    int64_t work; /* counts nodes and names, at each call again */
     int depth;
 };
 
 struct frame {
     struct scope scope;
     const char *prefix;
-    const struct onnx_node *call, *signature; /* within a function */
+    const struct onnx_node *call, *signature; /* NULL outside a function */
 };
 
 void onnx_bind(struct importer *importer, struct scope *scope, const char *name, const struct value *value)
@@ -33,7 +33,8 @@ static bool spend(struct walk *walk, int64_t work)
     return !walk->importer->has_failed;
 }
 
-/* NULL for an input that is left out. Some tools strip weights, leaving only their shapes as annotations. */
+/* Returns a name's value, or NULL for an omitted input. Some tools strip the weights from a model and leave
+ * only annotations of their shapes, so those are searched last. */
 static const struct value *look_up(struct walk *walk, struct frame *frame, const char *name)
 {
     struct importer *importer = walk->importer;
@@ -62,7 +63,8 @@ static const char *full_op(struct walk *walk, const struct onnx_node *node)
                          : node->op;
 }
 
-/* A function wins over an operator of its name, unless that operator is one we know as a whole. */
+/* Returns the local function that a node calls, or NULL. A function wins over an operator of the same name,
+ * unless that is one of a single input, such as an activation, that we translate as a whole. */
 static const struct onnx_function *function_of(struct walk *walk, const struct onnx_node *node)
 {
     const int index = table_get_text(&walk->functions, full_op(walk, node));
@@ -78,7 +80,8 @@ static bool is_known(struct walk *walk, const struct onnx_node *node)
     return onnx_operator_find(node) || function_of(walk, node) || strcmp(node->op, "If") == 0;
 }
 
-/* All at once, and ahead of any other complaint, so that nobody mends a model that cannot be read anyway. */
+/* Reports all unknown operators at once and first, so that nobody mends a model that cannot be read
+ * anyway. */
 static bool check_operators(struct walk *walk, const struct onnx_graph *graph)
 {
     struct arena *scratch = walk->importer->scratch;
@@ -96,7 +99,8 @@ static bool check_operators(struct walk *walk, const struct onnx_graph *graph)
     return unknown.count == 0;
 }
 
-/* The node with its caller's attributes in the place of references to them. */
+/* Returns the node with each reference to an attribute of its function's caller replaced by that
+ * attribute. */
 static const struct onnx_node *resolved(struct importer *importer, const struct frame *frame,
                                         const struct onnx_node *node)
 {
@@ -230,7 +234,7 @@ static bool walk_graph(struct walk *walk, struct frame *frame, const struct onnx
     return !walk->importer->has_failed;
 }
 
-/* The annotations of tensors that no node makes. */
+/* Indexes the annotations of tensors that no node makes. Those are weights that were stripped. */
 static void index_annotations(struct walk *walk, const struct onnx_graph *graph)
 {
     struct arena *scratch = walk->importer->scratch;

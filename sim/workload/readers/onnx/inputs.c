@@ -1,5 +1,5 @@
-/* A model's inputs: binds their symbolic sizes, finds their batch axes and declares them. The tree has the
- * batch first, so an input that has it elsewhere is declared that way and transposed back, at no cost. */
+/* Declares a model's inputs, after binding their symbolic sizes and finding their batch axes. Our inputs have
+ * the batch first, so one that has it elsewhere is declared that way and transposed back, at no cost. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +11,8 @@ enum use { USE_WEIGHT, USE_STEPS_FIRST };
 enum { MOST_INPUTS = 10000, MOST_NAMED_SYMBOLS = 16 };
 
 struct binding {
-    struct table uses; /* of inputs, where a node's reading says what they are */
-    name_list symbols; /* all that were met */
+    struct table uses; /* from an input's name to its enum use, where a node shows it */
+    name_list symbols; /* all symbolic sizes that were met */
     struct table symbol_indices;
     name_list unbound;
     const struct workload_options *options;
@@ -47,7 +47,7 @@ static int batch_axis_of(const struct binding *binding, const struct onnx_tensor
     return input->sizes.count > 0 ? 0 : NONE;
 }
 
-/* What the last `--dim` gives it, or NONE. */
+/* Returns the last size that the `dim` option gives the symbol, or NONE. */
 static int64_t given_size(struct importer *importer, const struct binding *binding, const char *symbol)
 {
     int64_t size = NONE;
@@ -86,7 +86,7 @@ static int64_t bound_size(struct importer *importer, struct binding *binding, co
     return importer->batch > 0 ? importer->batch : max_int64(1, binding->options->batch);
 }
 
-/* An unknown size without a name is called after its place: "x:2". */
+/* Returns the input's shape with its symbols bound. A size without a name is called after its axis: "x:2". */
 static struct shape bound_shape(struct importer *importer, struct binding *binding,
                                 const struct onnx_tensor *input, int batch_axis)
 {

@@ -87,7 +87,7 @@ static double real_of(uint64_t bits, enum encoding encoding)
     return encoding == ENCODING_FIXED32 ? narrow.real : wide.real;
 }
 
-/* Packed or not. One more than MOST_KNOWN is kept, to show that there were too many. */
+/* Reads numbers, packed or not. One more than MOST_KNOWN is kept, to show that there were too many. */
 static void read_numbers(struct decoder *decoder, struct field field, enum encoding encoding,
                          number_list *numbers)
 {
@@ -230,7 +230,7 @@ static struct onnx_attribute read_attribute(struct decoder *decoder, struct exte
         attribute.is_list |= field.number == ATTRIBUTE_FLOATS || field.number == ATTRIBUTE_INTEGERS;
         kind = field.number == ATTRIBUTE_KIND ? field.bits : kind;
     }
-    /* A proto3 writer leaves out a zero. */
+    /* A proto3 writer leaves out a value of zero. */
     if (kind == KIND_ONE_INTEGER && attribute.numbers.count == 0)
         PUSH(decoder->wire.arena, &attribute.numbers, 0);
     attribute.is_list |= kind == KIND_INTEGERS;

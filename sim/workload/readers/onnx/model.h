@@ -1,4 +1,4 @@
-/* An ONNX file as far as shapes need it. A text that the file leaves out is "". */
+/* Holds the parts of an ONNX file that shapes depend on. A text that the file leaves out is "". */
 #pragma once
 
 #include "sim/io/keys.h"
@@ -7,7 +7,7 @@
 /* Only a tensor this small has its elements read or worked out: it may be a shape, axes or scales. */
 enum { MOST_KNOWN = 256, MOST_NESTING = 16 };
 
-/* ONNX's own numbers. */
+/* The values are those of onnx.proto. */
 enum element_type {
     TYPE_FLOAT = 1,
     TYPE_UINT8,
@@ -41,8 +41,8 @@ struct onnx_tensor {
     enum element_type type;
     bool has_shape;
     integer_list sizes;  /* -1 where a declaration gives none */
-    name_list symbols;   /* of a declaration: one an axis */
-    number_list numbers; /* empty, or not as many as the elements, where they were not read */
+    name_list symbols;   /* in a declaration, one for each axis */
+    number_list numbers; /* the elements; they were not read if their count is wrong */
 };
 
 typedef LIST(struct onnx_tensor) onnx_tensors;
@@ -82,5 +82,5 @@ struct onnx_model {
 
 bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *arena, struct error *error);
 
-/* ONNX's type of that number, or TYPE_FLOAT for one that it does not have. */
+/* Returns ONNX's type with that number, or TYPE_FLOAT for an unknown number. */
 enum element_type onnx_type(int64_t number);

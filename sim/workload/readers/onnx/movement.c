@@ -1,11 +1,12 @@
-/* Operators that copy elements into a tensor of another size. */
+/* Translates the operators that copy elements into a tensor of another size, such as Concat, Gather and
+ * Pad. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
 
 /* A constant such as a class token has to grow with the batch before it can be joined to `like`. Only
- * broadcasting can say that, so it is combined with one position of `like`. */
+ * broadcasting can express that, so it is combined with one position of `like`. */
 static const struct value *for_each_sample(struct importer *importer, const struct value *constant,
                                            const struct value *like, int axis)
 {
@@ -137,7 +138,8 @@ const struct value *onnx_gather(struct importer *importer)
     return layer.value;
 }
 
-/* A layer that changes the sizes of some axes, of which the batch's should be none. */
+/* Writes a layer that changes the sizes of some axes. If the batch's axis is one of them, the batch is
+ * fixed. */
 static struct new_layer resized(struct importer *importer, const char *op, const struct value *value,
                                 struct shape shape)
 {
@@ -166,7 +168,7 @@ const struct value *onnx_tile(struct importer *importer)
     return layer.value;
 }
 
-/* Those that the node lists, or else all. */
+/* Returns the axes that the node lists, or all axes if it lists none. */
 static int_list axes_or_all(struct importer *importer, int operand, int rank)
 {
     const integer_list listed = onnx_integers(importer, "axes", operand);

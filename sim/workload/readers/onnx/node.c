@@ -1,4 +1,4 @@
-/* The operands and attributes of the node in hand, checked as they are asked for. */
+/* Gives the operands and attributes of the current node, and checks them as they are asked for. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* ONNX models. onnx/model.c decodes the file without its weights, onnx/graph.c turns its nodes into layers,
- * and this file finishes the tree: its data type, its outputs, and a guard where the batch cannot change. */
+/* Reads an ONNX model. model.c decodes the file without its weights, and graph.c turns its nodes into layers.
+ * This file finishes the tree with its data type, its outputs, and a guard if the batch is fixed. */
 #include <inttypes.h>
 
 #include "sim/workload/readers/entries.h"
@@ -25,7 +25,7 @@ static bool recognise(struct file_text start, struct arena *scratch)
     return start.size >= 2 && start.bytes[0] == VERSION_TAG && (unsigned char)start.bytes[1] <= MOST_VERSION;
 }
 
-/* That of most operands of MACs or, without any, of the first input. */
+/* Returns the type of most operands of MACs or, if there are none, that of the first input. */
 static const char *dtype_of(const struct importer *importer)
 {
     enum element_type best = importer->model->graph.inputs.items[0].type;
@@ -49,8 +49,8 @@ static void add_outputs(struct importer *importer, struct setting *root, const s
     }
 }
 
-/* A reshape of the first input to its own shape, in figures, fails at any other batch. It goes first, so that
- * its name is the one in the error. */
+/* Adds a reshape of the first input to its own literal shape, which fails at any other batch. It becomes the
+ * first layer, so that its name is the one in the error. */
 static void add_batch_guard(struct importer *importer)
 {
     const struct setting *input = importer->inputs->children.items[0];
@@ -67,8 +67,7 @@ static void add_batch_guard(struct importer *importer)
                                      importer->batch, importer->batch_fixed_by));
 }
 
-/* `--batch` also binds a symbolic batch, so it is wrong only if it differs from what the model came to have.
- */
+/* The `batch` option also binds a symbolic batch, so it is wrong only if the model ended up with another. */
 static bool check_batch(struct importer *importer, int64_t asked)
 {
     if (importer->batch_fixed_by && asked > 0 && asked != importer->batch)

@@ -1,5 +1,5 @@
-/* The ONNX operators that are understood. A quantised operator is its plain twin without scales and zero
- * points. */
+/* Holds the table of supported ONNX operators. A quantised one is read as the plain one, without its
+ * scales. */
 #include "sim/workload/readers/onnx/operators.h"
 
 #include <string.h>
@@ -114,7 +114,7 @@ static const struct onnx_operator operators[] = {
     {"RNN", onnx_recurrent, 3, "rnn", .owns_weights = true},
 };
 
-/* Operators that differ only in their arithmetic, each name between spaces. */
+/* Each row here lists operators that differ only in their arithmetic, with a space around each name. */
 static const struct onnx_operator families[] = {
     {" Abs Acos Acosh And Asin Asinh Atan Atanh BiasGelu BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor "
      "Ceil Celu Cos Cosh Elu Erf Exp Floor HardSigmoid IsInf IsNaN Log Max Mean Min Mish Mod Neg Not Or Pow "

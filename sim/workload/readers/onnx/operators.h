@@ -1,4 +1,4 @@
-/* The translations of ONNX's operators, which operators.c lists. Each returns the node's first output. */
+/* Declares the translations of ONNX's operators, by file. Each returns the node's first output. */
 #pragma once
 
 #include "sim/workload/readers/onnx/import.h"

@@ -1,5 +1,5 @@
-/* Matrix products, and the recurrent layers made of them. A product with a constant matrix is a `linear`
- * layer where that fits; any other is a `matmul`, whose constant operand is a declared weight. */
+/* Translates matrix products, and the recurrent layers made of them. A product with a constant matrix is a
+ * `linear` layer where that fits. Any other is a `matmul`, whose constant operand is a declared weight. */
 #include <stdio.h>
 #include <string.h>
 
@@ -75,7 +75,7 @@ static const struct value *add_matmul(struct importer *importer, struct product 
     return layer.value;
 }
 
-/* Both factors have two axes or more. */
+/* Writes the layers of a product. Both factors must have two axes or more. */
 static const struct value *multiplied(struct importer *importer, struct product product)
 {
     for (int side = 0; side < 2; side++) {
@@ -130,7 +130,7 @@ const struct value *onnx_matmul(struct importer *importer)
                          "vector");
 }
 
-/* Its weights are packed in blocks, and attributes give the matrix that they stand for. */
+/* The node's weights are packed in blocks, and its attributes give the matrix that they stand for. */
 const struct value *onnx_packed_matmul(struct importer *importer)
 {
     const struct shape shape = {2, {onnx_integer(importer, "K", -1), onnx_integer(importer, "N", -1)}};
@@ -138,12 +138,12 @@ const struct value *onnx_packed_matmul(struct importer *importer)
     return onnx_matmul(importer);
 }
 
-/* An einsum's labels, a letter an axis. */
+/* An einsum's labels, with one letter for each axis. */
 struct labels {
     char of[MAX_RANK + 1];
 };
 
-/* Those of `labels` that are in `first` or not, and in `second` or not. */
+/* Returns the `labels` whose presence in `first` is `in_first`, and in `second` is `in_second`. */
 static struct labels labels_where(const char *labels, const char *first, bool in_first, const char *second,
                                   bool in_second)
 {
@@ -171,7 +171,7 @@ static const struct value *reordered(struct importer *importer, const struct val
     return onnx_transposed(importer, value, order, "order");
 }
 
-/* Makes [shared..., kept, summed] of one operand, and adds the sizes of its kept axes to `sizes`. */
+/* Reshapes one operand to [shared..., kept, summed], and adds the sizes of its kept axes to `sizes`. */
 static const struct value *einsum_factor(struct importer *importer, int side, const char *own,
                                          const char *shared, const char *kept, const char *summed,
                                          integer_list *sizes)

@@ -1,4 +1,4 @@
-/* Operators that sum along axes: norms, softmax and reductions. */
+/* Translates the operators that sum along axes: norms, softmax and reductions. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -48,7 +48,7 @@ const struct value *onnx_layer_norm(struct importer *importer)
     return normalised(importer, importer->operands[0], importer->row->op, 1);
 }
 
-/* Its operands are the input, the skip, a bias, the scale and the shift. Its fourth output is their sum. */
+/* The operands are the input, the skip, a bias, the scale and the shift. The fourth output is their sum. */
 const struct value *onnx_skip_norm(struct importer *importer)
 {
     const struct value *sum = onnx_combined(importer, "add", "sum", importer->operands, 3);
@@ -91,7 +91,7 @@ const struct value *onnx_softmax(struct importer *importer)
     return onnx_reshaped(importer, along_axis(importer, value, axis), shape, "restored");
 }
 
-/* Like a softmax, it takes a pass along the axis, and a cut of that exchanges totals. */
+/* A running sum is modelled as a softmax: it takes a pass along the axis, and a cut exchanges totals. */
 const struct value *onnx_running_sum(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
@@ -101,7 +101,7 @@ const struct value *onnx_running_sum(struct importer *importer)
     return along_axis(importer, value, onnx_axis(importer, axes.items[0], value->shape.rank));
 }
 
-/* Only a reduction to one number is ever needed for a shape. */
+/* Folds a reduction to a single number, which is the only kind that shapes ever need. */
 static void fold_reduce(struct importer *importer, struct value *result, const struct value *value)
 {
     const char *op = importer->node->op + strlen("Reduce");

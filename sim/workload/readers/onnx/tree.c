@@ -8,8 +8,8 @@
 
 enum { MOST_NAME_BYTES = 200, MOST_FOLDED_ELEMENTS = 2000000 };
 
-/* "/layer1/conv/Conv" becomes "layer1.conv.Conv". Nothing is left that a pattern or a parameter would claim.
- */
+/* Turns "/layer1/conv/Conv" into "layer1.conv.Conv", with nothing left that reads as a range or a
+ * parameter. */
 static char *plain_name(const char *wanted, struct arena *arena)
 {
     wanted += strspn(wanted, "/.");

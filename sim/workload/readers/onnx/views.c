@@ -1,12 +1,12 @@
-/* Operators that only see a tensor otherwise. A reshape is written with -1 for the axis that holds the batch,
- * whatever the file had there, so it follows a batch that the exporter baked in. */
+/* Translates the operators that only show a tensor in another way. A reshape is written with -1 for the axis
+ * that holds the batch, whatever the file had, so it follows the batch even if the exporter baked one in. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
 
-/* The axis of `shape` in which the batch ends up, or NONE if it is split. A batch of 1 may fit several: the
- * best is an axis of its own, then one that it leads, and last the channels. */
+/* Returns the axis of `shape` in which the batch ends up, or NONE if it is split. A batch of 1 may fit
+ * several. The best is an axis of its own, then one that it leads, and last the channels. */
 static int batch_axis_in(const struct importer *importer, int64_t outer, const struct shape *shape)
 {
     int best = NONE;
@@ -82,7 +82,7 @@ const struct value *onnx_transposed(struct importer *importer, const struct valu
     return layer.value;
 }
 
-/* With a negative step the span runs downwards, and only a gather can say that. */
+/* With a negative step the span runs downwards, which only a gather can express. */
 const struct value *onnx_sliced(struct importer *importer, const struct value *value, int axis,
                                 struct span span, int64_t step, const char *part)
 {
@@ -111,7 +111,7 @@ const struct value *onnx_sliced(struct importer *importer, const struct value *v
     return layer.value;
 }
 
-/* `shape` is one to which the value broadcasts. */
+/* The value must broadcast to `shape`. */
 const struct value *onnx_expanded(struct importer *importer, const struct value *value, struct shape shape)
 {
     if (shape_equal(&shape, &value->shape) || importer->has_failed)

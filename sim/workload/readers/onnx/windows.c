@@ -1,4 +1,4 @@
-/* Convolutions and pools. Padding that `auto_pad` or `output_shape` implies is written out. */
+/* Translates convolutions and pools. Padding that `auto_pad` or `output_shape` implies is written out. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -80,7 +80,7 @@ static struct shape slid_shape(struct importer *importer, struct sliding *slidin
     return shape;
 }
 
-/* One number where all are alike, and nothing where that is `usual`. */
+/* Writes one number if all values are equal, and nothing if that number is `usual`. */
 static void put_briefly(struct importer *importer, struct setting *keys, const char *name,
                         const int64_t *values, int count, int64_t usual)
 {

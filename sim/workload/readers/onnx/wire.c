@@ -1,5 +1,5 @@
-/* nanopb decodes tags and numbers from a stream over the file; the body of a delimited field is stepped over.
- * The buffer is our own because fseek asks the kernel even for a step of a few bytes. */
+/* Decodes tags and numbers with nanopb, from a stream over the file, and steps over the body of a delimited
+ * field. The buffer is our own because fseek asks the kernel even for a step of a few bytes. */
 #include "sim/workload/readers/onnx/wire.h"
 
 #include <pb_decode.h>
@@ -118,7 +118,7 @@ const char *wire_text(struct wire *wire, const struct field *field)
     }
     unsigned char *bytes = NEW_ARRAY(wire->arena, unsigned char, size + 1);
     wire_read(wire, field->extent, bytes);
-    /* Names reach the terminal in messages. */
+    /* Control characters are replaced, since names reach the terminal in messages. */
     for (int64_t i = 0; i < size; i++)
         bytes[i] = bytes[i] < ' ' ? '?' : bytes[i];
     return (const char *)bytes;

@@ -1,5 +1,5 @@
-/* With every size held to 2^30, no product of two overflows while the network is written. Its reader checks
- * the rest. */
+/* Checks a transformer's sizes. Each is held to 2^30, so no product of two overflows while the network is
+ * written. The workload's reader checks the rest. */
 #include "sim/workload/readers/transformer/check.h"
 
 #include <inttypes.h>
@@ -19,7 +19,7 @@ static bool check_sizes(const struct transformer *model, struct place place, str
     const struct {
         const char *what;
         int64_t size, least, most;
-        const char *key; /* where the short form has one */
+        const char *key; /* its key in the short form, if it has one */
     } sizes[] = {
         {"number of layers", model->layers, 1, MOST_BLOCKS, "layers"},
         {"hidden size", model->hidden, 1, MOST_SIZE, "hidden"},

@@ -1,4 +1,4 @@
-/* The short form of a transformer in a workload file. What it leaves out is as in GPT-2. */
+/* Reads the short form of a transformer in a workload file. What the file leaves out is as in GPT-2. */
 #include "sim/io/keys.h"
 #include "sim/workload/readers/transformer/transformer.h"
 

@@ -1,6 +1,6 @@
-/* Writes a transformer as the text of a workload, with one repeated block, and parses that. A layer stands
- * for a kernel or is a view. Each sum names its branch first, so that it runs where that ends, and columns
- * that belong together are neighbours, so that tensor parallelism needs no traffic but its reductions. */
+/* Writes a transformer as the text of a workload, with one repeated block, and parses that. Each layer is a
+ * kernel or a view. Each sum names its branch first, so that it runs where the branch ends. Columns that
+ * belong together are neighbours, so that tensor parallelism needs no traffic but its reductions. */
 #include "sim/workload/readers/transformer/transformer.h"
 
 #include <inttypes.h>
@@ -10,8 +10,8 @@
 #include "sim/workload/readers/transformer/check.h"
 
 struct writer {
-    struct transformer model; /* with no size left to its default */
-    int64_t tokens, cached;   /* of a sample */
+    struct transformer model; /* all its sizes are filled in */
+    int64_t tokens, cached;   /* for one sample */
     bool is_plain;
     text_builder text;
     struct arena *arena;
@@ -19,7 +19,7 @@ struct writer {
 
 #define WRITE(writer, ...) text_printf(&(writer)->text, (writer)->arena, __VA_ARGS__)
 
-/* The format of a layer, whose other keys are `keys`. */
+/* Makes the printf format of a layer, whose other keys are `keys`. */
 #define LAYER(name, op, keys) "{ name = \"" name "\"; op = \"" op "\"; " keys " },\n"
 #define FROM(name) "from = \"" name "\"; "
 #define FROM_TWO(first, second) "from = [\"" first "\", \"" second "\"]; "
@@ -55,7 +55,7 @@ static void write_norm_if(struct writer *writer, bool is_wanted, const char *nam
         WRITE(writer, LAYER("%s", "norm", "%s"), name, norm_keys(writer));
 }
 
-/* Returns the name of the layer that gives the part. */
+/* Writes the query, key or value. Returns the name of the layer that gives it. */
 static const char *write_part(struct writer *writer, const char *part, bool has_norm)
 {
     const struct transformer *model = &writer->model;
@@ -106,7 +106,7 @@ static void write_attention(struct writer *writer)
     write_linear(writer, "out", model->hidden, model->has_out_bias);
 }
 
-/* Returns the name of its last layer. */
+/* Returns the name of the last layer that it writes. */
 static const char *write_feed_forward(struct writer *writer, const char *input)
 {
     static const char *const activations[] = {"gelu", "relu", "silu"};
@@ -210,7 +210,7 @@ static void write_patches(struct writer *writer)
     WRITE(writer, LAYER("embedded", "add", "from = [\"with_class\", \"positions\", \"class_token\"];"));
 }
 
-/* Every token is of the first type. */
+/* Every token is taken to be of the first token type. */
 static void write_embedding(struct writer *writer)
 {
     const struct transformer *model = &writer->model;
@@ -245,7 +245,7 @@ static void write_logits(struct writer *writer)
     WRITE(writer, ");\n");
 }
 
-/* A pooler leaves the states of all tokens as an output too. */
+/* Writes a head that reads the first token. With a pooler, the states of all tokens are an output too. */
 static void write_first_token_head(struct writer *writer)
 {
     const struct transformer *model = &writer->model;

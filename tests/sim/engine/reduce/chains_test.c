@@ -182,7 +182,7 @@ static void add_random_waits(struct task_graph *graph, struct random *random, in
                           random_between(random, 1, 2));
 }
 
-/* Mostly chains, with forks, lags, strays and turns out of order. Some of these deadlock. */
+/* Mostly chains, with forks, lags, unordered tasks and turns out of order. Some of these deadlock. */
 static struct task_graph *random_graph(struct random *random)
 {
     struct task_graph *graph = alternating(3);

@@ -1,4 +1,4 @@
-/* The quotient against the plain replay, and that it is as small as the symmetry allows. */
+/* Checks programs reduced by symmetry against the plain replay, and that they are as small as can be. */
 #include "sim/engine/reduce/symmetry.h"
 
 #include "mapping/file/file.h"
@@ -32,7 +32,7 @@ static int count_representatives(const struct symmetry *symmetry)
     return count;
 }
 
-/* Returns the twins, of which there must be some. */
+/* Returns the symmetry, which the graph must have. */
 static const struct symmetry *assert_exact(const struct task_graph *graph, const struct platform *platform,
                                            struct replay_options options)
 {
@@ -260,7 +260,7 @@ static struct replay_options options_of(int seed)
 
 TEST_LOOP(replicas_replay_as_one, 12)
 {
-    /* Interleaved, only the replicas at the same place in their groups are sure to be twins. */
+    /* Interleaved, only the replicas at the same place in their groups are sure to be symmetric. */
     const bool is_interleaved = _i / 2 % 2;
     const int64_t kinds = is_interleaved ? WIDTH : 1;
     const struct symmetry *symmetry = assert_exact(replicated_graph(_i, is_interleaved, true),

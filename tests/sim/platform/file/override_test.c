@@ -1,4 +1,4 @@
-/* --set TARGET.KEY=VALUE. */
+/* Overrides of a platform's keys, written TARGET.KEY=VALUE. */
 #include "tests/sim/platform/sample.h"
 
 /* Three links in the ring, then three to the host. The design "gpu" shares its name with a prefix. */

@@ -139,7 +139,7 @@ static bool is_connected(const struct graph *graph)
     return true;
 }
 
-/* `twin` is the same platform, asked in the opposite order. */
+/* `copy` is the same platform, asked in the opposite order. */
 static void check_routes(const struct graph *graph, const struct platform *platform,
                          const struct platform *copy)
 {

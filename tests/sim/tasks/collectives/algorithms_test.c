@@ -91,9 +91,9 @@ TEST_LOOP(tree_pipelines_chunks_over_its_depth, LENGTH(member_counts))
     }
 }
 
-TEST_LOOP(halving_doubling_takes_two_logarithms_and_two_steps_for_guests, LENGTH(member_counts))
+TEST_LOOP(halving_doubling_takes_two_logarithms_and_two_steps_for_extra_members, LENGTH(member_counts))
 {
-    /* p players take log p steps each way, of T/2, T/4, ... T/p. Guests add a + T at each end. */
+    /* p peers take log p steps each way, of T/2, T/4, ... T/p. Extra members add a + T at each end. */
     const int n = member_counts[_i];
     const int p = 1 << log2_down(n);
     const double wanted_s =
@@ -104,8 +104,9 @@ TEST_LOOP(halving_doubling_takes_two_logarithms_and_two_steps_for_guests, LENGTH
 
 TEST(halving_and_doubling_alone_carry_the_pieces_of_extra_members)
 {
-    /* On 8, pieces of 1 MB: 4 + 2 + 1 either way. On 3, a1 is the guest of a0. Scattering, it hands over 3
-     * MB, a2 sends a0 2 MB and a1 gets 1 MB. Gathering, it hands over 1, a0 sends a2 2, and a1 gets 2. */
+    /* On 8, pieces of 1 MB: 4 + 2 + 1 either way. On 3, a1 is the extra member of a0. Scattering, it hands
+     * over 3 MB, a2 sends a0 2 MB and a1 gets 1 MB. Gathering, it hands over 1, a0 sends a2 2, and a1 gets 2.
+     */
     const struct platform *platform = mesh(8, "full");
     assert_takes(graph_of_one(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 8, 8000000), platform,
                  30e-6 + 7e-3);
@@ -119,8 +120,8 @@ TEST(halving_and_doubling_alone_carry_the_pieces_of_extra_members)
 
 TEST_LOOP(hierarchical_hides_all_but_one_chunk_of_the_inner_phases, 3)
 {
-    /* Three servers of four, and c chunks of 12 MiB. A chunk's inner phase sends 9 MiB at 10 GB/s. A lane has
-     * 3 MiB, of which each half of its ring sends 2 MiB at 1 GB/s. */
+    /* Three servers of four, and c chunks of 12 MiB. A chunk's inner phase sends 9 MiB at 10 GB/s. A segment
+     * has 3 MiB, of which each half of its ring sends 2 MiB at 1 GB/s. */
     const enum collective_kind kind = (enum collective_kind)_i;
     const struct platform *platform = servers(12, 4, "10GB/s", "1GB/s");
     const int halves = kind == COLLECTIVE_ALL_REDUCE ? 2 : 1;
@@ -241,7 +242,7 @@ TEST_LOOP(one_switch_leaves_hierarchical_and_rings_a_plain_ring, LENGTH(member_c
 
 static void check_bytes(const struct task_graph *graph, const struct platform *platform)
 {
-    /* The buffer goes n - 1 times a phase. A guest in a reduce-scatter also gets back its piece. */
+    /* The buffer goes n - 1 times a phase. An extra member in a reduce-scatter also gets back its piece. */
     const struct collective *collective = collective_of(graph);
     const int n = collective->member_count;
     int64_t wanted = collective->bytes * (n - 1) * (collective->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1);
@@ -249,8 +250,8 @@ static void check_bytes(const struct task_graph *graph, const struct platform *p
                                                        ? collective_choose(collective, platform)
                                                        : collective->algorithm;
     if (algorithm->describe == describe_halving_doubling && collective->kind == COLLECTIVE_REDUCE_SCATTER)
-        for (int guest = 1; guest < 2 * (n - (1 << log2_down(n))); guest += 2)
-            wanted += collective->bytes / n + (guest < collective->bytes % n);
+        for (int extra = 1; extra < 2 * (n - (1 << log2_down(n))); extra += 2)
+            wanted += collective->bytes / n + (extra < collective->bytes % n);
     for (enum detail detail = DETAIL_STEPS; detail <= DETAIL_FOLDED; detail++) {
         const struct timeline timeline = bench_replay(graph, platform, detail, true);
         int64_t carried = 0;

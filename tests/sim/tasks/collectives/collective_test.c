@@ -100,7 +100,7 @@ TEST(ring_step_waits_for_the_last_receive)
     const struct timeline steps = bench_replay(graph, platform, DETAIL_STEPS, false);
     ASSERT_NEAR(steps.latency_s, 20e-3);
     ASSERT_NEAR(bench_run(&steps, other, 0)->end_s, 2e-3);
-    /* Folded, a1's second piece follows its first at once, and shares the link with the stray one. */
+    /* Folded, a1's second piece follows its first at once, and shares the link with the other transfer. */
     const struct timeline folded = bench_replay(graph, platform, DETAIL_FOLDED, false);
     ASSERT_NEAR(bench_run(&folded, other, 0)->end_s, 3e-3);
 }
