@@ -21,7 +21,7 @@ static int better_claim_first(const void *first, const void *second)
     return a->part - b->part;
 }
 
-static void deal_in_proportion(const struct cut *cut, int64_t size, int64_t *sizes, struct arena *arena)
+static void divide_in_proportion(const struct cut *cut, int64_t size, int64_t *sizes, struct arena *arena)
 {
     wide total = 0;
     for (int p = 0; p < cut->parts; p++)
@@ -45,7 +45,7 @@ const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *are
 {
     int64_t *bounds = NEW_ARRAY(arena, int64_t, cut->parts + 1);
     if (cut->proportions)
-        deal_in_proportion(cut, size, bounds + 1, arena);
+        divide_in_proportion(cut, size, bounds + 1, arena);
     for (int p = 1; p <= cut->parts; p++)
         bounds[p] = cut->proportions ? bounds[p - 1] + bounds[p] : even_cut(size, cut->parts, p);
     return bounds;
@@ -61,27 +61,27 @@ static int64_t cut_begin(const struct cut *cut, int64_t size, int index)
     return begin;
 }
 
-struct lattice lattice_of_sharding(const struct sharding *sharding)
+struct device_mesh mesh_of_sharding(const struct sharding *sharding)
 {
-    struct lattice lattice = {.cut_count = sharding->cut_count, .size = sharding->replicas};
+    struct device_mesh mesh = {.cut_count = sharding->cut_count, .size = sharding->replicas};
     for (int c = sharding->cut_count - 1; c >= 0; c--) {
-        lattice.cuts[c] = (struct lattice_cut){sharding->cuts[c], lattice.size};
-        lattice.size *= sharding->cuts[c].parts;
+        mesh.cuts[c] = (struct mesh_cut){sharding->cuts[c], mesh.size};
+        mesh.size *= sharding->cuts[c].parts;
     }
-    return lattice;
+    return mesh;
 }
 
-static bool is_among(const struct lattice_cut *cut, dimension_set dimensions)
+static bool is_among(const struct mesh_cut *cut, dimension_set dimensions)
 {
     return (dimensions >> cut->cut.dimension & 1U) != 0;
 }
 
-struct lattice lattice_after_reduction(const struct lattice *lattice, const struct layer *layer,
-                                       const struct sharding *sharding)
+struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
+                                        const struct sharding *sharding)
 {
     const dimension_set reduced = dimensions_of_kind(layer, DIMENSION_REDUCED);
-    struct lattice after = {.size = lattice->size};
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+    struct device_mesh after = {.size = mesh->size};
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
         if (!is_among(cut, reduced))
             after.cuts[after.cut_count++] = *cut;
     if (sharding->reduction == REDUCTION_ALL_REDUCE)
@@ -89,22 +89,21 @@ struct lattice lattice_after_reduction(const struct lattice *lattice, const stru
 
     const int scattered =
         sharding->scatter_dimension != NONE ? sharding->scatter_dimension : layer->channel_dimension;
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
         if (is_among(cut, reduced))
-            after.cuts[after.cut_count++] =
-                (struct lattice_cut){{scattered, cut->cut.parts, NULL}, cut->stride};
+            after.cuts[after.cut_count++] = (struct mesh_cut){{scattered, cut->cut.parts, NULL}, cut->stride};
     return after;
 }
 
-static int part_of(const struct lattice_cut *cut, int member)
+static int part_of(const struct mesh_cut *cut, int member)
 {
     return member / cut->stride % cut->cut.parts;
 }
 
-struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole, int member)
+struct tile mesh_tile(const struct device_mesh *mesh, const struct tile *whole, int member)
 {
     struct tile tile = *whole;
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++) {
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++) {
         const struct span span = tile.spans[cut->cut.dimension];
         const int part = part_of(cut, member);
         tile.spans[cut->cut.dimension] =
@@ -115,7 +114,7 @@ struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole
 }
 
 /* The members' spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
-static void apply_cut(const struct lattice_cut *cut, struct tile *tiles, int count, struct arena *scratch)
+static void apply_cut(const struct mesh_cut *cut, struct tile *tiles, int count, struct arena *scratch)
 {
     const int64_t *bounds = NULL;
     for (int member = 0; member < count; member++) {
@@ -127,14 +126,13 @@ static void apply_cut(const struct lattice_cut *cut, struct tile *tiles, int cou
     }
 }
 
-const struct tile *lattice_tiles(const struct lattice *lattice, const struct tile *whole,
-                                 struct arena *scratch)
+const struct tile *mesh_tiles(const struct device_mesh *mesh, const struct tile *whole, struct arena *scratch)
 {
-    struct tile *tiles = NEW_ARRAY(scratch, struct tile, lattice->size);
-    for (int member = 0; member < lattice->size; member++)
+    struct tile *tiles = NEW_ARRAY(scratch, struct tile, mesh->size);
+    for (int member = 0; member < mesh->size; member++)
         tiles[member] = *whole;
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
-        apply_cut(cut, tiles, lattice->size, scratch);
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
+        apply_cut(cut, tiles, mesh->size, scratch);
     return tiles;
 }
 
@@ -156,20 +154,20 @@ dimension_set dimensions_absent_from(const struct layer *layer, const struct ope
     return found;
 }
 
-int lattice_team_size(const struct lattice *lattice, dimension_set dimensions)
+int mesh_team_size(const struct device_mesh *mesh, dimension_set dimensions)
 {
     int size = 1;
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
         if (is_among(cut, dimensions))
             size *= cut->cut.parts;
     return size;
 }
 
-int lattice_team_leader(const struct lattice *lattice, dimension_set dimensions, int member)
+int mesh_team_first(const struct device_mesh *mesh, dimension_set dimensions, int member)
 {
-    int leader = member;
-    for (const struct lattice_cut *cut = lattice->cuts; cut < lattice->cuts + lattice->cut_count; cut++)
+    int first = member;
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
         if (is_among(cut, dimensions))
-            leader -= part_of(cut, member) * cut->stride;
-    return leader;
+            first -= part_of(cut, member) * cut->stride;
+    return first;
 }

@@ -5,14 +5,14 @@
 #include "sim/workload/nest.h"
 
 /* Member m takes part (m / stride) mod parts. */
-struct lattice_cut {
+struct mesh_cut {
     struct cut cut;
     int stride;
 };
 
 /* A dimension that is cut twice is cut in the order listed. */
-struct lattice {
-    struct lattice_cut cuts[MAX_DIMENSIONS];
+struct device_mesh {
+    struct mesh_cut cuts[MAX_DIMENSIONS];
     int cut_count;
     int size; /* members */
 };
@@ -21,19 +21,19 @@ struct lattice {
  * largest remainder. */
 const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena);
 
-struct lattice lattice_of_sharding(const struct sharding *sharding);
+struct device_mesh mesh_of_sharding(const struct sharding *sharding);
 
 /* How the output lies once partial results are combined: an all-reduce turns the cuts of reduced dimensions
  * into replicas, and a reduce-scatter into cuts of the scattered dimension. */
-struct lattice lattice_after_reduction(const struct lattice *lattice, const struct layer *layer,
-                                       const struct sharding *sharding);
+struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
+                                        const struct sharding *sharding);
 
 /* The member's part of `whole`. It is empty where a dimension has fewer indices than parts. */
-struct tile lattice_tile(const struct lattice *lattice, const struct tile *whole, int member);
+struct tile mesh_tile(const struct device_mesh *mesh, const struct tile *whole, int member);
 
 /* Every member's, without working out the proportions anew for each. */
-const struct tile *lattice_tiles(const struct lattice *lattice, const struct tile *whole,
-                                 struct arena *scratch);
+const struct tile *mesh_tiles(const struct device_mesh *mesh, const struct tile *whole,
+                              struct arena *scratch);
 
 /* A set of a layer's dimensions, one bit each. */
 typedef uint32_t dimension_set;
@@ -42,7 +42,7 @@ dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind 
 dimension_set dimensions_absent_from(const struct layer *layer, const struct operand *operand);
 
 /* How many members differ from any one only in how `dimensions` are cut. */
-int lattice_team_size(const struct lattice *lattice, dimension_set dimensions);
+int mesh_team_size(const struct device_mesh *mesh, dimension_set dimensions);
 
 /* The first of the members that differ from `member` only in how `dimensions` are cut. */
-int lattice_team_leader(const struct lattice *lattice, dimension_set dimensions, int member);
+int mesh_team_first(const struct device_mesh *mesh, dimension_set dimensions, int member);

@@ -10,8 +10,8 @@ static bool time_stream(const struct mapping *mapping, int count, const struct r
                         double *latency_s, struct error *error)
 {
     struct mapping stream = *mapping;
-    stream.run_settings.microbatches = stream.waves[0].count = count;
-    stream.waves[1].count = 0;
+    stream.run_settings.microbatches = stream.microbatch_groups[0].count = count;
+    stream.microbatch_groups[1].count = 0;
     const struct evaluation_options asked = {EVALUATE_REPLAY | EVALUATE_CHECK, *options, OVERFLOW_IGNORED};
     struct arena scratch = {0};
     struct evaluation evaluation;
@@ -40,7 +40,7 @@ static bool add_steady_throughput(struct evaluation *evaluation, const struct re
         !time_stream(mapping, 2 * count, &stream, &longer_s, error))
         return false;
     evaluation->metrics.steady_throughput_per_s =
-        (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
+        (double)mapping->microbatch_groups[0].workload->batch * count / (longer_s - shorter_s);
     return true;
 }
 

@@ -93,22 +93,22 @@ int output_axis(const struct workload *workload, const struct layer *layer, int 
 }
 
 static void carry_cuts(const struct workload *workload, const struct layer *producer,
-                       const struct layer *reader, int input, struct lattice *lattice)
+                       const struct layer *reader, int input, struct device_mesh *mesh)
 {
     int kept = 0;
-    for (int c = 0; c < lattice->cut_count; c++) {
-        struct lattice_cut cut = lattice->cuts[c];
+    for (int c = 0; c < mesh->cut_count; c++) {
+        struct mesh_cut cut = mesh->cuts[c];
         const int axis = output_axis(workload, producer, cut.cut.dimension);
         cut.cut.dimension =
             dimension_along(workload, reader, &reader->inputs.items[input], axis, cut.cut.parts);
         if (cut.cut.dimension != NONE)
-            lattice->cuts[kept++] = cut;
+            mesh->cuts[kept++] = cut;
     }
-    lattice->cut_count = kept;
+    mesh->cut_count = kept;
 }
 
-struct lattice lattice_following(const struct workload *workload, const struct assignment *assignments,
-                                 int layer, const struct lattice *held)
+struct device_mesh mesh_following(const struct workload *workload, const struct assignment *assignments,
+                                  int layer, const struct device_mesh *held)
 {
     const struct layer *layers = workload->layers.items;
     const int input = followed_input(workload, assignments, layer);
@@ -119,13 +119,13 @@ struct lattice lattice_following(const struct workload *workload, const struct a
          view = producer_of(workload, layers[view].inputs.items[0].tensor))
         PUSH(&scratch, &views, view);
 
-    struct lattice lattice = *held;
+    struct device_mesh mesh = *held;
     int reached = followed;
     for (int v = views.count - 1; v >= 0; v--) {
-        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &lattice);
+        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &mesh);
         reached = views.items[v];
     }
-    carry_cuts(workload, &layers[reached], &layers[layer], input, &lattice);
+    carry_cuts(workload, &layers[reached], &layers[layer], input, &mesh);
     arena_free(&scratch);
-    return lattice;
+    return mesh;
 }

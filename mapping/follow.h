@@ -24,8 +24,8 @@ int followed_layer(const struct workload *workload, const struct assignment *ass
 
 /* Carries the cuts of `held`, the way the followed layer's output lies, over to the follower's dimensions.
  * A cut that no dimension can take becomes replicas. */
-struct lattice lattice_following(const struct workload *workload, const struct assignment *assignments,
-                                 int layer, const struct lattice *held);
+struct device_mesh mesh_following(const struct workload *workload, const struct assignment *assignments,
+                                  int layer, const struct device_mesh *held);
 
 /* The dimension of `layer` that a cut of its input's axis into `parts` becomes, or NONE. */
 int dimension_along(const struct workload *workload, const struct layer *layer, const struct operand *input,

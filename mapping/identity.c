@@ -37,12 +37,12 @@ static void describe_cut(description *words, const struct cut *cut, struct arena
         describe_word(words, cut->proportions[p], arena);
 }
 
-void describe_lattice(description *words, const struct lattice *lattice, struct arena *arena)
+void describe_mesh(description *words, const struct device_mesh *mesh, struct arena *arena)
 {
-    describe_word(words, lattice->size, arena);
-    for (int c = 0; c < lattice->cut_count; c++) {
-        describe_cut(words, &lattice->cuts[c].cut, arena);
-        describe_word(words, lattice->cuts[c].stride, arena);
+    describe_word(words, mesh->size, arena);
+    for (int c = 0; c < mesh->cut_count; c++) {
+        describe_cut(words, &mesh->cuts[c].cut, arena);
+        describe_word(words, mesh->cuts[c].stride, arena);
     }
 }
 
@@ -61,7 +61,8 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
         describe_cut(words, &sharding->cuts[c], arena);
 }
 
-static void describe_regime(description *words, const struct run_settings *run_settings, struct arena *arena)
+static void describe_run_settings(description *words, const struct run_settings *run_settings,
+                                  struct arena *arena)
 {
     const int64_t fields[] = {run_settings->mode,     run_settings->microbatches,
                               run_settings->schedule, run_settings->optimizer,
@@ -75,7 +76,7 @@ static void describe_regime(description *words, const struct run_settings *run_s
 
 void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena)
 {
-    describe_regime(words, &mapping->run_settings, arena);
+    describe_run_settings(words, &mapping->run_settings, arena);
     describe_word(words, mapping->overlap, arena);
     describe_word(words, mapping->sets.count, arena);
     EACH (set, mapping->sets) {

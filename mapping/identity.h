@@ -12,7 +12,7 @@ void describe_word(description *words, int64_t word, struct arena *arena);
 void describe_real(description *words, double real, struct arena *arena);
 void describe_list(description *words, int_list list, struct arena *arena);
 void describe_text(description *words, const char *text, struct arena *arena);
-void describe_lattice(description *words, const struct lattice *lattice, struct arena *arena);
+void describe_mesh(description *words, const struct device_mesh *mesh, struct arena *arena);
 void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena);
 
 /* All that sets it apart from other mappings of its workload on its platform. */

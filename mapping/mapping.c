@@ -8,8 +8,8 @@
 
 const char *const reduction_names[] = {"all-reduce", "reduce-scatter", NULL};
 const char *const gathering_names[] = {"direct", "ring", NULL};
-const char *const residence_names[] = {"resident", "stream", NULL};
-const char *const keeping_names[] = {"resident", "spill", NULL};
+const char *const weight_storage_names[] = {"resident", "stream", NULL};
+const char *const activation_storage_names[] = {"resident", "spill", NULL};
 
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena)
@@ -19,7 +19,7 @@ struct mapping *mapping_create(const struct workload *workload, const struct pla
     mapping->platform = platform;
     mapping->overlap = true;
     mapping->run_settings = run_settings_default();
-    mapping->waves[0] = (struct wave){workload, 1};
+    mapping->microbatch_groups[0] = (struct microbatch_group){workload, 1};
     mapping->designs = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list *offered = &platform->nodes.items[a].designs;
@@ -70,12 +70,14 @@ bool mapping_set_run_settings(struct mapping *mapping, const struct run_settings
     const int64_t batch = mapping->workload->batch;
     const int larger = (int)(batch % run_settings->microbatches);
     mapping->run_settings = *run_settings;
-    mapping->waves[0] = (struct wave){mapping->workload, larger > 0 ? larger : run_settings->microbatches};
-    mapping->waves[1] = (struct wave){NULL, run_settings->microbatches - mapping->waves[0].count};
-    for (int w = 0; run_settings->microbatches > 1 && w < 2 && mapping->waves[w].count > 0; w++) {
+    mapping->microbatch_groups[0] =
+        (struct microbatch_group){mapping->workload, larger > 0 ? larger : run_settings->microbatches};
+    mapping->microbatch_groups[1] =
+        (struct microbatch_group){NULL, run_settings->microbatches - mapping->microbatch_groups[0].count};
+    for (int w = 0; run_settings->microbatches > 1 && w < 2 && mapping->microbatch_groups[w].count > 0; w++) {
         const int64_t samples = divide_up(batch, run_settings->microbatches) - w;
-        mapping->waves[w].workload = workload_at_batch(mapping->workload, samples, arena, error);
-        if (!mapping->waves[w].workload) {
+        mapping->microbatch_groups[w].workload = workload_at_batch(mapping->workload, samples, arena, error);
+        if (!mapping->microbatch_groups[w].workload) {
             error_add_subject(error, (struct place){0}, "in a micro-batch of %" PRId64, samples);
             return false;
         }

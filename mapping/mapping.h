@@ -13,15 +13,15 @@ struct cut {
 
 enum reduction { REDUCTION_ALL_REDUCE, REDUCTION_SCATTER };
 enum gathering { GATHERING_DIRECT, GATHERING_RING };
-enum residence { WEIGHTS_RESIDENT, WEIGHTS_STREAMED };
+enum weight_storage { WEIGHTS_RESIDENT, WEIGHTS_STREAMED };
 
-enum keeping { ACTIVATIONS_RESIDENT, ACTIVATIONS_SPILLED };
+enum activation_storage { ACTIVATIONS_RESIDENT, ACTIVATIONS_SPILLED };
 
 /* Each is indexed by its enum, and ends with NULL. */
 extern const char *const reduction_names[];
 extern const char *const gathering_names[];
-extern const char *const residence_names[];
-extern const char *const keeping_names[];
+extern const char *const weight_storage_names[];
+extern const char *const activation_storage_names[];
 
 /* How one layer is spread over the accelerators of its set. */
 struct sharding {
@@ -32,8 +32,8 @@ struct sharding {
     enum reduction reduction;
     int scatter_dimension; /* NONE: the output's channels */
     enum gathering gathering;
-    enum residence weights;
-    enum keeping activations; /* that it and its followers read from other layers */
+    enum weight_storage weights;
+    enum activation_storage activations; /* that it and its followers read from other layers */
 };
 
 struct assignment {
@@ -44,7 +44,7 @@ struct assignment {
 };
 
 /* Micro-batches of one size. */
-struct wave {
+struct microbatch_group {
     const struct workload *workload; /* at that batch */
     int count;
 };
@@ -59,7 +59,8 @@ struct mapping {
     struct assignment *layers; /* for each layer */
     bool overlap;              /* shared shards and streamed weights travel during compute */
     struct run_settings run_settings;
-    struct wave waves[2];            /* the second has no micro-batches if they divide the batch */
+    struct microbatch_group
+        microbatch_groups[2];        /* the second has no micro-batches if they divide the batch */
     const struct parallel *parallel; /* that it began as, or NULL; parallel_of says whether it still is */
     struct place place;              /* where it was written; empty for one that a search made */
 };
@@ -93,7 +94,7 @@ static inline const struct design *mapping_design(const struct mapping *mapping,
 /* The workload at the smallest micro-batch, which is the hardest to cut. */
 static inline const struct workload *mapping_smallest_workload(const struct mapping *mapping)
 {
-    return mapping->waves[mapping->waves[1].count > 0].workload;
+    return mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
 }
 
 /* Layers with MACs and measured ones cannot be left out. */

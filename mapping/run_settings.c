@@ -23,16 +23,16 @@ static int64_t bytes_for(const struct workload *workload, int64_t weight_bytes, 
     return bytes + divide_up(weight_bytes % own_bits * bits, own_bits);
 }
 
-int64_t regime_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                              int64_t weight_bytes)
+int64_t training_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
+                                int64_t weight_bytes)
 {
     return bytes_for(workload, weight_bytes,
                      (run_settings->gradient_dtype ? run_settings->gradient_dtype : workload->dtype)->bits);
 }
 
 /* Moments are kept in fp32, and so is a master copy of narrower weights. */
-int64_t regime_state_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                           int64_t weight_bytes)
+int64_t training_optimizer_bytes(const struct run_settings *run_settings, const struct workload *workload,
+                                 int64_t weight_bytes)
 {
     static const int moments[] = {[OPTIMIZER_ADAM] = 2, [OPTIMIZER_MOMENTUM] = 1, [OPTIMIZER_SGD] = 0};
     const int values = moments[run_settings->optimizer] + (workload->dtype->bits < STATE_BITS);
@@ -40,16 +40,16 @@ int64_t regime_state_bytes(const struct run_settings *run_settings, const struct
 }
 
 /* It reads weights, gradients and state, and writes weights and state. */
-double regime_update_s(const struct run_settings *run_settings, const struct workload *workload,
-                       const struct design *design, int64_t weight_bytes)
+double training_update_s(const struct run_settings *run_settings, const struct workload *workload,
+                         const struct design *design, int64_t weight_bytes)
 {
-    const int64_t kept_bytes = weight_bytes + regime_state_bytes(run_settings, workload, weight_bytes);
+    const int64_t kept_bytes = weight_bytes + training_optimizer_bytes(run_settings, workload, weight_bytes);
     struct work work = {
         .kind = WORK_VECTOR,
         .row_stride = 1,
         .column_stride = 1,
         .points = bytes_for(workload, weight_bytes, 8),
-        .input_bytes = kept_bytes + regime_gradient_bytes(run_settings, workload, weight_bytes),
+        .input_bytes = kept_bytes + training_gradient_bytes(run_settings, workload, weight_bytes),
         .output_bytes = kept_bytes,
         .element_bits = workload->dtype->bits,
     };

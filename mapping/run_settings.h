@@ -34,11 +34,11 @@ struct run_settings {
 struct run_settings run_settings_default(void);
 
 /* Of the gradients of `weight_bytes` of the workload's weights, and of the optimizer's state for them. */
-int64_t regime_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                              int64_t weight_bytes);
-int64_t regime_state_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                           int64_t weight_bytes);
+int64_t training_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
+                                int64_t weight_bytes);
+int64_t training_optimizer_bytes(const struct run_settings *run_settings, const struct workload *workload,
+                                 int64_t weight_bytes);
 
 /* The optimizer's step on `weight_bytes` of weights. It has no MACs. */
-double regime_update_s(const struct run_settings *run_settings, const struct workload *workload,
-                       const struct design *design, int64_t weight_bytes);
+double training_update_s(const struct run_settings *run_settings, const struct workload *workload,
+                         const struct design *design, int64_t weight_bytes);

@@ -9,14 +9,14 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
 {
     if (sharding->shared_dimension == NONE)
         return NONE;
-    const struct lattice lattice = lattice_of_sharding(sharding);
+    const struct device_mesh mesh = mesh_of_sharding(sharding);
     int chosen = NONE;
     int64_t most_bytes = -1;
     for (int i = 0; i < layer->inputs.count; i++) {
         const struct operand *input = &layer->inputs.items[i];
         const int64_t bytes = workload->tensors.items[input->tensor].bytes;
         if (operand_follows(input, sharding->shared_dimension) && bytes >= most_bytes &&
-            lattice_team_size(&lattice, dimensions_absent_from(layer, input)) > 1) {
+            mesh_team_size(&mesh, dimensions_absent_from(layer, input)) > 1) {
             chosen = i;
             most_bytes = bytes;
         }
@@ -61,12 +61,11 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
         return REFUSE("no input or weight of layer \"%s\" has %s and is held whole by several shards; cut a "
                       "dimension that it lacks in es, or remove ss",
                       layer->name, shared->name);
-    const struct lattice lattice = lattice_of_sharding(sharding);
-    if (lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_NORMALISED)) > 1)
+    const struct device_mesh mesh = mesh_of_sharding(sharding);
+    if (mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_NORMALISED)) > 1)
         return REFUSE("layer \"%s\" exchanges statistics once, and so cannot work in phases; remove ss",
                       layer->name);
-    const int pieces =
-        lattice_team_size(&lattice, dimensions_absent_from(layer, &layer->inputs.items[input]));
+    const int pieces = mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[input]));
     const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
     if (size < pieces)
         return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, too few for %d shared pieces; name a "

@@ -13,13 +13,13 @@
 #include "sim/workload/gradient.h"
 
 /* The best that the host's links could do together, each way. Without a host, all is free. */
-struct gate {
+struct inlet {
     double latency_s;
     double bytes_per_s;
 };
 
 /* Lower bounds on when a tensor is on the accelerators, complete. */
-struct dates {
+struct ready_times {
     double first_s; /* any element */
     double all_s;   /* every element */
     double path_s;  /* every element, by the work of a path that ends here; the next layer's adds to it */
@@ -29,9 +29,9 @@ struct bounding {
     const struct workload *workload;
     const struct platform *platform;
     const struct assignment *unlisted; /* so that every view is transparent, and the least is read */
-    struct gate gate;
+    struct inlet inlet;
     struct work_bound work;
-    struct dates *dates;  /* by tensor */
+    struct ready_times *ready; /* by tensor */
     struct region *moved; /* by tensor: what is read of an input or a weight, or is output of an activation */
     struct arena *arena;
 };
@@ -41,26 +41,26 @@ static bool is_source(const struct platform *platform, int node, bool with_memor
     return node == platform->host || (with_memories && platform->nodes.items[node].kind == NODE_MEMORY);
 }
 
-static struct gate gate_of(const struct platform *platform, bool with_memories)
+static struct inlet inlet_of(const struct platform *platform, bool with_memories)
 {
-    struct gate gate = {INFINITY, 0};
+    struct inlet inlet = {INFINITY, 0};
     double into_accelerators = 0;
     EACH (link, platform->links) {
         if (is_source(platform, link->ends[0], with_memories) ||
             is_source(platform, link->ends[1], with_memories)) {
-            gate.latency_s = fmin(gate.latency_s, link->latency_s);
-            gate.bytes_per_s += link->bytes_per_s;
+            inlet.latency_s = fmin(inlet.latency_s, link->latency_s);
+            inlet.bytes_per_s += link->bytes_per_s;
         }
         if ((link->ends[0] < platform->accelerator_count) != (link->ends[1] < platform->accelerator_count))
             into_accelerators += link->bytes_per_s;
     }
-    gate.bytes_per_s = fmin(gate.bytes_per_s, into_accelerators);
-    return gate.bytes_per_s > 0 ? gate : (struct gate){0, INFINITY};
+    inlet.bytes_per_s = fmin(inlet.bytes_per_s, into_accelerators);
+    return inlet.bytes_per_s > 0 ? inlet : (struct inlet){0, INFINITY};
 }
 
-static double gate_s(struct gate gate, int64_t bytes)
+static double crossing_s(struct inlet inlet, int64_t bytes)
 {
-    return gate.latency_s + (double)bytes / gate.bytes_per_s;
+    return inlet.latency_s + (double)bytes / inlet.bytes_per_s;
 }
 
 static void note_moved(struct bounding *bounding, struct access access, bool is_output)
@@ -92,33 +92,33 @@ static dimension_set varying_dimensions(const struct layer *layer, const struct 
     return varying;
 }
 
-static struct dates date_layer(struct bounding *bounding, int l)
+static struct ready_times layer_ready_times(struct bounding *bounding, int l)
 {
     const struct layer *layer = &bounding->workload->layers.items[l];
     double start_s = 0; /* of any tile */
-    struct dates inputs = {0};
+    struct ready_times inputs = {0};
     EACH (input, layer->inputs) {
-        const struct dates *dates = &bounding->dates[input->tensor];
+        const struct ready_times *ready = &bounding->ready[input->tensor];
         const dimension_set varying = varying_dimensions(layer, input);
         const bool is_all_read = reads_all(bounding, layer, input);
         if (is_all_read)
-            inputs.all_s = fmax(inputs.all_s, dates->all_s);
+            inputs.all_s = fmax(inputs.all_s, ready->all_s);
         if (operand_is_padded(layer, input))
             continue;
-        start_s = fmax(start_s, is_all_read && !varying ? dates->all_s : dates->first_s);
+        start_s = fmax(start_s, is_all_read && !varying ? ready->all_s : ready->first_s);
         if (is_all_read)
-            inputs.path_s = fmax(inputs.path_s, dates->path_s);
+            inputs.path_s = fmax(inputs.path_s, ready->path_s);
         if (is_all_read && !(varying & ~dimensions_of_kind(layer, DIMENSION_REDUCED)))
-            inputs.first_s = fmax(inputs.first_s, dates->all_s);
+            inputs.first_s = fmax(inputs.first_s, ready->all_s);
     }
     const struct tile whole = tile_whole(layer);
     const int64_t points = tile_volume(layer, &whole);
     const double point_s = bounding->work.fastest_s[l] / (double)points;
     const double busiest_s = point_s * (double)divide_up(points, bounding->platform->accelerator_count);
-    struct dates dates = {.first_s = fmax(start_s, inputs.first_s) + point_s,
-                          .path_s = fmax(start_s, inputs.path_s) + bounding->work.spread_s[l]};
-    dates.all_s = fmax(fmax(dates.path_s, start_s + busiest_s), inputs.all_s + point_s);
-    return dates;
+    struct ready_times ready = {.first_s = fmax(start_s, inputs.first_s) + point_s,
+                                .path_s = fmax(start_s, inputs.path_s) + bounding->work.divided_s[l]};
+    ready.all_s = fmax(fmax(ready.path_s, start_s + busiest_s), inputs.all_s + point_s);
+    return ready;
 }
 
 static double longest_path_s(struct bounding *bounding)
@@ -126,14 +126,14 @@ static double longest_path_s(struct bounding *bounding)
     const struct workload *workload = bounding->workload;
     for (int t = 0; t < workload->tensors.count; t++)
         if (workload->tensors.items[t].kind == TENSOR_INPUT)
-            bounding->dates[t] = (struct dates){bounding->gate.latency_s,
-                                                gate_s(bounding->gate, workload->tensors.items[t].bytes)};
+            bounding->ready[t] = (struct ready_times){
+                bounding->inlet.latency_s, crossing_s(bounding->inlet, workload->tensors.items[t].bytes)};
     double longest_s = 0;
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
-        bounding->dates[layer->output.tensor] = date_layer(bounding, l);
+        bounding->ready[layer->output.tensor] = layer_ready_times(bounding, l);
         if (layer->work != WORK_VIEW)
-            longest_s = fmax(longest_s, bounding->dates[layer->output.tensor].all_s);
+            longest_s = fmax(longest_s, bounding->ready[layer->output.tensor].all_s);
     }
     return longest_s;
 }
@@ -154,8 +154,8 @@ static double inbound_s(const struct bounding *bounding)
             max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
     const int64_t inputs = bounding->platform->host == NONE ? 0 : bytes[TENSOR_INPUT];
     const int64_t inbound = inputs + bytes[TENSOR_WEIGHT];
-    return fmax(inputs > 0 ? gate_s(bounding->gate, inputs) : 0,
-                inbound > 0 ? gate_s(gate_of(bounding->platform, true), inbound) : 0);
+    return fmax(inputs > 0 ? crossing_s(bounding->inlet, inputs) : 0,
+                inbound > 0 ? crossing_s(inlet_of(bounding->platform, true), inbound) : 0);
 }
 
 static double outbound_s(struct bounding *bounding)
@@ -173,14 +173,14 @@ static double outbound_s(struct bounding *bounding)
         const struct tensor *tensor = &workload->tensors.items[t];
         if (tensor->kind != TENSOR_ACTIVATION || bounding->moved[t].count == 0)
             continue;
-        const struct dates *dates = &bounding->dates[t];
-        bound_s = fmax(bound_s, dates->first_s + gate_s(bounding->gate, moved_bytes(bounding, t)));
+        const struct ready_times *ready = &bounding->ready[t];
+        bound_s = fmax(bound_s, ready->first_s + crossing_s(bounding->inlet, moved_bytes(bounding, t)));
         if (region_volume(bounding->moved[t]) == tensor->elements)
-            bound_s = fmax(bound_s, dates->all_s + bounding->gate.latency_s);
-        first_s = fmin(first_s, dates->first_s);
+            bound_s = fmax(bound_s, ready->all_s + bounding->inlet.latency_s);
+        first_s = fmin(first_s, ready->first_s);
         bytes += moved_bytes(bounding, t);
     }
-    return bytes > 0 ? fmax(bound_s, first_s + gate_s(bounding->gate, bytes)) : bound_s;
+    return bytes > 0 ? fmax(bound_s, first_s + crossing_s(bounding->inlet, bytes)) : bound_s;
 }
 
 double latency_bound_s(const struct workload *workload, const struct platform *platform)
@@ -195,9 +195,9 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
         .workload = workload,
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
-        .gate = gate_of(platform, false),
+        .inlet = inlet_of(platform, false),
         .work = work_bound(works, workload->layers.count, platform, &arena),
-        .dates = NEW_ARRAY(&arena, struct dates, workload->tensors.count),
+        .ready = NEW_ARRAY(&arena, struct ready_times, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
         .arena = &arena,
     };

@@ -10,7 +10,7 @@
 #include "mapping/bound/share.h"
 #include "mapping/identity.h"
 
-enum { PRICE_ROUNDS = 64, MOST_DEALS = 256 };
+enum { PRICE_ROUNDS = 64, MOST_ASSIGNMENTS = 256 };
 
 /* Like accelerators. */
 struct pool {
@@ -23,15 +23,15 @@ struct pool {
 
 typedef LIST(struct pool) pool_list;
 
-struct market {
+struct relaxation {
     const struct platform *platform;
     const struct work *works;
     int layer_count;
-    int_list costly;     /* the layers that no design does for free */
-    pool_list offers;    /* accelerators by what they offer; each does every layer as its best design does */
-    struct pool *dealt;  /* accelerators by the design that they have been dealt */
-    struct pool *in_use; /* room for those of them that are not empty */
-    double least_s;      /* over the deals so far */
+    int_list costly;  /* the layers that no design does for free */
+    pool_list offers; /* accelerators by what they offer; each does every layer as its best design does */
+    struct pool *by_design; /* accelerators by the design that they have been dealt */
+    struct pool *in_use;    /* room for those of them that are not empty */
+    double least_s;         /* over the deals so far */
 };
 
 static const struct pool *cheapest(pool_list pools, int layer)
@@ -53,22 +53,22 @@ static void normalise_prices(pool_list pools)
 }
 
 /* Exact where the pools' speeds keep their ratio from layer to layer. */
-static void price_by_speed(const struct market *market, pool_list pools)
+static void price_by_speed(const struct relaxation *problem, pool_list pools)
 {
     EACH (pool, pools) {
         double alone_s = 0;
-        EACH (layer, market->costly)
+        EACH (layer, problem->costly)
             alone_s += pool->share_s[*layer];
         pool->price = 1 / alone_s;
     }
     normalise_prices(pools);
 }
 
-static double priced_work_s(const struct market *market, pool_list pools)
+static double priced_work_s(const struct relaxation *problem, pool_list pools)
 {
     EACH (pool, pools)
         pool->load_s = 0;
-    EACH (layer, market->costly) {
+    EACH (layer, problem->costly) {
         struct pool *pool = &pools.items[cheapest(pools, *layer) - pools.items];
         pool->load_s += pool->share_s[*layer];
     }
@@ -79,13 +79,13 @@ static double priced_work_s(const struct market *market, pool_list pools)
 }
 
 /* Raises the prices of the overloaded, in shrinking steps. Stops once it has reached `enough_s`. */
-static double raise_bound_s(const struct market *market, pool_list pools, double enough_s)
+static double raise_bound_s(const struct relaxation *problem, pool_list pools, double enough_s)
 {
-    price_by_speed(market, pools);
+    price_by_speed(problem, pools);
     double bound_s = 0;
     double step = 0.5;
     for (int round = 0; round < (pools.count > 1 ? PRICE_ROUNDS : 1) && bound_s < enough_s; round++) {
-        const double priced_s = priced_work_s(market, pools);
+        const double priced_s = priced_work_s(problem, pools);
         bound_s = fmax(bound_s, priced_s);
         EACH (pool, pools)
             pool->price *= 1 + step * fmin(1, pool->load_s / pool->count / priced_s - 1);
@@ -96,73 +96,73 @@ static double raise_bound_s(const struct market *market, pool_list pools, double
 }
 
 /* With one design, no other can take the parts that round badly. */
-static double one_design_s(const struct market *market, int design)
+static double one_design_s(const struct relaxation *problem, int design)
 {
     double all_s = 0;
-    for (int l = 0; l < market->layer_count; l++)
-        all_s += design_least_time_s(&market->platform->designs.items[design], &market->works[l]);
-    return all_s / market->platform->accelerator_count;
+    for (int l = 0; l < problem->layer_count; l++)
+        all_s += design_least_time_s(&problem->platform->designs.items[design], &problem->works[l]);
+    return all_s / problem->platform->accelerator_count;
 }
 
-static double deal_bound_s(const struct market *market)
+static double assignment_bound_s(const struct relaxation *problem)
 {
-    pool_list pools = {market->in_use};
-    for (int d = 0; d < market->platform->designs.count; d++) {
-        if (market->dealt[d].count == market->platform->accelerator_count)
-            return one_design_s(market, d);
-        if (market->dealt[d].count > 0)
-            pools.items[pools.count++] = market->dealt[d];
+    pool_list pools = {problem->in_use};
+    for (int d = 0; d < problem->platform->designs.count; d++) {
+        if (problem->by_design[d].count == problem->platform->accelerator_count)
+            return one_design_s(problem, d);
+        if (problem->by_design[d].count > 0)
+            pools.items[pools.count++] = problem->by_design[d];
     }
-    return market->costly.count > 0 ? raise_bound_s(market, pools, market->least_s) : 0;
+    return problem->costly.count > 0 ? raise_bound_s(problem, pools, problem->least_s) : 0;
 }
 
 /* Deals an offer's designs, from number `choice` on, to `left` of its accelerators; then the next offer's. */
-static void deal(struct market *market, int offer, int choice, int left)
+static void assign_designs(struct relaxation *problem, int offer, int choice, int left)
 {
-    const int_list designs = market->offers.items[offer].designs;
+    const int_list designs = problem->offers.items[offer].designs;
     const bool is_last = choice + 1 == designs.count;
     for (int count = left; count >= (is_last ? left : 0); count--) {
-        market->dealt[designs.items[choice]].count += count;
+        problem->by_design[designs.items[choice]].count += count;
         if (!is_last)
-            deal(market, offer, choice + 1, left - count);
-        else if (offer + 1 < market->offers.count)
-            deal(market, offer + 1, 0, market->offers.items[offer + 1].count);
+            assign_designs(problem, offer, choice + 1, left - count);
+        else if (offer + 1 < problem->offers.count)
+            assign_designs(problem, offer + 1, 0, problem->offers.items[offer + 1].count);
         else
-            market->least_s = fmin(market->least_s, deal_bound_s(market));
-        market->dealt[designs.items[choice]].count -= count;
+            problem->least_s = fmin(problem->least_s, assignment_bound_s(problem));
+        problem->by_design[designs.items[choice]].count -= count;
     }
 }
 
-static bool has_few_deals(pool_list offers)
+static bool has_few_assignments(pool_list offers)
 {
-    double deals = 1;
+    double assignments = 1;
     EACH (offer, offers)
         for (int d = 1; d < offer->designs.count; d++)
-            deals *= (double)(offer->count + d) / d;
-    return deals <= MOST_DEALS && offers.count <= MOST_DEALS;
+            assignments *= (double)(offer->count + d) / d;
+    return assignments <= MOST_ASSIGNMENTS && offers.count <= MOST_ASSIGNMENTS;
 }
 
-static const double *least_shares_s(const struct market *market, int_list designs, struct arena *arena)
+static const double *least_shares_s(const struct relaxation *problem, int_list designs, struct arena *arena)
 {
-    double *least_s = NEW_ARRAY(arena, double, market->layer_count);
-    for (int l = 0; l < market->layer_count; l++) {
+    double *least_s = NEW_ARRAY(arena, double, problem->layer_count);
+    for (int l = 0; l < problem->layer_count; l++) {
         least_s[l] = INFINITY;
         EACH (design, designs)
-            least_s[l] = fmin(least_s[l], market->dealt[*design].share_s[l]);
+            least_s[l] = fmin(least_s[l], problem->by_design[*design].share_s[l]);
     }
     return least_s;
 }
 
-static void open_market(struct market *market, struct arena *arena)
+static void init_problem(struct relaxation *problem, struct arena *arena)
 {
-    const struct platform *platform = market->platform;
-    market->dealt = NEW_ARRAY(arena, struct pool, platform->designs.count);
-    market->in_use = NEW_ARRAY(arena, struct pool, platform->designs.count);
+    const struct platform *platform = problem->platform;
+    problem->by_design = NEW_ARRAY(arena, struct pool, platform->designs.count);
+    problem->in_use = NEW_ARRAY(arena, struct pool, platform->designs.count);
     for (int d = 0; d < platform->designs.count; d++) {
-        double *share_s = NEW_ARRAY(arena, double, market->layer_count);
-        for (int l = 0; l < market->layer_count; l++)
-            share_s[l] = design_share_s(&platform->designs.items[d], &market->works[l]);
-        market->dealt[d].share_s = share_s;
+        double *share_s = NEW_ARRAY(arena, double, problem->layer_count);
+        for (int l = 0; l < problem->layer_count; l++)
+            share_s[l] = design_share_s(&platform->designs.items[d], &problem->works[l]);
+        problem->by_design[d].share_s = share_s;
     }
     struct table known = {0};
     description words = {0};
@@ -170,40 +170,40 @@ static void open_market(struct market *market, struct arena *arena)
         const int_list designs = platform->nodes.items[a].designs;
         describe_list(&words, designs, arena);
         const int offer = identify(&known, &words, arena);
-        if (offer == market->offers.count)
-            PUSH(arena, &market->offers, (struct pool){0, least_shares_s(market, designs, arena), designs});
-        assert(market->offers.items);
-        market->offers.items[offer].count++;
+        if (offer == problem->offers.count)
+            PUSH(arena, &problem->offers, (struct pool){0, least_shares_s(problem, designs, arena), designs});
+        assert(problem->offers.items);
+        problem->offers.items[offer].count++;
     }
 }
 
 struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
                              struct arena *arena)
 {
-    struct market market = {platform, works, count, .least_s = INFINITY};
-    open_market(&market, arena);
-    assert(market.offers.items);
+    struct relaxation problem = {platform, works, count, .least_s = INFINITY};
+    init_problem(&problem, arena);
+    assert(problem.offers.items);
     double *fastest_s = NEW_ARRAY(arena, double, count);
     for (int l = 0; l < count; l++) {
         fastest_s[l] = INFINITY;
-        EACH (offer, market.offers)
+        EACH (offer, problem.offers)
             fastest_s[l] = fmin(fastest_s[l], offer->share_s[l]);
         if (fastest_s[l] > 0)
-            PUSH(arena, &market.costly, l);
+            PUSH(arena, &problem.costly, l);
     }
-    double *spread_s = NEW_ARRAY(arena, double, count);
-    struct work_bound bound = {0, spread_s, fastest_s};
-    if (market.costly.count > 0) {
-        bound.all_s = raise_bound_s(&market, market.offers, INFINITY);
-        price_by_speed(&market, market.offers);
+    double *divided_s = NEW_ARRAY(arena, double, count);
+    struct work_bound bound = {0, divided_s, fastest_s};
+    if (problem.costly.count > 0) {
+        bound.all_s = raise_bound_s(&problem, problem.offers, INFINITY);
+        price_by_speed(&problem, problem.offers);
     }
-    EACH (layer, market.costly) {
-        const struct pool *pool = cheapest(market.offers, *layer);
-        spread_s[*layer] = pool->price * pool->share_s[*layer];
+    EACH (layer, problem.costly) {
+        const struct pool *pool = cheapest(problem.offers, *layer);
+        divided_s[*layer] = pool->price * pool->share_s[*layer];
     }
-    if (has_few_deals(market.offers)) {
-        deal(&market, 0, 0, market.offers.items[0].count);
-        bound.all_s = fmax(bound.all_s, market.least_s);
+    if (has_few_assignments(problem.offers)) {
+        assign_designs(&problem, 0, 0, problem.offers.items[0].count);
+        bound.all_s = fmax(bound.all_s, problem.least_s);
     }
     return bound;
 }

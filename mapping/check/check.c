@@ -24,13 +24,13 @@ static bool check_tiling(struct checker *checker, int layer)
     tile_list tiles = {0};
     int64_t volume = 0;
     EACH (shard, shards) {
-        struct survey *survey = checker->surveys[*shard];
-        if (survey->copies++ > 0)
+        struct tile_info *info = checker->tile_infos[*shard];
+        if (info->copies++ > 0)
             continue;
-        if (!is_within(nest, survey->tile))
+        if (!is_within(nest, info->tile))
             return reject_named(checker, nest->name, "has a shard outside its nest");
-        PUSH(&checker->scratch, &tiles, survey->tile);
-        volume += tile_volume(nest, survey->tile);
+        PUSH(&checker->scratch, &tiles, info->tile);
+        volume += tile_volume(nest, info->tile);
     }
     if (any_tiles_meet(nest, tiles))
         return reject_named(checker, nest->name, "has shards that overlap");
@@ -38,10 +38,10 @@ static bool check_tiling(struct checker *checker, int layer)
     if (volume != tile_volume(nest, &whole))
         return reject_named(checker, nest->name, "is not covered by its shards");
     EACH (shard, shards)
-        if (assignment->set != NONE && checker->surveys[*shard]->copies != assignment->sharding.replicas)
+        if (assignment->set != NONE && checker->tile_infos[*shard]->copies != assignment->sharding.replicas)
             return reject_named(checker, nest->name, "does not have the replicas declared");
     EACH (shard, shards)
-        checker->surveys[*shard]->copies = 0;
+        checker->tile_infos[*shard]->copies = 0;
     return true;
 }
 
@@ -74,7 +74,7 @@ static bool check_repetition(struct checker *checker, int layer, enum pass pass,
     for (int s = 0; is_same && s < again.count; s++)
         is_same = origin_of(checker, forward.items[s])->accelerator ==
                       origin_of(checker, again.items[s])->accelerator &&
-                  checker->surveys[forward.items[s]] == checker->surveys[again.items[s]];
+                  checker->tile_infos[forward.items[s]] == checker->tile_infos[again.items[s]];
     return is_same || reject_named(checker, nest->name,
                                    "does not run its forward shards again where it must, and only there");
 }
@@ -97,7 +97,8 @@ static bool check_task(struct checker *checker, int task)
 {
     arena_clear(&checker->scratch);
     const struct origin *origin = origin_of(checker, task);
-    const int repeats = origin->pass == PASS_UPDATE ? 1 : checker->mapping->waves[origin->wave].count;
+    const int repeats =
+        origin->pass == PASS_UPDATE ? 1 : checker->mapping->microbatch_groups[origin->group].count;
     if (task_repeats(checker->lowered->graph, task) != repeats)
         return reject(checker, task, "does not run once for each micro-batch");
     EACH (before, checker->before[task])
@@ -116,7 +117,7 @@ static bool check_task(struct checker *checker, int task)
         return note_exchange(checker, task);
     case ORIGIN_GRADIENT_MOVE:
     case ORIGIN_GRADIENT_RING:
-        return note_gradient_carrier(checker, task);
+        return note_gradient_sender(checker, task);
     case ORIGIN_WEIGHTS:
         return check_weight_gather(checker, task);
     case ORIGIN_GATE:
@@ -137,13 +138,13 @@ static bool accept_holdings(struct checker *checker)
         struct access data = holding->data;
         if (checker->mapping->run_settings.zero == ZERO_WEIGHTS)
             data.region = unshared_part(checker, holding);
-        if (holding->wave == checker->wave)
+        if (holding->group == checker->group)
             add_fact(checker, holding->accelerator, data, NONE);
     }
     return true;
 }
 
-static void open_books(struct checker *checker)
+static void init_checker(struct checker *checker)
 {
     const int layer_count = checker->workload->layers.count;
     const int tensor_count = checker->workload->tensors.count;
@@ -154,21 +155,21 @@ static void open_books(struct checker *checker)
     checker->exchanges = NEW_ARRAY(checker->arena, int_list, layer_count);
     checker->exchangers = NEW_ARRAY(checker->arena, struct facts, layer_count);
     checker->values = NEW_ARRAY(checker->arena, struct facts, tensor_count);
-    checker->carriers = NEW_ARRAY(checker->arena, struct facts, tensor_count);
+    checker->senders = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->proofs = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->buckets = NEW_ARRAY(checker->arena, struct facts, tensor_count);
-    checker->surveys = NEW_ARRAY(checker->arena, struct survey *, checker->lowered->graph->tasks.count);
+    checker->tile_infos = NEW_ARRAY(checker->arena, struct tile_info *, checker->lowered->graph->tasks.count);
     find_families(checker);
 }
 
-static bool check_wave(struct checker *checker)
+static bool check_group(struct checker *checker)
 {
     const struct workload *workload = checker->workload;
-    open_books(checker);
+    init_checker(checker);
     if (!note_buckets(checker) || !accept_holdings(checker))
         return false;
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++)
-        if (is_in_wave(checker, task) && !check_task(checker, task))
+        if (is_in_group(checker, task) && !check_task(checker, task))
             return false;
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (!check_layer(checker, layer))
@@ -227,19 +228,19 @@ bool lowered_check(const struct lowered *lowered, struct error *error)
     struct arena arena = {0};
     const int_list *before = find_waits(lowered->graph, &arena);
     bool sound = true;
-    for (int wave = 0; sound && wave < 2 && lowered->mapping->waves[wave].count > 0; wave++) {
+    for (int group = 0; sound && group < 2 && lowered->mapping->microbatch_groups[group].count > 0; group++) {
         struct checker checker = {
             .lowered = lowered,
             .mapping = lowered->mapping,
-            .wave = wave,
-            .workload = lowered->mapping->waves[wave].workload,
+            .group = group,
+            .workload = lowered->mapping->microbatch_groups[group].workload,
             .tasks = lowered->graph->tasks.items,
             .before = before,
             .visited = NEW_ARRAY(&arena, int, lowered->graph->tasks.count),
             .arena = &arena,
             .error = error,
         };
-        sound = check_wave(&checker);
+        sound = check_group(&checker);
         arena_free(&checker.scratch);
     }
     arena_free(&arena);

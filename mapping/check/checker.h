@@ -10,19 +10,19 @@ struct fact {
 
 typedef LIST(struct fact) fact_list;
 
-struct site {
+struct fact_slot {
     int node;
     fact_list facts; /* none while the slot is free */
 };
 
 /* The facts of one tensor or layer, hashed by node. They are looked up together, so they lie together. */
 struct facts {
-    struct site *sites;
+    struct fact_slot *slots;
     int count, capacity;
 };
 
 /* One tile of a family's nest. */
-struct survey {
+struct tile_info {
     const struct tile *tile;
     const struct region *reads; /* by input, behind any views */
     struct region made;
@@ -33,10 +33,10 @@ struct survey {
     int copies;   /* 0, but while a layer's tiling is checked */
 };
 
-struct kinship {
-    int head;           /* the first layer of its family, which has the surveys */
+struct layer_family {
+    int first;          /* the first layer of its family, which has the surveys */
     const int *sources; /* by input: the tensor behind any views */
-    LIST(struct survey *) surveys;
+    LIST(struct tile_info *) tile_infos;
     struct table by_tile;
 };
 
@@ -56,7 +56,7 @@ enum { ANYWHERE = NONE };
 struct checker {
     const struct lowered *lowered;
     const struct mapping *mapping;
-    int wave;
+    int group;
     const struct workload *workload; /* of the wave */
     const struct task *tasks;
     const int_list *before; /* by task: those that it waits for, rising */
@@ -64,16 +64,16 @@ struct checker {
     int search;
     int_list *shards[PASS_UPDATE]; /* by pass and layer: its tasks so far */
     int_list *exchanges;           /* by layer: its statistics tasks */
-    struct kinship *kinships;      /* by layer */
-    struct survey **surveys;       /* by task, for a shard */
+    struct layer_family *families; /* by layer */
+    struct tile_info **tile_infos; /* by task, for a shard */
     struct timing timing;
     struct facts *makers[PASS_UPDATE]; /* by pass and layer: shards so far, with what they make */
     struct facts *exchangers;          /* by layer: its statistics tasks, by member */
     /* These are by tensor. */
     struct facts *values;
-    struct facts *carriers; /* the tasks that take its gradient away from a node */
-    struct facts *proofs;   /* by collective, not node: gradients that it takes to all who need them */
-    struct facts *buckets;  /* those that add up a weight's gradient: by member, and ANYWHERE */
+    struct facts *senders; /* the tasks that take its gradient away from a node */
+    struct facts *proofs;  /* by collective, not node: gradients that it takes to all who need them */
+    struct facts *buckets; /* those that add up a weight's gradient: by member, and ANYWHERE */
     struct arena *arena;
     struct arena scratch;
     struct error *error;
@@ -84,9 +84,9 @@ static inline const struct origin *origin_of(const struct checker *checker, int 
     return &checker->lowered->origins.items[checker->tasks[task].origin];
 }
 
-static inline bool is_in_wave(const struct checker *checker, int task)
+static inline bool is_in_group(const struct checker *checker, int task)
 {
-    return origin_of(checker, task)->wave == checker->wave || origin_of(checker, task)->pass == PASS_UPDATE;
+    return origin_of(checker, task)->group == checker->group || origin_of(checker, task)->pass == PASS_UPDATE;
 }
 
 /* facts.c */
@@ -106,13 +106,13 @@ bool has_arrived(struct checker *checker, int node, struct access data, int task
 /* tiles.c */
 
 void find_families(struct checker *checker);
-struct survey *survey_tile(struct checker *checker, int layer, const struct tile *tile);
+struct tile_info *tile_info_of(struct checker *checker, int layer, const struct tile *tile);
 
 /* What a shard that has been checked reads as one of its inputs. */
 static inline struct access shard_reading(const struct checker *checker, int task, int input)
 {
-    return (struct access){checker->kinships[origin_of(checker, task)->layer].sources[input],
-                           checker->surveys[task]->reads[input]};
+    return (struct access){checker->families[origin_of(checker, task)->layer].sources[input],
+                           checker->tile_infos[task]->reads[input]};
 }
 
 struct access behind_views(const struct checker *checker, struct access data, struct arena *arena);
@@ -135,7 +135,7 @@ bool check_exchange(struct checker *checker, int layer, int exchange);
 
 /* gradients.c */
 
-bool note_gradient_carrier(struct checker *checker, int task);
+bool note_gradient_sender(struct checker *checker, int task);
 bool check_gradients(struct checker *checker);
 
 /* update.c */

@@ -64,43 +64,43 @@ bool precedes(struct checker *checker, int earlier, int later)
 
 /* The node's slot, or the free one where it belongs. Neighbours get neighbouring slots, for the cache's sake;
  * so a taken slot is most often one of a run, and the step is long. It is odd, and so reaches every slot. */
-static struct site *site_for(const struct facts *facts, int node)
+static struct fact_slot *slot_for(const struct facts *facts, int node)
 {
     const int mask = facts->capacity - 1;
     const int step = (facts->capacity / 2 + facts->capacity / 8) | 1;
     int at = node & mask;
-    while (facts->sites[at].facts.count > 0 && facts->sites[at].node != node)
+    while (facts->slots[at].facts.count > 0 && facts->slots[at].node != node)
         at = (at + step) & mask;
-    return &facts->sites[at];
+    return &facts->slots[at];
 }
 
 fact_list facts_at(const struct facts *facts, int node)
 {
-    return facts->count > 0 ? site_for(facts, node)->facts : (fact_list){0};
+    return facts->count > 0 ? slot_for(facts, node)->facts : (fact_list){0};
 }
 
-static void reserve_sites(struct facts *facts, int count, struct arena *arena)
+static void reserve_slots(struct facts *facts, int count, struct arena *arena)
 {
     const struct facts old = *facts;
     while (3 * (int64_t)facts->capacity < 4 * (int64_t)count)
         facts->capacity = facts->capacity > 0 ? 2 * facts->capacity : 4;
     if (facts->capacity == old.capacity)
         return;
-    facts->sites = NEW_ARRAY(arena, struct site, facts->capacity);
+    facts->slots = NEW_ARRAY(arena, struct fact_slot, facts->capacity);
     for (int s = 0; s < old.capacity; s++)
-        if (old.sites[s].facts.count > 0)
-            *site_for(facts, old.sites[s].node) = old.sites[s];
+        if (old.slots[s].facts.count > 0)
+            *slot_for(facts, old.slots[s].node) = old.slots[s];
 }
 
 void note_fact(struct checker *checker, struct facts *facts, int node, struct fact fact)
 {
-    reserve_sites(facts, facts->count + 1, checker->arena);
-    struct site *site = site_for(facts, node);
-    if (site->facts.count == 0) {
-        *site = (struct site){node, {NEW(checker->arena, struct fact), 0, 1}};
+    reserve_slots(facts, facts->count + 1, checker->arena);
+    struct fact_slot *slot = slot_for(facts, node);
+    if (slot->facts.count == 0) {
+        *slot = (struct fact_slot){node, {NEW(checker->arena, struct fact), 0, 1}};
         facts->count++;
     }
-    PUSH(checker->arena, &site->facts, fact);
+    PUSH(checker->arena, &slot->facts, fact);
 }
 
 void add_fact(struct checker *checker, int node, struct access data, int task)

@@ -16,8 +16,8 @@ static bool sums_are_whole(struct checker *checker, int layer, struct region out
             const int64_t shared = region_overlap(output, shard->region);
             if (shared == 0 || !precedes(checker, shard->task, task))
                 continue;
-            PUSH(&checker->scratch, &terms, checker->surveys[shard->task]->tile);
-            volume += shared * checker->surveys[shard->task]->terms;
+            PUSH(&checker->scratch, &terms, checker->tile_infos[shard->task]->tile);
+            volume += shared * checker->tile_infos[shard->task]->terms;
         }
     }
     return volume == region_volume(output) * volume_along(nest, NULL, DIMENSION_REDUCED) &&
@@ -36,11 +36,11 @@ static int exchange_before(struct checker *checker, int task)
     return NONE;
 }
 
-static double due_time_s(struct checker *checker, int task)
+static double expected_time_s(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     struct timing asked = {mapping_design(checker->mapping, origin->accelerator),
-                           origin->pass == PASS_BACKWARD, checker->surveys[task]->work};
+                           origin->pass == PASS_BACKWARD, checker->tile_infos[task]->work};
     asked.work.layer = &checker->workload->layers.items[origin->layer];
     if (asked.design != checker->timing.design || asked.is_backward != checker->timing.is_backward ||
         !works_equal(&asked.work, &checker->timing.work)) {
@@ -54,7 +54,7 @@ static double due_time_s(struct checker *checker, int task)
 static bool takes_its_time(struct checker *checker, int task)
 {
     const struct task *shard = &checker->tasks[task];
-    const double time_s = due_time_s(checker, task);
+    const double time_s = expected_time_s(checker, task);
     if (shard->kind == TASK_JOIN)
         return time_s == 0;
     return shard->kind == TASK_COMPUTE &&
@@ -67,13 +67,14 @@ bool check_shard(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     const struct layer *layer = &checker->workload->layers.items[origin->layer];
-    const struct survey *survey = checker->surveys[task] = survey_tile(checker, origin->layer, origin->tile);
+    const struct tile_info *info = checker->tile_infos[task] =
+        tile_info_of(checker, origin->layer, origin->tile);
     if (!takes_its_time(checker, task))
         return reject(checker, task, "does not take its design's time on its accelerator");
-    if (!survey->has_whole_sequence)
+    if (!info->has_whole_sequence)
         return reject(checker, task, "cuts a sequential dimension");
     /* Statistics are taken of the operands, so those must be there before the exchange. */
-    const int reader = survey->has_whole_rows ? task : exchange_before(checker, task);
+    const int reader = info->has_whole_rows ? task : exchange_before(checker, task);
     if (reader == NONE)
         return reject(checker, task, "cuts a normalised dimension and waits for no statistics");
     for (int input = 0; input < layer->inputs.count; input++)
@@ -82,14 +83,14 @@ bool check_shard(struct checker *checker, int task)
 
     PUSH(checker->arena, &checker->shards[origin->pass][origin->layer], task);
     /* Only gradients, sums and statistics ask who made what. */
-    if (origin->pass == PASS_BACKWARD || !survey->has_all_terms || !survey->has_whole_rows ||
+    if (origin->pass == PASS_BACKWARD || !info->has_all_terms || !info->has_whole_rows ||
         layer->statistic_count > 0)
         note_fact(checker, &checker->makers[origin->pass][origin->layer], origin->accelerator,
-                  (struct fact){task, survey->made});
+                  (struct fact){task, info->made});
     if (origin->pass == PASS_BACKWARD)
         return true;
-    const struct access made = {layer->output.tensor, survey->made};
-    if (survey->has_all_terms ||
+    const struct access made = {layer->output.tensor, info->made};
+    if (info->has_all_terms ||
         sums_are_whole(checker, origin->layer, made.region, &origin->accelerator, 1, task))
         add_fact(checker, origin->accelerator, made, task);
     return true;
@@ -191,7 +192,7 @@ bool check_exchange(struct checker *checker, int layer, int exchange)
     for (int m = 0; m < collective->member_count; m++) {
         const fact_list shards = facts_at(makers, collective->members[m]);
         EACH (shard, shards) {
-            const struct tile *tile = checker->surveys[shard->task]->tile;
+            const struct tile *tile = checker->tile_infos[shard->task]->tile;
             length += volume_along(nest, tile, DIMENSION_NORMALISED);
             rows = tile_volume(nest, tile) / volume_along(nest, tile, DIMENSION_NORMALISED);
         }

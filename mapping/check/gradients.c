@@ -11,43 +11,42 @@ struct arrival {
 
 typedef LIST(struct arrival) arrival_list;
 
-static void add_carrier(struct checker *checker, int node, int task, struct region region)
+static void add_sender(struct checker *checker, int node, int task, struct region region)
 {
-    note_fact(checker, &checker->carriers[origin_of(checker, task)->data.tensor], node,
+    note_fact(checker, &checker->senders[origin_of(checker, task)->data.tensor], node,
               (struct fact){task, region});
 }
 
-bool note_gradient_carrier(struct checker *checker, int task)
+bool note_gradient_sender(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
-    const struct task *carrier = &checker->tasks[task];
+    const struct task *sender = &checker->tasks[task];
     const bool is_move = origin->kind == ORIGIN_GRADIENT_MOVE;
-    if (carrier->kind != (is_move ? TASK_TRANSFER : TASK_COLLECTIVE) ||
-        (is_move ? carrier->transfer.bytes : carrier->collective.bytes) != bytes_of(checker, origin->data))
+    if (sender->kind != (is_move ? TASK_TRANSFER : TASK_COLLECTIVE) ||
+        (is_move ? sender->transfer.bytes : sender->collective.bytes) != bytes_of(checker, origin->data))
         return reject(checker, task, "does not carry the gradient that it claims");
     if (is_move)
-        add_carrier(checker, carrier->transfer.from, task, origin->data.region);
-    for (int m = 0; !is_move && m < carrier->collective.member_count; m++)
-        add_carrier(checker, carrier->collective.members[m], task,
-                    carrier->collective.kind == COLLECTIVE_ALL_GATHER ? origin->parts[m]
-                                                                      : origin->data.region);
+        add_sender(checker, sender->transfer.from, task, origin->data.region);
+    for (int m = 0; !is_move && m < sender->collective.member_count; m++)
+        add_sender(checker, sender->collective.members[m], task,
+                   sender->collective.kind == COLLECTIVE_ALL_GATHER ? origin->parts[m] : origin->data.region);
     return true;
 }
 
 static void carry(struct checker *checker, arrival_list *arrivals, int task, struct region region)
 {
-    const struct task *carrier = &checker->tasks[task];
-    if (carrier->kind == TASK_TRANSFER) {
-        PUSH(&checker->scratch, arrivals, (struct arrival){carrier->transfer.to, task, region});
+    const struct task *sender = &checker->tasks[task];
+    if (sender->kind == TASK_TRANSFER) {
+        PUSH(&checker->scratch, arrivals, (struct arrival){sender->transfer.to, task, region});
         return;
     }
-    for (int m = 0; m < carrier->collective.member_count; m++) {
+    for (int m = 0; m < sender->collective.member_count; m++) {
         const struct region part =
-            carrier->collective.kind == COLLECTIVE_REDUCE_SCATTER
+            sender->collective.kind == COLLECTIVE_REDUCE_SCATTER
                 ? region_intersect(region, origin_of(checker, task)->parts[m], &checker->scratch)
                 : region;
         if (part.count > 0)
-            PUSH(&checker->scratch, arrivals, (struct arrival){carrier->collective.members[m], task, part});
+            PUSH(&checker->scratch, arrivals, (struct arrival){sender->collective.members[m], task, part});
     }
 }
 
@@ -55,36 +54,36 @@ static arrival_list follow(struct checker *checker, arrival_list arrivals, struc
 {
     for (int next = 0; next < arrivals.count; next++) {
         const struct arrival arrival = arrivals.items[next];
-        const fact_list carriers = facts_at(&checker->carriers[gradient.tensor], arrival.node);
-        EACH (carrier, carriers)
-            if (carrier->task > arrival.task && region_overlap(carrier->region, arrival.region) > 0 &&
-                precedes(checker, arrival.task, carrier->task))
-                carry(checker, &arrivals, carrier->task,
-                      region_intersect(carrier->region, arrival.region, &checker->scratch));
+        const fact_list senders = facts_at(&checker->senders[gradient.tensor], arrival.node);
+        EACH (sender, senders)
+            if (sender->task > arrival.task && region_overlap(sender->region, arrival.region) > 0 &&
+                precedes(checker, arrival.task, sender->task))
+                carry(checker, &arrivals, sender->task,
+                      region_intersect(sender->region, arrival.region, &checker->scratch));
     }
     return arrivals;
 }
 
 /* What the backward shards of one tile, replicas together, have been given. */
 struct delivery {
-    const struct survey *survey;
+    const struct tile_info *info;
     struct region region;
 };
 
 typedef LIST(struct delivery) delivery_list;
 
 /* The tiling has been checked, so tiles that meet are the same. */
-static void deliver(struct checker *checker, delivery_list *deliveries, struct survey *survey,
+static void deliver(struct checker *checker, delivery_list *deliveries, struct tile_info *info,
                     struct region region)
 {
     struct delivery *delivery =
-        survey->delivery < deliveries->count ? &deliveries->items[survey->delivery] : NULL;
-    if (delivery && delivery->survey == survey) {
+        info->delivery < deliveries->count ? &deliveries->items[info->delivery] : NULL;
+    if (delivery && delivery->info == info) {
         delivery->region = region_union(delivery->region, region, &checker->scratch);
         return;
     }
-    survey->delivery = deliveries->count;
-    PUSH(&checker->scratch, deliveries, (struct delivery){survey, region});
+    info->delivery = deliveries->count;
+    PUSH(&checker->scratch, deliveries, (struct delivery){info, region});
 }
 
 static bool reaches_makers(struct checker *checker, arrival_list starts, struct access gradient)
@@ -98,17 +97,17 @@ static bool reaches_makers(struct checker *checker, arrival_list starts, struct 
         EACH (shard, shards)
             if (region_overlap(shard->region, arrival->region) > 0 &&
                 precedes(checker, arrival->task, shard->task))
-                deliver(checker, &deliveries, checker->surveys[shard->task],
+                deliver(checker, &deliveries, checker->tile_infos[shard->task],
                         region_intersect(shard->region, arrival->region, &checker->scratch));
     }
     int64_t volume = 0;
     EACH (delivery, deliveries)
-        volume += region_volume(delivery->region) * delivery->survey->terms;
+        volume += region_volume(delivery->region) * delivery->info->terms;
     return volume == region_volume(gradient.region) * volume_along(producer, NULL, DIMENSION_REDUCED);
 }
 
 /* What a collective alone does for one member's gradient it does for the others', so that is proved once. */
-static bool suffices(struct checker *checker, int collective, struct access gradient)
+static bool collective_suffices(struct checker *checker, int collective, struct access gradient)
 {
     const fact_list proofs = facts_at(&checker->proofs[gradient.tensor], collective);
     EACH (proof, proofs)
@@ -123,14 +122,14 @@ static bool suffices(struct checker *checker, int collective, struct access grad
     return true;
 }
 
-static bool gets_through(struct checker *checker, int task, struct access gradient)
+static bool gradient_arrives(struct checker *checker, int task, struct access gradient)
 {
     struct arrival start = {origin_of(checker, task)->accelerator, task, gradient.region};
-    const fact_list carriers = facts_at(&checker->carriers[gradient.tensor], start.node);
-    EACH (carrier, carriers)
-        if (checker->tasks[carrier->task].kind == TASK_COLLECTIVE &&
-            region_contains(carrier->region, gradient.region) && precedes(checker, task, carrier->task) &&
-            suffices(checker, carrier->task, gradient))
+    const fact_list senders = facts_at(&checker->senders[gradient.tensor], start.node);
+    EACH (sender, senders)
+        if (checker->tasks[sender->task].kind == TASK_COLLECTIVE &&
+            region_contains(sender->region, gradient.region) && precedes(checker, task, sender->task) &&
+            collective_suffices(checker, sender->task, gradient))
             return true;
     return reaches_makers(checker, (arrival_list){&start, 1, 1}, gradient);
 }
@@ -141,7 +140,7 @@ static bool check_shard_gradients(struct checker *checker, int layer, int task)
     for (int input = 0; input < checker->workload->layers.items[layer].inputs.count; input++) {
         const struct access gradient = shard_reading(checker, task, input);
         const struct tensor *tensor = &checker->workload->tensors.items[gradient.tensor];
-        if (tensor->has_gradient && tensor->producer != NONE && !gets_through(checker, task, gradient))
+        if (tensor->has_gradient && tensor->producer != NONE && !gradient_arrives(checker, task, gradient))
             return reject(checker, task, "makes a gradient that does not reach all who need it");
     }
     return true;

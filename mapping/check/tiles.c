@@ -7,7 +7,7 @@
 #include "sim/workload/likeness.h"
 
 /* The view that makes the tensor and runs nowhere, or NONE. */
-static int idle_view(const struct checker *checker, int tensor)
+static int unlisted_view(const struct checker *checker, int tensor)
 {
     const int producer = checker->workload->tensors.items[tensor].producer;
     return producer != NONE && checker->workload->layers.items[producer].work == WORK_VIEW &&
@@ -18,23 +18,23 @@ static int idle_view(const struct checker *checker, int tensor)
 
 struct access behind_views(const struct checker *checker, struct access data, struct arena *arena)
 {
-    while (idle_view(checker, data.tensor) != NONE) {
-        const struct layer *view = &checker->workload->layers.items[idle_view(checker, data.tensor)];
+    while (unlisted_view(checker, data.tensor) != NONE) {
+        const struct layer *view = &checker->workload->layers.items[unlisted_view(checker, data.tensor)];
         data = (struct access){view->inputs.items[0].tensor,
                                view_source(checker->workload, view, data.region, arena)};
     }
     return data;
 }
 
-static struct kinship find_kinship(struct checker *checker, const int *likeness, struct table *families,
-                                   int l)
+static struct layer_family find_family(struct checker *checker, const int *likeness, struct table *known,
+                                       int l)
 {
     const struct layer *layers = checker->workload->layers.items;
     int *sources = NEW_ARRAY(checker->arena, int, layers[l].inputs.count);
     int_list key = {0};
     for (int input = 0; input < layers[l].inputs.count; input++) {
         int tensor = layers[l].inputs.items[input].tensor;
-        for (int view = idle_view(checker, tensor); view != NONE; view = idle_view(checker, tensor)) {
+        for (int view = unlisted_view(checker, tensor); view != NONE; view = unlisted_view(checker, tensor)) {
             PUSH(&checker->scratch, &key, likeness[view]);
             tensor = layers[view].inputs.items[0].tensor;
         }
@@ -43,19 +43,19 @@ static struct kinship find_kinship(struct checker *checker, const int *likeness,
     }
     PUSH(&checker->scratch, &key, likeness[l]);
     const size_t size = (size_t)key.count * sizeof(int);
-    if (table_get(families, key.items, size) == NONE)
-        table_put(families, checker->arena, key.items, size, l);
-    return (struct kinship){table_get(families, key.items, size), sources};
+    if (table_get(known, key.items, size) == NONE)
+        table_put(known, checker->arena, key.items, size, l);
+    return (struct layer_family){table_get(known, key.items, size), sources};
 }
 
 void find_families(struct checker *checker)
 {
     const int count = checker->workload->layers.count;
     const int *likeness = workload_likeness(checker->workload, checker->arena);
-    struct table families = {0};
-    checker->kinships = NEW_ARRAY(checker->arena, struct kinship, count);
+    struct table known = {0};
+    checker->families = NEW_ARRAY(checker->arena, struct layer_family, count);
     for (int l = 0; l < count; l++)
-        checker->kinships[l] = find_kinship(checker, likeness, &families, l);
+        checker->families[l] = find_family(checker, likeness, &known, l);
 }
 
 static bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
@@ -63,7 +63,8 @@ static bool spans_all(const struct layer *layer, const struct tile *tile, enum d
     return volume_along(layer, tile, kind) == volume_along(layer, NULL, kind);
 }
 
-static struct survey *make_survey(struct checker *checker, const struct layer *layer, const struct tile *tile)
+static struct tile_info *make_tile_info(struct checker *checker, const struct layer *layer,
+                                        const struct tile *tile)
 {
     struct region *reads = NEW_ARRAY(checker->arena, struct region, layer->inputs.count);
     for (int i = 0; i < layer->inputs.count; i++) {
@@ -72,8 +73,8 @@ static struct survey *make_survey(struct checker *checker, const struct layer *l
                                     operand_region(checker->workload, input, tile, checker->arena)};
         reads[i] = behind_views(checker, read, checker->arena).region;
     }
-    struct survey *survey = NEW(checker->arena, struct survey);
-    *survey = (struct survey){
+    struct tile_info *info = NEW(checker->arena, struct tile_info);
+    *info = (struct tile_info){
         .tile = tile,
         .reads = reads,
         .made = operand_region(checker->workload, &layer->output, tile, checker->arena),
@@ -83,21 +84,21 @@ static struct survey *make_survey(struct checker *checker, const struct layer *l
         .has_whole_rows = spans_all(layer, tile, DIMENSION_NORMALISED),
         .has_whole_sequence = spans_all(layer, tile, DIMENSION_SEQUENTIAL),
     };
-    return survey;
+    return info;
 }
 
-struct survey *survey_tile(struct checker *checker, int layer, const struct tile *tile)
+struct tile_info *tile_info_of(struct checker *checker, int layer, const struct tile *tile)
 {
-    struct kinship *head = &checker->kinships[checker->kinships[layer].head];
-    const struct layer *nest = &checker->workload->layers.items[checker->kinships[layer].head];
+    struct layer_family *first = &checker->families[checker->families[layer].first];
+    const struct layer *nest = &checker->workload->layers.items[checker->families[layer].first];
     const size_t size = (size_t)nest->dimension_count * sizeof *tile->spans;
-    int index = table_get(&head->by_tile, tile->spans, size);
+    int index = table_get(&first->by_tile, tile->spans, size);
     if (index == NONE) {
-        index = head->surveys.count;
-        table_put(&head->by_tile, checker->arena, tile->spans, size, index);
-        PUSH(checker->arena, &head->surveys, make_survey(checker, nest, tile));
+        index = first->tile_infos.count;
+        table_put(&first->by_tile, checker->arena, tile->spans, size, index);
+        PUSH(checker->arena, &first->tile_infos, make_tile_info(checker, nest, tile));
     }
-    return head->surveys.items[index];
+    return first->tile_infos.items[index];
 }
 
 int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)

@@ -22,14 +22,14 @@ bool note_buckets(struct checker *checker)
 {
     const struct run_settings *run_settings = &checker->mapping->run_settings;
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++) {
-        if (origin_of(checker, task)->kind != ORIGIN_BUCKET || !is_in_wave(checker, task))
+        if (origin_of(checker, task)->kind != ORIGIN_BUCKET || !is_in_group(checker, task))
             continue;
         const struct collective *bucket = &checker->tasks[task].collective;
         if (checker->tasks[task].kind != TASK_COLLECTIVE ||
             bucket->kind !=
                 (run_settings->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER) ||
             bucket->bytes !=
-                regime_gradient_bytes(run_settings, checker->workload, contents_bytes(checker, task)))
+                training_gradient_bytes(run_settings, checker->workload, contents_bytes(checker, task)))
             return reject(checker, task, "does not add up the gradients that it claims");
         note_bucket(checker, task, ANYWHERE);
         for (int m = 0; m < bucket->member_count; m++)
@@ -151,7 +151,7 @@ bool check_update(struct checker *checker)
     struct waiters *waiters = NEW_ARRAY(checker->arena, struct waiters, checker->workload->tensors.count);
     EACH (holding, checker->lowered->holdings) {
         arena_clear(&checker->scratch);
-        if (holding->wave == checker->wave &&
+        if (holding->group == checker->group &&
             checker->workload->tensors.items[holding->data.tensor].kind == TENSOR_WEIGHT &&
             !check_holder(checker, waiters, holding, updates[holding->accelerator]))
             return false;

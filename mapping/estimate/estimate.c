@@ -94,8 +94,8 @@ double estimator_set_s_per_byte(const struct estimator *estimator, int set)
 }
 
 /* Returns whether the receiver lacked it. Of many holders, a few in a row stand for all. */
-static bool send_patch(struct estimator *estimator, const struct patch *piece, const int *from, int receiver,
-                       int64_t bytes)
+static bool send_part(struct estimator *estimator, const struct layout_part *piece, const int *from,
+                      int receiver, int64_t bytes)
 {
     enum { MOST_HOLDERS = 8 };
     EACH (holder, piece->members)
@@ -111,34 +111,34 @@ static bool send_patch(struct estimator *estimator, const struct patch *piece, c
     return true;
 }
 
-static double drain_s(struct estimator *estimator, const struct pattern *held)
+static double drain_s(struct estimator *estimator, const struct tensor_layout *held)
 {
-    EACH (piece, held->patches)
+    EACH (piece, held->parts)
         EACH (holder, piece->members)
             estimator->assigned_bytes[*holder] = 0;
     return load_drain_s(estimator->load);
 }
 
-static double work_out_handover_s(struct estimator *estimator, const struct pattern *held, int from_set,
-                                  const struct pattern *wanted, int to_set)
+static double work_out_handover_s(struct estimator *estimator, const struct tensor_layout *held, int from_set,
+                                  const struct tensor_layout *wanted, int to_set)
 {
     const int *from = estimator->sets.items[from_set].items;
     const int *to = estimator->sets.items[to_set].items;
     int64_t transfers = 0;
-    EACH (need, wanted->patches) {
-        for (int p = 0; p < held->patches.count && transfers <= MOST_TRANSFERS; p++) {
-            const struct patch *piece = &held->patches.items[p];
+    EACH (need, wanted->parts) {
+        for (int p = 0; p < held->parts.count && transfers <= MOST_TRANSFERS; p++) {
+            const struct layout_part *piece = &held->parts.items[p];
             const int64_t elements = region_overlap(piece->region, need->region);
             const int64_t bytes = elements > 0 ? tensor_bytes(held->tensor, elements) : 0;
             for (int m = 0; elements > 0 && m < need->members.count; m++)
-                transfers += send_patch(estimator, piece, from, to[need->members.items[m]], bytes);
+                transfers += send_part(estimator, piece, from, to[need->members.items[m]], bytes);
         }
     }
     return drain_s(estimator, held) + (transfers > MOST_TRANSFERS ? prohibitive_s : 0);
 }
 
-static double handover_s(struct estimator *estimator, const struct pattern *held, int from_set,
-                         const struct pattern *wanted, int to_set)
+static double handover_s(struct estimator *estimator, const struct tensor_layout *held, int from_set,
+                         const struct tensor_layout *wanted, int to_set)
 {
     if (held == wanted && from_set == to_set)
         return 0;
@@ -156,33 +156,33 @@ static double handover_s(struct estimator *estimator, const struct pattern *held
     return entry->time_s;
 }
 
-static double circuits_s(struct estimator *estimator, circuit_list circuits, const int *nodes)
+static double rings_s(struct estimator *estimator, ring_list rings, const int *nodes)
 {
     int steps = 0;
-    EACH (circuit, circuits) {
-        const int_list members = circuit->members;
+    EACH (ring, rings) {
+        const int_list members = ring->members;
         for (int m = 0; m < members.count; m++)
             load_add(estimator->load, nodes[members.items[m]], nodes[members.items[(m + 1) % members.count]],
-                     circuit->bytes);
-        steps = (int)max_int64(steps, circuit->steps);
+                     ring->bytes);
+        steps = (int)max_int64(steps, ring->steps);
     }
     return directions(estimator) * steps * load_drain_s(estimator->load);
 }
 
 /* Circuits that add values up are collectives, which a platform's library runs in its own way. */
-static double collectives_s(struct estimator *estimator, circuit_list circuits, const int *nodes)
+static double collectives_s(struct estimator *estimator, ring_list rings, const int *nodes)
 {
     if (!estimator->platform->library)
-        return circuits_s(estimator, circuits, nodes);
+        return rings_s(estimator, rings, nodes);
     struct arena scratch = {0};
     double beyond_s = 0;
-    EACH (circuit, circuits) {
-        const int_list members = int_list_copy(circuit->members, &scratch);
+    EACH (ring, rings) {
+        const int_list members = int_list_copy(ring->members, &scratch);
         EACH (member, members)
             *member = nodes[*member];
         const struct collective collective = {
-            circuit->steps < members.count ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE, NULL,
-            members.items, members.count, circuit->bytes * members.count};
+            ring->steps < members.count ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE, NULL,
+            members.items, members.count, ring->bytes * members.count};
         beyond_s =
             fmax(beyond_s, collective_add_load(&collective, estimator->platform, estimator->load, &scratch));
         arena_clear(&scratch);
@@ -203,7 +203,7 @@ static void add_loads(struct estimator *estimator, int layer, const struct profi
                                               : sharding->activations == ACTIVATIONS_SPILLED &&
                                                     graph->layer_units[source] != graph->layer_units[layer];
         if (profile->inputs[input] && is_loaded)
-            EACH (need, profile->inputs[input]->patches)
+            EACH (need, profile->inputs[input]->parts)
                 EACH (member, need->members)
                     load_add(estimator->load,
                              source == NONE ? platform->host : platform_store(platform, nodes[*member]),
@@ -226,8 +226,8 @@ static double store_traffic_s(struct estimator *estimator, int layer, const stru
     const double inward_s = load_drain_s(estimator->load);
     if (host == NONE || !estimator->graph->is_output[layer])
         return inward_s;
-    EACH (piece, profile->output->patches)
-        send_patch(estimator, piece, nodes, host, piece->bytes);
+    EACH (piece, profile->output->parts)
+        send_part(estimator, piece, nodes, host, piece->bytes);
     return inward_s + drain_s(estimator, profile->output);
 }
 
@@ -255,14 +255,14 @@ static const struct profile *profile_slot(struct estimator *estimator, int unit,
     const struct unit_graph *graph = estimator->graph;
     const int layer = graph->units.items[unit].layers.items[slot];
     if (slot == 0) {
-        const struct lattice lattice = lattice_of_sharding(&choice->sharding);
-        return profile_of(&estimator->profiler, layer, &choice->sharding, &lattice);
+        const struct device_mesh mesh = mesh_of_sharding(&choice->sharding);
+        return profile_of(&estimator->profiler, layer, &choice->sharding, &mesh);
     }
     const int followed = followed_layer(graph->workload, graph->assignments, layer);
-    const struct lattice lattice = lattice_following(graph->workload, graph->assignments, layer,
-                                                     choice->profiles[graph->layer_slots[followed]]->held);
+    const struct device_mesh mesh = mesh_following(graph->workload, graph->assignments, layer,
+                                                   choice->profiles[graph->layer_slots[followed]]->held);
     const struct sharding plain = sharding_whole();
-    return profile_of(&estimator->profiler, layer, &plain, &lattice);
+    return profile_of(&estimator->profiler, layer, &plain, &mesh);
 }
 
 static int64_t whole_weight_bytes(const struct workload *workload, const struct layer *layer)
@@ -283,7 +283,7 @@ static void weigh_slot(const struct workload *workload, const struct layer *laye
         weight_bytes = max_int64(weight_bytes, profile->weight_bytes[s]);
     choice->repeated_bytes +=
         max_int64(0, weight_bytes - divide_up(whole_weight_bytes(workload, layer), profile->members.count));
-    choice->kept_bytes += layer->work == WORK_ACTIVATION ? 0 : profile->output->patches.items[0].bytes;
+    choice->kept_bytes += layer->work == WORK_ACTIVATION ? 0 : profile->output->parts.items[0].bytes;
     choice->weight_bytes += is_resident(choice, slot) ? weight_bytes : 0;
     choice->buffer_bytes = max_int64(choice->buffer_bytes,
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
@@ -300,7 +300,7 @@ static double gather_s(const struct estimator *estimator, int unit, const struct
             continue;
         double most_bytes = 0;
         double all_bytes = 0;
-        EACH (need, profile->inputs[input]->patches) {
+        EACH (need, profile->inputs[input]->parts) {
             most_bytes = fmax(most_bytes, (double)need->bytes);
             all_bytes += (double)need->bytes;
         }
@@ -329,7 +329,7 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
                    choice, slot);
     }
     choice->gather_s = gather_s(estimator, unit, choice);
-    choice->pass_s = circuits_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
+    choice->pass_s = rings_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
     return choice;
 }
 
@@ -377,26 +377,26 @@ double choice_time_s(const struct estimator *estimator, int unit, const struct c
 double units_time_s(struct estimator *estimator, int design, int first, int end)
 {
     const struct sharding whole = sharding_whole();
-    const struct lattice lattice = lattice_of_sharding(&whole);
+    const struct device_mesh mesh = mesh_of_sharding(&whole);
     double time_s = 0;
     for (int unit = first; unit < end; unit++)
         EACH (layer, estimator->graph->units.items[unit].layers)
-            time_s += profile_of(&estimator->profiler, *layer, &whole, &lattice)->times_s[design];
+            time_s += profile_of(&estimator->profiler, *layer, &whole, &mesh)->times_s[design];
     return time_s;
 }
 
-double crossing_s(struct estimator *estimator, struct crossing crossing, const struct choice *from,
-                  const struct choice *to)
+double edge_tensor_s(struct estimator *estimator, struct edge_tensor tensor, const struct choice *from,
+                     const struct choice *to)
 {
-    return handover_s(estimator, from->profiles[crossing.from_slot]->output, from->set,
-                      to->profiles[crossing.to_slot]->inputs[crossing.input], to->set);
+    return handover_s(estimator, from->profiles[tensor.from_slot]->output, from->set,
+                      to->profiles[tensor.to_slot]->inputs[tensor.input], to->set);
 }
 
 double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
                    const struct choice *to)
 {
     double time_s = 0;
-    EACH (crossing, edge->crossings)
-        time_s += crossing_s(estimator, *crossing, from, to);
+    EACH (tensor, edge->tensors)
+        time_s += edge_tensor_s(estimator, *tensor, from, to);
     return time_s;
 }

@@ -25,7 +25,7 @@ struct choice {
 };
 
 /* A whole mapping, as a search holds it. */
-struct candidate {
+struct selection {
     const struct choice **choices; /* by unit */
     int *designs;                  /* by accelerator */
 };
@@ -62,17 +62,17 @@ double edge_time_s(struct estimator *estimator, const struct edge *edge, const s
                    const struct choice *to);
 
 /* Layers start in the order in which their inputs are there, each when its accelerators are free. */
-double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate);
+double selection_latency_s(struct estimator *estimator, const struct selection *selection);
 
 /* By how many bytes the fullest accelerator is over, counting its weights and its largest layer but not what
  * other branches leave lying; zero or less if all fit. */
-int64_t candidate_excess_bytes(struct estimator *estimator, const struct candidate *candidate);
+int64_t selection_excess_bytes(struct estimator *estimator, const struct selection *selection);
 
-struct candidate candidate_copy(const struct estimator *estimator, const struct candidate *candidate,
+struct selection selection_copy(const struct estimator *estimator, const struct selection *selection,
                                 struct arena *arena);
-struct mapping *candidate_mapping(const struct estimator *estimator, const struct candidate *candidate,
+struct mapping *selection_mapping(const struct estimator *estimator, const struct selection *selection,
                                   struct arena *arena);
 
 /* The mapping lists no layer that does not begin a unit. */
-struct candidate candidate_of_mapping(struct estimator *estimator, const struct mapping *mapping,
+struct selection selection_of_mapping(struct estimator *estimator, const struct mapping *mapping,
                                       struct arena *arena);

@@ -41,5 +41,5 @@ static inline bool is_resident(const struct choice *choice, int slot)
 double slot_compute_s(const struct estimator *estimator, const struct choice *choice, int slot,
                       const int *designs);
 
-double crossing_s(struct estimator *estimator, struct crossing crossing, const struct choice *from,
-                  const struct choice *to);
+double edge_tensor_s(struct estimator *estimator, struct edge_tensor tensor, const struct choice *from,
+                     const struct choice *to);

@@ -36,55 +36,55 @@ static int number_region(struct profiler *profiler, struct region region)
     return number;
 }
 
-static const struct pattern *make_pattern(struct profiler *profiler, const struct spread *spread,
-                                          const struct tensor *tensor, const int *regions)
+static const struct tensor_layout *make_layout(struct profiler *profiler, const struct layer_shards *shards,
+                                               const struct tensor *tensor, const int *regions)
 {
-    struct pattern *pattern = NEW(profiler->arena, struct pattern);
-    *pattern = (struct pattern){profiler->patterns.count, tensor};
-    struct table patch_of_region = {0};
-    LIST(struct patch) patches = {0};
-    for (int s = 0; s < spread->shards.count; s++) {
+    struct tensor_layout *layout = NEW(profiler->arena, struct tensor_layout);
+    *layout = (struct tensor_layout){profiler->layouts.count, tensor};
+    struct table part_of_region = {0};
+    LIST(struct layout_part) parts = {0};
+    for (int s = 0; s < shards->count; s++) {
         const struct region region = profiler->regions.items[regions[s]];
         if (region.count == 0)
             continue;
-        if (table_get(&patch_of_region, &regions[s], sizeof *regions) == NONE) {
-            table_put(&patch_of_region, &profiler->scratch, &regions[s], sizeof *regions, patches.count);
-            PUSH(&profiler->scratch, &patches,
-                 (struct patch){region, tensor_bytes(tensor, region_volume(region))});
+        if (table_get(&part_of_region, &regions[s], sizeof *regions) == NONE) {
+            table_put(&part_of_region, &profiler->scratch, &regions[s], sizeof *regions, parts.count);
+            PUSH(&profiler->scratch, &parts,
+                 (struct layout_part){region, tensor_bytes(tensor, region_volume(region))});
         }
-        assert(patches.items);
-        struct patch *patch = &patches.items[table_get(&patch_of_region, &regions[s], sizeof *regions)];
-        PUSH(&profiler->scratch, &patch->members, spread->shards.items[s].member);
+        assert(parts.items);
+        struct layout_part *part = &parts.items[table_get(&part_of_region, &regions[s], sizeof *regions)];
+        PUSH(&profiler->scratch, &part->members, shards->items[s].member);
     }
-    EACH (patch, patches)
-        patch->members = int_list_copy(patch->members, profiler->arena);
-    pattern->patches.items = COPY_ARRAY(profiler->arena, struct patch, patches.items, patches.count);
-    pattern->patches.count = pattern->patches.capacity = patches.count;
-    return pattern;
+    EACH (part, parts)
+        part->members = int_list_copy(part->members, profiler->arena);
+    layout->parts.items = COPY_ARRAY(profiler->arena, struct layout_part, parts.items, parts.count);
+    layout->parts.count = layout->parts.capacity = parts.count;
+    return layout;
 }
 
 /* Of an input, or of the output where `input` is NONE. */
-static const struct pattern *pattern_of(struct profiler *profiler, const struct spread *spread, int input)
+static const struct tensor_layout *layout_of(struct profiler *profiler, const struct layer_shards *shards,
+                                             int input)
 {
-    int *regions = NEW_ARRAY(&profiler->scratch, int, spread->shards.count);
-    for (int s = 0; s < spread->shards.count; s++) {
-        const struct shard *shard = &spread->shards.items[s];
+    int *regions = NEW_ARRAY(&profiler->scratch, int, shards->count);
+    for (int s = 0; s < shards->count; s++) {
+        const struct shard *shard = &shards->items[s];
         regions[s] = number_region(profiler, input == NONE ? shard->held : shard->needs[input].region);
     }
-    const int index =
-        input == NONE ? spread->layer->output.tensor : spread->shards.items[0].needs[input].tensor;
-    const struct tensor *tensor = &spread->workload->tensors.items[index];
+    const int index = input == NONE ? shards->layer->output.tensor : shards->items[0].needs[input].tensor;
+    const struct tensor *tensor = &shards->workload->tensors.items[index];
     describe_word(&profiler->words, tensor->bytes, profiler->arena);
     describe_word(&profiler->words, tensor->elements, profiler->arena);
-    for (int s = 0; s < spread->shards.count; s++)
-        describe_word(&profiler->words, (int64_t)regions[s] * INT32_MAX + spread->shards.items[s].member,
+    for (int s = 0; s < shards->count; s++)
+        describe_word(&profiler->words, (int64_t)regions[s] * INT32_MAX + shards->items[s].member,
                       profiler->arena);
-    const int number = identify(&profiler->known_patterns, &profiler->words, profiler->arena);
-    if (number == profiler->patterns.count) {
-        const struct pattern *pattern = make_pattern(profiler, spread, tensor, regions);
-        PUSH(profiler->arena, &profiler->patterns, pattern);
+    const int number = identify(&profiler->known_layouts, &profiler->words, profiler->arena);
+    if (number == profiler->layouts.count) {
+        const struct tensor_layout *layout = make_layout(profiler, shards, tensor, regions);
+        PUSH(profiler->arena, &profiler->layouts, layout);
     }
-    return profiler->patterns.items[number];
+    return profiler->layouts.items[number];
 }
 
 static double phase_s(const struct profiler *profiler, int design_index, const struct work *work)
@@ -95,146 +95,149 @@ static double phase_s(const struct profiler *profiler, int design_index, const s
 }
 
 /* However many shards there are, few differ in their work. */
-static void time_shards(struct profiler *profiler, const struct spread *spread, struct profile *profile)
+static void time_shards(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
-    const int count = spread->shards.count;
+    const int count = shards->count;
     const int design_count = profiler->platform->designs.count;
     double *times_s = NEW_ARRAY(profiler->arena, double, (int64_t)design_count *count);
     struct work *works = NEW_ARRAY(&profiler->scratch, struct work, count);
     profile->is_free = true;
     for (int s = 0; s < count; s++) {
         /* The phases of a shard differ by rounding only, so its longest, piece 0, stands for them all. */
-        const struct shard *shard = &spread->shards.items[s];
-        const struct tile tile = shard_phase(spread, shard, shard->ring_position);
-        works[s] = tile_work(spread->workload, spread->layer, &tile, &profiler->scratch);
+        const struct shard *shard = &shards->items[s];
+        const struct tile tile = shard_phase(shards, shard, shard->ring_position);
+        works[s] = tile_work(shards->workload, shards->layer, &tile, &profiler->scratch);
         int alike = 0;
         while (alike < s && !works_equal(&works[alike], &works[s]))
             alike++;
         for (int d = 0; d < design_count; d++) {
             times_s[d * count + s] = alike < s ? times_s[d * count + alike]
-                                               : spread->phase_count * phase_s(profiler, d, &works[s]);
+                                               : shards->phase_count * phase_s(profiler, d, &works[s]);
             profile->is_free = profile->is_free && times_s[d * count + s] == 0;
         }
     }
     profile->times_s = times_s;
 }
 
-static void weigh_shards(struct profiler *profiler, const struct spread *spread, struct profile *profile)
+static void weigh_shards(struct profiler *profiler, const struct layer_shards *shards,
+                         struct profile *profile)
 {
-    const struct workload *workload = spread->workload;
-    int64_t *weight_bytes = NEW_ARRAY(profiler->arena, int64_t, spread->shards.count);
-    for (int s = 0; s < spread->shards.count; s++) {
-        const struct shard *shard = &spread->shards.items[s];
+    const struct workload *workload = shards->workload;
+    int64_t *weight_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
+    for (int s = 0; s < shards->count; s++) {
+        const struct shard *shard = &shards->items[s];
         int64_t buffer_bytes =
-            access_bytes(workload, (struct access){spread->layer->output.tensor, shard->made});
-        if (spread->layer->work == WORK_ACTIVATION || spread->layer->work == WORK_NORM)
+            access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
+        if (shards->layer->work == WORK_ACTIVATION || shards->layer->work == WORK_NORM)
             buffer_bytes = 0;
-        for (int input = 0; input < spread->layer->inputs.count; input++) {
+        for (int input = 0; input < shards->layer->inputs.count; input++) {
             const int64_t bytes = access_bytes(workload, shard->needs[input]);
             const bool is_weight = workload->tensors.items[shard->needs[input].tensor].kind == TENSOR_WEIGHT;
             weight_bytes[s] += is_weight ? bytes : 0;
-            buffer_bytes += (is_weight ? 0 : bytes) + (input == spread->shared_input ? bytes : 0);
+            buffer_bytes += (is_weight ? 0 : bytes) + (input == shards->shared_input ? bytes : 0);
         }
         profile->buffer_bytes = max_int64(profile->buffer_bytes, buffer_bytes);
     }
     profile->weight_bytes = weight_bytes;
 }
 
-static void add_circuit(struct profiler *profiler, const struct spread *spread, circuit_list *circuits,
-                        int_list team, int64_t bytes, int steps)
+static void add_ring(struct profiler *profiler, const struct layer_shards *shards, ring_list *rings,
+                     int_list team, int64_t bytes, int steps)
 {
-    struct circuit circuit = {int_list_copy(team, profiler->arena), bytes, steps};
-    EACH (member, circuit.members)
-        *member = spread->shards.items[*member].member;
-    PUSH(profiler->arena, circuits, circuit);
+    struct ring_traffic ring = {int_list_copy(team, profiler->arena), bytes, steps};
+    EACH (member, ring.members)
+        *member = shards->items[*member].member;
+    PUSH(profiler->arena, rings, ring);
 }
 
-static void find_circuits(struct profiler *profiler, const struct spread *spread, struct profile *profile)
+static void find_rings(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
-    const struct shard *shards = spread->shards.items;
-    const int rounds = spread->sharding.reduction == REDUCTION_SCATTER ? 1 : 2;
-    EACH (team, spread->rings)
-        add_circuit(profiler, spread, &profile->passes, *team,
-                    access_bytes(spread->workload, shards[team->items[0]].needs[spread->shared_input]), 1);
-    EACH (team, spread->reductions) {
-        const struct access made = {spread->layer->output.tensor, shards[team->items[0]].made};
-        add_circuit(profiler, spread, &profile->reductions, *team,
-                    divide_up(access_bytes(spread->workload, made), team->count), rounds * (team->count - 1));
+
+    const int rounds = shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2;
+    EACH (team, shards->rings)
+        add_ring(profiler, shards, &profile->passes, *team,
+                 access_bytes(shards->workload, shards->items[team->items[0]].needs[shards->shared_input]),
+                 1);
+    EACH (team, shards->reductions) {
+        const struct access made = {shards->layer->output.tensor, shards->items[team->items[0]].made};
+        add_ring(profiler, shards, &profile->reductions, *team,
+                 divide_up(access_bytes(shards->workload, made), team->count), rounds * (team->count - 1));
     }
-    EACH (team, spread->statistics)
-        add_circuit(profiler, spread, &profile->statistics, *team,
-                    divide_up(shard_statistic_bytes(spread, &shards[team->items[0]]), team->count),
-                    2 * (team->count - 1));
+    EACH (team, shards->statistics)
+        add_ring(profiler, shards, &profile->statistics, *team,
+                 divide_up(shard_statistic_bytes(shards, &shards->items[team->items[0]]), team->count),
+                 2 * (team->count - 1));
 }
 
 /* The largest weight stands for them all in who holds the same. */
-static void find_syncs(struct profiler *profiler, const struct spread *spread, struct profile *profile)
+static void find_syncs(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
     const struct operand *largest = NULL;
-    const struct tensor *tensors = spread->workload->tensors.items;
-    for (int input = 0; input < spread->layer->inputs.count; input++) {
-        const struct operand *operand = &spread->layer->inputs.items[input];
+    const struct tensor *tensors = shards->workload->tensors.items;
+    for (int input = 0; input < shards->layer->inputs.count; input++) {
+        const struct operand *operand = &shards->layer->inputs.items[input];
         if (!profile->inputs[input] &&
             (!largest || tensors[operand->tensor].bytes > tensors[largest->tensor].bytes))
             largest = operand;
     }
     const team_list teams =
-        largest ? spread_teams(spread, dimensions_absent_from(spread->layer, largest), &profiler->scratch)
-                : (team_list){0};
+        largest
+            ? layer_shards_teams(shards, dimensions_absent_from(shards->layer, largest), &profiler->scratch)
+            : (team_list){0};
     const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], run_settings_default().bucket_bytes);
     profile->bucket_share = (double)profile->weight_bytes[0] / (double)bucket_bytes;
     EACH (team, teams)
-        add_circuit(profiler, spread, &profile->syncs, *team, divide_up(bucket_bytes, team->count),
-                    team->count - 1);
+        add_ring(profiler, shards, &profile->syncs, *team, divide_up(bucket_bytes, team->count),
+                 team->count - 1);
 }
 
-static const struct lattice *keep_lattice(const struct lattice *lattice, struct arena *arena)
+static const struct device_mesh *keep_mesh(const struct device_mesh *mesh, struct arena *arena)
 {
-    struct lattice *kept = COPY_ARRAY(arena, struct lattice, lattice, 1);
+    struct device_mesh *kept = COPY_ARRAY(arena, struct device_mesh, mesh, 1);
     for (int c = 0; c < kept->cut_count; c++)
         kept->cuts[c].cut = cut_copy(&kept->cuts[c].cut, arena);
     return kept;
 }
 
 static const struct profile *make_profile(struct profiler *profiler, int layer,
-                                          const struct sharding *sharding, const struct lattice *lattice)
+                                          const struct sharding *sharding, const struct device_mesh *mesh)
 {
     arena_clear(&profiler->scratch);
     const struct unit_graph *graph = profiler->graph;
-    const struct spread spread =
-        spread_create(graph->workload, graph->assignments, layer, sharding, lattice, &profiler->scratch);
+    const struct layer_shards shards =
+        layer_shards_create(graph->workload, graph->assignments, layer, sharding, mesh, &profiler->scratch);
     struct profile *profile = NEW(profiler->arena, struct profile);
-    profile->held = keep_lattice(&spread.held, profiler->arena);
-    profile->phase_count = spread.phase_count;
-    profile->output = pattern_of(profiler, &spread, NONE);
-    profile->inputs = NEW_ARRAY(profiler->arena, const struct pattern *, spread.layer->inputs.count);
-    for (int input = 0; input < spread.layer->inputs.count; input++) {
+    profile->held = keep_mesh(&shards.held, profiler->arena);
+    profile->phase_count = shards.phase_count;
+    profile->output = layout_of(profiler, &shards, NONE);
+    profile->inputs = NEW_ARRAY(profiler->arena, const struct tensor_layout *, shards.layer->inputs.count);
+    for (int input = 0; input < shards.layer->inputs.count; input++) {
         const bool is_weight =
-            graph->workload->tensors.items[spread.shards.items[0].needs[input].tensor].kind == TENSOR_WEIGHT;
-        profile->inputs[input] = is_weight ? NULL : pattern_of(profiler, &spread, input);
+            graph->workload->tensors.items[shards.items[0].needs[input].tensor].kind == TENSOR_WEIGHT;
+        profile->inputs[input] = is_weight ? NULL : layout_of(profiler, &shards, input);
     }
-    EACH (shard, spread.shards)
+    EACH (shard, shards)
         PUSH(profiler->arena, &profile->members, shard->member);
-    time_shards(profiler, &spread, profile);
-    weigh_shards(profiler, &spread, profile);
-    find_circuits(profiler, &spread, profile);
+    time_shards(profiler, &shards, profile);
+    weigh_shards(profiler, &shards, profile);
+    find_rings(profiler, &shards, profile);
     if (profiler->adds_backward)
-        find_syncs(profiler, &spread, profile);
+        find_syncs(profiler, &shards, profile);
     return profile;
 }
 
 const struct profile *profile_of(struct profiler *profiler, int layer, const struct sharding *sharding,
-                                 const struct lattice *lattice)
+                                 const struct device_mesh *mesh)
 {
     description *words = &profiler->words;
     describe_word(words, profiler->graph->layer_kinds[layer], profiler->arena);
     describe_word(words, sharding->shared_dimension, profiler->arena);
     describe_word(words, sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE,
                   profiler->arena);
-    describe_lattice(words, lattice, profiler->arena);
+    describe_mesh(words, mesh, profiler->arena);
     const int number = identify(&profiler->known_profiles, words, profiler->arena);
     if (number == profiler->profiles.count) {
-        const struct profile *profile = make_profile(profiler, layer, sharding, lattice);
+        const struct profile *profile = make_profile(profiler, layer, sharding, mesh);
         PUSH(profiler->arena, &profiler->profiles, profile);
     }
     return profiler->profiles.items[number];

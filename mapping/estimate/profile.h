@@ -7,38 +7,38 @@
 #include "mapping/identity.h"
 
 /* Members that hold, or need, the same region. */
-struct patch {
+struct layout_part {
     struct region region;
     int64_t bytes;
     int_list members;
 };
 
 /* How a tensor lies over a set, or is wanted there. Equal patterns are one object. */
-struct pattern {
+struct tensor_layout {
     int number;
     const struct tensor *tensor; /* one of those alike */
-    LIST(struct patch) patches;
+    LIST(struct layout_part) parts;
 };
 
 /* Members that send `bytes` to the next of them at each of `steps` steps. */
-struct circuit {
+struct ring_traffic {
     int_list members;
     int64_t bytes;
     int steps;
 };
 
-typedef LIST(struct circuit) circuit_list;
+typedef LIST(struct ring_traffic) ring_list;
 
 struct profile {
-    const struct lattice *held;
-    const struct pattern *output;
-    const struct pattern **inputs; /* NULL for a weight */
-    int_list members;              /* those with a shard */
-    const double *times_s;         /* by design, then shard: all phases together */
-    bool is_free;                  /* on every design */
+    const struct device_mesh *held;
+    const struct tensor_layout *output;
+    const struct tensor_layout **inputs; /* NULL for a weight */
+    int_list members;                    /* those with a shard */
+    const double *times_s;               /* by design, then shard: all phases together */
+    bool is_free;                        /* on every design */
     int phase_count;
-    circuit_list passes, reductions, statistics;
-    circuit_list syncs;  /* with the backward pass: one round of the two that add up a bucket of gradients */
+    ring_list passes, reductions, statistics;
+    ring_list syncs;     /* with the backward pass: one round of the two that add up a bucket of gradients */
     double bucket_share; /* how much of that bucket its own weights are */
     const int64_t *weight_bytes; /* by shard */
     int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
@@ -52,11 +52,11 @@ struct profiler {
     bool adds_backward;
     struct arena scratch; /* the owner frees it */
     description words;
-    struct table known_profiles, known_patterns, known_regions;
+    struct table known_profiles, known_layouts, known_regions;
     LIST(const struct profile *) profiles;
-    LIST(const struct pattern *) patterns;
+    LIST(const struct tensor_layout *) layouts;
     LIST(struct region) regions;
 };
 
 const struct profile *profile_of(struct profiler *profiler, int layer, const struct sharding *sharding,
-                                 const struct lattice *lattice);
+                                 const struct device_mesh *mesh);

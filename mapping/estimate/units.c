@@ -68,8 +68,8 @@ static void form_units(struct unit_graph *graph, const struct assignment *listed
     graph->layer_slots = slots;
 }
 
-static void add_crossing(struct unit_graph *graph, int from_layer, int to_layer, int input,
-                         struct arena *arena)
+static void add_edge_tensor(struct unit_graph *graph, int from_layer, int to_layer, int input,
+                            struct arena *arena)
 {
     const int from = graph->layer_units[from_layer];
     const int to = graph->layer_units[to_layer];
@@ -83,11 +83,11 @@ static void add_crossing(struct unit_graph *graph, int from_layer, int to_layer,
         PUSH(arena, &graph->units.items[from].edges, edge);
         PUSH(arena, &graph->units.items[to].edges, edge);
     }
-    PUSH(arena, &graph->edges.items[edge].crossings,
-         (struct crossing){graph->layer_slots[from_layer], graph->layer_slots[to_layer], input});
+    PUSH(arena, &graph->edges.items[edge].tensors,
+         (struct edge_tensor){graph->layer_slots[from_layer], graph->layer_slots[to_layer], input});
 }
 
-static void link_units(struct unit_graph *graph, struct arena *arena)
+static void connect_units(struct unit_graph *graph, struct arena *arena)
 {
     struct table known = {0};
     description words = {0};
@@ -100,7 +100,7 @@ static void link_units(struct unit_graph *graph, struct arena *arena)
                 const bool is_inside = source != NONE && graph->layer_units[source] == u;
                 describe_word(&words, is_inside ? graph->layer_slots[source] : NONE, arena);
                 if (source != NONE && !is_inside)
-                    add_crossing(graph, source, *layer, input, arena);
+                    add_edge_tensor(graph, source, *layer, input, arena);
             }
         }
         graph->units.items[u].kind = identify(&known, &words, arena);
@@ -132,10 +132,10 @@ static void find_edge_kinds(struct unit_graph *graph, struct arena *arena)
     EACH (edge, graph->edges) {
         describe_word(&words, graph->units.items[edge->from].kind, arena);
         describe_word(&words, graph->units.items[edge->to].kind, arena);
-        EACH (crossing, edge->crossings) {
-            describe_word(&words, crossing->from_slot, arena);
-            describe_word(&words, crossing->to_slot, arena);
-            describe_word(&words, crossing->input, arena);
+        EACH (tensor, edge->tensors) {
+            describe_word(&words, tensor->from_slot, arena);
+            describe_word(&words, tensor->to_slot, arena);
+            describe_word(&words, tensor->input, arena);
         }
         edge->kind = identify(&known, &words, arena);
     }
@@ -157,7 +157,7 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
     }
     graph->is_output = is_output;
     graph->layer_kinds = find_layer_kinds(graph, arena);
-    link_units(graph, arena);
+    connect_units(graph, arena);
     find_readers(graph, arena);
     find_edge_kinds(graph, arena);
     return graph;

@@ -12,7 +12,7 @@ struct unit {
 };
 
 /* A tensor that one layer hands to another. */
-struct crossing {
+struct edge_tensor {
     int from_slot, to_slot;
     int input; /* of the reader */
 };
@@ -20,7 +20,7 @@ struct crossing {
 /* All that one unit hands to another. Edges can run backwards, as when a sum follows its earlier branch. */
 struct edge {
     int from, to;
-    LIST(struct crossing) crossings;
+    LIST(struct edge_tensor) tensors;
     int kind;
 };
 

@@ -14,8 +14,8 @@ struct entry_fields {
     int64_t replicas;
     enum reduction reduction;
     enum gathering gathering;
-    enum residence weights;
-    enum keeping activations;
+    enum weight_storage weights;
+    enum activation_storage activations;
     bool recompute, checkpoint;
 };
 
@@ -27,8 +27,9 @@ static const struct key entry_keys[] = {
     {"reduce", KEY_CHOICE, offsetof(struct entry_fields, reduction), .choices = reduction_names},
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_names},
-    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = residence_names},
-    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations), .choices = keeping_names},
+    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = weight_storage_names},
+    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations),
+     .choices = activation_storage_names},
     {"recompute", KEY_BOOL, offsetof(struct entry_fields, recompute)},
     {"checkpoint", KEY_BOOL, offsetof(struct entry_fields, checkpoint)},
     {0},

@@ -41,8 +41,8 @@ static bool check_keys(const struct setting *root, const struct setting *group,
     if (setting_find(root, "zero") && setting_find(group, "zero"))
         return FAIL_AT(error, setting_place(root, "zero"), "zero is also inside parallel; write it once");
     if (mode != MODE_TRAINING && (fields->zero > 0 || fields->parallel.recompute != RECOMPUTE_NONE))
-        return regime_refuse_outside_training(group, fields->zero > 0 ? "zero" : "recompute", error);
-    return regime_check_zero(group, fields->zero, error);
+        return refuse_outside_training(group, fields->zero > 0 ? "zero" : "recompute", error);
+    return check_zero_stage(group, fields->zero, error);
 }
 
 struct mapping *parallel_read(const struct setting *root, const struct mapping *bare, struct arena *arena,

@@ -179,8 +179,8 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
     struct mapping_fields fields = {0};
     bool recompute = false;
     reader->mapping = mapping_create(workload, platform, reader->arena);
-    if (!regime_read(root, (struct key_target){mapping_keys, &fields}, reader->mapping, &recompute,
-                     reader->arena, reader->error))
+    if (!run_settings_read(root, (struct key_target){mapping_keys, &fields}, reader->mapping, &recompute,
+                           reader->arena, reader->error))
         return false;
     reader->mapping->overlap = fields.overlap;
     if (fields.parallel) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct regime_fields {
+struct settings_fields {
     struct run_settings run_settings;
     int64_t microbatches, zero;
     const char *algorithm, *gradient_dtype;
@@ -11,43 +11,43 @@ struct regime_fields {
 };
 
 static const struct key common_keys[] = {
-    {"mode", KEY_CHOICE, offsetof(struct regime_fields, run_settings.mode), .choices = mode_names},
-    {"microbatches", KEY_COUNT, offsetof(struct regime_fields, microbatches), .fallback = "1"},
-    {"collective", KEY_TEXT, offsetof(struct regime_fields, algorithm)},
-    {"schedule", KEY_CHOICE, offsetof(struct regime_fields, run_settings.schedule),
+    {"mode", KEY_CHOICE, offsetof(struct settings_fields, run_settings.mode), .choices = mode_names},
+    {"microbatches", KEY_COUNT, offsetof(struct settings_fields, microbatches), .fallback = "1"},
+    {"collective", KEY_TEXT, offsetof(struct settings_fields, algorithm)},
+    {"schedule", KEY_CHOICE, offsetof(struct settings_fields, run_settings.schedule),
      .choices = schedule_names},
     {0},
 };
 
 static const struct key training_keys[] = {
-    {"recompute", KEY_ANY, offsetof(struct regime_fields, recompute)},
-    {"optimizer", KEY_CHOICE, offsetof(struct regime_fields, run_settings.optimizer),
+    {"recompute", KEY_ANY, offsetof(struct settings_fields, recompute)},
+    {"optimizer", KEY_CHOICE, offsetof(struct settings_fields, run_settings.optimizer),
      .choices = optimizer_names},
-    {"zero", KEY_WHOLE, offsetof(struct regime_fields, zero)},
-    {"bucket", KEY_SIZE, offsetof(struct regime_fields, run_settings.bucket_bytes)},
-    {"gradient_dtype", KEY_TEXT, offsetof(struct regime_fields, gradient_dtype)},
+    {"zero", KEY_WHOLE, offsetof(struct settings_fields, zero)},
+    {"bucket", KEY_SIZE, offsetof(struct settings_fields, run_settings.bucket_bytes)},
+    {"gradient_dtype", KEY_TEXT, offsetof(struct settings_fields, gradient_dtype)},
     {0},
 };
 
-bool regime_refuse_outside_training(const struct setting *group, const char *key, struct error *error)
+bool refuse_outside_training(const struct setting *group, const char *key, struct error *error)
 {
     return FAIL_AT(error, setting_place(group, key), "%s matters only in training; add mode = \"training\"",
                    key);
 }
 
-bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error)
+bool check_zero_stage(const struct setting *group, int64_t zero, struct error *error)
 {
     return zero <= ZERO_WEIGHTS || FAIL_AT(error, setting_place(group, "zero"),
                                            "there is no ZeRO stage %" PRId64 "; write 0, 1, 2 or 3", zero);
 }
 
-static bool check_fields(const struct setting *root, const struct regime_fields *fields, int64_t batch,
+static bool check_fields(const struct setting *root, const struct settings_fields *fields, int64_t batch,
                          struct error *error)
 {
     for (const struct key *key = training_keys; key->name; key++)
         if (fields->run_settings.mode != MODE_TRAINING && setting_find(root, key->name))
-            return regime_refuse_outside_training(root, key->name, error);
-    if (!regime_check_zero(root, fields->zero, error))
+            return refuse_outside_training(root, key->name, error);
+    if (!check_zero_stage(root, fields->zero, error))
         return false;
     if (fields->microbatches > batch)
         return FAIL_AT(error, setting_place(root, "microbatches"),
@@ -60,7 +60,7 @@ static bool check_fields(const struct setting *root, const struct regime_fields 
     return true;
 }
 
-static bool find_named(const struct setting *root, struct regime_fields *fields, struct error *error)
+static bool find_named(const struct setting *root, struct settings_fields *fields, struct error *error)
 {
     struct run_settings *run_settings = &fields->run_settings;
     if (fields->gradient_dtype) {
@@ -87,10 +87,10 @@ static bool read_recompute(const struct setting *setting, bool *recompute, struc
                    "entries, or inside parallel");
 }
 
-bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
-                 bool *recompute, struct arena *arena, struct error *error)
+bool run_settings_read(const struct setting *root, struct key_target others, struct mapping *mapping,
+                       bool *recompute, struct arena *arena, struct error *error)
 {
-    struct regime_fields fields = {run_settings_default()};
+    struct settings_fields fields = {run_settings_default()};
     const struct key_target targets[] = {others, {common_keys, &fields}, {training_keys, &fields}};
     if (!keys_read_several(root, targets, LENGTH(targets), arena, error) ||
         !check_fields(root, &fields, mapping->workload->batch, error) || !find_named(root, &fields, error))
@@ -101,8 +101,8 @@ bool regime_read(const struct setting *root, struct key_target others, struct ma
            mapping_set_run_settings(mapping, &fields.run_settings, arena, error);
 }
 
-void regime_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
-                  struct arena *arena)
+void run_settings_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
+                        struct arena *arena)
 {
     const struct run_settings usual = run_settings_default();
     if (run_settings->mode != usual.mode)

@@ -6,13 +6,13 @@
 
 /* Reads `root`, whose other keys are those of `others`, and sets the mapping's run_settings. `recompute` is
  * the default for its layers. */
-bool regime_read(const struct setting *root, struct key_target others, struct mapping *mapping,
-                 bool *recompute, struct arena *arena, struct error *error);
+bool run_settings_read(const struct setting *root, struct key_target others, struct mapping *mapping,
+                       bool *recompute, struct arena *arena, struct error *error);
 
 /* Errors at a key of `group`. The first returns false. */
-bool regime_refuse_outside_training(const struct setting *group, const char *key, struct error *error);
-bool regime_check_zero(const struct setting *group, int64_t zero, struct error *error);
+bool refuse_outside_training(const struct setting *group, const char *key, struct error *error);
+bool check_zero_stage(const struct setting *group, int64_t zero, struct error *error);
 
 /* Leaves out what has its default. */
-void regime_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
-                  struct arena *arena);
+void run_settings_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
+                        struct arena *arena);

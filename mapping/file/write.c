@@ -51,9 +51,9 @@ static void add_sharding(struct setting *entry, const struct layer *layer, const
     if (sharding->gathering != GATHERING_DIRECT)
         setting_add_text(entry, "gather", gathering_names[sharding->gathering], arena);
     if (sharding->weights != WEIGHTS_RESIDENT)
-        setting_add_text(entry, "weights", residence_names[sharding->weights], arena);
+        setting_add_text(entry, "weights", weight_storage_names[sharding->weights], arena);
     if (sharding->activations != ACTIVATIONS_RESIDENT)
-        setting_add_text(entry, "activations", keeping_names[sharding->activations], arena);
+        setting_add_text(entry, "activations", activation_storage_names[sharding->activations], arena);
 }
 
 /* Layers, in groups that share a key, in the order in which the keys first came. */
@@ -173,7 +173,7 @@ struct setting *mapping_to_settings(const struct mapping *mapping, struct arena 
         run_settings.microbatches = 1;
         run_settings.zero = ZERO_NONE;
     }
-    regime_write(root, &run_settings, !parallel && recomputes_all(mapping), arena);
+    run_settings_write(root, &run_settings, !parallel && recomputes_all(mapping), arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
     if (parallel) {

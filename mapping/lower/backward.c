@@ -12,54 +12,54 @@ static int *returned_for(struct backward *backward, int tensor)
 {
     if (!backward->returned[tensor])
         backward->returned[tensor] =
-            no_tasks(backward->lowering, backward->lowering->plan->flows[tensor].demands.count);
+            no_tasks(backward->lowering, backward->lowering->plan->traffic[tensor].demands.count);
     return backward->returned[tensor];
 }
 
 static void mirror_gathers(struct backward *backward, int tensor)
 {
     struct lowering *lowering = backward->lowering;
-    const struct flow *flow = &lowering->plan->flows[tensor];
+    const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
     int *returned = returned_for(backward, tensor);
-    int *scatters = no_tasks(lowering, flow->gathers.count);
-    for (int g = 0; g < flow->gathers.count; g++) {
-        const struct gather *gather = &flow->gathers.items[g];
+    int *scatters = no_tasks(lowering, traffic->gathers.count);
+    for (int g = 0; g < traffic->gathers.count; g++) {
+        const struct gather *gather = &traffic->gathers.items[g];
         const struct origin origin = gather_origin(lowering, ORIGIN_GRADIENT_RING, tensor, gather);
         scatters[g] = add_collective(lowering, COLLECTIVE_REDUCE_SCATTER, gather->members,
                                      access_bytes(lowering->workload, origin.data), &origin);
         EACH (slice, gather->slices)
             returned[*slice] = scatters[g];
     }
-    for (int d = 0; d < flow->demands.count; d++)
-        EACH (gather, flow->demands.items[d].gathers)
+    for (int d = 0; d < traffic->demands.count; d++)
+        EACH (gather, traffic->demands.items[d].gathers)
             wait_for(lowering, scatters[*gather], returned[d]);
 }
 
 /* Returns, for each shard of the layer, the tasks that bring it the gradient of its output. */
-static int_list *mirror_flow(struct backward *backward, int layer)
+static int_list *mirror_traffic(struct backward *backward, int layer)
 {
     struct lowering *lowering = backward->lowering;
-    const struct spread *spread = &lowering->plan->placements[layer].spread;
-    const int tensor = spread->layer->output.tensor;
-    const struct flow *flow = &lowering->plan->flows[tensor];
-    int_list *arrivals = NEW_ARRAY(&lowering->books, int_list, spread->shards.count);
+    const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
+    const int tensor = shards->layer->output.tensor;
+    const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
+    int_list *arrivals = NEW_ARRAY(&lowering->tables, int_list, shards->count);
     if (!lowering->workload->tensors.items[tensor].has_gradient)
         return arrivals;
     mirror_gathers(backward, tensor);
     const int *returned = returned_for(backward, tensor);
-    int *transfers = no_tasks(lowering, flow->moves.count);
-    for (int d = 0; d < flow->demands.count; d++) {
-        const struct demand *demand = &flow->demands.items[d];
+    int *transfers = no_tasks(lowering, traffic->moves.count);
+    for (int d = 0; d < traffic->demands.count; d++) {
+        const struct demand *demand = &traffic->demands.items[d];
         if (returned[d] != NONE && demand->own_shard != NONE)
-            PUSH(&lowering->books, &arrivals[demand->own_shard], returned[d]);
+            PUSH(&lowering->tables, &arrivals[demand->own_shard], returned[d]);
         for (int m = 0; returned[d] != NONE && m < demand->moves.count; m++) {
-            const struct move *move = &flow->moves.items[demand->moves.items[m]];
+            const struct move *move = &traffic->moves.items[demand->moves.items[m]];
             int *transfer = &transfers[demand->moves.items[m]];
             if (*transfer == NONE) {
                 *transfer = add_transfer(
                     lowering, move->to, move->from,
                     &(struct origin){ORIGIN_GRADIENT_MOVE, layer, .data = {tensor, move->region}});
-                PUSH(&lowering->books, &arrivals[move->holder], *transfer);
+                PUSH(&lowering->tables, &arrivals[move->holder], *transfer);
             }
             wait_for(lowering, *transfer, returned[d]);
         }
@@ -84,21 +84,21 @@ static void recompute(struct lowering *lowering, const struct segment *segment, 
     lowering->pass = PASS_RECOMPUTE;
     struct table gate_of = {0};
     int_list gates = {0};
-    for (int s = 0; s < placement->spread.shards.count; s++) {
+    for (int s = 0; s < placement->shards.count; s++) {
         const int accelerator = shard_accelerator(placement, s);
         const int gate = add_gate(lowering, last, arrivals[s]);
         wait_for(lowering, gate, lowering->finished[last][s]);
-        table_put(&gate_of, &lowering->books, &accelerator, sizeof accelerator, gate);
-        PUSH(&lowering->books, &gates, gate);
+        table_put(&gate_of, &lowering->tables, &accelerator, sizeof accelerator, gate);
+        PUSH(&lowering->tables, &gates, gate);
     }
     const int common_gate = add_gate(lowering, last, gates);
     EACH (layer, segment->layers) {
         placement = &lowering->plan->placements[*layer];
-        int_list *awaited = NEW_ARRAY(&lowering->books, int_list, placement->spread.shards.count);
-        for (int s = 0; s < placement->spread.shards.count; s++) {
+        int_list *awaited = NEW_ARRAY(&lowering->tables, int_list, placement->shards.count);
+        for (int s = 0; s < placement->shards.count; s++) {
             const int accelerator = shard_accelerator(placement, s);
             const int gate = table_get(&gate_of, &accelerator, sizeof accelerator);
-            PUSH(&lowering->books, &awaited[s], gate != NONE ? gate : common_gate);
+            PUSH(&lowering->tables, &awaited[s], gate != NONE ? gate : common_gate);
         }
         emit_layer(lowering, *layer, awaited);
     }
@@ -109,7 +109,7 @@ static void recompute(struct lowering *lowering, const struct segment *segment, 
 static void mirror_reduction(struct lowering *lowering, int layer, int_list team, int_list *arrivals)
 {
     const struct placement *placement = &lowering->plan->placements[layer];
-    const bool was_scattered = placement->spread.sharding.reduction == REDUCTION_SCATTER;
+    const bool was_scattered = placement->shards.sharding.reduction == REDUCTION_SCATTER;
     bool has_arrivals = false;
     EACH (s, team)
         has_arrivals = has_arrivals || arrivals[*s].count > 0;
@@ -124,7 +124,7 @@ static void mirror_reduction(struct lowering *lowering, int layer, int_list team
             wait_for(lowering, task, *arrival);
         wait_for(lowering, task, lowering->finished[layer][*s]);
         arrivals[*s].count = 0;
-        PUSH(&lowering->books, &arrivals[*s], task);
+        PUSH(&lowering->tables, &arrivals[*s], task);
     }
 }
 
@@ -132,11 +132,11 @@ static void mirror_reduction(struct lowering *lowering, int layer, int_list team
 static void return_shared_gradients(struct lowering *lowering, int layer, int_list ring, int *done)
 {
     const struct placement *placement = &lowering->plan->placements[layer];
-    const struct spread *spread = &placement->spread;
+    const struct layer_shards *shards = &placement->shards;
     struct region *pieces = NEW_ARRAY(lowering->arena, struct region, ring.count);
-    struct access all = {spread->shards.items[0].needs[spread->shared_input].tensor};
+    struct access all = {shards->items[0].needs[shards->shared_input].tensor};
     for (int m = 0; m < ring.count; m++) {
-        pieces[m] = spread->shards.items[ring.items[m]].needs[spread->shared_input].region;
+        pieces[m] = shards->items[ring.items[m]].needs[shards->shared_input].region;
         all.region = region_union(all.region, pieces[m], lowering->arena);
     }
     if (!lowering->workload->tensors.items[all.tensor].has_gradient)
@@ -155,10 +155,10 @@ static void note_returns(struct backward *backward, int layer, int input, const 
 {
     struct lowering *lowering = backward->lowering;
     const struct placement *placement = &lowering->plan->placements[layer];
-    for (int s = 0; s < placement->spread.shards.count; s++) {
-        const struct access need = placement->spread.shards.items[s].needs[input];
+    for (int s = 0; s < placement->shards.count; s++) {
+        const struct access need = placement->shards.items[s].needs[input];
         if (lowering->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT)
-            PUSH(&lowering->books, &lowering->contributions[need.tensor],
+            PUSH(&lowering->tables, &lowering->contributions[need.tensor],
                  (struct contribution){done[s], shard_accelerator(placement, s), need.region});
         else
             returned_for(backward, need.tensor)[shard_demand(placement, s, input)] = done[s];
@@ -168,29 +168,29 @@ static void note_returns(struct backward *backward, int layer, int input, const 
 static void emit_layer_backward(struct backward *backward, int layer, int_list *arrivals)
 {
     struct lowering *lowering = backward->lowering;
-    const struct spread *spread = &lowering->plan->placements[layer].spread;
-    EACH (team, spread->reductions)
+    const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
+    EACH (team, shards->reductions)
         mirror_reduction(lowering, layer, *team, arrivals);
     const int *computed = emit_shards(lowering, layer, arrivals);
 
-    int *shared = COPY_ARRAY(&lowering->books, int, computed, spread->shards.count);
-    EACH (ring, spread->rings)
+    int *shared = COPY_ARRAY(&lowering->tables, int, computed, shards->count);
+    EACH (ring, shards->rings)
         return_shared_gradients(lowering, layer, *ring, shared);
-    for (int input = 0; input < spread->layer->inputs.count; input++)
-        note_returns(backward, layer, input, input == spread->shared_input ? shared : computed);
+    for (int input = 0; input < shards->layer->inputs.count; input++)
+        note_returns(backward, layer, input, input == shards->shared_input ? shared : computed);
 }
 
 void emit_backward(struct lowering *lowering)
 {
     const struct workload *workload = lowering->workload;
     const struct staging *staging = lowering->plan->staging;
-    struct backward backward = {lowering, NEW_ARRAY(&lowering->books, int *, workload->tensors.count)};
+    struct backward backward = {lowering, NEW_ARRAY(&lowering->tables, int *, workload->tensors.count)};
     lowering->pass = PASS_BACKWARD;
     for (int layer = workload->layers.count - 1; layer >= 0; layer--) {
         if (staging->layer_stages[layer] == NONE)
             continue;
         enter_layer(lowering, layer);
-        int_list *arrivals = mirror_flow(&backward, layer);
+        int_list *arrivals = mirror_traffic(&backward, layer);
         const struct segment *segment = staging->layer_segments[layer] == NONE
                                             ? NULL
                                             : &staging->segments.items[staging->layer_segments[layer]];

@@ -7,14 +7,14 @@
 #include "mapping/lower/lowering.h"
 #include "sim/workload/gradient.h"
 
-struct issuer {
+struct dispatch_queue {
     int block;
     double lead_s; /* of work that is issued and not yet done */
 };
 
 struct dispatching {
     const struct lowering *lowering;
-    struct issuer *issuers; /* by accelerator */
+    struct dispatch_queue *queues; /* by accelerator */
     description key;
     struct table known;
     LIST(double) times_s; /* of the known collectives */
@@ -26,9 +26,9 @@ static double issue(const struct dispatching *dispatching, int accelerator, int 
                     double time_s)
 {
     const struct design *design = mapping_design(dispatching->lowering->mapping, accelerator);
-    struct issuer *issuer = &dispatching->issuers[accelerator];
-    const double spare_s = (issuer->block == block ? issuer->lead_s : 0) - operators * design->dispatch_s;
-    *issuer = (struct issuer){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
+    struct dispatch_queue *queue = &dispatching->queues[accelerator];
+    const double spare_s = (queue->block == block ? queue->lead_s : 0) - operators * design->dispatch_s;
+    *queue = (struct dispatch_queue){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
     return fmax(0, -spare_s);
 }
 
@@ -70,7 +70,7 @@ void charge_dispatch(const struct lowering *lowering)
     if (is_free)
         return;
     struct dispatching dispatching = {lowering};
-    dispatching.issuers = NEW_ARRAY(&dispatching.arena, struct issuer, platform->accelerator_count);
+    dispatching.queues = NEW_ARRAY(&dispatching.arena, struct dispatch_queue, platform->accelerator_count);
     EACH (task, lowering->lowered->graph->tasks)
         dispatch_task(&dispatching, task, &lowering->lowered->origins.items[task->origin]);
     arena_free(&dispatching.scratch);

@@ -10,35 +10,35 @@ static void add_blocks(struct lowering *lowering)
         task_graph_add_block(graph, "batch", 1);
         return;
     }
-    for (int wave = 0; wave < 2 && mapping->waves[wave].count > 0; wave++)
+    for (int group = 0; group < 2 && mapping->microbatch_groups[group].count > 0; group++)
         for (int stage = 0; stage < lowering->lowered->staging->stages.count; stage++)
             for (int backward = 0; backward <= (mapping->run_settings.mode == MODE_TRAINING); backward++)
                 task_graph_add_block(graph,
                                      arena_printf(lowering->arena, "stage %d %s%s", stage,
                                                   backward ? "backward" : "forward",
-                                                  wave > 0 ? ", smaller" : ""),
-                                     mapping->waves[wave].count);
+                                                  group > 0 ? ", smaller" : ""),
+                                     mapping->microbatch_groups[group].count);
 }
 
-static void emit_forward(struct lowering *lowering, const struct plan *plan, int wave)
+static void emit_forward(struct lowering *lowering, const struct plan *plan, int group)
 {
     const struct workload *workload = plan->workload;
     const int accelerator_count = lowering->mapping->platform->accelerator_count;
     lowering->plan = plan;
     lowering->workload = workload;
-    lowering->wave = wave;
+    lowering->group = group;
     lowering->pass = PASS_FORWARD;
-    lowering->works = NEW_ARRAY(&lowering->books, const struct work *, workload->layers.count);
+    lowering->works = NEW_ARRAY(&lowering->tables, const struct work *, workload->layers.count);
     lowering->last_stream = no_tasks(lowering, accelerator_count);
     for (int a = 0; a < accelerator_count; a++)
         lowering->recent[a] = (struct recent){{NONE, NONE}};
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].producer == NONE)
-            emit_flow(lowering, tensor);
+            emit_traffic(lowering, tensor);
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (plan->staging->layer_stages[layer] != NONE)
             emit_layer(lowering, layer,
-                       NEW_ARRAY(&lowering->books, int_list, plan->placements[layer].spread.shards.count));
+                       NEW_ARRAY(&lowering->tables, int_list, plan->placements[layer].shards.count));
 }
 
 /* A sharded gradient has no room to add up over micro-batches, so from ZeRO 2 on each one's is reduced. */
@@ -46,16 +46,16 @@ static void emit_training(struct lowering *lowering, const struct plan *first)
 {
     const int tensor_count = first->workload->tensors.count;
     const bool reduces_each = lowering->mapping->run_settings.zero >= ZERO_GRADIENTS;
-    contribution_list *all = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
+    contribution_list *all = NEW_ARRAY(&lowering->tables, contribution_list, tensor_count);
     for (const struct plan *plan = first; plan; plan = plan->next) {
-        lowering->contributions = NEW_ARRAY(&lowering->books, contribution_list, tensor_count);
+        lowering->contributions = NEW_ARRAY(&lowering->tables, contribution_list, tensor_count);
         emit_forward(lowering, plan, plan != first);
         emit_backward(lowering);
         if (reduces_each)
             emit_buckets(lowering);
         for (int tensor = 0; tensor < tensor_count; tensor++)
             EACH (contribution, lowering->contributions[tensor])
-                PUSH(&lowering->books, &all[tensor], *contribution);
+                PUSH(&lowering->tables, &all[tensor], *contribution);
     }
     lowering->contributions = all;
     lowering->pass = PASS_UPDATE;
@@ -103,14 +103,14 @@ static void pace_sources(struct lowering *lowering)
 
 static void add_orders(struct lowering *lowering)
 {
-    const int first_wave = lowering->mapping->waves[0].count;
-    EACH (rota, lowering->lowered->staging->rotas) {
-        struct order order = {rota->accelerators};
-        EACH (visit, rota->visits) {
-            const int wave = visit->microbatch >= first_wave;
+    const int first_count = lowering->mapping->microbatch_groups[0].count;
+    EACH (device_schedule, lowering->lowered->staging->device_schedules) {
+        struct order order = {device_schedule->accelerators};
+        EACH (visit, device_schedule->visits) {
+            const int group = visit->microbatch >= first_count;
             PUSH(lowering->arena, &order.turns,
-                 (struct turn){visit_block(lowering, wave, visit->stage, visit->is_backward),
-                               visit->microbatch - wave * first_wave});
+                 (struct turn){visit_block(lowering, group, visit->stage, visit->is_backward),
+                               visit->microbatch - group * first_count});
         }
         PUSH(lowering->arena, &lowering->lowered->graph->orders, order);
     }
@@ -120,10 +120,11 @@ static int64_t usual_task_count(const struct plan *plan)
 {
     int64_t count = 0;
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
-        const struct spread *spread = &plan->placements[layer].spread;
-        const struct flow *flow = &plan->flows[plan->workload->layers.items[layer].output.tensor];
-        count += (int64_t)spread->shards.count * (2 * spread->phase_count - 1) + spread->reductions.count +
-                 spread->statistics.count + flow->moves.count + flow->gathers.count;
+        const struct layer_shards *shards = &plan->placements[layer].shards;
+        const struct tensor_traffic *traffic =
+            &plan->traffic[plan->workload->layers.items[layer].output.tensor];
+        count += (int64_t)shards->count * (2 * shards->phase_count - 1) + shards->reductions.count +
+                 shards->statistics.count + traffic->moves.count + traffic->gathers.count;
     }
     const bool trains = plan->mapping->run_settings.mode == MODE_TRAINING;
     return (trains ? 4 : 1) * count + 2 * (int64_t)plan->mapping->platform->accelerator_count;
@@ -163,15 +164,15 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
     if (mapping->run_settings.mode == MODE_TRAINING)
         emit_training(&lowering, plan);
     else
-        for (const struct plan *wave = plan; wave; wave = wave->next)
-            emit_forward(&lowering, wave, wave != plan);
+        for (const struct plan *group = plan; group; group = group->next)
+            emit_forward(&lowering, group, group != plan);
     charge_dispatch(&lowering);
     if (mapping->run_settings.microbatches > 1) {
         pace_sources(&lowering);
         add_orders(&lowering);
     }
     arena_free(&lowering.scratch);
-    arena_free(&lowering.books);
+    arena_free(&lowering.tables);
     /* Names cost as much as the rest of a task, so a search goes without. */
     if (naming == TASKS_NAMED)
         name_tasks(lowered, arena);

@@ -32,14 +32,14 @@ struct origin {
     access_list contents;
     bool is_transient; /* what it brings serves only `layer`, in this pass */
     enum pass pass;
-    int wave; /* the update belongs to all */
+    int group; /* the update belongs to all */
 };
 
 /* What an accelerator has before the run starts. */
 struct holding {
     int accelerator;
     struct access data;
-    int wave;
+    int group;
 };
 
 struct lowered {

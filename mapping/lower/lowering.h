@@ -32,13 +32,13 @@ struct lowering {
     contribution_list *contributions; /* by tensor: of this wave, or for the update of all */
     LIST(struct bucket) buckets;      /* those emitted */
     struct arena *arena;              /* for what the graph and the origins point at */
-    struct arena books;               /* for what only the lowering needs */
+    struct arena tables;              /* for what only the lowering needs */
     struct arena scratch;
 
     /* Where tasks are being added. */
     const struct plan *plan;
     const struct workload *workload;
-    int wave;
+    int group;
     enum pass pass;
     int block;
     const struct work **works; /* by model layer, shard and phase; NULL until asked for */
@@ -55,7 +55,7 @@ struct lowering {
 /* tasks.c */
 
 /* With one micro-batch there is one block. */
-int visit_block(const struct lowering *lowering, int wave, int stage, bool is_backward);
+int visit_block(const struct lowering *lowering, int group, int stage, bool is_backward);
 
 /* Tasks now go to the block of the layer's stage in this pass. */
 void enter_layer(struct lowering *lowering, int layer);
@@ -83,7 +83,7 @@ void name_tasks(struct lowered *lowered, struct arena *arena);
 
 /* forward.c */
 
-void emit_flow(struct lowering *lowering, int tensor);
+void emit_traffic(struct lowering *lowering, int tensor);
 
 /* `awaited` lists, for each shard, what it waits for beside its inputs. emit_shards returns each one's last
  * task; emit_layer goes on to the reduction and the traffic of the output. */

@@ -3,18 +3,18 @@
 
 #include "mapping/lower/lowering.h"
 
-int visit_block(const struct lowering *lowering, int wave, int stage, bool is_backward)
+int visit_block(const struct lowering *lowering, int group, int stage, bool is_backward)
 {
     const struct run_settings *run_settings = &lowering->mapping->run_settings;
     const int directions = run_settings->mode == MODE_TRAINING ? 2 : 1;
     return run_settings->microbatches == 1
                ? 0
-               : (wave * lowering->lowered->staging->stages.count + stage) * directions + is_backward;
+               : (group * lowering->lowered->staging->stages.count + stage) * directions + is_backward;
 }
 
 void enter_layer(struct lowering *lowering, int layer)
 {
-    lowering->block = visit_block(lowering, lowering->wave, lowering->plan->staging->layer_stages[layer],
+    lowering->block = visit_block(lowering, lowering->group, lowering->plan->staging->layer_stages[layer],
                                   lowering->pass != PASS_FORWARD);
 }
 
@@ -24,7 +24,7 @@ static int add_task(struct lowering *lowering, struct task task, struct origin o
     task.block = lowering->block;
     task.origin = lowered->origins.count;
     origin.pass = lowering->pass;
-    origin.wave = lowering->wave;
+    origin.group = lowering->group;
     PUSH(lowering->arena, &lowered->origins, origin);
     return task_graph_add_task(lowered->graph, &task);
 }
@@ -74,7 +74,7 @@ int in_this_block(const struct lowering *lowering, int task)
 
 int *no_tasks(struct lowering *lowering, int count)
 {
-    int *tasks = NEW_ARRAY(&lowering->books, int, count);
+    int *tasks = NEW_ARRAY(&lowering->tables, int, count);
     for (int i = 0; i < count; i++)
         tasks[i] = NONE;
     return tasks;

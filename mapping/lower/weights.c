@@ -16,79 +16,78 @@ static int gather_gate(const struct lowering *lowering, int layer, int shard)
     return lowering->pass == PASS_FORWARD ? NONE : lowering->computed[layer][shard];
 }
 
-static void gather_cell(struct lowering *lowering, int layer, int input, const struct cell *cell,
+static void gather_part(struct lowering *lowering, int layer, int input, const struct weight_part *part,
                         int_list readers, int_list *awaited)
 {
-    const struct spread *spread = &lowering->plan->placements[layer].spread;
-    const struct access data = {spread->shards.items[0].needs[input].tensor, cell->region};
+    const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
+    const struct access data = {shards->items[0].needs[input].tensor, part->region};
     int task = NONE;
     EACH (s, readers) {
         if (task == NONE)
             task = add_collective(
-                lowering, COLLECTIVE_ALL_GATHER, cell->members, access_bytes(lowering->workload, data),
+                lowering, COLLECTIVE_ALL_GATHER, part->members, access_bytes(lowering->workload, data),
                 &(struct origin){ORIGIN_WEIGHTS, layer, NONE,
                                  .contents = {COPY_ARRAY(lowering->arena, struct access, &data, 1), 1, 1},
                                  .is_transient = true});
         wait_for(lowering, task, gather_gate(lowering, layer, *s));
-        PUSH(&lowering->books, &awaited[*s], task);
+        PUSH(&lowering->tables, &awaited[*s], task);
     }
 }
 
 void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited)
 {
-    const struct spread *spread = &lowering->plan->placements[layer].spread;
-    for (int input = 0; input < spread->layer->inputs.count; input++) {
-        const struct flow *flow = &lowering->plan->flows[spread->shards.items[0].needs[input].tensor];
-        if (flow->cells.count == 0)
+    const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
+    for (int input = 0; input < shards->layer->inputs.count; input++) {
+        const struct tensor_traffic *traffic = &lowering->plan->traffic[shards->items[0].needs[input].tensor];
+        if (traffic->weight_parts.count == 0)
             continue;
         arena_clear(&lowering->scratch);
-        struct region *needs = NEW_ARRAY(&lowering->scratch, struct region, spread->shards.count);
-        for (int s = 0; s < spread->shards.count; s++)
-            needs[s] = spread->shards.items[s].needs[input].region;
-        const struct region_index *index =
-            region_index_create(needs, spread->shards.count, &lowering->scratch);
-        EACH (cell, flow->cells)
-            if (cell->members.count > 1)
-                gather_cell(lowering, layer, input, cell,
-                            region_index_find(index, cell->region, &lowering->scratch), awaited);
+        struct region *needs = NEW_ARRAY(&lowering->scratch, struct region, shards->count);
+        for (int s = 0; s < shards->count; s++)
+            needs[s] = shards->items[s].needs[input].region;
+        const struct region_index *index = region_index_create(needs, shards->count, &lowering->scratch);
+        EACH (part, traffic->weight_parts)
+            if (part->members.count > 1)
+                gather_part(lowering, layer, input, part,
+                            region_index_find(index, part->region, &lowering->scratch), awaited);
     }
 }
 
-struct filling {
+struct bucketing {
     LIST(struct bucket) open; /* one for each group */
-    struct table groups;
+    struct table teams;
     description words;
     const struct region_index **contributed; /* by tensor; NULL until asked for */
 };
 
-static void wait_for_gradients(struct lowering *lowering, struct filling *filling, int task,
+static void wait_for_gradients(struct lowering *lowering, struct bucketing *bucketing, int task,
                                struct access content)
 {
     const contribution_list all = lowering->contributions[content.tensor];
-    if (!filling->contributed[content.tensor]) {
-        struct region *regions = NEW_ARRAY(&lowering->books, struct region, all.count);
+    if (!bucketing->contributed[content.tensor]) {
+        struct region *regions = NEW_ARRAY(&lowering->tables, struct region, all.count);
         for (int c = 0; c < all.count; c++)
             regions[c] = all.items[c].region;
-        filling->contributed[content.tensor] = region_index_create(regions, all.count, &lowering->books);
+        bucketing->contributed[content.tensor] = region_index_create(regions, all.count, &lowering->tables);
     }
     arena_clear(&lowering->scratch);
     const int_list meeting =
-        region_index_find(filling->contributed[content.tensor], content.region, &lowering->scratch);
+        region_index_find(bucketing->contributed[content.tensor], content.region, &lowering->scratch);
     EACH (c, meeting)
         wait_for(lowering, task, all.items[*c].task);
 }
 
 /* `open->task` is the group's bucket before, or NONE. */
-static void flush(struct lowering *lowering, struct filling *filling, struct bucket *open)
+static void flush(struct lowering *lowering, struct bucketing *bucketing, struct bucket *open)
 {
     const struct run_settings *run_settings = &lowering->mapping->run_settings;
     const int task = add_collective(
         lowering, run_settings->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER,
-        open->members, regime_gradient_bytes(run_settings, lowering->workload, open->weight_bytes),
+        open->members, training_gradient_bytes(run_settings, lowering->workload, open->weight_bytes),
         &(struct origin){ORIGIN_BUCKET, NONE, NONE, .contents = open->contents});
     wait_for(lowering, task, open->task);
     EACH (content, open->contents)
-        wait_for_gradients(lowering, filling, task, *content);
+        wait_for_gradients(lowering, bucketing, task, *content);
     open->task = task;
     PUSH(lowering->arena, &lowering->buckets, *open);
     *open = (struct bucket){open->members, .task = task};
@@ -108,40 +107,41 @@ static int_list ring_order(struct lowering *lowering, int tensor, int_list membe
     return order;
 }
 
-static void fill(struct lowering *lowering, struct filling *filling, int tensor, const struct cell *cell)
+static void fill(struct lowering *lowering, struct bucketing *bucketing, int tensor,
+                 const struct weight_part *part)
 {
-    describe_list(&filling->words, cell->members, lowering->arena);
-    const int group = identify(&filling->groups, &filling->words, lowering->arena);
-    if (group == filling->open.count)
-        PUSH(lowering->arena, &filling->open,
-             (struct bucket){ring_order(lowering, tensor, cell->members), .task = NONE});
-    struct bucket *open = &filling->open.items[group];
-    const struct access content = {tensor, cell->region};
+    describe_list(&bucketing->words, part->members, lowering->arena);
+    const int team = identify(&bucketing->teams, &bucketing->words, lowering->arena);
+    if (team == bucketing->open.count)
+        PUSH(lowering->arena, &bucketing->open,
+             (struct bucket){ring_order(lowering, tensor, part->members), .task = NONE});
+    struct bucket *open = &bucketing->open.items[team];
+    const struct access content = {tensor, part->region};
     PUSH(lowering->arena, &open->contents, content);
     open->weight_bytes += access_bytes(lowering->workload, content);
-    if (regime_gradient_bytes(&lowering->mapping->run_settings, lowering->workload, open->weight_bytes) >=
+    if (training_gradient_bytes(&lowering->mapping->run_settings, lowering->workload, open->weight_bytes) >=
         lowering->mapping->run_settings.bucket_bytes)
-        flush(lowering, filling, open);
+        flush(lowering, bucketing, open);
 }
 
 void emit_buckets(struct lowering *lowering)
 {
     const struct workload *workload = lowering->workload;
-    int_list *finished_by = NEW_ARRAY(&lowering->books, int_list, workload->layers.count);
+    int_list *finished_by = NEW_ARRAY(&lowering->tables, int_list, workload->layers.count);
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
-        if (lowering->plan->flows[tensor].cells.count > 0)
-            PUSH(&lowering->books, &finished_by[lowering->plan->flows[tensor].demands.items[0].layer],
+        if (lowering->plan->traffic[tensor].weight_parts.count > 0)
+            PUSH(&lowering->tables, &finished_by[lowering->plan->traffic[tensor].demands.items[0].layer],
                  tensor);
-    struct filling filling = {
-        .contributed = NEW_ARRAY(&lowering->books, const struct region_index *, workload->tensors.count)};
+    struct bucketing bucketing = {
+        .contributed = NEW_ARRAY(&lowering->tables, const struct region_index *, workload->tensors.count)};
     for (int layer = workload->layers.count - 1; layer >= 0; layer--)
         EACH (tensor, finished_by[layer])
-            EACH (cell, lowering->plan->flows[*tensor].cells)
-                if (cell->members.count > 1)
-                    fill(lowering, &filling, *tensor, cell);
-    EACH (open, filling.open)
+            EACH (part, lowering->plan->traffic[*tensor].weight_parts)
+                if (part->members.count > 1)
+                    fill(lowering, &bucketing, *tensor, part);
+    EACH (open, bucketing.open)
         if (open->contents.count > 0)
-            flush(lowering, &filling, open);
+            flush(lowering, &bucketing, open);
 }
 
 static const int *emit_steps(struct lowering *lowering)
@@ -153,8 +153,8 @@ static const int *emit_steps(struct lowering *lowering)
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         if (bytes[a] > 0)
             updates[a] = add_compute(lowering,
-                                     regime_update_s(&mapping->run_settings, lowering->workload,
-                                                     mapping_design(mapping, a), bytes[a]),
+                                     training_update_s(&mapping->run_settings, lowering->workload,
+                                                       mapping_design(mapping, a), bytes[a]),
                                      &(struct origin){ORIGIN_UPDATE, NONE, a});
     return updates;
 }
@@ -175,7 +175,7 @@ void emit_update(struct lowering *lowering)
     EACH (bucket, lowering->buckets) {
         const struct origin *reduced =
             &lowering->lowered->origins.items[lowering->lowered->graph->tasks.items[bucket->task].origin];
-        if (zero == ZERO_NONE || zero == ZERO_WEIGHTS || reduced->wave != lowering->wave)
+        if (zero == ZERO_NONE || zero == ZERO_WEIGHTS || reduced->group != lowering->group)
             continue;
         const int task =
             add_collective(lowering, COLLECTIVE_ALL_GATHER, bucket->members, bucket->weight_bytes,

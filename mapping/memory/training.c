@@ -19,7 +19,7 @@ struct footprint {
     int64_t open_bytes;
 };
 
-struct account {
+struct usage {
     const struct plan *plan;
     const struct workload *workload;
     LIST(struct footprint) footprints;
@@ -27,26 +27,26 @@ struct account {
     struct arena *arena;
 };
 
-static struct footprint *footprint_of(struct account *account, int stage, int accelerator)
+static struct footprint *footprint_of(struct usage *usage, int stage, int accelerator)
 {
     const int key[] = {stage, accelerator};
-    int index = table_get(&account->by_place, key, sizeof key);
+    int index = table_get(&usage->by_place, key, sizeof key);
     if (index == NONE) {
-        index = account->footprints.count;
-        table_put(&account->by_place, account->arena, key, sizeof key, index);
-        PUSH(account->arena, &account->footprints,
-             (struct footprint){.layer = account->plan->staging->stages.items[stage].layers.items[0],
+        index = usage->footprints.count;
+        table_put(&usage->by_place, usage->arena, key, sizeof key, index);
+        PUSH(usage->arena, &usage->footprints,
+             (struct footprint){.layer = usage->plan->staging->stages.items[stage].layers.items[0],
                                 .open_segment = NONE});
     }
-    return &account->footprints.items[index];
+    return &usage->footprints.items[index];
 }
 
 /* Charges bytes to the stage of `layer`. Those that are not kept belong to its segment; segments come in
  * order. */
-static void charge(struct account *account, int layer, int accelerator, int64_t bytes, bool is_kept)
+static void charge(struct usage *usage, int layer, int accelerator, int64_t bytes, bool is_kept)
 {
-    const struct staging *staging = account->plan->staging;
-    struct footprint *footprint = footprint_of(account, staging->layer_stages[layer], accelerator);
+    const struct staging *staging = usage->plan->staging;
+    struct footprint *footprint = footprint_of(usage, staging->layer_stages[layer], accelerator);
     if (is_kept) {
         footprint->kept_bytes += bytes;
         return;
@@ -59,91 +59,92 @@ static void charge(struct account *account, int layer, int accelerator, int64_t 
 }
 
 /* Whether the reader finds the tensor as the forward pass left it, not recomputed. */
-static bool reads_kept(const struct account *account, int producer, int reader)
+static bool reads_kept(const struct usage *usage, int producer, int reader)
 {
-    const int *segments = account->plan->staging->layer_segments;
+    const int *segments = usage->plan->staging->layer_segments;
     return reader != NONE &&
            (producer == NONE || segments[producer] == NONE || segments[reader] != segments[producer]);
 }
 
 /* An activation's gradient can be had from its output, so it overwrites an input that nothing else reads. */
-static bool works_in_place(const struct account *account, int layer, int shard)
+static bool works_in_place(const struct usage *usage, int layer, int shard)
 {
-    const struct placement *placement = &account->plan->placements[layer];
+    const struct placement *placement = &usage->plan->placements[layer];
     const struct tensor *input =
-        &account->workload->tensors.items[placement->spread.shards.items[shard].needs[0].tensor];
-    const int *segments = account->plan->staging->layer_segments;
-    return placement->spread.layer->work == WORK_ACTIVATION && input->producer != NONE &&
+        &usage->workload->tensors.items[placement->shards.items[shard].needs[0].tensor];
+    const int *segments = usage->plan->staging->layer_segments;
+    return placement->shards.layer->work == WORK_ACTIVATION && input->producer != NONE &&
            input->readers.count == 1 && !input->is_output && segments[layer] == NONE &&
            segments[input->producer] == NONE;
 }
 
-static void charge_flow(struct account *account, int t)
+static void charge_tensor(struct usage *usage, int t)
 {
-    const struct tensor *tensor = &account->workload->tensors.items[t];
-    const struct flow *flow = &account->plan->flows[t];
+    const struct tensor *tensor = &usage->workload->tensors.items[t];
+    const struct tensor_traffic *traffic = &usage->plan->traffic[t];
     const struct placement *placement =
-        tensor->producer == NONE ? NULL : &account->plan->placements[tensor->producer];
-    bool *keeps_move = NEW_ARRAY(account->arena, bool, flow->moves.count);
-    bool *keeps_shard = NEW_ARRAY(account->arena, bool, placement ? placement->spread.shards.count : 0);
-    EACH (demand, flow->demands) {
-        const bool is_kept = reads_kept(account, tensor->producer, demand->layer);
+        tensor->producer == NONE ? NULL : &usage->plan->placements[tensor->producer];
+    bool *keeps_move = NEW_ARRAY(usage->arena, bool, traffic->moves.count);
+    bool *keeps_shard = NEW_ARRAY(usage->arena, bool, placement ? placement->shards.count : 0);
+    EACH (demand, traffic->demands) {
+        const bool is_kept = reads_kept(usage, tensor->producer, demand->layer);
         EACH (move, demand->moves)
             keeps_move[*move] |= is_kept;
         if (demand->own_shard != NONE)
             keeps_shard[demand->own_shard] |= is_kept;
     }
-    for (int m = 0; m < flow->moves.count; m++)
-        if (flow->moves.items[m].reader != NONE)
-            charge(account, flow->moves.items[m].reader, flow->moves.items[m].to,
-                   tensor_bytes(tensor, region_volume(flow->moves.items[m].region)), keeps_move[m]);
-    EACH (gather, flow->gathers) {
+    for (int m = 0; m < traffic->moves.count; m++)
+        if (traffic->moves.items[m].reader != NONE)
+            charge(usage, traffic->moves.items[m].reader, traffic->moves.items[m].to,
+                   tensor_bytes(tensor, region_volume(traffic->moves.items[m].region)), keeps_move[m]);
+    EACH (gather, traffic->gathers) {
         EACH (slice, gather->slices) {
-            const struct demand *own = &flow->demands.items[*slice];
-            charge(account, own->layer, own->node,
+            const struct demand *own = &traffic->demands.items[*slice];
+            charge(usage, own->layer, own->node,
                    tensor_bytes(tensor, region_volume(gather->region) - region_volume(own->region)),
-                   reads_kept(account, tensor->producer, own->layer));
+                   reads_kept(usage, tensor->producer, own->layer));
         }
     }
-    for (int s = 0; placement && s < placement->spread.shards.count; s++)
-        if (!works_in_place(account, tensor->producer, s))
-            charge(account, tensor->producer, shard_accelerator(placement, s),
-                   tensor_bytes(tensor, region_volume(placement->spread.shards.items[s].held)),
-                   keeps_shard[s] || account->plan->staging->layer_segments[tensor->producer] == NONE);
+    for (int s = 0; placement && s < placement->shards.count; s++)
+        if (!works_in_place(usage, tensor->producer, s))
+            charge(usage, tensor->producer, shard_accelerator(placement, s),
+                   tensor_bytes(tensor, region_volume(placement->shards.items[s].held)),
+                   keeps_shard[s] || usage->plan->staging->layer_segments[tensor->producer] == NONE);
 }
 
 /* The gradients of the shard's output and inputs; with ZeRO, its weights' whole gradient, and two layers'
  * weights. */
-static int64_t working_bytes(struct account *account, const struct spread *spread, const struct shard *shard)
+static int64_t working_bytes(struct usage *usage, const struct layer_shards *shards,
+                             const struct shard *shard)
 {
-    const struct workload *workload = account->workload;
-    const struct run_settings *run_settings = &account->plan->mapping->run_settings;
-    int64_t bytes = access_bytes(workload, (struct access){spread->layer->output.tensor, shard->made});
-    for (int input = 0; input < spread->layer->inputs.count; input++) {
+    const struct workload *workload = usage->workload;
+    const struct run_settings *run_settings = &usage->plan->mapping->run_settings;
+    int64_t bytes = access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
+    for (int input = 0; input < shards->layer->inputs.count; input++) {
         const struct tensor *tensor = &workload->tensors.items[shard->needs[input].tensor];
         const int64_t own = access_bytes(workload, shard->needs[input]);
-        if (input == spread->shared_input)
-            bytes += shard_ring_buffer_bytes(spread, shard, account->arena) +
-                     (tensor->has_gradient ? own * (spread->phase_count - 1) : 0);
+        if (input == shards->shared_input)
+            bytes += shard_ring_buffer_bytes(shards, shard, usage->arena) +
+                     (tensor->has_gradient ? own * (shards->phase_count - 1) : 0);
         if (tensor->kind != TENSOR_WEIGHT)
             bytes += tensor->has_gradient ? own : 0;
-        else if (account->plan->flows[shard->needs[input].tensor].moves.count >
-                 account->plan->flows[shard->needs[input].tensor].cells.count)
+        else if (usage->plan->traffic[shard->needs[input].tensor].moves.count >
+                 usage->plan->traffic[shard->needs[input].tensor].weight_parts.count)
             bytes +=
-                (run_settings->zero >= ZERO_GRADIENTS ? regime_gradient_bytes(run_settings, workload, own)
+                (run_settings->zero >= ZERO_GRADIENTS ? training_gradient_bytes(run_settings, workload, own)
                                                       : 0) +
                 (run_settings->zero == ZERO_WEIGHTS ? 2 * own : 0);
     }
     return bytes;
 }
 
-static void charge_layer(struct account *account, int layer)
+static void charge_layer(struct usage *usage, int layer)
 {
-    const struct placement *placement = &account->plan->placements[layer];
-    for (int s = 0; s < placement->spread.shards.count; s++) {
-        const int64_t bytes = working_bytes(account, &placement->spread, &placement->spread.shards.items[s]);
-        struct footprint *footprint = footprint_of(account, account->plan->staging->layer_stages[layer],
-                                                   shard_accelerator(placement, s));
+    const struct placement *placement = &usage->plan->placements[layer];
+    for (int s = 0; s < placement->shards.count; s++) {
+        const int64_t bytes = working_bytes(usage, &placement->shards, &placement->shards.items[s]);
+        struct footprint *footprint =
+            footprint_of(usage, usage->plan->staging->layer_stages[layer], shard_accelerator(placement, s));
         if (bytes > footprint->working_bytes) {
             footprint->working_bytes = bytes;
             footprint->layer = layer;
@@ -152,11 +153,12 @@ static void charge_layer(struct account *account, int layer)
 }
 
 /* `footprints` are by stage. */
-static void follow_rota(const struct rota *rota, const struct footprint *footprints, struct memory_use *use)
+static void follow_visits(const struct device_schedule *device_schedule, const struct footprint *footprints,
+                          struct memory_use *use)
 {
     int64_t kept_bytes = 0;
     int held = 0;
-    EACH (visit, rota->visits) {
+    EACH (visit, device_schedule->visits) {
         const struct footprint *footprint = &footprints[visit->stage];
         kept_bytes += visit->is_backward ? 0 : footprint->kept_bytes;
         held += !visit->is_backward;
@@ -173,29 +175,29 @@ static void follow_rota(const struct rota *rota, const struct footprint *footpri
 }
 
 /* Accelerators whose footprints are the same go through their rota once. */
-static void charge_rota(struct account *account, const struct rota *rota, struct footprint *by_stage,
-                        struct memory_use *uses)
+static void charge_visits(struct usage *usage, const struct device_schedule *device_schedule,
+                          struct footprint *by_stage, struct memory_use *uses)
 {
     int_list stages = {0};
-    EACH (visit, rota->visits)
+    EACH (visit, device_schedule->visits)
         if (visit->microbatch == 0 && !visit->is_backward)
-            PUSH(account->arena, &stages, visit->stage);
+            PUSH(usage->arena, &stages, visit->stage);
     struct table known = {0};
     description words = {0};
     LIST(struct memory_use) followed = {0};
-    EACH (accelerator, rota->accelerators) {
+    EACH (accelerator, device_schedule->accelerators) {
         EACH (stage, stages) {
-            const struct footprint *own = footprint_of(account, *stage, *accelerator);
+            const struct footprint *own = footprint_of(usage, *stage, *accelerator);
             by_stage[*stage] = *own;
-            describe_word(&words, own->kept_bytes, account->arena);
-            describe_word(&words, own->segment_bytes, account->arena);
-            describe_word(&words, own->working_bytes, account->arena);
-            describe_word(&words, own->layer, account->arena);
+            describe_word(&words, own->kept_bytes, usage->arena);
+            describe_word(&words, own->segment_bytes, usage->arena);
+            describe_word(&words, own->working_bytes, usage->arena);
+            describe_word(&words, own->layer, usage->arena);
         }
-        const int number = identify(&known, &words, account->arena);
+        const int number = identify(&known, &words, usage->arena);
         if (number == followed.count) {
-            PUSH(account->arena, &followed, (struct memory_use){.layer = NONE});
-            follow_rota(rota, by_stage, &followed.items[number]);
+            PUSH(usage->arena, &followed, (struct memory_use){.layer = NONE});
+            follow_visits(device_schedule, by_stage, &followed.items[number]);
         }
         assert(followed.items);
         uses[*accelerator] = followed.items[number];
@@ -207,12 +209,12 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
     const struct workload *workload = plan->workload;
     const struct run_settings *run_settings = &plan->mapping->run_settings;
     struct arena scratch = {0};
-    struct account account = {plan, workload, .arena = &scratch};
+    struct usage usage = {plan, workload, .arena = &scratch};
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].kind != TENSOR_WEIGHT)
-            charge_flow(&account, tensor);
+            charge_tensor(&usage, tensor);
     for (int layer = 0; layer < workload->layers.count; layer++)
-        charge_layer(&account, layer);
+        charge_layer(&usage, layer);
 
     const int count = plan->mapping->platform->accelerator_count;
     const int64_t *const held[] = {plan_weight_bytes(plan, false, &scratch),
@@ -221,15 +223,15 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
     for (int a = 0; a < count; a++)
         uses[a].layer = NONE;
     struct footprint *by_stage = NEW_ARRAY(&scratch, struct footprint, plan->staging->stages.count);
-    EACH (rota, plan->staging->rotas)
-        charge_rota(&account, rota, by_stage, uses);
+    EACH (device_schedule, plan->staging->device_schedules)
+        charge_visits(&usage, device_schedule, by_stage, uses);
     for (int a = 0; a < count; a++) {
         struct memory_use *use = &uses[a];
         use->weight_bytes = held[run_settings->zero >= ZERO_WEIGHTS][a];
         use->gradient_bytes =
-            regime_gradient_bytes(run_settings, workload, held[run_settings->zero >= ZERO_GRADIENTS][a]);
+            training_gradient_bytes(run_settings, workload, held[run_settings->zero >= ZERO_GRADIENTS][a]);
         use->optimizer_bytes =
-            regime_state_bytes(run_settings, workload, held[run_settings->zero >= ZERO_OPTIMIZER][a]);
+            training_optimizer_bytes(run_settings, workload, held[run_settings->zero >= ZERO_OPTIMIZER][a]);
         use->peak_bytes = use->weight_bytes + use->gradient_bytes + use->optimizer_bytes +
                           use->activation_bytes + use->buffer_bytes;
     }

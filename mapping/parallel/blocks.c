@@ -10,15 +10,15 @@
 enum { LONGEST_PERIOD = 512, SPARE_PRODUCTS = 3 };
 
 /* Each array is by place in `layers`. */
-struct series {
+struct layer_sequence {
     int_list layers;
     int *kinds;
     int *products_before; /* one more, for the end */
-    int *passing;         /* tensors with a gradient that are made before it, and read by it or later */
+    int *live_tensors;    /* tensors with a gradient that are made before it, and read by it or later */
 };
 
 /* Each of `matches` layers from `first` on is like the one `period` later. */
-struct stretch {
+struct periodic_run {
     int first, matches, period;
 };
 
@@ -32,31 +32,32 @@ int tensor_behind_views(const struct workload *workload, int tensor)
     }
 }
 
-static void count_passing(struct series *series, const struct workload *workload, struct arena *arena)
+static void count_live_tensors(struct layer_sequence *sequence, const struct workload *workload,
+                               struct arena *arena)
 {
-    const int count = series->layers.count;
+    const int count = sequence->layers.count;
     int *last_readers = NEW_ARRAY(arena, int, workload->tensors.count);
     for (int at = 0; at < count; at++)
-        EACH (input, workload->layers.items[series->layers.items[at]].inputs)
+        EACH (input, workload->layers.items[sequence->layers.items[at]].inputs)
             last_readers[tensor_behind_views(workload, input->tensor)] = at;
-    series->passing = NEW_ARRAY(arena, int, count + 1);
+    sequence->live_tensors = NEW_ARRAY(arena, int, count + 1);
     for (int at = 0; at < count; at++) {
-        const struct layer *layer = &workload->layers.items[series->layers.items[at]];
+        const struct layer *layer = &workload->layers.items[sequence->layers.items[at]];
         const int last = last_readers[layer->output.tensor];
         if (last > at && workload->tensors.items[layer->output.tensor].has_gradient) {
-            series->passing[at + 1]++;
-            series->passing[last + 1]--;
+            sequence->live_tensors[at + 1]++;
+            sequence->live_tensors[last + 1]--;
         }
-        series->passing[at + 1] += series->passing[at];
+        sequence->live_tensors[at + 1] += sequence->live_tensors[at];
     }
 }
 
-static struct series list_layers(const struct workload *workload, struct arena *arena)
+static struct layer_sequence list_layers(const struct workload *workload, struct arena *arena)
 {
     const int most = workload->layers.count;
-    struct series series = {{NEW_ARRAY(arena, int, most), 0, most},
-                            .kinds = NEW_ARRAY(arena, int, most),
-                            .products_before = NEW_ARRAY(arena, int, most + 1)};
+    struct layer_sequence sequence = {{NEW_ARRAY(arena, int, most), 0, most},
+                                      .kinds = NEW_ARRAY(arena, int, most),
+                                      .products_before = NEW_ARRAY(arena, int, most + 1)};
     struct table known = {0};
     description words = {0};
     for (int l = 0; l < workload->layers.count; l++) {
@@ -66,82 +67,82 @@ static struct series list_layers(const struct workload *workload, struct arena *
         describe_text(&words, layer->op, arena);
         for (int axis = 0; axis < layer->output.shape.rank; axis++)
             describe_word(&words, layer->output.shape.sizes[axis], arena);
-        const int at = series.layers.count;
-        series.kinds[at] = identify(&known, &words, arena);
-        series.products_before[at + 1] = series.products_before[at] + layer_needs_assignment(layer);
-        PUSH(arena, &series.layers, l);
+        const int at = sequence.layers.count;
+        sequence.kinds[at] = identify(&known, &words, arena);
+        sequence.products_before[at + 1] = sequence.products_before[at] + layer_needs_assignment(layer);
+        PUSH(arena, &sequence.layers, l);
     }
-    count_passing(&series, workload, arena);
-    return series;
+    count_live_tensors(&sequence, workload, arena);
+    return sequence;
 }
 
-static int products_among(const struct series *series, int first, int count)
+static int products_among(const struct layer_sequence *sequence, int first, int count)
 {
-    return series->products_before[first + count] - series->products_before[first];
+    return sequence->products_before[first + count] - sequence->products_before[first];
 }
 
 /* A multiple of a period matches fewer layers, so the period itself wins. */
-static struct stretch longest_stretch(const struct series *series)
+static struct periodic_run longest_periodic_run(const struct layer_sequence *sequence)
 {
-    struct stretch best = {0};
+    struct periodic_run best = {0};
     for (int period = 1; period <= LONGEST_PERIOD; period++) {
         int first = 0;
-        for (int at = 0; at + period < series->layers.count; at++) {
-            if (series->kinds[at] != series->kinds[at + period])
+        for (int at = 0; at + period < sequence->layers.count; at++) {
+            if (sequence->kinds[at] != sequence->kinds[at + period])
                 first = at + 1;
             const int matches = at + 1 - first;
-            if (matches >= period && matches > best.matches && products_among(series, first, period) > 0)
-                best = (struct stretch){first, matches, period};
+            if (matches >= period && matches > best.matches && products_among(sequence, first, period) > 0)
+                best = (struct periodic_run){first, matches, period};
         }
     }
     return best;
 }
 
 /* What is just before or after the repeats may look like a part of them, as a last norm does. */
-static int_list bounds_of_repeats(const struct series *series, struct arena *arena)
+static int_list bounds_of_repeats(const struct layer_sequence *sequence, struct arena *arena)
 {
     int_list bounds = {0};
-    const struct stretch stretch = longest_stretch(series);
-    if (stretch.matches == 0)
+    const struct periodic_run run = longest_periodic_run(sequence);
+    if (run.matches == 0)
         return bounds;
-    const int repeats = stretch.matches / stretch.period + 1;
-    const int all = products_among(series, 0, series->layers.count);
-    int first = stretch.first;
-    for (int at = first; at <= stretch.first + stretch.matches % stretch.period; at++)
-        if (series->passing[at + stretch.period] <= series->passing[first + stretch.period])
+    const int repeats = run.matches / run.period + 1;
+    const int all = products_among(sequence, 0, sequence->layers.count);
+    int first = run.first;
+    for (int at = first; at <= run.first + run.matches % run.period; at++)
+        if (sequence->live_tensors[at + run.period] <= sequence->live_tensors[first + run.period])
             first = at;
-    const int outside = all - products_among(series, first, repeats * stretch.period);
+    const int outside = all - products_among(sequence, first, repeats * run.period);
     for (int b = 0; (outside <= SPARE_PRODUCTS || outside <= all / 8) && b <= repeats; b++)
-        PUSH(arena, &bounds, first + b * stretch.period);
+        PUSH(arena, &bounds, first + b * run.period);
     return bounds;
 }
 
 /* Of the narrow places between two products the last is taken, which keeps an activation with its product. */
-static int_list bounds_of_narrows(const struct series *series, struct arena *arena)
+static int_list bounds_of_bottlenecks(const struct layer_sequence *sequence, struct arena *arena)
 {
     int_list bounds = {0};
     PUSH(arena, &bounds, 0);
-    int narrow = 0;
-    for (int at = 0; at < series->layers.count; at++) {
-        narrow = series->passing[at] <= 1 ? at : narrow;
+    int bottleneck = 0;
+    for (int at = 0; at < sequence->layers.count; at++) {
+        bottleneck = sequence->live_tensors[at] <= 1 ? at : bottleneck;
         const int begin = bounds.items[bounds.count - 1];
-        if (products_among(series, at, 1) > 0 && products_among(series, begin, narrow - begin) > 0)
-            PUSH(arena, &bounds, narrow);
+        if (products_among(sequence, at, 1) > 0 && products_among(sequence, begin, bottleneck - begin) > 0)
+            PUSH(arena, &bounds, bottleneck);
     }
-    PUSH(arena, &bounds, series->layers.count);
+    PUSH(arena, &bounds, sequence->layers.count);
     return bounds;
 }
 
 struct blocks blocks_find(const struct workload *workload, struct arena *arena)
 {
     struct arena scratch = {0};
-    const struct series series = list_layers(workload, &scratch);
-    int_list bounds = bounds_of_repeats(&series, arena);
+    const struct layer_sequence sequence = list_layers(workload, &scratch);
+    int_list bounds = bounds_of_repeats(&sequence, arena);
     const bool are_repeats = bounds.count > 0;
     if (!are_repeats)
-        bounds = bounds_of_narrows(&series, arena);
+        bounds = bounds_of_bottlenecks(&sequence, arena);
     EACH (bound, bounds)
-        *bound = *bound < series.layers.count ? series.layers.items[*bound] : workload->layers.count;
+        *bound = *bound < sequence.layers.count ? sequence.layers.items[*bound] : workload->layers.count;
     arena_free(&scratch);
     return (struct blocks){bounds.count - 1, bounds.items, are_repeats};
 }

@@ -13,14 +13,14 @@
 enum { NARROWING = 16 };
 
 /* How a tensor lies. */
-struct lie {
+struct tensor_cuts {
     int data_axis, tensor_axis; /* that those ranks cut, or NONE */
     bool is_scattered;          /* along the sequence, so a product needs it gathered */
     bool is_scores;             /* it is between the two products of plain attention */
 };
 
 /* The dimensions of a layer that the ranks cut, or NONE. */
-struct choice {
+struct layer_cuts {
     int data, tensor;
     bool is_scattered;
 };
@@ -29,7 +29,7 @@ struct cutter {
     const struct parallel *parallel;
     const struct workload *workload;
     struct assignment *layers;
-    struct lie *lies; /* by tensor */
+    struct tensor_cuts *tensor_cuts; /* by tensor */
     int last_product;
 };
 
@@ -54,27 +54,28 @@ static bool has_input_along(const struct cutter *cutter, const struct layer *lay
     return false;
 }
 
-static struct choice follow_inputs(const struct cutter *cutter, const struct layer *layer)
+static struct layer_cuts follow_inputs(const struct cutter *cutter, const struct layer *layer)
 {
     const struct parallel *parallel = cutter->parallel;
-    struct choice choice = {NONE, NONE};
+    struct layer_cuts chosen = {NONE, NONE};
     bool has_led = false;
     EACH (input, layer->inputs) {
-        const struct lie lie = cutter->lies[input->tensor];
-        if (choice.data == NONE)
-            choice.data = dimension_along(cutter->workload, layer, input, lie.data_axis, (int)parallel->data);
+        const struct tensor_cuts cuts = cutter->tensor_cuts[input->tensor];
+        if (chosen.data == NONE)
+            chosen.data =
+                dimension_along(cutter->workload, layer, input, cuts.data_axis, (int)parallel->data);
         if (has_led || !source_of(cutter, input)->has_gradient || source_of(cutter, input)->producer == NONE)
             continue;
-        choice.tensor =
-            dimension_along(cutter->workload, layer, input, lie.tensor_axis, (int)parallel->tensor);
-        choice.is_scattered = lie.is_scattered;
+        chosen.tensor =
+            dimension_along(cutter->workload, layer, input, cuts.tensor_axis, (int)parallel->tensor);
+        chosen.is_scattered = cuts.is_scattered;
         has_led = true;
     }
-    if (choice.data != NONE && layer->dimensions[choice.data].size < parallel->data)
-        choice.data = NONE;
-    if (choice.tensor == choice.data)
-        choice.tensor = NONE;
-    return choice;
+    if (chosen.data != NONE && layer->dimensions[chosen.data].size < parallel->data)
+        chosen.data = NONE;
+    if (chosen.tensor == chosen.data)
+        chosen.tensor = NONE;
+    return chosen;
 }
 
 /* For a whole input: the rows of a table or the inside of an expert, which only weights have; or else the
@@ -112,29 +113,30 @@ static bool is_product_of_activations(const struct cutter *cutter, const struct 
 }
 
 /* Attention with too few heads keeps its choice, to be refused. */
-static struct choice choose(const struct cutter *cutter, int l)
+static struct layer_cuts choose(const struct cutter *cutter, int l)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
-    struct choice choice = follow_inputs(cutter, layer);
+    struct layer_cuts chosen = follow_inputs(cutter, layer);
     if (layer->work == WORK_VIEW || cutter->parallel->tensor == 1)
-        return choice;
-    if (choice.tensor != NONE && !can_follow(cutter, l, choice.tensor) &&
+        return chosen;
+    if (chosen.tensor != NONE && !can_follow(cutter, l, chosen.tensor) &&
         !is_product_of_activations(cutter, layer))
-        choice.tensor = NONE;
-    const int own = choice.tensor == NONE || choice.is_scattered ? weight_dimension(cutter, layer) : NONE;
-    if (own != NONE && own != choice.data)
-        choice = (struct choice){choice.data, own};
+        chosen.tensor = NONE;
+    const int own = chosen.tensor == NONE || chosen.is_scattered ? weight_dimension(cutter, layer) : NONE;
+    if (own != NONE && own != chosen.data)
+        chosen = (struct layer_cuts){chosen.data, own};
     /* Replicas are neighbours, so there can be none across the data ranks of a layer that is cut. */
-    if (choice.data == NONE && cutter->parallel->data > 1)
-        choice.tensor = NONE;
-    return choice;
+    if (chosen.data == NONE && cutter->parallel->data > 1)
+        chosen.tensor = NONE;
+    return chosen;
 }
 
-static int sequence_dimension(const struct cutter *cutter, const struct layer *layer, struct choice choice)
+static int sequence_dimension(const struct cutter *cutter, const struct layer *layer,
+                              struct layer_cuts chosen)
 {
     for (int d = 0; cutter->parallel->sequence && d < layer->dimension_count; d++) {
         const struct dimension *dimension = &layer->dimensions[d];
-        if ((dimension->role == ROLE_ROW || dimension->role == ROLE_COLUMN) && d != choice.data &&
+        if ((dimension->role == ROLE_ROW || dimension->role == ROLE_COLUMN) && d != chosen.data &&
             dimension->kind == DIMENSION_PARALLEL && dimension->size >= cutter->parallel->tensor)
             return d;
     }
@@ -143,17 +145,17 @@ static int sequence_dimension(const struct cutter *cutter, const struct layer *l
 
 /* Whether the tensor ranks need the same of an input that they do not each hold. From another stage each then
  * fetches only a slice. */
-static bool must_gather(const struct cutter *cutter, int l, struct choice choice)
+static bool must_gather(const struct cutter *cutter, int l, struct layer_cuts chosen)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
     EACH (input, layer->inputs) {
         const int producer = source_of(cutter, input)->producer;
         if (producer != NONE &&
-            (choice.tensor == NONE || !operand_follows(input, choice.tensor) ||
-             choice.tensor == layer->channel_dimension) &&
+            (chosen.tensor == NONE || !operand_follows(input, chosen.tensor) ||
+             chosen.tensor == layer->channel_dimension) &&
             (cutter->layers[producer].set != cutter->layers[l].set ||
-             (cutter->lies[input->tensor].tensor_axis != NONE &&
-              (layer->work == WORK_MACS || choice.tensor == NONE))))
+             (cutter->tensor_cuts[input->tensor].tensor_axis != NONE &&
+              (layer->work == WORK_MACS || chosen.tensor == NONE))))
             return cutter->parallel->tensor > 1;
     }
     return false;
@@ -167,17 +169,17 @@ static void add_ranks(struct sharding *sharding, int dimension, int64_t ranks)
         sharding->cuts[sharding->cut_count++] = (struct cut){dimension, (int)ranks};
 }
 
-static struct sharding sharding_of(const struct cutter *cutter, int l, struct choice choice)
+static struct sharding sharding_of(const struct cutter *cutter, int l, struct layer_cuts chosen)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
     struct sharding sharding = sharding_whole();
-    add_ranks(&sharding, choice.data, cutter->parallel->data);
-    add_ranks(&sharding, choice.tensor, cutter->parallel->tensor);
-    if (choice.tensor != NONE && layer->dimensions[choice.tensor].kind == DIMENSION_REDUCED)
-        sharding.scatter_dimension = sequence_dimension(cutter, layer, choice);
+    add_ranks(&sharding, chosen.data, cutter->parallel->data);
+    add_ranks(&sharding, chosen.tensor, cutter->parallel->tensor);
+    if (chosen.tensor != NONE && layer->dimensions[chosen.tensor].kind == DIMENSION_REDUCED)
+        sharding.scatter_dimension = sequence_dimension(cutter, layer, chosen);
     if (sharding.scatter_dimension != NONE)
         sharding.reduction = REDUCTION_SCATTER;
-    if (must_gather(cutter, l, choice))
+    if (must_gather(cutter, l, chosen))
         sharding.gathering = GATHERING_RING;
     return sharding;
 }
@@ -185,20 +187,20 @@ static struct sharding sharding_of(const struct cutter *cutter, int l, struct ch
 static bool reads_scores(const struct cutter *cutter, const struct layer *layer)
 {
     EACH (input, layer->inputs)
-        if (cutter->lies[input->tensor].is_scores)
+        if (cutter->tensor_cuts[input->tensor].is_scores)
             return true;
     return false;
 }
 
-static void note_output(struct cutter *cutter, int l, struct choice choice)
+static void note_output(struct cutter *cutter, int l, struct layer_cuts chosen)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
     const int scattered = cutter->layers[l].sharding.scatter_dimension;
     const bool makes_scores = is_product_of_activations(cutter, layer) && layer->fusion == FUSION_NONE;
-    cutter->lies[layer->output.tensor] = (struct lie){
-        output_axis(cutter->workload, layer, choice.data),
-        output_axis(cutter->workload, layer, scattered != NONE ? scattered : choice.tensor),
-        scattered != NONE || choice.is_scattered,
+    cutter->tensor_cuts[layer->output.tensor] = (struct tensor_cuts){
+        output_axis(cutter->workload, layer, chosen.data),
+        output_axis(cutter->workload, layer, scattered != NONE ? scattered : chosen.tensor),
+        scattered != NONE || chosen.is_scattered,
         reads_scores(cutter, layer) ? layer->work != WORK_MACS : makes_scores,
     };
 }
@@ -208,7 +210,7 @@ int parallel_first_block(const struct parallel *parallel, const struct blocks *b
     return (int)even_cut(blocks->count, (int)(parallel->pipeline * parallel->interleave), stage);
 }
 
-static void deal_blocks(struct cutter *cutter, const struct blocks *blocks)
+static void assign_blocks(struct cutter *cutter, const struct blocks *blocks)
 {
     const struct parallel *parallel = cutter->parallel;
     int block = 0;
@@ -229,21 +231,21 @@ static void deal_blocks(struct cutter *cutter, const struct blocks *blocks)
 static bool cut_layer(struct cutter *cutter, int l, struct place place, struct error *error)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
-    const struct choice choice = choose(cutter, l);
+    const struct layer_cuts chosen = choose(cutter, l);
     if (layer->work != WORK_VIEW) {
-        if (choice.tensor != NONE && layer->dimensions[choice.tensor].size < cutter->parallel->tensor)
+        if (chosen.tensor != NONE && layer->dimensions[chosen.tensor].size < cutter->parallel->tensor)
             return FAIL_AT(error, place,
                            "layer \"%s\" has %" PRId64 " key heads (%s), too few for %" PRId64
                            " tensor ranks; write tensor = %" PRId64 ", or a divisor of that",
-                           layer->name, layer->dimensions[choice.tensor].size,
-                           layer->dimensions[choice.tensor].name, cutter->parallel->tensor,
-                           layer->dimensions[choice.tensor].size);
-        cutter->layers[l].sharding = sharding_of(cutter, l, choice);
+                           layer->name, layer->dimensions[chosen.tensor].size,
+                           layer->dimensions[chosen.tensor].name, cutter->parallel->tensor,
+                           layer->dimensions[chosen.tensor].size);
+        cutter->layers[l].sharding = sharding_of(cutter, l, chosen);
         if (cutter->parallel->recompute == RECOMPUTE_SELECTIVE)
             cutter->layers[l].recompute = is_product_of_activations(cutter, layer) ||
                                           (layer->work != WORK_MACS && reads_scores(cutter, layer));
     }
-    note_output(cutter, l, choice);
+    note_output(cutter, l, chosen);
     return true;
 }
 
@@ -252,13 +254,13 @@ struct assignment *parallel_assign(const struct parallel *parallel, const struct
                                    struct error *error)
 {
     struct cutter cutter = {parallel, workload, NEW_ARRAY(arena, struct assignment, workload->layers.count),
-                            NEW_ARRAY(arena, struct lie, workload->tensors.count), NONE};
+                            NEW_ARRAY(arena, struct tensor_cuts, workload->tensors.count), NONE};
     for (int t = 0; t < workload->tensors.count; t++) {
         const struct tensor *tensor = &workload->tensors.items[t];
         const bool has_batch = tensor->kind == TENSOR_INPUT && tensor->shape.sizes[0] == workload->batch;
-        cutter.lies[t] = (struct lie){has_batch ? 0 : NONE, NONE};
+        cutter.tensor_cuts[t] = (struct tensor_cuts){has_batch ? 0 : NONE, NONE};
     }
-    deal_blocks(&cutter, blocks);
+    assign_blocks(&cutter, blocks);
     for (int l = 0; l < workload->layers.count; l++)
         if (!cut_layer(&cutter, l, place, error))
             return NULL;

@@ -118,8 +118,8 @@ static bool lay_out_ranks(struct mapping *mapping, const struct parallel *parall
     return true;
 }
 
-static struct run_settings regime_of(const struct parallel *parallel, struct run_settings run_settings,
-                                     int64_t batch)
+static struct run_settings run_settings_of(const struct parallel *parallel, struct run_settings run_settings,
+                                           int64_t batch)
 {
     run_settings.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
     run_settings.zero = parallel->zero;
@@ -132,22 +132,23 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct ru
                                 const struct workload *workload, const struct platform *platform,
                                 struct place place, struct arena *arena, struct error *error)
 {
-    struct parallel *plan = NEW(arena, struct parallel);
-    *plan = with_defaults(*parallel, platform);
+    struct parallel *config = NEW(arena, struct parallel);
+    *config = with_defaults(*parallel, platform);
     const struct blocks blocks = blocks_find(workload, arena);
-    if (!check_ranks(plan, platform, place, error) || !check_batch(plan, workload->batch, place, error) ||
-        !check_stages(plan, workload, blocks.count, place, error))
+    if (!check_ranks(config, platform, place, error) || !check_batch(config, workload->batch, place, error) ||
+        !check_stages(config, workload, blocks.count, place, error))
         return NULL;
     struct mapping *mapping = mapping_create(workload, platform, arena);
-    const struct run_settings own = regime_of(plan, *run_settings, workload->batch);
-    if (!lay_out_ranks(mapping, plan, place, arena, error) ||
+    const struct run_settings own = run_settings_of(config, *run_settings, workload->batch);
+    if (!lay_out_ranks(mapping, config, place, arena, error) ||
         !mapping_set_run_settings(mapping, &own, arena, error))
         return NULL;
-    if (plan->design)
-        plan->design = mapping_design(mapping, 0)->name;
-    mapping->parallel = plan;
+    if (config->design)
+        config->design = mapping_design(mapping, 0)->name;
+    mapping->parallel = config;
     mapping->place = place;
-    mapping->layers = parallel_assign(plan, mapping->waves[0].workload, &blocks, place, arena, error);
+    mapping->layers =
+        parallel_assign(config, mapping->microbatch_groups[0].workload, &blocks, place, arena, error);
     return mapping->layers ? mapping : NULL;
 }
 

@@ -8,180 +8,178 @@ int64_t access_bytes(const struct workload *workload, struct access access)
     return tensor_bytes(&workload->tensors.items[access.tensor], region_volume(access.region));
 }
 
-struct tile shard_phase(const struct spread *spread, const struct shard *shard, int phase)
+struct tile shard_phase(const struct layer_shards *shards, const struct shard *shard, int phase)
 {
     struct tile tile = shard->tile;
-    if (spread->shared_input == NONE)
+    if (shards->shared_input == NONE)
         return tile;
     /* Pieces move one place round the ring at each pass. */
-    const int count = spread->phase_count;
+    const int count = shards->phase_count;
     const int piece = (shard->ring_position - phase + count) % count;
-    const struct span span = tile.spans[spread->sharding.shared_dimension];
-    tile.spans[spread->sharding.shared_dimension] =
+    const struct span span = tile.spans[shards->sharding.shared_dimension];
+    tile.spans[shards->sharding.shared_dimension] =
         (struct span){span.begin + even_cut(span_size(span), count, piece),
                       span.begin + even_cut(span_size(span), count, piece + 1)};
     return tile;
 }
 
-static struct access input_access(const struct spread *spread, int input, const struct tile *tile,
+static struct access input_access(const struct layer_shards *shards, int input, const struct tile *tile,
                                   struct arena *arena)
 {
-    const struct operand *operand = &spread->layer->inputs.items[input];
-    const struct access access = {operand->tensor, operand_region(spread->workload, operand, tile, arena)};
-    return source_access(spread->workload, spread->assignments, access, arena);
+    const struct operand *operand = &shards->layer->inputs.items[input];
+    const struct access access = {operand->tensor, operand_region(shards->workload, operand, tile, arena)};
+    return source_access(shards->workload, shards->assignments, access, arena);
 }
 
-struct access shard_piece(const struct spread *spread, const struct shard *shard, int phase,
+struct access shard_piece(const struct layer_shards *shards, const struct shard *shard, int phase,
                           struct arena *arena)
 {
-    const struct tile tile = shard_phase(spread, shard, phase);
-    return input_access(spread, spread->shared_input, &tile, arena);
+    const struct tile tile = shard_phase(shards, shard, phase);
+    return input_access(shards, shards->shared_input, &tile, arena);
 }
 
-int64_t shard_ring_buffer_bytes(const struct spread *spread, const struct shard *shard, struct arena *scratch)
+int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct shard *shard,
+                                struct arena *scratch)
 {
     int64_t largest[2] = {0, 0};
-    for (int phase = 0; phase < spread->phase_count; phase++)
+    for (int phase = 0; phase < shards->phase_count; phase++)
         largest[phase % 2] = max_int64(
-            largest[phase % 2], access_bytes(spread->workload, shard_piece(spread, shard, phase, scratch)));
-    return largest[0] + largest[1] - access_bytes(spread->workload, shard->needs[spread->shared_input]);
+            largest[phase % 2], access_bytes(shards->workload, shard_piece(shards, shard, phase, scratch)));
+    return largest[0] + largest[1] - access_bytes(shards->workload, shard->needs[shards->shared_input]);
 }
 
-int64_t shard_statistic_bytes(const struct spread *spread, const struct shard *shard)
+int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard)
 {
-    const struct layer *layer = spread->layer;
+    const struct layer *layer = shards->layer;
     int64_t rows = 1;
     for (int d = 0; d < layer->dimension_count; d++)
         if (layer->dimensions[d].kind != DIMENSION_NORMALISED)
             rows *= span_size(shard->tile.spans[d]);
-    return rows * layer->statistic_count * divide_up(spread->workload->dtype->bits, 8);
+    return rows * layer->statistic_count * divide_up(shards->workload->dtype->bits, 8);
 }
 
-team_list spread_teams(const struct spread *spread, dimension_set dimensions, struct arena *arena)
+team_list layer_shards_teams(const struct layer_shards *shards, dimension_set dimensions, struct arena *arena)
 {
     team_list teams = {0};
-    if (lattice_team_size(&spread->lattice, dimensions) == 1)
+    if (mesh_team_size(&shards->mesh, dimensions) == 1)
         return teams;
-    int_list *by_leader = NEW_ARRAY(arena, int_list, spread->lattice.size);
-    for (int s = 0; s < spread->shards.count; s++) {
-        int_list *team =
-            &by_leader[lattice_team_leader(&spread->lattice, dimensions, spread->shards.items[s].member)];
+    int_list *by_first = NEW_ARRAY(arena, int_list, shards->mesh.size);
+    for (int s = 0; s < shards->count; s++) {
+        int_list *team = &by_first[mesh_team_first(&shards->mesh, dimensions, shards->items[s].member)];
         PUSH(arena, team, s);
     }
-    for (int m = 0; m < spread->lattice.size; m++)
-        if (by_leader[m].count > 1)
-            PUSH(arena, &teams, by_leader[m]);
+    for (int m = 0; m < shards->mesh.size; m++)
+        if (by_first[m].count > 1)
+            PUSH(arena, &teams, by_first[m]);
     return teams;
 }
 
-static void find_pieces(struct spread *spread, struct arena *arena)
+static void find_pieces(struct layer_shards *shards, struct arena *arena)
 {
-    int_list *by_part = NEW_ARRAY(arena, int_list, spread->held.size);
-    for (int s = 0; s < spread->shards.count; s++) {
-        const struct shard *shard = &spread->shards.items[s];
-        int_list *holders = &by_part[shard->member - lattice_team_leader(&spread->held, ~0U, shard->member)];
+    int_list *by_part = NEW_ARRAY(arena, int_list, shards->held.size);
+    for (int s = 0; s < shards->count; s++) {
+        const struct shard *shard = &shards->items[s];
+        int_list *holders = &by_part[shard->member - mesh_team_first(&shards->held, ~0U, shard->member)];
         if (shard->held.count > 0)
             PUSH(arena, holders, s);
     }
-    for (int m = 0; m < spread->held.size; m++)
+    for (int m = 0; m < shards->held.size; m++)
         if (by_part[m].count > 0)
-            PUSH(arena, &spread->pieces, by_part[m]);
+            PUSH(arena, &shards->pieces, by_part[m]);
 }
 
-const struct region_index *spread_index_pieces(const struct spread *spread, struct arena *arena)
+const struct region_index *layer_shards_index_pieces(const struct layer_shards *shards, struct arena *arena)
 {
-    struct region *pieces = NEW_ARRAY(arena, struct region, spread->pieces.count);
-    for (int p = 0; p < spread->pieces.count; p++)
-        pieces[p] = spread->shards.items[spread->pieces.items[p].items[0]].held;
-    return region_index_create(pieces, spread->pieces.count, arena);
+    struct region *pieces = NEW_ARRAY(arena, struct region, shards->pieces.count);
+    for (int p = 0; p < shards->pieces.count; p++)
+        pieces[p] = shards->items[shards->pieces.items[p].items[0]].held;
+    return region_index_create(pieces, shards->pieces.count, arena);
 }
 
-static void deal_shards(struct spread *spread, struct arena *arena)
+static void create_shards(struct layer_shards *shards, struct arena *arena)
 {
-    const struct layer *layer = spread->layer;
+    const struct layer *layer = shards->layer;
     const struct tile whole = tile_whole(layer);
-    spread->shards.items = NEW_ARRAY(arena, struct shard, spread->lattice.size);
-    spread->shards.capacity = spread->lattice.size;
+    shards->items = NEW_ARRAY(arena, struct shard, shards->mesh.size);
+    shards->capacity = shards->mesh.size;
     struct arena scratch = {0};
-    const struct tile *tiles = lattice_tiles(&spread->lattice, &whole, &scratch);
-    const struct tile *kept = spread->sharding.reduction == REDUCTION_SCATTER
-                                  ? lattice_tiles(&spread->held, &whole, &scratch)
-                                  : NULL;
-    for (int member = 0; member < spread->lattice.size; member++) {
+    const struct tile *tiles = mesh_tiles(&shards->mesh, &whole, &scratch);
+    const struct tile *kept =
+        shards->sharding.reduction == REDUCTION_SCATTER ? mesh_tiles(&shards->held, &whole, &scratch) : NULL;
+    for (int member = 0; member < shards->mesh.size; member++) {
         struct shard shard = {.member = member, .tile = tiles[member]};
         if (tile_volume(layer, &shard.tile) == 0)
             continue;
-        shard.made = shard.held = operand_region(spread->workload, &layer->output, &shard.tile, arena);
+        shard.made = shard.held = operand_region(shards->workload, &layer->output, &shard.tile, arena);
         if (kept)
             shard.held = tile_volume(layer, &kept[member]) == 0
                              ? (struct region){0}
-                             : operand_region(spread->workload, &layer->output, &kept[member], arena);
-        PUSH(arena, &spread->shards, shard);
+                             : operand_region(shards->workload, &layer->output, &kept[member], arena);
+        PUSH(arena, shards, shard);
     }
     arena_free(&scratch);
 }
 
-static void form_rings(struct spread *spread, struct arena *arena)
+static void form_rings(struct layer_shards *shards, struct arena *arena)
 {
-    const struct layer *layer = spread->layer;
-    const dimension_set absent = dimensions_absent_from(layer, &layer->inputs.items[spread->shared_input]);
-    spread->rings = spread_teams(spread, absent, arena);
-    spread->phase_count = lattice_team_size(&spread->lattice, absent);
-    EACH (ring, spread->rings)
+    const struct layer *layer = shards->layer;
+    const dimension_set absent = dimensions_absent_from(layer, &layer->inputs.items[shards->shared_input]);
+    shards->rings = layer_shards_teams(shards, absent, arena);
+    shards->phase_count = mesh_team_size(&shards->mesh, absent);
+    EACH (ring, shards->rings)
         for (int position = 0; position < ring->count; position++)
-            spread->shards.items[ring->items[position]].ring_position = position;
+            shards->items[ring->items[position]].ring_position = position;
 }
 
-struct spread spread_create(const struct workload *workload, const struct assignment *assignments, int layer,
-                            const struct sharding *sharding, const struct lattice *lattice,
-                            struct arena *arena)
+struct layer_shards layer_shards_create(const struct workload *workload, const struct assignment *assignments,
+                                        int layer, const struct sharding *sharding,
+                                        const struct device_mesh *mesh, struct arena *arena)
 {
     const struct layer *nest = &workload->layers.items[layer];
-    struct spread spread = {
+    struct layer_shards shards = {
         .workload = workload,
         .assignments = assignments,
         .layer = nest,
         .sharding = *sharding,
-        .lattice = *lattice,
-        .held = lattice_after_reduction(lattice, nest, sharding),
+        .mesh = *mesh,
+        .held = mesh_after_reduction(mesh, nest, sharding),
         .shared_input = sharding_shared_input(workload, nest, sharding),
         .phase_count = 1,
     };
-    deal_shards(&spread, arena);
-    spread.reductions = spread_teams(&spread, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
-    spread.statistics = spread_teams(&spread, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
-    find_pieces(&spread, arena);
-    if (spread.shared_input != NONE)
-        form_rings(&spread, arena);
+    create_shards(&shards, arena);
+    shards.reductions = layer_shards_teams(&shards, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
+    shards.statistics = layer_shards_teams(&shards, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
+    find_pieces(&shards, arena);
+    if (shards.shared_input != NONE)
+        form_rings(&shards, arena);
 
-    EACH (shard, spread.shards) {
+    EACH (shard, shards) {
         struct access *needs = NEW_ARRAY(arena, struct access, nest->inputs.count);
         for (int input = 0; input < nest->inputs.count; input++)
-            needs[input] = input == spread.shared_input ? shard_piece(&spread, shard, 0, arena)
-                                                        : input_access(&spread, input, &shard->tile, arena);
+            needs[input] = input == shards.shared_input ? shard_piece(&shards, shard, 0, arena)
+                                                        : input_access(&shards, input, &shard->tile, arena);
         shard->needs = needs;
     }
-    return spread;
+    return shards;
 }
 
-struct spread spread_for_twin(const struct spread *model, int layer, struct arena *arena)
+struct layer_shards layer_shards_reuse(const struct layer_shards *prototype, int layer, struct arena *arena)
 {
-    struct spread spread = *model;
-    spread.layer = &model->workload->layers.items[layer];
-    spread.shards.items = COPY_ARRAY(arena, struct shard, model->shards.items, model->shards.count);
-    spread.shards.capacity = model->shards.count;
-    const int input_count = spread.layer->inputs.count;
-    struct access *needs = NEW_ARRAY(arena, struct access, (int64_t)spread.shards.count * input_count);
+    struct layer_shards shards = *prototype;
+    shards.layer = &prototype->workload->layers.items[layer];
+    shards.items = COPY_ARRAY(arena, struct shard, prototype->items, prototype->count);
+    shards.capacity = prototype->count;
+    const int input_count = shards.layer->inputs.count;
+    struct access *needs = NEW_ARRAY(arena, struct access, (int64_t)shards.count * input_count);
     for (int input = 0; input < input_count; input++) {
         const int tensor =
-            source_tensor(spread.workload, spread.assignments, spread.layer->inputs.items[input].tensor);
-        for (int s = 0; s < spread.shards.count; s++)
-            needs[s * input_count + input] =
-                (struct access){tensor, model->shards.items[s].needs[input].region};
+            source_tensor(shards.workload, shards.assignments, shards.layer->inputs.items[input].tensor);
+        for (int s = 0; s < shards.count; s++)
+            needs[s * input_count + input] = (struct access){tensor, prototype->items[s].needs[input].region};
     }
-    EACH (shard, spread.shards) {
+    EACH (shard, shards) {
         shard->needs = needs;
         needs += input_count;
     }
-    return spread;
+    return shards;
 }

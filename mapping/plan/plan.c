@@ -7,7 +7,7 @@
 #include "sim/workload/likeness.h"
 
 /* The spreads so far, by all that they depend on. */
-struct models {
+struct prototypes {
     const int *likeness;
     struct table known;
     int_list layers;
@@ -15,32 +15,32 @@ struct models {
     struct arena scratch;
 };
 
-static void describe_views(struct models *models, const struct plan *plan, int tensor)
+static void describe_views(struct prototypes *prototypes, const struct plan *plan, int tensor)
 {
     const struct workload *workload = plan->workload;
     for (int view = workload->tensors.items[tensor].producer;
          is_transparent(workload, plan->mapping->layers, view);
          view = workload->tensors.items[workload->layers.items[view].inputs.items[0].tensor].producer)
-        describe_word(&models->words, models->likeness[view], &models->scratch);
-    describe_word(&models->words, NONE, &models->scratch);
+        describe_word(&prototypes->words, prototypes->likeness[view], &prototypes->scratch);
+    describe_word(&prototypes->words, NONE, &prototypes->scratch);
 }
 
-static int find_model(struct models *models, const struct plan *plan, int layer,
-                      const struct lattice *lattice)
+static int find_prototype(struct prototypes *prototypes, const struct plan *plan, int layer,
+                          const struct device_mesh *mesh)
 {
-    describe_word(&models->words, models->likeness[layer], &models->scratch);
+    describe_word(&prototypes->words, prototypes->likeness[layer], &prototypes->scratch);
     EACH (input, plan->workload->layers.items[layer].inputs)
-        describe_views(models, plan, input->tensor);
-    describe_sharding(&models->words, &plan->mapping->layers[layer].sharding, &models->scratch);
-    describe_lattice(&models->words, lattice, &models->scratch);
-    const int number = identify(&models->known, &models->words, &models->scratch);
-    if (number == models->layers.count)
-        PUSH(&models->scratch, &models->layers, layer);
-    return models->layers.items[number];
+        describe_views(prototypes, plan, input->tensor);
+    describe_sharding(&prototypes->words, &plan->mapping->layers[layer].sharding, &prototypes->scratch);
+    describe_mesh(&prototypes->words, mesh, &prototypes->scratch);
+    const int number = identify(&prototypes->known, &prototypes->words, &prototypes->scratch);
+    if (number == prototypes->layers.count)
+        PUSH(&prototypes->scratch, &prototypes->layers, layer);
+    return prototypes->layers.items[number];
 }
 
 /* A layer that has a model borrows its spread, until the plan is known not to be too large. */
-static void place_layer(struct plan *plan, struct models *models, int layer, struct arena *arena)
+static void place_layer(struct plan *plan, struct prototypes *prototypes, int layer, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
     const struct assignment *assignment = &mapping->layers[layer];
@@ -48,41 +48,43 @@ static void place_layer(struct plan *plan, struct models *models, int layer, str
     const int followed =
         assignment->set == NONE ? followed_layer(plan->workload, mapping->layers, layer) : NONE;
 
-    struct lattice lattice = lattice_of_sharding(&assignment->sharding);
+    struct device_mesh mesh = mesh_of_sharding(&assignment->sharding);
     if (followed != NONE) {
-        lattice = lattice_following(plan->workload, mapping->layers, layer,
-                                    &plan->placements[followed].spread.held);
+        mesh =
+            mesh_following(plan->workload, mapping->layers, layer, &plan->placements[followed].shards.held);
         placement->accelerators = plan->placements[followed].accelerators;
     } else {
         /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
-    placement->model = find_model(models, plan, layer, &lattice);
-    placement->spread = placement->model != layer ? plan->placements[placement->model].spread
-                                                  : spread_create(plan->workload, mapping->layers, layer,
-                                                                  &assignment->sharding, &lattice, arena);
+    placement->prototype = find_prototype(prototypes, plan, layer, &mesh);
+    placement->shards = placement->prototype != layer
+                            ? plan->placements[placement->prototype].shards
+                            : layer_shards_create(plan->workload, mapping->layers, layer,
+                                                  &assignment->sharding, &mesh, arena);
 }
 
 /* Room for the readers' demands, so that the lists leave no smaller copies behind. */
 static void reserve_demands(struct plan *plan, struct arena *arena)
 {
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
-        const struct spread *spread = &plan->placements[layer].spread;
-        for (int input = 0; spread->shards.count > 0 && input < spread->layer->inputs.count; input++)
-            plan->flows[spread->shards.items[0].needs[input].tensor].demands.capacity += spread->shards.count;
+        const struct layer_shards *shards = &plan->placements[layer].shards;
+        for (int input = 0; shards->count > 0 && input < shards->layer->inputs.count; input++)
+            plan->traffic[shards->items[0].needs[input].tensor].demands.capacity += shards->count;
     }
-    for (struct flow *flow = plan->flows; flow < plan->flows + plan->workload->tensors.count; flow++)
-        flow->demands.items = NEW_ARRAY(arena, struct demand, flow->demands.capacity);
+    for (struct tensor_traffic *traffic = plan->traffic;
+         traffic < plan->traffic + plan->workload->tensors.count; traffic++)
+        traffic->demands.items = NEW_ARRAY(arena, struct demand, traffic->demands.capacity);
 }
 
 static int add_demand(struct plan *plan, int node, struct access access, int layer, int input,
                       struct arena *arena)
 {
-    struct flow *flow = &plan->flows[access.tensor];
-    PUSH(arena, &flow->demands,
+    struct tensor_traffic *traffic = &plan->traffic[access.tensor];
+    PUSH(arena, &traffic->demands,
          (struct demand){
              .node = node, .region = access.region, .layer = layer, .input = input, .own_shard = NONE});
-    return flow->demands.count - 1;
+    return traffic->demands.count - 1;
 }
 
 bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor)
@@ -96,18 +98,18 @@ bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor
 static void add_demands(struct plan *plan, int layer, struct arena *arena)
 {
     struct placement *placement = &plan->placements[layer];
-    const struct spread *spread = &placement->spread;
-    const int input_count = spread->layer->inputs.count;
-    placement->demands = NEW_ARRAY(arena, int, (int64_t)spread->shards.count *input_count);
-    placement->spills = NEW_ARRAY(arena, int, (int64_t)spread->shards.count *input_count);
-    for (int s = 0; s < spread->shards.count; s++) {
+    const struct layer_shards *shards = &placement->shards;
+    const int input_count = shards->layer->inputs.count;
+    placement->demands = NEW_ARRAY(arena, int, (int64_t)shards->count *input_count);
+    placement->spills = NEW_ARRAY(arena, int, (int64_t)shards->count *input_count);
+    for (int s = 0; s < shards->count; s++) {
         const int accelerator = shard_accelerator(placement, s);
         for (int input = 0; input < input_count; input++) {
-            const struct access need = spread->shards.items[s].needs[input];
-            const struct tensor *tensor = &spread->workload->tensors.items[need.tensor];
+            const struct access need = shards->items[s].needs[input];
+            const struct tensor *tensor = &shards->workload->tensors.items[need.tensor];
             const bool spilled = plan_spills(plan, layer, tensor);
             const bool loaded =
-                spilled || (spread->sharding.weights == WEIGHTS_STREAMED && tensor->kind == TENSOR_WEIGHT);
+                spilled || (shards->sharding.weights == WEIGHTS_STREAMED && tensor->kind == TENSOR_WEIGHT);
             placement->demands[s * input_count + input] =
                 loaded ? NONE : add_demand(plan, accelerator, need, layer, input, arena);
             placement->spills[s * input_count + input] =
@@ -115,7 +117,7 @@ static void add_demands(struct plan *plan, int layer, struct arena *arena)
                                      NONE, arena)
                         : NONE;
             if (loaded && !placement->gates)
-                placement->gates = NEW_ARRAY(arena, struct shard_id, spread->shards.count);
+                placement->gates = NEW_ARRAY(arena, struct shard_id, shards->count);
         }
     }
 }
@@ -140,7 +142,7 @@ struct history {
 };
 
 /* What is loaded has two buffers with overlap, so it loads during the layer before; without, one. */
-static void gate_streams(struct plan *plan, struct arena *arena)
+static void find_load_gates(struct plan *plan, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
     struct history *histories = NEW_ARRAY(arena, struct history, mapping->platform->accelerator_count);
@@ -149,11 +151,11 @@ static void gate_streams(struct plan *plan, struct arena *arena)
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
         struct placement *placement = &plan->placements[layer];
 
-        for (int s = 0; s < placement->spread.shards.count; s++) {
+        for (int s = 0; s < placement->shards.count; s++) {
             struct history *history = &histories[shard_accelerator(placement, s)];
             if (placement->gates)
                 placement->gates[s] = history->recent[mapping->overlap ? 1 : 0];
-            if (layer_needs_assignment(placement->spread.layer))
+            if (layer_needs_assignment(placement->shards.layer))
                 *history = (struct history){{{layer, s}, history->recent[0]}};
         }
     }
@@ -164,31 +166,31 @@ static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *a
 {
     enum { FEW_SHARDS = MOST_PLANNED / 8 };
     const struct workload *workload = plan->workload;
-    struct models models = {0};
-    models.likeness = workload_likeness(workload, &models.scratch);
+    struct prototypes prototypes = {0};
+    prototypes.likeness = workload_likeness(workload, &prototypes.scratch);
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (!is_transparent(workload, plan->mapping->layers, layer))
-            place_layer(plan, &models, layer, arena);
-    arena_free(&models.scratch);
+            place_layer(plan, &prototypes, layer, arena);
+    arena_free(&prototypes.scratch);
     if (shard_count > FEW_SHARDS && plan_outgrows(plan, MOST_PLANNED - shard_count))
         return false;
     for (int layer = 0; layer < workload->layers.count; layer++) {
         struct placement *placement = &plan->placements[layer];
-        if (placement->spread.layer && placement->model != layer)
-            placement->spread = spread_for_twin(&placement->spread, layer, arena);
+        if (placement->shards.layer && placement->prototype != layer)
+            placement->shards = layer_shards_reuse(&placement->shards, layer, arena);
     }
     return true;
 }
 
 /* NULL if it is too large. */
-static struct plan *plan_wave(const struct mapping *mapping, const struct staging *staging, int wave,
-                              struct arena *arena)
+static struct plan *plan_group(const struct mapping *mapping, const struct staging *staging, int group,
+                               struct arena *arena)
 {
-    const struct workload *workload = mapping->waves[wave].workload;
+    const struct workload *workload = mapping->microbatch_groups[group].workload;
     struct plan *plan = NEW(arena, struct plan);
     *plan = (struct plan){mapping, workload, staging};
     plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
-    plan->flows = NEW_ARRAY(arena, struct flow, workload->tensors.count);
+    plan->traffic = NEW_ARRAY(arena, struct tensor_traffic, workload->tensors.count);
     const int64_t shard_count = plan_count_shards(mapping, staging);
     if (shard_count > MOST_PLANNED || !place_layers(plan, shard_count, arena))
         return NULL;
@@ -198,18 +200,18 @@ static struct plan *plan_wave(const struct mapping *mapping, const struct stagin
             add_demands(plan, layer, arena);
     if (mapping->platform->host != NONE)
         demand_outputs(plan, arena);
-    if (!flows_route(plan, MOST_PLANNED - shard_count, arena))
+    if (!plan_route_traffic(plan, MOST_PLANNED - shard_count, arena))
         return NULL;
-    gate_streams(plan, arena);
+    find_load_gates(plan, arena);
     return plan;
 }
 
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena, struct error *error)
 {
     struct staging *staging = staging_create(mapping, arena);
-    struct plan *plan = plan_wave(mapping, staging, 0, arena);
-    if (plan && mapping->waves[1].count > 0) {
-        plan->next = plan_wave(mapping, staging, 1, arena);
+    struct plan *plan = plan_group(mapping, staging, 0, arena);
+    if (plan && mapping->microbatch_groups[1].count > 0) {
+        plan->next = plan_group(mapping, staging, 1, arena);
         plan = plan->next ? plan : NULL;
     }
     if (!plan)
@@ -225,10 +227,10 @@ const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struc
 {
     int64_t *bytes = NEW_ARRAY(arena, int64_t, plan->mapping->platform->accelerator_count);
     for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
-        EACH (cell, plan->flows[tensor].cells) {
-            const int64_t whole = access_bytes(plan->workload, (struct access){tensor, cell->region});
-            EACH (member, cell->members)
-                bytes[*member] += are_shared ? divide_up(whole, cell->members.count) : whole;
+        EACH (part, plan->traffic[tensor].weight_parts) {
+            const int64_t whole = access_bytes(plan->workload, (struct access){tensor, part->region});
+            EACH (member, part->members)
+                bytes[*member] += are_shared ? divide_up(whole, part->members.count) : whole;
         }
     }
     return bytes;

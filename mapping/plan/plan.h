@@ -33,16 +33,16 @@ struct gather {
 };
 
 /* Part of a weight, with all the accelerators that hold it: they must add up their gradients. */
-struct cell {
+struct weight_part {
     struct region region;
     int_list members;
 };
 
-struct flow {
+struct tensor_traffic {
     LIST(struct demand) demands;
     LIST(struct move) moves;
     LIST(struct gather) gathers;
-    LIST(struct cell) cells; /* of a weight, in training */
+    LIST(struct weight_part) weight_parts; /* of a weight, in training */
 };
 
 struct shard_id {
@@ -50,9 +50,9 @@ struct shard_id {
 };
 
 struct placement {
-    struct spread spread;    /* with no shards for a transparent view */
-    const int *accelerators; /* by member */
-    int model;               /* the first layer that is alike and is spread alike */
+    struct layer_shards shards; /* with no shards for a transparent view */
+    const int *accelerators;    /* by member */
+    int prototype;              /* the first layer that is alike and is spread alike */
     /* These two are by shard and then input, in that tensor's flow. What a shard loads from its store has no
      * demand of its own: streamed weights are there already, and a spilled activation is demanded there. */
     int *demands, *spills;
@@ -65,9 +65,9 @@ struct plan {
     const struct mapping *mapping;
     const struct workload *workload; /* at the micro-batch's size */
     const struct staging *staging;
-    const struct plan *next;      /* of the second wave, or NULL */
-    struct placement *placements; /* by layer */
-    struct flow *flows;           /* by tensor */
+    const struct plan *next;        /* of the second wave, or NULL */
+    struct placement *placements;   /* by layer */
+    struct tensor_traffic *traffic; /* by tensor */
 };
 
 /* NULL, with an ERROR_INPUT at the mapping's place, if it is too large: see plan_size.h. */
@@ -82,12 +82,12 @@ const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struc
 
 static inline int shard_accelerator(const struct placement *placement, int shard)
 {
-    return placement->accelerators[placement->spread.shards.items[shard].member];
+    return placement->accelerators[placement->shards.items[shard].member];
 }
 
 static inline int shard_demand(const struct placement *placement, int shard, int input)
 {
-    return placement->demands[shard * placement->spread.layer->inputs.count + input];
+    return placement->demands[shard * placement->shards.layer->inputs.count + input];
 }
 
 /* The rule for choosing among several holders of a piece: the fewest hops, then the fewest bytes assigned,
@@ -97,4 +97,4 @@ int nearest_holder(const struct platform *platform, int_list holders, const int 
                    const int64_t *assigned_bytes, int receiver);
 
 /* Fills in the rest of the flows, whose demands are all there. False if that takes over `most_moves`. */
-bool flows_route(struct plan *plan, int64_t most_moves, struct arena *arena);
+bool plan_route_traffic(struct plan *plan, int64_t most_moves, struct arena *arena);

@@ -8,15 +8,15 @@ static int count_phases(const struct workload *workload, const struct layer *lay
                         const struct sharding *sharding)
 {
     const int shared = sharding_shared_input(workload, layer, sharding);
-    const struct lattice lattice = lattice_of_sharding(sharding);
+    const struct device_mesh mesh = mesh_of_sharding(sharding);
     return shared == NONE
                ? 1
-               : lattice_team_size(&lattice, dimensions_absent_from(layer, &layer->inputs.items[shared]));
+               : mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[shared]));
 }
 
 int64_t plan_count_shards(const struct mapping *mapping, const struct staging *staging)
 {
-    const struct workload *workload = mapping->waves[0].workload;
+    const struct workload *workload = mapping->microbatch_groups[0].workload;
     int64_t count = 0;
     for (int l = 0; l < workload->layers.count; l++)
         if (staging->layer_leaders[l] != NONE)
@@ -26,7 +26,7 @@ int64_t plan_count_shards(const struct mapping *mapping, const struct staging *s
 }
 
 /* The moves that readers need, remembered by all that they depend on. */
-struct tally {
+struct move_counter {
     const struct plan *plan;
     int64_t most_moves;
     struct table known;
@@ -35,38 +35,39 @@ struct tally {
 
 static bool holds(const struct placement *placement, int piece, int accelerator)
 {
-    EACH (holder, placement->spread.pieces.items[piece])
+    EACH (holder, placement->shards.pieces.items[piece])
         if (shard_accelerator(placement, *holder) == accelerator)
             return true;
     return false;
 }
 
 /* A shard is sent each piece that it needs and its accelerator does not hold. */
-static int count_moves(struct tally *tally, const struct placement *from, const struct placement *to,
+static int count_moves(struct move_counter *counter, const struct placement *from, const struct placement *to,
                        int input)
 {
-    const struct region_index *pieces = spread_index_pieces(&from->spread, &tally->arena);
+    const struct region_index *pieces = layer_shards_index_pieces(&from->shards, &counter->arena);
     int count = 0;
-    for (int s = 0; s < to->spread.shards.count && count <= tally->most_moves; s++) {
-        arena_clear(&tally->scratch);
+    for (int s = 0; s < to->shards.count && count <= counter->most_moves; s++) {
+        arena_clear(&counter->scratch);
         const int_list needed =
-            region_index_find(pieces, to->spread.shards.items[s].needs[input].region, &tally->scratch);
+            region_index_find(pieces, to->shards.items[s].needs[input].region, &counter->scratch);
         EACH (piece, needed)
             count += !holds(from, *piece, shard_accelerator(to, s));
     }
     return count;
 }
 
-static int moves_for(struct tally *tally, int producer, int reader, int input)
+static int moves_for(struct move_counter *counter, int producer, int reader, int input)
 {
-    const struct placement *from = &tally->plan->placements[producer];
-    const struct placement *to = &tally->plan->placements[reader];
-    const int *stages = tally->plan->staging->layer_stages;
-    const struct stage *all = tally->plan->staging->stages.items;
-    const int key[] = {from->model, all[stages[producer]].set, to->model, all[stages[reader]].set, input};
-    if (table_get(&tally->known, key, sizeof key) == NONE)
-        table_put(&tally->known, &tally->arena, key, sizeof key, count_moves(tally, from, to, input));
-    return table_get(&tally->known, key, sizeof key);
+    const struct placement *from = &counter->plan->placements[producer];
+    const struct placement *to = &counter->plan->placements[reader];
+    const int *stages = counter->plan->staging->layer_stages;
+    const struct stage *all = counter->plan->staging->stages.items;
+    const int key[] = {from->prototype, all[stages[producer]].set, to->prototype, all[stages[reader]].set,
+                       input};
+    if (table_get(&counter->known, key, sizeof key) == NONE)
+        table_put(&counter->known, &counter->arena, key, sizeof key, count_moves(counter, from, to, input));
+    return table_get(&counter->known, key, sizeof key);
 }
 
 /* By tensor: whether some reader gathers it by ring, which may spare any reader its moves. */
@@ -85,22 +86,22 @@ static const bool *find_gathered(const struct plan *plan, struct arena *arena)
 bool plan_outgrows(const struct plan *plan, int64_t most_moves)
 {
     const struct workload *workload = plan->workload;
-    struct tally tally = {plan, most_moves};
-    const bool *is_gathered = find_gathered(plan, &tally.arena);
-    int64_t *counted = NEW_ARRAY(&tally.arena, int64_t, workload->tensors.count);
-    for (int l = 0; l < workload->layers.count && tally.most_moves >= 0; l++) {
+    struct move_counter counter = {plan, most_moves};
+    const bool *is_gathered = find_gathered(plan, &counter.arena);
+    int64_t *counted = NEW_ARRAY(&counter.arena, int64_t, workload->tensors.count);
+    for (int l = 0; l < workload->layers.count && counter.most_moves >= 0; l++) {
         const struct layer *layer = &workload->layers.items[l];
         for (int input = 0; plan->staging->layer_stages[l] != NONE && input < layer->inputs.count; input++) {
             const int t = source_tensor(workload, plan->mapping->layers, layer->inputs.items[input].tensor);
             const struct tensor *tensor = &workload->tensors.items[t];
             if (tensor->producer == NONE || is_gathered[t] || plan_spills(plan, l, tensor))
                 continue;
-            const int64_t more = max_int64(0, moves_for(&tally, tensor->producer, l, input) - counted[t]);
+            const int64_t more = max_int64(0, moves_for(&counter, tensor->producer, l, input) - counted[t]);
             counted[t] += more;
-            tally.most_moves -= more;
+            counter.most_moves -= more;
         }
     }
-    arena_free(&tally.arena);
-    arena_free(&tally.scratch);
-    return tally.most_moves < 0;
+    arena_free(&counter.arena);
+    arena_free(&counter.scratch);
+    return counter.most_moves < 0;
 }

@@ -82,7 +82,7 @@ static struct pipeline measure_pipeline(const struct staging *staging, const str
     return pipeline;
 }
 
-static void order_visits(struct rota *rota, const struct staging *staging,
+static void order_visits(struct device_schedule *device_schedule, const struct staging *staging,
                          const struct run_settings *run_settings, const struct pipeline *pipeline,
                          int_list stages, struct arena *arena)
 {
@@ -101,13 +101,13 @@ static void order_visits(struct rota *rota, const struct staging *staging,
     }
     qsort(all, count, sizeof *all, earlier_first);
     for (size_t v = 0; v < count; v++)
-        PUSH(arena, &rota->visits, all[v].visit);
+        PUSH(arena, &device_schedule->visits, all[v].visit);
     arena_free(&scratch);
 }
 
 /* Adds the rotas without their visits. Returns, by accelerator, the stages that it is in. */
-static const int_list *form_rotas(struct staging *staging, const struct mapping *mapping, struct arena *arena,
-                                  struct arena *scratch)
+static const int_list *form_device_schedules(struct staging *staging, const struct mapping *mapping,
+                                             struct arena *arena, struct arena *scratch)
 {
     int_list *stages_of = NEW_ARRAY(scratch, int_list, mapping->platform->accelerator_count);
     for (int s = 0; s < staging->stages.count; s++)
@@ -120,9 +120,9 @@ static const int_list *form_rotas(struct staging *staging, const struct mapping 
             continue;
         describe_list(&words, stages_of[a], scratch);
         const int number = identify(&known, &words, scratch);
-        if (number == staging->rotas.count)
-            PUSH(arena, &staging->rotas, (struct rota){0});
-        PUSH(arena, &staging->rotas.items[number].accelerators, a);
+        if (number == staging->device_schedules.count)
+            PUSH(arena, &staging->device_schedules, (struct device_schedule){0});
+        PUSH(arena, &staging->device_schedules.items[number].accelerators, a);
     }
     return stages_of;
 }
@@ -143,8 +143,8 @@ static bool check_visits(const struct staging *staging, const struct mapping *ma
                          const int_list *stages_of, struct error *error)
 {
     int64_t each = 0;
-    EACH (rota, staging->rotas)
-        each += (int64_t)stages_of[rota->accelerators.items[0]].count *
+    EACH (device_schedule, staging->device_schedules)
+        each += (int64_t)stages_of[device_schedule->accelerators.items[0]].count *
                 (mapping->run_settings.mode == MODE_TRAINING ? 2 : 1);
     return each * mapping->run_settings.microbatches <= MOST_VISITS ||
            FAIL_AT(error, mapping->place,
@@ -161,12 +161,12 @@ bool staging_schedule(struct staging *staging, const struct mapping *mapping, st
         return false;
     struct arena scratch = {0};
     const struct pipeline pipeline = measure_pipeline(staging, mapping, &scratch);
-    const int_list *stages_of = form_rotas(staging, mapping, arena, &scratch);
+    const int_list *stages_of = form_device_schedules(staging, mapping, arena, &scratch);
     const bool fits = check_visits(staging, mapping, stages_of, error);
     if (fits)
-        EACH (rota, staging->rotas)
-            order_visits(rota, staging, &mapping->run_settings, &pipeline,
-                         stages_of[rota->accelerators.items[0]], arena);
+        EACH (device_schedule, staging->device_schedules)
+            order_visits(device_schedule, staging, &mapping->run_settings, &pipeline,
+                         stages_of[device_schedule->accelerators.items[0]], arena);
     arena_free(&scratch);
     return fits;
 }

@@ -23,7 +23,7 @@ struct visit {
 };
 
 /* Accelerators that are in the same stages, with the order of their visits. */
-struct rota {
+struct device_schedule {
     int_list accelerators;
     LIST(struct visit) visits;
 };
@@ -34,7 +34,8 @@ struct staging {
     const int *layer_leaders;  /* the listed layer that it is or follows, or NONE */
     const int *layer_stages;   /* NONE for a transparent view */
     const int *layer_segments; /* NONE unless it is recomputed */
-    LIST(struct rota) rotas;   /* all are parts of one order, so none can deadlock another */
+    LIST(struct device_schedule)
+    device_schedules; /* all are parts of one order, so none can deadlock another */
 };
 
 /* With no rotas yet. */

@@ -79,33 +79,33 @@ int fastest_design(const struct search *search, int accelerator, int first, int 
     return fastest;
 }
 
-struct candidate baseline_candidate(struct search *search)
+struct selection baseline_selection(struct search *search)
 {
     const int unit_count = search->graph->units.count;
-    const struct candidate candidate = {NEW_ARRAY(search->arena, const struct choice *, unit_count),
+    const struct selection selection = {NEW_ARRAY(search->arena, const struct choice *, unit_count),
                                         NEW_ARRAY(search->arena, int, search->platform->accelerator_count)};
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        candidate.designs[a] = search->platform->nodes.items[a].designs.items[0];
+        selection.designs[a] = search->platform->nodes.items[a].designs.items[0];
     const set_list sets = baseline_sets(search->platform, search->arena);
     for (int s = 0; s < sets.count; s++) {
         const int first = (int)even_cut(unit_count, sets.count, s);
         const int end = (int)even_cut(unit_count, sets.count, s + 1);
         const int set = estimator_add_set(search->estimator, sets.items[s]);
         EACH (accelerator, sets.items[s])
-            candidate.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
+            selection.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
         for (int unit = first; unit < end; unit++) {
             const struct sharding sharding =
                 baseline_sharding(unit_layer(search->graph, unit), sets.items[s].count);
-            candidate.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
+            selection.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
         }
     }
-    return candidate;
+    return selection;
 }
 
 /* Every search replays it first, so nothing is left to do. */
 bool search_baseline(struct search *search, struct error *error)
 {
     (void)error;
-    judge_count(search->judge, 1);
+    evaluator_count(search->evaluator, 1);
     return true;
 }

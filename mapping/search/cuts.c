@@ -46,8 +46,8 @@ void add_shared_variants(const struct workload *workload, const struct layer *la
 void add_scattered_variants(const struct workload *workload, const struct layer *layer, struct sharding plain,
                             sharding_list *variants, struct arena *arena)
 {
-    const struct lattice lattice = lattice_of_sharding(&plain);
-    const int members = lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED));
+    const struct device_mesh mesh = mesh_of_sharding(&plain);
+    const int members = mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_REDUCED));
     plain.reduction = REDUCTION_SCATTER;
     for (int d = 0; members > 1 && d < layer->dimension_count; d++) {
         plain.scatter_dimension = d == layer->channel_dimension ? NONE : d;
@@ -70,7 +70,7 @@ void add_reordered_variants(struct sharding plain, sharding_list *variants, stru
 }
 
 /* One cut of one sharding, being balanced. */
-struct scales {
+struct balancer {
     const struct search *search;
     const struct layer *layer;
     struct tile tile; /* the first shard's */
@@ -82,40 +82,41 @@ struct scales {
     struct arena *arena;
 };
 
-static double work_out_part_s(const struct scales *scales, int part, int64_t size)
+static double work_out_part_s(const struct balancer *balancer, int part, int64_t size)
 {
-    struct tile tile = scales->tile;
-    tile.spans[scales->dimension] = (struct span){0, size};
-    const struct work work = tile_work(scales->search->workload, scales->layer, &tile, scales->arena);
+    struct tile tile = balancer->tile;
+    tile.spans[balancer->dimension] = (struct span){0, size};
+    const struct work work = tile_work(balancer->search->workload, balancer->layer, &tile, balancer->arena);
     double slowest_s = 0;
-    EACH (design, scales->designs[part])
-        slowest_s = fmax(slowest_s, design_time_s(&scales->search->platform->designs.items[*design], &work));
+    EACH (design, balancer->designs[part])
+        slowest_s =
+            fmax(slowest_s, design_time_s(&balancer->search->platform->designs.items[*design], &work));
     return slowest_s;
 }
 
-static double part_time_s(struct scales *scales, int part, int64_t size)
+static double part_time_s(struct balancer *balancer, int part, int64_t size)
 {
     const int64_t key[] = {part, size};
-    if (table_get(&scales->known, key, sizeof key) == NONE) {
-        table_put(&scales->known, scales->arena, key, sizeof key, scales->times_s.count);
-        PUSH(scales->arena, &scales->times_s, work_out_part_s(scales, part, size));
+    if (table_get(&balancer->known, key, sizeof key) == NONE) {
+        table_put(&balancer->known, balancer->arena, key, sizeof key, balancer->times_s.count);
+        PUSH(balancer->arena, &balancer->times_s, work_out_part_s(balancer, part, size));
     }
-    assert(scales->times_s.items);
-    return scales->times_s.items[table_get(&scales->known, key, sizeof key)];
+    assert(balancer->times_s.items);
+    return balancer->times_s.items[table_get(&balancer->known, key, sizeof key)];
 }
 
 /* The most that each part can do in that time, but at least 1. Returns their sum. */
-static int64_t fill_parts(struct scales *scales, double time_s, int64_t *sizes)
+static int64_t fill_parts(struct balancer *balancer, double time_s, int64_t *sizes)
 {
     int64_t total = 0;
-    for (int part = 0; part < scales->parts; part++) {
+    for (int part = 0; part < balancer->parts; part++) {
         const bool is_like_last =
-            part > 0 && int_lists_equal(scales->designs[part], scales->designs[part - 1]);
+            part > 0 && int_lists_equal(balancer->designs[part], balancer->designs[part - 1]);
         int64_t low = is_like_last ? sizes[part - 1] : 1;
-        int64_t high = is_like_last ? low : scales->layer->dimensions[scales->dimension].size;
+        int64_t high = is_like_last ? low : balancer->layer->dimensions[balancer->dimension].size;
         while (low < high) {
             const int64_t middle = high - (high - low) / 2;
-            if (part_time_s(scales, part, middle) <= time_s)
+            if (part_time_s(balancer, part, middle) <= time_s)
                 low = middle;
             else
                 high = middle - 1;
@@ -126,19 +127,19 @@ static int64_t fill_parts(struct scales *scales, double time_s, int64_t *sizes)
     return total;
 }
 
-static const int64_t *balance(struct scales *scales)
+static const int64_t *balance(struct balancer *balancer)
 {
-    const int64_t size = scales->layer->dimensions[scales->dimension].size;
-    int64_t *sizes = NEW_ARRAY(scales->arena, int64_t, scales->parts);
+    const int64_t size = balancer->layer->dimensions[balancer->dimension].size;
+    int64_t *sizes = NEW_ARRAY(balancer->arena, int64_t, balancer->parts);
     double low_s = 0;
-    double high_s = part_time_s(scales, 0, size);
+    double high_s = part_time_s(balancer, 0, size);
     for (int step = 0; step < BISECTIONS; step++) {
         const double middle_s = (low_s + high_s) / 2;
-        *(fill_parts(scales, middle_s, sizes) >= size ? &high_s : &low_s) = middle_s;
+        *(fill_parts(balancer, middle_s, sizes) >= size ? &high_s : &low_s) = middle_s;
     }
     /* What is too much comes off the last parts, so that the others keep whole tiles. */
-    int64_t surplus = fill_parts(scales, high_s, sizes) - size;
-    for (int part = scales->parts - 1; part >= 0 && surplus > 0; part--) {
+    int64_t surplus = fill_parts(balancer, high_s, sizes) - size;
+    for (int part = balancer->parts - 1; part >= 0 && surplus > 0; part--) {
         const int64_t taken = surplus < sizes[part] ? surplus : sizes[part] - 1;
         sizes[part] -= taken;
         surplus -= taken;
@@ -150,25 +151,25 @@ void add_balanced_variants(const struct search *search, const struct layer *laye
                            int set, const int *designs, sharding_list *variants, struct arena *arena)
 {
     const int_list members = estimator_set(search->estimator, set);
-    const struct lattice lattice = lattice_of_sharding(&plain);
+    const struct device_mesh mesh = mesh_of_sharding(&plain);
     const struct tile whole = tile_whole(layer);
     for (int c = 0; c < plain.cut_count; c++) {
         const struct cut *cut = &plain.cuts[c];
-        struct scales scales = {search,         layer,      lattice_tile(&lattice, &whole, 0),
-                                cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
-                                .arena = arena};
-        for (int m = 0; m < lattice.size; m++) {
-            int_list *own = &scales.designs[m / lattice.cuts[c].stride % cut->parts];
+        struct balancer balancer = {search,         layer,      mesh_tile(&mesh, &whole, 0),
+                                    cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
+                                    .arena = arena};
+        for (int m = 0; m < mesh.size; m++) {
+            int_list *own = &balancer.designs[m / mesh.cuts[c].stride % cut->parts];
             if (int_list_find(*own, designs[members.items[m]]) == NONE)
                 PUSH(arena, own, designs[members.items[m]]);
         }
         bool are_alike = true;
         for (int part = 1; part < cut->parts; part++)
-            are_alike = are_alike && int_lists_equal(scales.designs[part], scales.designs[0]);
+            are_alike = are_alike && int_lists_equal(balancer.designs[part], balancer.designs[0]);
         if (are_alike)
             continue;
         struct sharding variant = plain;
-        variant.cuts[c].proportions = balance(&scales);
+        variant.cuts[c].proportions = balance(&balancer);
         if (sharding_is_legal(search->workload, layer, &variant))
             PUSH(arena, variants, variant);
     }

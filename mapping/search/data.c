@@ -4,14 +4,14 @@
 #include "mapping/search/microbatches.h"
 #include "sim/base/number.h"
 
-struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches)
+struct candidate data_parallel_candidate(const struct search *search, int accelerator_count, int microbatches)
 {
     const struct platform *platform = search->platform;
     struct mapping *mapping = mapping_create(search->workload, platform, search->arena);
-    const struct run_settings run_settings = search_regime(search, microbatches);
+    const struct run_settings run_settings = search_run_settings(search, microbatches);
     struct error ignored;
     if (!mapping_set_run_settings(mapping, &run_settings, search->arena, &ignored))
-        return (struct entrant){0};
+        return (struct candidate){0};
     const struct workload *smallest = mapping_smallest_workload(mapping);
     int_list all = {0};
     for (int a = 0; a < min_int64(accelerator_count, smallest->batch); a++) {
@@ -28,21 +28,21 @@ struct entrant data_parallel_entrant(const struct search *search, int accelerato
             sharding.cuts[sharding.cut_count++] = (struct cut){dimension, parts, NULL};
         mapping_assign(mapping, unit->layers.items[0], all, &sharding, search->arena);
     }
-    return (struct entrant){mapping, NAN};
+    return (struct candidate){mapping, NAN};
 }
 
 bool search_data(struct search *search, struct error *error)
 {
     const int_list counts = microbatch_counts(search);
-    entrant_list entrants = {0};
+    candidate_list candidates = {0};
     const int all = search->platform->accelerator_count;
-    for (int c = counts.count - 1; c >= 0 && !judge_is_interrupted(search->judge); c--) {
-        const struct entrant entrant = data_parallel_entrant(search, all, counts.items[c]);
-        if (entrant.mapping)
-            PUSH(search->arena, &entrants, entrant);
+    for (int c = counts.count - 1; c >= 0 && !evaluator_is_interrupted(search->evaluator); c--) {
+        const struct candidate candidate = data_parallel_candidate(search, all, counts.items[c]);
+        if (candidate.mapping)
+            PUSH(search->arena, &candidates, candidate);
     }
     /* Over slow links, fewer accelerators can be faster. */
     for (int fewer = all / 2; fewer >= 1; fewer /= 2)
-        PUSH(search->arena, &entrants, data_parallel_entrant(search, fewer, 1));
-    return search_replay_entrants(search, entrants, error);
+        PUSH(search->arena, &candidates, data_parallel_candidate(search, fewer, 1));
+    return search_evaluate(search, candidates, error);
 }

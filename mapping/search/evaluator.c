@@ -11,11 +11,11 @@
 
 /* The entrants that have not been replayed before. */
 struct round {
-    const struct judge *judge;
-    LIST(struct entrant *) entrants;
+    const struct evaluator *evaluator;
+    LIST(struct candidate *) candidates;
 };
 
-int verdict_compare(const struct verdict *a, const struct verdict *b)
+int score_compare(const struct score *a, const struct score *b)
 {
     const int64_t a_excess = max_int64(0, a->excess_bytes);
     const int64_t b_excess = max_int64(0, b->excess_bytes);
@@ -24,20 +24,20 @@ int verdict_compare(const struct verdict *a, const struct verdict *b)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-bool judge_is_interrupted(const struct judge *judge)
+bool evaluator_is_interrupted(const struct evaluator *evaluator)
 {
-    return monitor_has_stopped(&judge->options->monitor);
+    return monitor_has_stopped(&evaluator->options->monitor);
 }
 
-bool judge_is_done(const struct judge *judge)
+bool evaluator_is_done(const struct evaluator *evaluator)
 {
-    return judge_is_interrupted(judge) || judge->result->evaluations >= judge->budget;
+    return evaluator_is_interrupted(evaluator) || evaluator->result->evaluations >= evaluator->budget;
 }
 
-void judge_count(struct judge *judge, int64_t evaluations)
+void evaluator_count(struct evaluator *evaluator, int64_t evaluations)
 {
-    const struct monitor *monitor = &judge->options->monitor;
-    struct search_result *result = judge->result;
+    const struct monitor *monitor = &evaluator->options->monitor;
+    struct search_result *result = evaluator->result;
     result->evaluations += evaluations;
     if (!monitor->report)
         return;
@@ -47,16 +47,17 @@ void judge_count(struct judge *judge, int64_t evaluations)
                  ? time_text(result->metrics.latency_s).text
                  : "none yet");
     monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", result->evaluations,
-                                                         judge->budget, detail});
+                                                         evaluator->budget, detail});
 }
 
 /* What a worker hands back. */
-struct finding {
-    struct verdict verdict; /* but for its blame */
-    float blame_s[];
+struct reply {
+    struct score score; /* but for its blame */
+    float critical_s[];
 };
 
-static void assign_blame(const struct lowered *lowered, const struct timeline *timeline, float *blame_s)
+static void add_critical_times(const struct lowered *lowered, const struct timeline *timeline,
+                               float *critical_s)
 {
     const struct mapping *mapping = lowered->mapping;
     for (int r = timeline->run_count - 1; r != NONE; r = timeline->runs[r].cause) {
@@ -73,69 +74,71 @@ static void assign_blame(const struct lowered *lowered, const struct timeline *t
                               ? mapping->workload->tensors.items[origin->data.tensor].producer
                               : origin->layer;
         if (layer != NONE)
-            blame_s[layer] += (float)time_s;
+            critical_s[layer] += (float)time_s;
     }
 }
 
 /* A candidate that beats the best so far must pass the checker, as a search exploits any hole in the
  * lowering. */
-static bool replay_entrant(void *context, int item, struct message *message, struct arena *arena,
-                           struct error *error)
+static bool replay_candidate(void *context, int item, struct message *message, struct arena *arena,
+                             struct error *error)
 {
     const struct round *round = context;
-    const struct judge *judge = round->judge;
-    const struct entrant *entrant = round->entrants.items[item];
-    const struct objective *objective = search_objective(judge->options);
+    const struct evaluator *evaluator = round->evaluator;
+    const struct candidate *candidate = round->candidates.items[item];
+    const struct objective *objective = search_objective(evaluator->options);
     const size_t size =
-        sizeof(struct finding) + (size_t)entrant->mapping->workload->layers.count * sizeof(float);
-    struct finding *finding = arena_allocate(arena, 1, size);
-    *message = (struct message){finding, (int64_t)size};
+        sizeof(struct reply) + (size_t)candidate->mapping->workload->layers.count * sizeof(float);
+    struct reply *reply = arena_allocate(arena, 1, size);
+    *message = (struct message){reply, (int64_t)size};
 
     struct evaluation_options options = {objective->is_steady ? EVALUATE_STEADY : EVALUATE_REPLAY,
-                                         judge->options->replay, OVERFLOW_STOPS, judge->options->timer};
-    options.steps = judge->trusts_estimate ? 0 : options.steps;
-    options.replay.keep_runs = !judge->options->trains;
+                                         evaluator->options->replay, OVERFLOW_STOPS,
+                                         evaluator->options->timer};
+    options.steps = evaluator->trusts_estimate ? 0 : options.steps;
+    options.replay.keep_runs = !evaluator->options->trains;
     struct evaluation evaluation;
-    if (!mapping_evaluate(entrant->mapping, &options, &evaluation, arena, error)) {
+    if (!mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error)) {
         /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
-        finding->verdict = (struct verdict){INFINITY, 1};
+        reply->score = (struct score){INFINITY, 1};
         return !evaluation.staging;
     }
     const double value =
-        judge->trusts_estimate ? entrant->estimate_s : objective_score(objective, &evaluation.metrics);
-    finding->verdict = (struct verdict){evaluation.excess_bytes > 0 ? INFINITY : value,
-                                        evaluation.excess_bytes, .metrics = evaluation.metrics};
+        evaluator->trusts_estimate ? candidate->estimate_s : objective_score(objective, &evaluation.metrics);
+    reply->score = (struct score){evaluation.excess_bytes > 0 ? INFINITY : value, evaluation.excess_bytes,
+                                  .metrics = evaluation.metrics};
     if (evaluation.timeline.runs)
-        assign_blame(evaluation.lowered, &evaluation.timeline, finding->blame_s);
-    return !evaluation.lowered || value >= judge->result->score || lowered_check(evaluation.lowered, error);
+        add_critical_times(evaluation.lowered, &evaluation.timeline, reply->critical_s);
+    return !evaluation.lowered || value >= evaluator->result->score ||
+           lowered_check(evaluation.lowered, error);
 }
 
-static void note_miss(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
+static void note_miss(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
 {
-    if (judge->least_excess_bytes > 0 && entrant->verdict.excess_bytes >= judge->least_excess_bytes)
+    if (evaluator->least_excess_bytes > 0 && candidate->score.excess_bytes >= evaluator->least_excess_bytes)
         return;
-    judge->least_excess_bytes = entrant->verdict.excess_bytes;
-    const struct plan *plan = plan_create(entrant->mapping, scratch, &judge->nearest_miss);
+    evaluator->least_excess_bytes = candidate->score.excess_bytes;
+    const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
     if (plan)
-        memory_fits(entrant->mapping, memory_measure(plan, scratch), &judge->nearest_miss);
+        memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
 }
 
-static void note_verdict(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
+static void note_score(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
 {
-    struct search_result *result = judge->result;
-    if (entrant->verdict.excess_bytes > 0) {
+    struct search_result *result = evaluator->result;
+    if (candidate->score.excess_bytes > 0) {
         if (!result->mapping)
-            note_miss(judge, entrant, scratch);
+            note_miss(evaluator, candidate, scratch);
         return;
     }
-    result->simulations += !judge->trusts_estimate;
-    if (entrant->verdict.value >= result->score)
+    result->simulations += !evaluator->trusts_estimate;
+    if (candidate->score.value >= result->score)
         return;
-    arena_clear(&judge->best_arena);
-    result->mapping = mapping_copy(entrant->mapping, &judge->best_arena);
-    result->score = entrant->verdict.value;
-    result->metrics = entrant->verdict.metrics;
-    result->estimate_s = entrant->estimate_s;
+    arena_clear(&evaluator->best_arena);
+    result->mapping = mapping_copy(candidate->mapping, &evaluator->best_arena);
+    result->score = candidate->score.value;
+    result->metrics = candidate->score.metrics;
+    result->estimate_s = candidate->estimate_s;
 }
 
 static int compare(double a, double b)
@@ -146,62 +149,63 @@ static int compare(double a, double b)
 
 static void count_overturned(struct search_result *result, const struct round *round)
 {
-    for (int i = 0; i < round->entrants.count; i++) {
+    for (int i = 0; i < round->candidates.count; i++) {
         for (int j = 0; j < i; j++) {
-            const struct entrant *a = round->entrants.items[i];
-            const struct entrant *b = round->entrants.items[j];
-            if (!isfinite(a->verdict.value) || !isfinite(b->verdict.value))
+            const struct candidate *a = round->candidates.items[i];
+            const struct candidate *b = round->candidates.items[j];
+            if (!isfinite(a->score.value) || !isfinite(b->score.value))
                 continue;
             result->compared_pairs++;
             result->overturned_pairs +=
-                compare(a->estimate_s, b->estimate_s) * compare(a->verdict.value, b->verdict.value) < 0;
+                compare(a->estimate_s, b->estimate_s) * compare(a->score.value, b->score.value) < 0;
         }
     }
 }
 
-static bool run_round(struct judge *judge, struct round *round, struct arena *scratch, struct error *error)
+static bool run_round(struct evaluator *evaluator, struct round *round, struct arena *scratch,
+                      struct error *error)
 {
-    if (round->entrants.count == 0)
+    if (round->candidates.count == 0)
         return true;
     /* Until some mapping fits there is nothing to hand over, so the first round cannot be stopped. */
     const struct worker_batch batch = {
-        round->entrants.count, judge->options->worker_count, round, replay_entrant,
-        .monitor.stop = judge->result->mapping ? judge->options->monitor.stop : NULL};
+        round->candidates.count, evaluator->options->worker_count, round, replay_candidate,
+        .monitor.stop = evaluator->result->mapping ? evaluator->options->monitor.stop : NULL};
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
-    for (int job = 0; job < round->entrants.count; job++) {
-        struct entrant *entrant = round->entrants.items[job];
-        entrant->verdict = (struct verdict){INFINITY, 0};
-        if (results[job].done) {
-            const struct finding *finding = results[job].message.bytes;
-            entrant->verdict = finding->verdict;
-            entrant->verdict.blame_s =
-                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count);
-            note_verdict(judge, entrant, scratch);
+    for (int item = 0; item < round->candidates.count; item++) {
+        struct candidate *candidate = round->candidates.items[item];
+        candidate->score = (struct score){INFINITY, 0};
+        if (results[item].done) {
+            const struct reply *reply = results[item].message.bytes;
+            candidate->score = reply->score;
+            candidate->score.critical_s = COPY_ARRAY(evaluator->arena, float, reply->critical_s,
+                                                     candidate->mapping->workload->layers.count);
+            note_score(evaluator, candidate, scratch);
         }
-        PUSH(judge->arena, &judge->verdicts, entrant->verdict);
+        PUSH(evaluator->arena, &evaluator->scores, candidate->score);
     }
-    if (!judge->trusts_estimate)
-        count_overturned(judge->result, round);
+    if (!evaluator->trusts_estimate)
+        count_overturned(evaluator->result, round);
     return true;
 }
 
-bool judge_replay(struct judge *judge, struct entrant *entrants, int count, struct error *error)
+bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error)
 {
     struct arena scratch = {0};
-    struct round round = {judge};
+    struct round round = {evaluator};
     int *numbers = NEW_ARRAY(&scratch, int, count);
     for (int e = 0; e < count; e++) {
-        describe_mapping(&judge->words, entrants[e].mapping, judge->arena);
-        numbers[e] = identify(&judge->known, &judge->words, judge->arena);
-        if (numbers[e] == judge->verdicts.count + round.entrants.count)
-            PUSH(&scratch, &round.entrants, &entrants[e]);
+        describe_mapping(&evaluator->words, candidates[e].mapping, evaluator->arena);
+        numbers[e] = identify(&evaluator->known, &evaluator->words, evaluator->arena);
+        if (numbers[e] == evaluator->scores.count + round.candidates.count)
+            PUSH(&scratch, &round.candidates, &candidates[e]);
     }
-    const bool ran = run_round(judge, &round, &scratch, error);
+    const bool ran = run_round(evaluator, &round, &scratch, error);
     for (int e = 0; ran && e < count; e++)
-        entrants[e].verdict = judge->verdicts.items[numbers[e]];
+        candidates[e].score = evaluator->scores.items[numbers[e]];
     arena_free(&scratch);
-    judge_count(judge, 0);
+    evaluator_count(evaluator, 0);
     return ran;
 }

@@ -5,25 +5,25 @@
 #include "mapping/identity.h"
 #include "mapping/search/search.h"
 
-struct verdict {
+struct score {
     double value; /* see objective_score. Infinite if it does not fit, or the search was stopped first. */
     int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
     /* By layer: its tasks' time on the critical path, contention counting twice. None in training. */
-    const float *blame_s;
+    const float *critical_s;
     struct metrics metrics;
 };
 
 /* Negative if `a` is better: nearer to fitting, or else faster. */
-int verdict_compare(const struct verdict *a, const struct verdict *b);
+int score_compare(const struct score *a, const struct score *b);
 
-struct entrant {
+struct candidate {
     const struct mapping *mapping;
     double estimate_s;
-    struct verdict verdict; /* filled in */
+    struct score score; /* filled in */
 };
 
 /* Zero-initialise all but the first five fields. */
-struct judge {
+struct evaluator {
     const struct search_options *options;
     struct search_result *result; /* the best so far, and the counts */
     struct arena *arena;
@@ -31,19 +31,19 @@ struct judge {
     bool trusts_estimate; /* and only checks memory */
     struct table known;
     description words;
-    LIST(struct verdict) verdicts;
+    LIST(struct score) scores;
     struct arena best_arena;    /* holds result->mapping */
     int64_t least_excess_bytes; /* of the mappings that did not fit */
     struct error nearest_miss;  /* why that one did not */
 };
 
 /* One round. False only for a failure of the system. */
-bool judge_replay(struct judge *judge, struct entrant *entrants, int count, struct error *error);
+bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error);
 
 /* Counts candidates as evaluated, and reports progress. */
-void judge_count(struct judge *judge, int64_t evaluations);
+void evaluator_count(struct evaluator *evaluator, int64_t evaluations);
 
-bool judge_is_interrupted(const struct judge *judge);
+bool evaluator_is_interrupted(const struct evaluator *evaluator);
 
 /* Whether the search should end: it is interrupted, or the budget is spent. */
-bool judge_is_done(const struct judge *judge);
+bool evaluator_is_done(const struct evaluator *evaluator);

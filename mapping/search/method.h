@@ -11,22 +11,22 @@ struct search {
     const struct search_options *options;
     const struct unit_graph *graph;
     struct estimator *estimator;
-    struct judge *judge;
+    struct evaluator *evaluator;
     struct random random;
     struct arena *arena; /* freed when the search ends */
 };
 
 /* Replays candidates, and gives a verdict for each. */
-bool search_replay(struct search *search, const struct candidate *candidates, int count,
-                   struct verdict *verdicts, struct error *error);
+bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,
+                                struct score *scores, struct error *error);
 
-typedef LIST(struct entrant) entrant_list;
+typedef LIST(struct candidate) candidate_list;
 
 /* Counts whole mappings as evaluated, and replays them. */
-bool search_replay_entrants(struct search *search, entrant_list entrants, struct error *error);
+bool search_evaluate(struct search *search, candidate_list candidates, struct error *error);
 
 /* The mapping that every search is reported beside. */
-struct candidate baseline_candidate(struct search *search);
+struct selection baseline_selection(struct search *search);
 
 /* How it cuts a layer among `count` accelerators. */
 struct sharding baseline_sharding(const struct layer *layer, int count);
@@ -36,7 +36,8 @@ int fastest_design(const struct search *search, int accelerator, int first, int 
 
 /* What training is reported beside: the batch cut over the first so many accelerators. It has no estimate,
  * and no mapping if the workload cannot be read at the micro-batch's size. */
-struct entrant data_parallel_entrant(const struct search *search, int accelerator_count, int microbatches);
+struct candidate data_parallel_candidate(const struct search *search, int accelerator_count,
+                                         int microbatches);
 
 bool search_megatron(struct search *search, struct error *error);
 bool search_best_training(struct search *search, struct error *error);

@@ -115,7 +115,7 @@ int64_t method_budget(const struct method *method, const struct workload *worklo
 }
 
 /* `mapping` is the file of that flag, or NULL. */
-static bool check_given(const struct method *method, const char *flag, const struct mapping *mapping,
+static bool check_given(const struct method *method, const char *option, const struct mapping *mapping,
                         struct error *error)
 {
     if (!mapping)
@@ -123,7 +123,7 @@ static bool check_given(const struct method *method, const char *flag, const str
     if (mapping->run_settings.mode != MODE_INFERENCE || mapping->run_settings.microbatches > 1)
         return FAIL_AT(error, mapping->place,
                        "%s takes a mapping for inference on a whole batch; remove its mode and microbatches",
-                       flag);
+                       option);
     return method->traits.takes_pins ||
            FAIL(
                error, ERROR_INPUT,
@@ -134,15 +134,15 @@ static bool check_given(const struct method *method, const char *flag, const str
 static bool check_options(const struct method *method, const struct search_options *options,
                           struct error *error)
 {
-    const bool plans_pipeline = options->trains || search_objective(options)->is_steady;
-    if (!method_function_of(method, options) && !plans_pipeline)
+    const bool is_pipelined = options->trains || search_objective(options)->is_steady;
+    if (!method_function_of(method, options) && !is_pipelined)
         return FAIL(error, ERROR_INPUT, OPTION("method") " %s plans training; add " OPTION("train"),
                     method->traits.name);
     if (!method_function_of(method, options))
         return FAIL(error, ERROR_INPUT,
                     OPTION("method") " %s cannot plan %s; use " OPTION("method") " best or efftra",
                     method->traits.name, options->trains ? "training" : "for throughput");
-    if (plans_pipeline &&
+    if (is_pipelined &&
         (options->pins || options->start || memchr(options->without, true, sizeof options->without)))
         return FAIL(error, ERROR_INPUT,
                     OPTION("pin") ", " OPTION("start") " and " OPTION(

@@ -4,7 +4,7 @@
 
 enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
 
-struct run_settings search_regime(const struct search *search, int microbatches)
+struct run_settings search_run_settings(const struct search *search, int microbatches)
 {
     struct run_settings run_settings = run_settings_default();
     run_settings.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;

@@ -4,7 +4,7 @@
 #include "mapping/search/method.h"
 
 /* For inference or training, as the search is, with the defaults of a mapping file. */
-struct run_settings search_regime(const struct search *search, int microbatches);
+struct run_settings search_run_settings(const struct search *search, int microbatches);
 
 /* About every power of two, but a divisor of the batch where one is near. The largest comes first. */
 int_list microbatch_counts(const struct search *search);

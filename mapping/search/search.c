@@ -14,27 +14,27 @@ static const struct collective_algorithm *given_algorithm(const struct search_op
     return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
 }
 
-bool search_replay(struct search *search, const struct candidate *candidates, int count,
-                   struct verdict *verdicts, struct error *error)
+bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,
+                                struct score *scores, struct error *error)
 {
     struct arena scratch = {0};
-    struct entrant *entrants = NEW_ARRAY(&scratch, struct entrant, count);
+    struct candidate *candidates = NEW_ARRAY(&scratch, struct candidate, count);
     for (int c = 0; c < count; c++) {
-        struct mapping *mapping = candidate_mapping(search->estimator, &candidates[c], &scratch);
+        struct mapping *mapping = selection_mapping(search->estimator, &selections[c], &scratch);
         mapping->run_settings.algorithm = given_algorithm(search->options);
-        entrants[c] = (struct entrant){mapping, candidate_latency_s(search->estimator, &candidates[c])};
+        candidates[c] = (struct candidate){mapping, selection_latency_s(search->estimator, &selections[c])};
     }
-    const bool ran = judge_replay(search->judge, entrants, count, error);
+    const bool ran = evaluator_run(search->evaluator, candidates, count, error);
     for (int c = 0; c < count; c++)
-        verdicts[c] = entrants[c].verdict;
+        scores[c] = candidates[c].score;
     arena_free(&scratch);
     return ran;
 }
 
-bool search_replay_entrants(struct search *search, entrant_list entrants, struct error *error)
+bool search_evaluate(struct search *search, candidate_list candidates, struct error *error)
 {
-    judge_count(search->judge, entrants.count);
-    return judge_replay(search->judge, entrants.items, entrants.count, error);
+    evaluator_count(search->evaluator, candidates.count);
+    return evaluator_run(search->evaluator, candidates.items, candidates.count, error);
 }
 
 /* Replays a mapping that is not in the running. Infinite if it does not fit. */
@@ -45,10 +45,10 @@ static bool replay_apart(struct search *search, const struct mapping *mapping, d
     options.monitor.report = NULL;
     options.objective = NULL;
     struct search_result result = {.score = INFINITY};
-    struct judge judge = {&options, &result, search->arena};
-    const bool ran = judge_replay(&judge, &(struct entrant){mapping}, 1, error);
-    arena_free(&judge.best_arena);
-    search->judge->result->simulations += result.simulations;
+    struct evaluator evaluator = {&options, &result, search->arena};
+    const bool ran = evaluator_run(&evaluator, &(struct candidate){mapping}, 1, error);
+    arena_free(&evaluator.best_arena);
+    search->evaluator->result->simulations += result.simulations;
     *latency_s = result.score;
     return ran;
 }
@@ -61,24 +61,24 @@ static bool may_overlap(const struct search_options *options)
 
 /* With units of its own, so that it is the same beside every method. Its estimate is of the latency, and so
  * is none of a steady time. */
-static struct entrant baseline_entrant(const struct search *search)
+static struct candidate baseline_candidate(const struct search *search)
 {
     struct search plain = *search;
     plain.graph = unit_graph_create(search->workload, NULL, search->arena);
     plain.estimator =
         estimator_create(plain.graph, search->platform, may_overlap(search->options), search->arena);
-    const struct candidate baseline = baseline_candidate(&plain);
-    const struct entrant entrant = {candidate_mapping(plain.estimator, &baseline, search->arena),
-                                    !search_objective(search->options)->is_steady
-                                        ? candidate_latency_s(plain.estimator, &baseline)
-                                        : NAN};
+    const struct selection baseline = baseline_selection(&plain);
+    const struct candidate candidate = {selection_mapping(plain.estimator, &baseline, search->arena),
+                                        !search_objective(search->options)->is_steady
+                                            ? selection_latency_s(plain.estimator, &baseline)
+                                            : NAN};
     estimator_free(plain.estimator);
-    return entrant;
+    return candidate;
 }
 
-static bool judges_latency(const struct judge *judge)
+static bool measures_latency(const struct evaluator *evaluator)
 {
-    return !judge->trusts_estimate && search_objective(judge->options) == objective_find(NULL);
+    return !evaluator->trusts_estimate && search_objective(evaluator->options) == objective_find(NULL);
 }
 
 /* Data parallelism keeps all weights, gradients and state everywhere. That is quicker to see than a plan. */
@@ -93,8 +93,8 @@ static bool outgrows_one_accelerator(const struct search *search)
             if (search->workload->layers.items[*reader].work != WORK_MACS)
                 continue;
             bytes += (double)(tensor->bytes +
-                              regime_gradient_bytes(&run_settings, search->workload, tensor->bytes) +
-                              regime_state_bytes(&run_settings, search->workload, tensor->bytes));
+                              training_gradient_bytes(&run_settings, search->workload, tensor->bytes) +
+                              training_optimizer_bytes(&run_settings, search->workload, tensor->bytes));
             break;
         }
     }
@@ -104,24 +104,25 @@ static bool outgrows_one_accelerator(const struct search *search)
 /* The baseline is a candidate like any other, unless it would break the user's pins. */
 static bool try_baseline(struct search *search, const struct method *method, struct error *error)
 {
-    search->judge->result->baseline_s = INFINITY;
+    search->evaluator->result->baseline_s = INFINITY;
     if (search->options->trains && outgrows_one_accelerator(search))
         return true;
-    struct entrant baseline = search->options->trains
-                                  ? data_parallel_entrant(search, search->platform->accelerator_count, 1)
-                                  : baseline_entrant(search);
+    struct candidate baseline = search->options->trains
+                                    ? data_parallel_candidate(search, search->platform->accelerator_count, 1)
+                                    : baseline_candidate(search);
     const bool competes = method->may_return_baseline && !search->options->pins;
-    if (competes && !judge_replay(search->judge, &baseline, 1, error))
+    if (competes && !evaluator_run(search->evaluator, &baseline, 1, error))
         return false;
-    search->judge->result->baseline_s = baseline.verdict.value;
-    return (competes && judges_latency(search->judge)) ||
-           replay_apart(search, baseline.mapping, &search->judge->result->baseline_s, error);
+    search->evaluator->result->baseline_s = baseline.score.value;
+    return (competes && measures_latency(search->evaluator)) ||
+           replay_apart(search, baseline.mapping, &search->evaluator->result->baseline_s, error);
 }
 
 /* Gives the cause of the nearest miss, with a remedy that suits a search. Returns false. */
-static bool explain_failure(const struct judge *judge, const struct method *method, struct error *error)
+static bool explain_failure(const struct evaluator *evaluator, const struct method *method,
+                            struct error *error)
 {
-    const struct error *miss = &judge->nearest_miss;
+    const struct error *miss = &evaluator->nearest_miss;
     const bool is_too_large = miss->kind == ERROR_INPUT;
     return FAIL(error, miss->kind, "%s found no mapping that fits%s%s; %s", method->traits.name,
                 is_too_large ? " and can be replayed; in the nearest, " : "; in the nearest, ", miss->cause,
@@ -132,14 +133,14 @@ static bool explain_failure(const struct judge *judge, const struct method *meth
 
 static bool run_method(struct search *search, const struct method *method, struct error *error)
 {
-    struct search_result *result = search->judge->result;
+    struct search_result *result = search->evaluator->result;
     if (!try_baseline(search, method, error) || !method_function_of(method, search->options)(search, error))
         return false;
 
-    result->interrupted = judge_is_interrupted(search->judge);
+    result->interrupted = evaluator_is_interrupted(search->evaluator);
     if (!result->mapping)
-        return explain_failure(search->judge, method, error);
-    return judges_latency(search->judge) ||
+        return explain_failure(search->evaluator, method, error);
+    return measures_latency(search->evaluator) ||
            replay_apart(search, result->mapping, &result->metrics.latency_s, error);
 }
 
@@ -178,9 +179,10 @@ bool search_run(const struct workload *workload, const struct platform *platform
     *result = (struct search_result){.method = method->traits.name, .score = INFINITY};
 
     struct arena own = {0};
-    struct judge judge = {options, result, &own,
-                          options->budget > 0 ? options->budget : method_budget(method, workload, platform),
-                          options->without[FEATURE_FEEDBACK]};
+    struct evaluator evaluator = {options, result, &own,
+                                  options->budget > 0 ? options->budget
+                                                      : method_budget(method, workload, platform),
+                                  options->without[FEATURE_FEEDBACK]};
     const struct unit_graph *graph =
         unit_graph_create(workload, listed_layers(workload, method, options, &own), &own);
     struct search search = {
@@ -189,7 +191,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .options = options,
         .graph = graph,
         .estimator = estimator_create(graph, platform, may_overlap(options), &own),
-        .judge = &judge,
+        .evaluator = &evaluator,
         .random = random_seeded((uint64_t)options->seed),
         .arena = &own,
     };
@@ -197,7 +199,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
     struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
     result->mapping = kept && mapping_set_run_settings(kept, &kept->run_settings, arena, error) ? kept : NULL;
     estimator_free(search.estimator);
-    arena_free(&judge.best_arena);
+    arena_free(&evaluator.best_arena);
     arena_free(&own);
     return result->mapping != NULL;
 }

@@ -21,7 +21,7 @@ struct costs {
     int number;
 };
 
-enum making {
+enum recipe_kind {
     MADE_OF_EDGE,
     MADE_OF_UNIT,
     MADE_BY_TRANSPOSING,
@@ -41,8 +41,8 @@ struct solver {
     struct search *search;
     bool keeps_sets_apart;
     description words;
-    struct table known_menus;
-    LIST(const struct menu *) menus;
+    struct table known_options;
+    LIST(const struct unit_options *) options;
     struct memo edges; /* these outlive a solve */
 };
 
@@ -73,24 +73,24 @@ struct solver *solver_create(struct search *search, bool keeps_sets_apart)
     return solver;
 }
 
-const struct menu *solver_menu(struct solver *solver, choice_list choices)
+const struct unit_options *solver_options(struct solver *solver, choice_list choices)
 {
     struct arena *arena = solver->search->arena;
     EACH (choice, choices)
         describe_word(&solver->words, (*choice)->number, arena);
-    const int number = identify(&solver->known_menus, &solver->words, arena);
-    if (number == solver->menus.count) {
-        struct menu *menu = NEW(arena, struct menu);
-        *menu = (struct menu){
+    const int number = identify(&solver->known_options, &solver->words, arena);
+    if (number == solver->options.count) {
+        struct unit_options *options = NEW(arena, struct unit_options);
+        *options = (struct unit_options){
             number, {COPY_ARRAY(arena, const struct choice *, choices.items, choices.count), choices.count}};
-        PUSH(arena, &solver->menus, menu);
+        PUSH(arena, &solver->options, options);
     }
-    return solver->menus.items[number];
+    return solver->options.items[number];
 }
 
-const struct menu *solver_fixed_menu(struct solver *solver, const struct choice *choice)
+const struct unit_options *solver_single_option(struct solver *solver, const struct choice *choice)
 {
-    return solver_menu(solver, (choice_list){&choice, 1});
+    return solver_options(solver, (choice_list){&choice, 1});
 }
 
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
@@ -136,8 +136,8 @@ static bool sets_clash(const struct estimator *estimator, int first, int second)
     return false;
 }
 
-static const struct costs *edge_costs(struct solver *solver, const struct edge *edge, const struct menu *from,
-                                      const struct menu *to)
+static const struct costs *edge_costs(struct solver *solver, const struct edge *edge,
+                                      const struct unit_options *from, const struct unit_options *to)
 {
     struct estimator *estimator = solver->search->estimator;
     bool is_new = false;
@@ -330,33 +330,33 @@ static void reduce(struct elimination *state, int count)
     }
 }
 
-static void pose(struct solver *solver, struct elimination *state, const struct menu *const *menus,
-                 const struct pricing *pricing)
+static void build_graph(struct solver *solver, struct elimination *state,
+                        const struct unit_options *const *options, const struct pricing *pricing)
 {
     const struct unit_graph *graph = solver->search->graph;
     for (int unit = 0; unit < graph->units.count; unit++) {
-        const choice_list choices = menus[unit]->choices;
+        const choice_list choices = options[unit]->choices;
         bool is_new = false;
-        const struct costs *costs = look_up(&state->memo, (int[]){MADE_OF_UNIT, menus[unit]->number, 0, 0}, 1,
-                                            choices.count, &is_new);
+        const struct costs *costs = look_up(&state->memo, (int[]){MADE_OF_UNIT, options[unit]->number, 0, 0},
+                                            1, choices.count, &is_new);
         for (int k = 0; is_new && choices.count > 1 && k < choices.count; k++)
             costs->cells[k] = (float)choice_cost_s(solver->search, unit, choices.items[k], pricing);
         state->vertices[unit] = (struct vertex){costs, .chosen = NONE};
     }
     EACH (edge, graph->edges)
-        if (menus[edge->from]->choices.count > 1 || menus[edge->to]->choices.count > 1)
+        if (options[edge->from]->choices.count > 1 || options[edge->to]->choices.count > 1)
             connect(state, edge->from, edge->to,
-                    edge_costs(solver, edge, menus[edge->from], menus[edge->to]));
+                    edge_costs(solver, edge, options[edge->from], options[edge->to]));
 }
 
-double solver_solve(struct solver *solver, const struct menu *const *menus, const struct pricing *pricing,
-                    const struct choice **choices)
+double solver_solve(struct solver *solver, const struct unit_options *const *options,
+                    const struct pricing *pricing, const struct choice **choices)
 {
     const struct search *search = solver->search;
     const int count = search->graph->units.count;
     struct arena scratch = {0};
     struct elimination state = {{&scratch}, NEW_ARRAY(&scratch, struct vertex, count), .arena = &scratch};
-    pose(solver, &state, menus, pricing);
+    build_graph(solver, &state, options, pricing);
     reduce(&state, count);
 
     double total_s = 0;
@@ -365,7 +365,7 @@ double solver_solve(struct solver *solver, const struct menu *const *menus, cons
         struct vertex *vertex = &state.vertices[unit];
         if (vertex->chosen == NONE)
             vertex->chosen = cheapest_choice(&state, vertex);
-        choices[unit] = menus[unit]->choices.items[vertex->chosen];
+        choices[unit] = options[unit]->choices.items[vertex->chosen];
         total_s += choice_cost_s(search, unit, choices[unit], pricing);
     }
     EACH (edge, search->graph->edges)

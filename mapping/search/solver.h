@@ -8,7 +8,7 @@
 typedef LIST(const struct choice *) choice_list;
 
 /* What a unit may choose from: one choice or more. Equal menus are one object. */
-struct menu {
+struct unit_options {
     int number;
     choice_list choices;
 };
@@ -26,13 +26,13 @@ struct solver;
 /* With `keeps_sets_apart`, an edge may join two sets only if they are the same or disjoint. */
 struct solver *solver_create(struct search *search, bool keeps_sets_apart);
 
-const struct menu *solver_menu(struct solver *solver, choice_list choices);
-const struct menu *solver_fixed_menu(struct solver *solver, const struct choice *choice);
+const struct unit_options *solver_options(struct solver *solver, choice_list choices);
+const struct unit_options *solver_single_option(struct solver *solver, const struct choice *choice);
 
 /* The choice's time and price. One that alone overflows its memory costs more than any that fits. */
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
                      const struct pricing *pricing);
 
 /* `menus` and `choices` are by unit. Returns the sum. */
-double solver_solve(struct solver *solver, const struct menu *const *menus, const struct pricing *pricing,
-                    const struct choice **choices);
+double solver_solve(struct solver *solver, const struct unit_options *const *options,
+                    const struct pricing *pricing, const struct choice **choices);

@@ -6,7 +6,7 @@
 #include "mapping/search/best/moves.h"
 #include "sim/base/workers.h"
 
-enum { CANDIDATES = 200, MOST_MOVES = 20 };
+enum { SELECTIONS = 200, MOST_MOVES = 20 };
 
 static const char *const problems[][2] = {
     {"f1", "alexnet"},  {"f1", "vgg16"},       {"f1", "resnet34"},    {"f1", "resnet101"},
@@ -17,9 +17,9 @@ static const char *const problems[][2] = {
 static double rank_of(const double *values, int index)
 {
     double rank = 0;
-    for (int c = 0; c < CANDIDATES; c++)
+    for (int c = 0; c < SELECTIONS; c++)
         rank += values[c] < values[index] ? 1 : values[c] == values[index] ? 0.5 : 0;
-    return rank - CANDIDATES / 2.0;
+    return rank - SELECTIONS / 2.0;
 }
 
 static void print_row(const char *const problem[2], const double *estimates_s, const double *latencies_s)
@@ -27,9 +27,9 @@ static void print_row(const char *const problem[2], const double *estimates_s, c
     double mean_error = 0;
     double worst_error = 0;
     double sums[3] = {0};
-    for (int c = 0; c < CANDIDATES; c++) {
+    for (int c = 0; c < SELECTIONS; c++) {
         const double error = fabs(estimates_s[c] / latencies_s[c] - 1);
-        mean_error += error / CANDIDATES;
+        mean_error += error / SELECTIONS;
         worst_error = fmax(worst_error, error);
         sums[0] += rank_of(estimates_s, c) * rank_of(latencies_s, c);
         sums[1] += pow(rank_of(estimates_s, c), 2);
@@ -39,20 +39,20 @@ static void print_row(const char *const problem[2], const double *estimates_s, c
            100 * worst_error, sums[0] / sqrt(sums[1] * sums[2]));
 }
 
-static void draw_candidates(struct search *search, const struct mapping *best, struct candidate *candidates)
+static void draw_selections(struct search *search, const struct mapping *best, struct selection *selections)
 {
     const int unit_count = search->graph->units.count;
-    const struct candidate start = candidate_of_mapping(search->estimator, best, search->arena);
+    const struct selection start = selection_of_mapping(search->estimator, best, search->arena);
     struct shortlister *shortlister = shortlister_create(search, solver_create(search, false));
     const struct shortlist **shortlists = NEW_ARRAY(search->arena, const struct shortlist *, unit_count);
     for (int unit = 0; unit < unit_count; unit++)
         shortlists[unit] =
             shortlist_of(shortlister, unit, shortlister_clusters(shortlister).items[0].accelerators,
                          &(struct pricing){start.designs});
-    for (int c = 0; c < CANDIDATES; c++) {
-        candidates[c] = candidate_copy(search->estimator, &start, search->arena);
+    for (int c = 0; c < SELECTIONS; c++) {
+        selections[c] = selection_copy(search->estimator, &start, search->arena);
         for (int move = 0; move <= c % MOST_MOVES; move++)
-            apply_random_move(search, &(struct draft){candidates[c], shortlists},
+            apply_random_move(search, &(struct solution){selections[c], shortlists},
                               random_below(&search->random, unit_count), search->arena);
     }
 }
@@ -61,8 +61,9 @@ static bool measure(const char *const problem[2], struct arena *arena, struct er
 {
     const struct search_options options = {.seed = 1, .worker_count = workers_available()};
     struct search_result result;
-    struct judge judge = {&options, &result, arena};
-    struct search search = {.options = &options, .judge = &judge, .random = random_seeded(1), .arena = arena};
+    struct evaluator evaluator = {&options, &result, arena};
+    struct search search = {
+        .options = &options, .evaluator = &evaluator, .random = random_seeded(1), .arena = arena};
     search.platform = platform_read(arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, problem[0]),
                                     (name_list){0}, arena, error);
     search.workload =
@@ -73,20 +74,20 @@ static bool measure(const char *const problem[2], struct arena *arena, struct er
     search.graph = unit_graph_create(search.workload, result.mapping->layers, arena);
     search.estimator = estimator_create(search.graph, search.platform, true, arena);
 
-    struct candidate candidates[CANDIDATES];
-    struct verdict verdicts[CANDIDATES];
-    double estimates_s[CANDIDATES];
-    double latencies_s[CANDIDATES];
-    draw_candidates(&search, result.mapping, candidates);
-    const bool ran = search_replay(&search, candidates, CANDIDATES, verdicts, error);
-    for (int c = 0; ran && c < CANDIDATES; c++) {
-        estimates_s[c] = candidate_latency_s(search.estimator, &candidates[c]);
-        latencies_s[c] = verdicts[c].latency_s;
+    struct selection selections[SELECTIONS];
+    struct score scores[SELECTIONS];
+    double estimates_s[SELECTIONS];
+    double latencies_s[SELECTIONS];
+    draw_selections(&search, result.mapping, selections);
+    const bool ran = search_evaluate_selections(&search, selections, SELECTIONS, scores, error);
+    for (int c = 0; ran && c < SELECTIONS; c++) {
+        estimates_s[c] = selection_latency_s(search.estimator, &selections[c]);
+        latencies_s[c] = scores[c].latency_s;
     }
     if (ran)
         print_row(problem, estimates_s, latencies_s);
     estimator_free(search.estimator);
-    arena_free(&judge.best_arena);
+    arena_free(&evaluator.best_arena);
     return ran;
 }
 

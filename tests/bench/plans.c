@@ -8,7 +8,7 @@
 #include "sim/base/workers.h"
 
 /* Of the best estimate: more than any estimate here is too high by. */
-static const double reach = 1.3;
+static const double tolerance = 1.3;
 
 static const struct problem {
     const char *workload, *size;
@@ -23,13 +23,13 @@ struct errors {
     double time, worst_time, memory;
 };
 
-static void compare(const struct estimated_plan *plan, const struct verdict *verdict, struct errors *errors)
+static void compare(const struct estimated_config *config, const struct score *score, struct errors *errors)
 {
-    const double error = fabs(plan->estimate.step_s / verdict->latency_s - 1);
+    const double error = fabs(config->estimate.step_s / score->latency_s - 1);
     errors->count++;
     errors->time += error;
     errors->worst_time = fmax(errors->worst_time, error);
-    errors->memory += fabs((double)plan->estimate.peak_bytes / (double)verdict->peak_bytes - 1);
+    errors->memory += fabs((double)config->estimate.peak_bytes / (double)score->peak_bytes - 1);
 }
 
 static bool measure(const struct workload *workload, const struct platform *platform, bool prints_all,
@@ -39,28 +39,28 @@ static bool measure(const struct workload *workload, const struct platform *plat
         .method = "megatron", .trains = true, .worker_count = workers_available()};
     struct run_settings run_settings = run_settings_default();
     run_settings.mode = MODE_TRAINING;
-    const estimated_plans plans =
-        plans_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, reach, arena);
+    const config_list configs =
+        configs_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, tolerance, arena);
     struct search_result found;
     struct search_result best = {.latency_s = INFINITY};
-    struct judge judge = {&options, &best, arena};
+    struct evaluator evaluator = {&options, &best, arena};
     struct errors errors = {0};
     struct arena scratch = {0};
-    EACH (plan, plans) {
+    EACH (config, configs) {
         arena_clear(&scratch);
-        struct entrant entrant = {parallel_expand(&plan->parallel, &run_settings, workload, platform,
-                                                  (struct place){0}, &scratch, error)};
-        if (!entrant.mapping || !judge_replay(&judge, &entrant, 1, error))
+        struct candidate candidate = {parallel_expand(&config->parallel, &run_settings, workload, platform,
+                                                      (struct place){0}, &scratch, error)};
+        if (!candidate.mapping || !evaluator_run(&evaluator, &candidate, 1, error))
             return false;
-        if (isfinite(entrant.verdict.latency_s))
-            compare(plan, &entrant.verdict, &errors);
+        if (isfinite(candidate.score.latency_s))
+            compare(config, &candidate.score, &errors);
         if (prints_all)
-            printf("%g s, estimated %g; %g B, estimated %g: %s\n", entrant.verdict.latency_s,
-                   plan->estimate.step_s, (double)entrant.verdict.peak_bytes,
-                   (double)plan->estimate.peak_bytes, parallel_text(&plan->parallel, arena));
+            printf("%g s, estimated %g; %g B, estimated %g: %s\n", candidate.score.latency_s,
+                   config->estimate.step_s, (double)candidate.score.peak_bytes,
+                   (double)config->estimate.peak_bytes, parallel_text(&config->parallel, arena));
     }
     arena_free(&scratch);
-    arena_free(&judge.best_arena);
+    arena_free(&evaluator.best_arena);
     if (!search_run(workload, platform, &options, &found, arena, error))
         return false;
     printf("| %s, batch %d, %d GPUs | %d | %.1f%% | %.0f%% | %.1f%% | %.3f |\n", workload->name,

@@ -57,19 +57,19 @@ static bool solve(uint64_t seed, const char *folder, struct outcome *outcome, st
     return true;
 }
 
-static bool solve_job(void *context, int job, struct message *message, struct arena *arena,
-                      struct error *error)
+static bool solve_item(void *context, int item, struct message *message, struct arena *arena,
+                       struct error *error)
 {
     (void)context;
     struct outcome *outcome = NEW(arena, struct outcome);
     *message = (struct message){outcome, sizeof *outcome};
-    return solve((uint64_t)job, NULL, outcome, arena, error);
+    return solve((uint64_t)item, NULL, outcome, arena, error);
 }
 
-static bool show_progress(void *context, int job, const struct worker_result *result, struct error *error)
+static bool show_progress(void *context, int item, const struct worker_result *result, struct error *error)
 {
     if (result->error)
-        return FAIL(error, ERROR_SYSTEM, "seed %d: %s", job, error_message(result->error).text);
+        return FAIL(error, ERROR_SYSTEM, "seed %d: %s", item, error_message(result->error).text);
     int *done = context;
     if (++*done % 20 == 0)
         fprintf(stderr, "%d of %d\n", *done, PROBLEM_COUNT);
@@ -88,7 +88,7 @@ static void print_outcome(uint64_t seed, const struct outcome *outcome, struct a
 static bool run_all(struct arena *arena, struct error *error)
 {
     int done = 0;
-    const struct worker_batch batch = {PROBLEM_COUNT, workers_available(), &done, solve_job, show_progress};
+    const struct worker_batch batch = {PROBLEM_COUNT, workers_available(), &done, solve_item, show_progress};
     const struct worker_result *results = workers_run(&batch, arena, error);
     if (!results)
         return false;

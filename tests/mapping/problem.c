@@ -259,7 +259,8 @@ void randomise_run_settings(struct random *random, struct mapping *mapping)
     }
     struct error error = {0};
     ASSERT_OK(mapping_set_run_settings(mapping, &run_settings, test_arena(), &error), error);
-    const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
+    const struct workload *smallest =
+        mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
     const double recompute_chance = run_settings.mode == MODE_TRAINING ? 0.5 * random_below(random, 3) : 0;
     for (int l = 0; l < smallest->layers.count; l++) {
         struct assignment *assignment = &mapping->layers[l];

@@ -23,7 +23,7 @@ struct best {
     int_list all;
     fork_list forks;
     pricing_list pricings; /* to begin with, for each assignment of designs */
-    draft_list drafts;
+    solution_list initial_mappings;
 };
 
 static int unit_count(const struct best *best)
@@ -31,12 +31,12 @@ static int unit_count(const struct best *best)
     return best->search->graph->units.count;
 }
 
-static struct draft copy_draft(const struct best *best, const struct draft *draft)
+static struct solution copy_solution(const struct best *best, const struct solution *solution)
 {
     struct search *search = best->search;
-    return (struct draft){
-        candidate_copy(search->estimator, &draft->candidate, search->arena),
-        COPY_ARRAY(search->arena, const struct shortlist *, draft->shortlists, unit_count(best))};
+    return (struct solution){
+        selection_copy(search->estimator, &solution->selection, search->arena),
+        COPY_ARRAY(search->arena, const struct shortlist *, solution->shortlists, unit_count(best))};
 }
 
 static bool is_on(choice_list choices, const struct choice *choice)
@@ -49,45 +49,45 @@ static bool is_on(choice_list choices, const struct choice *choice)
 
 /* The unit's own best, and what others have chosen: a cut that is second best for a layer alone may win by
  * matching its neighbours'. */
-static const struct menu *borrowing_menu(const struct best *best, const struct draft *draft, int unit,
-                                         int_list lenders)
+static const struct unit_options *borrowing_options(const struct best *best, const struct solution *solution,
+                                                    int unit, int_list lenders)
 {
     const struct search *search = best->search;
-    const choice_list own = draft->shortlists[unit]->menu->choices;
+    const choice_list own = solution->shortlists[unit]->options->choices;
     struct arena scratch = {0};
-    choice_list menu = {0};
+    choice_list options = {0};
     int_list sets = {0};
     EACH (choice, own) {
-        if (menu.count < KEPT_WHEN_BORROWING)
-            PUSH(&scratch, &menu, *choice);
+        if (options.count < KEPT_WHEN_BORROWING)
+            PUSH(&scratch, &options, *choice);
         PUSH(&scratch, &sets, (*choice)->set);
     }
     EACH (lender, lenders) {
-        const struct choice *lent = draft->candidate.choices[*lender];
+        const struct choice *lent = solution->selection.choices[*lender];
         struct sharding sharding = lent->sharding;
         if (int_list_find(sets, lent->set) == NONE ||
             !sharding_transplant(search->workload, unit_layer(search->graph, *lender),
                                  unit_layer(search->graph, unit), &sharding))
             continue;
         const struct choice *choice = estimator_choice(search->estimator, unit, lent->set, &sharding);
-        if (!is_on(menu, choice) && choice_is_allowed(search, unit, choice))
-            PUSH(&scratch, &menu, choice);
+        if (!is_on(options, choice) && choice_is_allowed(search, unit, choice))
+            PUSH(&scratch, &options, choice);
     }
-    if (!is_on(menu, draft->candidate.choices[unit]))
-        PUSH(&scratch, &menu, draft->candidate.choices[unit]);
-    const struct menu *kept = solver_menu(best->solver, menu);
+    if (!is_on(options, solution->selection.choices[unit]))
+        PUSH(&scratch, &options, solution->selection.choices[unit]);
+    const struct unit_options *kept = solver_options(best->solver, options);
     arena_free(&scratch);
     return kept;
 }
 
 /* Units with different choices, spread evenly over the network. */
-static int_list find_lenders(const struct best *best, const struct draft *draft, struct arena *arena)
+static int_list find_lenders(const struct best *best, const struct solution *solution, struct arena *arena)
 {
     choice_list seen = {0};
     int_list distinct = {0};
     for (int unit = 0; unit < unit_count(best); unit++) {
-        if (!is_on(seen, draft->candidate.choices[unit])) {
-            PUSH(arena, &seen, draft->candidate.choices[unit]);
+        if (!is_on(seen, solution->selection.choices[unit])) {
+            PUSH(arena, &seen, solution->selection.choices[unit]);
             PUSH(arena, &distinct, unit);
         }
     }
@@ -99,85 +99,87 @@ static int_list find_lenders(const struct best *best, const struct draft *draft,
 
 /* Solves for the units that are open, or for all if that is NULL: from their shortlists, then with borrowing.
  */
-static void solve(const struct best *best, const struct draft *draft, const bool *is_open,
+static void solve(const struct best *best, const struct solution *solution, const bool *is_open,
                   const struct pricing *pricing)
 {
     struct arena scratch = {0};
-    const struct menu **menus = NEW_ARRAY(&scratch, const struct menu *, unit_count(best));
+    const struct unit_options **options = NEW_ARRAY(&scratch, const struct unit_options *, unit_count(best));
     for (int unit = 0; unit < unit_count(best); unit++)
-        menus[unit] = !is_open || is_open[unit]
-                          ? draft->shortlists[unit]->menu
-                          : solver_fixed_menu(best->solver, draft->candidate.choices[unit]);
-    solver_solve(best->solver, menus, pricing, draft->candidate.choices);
-    const int_list lenders = find_lenders(best, draft, &scratch);
+        options[unit] = !is_open || is_open[unit]
+                            ? solution->shortlists[unit]->options
+                            : solver_single_option(best->solver, solution->selection.choices[unit]);
+    solver_solve(best->solver, options, pricing, solution->selection.choices);
+    const int_list lenders = find_lenders(best, solution, &scratch);
     for (int unit = 0; unit < unit_count(best); unit++)
         if (!is_open || is_open[unit])
-            menus[unit] = borrowing_menu(best, draft, unit, lenders);
-    solver_solve(best->solver, menus, pricing, draft->candidate.choices);
+            options[unit] = borrowing_options(best, solution, unit, lenders);
+    solver_solve(best->solver, options, pricing, solution->selection.choices);
     arena_free(&scratch);
 }
 
-static struct draft draft_in_pool(const struct best *best, int_list pool, const struct pricing *pricing)
+static struct solution solution_in_pool(const struct best *best, int_list pool, const struct pricing *pricing)
 {
     struct search *search = best->search;
-    const struct draft draft = {
+    const struct solution solution = {
         {NEW_ARRAY(search->arena, const struct choice *, unit_count(best)),
          COPY_ARRAY(search->arena, int, pricing->designs, search->platform->accelerator_count)},
         NEW_ARRAY(search->arena, const struct shortlist *, unit_count(best)),
     };
     for (int unit = 0; unit < unit_count(best); unit++)
-        draft.shortlists[unit] = shortlist_of(best->shortlister, unit, pool, pricing);
-    return draft;
+        solution.shortlists[unit] = shortlist_of(best->shortlister, unit, pool, pricing);
+    return solution;
 }
 
-static bool fits(const struct best *best, const struct draft *draft, const struct pricing *pricing)
+static bool fits(const struct best *best, const struct solution *solution, const struct pricing *pricing)
 {
-    return candidate_excess_bytes(best->search->estimator, &draft->candidate) + pricing->reserve_bytes <= 0;
+    return selection_excess_bytes(best->search->estimator, &solution->selection) + pricing->reserve_bytes <=
+           0;
 }
 
-static double estimate_s(const struct best *best, const struct draft *draft)
+static double estimate_s(const struct best *best, const struct solution *solution)
 {
-    judge_count(best->search->judge, !judge_is_done(best->search->judge));
-    return candidate_latency_s(best->search->estimator, &draft->candidate);
+    evaluator_count(best->search->evaluator, !evaluator_is_done(best->search->evaluator));
+    return selection_latency_s(best->search->estimator, &solution->selection);
 }
 
 /* A price drives out all weights of a kind at once; those that still fit come back. */
-static void restore_weights(const struct best *best, const struct draft *draft, const struct pricing *pricing)
+static void restore_weights(const struct best *best, const struct solution *solution,
+                            const struct pricing *pricing)
 {
     struct estimator *estimator = best->search->estimator;
     for (int unit = 0; unit < unit_count(best); unit++) {
-        const struct choice *streaming = draft->candidate.choices[unit];
+        const struct choice *streaming = solution->selection.choices[unit];
         struct sharding sharding = streaming->sharding;
         if (sharding.weights == WEIGHTS_RESIDENT)
             continue;
         sharding.weights = WEIGHTS_RESIDENT;
-        draft->candidate.choices[unit] = estimator_choice(estimator, unit, streaming->set, &sharding);
-        if (!fits(best, draft, pricing) ||
-            !choice_is_allowed(best->search, unit, draft->candidate.choices[unit]))
-            draft->candidate.choices[unit] = streaming;
+        solution->selection.choices[unit] = estimator_choice(estimator, unit, streaming->set, &sharding);
+        if (!fits(best, solution, pricing) ||
+            !choice_is_allowed(best->search, unit, solution->selection.choices[unit]))
+            solution->selection.choices[unit] = streaming;
     }
 }
 
 /* Leaves in `pricing` the least price at which the weights fit. */
-static struct draft draft_that_fits(const struct best *best, struct pricing *pricing)
+static struct solution solve_until_weights_fit(const struct best *best, struct pricing *pricing)
 {
     for (;;) {
-        const struct draft draft = draft_in_pool(best, best->all, pricing);
-        solve(best, &draft, NULL, pricing);
-        if (fits(best, &draft, pricing) || pricing->weight_s_per_byte >= most_price ||
-            judge_is_interrupted(best->search->judge)) {
-            restore_weights(best, &draft, pricing);
-            return draft;
+        const struct solution solution = solution_in_pool(best, best->all, pricing);
+        solve(best, &solution, NULL, pricing);
+        if (fits(best, &solution, pricing) || pricing->weight_s_per_byte >= most_price ||
+            evaluator_is_interrupted(best->search->evaluator)) {
+            restore_weights(best, &solution, pricing);
+            return solution;
         }
         pricing->weight_s_per_byte = fmax(least_price, pricing->weight_s_per_byte * price_step);
     }
 }
 
-static struct draft divided(const struct best *best, const struct draft *draft, branch_list branches,
-                            const int_list *pools, const struct pricing *pricing)
+static struct solution divided(const struct best *best, const struct solution *solution, branch_list branches,
+                               const int_list *pools, const struct pricing *pricing)
 {
     const struct unit_graph *graph = best->search->graph;
-    const struct draft side_by_side = copy_draft(best, draft);
+    const struct solution side_by_side = copy_solution(best, solution);
     bool *is_open = NEW_ARRAY(best->search->arena, bool, unit_count(best));
     for (int b = 0; b < branches.count; b++) {
         EACH (unit, branches.items[b]) {
@@ -193,41 +195,41 @@ static struct draft divided(const struct best *best, const struct draft *draft, 
 
 /* Fork by fork, keeps the best division if it beats taking the branches in turn. Every division of the last
  * fork becomes a draft, for the replay to judge. */
-static void draft_forks(struct best *best, struct draft draft, const struct pricing *pricing)
+static void parallelise_forks(struct best *best, struct solution solution, const struct pricing *pricing)
 {
     struct arena scratch = {0};
-    double least_s = estimate_s(best, &draft);
+    double least_s = estimate_s(best, &solution);
     EACH (branches, best->forks) {
-        const struct draft before = draft;
+        const struct solution before = solution;
         arena_clear(&scratch);
         const division_list divisions =
             divide_accelerators(best->search, best->shortlister, *branches, pricing, &scratch);
-        for (int d = 0; d < divisions.count && !judge_is_interrupted(best->search->judge); d++) {
-            const struct draft trial = divided(best, &before, *branches, divisions.items[d], pricing);
+        for (int d = 0; d < divisions.count && !evaluator_is_interrupted(best->search->evaluator); d++) {
+            const struct solution trial = divided(best, &before, *branches, divisions.items[d], pricing);
             const double trial_s = estimate_s(best, &trial);
             if (best->forks.count == 1)
-                PUSH(best->search->arena, &best->drafts, trial);
+                PUSH(best->search->arena, &best->initial_mappings, trial);
             if (trial_s < least_s && fits(best, &trial, pricing)) {
                 least_s = trial_s;
-                draft = trial;
+                solution = trial;
             }
         }
     }
-    PUSH(best->search->arena, &best->drafts, draft);
+    PUSH(best->search->arena, &best->initial_mappings, solution);
     arena_free(&scratch);
 }
 
-static draft_list draft_designs(const void *context, int assignment)
+static solution_list initial_mappings_for(const void *context, int assignment)
 {
     struct best best = *(const struct best *)context;
-    best.drafts = (draft_list){0};
-    if (assignment > 0 && judge_is_interrupted(best.search->judge))
-        return best.drafts;
+    best.initial_mappings = (solution_list){0};
+    if (assignment > 0 && evaluator_is_interrupted(best.search->evaluator))
+        return best.initial_mappings;
     struct pricing pricing = best.pricings.items[assignment];
-    const struct draft draft = draft_that_fits(&best, &pricing);
-    PUSH(best.search->arena, &best.drafts, draft);
-    draft_forks(&best, draft, &pricing);
-    return best.drafts;
+    const struct solution solution = solve_until_weights_fit(&best, &pricing);
+    PUSH(best.search->arena, &best.initial_mappings, solution);
+    parallelise_forks(&best, solution, &pricing);
+    return best.initial_mappings;
 }
 
 /* The most promising first. Those that guess the same are taken for mirror images. */
@@ -261,55 +263,55 @@ static design_assignments promising_designs(const struct best *best)
 }
 
 /* What waits for a later unit than the next leaves the accelerators meanwhile. */
-static struct draft spilling(const struct best *best, const struct draft *draft)
+static struct solution spilling(const struct best *best, const struct solution *solution)
 {
-    const struct draft spilled = copy_draft(best, draft);
+    const struct solution spilled = copy_solution(best, solution);
     EACH (edge, best->search->graph->edges) {
-        const struct choice *reader = spilled.candidate.choices[edge->to];
+        const struct choice *reader = spilled.selection.choices[edge->to];
         struct sharding sharding = reader->sharding;
         sharding.activations = ACTIVATIONS_SPILLED;
         const struct choice *choice =
             estimator_choice(best->search->estimator, edge->to, reader->set, &sharding);
         if (edge->to != edge->from + 1 && choice_is_allowed(best->search, edge->to, choice))
-            spilled.candidate.choices[edge->to] = choice;
+            spilled.selection.choices[edge->to] = choice;
     }
     return spilled;
 }
 
 /* The estimate misses some memory. Each draft that does not fit says how much, and the next leaves that free.
  */
-static bool draft_until_one_fits(struct best *best, struct error *error)
+static bool find_initial_mappings(struct best *best, struct error *error)
 {
     struct search *search = best->search;
     const design_assignments assignments = promising_designs(best);
     EACH (designs, assignments)
         PUSH(search->arena, &best->pricings, (struct pricing){*designs});
-    const struct drafting drafting = {search, assignments.count, best, draft_designs};
+    const struct initial_batch initial = {search, assignments.count, best, initial_mappings_for};
     int64_t reserve_bytes = 0;
     for (int attempt = 0; attempt < MEMORY_ATTEMPTS; attempt++) {
-        const int first = best->drafts.count;
+        const int first = best->initial_mappings.count;
         EACH (pricing, best->pricings)
             pricing->reserve_bytes = reserve_bytes;
-        if (!drafting_prepare(search, best->shortlister, best->all, best->pricings, error) ||
-            !drafting_run(&drafting, &best->drafts, error))
+        if (!shortlists_prepare(search, best->shortlister, best->all, best->pricings, error) ||
+            !initial_mappings_make(&initial, &best->initial_mappings, error))
             return false;
-        struct verdict verdict;
-        const struct candidate *lead = &best->drafts.items[first].candidate;
-        if (!search_replay(search, lead, 1, &verdict, error))
+        struct score score;
+        const struct selection *lead = &best->initial_mappings.items[first].selection;
+        if (!search_evaluate_selections(search, lead, 1, &score, error))
             return false;
-        const int64_t unseen_bytes = verdict.excess_bytes - candidate_excess_bytes(search->estimator, lead);
-        if (verdict.excess_bytes > 0 && platform_store(search->platform, 0) != NONE) {
-            const struct draft spilled = spilling(best, &best->drafts.items[first]);
-            PUSH(search->arena, &best->drafts, spilled);
+        const int64_t unseen_bytes = score.excess_bytes - selection_excess_bytes(search->estimator, lead);
+        if (score.excess_bytes > 0 && platform_store(search->platform, 0) != NONE) {
+            const struct solution spilled = spilling(best, &best->initial_mappings.items[first]);
+            PUSH(search->arena, &best->initial_mappings, spilled);
         }
-        if (verdict.excess_bytes <= 0 || unseen_bytes <= reserve_bytes)
+        if (score.excess_bytes <= 0 || unseen_bytes <= reserve_bytes)
             break;
         reserve_bytes = unseen_bytes;
     }
     return true;
 }
 
-static bool start_keeps_pins(const struct search *search, const struct candidate *candidate)
+static bool start_keeps_pins(const struct search *search, const struct selection *selection)
 {
     const struct pins *pins = search->options->pins;
     const struct mapping *start = search->options->start;
@@ -317,26 +319,26 @@ static bool start_keeps_pins(const struct search *search, const struct candidate
         pins->mapping->run_settings.algorithm != start->run_settings.algorithm)
         return false;
     for (int a = 0; pins && a < search->platform->accelerator_count; a++)
-        if (pins->mapping->designs[a] != NONE && pins->mapping->designs[a] != candidate->designs[a])
+        if (pins->mapping->designs[a] != NONE && pins->mapping->designs[a] != selection->designs[a])
             return false;
     for (int unit = 0; pins && unit < search->graph->units.count; unit++)
-        if (!choice_is_allowed(search, unit, candidate->choices[unit]))
+        if (!choice_is_allowed(search, unit, selection->choices[unit]))
             return false;
     return true;
 }
 
-static bool polish_start(struct best *best, struct error *error)
+static bool improve_start(struct best *best, struct error *error)
 {
     struct search *search = best->search;
-    const struct candidate start =
-        candidate_of_mapping(search->estimator, search->options->start, search->arena);
+    const struct selection start =
+        selection_of_mapping(search->estimator, search->options->start, search->arena);
     if (!start_keeps_pins(search, &start))
         return FAIL(
             error, ERROR_INPUT,
             "the mapping of " OPTION("start") " does not keep what " OPTION("pin") " asks; make them agree");
-    struct draft draft = draft_in_pool(best, best->all, &(struct pricing){start.designs});
-    draft.candidate = start;
-    return polish(search, &draft, 1, error);
+    struct solution solution = solution_in_pool(best, best->all, &(struct pricing){start.designs});
+    solution.selection = start;
+    return local_search(search, &solution, 1, error);
 }
 
 bool search_best(struct search *search, struct error *error)
@@ -346,6 +348,7 @@ bool search_best(struct search *search, struct error *error)
     best.shortlister = shortlister_create(search, best.solver);
     best.all = shortlister_clusters(best.shortlister).items[0].accelerators;
     if (search->options->start)
-        return polish_start(&best, error);
-    return draft_until_one_fits(&best, error) && polish(search, best.drafts.items, best.drafts.count, error);
+        return improve_start(&best, error);
+    return find_initial_mappings(&best, error) &&
+           local_search(search, best.initial_mappings.items, best.initial_mappings.count, error);
 }

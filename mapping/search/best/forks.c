@@ -6,7 +6,7 @@ enum { MOST_DIVISIONS_TRIED = 7000, MOST_ACCELERATORS_TRIED = 8, DIVISIONS_KEPT 
 
 /* Guesses leave out hand-overs, which smaller pools save, so a division may look this much worse than none.
  */
-static const double benefit_of_doubt = 1.15;
+static const double tolerance = 1.15;
 
 static int root_of(int *parents, int layer)
 {
@@ -42,7 +42,7 @@ static void add_fork(const struct unit_graph *graph, int first, int end, fork_li
 }
 
 /* The last layer that needs the tensor; past them all for an output. */
-static int reach_of(const struct workload *workload, const struct tensor *tensor)
+static int last_use_of(const struct workload *workload, const struct tensor *tensor)
 {
     if (tensor->is_output)
         return workload->layers.count;
@@ -53,19 +53,20 @@ static int reach_of(const struct workload *workload, const struct tensor *tensor
 fork_list find_forks(const struct unit_graph *graph, struct arena *arena)
 {
     const struct workload *workload = graph->workload;
-    int reach = 0;
+    int last_use = 0;
     EACH (tensor, workload->tensors)
-        if (tensor->kind == TENSOR_INPUT && reach_of(workload, tensor) > reach)
-            reach = reach_of(workload, tensor);
+        if (tensor->kind == TENSOR_INPUT && last_use_of(workload, tensor) > last_use)
+            last_use = last_use_of(workload, tensor);
     fork_list forks = {0};
     int first = 0;
     for (int l = 0; l < workload->layers.count; l++) {
-        if (reach <= l) {
+        if (last_use <= l) {
             add_fork(graph, first, l, &forks, arena);
             first = l + 1;
         }
-        const int own = reach_of(workload, &workload->tensors.items[workload->layers.items[l].output.tensor]);
-        reach = own > reach ? own : reach;
+        const int own =
+            last_use_of(workload, &workload->tensors.items[workload->layers.items[l].output.tensor]);
+        last_use = own > last_use ? own : last_use;
     }
     add_fork(graph, first, workload->layers.count, &forks, arena);
     return forks;
@@ -81,8 +82,8 @@ struct divider {
     branch_list branches;
     const struct pricing *pricing;
     int accelerator_count;
-    int team_count;
-    int *teams; /* by branch: those of one team share a pool */
+    int pool_count;
+    int *pool_indices; /* by branch: those of one team share a pool */
     struct table known;
     description words;
     LIST(double) guesses_s;
@@ -123,32 +124,32 @@ static void keep(struct divider *divider, struct division division)
 /* `owners` gives each accelerator's team. */
 static void consider(struct divider *divider, const int *owners)
 {
-    int_list *pools = NEW_ARRAY(divider->arena, int_list, divider->team_count);
+    int_list *pools = NEW_ARRAY(divider->arena, int_list, divider->pool_count);
     for (int a = 0; a < divider->accelerator_count; a++)
         PUSH(divider->arena, &pools[owners[a]], a);
-    for (int team = 0; team < divider->team_count; team++)
-        if (pools[team].count == 0)
+    for (int pool_index = 0; pool_index < divider->pool_count; pool_index++)
+        if (pools[pool_index].count == 0)
             return;
     int_list *by_branch = NEW_ARRAY(divider->arena, int_list, divider->branches.count);
-    double *times_s = NEW_ARRAY(divider->arena, double, divider->team_count);
+    double *times_s = NEW_ARRAY(divider->arena, double, divider->pool_count);
     double slowest_s = 0;
     for (int b = 0; b < divider->branches.count; b++) {
-        by_branch[b] = pools[divider->teams[b]];
-        times_s[divider->teams[b]] += branch_guess_s(divider, b, by_branch[b]);
-        slowest_s = fmax(slowest_s, times_s[divider->teams[b]]);
+        by_branch[b] = pools[divider->pool_indices[b]];
+        times_s[divider->pool_indices[b]] += branch_guess_s(divider, b, by_branch[b]);
+        slowest_s = fmax(slowest_s, times_s[divider->pool_indices[b]]);
     }
     keep(divider, (struct division){by_branch, slowest_s});
 }
 
 /* Each branch joins the team with the least work so far. Returns each team's work. */
-static const double *form_teams(struct divider *divider, int_list all)
+static const double *assign_pools(struct divider *divider, int_list all)
 {
-    double *works_s = NEW_ARRAY(divider->arena, double, divider->team_count);
+    double *works_s = NEW_ARRAY(divider->arena, double, divider->pool_count);
     for (int b = 0; b < divider->branches.count; b++) {
-        int lightest = b < divider->team_count ? b : 0;
-        for (int team = 0; b >= divider->team_count && team < divider->team_count; team++)
-            lightest = works_s[team] < works_s[lightest] ? team : lightest;
-        divider->teams[b] = lightest;
+        int lightest = b < divider->pool_count ? b : 0;
+        for (int pool_index = 0; b >= divider->pool_count && pool_index < divider->pool_count; pool_index++)
+            lightest = works_s[pool_index] < works_s[lightest] ? pool_index : lightest;
+        divider->pool_indices[b] = lightest;
         works_s[lightest] += branch_guess_s(divider, b, all);
     }
     return works_s;
@@ -158,12 +159,13 @@ static const double *form_teams(struct divider *divider, int_list all)
 static void consider_in_proportion(struct divider *divider, const double *works_s, double total_s)
 {
     int *owners = NEW_ARRAY(divider->arena, int, divider->accelerator_count);
-    const int spare = divider->accelerator_count - divider->team_count;
+    const int spare = divider->accelerator_count - divider->pool_count;
     double before_s = 0;
-    for (int team = 0; team < divider->team_count; team++) {
-        for (int a = team + (int)lround(spare * before_s / total_s); a < divider->accelerator_count; a++)
-            owners[a] = team;
-        before_s += works_s[team];
+    for (int pool_index = 0; pool_index < divider->pool_count; pool_index++) {
+        for (int a = pool_index + (int)lround(spare * before_s / total_s); a < divider->accelerator_count;
+             a++)
+            owners[a] = pool_index;
+        before_s += works_s[pool_index];
     }
     consider(divider, owners);
 }
@@ -173,7 +175,7 @@ static void consider_all(struct divider *divider)
     int *owners = NEW_ARRAY(divider->arena, int, divider->accelerator_count);
     for (int a = 0; a >= 0;) {
         consider(divider, owners);
-        for (a = divider->accelerator_count - 1; a >= 0 && ++owners[a] == divider->team_count; a--)
+        for (a = divider->accelerator_count - 1; a >= 0 && ++owners[a] == divider->pool_count; a--)
             owners[a] = 0;
     }
 }
@@ -186,22 +188,22 @@ division_list divide_accelerators(const struct search *search, struct shortliste
                               branches,
                               pricing,
                               search->platform->accelerator_count,
-                              .team_count = branches.count < all.count ? branches.count : all.count,
-                              .teams = NEW_ARRAY(arena, int, branches.count),
+                              .pool_count = branches.count < all.count ? branches.count : all.count,
+                              .pool_indices = NEW_ARRAY(arena, int, branches.count),
                               .arena = arena};
-    const double *works_s = form_teams(&divider, all);
+    const double *works_s = assign_pools(&divider, all);
     double in_turn_s = 0;
-    for (int team = 0; team < divider.team_count; team++)
-        in_turn_s += works_s[team];
+    for (int pool_index = 0; pool_index < divider.pool_count; pool_index++)
+        in_turn_s += works_s[pool_index];
     division_list divisions = {0};
-    if (divider.team_count < 2 || in_turn_s <= 0)
+    if (divider.pool_count < 2 || in_turn_s <= 0)
         return divisions;
 
     consider_in_proportion(&divider, works_s, in_turn_s);
-    if (all.count <= MOST_ACCELERATORS_TRIED && pow(divider.team_count, all.count) <= MOST_DIVISIONS_TRIED)
+    if (all.count <= MOST_ACCELERATORS_TRIED && pow(divider.pool_count, all.count) <= MOST_DIVISIONS_TRIED)
         consider_all(&divider);
     for (int k = 0; k < DIVISIONS_KEPT; k++)
-        if (divider.kept[k].pools && divider.kept[k].guess_s <= benefit_of_doubt * in_turn_s)
+        if (divider.kept[k].pools && divider.kept[k].guess_s <= tolerance * in_turn_s)
             PUSH(arena, &divisions, divider.kept[k].pools);
     return divisions;
 }

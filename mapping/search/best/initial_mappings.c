@@ -10,7 +10,7 @@ static void pack_ranking(byte_list *bytes, const struct shortlist *shortlist, st
 {
     pack_number(bytes, shortlist->ranked.count, arena);
     EACH (packed, shortlist->ranked) {
-        pack_number(bytes, packed->is_on_menu, arena);
+        pack_number(bytes, packed->is_option, arena);
         pack_number(bytes, packed->size, arena);
         for (int b = 0; b < packed->size; b++)
             PUSH(arena, bytes, packed->bytes[b]);
@@ -23,7 +23,7 @@ static const struct shortlist *unpack_ranking(const uint8_t **cursor, struct are
     shortlist->ranked.count = shortlist->ranked.capacity = (int)unpack_number(cursor);
     shortlist->ranked.items = NEW_ARRAY(arena, struct packed_choice, shortlist->ranked.count);
     EACH (packed, shortlist->ranked) {
-        packed->is_on_menu = unpack_number(cursor) != 0;
+        packed->is_option = unpack_number(cursor) != 0;
         packed->size = (int)unpack_number(cursor);
         packed->bytes = *cursor;
         *cursor += packed->size;
@@ -31,94 +31,95 @@ static const struct shortlist *unpack_ranking(const uint8_t **cursor, struct are
     return shortlist;
 }
 
-static void pack_draft(byte_list *bytes, const struct search *search, const struct draft *draft,
-                       struct table *sent, struct arena *arena)
+static void pack_solution(byte_list *bytes, const struct search *search, const struct solution *solution,
+                          struct table *sent, struct arena *arena)
 {
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        pack_number(bytes, draft->candidate.designs[a], arena);
+        pack_number(bytes, solution->selection.designs[a], arena);
     description words = {0};
     for (int unit = 0; unit < search->graph->units.count; unit++) {
-        pack_choice(bytes, search->estimator, draft->candidate.choices[unit], arena);
+        pack_choice(bytes, search->estimator, solution->selection.choices[unit], arena);
         const int64_t sent_before = sent->count;
-        describe_word(&words, (intptr_t)draft->shortlists[unit], arena);
+        describe_word(&words, (intptr_t)solution->shortlists[unit], arena);
         const int number = identify(sent, &words, arena);
         pack_number(bytes, number, arena);
         if (number == sent_before)
-            pack_ranking(bytes, draft->shortlists[unit], arena);
+            pack_ranking(bytes, solution->shortlists[unit], arena);
     }
 }
 
 typedef LIST(const struct shortlist *) shortlist_list;
 
-static struct draft unpack_draft(const uint8_t **cursor, const struct search *search,
-                                 shortlist_list *received)
+static struct solution unpack_solution(const uint8_t **cursor, const struct search *search,
+                                       shortlist_list *received)
 {
     const int unit_count = search->graph->units.count;
-    const struct draft draft = {{NEW_ARRAY(search->arena, const struct choice *, unit_count),
-                                 NEW_ARRAY(search->arena, int, search->platform->accelerator_count)},
-                                NEW_ARRAY(search->arena, const struct shortlist *, unit_count)};
+    const struct solution solution = {{NEW_ARRAY(search->arena, const struct choice *, unit_count),
+                                       NEW_ARRAY(search->arena, int, search->platform->accelerator_count)},
+                                      NEW_ARRAY(search->arena, const struct shortlist *, unit_count)};
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        draft.candidate.designs[a] = (int)unpack_number(cursor);
+        solution.selection.designs[a] = (int)unpack_number(cursor);
     struct arena scratch = {0};
     for (int unit = 0; unit < unit_count; unit++) {
-        draft.candidate.choices[unit] = unpack_choice(cursor, search->estimator, unit, &scratch);
+        solution.selection.choices[unit] = unpack_choice(cursor, search->estimator, unit, &scratch);
         const int64_t number = unpack_number(cursor);
         if (number >= received->count) {
             const struct shortlist *shortlist = unpack_ranking(cursor, search->arena);
             PUSH(search->arena, received, shortlist);
         }
         assert(received->items);
-        draft.shortlists[unit] = received->items[number];
+        solution.shortlists[unit] = received->items[number];
     }
     arena_free(&scratch);
-    return draft;
+    return solution;
 }
 
 /* The worker's own copy of the judge reports to nobody, and leaves the budget to the parent's. */
-static bool draft_and_pack(void *context, int job, struct message *message, struct arena *arena,
+static bool solve_and_pack(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
     (void)error;
-    const struct drafting *drafting = context;
-    const struct search *search = drafting->search;
+    const struct initial_batch *initial = context;
+    const struct search *search = initial->search;
     struct search_options *options = COPY_ARRAY(search->arena, struct search_options, search->options, 1);
     options->monitor.report = NULL;
-    search->judge->options = options;
-    search->judge->result->evaluations = 0;
-    const draft_list drafts = drafting->run(drafting->context, job);
+    search->evaluator->options = options;
+    search->evaluator->result->evaluations = 0;
+    const solution_list initial_mappings = initial->run(initial->context, item);
 
     byte_list bytes = {0};
     struct table sent = {0};
-    pack_number(&bytes, search->judge->result->evaluations, arena);
-    pack_number(&bytes, drafts.count, arena);
-    EACH (draft, drafts)
-        pack_draft(&bytes, search, draft, &sent, arena);
+    pack_number(&bytes, search->evaluator->result->evaluations, arena);
+    pack_number(&bytes, initial_mappings.count, arena);
+    EACH (solution, initial_mappings)
+        pack_solution(&bytes, search, solution, &sent, arena);
     *message = (struct message){bytes.items, bytes.count};
     return true;
 }
 
-static void unpack_job(const struct search *search, struct message message, draft_list *drafts)
+static void unpack_item(const struct search *search, struct message message, solution_list *initial_mappings)
 {
     const uint8_t *cursor = message.bytes;
     for (int64_t left = unpack_number(&cursor); left > 0; left--)
-        judge_count(search->judge, !judge_is_done(search->judge));
+        evaluator_count(search->evaluator, !evaluator_is_done(search->evaluator));
     shortlist_list received = {0};
     for (int64_t left = unpack_number(&cursor); left > 0; left--) {
-        const struct draft draft = unpack_draft(&cursor, search, &received);
-        PUSH(search->arena, drafts, draft);
+        const struct solution solution = unpack_solution(&cursor, search, &received);
+        PUSH(search->arena, initial_mappings, solution);
     }
 }
 
 /* The batch has no monitor, since an interrupted job ends by itself, with what it has. */
-bool drafting_run(const struct drafting *drafting, draft_list *drafts, struct error *error)
+bool initial_mappings_make(const struct initial_batch *initial, solution_list *initial_mappings,
+                           struct error *error)
 {
-    const struct search *search = drafting->search;
-    struct drafting context = *drafting;
-    const struct worker_batch batch = {drafting->job_count, search->options->worker_count, &context,
-                                       draft_and_pack};
+    const struct search *search = initial->search;
+    struct initial_batch context = *initial;
+    const struct worker_batch batch = {initial->item_count, search->options->worker_count, &context,
+                                       solve_and_pack};
     const struct worker_result *results = workers_run(&batch, search->arena, error);
-    for (int job = 0; results && job < drafting->job_count; job++)
-        unpack_job(search, results[job].message, drafts);
+    for (int item = 0; results && item < initial->item_count; item++)
+        unpack_item(search, results[item].message, initial_mappings);
     return results != NULL;
 }
 
@@ -130,17 +131,17 @@ struct preparation {
     int_list units; /* by job: the first of a kind */
 };
 
-static bool shortlist_and_pack(void *context, int job, struct message *message, struct arena *arena,
+static bool shortlist_and_pack(void *context, int item, struct message *message, struct arena *arena,
                                struct error *error)
 {
     (void)error;
     const struct preparation *preparation = context;
     byte_list bytes = {0};
     EACH (pricing, preparation->pricings)
-        pack_ranking(
-            &bytes,
-            shortlist_of(preparation->shortlister, preparation->units.items[job], preparation->pool, pricing),
-            arena);
+        pack_ranking(&bytes,
+                     shortlist_of(preparation->shortlister, preparation->units.items[item], preparation->pool,
+                                  pricing),
+                     arena);
     *message = (struct message){bytes.items, bytes.count};
     return true;
 }
@@ -158,8 +159,8 @@ static int_list first_of_each_kind(const struct unit_graph *graph, struct arena 
     return units;
 }
 
-bool drafting_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
-                      pricing_list pricings, struct error *error)
+bool shortlists_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
+                        pricing_list pricings, struct error *error)
 {
     if (search->options->worker_count <= 1)
         return true;
@@ -168,10 +169,10 @@ bool drafting_prepare(const struct search *search, struct shortlister *shortlist
     const struct worker_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
                                        shortlist_and_pack, .monitor = search->options->monitor};
     const struct worker_result *results = workers_run(&batch, search->arena, error);
-    for (int job = 0; results && job < batch.item_count; job++) {
-        const uint8_t *cursor = results[job].message.bytes;
-        for (int p = 0; results[job].done && p < pricings.count; p++)
-            shortlister_adopt(shortlister, preparation.units.items[job], pool, &pricings.items[p],
+    for (int item = 0; results && item < batch.item_count; item++) {
+        const uint8_t *cursor = results[item].message.bytes;
+        for (int p = 0; results[item].done && p < pricings.count; p++)
+            shortlister_adopt(shortlister, preparation.units.items[item], pool, &pricings.items[p],
                               unpack_ranking(&cursor, search->arena));
     }
     return results != NULL;

@@ -14,7 +14,11 @@
 enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_AT_RANDOM = 3, PATIENCE = 5 };
 
 /* What the drafts have missed is mostly what the estimate ranks low, so these rounds replay more. */
-enum { REPLAYS_WHEN_LEAPING = 24, PATIENCE_AFTER_LEAP = 1, IDLE_LEAPS = 2 * LEAP_COUNT };
+enum {
+    REPLAYS_WHEN_PERTURBING = 24,
+    PATIENCE_AFTER_PERTURBATION = 1,
+    IDLE_PERTURBATIONS = 2 * PERTURBATION_COUNT
+};
 
 /* A replay must gain this share to count, so that rounding alone does not keep the search going. */
 static const double least_gain = 1e-6;
@@ -23,18 +27,18 @@ static const double least_gain = 1e-6;
 static const double hopeless = 1.25;
 
 struct neighbour {
-    struct candidate candidate;
-    struct verdict estimated;
+    struct selection selection;
+    struct score estimated;
     int order;
 };
 
-struct walk {
+struct search_state {
     struct search *search;
-    struct draft draft;
-    struct verdict verdict;
-    struct candidate together; /* the last round's improvements; no choices if there was at most one */
-    struct draft home;         /* the best that a descent has ended on */
-    struct verdict home_verdict;
+    struct solution solution;
+    struct score score;
+    struct selection combined; /* the last round's improvements; no choices if there was at most one */
+    struct solution incumbent; /* the best that a descent has ended on */
+    struct score incumbent_score;
     struct table replayed;
     int replays; /* a round */
     description words;
@@ -44,228 +48,234 @@ static int most_promising_first(const void *first, const void *second)
 {
     const struct neighbour *a = first;
     const struct neighbour *b = second;
-    const int order = verdict_compare(&a->estimated, &b->estimated);
+    const int order = score_compare(&a->estimated, &b->estimated);
     return order != 0 ? order : a->order - b->order;
 }
 
-static void describe_candidate(struct walk *walk, const struct candidate *candidate)
+static void describe_selection(struct search_state *state, const struct selection *selection)
 {
-    const struct search *search = walk->search;
+    const struct search *search = state->search;
     for (int unit = 0; unit < search->graph->units.count; unit++)
-        describe_word(&walk->words, candidate->choices[unit]->number, search->arena);
+        describe_word(&state->words, selection->choices[unit]->number, search->arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        describe_word(&walk->words, candidate->designs[a], search->arena);
+        describe_word(&state->words, selection->designs[a], search->arena);
 }
 
 /* Notes the candidate in `seen`, and says whether it was new there. */
-static bool is_first_sight(struct walk *walk, const struct candidate *candidate, struct table *seen,
-                           struct arena *arena)
+static bool is_unseen(struct search_state *state, const struct selection *selection, struct table *seen,
+                      struct arena *arena)
 {
     const int64_t seen_before = seen->count;
-    describe_candidate(walk, candidate);
-    return identify(seen, &walk->words, arena) == seen_before;
+    describe_selection(state, selection);
+    return identify(seen, &state->words, arena) == seen_before;
 }
 
 /* One draw in four ignores blame: what is off the critical path can still crowd its links. */
-static int draw_unit(const struct walk *walk)
+static int draw_unit(const struct search_state *state)
 {
-    const struct unit_graph *graph = walk->search->graph;
-    const float *blame_s = walk->verdict.blame_s;
+    const struct unit_graph *graph = state->search->graph;
+    const float *critical_s = state->score.critical_s;
     double total_s = 0;
-    for (int l = 0; blame_s && l < graph->workload->layers.count; l++)
-        total_s += blame_s[l];
+    for (int l = 0; critical_s && l < graph->workload->layers.count; l++)
+        total_s += critical_s[l];
     double left_s =
-        random_chance(&walk->search->random, 0.25) ? 0 : random_unit(&walk->search->random) * total_s;
-    for (int l = 0; blame_s && left_s > 0 && l < graph->workload->layers.count; l++) {
-        left_s -= blame_s[l];
+        random_chance(&state->search->random, 0.25) ? 0 : random_unit(&state->search->random) * total_s;
+    for (int l = 0; critical_s && left_s > 0 && l < graph->workload->layers.count; l++) {
+        left_s -= critical_s[l];
         if (left_s <= 0 && graph->layer_units[l] != NONE)
             return graph->layer_units[l];
     }
-    return random_below(&walk->search->random, graph->units.count);
+    return random_below(&state->search->random, graph->units.count);
 }
 
-static void apply_random_moves(const struct walk *walk, const struct draft *draft, struct arena *scratch)
+static void apply_random_moves(const struct search_state *state, const struct solution *solution,
+                               struct arena *scratch)
 {
     do
-        apply_random_move(walk->search, draft, draw_unit(walk), scratch);
-    while (random_chance(&walk->search->random, 0.25));
+        apply_random_move(state->search, solution, draw_unit(state), scratch);
+    while (random_chance(&state->search->random, 0.25));
 }
 
 /* By that kind of leap, or by moves if it is NULL. */
-static int draw_neighbours(struct walk *walk, const enum leap *leap, struct neighbour *neighbours,
-                           struct arena *scratch)
+static int draw_neighbours(struct search_state *state, const enum perturbation *perturbation,
+                           struct neighbour *neighbours, struct arena *scratch)
 {
-    struct search *search = walk->search;
+    struct search *search = state->search;
     /* By how much the estimate misses the present candidate's peak memory. */
     const int64_t unseen_bytes =
-        walk->verdict.excess_bytes - candidate_excess_bytes(search->estimator, &walk->draft.candidate);
+        state->score.excess_bytes - selection_excess_bytes(search->estimator, &state->solution.selection);
     struct table drawn = {0};
     int count = 0;
-    is_first_sight(walk, &walk->draft.candidate, &drawn, scratch);
-    for (int n = 0; n < NEIGHBOURS && !judge_is_done(search->judge); n++) {
-        const struct draft draft = {candidate_copy(search->estimator, &walk->draft.candidate, scratch),
-                                    walk->draft.shortlists};
-        if (leap)
-            apply_random_leap(search, &draft, *leap, scratch);
+    is_unseen(state, &state->solution.selection, &drawn, scratch);
+    for (int n = 0; n < NEIGHBOURS && !evaluator_is_done(search->evaluator); n++) {
+        const struct solution solution = {
+            selection_copy(search->estimator, &state->solution.selection, scratch),
+            state->solution.shortlists};
+        if (perturbation)
+            apply_random_perturbation(search, &solution, *perturbation, scratch);
         else
-            apply_random_moves(walk, &draft, scratch);
-        judge_count(search->judge, 1);
-        if (!is_first_sight(walk, &draft.candidate, &drawn, scratch))
+            apply_random_moves(state, &solution, scratch);
+        evaluator_count(search->evaluator, 1);
+        if (!is_unseen(state, &solution.selection, &drawn, scratch))
             continue;
-        const struct verdict estimated = {candidate_latency_s(search->estimator, &draft.candidate),
-                                          candidate_excess_bytes(search->estimator, &draft.candidate) +
-                                              unseen_bytes};
-        neighbours[count] = (struct neighbour){draft.candidate, estimated, count};
+        const struct score estimated = {selection_latency_s(search->estimator, &solution.selection),
+                                        selection_excess_bytes(search->estimator, &solution.selection) +
+                                            unseen_bytes};
+        neighbours[count] = (struct neighbour){solution.selection, estimated, count};
         count++;
     }
     qsort(neighbours, (size_t)count, sizeof *neighbours, most_promising_first);
     return count;
 }
 
-static int pick_entrants(struct walk *walk, const struct neighbour *neighbours, int count,
-                         struct candidate *entrants)
+static int pick_neighbours(struct search_state *state, const struct neighbour *neighbours, int count,
+                           struct selection *picked)
 {
-    struct search *search = walk->search;
-    int picked = 0;
-    if (walk->together.choices)
-        entrants[picked++] = walk->together;
-    for (int n = 0; n < count && picked < walk->replays; n++)
-        if ((picked < walk->replays - REPLAYS_AT_RANDOM || random_chance(&search->random, 0.25)) &&
-            is_first_sight(walk, &neighbours[n].candidate, &walk->replayed, search->arena))
-            entrants[picked++] = neighbours[n].candidate;
-    return picked;
+    struct search *search = state->search;
+    int picked_count = 0;
+    if (state->combined.choices)
+        picked[picked_count++] = state->combined;
+    for (int n = 0; n < count && picked_count < state->replays; n++)
+        if ((picked_count < state->replays - REPLAYS_AT_RANDOM || random_chance(&search->random, 0.25)) &&
+            is_unseen(state, &neighbours[n].selection, &state->replayed, search->arena))
+            picked[picked_count++] = neighbours[n].selection;
+    return picked_count;
 }
 
-static bool improves(const struct verdict *challenger, const struct verdict *holder)
+static bool improves(const struct score *challenger, const struct score *holder)
 {
-    struct verdict handicapped = *challenger;
+    struct score handicapped = *challenger;
     handicapped.value *= 1 + least_gain;
-    return verdict_compare(&handicapped, holder) < 0;
+    return score_compare(&handicapped, holder) < 0;
 }
 
 /* Where `together` still has the present choice, it takes the improvement's. */
-static void merge(const struct walk *walk, const struct candidate *together,
-                  const struct candidate *improvement)
+static void merge(const struct search_state *state, const struct selection *combined,
+                  const struct selection *improvement)
 {
-    for (int unit = 0; unit < walk->search->graph->units.count; unit++)
-        if (together->choices[unit] == walk->draft.candidate.choices[unit])
-            together->choices[unit] = improvement->choices[unit];
+    for (int unit = 0; unit < state->search->graph->units.count; unit++)
+        if (combined->choices[unit] == state->solution.selection.choices[unit])
+            combined->choices[unit] = improvement->choices[unit];
 }
 
-static bool advance(struct walk *walk, const struct candidate *entrants, const struct verdict *verdicts,
+static bool advance(struct search_state *state, const struct selection *picked, const struct score *scores,
                     int count)
 {
-    const struct search *search = walk->search;
+    const struct search *search = state->search;
     int best = NONE;
     for (int e = 0; e < count; e++)
-        if (improves(&verdicts[e], best == NONE ? &walk->verdict : &verdicts[best]))
+        if (improves(&scores[e], best == NONE ? &state->score : &scores[best]))
             best = e;
-    walk->together = (struct candidate){0};
+    state->combined = (struct selection){0};
     if (best == NONE)
         return false;
     for (int e = 0; e < count; e++) {
-        if (e == best || !improves(&verdicts[e], &walk->verdict))
+        if (e == best || !improves(&scores[e], &state->score))
             continue;
-        if (!walk->together.choices)
-            walk->together = candidate_copy(search->estimator, &entrants[best], search->arena);
-        merge(walk, &walk->together, &entrants[e]);
+        if (!state->combined.choices)
+            state->combined = selection_copy(search->estimator, &picked[best], search->arena);
+        merge(state, &state->combined, &picked[e]);
     }
-    walk->draft.candidate = candidate_copy(search->estimator, &entrants[best], search->arena);
-    walk->verdict = verdicts[best];
+    state->solution.selection = selection_copy(search->estimator, &picked[best], search->arena);
+    state->score = scores[best];
     return true;
 }
 
 /* One round. After a leap the walk goes to the best entrant, or has an infinite latency if none fits. */
-static bool play_round(struct walk *walk, const enum leap *leap, bool *has_advanced, struct error *error)
+static bool run_round(struct search_state *state, const enum perturbation *perturbation, bool *has_advanced,
+                      struct error *error)
 {
     struct arena scratch = {0};
     struct neighbour *neighbours = NEW_ARRAY(&scratch, struct neighbour, NEIGHBOURS);
-    struct candidate entrants[REPLAYS_WHEN_LEAPING];
-    struct verdict verdicts[REPLAYS_WHEN_LEAPING];
-    const int count =
-        pick_entrants(walk, neighbours, draw_neighbours(walk, leap, neighbours, &scratch), entrants);
-    const bool ran = search_replay(walk->search, entrants, count, verdicts, error);
-    if (leap)
-        walk->verdict.value = INFINITY;
-    *has_advanced = ran && advance(walk, entrants, verdicts, count);
+    struct selection picked[REPLAYS_WHEN_PERTURBING];
+    struct score scores[REPLAYS_WHEN_PERTURBING];
+    const int count = pick_neighbours(state, neighbours,
+                                      draw_neighbours(state, perturbation, neighbours, &scratch), picked);
+    const bool ran = search_evaluate_selections(state->search, picked, count, scores, error);
+    if (perturbation)
+        state->score.value = INFINITY;
+    *has_advanced = ran && advance(state, picked, scores, count);
     arena_free(&scratch);
     return ran;
 }
 
-static bool descend(struct walk *walk, int patience, struct error *error)
+static bool descend(struct search_state *state, int patience, struct error *error)
 {
-    walk->together = (struct candidate){0};
-    for (int idle = 0; idle < patience && !judge_is_done(walk->search->judge);) {
+    state->combined = (struct selection){0};
+    for (int idle = 0; idle < patience && !evaluator_is_done(state->search->evaluator);) {
         bool has_advanced = false;
-        if (!play_round(walk, NULL, &has_advanced, error))
+        if (!run_round(state, NULL, &has_advanced, error))
             return false;
         idle = has_advanced ? 0 : idle + 1;
     }
-    walk->together = (struct candidate){0};
+    state->combined = (struct selection){0};
     return true;
 }
 
 /* Says whether the walk had found a better one. */
-static bool move_home(struct walk *walk)
+static bool update_incumbent(struct search_state *state)
 {
-    if (walk->home.shortlists && !improves(&walk->verdict, &walk->home_verdict))
+    if (state->incumbent.shortlists && !improves(&state->score, &state->incumbent_score))
         return false;
-    walk->home = walk->draft;
-    walk->home_verdict = walk->verdict;
+    state->incumbent = state->solution;
+    state->incumbent_score = state->score;
     return true;
 }
 
-static bool is_hopeless(const struct walk *walk, const struct verdict *verdict)
+static bool is_hopeless(const struct search_state *state, const struct score *score)
 {
-    return verdict->value > hopeless * walk->search->judge->result->score;
+    return score->value > hopeless * state->search->evaluator->result->score;
 }
 
 /* The kinds of leap take turns: in one round, the smallest changes would win every replay. */
-static bool leap_from_home(struct walk *walk, struct error *error)
+static bool perturb_incumbent(struct search_state *state, struct error *error)
 {
-    walk->replays = REPLAYS_WHEN_LEAPING;
-    for (int turn = 0, idle = 0; idle < IDLE_LEAPS && !judge_is_done(walk->search->judge); turn++) {
-        const enum leap leap = (enum leap)(turn % LEAP_COUNT);
-        walk->draft = walk->home;
-        walk->verdict = walk->home_verdict;
-        walk->together = (struct candidate){0};
-        bool has_landed = false;
-        if (!play_round(walk, &leap, &has_landed, error))
+    state->replays = REPLAYS_WHEN_PERTURBING;
+    for (int turn = 0, idle = 0; idle < IDLE_PERTURBATIONS && !evaluator_is_done(state->search->evaluator);
+         turn++) {
+        const enum perturbation perturbation = (enum perturbation)(turn % PERTURBATION_COUNT);
+        state->solution = state->incumbent;
+        state->score = state->incumbent_score;
+        state->combined = (struct selection){0};
+        bool has_moved = false;
+        if (!run_round(state, &perturbation, &has_moved, error))
             return false;
-        if (has_landed && !is_hopeless(walk, &walk->verdict) && !descend(walk, PATIENCE_AFTER_LEAP, error))
+        if (has_moved && !is_hopeless(state, &state->score) &&
+            !descend(state, PATIENCE_AFTER_PERTURBATION, error))
             return false;
-        idle = move_home(walk) ? 0 : idle + 1;
+        idle = update_incumbent(state) ? 0 : idle + 1;
     }
     return true;
 }
 
-bool polish(struct search *search, const struct draft *drafts, int count, struct error *error)
+bool local_search(struct search *search, const struct solution *initial_mappings, int count,
+                  struct error *error)
 {
-    struct candidate *candidates = NEW_ARRAY(search->arena, struct candidate, count);
-    struct verdict *verdicts = NEW_ARRAY(search->arena, struct verdict, count);
+    struct selection *selections = NEW_ARRAY(search->arena, struct selection, count);
+    struct score *scores = NEW_ARRAY(search->arena, struct score, count);
     bool *is_done = NEW_ARRAY(search->arena, bool, count);
     for (int d = 0; d < count; d++)
-        candidates[d] = drafts[d].candidate;
-    if (!search_replay(search, candidates, count, verdicts, error))
+        selections[d] = initial_mappings[d].selection;
+    if (!search_evaluate_selections(search, selections, count, scores, error))
         return false;
-    struct walk walk = {search, .replays = REPLAYS};
+    struct search_state state = {search, .replays = REPLAYS};
     struct table started = {0};
     assert(count > 0);
     for (int turn = 0; turn < count; turn++) {
         int next = NONE;
         for (int d = 0; d < count; d++)
-            if (!is_done[d] && (next == NONE || verdict_compare(&verdicts[d], &verdicts[next]) < 0))
+            if (!is_done[d] && (next == NONE || score_compare(&scores[d], &scores[next]) < 0))
                 next = d;
         assert(next != NONE);
-        if (turn > 0 && is_hopeless(&walk, &verdicts[next]))
+        if (turn > 0 && is_hopeless(&state, &scores[next]))
             break;
         is_done[next] = true;
-        walk.draft = drafts[next];
-        walk.verdict = verdicts[next];
-        if (is_first_sight(&walk, &walk.draft.candidate, &started, search->arena) &&
-            !descend(&walk, PATIENCE, error))
+        state.solution = initial_mappings[next];
+        state.score = scores[next];
+        if (is_unseen(&state, &state.solution.selection, &started, search->arena) &&
+            !descend(&state, PATIENCE, error))
             return false;
-        move_home(&walk);
+        update_incumbent(&state);
     }
-    return leap_from_home(&walk, error);
+    return perturb_incumbent(&state, error);
 }

@@ -5,4 +5,5 @@
 
 /* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
  * budget. */
-bool polish(struct search *search, const struct draft *drafts, int count, struct error *error);
+bool local_search(struct search *search, const struct solution *initial_mappings, int count,
+                  struct error *error);

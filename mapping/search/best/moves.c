@@ -12,7 +12,7 @@
 struct change {
     struct search *search;
     struct random *random;
-    const struct draft *draft;
+    const struct solution *solution;
     int unit;
     int_list members; /* the unit's new set and sharding, which start as its present ones */
     struct sharding sharding;
@@ -30,17 +30,17 @@ static bool take_choice(struct change *change, int unit, const struct choice *ch
 
 static int ranked_count(const struct change *change)
 {
-    return change->draft->shortlists[change->unit]->ranked.count;
+    return change->solution->shortlists[change->unit]->ranked.count;
 }
 
 /* Any of the first `count` on the unit's shortlist. */
 static void take_ranked(struct change *change, int count)
 {
     const uint8_t *cursor =
-        change->draft->shortlists[change->unit]->ranked.items[random_below(change->random, count)].bytes;
-    const struct way way = unpack_way(&cursor, change->arena);
-    change->members = way.members;
-    change->sharding = way.sharding;
+        change->solution->shortlists[change->unit]->ranked.items[random_below(change->random, count)].bytes;
+    const struct raw_choice raw = unpack_raw_choice(&cursor, change->arena);
+    change->members = raw.members;
+    change->sharding = raw.sharding;
 }
 
 static bool pick_from_shortlist(struct change *change)
@@ -57,7 +57,7 @@ static bool copy_neighbour(struct change *change)
         return false;
     const int other = edge_other_end(
         &graph->edges.items[edges.items[random_below(change->random, edges.count)]], change->unit);
-    return take_choice(change, other, change->draft->candidate.choices[other]);
+    return take_choice(change, other, change->solution->selection.choices[other]);
 }
 
 /* Any cut, of as many accelerators or of one more or fewer: this reaches what the shortlist left out. */
@@ -141,8 +141,8 @@ static bool toggle_streaming(struct change *change)
     }
     const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
     change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
-    return streams ||
-           (platform_store(change->search->platform, 0) != NONE && !change->search->judge->result->mapping);
+    return streams || (platform_store(change->search->platform, 0) != NONE &&
+                       !change->search->evaluator->result->mapping);
 }
 
 static int draw_design(const struct change *change, int accelerator)
@@ -156,7 +156,7 @@ static void give_design(const struct change *change, int accelerator, int design
     const struct pins *pins = change->search->options->pins;
     if ((!pins || pins->mapping->designs[accelerator] == NONE) &&
         int_list_find(change->search->platform->nodes.items[accelerator].designs, design) != NONE)
-        change->draft->candidate.designs[accelerator] = design;
+        change->solution->selection.designs[accelerator] = design;
 }
 
 static bool change_design(struct change *change)
@@ -193,20 +193,20 @@ static void give(const struct change *change, int set, int unit)
         return;
     const struct choice *choice = estimator_choice(search->estimator, unit, set, &sharding);
     if (choice_is_allowed(search, unit, choice))
-        change->draft->candidate.choices[unit] = choice;
+        change->solution->selection.choices[unit] = choice;
 }
 
-static void spread_change(const struct change *change, const struct choice *old)
+static void propagate_change(const struct change *change, const struct choice *old)
 {
-    const struct choice **choices = change->draft->candidate.choices;
+    const struct choice **choices = change->solution->selection.choices;
     const int count = change->search->graph->units.count;
     const enum scope scope = (enum scope)random_below(change->random, SCOPE_COUNT);
-    const int reach = scope == SCOPE_UNIT      ? 0
-                      : scope == SCOPE_STRETCH ? 1 << random_below(change->random, 4)
-                                               : count;
+    const int radius = scope == SCOPE_UNIT      ? 0
+                       : scope == SCOPE_STRETCH ? 1 << random_below(change->random, 4)
+                                                : count;
     const int first =
-        change->unit - (scope == SCOPE_STRETCH ? random_below(change->random, reach + 1) : reach);
-    const int last = scope == SCOPE_STRETCH ? first + reach : change->unit + reach;
+        change->unit - (scope == SCOPE_STRETCH ? random_below(change->random, radius + 1) : radius);
+    const int last = scope == SCOPE_STRETCH ? first + radius : change->unit + radius;
     const int set = estimator_add_set(change->search->estimator, change->members);
     for (int unit = (int)max_int64(0, first); unit <= last && unit < count; unit++)
         if (scope == SCOPE_STRETCH ||
@@ -214,21 +214,22 @@ static void spread_change(const struct change *change, const struct choice *old)
             give(change, set, unit);
 }
 
-static struct change begin_change(struct search *search, const struct draft *draft, int unit,
+static struct change begin_change(struct search *search, const struct solution *solution, int unit,
                                   struct arena *scratch)
 {
-    const struct choice *old = draft->candidate.choices[unit];
+    const struct choice *old = solution->selection.choices[unit];
     int_list members = int_list_copy(estimator_set(search->estimator, old->set), scratch);
     members.count = sharding_size(&old->sharding);
-    return (struct change){search, &search->random, draft, unit, members, old->sharding, scratch};
+    return (struct change){search, &search->random, solution, unit, members, old->sharding, scratch};
 }
 
-void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch)
+void apply_random_move(struct search *search, const struct solution *solution, int unit,
+                       struct arena *scratch)
 {
-    const struct choice *old = draft->candidate.choices[unit];
-    struct change change = begin_change(search, draft, unit, scratch);
+    const struct choice *old = solution->selection.choices[unit];
+    struct change change = begin_change(search, solution, unit, scratch);
     if (moves[random_below(&search->random, LENGTH(moves))](&change))
-        spread_change(&change, old);
+        propagate_change(&change, old);
 }
 
 /* On the set of any choice of the shortlist, however it ranks. */
@@ -244,23 +245,23 @@ static bool choose_afresh(struct change *change)
     return true;
 }
 
-static void give_afresh(struct change *change, enum leap leap)
+static void give_afresh(struct change *change, enum perturbation perturbation)
 {
     if (!choose_afresh(change))
         return;
-    if (random_chance(change->random, leap == LEAP_ALL ? 0.75 : 0.25)) {
+    if (random_chance(change->random, perturbation == PERTURB_ALL ? 0.75 : 0.25)) {
         const int design = draw_design(change, change->members.items[0]);
         EACH (member, change->members)
             give_design(change, *member, design);
     }
     const int set = estimator_add_set(change->search->estimator, change->members);
     const int count = change->search->graph->units.count;
-    const int partner = leap == LEAP_SOME && count > 1
+    const int partner = perturbation == PERTURB_SOME && count > 1
                             ? (change->unit + random_between(change->random, 1, count - 1)) % count
                             : NONE;
     for (int unit = 0; unit < count; unit++)
-        if (leap == LEAP_ALL || unit == change->unit || unit == partner ||
-            (leap == LEAP_SOME && random_chance(change->random, 1.0 / count)))
+        if (perturbation == PERTURB_ALL || unit == change->unit || unit == partner ||
+            (perturbation == PERTURB_SOME && random_chance(change->random, 1.0 / count)))
             give(change, set, unit);
 }
 
@@ -270,25 +271,25 @@ static void trade_places(const struct change *change, int first_unit)
     const int a = random_below(change->random, search->platform->accelerator_count);
     const int b = random_below(change->random, search->platform->accelerator_count);
     for (int unit = first_unit; unit < search->graph->units.count; unit++) {
-        const struct change traded = begin_change(search, change->draft, unit, change->arena);
+        const struct change traded = begin_change(search, change->solution, unit, change->arena);
         EACH (member, traded.members)
             *member = *member == a ? b : *member == b ? a : *member;
         give(&traded, estimator_add_set(search->estimator, traded.members), unit);
     }
     if (first_unit > 0)
         return;
-    const int design = change->draft->candidate.designs[a];
-    give_design(change, a, change->draft->candidate.designs[b]);
+    const int design = change->solution->selection.designs[a];
+    give_design(change, a, change->solution->selection.designs[b]);
     give_design(change, b, design);
 }
 
-void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
-                       struct arena *scratch)
+void apply_random_perturbation(struct search *search, const struct solution *solution,
+                               enum perturbation perturbation, struct arena *scratch)
 {
     struct change change =
-        begin_change(search, draft, random_below(&search->random, search->graph->units.count), scratch);
-    if (leap != LEAP_RELABEL) {
-        give_afresh(&change, leap);
+        begin_change(search, solution, random_below(&search->random, search->graph->units.count), scratch);
+    if (perturbation != PERTURB_RELABEL) {
+        give_afresh(&change, perturbation);
         return;
     }
     const int first_unit = random_chance(&search->random, 0.5) ? 0 : change.unit;

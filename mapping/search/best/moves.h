@@ -4,23 +4,24 @@
 #include "mapping/search/best/options.h"
 
 /* A candidate, with what it was chosen from. */
-struct draft {
-    struct candidate candidate;
+struct solution {
+    struct selection selection;
     const struct shortlist **shortlists; /* by unit */
 };
 
 /* Changes the draft's candidate at or around `unit`, keeping all pins. It may change nothing. */
-void apply_random_move(struct search *search, const struct draft *draft, int unit, struct arena *scratch);
+void apply_random_move(struct search *search, const struct solution *solution, int unit,
+                       struct arena *scratch);
 
 /* Changes that moves seldom add up to, since every step of the way is slower. */
-enum leap {
-    LEAP_ALL,     /* every unit takes one fresh choice */
-    LEAP_SOME,    /* two units or more do */
-    LEAP_ONE,     /* one does */
-    LEAP_RELABEL, /* accelerators trade places, from some unit on */
-    LEAP_COUNT
+enum perturbation {
+    PERTURB_ALL,     /* every unit takes one fresh choice */
+    PERTURB_SOME,    /* two units or more do */
+    PERTURB_ONE,     /* one does */
+    PERTURB_RELABEL, /* accelerators trade places, from some unit on */
+    PERTURBATION_COUNT
 };
 
 /* Changes the draft's candidate, keeping all pins. It may change nothing. */
-void apply_random_leap(struct search *search, const struct draft *draft, enum leap leap,
-                       struct arena *scratch);
+void apply_random_perturbation(struct search *search, const struct solution *solution,
+                               enum perturbation perturbation, struct arena *scratch);

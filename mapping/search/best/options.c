@@ -11,7 +11,7 @@
 #include "mapping/search/cuts.h"
 #include "sim/base/number.h"
 
-enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MENU_SIZE = 48, MENU_SIZE_A_SET = 2 };
+enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MOST_OPTIONS = 48, OPTIONS_A_SET = 2 };
 
 /* What a choice costs to weigh grows with its set, so on a set larger than this it takes the room of several.
  */
@@ -159,11 +159,10 @@ static const struct sample *samples_for(struct shortlister *shortlister, int uni
     const struct tile all = tile_whole(layer);
     struct sample *samples = NEW_ARRAY(search->arena, struct sample, even.count);
     for (int s = 0; s < even.count; s++) {
-        const struct lattice lattice = lattice_of_sharding(&even.items[s]);
-        const struct tile tile = lattice_tile(&lattice, &all, 0);
-        samples[s] =
-            (struct sample){tile_work(search->workload, layer, &tile, scratch),
-                            lattice_team_size(&lattice, dimensions_of_kind(layer, DIMENSION_REDUCED))};
+        const struct device_mesh mesh = mesh_of_sharding(&even.items[s]);
+        const struct tile tile = mesh_tile(&mesh, &all, 0);
+        samples[s] = (struct sample){tile_work(search->workload, layer, &tile, scratch),
+                                     mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_REDUCED))};
     }
     PUSH(search->arena, &shortlister->samples, samples);
     return samples;
@@ -268,110 +267,111 @@ double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list p
         .total_s;
 }
 
-struct scored {
+struct ranked_choice {
     const struct choice *choice;
-    double score_s;
+    double cost_s;
     int order;
 };
 
 /* The choices of one unit, as they are estimated. */
-struct sifting {
+struct ranking {
     struct shortlister *shortlister;
     int unit;
     const struct pricing *pricing;
-    LIST(struct scored) scored;
+    LIST(struct ranked_choice) ranked;
     struct table seen;
     struct arena *arena;
 };
 
-static void score(struct sifting *sifting, int set, const struct sharding *sharding)
+static void estimate_choice(struct ranking *ranking, int set, const struct sharding *sharding)
 {
-    const struct search *search = sifting->shortlister->search;
-    const struct choice *choice = estimator_choice(search->estimator, sifting->unit, set, sharding);
-    if (table_get(&sifting->seen, &choice->number, sizeof choice->number) != NONE)
+    const struct search *search = ranking->shortlister->search;
+    const struct choice *choice = estimator_choice(search->estimator, ranking->unit, set, sharding);
+    if (table_get(&ranking->seen, &choice->number, sizeof choice->number) != NONE)
         return;
-    table_put(&sifting->seen, sifting->arena, &choice->number, sizeof choice->number, 0);
-    const struct scored scored = {
-        choice, choice_cost_s(search, sifting->unit, choice, sifting->pricing) + choice->gather_s,
-        sifting->scored.count};
-    PUSH(sifting->arena, &sifting->scored, scored);
+    table_put(&ranking->seen, ranking->arena, &choice->number, sizeof choice->number, 0);
+    const struct ranked_choice ranked = {
+        choice, choice_cost_s(search, ranking->unit, choice, ranking->pricing) + choice->gather_s,
+        ranking->ranked.count};
+    PUSH(ranking->arena, &ranking->ranked, ranked);
 }
 
-static void score_variants(struct sifting *sifting, int set, const struct guess *guess, bool is_promising)
+static void estimate_variants(struct ranking *ranking, int set, const struct guess *guess, bool is_promising)
 {
-    const struct search *search = sifting->shortlister->search;
-    const struct layer *layer = unit_layer(search->graph, sifting->unit);
+    const struct search *search = ranking->shortlister->search;
+    const struct layer *layer = unit_layer(search->graph, ranking->unit);
     sharding_list variants = {0};
-    PUSH(sifting->arena, &variants, guess->sharding);
-    add_balanced_variants(search, layer, guess->sharding, set, sifting->pricing->designs, &variants,
-                          sifting->arena);
+    PUSH(ranking->arena, &variants, guess->sharding);
+    add_balanced_variants(search, layer, guess->sharding, set, ranking->pricing->designs, &variants,
+                          ranking->arena);
     for (int v = variants.count - 1; is_promising && v >= 0; v--)
-        add_scattered_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+        add_scattered_variants(search->workload, layer, variants.items[v], &variants, ranking->arena);
     for (int v = variants.count - 1; is_promising && !search->options->without[FEATURE_SS] && v >= 0; v--)
         if (v == 0 || variants.items[v].scatter_dimension == NONE)
-            add_shared_variants(search->workload, layer, variants.items[v], &variants, sifting->arena);
+            add_shared_variants(search->workload, layer, variants.items[v], &variants, ranking->arena);
     const bool may_stream =
-        sifting->pricing->weight_s_per_byte > 0 && platform_store(search->platform, 0) != NONE;
+        ranking->pricing->weight_s_per_byte > 0 && platform_store(search->platform, 0) != NONE;
     EACH (variant, variants) {
-        score(sifting, set, variant);
+        estimate_choice(ranking, set, variant);
         variant->weights = WEIGHTS_STREAMED;
         if (may_stream)
-            score(sifting, set, variant);
+            estimate_choice(ranking, set, variant);
     }
 }
 
-static int best_score_first(const void *first, const void *second)
+static int cheapest_first(const void *first, const void *second)
 {
-    const struct scored *a = first;
-    const struct scored *b = second;
-    return rising(a->score_s, b->score_s, a->order - b->order);
+    const struct ranked_choice *a = first;
+    const struct ranked_choice *b = second;
+    return rising(a->cost_s, b->cost_s, a->order - b->order);
 }
 
-static void sort_scored(struct sifting *sifting)
+static void sort_ranked(struct ranking *ranking)
 {
-    if (sifting->scored.items)
-        qsort(sifting->scored.items, (size_t)sifting->scored.count, sizeof *sifting->scored.items,
-              best_score_first);
+    if (ranking->ranked.items)
+        qsort(ranking->ranked.items, (size_t)ranking->ranked.count, sizeof *ranking->ranked.items,
+              cheapest_first);
 }
 
-static int bulk_of(const struct search *search, int set)
+static int relative_size(const struct search *search, int set)
 {
     return (int)divide_up(estimator_set(search->estimator, set).count, ORDINARY_SET_SIZE);
 }
 
-static void score_all(struct sifting *sifting, int_list sets)
+static void estimate_all(struct ranking *ranking, int_list sets)
 {
-    const struct guesses *best = best_guesses(sifting->shortlister, sifting->unit, sets, sifting->pricing);
+    const struct guesses *best = best_guesses(ranking->shortlister, ranking->unit, sets, ranking->pricing);
     const double limit_s = best->kept.items[0].total_s * promising + best->moving_s;
     EACH (set, sets) {
         const struct guesses *guesses =
-            guesses_for(sifting->shortlister, sifting->unit, *set, sifting->pricing);
-        const int bulk = bulk_of(sifting->shortlister->search, *set);
-        for (int g = 0; g < guesses->kept.count && (g < MENU_SIZE_A_SET || g * bulk < MENU_SIZE); g++) {
+            guesses_for(ranking->shortlister, ranking->unit, *set, ranking->pricing);
+        const int size = relative_size(ranking->shortlister->search, *set);
+        for (int g = 0; g < guesses->kept.count && (g < OPTIONS_A_SET || g * size < MOST_OPTIONS); g++) {
             const bool is_promising = guesses->kept.items[g].alone_s <= limit_s;
-            if (is_promising || g * bulk < MENU_SIZE_A_SET)
-                score_variants(sifting, *set, &guesses->kept.items[g], is_promising && bulk < MENU_SIZE / 2);
+            if (is_promising || g * size < OPTIONS_A_SET)
+                estimate_variants(ranking, *set, &guesses->kept.items[g],
+                                  is_promising && size < MOST_OPTIONS / 2);
         }
     }
-    sort_scored(sifting);
-    for (int s = (sifting->scored.count < REORDERED ? sifting->scored.count : REORDERED) - 1; s >= 0; s--) {
-        const struct choice *choice = sifting->scored.items[s].choice;
+    sort_ranked(ranking);
+    for (int s = (ranking->ranked.count < REORDERED ? ranking->ranked.count : REORDERED) - 1; s >= 0; s--) {
+        const struct choice *choice = ranking->ranked.items[s].choice;
         sharding_list variants = {0};
-        if (s * bulk_of(sifting->shortlister->search, choice->set) < 2 * REORDERED)
-            add_reordered_variants(choice->sharding, &variants, sifting->arena);
+        if (s * relative_size(ranking->shortlister->search, choice->set) < 2 * REORDERED)
+            add_reordered_variants(choice->sharding, &variants, ranking->arena);
         EACH (variant, variants)
-            score(sifting, choice->set, variant);
+            estimate_choice(ranking, choice->set, variant);
     }
-    sort_scored(sifting);
+    sort_ranked(ranking);
 }
 
 static void rank_next(const struct search *search, struct shortlist *shortlist, const struct choice *choice,
-                      bool is_on_menu, struct arena *scratch)
+                      bool is_option, struct arena *scratch)
 {
     byte_list bytes = {0};
     pack_choice(&bytes, search->estimator, choice, scratch);
     const struct packed_choice packed = {COPY_ARRAY(search->arena, uint8_t, bytes.items, bytes.count),
-                                         bytes.count, is_on_menu};
+                                         bytes.count, is_option};
     PUSH(search->arena, &shortlist->ranked, packed);
 }
 
@@ -379,34 +379,34 @@ static void rank_choices(struct shortlister *shortlister, struct shortlist *shor
                          int_list sets, const struct pricing *pricing)
 {
     struct arena scratch = {0};
-    struct sifting sifting = {shortlister, unit, pricing, .arena = &scratch};
-    score_all(&sifting, sets);
-    int room = MENU_SIZE;
-    int *on_menu = NEW_ARRAY(&scratch, int, sets.count);
-    EACH (scored, sifting.scored) {
-        int *of_its_set = &on_menu[int_list_find(sets, scored->choice->set)];
-        const bool is_on_menu = room > 0 || *of_its_set < MENU_SIZE_A_SET;
-        const int bulk = is_on_menu ? bulk_of(shortlister->search, scored->choice->set) : 0;
-        rank_next(shortlister->search, shortlist, scored->choice, is_on_menu, &scratch);
-        *of_its_set += bulk;
-        room -= bulk;
+    struct ranking ranking = {shortlister, unit, pricing, .arena = &scratch};
+    estimate_all(&ranking, sets);
+    int room = MOST_OPTIONS;
+    int *options_by_set = NEW_ARRAY(&scratch, int, sets.count);
+    EACH (ranked, ranking.ranked) {
+        int *of_its_set = &options_by_set[int_list_find(sets, ranked->choice->set)];
+        const bool is_option = room > 0 || *of_its_set < OPTIONS_A_SET;
+        const int size = is_option ? relative_size(shortlister->search, ranked->choice->set) : 0;
+        rank_next(shortlister->search, shortlist, ranked->choice, is_option, &scratch);
+        *of_its_set += size;
+        room -= size;
     }
     arena_free(&scratch);
 }
 
-static const struct menu *menu_of(const struct shortlister *shortlister, const struct shortlist *shortlist,
-                                  int unit)
+static const struct unit_options *options_of(const struct shortlister *shortlister,
+                                             const struct shortlist *shortlist, int unit)
 {
     struct arena scratch = {0};
     choice_list choices = {0};
     EACH (packed, shortlist->ranked) {
         const uint8_t *cursor = packed->bytes;
-        if (packed->is_on_menu)
+        if (packed->is_option)
             PUSH(&scratch, &choices, unpack_choice(&cursor, shortlister->search->estimator, unit, &scratch));
     }
-    const struct menu *menu = solver_menu(shortlister->solver, choices);
+    const struct unit_options *options = solver_options(shortlister->solver, choices);
     arena_free(&scratch);
-    return menu;
+    return options;
 }
 
 /* It is empty when it is new. Units whose cuts are pinned share none. */
@@ -438,8 +438,8 @@ const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, 
     if (shortlist->ranked.count == 0)
         rank_choices(shortlister, shortlist, unit, sets_for(shortlister, unit, pool, pricing->designs),
                      pricing);
-    if (!shortlist->menu)
-        shortlist->menu = menu_of(shortlister, shortlist, unit);
+    if (!shortlist->options)
+        shortlist->options = options_of(shortlister, shortlist, unit);
     return shortlist;
 }
 

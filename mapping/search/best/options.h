@@ -14,11 +14,11 @@ cluster_list shortlister_clusters(const struct shortlister *shortlister);
 struct packed_choice {
     const uint8_t *bytes;
     int size;
-    bool is_on_menu;
+    bool is_option;
 };
 
 struct shortlist {
-    const struct menu *menu;
+    const struct unit_options *options;
     LIST(struct packed_choice) ranked; /* all that were estimated, the most promising first */
 };
 

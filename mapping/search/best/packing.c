@@ -68,30 +68,30 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
         pack_cut(bytes, &sharding->cuts[c], arena);
 }
 
-struct way unpack_way(const uint8_t **cursor, struct arena *arena)
+struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena)
 {
-    struct way way = {0};
+    struct raw_choice raw = {0};
     for (int left = unpack_int(cursor); left > 0; left--) {
         const int member = unpack_int(cursor);
-        PUSH(arena, &way.members, member);
+        PUSH(arena, &raw.members, member);
     }
-    struct sharding *sharding = &way.sharding;
+    struct sharding *sharding = &raw.sharding;
     sharding->cut_count = unpack_int(cursor);
     sharding->replicas = unpack_int(cursor);
     sharding->shared_dimension = unpack_int(cursor);
     sharding->reduction = (enum reduction)unpack_int(cursor);
     sharding->scatter_dimension = unpack_int(cursor);
     sharding->gathering = (enum gathering)unpack_int(cursor);
-    sharding->weights = (enum residence)unpack_int(cursor);
-    sharding->activations = (enum keeping)unpack_int(cursor);
+    sharding->weights = (enum weight_storage)unpack_int(cursor);
+    sharding->activations = (enum activation_storage)unpack_int(cursor);
     for (int c = 0; c < sharding->cut_count; c++)
         sharding->cuts[c] = unpack_cut(cursor, arena);
-    return way;
+    return raw;
 }
 
 const struct choice *unpack_choice(const uint8_t **cursor, struct estimator *estimator, int unit,
                                    struct arena *scratch)
 {
-    const struct way way = unpack_way(cursor, scratch);
-    return estimator_choice(estimator, unit, estimator_add_set(estimator, way.members), &way.sharding);
+    const struct raw_choice raw = unpack_raw_choice(cursor, scratch);
+    return estimator_choice(estimator, unit, estimator_add_set(estimator, raw.members), &raw.sharding);
 }

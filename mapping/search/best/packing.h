@@ -6,7 +6,7 @@
 typedef LIST(uint8_t) byte_list;
 
 /* A choice before it is estimated. */
-struct way {
+struct raw_choice {
     int_list members;
     struct sharding sharding;
 };
@@ -18,6 +18,6 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
 
 /* These move the cursor past what they read. */
 int64_t unpack_number(const uint8_t **cursor);
-struct way unpack_way(const uint8_t **cursor, struct arena *arena);
+struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena);
 const struct choice *unpack_choice(const uint8_t **cursor, struct estimator *estimator, int unit,
                                    struct arena *scratch);

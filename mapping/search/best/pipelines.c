@@ -6,31 +6,31 @@
 
 enum { TUNING_ROUNDS = 2 };
 
-static struct run_settings *add_retuned(struct search *search, entrant_list *entrants,
+static struct run_settings *add_retuned(struct search *search, candidate_list *candidates,
                                         const struct mapping *mapping)
 {
     struct mapping *copy = mapping_copy(mapping, search->arena);
-    PUSH(search->arena, entrants, (struct entrant){copy, search->judge->result->estimate_s});
+    PUSH(search->arena, candidates, (struct candidate){copy, search->evaluator->result->estimate_s});
     return &copy->run_settings;
 }
 
 /* Tries the options that no plan decides, one at a time, on the best mapping so far. */
 static bool tune(struct search *search, struct error *error)
 {
-    const struct mapping *best = search->judge->result->mapping;
-    entrant_list entrants = {0};
-    add_retuned(search, &entrants, best)->algorithm = collective_find_algorithm("auto", error);
-    add_retuned(search, &entrants, best)->bucket_bytes = best->run_settings.bucket_bytes / 4;
-    add_retuned(search, &entrants, best)->bucket_bytes = best->run_settings.bucket_bytes * 4;
-    add_retuned(search, &entrants, best)->schedule =
+    const struct mapping *best = search->evaluator->result->mapping;
+    candidate_list candidates = {0};
+    add_retuned(search, &candidates, best)->algorithm = collective_find_algorithm("auto", error);
+    add_retuned(search, &candidates, best)->bucket_bytes = best->run_settings.bucket_bytes / 4;
+    add_retuned(search, &candidates, best)->bucket_bytes = best->run_settings.bucket_bytes * 4;
+    add_retuned(search, &candidates, best)->schedule =
         best->run_settings.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
     if (best->run_settings.zero == ZERO_NONE && !best->parallel)
-        add_retuned(search, &entrants, best)->zero = ZERO_OPTIMIZER;
-    return search_replay_entrants(search, entrants, error);
+        add_retuned(search, &candidates, best)->zero = ZERO_OPTIMIZER;
+    return search_evaluate(search, candidates, error);
 }
 
 /* There the dynamic program takes tens of seconds or more. */
-static bool is_too_large_to_program(const struct search *search)
+static bool is_too_large_for_efftra(const struct search *search)
 {
     enum { FEW_ACCELERATORS = 16, FEW_SHARDS = 5000 };
     const int64_t count = search->platform->accelerator_count;
@@ -42,19 +42,20 @@ static bool is_too_large_to_program(const struct search *search)
 static bool keeps_all_busy(const struct search *search)
 {
     const double little_waiting = 0.1;
-    const struct mapping *best = search->judge->result->mapping;
+    const struct mapping *best = search->evaluator->result->mapping;
     return best && best->sets.items[0].count == search->platform->accelerator_count &&
-           search->judge->result->metrics.bubble <= little_waiting;
+           search->evaluator->result->metrics.bubble <= little_waiting;
 }
 
 /* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
  * program. */
-static bool run_rivals(struct search *search, struct error *error)
+static bool run_pipeline_methods(struct search *search, struct error *error)
 {
-    if (!is_too_large_to_program(search))
+    if (!is_too_large_for_efftra(search))
         return search_efftra(search, error) && search_data(search, error) && search_gpipe(search, error);
-    return search_data(search, error) && (judge_is_interrupted(search->judge) || keeps_all_busy(search) ||
-                                          (search_efftra(search, error) && search_gpipe(search, error)));
+    return search_data(search, error) &&
+           (evaluator_is_interrupted(search->evaluator) || keeps_all_busy(search) ||
+            (search_efftra(search, error) && search_gpipe(search, error)));
 }
 
 bool search_best_training(struct search *search, struct error *error)
@@ -62,12 +63,13 @@ bool search_best_training(struct search *search, struct error *error)
     const bool has_repeats = blocks_find(search->workload, search->arena).are_repeats;
     if (has_repeats && !search_megatron(search, error))
         return false;
-    if (has_repeats && is_too_large_to_program(search))
+    if (has_repeats && is_too_large_for_efftra(search))
         return true;
-    if (!run_rivals(search, error))
+    if (!run_pipeline_methods(search, error))
         return false;
     for (int round = 0;
-         round < TUNING_ROUNDS && search->judge->result->mapping && !judge_is_done(search->judge); round++)
+         round < TUNING_ROUNDS && search->evaluator->result->mapping && !evaluator_is_done(search->evaluator);
+         round++)
         if (!tune(search, error))
             return false;
     return true;
@@ -82,10 +84,10 @@ bool search_best_throughput(struct search *search, struct error *error)
 
     if (!search_efftra(search, error))
         return false;
-    if (judge_is_interrupted(search->judge))
+    if (evaluator_is_interrupted(search->evaluator))
         return true;
     if (!search_run(search->workload, search->platform, &options, &quickest, search->arena, error))
         return error->kind == ERROR_NO_ANSWER;
-    search->judge->result->simulations += quickest.simulations;
-    return search_replay_entrants(search, (entrant_list){&(struct entrant){quickest.mapping, NAN}, 1}, error);
+    search->evaluator->result->simulations += quickest.simulations;
+    return search_evaluate(search, (candidate_list){&(struct candidate){quickest.mapping, NAN}, 1}, error);
 }

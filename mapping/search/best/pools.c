@@ -4,27 +4,27 @@
 
 enum { ALL_SUBSETS_UP_TO = 4, ALL_SIZES_UP_TO = 8, MOST_CLUSTERS_A_SIZE = 8, MOST_ASSIGNMENTS = 81 };
 
-struct catalogue {
+struct collector {
     struct search *search;
     int_list sets;
     struct arena *arena;
 };
 
-static void add_set(struct catalogue *catalogue, int_list accelerators)
+static void add_set(struct collector *collector, int_list accelerators)
 {
-    const int set = estimator_add_set(catalogue->search->estimator, accelerators);
-    if (int_list_find(catalogue->sets, set) == NONE)
-        PUSH(catalogue->arena, &catalogue->sets, set);
+    const int set = estimator_add_set(collector->search->estimator, accelerators);
+    if (int_list_find(collector->sets, set) == NONE)
+        PUSH(collector->arena, &collector->sets, set);
 }
 
-static void add_subsets(struct catalogue *catalogue, int_list pool)
+static void add_subsets(struct collector *collector, int_list pool)
 {
     for (unsigned subset = (1U << pool.count) - 1; subset > 0; subset--) {
         int_list members = {0};
         for (int m = 0; m < pool.count; m++)
             if ((subset >> m & 1U) != 0)
-                PUSH(catalogue->arena, &members, pool.items[m]);
-        add_set(catalogue, members);
+                PUSH(collector->arena, &members, pool.items[m]);
+        add_set(collector, members);
     }
 }
 
@@ -34,9 +34,9 @@ static bool is_useful_size(int size, int pool_size)
 }
 
 /* The first few of `order`, as they stand in the pool. */
-static void add_prefixes(struct catalogue *catalogue, int_list pool, int_list order)
+static void add_prefixes(struct collector *collector, int_list pool, int_list order)
 {
-    bool *is_in = NEW_ARRAY(catalogue->arena, bool, catalogue->search->platform->accelerator_count);
+    bool *is_in = NEW_ARRAY(collector->arena, bool, collector->search->platform->accelerator_count);
     for (int size = 1; size <= order.count; size++) {
         is_in[order.items[size - 1]] = true;
         if (!is_useful_size(size, order.count))
@@ -44,19 +44,19 @@ static void add_prefixes(struct catalogue *catalogue, int_list pool, int_list or
         int_list members = {0};
         EACH (accelerator, pool)
             if (is_in[*accelerator])
-                PUSH(catalogue->arena, &members, *accelerator);
-        add_set(catalogue, members);
+                PUSH(collector->arena, &members, *accelerator);
+        add_set(collector, members);
     }
 }
 
-static void add_by_design(struct catalogue *catalogue, int_list pool, const int *designs)
+static void add_by_design(struct collector *collector, int_list pool, const int *designs)
 {
-    struct search *search = catalogue->search;
+    struct search *search = collector->search;
     const int design_count = search->platform->designs.count;
-    int_list *alike = NEW_ARRAY(catalogue->arena, int_list, design_count);
-    double *times_s = NEW_ARRAY(catalogue->arena, double, design_count);
+    int_list *alike = NEW_ARRAY(collector->arena, int_list, design_count);
+    double *times_s = NEW_ARRAY(collector->arena, double, design_count);
     EACH (accelerator, pool)
-        PUSH(catalogue->arena, &alike[designs[*accelerator]], *accelerator);
+        PUSH(collector->arena, &alike[designs[*accelerator]], *accelerator);
     for (int d = 0; d < design_count; d++)
         times_s[d] =
             alike[d].count > 0 ? units_time_s(search->estimator, d, 0, search->graph->units.count) : INFINITY;
@@ -68,18 +68,18 @@ static void add_by_design(struct catalogue *catalogue, int_list pool, const int 
             fastest = times_s[d] < times_s[fastest] ? d : fastest;
         times_s[fastest] = INFINITY;
         EACH (accelerator, alike[fastest])
-            PUSH(catalogue->arena, &by_speed, *accelerator);
+            PUSH(collector->arena, &by_speed, *accelerator);
         if (rank < MOST_CLUSTERS_A_SIZE)
-            add_prefixes(catalogue, pool, alike[fastest]);
+            add_prefixes(collector, pool, alike[fastest]);
     }
-    add_prefixes(catalogue, pool, by_speed);
+    add_prefixes(collector, pool, by_speed);
 }
 
-static void add_clusters(struct catalogue *catalogue, cluster_list clusters, int_list pool)
+static void add_clusters(struct collector *collector, cluster_list clusters, int_list pool)
 {
-    const int accelerator_count = catalogue->search->platform->accelerator_count;
-    bool *is_in = NEW_ARRAY(catalogue->arena, bool, accelerator_count);
-    int *taken = NEW_ARRAY(catalogue->arena, int, accelerator_count + 1); /* by size */
+    const int accelerator_count = collector->search->platform->accelerator_count;
+    bool *is_in = NEW_ARRAY(collector->arena, bool, accelerator_count);
+    int *taken = NEW_ARRAY(collector->arena, int, accelerator_count + 1); /* by size */
     EACH (accelerator, pool)
         is_in[*accelerator] = true;
     for (int c = clusters.count - 1; c >= 0; c--) {
@@ -89,7 +89,7 @@ static void add_clusters(struct catalogue *catalogue, cluster_list clusters, int
             fits = is_in[members.items[m]];
         if (fits) {
             taken[members.count]++;
-            add_set(catalogue, members);
+            add_set(collector, members);
         }
     }
 }
@@ -97,15 +97,15 @@ static void add_clusters(struct catalogue *catalogue, cluster_list clusters, int
 int_list pool_sets(struct search *search, cluster_list clusters, int_list pool, const int *designs,
                    struct arena *arena)
 {
-    struct catalogue catalogue = {search, .arena = arena};
+    struct collector collector = {search, .arena = arena};
     if (pool.count <= ALL_SUBSETS_UP_TO) {
-        add_subsets(&catalogue, pool);
-        return catalogue.sets;
+        add_subsets(&collector, pool);
+        return collector.sets;
     }
-    add_prefixes(&catalogue, pool, pool);
-    add_by_design(&catalogue, pool, designs);
-    add_clusters(&catalogue, clusters, pool);
-    return catalogue.sets;
+    add_prefixes(&collector, pool, pool);
+    add_by_design(&collector, pool, designs);
+    add_clusters(&collector, clusters, pool);
+    return collector.sets;
 }
 
 static int_list open_designs(const struct search *search, int accelerator)

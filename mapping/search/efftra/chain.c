@@ -5,118 +5,119 @@
 #include <math.h>
 
 /* Beyond this many tails a state drops the slowest, and the result may no longer be the optimum. */
-enum { MOST_TAILS = 48 };
+enum { MOST_SUFFIXES = 48 };
 
 /* Where only the period counts, latency breaks ties. */
 static const double tie_weight = 1e-6;
 
-struct tail {
-    double latency_s, period_s, overhang_s;
+struct suffix {
+    double latency_s, period_s, exposed_s;
     int depth;
-    struct stage_spec stage; /* its first */
-    const struct tail *rest; /* NULL for the empty tail */
+    struct stage_spec stage;   /* its first */
+    const struct suffix *rest; /* NULL for the empty tail */
 };
 
-typedef LIST(struct tail) tail_list;
+typedef LIST(struct suffix) suffix_list;
 
-static bool prepend(const struct chain *chain, const struct stage_cost *cost, const struct tail *rest,
-                    struct tail *tail)
+static bool prepend(const struct chain *chain, const struct stage_cost *cost, const struct suffix *rest,
+                    struct suffix *suffix)
 {
-    *tail = (struct tail){
+    *suffix = (struct suffix){
         .latency_s = rest->latency_s + cost->latency_s,
         .period_s = fmax(rest->period_s, cost->period_s),
-        .overhang_s = fmax(cost->overhang_s, rest->overhang_s - cost->backward_s),
+        .exposed_s = fmax(cost->exposed_s, rest->exposed_s - cost->backward_s),
         .depth =
             chain->holds_all || rest->depth == chain->microbatches ? chain->microbatches : rest->depth + 1,
         .rest = rest,
     };
-    return tail->depth <= cost->most_in_flight;
+    return suffix->depth <= cost->most_in_flight;
 }
 
-static double step_of(const struct chain *chain, double latency_s, double period_s, double overhang_s)
+static double step_of(const struct chain *chain, double latency_s, double period_s, double exposed_s)
 {
     return chain->is_steady ? period_s + tie_weight * latency_s
-                            : latency_s + (chain->microbatches - 1) * period_s + overhang_s;
+                            : latency_s + (chain->microbatches - 1) * period_s + exposed_s;
 }
 
-static double tail_step_s(const struct chain *chain, const struct tail *tail)
+static double suffix_step_s(const struct chain *chain, const struct suffix *suffix)
 {
-    return step_of(chain, tail->latency_s, tail->period_s, tail->overhang_s);
+    return step_of(chain, suffix->latency_s, suffix->period_s, suffix->exposed_s);
 }
 
 double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count)
 {
-    struct tail tail = {0};
+    struct suffix suffix = {0};
     for (int s = count - 1; s >= 0; s--) {
         const struct stage_cost cost = chain->cost(chain->context, stages[s]);
-        const struct tail rest = tail;
-        if (!prepend(chain, &cost, &rest, &tail))
+        const struct suffix rest = suffix;
+        if (!prepend(chain, &cost, &rest, &suffix))
             return INFINITY;
     }
-    return tail_step_s(chain, &tail);
+    return suffix_step_s(chain, &suffix);
 }
 
-static bool beats(const struct tail *a, const struct tail *b)
+static bool beats(const struct suffix *a, const struct suffix *b)
 {
-    return a->latency_s <= b->latency_s && a->period_s <= b->period_s && a->overhang_s <= b->overhang_s &&
+    return a->latency_s <= b->latency_s && a->period_s <= b->period_s && a->exposed_s <= b->exposed_s &&
            a->depth <= b->depth;
 }
 
-static void offer(const struct chain *chain, tail_list *tails, const struct tail *tail, struct arena *arena)
+static void offer(const struct chain *chain, suffix_list *suffixes, const struct suffix *suffix,
+                  struct arena *arena)
 {
-    EACH (other, *tails)
-        if (beats(other, tail))
+    EACH (other, *suffixes)
+        if (beats(other, suffix))
             return;
     int kept = 0;
-    EACH (other, *tails)
-        if (!beats(tail, other))
-            tails->items[kept++] = *other;
-    tails->count = kept;
-    PUSH(arena, tails, *tail);
-    if (tails->count <= MOST_TAILS)
+    EACH (other, *suffixes)
+        if (!beats(suffix, other))
+            suffixes->items[kept++] = *other;
+    suffixes->count = kept;
+    PUSH(arena, suffixes, *suffix);
+    if (suffixes->count <= MOST_SUFFIXES)
         return;
-    struct tail *slowest = tails->items;
-    EACH (other, *tails)
-        slowest = tail_step_s(chain, other) > tail_step_s(chain, slowest) ? other : slowest;
-    *slowest = tails->items[--tails->count];
+    struct suffix *slowest = suffixes->items;
+    EACH (other, *suffixes)
+        slowest = suffix_step_s(chain, other) > suffix_step_s(chain, slowest) ? other : slowest;
+    *slowest = suffixes->items[--suffixes->count];
 }
 
-struct tableau {
+struct state_table {
     const struct chain *chain;
     double limit_s;
-    tail_list *states; /* by link, then offset */
+    suffix_list *states; /* by link, then offset */
     struct arena *arena;
 };
 
-static tail_list *state_at(const struct tableau *table, int link, int offset)
+static suffix_list *state_at(const struct state_table *table, int section, int offset)
 {
-    return &table->states[link * (table->chain->device_count + 1) + offset];
+    return &table->states[section * (table->chain->device_count + 1) + offset];
 }
 
 /* Tries the stage with every end. `before_s` is the least that the stages before it can take. */
-static void extend(const struct tableau *table, struct stage_spec stage, double before_s)
+static void extend(const struct state_table *table, struct stage_spec stage, double before_s)
 {
     const struct chain *chain = table->chain;
     for (stage.end = stage.first + 1; stage.end <= chain->length; stage.end++) {
-        const tail_list *rests = state_at(table, stage.end, stage.offset + stage.devices);
+        const suffix_list *rests = state_at(table, stage.end, stage.offset + stage.devices);
         if (rests->count == 0)
             continue;
         const struct stage_cost cost = chain->cost(chain->context, stage);
         if (step_of(chain, cost.work_s, cost.work_s, 0) >= table->limit_s)
             return;
         EACH (rest, *rests) {
-            struct tail tail;
-            if (!prepend(chain, &cost, rest, &tail) ||
-                step_of(chain, tail.latency_s + before_s, fmax(tail.period_s, before_s),
-                        stage.first == 0 ? tail.overhang_s : 0) >= table->limit_s)
+            struct suffix suffix;
+            if (!prepend(chain, &cost, rest, &suffix) ||
+                step_of(chain, suffix.latency_s + before_s, fmax(suffix.period_s, before_s),
+                        stage.first == 0 ? suffix.exposed_s : 0) >= table->limit_s)
                 continue;
-            tail.stage = stage;
-            offer(chain, state_at(table, stage.first, stage.offset), &tail, table->arena);
+            suffix.stage = stage;
+            offer(chain, state_at(table, stage.first, stage.offset), &suffix, table->arena);
         }
     }
 }
 
-static void fill_state(const struct tableau *table, int first, int offset)
+static void fill_state(const struct state_table *table, int first, int offset)
 {
     const struct chain *chain = table->chain;
     const double before_s = first == 0 ? 0 : chain->least_work_s[first] / offset;
@@ -130,28 +131,28 @@ static void fill_state(const struct tableau *table, int first, int offset)
     }
 }
 
-struct chain_plan chain_solve(const struct chain *chain, double limit_s, struct arena *arena)
+struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena)
 {
     struct arena scratch = {0};
-    const struct tableau table = {
+    const struct state_table table = {
         chain, limit_s,
-        NEW_ARRAY(&scratch, tail_list, (int64_t)(chain->length + 1) * (chain->device_count + 1)), &scratch};
+        NEW_ARRAY(&scratch, suffix_list, (int64_t)(chain->length + 1) * (chain->device_count + 1)), &scratch};
     for (int used = chain->uses_all ? chain->device_count : 1; used <= chain->device_count; used++)
-        PUSH(&scratch, state_at(&table, chain->length, used), (struct tail){0});
+        PUSH(&scratch, state_at(&table, chain->length, used), (struct suffix){0});
     for (int first = chain->length - 1; first > 0; first--)
         for (int offset = chain->sizes.items[0]; offset < chain->device_count;
              offset += chain->sizes.items[0])
             fill_state(&table, first, offset);
     fill_state(&table, 0, 0);
 
-    struct chain_plan plan = {.step_s = INFINITY};
-    const struct tail *best = NULL;
-    EACH (tail, *state_at(&table, 0, 0)) {
-        best = tail_step_s(chain, tail) < plan.step_s ? tail : best;
-        plan.step_s = fmin(plan.step_s, tail_step_s(chain, tail));
+    struct partition partition = {.step_s = INFINITY};
+    const struct suffix *best = NULL;
+    EACH (suffix, *state_at(&table, 0, 0)) {
+        best = suffix_step_s(chain, suffix) < partition.step_s ? suffix : best;
+        partition.step_s = fmin(partition.step_s, suffix_step_s(chain, suffix));
     }
     for (; best && best->rest; best = best->rest)
-        PUSH(arena, &plan.stages, best->stage);
+        PUSH(arena, &partition.stages, best->stage);
     arena_free(&scratch);
-    return plan;
+    return partition;
 }

@@ -20,7 +20,7 @@ struct stage_cost {
     double latency_s;   /* that, with its share of the hand-overs */
     double period_s;    /* from one micro-batch to the next, when it is the slowest */
     double backward_s;  /* the part of its latency behind which later stages can reduce their gradients */
-    double overhang_s;  /* by how much its own reduction and update outlast its last backward pass */
+    double exposed_s;   /* by how much its own reduction and update outlast its last backward pass */
     int most_in_flight; /* the micro-batches that its memory can hold; 0 if it cannot be used at all */
 };
 
@@ -40,7 +40,7 @@ struct chain {
     const volatile sig_atomic_t *stop; /* optional: once it is set, no more stages are tried */
 };
 
-struct chain_plan {
+struct partition {
     LIST(struct stage_spec) stages; /* none if there is no plan */
     double step_s;
 };
@@ -50,4 +50,4 @@ struct chain_plan {
 double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count);
 
 /* The best plan whose step is below `limit_s`. */
-struct chain_plan chain_solve(const struct chain *chain, double limit_s, struct arena *arena);
+struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena);

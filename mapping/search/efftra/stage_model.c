@@ -9,10 +9,10 @@
 #include "sim/base/number.h"
 #include "sim/platform/routing/load.h"
 
-enum { MOST_LINKS = 64, MOST_SIZES = 16, MOST_WAYS = 16, PROBE_BYTES = 1 << 30 };
+enum { MOST_SECTIONS = 64, MOST_SIZES = 16, MOST_WAYS = 16, PROBE_BYTES = 1 << 30 };
 
 /* Far above any link's time for a byte, so that memory comes first. */
-static const double lean_price = 1e-6;
+static const double memory_first_price = 1e-6;
 
 /* In choosing cuts, this much of a reduction of gradients is taken to outlast the backward pass. */
 static const double exposed_share = 0.5;
@@ -24,23 +24,23 @@ struct sums {
 };
 
 /* Seconds for a byte that each device of a run sends or receives. */
-struct reach {
+struct link_rates {
     double within, ring, inward, outward;
     double memory_bytes;
 };
 
 /* The network on `devices` devices of one design. */
-struct row {
+struct cost_table {
     const struct choice **choices;
     struct sums *sums;        /* by link, and one more */
     double *working_bytes;    /* by link */
-    struct reach reach;       /* of the devices that it was solved on */
+    struct link_rates rates;  /* of the devices that it was solved on */
     double update_s_per_byte; /* of weights */
 };
 
 struct stage_model {
     struct search search; /* of one micro-batch */
-    struct stage_terms terms;
+    struct stage_settings settings;
     struct mapping *blank; /* with the run_settings set */
     struct solver *solver;
     struct load *load;
@@ -48,21 +48,21 @@ struct stage_model {
     double *crossing_bytes; /* by link: what is handed over at its start */
     int design_variants;
     int_list order;
-    struct table known_rows;
-    LIST(const struct row *) rows;
-    struct table known_reaches;
-    LIST(struct reach) reaches;
+    struct table known_tables;
+    LIST(const struct cost_table *) tables;
+    struct table known_rates;
+    LIST(struct link_rates) rates;
 };
 
 static bool trains(const struct stage_model *model)
 {
-    return model->terms.run_settings.mode == MODE_TRAINING;
+    return model->settings.run_settings.mode == MODE_TRAINING;
 }
 
 /* All forwards come before any backward, so neither hides the other's hand-overs. */
 static bool is_flushed(const struct stage_model *model)
 {
-    return trains(model) && model->terms.run_settings.schedule == SCHEDULE_GPIPE;
+    return trains(model) && model->settings.run_settings.schedule == SCHEDULE_GPIPE;
 }
 
 /* A cut is barred where an edge runs backwards over it. Returns the bytes that cross before each unit. */
@@ -85,7 +85,7 @@ static const double *measure_cuts(const struct unit_graph *graph, bool *is_barre
 }
 
 /* Of many possible cuts, each stretch keeps the one that hands over least. */
-static void form_links(struct stage_model *model)
+static void form_sections(struct stage_model *model)
 {
     const struct unit_graph *graph = model->search.graph;
     struct arena *arena = model->search.arena;
@@ -95,7 +95,7 @@ static void form_links(struct stage_model *model)
     for (int unit = 1; unit < graph->units.count; unit++)
         if (!is_barred[unit])
             PUSH(arena, &cuts, unit);
-    const int stretches = (int)min_int64(cuts.count, MOST_LINKS - 1);
+    const int stretches = (int)min_int64(cuts.count, MOST_SECTIONS - 1);
     model->crossing_bytes = NEW_ARRAY(arena, double, stretches + 2);
     PUSH(arena, &model->starts, 0);
     for (int stretch = 0; cuts.items && stretch < stretches; stretch++) {
@@ -109,14 +109,14 @@ static void form_links(struct stage_model *model)
     PUSH(arena, &model->starts, graph->units.count);
 }
 
-struct stage_model *stage_model_create(const struct search *search, const struct stage_terms *terms,
+struct stage_model *stage_model_create(const struct search *search, const struct stage_settings *settings,
                                        struct arena *arena)
 {
     struct stage_model *model = NEW(arena, struct stage_model);
-    *model = (struct stage_model){*search, *terms,
+    *model = (struct stage_model){*search, *settings,
                                   mapping_create(search->workload, search->platform, search->arena)};
     struct error ignored;
-    if (!mapping_set_run_settings(model->blank, &terms->run_settings, search->arena, &ignored))
+    if (!mapping_set_run_settings(model->blank, &settings->run_settings, search->arena, &ignored))
         return NULL;
     model->search.arena = arena;
     model->search.workload = mapping_smallest_workload(model->blank);
@@ -129,7 +129,7 @@ struct stage_model *stage_model_create(const struct search *search, const struct
     for (int a = 0; a < search->platform->accelerator_count; a++)
         model->design_variants =
             (int)max_int64(model->design_variants, search->platform->nodes.items[a].designs.count);
-    form_links(model);
+    form_sections(model);
     return model;
 }
 
@@ -152,22 +152,22 @@ static double probe(struct stage_model *model, int offset, int devices, int shif
     return load_drain_s(model->load) / PROBE_BYTES;
 }
 
-static struct reach reach_of(struct stage_model *model, int offset, int devices)
+static struct link_rates rates_of(struct stage_model *model, int offset, int devices)
 {
     const int key[] = {offset, devices};
-    int index = table_get(&model->known_reaches, key, sizeof key);
+    int index = table_get(&model->known_rates, key, sizeof key);
     if (index == NONE) {
         struct estimator *estimator = model->search.estimator;
         const int set = estimator_add_set(estimator, (int_list){model->order.items + offset, devices});
-        const struct reach reach = {
+        const struct link_rates rates = {
             estimator_set_s_per_byte(estimator, set), probe(model, offset, devices, 1, true),
             probe(model, offset, devices, -devices, false), probe(model, offset, devices, devices, false),
-            (double)(estimator_set_memory_bytes(estimator, set) - model->terms.reserve_bytes)};
-        index = model->reaches.count;
-        table_put(&model->known_reaches, model->search.arena, key, sizeof key, index);
-        PUSH(model->search.arena, &model->reaches, reach);
+            (double)(estimator_set_memory_bytes(estimator, set) - model->settings.reserve_bytes)};
+        index = model->rates.count;
+        table_put(&model->known_rates, model->search.arena, key, sizeof key, index);
+        PUSH(model->search.arena, &model->rates, rates);
     }
-    return model->reaches.items[index];
+    return model->rates.items[index];
 }
 
 static bool is_sensible(const struct layer *layer, const struct sharding *sharding, int64_t samples)
@@ -192,7 +192,7 @@ static int ways_besides_batch(const struct sharding *sharding)
 
 /* The batch, one other dimension, or both; on fewer devices only if the layer cannot be cut into as many.
  * The transfers to cost grow with the ways of that other cut, so a wide one is a last resort. */
-static const struct menu *stage_menu(struct stage_model *model, int unit, int devices)
+static const struct unit_options *stage_options(struct stage_model *model, int unit, int devices)
 {
     const struct search *search = &model->search;
     const struct layer *layer = unit_layer(search->graph, unit);
@@ -210,9 +210,9 @@ static const struct menu *stage_menu(struct stage_model *model, int unit, int de
                 ways_besides_batch(sharding) <= max_int64(MOST_WAYS, fewest_ways))
                 PUSH(&scratch, &choices, estimator_choice(search->estimator, unit, set, sharding));
     }
-    const struct menu *menu = solver_menu(model->solver, choices);
+    const struct unit_options *options = solver_options(model->solver, choices);
     arena_free(&scratch);
-    return menu;
+    return options;
 }
 
 static double forward_share(const struct stage_model *model, int unit, int design)
@@ -228,11 +228,11 @@ static double forward_share(const struct stage_model *model, int unit, int desig
     return forward_s > 0 ? forward_s / (forward_s + backward_s) : 0;
 }
 
-static void add_unit(const struct stage_model *model, const struct row *row, int unit, const int *designs,
-                     struct sums *sums)
+static void add_unit(const struct stage_model *model, const struct cost_table *table, int unit,
+                     const int *designs, struct sums *sums)
 {
     const struct search *search = &model->search;
-    const struct choice *choice = row->choices[unit];
+    const struct choice *choice = table->choices[unit];
     double traffic_s = 0;
     for (int slot = 0; slot < search->graph->units.items[unit].layers.count; slot++)
         traffic_s += choice->traffic_s[slot];
@@ -241,7 +241,7 @@ static void add_unit(const struct stage_model *model, const struct row *row, int
         const struct edge *edge = &search->graph->edges.items[*index];
         if (edge_other_end(edge, unit) < unit)
             traffic_s +=
-                edge_time_s(search->estimator, edge, row->choices[edge->from], row->choices[edge->to]);
+                edge_time_s(search->estimator, edge, table->choices[edge->from], table->choices[edge->to]);
     }
     sums->compute_s += compute_s;
     sums->forward_s += compute_s * forward_share(model, unit, designs[0]);
@@ -252,63 +252,66 @@ static void add_unit(const struct stage_model *model, const struct row *row, int
     sums->kept_bytes += (double)choice->kept_bytes;
 }
 
-static const struct row *make_row(struct stage_model *model, int devices, int design, bool is_lean)
+static const struct cost_table *make_table(struct stage_model *model, int devices, int design,
+                                           bool saves_memory)
 {
     const struct search *search = &model->search;
-    const int link_count = model->starts.count - 1;
-    const struct reach reach = reach_of(model, 0, devices);
+    const int section_count = model->starts.count - 1;
+    const struct link_rates rates = rates_of(model, 0, devices);
     int *designs = NEW_ARRAY(search->arena, int, search->platform->accelerator_count);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         designs[a] = design;
-    const struct menu **menus = NEW_ARRAY(search->arena, const struct menu *, search->graph->units.count);
+    const struct unit_options **options =
+        NEW_ARRAY(search->arena, const struct unit_options *, search->graph->units.count);
     for (int unit = 0; unit < search->graph->units.count; unit++)
-        menus[unit] = stage_menu(model, unit, devices);
-    struct row *row = NEW(search->arena, struct row);
-    *row = (struct row){NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
-                        NEW_ARRAY(search->arena, struct sums, link_count + 1),
-                        NEW_ARRAY(search->arena, double, link_count), reach,
-                        regime_update_s(&model->terms.run_settings, search->workload,
-                                        &search->platform->designs.items[design], PROBE_BYTES) /
-                            PROBE_BYTES};
-    const struct pricing pricing = {designs, is_lean ? lean_price : 0,
-                                    .sync_share = exposed_share / model->terms.run_settings.microbatches};
-    solver_solve(model->solver, menus, &pricing, row->choices);
-    for (int link = 0; link < link_count; link++) {
-        row->sums[link + 1] = row->sums[link];
-        for (int unit = model->starts.items[link]; unit < model->starts.items[link + 1]; unit++) {
-            add_unit(model, row, unit, designs, &row->sums[link + 1]);
-            row->working_bytes[link] =
-                fmax(row->working_bytes[link], (double)row->choices[unit]->buffer_bytes);
+        options[unit] = stage_options(model, unit, devices);
+    struct cost_table *table = NEW(search->arena, struct cost_table);
+    *table = (struct cost_table){NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
+                                 NEW_ARRAY(search->arena, struct sums, section_count + 1),
+                                 NEW_ARRAY(search->arena, double, section_count), rates,
+                                 training_update_s(&model->settings.run_settings, search->workload,
+                                                   &search->platform->designs.items[design], PROBE_BYTES) /
+                                     PROBE_BYTES};
+    const struct pricing pricing = {designs, saves_memory ? memory_first_price : 0,
+                                    .sync_share = exposed_share / model->settings.run_settings.microbatches};
+    solver_solve(model->solver, options, &pricing, table->choices);
+    for (int section = 0; section < section_count; section++) {
+        table->sums[section + 1] = table->sums[section];
+        for (int unit = model->starts.items[section]; unit < model->starts.items[section + 1]; unit++) {
+            add_unit(model, table, unit, designs, &table->sums[section + 1]);
+            table->working_bytes[section] =
+                fmax(table->working_bytes[section], (double)table->choices[unit]->buffer_bytes);
         }
     }
-    return row;
+    return table;
 }
 
-static const struct row *row_of(struct stage_model *model, int devices, int design, bool is_lean)
+static const struct cost_table *table_of(struct stage_model *model, int devices, int design,
+                                         bool saves_memory)
 {
-    const int key[] = {devices, design, is_lean};
-    int index = table_get(&model->known_rows, key, sizeof key);
+    const int key[] = {devices, design, saves_memory};
+    int index = table_get(&model->known_tables, key, sizeof key);
     if (index == NONE) {
-        const struct row *row = make_row(model, devices, design, is_lean);
-        index = model->rows.count;
-        table_put(&model->known_rows, model->search.arena, key, sizeof key, index);
-        PUSH(model->search.arena, &model->rows, row);
+        const struct cost_table *table = make_table(model, devices, design, saves_memory);
+        index = model->tables.count;
+        table_put(&model->known_tables, model->search.arena, key, sizeof key, index);
+        PUSH(model->search.arena, &model->tables, table);
     }
-    return model->rows.items[index];
+    return model->tables.items[index];
 }
 
 /* A variant is a design among those on offer, how the stage is cut, and whether it recomputes. */
 struct variant {
     int design;
-    bool is_lean, recomputes;
+    bool saves_memory, recomputes;
 };
 
 static struct variant variant_of(const struct stage_model *model, int number)
 {
     const int style = number / model->design_variants;
-    const int cut_styles = model->terms.may_cut_weights ? 2 : 1;
+    const int cut_styles = model->settings.may_cut_weights ? 2 : 1;
     return (struct variant){number % model->design_variants, style % cut_styles == 1,
-                            model->terms.recomputation == RECOMPUTE_ALWAYS || style / cut_styles == 1};
+                            model->settings.recomputation == RECOMPUTE_ALWAYS || style / cut_styles == 1};
 }
 
 static int design_at(const struct stage_model *model, int position, struct variant variant)
@@ -318,43 +321,43 @@ static int design_at(const struct stage_model *model, int position, struct varia
 }
 
 /* Unlike devices wait for the slowest. */
-static const struct row *slowest_row(struct stage_model *model, struct stage_spec stage,
-                                     struct variant variant)
+static const struct cost_table *slowest_table(struct stage_model *model, struct stage_spec stage,
+                                              struct variant variant)
 {
-    const struct row *slowest =
-        row_of(model, stage.devices, design_at(model, stage.offset, variant), variant.is_lean);
+    const struct cost_table *slowest =
+        table_of(model, stage.devices, design_at(model, stage.offset, variant), variant.saves_memory);
     for (int position = stage.offset + 1;
          model->search.platform->designs.count > 1 && position < stage.offset + stage.devices; position++) {
         if (design_at(model, position, variant) == design_at(model, position - 1, variant))
             continue;
-        const struct row *row =
-            row_of(model, stage.devices, design_at(model, position, variant), variant.is_lean);
-        if (row->sums[stage.end].compute_s - row->sums[stage.first].compute_s >
+        const struct cost_table *table =
+            table_of(model, stage.devices, design_at(model, position, variant), variant.saves_memory);
+        if (table->sums[stage.end].compute_s - table->sums[stage.first].compute_s >
             slowest->sums[stage.end].compute_s - slowest->sums[stage.first].compute_s)
-            slowest = row;
+            slowest = table;
     }
     return slowest;
 }
 
-static int most_in_flight(const struct stage_model *model, const struct row *row, struct stage_spec stage,
-                          bool recomputes, double room_bytes)
+static int most_in_flight(const struct stage_model *model, const struct cost_table *table,
+                          struct stage_spec stage, bool recomputes, double room_bytes)
 {
-    const struct run_settings *run_settings = &model->terms.run_settings;
-    const struct sums *first = &row->sums[stage.first];
-    const struct sums *end = &row->sums[stage.end];
+    const struct run_settings *run_settings = &model->settings.run_settings;
+    const struct sums *first = &table->sums[stage.first];
+    const struct sums *end = &table->sums[stage.end];
     double working_bytes = 0;
-    for (int link = stage.first; link < stage.end; link++)
-        working_bytes = fmax(working_bytes, row->working_bytes[link]);
+    for (int section = stage.first; section < stage.end; section++)
+        working_bytes = fmax(working_bytes, table->working_bytes[section]);
     const int64_t whole = (int64_t)(end->weight_bytes - first->weight_bytes);
     const int64_t held[] = {whole,
                             max_int64(0, whole - (int64_t)(end->repeated_bytes - first->repeated_bytes))};
     room_bytes -= working_bytes + (double)held[run_settings->zero >= ZERO_WEIGHTS];
     if (!trains(model))
         return room_bytes >= 0 ? INT32_MAX : 0;
-    room_bytes -= (double)regime_gradient_bytes(run_settings, model->search.workload,
-                                                held[run_settings->zero >= ZERO_GRADIENTS]) +
-                  (double)regime_state_bytes(run_settings, model->search.workload,
-                                             held[run_settings->zero >= ZERO_OPTIMIZER]);
+    room_bytes -= (double)training_gradient_bytes(run_settings, model->search.workload,
+                                                  held[run_settings->zero >= ZERO_GRADIENTS]) +
+                  (double)training_optimizer_bytes(run_settings, model->search.workload,
+                                                   held[run_settings->zero >= ZERO_OPTIMIZER]);
     const double made_bytes = end->kept_bytes - first->kept_bytes;
     const double each_bytes =
         model->crossing_bytes[stage.first] / stage.devices + (recomputes ? 0 : made_bytes);
@@ -362,25 +365,27 @@ static int most_in_flight(const struct stage_model *model, const struct row *row
 }
 
 /* A link's gradients can start once the backward pass is through it, with the links before it still to go. */
-static double overhang_s(const struct row *row, struct stage_spec stage, double slowdown)
+static double exposed_s(const struct cost_table *table, struct stage_spec stage, double slowdown)
 {
-    const struct sums *first = &row->sums[stage.first];
+    const struct sums *first = &table->sums[stage.first];
     double most_s = 0;
-    for (const struct sums *link = first; link < row->sums + stage.end; link++)
-        most_s = fmax(most_s, (link[1].sync_s - first->sync_s) * slowdown -
-                                  (link->compute_s - link->forward_s - first->compute_s + first->forward_s));
+    for (const struct sums *section = first; section < table->sums + stage.end; section++)
+        most_s =
+            fmax(most_s, (section[1].sync_s - first->sync_s) * slowdown -
+                             (section->compute_s - section->forward_s - first->compute_s + first->forward_s));
     return most_s;
 }
 
-static double update_s(const struct stage_model *model, const struct row *row, struct stage_spec stage)
+static double update_s(const struct stage_model *model, const struct cost_table *table,
+                       struct stage_spec stage)
 {
-    const struct run_settings *run_settings = &model->terms.run_settings;
-    const struct sums *first = &row->sums[stage.first];
-    const struct sums *end = &row->sums[stage.end];
+    const struct run_settings *run_settings = &model->settings.run_settings;
+    const struct sums *first = &table->sums[stage.first];
+    const struct sums *end = &table->sums[stage.end];
     const double shared_bytes =
         run_settings->zero >= ZERO_OPTIMIZER ? end->repeated_bytes - first->repeated_bytes : 0;
     return trains(model)
-               ? fmax(0, end->weight_bytes - first->weight_bytes - shared_bytes) * row->update_s_per_byte
+               ? fmax(0, end->weight_bytes - first->weight_bytes - shared_bytes) * table->update_s_per_byte
                : 0;
 }
 
@@ -397,44 +402,44 @@ static struct stage_cost cost_of(void *context, struct stage_spec stage)
 {
     struct stage_model *model = context;
     const struct variant variant = variant_of(model, stage.variant);
-    const struct row *row = slowest_row(model, stage, variant);
-    const struct reach reach = reach_of(model, stage.offset, stage.devices);
-    const struct sums *first = &row->sums[stage.first];
-    const struct sums *end = &row->sums[stage.end];
+    const struct cost_table *table = slowest_table(model, stage, variant);
+    const struct link_rates rates = rates_of(model, stage.offset, stage.devices);
+    const struct sums *first = &table->sums[stage.first];
+    const struct sums *end = &table->sums[stage.end];
 
     const double traffic_s =
-        (end->traffic_s - first->traffic_s) * (stage.devices > 1 ? reach.within / row->reach.within : 0);
+        (end->traffic_s - first->traffic_s) * (stage.devices > 1 ? rates.within / table->rates.within : 0);
     const double forward_s = end->forward_s - first->forward_s + traffic_s / 2;
-    const double slowdown = stage.devices > 1 ? reach.ring / row->reach.ring : 0;
+    const double slowdown = stage.devices > 1 ? rates.ring / table->rates.ring : 0;
     const double sync_s = (end->sync_s - first->sync_s) * slowdown;
     const double work_s = end->compute_s - first->compute_s + traffic_s +
                           (variant.recomputes ? forward_s : 0) +
-                          (model->terms.run_settings.zero == ZERO_WEIGHTS ? 1.5 * sync_s : 0);
-    const double inward_s = model->crossing_bytes[stage.first] / stage.devices * reach.inward;
-    const double outward_s = model->crossing_bytes[stage.end] / stage.devices * reach.outward;
+                          (model->settings.run_settings.zero == ZERO_WEIGHTS ? 1.5 * sync_s : 0);
+    const double inward_s = model->crossing_bytes[stage.first] / stage.devices * rates.inward;
+    const double outward_s = model->crossing_bytes[stage.end] / stage.devices * rates.outward;
     const double one_way_s = (inward_s + outward_s) / 2; /* the stages at its two ends share each hand-over */
     return (struct stage_cost){
         .work_s = work_s,
         .latency_s = work_s + (trains(model) ? 2 : 1) * one_way_s,
         .period_s = period_s(model, work_s, forward_s, fmax(inward_s, outward_s)),
         .backward_s = work_s - forward_s + one_way_s,
-        .overhang_s = (sync_s > 0 ? overhang_s(row, stage, slowdown) : 0) + update_s(model, row, stage),
-        .most_in_flight = most_in_flight(model, row, stage, variant.recomputes, reach.memory_bytes),
+        .exposed_s = (sync_s > 0 ? exposed_s(table, stage, slowdown) : 0) + update_s(model, table, stage),
+        .most_in_flight = most_in_flight(model, table, stage, variant.recomputes, rates.memory_bytes),
     };
 }
 
 /* Cutting never saves device-seconds, so the fastest design on one device gives the least. */
 static const double *least_work(struct stage_model *model)
 {
-    const int link_count = model->starts.count - 1;
-    double *least_s = NEW_ARRAY(model->search.arena, double, link_count + 1);
-    for (int link = 0; link < link_count; link++) {
+    const int section_count = model->starts.count - 1;
+    double *least_s = NEW_ARRAY(model->search.arena, double, section_count + 1);
+    for (int section = 0; section < section_count; section++) {
         double fastest_s = INFINITY;
         for (int design = 0; design < model->search.platform->designs.count; design++)
             fastest_s =
-                fmin(fastest_s, units_time_s(model->search.estimator, design, model->starts.items[link],
-                                             model->starts.items[link + 1]));
-        least_s[link + 1] = least_s[link] + fastest_s;
+                fmin(fastest_s, units_time_s(model->search.estimator, design, model->starts.items[section],
+                                             model->starts.items[section + 1]));
+        least_s[section + 1] = least_s[section] + fastest_s;
     }
     return least_s;
 }
@@ -442,13 +447,13 @@ static const double *least_work(struct stage_model *model)
 struct chain stage_model_chain(struct stage_model *model, int_list order)
 {
     model->order = order;
-    model->known_rows = model->known_reaches = (struct table){0};
+    model->known_tables = model->known_rates = (struct table){0};
     struct chain chain = {
         .length = model->starts.count - 1,
         .device_count = order.count,
-        .variant_count = model->design_variants * (model->terms.may_cut_weights ? 2 : 1) *
-                         (model->terms.recomputation == RECOMPUTE_IF_NEEDED ? 2 : 1),
-        .microbatches = model->terms.run_settings.microbatches,
+        .variant_count = model->design_variants * (model->settings.may_cut_weights ? 2 : 1) *
+                         (model->settings.recomputation == RECOMPUTE_IF_NEEDED ? 2 : 1),
+        .microbatches = model->settings.run_settings.microbatches,
         .holds_all = is_flushed(model),
         .least_work_s = least_work(model),
         .cost = cost_of,
@@ -462,19 +467,19 @@ struct chain stage_model_chain(struct stage_model *model, int_list order)
     return chain;
 }
 
-struct mapping *stage_model_mapping(struct stage_model *model, const struct chain_plan *plan,
+struct mapping *stage_model_mapping(struct stage_model *model, const struct partition *partition,
                                     struct arena *arena)
 {
     struct mapping *mapping = mapping_copy(model->blank, arena);
-    EACH (stage, plan->stages) {
+    EACH (stage, partition->stages) {
         const struct variant variant = variant_of(model, stage->variant);
-        const struct row *row = slowest_row(model, *stage, variant);
+        const struct cost_table *table = slowest_table(model, *stage, variant);
         for (int position = stage->offset; position < stage->offset + stage->devices; position++)
             mapping->designs[model->order.items[position]] = design_at(model, position, variant);
         for (int unit = model->starts.items[stage->first]; unit < model->starts.items[stage->end]; unit++) {
             const int layer = model->search.graph->units.items[unit].layers.items[0];
             mapping_assign(mapping, layer, (int_list){model->order.items + stage->offset, stage->devices},
-                           &row->choices[unit]->sharding, arena);
+                           &table->choices[unit]->sharding, arena);
             mapping->layers[layer].recompute = variant.recomputes;
         }
     }

@@ -11,7 +11,7 @@ enum { MANY_DEVICES = 32 };
 
 enum recompute_policy { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
 
-struct stage_terms {
+struct stage_settings {
     struct run_settings run_settings;
     enum recompute_policy recomputation;
     bool may_cut_weights; /* whether stages may be cut for least memory, besides for least time */
@@ -22,7 +22,7 @@ struct stage_model;
 
 /* NULL if the workload cannot be read at the micro-batch's size. It lives in `arena` until stage_model_free.
  */
-struct stage_model *stage_model_create(const struct search *search, const struct stage_terms *terms,
+struct stage_model *stage_model_create(const struct search *search, const struct stage_settings *settings,
                                        struct arena *arena);
 void stage_model_free(struct stage_model *model);
 
@@ -30,5 +30,5 @@ void stage_model_free(struct stage_model *model);
  * is tractable. It is good until the next call. */
 struct chain stage_model_chain(struct stage_model *model, int_list order);
 
-struct mapping *stage_model_mapping(struct stage_model *model, const struct chain_plan *plan,
+struct mapping *stage_model_mapping(struct stage_model *model, const struct partition *partition,
                                     struct arena *arena);

@@ -15,63 +15,63 @@
 enum { LARGEST_ROUND = 64, STEPS_A_REPORT = 4096 };
 
 struct branch {
-    double floor_s;
+    double bound_s;
     int option;
     unsigned used; /* the accelerators, up to and with this option */
 };
 
-struct walk {
+struct enumeration {
     struct search *search;
     struct space space;
     struct prefix *prefix;
-    const int *twins;         /* by accelerator */
+    const int *symmetric;     /* by accelerator */
     int *designs;             /* by accelerator */
     int *options;             /* by unit */
     struct branch **branches; /* by unit: room for all its options */
-    struct entrant round[LARGEST_ROUND];
+    struct candidate round[LARGEST_ROUND];
     int round_count, round_size;
     int64_t uncounted, steps;
     struct arena round_arena, scratch;
 };
 
 /* Floors and replays add the same times in another order, so what is within rounding of the best is a tie. */
-static double to_beat_s(const struct walk *walk)
+static double to_beat_s(const struct enumeration *all)
 {
-    return walk->search->judge->result->score * (1 - 1e-9);
+    return all->search->evaluator->result->score * (1 - 1e-9);
 }
 
 /* Until something has been judged there is neither a mapping nor a miss to report. */
-static bool is_stopped(const struct walk *walk)
+static bool is_stopped(const struct enumeration *all)
 {
-    return walk->round_size > 1 && judge_is_interrupted(walk->search->judge);
+    return all->round_size > 1 && evaluator_is_interrupted(all->search->evaluator);
 }
 
-static void count_settled(struct walk *walk, int64_t mappings)
+static void count_settled(struct enumeration *all, int64_t mappings)
 {
-    walk->uncounted += mappings;
-    if (++walk->steps % STEPS_A_REPORT != 0)
+    all->uncounted += mappings;
+    if (++all->steps % STEPS_A_REPORT != 0)
         return;
-    judge_count(walk->search->judge, walk->uncounted);
-    walk->uncounted = 0;
+    evaluator_count(all->search->evaluator, all->uncounted);
+    all->uncounted = 0;
 }
 
-static bool replay_round(struct walk *walk, struct error *error)
+static bool replay_round(struct enumeration *all, struct error *error)
 {
-    const bool ran = judge_replay(walk->search->judge, walk->round, walk->round_count, error);
-    walk->round_count = 0;
-    walk->round_size = walk->round_size < LARGEST_ROUND ? walk->round_size + 1 : LARGEST_ROUND;
-    arena_clear(&walk->round_arena);
+    const bool ran = evaluator_run(all->search->evaluator, all->round, all->round_count, error);
+    all->round_count = 0;
+    all->round_size = all->round_size < LARGEST_ROUND ? all->round_size + 1 : LARGEST_ROUND;
+    arena_clear(&all->round_arena);
     return ran;
 }
 
-static struct mapping *present_mapping(const struct walk *walk, struct arena *arena)
+static struct mapping *present_mapping(const struct enumeration *all, struct arena *arena)
 {
-    const struct search *search = walk->search;
+    const struct search *search = all->search;
     struct mapping *mapping = mapping_create(search->workload, search->platform, arena);
-    mapping->designs = walk->designs;
+    mapping->designs = all->designs;
     for (int u = 0; u < search->graph->units.count; u++) {
-        const struct unit_space *unit = &walk->space.units[u];
-        const struct option *option = &unit->options.items[walk->options[u]];
+        const struct unit_space *unit = &all->space.units[u];
+        const struct option *option = &unit->options.items[all->options[u]];
         mapping_assign(mapping, search->graph->units.items[u].layers.items[0], option->accelerators,
                        &unit->shardings.items[option->sharding], arena);
     }
@@ -79,106 +79,107 @@ static struct mapping *present_mapping(const struct walk *walk, struct arena *ar
 }
 
 /* One that does not fit goes to the judge only if it is the nearest miss so far. */
-static bool try_mapping(struct walk *walk, struct error *error)
+static bool try_mapping(struct enumeration *all, struct error *error)
 {
-    const struct judge *judge = walk->search->judge;
-    count_settled(walk, 1);
-    arena_clear(&walk->scratch);
-    const struct mapping *mapping = present_mapping(walk, &walk->scratch);
-    const struct plan *plan = plan_create(mapping, &walk->scratch, error);
+    const struct evaluator *evaluator = all->search->evaluator;
+    count_settled(all, 1);
+    arena_clear(&all->scratch);
+    const struct mapping *mapping = present_mapping(all, &all->scratch);
+    const struct plan *plan = plan_create(mapping, &all->scratch, error);
     if (!plan)
         return false;
-    const double floor_s = graph_floor_s(plan_lower(plan, TASKS_UNNAMED, &walk->scratch)->graph,
-                                         mapping->platform, &walk->scratch);
-    if (floor_s >= to_beat_s(walk))
+    const double bound_s = graph_bound_s(plan_lower(plan, TASKS_UNNAMED, &all->scratch)->graph,
+                                         mapping->platform, &all->scratch);
+    if (bound_s >= to_beat_s(all))
         return true;
     int fullest = 0;
     const int64_t excess_bytes =
-        memory_excess(mapping->platform, memory_measure(plan, &walk->scratch), &fullest);
-    const bool is_nearest = judge->least_excess_bytes == 0 || excess_bytes < judge->least_excess_bytes;
-    if (excess_bytes > 0 && (judge->result->mapping || !is_nearest))
+        memory_excess(mapping->platform, memory_measure(plan, &all->scratch), &fullest);
+    const bool is_nearest =
+        evaluator->least_excess_bytes == 0 || excess_bytes < evaluator->least_excess_bytes;
+    if (excess_bytes > 0 && (evaluator->result->mapping || !is_nearest))
         return true;
-    walk->round[walk->round_count++] = (struct entrant){mapping_copy(mapping, &walk->round_arena), floor_s};
-    return walk->round_count < walk->round_size || replay_round(walk, error);
+    all->round[all->round_count++] = (struct candidate){mapping_copy(mapping, &all->round_arena), bound_s};
+    return all->round_count < all->round_size || replay_round(all, error);
 }
 
-static int by_floor(const void *a, const void *b)
+static int by_bound(const void *a, const void *b)
 {
     const struct branch *first = a;
     const struct branch *second = b;
-    if (first->floor_s != second->floor_s)
-        return first->floor_s < second->floor_s ? -1 : 1;
+    if (first->bound_s != second->bound_s)
+        return first->bound_s < second->bound_s ? -1 : 1;
     return first->option - second->option;
 }
 
 /* Adds the option's accelerators to `used`, one bit each. False if it takes one before a twin of its design.
  */
-static bool takes_twins_in_order(const struct walk *walk, int unit, int option, unsigned *used)
+static bool takes_classes_in_order(const struct enumeration *all, int unit, int option, unsigned *used)
 {
-    EACH (a, walk->space.units[unit].options.items[option].accelerators) {
-        const int twin = walk->twins[*a];
-        if (twin != NONE && walk->designs[twin] == walk->designs[*a] && !(*used & 1U << twin))
+    EACH (a, all->space.units[unit].options.items[option].accelerators) {
+        const int before = all->symmetric[*a];
+        if (before != NONE && all->designs[before] == all->designs[*a] && !(*used & 1U << before))
             return false;
         *used |= 1U << *a;
     }
     return true;
 }
 
-static bool walk_units(struct walk *walk, int unit, unsigned used, struct error *error)
+static bool enumerate_units(struct enumeration *all, int unit, unsigned used, struct error *error)
 {
-    if (unit == walk->search->graph->units.count)
-        return try_mapping(walk, error);
-    struct branch *branches = walk->branches[unit];
-    const int option_count = walk->space.units[unit].options.count;
+    if (unit == all->search->graph->units.count)
+        return try_mapping(all, error);
+    struct branch *branches = all->branches[unit];
+    const int option_count = all->space.units[unit].options.count;
     int count = 0;
-    for (int option = 0; option < option_count && !is_stopped(walk); option++) {
+    for (int option = 0; option < option_count && !is_stopped(all); option++) {
         branches[count] = (struct branch){.option = option, .used = used};
-        if (!takes_twins_in_order(walk, unit, option, &branches[count].used))
+        if (!takes_classes_in_order(all, unit, option, &branches[count].used))
             continue;
-        branches[count].floor_s = prefix_extend(walk->prefix, unit, option, to_beat_s(walk));
-        count += branches[count].floor_s < to_beat_s(walk);
+        branches[count].bound_s = prefix_extend(all->prefix, unit, option, to_beat_s(all));
+        count += branches[count].bound_s < to_beat_s(all);
     }
-    qsort(branches, (size_t)count, sizeof *branches, by_floor);
+    qsort(branches, (size_t)count, sizeof *branches, by_bound);
     int taken = 0;
-    for (; taken < count && branches[taken].floor_s < to_beat_s(walk) && !is_stopped(walk); taken++) {
-        walk->options[unit] = branches[taken].option;
-        prefix_extend(walk->prefix, unit, branches[taken].option, INFINITY);
-        if (!walk_units(walk, unit + 1, branches[taken].used, error))
+    for (; taken < count && branches[taken].bound_s < to_beat_s(all) && !is_stopped(all); taken++) {
+        all->options[unit] = branches[taken].option;
+        prefix_extend(all->prefix, unit, branches[taken].option, INFINITY);
+        if (!enumerate_units(all, unit + 1, branches[taken].used, error))
             return false;
     }
-    if (!is_stopped(walk))
-        count_settled(walk, (option_count - taken) * walk->space.sizes_from[unit + 1]);
+    if (!is_stopped(all))
+        count_settled(all, (option_count - taken) * all->space.sizes_from[unit + 1]);
     return true;
 }
 
-static bool twins_have_designs_in_order(const struct walk *walk)
+static bool classes_have_designs_in_order(const struct enumeration *all)
 {
-    for (int a = 0; a < walk->search->platform->accelerator_count; a++)
-        if (walk->twins[a] != NONE && walk->designs[walk->twins[a]] > walk->designs[a])
+    for (int a = 0; a < all->search->platform->accelerator_count; a++)
+        if (all->symmetric[a] != NONE && all->designs[all->symmetric[a]] > all->designs[a])
             return false;
     return true;
 }
 
-static bool walk_design(struct walk *walk, struct error *error)
+static bool enumerate_for_designs(struct enumeration *all, struct error *error)
 {
-    if (!twins_have_designs_in_order(walk)) {
-        count_settled(walk, walk->space.sizes_from[0]);
+    if (!classes_have_designs_in_order(all)) {
+        count_settled(all, all->space.sizes_from[0]);
         return true;
     }
-    prefix_restart(walk->prefix, walk->designs);
-    return walk_units(walk, 0, 0, error);
+    prefix_restart(all->prefix, all->designs);
+    return enumerate_units(all, 0, 0, error);
 }
 
-static bool walk_designs(struct walk *walk, int accelerator, struct error *error)
+static bool enumerate_designs(struct enumeration *all, int accelerator, struct error *error)
 {
-    const struct platform *platform = walk->search->platform;
-    if (is_stopped(walk))
+    const struct platform *platform = all->search->platform;
+    if (is_stopped(all))
         return true;
     if (accelerator == platform->accelerator_count)
-        return walk_design(walk, error);
+        return enumerate_for_designs(all, error);
     EACH (design, platform->nodes.items[accelerator].designs) {
-        walk->designs[accelerator] = *design;
-        if (!walk_designs(walk, accelerator + 1, error))
+        all->designs[accelerator] = *design;
+        if (!enumerate_designs(all, accelerator + 1, error))
             return false;
     }
     return true;
@@ -187,22 +188,22 @@ static bool walk_designs(struct walk *walk, int accelerator, struct error *error
 bool search_exhaustive(struct search *search, struct error *error)
 {
     const int unit_count = search->graph->units.count;
-    struct walk walk = {
+    struct enumeration all = {
         .search = search,
         .designs = NEW_ARRAY(search->arena, int, search->platform->accelerator_count),
         .options = NEW_ARRAY(search->arena, int, unit_count),
         .branches = NEW_ARRAY(search->arena, struct branch *, unit_count),
         .round_size = 1,
     };
-    if (!space_create(search, &walk.space, error))
+    if (!space_create(search, &all.space, error))
         return false;
-    walk.prefix = prefix_create(search, &walk.space);
-    walk.twins = platform_twins(search->platform, search->arena);
+    all.prefix = prefix_create(search, &all.space);
+    all.symmetric = platform_symmetry_classes(search->platform, search->arena);
     for (int u = 0; u < unit_count; u++)
-        walk.branches[u] = NEW_ARRAY(search->arena, struct branch, walk.space.units[u].options.count);
-    const bool ran = walk_designs(&walk, 0, error) && replay_round(&walk, error);
-    judge_count(search->judge, walk.uncounted);
-    arena_free(&walk.round_arena);
-    arena_free(&walk.scratch);
+        all.branches[u] = NEW_ARRAY(search->arena, struct branch, all.space.units[u].options.count);
+    const bool ran = enumerate_designs(&all, 0, error) && replay_round(&all, error);
+    evaluator_count(search->evaluator, all.uncounted);
+    arena_free(&all.round_arena);
+    arena_free(&all.scratch);
     return ran;
 }

@@ -7,13 +7,13 @@
 
 #include "sim/platform/routing/route.h"
 
-struct use {
+struct resource_use {
     double head_s, busy_s, tail_s;
 };
 
-typedef LIST(struct use) use_list;
+typedef LIST(struct resource_use) use_list;
 
-double transfer_floor_s(const struct platform *platform, int from, int to, int64_t bytes)
+double transfer_bound_s(const struct platform *platform, int from, int to, int64_t bytes)
 {
     if (from == to)
         return 0;
@@ -31,28 +31,28 @@ static int ring_steps(const struct collective *ring, const struct platform *plat
     return (ring->kind == COLLECTIVE_ALL_REDUCE ? 2 : 1) * (ring->member_count - 1);
 }
 
-double ring_floor_s(const struct collective *ring, const struct platform *platform)
+double ring_bound_s(const struct collective *ring, const struct platform *platform)
 {
     double step_s = 0;
     for (int m = 0; m < ring->member_count; m++)
-        step_s = fmax(step_s, transfer_floor_s(platform, ring->members[m],
+        step_s = fmax(step_s, transfer_bound_s(platform, ring->members[m],
                                                ring->members[(m + 1) % ring->member_count],
                                                ring->bytes / ring->member_count));
     return ring_steps(ring, platform) * step_s;
 }
 
-static double task_floor_s(const struct task *task, const struct platform *platform)
+static double task_bound_s(const struct task *task, const struct platform *platform)
 {
     if (task->kind == TASK_TRANSFER)
-        return transfer_floor_s(platform, task->transfer.from, task->transfer.to, task->transfer.bytes);
+        return transfer_bound_s(platform, task->transfer.from, task->transfer.to, task->transfer.bytes);
     if (task->kind == TASK_COLLECTIVE)
-        return ring_floor_s(&task->collective, platform);
+        return ring_bound_s(&task->collective, platform);
     return task->kind == TASK_COMPUTE ? task->compute.time_s : 0;
 }
 
 /* `uses` has the accelerators first, then the channels. */
 static void add_flow(use_list *uses, const struct platform *platform, const struct route *route,
-                     int64_t bytes, struct use use, struct arena *arena)
+                     int64_t bytes, struct resource_use use, struct arena *arena)
 {
     use.head_s += route->latency_s;
     for (int hop = 0; bytes > 0 && hop < route->hop_count; hop++) {
@@ -61,8 +61,8 @@ static void add_flow(use_list *uses, const struct platform *platform, const stru
     }
 }
 
-static void add_uses(use_list *uses, const struct platform *platform, const struct task *task, struct use use,
-                     struct arena *arena)
+static void add_uses(use_list *uses, const struct platform *platform, const struct task *task,
+                     struct resource_use use, struct arena *arena)
 {
     if (task->kind == TASK_COMPUTE)
         PUSH(arena, &uses[task->compute.accelerator], use);
@@ -76,44 +76,44 @@ static void add_uses(use_list *uses, const struct platform *platform, const stru
                  ring_steps(ring, platform) * (ring->bytes / ring->member_count), use, arena);
 }
 
-static double resource_floor_s(use_list uses)
+static double resource_bound_s(use_list uses)
 {
-    double floor_s = 0;
+    double bound_s = 0;
     EACH (head, uses) {
         EACH (tail, uses) {
             double busy_s = 0;
             EACH (use, uses)
                 busy_s += use->head_s >= head->head_s && use->tail_s >= tail->tail_s ? use->busy_s : 0;
             if (busy_s > 0)
-                floor_s = fmax(floor_s, head->head_s + busy_s + tail->tail_s);
+                bound_s = fmax(bound_s, head->head_s + busy_s + tail->tail_s);
         }
     }
-    return floor_s;
+    return bound_s;
 }
 
-double graph_floor_s(const struct task_graph *graph, const struct platform *platform, struct arena *arena)
+double graph_bound_s(const struct task_graph *graph, const struct platform *platform, struct arena *arena)
 {
     const struct dependency_index waits = task_graph_waits(graph, arena);
-    struct use *spans = NEW_ARRAY(arena, struct use, graph->tasks.count);
-    double floor_s = 0;
+    struct resource_use *spans = NEW_ARRAY(arena, struct resource_use, graph->tasks.count);
+    double bound_s = 0;
     for (int t = 0; t < graph->tasks.count; t++) {
-        spans[t].busy_s = task_floor_s(&graph->tasks.items[t], platform);
+        spans[t].busy_s = task_bound_s(&graph->tasks.items[t], platform);
         for (int w = waits.first[t]; w < waits.first[t + 1]; w++) {
-            const struct use *before = &spans[waits.items[w].before];
+            const struct resource_use *before = &spans[waits.items[w].before];
             spans[t].head_s = fmax(spans[t].head_s, before->head_s + before->busy_s);
         }
-        floor_s = fmax(floor_s, spans[t].head_s + spans[t].busy_s);
+        bound_s = fmax(bound_s, spans[t].head_s + spans[t].busy_s);
     }
     const int resource_count = platform->accelerator_count + platform_channel_count(platform);
     use_list *uses = NEW_ARRAY(arena, use_list, resource_count);
     for (int t = graph->tasks.count - 1; t >= 0; t--) {
         for (int w = waits.first[t]; w < waits.first[t + 1]; w++) {
-            struct use *before = &spans[waits.items[w].before];
+            struct resource_use *before = &spans[waits.items[w].before];
             before->tail_s = fmax(before->tail_s, spans[t].busy_s + spans[t].tail_s);
         }
         add_uses(uses, platform, &graph->tasks.items[t], spans[t], arena);
     }
     for (int r = 0; r < resource_count; r++)
-        floor_s = fmax(floor_s, resource_floor_s(uses[r]));
-    return floor_s;
+        bound_s = fmax(bound_s, resource_bound_s(uses[r]));
+    return bound_s;
 }

@@ -5,7 +5,7 @@
 
 /* For a graph whose blocks run once, whose collectives are rings, and whose tasks come after those that they
  * wait for. */
-double graph_floor_s(const struct task_graph *graph, const struct platform *platform, struct arena *arena);
+double graph_bound_s(const struct task_graph *graph, const struct platform *platform, struct arena *arena);
 
-double ring_floor_s(const struct collective *ring, const struct platform *platform);
-double transfer_floor_s(const struct platform *platform, int from, int to, int64_t bytes);
+double ring_bound_s(const struct collective *ring, const struct platform *platform);
+double transfer_bound_s(const struct platform *platform, int from, int to, int64_t bytes);

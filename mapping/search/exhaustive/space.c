@@ -116,7 +116,7 @@ static bool list_units(const struct search *search, struct unit_space *units, st
             "and is beyond any budget (the limits are 9e18 mappings, and a million ways to place the "
             "layers singly); use " OPTION("method") " best",
             error);
-    if (size > (double)search->judge->budget)
+    if (size > (double)search->evaluator->budget)
         return refuse(log_size,
                       arena_printf(search->arena,
                                    "more than the budget; write " OPTION("budget") " %.0f, or use " OPTION(

@@ -4,7 +4,7 @@
 
 #include "sim/platform/routing/route.h"
 
-static int traded(int node, int a, int b)
+static int swapped(int node, int a, int b)
 {
     return node == a ? b : node == b ? a : node;
 }
@@ -27,7 +27,7 @@ static bool routes_match(const struct platform *platform, const struct route *ro
     return true;
 }
 
-static bool are_twins(const struct platform *platform, int a, int b, struct arena *arena)
+static bool are_symmetric(const struct platform *platform, int a, int b, struct arena *arena)
 {
     const struct node *nodes = platform->nodes.items;
     if (nodes[a].memory_bytes != nodes[b].memory_bytes ||
@@ -41,18 +41,18 @@ static bool are_twins(const struct platform *platform, int a, int b, struct aren
     EACH (from, ends)
         EACH (to, ends)
             if (!routes_match(platform, platform_route(platform, *from, *to),
-                              platform_route(platform, traded(*from, a, b), traded(*to, a, b)), images))
+                              platform_route(platform, swapped(*from, a, b), swapped(*to, a, b)), images))
                 return false;
     return true;
 }
 
-const int *platform_twins(const struct platform *platform, struct arena *arena)
+const int *platform_symmetry_classes(const struct platform *platform, struct arena *arena)
 {
-    int *twins = NEW_ARRAY(arena, int, platform->accelerator_count);
+    int *symmetric = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
-        twins[a] = a - 1;
-        while (twins[a] != NONE && !are_twins(platform, twins[a], a, arena))
-            twins[a]--;
+        symmetric[a] = a - 1;
+        while (symmetric[a] != NONE && !are_symmetric(platform, symmetric[a], a, arena))
+            symmetric[a]--;
     }
-    return twins;
+    return symmetric;
 }

@@ -4,4 +4,4 @@
 #include "sim/platform/platform.h"
 
 /* By accelerator: its nearest twin before it, or NONE. */
-const int *platform_twins(const struct platform *platform, struct arena *arena);
+const int *platform_symmetry_classes(const struct platform *platform, struct arena *arena);

@@ -15,16 +15,16 @@
 #include "sim/workload/nest.h"
 
 /* A front with more assignments than this is placed in several parts. */
-enum { MOST_FRONT_ASSIGNMENTS = 1 << 16, MOST_FRONT = 16 };
+enum { MOST_FRONTIER_ASSIGNMENTS = 1 << 16, MOST_FRONTIER = 16 };
 
-struct feed {
+struct layer_input {
     int source; /* a layer, or NONE for an input of the workload */
     int64_t bytes;
 };
 
-struct job {
+struct layer_cost {
     struct work work;
-    LIST(struct feed) feeds;
+    LIST(struct layer_input) inputs;
     const double *time_s; /* by design */
 };
 
@@ -32,22 +32,22 @@ struct h2h {
     struct search *search;
     const struct unit_graph *graph;
     const struct platform *platform;
-    struct job *jobs; /* by layer */
-    int *designs;     /* by accelerator */
-    int *places;      /* by unit: an accelerator, or NONE */
-    bool *streams;    /* by unit */
-    int_list order;   /* of the layers scheduled so far */
-    double *end_s;    /* by layer; negative until it is scheduled */
-    double *free_s;   /* by accelerator */
+    struct layer_cost *costs; /* by layer */
+    int *designs;             /* by accelerator */
+    int *places;              /* by unit: an accelerator, or NONE */
+    bool *streams;            /* by unit */
+    int_list order;           /* of the layers scheduled so far */
+    double *end_s;            /* by layer; negative until it is scheduled */
+    double *free_s;           /* by accelerator */
     struct arena scratch;
 };
 
 /* Compared in this order. */
-struct score {
+struct quality {
     int64_t excess_bytes;
     double end_s;
     double summed_ends_s;
-    int remote_feeds;
+    int remote_inputs;
 };
 
 static bool is_sooner(double a_s, double b_s)
@@ -55,7 +55,7 @@ static bool is_sooner(double a_s, double b_s)
     return a_s < b_s * (1 - 1e-12);
 }
 
-static bool is_better(struct score a, struct score b)
+static bool is_better(struct quality a, struct quality b)
 {
     if (a.excess_bytes != b.excess_bytes)
         return a.excess_bytes < b.excess_bytes;
@@ -63,27 +63,28 @@ static bool is_better(struct score a, struct score b)
         return a.end_s < b.end_s;
     if (is_sooner(a.summed_ends_s, b.summed_ends_s) || is_sooner(b.summed_ends_s, a.summed_ends_s))
         return a.summed_ends_s < b.summed_ends_s;
-    return a.remote_feeds < b.remote_feeds;
+    return a.remote_inputs < b.remote_inputs;
 }
 
-static struct job describe_job(const struct search *search, int l)
+static struct layer_cost layer_cost_of(const struct search *search, int l)
 {
     const struct workload *workload = search->workload;
     const struct layer *layer = &workload->layers.items[l];
     const struct tile whole = tile_whole(layer);
     double *time_s = NEW_ARRAY(search->arena, double, search->platform->designs.count);
-    struct job job = {tile_work(workload, layer, &whole, search->arena), .time_s = time_s};
+    struct layer_cost cost = {tile_work(workload, layer, &whole, search->arena), .time_s = time_s};
     for (int d = 0; d < search->platform->designs.count; d++)
-        time_s[d] = design_time_s(&search->platform->designs.items[d], &job.work);
+        time_s[d] = design_time_s(&search->platform->designs.items[d], &cost.work);
     for (int i = 0; i < layer->inputs.count; i++) {
         const struct operand *input = &layer->inputs.items[i];
         const struct tensor *tensor = &workload->tensors.items[input->tensor];
         const int64_t elements = region_volume(operand_region(workload, input, &whole, search->arena));
         if (tensor->kind != TENSOR_WEIGHT)
-            PUSH(search->arena, &job.feeds,
-                 (struct feed){unit_graph_source(search->graph, l, i), tensor_bytes(tensor, elements)});
+            PUSH(
+                search->arena, &cost.inputs,
+                (struct layer_input){unit_graph_source(search->graph, l, i), tensor_bytes(tensor, elements)});
     }
-    return job;
+    return cost;
 }
 
 static int head_of(const struct h2h *h2h, int unit)
@@ -111,24 +112,24 @@ enum locality { LOCALITY_NONE, LOCALITY_KEPT };
 /* When the layer would end if it were scheduled next. It waits for every one of its sources. */
 static double layer_end_s(const struct h2h *h2h, int layer, enum locality locality)
 {
-    const struct job *job = &h2h->jobs[layer];
+    const struct layer_cost *cost = &h2h->costs[layer];
     const int place = place_of(h2h, layer);
     const int host = h2h->platform->host;
     const bool is_head = h2h->graph->layer_slots[layer] == 0;
     const bool through_host = locality == LOCALITY_NONE && host != NONE;
-    double busy_s = job->time_s[h2h->designs[place]];
+    double busy_s = cost->time_s[h2h->designs[place]];
     double ready_s = 0;
-    EACH (feed, job->feeds) {
-        const double made_s = feed->source == NONE ? 0 : h2h->end_s[feed->source];
+    EACH (input, cost->inputs) {
+        const double made_s = input->source == NONE ? 0 : h2h->end_s[input->source];
         ready_s = fmax(ready_s, through_host ? made_s
-                                             : made_s + transfer_s(h2h, place_of(h2h, feed->source), place,
-                                                                   feed->bytes));
+                                             : made_s + transfer_s(h2h, place_of(h2h, input->source), place,
+                                                                   input->bytes));
     }
     if (through_host && is_head)
-        busy_s += transfer_s(h2h, host, place, job->work.input_bytes) +
-                  transfer_s(h2h, place, host, job->work.output_bytes);
+        busy_s += transfer_s(h2h, host, place, cost->work.input_bytes) +
+                  transfer_s(h2h, place, host, cost->work.output_bytes);
     if (is_head && (through_host || h2h->streams[h2h->graph->layer_units[layer]]))
-        busy_s += transfer_s(h2h, host, place, job->work.weight_bytes);
+        busy_s += transfer_s(h2h, host, place, cost->work.weight_bytes);
     return busy_s > 0 ? fmax(ready_s, h2h->free_s[place]) + busy_s : ready_s;
 }
 
@@ -150,7 +151,7 @@ static int64_t excess_bytes(struct h2h *h2h)
         const int place = h2h->places[unit];
         if (place == NONE)
             continue;
-        const struct work *work = &h2h->jobs[head_of(h2h, unit)].work;
+        const struct work *work = &h2h->costs[head_of(h2h, unit)].work;
         const int64_t streamed = platform->host == NONE ? 0 : work->weight_bytes;
         kept[place] += work->weight_bytes - streamed;
         largest[place] = max_int64(largest[place], streamed + work->input_bytes + work->output_bytes);
@@ -161,75 +162,75 @@ static int64_t excess_bytes(struct h2h *h2h)
     return excess;
 }
 
-struct front {
-    int units[MOST_FRONT];
+struct frontier {
+    int units[MOST_FRONTIER];
     int count;
-    int best_places[MOST_FRONT];
-    struct score best;
+    int best_places[MOST_FRONTIER];
+    struct quality best;
 };
 
 /* A score only grows as layers are added, so a start that is no better than the best is dropped. */
-static void try_front(struct h2h *h2h, struct front *front, int next, struct score so_far)
+static void try_frontier(struct h2h *h2h, struct frontier *frontier, int next, struct quality so_far)
 {
-    if (!is_better(so_far, front->best))
+    if (!is_better(so_far, frontier->best))
         return;
-    if (next == front->count) {
-        front->best = so_far;
-        for (int i = 0; i < front->count; i++)
-            front->best_places[i] = h2h->places[front->units[i]];
+    if (next == frontier->count) {
+        frontier->best = so_far;
+        for (int i = 0; i < frontier->count; i++)
+            frontier->best_places[i] = h2h->places[frontier->units[i]];
         return;
     }
-    const int layer = head_of(h2h, front->units[next]);
+    const int layer = head_of(h2h, frontier->units[next]);
     for (int a = 0; a < h2h->platform->accelerator_count; a++) {
-        h2h->places[front->units[next]] = a;
+        h2h->places[frontier->units[next]] = a;
         const double was_free_s = h2h->free_s[a];
         const double end_s = layer_end_s(h2h, layer, LOCALITY_NONE);
-        struct score score = {excess_bytes(h2h), fmax(so_far.end_s, end_s), so_far.summed_ends_s + end_s,
-                              so_far.remote_feeds};
-        EACH (feed, h2h->jobs[layer].feeds)
-            score.remote_feeds += place_of(h2h, feed->source) != a;
+        struct quality quality = {excess_bytes(h2h), fmax(so_far.end_s, end_s), so_far.summed_ends_s + end_s,
+                                  so_far.remote_inputs};
+        EACH (input, h2h->costs[layer].inputs)
+            quality.remote_inputs += place_of(h2h, input->source) != a;
         h2h->free_s[a] = fmax(was_free_s, end_s);
-        try_front(h2h, front, next + 1, score);
+        try_frontier(h2h, frontier, next + 1, quality);
         h2h->free_s[a] = was_free_s;
     }
-    h2h->places[front->units[next]] = NONE;
+    h2h->places[frontier->units[next]] = NONE;
 }
 
 static bool is_ready(const struct h2h *h2h, int layer)
 {
-    EACH (feed, h2h->jobs[layer].feeds)
-        if (feed->source != NONE && h2h->end_s[feed->source] < 0)
+    EACH (input, h2h->costs[layer].inputs)
+        if (input->source != NONE && h2h->end_s[input->source] < 0)
             return false;
     return h2h->end_s[layer] < 0;
 }
 
-static struct front next_front(const struct h2h *h2h)
+static struct frontier next_frontier(const struct h2h *h2h)
 {
-    struct front front = {.best = {INT64_MAX}};
+    struct frontier frontier = {.best = {INT64_MAX}};
     int64_t assignments = 1;
-    for (int unit = 0; unit < h2h->graph->units.count && front.count < MOST_FRONT; unit++) {
+    for (int unit = 0; unit < h2h->graph->units.count && frontier.count < MOST_FRONTIER; unit++) {
         if (!is_ready(h2h, head_of(h2h, unit)))
             continue;
         assignments *= h2h->platform->accelerator_count;
-        if (front.count > 0 && assignments > MOST_FRONT_ASSIGNMENTS)
+        if (frontier.count > 0 && assignments > MOST_FRONTIER_ASSIGNMENTS)
             break;
-        front.units[front.count++] = unit;
+        frontier.units[frontier.count++] = unit;
     }
-    return front;
+    return frontier;
 }
 
 /* Step 1. */
-static void place_fronts(struct h2h *h2h)
+static void place_frontiers(struct h2h *h2h)
 {
     const int layer_count = h2h->graph->workload->layers.count;
     for (int l = 0; l < layer_count; l++)
         h2h->end_s[l] = -1;
     for (int unit = 0; unit < h2h->graph->units.count; unit++)
         h2h->places[unit] = NONE;
-    for (struct front front = next_front(h2h); front.count > 0; front = next_front(h2h)) {
-        try_front(h2h, &front, 0, (struct score){0});
-        for (int i = 0; i < front.count; i++)
-            h2h->places[front.units[i]] = front.best_places[i];
+    for (struct frontier frontier = next_frontier(h2h); frontier.count > 0; frontier = next_frontier(h2h)) {
+        try_frontier(h2h, &frontier, 0, (struct quality){0});
+        for (int i = 0; i < frontier.count; i++)
+            h2h->places[frontier.units[i]] = frontier.best_places[i];
         for (int l = 0; l < layer_count; l++) {
             if (h2h->graph->layer_units[l] == NONE || place_of(h2h, l) == NONE || !is_ready(h2h, l))
                 continue;
@@ -249,7 +250,7 @@ static void choose_residents(struct h2h *h2h, int accelerator)
     int64_t *sizes = NEW_ARRAY(&h2h->scratch, int64_t, count);
     for (int unit = 0; unit < count; unit++)
         if (h2h->places[unit] == accelerator)
-            sizes[unit] = h2h->jobs[head_of(h2h, unit)].work.weight_bytes;
+            sizes[unit] = h2h->costs[head_of(h2h, unit)].work.weight_bytes;
     const bool *stays =
         knapsack_fill(sizes, count, h2h->platform->nodes.items[accelerator].memory_bytes / 2, &h2h->scratch);
     for (int unit = 0; unit < count; unit++)
@@ -258,19 +259,19 @@ static void choose_residents(struct h2h *h2h, int accelerator)
 }
 
 /* Step 3. The sum of the ends breaks ties, or two equal branches would each hide what the other gains. */
-static struct score score_with_locality(struct h2h *h2h)
+static struct quality quality_with_locality(struct h2h *h2h)
 {
-    struct score score = {excess_bytes(h2h)};
+    struct quality quality = {excess_bytes(h2h)};
     memset(h2h->free_s, 0, (size_t)h2h->platform->accelerator_count * sizeof *h2h->free_s);
     EACH (layer, h2h->order) {
         schedule(h2h, *layer, LOCALITY_KEPT);
         const int destination = h2h->graph->is_output[*layer] ? h2h->platform->host : NONE;
-        score.end_s =
-            fmax(score.end_s, h2h->end_s[*layer] + transfer_s(h2h, place_of(h2h, *layer), destination,
-                                                              h2h->jobs[*layer].work.output_bytes));
-        score.summed_ends_s += h2h->end_s[*layer];
+        quality.end_s =
+            fmax(quality.end_s, h2h->end_s[*layer] + transfer_s(h2h, place_of(h2h, *layer), destination,
+                                                                h2h->costs[*layer].work.output_bytes));
+        quality.summed_ends_s += h2h->end_s[*layer];
     }
-    return score;
+    return quality;
 }
 
 static void move_unit(struct h2h *h2h, int unit, int to)
@@ -281,18 +282,18 @@ static void move_unit(struct h2h *h2h, int unit, int to)
     choose_residents(h2h, to);
 }
 
-static bool try_move(struct h2h *h2h, int unit, int to, struct score *best)
+static bool try_move(struct h2h *h2h, int unit, int to, struct quality *best)
 {
     const int from = h2h->places[unit];
-    if (from == to || judge_is_interrupted(h2h->search->judge))
+    if (from == to || evaluator_is_interrupted(h2h->search->evaluator))
         return false;
     move_unit(h2h, unit, to);
-    const struct score score = score_with_locality(h2h);
-    if (!is_better(score, *best)) {
+    const struct quality quality = quality_with_locality(h2h);
+    if (!is_better(quality, *best)) {
         move_unit(h2h, unit, from);
         return false;
     }
-    *best = score;
+    *best = quality;
     return true;
 }
 
@@ -300,7 +301,7 @@ static bool try_move(struct h2h *h2h, int unit, int to, struct score *best)
 static double move_to_neighbours(struct h2h *h2h)
 {
     const struct unit_graph *graph = h2h->graph;
-    struct score best = score_with_locality(h2h);
+    struct quality best = quality_with_locality(h2h);
     for (bool moved = true; moved;) {
         moved = false;
         for (int unit = 0; unit < graph->units.count; unit++)
@@ -311,7 +312,7 @@ static double move_to_neighbours(struct h2h *h2h)
     return best.end_s;
 }
 
-static struct entrant run_steps(struct search *search, struct job *jobs, int *designs)
+static struct candidate run_steps(struct search *search, struct layer_cost *costs, int *designs)
 {
     struct arena *arena = search->arena;
     const int unit_count = search->graph->units.count;
@@ -319,14 +320,14 @@ static struct entrant run_steps(struct search *search, struct job *jobs, int *de
         .search = search,
         .graph = search->graph,
         .platform = search->platform,
-        .jobs = jobs,
+        .costs = costs,
         .designs = designs,
         .places = NEW_ARRAY(arena, int, unit_count),
         .streams = NEW_ARRAY(arena, bool, unit_count),
         .end_s = NEW_ARRAY(arena, double, search->workload->layers.count),
         .free_s = NEW_ARRAY(arena, double, search->platform->accelerator_count),
     };
-    place_fronts(&h2h);
+    place_frontiers(&h2h);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         choose_residents(&h2h, a);
     const double makespan_s = move_to_neighbours(&h2h);
@@ -339,7 +340,7 @@ static struct entrant run_steps(struct search *search, struct job *jobs, int *de
         sharding.weights = h2h.streams[unit] ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
         mapping_assign(mapping, head_of(&h2h, unit), (int_list){&h2h.places[unit], 1}, &sharding, arena);
     }
-    return (struct entrant){mapping, makespan_s};
+    return (struct candidate){mapping, makespan_s};
 }
 
 /* All that offer the design take it; the others, and all for NONE, take theirs in rotation. */
@@ -356,19 +357,19 @@ static int *designs_favouring(const struct search *search, int design)
 /* H2H takes designs as given. Where there is a choice it runs once for a mix and once for each design. */
 bool search_h2h(struct search *search, struct error *error)
 {
-    struct job *jobs = NEW_ARRAY(search->arena, struct job, search->workload->layers.count);
+    struct layer_cost *costs = NEW_ARRAY(search->arena, struct layer_cost, search->workload->layers.count);
     for (int l = 0; l < search->workload->layers.count; l++)
-        jobs[l] = describe_job(search, l);
+        costs[l] = layer_cost_of(search, l);
     const size_t size = (size_t)search->platform->accelerator_count * sizeof(int);
     const int *mixed = designs_favouring(search, NONE);
-    LIST(struct entrant) entrants = {0};
+    LIST(struct candidate) candidates = {0};
     for (int design = NONE; design < search->platform->designs.count; design++) {
         int *designs = designs_favouring(search, design);
-        if (design != NONE && (judge_is_done(search->judge) || memcmp(designs, mixed, size) == 0))
+        if (design != NONE && (evaluator_is_done(search->evaluator) || memcmp(designs, mixed, size) == 0))
             continue;
-        const struct entrant entrant = run_steps(search, jobs, designs);
-        PUSH(search->arena, &entrants, entrant);
-        judge_count(search->judge, 1);
+        const struct candidate candidate = run_steps(search, costs, designs);
+        PUSH(search->arena, &candidates, candidate);
+        evaluator_count(search->evaluator, 1);
     }
-    return judge_replay(search->judge, entrants.items, entrants.count, error);
+    return evaluator_run(search->evaluator, candidates.items, candidates.count, error);
 }

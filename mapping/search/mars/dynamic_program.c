@@ -23,29 +23,31 @@ static void add_choices(struct search *search, int unit, int_list accelerators, 
         PUSH(scratch, choices, estimator_choice(search->estimator, unit, set, sharding));
 }
 
-static const struct menu **full_menus(struct search *search, struct solver *solver, cluster_list clusters)
+static const struct unit_options **full_options(struct search *search, struct solver *solver,
+                                                cluster_list clusters)
 {
     struct arena scratch = {0};
-    const struct menu **menus = NEW_ARRAY(search->arena, const struct menu *, search->graph->units.count);
+    const struct unit_options **options =
+        NEW_ARRAY(search->arena, const struct unit_options *, search->graph->units.count);
     for (int unit = 0; unit < search->graph->units.count; unit++) {
         choice_list choices = {0};
         arena_clear(&scratch);
         EACH (cluster, clusters)
             add_choices(search, unit, cluster->accelerators, &choices, &scratch);
-        menus[unit] = solver_menu(solver, choices);
+        options[unit] = solver_options(solver, choices);
     }
     arena_free(&scratch);
-    return menus;
+    return options;
 }
 
 /* With every hand-over free. */
-static double least_possible_s(const struct search *search, const struct menu *const *menus,
+static double least_possible_s(const struct search *search, const struct unit_options *const *options,
                                const struct pricing *pricing)
 {
     double total_s = 0;
     for (int unit = 0; unit < search->graph->units.count; unit++) {
         double least_s = INFINITY;
-        EACH (choice, menus[unit]->choices)
+        EACH (choice, options[unit]->choices)
             least_s = fmin(least_s, choice_cost_s(search, unit, *choice, pricing));
         total_s += least_s;
     }
@@ -56,19 +58,19 @@ bool search_mars_dp(struct search *search, struct error *error)
 {
     struct solver *solver = solver_create(search, true);
     const cluster_list clusters = platform_clusters(search->platform, search->arena);
-    const struct menu **menus = full_menus(search, solver, clusters);
+    const struct unit_options **options = full_options(search, solver, clusters);
     const design_assignments assignments = list_design_assignments(search, clusters, search->arena);
     double least_s = INFINITY;
-    for (int a = 0; a < assignments.count && (a == 0 || !judge_is_done(search->judge)); a++) {
+    for (int a = 0; a < assignments.count && (a == 0 || !evaluator_is_done(search->evaluator)); a++) {
         const struct pricing pricing = {assignments.items[a]};
-        const struct candidate candidate = {
+        const struct selection selection = {
             NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
             assignments.items[a]};
-        judge_count(search->judge, 1);
-        if (least_possible_s(search, menus, &pricing) >= least_s)
+        evaluator_count(search->evaluator, 1);
+        if (least_possible_s(search, options, &pricing) >= least_s)
             continue;
-        least_s = fmin(least_s, solver_solve(solver, menus, &pricing, candidate.choices));
-        if (!search_replay(search, &candidate, 1, &(struct verdict){0}, error))
+        least_s = fmin(least_s, solver_solve(solver, options, &pricing, selection.choices));
+        if (!search_evaluate_selections(search, &selection, 1, &(struct score){0}, error))
             return false;
     }
     return true;

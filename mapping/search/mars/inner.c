@@ -15,7 +15,7 @@ enum {
     CHILDREN_A_LAYER = 1,
     CHILDREN_A_NEW_LAYER = 30,
     LAYERS_OF_GRACE = 25, /* so that a short run, too, gets a thorough first search */
-    DEEP_ROUNDS = 6,
+    REFINING_ROUNDS = 6,
     LONGEST_STRETCH = 12,
 };
 
@@ -54,7 +54,7 @@ struct evolution {
     int length;
     int set_size;
     int64_t room_bytes;
-    const struct candidate *candidate;
+    const struct selection *selection;
     bool *is_stale; /* by locus, of the child being made */
     struct arena *arena;
 };
@@ -144,7 +144,7 @@ static void set_gene(const struct evolution *evolution, struct genome *genome, i
 static const struct choice *choice_at(const struct evolution *evolution, const struct genome *genome,
                                       int unit)
 {
-    return unit < evolution->run.first ? evolution->candidate->choices[unit]
+    return unit < evolution->run.first ? evolution->selection->choices[unit]
                                        : genome->loci[unit - evolution->run.first].choice;
 }
 
@@ -152,7 +152,7 @@ static double locus_time_s(const struct evolution *evolution, const struct genom
 {
     const struct search *search = evolution->search;
     double time_s = choice_time_s(search->estimator, unit, choice_at(evolution, genome, unit),
-                                  evolution->candidate->designs);
+                                  evolution->selection->designs);
     EACH (index, search->graph->units.items[unit].edges) {
         const struct edge *edge = &search->graph->edges.items[*index];
         if (edge_other_end(edge, unit) < unit)
@@ -304,7 +304,7 @@ static struct genome evolve(const struct evolution *evolution, struct gene **bes
                           CHILDREN_A_NEW_LAYER * (new_layers > 0 ? new_layers + LAYERS_OF_GRACE : 0)) *
                          effort(evolution->set_size);
     struct genome child = empty_genome(evolution);
-    for (int c = 0; c < children && !judge_is_interrupted(evolution->search->judge); c++) {
+    for (int c = 0; c < children && !evaluator_is_interrupted(evolution->search->evaluator); c++) {
         const bool is_crossed = random_chance(&evolution->search->random, crossover_chance);
         const struct genome *parent = c % 2 == 0 ? &population[0] : pick_parent(evolution, population);
         memcpy(child.loci, parent->loci, (size_t)evolution->length * sizeof *child.loci);
@@ -333,12 +333,12 @@ static int number_machine(struct inner_level *level, int set, const int *designs
 }
 
 static const struct choice **solve(struct search *search, struct layer_run run, int64_t reserve_bytes,
-                                   const struct candidate *candidate, struct gene **best_genes)
+                                   const struct selection *selection, struct gene **best_genes)
 {
     struct arena scratch = {0};
     const int_list accelerators = estimator_set(search->estimator, run.set);
     struct evolution evolution = {search,    run,       run.end - run.first, accelerators.count,
-                                  INT64_MAX, candidate, .arena = &scratch};
+                                  INT64_MAX, selection, .arena = &scratch};
     evolution.is_stale = NEW_ARRAY(&scratch, bool, evolution.length);
     EACH (accelerator, accelerators)
         evolution.room_bytes = min_int64(
@@ -361,38 +361,38 @@ static const struct choice **solve(struct search *search, struct layer_run run, 
 }
 
 void inner_level_solve(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
-                       const struct candidate *candidate)
+                       const struct selection *selection)
 {
     struct search *search = level->search;
-    const int machine = number_machine(level, run.set, candidate->designs);
+    const int machine = number_machine(level, run.set, selection->designs);
     const int64_t key[] = {machine, run.first, run.end, reserve_bytes,
-                           run.first == 0 ? NONE : candidate->choices[run.first - 1]->set};
+                           run.first == 0 ? NONE : selection->choices[run.first - 1]->set};
     for (int k = 0; k < LENGTH(key); k++)
         describe_word(&level->words, key[k], search->arena);
     const int number = identify(&level->known_runs, &level->words, search->arena);
     if (number == level->solutions.count)
         PUSH(search->arena, &level->solutions,
-             solve(search, run, reserve_bytes, candidate, level->best_genes.items[machine] + run.first));
+             solve(search, run, reserve_bytes, selection, level->best_genes.items[machine] + run.first));
     for (int unit = run.first; unit < run.end; unit++)
-        candidate->choices[unit] = level->solutions.items[number][unit - run.first];
+        selection->choices[unit] = level->solutions.items[number][unit - run.first];
 }
 
 /* Each round starts from nothing, as a population that has settled seldom leaves its valley. */
-void inner_level_deepen(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
-                        const struct candidate *candidate)
+void inner_level_refine(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
+                        const struct selection *selection)
 {
     struct search *search = level->search;
     const int unit_count = search->graph->units.count;
-    double least_s = candidate_latency_s(search->estimator, candidate);
-    const struct candidate trial = candidate_copy(search->estimator, candidate, search->arena);
-    for (int round = 0; round < DEEP_ROUNDS; round++) {
+    double least_s = selection_latency_s(search->estimator, selection);
+    const struct selection trial = selection_copy(search->estimator, selection, search->arena);
+    for (int round = 0; round < REFINING_ROUNDS; round++) {
         struct gene **genes = NEW_ARRAY(search->arena, struct gene *, unit_count);
         const struct choice **choices = solve(search, run, reserve_bytes, &trial, genes);
         for (int unit = run.first; unit < run.end; unit++)
             trial.choices[unit] = choices[unit - run.first];
-        const double trial_s = candidate_latency_s(search->estimator, &trial);
+        const double trial_s = selection_latency_s(search->estimator, &trial);
         for (int unit = run.first; trial_s < least_s && unit < run.end; unit++)
-            candidate->choices[unit] = trial.choices[unit];
+            selection->choices[unit] = trial.choices[unit];
         least_s = fmin(least_s, trial_s);
     }
 }

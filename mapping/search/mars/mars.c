@@ -14,7 +14,7 @@
 enum {
     POPULATION = 24,
     LEADERS = 6,
-    DEEP_BUDGET = 240,
+    REFINING_BUDGET = 240,
     LARGEST_SET = 32,
     IMMIGRANTS = 4,
     MOST_ON_THE_SAME_SETS = 3,
@@ -31,10 +31,10 @@ static const double crossover_chance = 0.5;
 struct individual {
     double *genes;
     LIST(struct layer_run) runs; /* `set` counts clusters here */
-    struct candidate candidate;
+    struct selection selection;
     double estimate_s;
     bool is_replayed;
-    struct verdict verdict; /* until then, estimated */
+    struct score score; /* until then, estimated */
     int birth;
 };
 
@@ -105,7 +105,7 @@ static void decode_runs(const struct mars *mars, struct individual *individual)
 static void decode_designs(const struct mars *mars, struct individual *individual)
 {
     const struct platform *platform = mars->search->platform;
-    int *designs = individual->candidate.designs;
+    int *designs = individual->selection.designs;
     for (int a = 0; a < platform->accelerator_count; a++)
         designs[a] = platform->nodes.items[a].designs.items[0];
     EACH (run, individual->runs) {
@@ -127,7 +127,7 @@ static bool is_new(struct mars *mars, struct individual *individual)
     EACH (run, individual->runs) {
         describe_word(&mars->words, (int64_t)run->end * mars->clusters.count + run->set, arena);
         EACH (accelerator, mars->clusters.items[run->set].accelerators)
-            describe_word(&mars->words, individual->candidate.designs[*accelerator], arena);
+            describe_word(&mars->words, individual->selection.designs[*accelerator], arena);
     }
     const int64_t seen_before = mars->seen.count;
     return identify(&mars->seen, &mars->words, arena) == seen_before;
@@ -139,11 +139,11 @@ static void add_to_population(struct mars *mars, struct individual *individual)
     EACH (run, individual->runs) {
         const int set = estimator_add_set(search->estimator, mars->clusters.items[run->set].accelerators);
         inner_level_solve(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
-                          &individual->candidate);
+                          &individual->selection);
     }
-    individual->estimate_s = candidate_latency_s(search->estimator, &individual->candidate);
-    individual->verdict.excess_bytes =
-        candidate_excess_bytes(search->estimator, &individual->candidate) + mars->reserve_bytes;
+    individual->estimate_s = selection_latency_s(search->estimator, &individual->selection);
+    individual->score.excess_bytes =
+        selection_excess_bytes(search->estimator, &individual->selection) + mars->reserve_bytes;
     individual->birth = mars->births++;
     PUSH(search->arena, &mars->population, *individual);
 }
@@ -153,7 +153,7 @@ static struct individual blank_individual(const struct mars *mars)
     const struct search *search = mars->search;
     return (struct individual){
         .genes = NEW_ARRAY(search->arena, double, (int64_t)mars->clusters.count * mars->genes_a_set),
-        .candidate = {NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
+        .selection = {NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
                       NEW_ARRAY(search->arena, int, search->platform->accelerator_count)},
     };
 }
@@ -241,7 +241,7 @@ static void breed(struct mars *mars, struct individual *child, int parent_count)
 static int add_generation(struct mars *mars)
 {
     const int parent_count = mars->population.count;
-    for (int c = 0; c < POPULATION && !judge_is_done(mars->search->judge); c++) {
+    for (int c = 0; c < POPULATION && !evaluator_is_done(mars->search->evaluator); c++) {
         struct individual child = blank_individual(mars);
         for (int attempt = 0; attempt < TRIES_FOR_A_NEW_CHILD; attempt++) {
             if (parent_count == 0 || c < IMMIGRANTS)
@@ -250,7 +250,7 @@ static int add_generation(struct mars *mars)
                 breed(mars, &child, parent_count);
             if (is_new(mars, &child)) {
                 add_to_population(mars, &child);
-                judge_count(mars->search->judge, 1);
+                evaluator_count(mars->search->evaluator, 1);
                 break;
             }
         }
@@ -262,7 +262,7 @@ static int fitter_first(const void *first, const void *second)
 {
     const struct individual *a = first;
     const struct individual *b = second;
-    const int order = verdict_compare(&a->verdict, &b->verdict);
+    const int order = score_compare(&a->score, &b->score);
     return order != 0 ? order : a->birth - b->birth;
 }
 
@@ -271,7 +271,7 @@ static void rank(struct mars *mars)
     const double bias = mars->estimated_s > 0 ? mars->simulated_s / mars->estimated_s : 1;
     EACH (individual, mars->population)
         if (!individual->is_replayed)
-            individual->verdict.value = individual->estimate_s * bias;
+            individual->score.value = individual->estimate_s * bias;
     qsort(mars->population.items, (size_t)mars->population.count, sizeof *mars->population.items,
           fitter_first);
 }
@@ -299,55 +299,55 @@ static void select_survivors(struct mars *mars)
     mars->population.count = kept;
 }
 
-static void learn(struct mars *mars, struct individual *leader, struct verdict verdict)
+static void learn(struct mars *mars, struct individual *leader, struct score score)
 {
-    if (verdict.excess_bytes > 0 && !mars->search->judge->result->mapping)
+    if (score.excess_bytes > 0 && !mars->search->evaluator->result->mapping)
         mars->reserve_bytes = max_int64(
             mars->reserve_bytes,
-            verdict.excess_bytes - candidate_excess_bytes(mars->search->estimator, &leader->candidate));
-    if (isfinite(verdict.value)) {
-        mars->simulated_s += verdict.value;
+            score.excess_bytes - selection_excess_bytes(mars->search->estimator, &leader->selection));
+    if (isfinite(score.value)) {
+        mars->simulated_s += score.value;
         mars->estimated_s += leader->estimate_s;
     }
     leader->is_replayed = true;
-    leader->verdict = verdict;
+    leader->score = score;
 }
 
 static bool replay_leaders(struct mars *mars, int *replayed, struct error *error)
 {
     struct individual *leaders[LEADERS];
-    struct candidate candidates[LEADERS];
-    struct verdict verdicts[LEADERS];
+    struct selection selections[LEADERS];
+    struct score scores[LEADERS];
     *replayed = 0;
     EACH (individual, mars->population) {
         if (individual->is_replayed || *replayed == LEADERS)
             continue;
         leaders[*replayed] = individual;
-        candidates[(*replayed)++] = individual->candidate;
+        selections[(*replayed)++] = individual->selection;
     }
-    if (!search_replay(mars->search, candidates, *replayed, verdicts, error))
+    if (!search_evaluate_selections(mars->search, selections, *replayed, scores, error))
         return false;
     for (int l = 0; l < *replayed; l++)
-        learn(mars, leaders[l], verdicts[l]);
+        learn(mars, leaders[l], scores[l]);
     return true;
 }
 
-static bool deepen_winner(struct mars *mars, struct error *error)
+static bool refine_winner(struct mars *mars, struct error *error)
 {
     struct search *search = mars->search;
-    if (mars->population.count == 0 || judge_is_interrupted(search->judge) ||
-        search->judge->budget < DEEP_BUDGET)
+    if (mars->population.count == 0 || evaluator_is_interrupted(search->evaluator) ||
+        search->evaluator->budget < REFINING_BUDGET)
         return true;
     const struct individual *winner = &mars->population.items[0];
     EACH (run, winner->runs) {
         const int set = estimator_add_set(search->estimator, mars->clusters.items[run->set].accelerators);
-        inner_level_deepen(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
-                           &winner->candidate);
+        inner_level_refine(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
+                           &winner->selection);
     }
-    return search_replay(search, &winner->candidate, 1, &(struct verdict){0}, error);
+    return search_evaluate_selections(search, &winner->selection, 1, &(struct score){0}, error);
 }
 
-static cluster_list candidate_sets(const struct search *search)
+static cluster_list eligible_sets(const struct search *search)
 {
     const cluster_list all = platform_clusters(search->platform, search->arena);
     cluster_list sets = {0};
@@ -360,16 +360,16 @@ static cluster_list candidate_sets(const struct search *search)
 /* The inner level alone, within the baseline's sets and designs. */
 static bool shard_baseline(struct search *search, struct error *error)
 {
-    const struct candidate candidate = baseline_candidate(search);
+    const struct selection selection = baseline_selection(search);
     struct inner_level *inner = inner_level_create(search);
     for (struct layer_run run = {0}; run.first < search->graph->units.count; run.first = run.end) {
-        run.set = candidate.choices[run.first]->set;
-        while (run.end < search->graph->units.count && candidate.choices[run.end]->set == run.set)
+        run.set = selection.choices[run.first]->set;
+        while (run.end < search->graph->units.count && selection.choices[run.end]->set == run.set)
             run.end++;
-        inner_level_solve(inner, run, 0, &candidate);
+        inner_level_solve(inner, run, 0, &selection);
     }
-    judge_count(search->judge, 1);
-    return search_replay(search, &candidate, 1, &(struct verdict){0}, error);
+    evaluator_count(search->evaluator, 1);
+    return search_evaluate_selections(search, &selection, 1, &(struct score){0}, error);
 }
 
 bool search_mars(struct search *search, struct error *error)
@@ -379,10 +379,10 @@ bool search_mars(struct search *search, struct error *error)
     struct mars mars = {
         .search = search,
         .inner = inner_level_create(search),
-        .clusters = candidate_sets(search),
+        .clusters = eligible_sets(search),
         .genes_a_set = GENE_FIRST_DESIGN + search->platform->designs.count,
     };
-    while (!judge_is_done(search->judge)) {
+    while (!evaluator_is_done(search->evaluator)) {
         const int born = add_generation(&mars);
         int replayed = 0;
         if (mars.population.count == 0)
@@ -395,5 +395,5 @@ bool search_mars(struct search *search, struct error *error)
         if (born == 0 && replayed == 0)
             break;
     }
-    return deepen_winner(&mars, error);
+    return refine_winner(&mars, error);
 }

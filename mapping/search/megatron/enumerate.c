@@ -11,24 +11,24 @@ enum {
     LARGEST_MICROBATCH = 4096,
     MOST_SIZES = 24, /* of micro-batches; beyond that only powers of two */
     MOST_DEPTH = 256,
-    VARIANTS = 6,      /* with and without sequence parallelism, for each recomputation */
-    MEMORY_DOUBT = 50, /* a plan is worth a replay if it is over by no more than one part in so many */
+    VARIANTS = 6,          /* with and without sequence parallelism, for each recomputation */
+    MEMORY_TOLERANCE = 50, /* a plan is worth a replay if it is over by no more than one part in so many */
 };
 
 struct size {
-    const struct workload *workload;               /* at this micro-batch */
-    const struct plan_profile *profiles[VARIANTS]; /* for the present tensor ranks; NULL where pointless */
+    const struct workload *workload;                 /* at this micro-batch */
+    const struct config_profile *profiles[VARIANTS]; /* for the present tensor ranks; NULL where pointless */
 };
 
 struct enumeration {
     const struct workload *workload;
     const struct run_settings *run_settings;
-    struct plan_profiler profiler;
+    struct config_profiler profiler;
     struct blocks blocks;
     LIST(struct size) sizes;
-    double reach, best_s;
-    estimated_plans plans;
-    struct estimated_plan leanest;
+    double tolerance, best_s;
+    config_list configs;
+    struct estimated_config smallest;
     struct arena *arena;
     struct arena scratch;
 };
@@ -55,7 +55,7 @@ static void set_variant(struct parallel *parallel, int variant)
     parallel->recompute = (enum recomputation)(variant / 2);
 }
 
-static bool gains_nothing(const struct plan_profile *profile, const struct plan_profile *other)
+static bool gains_nothing(const struct config_profile *profile, const struct config_profile *other)
 {
     return other && other->blocks[0].kept_bytes <= profile->blocks[0].kept_bytes &&
            other->blocks[0].backward_s <= profile->blocks[0].backward_s;
@@ -68,10 +68,10 @@ static bool profile_sizes(struct enumeration *all, struct parallel parallel)
     EACH (size, all->sizes) {
         for (int variant = 0; variant < VARIANTS; variant++) {
             set_variant(&parallel, variant);
-            const struct plan_profile *profile =
+            const struct config_profile *profile =
                 parallel.sequence && parallel.tensor == 1
                     ? NULL
-                    : profile_plan(&all->profiler, &parallel, size->workload, &all->blocks);
+                    : profile_config(&all->profiler, &parallel, size->workload, &all->blocks);
             if (variant == 0 && !(profile && profile->is_even))
                 return false;
             size->profiles[variant] = profile;
@@ -85,34 +85,34 @@ static bool profile_sizes(struct enumeration *all, struct parallel parallel)
 }
 
 static void consider(struct enumeration *all, const struct parallel *parallel,
-                     const struct plan_profile *profile, const struct layout_rates *rates)
+                     const struct config_profile *profile, const struct layout_rates *rates)
 {
     arena_clear(&all->scratch);
-    struct estimated_plan plan = {
-        *parallel, estimate_plan(parallel, profile, rates, all->run_settings, all->workload, &all->scratch)};
-    plan.excess_bytes = plan.estimate.peak_bytes - rates->memory_bytes;
-    if (plan.excess_bytes < all->leanest.excess_bytes)
-        all->leanest = plan;
-    if (plan.excess_bytes <= 0)
-        all->best_s = fmin(all->best_s, plan.estimate.step_s);
-    if (plan.excess_bytes <= rates->memory_bytes / MEMORY_DOUBT &&
-        plan.estimate.step_s <= all->reach * all->best_s)
-        PUSH(all->arena, &all->plans, plan);
+    struct estimated_config config = {*parallel, estimate_config(parallel, profile, rates, all->run_settings,
+                                                                 all->workload, &all->scratch)};
+    config.excess_bytes = config.estimate.peak_bytes - rates->memory_bytes;
+    if (config.excess_bytes < all->smallest.excess_bytes)
+        all->smallest = config;
+    if (config.excess_bytes <= 0)
+        all->best_s = fmin(all->best_s, config.estimate.step_s);
+    if (config.excess_bytes <= rates->memory_bytes / MEMORY_TOLERANCE &&
+        config.estimate.step_s <= all->tolerance * all->best_s)
+        PUSH(all->arena, &all->configs, config);
 }
 
 /* No plan of this layout and profile is faster than its blocks, shared out evenly. */
 static bool is_hopeless(const struct enumeration *all, const struct parallel *parallel,
-                        const struct plan_profile *profile, int64_t microbatches)
+                        const struct config_profile *profile, int64_t microbatches)
 {
     double blocks_s = 0;
     for (int b = 0; b < profile->block_count; b++)
         blocks_s += profile->blocks[b].forward_s + profile->blocks[b].backward_s;
-    return blocks_s * (double)microbatches / (double)parallel->pipeline > all->reach * all->best_s;
+    return blocks_s * (double)microbatches / (double)parallel->pipeline > all->tolerance * all->best_s;
 }
 
 /* As in Megatron-LM, interleaving needs equal stages and whole rounds. */
 static void vary_schedule(struct enumeration *all, struct parallel parallel,
-                          const struct plan_profile *profile, const struct layout_rates *rates)
+                          const struct config_profile *profile, const struct layout_rates *rates)
 {
     const int64_t microbatches = all->workload->batch / parallel.data / parallel.micro_batch;
     if (microbatches > MICROBATCH_LIMIT || is_hopeless(all, &parallel, profile, microbatches))
@@ -155,18 +155,18 @@ static void vary_ranks(struct enumeration *all, struct parallel parallel)
                 vary_layout(all, parallel);
 }
 
-estimated_plans plans_enumerate(const struct workload *workload, const struct platform *platform,
-                                const struct run_settings *run_settings, const struct design *design,
-                                const char *design_name, double reach, struct arena *arena)
+config_list configs_enumerate(const struct workload *workload, const struct platform *platform,
+                              const struct run_settings *run_settings, const struct design *design,
+                              const char *design_name, double tolerance, struct arena *arena)
 {
     struct arena own = {0};
     struct enumeration all = {workload,
                               run_settings,
                               {platform, design, run_settings->algorithm, &own},
                               blocks_find(workload, &own),
-                              .reach = reach,
+                              .tolerance = tolerance,
                               .best_s = INFINITY,
-                              .leanest.excess_bytes = INT64_MAX,
+                              .smallest.excess_bytes = INT64_MAX,
                               .arena = &own};
     list_sizes(&all);
     for (int tensor = MOST_TENSOR_RANKS; tensor >= 1; tensor--) {
@@ -174,13 +174,13 @@ estimated_plans plans_enumerate(const struct workload *workload, const struct pl
         if (platform->accelerator_count % tensor == 0 && profile_sizes(&all, parallel))
             vary_ranks(&all, parallel);
     }
-    estimated_plans plans = {0};
-    EACH (plan, all.plans)
-        if (plan->estimate.step_s <= reach * all.best_s)
-            PUSH(arena, &plans, *plan);
-    if (all.leanest.excess_bytes < INT64_MAX)
-        PUSH(arena, &plans, all.leanest);
+    config_list configs = {0};
+    EACH (config, all.configs)
+        if (config->estimate.step_s <= tolerance * all.best_s)
+            PUSH(arena, &configs, *config);
+    if (all.smallest.excess_bytes < INT64_MAX)
+        PUSH(arena, &configs, all.smallest);
     arena_free(&all.scratch);
     arena_free(&own);
-    return plans;
+    return configs;
 }

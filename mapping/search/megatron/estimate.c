@@ -39,8 +39,8 @@ static void rate_handovers(struct layout_rates *rates, const struct platform *pl
         rates->tied_s_per_byte = shift_s_per_byte(platform, 0, width, 1, (depth - 1) * width, width * depth);
 }
 
-struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
-                                    const struct plan_profile *profile,
+struct layout_rates layout_rates_of(struct config_profiler *profiler, const struct parallel *parallel,
+                                    const struct config_profile *profile,
                                     const struct run_settings *run_settings, const struct workload *workload)
 {
     const struct platform *platform = profiler->platform;
@@ -49,7 +49,7 @@ struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct
     const int64_t block_bytes = max_int64(1, profile->blocks[profile->block_count / 2].weight_bytes);
     struct layout_rates rates = {
         .update_s_per_byte =
-            regime_update_s(run_settings, workload, profiler->design, block_bytes * profile->block_count) /
+            training_update_s(run_settings, workload, profiler->design, block_bytes * profile->block_count) /
             (double)(block_bytes * profile->block_count),
         .memory_bytes = INT64_MAX};
     for (int a = 0; a < parallel->pipeline * data * tensor; a++)
@@ -74,31 +74,31 @@ struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct
 
 struct step {
     const struct parallel *parallel;
-    const struct plan_profile *profile;
+    const struct config_profile *profile;
     const struct layout_rates *rates;
-    struct piece_cost *ranks; /* the sums of their pieces */
+    struct part_cost *ranks; /* the sums of their pieces */
     int64_t microbatches;
     double handover_s;
 };
 
-static void add_cost(struct piece_cost *sum, const struct piece_cost *piece)
+static void add_cost(struct part_cost *sum, const struct part_cost *part)
 {
-    sum->forward_s += piece->forward_s;
-    sum->backward_s += piece->backward_s;
-    sum->weight_bytes += piece->weight_bytes;
-    sum->kept_bytes += piece->kept_bytes;
-    sum->segment_bytes = max_int64(sum->segment_bytes, piece->segment_bytes);
-    sum->working_bytes = max_int64(sum->working_bytes, piece->working_bytes);
+    sum->forward_s += part->forward_s;
+    sum->backward_s += part->backward_s;
+    sum->weight_bytes += part->weight_bytes;
+    sum->kept_bytes += part->kept_bytes;
+    sum->segment_bytes = max_int64(sum->segment_bytes, part->segment_bytes);
+    sum->working_bytes = max_int64(sum->working_bytes, part->working_bytes);
 }
 
 /* With ZeRO 3 a product's weights are gathered during the product before. This is what that leaves unhidden,
  * for each byte of a block. */
-static struct piece_cost stall_per_byte(const struct step *step)
+static struct part_cost stall_per_byte(const struct step *step)
 {
-    const struct piece_cost *products = step->profile->products.items;
+    const struct part_cost *products = step->profile->products.items;
     const int count = step->profile->products.count;
     const double bytes = (double)max_int64(1, step->profile->blocks[0].weight_bytes);
-    struct piece_cost stall = {0};
+    struct part_cost stall = {0};
     for (int p = 0; step->parallel->zero == ZERO_WEIGHTS && p < count; p++) {
         const double gather_s = (double)products[p].weight_bytes * step->rates->gather_s_per_byte;
         stall.forward_s += fmax(0, gather_s - products[(p + count - 1) % count].forward_s) / bytes;
@@ -109,7 +109,7 @@ static struct piece_cost stall_per_byte(const struct step *step)
 }
 
 /* From ZeRO's second stage on every micro-batch has traffic among the data ranks, beside its compute. */
-static void wait_for_weights(const struct step *step, const struct piece_cost *stall, struct piece_cost *rank)
+static void wait_for_weights(const struct step *step, const struct part_cost *stall, struct part_cost *rank)
 {
     const struct parallel *parallel = step->parallel;
     const double bytes = (double)rank->weight_bytes;
@@ -121,30 +121,30 @@ static void wait_for_weights(const struct step *step, const struct piece_cost *s
 }
 
 /* With ZeRO 3, little hides the gathers of an embedding or a head. */
-static void wait_for_table(const struct step *step, const struct piece_cost *piece, struct piece_cost *rank)
+static void wait_for_table(const struct step *step, const struct part_cost *part, struct part_cost *rank)
 {
     if (step->parallel->zero == ZERO_WEIGHTS)
-        rank->forward_s += (double)piece->weight_bytes * step->rates->gather_s_per_byte;
+        rank->forward_s += (double)part->weight_bytes * step->rates->gather_s_per_byte;
 }
 
-static void deal_pieces(const struct step *step)
+static void assign_parts(const struct step *step)
 {
     const struct parallel *parallel = step->parallel;
-    const struct plan_profile *profile = step->profile;
+    const struct config_profile *profile = step->profile;
     const struct blocks blocks = {profile->block_count};
-    const struct piece_cost arrival = {
+    const struct part_cost arrival = {
         profile->gather_s, profile->gather_s,
         .kept_bytes = parallel->recompute == RECOMPUTE_FULL ? 0 : profile->handover_bytes};
     int block = 0;
     for (int stage = 0; stage < parallel->pipeline * parallel->interleave; stage++) {
-        struct piece_cost *rank = &step->ranks[stage % parallel->pipeline];
+        struct part_cost *rank = &step->ranks[stage % parallel->pipeline];
         add_cost(rank, stage == 0 ? &profile->before : &arrival);
         for (const int end = parallel_first_block(parallel, &blocks, stage + 1); block < end; block++)
             add_cost(rank, &profile->blocks[block]);
     }
     add_cost(&step->ranks[parallel->pipeline - 1], &profile->after);
     step->ranks[0].weight_bytes -= parallel->pipeline == 1 ? profile->tied_bytes : 0;
-    const struct piece_cost stall = stall_per_byte(step);
+    const struct part_cost stall = stall_per_byte(step);
     for (int rank = 0; rank < parallel->pipeline; rank++)
         wait_for_weights(step, &stall, &step->ranks[rank]);
     wait_for_table(step, &profile->before, &step->ranks[0]);
@@ -157,7 +157,7 @@ static double finish_s(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;
     const struct layout_rates *rates = step->rates;
-    const struct piece_cost *rank = &step->ranks[r];
+    const struct part_cost *rank = &step->ranks[r];
     const double bytes = (double)rank->weight_bytes;
     const double last_bytes = r == 0 ? (double)step->profile->before.weight_bytes : 0;
     const double rate =
@@ -215,7 +215,7 @@ static double activation_bytes(const struct step *step, int r)
     const int64_t ahead =
         parallel->interleave == 1 ? later : 2 * later + (parallel->interleave - 1) * parallel->pipeline;
     const int64_t held = min_int64(ahead + 1, step->microbatches * parallel->interleave);
-    const struct piece_cost *rank = &step->ranks[r];
+    const struct part_cost *rank = &step->ranks[r];
     const int64_t once = later == 0 ? step->profile->after.kept_bytes : 0;
     return (double)(rank->kept_bytes - once) * (double)held / (double)parallel->interleave +
            (double)(once + rank->segment_bytes + rank->working_bytes);
@@ -224,7 +224,7 @@ static double activation_bytes(const struct step *step, int r)
 static int64_t peak_bytes(const struct step *step, const struct run_settings *run_settings,
                           const struct workload *workload)
 {
-    const struct plan_profile *profile = step->profile;
+    const struct config_profile *profile = step->profile;
     const enum zero zero = step->parallel->zero;
     /* With ZeRO 2 a layer's gradient is whole for a while, and with ZeRO 3 two layers' weights too. */
     const int64_t layer_bytes =
@@ -237,24 +237,26 @@ static int64_t peak_bytes(const struct step *step, const struct run_settings *ru
         /* The first and last ranks share out tied weights between them too. */
         const int64_t others = (r == 0) != (r == step->parallel->pipeline - 1) ? profile->tied_bytes / 2 : 0;
         const int64_t held[] = {bytes, (bytes - others) / step->parallel->data};
-        const int64_t lasting = held[zero >= ZERO_WEIGHTS] +
-                                regime_gradient_bytes(run_settings, workload, held[zero >= ZERO_GRADIENTS]) +
-                                regime_state_bytes(run_settings, workload, held[zero >= ZERO_OPTIMIZER]);
+        const int64_t lasting =
+            held[zero >= ZERO_WEIGHTS] +
+            training_gradient_bytes(run_settings, workload, held[zero >= ZERO_GRADIENTS]) +
+            training_optimizer_bytes(run_settings, workload, held[zero >= ZERO_OPTIMIZER]);
         peak = fmax(peak, (double)lasting + activation_bytes(step, r) + whole_bytes);
     }
     return (int64_t)fmin(peak, 0x1p62);
 }
 
-struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
-                                   const struct layout_rates *rates, const struct run_settings *run_settings,
-                                   const struct workload *workload, struct arena *scratch)
+struct config_estimate estimate_config(const struct parallel *parallel, const struct config_profile *profile,
+                                       const struct layout_rates *rates,
+                                       const struct run_settings *run_settings,
+                                       const struct workload *workload, struct arena *scratch)
 {
     const struct step step = {parallel,
                               profile,
                               rates,
-                              NEW_ARRAY(scratch, struct piece_cost, parallel->pipeline),
+                              NEW_ARRAY(scratch, struct part_cost, parallel->pipeline),
                               workload->batch / parallel->data / parallel->micro_batch,
                               rates->handover_s + (double)profile->slice_bytes * rates->handover_s_per_byte};
-    deal_pieces(&step);
-    return (struct plan_estimate){step_s(&step), peak_bytes(&step, run_settings, workload)};
+    assign_parts(&step);
+    return (struct config_estimate){step_s(&step), peak_bytes(&step, run_settings, workload)};
 }

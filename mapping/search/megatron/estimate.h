@@ -14,16 +14,17 @@ struct layout_rates {
 };
 
 /* Only `data`, `tensor` and `pipeline` of the plan matter, and only the profile's weights. */
-struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
-                                    const struct plan_profile *profile,
+struct layout_rates layout_rates_of(struct config_profiler *profiler, const struct parallel *parallel,
+                                    const struct config_profile *profile,
                                     const struct run_settings *run_settings, const struct workload *workload);
 
-struct plan_estimate {
+struct config_estimate {
     double step_s;
     int64_t peak_bytes;
 };
 
 /* `workload` is at the whole batch. */
-struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
-                                   const struct layout_rates *rates, const struct run_settings *run_settings,
-                                   const struct workload *workload, struct arena *scratch);
+struct config_estimate estimate_config(const struct parallel *parallel, const struct config_profile *profile,
+                                       const struct layout_rates *rates,
+                                       const struct run_settings *run_settings,
+                                       const struct workload *workload, struct arena *scratch);

@@ -4,7 +4,7 @@
 #include "mapping/parallel/cuts.h"
 
 /* A block, or what comes before or after the blocks. */
-struct piece_cost {
+struct part_cost {
     double forward_s, backward_s; /* with the tensor ranks' collectives, and recomputation */
     int64_t weight_bytes;
     int64_t kept_bytes;                        /* from the forward visit to the backward one */
@@ -13,21 +13,21 @@ struct piece_cost {
     int forward_operators, backward_operators; /* that the host issues */
 };
 
-struct plan_profile {
-    struct piece_cost before, after;
-    const struct piece_cost *blocks;
+struct config_profile {
+    struct part_cost before, after;
+    const struct part_cost *blocks;
     int block_count;
-    int64_t tied_bytes;               /* of weights that both `before` and `after` hold */
-    int64_t handover_bytes;           /* that a rank holds of a block's output */
-    int64_t slice_bytes;              /* that it sends to the next stage */
-    double gather_s;                  /* of those slices, there */
-    LIST(struct piece_cost) products; /* of the first block, each with the layers after it */
-    int weights_per_block;            /* that products multiply by: each ends a bucket, if it is large */
-    bool is_even;                     /* the tensor ranks divide all that they cut in a block */
+    int64_t tied_bytes;              /* of weights that both `before` and `after` hold */
+    int64_t handover_bytes;          /* that a rank holds of a block's output */
+    int64_t slice_bytes;             /* that it sends to the next stage */
+    double gather_s;                 /* of those slices, there */
+    LIST(struct part_cost) products; /* of the first block, each with the layers after it */
+    int weights_per_block;           /* that products multiply by: each ends a bucket, if it is large */
+    bool is_even;                    /* the tensor ranks divide all that they cut in a block */
 };
 
 /* Remembers the times of collectives. Zero-initialise all but the first four fields. */
-struct plan_profiler {
+struct config_profiler {
     const struct platform *platform;
     const struct design *design;
     const struct collective_algorithm *algorithm;
@@ -37,10 +37,10 @@ struct plan_profiler {
 };
 
 /* Among `count` accelerators, `stride` apart from the first on. */
-double profiler_collective_s(struct plan_profiler *profiler, enum collective_kind kind, int count, int stride,
-                             int64_t bytes);
+double profiler_collective_s(struct config_profiler *profiler, enum collective_kind kind, int count,
+                             int stride, int64_t bytes);
 
 /* Only `tensor`, `sequence` and `recompute` of the plan matter. `workload` is at its micro-batch. NULL if the
  * layers cannot be cut so. */
-const struct plan_profile *profile_plan(struct plan_profiler *profiler, const struct parallel *parallel,
-                                        const struct workload *workload, const struct blocks *blocks);
+const struct config_profile *profile_config(struct config_profiler *profiler, const struct parallel *parallel,
+                                            const struct workload *workload, const struct blocks *blocks);

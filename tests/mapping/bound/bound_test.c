@@ -66,7 +66,7 @@ TEST(what_rounds_badly_on_one_design_can_go_to_another)
 
 #define MEASURED(name) "{ name = '" name "'; op = 'measured'; forward = '6ms'; output = 0; }"
 
-TEST(a_measured_layer_spreads_no_further_than_its_samples)
+TEST(a_measured_layer_is_cut_no_further_than_its_samples)
 {
     ASSERT_NEAR(bound_s(FULL(8), NETWORK("[1, 4]", MEASURED("m1") "," MEASURED("m2"))), 12e-3);
     ASSERT_NEAR(bound_s(FULL(8), NETWORK("[2, 4]", MEASURED("m1") "," MEASURED("m2"))), 6e-3);

@@ -163,7 +163,7 @@ TEST_LOOP(a_missing_dependency_is_caught_if_it_matters, 40)
 
 #define CUT(keys) ONE_SET("a[0-1]", "{ name = 'c1'; es = { Cout = 2; }; }, { name = 'c2'; " keys " }")
 
-static const char *const carriers[] = {
+static const char *const kinds_of_traffic[] = {
     CUT("es = { H = 2; }; ss = 'Cout';"),
     CUT("es = { Cout = 2; }; ss = 'H';"),
     CUT("es = { Cout = 2; }; gather = 'ring';"),
@@ -171,9 +171,9 @@ static const char *const carriers[] = {
     CUT("weights = 'stream';"),
 };
 
-TEST_LOOP(passes_gathers_reductions_and_streams_are_all_needed, LENGTH(carriers))
+TEST_LOOP(passes_gathers_reductions_and_streams_are_all_needed, LENGTH(kinds_of_traffic))
 {
-    const struct lowered *lowered = lower(problem_mapping(FULL(2) HOST, TWO_CONVS, carriers[_i]));
+    const struct lowered *lowered = lower(problem_mapping(FULL(2) HOST, TWO_CONVS, kinds_of_traffic[_i]));
     EACH (origin, lowered->origins) {
         if (origin->kind == ORIGIN_SHARD)
             continue;

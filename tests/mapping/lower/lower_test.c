@@ -149,8 +149,8 @@ TEST(proportions_reach_thousands_of_members)
     int64_t proportions[4096];
     for (int p = 0; p < LENGTH(proportions); p++)
         proportions[p] = 1 + p % 2;
-    const struct lattice lattice = {{{{0, LENGTH(proportions), proportions}, 1}}, 1, LENGTH(proportions)};
-    const struct tile *tiles = lattice_tiles(&lattice, &(struct tile){{{0, 3 * 2048 + 1}}}, test_arena());
+    const struct device_mesh mesh = {{{{0, LENGTH(proportions), proportions}, 1}}, 1, LENGTH(proportions)};
+    const struct tile *tiles = mesh_tiles(&mesh, &(struct tile){{{0, 3 * 2048 + 1}}}, test_arena());
     for (int p = 0; p < LENGTH(proportions); p++)
         ck_assert_int_eq(span_size(tiles[p].spans[0]), proportions[p] + (p == 1));
 }

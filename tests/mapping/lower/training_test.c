@@ -265,7 +265,7 @@ static struct mapping *draw(int seed)
     return mapping;
 }
 
-TEST_LOOP(random_regimes_pass_the_checker_end_and_read_back, 200)
+TEST_LOOP(random_run_settings_pass_the_checker_end_and_read_back, 200)
 {
     const struct mapping *mapping = draw(_i);
     const struct evaluation evaluation = evaluation_of(mapping);
@@ -349,7 +349,7 @@ static const struct {
     {TRAINING ONE_SET("a0", "{ name = 'l'; weights = 'stream'; }"), "cannot be trained"},
 };
 
-TEST_LOOP(a_bad_regime_is_refused_with_its_place, LENGTH(refusals))
+TEST_LOOP(a_bad_run_setting_is_refused_with_its_place, LENGTH(refusals))
 {
     struct error error = {0};
     ck_assert_ptr_null(problem_try(INSTANT(4) HOST, ONE_STAGE, refusals[_i].mapping, &error));

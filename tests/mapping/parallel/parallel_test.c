@@ -14,21 +14,21 @@
 /* One sample's states: 16 tokens of 64 values, in fp16. */
 enum { STATE_BYTES = 2048 };
 
-static struct mapping *try_plan(const char *model, int64_t batch, const char *plan, struct error *error)
+static struct mapping *try_config(const char *model, int64_t batch, const char *config, struct error *error)
 {
     const struct workload_options options = {.batch = batch, .attention = ATTENTION_PLAIN};
     const struct workload *workload =
         workload_read(test_file("model.cfg", setting_format(problem_settings(model), test_arena())), &options,
                       test_arena(), error);
     ASSERT_OK(workload, *error);
-    return mapping_from_settings(problem_settings(plan), workload, problem_platform(STAR(8)), test_arena(),
+    return mapping_from_settings(problem_settings(config), workload, problem_platform(STAR(8)), test_arena(),
                                  error);
 }
 
-static struct mapping *plan_of(const char *model, int64_t batch, const char *plan)
+static struct mapping *config_of(const char *model, int64_t batch, const char *config)
 {
     struct error error;
-    struct mapping *mapping = try_plan(model, batch, plan, &error);
+    struct mapping *mapping = try_config(model, batch, config, &error);
     ASSERT_OK(mapping, error);
     return mapping;
 }
@@ -49,7 +49,8 @@ static const char *cut_of(const struct mapping *mapping, const char *name)
 
 TEST(tensor_ranks_change_fastest_and_data_ranks_fill_the_platform)
 {
-    const struct mapping *mapping = plan_of(GPT(2), 12, TRAIN("tensor = 2; pipeline = 2; micro_batch = 2;"));
+    const struct mapping *mapping =
+        config_of(GPT(2), 12, TRAIN("tensor = 2; pipeline = 2; micro_batch = 2;"));
     ck_assert_int_eq(mapping->run_settings.microbatches, 3); /* 12 / (2 x 2) */
     ck_assert(int_lists_equal(mapping->sets.items[1], (int_list){(int[]){4, 5, 6, 7}, 4}));
     ck_assert_str_eq(cut_of(mapping, "embed"), "N/2 V/2");
@@ -65,14 +66,14 @@ TEST(tensor_ranks_change_fastest_and_data_ranks_fill_the_platform)
 TEST(a_router_is_replicated_and_experts_are_cut_inside)
 {
     const struct mapping *mapping =
-        plan_of(MODEL("layers = 2; experts = 4; top = 2;"), 1, "parallel = { data = 1; tensor = 2; };");
+        config_of(MODEL("layers = 2; experts = 4; top = 2;"), 1, "parallel = { data = 1; tensor = 2; };");
     ck_assert_str_eq(cut_of(mapping, "block.1.router"), "whole x2");
     ck_assert_str_eq(cut_of(mapping, "block.1.experts"), "Cin/2");
 }
 
-TEST(blocks_are_dealt_round_the_ranks_and_the_first_stages_take_the_rest)
+TEST(blocks_go_to_the_ranks_in_turn_and_the_first_stages_take_the_rest)
 {
-    const struct mapping *mapping = plan_of(GPT(5), 2, TRAIN("data = 1; pipeline = 2; interleave = 2;"));
+    const struct mapping *mapping = config_of(GPT(5), 2, TRAIN("data = 1; pipeline = 2; interleave = 2;"));
     static const int ranks[] = {0, 0, 1, 0, 1};
     for (int b = 0; b < LENGTH(ranks); b++) {
         ck_assert_int_eq(assignment_of(mapping, arena_printf(test_arena(), "block.%d.norm1", b))->set,
@@ -103,9 +104,9 @@ static const char *const savings[] = {"", "recompute = 'full';", "recompute = 's
 
 TEST_LOOP(a_hand_over_sends_each_slice_once_in_each_direction, 2 * LENGTH(savings))
 {
-    const char *plan = arena_printf(test_arena(), TRAIN("tensor = 4; pipeline = 2; %s"), savings[_i / 2]);
+    const char *config = arena_printf(test_arena(), TRAIN("tensor = 4; pipeline = 2; %s"), savings[_i / 2]);
     const struct evaluation evaluation =
-        evaluation_of(plan_of(_i % 2 ? GPT(2) : MODEL("layers = 2; norms_after = true;"), 1, plan));
+        evaluation_of(config_of(_i % 2 ? GPT(2) : MODEL("layers = 2; norms_after = true;"), 1, config));
     int count = 0;
     EACH (task, evaluation.lowered->graph->tasks) {
         if (task->kind != TASK_TRANSFER)
@@ -117,9 +118,9 @@ TEST_LOOP(a_hand_over_sends_each_slice_once_in_each_direction, 2 * LENGTH(saving
     ck_assert_int_eq(count, INT64_C(2) * 4);
 }
 
-static int count_all_reduces(const char *plan)
+static int count_all_reduces(const char *config)
 {
-    const struct evaluation evaluation = evaluation_of(plan_of(GPT(3), 1, plan));
+    const struct evaluation evaluation = evaluation_of(config_of(GPT(3), 1, config));
     int count = 0;
     EACH (task, evaluation.lowered->graph->tasks)
         count += task->kind == TASK_COLLECTIVE && task->collective.kind == COLLECTIVE_ALL_REDUCE &&
@@ -136,7 +137,7 @@ TEST(full_recomputation_repeats_the_all_reduces_of_the_blocks_alone)
 
 TEST(selective_recomputation_takes_the_core_of_attention)
 {
-    const struct mapping *mapping = plan_of(GPT(2), 1, TRAIN("data = 1; recompute = 'selective';"));
+    const struct mapping *mapping = config_of(GPT(2), 1, TRAIN("data = 1; recompute = 'selective';"));
     name_list names = {0};
     for (int l = 0; l < workload_find_layer(mapping->workload, "block.1.norm1"); l++)
         if (mapping->layers[l].recompute)
@@ -147,9 +148,9 @@ TEST(selective_recomputation_takes_the_core_of_attention)
 
 static int64_t bytes_a_block(const char *keys)
 {
-    const char *plan = arena_printf(test_arena(), TRAIN("data = 1; tensor = 4; %s"), keys);
-    return evaluation_of(plan_of(GPT(3), 1, plan)).memory[0].activation_bytes -
-           evaluation_of(plan_of(GPT(2), 1, plan)).memory[0].activation_bytes;
+    const char *config = arena_printf(test_arena(), TRAIN("data = 1; tensor = 4; %s"), keys);
+    return evaluation_of(config_of(GPT(3), 1, config)).memory[0].activation_bytes -
+           evaluation_of(config_of(GPT(2), 1, config)).memory[0].activation_bytes;
 }
 
 TEST(a_block_keeps_what_its_recomputation_needs)
@@ -161,9 +162,9 @@ TEST(a_block_keeps_what_its_recomputation_needs)
     ck_assert_int_eq(bytes_a_block("recompute = 'selective';"), (INT64_C(6) + 8 / 4) * STATE_BYTES);
 }
 
-TEST(a_plan_is_saved_short_until_it_is_changed)
+TEST(a_parallel_configuration_is_saved_in_the_short_form_until_it_is_changed)
 {
-    struct mapping *mapping = plan_of(
+    struct mapping *mapping = config_of(
         GPT(4), 8,
         "bucket = 4000; " TRAIN(
             "tensor = 2; pipeline = 2; interleave = 2; zero = 1; sequence = true; recompute = 'full';"));
@@ -222,7 +223,7 @@ TEST(a_refusal_gives_numbers_that_would_work)
 {
     for (int r = 0; r < LENGTH(refusals); r++) {
         struct error error;
-        ck_assert_ptr_null(try_plan(GPT(4), 12, refusals[r][0], &error));
+        ck_assert_ptr_null(try_config(GPT(4), 12, refusals[r][0], &error));
         ASSERT_CONTAINS(message_of(&error), refusals[r][1]);
     }
 }

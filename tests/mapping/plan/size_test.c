@@ -56,22 +56,22 @@ TEST_LOOP(a_search_beyond_its_method_is_refused_with_the_methods_that_take_it, L
 /* 2,048 shards in 2,048 phases are 4,194,304. */
 #define LONG_RING ONE_SET("a[0-2047]", "{ name = '*'; es = { N = 2048; }; ss = 'Cout'; }")
 
-TEST(the_judge_passes_over_a_mapping_that_is_too_large)
+TEST(the_evaluator_passes_over_a_mapping_that_is_too_large)
 {
-    struct entrant entrants[] = {
+    struct candidate candidates[] = {
         {problem_mapping(STAR(2048), CHAIN(2048, 1), LONG_RING)},
         {problem_mapping(STAR(2048), CHAIN(2048, 1), ONE_SET("a0", "{ name = '*'; }"))},
     };
     struct search_result result = {.score = INFINITY};
-    struct judge judge = {&(struct search_options){.worker_count = 1}, &result, test_arena()};
+    struct evaluator evaluator = {&(struct search_options){.worker_count = 1}, &result, test_arena()};
     struct error error = {0};
-    ASSERT_OK(judge_replay(&judge, entrants, LENGTH(entrants), &error), error);
-    ck_assert(isinf(entrants[0].verdict.value));
-    ck_assert_int_eq(judge.nearest_miss.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(message_of(&judge.nearest_miss), "over 4,000,000 shards");
+    ASSERT_OK(evaluator_run(&evaluator, candidates, LENGTH(candidates), &error), error);
+    ck_assert(isinf(candidates[0].score.value));
+    ck_assert_int_eq(evaluator.nearest_miss.kind, ERROR_INPUT);
+    ASSERT_CONTAINS(message_of(&evaluator.nearest_miss), "over 4,000,000 shards");
     ck_assert_int_eq(result.simulations, 1);
     ASSERT_NEAR(result.metrics.latency_s, 2048.0 * 2048 * 2048 * 1e-9);
-    arena_free(&judge.best_arena);
+    arena_free(&evaluator.best_arena);
 }
 
 TEST(a_search_with_only_such_mappings_says_so)
@@ -161,6 +161,6 @@ TEST_LOOP(no_more_moves_are_counted_ahead_than_are_made, 100)
         plan_create(random_mapping(&random, workload, random_platform(&random)), test_arena(), &error);
     int64_t moves = 0;
     for (int t = 0; t < workload->tensors.count; t++)
-        moves += workload->tensors.items[t].producer != NONE ? plan->flows[t].moves.count : 0;
+        moves += workload->tensors.items[t].producer != NONE ? plan->traffic[t].moves.count : 0;
     ck_assert(!plan_outgrows(plan, moves));
 }

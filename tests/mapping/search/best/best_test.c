@@ -38,7 +38,7 @@ static const struct workload *ladder(struct random *random)
     return problem_workload(arena_printf(test_arena(), NETWORK("[1, 16, 8, 8]", "%s"), layers));
 }
 
-static double brute_force_s(const struct search *search, const struct menu **menus,
+static double brute_force_s(const struct search *search, const struct unit_options **options,
                             const struct pricing *pricing, const struct choice **choices, int unit)
 {
     double time_s = 0;
@@ -48,10 +48,10 @@ static double brute_force_s(const struct search *search, const struct menu **men
         return time_s;
     }
     time_s = INFINITY;
-    EACH (choice, menus[unit]->choices) {
+    EACH (choice, options[unit]->choices) {
         choices[unit] = *choice;
         time_s = fmin(time_s, choice_cost_s(search, unit, *choice, pricing) +
-                                  brute_force_s(search, menus, pricing, choices, unit + 1));
+                                  brute_force_s(search, options, pricing, choices, unit + 1));
     }
     return time_s;
 }
@@ -64,8 +64,8 @@ TEST_LOOP(the_solver_equals_brute_force_on_series_parallel_graphs, 20)
     search.graph = unit_graph_create(search.workload, NULL, test_arena());
     search.estimator = estimator_create(search.graph, search.platform, true, test_arena());
     struct solver *solver = solver_create(&search, false);
-    const struct menu *menus[4];
-    for (int unit = 0; unit < LENGTH(menus); unit++) {
+    const struct unit_options *options[4];
+    for (int unit = 0; unit < LENGTH(options); unit++) {
         choice_list choices = {0};
         for (int first = 0; first < 2; first++) {
             const int set = estimator_add_set(search.estimator, (int_list){(int[]){first, 1 - first}, 2});
@@ -73,13 +73,13 @@ TEST_LOOP(the_solver_equals_brute_force_on_series_parallel_graphs, 20)
             EACH (sharding, even)
                 PUSH(test_arena(), &choices, estimator_choice(search.estimator, unit, set, sharding));
         }
-        menus[unit] = solver_menu(solver, choices);
+        options[unit] = solver_options(solver, choices);
     }
     const struct pricing pricing = {(int[]){search.platform->nodes.items[0].designs.items[0],
                                             search.platform->nodes.items[1].designs.items[0]}};
     const struct choice *choices[4];
-    const double solved_s = solver_solve(solver, menus, &pricing, choices);
-    ck_assert_double_eq_tol(solved_s, brute_force_s(&search, menus, &pricing, choices, 0), 1e-6 * solved_s);
+    const double solved_s = solver_solve(solver, options, &pricing, choices);
+    ck_assert_double_eq_tol(solved_s, brute_force_s(&search, options, &pricing, choices, 0), 1e-6 * solved_s);
     estimator_free(search.estimator);
 }
 

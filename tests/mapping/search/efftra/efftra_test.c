@@ -2,10 +2,10 @@
 
 #include "mapping/search/efftra/chain.h"
 
-enum { LINKS = 5, DEVICES = 4 };
+enum { SECTIONS = 5, DEVICES = 4 };
 
 struct toy {
-    double work_s[LINKS], weight_s[LINKS], handover_s[LINKS + 1], slowness[DEVICES];
+    double work_s[SECTIONS], weight_s[SECTIONS], handover_s[SECTIONS + 1], slowness[DEVICES];
     int room;
 };
 
@@ -15,9 +15,10 @@ static struct stage_cost toy_cost(void *context, struct stage_spec stage)
     const struct toy *toy = context;
     double work_s = 0;
     double weight_s = 0;
-    for (int link = stage.first; link < stage.end; link++) {
-        work_s += toy->work_s[link] * (1 + 0.3 * stage.variant) / stage.devices;
-        weight_s += toy->weight_s[link] * (stage.devices - 1) / stage.devices * toy->slowness[stage.offset];
+    for (int section = stage.first; section < stage.end; section++) {
+        work_s += toy->work_s[section] * (1 + 0.3 * stage.variant) / stage.devices;
+        weight_s +=
+            toy->weight_s[section] * (stage.devices - 1) / stage.devices * toy->slowness[stage.offset];
     }
     const double handover_s = fmax(toy->handover_s[stage.first], toy->handover_s[stage.end]) / stage.devices;
     return (struct stage_cost){work_s,
@@ -33,10 +34,10 @@ static double brute_force_s(const struct chain *chain, struct stage_spec *stages
 {
     const int first = count == 0 ? 0 : stages[count - 1].end;
     const int offset = count == 0 ? 0 : stages[count - 1].offset + stages[count - 1].devices;
-    if (first == LINKS)
+    if (first == SECTIONS)
         return chain->uses_all && offset < DEVICES ? INFINITY : chain_step_s(chain, stages, count);
     double least_s = INFINITY;
-    for (int end = first + 1; end <= LINKS; end++) {
+    for (int end = first + 1; end <= SECTIONS; end++) {
         for (int choice = 0; choice < 2 * (DEVICES - offset); choice++) {
             stages[count] = (struct stage_spec){first, end, offset, 1 + choice / 2, choice % 2};
             least_s = fmin(least_s, brute_force_s(chain, stages, count + 1));
@@ -49,15 +50,15 @@ TEST_LOOP(the_dynamic_program_equals_brute_force, 100)
 {
     struct random random = random_seeded((uint64_t)_i);
     struct toy toy = {.room = random_between(&random, 2, 8)};
-    double least_work_s[LINKS + 1] = {0};
-    for (int link = 0; link < LINKS; link++) {
-        toy.work_s[link] = random_unit(&random);
-        toy.weight_s[link] = 8 * pow(random_unit(&random), 3);
-        toy.handover_s[link] = link > 0 ? pow(random_unit(&random), 3) : 0;
-        toy.slowness[link % DEVICES] = 0.5 + random_unit(&random);
-        least_work_s[link + 1] = least_work_s[link] + toy.work_s[link];
+    double least_work_s[SECTIONS + 1] = {0};
+    for (int section = 0; section < SECTIONS; section++) {
+        toy.work_s[section] = random_unit(&random);
+        toy.weight_s[section] = 8 * pow(random_unit(&random), 3);
+        toy.handover_s[section] = section > 0 ? pow(random_unit(&random), 3) : 0;
+        toy.slowness[section % DEVICES] = 0.5 + random_unit(&random);
+        least_work_s[section + 1] = least_work_s[section] + toy.work_s[section];
     }
-    const struct chain chain = {LINKS,
+    const struct chain chain = {SECTIONS,
                                 DEVICES,
                                 {(int[]){1, 2, 3, 4}, 4},
                                 2,
@@ -68,12 +69,12 @@ TEST_LOOP(the_dynamic_program_equals_brute_force, 100)
                                 least_work_s,
                                 toy_cost,
                                 &toy};
-    struct stage_spec stages[LINKS];
+    struct stage_spec stages[SECTIONS];
     const double least_s = brute_force_s(&chain, stages, 0);
     ck_assert(isfinite(least_s));
-    const struct chain_plan plan = chain_solve(&chain, _i % 2 ? INFINITY : 1.01 * least_s, test_arena());
-    ASSERT_NEAR(plan.step_s, least_s);
-    ASSERT_NEAR(chain_step_s(&chain, plan.stages.items, plan.stages.count), least_s);
+    const struct partition partition = chain_solve(&chain, _i % 2 ? INFINITY : 1.01 * least_s, test_arena());
+    ASSERT_NEAR(partition.step_s, least_s);
+    ASSERT_NEAR(chain_step_s(&chain, partition.stages.items, partition.stages.count), least_s);
 }
 
 TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
@@ -125,7 +126,7 @@ TEST(heavy_weights_call_for_a_pipeline_and_light_ones_for_data_parallelism)
     ASSERT_NEAR(train(MACHINE("1GB"), LAYERS("0B"), "efftra").metrics.latency_s, 8 * 3e-3);
 }
 
-TEST(the_rivals_take_their_own_best_number_of_microbatches)
+TEST(gpipe_and_data_take_their_own_best_number_of_microbatches)
 {
     /* GPipe recomputes. Data parallelism starts its first bucket of 40 MB after 16 ms, and two take 120 ms.
      */
@@ -137,7 +138,7 @@ TEST(the_rivals_take_their_own_best_number_of_microbatches)
     ASSERT_NEAR(data.metrics.latency_s, 8 * 12e-3); /* one accelerator has no gradients to send */
 }
 
-TEST(a_model_too_large_for_one_accelerator_gets_a_plan_that_fits)
+TEST(a_model_too_large_for_one_accelerator_gets_a_mapping_that_fits)
 {
     /* Each layer takes 160 MB with its gradients and Adam's state. */
     const struct search_result result = train(MACHINE("170MB"), LAYERS("20MB"), "best");

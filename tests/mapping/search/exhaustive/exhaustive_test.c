@@ -42,7 +42,7 @@ TEST(a_problem_over_the_budget_is_refused_with_its_size)
 }
 
 /* What it skips is safe to skip only if this holds. */
-TEST_LOOP(no_floor_is_above_a_replay, 40)
+TEST_LOOP(no_bound_is_above_a_replay, 40)
 {
     struct random random = random_seeded((uint64_t)_i);
     const struct small_problem problem = small_problem_draw((uint64_t)_i, test_arena());
@@ -50,10 +50,13 @@ TEST_LOOP(no_floor_is_above_a_replay, 40)
     const struct platform *platform = problem_platform(problem.platform);
     struct error error = {0};
     struct search_options options = {0};
-    struct judge judge = {&options, .budget = INT64_MAX};
-    const struct search search = {workload,        platform,
-                                  &options,        unit_graph_create(workload, NULL, test_arena()),
-                                  .judge = &judge, .arena = test_arena()};
+    struct evaluator evaluator = {&options, .budget = INT64_MAX};
+    const struct search search = {workload,
+                                  platform,
+                                  &options,
+                                  unit_graph_create(workload, NULL, test_arena()),
+                                  .evaluator = &evaluator,
+                                  .arena = test_arena()};
     struct space space;
     ASSERT_OK(space_create(&search, &space, &error), error);
     struct prefix *prefix = prefix_create(&search, &space);
@@ -62,29 +65,30 @@ TEST_LOOP(no_floor_is_above_a_replay, 40)
     for (int draw = 0; draw < 4; draw++) {
         struct mapping *mapping = mapping_create(workload, platform, test_arena());
         mapping->designs = COPY_ARRAY(test_arena(), int, designs, platform->accelerator_count);
-        double floor_s = 0;
+        double bound_s = 0;
         for (int u = 0; u < search.graph->units.count; u++) {
             const int index = random_below(&random, space.units[u].options.count);
             const struct option *option = &space.units[u].options.items[index];
             mapping_assign(mapping, search.graph->units.items[u].layers.items[0], option->accelerators,
                            &space.units[u].shardings.items[option->sharding], test_arena());
-            floor_s = fmax(floor_s, prefix_extend(prefix, u, index, INFINITY));
+            bound_s = fmax(bound_s, prefix_extend(prefix, u, index, INFINITY));
         }
         const struct evaluation evaluation = evaluation_of(mapping);
-        ck_assert_double_le(floor_s, evaluation.timeline.latency_s * (1 + 1e-9));
-        ck_assert_double_le(graph_floor_s(evaluation.lowered->graph, platform, test_arena()),
+        ck_assert_double_le(bound_s, evaluation.timeline.latency_s * (1 + 1e-9));
+        ck_assert_double_le(graph_bound_s(evaluation.lowered->graph, platform, test_arena()),
                             evaluation.timeline.latency_s * (1 + 1e-9));
     }
 }
 
-TEST(only_accelerators_with_the_same_routes_are_twins)
+TEST(only_accelerators_with_the_same_routes_are_symmetric)
 {
     const struct platform *line =
         problem_platform(UNITS(3, "1GB") "links = ({ ends = ['a0', 'a1']; bandwidth = '1GB/s'; }, { ends = "
                                          "['a1', 'a2']; bandwidth = '1GB/s'; });");
-    ck_assert_mem_eq(platform_twins(line, test_arena()), ((int[]){NONE, NONE, 0}), 3 * sizeof(int));
-    ck_assert_mem_eq(platform_twins(problem_platform(STAR(3) HOST), test_arena()), ((int[]){NONE, 0, 1}),
+    ck_assert_mem_eq(platform_symmetry_classes(line, test_arena()), ((int[]){NONE, NONE, 0}),
                      3 * sizeof(int));
+    ck_assert_mem_eq(platform_symmetry_classes(problem_platform(STAR(3) HOST), test_arena()),
+                     ((int[]){NONE, 0, 1}), 3 * sizeof(int));
 }
 
 /* From 128 on, they take a leap: no draft leads there by moves. */

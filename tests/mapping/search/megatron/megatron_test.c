@@ -18,46 +18,46 @@ static const struct workload *small_model(int64_t batch)
     return workload;
 }
 
-static struct search_result plan_with(const char *method, const struct workload *workload,
-                                      const char *platform)
+static struct search_result train_with(const char *method, const struct workload *workload,
+                                       const char *platform)
 {
     return search_of(workload, problem_platform(platform),
                      (struct search_options){.method = method, .trains = true});
 }
 
-TEST(the_winner_is_the_best_of_all_plans)
+TEST(the_winner_is_the_best_of_all_configurations)
 {
     const struct workload *workload = small_model(2);
     const struct platform *platform = problem_platform(SWITCHED("1GB"));
     struct run_settings run_settings = run_settings_default();
     run_settings.mode = MODE_TRAINING;
-    const estimated_plans plans =
-        plans_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, 1.8, test_arena());
-    ck_assert_int_gt(plans.count, MOST_RANKED_PLANS);
+    const config_list configs = configs_enumerate(workload, platform, &run_settings, platform->designs.items,
+                                                  NULL, 1.8, test_arena());
+    ck_assert_int_gt(configs.count, MOST_RANKED_PLANS);
     double least_s = INFINITY;
     int sums = 0;
-    EACH (plan, plans) {
+    EACH (config, configs) {
         struct error error;
-        const struct mapping *mapping = parallel_expand(&plan->parallel, &run_settings, workload, platform,
+        const struct mapping *mapping = parallel_expand(&config->parallel, &run_settings, workload, platform,
                                                         (struct place){0}, test_arena(), &error);
         ASSERT_OK(mapping, error);
         const double latency_s = evaluation_of(mapping).timeline.latency_s;
         /* With tensor ranks alone nothing overlaps, so the estimate's sum is the step. */
-        if (plan->parallel.data == 1 && plan->parallel.pipeline == 1) {
-            ck_assert_double_eq_tol(plan->estimate.step_s / latency_s, 1, 0.02);
+        if (config->parallel.data == 1 && config->parallel.pipeline == 1) {
+            ck_assert_double_eq_tol(config->estimate.step_s / latency_s, 1, 0.02);
             sums++;
         }
         least_s = fmin(least_s, latency_s);
     }
     ck_assert_int_gt(sums, 0);
-    ASSERT_NEAR(plan_with("megatron", workload, SWITCHED("1GB")).metrics.latency_s, least_s);
+    ASSERT_NEAR(train_with("megatron", workload, SWITCHED("1GB")).metrics.latency_s, least_s);
 }
 
-TEST(plans_are_ranked_within_memory_and_the_first_is_saved)
+TEST(configurations_are_ranked_within_memory_and_the_first_is_saved)
 {
     /* About 205,000 parameters of 16 bytes: no one accelerator holds them. */
     const struct workload *workload = small_model(8);
-    const struct search_result result = plan_with("megatron", workload, SWITCHED("1.3MB"));
+    const struct search_result result = train_with("megatron", workload, SWITCHED("1.3MB"));
     ck_assert(isinf(result.baseline_s));
     ck_assert_int_gt(result.plan_count, 1);
     for (int p = 0; p < result.plan_count; p++) {
@@ -74,12 +74,12 @@ TEST(plans_are_ranked_within_memory_and_the_first_is_saved)
 TEST(best_takes_in_the_short_form)
 {
     const struct workload *workload = small_model(2);
-    const struct search_result best = plan_with(NULL, workload, SWITCHED("1GB"));
+    const struct search_result best = train_with(NULL, workload, SWITCHED("1GB"));
     ck_assert_int_gt(best.plan_count, 0);
     ck_assert_double_le(best.metrics.latency_s, best.plans[0].latency_s);
 }
 
-TEST(where_no_plan_fits_the_nearest_says_what_it_needs)
+TEST(where_no_configuration_fits_the_nearest_says_what_it_needs)
 {
     const struct search_options options = {.method = "megatron", .trains = true, .worker_count = 1};
     struct search_result result;

@@ -6,7 +6,7 @@
 #include "sim/workload/regions/region_index.h"
 
 /* A node that holds or wants some of the tensor. */
-struct party {
+struct endpoint {
     int node;
     int shard; /* the producer's, or NONE */
     int_list demands;
@@ -16,13 +16,13 @@ struct party {
 struct routing {
     const struct plan *plan;
     const struct tensor *tensor;
-    struct flow *flow;
-    const struct spread *producer;     /* NULL for an input or a weight */
-    int *holder_nodes;                 /* by the producer's shard */
-    int64_t *assigned_bytes;           /* likewise */
-    const struct region_index *pieces; /* the producer's, once one is looked for */
-    LIST(struct party) parties;
-    int *party_of_node; /* NONE for all between tensors */
+    struct tensor_traffic *traffic;
+    const struct layer_shards *producer; /* NULL for an input or a weight */
+    int *holder_nodes;                   /* by the producer's shard */
+    int64_t *assigned_bytes;             /* likewise */
+    const struct region_index *pieces;   /* the producer's, once one is looked for */
+    LIST(struct endpoint) endpoints;
+    int *endpoint_of_node; /* NONE for all between tensors */
     struct arena *arena;
     struct arena *scratch;
 };
@@ -44,31 +44,31 @@ int nearest_holder(const struct platform *platform, int_list holders, const int 
     return best;
 }
 
-static struct party *party_at(struct routing *routing, int node)
+static struct endpoint *endpoint_at(struct routing *routing, int node)
 {
-    int index = routing->party_of_node[node];
+    int index = routing->endpoint_of_node[node];
     if (index == NONE) {
-        index = routing->parties.count;
-        routing->party_of_node[node] = index;
-        PUSH(routing->scratch, &routing->parties, (struct party){.node = node, .shard = NONE});
+        index = routing->endpoints.count;
+        routing->endpoint_of_node[node] = index;
+        PUSH(routing->scratch, &routing->endpoints, (struct endpoint){.node = node, .shard = NONE});
     }
-    return &routing->parties.items[index];
+    return &routing->endpoints.items[index];
 }
 
-static struct region held_by(const struct routing *routing, const struct party *party)
+static struct region held_by(const struct routing *routing, const struct endpoint *endpoint)
 {
-    return party->shard == NONE ? (struct region){0} : routing->producer->shards.items[party->shard].held;
+    return endpoint->shard == NONE ? (struct region){0} : routing->producer->items[endpoint->shard].held;
 }
 
 static struct region held_at(struct routing *routing, int node)
 {
-    return held_by(routing, party_at(routing, node));
+    return held_by(routing, endpoint_at(routing, node));
 }
 
 static bool gathers_by_ring(const struct routing *routing, const struct demand *demand)
 {
     return demand->layer != NONE && demand->input != NONE &&
-           routing->plan->placements[demand->layer].spread.sharding.gathering == GATHERING_RING;
+           routing->plan->placements[demand->layer].shards.sharding.gathering == GATHERING_RING;
 }
 
 /* Members that already hold the region between them start from what they hold; otherwise each fetches an
@@ -94,13 +94,13 @@ static void add_gather(struct routing *routing, int_list members, struct region 
         const struct region slice =
             tiled ? region_intersect(held_at(routing, members.items[m]), region, routing->arena)
                   : region_part(region, members.count, m, routing->arena);
-        struct party *party = party_at(routing, members.items[m]);
-        PUSH(routing->scratch, &party->gathers, routing->flow->gathers.count);
-        PUSH(routing->arena, &gather.slices, routing->flow->demands.count);
-        PUSH(routing->arena, &routing->flow->demands,
+        struct endpoint *endpoint = endpoint_at(routing, members.items[m]);
+        PUSH(routing->scratch, &endpoint->gathers, routing->traffic->gathers.count);
+        PUSH(routing->arena, &gather.slices, routing->traffic->demands.count);
+        PUSH(routing->arena, &routing->traffic->demands,
              (struct demand){members.items[m], slice, layer, NONE, .own_shard = NONE});
     }
-    PUSH(routing->arena, &routing->flow->gathers, gather);
+    PUSH(routing->arena, &routing->traffic->gathers, gather);
 }
 
 /* A gather serves only readers that are recomputed together, or not at all. */
@@ -108,14 +108,14 @@ static bool may_serve(const struct routing *routing, const struct gather *gather
 {
     const int *segments = routing->plan->staging->layer_segments;
     return layer != NONE &&
-           segments[layer] == segments[routing->flow->demands.items[gather->slices.items[0]].layer];
+           segments[layer] == segments[routing->traffic->demands.items[gather->slices.items[0]].layer];
 }
 
 static bool already_gathered(struct routing *routing, int_list members, const struct demand *lead)
 {
-    const int_list joined = party_at(routing, lead->node)->gathers;
+    const int_list joined = endpoint_at(routing, lead->node)->gathers;
     EACH (g, joined) {
-        const struct gather *gather = &routing->flow->gathers.items[*g];
+        const struct gather *gather = &routing->traffic->gathers.items[*g];
         if (may_serve(routing, gather, lead->layer) && int_lists_equal(gather->members, members) &&
             region_contains(gather->region, lead->region))
             return true;
@@ -126,10 +126,10 @@ static bool already_gathered(struct routing *routing, int_list members, const st
 /* For each demand that gathers by ring, the next of its layer and input with the same hull; or NONE. */
 static const int *chain_demands(const struct routing *routing)
 {
-    int *next = NEW_ARRAY(routing->scratch, int, routing->flow->demands.count);
+    int *next = NEW_ARRAY(routing->scratch, int, routing->traffic->demands.count);
     struct table first_of = {0};
-    for (int d = routing->flow->demands.count - 1; d >= 0; d--) {
-        const struct demand *demand = &routing->flow->demands.items[d];
+    for (int d = routing->traffic->demands.count - 1; d >= 0; d--) {
+        const struct demand *demand = &routing->traffic->demands.items[d];
         if (demand->region.count == 0 || !gathers_by_ring(routing, demand))
             continue;
         const int rank = routing->tensor->shape.rank;
@@ -146,16 +146,16 @@ static const int *chain_demands(const struct routing *routing)
 /* The shards of a layer that need the same region of the same input form a ring. */
 static void find_gathers(struct routing *routing)
 {
-    const int count = routing->flow->demands.count;
+    const int count = routing->traffic->demands.count;
     bool *taken = NEW_ARRAY(routing->scratch, bool, count);
     const int *next = chain_demands(routing);
     for (int first = 0; first < count; first++) {
-        const struct demand lead = routing->flow->demands.items[first];
+        const struct demand lead = routing->traffic->demands.items[first];
         if (taken[first] || lead.region.count == 0 || !gathers_by_ring(routing, &lead))
             continue;
         int_list members = {0};
         for (int d = first; d != NONE; d = next[d]) {
-            const struct demand *other = &routing->flow->demands.items[d];
+            const struct demand *other = &routing->traffic->demands.items[d];
             if (region_equal(other->region, lead.region)) {
                 taken[d] = true;
                 PUSH(routing->arena, &members, other->node);
@@ -167,14 +167,14 @@ static void find_gathers(struct routing *routing)
 }
 
 /* What is left of a demand for direct moves, after the gathers that its node takes part in. */
-static struct region left_by_gathers(struct routing *routing, const struct party *party,
+static struct region left_by_gathers(struct routing *routing, const struct endpoint *endpoint,
                                      struct demand *demand)
 {
     struct region left = demand->region;
     if (demand->layer != NONE && demand->input == NONE)
         return left; /* a gather's own slice */
-    EACH (g, party->gathers) {
-        const struct gather *gather = &routing->flow->gathers.items[*g];
+    EACH (g, endpoint->gathers) {
+        const struct gather *gather = &routing->traffic->gathers.items[*g];
         if (may_serve(routing, gather, demand->layer) && region_overlap(left, gather->region) > 0) {
             PUSH(routing->arena, &demand->gathers, *g);
             left = region_subtract(left, gather->region, routing->arena);
@@ -186,156 +186,159 @@ static struct region left_by_gathers(struct routing *routing, const struct party
 static int_list pieces_meeting(struct routing *routing, struct region wanted)
 {
     if (!routing->pieces)
-        routing->pieces = spread_index_pieces(routing->producer, routing->scratch);
+        routing->pieces = layer_shards_index_pieces(routing->producer, routing->scratch);
     return region_index_find(routing->pieces, wanted, routing->scratch);
 }
 
-static void add_moves(struct routing *routing, const struct party *party, struct region wanted)
+static void add_moves(struct routing *routing, const struct endpoint *endpoint, struct region wanted)
 {
     const struct platform *platform = routing->plan->mapping->platform;
-    const int reader = routing->flow->demands.items[party->demands.items[0]].layer;
+    const int reader = routing->traffic->demands.items[endpoint->demands.items[0]].layer;
     if (!routing->producer) {
         const int from = routing->tensor->kind == TENSOR_INPUT ? platform->host : NONE;
-        PUSH(routing->arena, &routing->flow->moves, (struct move){from, party->node, NONE, reader, wanted});
+        PUSH(routing->arena, &routing->traffic->moves,
+             (struct move){from, endpoint->node, NONE, reader, wanted});
         return;
     }
     const int_list pieces = pieces_meeting(routing, wanted);
     EACH (p, pieces) {
         const int_list *holders = &routing->producer->pieces.items[*p];
-        const struct region piece = routing->producer->shards.items[holders->items[0]].held;
-        if (int_list_find(*holders, party->shard) != NONE)
+        const struct region piece = routing->producer->items[holders->items[0]].held;
+        if (int_list_find(*holders, endpoint->shard) != NONE)
             continue;
-        const int holder =
-            nearest_holder(platform, *holders, routing->holder_nodes, routing->assigned_bytes, party->node);
+        const int holder = nearest_holder(platform, *holders, routing->holder_nodes, routing->assigned_bytes,
+                                          endpoint->node);
         const struct region sent = region_intersect(piece, wanted, routing->arena);
         routing->assigned_bytes[holder] += tensor_bytes(routing->tensor, region_volume(sent));
-        PUSH(routing->arena, &routing->flow->moves,
-             (struct move){routing->holder_nodes[holder], party->node, holder, reader, sent});
+        PUSH(routing->arena, &routing->traffic->moves,
+             (struct move){routing->holder_nodes[holder], endpoint->node, holder, reader, sent});
     }
 }
 
-static void serve(struct routing *routing, const struct party *party)
+static void serve(struct routing *routing, const struct endpoint *endpoint)
 {
-    struct flow *flow = routing->flow;
-    const struct region held = held_by(routing, party);
-    struct region *direct = NEW_ARRAY(routing->scratch, struct region, party->demands.count);
+    struct tensor_traffic *traffic = routing->traffic;
+    const struct region held = held_by(routing, endpoint);
+    struct region *direct = NEW_ARRAY(routing->scratch, struct region, endpoint->demands.count);
     struct region wanted = {0};
-    for (int d = 0; d < party->demands.count; d++) {
-        struct demand *demand = &flow->demands.items[party->demands.items[d]];
+    for (int d = 0; d < endpoint->demands.count; d++) {
+        struct demand *demand = &traffic->demands.items[endpoint->demands.items[d]];
         const int64_t own_volume = region_overlap(held, demand->region);
         if (own_volume > 0)
-            demand->own_shard = party->shard;
+            demand->own_shard = endpoint->shard;
         if (own_volume == region_volume(demand->region))
             continue;
-        direct[d] = left_by_gathers(routing, party, demand);
+        direct[d] = left_by_gathers(routing, endpoint, demand);
         wanted = region_union(wanted, direct[d], routing->arena);
     }
     if (wanted.count == 0)
         return;
 
-    const int first_move = flow->moves.count;
-    add_moves(routing, party, wanted);
-    for (int d = 0; d < party->demands.count; d++) {
-        struct demand *demand = &flow->demands.items[party->demands.items[d]];
-        for (int m = first_move; m < flow->moves.count; m++)
-            if (region_overlap(flow->moves.items[m].region, direct[d]) > 0)
+    const int first_move = traffic->moves.count;
+    add_moves(routing, endpoint, wanted);
+    for (int d = 0; d < endpoint->demands.count; d++) {
+        struct demand *demand = &traffic->demands.items[endpoint->demands.items[d]];
+        for (int m = first_move; m < traffic->moves.count; m++)
+            if (region_overlap(traffic->moves.items[m].region, direct[d]) > 0)
                 PUSH(routing->arena, &demand->moves, m);
     }
 }
 
 static void meet_producer(struct routing *routing, const struct placement *placement)
 {
-    routing->producer = &placement->spread;
-    routing->holder_nodes = NEW_ARRAY(routing->scratch, int, placement->spread.shards.count);
-    routing->assigned_bytes = NEW_ARRAY(routing->scratch, int64_t, placement->spread.shards.count);
-    for (int s = 0; s < placement->spread.shards.count; s++) {
+    routing->producer = &placement->shards;
+    routing->holder_nodes = NEW_ARRAY(routing->scratch, int, placement->shards.count);
+    routing->assigned_bytes = NEW_ARRAY(routing->scratch, int64_t, placement->shards.count);
+    for (int s = 0; s < placement->shards.count; s++) {
         routing->holder_nodes[s] = shard_accelerator(placement, s);
-        party_at(routing, routing->holder_nodes[s])->shard = s;
+        endpoint_at(routing, routing->holder_nodes[s])->shard = s;
     }
 }
 
 /* Where a holding covers part of a cell, the cell is split. */
-static void add_to_cells(struct flow *flow, const struct move *holding, struct arena *arena)
+static void add_to_weight_parts(struct tensor_traffic *traffic, const struct move *holding,
+                                struct arena *arena)
 {
     struct region left = holding->region;
-    for (int c = flow->cells.count - 1; c >= 0 && left.count > 0; c--) {
-        const struct cell cell = flow->cells.items[c];
-        if (region_overlap(cell.region, left) == 0)
+    for (int c = traffic->weight_parts.count - 1; c >= 0 && left.count > 0; c--) {
+        const struct weight_part part = traffic->weight_parts.items[c];
+        if (region_overlap(part.region, left) == 0)
             continue;
-        if (!region_contains(left, cell.region)) {
-            PUSH(
-                arena, &flow->cells,
-                (struct cell){region_subtract(cell.region, left, arena), int_list_copy(cell.members, arena)});
-            flow->cells.items[c].region = region_intersect(cell.region, left, arena);
+        if (!region_contains(left, part.region)) {
+            PUSH(arena, &traffic->weight_parts,
+                 (struct weight_part){region_subtract(part.region, left, arena),
+                                      int_list_copy(part.members, arena)});
+            traffic->weight_parts.items[c].region = region_intersect(part.region, left, arena);
         }
-        PUSH(arena, &flow->cells.items[c].members, holding->to);
-        left = region_subtract(left, cell.region, arena);
+        PUSH(arena, &traffic->weight_parts.items[c].members, holding->to);
+        left = region_subtract(left, part.region, arena);
     }
     if (left.count > 0)
-        PUSH(arena, &flow->cells, (struct cell){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
+        PUSH(arena, &traffic->weight_parts,
+             (struct weight_part){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
 }
 
 /* Holders mostly take the same cells over and over in turn, so the last one and the next are tried first. */
-static void find_cells(struct flow *flow, struct arena *arena)
+static void find_weight_parts(struct tensor_traffic *traffic, struct arena *arena)
 {
     int last = NONE;
-    EACH (holding, flow->moves) {
-        if (last != NONE && !region_equal(flow->cells.items[last].region, holding->region))
-            last = (last + 1) % flow->cells.count;
-        if (last != NONE && region_equal(flow->cells.items[last].region, holding->region)) {
-            PUSH(arena, &flow->cells.items[last].members, holding->to);
+    EACH (holding, traffic->moves) {
+        if (last != NONE && !region_equal(traffic->weight_parts.items[last].region, holding->region))
+            last = (last + 1) % traffic->weight_parts.count;
+        if (last != NONE && region_equal(traffic->weight_parts.items[last].region, holding->region)) {
+            PUSH(arena, &traffic->weight_parts.items[last].members, holding->to);
             continue;
         }
-        add_to_cells(flow, holding, arena);
-        last = flow->cells.count - 1;
+        add_to_weight_parts(traffic, holding, arena);
+        last = traffic->weight_parts.count - 1;
     }
 }
 
 /* Returns how many moves are left. The holdings of inputs and weights are free. */
-static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *party_of_node,
+static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *endpoint_of_node,
                      struct arena *arena, struct arena *scratch)
 {
     struct routing routing = {
         .plan = plan,
         .tensor = &plan->workload->tensors.items[tensor],
-        .flow = &plan->flows[tensor],
-        .party_of_node = party_of_node,
+        .traffic = &plan->traffic[tensor],
+        .endpoint_of_node = endpoint_of_node,
         .arena = arena,
         .scratch = scratch,
     };
     /* Receivers are served in the order of their first demand. */
-    EACH (demand, routing.flow->demands)
-        party_at(&routing, demand->node);
+    EACH (demand, routing.traffic->demands)
+        endpoint_at(&routing, demand->node);
     if (routing.tensor->producer != NONE)
         meet_producer(&routing, &plan->placements[routing.tensor->producer]);
     if (routing.producer || (routing.tensor->kind == TENSOR_INPUT && plan->mapping->platform->host != NONE))
         find_gathers(&routing);
 
-    for (int d = 0; d < routing.flow->demands.count; d++) {
-        struct party *party = party_at(&routing, routing.flow->demands.items[d].node);
-        PUSH(scratch, &party->demands, d);
+    for (int d = 0; d < routing.traffic->demands.count; d++) {
+        struct endpoint *endpoint = endpoint_at(&routing, routing.traffic->demands.items[d].node);
+        PUSH(scratch, &endpoint->demands, d);
     }
-    EACH (party, routing.parties) {
-        serve(&routing, party);
-        if (routing.producer && routing.flow->moves.count > most_moves)
+    EACH (endpoint, routing.endpoints) {
+        serve(&routing, endpoint);
+        if (routing.producer && routing.traffic->moves.count > most_moves)
             break;
     }
     if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->run_settings.mode == MODE_TRAINING)
-        find_cells(routing.flow, arena);
-    EACH (party, routing.parties)
-        party_of_node[party->node] = NONE;
-    return most_moves - (routing.producer ? routing.flow->moves.count : 0);
+        find_weight_parts(routing.traffic, arena);
+    EACH (endpoint, routing.endpoints)
+        endpoint_of_node[endpoint->node] = NONE;
+    return most_moves - (routing.producer ? routing.traffic->moves.count : 0);
 }
 
-bool flows_route(struct plan *plan, int64_t most_moves, struct arena *arena)
+bool plan_route_traffic(struct plan *plan, int64_t most_moves, struct arena *arena)
 {
     const int node_count = plan->mapping->platform->nodes.count;
-    int *party_of_node = NEW_ARRAY(arena, int, node_count);
+    int *endpoint_of_node = NEW_ARRAY(arena, int, node_count);
     for (int node = 0; node < node_count; node++)
-        party_of_node[node] = NONE;
+        endpoint_of_node[node] = NONE;
     struct arena scratch = {0};
     for (int tensor = 0; tensor < plan->workload->tensors.count && most_moves >= 0; tensor++) {
-        most_moves = route(plan, tensor, most_moves, party_of_node, arena, &scratch);
+        most_moves = route(plan, tensor, most_moves, endpoint_of_node, arena, &scratch);
         arena_clear(&scratch);
     }
     arena_free(&scratch);

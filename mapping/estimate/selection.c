@@ -4,7 +4,7 @@
 #include "mapping/estimate/estimator.h"
 #include "sim/base/number.h"
 
-static double inputs_ready_s(struct estimator *estimator, const struct candidate *candidate, int layer,
+static double inputs_ready_s(struct estimator *estimator, const struct selection *selection, int layer,
                              const double *ends_s)
 {
     const struct unit_graph *graph = estimator->graph;
@@ -15,86 +15,87 @@ static double inputs_ready_s(struct estimator *estimator, const struct candidate
         if (source == NONE)
             continue;
         const int from = graph->layer_units[source];
-        const struct crossing crossing = {graph->layer_slots[source], graph->layer_slots[layer], input};
+        const struct edge_tensor tensor = {graph->layer_slots[source], graph->layer_slots[layer], input};
         const double travel_s = from == unit ? 0
-                                             : crossing_s(estimator, crossing, candidate->choices[from],
-                                                          candidate->choices[unit]);
+                                             : edge_tensor_s(estimator, tensor, selection->choices[from],
+                                                             selection->choices[unit]);
         ready_s = fmax(ready_s, ends_s[source] + travel_s);
     }
     return ready_s;
 }
 
 /* A candidate's layers, being put on a time line. */
-struct agenda {
-    const struct candidate *candidate;
+struct list_schedule {
+    const struct selection *selection;
     double *ready_s, *ends_s; /* by layer */
     double *free_s;           /* by accelerator */
     int *unmet;               /* by layer: inputs whose producers are still to run */
     int_list ready;
 };
 
-static int take_earliest(struct agenda *agenda)
+static int take_earliest(struct list_schedule *schedule)
 {
-    int *earliest = agenda->ready.items;
-    EACH (layer, agenda->ready)
-        if (agenda->ready_s[*layer] < agenda->ready_s[*earliest] ||
-            (agenda->ready_s[*layer] == agenda->ready_s[*earliest] && *layer < *earliest))
+    int *earliest = schedule->ready.items;
+    EACH (layer, schedule->ready)
+        if (schedule->ready_s[*layer] < schedule->ready_s[*earliest] ||
+            (schedule->ready_s[*layer] == schedule->ready_s[*earliest] && *layer < *earliest))
             earliest = layer;
     const int taken = *earliest;
-    *earliest = agenda->ready.items[--agenda->ready.count];
+    *earliest = schedule->ready.items[--schedule->ready.count];
     return taken;
 }
 
-static void run_layer(const struct estimator *estimator, struct agenda *agenda, int layer)
+static void run_layer(const struct estimator *estimator, struct list_schedule *schedule, int layer)
 {
-    const struct choice *choice = agenda->candidate->choices[estimator->graph->layer_units[layer]];
+    const struct choice *choice = schedule->selection->choices[estimator->graph->layer_units[layer]];
     const int slot = estimator->graph->layer_slots[layer];
     const int *nodes = estimator->sets.items[choice->set].items;
-    const double busy_s = slot_compute_s(estimator, choice, slot, agenda->candidate->designs);
+    const double busy_s = slot_compute_s(estimator, choice, slot, schedule->selection->designs);
     const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
-    double start_s = agenda->ready_s[layer];
+    double start_s = schedule->ready_s[layer];
     EACH (member, occupied)
-        start_s = fmax(start_s, agenda->free_s[nodes[*member]]);
+        start_s = fmax(start_s, schedule->free_s[nodes[*member]]);
     EACH (member, occupied)
-        agenda->free_s[nodes[*member]] = start_s + busy_s;
-    agenda->ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
+        schedule->free_s[nodes[*member]] = start_s + busy_s;
+    schedule->ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
 }
 
-double candidate_latency_s(struct estimator *estimator, const struct candidate *candidate)
+double selection_latency_s(struct estimator *estimator, const struct selection *selection)
 {
     const struct unit_graph *graph = estimator->graph;
     const int count = graph->workload->layers.count;
     struct arena *scratch = &estimator->scratch;
     arena_clear(scratch);
-    struct agenda agenda = {candidate, NEW_ARRAY(scratch, double, count), NEW_ARRAY(scratch, double, count),
-                            NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
-                            COPY_ARRAY(scratch, int, graph->source_counts, count)};
+    struct list_schedule schedule = {selection, NEW_ARRAY(scratch, double, count),
+                                     NEW_ARRAY(scratch, double, count),
+                                     NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
+                                     COPY_ARRAY(scratch, int, graph->source_counts, count)};
     for (int layer = 0; layer < count; layer++)
-        if (graph->layer_units[layer] != NONE && agenda.unmet[layer] == 0)
-            PUSH(scratch, &agenda.ready, layer);
+        if (graph->layer_units[layer] != NONE && schedule.unmet[layer] == 0)
+            PUSH(scratch, &schedule.ready, layer);
     double latency_s = 0;
-    while (agenda.ready.count > 0) {
-        const int layer = take_earliest(&agenda);
-        run_layer(estimator, &agenda, layer);
-        latency_s = fmax(latency_s, agenda.ends_s[layer]);
+    while (schedule.ready.count > 0) {
+        const int layer = take_earliest(&schedule);
+        run_layer(estimator, &schedule, layer);
+        latency_s = fmax(latency_s, schedule.ends_s[layer]);
         EACH (reader, graph->readers[layer]) {
-            if (--agenda.unmet[*reader] > 0)
+            if (--schedule.unmet[*reader] > 0)
                 continue;
-            agenda.ready_s[*reader] = inputs_ready_s(estimator, candidate, *reader, agenda.ends_s);
-            PUSH(scratch, &agenda.ready, *reader);
+            schedule.ready_s[*reader] = inputs_ready_s(estimator, selection, *reader, schedule.ends_s);
+            PUSH(scratch, &schedule.ready, *reader);
         }
     }
     return latency_s;
 }
 
-int64_t candidate_excess_bytes(struct estimator *estimator, const struct candidate *candidate)
+int64_t selection_excess_bytes(struct estimator *estimator, const struct selection *selection)
 {
     const int count = estimator->platform->accelerator_count;
     arena_clear(&estimator->scratch);
     int64_t *weight_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
     int64_t *buffer_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
     for (int unit = 0; unit < estimator->graph->units.count; unit++) {
-        const struct choice *choice = candidate->choices[unit];
+        const struct choice *choice = selection->choices[unit];
         for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++) {
             const struct profile *profile = choice->profiles[slot];
             for (int s = 0; s < profile->members.count; s++) {
@@ -111,12 +112,12 @@ int64_t candidate_excess_bytes(struct estimator *estimator, const struct candida
     return most;
 }
 
-struct candidate candidate_copy(const struct estimator *estimator, const struct candidate *candidate,
+struct selection selection_copy(const struct estimator *estimator, const struct selection *selection,
                                 struct arena *arena)
 {
-    return (struct candidate){
-        COPY_ARRAY(arena, const struct choice *, candidate->choices, estimator->graph->units.count),
-        COPY_ARRAY(arena, int, candidate->designs, estimator->platform->accelerator_count),
+    return (struct selection){
+        COPY_ARRAY(arena, const struct choice *, selection->choices, estimator->graph->units.count),
+        COPY_ARRAY(arena, int, selection->designs, estimator->platform->accelerator_count),
     };
 }
 
@@ -131,42 +132,42 @@ static int_list longest_set_beginning(const struct estimator *estimator, int_lis
     return longest;
 }
 
-struct mapping *candidate_mapping(const struct estimator *estimator, const struct candidate *candidate,
+struct mapping *selection_mapping(const struct estimator *estimator, const struct selection *selection,
                                   struct arena *arena)
 {
     struct mapping *mapping = mapping_create(estimator->graph->workload, estimator->platform, arena);
     mapping->overlap = estimator->overlap;
     int_list used = {0};
     for (int unit = 0; unit < estimator->graph->units.count; unit++)
-        if (int_list_find(used, candidate->choices[unit]->set) == NONE)
-            PUSH(arena, &used, candidate->choices[unit]->set);
+        if (int_list_find(used, selection->choices[unit]->set) == NONE)
+            PUSH(arena, &used, selection->choices[unit]->set);
     for (int unit = 0; unit < estimator->graph->units.count; unit++) {
-        const struct choice *choice = candidate->choices[unit];
+        const struct choice *choice = selection->choices[unit];
         mapping_assign(mapping, estimator->graph->units.items[unit].layers.items[0],
                        longest_set_beginning(estimator, used, choice->set), &choice->sharding, arena);
     }
     EACH (set, mapping->sets)
         EACH (accelerator, *set)
-            mapping->designs[*accelerator] = candidate->designs[*accelerator];
+            mapping->designs[*accelerator] = selection->designs[*accelerator];
     return mapping;
 }
 
-struct candidate candidate_of_mapping(struct estimator *estimator, const struct mapping *mapping,
+struct selection selection_of_mapping(struct estimator *estimator, const struct mapping *mapping,
                                       struct arena *arena)
 {
     const struct unit_graph *graph = estimator->graph;
-    const struct candidate candidate = {
+    const struct selection selection = {
         NEW_ARRAY(arena, const struct choice *, graph->units.count),
         COPY_ARRAY(arena, int, mapping->designs, mapping->platform->accelerator_count),
     };
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
-        if (candidate.designs[a] == NONE)
-            candidate.designs[a] = mapping->platform->nodes.items[a].designs.items[0];
+        if (selection.designs[a] == NONE)
+            selection.designs[a] = mapping->platform->nodes.items[a].designs.items[0];
     for (int unit = 0; unit < graph->units.count; unit++) {
         const struct assignment *assignment = &mapping->layers[graph->units.items[unit].layers.items[0]];
         const int set =
             estimator_add_set(estimator, mapping->sets.items[assignment->set == NONE ? 0 : assignment->set]);
-        candidate.choices[unit] = estimator_choice(estimator, unit, set, &assignment->sharding);
+        selection.choices[unit] = estimator_choice(estimator, unit, set, &assignment->sharding);
     }
-    return candidate;
+    return selection;
 }
