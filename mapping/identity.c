@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "mapping/schedule/schedule.h"
+
 void describe_word(description *words, int64_t word, struct arena *arena)
 {
     PUSH(arena, words, word);
@@ -64,9 +66,9 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
 static void describe_run_settings(description *words, const struct run_settings *run_settings,
                                   struct arena *arena)
 {
-    const int64_t fields[] = {run_settings->mode,     run_settings->microbatches,
-                              run_settings->schedule, run_settings->optimizer,
-                              run_settings->zero,     run_settings->bucket_bytes};
+    const int64_t fields[] = {
+        run_settings->mode,      run_settings->microbatches, run_settings->schedule - schedules,
+        run_settings->optimizer, run_settings->zero,         run_settings->bucket_bytes};
     for (int f = 0; f < LENGTH(fields); f++)
         describe_word(words, fields[f], arena);
     describe_text(words, run_settings->algorithm ? collective_algorithm_name(run_settings->algorithm) : "",

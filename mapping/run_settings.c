@@ -1,16 +1,17 @@
 #include "mapping/run_settings.h"
 
+#include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
 
 const char *const mode_names[] = {"inference", "training", NULL};
-const char *const schedule_names[] = {"1f1b", "gpipe", "interleaved", NULL};
 const char *const optimizer_names[] = {"adam", "momentum", "sgd", NULL};
 
 enum { DEFAULT_BUCKET_BYTES = 25000000, STATE_BITS = 32 };
 
 struct run_settings run_settings_default(void)
 {
-    return (struct run_settings){MODE_INFERENCE, 1, .bucket_bytes = DEFAULT_BUCKET_BYTES};
+    return (struct run_settings){MODE_INFERENCE, 1, .schedule = &schedules[0],
+                                 .bucket_bytes = DEFAULT_BUCKET_BYTES};
 }
 
 /* `bits` for each weight; capped, so that sums of a few stay within 64 bits. */

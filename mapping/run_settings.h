@@ -4,7 +4,6 @@
 #include "sim/tasks/collectives/collective.h"
 
 enum mode { MODE_INFERENCE, MODE_TRAINING };
-enum schedule { SCHEDULE_1F1B, SCHEDULE_GPIPE, SCHEDULE_INTERLEAVED };
 enum optimizer { OPTIMIZER_ADAM, OPTIMIZER_MOMENTUM, OPTIMIZER_SGD };
 
 /* What is cut among the accelerators that hold the same weights, as ZeRO's stages 1 to 3. Each includes those
@@ -13,7 +12,6 @@ enum zero { ZERO_NONE, ZERO_OPTIMIZER, ZERO_GRADIENTS, ZERO_WEIGHTS };
 
 /* Each is indexed by its enum, and ends with NULL. */
 extern const char *const mode_names[];
-extern const char *const schedule_names[];
 extern const char *const optimizer_names[];
 
 enum { MICROBATCH_LIMIT = 100000 };
@@ -23,7 +21,7 @@ struct run_settings {
     int microbatches;
     const struct collective_algorithm *algorithm; /* for the collectives that it can do; NULL: rings */
     /* The rest matter only in training. */
-    enum schedule schedule;
+    const struct schedule *schedule;
     enum optimizer optimizer;
     enum zero zero;
     int64_t bucket_bytes;               /* gradients are reduced together until they reach this */

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "mapping/schedule/schedule.h"
+
 struct settings_fields {
     struct run_settings run_settings;
     int64_t microbatches, zero;
+    int schedule; /* an index into `schedules` */
     const char *algorithm, *gradient_dtype;
     const struct setting *recompute;
 };
@@ -14,8 +17,6 @@ static const struct key common_keys[] = {
     {"mode", KEY_CHOICE, offsetof(struct settings_fields, run_settings.mode), .choices = mode_names},
     {"microbatches", KEY_COUNT, offsetof(struct settings_fields, microbatches), .fallback = "1"},
     {"collective", KEY_TEXT, offsetof(struct settings_fields, algorithm)},
-    {"schedule", KEY_CHOICE, offsetof(struct settings_fields, run_settings.schedule),
-     .choices = schedule_names},
     {0},
 };
 
@@ -91,11 +92,19 @@ bool run_settings_read(const struct setting *root, struct key_target others, str
                        bool *recompute, struct arena *arena, struct error *error)
 {
     struct settings_fields fields = {run_settings_default()};
-    const struct key_target targets[] = {others, {common_keys, &fields}, {training_keys, &fields}};
+    name_list names = {0};
+    for (const struct schedule *schedule = schedules; schedule->name; schedule++)
+        PUSH(arena, &names, schedule->name);
+    PUSH(arena, &names, NULL);
+    const struct key schedule_keys[] = {
+        {"schedule", KEY_CHOICE, offsetof(struct settings_fields, schedule), .choices = names.items}, {0}};
+    const struct key_target targets[] = {
+        others, {common_keys, &fields}, {schedule_keys, &fields}, {training_keys, &fields}};
     if (!keys_read_several(root, targets, LENGTH(targets), arena, error) ||
         !check_fields(root, &fields, mapping->workload->batch, error) || !find_named(root, &fields, error))
         return false;
     fields.run_settings.microbatches = (int)fields.microbatches;
+    fields.run_settings.schedule = &schedules[fields.schedule];
     fields.run_settings.zero = (enum zero)fields.zero;
     return (!fields.recompute || read_recompute(fields.recompute, recompute, error)) &&
            mapping_set_run_settings(mapping, &fields.run_settings, arena, error);
@@ -114,7 +123,7 @@ void run_settings_write(struct setting *root, const struct run_settings *run_set
     if (run_settings->mode != MODE_TRAINING)
         return;
     if (run_settings->microbatches > 1 || run_settings->schedule != usual.schedule)
-        setting_add_text(root, "schedule", schedule_names[run_settings->schedule], arena);
+        setting_add_text(root, "schedule", run_settings->schedule->name, arena);
     if (recompute)
         setting_add_bool(root, "recompute", true, arena);
     if (run_settings->optimizer != usual.optimizer)

@@ -6,6 +6,7 @@
 
 #include "mapping/identity.h"
 #include "mapping/parallel/cuts.h"
+#include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
 
 const char *const recomputation_names[] = {"none", "selective", "full", NULL};
@@ -123,8 +124,8 @@ static struct run_settings run_settings_of(const struct parallel *parallel, stru
 {
     run_settings.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
     run_settings.zero = parallel->zero;
-    if (parallel->interleave > 1 && run_settings.schedule == SCHEDULE_1F1B)
-        run_settings.schedule = SCHEDULE_INTERLEAVED;
+    if (parallel->interleave > 1)
+        run_settings.schedule = schedule_interleaved(run_settings.schedule);
     return run_settings;
 }
 

@@ -1,172 +1,74 @@
-/* A schedule gives every visit a tick, later than those of the visits that it depends on. An accelerator
- * takes its visits by tick. As all follow one order, a schedule ends whatever the sets are and however they
- * overlap. */
-#include <stdlib.h>
+/* The table of pipeline schedules, and the functions that its rows name. */
+#include "mapping/schedule/schedule.h"
 
-#include "mapping/identity.h"
-#include "mapping/schedule/stage.h"
-#include "sim/io/quantity.h"
+#include <assert.h>
+#include <string.h>
 
-/* Of all rotas together; and as many places of an accelerator in a stage. */
-enum { MOST_VISITS = 20000000 };
+#include "sim/base/number.h"
 
-struct pipeline {
-    int64_t depth;  /* stages on the longest path */
-    int64_t groups; /* distinct sets */
-    int64_t microbatches;
-};
-
-/* `level` is the stage's place in the pipeline, from 0. */
-typedef int64_t tick_function(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
-                              bool is_backward);
-
-/* All forwards, then all backwards. Without the backwards it is an inference stream. */
-static int64_t tick_gpipe(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
+/* GPipe runs all forward passes, then all backward passes. Inference uses its forward half. */
+static int64_t tick_gpipe(const struct pipeline_shape *shape, int64_t level, int64_t microbatch,
                           bool is_backward)
 {
-    return microbatch + (is_backward ? pipeline->microbatches + 2 * pipeline->depth - level : level);
+    return microbatch + (is_backward ? shape->microbatches + 2 * shape->depth - level : level);
 }
 
-/* A stage runs ahead by as many micro-batches as there are stages after it, and then alternates. */
-static int64_t tick_1f1b(const struct pipeline *pipeline, int64_t level, int64_t microbatch, bool is_backward)
+/* Under 1F1B a stage runs ahead by one micro-batch for each later stage, and then alternates. */
+static int64_t tick_1f1b(const struct pipeline_shape *shape, int64_t level, int64_t microbatch,
+                         bool is_backward)
 {
-    return 2 * microbatch + (is_backward ? 2 * pipeline->depth - 1 - level : level);
+    return 2 * microbatch + (is_backward ? 2 * shape->depth - 1 - level : level);
 }
 
-/* As Megatron-LM's (Narayanan et al., SC 2021): micro-batches go in rounds, as many as there are sets, and a
- * set takes a whole round through one of its stages before it turns to the next. */
-static int64_t tick_interleaved(const struct pipeline *pipeline, int64_t level, int64_t microbatch,
+static int64_t warmup_1f1b(const struct pipeline_shape *shape, int64_t later_sets)
+{
+    (void)shape;
+    return later_sets;
+}
+
+/* This is Megatron-LM's schedule (Narayanan et al., SC 2021). Micro-batches go in rounds of as many as there
+ * are sets, and a set takes a whole round through one of its stages before it turns to the next stage. */
+static int64_t tick_interleaved(const struct pipeline_shape *shape, int64_t level, int64_t microbatch,
                                 bool is_backward)
 {
-    if (pipeline->groups >= pipeline->depth)
-        return tick_1f1b(pipeline, level, microbatch, is_backward);
-    const int64_t start = microbatch / pipeline->groups * pipeline->depth + microbatch % pipeline->groups;
-    return is_backward ? 2 * (start + 2 * (pipeline->depth - 1) - level) + 1 : 2 * (start + level);
+    if (shape->set_count >= shape->depth)
+        return tick_1f1b(shape, level, microbatch, is_backward);
+    const int64_t start = microbatch / shape->set_count * shape->depth + microbatch % shape->set_count;
+    return is_backward ? 2 * (start + 2 * (shape->depth - 1) - level) + 1 : 2 * (start + level);
 }
 
-static tick_function *const schedules[] = {
-    [SCHEDULE_1F1B] = tick_1f1b,
-    [SCHEDULE_GPIPE] = tick_gpipe,
-    [SCHEDULE_INTERLEAVED] = tick_interleaved,
+static int64_t warmup_interleaved(const struct pipeline_shape *shape, int64_t later_sets)
+{
+    return shape->set_count >= shape->depth ? later_sets : 2 * later_sets + shape->depth - shape->set_count;
+}
+
+const struct schedule schedules[] = {
+    {"1f1b", tick_1f1b, warmup_1f1b},
+    {"gpipe", tick_gpipe, .flushes = true},
+    {"interleaved", tick_interleaved, warmup_interleaved, .interleaves = "1f1b"},
+    {0},
 };
 
-struct ticked {
-    int64_t tick;
-    struct visit visit;
-};
-
-/* At the same tick, the older micro-batch goes first. */
-static int earlier_first(const void *first, const void *second)
+const struct schedule *schedule_named(const char *name)
 {
-    const struct ticked *a = first;
-    const struct ticked *b = second;
-    if (a->tick != b->tick)
-        return a->tick < b->tick ? -1 : 1;
-    if (a->visit.microbatch != b->visit.microbatch)
-        return a->visit.microbatch - b->visit.microbatch;
-    return a->visit.stage - b->visit.stage;
+    const struct schedule *schedule = schedules;
+    while (schedule->name && strcmp(schedule->name, name) != 0)
+        schedule++;
+    assert(schedule->name);
+    return schedule;
 }
 
-static struct pipeline measure_pipeline(const struct staging *staging, const struct mapping *mapping,
-                                        struct arena *scratch)
+const struct schedule *schedule_interleaved(const struct schedule *schedule)
 {
-    struct pipeline pipeline = {.microbatches = mapping->run_settings.microbatches};
-    struct table sets = {0};
-    description words = {0};
-    EACH (stage, staging->stages) {
-        describe_list(&words, mapping->sets.items[stage->set], scratch);
-        identify(&sets, &words, scratch);
-        pipeline.depth = stage->height >= pipeline.depth ? stage->height + 1 : pipeline.depth;
-    }
-    pipeline.groups = sets.count;
-    return pipeline;
+    for (const struct schedule *other = schedules; other->name; other++)
+        if (other->interleaves && strcmp(other->interleaves, schedule->name) == 0)
+            return other;
+    return schedule;
 }
 
-static void order_visits(struct device_schedule *device_schedule, const struct staging *staging,
-                         const struct run_settings *run_settings, const struct pipeline *pipeline,
-                         int_list stages, struct arena *arena)
+int64_t schedule_in_flight(const struct schedule *schedule, const struct pipeline_shape *shape,
+                           int64_t later_sets)
 {
-    const bool trains = run_settings->mode == MODE_TRAINING;
-    tick_function *tick = schedules[trains ? run_settings->schedule : SCHEDULE_GPIPE];
-    struct arena scratch = {0};
-    struct ticked *all =
-        NEW_ARRAY(&scratch, struct ticked, (int64_t)stages.count * run_settings->microbatches * 2);
-    size_t count = 0;
-    EACH (stage, stages) {
-        const int level = (int)pipeline->depth - 1 - staging->stages.items[*stage].height;
-        for (int microbatch = 0; microbatch < run_settings->microbatches; microbatch++)
-            for (int backward = 0; backward <= trains; backward++)
-                all[count++] = (struct ticked){tick(pipeline, level, microbatch, backward),
-                                               {*stage, backward, microbatch}};
-    }
-    qsort(all, count, sizeof *all, earlier_first);
-    for (size_t v = 0; v < count; v++)
-        PUSH(arena, &device_schedule->visits, all[v].visit);
-    arena_free(&scratch);
-}
-
-/* Adds the rotas without their visits. Returns, by accelerator, the stages that it is in. */
-static const int_list *form_device_schedules(struct staging *staging, const struct mapping *mapping,
-                                             struct arena *arena, struct arena *scratch)
-{
-    int_list *stages_of = NEW_ARRAY(scratch, int_list, mapping->platform->accelerator_count);
-    for (int s = 0; s < staging->stages.count; s++)
-        EACH (accelerator, mapping->sets.items[staging->stages.items[s].set])
-            PUSH(scratch, &stages_of[*accelerator], s);
-    struct table known = {0};
-    description words = {0};
-    for (int a = 0; a < mapping->platform->accelerator_count; a++) {
-        if (stages_of[a].count == 0)
-            continue;
-        describe_list(&words, stages_of[a], scratch);
-        const int number = identify(&known, &words, scratch);
-        if (number == staging->device_schedules.count)
-            PUSH(arena, &staging->device_schedules, (struct device_schedule){0});
-        PUSH(arena, &staging->device_schedules.items[number].accelerators, a);
-    }
-    return stages_of;
-}
-
-static bool check_places(const struct staging *staging, const struct mapping *mapping, struct error *error)
-{
-    int64_t count = 0;
-    EACH (stage, staging->stages)
-        count += mapping->sets.items[stage->set].count;
-    return count <= MOST_VISITS ||
-           FAIL_AT(
-               error, mapping->place,
-               "the sets of the %d stages have over %s accelerators in all; list only those that layers use",
-               staging->stages.count, count_text(MOST_VISITS).text);
-}
-
-static bool check_visits(const struct staging *staging, const struct mapping *mapping,
-                         const int_list *stages_of, struct error *error)
-{
-    int64_t each = 0;
-    EACH (device_schedule, staging->device_schedules)
-        each += (int64_t)stages_of[device_schedule->accelerators.items[0]].count *
-                (mapping->run_settings.mode == MODE_TRAINING ? 2 : 1);
-    return each * mapping->run_settings.microbatches <= MOST_VISITS ||
-           FAIL_AT(error, mapping->place,
-                   "%d micro-batches make over %s visits to the %d stages; keep to %d micro-batches, or use "
-                   "fewer stages",
-                   mapping->run_settings.microbatches, count_text(MOST_VISITS).text, staging->stages.count,
-                   (int)(MOST_VISITS / each));
-}
-
-bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
-                      struct error *error)
-{
-    if (!check_places(staging, mapping, error))
-        return false;
-    struct arena scratch = {0};
-    const struct pipeline pipeline = measure_pipeline(staging, mapping, &scratch);
-    const int_list *stages_of = form_device_schedules(staging, mapping, arena, &scratch);
-    const bool fits = check_visits(staging, mapping, stages_of, error);
-    if (fits)
-        EACH (device_schedule, staging->device_schedules)
-            order_visits(device_schedule, staging, &mapping->run_settings, &pipeline,
-                         stages_of[device_schedule->accelerators.items[0]], arena);
-    arena_free(&scratch);
-    return fits;
+    const int64_t all = shape->microbatches * (shape->depth / shape->set_count);
+    return schedule->flushes ? all : min_int64(schedule->warmup(shape, later_sets) + 1, all);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mapping/mapping.h"
+#include "mapping/schedule/schedule.h"
 
 struct stage {
     int set;

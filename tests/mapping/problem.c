@@ -253,7 +253,7 @@ void randomise_run_settings(struct random *random, struct mapping *mapping)
     run_settings.microbatches = random_between(random, 1, 4);
     if (random_chance(random, 0.8)) {
         run_settings.mode = MODE_TRAINING;
-        run_settings.schedule = (enum schedule)random_below(random, 3);
+        run_settings.schedule = &schedules[random_below(random, 3)];
         run_settings.zero = (enum zero)random_below(random, 4);
         run_settings.bucket_bytes = random_below(random, 400);
     }

@@ -22,8 +22,11 @@ static bool tune(struct search *search, struct error *error)
     add_retuned(search, &candidates, best)->algorithm = collective_find_algorithm("auto", error);
     add_retuned(search, &candidates, best)->bucket_bytes = best->run_settings.bucket_bytes / 4;
     add_retuned(search, &candidates, best)->bucket_bytes = best->run_settings.bucket_bytes * 4;
-    add_retuned(search, &candidates, best)->schedule =
-        best->run_settings.schedule == SCHEDULE_GPIPE ? SCHEDULE_1F1B : SCHEDULE_GPIPE;
+    /* An interleaved schedule goes with the stages that were cut for it, so it is not tried here. */
+    for (const struct schedule *other = schedules; other->name; other++)
+        if (!other->interleaves &&
+            schedule_interleaved(other) != schedule_interleaved(best->run_settings.schedule))
+            add_retuned(search, &candidates, best)->schedule = other;
     if (best->run_settings.zero == ZERO_NONE && !best->parallel)
         add_retuned(search, &candidates, best)->zero = ZERO_OPTIMIZER;
     return search_evaluate(search, candidates, error);

@@ -12,25 +12,24 @@ static const double tie_weight = 1e-6;
 
 struct suffix {
     double latency_s, period_s, exposed_s;
-    int depth;
+    int stage_count;
+    int in_flight;             /* the micro-batches that its first stage must hold */
     struct stage_spec stage;   /* its first */
     const struct suffix *rest; /* NULL for the empty tail */
 };
 
 typedef LIST(struct suffix) suffix_list;
 
-static bool prepend(const struct chain *chain, const struct stage_cost *cost, const struct suffix *rest,
-                    struct suffix *suffix)
+static struct suffix prepend(const struct stage_cost *cost, int in_flight, const struct suffix *rest)
 {
-    *suffix = (struct suffix){
+    return (struct suffix){
         .latency_s = rest->latency_s + cost->latency_s,
         .period_s = fmax(rest->period_s, cost->period_s),
         .exposed_s = fmax(cost->exposed_s, rest->exposed_s - cost->backward_s),
-        .depth =
-            chain->holds_all || rest->depth == chain->microbatches ? chain->microbatches : rest->depth + 1,
+        .stage_count = rest->stage_count + 1,
+        .in_flight = in_flight,
         .rest = rest,
     };
-    return suffix->depth <= cost->most_in_flight;
 }
 
 static double step_of(const struct chain *chain, double latency_s, double period_s, double exposed_s)
@@ -44,22 +43,10 @@ static double suffix_step_s(const struct chain *chain, const struct suffix *suff
     return step_of(chain, suffix->latency_s, suffix->period_s, suffix->exposed_s);
 }
 
-double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count)
-{
-    struct suffix suffix = {0};
-    for (int s = count - 1; s >= 0; s--) {
-        const struct stage_cost cost = chain->cost(chain->context, stages[s]);
-        const struct suffix rest = suffix;
-        if (!prepend(chain, &cost, &rest, &suffix))
-            return INFINITY;
-    }
-    return suffix_step_s(chain, &suffix);
-}
-
 static bool beats(const struct suffix *a, const struct suffix *b)
 {
     return a->latency_s <= b->latency_s && a->period_s <= b->period_s && a->exposed_s <= b->exposed_s &&
-           a->depth <= b->depth;
+           a->in_flight <= b->in_flight;
 }
 
 static void offer(const struct chain *chain, suffix_list *suffixes, const struct suffix *suffix,
@@ -85,7 +72,8 @@ static void offer(const struct chain *chain, suffix_list *suffixes, const struct
 struct state_table {
     const struct chain *chain;
     double limit_s;
-    suffix_list *states; /* by link, then offset */
+    const int *in_flight; /* what a stage must hold, by the number of stages after it */
+    suffix_list *states;  /* by link, then offset */
     struct arena *arena;
 };
 
@@ -106,8 +94,8 @@ static void extend(const struct state_table *table, struct stage_spec stage, dou
         if (step_of(chain, cost.work_s, cost.work_s, 0) >= table->limit_s)
             return;
         EACH (rest, *rests) {
-            struct suffix suffix;
-            if (!prepend(chain, &cost, rest, &suffix) ||
+            struct suffix suffix = prepend(&cost, table->in_flight[rest->stage_count], rest);
+            if (suffix.in_flight > cost.most_in_flight ||
                 step_of(chain, suffix.latency_s + before_s, fmax(suffix.period_s, before_s),
                         stage.first == 0 ? suffix.exposed_s : 0) >= table->limit_s)
                 continue;
@@ -134,8 +122,13 @@ static void fill_state(const struct state_table *table, int first, int offset)
 struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena)
 {
     struct arena scratch = {0};
+    int *in_flight = NEW_ARRAY(&scratch, int, chain->length);
+    for (int later = 0; later < chain->length; later++) {
+        const struct pipeline_shape shape = {later + 1, later + 1, chain->microbatches};
+        in_flight[later] = (int)schedule_in_flight(chain->schedule, &shape, later);
+    }
     const struct state_table table = {
-        chain, limit_s,
+        chain, limit_s, in_flight,
         NEW_ARRAY(&scratch, suffix_list, (int64_t)(chain->length + 1) * (chain->device_count + 1)), &scratch};
     for (int used = chain->uses_all ? chain->device_count : 1; used <= chain->device_count; used++)
         PUSH(&scratch, state_at(&table, chain->length, used), (struct suffix){0});

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "mapping/schedule/schedule.h"
 #include "sim/base/list.h"
 
 /* The links of the chain from `first` up to `end`, on `devices` devices from `offset`. */
@@ -30,9 +31,9 @@ struct chain {
     int_list sizes; /* the device counts that a stage may have, rising; the first divides the others */
     int variant_count;
     int microbatches;
-    bool holds_all; /* a stage holds all micro-batches, not one for itself and each stage after it */
-    bool uses_all;  /* no device may be left over */
-    bool is_steady; /* only the period counts */
+    const struct schedule *schedule; /* says how many micro-batches each stage must hold */
+    bool uses_all;                   /* no device may be left over */
+    bool is_steady;                  /* only the period counts */
     /* By link, and one more: no devices do the links before it in fewer device-seconds. */
     const double *least_work_s;
     struct stage_cost (*cost)(void *context, struct stage_spec stage);
@@ -44,10 +45,6 @@ struct partition {
     LIST(struct stage_spec) stages; /* none if there is no plan */
     double step_s;
 };
-
-/* Fill and drain, M - 1 times the longest period, and the reduction that is not hidden. Infinite if a stage
- * cannot hold its micro-batches. */
-double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count);
 
 /* The best plan whose step is below `limit_s`. */
 struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena);

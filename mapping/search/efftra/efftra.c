@@ -211,7 +211,7 @@ bool search_gpipe(struct search *search, struct error *error)
     device_orders(search, partitioner.orders);
     partitioner.orders[1].count = 0;
     struct stage_settings settings = {search_run_settings(search, 1), RECOMPUTE_ALWAYS};
-    settings.run_settings.schedule = SCHEDULE_GPIPE;
+    settings.run_settings.schedule = schedule_named("gpipe");
     bool fits = false;
     return partition_within_memory(&partitioner, settings, &fits, error) &&
            (fits || find_nearest_miss(&partitioner, settings, error));

@@ -59,12 +59,6 @@ static bool trains(const struct stage_model *model)
     return model->settings.run_settings.mode == MODE_TRAINING;
 }
 
-/* All forwards come before any backward, so neither hides the other's hand-overs. */
-static bool is_flushed(const struct stage_model *model)
-{
-    return trains(model) && model->settings.run_settings.schedule == SCHEDULE_GPIPE;
-}
-
 /* A cut is barred where an edge runs backwards over it. Returns the bytes that cross before each unit. */
 static const double *measure_cuts(const struct unit_graph *graph, bool *is_barred, struct arena *arena)
 {
@@ -393,7 +387,7 @@ static double update_s(const struct stage_model *model, const struct cost_table 
  * hand-over there and back. */
 static double period_s(const struct stage_model *model, double work_s, double forward_s, double handover_s)
 {
-    if (is_flushed(model))
+    if (trains(model) && model->settings.run_settings.schedule->flushes)
         return fmax(forward_s, handover_s) + fmax(work_s - forward_s, handover_s);
     return trains(model) ? work_s + handover_s : fmax(work_s, handover_s);
 }
@@ -454,7 +448,7 @@ struct chain stage_model_chain(struct stage_model *model, int_list order)
         .variant_count = model->design_variants * (model->settings.may_cut_weights ? 2 : 1) *
                          (model->settings.recomputation == RECOMPUTE_IF_NEEDED ? 2 : 1),
         .microbatches = model->settings.run_settings.microbatches,
-        .holds_all = is_flushed(model),
+        .schedule = model->settings.run_settings.schedule,
         .least_work_s = least_work(model),
         .cost = cost_of,
         .context = model,

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
 #include "sim/platform/routing/load.h"
 #include "sim/platform/routing/route.h"
@@ -77,6 +78,7 @@ struct step {
     const struct config_profile *profile;
     const struct layout_rates *rates;
     struct part_cost *ranks; /* the sums of their pieces */
+    const struct schedule *schedule;
     int64_t microbatches;
     double handover_s;
 };
@@ -171,12 +173,20 @@ static double finish_s(const struct step *step, int r)
            (gathers ? bytes * rates->gather_s_per_byte : 0);
 }
 
+/* Returns how many forward passes rank `r` holds at most, if each rank has `interleave` stages. */
+static double in_flight(const struct step *step, int r, int64_t interleave)
+{
+    const int64_t ranks = step->parallel->pipeline;
+    const struct pipeline_shape shape = {ranks * interleave, ranks, step->microbatches};
+    return (double)schedule_in_flight(step->schedule, &shape, ranks - 1 - r);
+}
+
 /* While the first micro-batch is in later ranks this one runs ahead, and while the last is, it catches up. */
 static double waiting_s(const struct step *step, int r, double later_s)
 {
-    const struct parallel *parallel = step->parallel;
-    const double ahead =
-        (double)min_int64(parallel->pipeline - 1 - r, step->microbatches - 1) / (double)parallel->interleave;
+    if (step->schedule->flushes)
+        return later_s;
+    const double ahead = (in_flight(step, r, 1) - 1) / (double)step->parallel->interleave;
     return fmin(later_s, fmax(0, later_s - ahead * step->ranks[r].forward_s) +
                              fmax(0, later_s - ahead * step->ranks[r].backward_s));
 }
@@ -190,7 +200,7 @@ static double step_s(const struct step *step)
     double last_s = 0;
     for (int r = 0; r < depth; r++)
         all_s += step->ranks[r].forward_s + step->ranks[r].backward_s;
-    const int64_t rounds = visits > 1 ? 0 : (step->microbatches - 1) / depth;
+    const int64_t rounds = visits > 1 || step->schedule->flushes ? 0 : (step->microbatches - 1) / depth;
     double longest_s = all_s / visits + (microbatches - 1 / visits) * all_s / depth +
                        (double)rounds * 2 * (depth - 1) * step->handover_s;
     double earlier_s = 0;
@@ -211,13 +221,11 @@ static double step_s(const struct step *step)
 static double activation_bytes(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;
-    const int64_t later = parallel->pipeline - 1 - r;
-    const int64_t ahead =
-        parallel->interleave == 1 ? later : 2 * later + (parallel->interleave - 1) * parallel->pipeline;
-    const int64_t held = min_int64(ahead + 1, step->microbatches * parallel->interleave);
     const struct part_cost *rank = &step->ranks[r];
-    const int64_t once = later == 0 ? step->profile->after.kept_bytes : 0;
-    return (double)(rank->kept_bytes - once) * (double)held / (double)parallel->interleave +
+    const int64_t once =
+        r == parallel->pipeline - 1 && !step->schedule->flushes ? step->profile->after.kept_bytes : 0;
+    return (double)(rank->kept_bytes - once) * in_flight(step, r, parallel->interleave) /
+               (double)parallel->interleave +
            (double)(once + rank->segment_bytes + rank->working_bytes);
 }
 
@@ -255,6 +263,8 @@ struct config_estimate estimate_config(const struct parallel *parallel, const st
                               profile,
                               rates,
                               NEW_ARRAY(scratch, struct part_cost, parallel->pipeline),
+                              parallel->interleave > 1 ? schedule_interleaved(run_settings->schedule)
+                                                       : run_settings->schedule,
                               workload->batch / parallel->data / parallel->micro_batch,
                               rates->handover_s + (double)profile->slice_bytes * rates->handover_s_per_byte};
     assign_parts(&step);

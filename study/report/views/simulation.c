@@ -124,7 +124,7 @@ static void summary_add_regime(struct grid *summary, const struct evaluation *ev
     if (!trains && run_settings->microbatches == 1)
         return;
     const char *order = trains && run_settings->microbatches > 1
-                            ? arena_printf(arena, ", %s", schedule_names[run_settings->schedule])
+                            ? arena_printf(arena, ", %s", run_settings->schedule->name)
                             : "";
     const char *zero =
         run_settings->zero != ZERO_NONE ? arena_printf(arena, ", ZeRO %d", (int)run_settings->zero) : "";

@@ -226,14 +226,14 @@ TEST(the_update_streams_weights_and_state_through_memory)
         12e-3 + 60e-3);
 }
 
-static void assert_split_ends(int data, int tensor, int stages, enum schedule schedule)
+static void assert_split_ends(int data, int tensor, int stages, const struct schedule *schedule)
 {
-    const int chunks = schedule == SCHEDULE_INTERLEAVED ? 24 / stages : stages;
+    const int chunks = schedule->interleaves ? 24 / stages : stages;
     const char *sets = "";
     for (int stage = 0; stage < stages; stage++) {
         const char *layers = "";
         for (int block = 0; block < 24; block++)
-            if ((schedule == SCHEDULE_INTERLEAVED ? block % stages : block * chunks / 24) == stage)
+            if ((schedule->interleaves ? block % stages : block * chunks / 24) == stage)
                 layers = arena_printf(test_arena(),
                                       "%s{ name = 'b.%d.up'; es = { N = %d; Cout = %d; }; }, { name = "
                                       "'b.%d.down'; es = { N = %d; Cin = %d; }; },",
@@ -241,19 +241,19 @@ static void assert_split_ends(int data, int tensor, int stages, enum schedule sc
         sets = arena_printf(test_arena(), "%s{ accelerators = 'a[%d-%d]'; layers = (%s); },", sets,
                             stage * data * tensor, (stage + 1) * data * tensor - 1, layers);
     }
-    const char *mapping =
-        arena_printf(test_arena(), TRAINING "microbatches = 3; schedule = '%s'; sets = (%s);",
-                     schedule_names[schedule], sets);
+    const char *mapping = arena_printf(
+        test_arena(), TRAINING "microbatches = 3; schedule = '%s'; sets = (%s);", schedule->name, sets);
     const struct evaluation evaluation = problem_evaluate(STAR(12), BLOCKS(24), mapping);
     ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), evaluation.metrics.lower_bound_s);
 }
 
-TEST_LOOP(every_split_of_up_to_twelve_accelerators_ends_under_every_schedule, 3)
+TEST_LOOP(every_split_of_up_to_twelve_accelerators_ends_under_every_schedule, 12)
 {
-    for (int data = 1; data <= 12; data++)
-        for (int tensor = 1; data * tensor <= 12; tensor++)
-            for (int stages = 1; data * tensor * stages <= 12; stages++)
-                assert_split_ends(data, tensor, stages, (enum schedule)_i);
+    const int data = _i + 1;
+    for (int tensor = 1; data * tensor <= 12; tensor++)
+        for (int stages = 1; data * tensor * stages <= 12; stages++)
+            for (const struct schedule *schedule = schedules; schedule->name; schedule++)
+                assert_split_ends(data, tensor, stages, schedule);
 }
 
 static struct mapping *draw(int seed)

@@ -83,7 +83,7 @@ TEST(blocks_go_to_the_ranks_in_turn_and_the_first_stages_take_the_rest)
     }
     ck_assert_int_eq(assignment_of(mapping, "embedded")->set, 0);
     ck_assert_int_eq(assignment_of(mapping, "final_norm")->set, 1);
-    ck_assert_int_eq(mapping->run_settings.schedule, SCHEDULE_INTERLEAVED);
+    ck_assert_str_eq(mapping->run_settings.schedule->name, "interleaved");
 }
 
 TEST(blocks_are_found_without_their_names)

@@ -30,6 +30,27 @@ static struct stage_cost toy_cost(void *context, struct stage_spec stage)
                                    (stage.end - stage.first)};
 }
 
+/* The step time of a given partition, written apart from the dynamic program. */
+static double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count)
+{
+    double latency_s = 0;
+    double period_s = 0;
+    double exposed_s = 0;
+    double backward_before_s = 0;
+    for (int s = 0; s < count; s++) {
+        const struct stage_cost cost = chain->cost(chain->context, stages[s]);
+        if (cost.most_in_flight < chain->microbatches &&
+            (chain->schedule->flushes || cost.most_in_flight < count - s))
+            return INFINITY;
+        latency_s += cost.latency_s;
+        period_s = fmax(period_s, cost.period_s);
+        exposed_s = fmax(exposed_s, cost.exposed_s - backward_before_s);
+        backward_before_s += cost.backward_s;
+    }
+    return chain->is_steady ? period_s + 1e-6 * latency_s
+                            : latency_s + (chain->microbatches - 1) * period_s + exposed_s;
+}
+
 static double brute_force_s(const struct chain *chain, struct stage_spec *stages, int count)
 {
     const int first = count == 0 ? 0 : stages[count - 1].end;
@@ -63,7 +84,7 @@ TEST_LOOP(the_dynamic_program_equals_brute_force, 100)
                                 {(int[]){1, 2, 3, 4}, 4},
                                 2,
                                 random_between(&random, 1, 6),
-                                _i % 3 == 0,
+                                schedule_named(_i % 3 == 0 ? "gpipe" : "1f1b"),
                                 _i % 4 == 0,
                                 _i % 5 == 0,
                                 least_work_s,
@@ -82,7 +103,8 @@ TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
     /* Stages of 3 s and, on two devices, 1 s with a reduction of 5 s, of which the first's backward hides 2.
      */
     struct toy toy = {.work_s = {3, 2}, .weight_s = {0, 10}, .slowness = {1, 1}, .room = 9};
-    const struct chain chain = {2, 3, .microbatches = 4, .cost = toy_cost, .context = &toy};
+    const struct chain chain = {
+        2, 3, .microbatches = 4, .schedule = schedules, .cost = toy_cost, .context = &toy};
     ASSERT_NEAR(chain_step_s(&chain, (struct stage_spec[]){{0, 1, 0, 1}, {1, 2, 1, 2}}, 2), 4 + 3 * 3 + 3.0);
 }
 
@@ -95,6 +117,7 @@ TEST(an_interrupted_program_tries_no_more_stages)
                                 {(int[]){1}, 1},
                                 .variant_count = 1,
                                 .microbatches = 1,
+                                .schedule = schedules,
                                 .least_work_s = (double[]){0, 3, 5},
                                 .cost = toy_cost,
                                 .context = &toy,
