@@ -30,13 +30,3 @@ struct run_settings {
 
 /* One whole batch, and the defaults of a mapping file. */
 struct run_settings run_settings_default(void);
-
-/* Of the gradients of `weight_bytes` of the workload's weights, and of the optimizer's state for them. */
-int64_t training_gradient_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                                int64_t weight_bytes);
-int64_t training_optimizer_bytes(const struct run_settings *run_settings, const struct workload *workload,
-                                 int64_t weight_bytes);
-
-/* The optimizer's step on `weight_bytes` of weights. It has no MACs. */
-double training_update_s(const struct run_settings *run_settings, const struct workload *workload,
-                         const struct design *design, int64_t weight_bytes);

@@ -2,6 +2,7 @@
  * waits for every gradient of what it holds; and an accelerator updates only after its own gradients and its
  * buckets. Where each member updates only its share, the weights are gathered again. */
 #include "mapping/check/checker.h"
+#include "mapping/memory/rules.h"
 #include "sim/workload/regions/region_index.h"
 
 static int64_t contents_bytes(const struct checker *checker, int task)

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "mapping/estimate/estimator.h"
+#include "mapping/estimate/probe.h"
+#include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
-#include "sim/platform/routing/load.h"
 #include "sim/tasks/collectives/collective.h"
 
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
@@ -54,16 +55,15 @@ static int directions(const struct estimator *estimator)
 static struct set_traits measure_set(struct estimator *estimator, int_list members)
 {
     enum { MOST_SENDERS = 7, PROBE_BYTES = 1 << 30 };
-    const int senders = (int)min_int64(members.count - 1, MOST_SENDERS);
-    struct set_traits traits = {INT64_MAX};
-    for (int m = 0; m < members.count; m++) {
+    const int count = members.count;
+    const int senders = (int)min_int64(count - 1, MOST_SENDERS);
+    struct shift shifts[MOST_SENDERS];
+    for (int s = 0; s < senders; s++)
+        shifts[s] = (struct shift){members, 0, count, count - (s + 1) * count / (senders + 1), true};
+    struct set_traits traits = {INT64_MAX, probe_s_per_byte(estimator->load, shifts, senders, PROBE_BYTES)};
+    EACH (member, members)
         traits.memory_bytes =
-            min_int64(traits.memory_bytes, estimator->platform->nodes.items[members.items[m]].memory_bytes);
-        for (int s = 1; s <= senders; s++)
-            load_add(estimator->load, members.items[(m + s * members.count / (senders + 1)) % members.count],
-                     members.items[m], PROBE_BYTES / senders);
-    }
-    traits.s_per_byte = load_drain_s(estimator->load) / PROBE_BYTES;
+            min_int64(traits.memory_bytes, estimator->platform->nodes.items[*member].memory_bytes);
     return traits;
 }
 
@@ -274,16 +274,20 @@ static int64_t whole_weight_bytes(const struct workload *workload, const struct 
     return bytes;
 }
 
-static void weigh_slot(const struct workload *workload, const struct layer *layer, struct choice *choice,
-                       int slot)
+static void weigh_slot(const struct unit_graph *graph, int l, struct choice *choice)
 {
+    const struct workload *workload = graph->workload;
+    const struct layer *layer = &workload->layers.items[l];
+    const int slot = graph->layer_slots[l];
     const struct profile *profile = choice->profiles[slot];
     int64_t weight_bytes = 0;
     for (int s = 0; s < profile->members.count; s++)
         weight_bytes = max_int64(weight_bytes, profile->weight_bytes[s]);
     choice->repeated_bytes +=
         max_int64(0, weight_bytes - divide_up(whole_weight_bytes(workload, layer), profile->members.count));
-    choice->kept_bytes += layer->work == WORK_ACTIVATION ? 0 : profile->output->parts.items[0].bytes;
+    const int input = source_tensor(workload, graph->assignments, layer->inputs.items[0].tensor);
+    if (!training_works_in_place(layer, &workload->tensors.items[input], false))
+        choice->kept_bytes += profile->output->parts.items[0].bytes;
     choice->weight_bytes += is_resident(choice, slot) ? weight_bytes : 0;
     choice->buffer_bytes = max_int64(choice->buffer_bytes,
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
@@ -324,9 +328,7 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
         choice->sync_s +=
             choice->profiles[slot]->bucket_share *
             collectives_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
-        const struct workload *workload = estimator->graph->workload;
-        weigh_slot(workload, &workload->layers.items[estimator->graph->units.items[unit].layers.items[slot]],
-                   choice, slot);
+        weigh_slot(estimator->graph, estimator->graph->units.items[unit].layers.items[slot], choice);
     }
     choice->gather_s = gather_s(estimator, unit, choice);
     choice->pass_s = rings_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "mapping/memory/rules.h"
 #include "mapping/plan/layer_shards.h"
 #include "sim/base/number.h"
 #include "sim/workload/likeness.h"
@@ -128,7 +129,7 @@ static void weigh_shards(struct profiler *profiler, const struct layer_shards *s
         const struct shard *shard = &shards->items[s];
         int64_t buffer_bytes =
             access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
-        if (shards->layer->work == WORK_ACTIVATION || shards->layer->work == WORK_NORM)
+        if (inference_can_work_in_place(shards->layer))
             buffer_bytes = 0;
         for (int input = 0; input < shards->layer->inputs.count; input++) {
             const int64_t bytes = access_bytes(workload, shard->needs[input]);

@@ -3,6 +3,7 @@
  * at a time. With ZeRO, each member gets and updates only its share, and the weights are gathered again. */
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
+#include "mapping/memory/rules.h"
 #include "sim/base/number.h"
 #include "sim/workload/regions/region_index.h"
 

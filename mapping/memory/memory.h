@@ -22,6 +22,7 @@ struct memory_use {
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena);
 
 /* What memory_measure does for a training step, where the schedule decides how long activations live. */
+const struct memory_use *memory_measure_inference(const struct plan *plan, struct arena *arena);
 const struct memory_use *memory_measure_training(const struct plan *plan, struct arena *arena);
 
 /* An ERROR_NO_ANSWER names the accelerator that is furthest over, the layer, and the bytes needed and there.

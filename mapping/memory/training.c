@@ -1,11 +1,10 @@
 /* Memory in training. Weights, their gradients and the optimizer's state stay throughout. A micro-batch
  * leaves its activations in a stage from its forward visit to its backward one, so the schedule decides how
  * many are there. What is recomputed lives only while its segment is worked on. */
-#include "mapping/memory/memory.h"
-
 #include <assert.h>
 
 #include "mapping/identity.h"
+#include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
 
@@ -66,16 +65,14 @@ static bool reads_kept(const struct usage *usage, int producer, int reader)
            (producer == NONE || segments[producer] == NONE || segments[reader] != segments[producer]);
 }
 
-/* An activation's gradient can be had from its output, so it overwrites an input that nothing else reads. */
 static bool works_in_place(const struct usage *usage, int layer, int shard)
 {
-    const struct placement *placement = &usage->plan->placements[layer];
-    const struct tensor *input =
-        &usage->workload->tensors.items[placement->shards.items[shard].needs[0].tensor];
+    const struct layer_shards *shards = &usage->plan->placements[layer].shards;
+    const struct tensor *input = &usage->workload->tensors.items[shards->items[shard].needs[0].tensor];
     const int *segments = usage->plan->staging->layer_segments;
-    return placement->shards.layer->work == WORK_ACTIVATION && input->producer != NONE &&
-           input->readers.count == 1 && !input->is_output && segments[layer] == NONE &&
-           segments[input->producer] == NONE;
+    const bool is_recomputed =
+        segments[layer] != NONE || (input->producer != NONE && segments[input->producer] != NONE);
+    return training_works_in_place(shards->layer, input, is_recomputed);
 }
 
 static void charge_tensor(struct usage *usage, int t)
@@ -118,22 +115,18 @@ static int64_t working_bytes(struct usage *usage, const struct layer_shards *sha
                              const struct shard *shard)
 {
     const struct workload *workload = usage->workload;
-    const struct run_settings *run_settings = &usage->plan->mapping->run_settings;
     int64_t bytes = access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
     for (int input = 0; input < shards->layer->inputs.count; input++) {
         const struct tensor *tensor = &workload->tensors.items[shard->needs[input].tensor];
+        const struct tensor_traffic *traffic = &usage->plan->traffic[shard->needs[input].tensor];
         const int64_t own = access_bytes(workload, shard->needs[input]);
         if (input == shards->shared_input)
             bytes += shard_ring_buffer_bytes(shards, shard, usage->arena) +
                      (tensor->has_gradient ? own * (shards->phase_count - 1) : 0);
         if (tensor->kind != TENSOR_WEIGHT)
             bytes += tensor->has_gradient ? own : 0;
-        else if (usage->plan->traffic[shard->needs[input].tensor].moves.count >
-                 usage->plan->traffic[shard->needs[input].tensor].weight_parts.count)
-            bytes +=
-                (run_settings->zero >= ZERO_GRADIENTS ? training_gradient_bytes(run_settings, workload, own)
-                                                      : 0) +
-                (run_settings->zero == ZERO_WEIGHTS ? 2 * own : 0);
+        else if (traffic->moves.count > traffic->weight_parts.count) /* several accelerators hold a part */
+            bytes += training_zero_buffer_bytes(&usage->plan->mapping->run_settings, workload, own);
     }
     return bytes;
 }
@@ -200,14 +193,19 @@ static void charge_visits(struct usage *usage, const struct device_schedule *dev
             follow_visits(device_schedule, by_stage, &followed.items[number]);
         }
         assert(followed.items);
-        uses[*accelerator] = followed.items[number];
+        const struct memory_use *peak = &followed.items[number];
+        struct memory_use *use = &uses[*accelerator];
+        use->activation_bytes = peak->activation_bytes;
+        use->buffer_bytes = peak->buffer_bytes;
+        use->peak_bytes += peak->activation_bytes + peak->buffer_bytes;
+        use->microbatches = peak->microbatches;
+        use->layer = peak->layer;
     }
 }
 
 const struct memory_use *memory_measure_training(const struct plan *plan, struct arena *arena)
 {
     const struct workload *workload = plan->workload;
-    const struct run_settings *run_settings = &plan->mapping->run_settings;
     struct arena scratch = {0};
     struct usage usage = {plan, workload, .arena = &scratch};
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
@@ -217,24 +215,17 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
         charge_layer(&usage, layer);
 
     const int count = plan->mapping->platform->accelerator_count;
-    const int64_t *const held[] = {plan_weight_bytes(plan, false, &scratch),
-                                   plan_weight_bytes(plan, true, &scratch)};
+    const int64_t *whole_bytes = plan_weight_bytes(plan, false, &scratch);
+    const int64_t *share_bytes = plan_weight_bytes(plan, true, &scratch);
     struct memory_use *uses = NEW_ARRAY(arena, struct memory_use, count);
-    for (int a = 0; a < count; a++)
+    for (int a = 0; a < count; a++) {
+        uses[a] =
+            training_model_state(&plan->mapping->run_settings, workload, whole_bytes[a], share_bytes[a]);
         uses[a].layer = NONE;
+    }
     struct footprint *by_stage = NEW_ARRAY(&scratch, struct footprint, plan->staging->stages.count);
     EACH (device_schedule, plan->staging->device_schedules)
         charge_visits(&usage, device_schedule, by_stage, uses);
-    for (int a = 0; a < count; a++) {
-        struct memory_use *use = &uses[a];
-        use->weight_bytes = held[run_settings->zero >= ZERO_WEIGHTS][a];
-        use->gradient_bytes =
-            training_gradient_bytes(run_settings, workload, held[run_settings->zero >= ZERO_GRADIENTS][a]);
-        use->optimizer_bytes =
-            training_optimizer_bytes(run_settings, workload, held[run_settings->zero >= ZERO_OPTIMIZER][a]);
-        use->peak_bytes = use->weight_bytes + use->gradient_bytes + use->optimizer_bytes +
-                          use->activation_bytes + use->buffer_bytes;
-    }
     arena_free(&scratch);
     return uses;
 }

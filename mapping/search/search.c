@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "mapping/memory/rules.h"
 #include "mapping/search/method_table.h"
 
 /* The one that the user's own files name; NULL for rings. */
@@ -92,9 +93,8 @@ static bool outgrows_one_accelerator(const struct search *search)
         EACH (reader, tensor->readers) {
             if (search->workload->layers.items[*reader].work != WORK_MACS)
                 continue;
-            bytes += (double)(tensor->bytes +
-                              training_gradient_bytes(&run_settings, search->workload, tensor->bytes) +
-                              training_optimizer_bytes(&run_settings, search->workload, tensor->bytes));
+            bytes +=
+                (double)training_model_state(&run_settings, search->workload, tensor->bytes, 0).peak_bytes;
             break;
         }
     }

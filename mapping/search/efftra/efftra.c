@@ -2,6 +2,7 @@
  * number of micro-batches, and the replay picks among its leading plans. */
 #include <math.h>
 
+#include "mapping/memory/rules.h"
 #include "mapping/search/clusters.h"
 #include "mapping/search/efftra/stage_model.h"
 #include "mapping/search/microbatches.h"
@@ -171,14 +172,19 @@ static bool find_nearest_miss(struct partitioner *partitioner, struct stage_sett
     return true;
 }
 
-/* Whether tensors of this kind could take half of some accelerator's memory. Training keeps about eight times
- * the weights, and every activation. */
+/* Says whether the tensors of this kind could take half of some accelerator's memory. In training the weights
+ * count with their gradients and optimizer state. */
 static bool could_fill_memory(const struct search *search, enum tensor_kind kind)
 {
+    const struct run_settings settings = search_run_settings(search, 1);
+    const bool has_state = kind == TENSOR_WEIGHT && search->options->trains;
     double bytes = 0;
     EACH (tensor, search->workload->tensors)
         if (tensor->kind == kind)
-            bytes += (double)tensor->bytes * (kind == TENSOR_WEIGHT && search->options->trains ? 8 : 1);
+            bytes +=
+                (double)(has_state
+                             ? training_model_state(&settings, search->workload, tensor->bytes, 0).peak_bytes
+                             : tensor->bytes);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         if (2 * bytes > (double)search->platform->nodes.items[a].memory_bytes)
             return true;

@@ -4,10 +4,11 @@
 
 #include <math.h>
 
+#include "mapping/estimate/probe.h"
+#include "mapping/memory/rules.h"
 #include "mapping/search/cuts.h"
 #include "mapping/search/solver.h"
 #include "sim/base/number.h"
-#include "sim/platform/routing/load.h"
 
 enum { MOST_SECTIONS = 64, MOST_SIZES = 16, MOST_WAYS = 16, PROBE_BYTES = 1 << 30 };
 
@@ -132,18 +133,9 @@ void stage_model_free(struct stage_model *model)
     estimator_free(model->search.estimator);
 }
 
-/* Seconds for a byte from each device of the run to the one `shift` places on in the order, or round the run.
- */
-static double probe(struct stage_model *model, int offset, int devices, int shift, bool is_round)
+static double shift_s_per_byte(const struct stage_model *model, struct shift shift)
 {
-    const int count = model->order.count;
-    for (int d = 0; d < devices; d++) {
-        const int other = is_round    ? offset + (d + shift) % devices
-                          : shift > 0 ? (int)min_int64(offset + d + shift, count - 1)
-                                      : (int)max_int64(offset + d + shift, 0);
-        load_add(model->load, model->order.items[offset + d], model->order.items[other], PROBE_BYTES);
-    }
-    return load_drain_s(model->load) / PROBE_BYTES;
+    return probe_s_per_byte(model->load, &shift, 1, PROBE_BYTES);
 }
 
 static struct link_rates rates_of(struct stage_model *model, int offset, int devices)
@@ -152,10 +144,13 @@ static struct link_rates rates_of(struct stage_model *model, int offset, int dev
     int index = table_get(&model->known_rates, key, sizeof key);
     if (index == NONE) {
         struct estimator *estimator = model->search.estimator;
-        const int set = estimator_add_set(estimator, (int_list){model->order.items + offset, devices});
+        const int_list run = {model->order.items + offset, devices};
+        const int set = estimator_add_set(estimator, run);
         const struct link_rates rates = {
-            estimator_set_s_per_byte(estimator, set), probe(model, offset, devices, 1, true),
-            probe(model, offset, devices, -devices, false), probe(model, offset, devices, devices, false),
+            estimator_set_s_per_byte(estimator, set),
+            shift_s_per_byte(model, (struct shift){run, 0, devices, 1, true}),
+            shift_s_per_byte(model, (struct shift){model->order, offset, devices, -devices}),
+            shift_s_per_byte(model, (struct shift){model->order, offset, devices, devices}),
             (double)(estimator_set_memory_bytes(estimator, set) - model->settings.reserve_bytes)};
         index = model->rates.count;
         table_put(&model->known_rates, model->search.arena, key, sizeof key, index);
@@ -273,8 +268,12 @@ static const struct cost_table *make_table(struct stage_model *model, int device
         table->sums[section + 1] = table->sums[section];
         for (int unit = model->starts.items[section]; unit < model->starts.items[section + 1]; unit++) {
             add_unit(model, table, unit, designs, &table->sums[section + 1]);
+            const struct choice *choice = table->choices[unit];
+            const int64_t zero_bytes =
+                training_zero_buffer_bytes(&model->settings.run_settings, search->workload,
+                                           choice->repeated_bytes > 0 ? choice->weight_bytes : 0);
             table->working_bytes[section] =
-                fmax(table->working_bytes[section], (double)table->choices[unit]->buffer_bytes);
+                fmax(table->working_bytes[section], (double)(choice->buffer_bytes + zero_bytes));
         }
     }
     return table;
@@ -343,15 +342,11 @@ static int most_in_flight(const struct stage_model *model, const struct cost_tab
     for (int section = stage.first; section < stage.end; section++)
         working_bytes = fmax(working_bytes, table->working_bytes[section]);
     const int64_t whole = (int64_t)(end->weight_bytes - first->weight_bytes);
-    const int64_t held[] = {whole,
-                            max_int64(0, whole - (int64_t)(end->repeated_bytes - first->repeated_bytes))};
-    room_bytes -= working_bytes + (double)held[run_settings->zero >= ZERO_WEIGHTS];
+    const int64_t share = max_int64(0, whole - (int64_t)(end->repeated_bytes - first->repeated_bytes));
     if (!trains(model))
-        return room_bytes >= 0 ? INT32_MAX : 0;
-    room_bytes -= (double)training_gradient_bytes(run_settings, model->search.workload,
-                                                  held[run_settings->zero >= ZERO_GRADIENTS]) +
-                  (double)training_optimizer_bytes(run_settings, model->search.workload,
-                                                   held[run_settings->zero >= ZERO_OPTIMIZER]);
+        return room_bytes >= working_bytes + (double)whole ? INT32_MAX : 0;
+    room_bytes -= working_bytes +
+                  (double)training_model_state(run_settings, model->search.workload, whole, share).peak_bytes;
     const double made_bytes = end->kept_bytes - first->kept_bytes;
     const double each_bytes =
         model->crossing_bytes[stage.first] / stage.devices + (recomputes ? 0 : made_bytes);

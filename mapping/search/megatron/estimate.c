@@ -6,38 +6,40 @@
 
 #include <math.h>
 
+#include "mapping/estimate/probe.h"
+#include "mapping/memory/rules.h"
 #include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
-#include "sim/platform/routing/load.h"
-#include "sim/platform/routing/route.h"
 
-/* Large enough that latency is nothing beside it. */
-static const int64_t probe_bytes = 1000000000000;
-
-/* For a byte from each of `count` accelerators, `stride` apart, to the one `distance` further on, within the
- * first `modulus`. */
-static double shift_s_per_byte(const struct platform *platform, int first, int count, int stride,
-                               int distance, int modulus)
+/* Returns the seconds a byte when `count` of the ranks, from `first` on, each send `distance` ranks ahead. */
+static double shift_s_per_byte(struct load *load, int_list ranks, int first, int count, int distance)
 {
-    struct arena scratch = {0};
-    struct load *load = load_create(platform, &scratch);
-    for (int from = first; from < first + count * stride; from += stride)
-        load_add(load, from, (from + distance) % modulus, probe_bytes);
-    const double time_s = load_drain_s(load);
-    arena_free(&scratch);
-    return time_s / (double)probe_bytes;
+    const int64_t probe_bytes = 1000000000000; /* so many that latency does not count */
+    return probe_s_per_byte(load, &(struct shift){ranks, first, count, distance, true}, 1, probe_bytes);
 }
 
-static void rate_handovers(struct layout_rates *rates, const struct platform *platform, int width, int depth)
+/* Fills in the rates between pipeline ranks. Returns by what factor a ring of data ranks is slowed when the
+ * rings of the other tensor ranks run too. */
+static double probe_links(struct layout_rates *rates, const struct platform *platform,
+                          const struct parallel *parallel)
 {
+    const int tensor = (int)parallel->tensor;
+    const int width = (int)parallel->data * tensor;
+    const int depth = (int)parallel->pipeline;
+    struct arena scratch = {0};
+    struct load *load = load_create(platform, &scratch);
+    const int_list all = strided_ranks(width * depth, 1, &scratch);
     for (int rank = 0; rank + 1 < depth; rank++) {
         rates->handover_s +=
             platform_route(platform, rank * width, (rank + 1) * width)->latency_s / (depth - 1);
-        rates->handover_s_per_byte +=
-            shift_s_per_byte(platform, rank * width, width, 1, width, width * depth) / (depth - 1);
+        rates->handover_s_per_byte += shift_s_per_byte(load, all, rank * width, width, width) / (depth - 1);
     }
-    if (depth > 1)
-        rates->tied_s_per_byte = shift_s_per_byte(platform, 0, width, 1, (depth - 1) * width, width * depth);
+    rates->tied_s_per_byte = shift_s_per_byte(load, all, 0, width, (depth - 1) * width);
+    const int_list ring = strided_ranks((int)parallel->data, tensor, &scratch);
+    const double together_s = shift_s_per_byte(load, (int_list){all.items, width}, 0, width, tensor);
+    const double alone_s = shift_s_per_byte(load, ring, 0, ring.count, 1);
+    arena_free(&scratch);
+    return ring.count > 1 ? together_s / alone_s : 1;
 }
 
 struct layout_rates layout_rates_of(struct config_profiler *profiler, const struct parallel *parallel,
@@ -55,14 +57,12 @@ struct layout_rates layout_rates_of(struct config_profiler *profiler, const stru
         .memory_bytes = INT64_MAX};
     for (int a = 0; a < parallel->pipeline * data * tensor; a++)
         rates.memory_bytes = min_int64(rates.memory_bytes, platform->nodes.items[a].memory_bytes);
-    rate_handovers(&rates, platform, data * tensor, (int)parallel->pipeline);
+    const double crowding = probe_links(&rates, platform, parallel);
     if (data == 1)
         return rates;
     const int64_t bytes =
         max_int64(block_bytes / max_int64(1, profile->weights_per_block),
                   min_int64(run_settings->bucket_bytes, block_bytes * profile->block_count));
-    const double crowding = shift_s_per_byte(platform, 0, data * tensor, 1, tensor, data * tensor) /
-                            shift_s_per_byte(platform, 0, data, tensor, tensor, data * tensor);
     const double scale = crowding / (double)bytes;
     rates.all_reduce_s_per_byte =
         scale * profiler_collective_s(profiler, COLLECTIVE_ALL_REDUCE, data, tensor, bytes);
@@ -233,23 +233,21 @@ static int64_t peak_bytes(const struct step *step, const struct run_settings *ru
                           const struct workload *workload)
 {
     const struct config_profile *profile = step->profile;
-    const enum zero zero = step->parallel->zero;
-    /* With ZeRO 2 a layer's gradient is whole for a while, and with ZeRO 3 two layers' weights too. */
+    struct run_settings settings = *run_settings;
+    settings.zero = step->parallel->zero;
+    /* The layer with most weights is the embedding, the head, or one that has about half of a block's. */
     const int64_t layer_bytes =
         max_int64(max_int64(profile->before.weight_bytes, profile->after.weight_bytes),
                   profile->blocks[0].weight_bytes / 2);
-    const double whole_bytes = (double)layer_bytes * (zero == ZERO_WEIGHTS ? 3 : zero == ZERO_GRADIENTS);
+    const int64_t buffer_bytes = training_zero_buffer_bytes(&settings, workload, layer_bytes);
     double peak = 0;
     for (int r = 0; r < step->parallel->pipeline; r++) {
         const int64_t bytes = step->ranks[r].weight_bytes;
         /* The first and last ranks share out tied weights between them too. */
         const int64_t others = (r == 0) != (r == step->parallel->pipeline - 1) ? profile->tied_bytes / 2 : 0;
-        const int64_t held[] = {bytes, (bytes - others) / step->parallel->data};
-        const int64_t lasting =
-            held[zero >= ZERO_WEIGHTS] +
-            training_gradient_bytes(run_settings, workload, held[zero >= ZERO_GRADIENTS]) +
-            training_optimizer_bytes(run_settings, workload, held[zero >= ZERO_OPTIMIZER]);
-        peak = fmax(peak, (double)lasting + activation_bytes(step, r) + whole_bytes);
+        const struct memory_use state =
+            training_model_state(&settings, workload, bytes, (bytes - others) / step->parallel->data);
+        peak = fmax(peak, (double)state.peak_bytes + activation_bytes(step, r) + (double)buffer_bytes);
     }
     return (int64_t)fmin(peak, 0x1p62);
 }

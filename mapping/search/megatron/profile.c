@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "mapping/memory/rules.h"
 #include "mapping/plan/layer_shards.h"
 #include "sim/base/number.h"
 #include "sim/workload/gradient.h"
@@ -18,6 +19,14 @@ struct profiling {
     struct arena *scratch;
 };
 
+int_list strided_ranks(int count, int stride, struct arena *arena)
+{
+    const int_list ranks = {NEW_ARRAY(arena, int, count), count, count};
+    for (int r = 0; r < count; r++)
+        ranks.items[r] = r * stride;
+    return ranks;
+}
+
 double profiler_collective_s(struct config_profiler *profiler, enum collective_kind kind, int count,
                              int stride, int64_t bytes)
 {
@@ -28,9 +37,7 @@ double profiler_collective_s(struct config_profiler *profiler, enum collective_k
     if (known != NONE)
         return profiler->times_s.items[known];
     struct arena scratch = {0};
-    int *members = NEW_ARRAY(&scratch, int, count);
-    for (int m = 0; m < count; m++)
-        members[m] = m * stride;
+    int *members = strided_ranks(count, stride, &scratch).items;
     const struct collective collective = {kind, profiler->algorithm, members, count, bytes};
     const double time_s = collective_estimate_s(&collective, profiler->platform, &scratch);
     arena_free(&scratch);
@@ -81,9 +88,10 @@ static bool is_kept(const struct profiling *profiling, int producer, int tensor)
 
 static bool works_in_place(const struct profiling *profiling, int l, const struct layer_shards *shards)
 {
-    if (shards->layer->work != WORK_ACTIVATION || profiling->layers[l].recompute)
-        return false;
-    return profiling->workload->tensors.items[shards->items[0].needs[0].tensor].readers.count == 1;
+    const struct tensor *input = &profiling->workload->tensors.items[shards->items[0].needs[0].tensor];
+    const bool is_recomputed = profiling->layers[l].recompute ||
+                               (input->producer != NONE && profiling->layers[input->producer].recompute);
+    return training_works_in_place(shards->layer, input, is_recomputed);
 }
 
 static void add_traffic(struct part_cost *cost, double forward_s, double backward_s, bool is_recomputed)

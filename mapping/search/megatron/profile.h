@@ -36,6 +36,9 @@ struct config_profiler {
     LIST(double) times_s;
 };
 
+/* Returns `count` accelerators, `stride` apart from the first on. */
+int_list strided_ranks(int count, int stride, struct arena *arena);
+
 /* Among `count` accelerators, `stride` apart from the first on. */
 double profiler_collective_s(struct config_profiler *profiler, enum collective_kind kind, int count,
                              int stride, int64_t bytes);

@@ -1,0 +1,83 @@
+/* Computes the sizes of training's state from the bytes of the weights and the types of the values. */
+#include "mapping/memory/rules.h"
+
+#include "sim/base/number.h"
+
+enum { STATE_BITS = 32 };
+
+/* Returns the bytes for `bits` a weight. The result is capped, so that a sum of a few fits in 64 bits. */
+static int64_t bytes_for(const struct workload *workload, int64_t weight_bytes, int bits)
+{
+    const int own_bits = workload->dtype->bits;
+    int64_t bytes = 0;
+    if (!checked_multiply(weight_bytes / own_bits, bits, &bytes) || bytes > INT64_MAX / 16)
+        return INT64_MAX / 16;
+    return bytes + divide_up(weight_bytes % own_bits * bits, own_bits);
+}
+
+int64_t training_gradient_bytes(const struct run_settings *settings, const struct workload *workload,
+                                int64_t weight_bytes)
+{
+    const struct dtype *dtype = settings->gradient_dtype ? settings->gradient_dtype : workload->dtype;
+    return bytes_for(workload, weight_bytes, dtype->bits);
+}
+
+/* The optimizer keeps its moments in fp32, and also an fp32 master copy of narrower weights. */
+static int64_t optimizer_bytes(const struct run_settings *settings, const struct workload *workload,
+                               int64_t weight_bytes)
+{
+    static const int moments[] = {[OPTIMIZER_ADAM] = 2, [OPTIMIZER_MOMENTUM] = 1, [OPTIMIZER_SGD] = 0};
+    const int values = moments[settings->optimizer] + (workload->dtype->bits < STATE_BITS);
+    return bytes_for(workload, weight_bytes, values * STATE_BITS);
+}
+
+struct memory_use training_model_state(const struct run_settings *settings, const struct workload *workload,
+                                       int64_t whole_bytes, int64_t share_bytes)
+{
+    const int64_t held[] = {whole_bytes, share_bytes};
+    struct memory_use use = {
+        .weight_bytes = held[settings->zero >= ZERO_WEIGHTS],
+        .gradient_bytes = training_gradient_bytes(settings, workload, held[settings->zero >= ZERO_GRADIENTS]),
+        .optimizer_bytes = optimizer_bytes(settings, workload, held[settings->zero >= ZERO_OPTIMIZER]),
+    };
+    use.peak_bytes = use.weight_bytes + use.gradient_bytes + use.optimizer_bytes;
+    return use;
+}
+
+int64_t training_zero_buffer_bytes(const struct run_settings *settings, const struct workload *workload,
+                                   int64_t weight_bytes)
+{
+    return (settings->zero >= ZERO_GRADIENTS ? training_gradient_bytes(settings, workload, weight_bytes)
+                                             : 0) +
+           (settings->zero == ZERO_WEIGHTS ? 2 * weight_bytes : 0);
+}
+
+/* The step has no MACs. It reads weights, gradients and state, and writes weights and state. */
+double training_update_s(const struct run_settings *settings, const struct workload *workload,
+                         const struct design *design, int64_t weight_bytes)
+{
+    const int64_t kept_bytes = weight_bytes + optimizer_bytes(settings, workload, weight_bytes);
+    struct work work = {
+        .kind = WORK_VECTOR,
+        .row_stride = 1,
+        .column_stride = 1,
+        .points = bytes_for(workload, weight_bytes, 8),
+        .input_bytes = kept_bytes + training_gradient_bytes(settings, workload, weight_bytes),
+        .output_bytes = kept_bytes,
+        .element_bits = workload->dtype->bits,
+    };
+    for (int role = 0; role < ROLE_COUNT; role++)
+        work.extents[role] = role == ROLE_BATCH ? work.points : 1;
+    return design_time_s(design, &work);
+}
+
+bool training_works_in_place(const struct layer *layer, const struct tensor *input, bool is_recomputed)
+{
+    return layer->work == WORK_ACTIVATION && input->producer != NONE && input->readers.count == 1 &&
+           !input->is_output && !is_recomputed;
+}
+
+bool inference_can_work_in_place(const struct layer *layer)
+{
+    return layer->work == WORK_ACTIVATION || layer->work == WORK_NORM;
+}
