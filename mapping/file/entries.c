@@ -282,7 +282,7 @@ static bool apply_wildcard(struct entry_reader *reader, const struct wildcard *w
             return false;
     }
     return matched || FAIL_AT(reader->error, wildcard->pattern->place,
-                              "\"%s\" matches no layer with MACs; `marsim describe -w` lists the layers",
+                              "\"%s\" matches no layer with MACs; compare it with the names of the layers",
                               wildcard->pattern->text);
 }
 

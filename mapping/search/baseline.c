@@ -1,7 +1,7 @@
 /* The baseline of MARS. The platform's groups are the sets; each takes an equal share of the layers, and the
  * design that computes them fastest; each layer is cut along its two longest dimensions. */
-#include "mapping/search/clusters.h"
-#include "mapping/search/method.h"
+#include "mapping/search/baseline.h"
+#include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 typedef LIST(int_list) set_list;
@@ -66,17 +66,6 @@ struct sharding baseline_sharding(const struct layer *layer, int count)
     add_cut(&sharding, layer, first, count / fewer);
     add_cut(&sharding, layer, second, fewer);
     return sharding;
-}
-
-int fastest_design(const struct search *search, int accelerator, int first, int end)
-{
-    const int_list offered = search->platform->nodes.items[accelerator].designs;
-    int fastest = offered.items[0];
-    for (int d = 1; d < offered.count; d++)
-        if (units_time_s(search->estimator, offered.items[d], first, end) <
-            units_time_s(search->estimator, fastest, first, end))
-            fastest = offered.items[d];
-    return fastest;
 }
 
 struct selection baseline_selection(struct search *search)

@@ -1,7 +1,9 @@
 /* Data parallelism: every layer on the same accelerators, cut along the batch. */
 #include <math.h>
 
-#include "mapping/search/microbatches.h"
+#include "mapping/memory/rules.h"
+#include "mapping/search/data.h"
+#include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 struct candidate data_parallel_candidate(const struct search *search, int accelerator_count, int microbatches)
@@ -45,4 +47,22 @@ bool search_data(struct search *search, struct error *error)
     for (int fewer = all / 2; fewer >= 1; fewer /= 2)
         PUSH(search->arena, &candidates, data_parallel_candidate(search, fewer, 1));
     return search_evaluate(search, candidates, error);
+}
+
+bool data_parallel_outgrows_memory(const struct search *search)
+{
+    const struct run_settings run_settings = run_settings_default();
+    double bytes = 0;
+    EACH (tensor, search->workload->tensors) {
+        if (tensor->kind != TENSOR_WEIGHT)
+            continue;
+        EACH (reader, tensor->readers) {
+            if (search->workload->layers.items[*reader].work != WORK_MACS)
+                continue;
+            bytes +=
+                (double)training_model_state(&run_settings, search->workload, tensor->bytes, 0).peak_bytes;
+            break;
+        }
+    }
+    return bytes > (double)search->platform->nodes.items[0].memory_bytes;
 }

@@ -1,18 +1,41 @@
+/* A round drops the mappings that were scored before, and hands the rest to workers. Their replies are taken
+ * in the candidates' order, so the outcome does not depend on the number of workers. */
 #include "mapping/search/evaluator.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "mapping/check/check.h"
+#include "mapping/identity.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/io/quantity.h"
 #include "sim/platform/routing/route.h"
 
-/* The entrants that have not been replayed before. */
+struct evaluator {
+    const struct search_options *options;
+    int64_t budget;
+    bool trusts_estimate; /* a candidate's estimate is its score, and only its memory is measured */
+    struct candidate best;
+    struct arena *arena;
+    struct arena best_arena; /* holds the best mapping */
+    struct table known;      /* numbers the mappings that have been scored */
+    description words;
+    LIST(struct score) scores; /* by that number */
+    int64_t evaluations, simulations, compared_pairs, overturned_pairs;
+    int64_t least_excess_bytes; /* of the nearest miss; 0 until there is one */
+    struct error nearest_miss;
+};
+
 struct round {
     const struct evaluator *evaluator;
-    LIST(struct candidate *) candidates;
+    double best_value;                   /* each worker lowers its own copy as it finds better candidates */
+    LIST(struct candidate *) candidates; /* those that have not been scored before */
+};
+
+/* A worker's reply. The score's pointer cannot cross processes, so the array follows it. */
+struct reply {
+    struct score score;
+    float critical_s[];
 };
 
 int score_compare(const struct score *a, const struct score *b)
@@ -24,6 +47,67 @@ int score_compare(const struct score *a, const struct score *b)
     return (a->value > b->value) - (a->value < b->value);
 }
 
+struct evaluator *evaluator_create(const struct search_options *options, int64_t budget, struct arena *arena)
+{
+    struct evaluator *evaluator = NEW(arena, struct evaluator);
+    *evaluator =
+        (struct evaluator){options, budget, options->without[FEATURE_FEEDBACK], {.score = {INFINITY}}, arena};
+    return evaluator;
+}
+
+void evaluator_free(struct evaluator *evaluator)
+{
+    arena_free(&evaluator->best_arena);
+}
+
+const struct candidate *evaluator_best(const struct evaluator *evaluator)
+{
+    return &evaluator->best;
+}
+
+struct search_result evaluator_result(const struct evaluator *evaluator)
+{
+    return (struct search_result){
+        .mapping = evaluator->best.mapping,
+        .metrics = evaluator->best.score.metrics,
+        .score = evaluator->best.score.value,
+        .estimate_s = evaluator->best.estimate_s,
+        .evaluations = evaluator->evaluations,
+        .simulations = evaluator->simulations,
+        .compared_pairs = evaluator->compared_pairs,
+        .overturned_pairs = evaluator->overturned_pairs,
+    };
+}
+
+void evaluator_count(struct evaluator *evaluator, int64_t evaluations)
+{
+    const struct monitor *monitor = &evaluator->options->monitor;
+    evaluator->evaluations += evaluations;
+    if (!monitor->report)
+        return;
+    const double latency_s = evaluator->best.mapping ? evaluator->best.score.metrics.latency_s : NAN;
+    char detail[2 * sizeof(struct short_text) + 32];
+    snprintf(detail, sizeof detail, "%s simulated, best %s", count_text(evaluator->simulations).text,
+             isfinite(latency_s) ? time_text(latency_s).text : "none yet");
+    monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", evaluator->evaluations,
+                                                         evaluator->budget, detail});
+}
+
+void evaluator_count_simulations(struct evaluator *evaluator, int64_t simulations)
+{
+    evaluator->simulations += simulations;
+}
+
+int64_t evaluator_budget(const struct evaluator *evaluator)
+{
+    return evaluator->budget;
+}
+
+void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations)
+{
+    evaluator->budget += evaluations;
+}
+
 bool evaluator_is_interrupted(const struct evaluator *evaluator)
 {
     return monitor_has_stopped(&evaluator->options->monitor);
@@ -31,30 +115,25 @@ bool evaluator_is_interrupted(const struct evaluator *evaluator)
 
 bool evaluator_is_done(const struct evaluator *evaluator)
 {
-    return evaluator_is_interrupted(evaluator) || evaluator->result->evaluations >= evaluator->budget;
+    return evaluator_is_interrupted(evaluator) || evaluator->evaluations >= evaluator->budget;
 }
 
-void evaluator_count(struct evaluator *evaluator, int64_t evaluations)
+bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess_bytes)
 {
-    const struct monitor *monitor = &evaluator->options->monitor;
-    struct search_result *result = evaluator->result;
-    result->evaluations += evaluations;
-    if (!monitor->report)
-        return;
-    char detail[2 * sizeof(struct short_text) + 32];
-    snprintf(detail, sizeof detail, "%s simulated, best %s", count_text(result->simulations).text,
-             result->mapping && isfinite(result->metrics.latency_s)
-                 ? time_text(result->metrics.latency_s).text
-                 : "none yet");
-    monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", result->evaluations,
-                                                         evaluator->budget, detail});
+    return !evaluator->best.mapping &&
+           (evaluator->least_excess_bytes == 0 || excess_bytes < evaluator->least_excess_bytes);
 }
 
-/* What a worker hands back. */
-struct reply {
-    struct score score; /* but for its blame */
-    float critical_s[];
-};
+const struct error *evaluator_nearest_miss(const struct evaluator *evaluator)
+{
+    return &evaluator->nearest_miss;
+}
+
+void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error *reason)
+{
+    evaluator->nearest_miss = *reason;
+    evaluator->nearest_miss.kind = ERROR_NO_ANSWER;
+}
 
 static void add_critical_times(const struct lowered *lowered, const struct timeline *timeline,
                                float *critical_s)
@@ -78,12 +157,12 @@ static void add_critical_times(const struct lowered *lowered, const struct timel
     }
 }
 
-/* A candidate that beats the best so far must pass the checker, as a search exploits any hole in the
- * lowering. */
-static bool replay_candidate(void *context, int item, struct message *message, struct arena *arena,
-                             struct error *error)
+/* Runs in a worker. A search would exploit any fault in the lowering, so a candidate that may become the best
+ * must pass the checker. One that this worker has already beaten cannot become the best, and is spared. */
+static bool score_candidate(void *context, int item, struct message *message, struct arena *arena,
+                            struct error *error)
 {
-    const struct round *round = context;
+    struct round *round = context;
     const struct evaluator *evaluator = round->evaluator;
     const struct candidate *candidate = round->candidates.items[item];
     const struct objective *objective = search_objective(evaluator->options);
@@ -99,7 +178,7 @@ static bool replay_candidate(void *context, int item, struct message *message, s
     options.replay.keep_runs = !evaluator->options->trains;
     struct evaluation evaluation;
     if (!mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error)) {
-        /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
+        /* A mapping that is too large to plan counts as not fitting, so that the search goes on. */
         reply->score = (struct score){INFINITY, 1};
         return !evaluation.staging;
     }
@@ -107,38 +186,34 @@ static bool replay_candidate(void *context, int item, struct message *message, s
         evaluator->trusts_estimate ? candidate->estimate_s : objective_score(objective, &evaluation.metrics);
     reply->score = (struct score){evaluation.excess_bytes > 0 ? INFINITY : value, evaluation.excess_bytes,
                                   .metrics = evaluation.metrics};
+    if (isnan(reply->score.value))
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("objective") " %s ranks by %s, which is unknown on %s; add what it depends on to "
+                                        "the platform, or choose another",
+                    objective->name, objective->metric, candidate->mapping->platform->name);
     if (evaluation.timeline.runs)
         add_critical_times(evaluation.lowered, &evaluation.timeline, reply->critical_s);
-    return !evaluation.lowered || value >= evaluator->result->score ||
-           lowered_check(evaluation.lowered, error);
-}
-
-static void note_miss(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
-{
-    if (evaluator->least_excess_bytes > 0 && candidate->score.excess_bytes >= evaluator->least_excess_bytes)
-        return;
-    evaluator->least_excess_bytes = candidate->score.excess_bytes;
-    const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
-    if (plan)
-        memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
+    if (!evaluation.lowered || value >= round->best_value)
+        return true;
+    round->best_value = value;
+    return lowered_check(evaluation.lowered, error);
 }
 
 static void note_score(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
 {
-    struct search_result *result = evaluator->result;
-    if (candidate->score.excess_bytes > 0) {
-        if (!result->mapping)
-            note_miss(evaluator, candidate, scratch);
-        return;
+    const int64_t excess_bytes = candidate->score.excess_bytes;
+    if (excess_bytes > 0 && evaluator_is_nearest_miss(evaluator, excess_bytes)) {
+        evaluator->least_excess_bytes = excess_bytes;
+        const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
+        if (plan)
+            memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
     }
-    result->simulations += !evaluator->trusts_estimate;
-    if (candidate->score.value >= result->score)
+    evaluator->simulations += excess_bytes <= 0 && !evaluator->trusts_estimate;
+    if (candidate->score.value >= evaluator->best.score.value)
         return;
     arena_clear(&evaluator->best_arena);
-    result->mapping = mapping_copy(candidate->mapping, &evaluator->best_arena);
-    result->score = candidate->score.value;
-    result->metrics = candidate->score.metrics;
-    result->estimate_s = candidate->estimate_s;
+    evaluator->best = *candidate;
+    evaluator->best.mapping = mapping_copy(candidate->mapping, &evaluator->best_arena);
 }
 
 static int compare(double a, double b)
@@ -147,17 +222,22 @@ static int compare(double a, double b)
     return (a > b + slack) - (a < b - slack);
 }
 
-static void count_overturned(struct search_result *result, const struct round *round)
+/* Counts the pairs that the replay ranks the other way round from the estimate. An estimate is always of a
+ * time, so it is compared with the latency, or with the score where that is a steady time. */
+static void count_overturned(struct evaluator *evaluator, const struct round *round)
 {
-    for (int i = 0; i < round->candidates.count; i++) {
-        for (int j = 0; j < i; j++) {
-            const struct candidate *a = round->candidates.items[i];
-            const struct candidate *b = round->candidates.items[j];
-            if (!isfinite(a->score.value) || !isfinite(b->score.value))
+    const bool is_steady = search_objective(evaluator->options)->is_steady;
+    EACH (later, round->candidates) {
+        for (struct candidate **earlier = round->candidates.items; earlier < later; earlier++) {
+            const struct score *a = &(*later)->score;
+            const struct score *b = &(*earlier)->score;
+            if (!isfinite(a->value) || !isfinite(b->value))
                 continue;
-            result->compared_pairs++;
-            result->overturned_pairs +=
-                compare(a->estimate_s, b->estimate_s) * compare(a->score.value, b->score.value) < 0;
+            const int replayed =
+                is_steady ? compare(a->value, b->value) : compare(a->metrics.latency_s, b->metrics.latency_s);
+            evaluator->compared_pairs++;
+            evaluator->overturned_pairs +=
+                compare((*later)->estimate_s, (*earlier)->estimate_s) * replayed < 0;
         }
     }
 }
@@ -165,12 +245,10 @@ static void count_overturned(struct search_result *result, const struct round *r
 static bool run_round(struct evaluator *evaluator, struct round *round, struct arena *scratch,
                       struct error *error)
 {
-    if (round->candidates.count == 0)
-        return true;
-    /* Until some mapping fits there is nothing to hand over, so the first round cannot be stopped. */
+    /* Until some mapping fits the search would have no result, so an interruption does not stop the round. */
     const struct worker_batch batch = {
-        round->candidates.count, evaluator->options->worker_count, round, replay_candidate,
-        .monitor.stop = evaluator->result->mapping ? evaluator->options->monitor.stop : NULL};
+        round->candidates.count, evaluator->options->worker_count, round, score_candidate,
+        .monitor.stop = evaluator->best.mapping ? evaluator->options->monitor.stop : NULL};
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
@@ -187,25 +265,40 @@ static bool run_round(struct evaluator *evaluator, struct round *round, struct a
         PUSH(evaluator->arena, &evaluator->scores, candidate->score);
     }
     if (!evaluator->trusts_estimate)
-        count_overturned(evaluator->result, round);
+        count_overturned(evaluator, round);
     return true;
 }
 
 bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error)
 {
     struct arena scratch = {0};
-    struct round round = {evaluator};
+    struct round round = {evaluator, evaluator->best.score.value};
     int *numbers = NEW_ARRAY(&scratch, int, count);
-    for (int e = 0; e < count; e++) {
-        describe_mapping(&evaluator->words, candidates[e].mapping, evaluator->arena);
-        numbers[e] = identify(&evaluator->known, &evaluator->words, evaluator->arena);
-        if (numbers[e] == evaluator->scores.count + round.candidates.count)
-            PUSH(&scratch, &round.candidates, &candidates[e]);
+    for (int c = 0; c < count; c++) {
+        describe_mapping(&evaluator->words, candidates[c].mapping, evaluator->arena);
+        numbers[c] = identify(&evaluator->known, &evaluator->words, evaluator->arena);
+        if (numbers[c] == evaluator->scores.count + round.candidates.count)
+            PUSH(&scratch, &round.candidates, &candidates[c]);
     }
-    const bool ran = run_round(evaluator, &round, &scratch, error);
-    for (int e = 0; ran && e < count; e++)
-        candidates[e].score = evaluator->scores.items[numbers[e]];
+    const bool ran = round.candidates.count == 0 || run_round(evaluator, &round, &scratch, error);
+    for (int c = 0; ran && c < count; c++)
+        candidates[c].score = evaluator->scores.items[numbers[c]];
     arena_free(&scratch);
     evaluator_count(evaluator, 0);
+    return ran;
+}
+
+/* The mapping goes to a second evaluator, which ranks by latency and whose best it cannot beat. */
+bool evaluator_time_apart(struct evaluator *evaluator, const struct mapping *mapping, double *latency_s,
+                          struct error *error)
+{
+    struct search_options options = *evaluator->options;
+    options.monitor.report = NULL;
+    options.objective = NULL;
+    struct evaluator apart = {&options, .best.score.value = -INFINITY, .arena = evaluator->arena};
+    struct candidate candidate = {mapping};
+    const bool ran = evaluator_run(&apart, &candidate, 1, error);
+    evaluator->simulations += apart.simulations;
+    *latency_s = candidate.score.value;
     return ran;
 }

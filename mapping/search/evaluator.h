@@ -1,49 +1,61 @@
-/* The judge replays candidates on SimGrid, in parallel, and keeps the best. It never replays a mapping twice.
- */
+/* The evaluator scores a search's candidates by replaying them in worker processes, and keeps the best. It
+ * never replays a mapping twice. It also keeps the search's counts and budget, and the nearest miss: the
+ * reason why the mapping that came closest to fitting did not fit. */
 #pragma once
 
-#include "mapping/identity.h"
 #include "mapping/search/search.h"
 
 struct score {
-    double value; /* see objective_score. Infinite if it does not fit, or the search was stopped first. */
-    int64_t excess_bytes; /* on the fullest accelerator; zero or less if all fit */
-    /* By layer: its tasks' time on the critical path, contention counting twice. None in training. */
+    double value;         /* see objective_score; infinite if the mapping does not fit, or was not replayed */
+    int64_t excess_bytes; /* on the accelerator that is furthest over its memory; zero or less if all fit */
+    /* By layer: the time of its tasks on the critical path, with delays from contention counted twice. It is
+     * all zero in training. */
     const float *critical_s;
     struct metrics metrics;
 };
 
-/* Negative if `a` is better: nearer to fitting, or else faster. */
+/* Returns a negative number if `a` is better: nearer to fitting, or else of lower value. */
 int score_compare(const struct score *a, const struct score *b);
 
 struct candidate {
     const struct mapping *mapping;
     double estimate_s;
-    struct score score; /* filled in */
+    struct score score; /* evaluator_run fills this in */
 };
 
-/* Zero-initialise all but the first five fields. */
-struct evaluator {
-    const struct search_options *options;
-    struct search_result *result; /* the best so far, and the counts */
-    struct arena *arena;
-    int64_t budget;
-    bool trusts_estimate; /* and only checks memory */
-    struct table known;
-    description words;
-    LIST(struct score) scores;
-    struct arena best_arena;    /* holds result->mapping */
-    int64_t least_excess_bytes; /* of the mappings that did not fit */
-    struct error nearest_miss;  /* why that one did not */
-};
+struct evaluator;
 
-/* One round. False only for a failure of the system. */
+/* The evaluator borrows `options`, and lives in `arena` except for the best mapping: see evaluator_free. */
+struct evaluator *evaluator_create(const struct search_options *options, int64_t budget, struct arena *arena);
+void evaluator_free(struct evaluator *evaluator);
+
+/* Scores one round of candidates. A candidate that does not fit is no failure. A failed replay is one, and so
+ * are a new best candidate that the checker rejects and an objective whose figure is unknown. */
 bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error);
 
-/* Counts candidates as evaluated, and reports progress. */
+/* Replays a mapping that does not compete, for its latency, which is infinite if the mapping does not fit. */
+bool evaluator_time_apart(struct evaluator *evaluator, const struct mapping *mapping, double *latency_s,
+                          struct error *error);
+
+/* Returns the best candidate so far. Until one fits, its mapping is NULL and its value is infinite. */
+const struct candidate *evaluator_best(const struct evaluator *evaluator);
+
+/* Returns the best candidate and the counts as a result, whose mapping the evaluator still owns. */
+struct search_result evaluator_result(const struct evaluator *evaluator);
+
+/* Counts evaluations, which are candidates that a method has weighed in any way, and reports progress. */
 void evaluator_count(struct evaluator *evaluator, int64_t evaluations);
+void evaluator_count_simulations(struct evaluator *evaluator, int64_t simulations); /* of a nested search */
 
+int64_t evaluator_budget(const struct evaluator *evaluator);
+void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations);
 bool evaluator_is_interrupted(const struct evaluator *evaluator);
+bool evaluator_is_done(const struct evaluator *evaluator); /* interrupted, or out of budget */
 
-/* Whether the search should end: it is interrupted, or the budget is spent. */
-bool evaluator_is_done(const struct evaluator *evaluator);
+/* Says whether nothing has fitted yet, and a mapping that is `excess_bytes` over would be the nearest miss.
+ */
+bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess_bytes);
+
+/* The kind is ERROR_NONE until there is a miss. A method that cannot even build a mapping sets the reason. */
+const struct error *evaluator_nearest_miss(const struct evaluator *evaluator);
+void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error *reason);

@@ -3,67 +3,68 @@
 #include <string.h>
 
 #include "mapping/parallel/blocks.h"
+#include "mapping/search/baseline.h"
+#include "mapping/search/best/best.h"
+#include "mapping/search/data.h"
+#include "mapping/search/efftra/efftra.h"
+#include "mapping/search/exhaustive/exhaustive.h"
 #include "mapping/search/exhaustive/space.h"
+#include "mapping/search/h2h/h2h.h"
+#include "mapping/search/mars/mars.h"
+#include "mapping/search/megatron/megatron.h"
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
 const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
 
+/* For pipelines `best` runs these two methods, and so it shares their limits. */
+#define EFFTRA_LARGEST 20000, 512, 1000000
+#define MEGATRON_LARGEST 20000, 32768, 64000000
+
 static const struct method methods[] = {
     {{"best", "dynamic programming on the estimate, then local search on simulated latency",
       .takes_pins = true},
-     .largest = {20000, 1024, 1000000},
+     .goals = {[GOAL_INFERENCE] = {search_best, {20000, 1024, 1000000}, .places_joins = true},
+               [GOAL_THROUGHPUT] = {search_best_throughput, {EFFTRA_LARGEST}},
+               [GOAL_TRAINING] = {search_best_training, {EFFTRA_LARGEST}, {MEGATRON_LARGEST}}},
      .budget = 4000,
      .full_budget_shards = 500,
      .double_budget_shards = 100,
-     .run = search_best,
-     .run_throughput = search_best_throughput,
-     .run_training = search_best_training,
      .may_return_baseline = true,
-     .places_joins = true,
      .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
     {{"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid"},
-     .largest = {20000, 4096, 1000000},
+     .goals[GOAL_INFERENCE] = {search_mars, {20000, 4096, 1000000}},
      .budget = 960,
      .full_budget_shards = 3000,
-     .run = search_mars,
      .may_return_baseline = true,
      .can_go_without = {true, true, true, true, true}},
     {{"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming"},
-     .largest = {20000, 16, 320000},
-     .budget = 81,
-     .run = search_mars_dp},
+     .goals[GOAL_INFERENCE] = {search_mars_dp, {20000, 16, 320000}},
+     .budget = 81},
     {{"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers"},
-     .largest = {20000, 4096, 1000000},
-     .budget = 64,
-     .run = search_h2h},
+     .goals[GOAL_INFERENCE] = {search_h2h, {20000, 4096, 1000000}},
+     .budget = 64},
     {{"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster",
       .prunes_by_bounds = true},
-     .largest = {256, MOST_MEMBERS, 2048},
+     .goals[GOAL_INFERENCE] = {search_exhaustive, {256, MOST_MEMBERS, 2048}},
      .budget = 100000000000,
-     .run = search_exhaustive,
      .can_go_without = {[FEATURE_SS] = true}},
     {{"efftra", "EffTra: dynamic programming for the stages of a pipeline, their devices and their cuts"},
-     .largest = {20000, 512, 1000000},
-     .budget = 64,
-     .run_throughput = search_efftra,
-     .run_training = search_efftra},
+     .goals = {[GOAL_THROUGHPUT] = {search_efftra, {EFFTRA_LARGEST}},
+               [GOAL_TRAINING] = {search_efftra, {EFFTRA_LARGEST}}},
+     .budget = 64},
     {{"megatron",
       "data, tensor and pipeline ranks as in Megatron-LM: every plan estimated, the leaders replayed"},
-     .largest = {20000, 32768, 64000000},
-     .run_training = search_megatron},
+     .goals[GOAL_TRAINING] = {search_megatron, {MEGATRON_LARGEST}}},
     {{"gpipe", "GPipe: one accelerator a stage, all forwards first, recomputing"},
-     .largest = {20000, 1024, 1000000},
-     .budget = 64,
-     .run_training = search_gpipe},
+     .goals[GOAL_TRAINING] = {search_gpipe, {20000, 1024, 1000000}},
+     .budget = 64},
     {{"data", "data parallelism"},
-     .largest = {20000, 16384, 1000000},
-     .budget = 64,
-     .run_training = search_data},
+     .goals[GOAL_TRAINING] = {search_data, {20000, 16384, 1000000}},
+     .budget = 64},
     {{"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions"},
-     .largest = {20000, 16384, 4000000},
+     .goals[GOAL_INFERENCE] = {search_baseline, {20000, 16384, 4000000}},
      .budget = 1,
-     .run = search_baseline,
      .may_return_baseline = true},
 };
 
@@ -90,11 +91,16 @@ const struct method_traits *search_method_of(const struct search_options *option
     return &find_method(options->method, &(struct error){0})->traits;
 }
 
-method_function *method_function_of(const struct method *method, const struct search_options *options)
+static enum goal goal_of(const struct search_options *options)
 {
     if (options->trains)
-        return method->run_training;
-    return search_objective(options)->is_steady ? method->run_throughput : method->run;
+        return GOAL_TRAINING;
+    return search_objective(options)->is_steady ? GOAL_THROUGHPUT : GOAL_INFERENCE;
+}
+
+const struct method_goal *method_goal(const struct method *method, const struct search_options *options)
+{
+    return &method->goals[goal_of(options)];
 }
 
 static struct problem_size size_of(const struct workload *workload, const struct platform *platform)
@@ -134,11 +140,11 @@ static bool check_given(const struct method *method, const char *option, const s
 static bool check_options(const struct method *method, const struct search_options *options,
                           struct error *error)
 {
-    const bool is_pipelined = options->trains || search_objective(options)->is_steady;
-    if (!method_function_of(method, options) && !is_pipelined)
+    const bool is_pipelined = goal_of(options) != GOAL_INFERENCE;
+    if (!method_goal(method, options)->run && !is_pipelined)
         return FAIL(error, ERROR_INPUT, OPTION("method") " %s plans training; add " OPTION("train"),
                     method->traits.name);
-    if (!method_function_of(method, options))
+    if (!method_goal(method, options)->run)
         return FAIL(error, ERROR_INPUT,
                     OPTION("method") " %s cannot plan %s; use " OPTION("method") " best or efftra",
                     method->traits.name, options->trains ? "training" : "for throughput");
@@ -147,6 +153,13 @@ static bool check_options(const struct method *method, const struct search_optio
         return FAIL(error, ERROR_INPUT,
                     OPTION("pin") ", " OPTION("start") " and " OPTION(
                         "without") " are for the latency of inference; leave them out");
+    /* Bounds and the estimate are of the latency, so they cannot stand in for another figure. */
+    if (!is_pipelined && search_objective(options) != objective_find("latency") &&
+        (method->traits.prunes_by_bounds || options->without[FEATURE_FEEDBACK]))
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("objective") " %s needs its candidates replayed; use " OPTION(
+                        "method") " best, with feedback",
+                    options->objective);
     if (!check_given(method, OPTION("start"), options->start, error) ||
         !check_given(method, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
         return false;
@@ -158,18 +171,13 @@ static bool check_options(const struct method *method, const struct search_optio
     return true;
 }
 
-/* For a pipeline `best` is as limited as what it runs: `efftra`, or to train repeated blocks at scale
- * `megatron` alone. */
-static struct problem_size largest_for(const struct method *method, const struct search_options *options,
-                                       const struct workload *workload)
+static struct problem_size largest_for(const struct method_goal *goal, const struct workload *workload)
 {
-    if (method->run != search_best || method_function_of(method, options) == search_best)
-        return method->largest;
     struct arena scratch = {0};
-    const bool runs_megatron = options->trains && blocks_find(workload, &scratch).are_repeats;
+    const bool has_repeats =
+        goal->largest_with_repeats.layers > 0 && blocks_find(workload, &scratch).are_repeats;
     arena_free(&scratch);
-    struct error ignored;
-    return find_method(runs_megatron ? "megatron" : "efftra", &ignored)->largest;
+    return has_repeats ? goal->largest_with_repeats : goal->largest;
 }
 
 static bool is_within(struct problem_size size, struct problem_size largest)
@@ -186,7 +194,7 @@ static void suggest_methods(const struct search_options *options, const struct w
     for (const struct method *other = methods; other < methods + LENGTH(methods); other++) {
         struct error ignored;
         if (!check_options(other, options, &ignored) ||
-            !is_within(size, largest_for(other, options, workload)))
+            !is_within(size, largest_for(method_goal(other, options), workload)))
             continue;
         error_append(error, is_first ? ", or use " OPTION("method") " %s" : " or %s", other->traits.name);
         is_first = false;
@@ -197,7 +205,7 @@ static bool check_size(const struct method *method, const struct search_options 
                        const struct workload *workload, const struct platform *platform, struct error *error)
 {
     const struct problem_size size = size_of(workload, platform);
-    const struct problem_size largest = largest_for(method, options, workload);
+    const struct problem_size largest = largest_for(method_goal(method, options), workload);
     if (is_within(size, largest))
         return true;
     error_set(error, ERROR_INPUT, OPTION("method") " %s takes up to ", method->traits.name);
@@ -216,6 +224,9 @@ static bool check_size(const struct method *method, const struct search_options 
 
 bool search_check(const struct workload *workload, const struct search_options *options, struct error *error)
 {
+    if (!search_objective(options))
+        return FAIL(error, ERROR_INPUT, OPTION("objective") ": there is no objective \"%s\"",
+                    options->objective);
     const struct method *method = find_method(options->method, error);
     return method && check_options(method, options, error) &&
            (!options->trains || workload_check_trainable(workload, error));

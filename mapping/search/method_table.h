@@ -3,22 +3,29 @@
 
 #include "mapping/search/method.h"
 
-typedef bool method_function(struct search *search, struct error *error);
-
 struct problem_size {
     int64_t layers, accelerators;
     int64_t shards; /* the two multiplied: what a mapping that cuts every layer among all would have */
 };
 
+/* What a search is for: one batch of inference, the steady throughput of inference, or a training step. */
+enum goal { GOAL_INFERENCE, GOAL_THROUGHPUT, GOAL_TRAINING, GOAL_COUNT };
+
+/* What a method does for one goal. */
+struct method_goal {
+    bool (*run)(struct search *search, struct error *error); /* NULL if the method does not serve the goal */
+    struct problem_size largest;              /* beyond this size, time or memory gets out of hand */
+    struct problem_size largest_with_repeats; /* optional: the limit for a network of repeated blocks */
+    bool places_joins; /* a concatenation gets a cut of its own, instead of following its first input */
+};
+
 struct method {
     struct method_traits traits;
-    struct problem_size largest; /* beyond it, time or memory gets out of hand */
+    struct method_goal goals[GOAL_COUNT];
     int64_t budget;
-    int64_t full_budget_shards;   /* if set, the budget shrinks beyond this */
-    int64_t double_budget_shards; /* up to this, replays are so cheap that it doubles */
-    method_function *run, *run_throughput, *run_training; /* NULL where it cannot */
-    bool may_return_baseline; /* false for a rival or a reference, which must stand for itself */
-    bool places_joins;        /* a concatenation is cut in its own right, not as its first input is */
+    int64_t full_budget_shards;   /* optional: the budget shrinks for problems with more shards than this */
+    int64_t double_budget_shards; /* optional: it doubles up to this many, as replays are then cheap */
+    bool may_return_baseline;     /* false for a method that is compared with others on its own merits */
     bool can_go_without[FEATURE_COUNT];
 };
 
@@ -27,8 +34,7 @@ struct method {
 const struct method *method_choose(const struct search_options *options, const struct workload *workload,
                                    const struct platform *platform, struct error *error);
 
-/* For the options' goal; NULL if it has none. */
-method_function *method_function_of(const struct method *method, const struct search_options *options);
+const struct method_goal *method_goal(const struct method *method, const struct search_options *options);
 
 int64_t method_budget(const struct method *method, const struct workload *workload,
                       const struct platform *platform);

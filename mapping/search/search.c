@@ -4,55 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "mapping/memory/rules.h"
+#include "mapping/search/baseline.h"
+#include "mapping/search/data.h"
 #include "mapping/search/method_table.h"
-
-/* The one that the user's own files name; NULL for rings. */
-static const struct collective_algorithm *given_algorithm(const struct search_options *options)
-{
-    if (options->start)
-        return options->start->run_settings.algorithm;
-    return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
-}
-
-bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,
-                                struct score *scores, struct error *error)
-{
-    struct arena scratch = {0};
-    struct candidate *candidates = NEW_ARRAY(&scratch, struct candidate, count);
-    for (int c = 0; c < count; c++) {
-        struct mapping *mapping = selection_mapping(search->estimator, &selections[c], &scratch);
-        mapping->run_settings.algorithm = given_algorithm(search->options);
-        candidates[c] = (struct candidate){mapping, selection_latency_s(search->estimator, &selections[c])};
-    }
-    const bool ran = evaluator_run(search->evaluator, candidates, count, error);
-    for (int c = 0; c < count; c++)
-        scores[c] = candidates[c].score;
-    arena_free(&scratch);
-    return ran;
-}
-
-bool search_evaluate(struct search *search, candidate_list candidates, struct error *error)
-{
-    evaluator_count(search->evaluator, candidates.count);
-    return evaluator_run(search->evaluator, candidates.items, candidates.count, error);
-}
-
-/* Replays a mapping that is not in the running. Infinite if it does not fit. */
-static bool replay_apart(struct search *search, const struct mapping *mapping, double *latency_s,
-                         struct error *error)
-{
-    struct search_options options = *search->options;
-    options.monitor.report = NULL;
-    options.objective = NULL;
-    struct search_result result = {.score = INFINITY};
-    struct evaluator evaluator = {&options, &result, search->arena};
-    const bool ran = evaluator_run(&evaluator, &(struct candidate){mapping}, 1, error);
-    arena_free(&evaluator.best_arena);
-    search->evaluator->result->simulations += result.simulations;
-    *latency_s = result.score;
-    return ran;
-}
 
 static bool may_overlap(const struct search_options *options)
 {
@@ -77,35 +31,18 @@ static struct candidate baseline_candidate(const struct search *search)
     return candidate;
 }
 
-static bool measures_latency(const struct evaluator *evaluator)
+/* Says whether scoring a candidate replays its batch, and so gives its latency. */
+static bool scores_have_latency(const struct search_options *options)
 {
-    return !evaluator->trusts_estimate && search_objective(evaluator->options) == objective_find(NULL);
+    return !options->without[FEATURE_FEEDBACK] && !search_objective(options)->is_steady;
 }
 
-/* Data parallelism keeps all weights, gradients and state everywhere. That is quicker to see than a plan. */
-static bool outgrows_one_accelerator(const struct search *search)
+/* Times the baseline. It also competes, unless the method forbids that or it might break the user's pins. */
+static bool try_baseline(struct search *search, const struct method *method, double *baseline_s,
+                         struct error *error)
 {
-    const struct run_settings run_settings = run_settings_default();
-    double bytes = 0;
-    EACH (tensor, search->workload->tensors) {
-        if (tensor->kind != TENSOR_WEIGHT)
-            continue;
-        EACH (reader, tensor->readers) {
-            if (search->workload->layers.items[*reader].work != WORK_MACS)
-                continue;
-            bytes +=
-                (double)training_model_state(&run_settings, search->workload, tensor->bytes, 0).peak_bytes;
-            break;
-        }
-    }
-    return bytes > (double)search->platform->nodes.items[0].memory_bytes;
-}
-
-/* The baseline is a candidate like any other, unless it would break the user's pins. */
-static bool try_baseline(struct search *search, const struct method *method, struct error *error)
-{
-    search->evaluator->result->baseline_s = INFINITY;
-    if (search->options->trains && outgrows_one_accelerator(search))
+    *baseline_s = INFINITY;
+    if (search->options->trains && data_parallel_outgrows_memory(search))
         return true;
     struct candidate baseline = search->options->trains
                                     ? data_parallel_candidate(search, search->platform->accelerator_count, 1)
@@ -113,35 +50,52 @@ static bool try_baseline(struct search *search, const struct method *method, str
     const bool competes = method->may_return_baseline && !search->options->pins;
     if (competes && !evaluator_run(search->evaluator, &baseline, 1, error))
         return false;
-    search->evaluator->result->baseline_s = baseline.score.value;
-    return (competes && measures_latency(search->evaluator)) ||
-           replay_apart(search, baseline.mapping, &search->evaluator->result->baseline_s, error);
+    if (!competes || !scores_have_latency(search->options))
+        return evaluator_time_apart(search->evaluator, baseline.mapping, baseline_s, error);
+    if (isfinite(baseline.score.value))
+        *baseline_s = baseline.score.metrics.latency_s;
+    return true;
 }
 
-/* Gives the cause of the nearest miss, with a remedy that suits a search. Returns false. */
-static bool explain_failure(const struct evaluator *evaluator, const struct method *method,
-                            struct error *error)
+/* Reports the cause of the nearest miss, with a remedy that suits a search. Returns false. The cause has a
+ * semicolon of its own, which is passed as an argument so that it does not start the remedy. */
+static bool explain_failure(const struct error *miss, const struct method *method, struct error *error)
 {
-    const struct error *miss = &evaluator->nearest_miss;
     const bool is_too_large = miss->kind == ERROR_INPUT;
-    return FAIL(error, miss->kind, "%s found no mapping that fits%s%s; %s", method->traits.name,
-                is_too_large ? " and can be replayed; in the nearest, " : "; in the nearest, ", miss->cause,
-                is_too_large ? "lower the count of accelerators with " OPTION("set")
-                             : "give it more accelerators or memory, or a smaller " OPTION(
-                                   "batch") " or " OPTION("dtype"));
+    error_set(error, miss->kind, "%s found no mapping that fits%s%s%s", method->traits.name,
+              is_too_large ? " and can be replayed" : "", "; in the nearest, ", miss->cause);
+    if (is_too_large)
+        error_append(error, "; lower the count of accelerators with " OPTION("set"));
+    else
+        error_append(error, "; give it more accelerators or memory, or a smaller " OPTION(
+                                "batch") " or " OPTION("dtype"));
+    return false;
 }
 
-static bool run_method(struct search *search, const struct method *method, struct error *error)
+static bool run_method(struct search *search, const struct method *method, struct search_result *result,
+                       struct error *error)
 {
-    struct search_result *result = search->evaluator->result;
-    if (!try_baseline(search, method, error) || !method_function_of(method, search->options)(search, error))
+    struct evaluator *evaluator = search->evaluator;
+    double baseline_s = 0;
+    if (!try_baseline(search, method, &baseline_s, error) ||
+        !method_goal(method, search->options)->run(search, error))
         return false;
-
-    result->interrupted = evaluator_is_interrupted(search->evaluator);
-    if (!result->mapping)
-        return explain_failure(search->evaluator, method, error);
-    return measures_latency(search->evaluator) ||
-           replay_apart(search, result->mapping, &result->metrics.latency_s, error);
+    const bool interrupted = evaluator_is_interrupted(evaluator);
+    const struct candidate *best = evaluator_best(evaluator);
+    if (!best->mapping)
+        return explain_failure(evaluator_nearest_miss(evaluator), method, error);
+    double latency_s = best->score.metrics.latency_s;
+    if (!scores_have_latency(search->options) &&
+        !evaluator_time_apart(evaluator, best->mapping, &latency_s, error))
+        return false;
+    *result = evaluator_result(evaluator);
+    result->method = method->traits.name;
+    result->metrics.latency_s = latency_s;
+    result->baseline_s = baseline_s;
+    result->interrupted = interrupted;
+    EACH (config, search->ranked_configs)
+        result->plans[result->plan_count++] = *config;
+    return true;
 }
 
 static bool is_join(const struct workload *workload, const struct layer *layer)
@@ -157,8 +111,7 @@ static bool is_join(const struct workload *workload, const struct layer *layer)
 static const struct assignment *listed_layers(const struct workload *workload, const struct method *method,
                                               const struct search_options *options, struct arena *arena)
 {
-    const bool places_joins = method->places_joins && method_function_of(method, options) == method->run &&
-                              !options->pins && !options->start;
+    const bool places_joins = method_goal(method, options)->places_joins && !options->pins && !options->start;
     struct assignment *listed = NEW_ARRAY(arena, struct assignment, workload->layers.count);
     for (int l = 0; l < workload->layers.count; l++) {
         const bool is_listed = (options->pins && options->pins->mapping->layers[l].set != NONE) ||
@@ -179,10 +132,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
     *result = (struct search_result){.method = method->traits.name, .score = INFINITY};
 
     struct arena own = {0};
-    struct evaluator evaluator = {options, result, &own,
-                                  options->budget > 0 ? options->budget
-                                                      : method_budget(method, workload, platform),
-                                  options->without[FEATURE_FEEDBACK]};
+    const int64_t budget = options->budget > 0 ? options->budget : method_budget(method, workload, platform);
     const struct unit_graph *graph =
         unit_graph_create(workload, listed_layers(workload, method, options, &own), &own);
     struct search search = {
@@ -191,15 +141,15 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .options = options,
         .graph = graph,
         .estimator = estimator_create(graph, platform, may_overlap(options), &own),
-        .evaluator = &evaluator,
+        .evaluator = evaluator_create(options, budget, &own),
         .random = random_seeded((uint64_t)options->seed),
         .arena = &own,
     };
-    const bool found = run_method(&search, method, error);
+    const bool found = run_method(&search, method, result, error);
     struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
     result->mapping = kept && mapping_set_run_settings(kept, &kept->run_settings, arena, error) ? kept : NULL;
     estimator_free(search.estimator);
-    arena_free(&evaluator.best_arena);
+    evaluator_free(search.evaluator);
     arena_free(&own);
     return result->mapping != NULL;
 }

@@ -61,9 +61,10 @@ static bool measure(const char *const problem[2], struct arena *arena, struct er
 {
     const struct search_options options = {.seed = 1, .worker_count = workers_available()};
     struct search_result result;
-    struct evaluator evaluator = {&options, &result, arena};
-    struct search search = {
-        .options = &options, .evaluator = &evaluator, .random = random_seeded(1), .arena = arena};
+    struct search search = {.options = &options,
+                            .evaluator = evaluator_create(&options, 0, arena),
+                            .random = random_seeded(1),
+                            .arena = arena};
     search.platform = platform_read(arena_printf(arena, "%s/platforms/%s.cfg", TEST_ROOT, problem[0]),
                                     (name_list){0}, arena, error);
     search.workload =
@@ -82,12 +83,12 @@ static bool measure(const char *const problem[2], struct arena *arena, struct er
     const bool ran = search_evaluate_selections(&search, selections, SELECTIONS, scores, error);
     for (int c = 0; ran && c < SELECTIONS; c++) {
         estimates_s[c] = selection_latency_s(search.estimator, &selections[c]);
-        latencies_s[c] = scores[c].latency_s;
+        latencies_s[c] = scores[c].value;
     }
     if (ran)
         print_row(problem, estimates_s, latencies_s);
     estimator_free(search.estimator);
-    arena_free(&evaluator.best_arena);
+    evaluator_free(search.evaluator);
     return ran;
 }
 

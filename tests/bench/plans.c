@@ -25,11 +25,12 @@ struct errors {
 
 static void compare(const struct estimated_config *config, const struct score *score, struct errors *errors)
 {
-    const double error = fabs(config->estimate.step_s / score->latency_s - 1);
+    const double error = fabs(config->estimate.step_s / score->value - 1);
     errors->count++;
     errors->time += error;
     errors->worst_time = fmax(errors->worst_time, error);
-    errors->memory += fabs((double)config->estimate.peak_bytes / (double)score->peak_bytes - 1);
+    errors->memory +=
+        fabs((double)config->estimate.peak_bytes / (double)score->metrics.peak_memory_bytes - 1);
 }
 
 static bool measure(const struct workload *workload, const struct platform *platform, bool prints_all,
@@ -42,30 +43,30 @@ static bool measure(const struct workload *workload, const struct platform *plat
     const config_list configs =
         configs_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, tolerance, arena);
     struct search_result found;
-    struct search_result best = {.latency_s = INFINITY};
-    struct evaluator evaluator = {&options, &best, arena};
+    struct evaluator *evaluator = evaluator_create(&options, 0, arena);
     struct errors errors = {0};
     struct arena scratch = {0};
     EACH (config, configs) {
         arena_clear(&scratch);
         struct candidate candidate = {parallel_expand(&config->parallel, &run_settings, workload, platform,
                                                       (struct place){0}, &scratch, error)};
-        if (!candidate.mapping || !evaluator_run(&evaluator, &candidate, 1, error))
+        if (!candidate.mapping || !evaluator_run(evaluator, &candidate, 1, error))
             return false;
-        if (isfinite(candidate.score.latency_s))
+        if (isfinite(candidate.score.value))
             compare(config, &candidate.score, &errors);
         if (prints_all)
-            printf("%g s, estimated %g; %g B, estimated %g: %s\n", candidate.score.latency_s,
-                   config->estimate.step_s, (double)candidate.score.peak_bytes,
+            printf("%g s, estimated %g; %g B, estimated %g: %s\n", candidate.score.value,
+                   config->estimate.step_s, (double)candidate.score.metrics.peak_memory_bytes,
                    (double)config->estimate.peak_bytes, parallel_text(&config->parallel, arena));
     }
     arena_free(&scratch);
-    arena_free(&evaluator.best_arena);
+    const double best_s = evaluator_best(evaluator)->score.value;
+    evaluator_free(evaluator);
     if (!search_run(workload, platform, &options, &found, arena, error))
         return false;
     printf("| %s, batch %d, %d GPUs | %d | %.1f%% | %.0f%% | %.1f%% | %.3f |\n", workload->name,
            (int)workload->batch, platform->accelerator_count, errors.count, 100 * errors.time / errors.count,
-           100 * errors.worst_time, 100 * errors.memory / errors.count, found.latency_s / best.latency_s);
+           100 * errors.worst_time, 100 * errors.memory / errors.count, found.metrics.latency_s / best_s);
     return true;
 }
 

@@ -3,10 +3,12 @@
  * weights do not fit, they get a price. A local search on simulated latency then improves the drafts. */
 #include <math.h>
 
+#include "mapping/search/best/best.h"
 #include "mapping/search/best/forks.h"
 #include "mapping/search/best/initial_mappings.h"
 #include "mapping/search/best/local_search.h"
 #include "mapping/search/cuts.h"
+#include "mapping/search/designs.h"
 
 enum { ASSIGNMENTS_KEPT = 3, MOST_BORROWED = 24, KEPT_WHEN_BORROWING = 16, MEMORY_ATTEMPTS = 4 };
 
@@ -24,6 +26,7 @@ struct best {
     fork_list forks;
     pricing_list pricings; /* to begin with, for each assignment of designs */
     solution_list initial_mappings;
+    int estimate_count; /* of whole mappings, in this worker */
 };
 
 static int unit_count(const struct best *best)
@@ -136,9 +139,9 @@ static bool fits(const struct best *best, const struct solution *solution, const
            0;
 }
 
-static double estimate_s(const struct best *best, const struct solution *solution)
+static double estimate_s(struct best *best, const struct solution *solution)
 {
-    evaluator_count(best->search->evaluator, !evaluator_is_done(best->search->evaluator));
+    best->estimate_count++;
     return selection_latency_s(best->search->estimator, &solution->selection);
 }
 
@@ -219,7 +222,7 @@ static void parallelise_forks(struct best *best, struct solution solution, const
     arena_free(&scratch);
 }
 
-static solution_list initial_mappings_for(const void *context, int assignment)
+static solution_list initial_mappings_for(const void *context, int assignment, int *estimate_count)
 {
     struct best best = *(const struct best *)context;
     best.initial_mappings = (solution_list){0};
@@ -229,6 +232,7 @@ static solution_list initial_mappings_for(const void *context, int assignment)
     const struct solution solution = solve_until_weights_fit(&best, &pricing);
     PUSH(best.search->arena, &best.initial_mappings, solution);
     parallelise_forks(&best, solution, &pricing);
+    *estimate_count = best.estimate_count;
     return best.initial_mappings;
 }
 

@@ -74,22 +74,18 @@ static struct solution unpack_solution(const uint8_t **cursor, const struct sear
     return solution;
 }
 
-/* The worker's own copy of the judge reports to nobody, and leaves the budget to the parent's. */
 static bool solve_and_pack(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
     (void)error;
     const struct initial_batch *initial = context;
     const struct search *search = initial->search;
-    struct search_options *options = COPY_ARRAY(search->arena, struct search_options, search->options, 1);
-    options->monitor.report = NULL;
-    search->evaluator->options = options;
-    search->evaluator->result->evaluations = 0;
-    const solution_list initial_mappings = initial->run(initial->context, item);
+    int estimate_count = 0;
+    const solution_list initial_mappings = initial->run(initial->context, item, &estimate_count);
 
     byte_list bytes = {0};
     struct table sent = {0};
-    pack_number(&bytes, search->evaluator->result->evaluations, arena);
+    pack_number(&bytes, estimate_count, arena);
     pack_number(&bytes, initial_mappings.count, arena);
     EACH (solution, initial_mappings)
         pack_solution(&bytes, search, solution, &sent, arena);

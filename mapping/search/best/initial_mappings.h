@@ -11,7 +11,7 @@ struct initial_batch {
     int item_count;
     const void *context;
     /* Runs in a worker, and may count evaluations. Its drafts do not depend on which jobs ran before it. */
-    solution_list (*run)(const void *context, int item);
+    solution_list (*run)(const void *context, int item, int *estimate_count);
 };
 
 /* Adds the drafts of all jobs, in the jobs' order. Their shortlists have no menus. */

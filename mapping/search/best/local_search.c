@@ -224,7 +224,7 @@ static bool update_incumbent(struct search_state *state)
 
 static bool is_hopeless(const struct search_state *state, const struct score *score)
 {
-    return score->value > hopeless * state->search->evaluator->result->score;
+    return score->value > hopeless * evaluator_best(state->search->evaluator)->score.value;
 }
 
 /* The kinds of leap take turns: in one round, the smallest changes would win every replay. */

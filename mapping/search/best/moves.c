@@ -142,7 +142,7 @@ static bool toggle_streaming(struct change *change)
     const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
     change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
     return streams || (platform_store(change->search->platform, 0) != NONE &&
-                       !change->search->evaluator->result->mapping);
+                       !evaluator_best(change->search->evaluator)->mapping);
 }
 
 static int draw_design(const struct change *change, int accelerator)

@@ -2,7 +2,10 @@
 #include <math.h>
 
 #include "mapping/parallel/blocks.h"
-#include "mapping/search/method.h"
+#include "mapping/search/best/best.h"
+#include "mapping/search/data.h"
+#include "mapping/search/efftra/efftra.h"
+#include "mapping/search/megatron/megatron.h"
 
 enum { TUNING_ROUNDS = 2 };
 
@@ -10,14 +13,14 @@ static struct run_settings *add_retuned(struct search *search, candidate_list *c
                                         const struct mapping *mapping)
 {
     struct mapping *copy = mapping_copy(mapping, search->arena);
-    PUSH(search->arena, candidates, (struct candidate){copy, search->evaluator->result->estimate_s});
+    PUSH(search->arena, candidates, (struct candidate){copy, evaluator_best(search->evaluator)->estimate_s});
     return &copy->run_settings;
 }
 
 /* Tries the options that no plan decides, one at a time, on the best mapping so far. */
 static bool tune(struct search *search, struct error *error)
 {
-    const struct mapping *best = search->evaluator->result->mapping;
+    const struct mapping *best = evaluator_best(search->evaluator)->mapping;
     candidate_list candidates = {0};
     add_retuned(search, &candidates, best)->algorithm = collective_find_algorithm("auto", error);
     add_retuned(search, &candidates, best)->bucket_bytes = best->run_settings.bucket_bytes / 4;
@@ -45,9 +48,9 @@ static bool is_too_large_for_efftra(const struct search *search)
 static bool keeps_all_busy(const struct search *search)
 {
     const double little_waiting = 0.1;
-    const struct mapping *best = search->evaluator->result->mapping;
+    const struct mapping *best = evaluator_best(search->evaluator)->mapping;
     return best && best->sets.items[0].count == search->platform->accelerator_count &&
-           search->evaluator->result->metrics.bubble <= little_waiting;
+           evaluator_best(search->evaluator)->score.metrics.bubble <= little_waiting;
 }
 
 /* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
@@ -70,8 +73,8 @@ bool search_best_training(struct search *search, struct error *error)
         return true;
     if (!run_pipeline_methods(search, error))
         return false;
-    for (int round = 0;
-         round < TUNING_ROUNDS && search->evaluator->result->mapping && !evaluator_is_done(search->evaluator);
+    for (int round = 0; round < TUNING_ROUNDS && evaluator_best(search->evaluator)->mapping &&
+                        !evaluator_is_done(search->evaluator);
          round++)
         if (!tune(search, error))
             return false;
@@ -91,6 +94,6 @@ bool search_best_throughput(struct search *search, struct error *error)
         return true;
     if (!search_run(search->workload, search->platform, &options, &quickest, search->arena, error))
         return error->kind == ERROR_NO_ANSWER;
-    search->evaluator->result->simulations += quickest.simulations;
+    evaluator_count_simulations(search->evaluator, quickest.simulations);
     return search_evaluate(search, (candidate_list){&(struct candidate){quickest.mapping, NAN}, 1}, error);
 }

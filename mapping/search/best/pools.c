@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { ALL_SUBSETS_UP_TO = 4, ALL_SIZES_UP_TO = 8, MOST_CLUSTERS_A_SIZE = 8, MOST_ASSIGNMENTS = 81 };
+enum { ALL_SUBSETS_UP_TO = 4, ALL_SIZES_UP_TO = 8, MOST_CLUSTERS_A_SIZE = 8 };
 
 struct collector {
     struct search *search;
@@ -106,60 +106,4 @@ int_list pool_sets(struct search *search, cluster_list clusters, int_list pool, 
     add_by_design(&collector, pool, designs);
     add_clusters(&collector, clusters, pool);
     return collector.sets;
-}
-
-static int_list open_designs(const struct search *search, int accelerator)
-{
-    const struct pins *pins = search->options->pins;
-    if (pins && pins->mapping->designs[accelerator] != NONE)
-        return (int_list){&pins->mapping->designs[accelerator], 1};
-    return search->platform->nodes.items[accelerator].designs;
-}
-
-/* Accelerators with the same label take the same one of the designs that they offer. Empty if that makes too
- * many. */
-static design_assignments assign_by_label(const struct search *search, const int *labels, int64_t most,
-                                          struct arena *arena)
-{
-    const int count = search->platform->accelerator_count;
-    int *radices = NEW_ARRAY(arena, int, count);
-    for (int a = 0; a < count; a++)
-        if (open_designs(search, a).count > radices[labels[a]])
-            radices[labels[a]] = open_designs(search, a).count;
-    int64_t *places = NEW_ARRAY(arena, int64_t, count);
-    int64_t total = 1;
-    for (int label = count - 1; label >= 0 && total <= most; label--) {
-        places[label] = total;
-        total *= radices[label] > 0 ? radices[label] : 1;
-    }
-    design_assignments assignments = {0};
-    for (int64_t number = 0; total <= most && number < total; number++) {
-        int *designs = NEW_ARRAY(arena, int, count);
-        for (int a = 0; a < count; a++) {
-            const int_list open = open_designs(search, a);
-            designs[a] = open.items[number / places[labels[a]] % radices[labels[a]] % open.count];
-        }
-        PUSH(arena, &assignments, designs);
-    }
-    return assignments;
-}
-
-design_assignments list_design_assignments(const struct search *search, cluster_list clusters,
-                                           struct arena *arena)
-{
-    const int count = search->platform->accelerator_count;
-    int *labels = NEW_ARRAY(arena, int, count);
-    for (int a = 0; a < count; a++)
-        labels[a] = a;
-    design_assignments assignments = assign_by_label(search, labels, MOST_ASSIGNMENTS, arena);
-    /* Larger groups come first in the list, so their labels are written last. */
-    for (int c = clusters.count - 1; c > 0; c--)
-        if (clusters.items[c].is_group)
-            EACH (accelerator, clusters.items[c].accelerators)
-                labels[*accelerator] = clusters.items[c].accelerators.items[0];
-    if (assignments.count == 0)
-        assignments = assign_by_label(search, labels, MOST_ASSIGNMENTS, arena);
-    if (assignments.count == 0)
-        assignments = assign_by_label(search, NEW_ARRAY(arena, int, count), INT32_MAX, arena);
-    return assignments;
 }

@@ -8,10 +8,3 @@
  * clusters, its accelerators of each design, and its first few, by position and by speed. */
 int_list pool_sets(struct search *search, cluster_list clusters, int_list pool, const int *designs,
                    struct arena *arena);
-
-typedef LIST(int *) design_assignments;
-
-/* A design for each accelerator, keeping those that are pinned: every assignment if they are few, else one
- * design for each group of accelerators, else one for all. */
-design_assignments list_design_assignments(const struct search *search, cluster_list clusters,
-                                           struct arena *arena);

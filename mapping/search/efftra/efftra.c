@@ -4,8 +4,8 @@
 
 #include "mapping/memory/rules.h"
 #include "mapping/search/clusters.h"
+#include "mapping/search/efftra/efftra.h"
 #include "mapping/search/efftra/stage_model.h"
-#include "mapping/search/microbatches.h"
 #include "sim/base/number.h"
 
 enum { LEADERS = 12 };
@@ -90,7 +90,7 @@ static candidate_list pick_leaders(const struct search *search, candidate_list c
         scores_s[e] = candidates.items[e].estimate_s;
     candidate_list leaders = {0};
     while (leaders.count < candidates.count &&
-           leaders.count < min_int64(LEADERS, search->evaluator->budget)) {
+           leaders.count < min_int64(LEADERS, evaluator_budget(search->evaluator))) {
         int next = 0;
         for (int e = 0; e < candidates.count; e++)
             next = scores_s[e] < scores_s[next] ? e : next;

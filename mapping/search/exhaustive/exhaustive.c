@@ -7,6 +7,7 @@
 
 #include "mapping/lower/lower.h"
 #include "mapping/memory/memory.h"
+#include "mapping/search/exhaustive/exhaustive.h"
 #include "mapping/search/exhaustive/graph_bound.h"
 #include "mapping/search/exhaustive/prefix_bound.h"
 #include "mapping/search/exhaustive/symmetry.h"
@@ -37,7 +38,7 @@ struct enumeration {
 /* Floors and replays add the same times in another order, so what is within rounding of the best is a tie. */
 static double to_beat_s(const struct enumeration *all)
 {
-    return all->search->evaluator->result->score * (1 - 1e-9);
+    return evaluator_best(all->search->evaluator)->score.value * (1 - 1e-9);
 }
 
 /* Until something has been judged there is neither a mapping nor a miss to report. */
@@ -81,7 +82,6 @@ static struct mapping *present_mapping(const struct enumeration *all, struct are
 /* One that does not fit goes to the judge only if it is the nearest miss so far. */
 static bool try_mapping(struct enumeration *all, struct error *error)
 {
-    const struct evaluator *evaluator = all->search->evaluator;
     count_settled(all, 1);
     arena_clear(&all->scratch);
     const struct mapping *mapping = present_mapping(all, &all->scratch);
@@ -95,9 +95,7 @@ static bool try_mapping(struct enumeration *all, struct error *error)
     int fullest = 0;
     const int64_t excess_bytes =
         memory_excess(mapping->platform, memory_measure(plan, &all->scratch), &fullest);
-    const bool is_nearest =
-        evaluator->least_excess_bytes == 0 || excess_bytes < evaluator->least_excess_bytes;
-    if (excess_bytes > 0 && (evaluator->result->mapping || !is_nearest))
+    if (excess_bytes > 0 && !evaluator_is_nearest_miss(all->search->evaluator, excess_bytes))
         return true;
     all->round[all->round_count++] = (struct candidate){mapping_copy(mapping, &all->round_arena), bound_s};
     return all->round_count < all->round_size || replay_round(all, error);

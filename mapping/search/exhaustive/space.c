@@ -83,14 +83,6 @@ static void add_options(const struct search *search, struct unit_space *unit, in
     }
 }
 
-/* Sizes are kept as logarithms, as those of real networks overflow a double. */
-static bool refuse(double log_size, const char *remedy, struct error *error)
-{
-    const double exponent = floor(log_size + 1e-9);
-    return FAIL(error, ERROR_INPUT, OPTION("method") " exhaustive: this problem has %.2fe%.0f mappings, %s",
-                pow(10, log_size - exponent), exponent, remedy);
-}
-
 static bool list_units(const struct search *search, struct unit_space *units, struct error *error)
 {
     const struct platform *platform = search->platform;
@@ -110,20 +102,21 @@ static bool list_units(const struct search *search, struct unit_space *units, st
         size *= count;
         log_size += log10(count);
     }
-    if (!can_hold || option_count > MOST_OPTIONS || size >= (double)INT64_MAX)
-        return refuse(
-            log_size,
-            "and is beyond any budget (the limits are 9e18 mappings, and a million ways to place the "
-            "layers singly); use " OPTION("method") " best",
-            error);
-    if (size > (double)search->evaluator->budget)
-        return refuse(log_size,
-                      arena_printf(search->arena,
-                                   "more than the budget; write " OPTION("budget") " %.0f, or use " OPTION(
-                                       "method") " best",
-                                   size < 0x1p53 ? size : fmin(size * (1 + 1e-9), 0x1p63 - 1024)),
-                      error);
-    return true;
+    const bool is_too_large = !can_hold || option_count > MOST_OPTIONS || size >= (double)INT64_MAX;
+    if (!is_too_large && size <= (double)evaluator_budget(search->evaluator))
+        return true;
+    /* The message is made from the logarithm, as the size itself overflows a double for real networks. */
+    const double exponent = floor(log_size + 1e-9);
+    error_set(error, ERROR_INPUT, OPTION("method") " exhaustive: this problem has %.2fe%.0f mappings, ",
+              pow(10, log_size - exponent), exponent);
+    if (is_too_large)
+        error_append(error, "and is beyond any budget (the limits are 9e18 mappings, and a million ways to "
+                            "place the layers singly); use " OPTION("method") " best");
+    else
+        error_append(
+            error, "more than the budget; write " OPTION("budget") " %.0f, or use " OPTION("method") " best",
+            size < 0x1p53 ? size : fmin(size * (1 + 1e-9), 0x1p63 - 1024));
+    return false;
 }
 
 bool space_create(const struct search *search, struct space *space, struct error *error)

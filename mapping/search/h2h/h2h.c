@@ -8,8 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "mapping/search/h2h/h2h.h"
 #include "mapping/search/h2h/knapsack.h"
-#include "mapping/search/method.h"
 #include "sim/base/number.h"
 #include "sim/platform/routing/route.h"
 #include "sim/workload/nest.h"

@@ -4,8 +4,9 @@
  */
 #include <math.h>
 
-#include "mapping/search/best/pools.h"
 #include "mapping/search/cuts.h"
+#include "mapping/search/designs.h"
+#include "mapping/search/mars/mars.h"
 #include "mapping/search/solver.h"
 
 /* Where a layer is too small for the set, as much of the set as it can use. */
@@ -70,7 +71,7 @@ bool search_mars_dp(struct search *search, struct error *error)
         if (least_possible_s(search, options, &pricing) >= least_s)
             continue;
         least_s = fmin(least_s, solver_solve(solver, options, &pricing, selection.choices));
-        if (!search_evaluate_selections(search, &selection, 1, &(struct score){0}, error))
+        if (!search_evaluate_selections(search, &selection, 1, NULL, error))
             return false;
     }
     return true;

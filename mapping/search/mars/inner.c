@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "mapping/search/baseline.h"
 #include "mapping/sharding.h"
 #include "sim/base/number.h"
 

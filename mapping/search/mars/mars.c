@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mapping/search/baseline.h"
 #include "mapping/search/clusters.h"
 #include "mapping/search/mars/inner.h"
+#include "mapping/search/mars/mars.h"
 #include "sim/base/number.h"
 
 enum {
@@ -301,7 +303,7 @@ static void select_survivors(struct mars *mars)
 
 static void learn(struct mars *mars, struct individual *leader, struct score score)
 {
-    if (score.excess_bytes > 0 && !mars->search->evaluator->result->mapping)
+    if (score.excess_bytes > 0 && !evaluator_best(mars->search->evaluator)->mapping)
         mars->reserve_bytes = max_int64(
             mars->reserve_bytes,
             score.excess_bytes - selection_excess_bytes(mars->search->estimator, &leader->selection));
@@ -336,7 +338,7 @@ static bool refine_winner(struct mars *mars, struct error *error)
 {
     struct search *search = mars->search;
     if (mars->population.count == 0 || evaluator_is_interrupted(search->evaluator) ||
-        search->evaluator->budget < REFINING_BUDGET)
+        evaluator_budget(search->evaluator) < REFINING_BUDGET)
         return true;
     const struct individual *winner = &mars->population.items[0];
     EACH (run, winner->runs) {
@@ -344,7 +346,7 @@ static bool refine_winner(struct mars *mars, struct error *error)
         inner_level_refine(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
                            &winner->selection);
     }
-    return search_evaluate_selections(search, &winner->selection, 1, &(struct score){0}, error);
+    return search_evaluate_selections(search, &winner->selection, 1, NULL, error);
 }
 
 static cluster_list eligible_sets(const struct search *search)
@@ -369,7 +371,7 @@ static bool shard_baseline(struct search *search, struct error *error)
         inner_level_solve(inner, run, 0, &selection);
     }
     evaluator_count(search->evaluator, 1);
-    return search_evaluate_selections(search, &selection, 1, &(struct score){0}, error);
+    return search_evaluate_selections(search, &selection, 1, NULL, error);
 }
 
 bool search_mars(struct search *search, struct error *error)

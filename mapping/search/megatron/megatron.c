@@ -2,11 +2,13 @@
  * plans of one layout, so each leader handicaps those that are like it. */
 #include <math.h>
 
+#include "mapping/search/designs.h"
 #include "mapping/search/megatron/enumerate.h"
-#include "mapping/search/method.h"
+#include "mapping/search/megatron/megatron.h"
 #include "sim/base/number.h"
 
-enum { LEADERS = 12, LEADERS_AT_SCALE = 6, ROUNDS = 3 };
+/* Only the first round in which some leader fits is ranked, so the result has room for all of them. */
+enum { LEADERS = MOST_RANKED_PLANS, LEADERS_AT_SCALE = 6, ROUNDS = 3 };
 
 /* Layers x accelerators, beyond which a replay is dear. */
 static const int64_t most_cheap_shards = 20000;
@@ -68,20 +70,14 @@ static double model_time_s(const struct workload *workload, const struct design 
     return 3 * (double)workload->macs * s_per_mac;
 }
 
+/* Adds a configuration that fits to the search's ranking, after those that are as fast. */
 static void rank_config(const struct ranking *ranking, const struct candidate *candidate)
 {
-    const struct search *search = ranking->search;
-    struct search_result *result = search->evaluator->result;
+    struct search *search = ranking->search;
     const struct parallel *parallel = candidate->mapping->parallel;
     const double latency_s = candidate->score.metrics.latency_s;
-    int place = result->plan_count;
-    for (; place > 0 && result->plans[place - 1].latency_s > latency_s; place--)
-        if (place < MOST_RANKED_PLANS)
-            result->plans[place] = result->plans[place - 1];
-    if (place == MOST_RANKED_PLANS)
-        return;
     struct arena scratch = {0};
-    result->plans[place] = (struct ranked_plan){
+    const struct ranked_plan ranked = {
         *parallel,
         latency_s,
         candidate->estimate_s,
@@ -90,8 +86,12 @@ static void rank_config(const struct ranking *ranking, const struct candidate *c
             (double)(parallel->data * parallel->tensor * parallel->pipeline),
         candidate->score.metrics.peak_memory_bytes,
     };
-    result->plan_count += result->plan_count < MOST_RANKED_PLANS;
     arena_free(&scratch);
+    PUSH(search->arena, &search->ranked_configs, ranked);
+    struct ranked_plan *place = &search->ranked_configs.items[search->ranked_configs.count - 1];
+    for (; place > search->ranked_configs.items && place[-1].latency_s > latency_s; place--)
+        *place = place[-1];
+    *place = ranked;
 }
 
 static bool replay_leaders(struct ranking *ranking, int wanted, struct error *error)
@@ -111,15 +111,12 @@ static bool replay_leaders(struct ranking *ranking, int wanted, struct error *er
                                config->estimate.step_s};
         if (candidates[count].mapping)
             count++;
-        else if (search->evaluator->nearest_miss.kind == ERROR_NONE) {
-            search->evaluator->nearest_miss = cause;
-            search->evaluator->nearest_miss.kind = ERROR_NO_ANSWER;
-        }
+        else if (evaluator_nearest_miss(search->evaluator)->kind == ERROR_NONE)
+            evaluator_set_nearest_miss(search->evaluator, &cause);
     }
     if (search->options->budget == 0)
-        search->evaluator->budget += count;
-    evaluator_count(search->evaluator, count);
-    if (!evaluator_run(search->evaluator, candidates, count, error))
+        evaluator_extend_budget(search->evaluator, count);
+    if (!search_evaluate(search, (candidate_list){candidates, count}, error))
         return false;
     for (int e = 0; e < count; e++)
         if (isfinite(candidates[e].score.value))
@@ -145,13 +142,12 @@ static void list_configs(struct ranking *ranking)
 
 bool search_megatron(struct search *search, struct error *error)
 {
-    struct ranking ranking = {search, run_settings_default()};
-    const struct search_result *result = search->evaluator->result;
-    ranking.run_settings.mode = MODE_TRAINING;
+    struct ranking ranking = {search, search_run_settings(search, 1)};
     list_configs(&ranking);
     if (ranking.configs.count == 0) {
-        error_set(&search->evaluator->nearest_miss, ERROR_NO_ANSWER,
-                  "the batch makes too many micro-batches; give a smaller " OPTION("batch"));
+        struct error reason;
+        error_set(&reason, ERROR_NO_ANSWER, "the batch makes too many micro-batches");
+        evaluator_set_nearest_miss(search->evaluator, &reason);
         return true;
     }
     const int smallest = ranking.configs.count - 1;
@@ -159,11 +155,11 @@ bool search_megatron(struct search *search, struct error *error)
     const int wanted =
         (int)(search->options->budget > 0 ? min_int64(LEADERS, search->options->budget) : usual);
     ranking.scores_s[smallest] = INFINITY;
-    for (int round = 0; round < ROUNDS && result->plan_count == 0; round++)
+    for (int round = 0; round < ROUNDS && search->ranked_configs.count == 0; round++)
         if (!replay_leaders(&ranking, wanted, error))
             return false;
     /* The leanest plan fits after all, or says by how much none does. */
     for (int p = 0; p <= smallest; p++)
         ranking.scores_s[p] = p < smallest ? INFINITY : 0;
-    return result->plan_count > 0 || replay_leaders(&ranking, 1, error);
+    return search->ranked_configs.count > 0 || replay_leaders(&ranking, 1, error);
 }

@@ -62,16 +62,17 @@ TEST(the_evaluator_passes_over_a_mapping_that_is_too_large)
         {problem_mapping(STAR(2048), CHAIN(2048, 1), LONG_RING)},
         {problem_mapping(STAR(2048), CHAIN(2048, 1), ONE_SET("a0", "{ name = '*'; }"))},
     };
-    struct search_result result = {.score = INFINITY};
-    struct evaluator evaluator = {&(struct search_options){.worker_count = 1}, &result, test_arena()};
+    const struct search_options options = {.worker_count = 1};
+    struct evaluator *evaluator = evaluator_create(&options, 0, test_arena());
     struct error error = {0};
-    ASSERT_OK(evaluator_run(&evaluator, candidates, LENGTH(candidates), &error), error);
+    ASSERT_OK(evaluator_run(evaluator, candidates, LENGTH(candidates), &error), error);
     ck_assert(isinf(candidates[0].score.value));
-    ck_assert_int_eq(evaluator.nearest_miss.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(message_of(&evaluator.nearest_miss), "over 4,000,000 shards");
+    ck_assert_int_eq(evaluator_nearest_miss(evaluator)->kind, ERROR_INPUT);
+    ASSERT_CONTAINS(message_of(evaluator_nearest_miss(evaluator)), "over 4,000,000 shards");
+    const struct search_result result = evaluator_result(evaluator);
     ck_assert_int_eq(result.simulations, 1);
     ASSERT_NEAR(result.metrics.latency_s, 2048.0 * 2048 * 2048 * 1e-9);
-    arena_free(&evaluator.best_arena);
+    evaluator_free(evaluator);
 }
 
 TEST(a_search_with_only_such_mappings_says_so)

@@ -39,6 +39,7 @@ TEST(a_problem_over_the_budget_is_refused_with_its_size)
                           test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     ASSERT_CONTAINS(message_of(&error), "1.00e2 mappings, more than the budget; write --budget 100");
+    ck_assert_ptr_eq(strstr(error.remedy, "write "), error.remedy);
 }
 
 /* What it skips is safe to skip only if this holds. */
@@ -50,12 +51,11 @@ TEST_LOOP(no_bound_is_above_a_replay, 40)
     const struct platform *platform = problem_platform(problem.platform);
     struct error error = {0};
     struct search_options options = {0};
-    struct evaluator evaluator = {&options, .budget = INT64_MAX};
     const struct search search = {workload,
                                   platform,
                                   &options,
                                   unit_graph_create(workload, NULL, test_arena()),
-                                  .evaluator = &evaluator,
+                                  .evaluator = evaluator_create(&options, INT64_MAX, test_arena()),
                                   .arena = test_arena()};
     struct space space;
     ASSERT_OK(space_create(&search, &space, &error), error);

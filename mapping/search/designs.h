@@ -1,0 +1,15 @@
+/* Chooses designs for accelerators that offer several. */
+#pragma once
+
+#include "mapping/search/clusters.h"
+#include "mapping/search/method.h"
+
+/* Returns the accelerator's design that computes the units from `first` up to `end` fastest. */
+int fastest_design(const struct search *search, int accelerator, int first, int end);
+
+typedef LIST(int *) design_assignments; /* each gives a design for every accelerator */
+
+/* Lists every assignment that keeps the pinned designs, if they are few. Otherwise each group of accelerators
+ * takes one design, and if those assignments are still too many, all accelerators take the same one. */
+design_assignments list_design_assignments(const struct search *search, cluster_list clusters,
+                                           struct arena *arena);

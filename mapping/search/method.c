@@ -1,0 +1,63 @@
+/* The steps that several methods share: handing candidates to the evaluator, and cutting the batch. */
+#include "mapping/search/method.h"
+
+#include "sim/base/number.h"
+
+enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
+
+/* The one that the user's own files name; NULL for rings. */
+static const struct collective_algorithm *given_algorithm(const struct search_options *options)
+{
+    if (options->start)
+        return options->start->run_settings.algorithm;
+    return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
+}
+
+bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,
+                                struct score *scores, struct error *error)
+{
+    struct arena scratch = {0};
+    struct candidate *candidates = NEW_ARRAY(&scratch, struct candidate, count);
+    for (int c = 0; c < count; c++) {
+        struct mapping *mapping = selection_mapping(search->estimator, &selections[c], &scratch);
+        mapping->run_settings.algorithm = given_algorithm(search->options);
+        candidates[c] = (struct candidate){mapping, selection_latency_s(search->estimator, &selections[c])};
+    }
+    const bool ran = evaluator_run(search->evaluator, candidates, count, error);
+    for (int c = 0; scores && c < count; c++)
+        scores[c] = candidates[c].score;
+    arena_free(&scratch);
+    return ran;
+}
+
+bool search_evaluate(struct search *search, candidate_list candidates, struct error *error)
+{
+    evaluator_count(search->evaluator, candidates.count);
+    return evaluator_run(search->evaluator, candidates.items, candidates.count, error);
+}
+
+struct run_settings search_run_settings(const struct search *search, int microbatches)
+{
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;
+    run_settings.microbatches = microbatches;
+    return run_settings;
+}
+
+int_list microbatch_counts(const struct search *search)
+{
+    const int64_t batch = search->workload->batch;
+    const int64_t most =
+        min_int64(MOST_MICROBATCHES,
+                  max_int64(FEWEST_MOST_MICROBATCHES, 4 * (int64_t)search->platform->accelerator_count));
+    int_list counts = {0};
+    for (int64_t limit = min_int64(batch, most); limit >= 1;) {
+        int64_t count = limit;
+        while (batch % count != 0)
+            count--;
+        count = 2 * count > limit ? count : limit;
+        PUSH(search->arena, &counts, (int)count);
+        limit = count / 2;
+    }
+    return counts;
+}
