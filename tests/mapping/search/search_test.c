@@ -3,6 +3,7 @@
 #include "mapping/estimate/estimate.h"
 #include "mapping/search/clusters.h"
 #include "mapping/search/search.h"
+#include "tests/mapping/search/small_problem.h"
 
 #define HEAVY NETWORK("[1, 256, 4, 4]", "{ name = 'c1'; op = 'conv'; out = 256; kernel = 1; }")
 #define PAIR(memory, bandwidth) \
@@ -117,16 +118,89 @@ TEST(a_search_stopped_at_once_still_has_a_mapping)
     ck_assert_double_eq(result.metrics.latency_s, result.baseline_s);
 }
 
-TEST_LOOP(every_method_maps_random_problems, 30)
+static void assert_maps(const struct workload *workload, const struct platform *platform,
+                        struct search_options options)
+{
+    const struct search_result result = search_of(workload, platform, options);
+    const struct evaluation evaluation = evaluation_of(result.mapping);
+    ck_assert_str_eq(result.method, options.method);
+    ck_assert_int_eq(result.mapping->run_settings.mode, options.trains ? MODE_TRAINING : MODE_INFERENCE);
+    ck_assert_double_eq(evaluation.timeline.latency_s, result.metrics.latency_s);
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, result.metrics.latency_s * (1 + 1e-9));
+}
+
+/* Every method of the table runs for each goal that it serves. One that proves its result by bounds gets a
+ * problem that it can finish. */
+TEST_LOOP(every_method_maps_random_problems, 10)
 {
     struct random random = random_seeded((uint64_t)_i);
     const struct workload *workload = random_workload(&random);
     const struct platform *platform = random_platform(&random);
-    const struct search_result result =
-        search_of(workload, platform, (struct search_options){_i % 3 == 0 ? "mars" : "best", 1, 120});
-    const struct evaluation evaluation = evaluation_of(result.mapping);
-    ck_assert_double_eq(evaluation.timeline.latency_s, result.metrics.latency_s);
-    ck_assert_double_le(evaluation.metrics.lower_bound_s, result.metrics.latency_s * (1 + 1e-9));
+    struct small_problem small;
+    do
+        small = small_problem_draw((uint64_t)random_below(&random, 1000), test_arena());
+    while (problem_platform(small.platform)->accelerator_count > 2);
+    const struct search_options goals[] = {{0}, {.objective = "throughput"}, {.trains = true}};
+    for (int m = 0; search_method_at(m); m++) {
+        int goals_served = 0;
+        for (int g = 0; g < LENGTH(goals); g++) {
+            struct search_options options = goals[g];
+            options.method = search_method_at(m)->name;
+            options.seed = 1;
+            if (!search_check(workload, &options, &(struct error){0}))
+                continue;
+            goals_served++;
+            if (search_method_at(m)->prunes_by_bounds) {
+                assert_maps(problem_workload(small.workload), problem_platform(small.platform), options);
+                continue;
+            }
+            options.budget = 120;
+            const bool needs_one_design = strcmp(options.method, "megatron") == 0;
+            assert_maps(workload, needs_one_design ? problem_platform(STAR(4)) : platform, options);
+        }
+        ck_assert_int_gt(goals_served, 0);
+    }
+}
+
+/* The steps of an LSTM cannot run side by side. A mapping that cuts them all the same, which no file could
+ * state, is faster than any sound one, so the search would return it if the checker did not stop it. */
+TEST(a_faulty_graph_that_would_win_fails_the_search)
+{
+    struct mapping *start =
+        problem_mapping(FULL(2), NETWORK("[1, 8, 64]", "{ name = 'r'; op = 'lstm'; hidden = 64; }"),
+                        ONE_SET("a[0-1]", "{ name = 'r'; }"));
+    struct sharding *sharding = &start->layers[0].sharding;
+    sharding->cuts[sharding->cut_count++] =
+        (struct cut){layer_find_dimension(start->workload->layers.items, "S"), 2};
+    struct error error = {0};
+    struct search_result result;
+    const struct search_options options = {.budget = 1, .worker_count = 1, .start = start};
+    ck_assert(!search_run(start->workload, start->platform, &options, &result, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_SYSTEM);
+    ASSERT_CONTAINS(error.cause, "cuts a sequential dimension");
+}
+
+/* Leaves the latency unknown, as a platform without power figures leaves the energy. */
+static bool time_nothing(const void *context, const struct task_graph *graph, double *latency_s,
+                         struct arena *arena, struct error *error)
+{
+    (void)context, (void)graph, (void)arena, (void)error;
+    *latency_s = NAN;
+    return true;
+}
+
+TEST(an_objective_whose_figure_is_unknown_fails_the_search)
+{
+    struct error error = {0};
+    struct search_result result;
+    const struct search_options options = {.worker_count = 1, .timer = {time_nothing}};
+    ck_assert(!search_run(problem_workload(TWO_CONVS), problem_platform(FULL(2)), &options, &result,
+                          test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    ASSERT_CONTAINS(error.cause, "ranks by latency_s, which is unknown");
+    ck_assert(
+        !search_check(problem_workload(TWO_CONVS), &(struct search_options){.objective = "beauty"}, &error));
+    ASSERT_CONTAINS(error.cause, "there is no objective");
 }
 
 TEST(pins_for_microbatches_are_refused_at_their_place)

@@ -53,6 +53,43 @@ TEST(the_winner_is_the_best_of_all_configurations)
     ASSERT_NEAR(train_with("megatron", workload, SWITCHED("1GB")).metrics.latency_s, least_s);
 }
 
+#define EIGHT_SWITCHED \
+    UNITS(8, "1GB") "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '100MB/s'; });"
+
+/* The references are the replay and the exact model of memory, for every ZeRO stage, interleaved or not. */
+TEST_LOOP(the_estimate_follows_replay_and_memory_with_data_and_pipeline_ranks, 2)
+{
+    const struct workload *workload = small_model(8);
+    const struct platform *platform = problem_platform(EIGHT_SWITCHED);
+    struct run_settings run_settings = run_settings_default();
+    run_settings.mode = MODE_TRAINING;
+    run_settings.schedule = schedule_named(_i == 0 ? "1f1b" : "gpipe");
+    const config_list configs = configs_enumerate(workload, platform, &run_settings, platform->designs.items,
+                                                  NULL, INFINITY, test_arena());
+    bool seen[ZERO_WEIGHTS + 1][2] = {{false}};
+    EACH (config, configs) {
+        const struct parallel *parallel = &config->parallel;
+        if (parallel->data != 2 || parallel->pipeline == 1 || parallel->micro_batch > 1)
+            continue;
+        struct error error;
+        const struct mapping *mapping = parallel_expand(parallel, &run_settings, workload, platform,
+                                                        (struct place){0}, test_arena(), &error);
+        ASSERT_OK(mapping, error);
+        const struct metrics real = evaluation_of(mapping).metrics;
+        const double time_ratio = config->estimate.step_s / real.latency_s;
+        const double memory_ratio = (double)config->estimate.peak_bytes / (double)real.peak_memory_bytes;
+        /* The estimate leaves out most waiting for links, and only guesses the size of ZeRO's buffers. */
+        const double most_memory_ratio = parallel->zero >= ZERO_GRADIENTS ? 1.12 : 1.02;
+        ck_assert_msg(time_ratio > 0.85 && time_ratio < 1.05 && memory_ratio > 0.99 &&
+                          memory_ratio < most_memory_ratio,
+                      "time %.3f and memory %.3f of the real ones for %s", time_ratio, memory_ratio,
+                      parallel_text(parallel, test_arena()));
+        seen[parallel->zero][parallel->interleave > 1] = true;
+    }
+    for (int zero = ZERO_NONE; zero <= ZERO_WEIGHTS; zero++)
+        ck_assert(seen[zero][false] && seen[zero][true]);
+}
+
 TEST(configurations_are_ranked_within_memory_and_the_first_is_saved)
 {
     /* About 205,000 parameters of 16 bytes: no one accelerator holds them. */
