@@ -153,8 +153,7 @@ static bool check_options(const struct method *method, const struct search_optio
         return FAIL(error, ERROR_INPUT,
                     OPTION("pin") ", " OPTION("start") " and " OPTION(
                         "without") " are for the latency of inference; leave them out");
-    /* Bounds and the estimate are of the latency, so they cannot stand in for another figure. */
-    if (!is_pipelined && search_objective(options) != objective_find("latency") &&
+    if (!is_pipelined && !objective_is_latency(search_objective(options)) &&
         (method->traits.prunes_by_bounds || options->without[FEATURE_FEEDBACK]))
         return FAIL(error, ERROR_INPUT,
                     OPTION("objective") " %s needs its candidates replayed; use " OPTION(

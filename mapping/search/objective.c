@@ -23,3 +23,8 @@ double objective_score(const struct objective *objective, const struct metrics *
     const double value = metric_get(metrics, metric_field(objective->metric));
     return objective->is_maximised ? 1 / value : value;
 }
+
+bool objective_is_latency(const struct objective *objective)
+{
+    return strcmp(objective->metric, "latency_s") == 0;
+}

@@ -20,3 +20,6 @@ const struct objective *objective_find(const char *name);
 
 /* Less is better. NaN where `metrics` lacks the objective's figure. */
 double objective_score(const struct objective *objective, const struct metrics *metrics);
+
+/* Says whether it ranks by the latency. Only then can the estimate and the bounds predict its scores. */
+bool objective_is_latency(const struct objective *objective);

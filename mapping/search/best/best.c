@@ -251,10 +251,11 @@ static design_assignments promising_designs(const struct best *best)
     design_assignments kept = {0};
     double above_s = -1;
     double limit_s = INFINITY;
-    while (kept.count < ASSIGNMENTS_KEPT) {
+    const bool keeps_all = !objective_is_latency(search_objective(search->options));
+    while (keeps_all || kept.count < ASSIGNMENTS_KEPT) {
         int next = NONE;
         for (int a = 0; a < all.count; a++)
-            if (guesses_s[a] > above_s && guesses_s[a] <= limit_s &&
+            if (guesses_s[a] > above_s && (keeps_all || guesses_s[a] <= limit_s) &&
                 (next == NONE || guesses_s[a] < guesses_s[next]))
                 next = a;
         if (next == NONE)

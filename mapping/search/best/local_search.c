@@ -104,6 +104,7 @@ static int draw_neighbours(struct search_state *state, const enum perturbation *
     /* By how much the estimate misses the present candidate's peak memory. */
     const int64_t unseen_bytes =
         state->score.excess_bytes - selection_excess_bytes(search->estimator, &state->solution.selection);
+    const bool ranks_by_estimate = objective_is_latency(search_objective(search->options));
     struct table drawn = {0};
     int count = 0;
     is_unseen(state, &state->solution.selection, &drawn, scratch);
@@ -118,9 +119,9 @@ static int draw_neighbours(struct search_state *state, const enum perturbation *
         evaluator_count(search->evaluator, 1);
         if (!is_unseen(state, &solution.selection, &drawn, scratch))
             continue;
-        const struct score estimated = {selection_latency_s(search->estimator, &solution.selection),
-                                        selection_excess_bytes(search->estimator, &solution.selection) +
-                                            unseen_bytes};
+        const struct score estimated = {
+            ranks_by_estimate ? selection_latency_s(search->estimator, &solution.selection) : 0,
+            selection_excess_bytes(search->estimator, &solution.selection) + unseen_bytes};
         neighbours[count] = (struct neighbour){solution.selection, estimated, count};
         count++;
     }
