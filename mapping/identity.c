@@ -96,14 +96,19 @@ void describe_mapping(description *words, const struct mapping *mapping, struct 
     }
 }
 
+int identify_key(struct table *known, const void *key, size_t size, struct arena *arena)
+{
+    int number = table_get(known, key, size);
+    if (number == NONE) {
+        number = (int)known->count;
+        table_put(known, arena, key, size, number);
+    }
+    return number;
+}
+
 int identify(struct table *known, description *words, struct arena *arena)
 {
     const size_t size = (size_t)words->count * sizeof *words->items;
     words->count = 0;
-    int number = table_get(known, words->items, size);
-    if (number == NONE) {
-        number = (int)known->count;
-        table_put(known, arena, words->items, size, number);
-    }
-    return number;
+    return identify_key(known, words->items, size, arena);
 }

@@ -20,3 +20,10 @@ void describe_mapping(description *words, const struct mapping *mapping, struct 
 
 /* The description's number in `known`. Numbers count from 0, so a new one is the count of those before. */
 int identify(struct table *known, description *words, struct arena *arena);
+
+/* Does the same for a key of `size` bytes, which must have no padding. */
+int identify_key(struct table *known, const void *key, size_t size, struct arena *arena);
+
+/* Does the same for a few integers, as in IDENTIFY(&known, arena, stage, accelerator). */
+#define IDENTIFY(known, arena, ...) \
+    identify_key(known, (int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}), arena)

@@ -74,6 +74,7 @@ struct checker {
     struct facts *senders; /* the tasks that take its gradient away from a node */
     struct facts *proofs;  /* by collective, not node: gradients that it takes to all who need them */
     struct facts *buckets; /* those that add up a weight's gradient: by member, and ANYWHERE */
+    const struct facts *last_grown;
     struct arena *arena;
     struct arena scratch;
     struct error *error;

@@ -79,14 +79,20 @@ fact_list facts_at(const struct facts *facts, int node)
     return facts->count > 0 ? slot_for(facts, node)->facts : (fact_list){0};
 }
 
-static void reserve_slots(struct facts *facts, int count, struct arena *arena)
+/* A table that outgrows its first few slots will most often reach the size of the last one that did, so it
+ * goes there at once. That leaves fewer small copies behind. */
+static void reserve_slot(struct checker *checker, struct facts *facts)
 {
+    enum { FEW = 4 };
     const struct facts old = *facts;
-    while (3 * (int64_t)facts->capacity < 4 * (int64_t)count)
-        facts->capacity = facts->capacity > 0 ? 2 * facts->capacity : 4;
-    if (facts->capacity == old.capacity)
+    if (4 * ((int64_t)old.count + 1) <= 3 * (int64_t)old.capacity)
         return;
-    facts->slots = NEW_ARRAY(arena, struct fact_slot, facts->capacity);
+    facts->capacity = old.capacity == 0 ? FEW : 2 * old.capacity;
+    if (old.capacity == FEW && checker->last_grown)
+        facts->capacity = 2 * checker->last_grown->count > facts->capacity ? checker->last_grown->capacity
+                                                                           : facts->capacity;
+    checker->last_grown = old.capacity > 0 ? facts : checker->last_grown;
+    facts->slots = NEW_ARRAY(checker->arena, struct fact_slot, facts->capacity);
     for (int s = 0; s < old.capacity; s++)
         if (old.slots[s].facts.count > 0)
             *slot_for(facts, old.slots[s].node) = old.slots[s];
@@ -94,7 +100,7 @@ static void reserve_slots(struct facts *facts, int count, struct arena *arena)
 
 void note_fact(struct checker *checker, struct facts *facts, int node, struct fact fact)
 {
-    reserve_slots(facts, facts->count + 1, checker->arena);
+    reserve_slot(checker, facts);
     struct fact_slot *slot = slot_for(facts, node);
     if (slot->facts.count == 0) {
         *slot = (struct fact_slot){node, {NEW(checker->arena, struct fact), 0, 1}};

@@ -224,7 +224,7 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
 {
     const struct layer_shards *shards = tasks->shards;
     const int accelerator = shard_accelerator(tasks->placement, s);
-    const struct tile *tile = &shards->items[s].tile;
+    const struct tile *tile = shards->items[s].tile;
     if (shards->phase_count > 1) {
         const struct tile part = shard_phase(shards, &shards->items[s], phase);
         tile = COPY_ARRAY(lowering->arena, struct tile, &part, 1);

@@ -10,6 +10,7 @@
 
 /* What one micro-batch takes in one stage on one accelerator. */
 struct footprint {
+    int stage;
     int64_t kept_bytes;    /* until its backward visit */
     int64_t segment_bytes; /* of the largest segment */
     int64_t working_bytes; /* of the layer that needs most beside */
@@ -21,23 +22,27 @@ struct footprint {
 struct usage {
     const struct plan *plan;
     const struct workload *workload;
-    LIST(struct footprint) footprints;
-    struct table by_place; /* by stage and accelerator */
+    struct footprint **last_used; /* by accelerator; NULL at first */
+    struct table known;           /* numbers the pairs of a stage and an accelerator */
+    LIST(struct footprint *) footprints;
     struct arena *arena;
 };
 
+/* An accelerator's last footprint is tried first, since layers mostly come stage by stage. */
 static struct footprint *footprint_of(struct usage *usage, int stage, int accelerator)
 {
-    const int key[] = {stage, accelerator};
-    int index = table_get(&usage->by_place, key, sizeof key);
-    if (index == NONE) {
-        index = usage->footprints.count;
-        table_put(&usage->by_place, usage->arena, key, sizeof key, index);
-        PUSH(usage->arena, &usage->footprints,
-             (struct footprint){.layer = usage->plan->staging->stages.items[stage].layers.items[0],
-                                .open_segment = NONE});
+    struct footprint **last = &usage->last_used[accelerator];
+    if (*last && (*last)->stage == stage)
+        return *last;
+    const int number = IDENTIFY(&usage->known, usage->arena, stage, accelerator);
+    if (number == usage->footprints.count) {
+        struct footprint *footprint = NEW(usage->arena, struct footprint);
+        *footprint = (struct footprint){
+            stage, .layer = usage->plan->staging->stages.items[stage].layers.items[0], .open_segment = NONE};
+        PUSH(usage->arena, &usage->footprints, footprint);
     }
-    return &usage->footprints.items[index];
+    *last = usage->footprints.items[number];
+    return *last;
 }
 
 /* Charges bytes to the stage of `layer`. Those that are not kept belong to its segment; segments come in
@@ -207,14 +212,14 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
 {
     const struct workload *workload = plan->workload;
     struct arena scratch = {0};
-    struct usage usage = {plan, workload, .arena = &scratch};
+    const int count = plan->mapping->platform->accelerator_count;
+    struct usage usage = {plan, workload, NEW_ARRAY(&scratch, struct footprint *, count), .arena = &scratch};
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].kind != TENSOR_WEIGHT)
             charge_tensor(&usage, tensor);
     for (int layer = 0; layer < workload->layers.count; layer++)
         charge_layer(&usage, layer);
 
-    const int count = plan->mapping->platform->accelerator_count;
     const int64_t *whole_bytes = plan_weight_bytes(plan, false, &scratch);
     const int64_t *share_bytes = plan_weight_bytes(plan, true, &scratch);
     struct memory_use *uses = NEW_ARRAY(arena, struct memory_use, count);

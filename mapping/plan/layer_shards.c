@@ -10,7 +10,7 @@ int64_t access_bytes(const struct workload *workload, struct access access)
 
 struct tile shard_phase(const struct layer_shards *shards, const struct shard *shard, int phase)
 {
-    struct tile tile = shard->tile;
+    struct tile tile = *shard->tile;
     if (shards->shared_input == NONE)
         return tile;
     /* Pieces move one place round the ring at each pass. */
@@ -54,7 +54,7 @@ int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct sh
     int64_t rows = 1;
     for (int d = 0; d < layer->dimension_count; d++)
         if (layer->dimensions[d].kind != DIMENSION_NORMALISED)
-            rows *= span_size(shard->tile.spans[d]);
+            rows *= span_size(shard->tile->spans[d]);
     return rows * layer->statistic_count * divide_up(shards->workload->dtype->bits, 8);
 }
 
@@ -103,14 +103,14 @@ static void create_shards(struct layer_shards *shards, struct arena *arena)
     shards->items = NEW_ARRAY(arena, struct shard, shards->mesh.size);
     shards->capacity = shards->mesh.size;
     struct arena scratch = {0};
-    const struct tile *tiles = mesh_tiles(&shards->mesh, &whole, &scratch);
+    const struct tile *tiles = mesh_tiles(&shards->mesh, &whole, arena);
     const struct tile *kept =
         shards->sharding.reduction == REDUCTION_SCATTER ? mesh_tiles(&shards->held, &whole, &scratch) : NULL;
     for (int member = 0; member < shards->mesh.size; member++) {
-        struct shard shard = {.member = member, .tile = tiles[member]};
-        if (tile_volume(layer, &shard.tile) == 0)
+        struct shard shard = {.member = member, .tile = &tiles[member]};
+        if (tile_volume(layer, shard.tile) == 0)
             continue;
-        shard.made = shard.held = operand_region(shards->workload, &layer->output, &shard.tile, arena);
+        shard.made = shard.held = operand_region(shards->workload, &layer->output, shard.tile, arena);
         if (kept)
             shard.held = tile_volume(layer, &kept[member]) == 0
                              ? (struct region){0}
@@ -157,7 +157,7 @@ struct layer_shards layer_shards_create(const struct workload *workload, const s
         struct access *needs = NEW_ARRAY(arena, struct access, nest->inputs.count);
         for (int input = 0; input < nest->inputs.count; input++)
             needs[input] = input == shards.shared_input ? shard_piece(&shards, shard, 0, arena)
-                                                        : input_access(&shards, input, &shard->tile, arena);
+                                                        : input_access(&shards, input, shard->tile, arena);
         shard->needs = needs;
     }
     return shards;

@@ -7,7 +7,7 @@
 
 struct shard {
     int member;
-    struct tile tile;
+    const struct tile *tile;
     const struct access *needs; /* one an input, at its source; of a shared input, the first piece */
     struct region made;         /* of the output, perhaps as partial results */
     struct region held;         /* of the output, once those are combined */

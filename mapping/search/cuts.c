@@ -96,13 +96,11 @@ static double work_out_part_s(const struct balancer *balancer, int part, int64_t
 
 static double part_time_s(struct balancer *balancer, int part, int64_t size)
 {
-    const int64_t key[] = {part, size};
-    if (table_get(&balancer->known, key, sizeof key) == NONE) {
-        table_put(&balancer->known, balancer->arena, key, sizeof key, balancer->times_s.count);
+    const int number = IDENTIFY(&balancer->known, balancer->arena, part, size);
+    if (number == balancer->times_s.count)
         PUSH(balancer->arena, &balancer->times_s, work_out_part_s(balancer, part, size));
-    }
     assert(balancer->times_s.items);
-    return balancer->times_s.items[table_get(&balancer->known, key, sizeof key)];
+    return balancer->times_s.items[number];
 }
 
 /* The most that each part can do in that time, but at least 1. Returns their sum. */

@@ -28,7 +28,6 @@ struct evaluator {
 
 struct round {
     const struct evaluator *evaluator;
-    double best_value;                   /* each worker lowers its own copy as it finds better candidates */
     LIST(struct candidate *) candidates; /* those that have not been scored before */
 };
 
@@ -157,12 +156,11 @@ static void add_critical_times(const struct lowered *lowered, const struct timel
     }
 }
 
-/* Runs in a worker. A search would exploit any fault in the lowering, so a candidate that may become the best
- * must pass the checker. One that this worker has already beaten cannot become the best, and is spared. */
+/* Runs in a worker. */
 static bool score_candidate(void *context, int item, struct message *message, struct arena *arena,
                             struct error *error)
 {
-    struct round *round = context;
+    const struct round *round = context;
     const struct evaluator *evaluator = round->evaluator;
     const struct candidate *candidate = round->candidates.items[item];
     const struct objective *objective = search_objective(evaluator->options);
@@ -193,10 +191,7 @@ static bool score_candidate(void *context, int item, struct message *message, st
                     objective->name, objective->metric, candidate->mapping->platform->name);
     if (evaluation.timeline.runs)
         add_critical_times(evaluation.lowered, &evaluation.timeline, reply->critical_s);
-    if (!evaluation.lowered || value >= round->best_value)
-        return true;
-    round->best_value = value;
-    return lowered_check(evaluation.lowered, error);
+    return true;
 }
 
 static void note_score(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
@@ -242,6 +237,14 @@ static void count_overturned(struct evaluator *evaluator, const struct round *ro
     }
 }
 
+/* A search would exploit any fault in the lowering, so each new best mapping must pass the checker. Lowering
+ * the round's winner again costs less than checking every candidate that might have won. */
+static bool check_best(const struct evaluator *evaluator, struct arena *scratch, struct error *error)
+{
+    const struct plan *plan = plan_create(evaluator->best.mapping, scratch, error);
+    return plan && lowered_check(plan_lower(plan, TASKS_UNNAMED, scratch), error);
+}
+
 static bool run_round(struct evaluator *evaluator, struct round *round, struct arena *scratch,
                       struct error *error)
 {
@@ -252,6 +255,7 @@ static bool run_round(struct evaluator *evaluator, struct round *round, struct a
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
+    const double value_before = evaluator->best.score.value;
     for (int item = 0; item < round->candidates.count; item++) {
         struct candidate *candidate = round->candidates.items[item];
         candidate->score = (struct score){INFINITY, 0};
@@ -266,13 +270,13 @@ static bool run_round(struct evaluator *evaluator, struct round *round, struct a
     }
     if (!evaluator->trusts_estimate)
         count_overturned(evaluator, round);
-    return true;
+    return evaluator->best.score.value == value_before || check_best(evaluator, scratch, error);
 }
 
 bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error)
 {
     struct arena scratch = {0};
-    struct round round = {evaluator, evaluator->best.score.value};
+    struct round round = {evaluator};
     int *numbers = NEW_ARRAY(&scratch, int, count);
     for (int c = 0; c < count; c++) {
         describe_mapping(&evaluator->words, candidates[c].mapping, evaluator->arena);

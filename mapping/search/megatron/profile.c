@@ -153,7 +153,7 @@ static void add_layer(const struct profiling *profiling, int l, int first, struc
     const struct layer_shards shards = shards_of(profiling, l);
     const struct shard *shard = shards.items;
     const int output = shards.layer->output.tensor;
-    const struct work work = tile_work(workload, shards.layer, &shard->tile, profiling->scratch);
+    const struct work work = tile_work(workload, shards.layer, shard->tile, profiling->scratch);
     add_traffic(cost, design_time_s(profiling->profiler->design, &work),
                 design_backward_s(profiling->profiler->design, workload, &work),
                 profiling->layers[l].recompute);
