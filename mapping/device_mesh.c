@@ -51,16 +51,6 @@ const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *are
     return bounds;
 }
 
-static int64_t cut_begin(const struct cut *cut, int64_t size, int index)
-{
-    if (!cut->proportions)
-        return even_cut(size, cut->parts, index);
-    struct arena scratch = {0};
-    const int64_t begin = cut_bounds(cut, size, &scratch)[index];
-    arena_free(&scratch);
-    return begin;
-}
-
 struct device_mesh mesh_of_sharding(const struct sharding *sharding)
 {
     struct device_mesh mesh = {.cut_count = sharding->cut_count, .size = sharding->replicas};
@@ -100,16 +90,11 @@ static int part_of(const struct mesh_cut *cut, int member)
     return member / cut->stride % cut->cut.parts;
 }
 
-struct tile mesh_tile(const struct device_mesh *mesh, const struct tile *whole, int member)
+struct tile mesh_first_tile(const struct device_mesh *mesh, const struct layer *layer)
 {
-    struct tile tile = *whole;
-    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++) {
-        const struct span span = tile.spans[cut->cut.dimension];
-        const int part = part_of(cut, member);
-        tile.spans[cut->cut.dimension] =
-            (struct span){span.begin + cut_begin(&cut->cut, span_size(span), part),
-                          span.begin + cut_begin(&cut->cut, span_size(span), part + 1)};
-    }
+    struct tile tile = tile_whole(layer);
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
+        tile.spans[cut->cut.dimension].end = divide_up(tile.spans[cut->cut.dimension].end, cut->cut.parts);
     return tile;
 }
 

@@ -28,8 +28,8 @@ struct device_mesh mesh_of_sharding(const struct sharding *sharding);
 struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
                                         const struct sharding *sharding);
 
-/* The member's part of `whole`. It is empty where a dimension has fewer indices than parts. */
-struct tile mesh_tile(const struct device_mesh *mesh, const struct tile *whole, int member);
+/* Returns the first member's part of the layer, which is the largest. The cuts must be even. */
+struct tile mesh_first_tile(const struct device_mesh *mesh, const struct layer *layer);
 
 /* Every member's, without working out the proportions anew for each. */
 const struct tile *mesh_tiles(const struct device_mesh *mesh, const struct tile *whole,

@@ -68,9 +68,8 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
 
 static void add_details(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
 {
-    const bool trains = mapping->run_settings.mode == MODE_TRAINING;
     metrics->lower_bound_s =
-        (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+        (mapping_trains(mapping) ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
     metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
     metrics->tokens_per_s = batch_tokens(mapping->workload, arena) / metrics->latency_s;
 }
@@ -93,8 +92,7 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
     const bool has_details = (options->steps & EVALUATE_DETAILS) != 0;
     if (has_details)
         add_details(mapping, &evaluation->metrics, arena);
-    const bool is_stream =
-        mapping->run_settings.mode == MODE_INFERENCE && mapping->run_settings.microbatches > 1;
+    const bool is_stream = !mapping_trains(mapping) && mapping->run_settings.microbatches > 1;
     return !(options->steps & EVALUATE_STEADY || (has_details && is_stream)) ||
            add_steady_throughput(evaluation, &options->replay, error);
 }

@@ -1,5 +1,8 @@
 #include "mapping/follow.h"
 
+#include "mapping/identity.h"
+#include "sim/workload/likeness.h"
+
 bool is_transparent(const struct workload *workload, const struct assignment *assignments, int layer)
 {
     return layer != NONE && workload->layers.items[layer].work == WORK_VIEW && assignments[layer].set == NONE;
@@ -28,26 +31,25 @@ struct access source_access(const struct workload *workload, const struct assign
     return access;
 }
 
-static int input_producer(const struct workload *workload, const struct assignment *assignments, int layer,
-                          int input)
+int source_layer(const struct workload *workload, const struct assignment *assignments, int tensor)
 {
-    const int tensor = workload->layers.items[layer].inputs.items[input].tensor;
     return producer_of(workload, source_tensor(workload, assignments, tensor));
 }
 
-/* The first of the layer's inputs that a layer produces, or NONE. */
-static int followed_input(const struct workload *workload, const struct assignment *assignments, int layer)
+/* Returns the first of the layer's inputs that a layer produces, or NULL. */
+static const struct operand *followed_input(const struct workload *workload,
+                                            const struct assignment *assignments, int layer)
 {
-    for (int input = 0; input < workload->layers.items[layer].inputs.count; input++)
-        if (input_producer(workload, assignments, layer, input) != NONE)
+    EACH (input, workload->layers.items[layer].inputs)
+        if (source_layer(workload, assignments, input->tensor) != NONE)
             return input;
-    return NONE;
+    return NULL;
 }
 
 int followed_layer(const struct workload *workload, const struct assignment *assignments, int layer)
 {
-    const int input = followed_input(workload, assignments, layer);
-    return input == NONE ? NONE : input_producer(workload, assignments, layer, input);
+    const struct operand *input = followed_input(workload, assignments, layer);
+    return input ? source_layer(workload, assignments, input->tensor) : NONE;
 }
 
 /* The axis of `to` within which `axis` of `from` begins, in row-major order. */
@@ -93,14 +95,13 @@ int output_axis(const struct workload *workload, const struct layer *layer, int 
 }
 
 static void carry_cuts(const struct workload *workload, const struct layer *producer,
-                       const struct layer *reader, int input, struct device_mesh *mesh)
+                       const struct layer *reader, const struct operand *input, struct device_mesh *mesh)
 {
     int kept = 0;
     for (int c = 0; c < mesh->cut_count; c++) {
         struct mesh_cut cut = mesh->cuts[c];
         const int axis = output_axis(workload, producer, cut.cut.dimension);
-        cut.cut.dimension =
-            dimension_along(workload, reader, &reader->inputs.items[input], axis, cut.cut.parts);
+        cut.cut.dimension = dimension_along(workload, reader, input, axis, cut.cut.parts);
         if (cut.cut.dimension != NONE)
             mesh->cuts[kept++] = cut;
     }
@@ -111,21 +112,43 @@ struct device_mesh mesh_following(const struct workload *workload, const struct 
                                   int layer, const struct device_mesh *held)
 {
     const struct layer *layers = workload->layers.items;
-    const int input = followed_input(workload, assignments, layer);
+    const struct operand *input = followed_input(workload, assignments, layer);
     const int followed = followed_layer(workload, assignments, layer);
     struct arena scratch = {0};
     int_list views = {0}; /* from the follower back */
-    for (int view = producer_of(workload, layers[layer].inputs.items[input].tensor); view != followed;
+    for (int view = producer_of(workload, input->tensor); view != followed;
          view = producer_of(workload, layers[view].inputs.items[0].tensor))
         PUSH(&scratch, &views, view);
 
     struct device_mesh mesh = *held;
     int reached = followed;
     for (int v = views.count - 1; v >= 0; v--) {
-        carry_cuts(workload, &layers[reached], &layers[views.items[v]], 0, &mesh);
+        carry_cuts(workload, &layers[reached], &layers[views.items[v]], layers[views.items[v]].inputs.items,
+                   &mesh);
         reached = views.items[v];
     }
     carry_cuts(workload, &layers[reached], &layers[layer], input, &mesh);
     arena_free(&scratch);
     return mesh;
+}
+
+const int *layer_kinds(const struct workload *workload, const struct assignment *assignments,
+                       struct arena *arena)
+{
+    const int *likeness = workload_likeness(workload, arena);
+    int *kinds = NEW_ARRAY(arena, int, workload->layers.count);
+    struct table known = {0};
+    description words = {0};
+    for (int l = 0; l < workload->layers.count; l++) {
+        const struct layer *layer = &workload->layers.items[l];
+        DESCRIBE(&words, arena, likeness[l], layer->statistic_count, layer->fusion);
+        describe_real(&words, layer->masked_share, arena);
+        describe_real(&words, layer->backward_s, arena);
+        EACH (input, layer->inputs) {
+            const int producer = workload->tensors.items[input->tensor].producer;
+            DESCRIBE(&words, arena, is_transparent(workload, assignments, producer) ? kinds[producer] : NONE);
+        }
+        kinds[l] = identify(&known, &words, arena);
+    }
+    return kinds;
 }

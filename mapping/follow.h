@@ -16,6 +16,7 @@ struct access {
 
 /* The tensor that really is read, behind any transparent views, and the same for a part of it. */
 int source_tensor(const struct workload *workload, const struct assignment *assignments, int tensor);
+int source_layer(const struct workload *workload, const struct assignment *assignments, int tensor);
 struct access source_access(const struct workload *workload, const struct assignment *assignments,
                             struct access access, struct arena *arena);
 
@@ -33,3 +34,9 @@ int dimension_along(const struct workload *workload, const struct layer *layer, 
 
 /* The axis of the layer's output that is this dimension, or NONE. */
 int output_axis(const struct workload *workload, const struct layer *layer, int dimension);
+
+/* Numbers the layers from 0 in order of first appearance, so that layers of one kind get the same number.
+ * They have the same nest, look the same to a design, and read through the same kinds of transparent views.
+ */
+const int *layer_kinds(const struct workload *workload, const struct assignment *assignments,
+                       struct arena *arena);

@@ -4,47 +4,49 @@
 
 #include "mapping/schedule/schedule.h"
 
-void describe_word(description *words, int64_t word, struct arena *arena)
+void describe_words(description *words, const int64_t *more, int count, struct arena *arena)
 {
-    PUSH(arena, words, word);
+    while (words->capacity < words->count + count)
+        words->items = list_reserve(arena, words->items, words->capacity, &words->capacity, sizeof *more);
+    for (int w = 0; w < count; w++)
+        words->items[words->count++] = more[w];
 }
 
 void describe_real(description *words, double real, struct arena *arena)
 {
     int64_t bits = 0;
     memcpy(&bits, &real, sizeof bits);
-    describe_word(words, bits, arena);
+    DESCRIBE(words, arena, bits);
 }
 
 void describe_list(description *words, int_list list, struct arena *arena)
 {
-    describe_word(words, list.count, arena);
+    DESCRIBE(words, arena, list.count);
     EACH (item, list)
-        describe_word(words, *item, arena);
+        DESCRIBE(words, arena, *item);
 }
 
 void describe_text(description *words, const char *text, struct arena *arena)
 {
     do
-        describe_word(words, *text, arena);
+        DESCRIBE(words, arena, *text);
     while (*text++);
 }
 
 static void describe_cut(description *words, const struct cut *cut, struct arena *arena)
 {
-    describe_word(words,
-                  ((int64_t)cut->parts * MAX_DIMENSIONS + cut->dimension) * 2 + (cut->proportions != NULL),
-                  arena);
+    DESCRIBE(words, arena,
+             ((int64_t)cut->parts * MAX_DIMENSIONS + cut->dimension) * 2 + (cut->proportions != NULL));
     for (int p = 0; cut->proportions && p < cut->parts; p++)
-        describe_word(words, cut->proportions[p], arena);
+        DESCRIBE(words, arena, cut->proportions[p]);
 }
 
 void describe_mesh(description *words, const struct device_mesh *mesh, struct arena *arena)
 {
-    describe_word(words, mesh->size, arena);
+    DESCRIBE(words, arena, mesh->size);
     for (int c = 0; c < mesh->cut_count; c++) {
         describe_cut(words, &mesh->cuts[c].cut, arena);
-        describe_word(words, mesh->cuts[c].stride, arena);
+        DESCRIBE(words, arena, mesh->cuts[c].stride);
     }
 }
 
@@ -58,7 +60,7 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
     int64_t packed = sharding->replicas;
     for (int i = 0; i < LENGTH(small); i++)
         packed = packed * (MAX_DIMENSIONS + 1) + small[i];
-    describe_word(words, packed, arena);
+    DESCRIBE(words, arena, packed);
     for (int c = 0; c < sharding->cut_count; c++)
         describe_cut(words, &sharding->cuts[c], arena);
 }
@@ -66,11 +68,8 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
 static void describe_run_settings(description *words, const struct run_settings *run_settings,
                                   struct arena *arena)
 {
-    const int64_t fields[] = {
-        run_settings->mode,      run_settings->microbatches, run_settings->schedule - schedules,
-        run_settings->optimizer, run_settings->zero,         run_settings->bucket_bytes};
-    for (int f = 0; f < LENGTH(fields); f++)
-        describe_word(words, fields[f], arena);
+    DESCRIBE(words, arena, run_settings->mode, run_settings->microbatches, run_settings->schedule - schedules,
+             run_settings->optimizer, run_settings->zero, run_settings->bucket_bytes);
     describe_text(words, run_settings->algorithm ? collective_algorithm_name(run_settings->algorithm) : "",
                   arena);
     describe_text(words, run_settings->gradient_dtype ? run_settings->gradient_dtype->name : "", arena);
@@ -79,19 +78,18 @@ static void describe_run_settings(description *words, const struct run_settings 
 void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena)
 {
     describe_run_settings(words, &mapping->run_settings, arena);
-    describe_word(words, mapping->overlap, arena);
-    describe_word(words, mapping->sets.count, arena);
+    DESCRIBE(words, arena, mapping->overlap, mapping->sets.count);
     EACH (set, mapping->sets) {
         describe_list(words, *set, arena);
         EACH (accelerator, *set)
-            describe_word(words, mapping->designs[*accelerator], arena);
+            DESCRIBE(words, arena, mapping->designs[*accelerator]);
     }
     for (int l = 0; l < mapping->workload->layers.count; l++) {
         const struct assignment *layer = &mapping->layers[l];
         if (layer->set == NONE)
             continue;
         const int64_t place = (int64_t)l * mapping->sets.count + layer->set;
-        describe_word(words, (place * 2 + layer->recompute) * 2 + layer->checkpoint, arena);
+        DESCRIBE(words, arena, (place * 2 + layer->recompute) * 2 + layer->checkpoint);
         describe_sharding(words, &layer->sharding, arena);
     }
 }

@@ -8,7 +8,11 @@
 /* Zero-initialise it. It is emptied by each look-up, and can be used again. */
 typedef integer_list description;
 
-void describe_word(description *words, int64_t word, struct arena *arena);
+/* Appends a few integers, as in DESCRIBE(&words, arena, kind, size). */
+#define DESCRIBE(words, arena, ...) \
+    describe_words(words, (int64_t[]){__VA_ARGS__}, LENGTH(((int64_t[]){__VA_ARGS__})), arena)
+
+void describe_words(description *words, const int64_t *more, int count, struct arena *arena);
 void describe_real(description *words, double real, struct arena *arena);
 void describe_list(description *words, int_list list, struct arena *arena);
 void describe_text(description *words, const char *text, struct arena *arena);
@@ -23,6 +27,11 @@ int identify(struct table *known, description *words, struct arena *arena);
 
 /* Does the same for a key of `size` bytes, which must have no padding. */
 int identify_key(struct table *known, const void *key, size_t size, struct arena *arena);
+
+static inline int identify_list(struct table *known, int_list list, struct arena *arena)
+{
+    return identify_key(known, list.items, (size_t)list.count * sizeof *list.items, arena);
+}
 
 /* Does the same for a few integers, as in IDENTIFY(&known, arena, stage, accelerator). */
 #define IDENTIFY(known, arena, ...) \

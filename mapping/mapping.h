@@ -86,6 +86,11 @@ bool mapping_set_run_settings(struct mapping *mapping, const struct run_settings
 void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
                     const struct sharding *sharding, struct arena *arena);
 
+static inline bool mapping_trains(const struct mapping *mapping)
+{
+    return mapping->run_settings.mode == MODE_TRAINING;
+}
+
 static inline const struct design *mapping_design(const struct mapping *mapping, int accelerator)
 {
     return &mapping->platform->designs.items[mapping->designs[accelerator]];

@@ -24,8 +24,24 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
     return chosen;
 }
 
-static int64_t smallest_of_cut(const struct cut *cut, int64_t size)
+int sharding_phase_count(const struct workload *workload, const struct layer *layer,
+                         const struct sharding *sharding)
 {
+    const int shared = sharding_shared_input(workload, layer, sharding);
+    const struct device_mesh mesh = mesh_of_sharding(sharding);
+    return shared == NONE
+               ? 1
+               : mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[shared]));
+}
+
+static int64_t smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
+{
+    const int64_t size = layer->dimensions[dimension].size;
+    const struct cut *cut = sharding->cuts;
+    while (cut < sharding->cuts + sharding->cut_count && cut->dimension != dimension)
+        cut++;
+    if (cut == sharding->cuts + sharding->cut_count)
+        return size;
     if (!cut->proportions)
         return size / cut->parts;
     struct arena scratch = {0};
@@ -34,16 +50,6 @@ static int64_t smallest_of_cut(const struct cut *cut, int64_t size)
     for (int p = 0; p < cut->parts; p++)
         smallest = min_int64(smallest, bounds[p + 1] - bounds[p]);
     arena_free(&scratch);
-    return smallest;
-}
-
-static int64_t smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
-{
-    const int64_t size = layer->dimensions[dimension].size;
-    int64_t smallest = size;
-    for (const struct cut *cut = sharding->cuts; cut < sharding->cuts + sharding->cut_count; cut++)
-        if (cut->dimension == dimension)
-            smallest = smallest_of_cut(cut, size);
     return smallest;
 }
 
@@ -56,8 +62,8 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
     if (shared->kind == DIMENSION_SEQUENTIAL || shared->kind == DIMENSION_NORMALISED)
         return REFUSE("layer \"%s\" needs all of %s at once; name another dimension in ss", layer->name,
                       shared->name);
-    const int input = sharding_shared_input(workload, layer, sharding);
-    if (input == NONE)
+    const int pieces = sharding_phase_count(workload, layer, sharding);
+    if (pieces == 1)
         return REFUSE("no input or weight of layer \"%s\" has %s and is held whole by several shards; cut a "
                       "dimension that it lacks in es, or remove ss",
                       layer->name, shared->name);
@@ -65,7 +71,6 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
     if (mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_NORMALISED)) > 1)
         return REFUSE("layer \"%s\" exchanges statistics once, and so cannot work in phases; remove ss",
                       layer->name);
-    const int pieces = mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[input]));
     const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
     if (size < pieces)
         return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, too few for %d shared pieces; name a "

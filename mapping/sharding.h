@@ -8,6 +8,10 @@
 int sharding_shared_input(const struct workload *workload, const struct layer *layer,
                           const struct sharding *sharding);
 
+/* Returns the number of phases in which each shard runs: 1, or the size of the ring of shared shards. */
+int sharding_phase_count(const struct workload *workload, const struct layer *layer,
+                         const struct sharding *sharding);
+
 /* Whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
 bool sharding_check(const struct workload *workload, const struct layer *layer,
                     const struct sharding *sharding, struct place place, struct error *error);

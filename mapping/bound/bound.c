@@ -183,20 +183,32 @@ static double outbound_s(struct bounding *bounding)
     return bytes > 0 ? fmax(bound_s, first_s + crossing_s(bounding->inlet, bytes)) : bound_s;
 }
 
+/* Returns the bound from the work of whole layers, and in training from that of their gradients too. */
+static struct work_bound bound_from_work(const struct workload *workload, const struct platform *platform,
+                                         bool trains, struct arena *arena)
+{
+    LIST(struct work) works = {0};
+    EACH (layer, workload->layers) {
+        const struct tile whole = tile_whole(layer);
+        const struct work forward = tile_work(workload, layer, &whole, arena);
+        const struct gradient_work backward =
+            trains ? work_turned(workload, &forward) : (struct gradient_work){0};
+        PUSH(arena, &works, forward);
+        for (int part = 0; part < backward.count; part++)
+            PUSH(arena, &works, backward.parts[part]);
+    }
+    return work_bound(works.items, works.count, platform, arena);
+}
+
 double latency_bound_s(const struct workload *workload, const struct platform *platform)
 {
     struct arena arena = {0};
-    struct work *works = NEW_ARRAY(&arena, struct work, workload->layers.count);
-    for (int l = 0; l < workload->layers.count; l++) {
-        const struct tile whole = tile_whole(&workload->layers.items[l]);
-        works[l] = tile_work(workload, &workload->layers.items[l], &whole, &arena);
-    }
     struct bounding bounding = {
         .workload = workload,
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
         .inlet = inlet_of(platform, false),
-        .work = work_bound(works, workload->layers.count, platform, &arena),
+        .work = bound_from_work(workload, platform, false, &arena),
         .ready = NEW_ARRAY(&arena, struct ready_times, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
         .arena = &arena,
@@ -212,16 +224,7 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
 double training_bound_s(const struct workload *workload, const struct platform *platform)
 {
     struct arena arena = {0};
-    LIST(struct work) works = {0};
-    EACH (layer, workload->layers) {
-        const struct tile whole = tile_whole(layer);
-        const struct work forward = tile_work(workload, layer, &whole, &arena);
-        const struct gradient_work turned = work_turned(workload, &forward);
-        PUSH(&arena, &works, forward);
-        for (int part = 0; part < turned.count; part++)
-            PUSH(&arena, &works, turned.parts[part]);
-    }
-    const double work_s = work_bound(works.items, works.count, platform, &arena).all_s;
+    const double work_s = bound_from_work(workload, platform, true, &arena).all_s;
     arena_free(&arena);
     return fmax(work_s, latency_bound_s(workload, platform));
 }

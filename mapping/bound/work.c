@@ -165,11 +165,9 @@ static void init_problem(struct relaxation *problem, struct arena *arena)
         problem->by_design[d].share_s = share_s;
     }
     struct table known = {0};
-    description words = {0};
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list designs = platform->nodes.items[a].designs;
-        describe_list(&words, designs, arena);
-        const int offer = identify(&known, &words, arena);
+        const int offer = identify_list(&known, designs, arena);
         if (offer == problem->offers.count)
             PUSH(arena, &problem->offers, (struct pool){0, least_shares_s(problem, designs, arena), designs});
         assert(problem->offers.items);

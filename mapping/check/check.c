@@ -50,8 +50,9 @@ static bool check_output(struct checker *checker, int tensor)
 {
     const struct platform *platform = checker->mapping->platform;
     const struct tensor *output = &checker->workload->tensors.items[tensor];
-    struct access left = behind_views(
-        checker, (struct access){tensor, region_whole(&output->shape, &checker->scratch)}, &checker->scratch);
+    struct access left = source_access(
+        checker->workload, checker->mapping->layers,
+        (struct access){tensor, region_whole(&output->shape, &checker->scratch)}, &checker->scratch);
     if (checker->workload->tensors.items[left.tensor].producer == NONE)
         return true;
     for (int node = 0; node < platform->nodes.count && left.region.count > 0; node++) {
@@ -90,7 +91,7 @@ static bool check_layer(struct checker *checker, int layer)
            check_repetition(checker, layer, PASS_RECOMPUTE,
                             checker->lowered->staging->layer_segments[layer] != NONE) &&
            check_repetition(checker, layer, PASS_BACKWARD,
-                            checker->mapping->run_settings.mode == MODE_TRAINING && output->has_gradient);
+                            mapping_trains(checker->mapping) && output->has_gradient);
 }
 
 static bool check_task(struct checker *checker, int task)
@@ -177,8 +178,7 @@ static bool check_group(struct checker *checker)
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].is_output && !check_output(checker, tensor))
             return false;
-    return checker->mapping->run_settings.mode != MODE_TRAINING ||
-           (check_gradients(checker) && check_update(checker));
+    return !mapping_trains(checker->mapping) || (check_gradients(checker) && check_update(checker));
 }
 
 static int rising(const void *first, const void *second)

@@ -116,8 +116,6 @@ static inline struct access shard_reading(const struct checker *checker, int tas
                            checker->tile_infos[task]->reads[input]};
 }
 
-struct access behind_views(const struct checker *checker, struct access data, struct arena *arena);
-
 /* A NULL tile is the whole nest. */
 int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind);
 
@@ -126,7 +124,6 @@ bool any_tiles_meet(const struct layer *layer, tile_list tiles);
 
 /* forward.c */
 
-int64_t bytes_of(const struct checker *checker, struct access data);
 bool check_shard(struct checker *checker, int task);
 bool check_move(struct checker *checker, int task);
 bool check_gather(struct checker *checker, int task);

@@ -96,16 +96,11 @@ bool check_shard(struct checker *checker, int task)
     return true;
 }
 
-int64_t bytes_of(const struct checker *checker, struct access data)
-{
-    return tensor_bytes(&checker->workload->tensors.items[data.tensor], region_volume(data.region));
-}
-
 bool check_move(struct checker *checker, int task)
 {
     const struct access data = origin_of(checker, task)->data;
     const struct task *move = &checker->tasks[task];
-    if (move->kind != TASK_TRANSFER || move->transfer.bytes != bytes_of(checker, data))
+    if (move->kind != TASK_TRANSFER || move->transfer.bytes != access_bytes(checker->workload, data))
         return reject(checker, task, "does not carry the bytes that it claims");
     if (!has_arrived(checker, move->transfer.from, data, task))
         return reject(checker, task, "sends what its source does not have");
@@ -130,7 +125,7 @@ static bool is_collective(const struct checker *checker, int task, enum collecti
 {
     const struct task *found = &checker->tasks[task];
     return found->kind == TASK_COLLECTIVE && found->collective.kind == kind &&
-           found->collective.bytes == bytes_of(checker, origin_of(checker, task)->data);
+           found->collective.bytes == access_bytes(checker->workload, origin_of(checker, task)->data);
 }
 
 bool check_gather(struct checker *checker, int task)

@@ -23,7 +23,8 @@ bool note_gradient_sender(struct checker *checker, int task)
     const struct task *sender = &checker->tasks[task];
     const bool is_move = origin->kind == ORIGIN_GRADIENT_MOVE;
     if (sender->kind != (is_move ? TASK_TRANSFER : TASK_COLLECTIVE) ||
-        (is_move ? sender->transfer.bytes : sender->collective.bytes) != bytes_of(checker, origin->data))
+        (is_move ? sender->transfer.bytes : sender->collective.bytes) !=
+            access_bytes(checker->workload, origin->data))
         return reject(checker, task, "does not carry the gradient that it claims");
     if (is_move)
         add_sender(checker, sender->transfer.from, task, origin->data.region);

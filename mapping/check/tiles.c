@@ -1,40 +1,23 @@
 /* What tiles read, make and cost, and whether they meet. Layers that are alike and read through views that
  * are alike form a family, and a tile is worked out once for its family. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "mapping/check/checker.h"
+#include "mapping/identity.h"
 #include "sim/workload/likeness.h"
-
-/* The view that makes the tensor and runs nowhere, or NONE. */
-static int unlisted_view(const struct checker *checker, int tensor)
-{
-    const int producer = checker->workload->tensors.items[tensor].producer;
-    return producer != NONE && checker->workload->layers.items[producer].work == WORK_VIEW &&
-                   checker->mapping->layers[producer].set == NONE
-               ? producer
-               : NONE;
-}
-
-struct access behind_views(const struct checker *checker, struct access data, struct arena *arena)
-{
-    while (unlisted_view(checker, data.tensor) != NONE) {
-        const struct layer *view = &checker->workload->layers.items[unlisted_view(checker, data.tensor)];
-        data = (struct access){view->inputs.items[0].tensor,
-                               view_source(checker->workload, view, data.region, arena)};
-    }
-    return data;
-}
 
 static struct layer_family find_family(struct checker *checker, const int *likeness, struct table *known,
                                        int l)
 {
     const struct layer *layers = checker->workload->layers.items;
+    const struct tensor *tensors = checker->workload->tensors.items;
     int *sources = NEW_ARRAY(checker->arena, int, layers[l].inputs.count);
     int_list key = {0};
     for (int input = 0; input < layers[l].inputs.count; input++) {
         int tensor = layers[l].inputs.items[input].tensor;
-        for (int view = unlisted_view(checker, tensor); view != NONE; view = unlisted_view(checker, tensor)) {
+        for (int view = tensors[tensor].producer;
+             is_transparent(checker->workload, checker->mapping->layers, view);
+             view = tensors[tensor].producer) {
             PUSH(&checker->scratch, &key, likeness[view]);
             tensor = layers[view].inputs.items[0].tensor;
         }
@@ -71,7 +54,7 @@ static struct tile_info *make_tile_info(struct checker *checker, const struct la
         const struct operand *input = &layer->inputs.items[i];
         const struct access read = {input->tensor,
                                     operand_region(checker->workload, input, tile, checker->arena)};
-        reads[i] = behind_views(checker, read, checker->arena).region;
+        reads[i] = source_access(checker->workload, checker->mapping->layers, read, checker->arena).region;
     }
     struct tile_info *info = NEW(checker->arena, struct tile_info);
     *info = (struct tile_info){
@@ -92,12 +75,9 @@ struct tile_info *tile_info_of(struct checker *checker, int layer, const struct 
     struct layer_family *first = &checker->families[checker->families[layer].first];
     const struct layer *nest = &checker->workload->layers.items[checker->families[layer].first];
     const size_t size = (size_t)nest->dimension_count * sizeof *tile->spans;
-    int index = table_get(&first->by_tile, tile->spans, size);
-    if (index == NONE) {
-        index = first->tile_infos.count;
-        table_put(&first->by_tile, checker->arena, tile->spans, size, index);
+    const int index = identify_key(&first->by_tile, tile->spans, size, checker->arena);
+    if (index == first->tile_infos.count)
         PUSH(checker->arena, &first->tile_infos, make_tile_info(checker, nest, tile));
-    }
     return first->tile_infos.items[index];
 }
 

@@ -3,13 +3,12 @@
  * buckets. Where each member updates only its share, the weights are gathered again. */
 #include "mapping/check/checker.h"
 #include "mapping/memory/rules.h"
-#include "sim/workload/regions/region_index.h"
 
 static int64_t contents_bytes(const struct checker *checker, int task)
 {
     int64_t bytes = 0;
     EACH (content, origin_of(checker, task)->contents)
-        bytes += bytes_of(checker, *content);
+        bytes += access_bytes(checker->workload, *content);
     return bytes;
 }
 

@@ -8,7 +8,6 @@
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
-#include "sim/tasks/collectives/collective.h"
 
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
 enum { HANDOVER_CACHE_SIZE = 1 << 18 };
@@ -19,14 +18,14 @@ enum { MOST_TRANSFERS = 4096 };
 static const double prohibitive_s = 1e6;
 
 struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
-                                   bool overlap, struct arena *arena)
+                                   enum mode mode, bool overlap, struct arena *arena)
 {
     struct estimator *estimator = NEW(arena, struct estimator);
     *estimator = (struct estimator){
         .graph = graph,
         .platform = platform,
         .overlap = overlap,
-        .profiler = {graph, platform, arena},
+        .profiler = {graph, platform, arena, mode == MODE_TRAINING},
         .load = load_create(platform, arena),
         .assigned_bytes = NEW_ARRAY(arena, int64_t, platform->accelerator_count),
         .handovers = NEW_ARRAY(arena, struct handover, HANDOVER_CACHE_SIZE),
@@ -39,11 +38,6 @@ void estimator_free(struct estimator *estimator)
 {
     arena_free(&estimator->profiler.scratch);
     arena_free(&estimator->scratch);
-}
-
-void estimator_add_backward(struct estimator *estimator)
-{
-    estimator->profiler.adds_backward = true;
 }
 
 /* The backward pass mirrors the traffic of the forward one. */
@@ -69,8 +63,7 @@ static struct set_traits measure_set(struct estimator *estimator, int_list membe
 
 int estimator_add_set(struct estimator *estimator, int_list accelerators)
 {
-    describe_list(&estimator->words, accelerators, estimator->arena);
-    const int set = identify(&estimator->known_sets, &estimator->words, estimator->arena);
+    const int set = identify_list(&estimator->known_sets, accelerators, estimator->arena);
     if (set == estimator->sets.count) {
         PUSH(estimator->arena, &estimator->sets, int_list_copy(accelerators, estimator->arena));
         PUSH(estimator->arena, &estimator->set_traits, measure_set(estimator, accelerators));
@@ -296,7 +289,7 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
 /* What its neediest member reads beyond an even share of the input. */
 static double gather_s(const struct estimator *estimator, int unit, const struct choice *choice)
 {
-    const int layer = estimator->graph->units.items[unit].layers.items[0];
+    const int layer = unit_head(estimator->graph, unit);
     const struct profile *profile = choice->profiles[0];
     double bytes = 0;
     for (int input = 0; input < unit_layer(estimator->graph, unit)->inputs.count; input++) {
@@ -338,8 +331,8 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
 const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
                                       const struct sharding *sharding)
 {
-    describe_word(&estimator->words, (int64_t)estimator->graph->units.items[unit].kind * INT32_MAX + set,
-                  estimator->arena);
+    DESCRIBE(&estimator->words, estimator->arena,
+             (int64_t)estimator->graph->units.items[unit].kind * INT32_MAX + set);
     describe_sharding(&estimator->words, sharding, estimator->arena);
     const int number = identify(&estimator->known_choices, &estimator->words, estimator->arena);
     if (number == estimator->choices.count) {

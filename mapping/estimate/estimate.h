@@ -32,11 +32,8 @@ struct selection {
 
 /* It lives in `arena`, but for scratch memory that estimator_free releases. */
 struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
-                                   bool overlap, struct arena *arena);
+                                   enum mode mode, bool overlap, struct arena *arena);
 void estimator_free(struct estimator *estimator);
-
-/* From now on compute and traffic include the backward pass. Call it before anything else. */
-void estimator_add_backward(struct estimator *estimator);
 
 /* Sets are known by number. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);
@@ -68,6 +65,8 @@ double selection_latency_s(struct estimator *estimator, const struct selection *
  * other branches leave lying; zero or less if all fit. */
 int64_t selection_excess_bytes(struct estimator *estimator, const struct selection *selection);
 
+/* Returns a selection without choices, in which each accelerator has the first design that it offers. */
+struct selection selection_create(const struct estimator *estimator, struct arena *arena);
 struct selection selection_copy(const struct estimator *estimator, const struct selection *selection,
                                 struct arena *arena);
 struct mapping *selection_mapping(const struct estimator *estimator, const struct selection *selection,

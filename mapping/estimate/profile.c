@@ -21,14 +21,12 @@ static struct region keep_region(struct region region, struct arena *arena)
 
 static int number_region(struct profiler *profiler, struct region region)
 {
-    describe_word(&profiler->words, region.count, profiler->arena);
+    DESCRIBE(&profiler->words, profiler->arena, region.count);
     EACH (box, region) {
         for (int a = 0; a < box->rank; a++) {
-            describe_word(&profiler->words, box->axes[a].count, profiler->arena);
-            EACH (span, box->axes[a]) {
-                describe_word(&profiler->words, span->begin, profiler->arena);
-                describe_word(&profiler->words, span->end, profiler->arena);
-            }
+            DESCRIBE(&profiler->words, profiler->arena, box->axes[a].count);
+            EACH (span, box->axes[a])
+                DESCRIBE(&profiler->words, profiler->arena, span->begin, span->end);
         }
     }
     const int number = identify(&profiler->known_regions, &profiler->words, profiler->arena);
@@ -37,30 +35,28 @@ static int number_region(struct profiler *profiler, struct region region)
     return number;
 }
 
-static const struct tensor_layout *make_layout(struct profiler *profiler, const struct layer_shards *shards,
-                                               const struct tensor *tensor, const int *regions)
+static const struct tensor_layout *make_layout(struct profiler *profiler, int number,
+                                               const struct layer_shards *shards, const struct tensor *tensor,
+                                               const int *regions)
 {
     struct tensor_layout *layout = NEW(profiler->arena, struct tensor_layout);
-    *layout = (struct tensor_layout){profiler->layouts.count, tensor};
-    struct table part_of_region = {0};
-    LIST(struct layout_part) parts = {0};
+    *layout = (struct tensor_layout){number, tensor};
+    struct table known = {0};
     for (int s = 0; s < shards->count; s++) {
         const struct region region = profiler->regions.items[regions[s]];
         if (region.count == 0)
             continue;
-        if (table_get(&part_of_region, &regions[s], sizeof *regions) == NONE) {
-            table_put(&part_of_region, &profiler->scratch, &regions[s], sizeof *regions, parts.count);
-            PUSH(&profiler->scratch, &parts,
+        const int part = IDENTIFY(&known, &profiler->scratch, regions[s]);
+        if (part == layout->parts.count)
+            PUSH(&profiler->scratch, &layout->parts,
                  (struct layout_part){region, tensor_bytes(tensor, region_volume(region))});
-        }
-        assert(parts.items);
-        struct layout_part *part = &parts.items[table_get(&part_of_region, &regions[s], sizeof *regions)];
-        PUSH(&profiler->scratch, &part->members, shards->items[s].member);
+        assert(layout->parts.items);
+        PUSH(&profiler->scratch, &layout->parts.items[part].members, shards->items[s].member);
     }
-    EACH (part, parts)
+    layout->parts.items =
+        COPY_ARRAY(profiler->arena, struct layout_part, layout->parts.items, layout->parts.count);
+    EACH (part, layout->parts)
         part->members = int_list_copy(part->members, profiler->arena);
-    layout->parts.items = COPY_ARRAY(profiler->arena, struct layout_part, parts.items, parts.count);
-    layout->parts.count = layout->parts.capacity = parts.count;
     return layout;
 }
 
@@ -75,16 +71,13 @@ static const struct tensor_layout *layout_of(struct profiler *profiler, const st
     }
     const int index = input == NONE ? shards->layer->output.tensor : shards->items[0].needs[input].tensor;
     const struct tensor *tensor = &shards->workload->tensors.items[index];
-    describe_word(&profiler->words, tensor->bytes, profiler->arena);
-    describe_word(&profiler->words, tensor->elements, profiler->arena);
+    DESCRIBE(&profiler->words, profiler->arena, tensor->bytes, tensor->elements);
     for (int s = 0; s < shards->count; s++)
-        describe_word(&profiler->words, (int64_t)regions[s] * INT32_MAX + shards->items[s].member,
-                      profiler->arena);
+        DESCRIBE(&profiler->words, profiler->arena,
+                 (int64_t)regions[s] * INT32_MAX + shards->items[s].member);
     const int number = identify(&profiler->known_layouts, &profiler->words, profiler->arena);
-    if (number == profiler->layouts.count) {
-        const struct tensor_layout *layout = make_layout(profiler, shards, tensor, regions);
-        PUSH(profiler->arena, &profiler->layouts, layout);
-    }
+    if (number == profiler->layouts.count)
+        PUSH(profiler->arena, &profiler->layouts, make_layout(profiler, number, shards, tensor, regions));
     return profiler->layouts.items[number];
 }
 
@@ -231,15 +224,11 @@ const struct profile *profile_of(struct profiler *profiler, int layer, const str
                                  const struct device_mesh *mesh)
 {
     description *words = &profiler->words;
-    describe_word(words, profiler->graph->layer_kinds[layer], profiler->arena);
-    describe_word(words, sharding->shared_dimension, profiler->arena);
-    describe_word(words, sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE,
-                  profiler->arena);
+    DESCRIBE(words, profiler->arena, profiler->graph->layer_kinds[layer], sharding->shared_dimension,
+             sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE);
     describe_mesh(words, mesh, profiler->arena);
     const int number = identify(&profiler->known_profiles, words, profiler->arena);
-    if (number == profiler->profiles.count) {
-        const struct profile *profile = make_profile(profiler, layer, sharding, mesh);
-        PUSH(profiler->arena, &profiler->profiles, profile);
-    }
+    if (number == profiler->profiles.count)
+        PUSH(profiler->arena, &profiler->profiles, make_profile(profiler, layer, sharding, mesh));
     return profiler->profiles.items[number];
 }

@@ -2,7 +2,6 @@
  * kind of layer and way to cut it. */
 #pragma once
 
-#include "mapping/device_mesh.h"
 #include "mapping/estimate/units.h"
 #include "mapping/identity.h"
 

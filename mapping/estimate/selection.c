@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "mapping/estimate/estimator.h"
+#include "sim/base/heap.h"
 #include "sim/base/number.h"
 
 static double inputs_ready_s(struct estimator *estimator, const struct selection *selection, int layer,
@@ -27,32 +28,20 @@ static double inputs_ready_s(struct estimator *estimator, const struct selection
 /* A candidate's layers, being put on a time line. */
 struct list_schedule {
     const struct selection *selection;
-    double *ready_s, *ends_s; /* by layer */
-    double *free_s;           /* by accelerator */
-    int *unmet;               /* by layer: inputs whose producers are still to run */
-    int_list ready;
+    double *ends_s;   /* by layer */
+    double *free_s;   /* by accelerator */
+    int *unmet;       /* by layer: inputs whose producers are still to run */
+    entry_heap ready; /* layers whose inputs are made, by when those arrive; the tie is the layer */
 };
 
-static int take_earliest(struct list_schedule *schedule)
-{
-    int *earliest = schedule->ready.items;
-    EACH (layer, schedule->ready)
-        if (schedule->ready_s[*layer] < schedule->ready_s[*earliest] ||
-            (schedule->ready_s[*layer] == schedule->ready_s[*earliest] && *layer < *earliest))
-            earliest = layer;
-    const int taken = *earliest;
-    *earliest = schedule->ready.items[--schedule->ready.count];
-    return taken;
-}
-
-static void run_layer(const struct estimator *estimator, struct list_schedule *schedule, int layer)
+static void run_layer(const struct estimator *estimator, struct list_schedule *schedule, int layer,
+                      double start_s)
 {
     const struct choice *choice = schedule->selection->choices[estimator->graph->layer_units[layer]];
     const int slot = estimator->graph->layer_slots[layer];
     const int *nodes = estimator->sets.items[choice->set].items;
     const double busy_s = slot_compute_s(estimator, choice, slot, schedule->selection->designs);
     const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
-    double start_s = schedule->ready_s[layer];
     EACH (member, occupied)
         start_s = fmax(start_s, schedule->free_s[nodes[*member]]);
     EACH (member, occupied)
@@ -67,22 +56,22 @@ double selection_latency_s(struct estimator *estimator, const struct selection *
     struct arena *scratch = &estimator->scratch;
     arena_clear(scratch);
     struct list_schedule schedule = {selection, NEW_ARRAY(scratch, double, count),
-                                     NEW_ARRAY(scratch, double, count),
                                      NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
                                      COPY_ARRAY(scratch, int, graph->source_counts, count)};
     for (int layer = 0; layer < count; layer++)
         if (graph->layer_units[layer] != NONE && schedule.unmet[layer] == 0)
-            PUSH(scratch, &schedule.ready, layer);
+            heap_push(&schedule.ready, scratch, (struct heap_entry){0, layer});
     double latency_s = 0;
     while (schedule.ready.count > 0) {
-        const int layer = take_earliest(&schedule);
-        run_layer(estimator, &schedule, layer);
+        const struct heap_entry next = heap_pop(&schedule.ready);
+        const int layer = (int)next.tie;
+        run_layer(estimator, &schedule, layer, next.key);
         latency_s = fmax(latency_s, schedule.ends_s[layer]);
         EACH (reader, graph->readers[layer]) {
             if (--schedule.unmet[*reader] > 0)
                 continue;
-            schedule.ready_s[*reader] = inputs_ready_s(estimator, selection, *reader, schedule.ends_s);
-            PUSH(scratch, &schedule.ready, *reader);
+            const double ready_s = inputs_ready_s(estimator, selection, *reader, schedule.ends_s);
+            heap_push(&schedule.ready, scratch, (struct heap_entry){ready_s, *reader});
         }
     }
     return latency_s;
@@ -110,6 +99,16 @@ int64_t selection_excess_bytes(struct estimator *estimator, const struct selecti
         most = max_int64(most, weight_bytes[a] + buffer_bytes[a] -
                                    estimator->platform->nodes.items[a].memory_bytes);
     return most;
+}
+
+struct selection selection_create(const struct estimator *estimator, struct arena *arena)
+{
+    const struct platform *platform = estimator->platform;
+    int *designs = NEW_ARRAY(arena, int, platform->accelerator_count);
+    for (int a = 0; a < platform->accelerator_count; a++)
+        designs[a] = platform->nodes.items[a].designs.items[0];
+    return (struct selection){NEW_ARRAY(arena, const struct choice *, estimator->graph->units.count),
+                              designs};
 }
 
 struct selection selection_copy(const struct estimator *estimator, const struct selection *selection,
@@ -143,7 +142,7 @@ struct mapping *selection_mapping(const struct estimator *estimator, const struc
             PUSH(arena, &used, selection->choices[unit]->set);
     for (int unit = 0; unit < estimator->graph->units.count; unit++) {
         const struct choice *choice = selection->choices[unit];
-        mapping_assign(mapping, estimator->graph->units.items[unit].layers.items[0],
+        mapping_assign(mapping, unit_head(estimator->graph, unit),
                        longest_set_beginning(estimator, used, choice->set), &choice->sharding, arena);
     }
     EACH (set, mapping->sets)
@@ -156,15 +155,12 @@ struct selection selection_of_mapping(struct estimator *estimator, const struct 
                                       struct arena *arena)
 {
     const struct unit_graph *graph = estimator->graph;
-    const struct selection selection = {
-        NEW_ARRAY(arena, const struct choice *, graph->units.count),
-        COPY_ARRAY(arena, int, mapping->designs, mapping->platform->accelerator_count),
-    };
+    const struct selection selection = selection_create(estimator, arena);
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
-        if (selection.designs[a] == NONE)
-            selection.designs[a] = mapping->platform->nodes.items[a].designs.items[0];
+        if (mapping->designs[a] != NONE)
+            selection.designs[a] = mapping->designs[a];
     for (int unit = 0; unit < graph->units.count; unit++) {
-        const struct assignment *assignment = &mapping->layers[graph->units.items[unit].layers.items[0]];
+        const struct assignment *assignment = &mapping->layers[unit_head(graph, unit)];
         const int set =
             estimator_add_set(estimator, mapping->sets.items[assignment->set == NONE ? 0 : assignment->set]);
         selection.choices[unit] = estimator_choice(estimator, unit, set, &assignment->sharding);

@@ -2,7 +2,6 @@
 
 #include "mapping/follow.h"
 #include "mapping/identity.h"
-#include "sim/workload/likeness.h"
 
 static const int_list *find_sources(const struct unit_graph *graph, struct arena *arena)
 {
@@ -10,36 +9,8 @@ static const int_list *find_sources(const struct unit_graph *graph, struct arena
     int_list *sources = NEW_ARRAY(arena, int_list, workload->layers.count);
     for (int l = 0; l < workload->layers.count; l++)
         EACH (input, workload->layers.items[l].inputs)
-            PUSH(
-                arena, &sources[l],
-                workload->tensors.items[source_tensor(workload, graph->assignments, input->tensor)].producer);
+            PUSH(arena, &sources[l], source_layer(workload, graph->assignments, input->tensor));
     return sources;
-}
-
-/* Alike in their nests, in what else a design sees of them, and in the views that they read through. */
-static const int *find_layer_kinds(const struct unit_graph *graph, struct arena *arena)
-{
-    const struct workload *workload = graph->workload;
-    const int *likeness = workload_likeness(workload, arena);
-    int *kinds = NEW_ARRAY(arena, int, workload->layers.count);
-    struct table known = {0};
-    description words = {0};
-    for (int l = 0; l < workload->layers.count; l++) {
-        const struct layer *layer = &workload->layers.items[l];
-        describe_word(&words, likeness[l], arena);
-        describe_word(&words, layer->statistic_count, arena);
-        describe_word(&words, layer->fusion, arena);
-        describe_real(&words, layer->masked_share, arena);
-        describe_real(&words, layer->backward_s, arena);
-        EACH (input, layer->inputs) {
-            const int producer = workload->tensors.items[input->tensor].producer;
-            describe_word(&words,
-                          is_transparent(workload, graph->assignments, producer) ? kinds[producer] : NONE,
-                          arena);
-        }
-        kinds[l] = identify(&known, &words, arena);
-    }
-    return kinds;
 }
 
 static void form_units(struct unit_graph *graph, const struct assignment *listed, struct arena *arena)
@@ -93,12 +64,11 @@ static void connect_units(struct unit_graph *graph, struct arena *arena)
     description words = {0};
     for (int u = 0; u < graph->units.count; u++) {
         EACH (layer, graph->units.items[u].layers) {
-            describe_word(&words, graph->layer_kinds[*layer], arena);
-            describe_word(&words, graph->is_output[*layer], arena);
+            DESCRIBE(&words, arena, graph->layer_kinds[*layer], graph->is_output[*layer]);
             for (int input = 0; input < graph->workload->layers.items[*layer].inputs.count; input++) {
                 const int source = unit_graph_source(graph, *layer, input);
                 const bool is_inside = source != NONE && graph->layer_units[source] == u;
-                describe_word(&words, is_inside ? graph->layer_slots[source] : NONE, arena);
+                DESCRIBE(&words, arena, is_inside ? graph->layer_slots[source] : NONE);
                 if (source != NONE && !is_inside)
                     add_edge_tensor(graph, source, *layer, input, arena);
             }
@@ -130,12 +100,9 @@ static void find_edge_kinds(struct unit_graph *graph, struct arena *arena)
     struct table known = {0};
     description words = {0};
     EACH (edge, graph->edges) {
-        describe_word(&words, graph->units.items[edge->from].kind, arena);
-        describe_word(&words, graph->units.items[edge->to].kind, arena);
+        DESCRIBE(&words, arena, graph->units.items[edge->from].kind, graph->units.items[edge->to].kind);
         EACH (tensor, edge->tensors) {
-            describe_word(&words, tensor->from_slot, arena);
-            describe_word(&words, tensor->to_slot, arena);
-            describe_word(&words, tensor->input, arena);
+            DESCRIBE(&words, arena, tensor->from_slot, tensor->to_slot, tensor->input);
         }
         edge->kind = identify(&known, &words, arena);
     }
@@ -151,12 +118,12 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
 
     bool *is_output = NEW_ARRAY(arena, bool, workload->layers.count);
     for (int t = 0; t < workload->tensors.count; t++) {
-        const int producer = workload->tensors.items[source_tensor(workload, graph->assignments, t)].producer;
+        const int producer = source_layer(workload, graph->assignments, t);
         if (workload->tensors.items[t].is_output && producer != NONE)
             is_output[producer] = true;
     }
     graph->is_output = is_output;
-    graph->layer_kinds = find_layer_kinds(graph, arena);
+    graph->layer_kinds = layer_kinds(workload, graph->assignments, arena);
     connect_units(graph, arena);
     find_readers(graph, arena);
     find_edge_kinds(graph, arena);

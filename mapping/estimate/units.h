@@ -48,9 +48,14 @@ static inline int unit_graph_source(const struct unit_graph *graph, int layer, i
     return graph->sources[layer].items[input];
 }
 
+static inline int unit_head(const struct unit_graph *graph, int unit)
+{
+    return graph->units.items[unit].layers.items[0];
+}
+
 static inline const struct layer *unit_layer(const struct unit_graph *graph, int unit)
 {
-    return &graph->workload->layers.items[graph->units.items[unit].layers.items[0]];
+    return &graph->workload->layers.items[unit_head(graph, unit)];
 }
 
 static inline int edge_other_end(const struct edge *edge, int unit)

@@ -58,14 +58,13 @@ struct entry_reader {
     struct error *error;
 };
 
-struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, struct arena *arena,
-                                         struct error *error)
+struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, bool *is_cut,
+                                         struct arena *arena, struct error *error)
 {
     const int count = mapping->workload->layers.count;
     struct entry_reader *reader = NEW(arena, struct entry_reader);
-    *reader = (struct entry_reader){
-        mapping,        recompute,     NEW_ARRAY(arena, struct place, count), NEW_ARRAY(arena, bool, count),
-        .arena = arena, .error = error};
+    *reader = (struct entry_reader){mapping, recompute,      NEW_ARRAY(arena, struct place, count),
+                                    is_cut,  .arena = arena, .error = error};
     return reader;
 }
 
@@ -230,7 +229,7 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
     if (fields->scatter && fields->reduction != REDUCTION_SCATTER)
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
-    const bool trains = reader->mapping->run_settings.mode == MODE_TRAINING;
+    const bool trains = mapping_trains(reader->mapping);
     if (fields->weights == WEIGHTS_STREAMED && trains)
         return FAIL_AT(
             reader->error, setting_place(setting, "weights"),
@@ -292,9 +291,4 @@ bool entries_apply_wildcards(struct entry_reader *reader)
         if (!apply_wildcard(reader, wildcard))
             return false;
     return true;
-}
-
-bool entry_is_cut(const struct entry_reader *reader, int layer)
-{
-    return reader->is_cut[layer];
 }

@@ -9,13 +9,10 @@ struct entry_reader;
 
 /* `mapping` has its run_settings, and `recompute` is the default for its layers. Every error goes to `error`.
  */
-struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, struct arena *arena,
-                                         struct error *error);
+struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, bool *is_cut,
+                                         struct arena *arena, struct error *error);
 
 bool entry_read(struct entry_reader *reader, const struct setting *setting, int set);
 
 /* Once all entries are read. */
 bool entries_apply_wildcards(struct entry_reader *reader);
-
-/* Whether the layer's entry has more than a name. */
-bool entry_is_cut(const struct entry_reader *reader, int layer);

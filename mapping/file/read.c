@@ -1,12 +1,12 @@
 /* Reads a mapping file: its top level, and the accelerators and designs of its sets. Pins are such a file,
  * without the checks that it is whole. */
 #include <assert.h>
+#include <string.h>
 
 #include "mapping/file/entries.h"
 #include "mapping/file/file.h"
 #include "mapping/file/parallel.h"
 #include "mapping/file/settings.h"
-#include "sim/io/keys.h"
 #include "sim/io/quantity.h"
 #include "sim/io/setting_json.h"
 
@@ -43,6 +43,7 @@ struct reader {
     int *last_sets;              /* by accelerator: the last set that listed it, from 1 */
     const struct setting *sets;  /* NULL for the short form */
     int64_t member_count;        /* of the sets so far */
+    bool *is_cut;                /* by layer: whether the file gives its sharding */
     struct entry_reader *entries;
     struct arena *arena;
     struct error *error;
@@ -183,7 +184,9 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
                            reader->arena, reader->error))
         return false;
     reader->mapping->overlap = fields.overlap;
+    reader->is_cut = NEW_ARRAY(reader->arena, bool, workload->layers.count);
     if (fields.parallel) {
+        memset(reader->is_cut, true, (size_t)workload->layers.count);
         reader->mapping = parallel_read(root, reader->mapping, reader->arena, reader->error);
         return reader->mapping != NULL;
     }
@@ -194,7 +197,8 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
     reader->mapping->place = fields.sets->place;
     reader->design_places = NEW_ARRAY(reader->arena, struct place, platform->accelerator_count);
     reader->last_sets = NEW_ARRAY(reader->arena, int, platform->accelerator_count);
-    reader->entries = entry_reader_create(reader->mapping, recompute, reader->arena, reader->error);
+    reader->entries =
+        entry_reader_create(reader->mapping, recompute, reader->is_cut, reader->arena, reader->error);
     EACH (set, fields.sets->children)
         if (!read_set(reader, *set))
             return false;
@@ -219,10 +223,7 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
     const struct setting *root = setting_read_file_or_json(path, arena, error);
     if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
-    bool *is_cut = NEW_ARRAY(arena, bool, workload->layers.count);
-    for (int l = 0; l < workload->layers.count; l++)
-        is_cut[l] = !reader.sets || entry_is_cut(reader.entries, l);
-    return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, is_cut}), 1);
+    return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, reader.is_cut}), 1);
 }
 
 struct mapping *mapping_read(const char *path, const struct workload *workload,

@@ -6,6 +6,7 @@
 #include "mapping/file/file.h"
 #include "mapping/file/parallel.h"
 #include "mapping/file/settings.h"
+#include "mapping/identity.h"
 #include "sim/io/file.h"
 
 static void add_names(struct setting *group, const char *key, name_list names, struct arena *arena)
@@ -64,13 +65,11 @@ struct groups {
 
 static void add_to_group(struct groups *groups, const char *key, int layer, struct arena *arena)
 {
-    if (table_get_text(&groups->by_key, key) == NONE) {
-        table_put_text(&groups->by_key, arena, key, groups->lists.count);
+    const int number = identify_key(&groups->by_key, key, strlen(key), arena);
+    if (number == groups->lists.count)
         PUSH(arena, &groups->lists, (int_list){0});
-    }
     assert(groups->lists.items);
-    int_list *list = &groups->lists.items[table_get_text(&groups->by_key, key)];
-    PUSH(arena, list, layer);
+    PUSH(arena, &groups->lists.items[number], layer);
 }
 
 /* The name without its last number but one, or its only one: "layer3.5.conv2" gives "layer3..conv2". Names
@@ -117,7 +116,7 @@ static bool recomputes_all(const struct mapping *mapping)
     for (int l = 0; l < mapping->workload->layers.count; l++)
         if (mapping->layers[l].set != NONE && !mapping->layers[l].recompute)
             return false;
-    return mapping->run_settings.mode == MODE_TRAINING;
+    return mapping_trains(mapping);
 }
 
 static const char *assignment_text(const struct mapping *mapping, int layer, struct arena *arena)

@@ -303,8 +303,7 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
         emit_loads(lowering, &tasks, s, TENSOR_WEIGHT);
         emit_loads(lowering, &tasks, s, TENSOR_ACTIVATION);
     }
-    if (lowering->mapping->run_settings.mode == MODE_TRAINING &&
-        lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
+    if (mapping_trains(lowering->mapping) && lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
         emit_weight_gathers(lowering, layer, awaited);
     EACH (team, shards->statistics)
         emit_statistics(lowering, &tasks, *team);

@@ -12,7 +12,7 @@ static void add_blocks(struct lowering *lowering)
     }
     for (int group = 0; group < 2 && mapping->microbatch_groups[group].count > 0; group++)
         for (int stage = 0; stage < lowering->lowered->staging->stages.count; stage++)
-            for (int backward = 0; backward <= (mapping->run_settings.mode == MODE_TRAINING); backward++)
+            for (int backward = 0; backward <= (mapping_trains(mapping)); backward++)
                 task_graph_add_block(graph,
                                      arena_printf(lowering->arena, "stage %d %s%s", stage,
                                                   backward ? "backward" : "forward",
@@ -126,8 +126,8 @@ static int64_t usual_task_count(const struct plan *plan)
         count += (int64_t)shards->count * (2 * shards->phase_count - 1) + shards->reductions.count +
                  shards->statistics.count + traffic->moves.count + traffic->gathers.count;
     }
-    const bool trains = plan->mapping->run_settings.mode == MODE_TRAINING;
-    return (trains ? 4 : 1) * count + 2 * (int64_t)plan->mapping->platform->accelerator_count;
+    return (mapping_trains(plan->mapping) ? 4 : 1) * count +
+           2 * (int64_t)plan->mapping->platform->accelerator_count;
 }
 
 /* A list that grows leaves its smaller copies behind, while room that is never touched costs nothing. */
@@ -161,7 +161,7 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
     };
     reserve_graph(lowered, plan, arena);
     add_blocks(&lowering);
-    if (mapping->run_settings.mode == MODE_TRAINING)
+    if (mapping_trains(mapping))
         emit_training(&lowering, plan);
     else
         for (const struct plan *group = plan; group; group = group->next)

@@ -4,8 +4,6 @@
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "mapping/memory/rules.h"
-#include "sim/base/number.h"
-#include "sim/workload/regions/region_index.h"
 
 /* Weights are gathered one layer ahead with overlap, and otherwise when the layer before has ended. */
 static int gather_gate(const struct lowering *lowering, int layer, int shard)
@@ -57,7 +55,6 @@ void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited
 struct bucketing {
     LIST(struct bucket) open; /* one for each group */
     struct table teams;
-    description words;
     const struct region_index **contributed; /* by tensor; NULL until asked for */
 };
 
@@ -111,8 +108,7 @@ static int_list ring_order(struct lowering *lowering, int tensor, int_list membe
 static void fill(struct lowering *lowering, struct bucketing *bucketing, int tensor,
                  const struct weight_part *part)
 {
-    describe_list(&bucketing->words, part->members, lowering->arena);
-    const int team = identify(&bucketing->teams, &bucketing->words, lowering->arena);
+    const int team = identify_list(&bucketing->teams, part->members, lowering->arena);
     if (team == bucketing->open.count)
         PUSH(lowering->arena, &bucketing->open,
              (struct bucket){ring_order(lowering, tensor, part->members), .task = NONE});

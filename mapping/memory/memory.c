@@ -6,8 +6,8 @@
 
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena)
 {
-    const bool trains = plan->mapping->run_settings.mode == MODE_TRAINING;
-    return trains ? memory_measure_training(plan, arena) : memory_measure_inference(plan, arena);
+    return mapping_trains(plan->mapping) ? memory_measure_training(plan, arena)
+                                         : memory_measure_inference(plan, arena);
 }
 
 int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *accelerator)
@@ -45,7 +45,7 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
               "%s runs out of memory at layer \"%s\": it needs %s bytes (%s of weights, ", node->name,
               mapping->workload->layers.items[use->layer].name, count_text(use->peak_bytes).text,
               size_text(use->weight_bytes).text);
-    const bool trains = mapping->run_settings.mode == MODE_TRAINING;
+    const bool trains = mapping_trains(mapping);
     if (trains)
         error_append(error, "%s of gradients, %s of optimizer state, ", size_text(use->gradient_bytes).text,
                      size_text(use->optimizer_bytes).text);

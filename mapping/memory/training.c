@@ -187,10 +187,8 @@ static void charge_visits(struct usage *usage, const struct device_schedule *dev
         EACH (stage, stages) {
             const struct footprint *own = footprint_of(usage, *stage, *accelerator);
             by_stage[*stage] = *own;
-            describe_word(&words, own->kept_bytes, usage->arena);
-            describe_word(&words, own->segment_bytes, usage->arena);
-            describe_word(&words, own->working_bytes, usage->arena);
-            describe_word(&words, own->layer, usage->arena);
+            DESCRIBE(&words, usage->arena, own->kept_bytes, own->segment_bytes, own->working_bytes,
+                     own->layer);
         }
         const int number = identify(&known, &words, usage->arena);
         if (number == followed.count) {

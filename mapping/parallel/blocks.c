@@ -66,7 +66,7 @@ static struct layer_sequence list_layers(const struct workload *workload, struct
             continue;
         describe_text(&words, layer->op, arena);
         for (int axis = 0; axis < layer->output.shape.rank; axis++)
-            describe_word(&words, layer->output.shape.sizes[axis], arena);
+            DESCRIBE(&words, arena, layer->output.shape.sizes[axis]);
         const int at = sequence.layers.count;
         sequence.kinds[at] = identify(&known, &words, arena);
         sequence.products_before[at + 1] = sequence.products_before[at] + layer_needs_assignment(layer);

@@ -38,19 +38,16 @@ static const struct tensor *source_of(const struct cutter *cutter, const struct 
     return &cutter->workload->tensors.items[tensor_behind_views(cutter->workload, input->tensor)];
 }
 
-static bool is_parameter(const struct tensor *tensor)
-{
-    return tensor->kind == TENSOR_WEIGHT && !tensor->is_state;
-}
-
 /* With `dimension` NONE, whether it has such an input at all. */
 static bool has_input_along(const struct cutter *cutter, const struct layer *layer, bool wants_parameter,
                             int dimension)
 {
-    EACH (input, layer->inputs)
-        if (is_parameter(source_of(cutter, input)) == wants_parameter &&
-            (dimension == NONE || operand_follows(input, dimension)))
+    EACH (input, layer->inputs) {
+        const struct tensor *tensor = source_of(cutter, input);
+        const bool is_parameter = tensor->kind == TENSOR_WEIGHT && !tensor->is_state;
+        if (is_parameter == wants_parameter && (dimension == NONE || operand_follows(input, dimension)))
             return true;
+    }
     return false;
 }
 

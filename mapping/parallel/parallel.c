@@ -3,6 +3,7 @@
 #include "mapping/parallel/parallel.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "mapping/identity.h"
 #include "mapping/parallel/cuts.h"
@@ -153,26 +154,23 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct ru
     return mapping->layers ? mapping : NULL;
 }
 
-static int identify_mapping(const struct mapping *mapping, struct table *known, struct arena *arena)
-{
-    description words = {0};
-    describe_mapping(&words, mapping, arena);
-    return identify(known, &words, arena);
-}
-
 const struct parallel *parallel_of(const struct mapping *mapping)
 {
     if (!mapping->parallel)
         return NULL;
     struct arena scratch = {0};
-    struct table known = {0};
     struct error error;
     struct mapping *again = parallel_expand(mapping->parallel, &mapping->run_settings, mapping->workload,
                                             mapping->platform, (struct place){0}, &scratch, &error);
-    if (again)
+    description before = {0};
+    description now = {0};
+    describe_mapping(&now, mapping, &scratch);
+    if (again) {
         again->overlap = mapping->overlap;
-    const bool is_same =
-        again && identify_mapping(again, &known, &scratch) == identify_mapping(mapping, &known, &scratch);
+        describe_mapping(&before, again, &scratch);
+    }
+    const bool is_same = again && before.count == now.count &&
+                         memcmp(before.items, now.items, (size_t)now.count * sizeof *now.items) == 0;
     arena_free(&scratch);
     return is_same ? mapping->parallel : NULL;
 }

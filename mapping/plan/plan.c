@@ -4,33 +4,20 @@
 #include "mapping/plan/size.h"
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
-#include "sim/workload/likeness.h"
 
 /* The spreads so far, by all that they depend on. */
 struct prototypes {
-    const int *likeness;
+    const int *kinds;
     struct table known;
     int_list layers;
     description words;
     struct arena scratch;
 };
 
-static void describe_views(struct prototypes *prototypes, const struct plan *plan, int tensor)
-{
-    const struct workload *workload = plan->workload;
-    for (int view = workload->tensors.items[tensor].producer;
-         is_transparent(workload, plan->mapping->layers, view);
-         view = workload->tensors.items[workload->layers.items[view].inputs.items[0].tensor].producer)
-        describe_word(&prototypes->words, prototypes->likeness[view], &prototypes->scratch);
-    describe_word(&prototypes->words, NONE, &prototypes->scratch);
-}
-
 static int find_prototype(struct prototypes *prototypes, const struct plan *plan, int layer,
                           const struct device_mesh *mesh)
 {
-    describe_word(&prototypes->words, prototypes->likeness[layer], &prototypes->scratch);
-    EACH (input, plan->workload->layers.items[layer].inputs)
-        describe_views(prototypes, plan, input->tensor);
+    DESCRIBE(&prototypes->words, &prototypes->scratch, prototypes->kinds[layer]);
     describe_sharding(&prototypes->words, &plan->mapping->layers[layer].sharding, &prototypes->scratch);
     describe_mesh(&prototypes->words, mesh, &prototypes->scratch);
     const int number = identify(&prototypes->known, &prototypes->words, &prototypes->scratch);
@@ -167,7 +154,7 @@ static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *a
     enum { FEW_SHARDS = MOST_PLANNED / 8 };
     const struct workload *workload = plan->workload;
     struct prototypes prototypes = {0};
-    prototypes.likeness = workload_likeness(workload, &prototypes.scratch);
+    prototypes.kinds = layer_kinds(workload, plan->mapping->layers, &prototypes.scratch);
     for (int layer = 0; layer < workload->layers.count; layer++)
         if (!is_transparent(workload, plan->mapping->layers, layer))
             place_layer(plan, &prototypes, layer, arena);

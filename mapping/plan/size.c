@@ -2,17 +2,6 @@
 
 #include "mapping/sharding.h"
 #include "sim/base/number.h"
-#include "sim/workload/regions/region_index.h"
-
-static int count_phases(const struct workload *workload, const struct layer *layer,
-                        const struct sharding *sharding)
-{
-    const int shared = sharding_shared_input(workload, layer, sharding);
-    const struct device_mesh mesh = mesh_of_sharding(sharding);
-    return shared == NONE
-               ? 1
-               : mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[shared]));
-}
 
 int64_t plan_count_shards(const struct mapping *mapping, const struct staging *staging)
 {
@@ -21,7 +10,7 @@ int64_t plan_count_shards(const struct mapping *mapping, const struct staging *s
     for (int l = 0; l < workload->layers.count; l++)
         if (staging->layer_leaders[l] != NONE)
             count += (int64_t)sharding_size(&mapping->layers[staging->layer_leaders[l]].sharding) *
-                     count_phases(workload, &workload->layers.items[l], &mapping->layers[l].sharding);
+                     sharding_phase_count(workload, &workload->layers.items[l], &mapping->layers[l].sharding);
     return count;
 }
 

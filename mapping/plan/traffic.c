@@ -3,7 +3,6 @@
 #include "mapping/plan/plan.h"
 
 #include "sim/platform/routing/route.h"
-#include "sim/workload/regions/region_index.h"
 
 /* A node that holds or wants some of the tensor. */
 struct endpoint {
@@ -55,14 +54,10 @@ static struct endpoint *endpoint_at(struct routing *routing, int node)
     return &routing->endpoints.items[index];
 }
 
-static struct region held_by(const struct routing *routing, const struct endpoint *endpoint)
-{
-    return endpoint->shard == NONE ? (struct region){0} : routing->producer->items[endpoint->shard].held;
-}
-
 static struct region held_at(struct routing *routing, int node)
 {
-    return held_by(routing, endpoint_at(routing, node));
+    const int shard = endpoint_at(routing, node)->shard;
+    return shard == NONE ? (struct region){0} : routing->producer->items[shard].held;
 }
 
 static bool gathers_by_ring(const struct routing *routing, const struct demand *demand)
@@ -218,7 +213,7 @@ static void add_moves(struct routing *routing, const struct endpoint *endpoint, 
 static void serve(struct routing *routing, const struct endpoint *endpoint)
 {
     struct tensor_traffic *traffic = routing->traffic;
-    const struct region held = held_by(routing, endpoint);
+    const struct region held = held_at(routing, endpoint->node);
     struct region *direct = NEW_ARRAY(routing->scratch, struct region, endpoint->demands.count);
     struct region wanted = {0};
     for (int d = 0; d < endpoint->demands.count; d++) {
@@ -323,7 +318,7 @@ static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *end
         if (routing.producer && routing.traffic->moves.count > most_moves)
             break;
     }
-    if (routing.tensor->kind == TENSOR_WEIGHT && plan->mapping->run_settings.mode == MODE_TRAINING)
+    if (routing.tensor->kind == TENSOR_WEIGHT && mapping_trains(plan->mapping))
         find_weight_parts(routing.traffic, arena);
     EACH (endpoint, routing.endpoints)
         endpoint_of_node[endpoint->node] = NONE;

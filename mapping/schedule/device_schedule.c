@@ -32,10 +32,8 @@ static struct pipeline_shape measure_pipeline(const struct staging *staging, con
 {
     struct pipeline_shape shape = {.microbatches = mapping->run_settings.microbatches};
     struct table sets = {0};
-    description words = {0};
     EACH (stage, staging->stages) {
-        describe_list(&words, mapping->sets.items[stage->set], scratch);
-        identify(&sets, &words, scratch);
+        identify_list(&sets, mapping->sets.items[stage->set], scratch);
         shape.depth = stage->height >= shape.depth ? stage->height + 1 : shape.depth;
     }
     shape.set_count = sets.count;
@@ -74,12 +72,10 @@ static const int_list *form_device_schedules(struct staging *staging, const stru
         EACH (accelerator, mapping->sets.items[staging->stages.items[s].set])
             PUSH(scratch, &stages_of[*accelerator], s);
     struct table known = {0};
-    description words = {0};
     for (int a = 0; a < mapping->platform->accelerator_count; a++) {
         if (stages_of[a].count == 0)
             continue;
-        describe_list(&words, stages_of[a], scratch);
-        const int number = identify(&known, &words, scratch);
+        const int number = identify_list(&known, stages_of[a], scratch);
         if (number == staging->device_schedules.count)
             PUSH(arena, &staging->device_schedules, (struct device_schedule){0});
         PUSH(arena, &staging->device_schedules.items[number].accelerators, a);
@@ -105,7 +101,7 @@ static bool check_visits(const struct staging *staging, const struct mapping *ma
     int64_t each = 0;
     EACH (device_schedule, staging->device_schedules)
         each += (int64_t)stages_of[device_schedule->accelerators.items[0]].count *
-                (mapping->run_settings.mode == MODE_TRAINING ? 2 : 1);
+                (mapping_trains(mapping) ? 2 : 1);
     return each * mapping->run_settings.microbatches <= MOST_VISITS ||
            FAIL_AT(error, mapping->place,
                    "%d micro-batches make over %s visits to the %d stages; keep to %d micro-batches, or use "

@@ -4,9 +4,7 @@
 
 static int source_stage(const struct mapping *mapping, const int *layer_stages, const struct operand *input)
 {
-    const struct workload *workload = mapping->workload;
-    const int producer =
-        workload->tensors.items[source_tensor(workload, mapping->layers, input->tensor)].producer;
+    const int producer = source_layer(mapping->workload, mapping->layers, input->tensor);
     return producer == NONE ? NONE : layer_stages[producer];
 }
 
@@ -72,12 +70,12 @@ static void form_segments(struct staging *staging, const struct mapping *mapping
     int *layer_segments = NEW_ARRAY(arena, int, mapping->workload->layers.count);
     for (int l = 0; l < mapping->workload->layers.count; l++)
         layer_segments[l] = NONE;
-    for (int s = 0; mapping->run_settings.mode == MODE_TRAINING && s < staging->stages.count; s++) {
+    for (int s = 0; mapping_trains(mapping) && s < staging->stages.count; s++) {
         bool is_open = false;
         EACH (layer, staging->stages.items[s].layers) {
             const bool recompute = leaders[*layer] != NONE && mapping->layers[leaders[*layer]].recompute;
             if (recompute && (!is_open || mapping->layers[*layer].checkpoint))
-                PUSH(arena, &staging->segments, (struct segment){s});
+                PUSH(arena, &staging->segments, (struct segment){0});
             is_open = recompute;
             if (recompute) {
                 layer_segments[*layer] = staging->segments.count - 1;

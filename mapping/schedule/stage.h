@@ -13,7 +13,6 @@ struct stage {
 
 /* Layers of one stage that are recomputed together, from inputs that were kept. */
 struct segment {
-    int stage;
     int_list layers;
 };
 

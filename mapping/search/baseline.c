@@ -71,10 +71,7 @@ struct sharding baseline_sharding(const struct layer *layer, int count)
 struct selection baseline_selection(struct search *search)
 {
     const int unit_count = search->graph->units.count;
-    const struct selection selection = {NEW_ARRAY(search->arena, const struct choice *, unit_count),
-                                        NEW_ARRAY(search->arena, int, search->platform->accelerator_count)};
-    for (int a = 0; a < search->platform->accelerator_count; a++)
-        selection.designs[a] = search->platform->nodes.items[a].designs.items[0];
+    const struct selection selection = selection_create(search->estimator, search->arena);
     const set_list sets = baseline_sets(search->platform, search->arena);
     for (int s = 0; s < sets.count; s++) {
         const int first = (int)even_cut(unit_count, sets.count, s);

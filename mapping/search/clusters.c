@@ -3,21 +3,8 @@
 #include "mapping/search/clusters.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
-struct ranked_link {
-    double bytes_per_s;
-    int index;
-};
-
-static int faster_first(const void *first, const void *second)
-{
-    const struct ranked_link *a = first;
-    const struct ranked_link *b = second;
-    if (a->bytes_per_s != b->bytes_per_s)
-        return a->bytes_per_s > b->bytes_per_s ? -1 : 1;
-    return a->index - b->index;
-}
+#include "sim/base/heap.h"
 
 struct forest {
     int *parents;  /* by node */
@@ -84,14 +71,13 @@ cluster_list platform_clusters(const struct platform *platform, struct arena *ar
             PUSH(arena, &forest.found, (struct cluster){{COPY_ARRAY(arena, int, &node, 1), 1, 1}, true});
     }
 
-    const int link_count = platform->links.count;
-    struct ranked_link *links = NEW_ARRAY(arena, struct ranked_link, link_count);
-    for (int l = 0; l < link_count; l++)
-        links[l] = (struct ranked_link){platform->links.items[l].bytes_per_s, l};
-    qsort(links, (size_t)link_count, sizeof *links, faster_first);
-    for (int l = 0; l < link_count; l++) {
-        join(&forest, &platform->links.items[links[l].index]);
-        if (l + 1 == link_count || links[l + 1].bytes_per_s != links[l].bytes_per_s)
+    entry_heap links = {0};
+    for (int l = 0; l < platform->links.count; l++)
+        heap_push(&links, arena, (struct heap_entry){-platform->links.items[l].bytes_per_s, l});
+    while (links.count > 0) {
+        const struct heap_entry fastest = heap_pop(&links);
+        join(&forest, &platform->links.items[fastest.tie]);
+        if (links.count == 0 || links.items[0].key != fastest.key)
             mark_groups(&forest, node_count);
     }
 

@@ -150,10 +150,9 @@ void add_balanced_variants(const struct search *search, const struct layer *laye
 {
     const int_list members = estimator_set(search->estimator, set);
     const struct device_mesh mesh = mesh_of_sharding(&plain);
-    const struct tile whole = tile_whole(layer);
     for (int c = 0; c < plain.cut_count; c++) {
         const struct cut *cut = &plain.cuts[c];
-        struct balancer balancer = {search,         layer,      mesh_tile(&mesh, &whole, 0),
+        struct balancer balancer = {search,         layer,      mesh_first_tile(&mesh, layer),
                                     cut->dimension, cut->parts, NEW_ARRAY(arena, int_list, cut->parts),
                                     .arena = arena};
         for (int m = 0; m < mesh.size; m++) {

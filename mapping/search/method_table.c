@@ -126,7 +126,7 @@ static bool check_given(const struct method *method, const char *option, const s
 {
     if (!mapping)
         return true;
-    if (mapping->run_settings.mode != MODE_INFERENCE || mapping->run_settings.microbatches > 1)
+    if (mapping_trains(mapping) || mapping->run_settings.microbatches > 1)
         return FAIL_AT(error, mapping->place,
                        "%s takes a mapping for inference on a whole batch; remove its mode and microbatches",
                        option);

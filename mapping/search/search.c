@@ -2,7 +2,6 @@
 #include "mapping/search/search.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "mapping/search/baseline.h"
 #include "mapping/search/data.h"
@@ -20,8 +19,8 @@ static struct candidate baseline_candidate(const struct search *search)
 {
     struct search plain = *search;
     plain.graph = unit_graph_create(search->workload, NULL, search->arena);
-    plain.estimator =
-        estimator_create(plain.graph, search->platform, may_overlap(search->options), search->arena);
+    plain.estimator = estimator_create(plain.graph, search->platform, MODE_INFERENCE,
+                                       may_overlap(search->options), search->arena);
     const struct selection baseline = baseline_selection(&plain);
     const struct candidate candidate = {selection_mapping(plain.estimator, &baseline, search->arena),
                                         !search_objective(search->options)->is_steady
@@ -140,7 +139,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .platform = platform,
         .options = options,
         .graph = graph,
-        .estimator = estimator_create(graph, platform, may_overlap(options), &own),
+        .estimator = estimator_create(graph, platform, MODE_INFERENCE, may_overlap(options), &own),
         .evaluator = evaluator_create(options, budget, &own),
         .random = random_seeded((uint64_t)options->seed),
         .arena = &own,

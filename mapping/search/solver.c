@@ -33,7 +33,6 @@ enum recipe_kind {
 struct memo {
     struct arena *arena;
     struct table known;
-    description words;
     LIST(struct costs *) tables;
 };
 
@@ -77,7 +76,7 @@ const struct unit_options *solver_options(struct solver *solver, choice_list cho
 {
     struct arena *arena = solver->search->arena;
     EACH (choice, choices)
-        describe_word(&solver->words, (*choice)->number, arena);
+        DESCRIBE(&solver->words, arena, (*choice)->number);
     const int number = identify(&solver->known_options, &solver->words, arena);
     if (number == solver->options.count) {
         struct unit_options *options = NEW(arena, struct unit_options);
@@ -107,9 +106,7 @@ double choice_cost_s(const struct search *search, int unit, const struct choice 
 /* The table that this recipe gives. If `is_new`, it is all zero and the caller fills it. */
 static struct costs *look_up(struct memo *memo, const int recipe[4], int rows, int columns, bool *is_new)
 {
-    for (int i = 0; i < 4; i++)
-        describe_word(&memo->words, recipe[i], memo->arena);
-    const int number = identify(&memo->known, &memo->words, memo->arena);
+    const int number = identify_key(&memo->known, recipe, 4 * sizeof *recipe, memo->arena);
     *is_new = number == memo->tables.count;
     if (*is_new) {
         const int pitch = (int)divide_up(columns, LANES) * LANES;

@@ -73,7 +73,7 @@ static bool measure(const char *const problem[2], struct arena *arena, struct er
         !search_run(search.workload, search.platform, &options, &result, arena, error))
         return false;
     search.graph = unit_graph_create(search.workload, result.mapping->layers, arena);
-    search.estimator = estimator_create(search.graph, search.platform, true, arena);
+    search.estimator = estimator_create(search.graph, search.platform, MODE_INFERENCE, true, arena);
 
     struct selection selections[SELECTIONS];
     struct score scores[SELECTIONS];

@@ -93,7 +93,7 @@ struct divider {
 
 static double branch_guess_s(struct divider *divider, int branch, int_list pool)
 {
-    describe_word(&divider->words, branch, divider->arena);
+    DESCRIBE(&divider->words, divider->arena, branch);
     describe_list(&divider->words, pool, divider->arena);
     const int number = identify(&divider->known, &divider->words, divider->arena);
     if (number == divider->guesses_s.count) {

@@ -36,12 +36,10 @@ static void pack_solution(byte_list *bytes, const struct search *search, const s
 {
     for (int a = 0; a < search->platform->accelerator_count; a++)
         pack_number(bytes, solution->selection.designs[a], arena);
-    description words = {0};
     for (int unit = 0; unit < search->graph->units.count; unit++) {
         pack_choice(bytes, search->estimator, solution->selection.choices[unit], arena);
         const int64_t sent_before = sent->count;
-        describe_word(&words, (intptr_t)solution->shortlists[unit], arena);
-        const int number = identify(sent, &words, arena);
+        const int number = IDENTIFY(sent, arena, (intptr_t)solution->shortlists[unit]);
         pack_number(bytes, number, arena);
         if (number == sent_before)
             pack_ranking(bytes, solution->shortlists[unit], arena);
@@ -54,8 +52,7 @@ static struct solution unpack_solution(const uint8_t **cursor, const struct sear
                                        shortlist_list *received)
 {
     const int unit_count = search->graph->units.count;
-    const struct solution solution = {{NEW_ARRAY(search->arena, const struct choice *, unit_count),
-                                       NEW_ARRAY(search->arena, int, search->platform->accelerator_count)},
+    const struct solution solution = {selection_create(search->estimator, search->arena),
                                       NEW_ARRAY(search->arena, const struct shortlist *, unit_count)};
     for (int a = 0; a < search->platform->accelerator_count; a++)
         solution.selection.designs[a] = (int)unpack_number(cursor);
@@ -142,26 +139,16 @@ static bool shortlist_and_pack(void *context, int item, struct message *message,
     return true;
 }
 
-static int_list first_of_each_kind(const struct unit_graph *graph, struct arena *arena)
-{
-    struct table kinds = {0};
-    description words = {0};
-    int_list units = {0};
-    for (int unit = 0; unit < graph->units.count; unit++) {
-        describe_word(&words, graph->units.items[unit].kind, arena);
-        if (identify(&kinds, &words, arena) == units.count)
-            PUSH(arena, &units, unit);
-    }
-    return units;
-}
-
 bool shortlists_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
                         pricing_list pricings, struct error *error)
 {
     if (search->options->worker_count <= 1)
         return true;
-    struct preparation preparation = {search, shortlister, pool, pricings,
-                                      first_of_each_kind(search->graph, search->arena)};
+    struct preparation preparation = {search, shortlister, pool, pricings};
+    /* Kinds are numbered in the order in which they first appear. */
+    for (int unit = 0; unit < search->graph->units.count; unit++)
+        if (search->graph->units.items[unit].kind == preparation.units.count)
+            PUSH(search->arena, &preparation.units, unit);
     const struct worker_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
                                        shortlist_and_pack, .monitor = search->options->monitor};
     const struct worker_result *results = workers_run(&batch, search->arena, error);

@@ -7,7 +7,6 @@
  * best candidate, whose winner is taken up even if it is slower, and improved in turn. */
 #include "mapping/search/best/local_search.h"
 
-#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,9 +25,9 @@ static const double least_gain = 1e-6;
 /* A draft is given up if it is this many times as slow as the best so far. */
 static const double hopeless = 1.25;
 
-struct neighbour {
+struct ranked_selection {
     struct selection selection;
-    struct score estimated;
+    struct score score;
     int order;
 };
 
@@ -46,27 +45,22 @@ struct search_state {
 
 static int most_promising_first(const void *first, const void *second)
 {
-    const struct neighbour *a = first;
-    const struct neighbour *b = second;
-    const int order = score_compare(&a->estimated, &b->estimated);
+    const struct ranked_selection *a = first;
+    const struct ranked_selection *b = second;
+    const int order = score_compare(&a->score, &b->score);
     return order != 0 ? order : a->order - b->order;
 }
 
-static void describe_selection(struct search_state *state, const struct selection *selection)
-{
-    const struct search *search = state->search;
-    for (int unit = 0; unit < search->graph->units.count; unit++)
-        describe_word(&state->words, selection->choices[unit]->number, search->arena);
-    for (int a = 0; a < search->platform->accelerator_count; a++)
-        describe_word(&state->words, selection->designs[a], search->arena);
-}
-
-/* Notes the candidate in `seen`, and says whether it was new there. */
+/* Notes the selection in `seen`, and says whether it was new there. */
 static bool is_unseen(struct search_state *state, const struct selection *selection, struct table *seen,
                       struct arena *arena)
 {
+    const struct search *search = state->search;
+    for (int unit = 0; unit < search->graph->units.count; unit++)
+        DESCRIBE(&state->words, search->arena, selection->choices[unit]->number);
+    describe_list(&state->words, (int_list){selection->designs, search->platform->accelerator_count},
+                  search->arena);
     const int64_t seen_before = seen->count;
-    describe_selection(state, selection);
     return identify(seen, &state->words, arena) == seen_before;
 }
 
@@ -98,7 +92,7 @@ static void apply_random_moves(const struct search_state *state, const struct so
 
 /* By that kind of leap, or by moves if it is NULL. */
 static int draw_neighbours(struct search_state *state, const enum perturbation *perturbation,
-                           struct neighbour *neighbours, struct arena *scratch)
+                           struct ranked_selection *neighbours, struct arena *scratch)
 {
     struct search *search = state->search;
     /* By how much the estimate misses the present candidate's peak memory. */
@@ -119,17 +113,17 @@ static int draw_neighbours(struct search_state *state, const enum perturbation *
         evaluator_count(search->evaluator, 1);
         if (!is_unseen(state, &solution.selection, &drawn, scratch))
             continue;
-        const struct score estimated = {
+        const struct score score = {
             ranks_by_estimate ? selection_latency_s(search->estimator, &solution.selection) : 0,
             selection_excess_bytes(search->estimator, &solution.selection) + unseen_bytes};
-        neighbours[count] = (struct neighbour){solution.selection, estimated, count};
+        neighbours[count] = (struct ranked_selection){solution.selection, score, count};
         count++;
     }
     qsort(neighbours, (size_t)count, sizeof *neighbours, most_promising_first);
     return count;
 }
 
-static int pick_neighbours(struct search_state *state, const struct neighbour *neighbours, int count,
+static int pick_neighbours(struct search_state *state, const struct ranked_selection *neighbours, int count,
                            struct selection *picked)
 {
     struct search *search = state->search;
@@ -187,7 +181,7 @@ static bool run_round(struct search_state *state, const enum perturbation *pertu
                       struct error *error)
 {
     struct arena scratch = {0};
-    struct neighbour *neighbours = NEW_ARRAY(&scratch, struct neighbour, NEIGHBOURS);
+    struct ranked_selection *neighbours = NEW_ARRAY(&scratch, struct ranked_selection, NEIGHBOURS);
     struct selection picked[REPLAYS_WHEN_PERTURBING];
     struct score scores[REPLAYS_WHEN_PERTURBING];
     const int count = pick_neighbours(state, neighbours,
@@ -254,25 +248,19 @@ bool local_search(struct search *search, const struct solution *initial_mappings
 {
     struct selection *selections = NEW_ARRAY(search->arena, struct selection, count);
     struct score *scores = NEW_ARRAY(search->arena, struct score, count);
-    bool *is_done = NEW_ARRAY(search->arena, bool, count);
     for (int d = 0; d < count; d++)
         selections[d] = initial_mappings[d].selection;
     if (!search_evaluate_selections(search, selections, count, scores, error))
         return false;
+    struct ranked_selection *ranked = NEW_ARRAY(search->arena, struct ranked_selection, count);
+    for (int m = 0; m < count; m++)
+        ranked[m] = (struct ranked_selection){selections[m], scores[m], m};
+    qsort(ranked, (size_t)count, sizeof *ranked, most_promising_first);
     struct search_state state = {search, .replays = REPLAYS};
     struct table started = {0};
-    assert(count > 0);
-    for (int turn = 0; turn < count; turn++) {
-        int next = NONE;
-        for (int d = 0; d < count; d++)
-            if (!is_done[d] && (next == NONE || score_compare(&scores[d], &scores[next]) < 0))
-                next = d;
-        assert(next != NONE);
-        if (turn > 0 && is_hopeless(&state, &scores[next]))
-            break;
-        is_done[next] = true;
-        state.solution = initial_mappings[next];
-        state.score = scores[next];
+    for (int m = 0; m < count && (m == 0 || !is_hopeless(&state, &ranked[m].score)); m++) {
+        state.solution = initial_mappings[ranked[m].order];
+        state.score = ranked[m].score;
         if (is_unseen(&state, &state.solution.selection, &started, search->arena) &&
             !descend(&state, PATIENCE, error))
             return false;

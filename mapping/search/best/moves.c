@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#include "mapping/device_mesh.h"
 #include "mapping/search/cuts.h"
 #include "sim/base/number.h"
 
@@ -18,15 +17,6 @@ struct change {
     struct sharding sharding;
     struct arena *arena;
 };
-
-static bool take_choice(struct change *change, int unit, const struct choice *choice)
-{
-    const struct unit_graph *graph = change->search->graph;
-    change->members = estimator_set(change->search->estimator, choice->set);
-    change->sharding = choice->sharding;
-    return sharding_transplant(graph->workload, unit_layer(graph, unit), unit_layer(graph, change->unit),
-                               &change->sharding);
-}
 
 static int ranked_count(const struct change *change)
 {
@@ -57,7 +47,11 @@ static bool copy_neighbour(struct change *change)
         return false;
     const int other = edge_other_end(
         &graph->edges.items[edges.items[random_below(change->random, edges.count)]], change->unit);
-    return take_choice(change, other, change->solution->selection.choices[other]);
+    const struct choice *choice = change->solution->selection.choices[other];
+    change->members = estimator_set(change->search->estimator, choice->set);
+    change->sharding = choice->sharding;
+    return sharding_transplant(graph->workload, unit_layer(graph, other), unit_layer(graph, change->unit),
+                               &change->sharding);
 }
 
 /* Any cut, of as many accelerators or of one more or fewer: this reaches what the shortlist left out. */

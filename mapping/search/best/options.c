@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "mapping/device_mesh.h"
 #include "mapping/search/cuts.h"
 #include "sim/base/number.h"
 
@@ -63,39 +62,44 @@ cluster_list shortlister_clusters(const struct shortlister *shortlister)
     return shortlister->clusters;
 }
 
-/* NULL if the unit is free. */
-static const struct assignment *pin_of(const struct search *search, int unit, bool *is_cut)
+/* What the user has fixed for one unit. */
+struct pin {
+    int set; /* of the pins' mapping; NONE if the unit is free */
+    int_list accelerators;
+    const struct choice *choice; /* NULL unless its sharding is fixed too */
+};
+
+static struct pin pin_of(const struct search *search, int unit)
 {
     const struct pins *pins = search->options->pins;
-    const int layer = search->graph->units.items[unit].layers.items[0];
-    *is_cut = pins && pins->is_cut[layer];
-    return pins && pins->mapping->layers[layer].set != NONE ? &pins->mapping->layers[layer] : NULL;
-}
-
-static const struct choice *pinned_choice(const struct search *search, int unit, const struct assignment *pin)
-{
-    const int set =
-        estimator_add_set(search->estimator, search->options->pins->mapping->sets.items[pin->set]);
-    return estimator_choice(search->estimator, unit, set, &pin->sharding);
+    const int layer = unit_head(search->graph, unit);
+    if (!pins || pins->mapping->layers[layer].set == NONE)
+        return (struct pin){NONE};
+    const struct assignment *assignment = &pins->mapping->layers[layer];
+    struct pin pin = {assignment->set, pins->mapping->sets.items[assignment->set]};
+    if (pins->is_cut[layer])
+        pin.choice =
+            estimator_choice(search->estimator, unit, estimator_add_set(search->estimator, pin.accelerators),
+                             &assignment->sharding);
+    return pin;
 }
 
 bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice)
 {
-    bool is_cut = false;
-    const struct assignment *pin = pin_of(search, unit, &is_cut);
-    if (pin && is_cut)
-        return choice == pinned_choice(search, unit, pin);
+    const struct pin pin = pin_of(search, unit);
+    if (pin.choice)
+        return choice == pin.choice;
     if (search->options->without[FEATURE_SS] && choice->sharding.shared_dimension != NONE)
         return false;
-    return !pin || int_list_starts_with(search->options->pins->mapping->sets.items[pin->set],
-                                        estimator_set(search->estimator, choice->set));
+    return pin.set == NONE ||
+           int_list_starts_with(pin.accelerators, estimator_set(search->estimator, choice->set));
 }
 
 static void describe_machine(struct shortlister *shortlister, int_list accelerators, const int *designs)
 {
     EACH (accelerator, accelerators)
-        describe_word(&shortlister->words, (int64_t)*accelerator * INT32_MAX + designs[*accelerator],
-                      shortlister->search->arena);
+        DESCRIBE(&shortlister->words, shortlister->search->arena,
+                 (int64_t)*accelerator * INT32_MAX + designs[*accelerator]);
 }
 
 static int number_request(struct shortlister *shortlister, struct table *known, int unit,
@@ -103,9 +107,9 @@ static int number_request(struct shortlister *shortlister, struct table *known, 
 {
     struct arena *arena = shortlister->search->arena;
     describe_machine(shortlister, accelerators, pricing->designs);
-    describe_word(&shortlister->words, shortlister->search->graph->units.items[unit].kind, arena);
+    DESCRIBE(&shortlister->words, arena, shortlister->search->graph->units.items[unit].kind);
     describe_real(&shortlister->words, pricing->weight_s_per_byte, arena);
-    describe_word(&shortlister->words, pricing->reserve_bytes, arena);
+    DESCRIBE(&shortlister->words, arena, pricing->reserve_bytes);
     return identify(known, &shortlister->words, arena);
 }
 
@@ -113,12 +117,10 @@ static int number_request(struct shortlister *shortlister, struct table *known, 
 static int_list sets_for(struct shortlister *shortlister, int unit, int_list pool, const int *designs)
 {
     struct search *search = shortlister->search;
-    bool is_cut = false;
-    const struct assignment *pin = pin_of(search, unit, &is_cut);
-    if (pin) {
+    const struct pin pin = pin_of(search, unit);
+    if (pin.set != NONE) {
         int_list sets = {0};
-        for (int_list first = search->options->pins->mapping->sets.items[pin->set]; first.count > 0;
-             first.count--)
+        for (int_list first = pin.accelerators; first.count > 0; first.count--)
             PUSH(search->arena, &sets, estimator_add_set(search->estimator, first));
         return sets;
     }
@@ -150,17 +152,15 @@ static const struct sample *samples_for(struct shortlister *shortlister, int uni
                                         sharding_list even, struct arena *scratch)
 {
     const struct search *search = shortlister->search;
-    describe_word(&shortlister->words, search->graph->units.items[unit].kind, search->arena);
-    describe_word(&shortlister->words, size, search->arena);
-    const int number = identify(&shortlister->known_samples, &shortlister->words, search->arena);
+    const int number =
+        IDENTIFY(&shortlister->known_samples, search->arena, search->graph->units.items[unit].kind, size);
     if (number < shortlister->samples.count)
         return shortlister->samples.items[number];
     const struct layer *layer = unit_layer(search->graph, unit);
-    const struct tile all = tile_whole(layer);
     struct sample *samples = NEW_ARRAY(search->arena, struct sample, even.count);
     for (int s = 0; s < even.count; s++) {
         const struct device_mesh mesh = mesh_of_sharding(&even.items[s]);
-        const struct tile tile = mesh_tile(&mesh, &all, 0);
+        const struct tile tile = mesh_first_tile(&mesh, layer);
         samples[s] = (struct sample){tile_work(search->workload, layer, &tile, scratch),
                                      mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_REDUCED))};
     }
@@ -287,9 +287,8 @@ static void estimate_choice(struct ranking *ranking, int set, const struct shard
 {
     const struct search *search = ranking->shortlister->search;
     const struct choice *choice = estimator_choice(search->estimator, ranking->unit, set, sharding);
-    if (table_get(&ranking->seen, &choice->number, sizeof choice->number) != NONE)
+    if (IDENTIFY(&ranking->seen, ranking->arena, choice->number) < ranking->ranked.count)
         return;
-    table_put(&ranking->seen, ranking->arena, &choice->number, sizeof choice->number, 0);
     const struct ranked_choice ranked = {
         choice, choice_cost_s(search, ranking->unit, choice, ranking->pricing) + choice->gather_s,
         ranking->ranked.count};
@@ -414,13 +413,10 @@ static struct shortlist *find_shortlist(struct shortlister *shortlister, int uni
                                         const struct pricing *pricing)
 {
     struct search *search = shortlister->search;
-    bool is_cut = false;
-    const struct assignment *pin = pin_of(search, unit, &is_cut);
-    describe_word(&shortlister->words, pin ? pin->set : NONE, search->arena);
-    describe_word(&shortlister->words, is_cut ? unit : NONE, search->arena);
-    const int number =
-        number_request(shortlister, &shortlister->known_shortlists, unit,
-                       pin ? search->options->pins->mapping->sets.items[pin->set] : pool, pricing);
+    const struct pin pin = pin_of(search, unit);
+    DESCRIBE(&shortlister->words, search->arena, pin.set, pin.choice ? unit : NONE);
+    const int number = number_request(shortlister, &shortlister->known_shortlists, unit,
+                                      pin.set != NONE ? pin.accelerators : pool, pricing);
     if (number == shortlister->shortlists.count)
         PUSH(search->arena, &shortlister->shortlists, NEW(search->arena, struct shortlist));
     return shortlister->shortlists.items[number];
@@ -431,10 +427,9 @@ const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, 
 {
     const struct search *search = shortlister->search;
     struct shortlist *shortlist = find_shortlist(shortlister, unit, pool, pricing);
-    bool is_cut = false;
-    const struct assignment *pin = pin_of(search, unit, &is_cut);
-    if (shortlist->ranked.count == 0 && pin && is_cut)
-        rank_next(search, shortlist, pinned_choice(search, unit, pin), true, search->arena);
+    const struct pin pin = pin_of(search, unit);
+    if (shortlist->ranked.count == 0 && pin.choice)
+        rank_next(search, shortlist, pin.choice, true, search->arena);
     if (shortlist->ranked.count == 0)
         rank_choices(shortlister, shortlist, unit, sets_for(shortlister, unit, pool, pricing->designs),
                      pricing);

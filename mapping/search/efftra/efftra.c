@@ -133,14 +133,6 @@ static bool partition_and_replay(struct partitioner *partitioner, struct stage_s
     return search_evaluate(search, partitioner->candidates, error);
 }
 
-static int64_t least_excess_bytes(candidate_list candidates)
-{
-    int64_t least = INT64_MAX;
-    EACH (candidate, candidates)
-        least = min_int64(least, candidate->score.excess_bytes);
-    return least;
-}
-
 /* Where the model's memory was too hopeful it leaves more free, and tries again. */
 static bool partition_within_memory(struct partitioner *partitioner, struct stage_settings settings,
                                     bool *fits, struct error *error)
@@ -149,7 +141,9 @@ static bool partition_within_memory(struct partitioner *partitioner, struct stag
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (!partition_and_replay(partitioner, settings, error))
             return false;
-        const int64_t excess_bytes = least_excess_bytes(partitioner->candidates);
+        int64_t excess_bytes = INT64_MAX;
+        EACH (candidate, partitioner->candidates)
+            excess_bytes = min_int64(excess_bytes, candidate->score.excess_bytes);
         *fits = excess_bytes <= 0;
         if (*fits || partitioner->candidates.count == 0 || settings.reserve_bytes < 0)
             break;

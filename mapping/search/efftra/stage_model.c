@@ -116,9 +116,8 @@ struct stage_model *stage_model_create(const struct search *search, const struct
     model->search.arena = arena;
     model->search.workload = mapping_smallest_workload(model->blank);
     model->search.graph = unit_graph_create(model->search.workload, NULL, arena);
-    model->search.estimator = estimator_create(model->search.graph, search->platform, true, arena);
-    if (trains(model))
-        estimator_add_backward(model->search.estimator);
+    model->search.estimator =
+        estimator_create(model->search.graph, search->platform, settings->run_settings.mode, true, arena);
     model->solver = solver_create(&model->search, false);
     model->load = load_create(search->platform, arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
@@ -140,9 +139,8 @@ static double shift_s_per_byte(const struct stage_model *model, struct shift shi
 
 static struct link_rates rates_of(struct stage_model *model, int offset, int devices)
 {
-    const int key[] = {offset, devices};
-    int index = table_get(&model->known_rates, key, sizeof key);
-    if (index == NONE) {
+    const int index = IDENTIFY(&model->known_rates, model->search.arena, offset, devices);
+    if (index == model->rates.count) {
         struct estimator *estimator = model->search.estimator;
         const int_list run = {model->order.items + offset, devices};
         const int set = estimator_add_set(estimator, run);
@@ -152,8 +150,6 @@ static struct link_rates rates_of(struct stage_model *model, int offset, int dev
             shift_s_per_byte(model, (struct shift){model->order, offset, devices, -devices}),
             shift_s_per_byte(model, (struct shift){model->order, offset, devices, devices}),
             (double)(estimator_set_memory_bytes(estimator, set) - model->settings.reserve_bytes)};
-        index = model->rates.count;
-        table_put(&model->known_rates, model->search.arena, key, sizeof key, index);
         PUSH(model->search.arena, &model->rates, rates);
     }
     return model->rates.items[index];
@@ -282,14 +278,9 @@ static const struct cost_table *make_table(struct stage_model *model, int device
 static const struct cost_table *table_of(struct stage_model *model, int devices, int design,
                                          bool saves_memory)
 {
-    const int key[] = {devices, design, saves_memory};
-    int index = table_get(&model->known_tables, key, sizeof key);
-    if (index == NONE) {
-        const struct cost_table *table = make_table(model, devices, design, saves_memory);
-        index = model->tables.count;
-        table_put(&model->known_tables, model->search.arena, key, sizeof key, index);
-        PUSH(model->search.arena, &model->tables, table);
-    }
+    const int index = IDENTIFY(&model->known_tables, model->search.arena, devices, design, saves_memory);
+    if (index == model->tables.count)
+        PUSH(model->search.arena, &model->tables, make_table(model, devices, design, saves_memory));
     return model->tables.items[index];
 }
 
@@ -437,6 +428,7 @@ struct chain stage_model_chain(struct stage_model *model, int_list order)
 {
     model->order = order;
     model->known_tables = model->known_rates = (struct table){0};
+    model->tables.count = model->rates.count = 0;
     struct chain chain = {
         .length = model->starts.count - 1,
         .device_count = order.count,
@@ -466,7 +458,7 @@ struct mapping *stage_model_mapping(struct stage_model *model, const struct part
         for (int position = stage->offset; position < stage->offset + stage->devices; position++)
             mapping->designs[model->order.items[position]] = design_at(model, position, variant);
         for (int unit = model->starts.items[stage->first]; unit < model->starts.items[stage->end]; unit++) {
-            const int layer = model->search.graph->units.items[unit].layers.items[0];
+            const int layer = unit_head(model->search.graph, unit);
             mapping_assign(mapping, layer, (int_list){model->order.items + stage->offset, stage->devices},
                            &table->choices[unit]->sharding, arena);
             mapping->layers[layer].recompute = variant.recomputes;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "mapping/lower/lower.h"
-#include "mapping/memory/memory.h"
 #include "mapping/search/exhaustive/exhaustive.h"
 #include "mapping/search/exhaustive/graph_bound.h"
 #include "mapping/search/exhaustive/prefix_bound.h"
@@ -73,7 +71,7 @@ static struct mapping *present_mapping(const struct enumeration *all, struct are
     for (int u = 0; u < search->graph->units.count; u++) {
         const struct unit_space *unit = &all->space.units[u];
         const struct option *option = &unit->options.items[all->options[u]];
-        mapping_assign(mapping, search->graph->units.items[u].layers.items[0], option->accelerators,
+        mapping_assign(mapping, unit_head(search->graph, u), option->accelerators,
                        &unit->shardings.items[option->sharding], arena);
     }
     return mapping;

@@ -6,7 +6,6 @@
 #include <assert.h>
 #include <math.h>
 
-#include "mapping/plan/layer_shards.h"
 #include "mapping/search/exhaustive/graph_bound.h"
 
 #define NEVER (-(double)INFINITY) /* the date of what does not depend on the layer in question */
@@ -66,11 +65,6 @@ struct prefix {
 static const struct unit_space *space_of(const struct prefix *prefix, int layer)
 {
     return &prefix->space->units[prefix->search->graph->layer_units[layer]];
-}
-
-static const struct option *option_of(const struct prefix *prefix, int layer, int option)
-{
-    return &space_of(prefix, layer)->options.items[option];
 }
 
 static int chosen_option(const struct prefix *prefix, int layer)
@@ -161,7 +155,7 @@ struct placed_layer {
 
 static struct placed_layer placed_layer_of(const struct prefix *prefix, int layer, int index)
 {
-    const struct option *option = option_of(prefix, layer, index);
+    const struct option *option = &space_of(prefix, layer)->options.items[index];
     const struct variant *variant = &prefix->layers[layer].variants[option->sharding];
     struct placed_layer placed = {&variant->shards, option->sharding, .shared_bytes = variant->shared_bytes};
     for (int s = 0; s < variant->shards.count; s++) {
@@ -404,8 +398,7 @@ static void place_layer(struct prefix *prefix, int layer, struct loads *loads, d
 static int first_layer(const struct prefix *prefix, int unit)
 {
     const struct unit_graph *graph = prefix->search->graph;
-    return unit < graph->units.count ? graph->units.items[unit].layers.items[0]
-                                     : graph->workload->layers.count;
+    return unit < graph->units.count ? unit_head(graph, unit) : graph->workload->layers.count;
 }
 
 /* Up to the next unit's first layer, every layer belongs to a unit that has been placed. */

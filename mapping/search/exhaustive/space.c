@@ -13,19 +13,13 @@ struct listing {
     sharding_list shardings;
 };
 
-static bool leaves_partial_results(const struct layer *layer, const struct sharding *sharding)
-{
-    for (int c = 0; c < sharding->cut_count; c++)
-        if (layer->dimensions[sharding->cuts[c].dimension].kind == DIMENSION_REDUCED)
-            return true;
-    return false;
-}
-
 static void add_variants(struct listing *listing, struct sharding sharding)
 {
     const struct search *search = listing->search;
     const int shared_end = search->options->without[FEATURE_SS] ? 0 : listing->layer->dimension_count;
-    const int reduction_count = leaves_partial_results(listing->layer, &sharding) ? 2 : 1;
+    const struct device_mesh mesh = mesh_of_sharding(&sharding);
+    const int reduction_count =
+        mesh_team_size(&mesh, dimensions_of_kind(listing->layer, DIMENSION_REDUCED)) > 1 ? 2 : 1;
     for (sharding.shared_dimension = NONE; sharding.shared_dimension < shared_end;
          sharding.shared_dimension++) {
         for (int r = 0; r < reduction_count; r++) {

@@ -12,7 +12,6 @@
 #include "mapping/search/h2h/knapsack.h"
 #include "sim/base/number.h"
 #include "sim/platform/routing/route.h"
-#include "sim/workload/nest.h"
 
 /* A front with more assignments than this is placed in several parts. */
 enum { MOST_FRONTIER_ASSIGNMENTS = 1 << 16, MOST_FRONTIER = 16 };
@@ -87,11 +86,6 @@ static struct layer_cost layer_cost_of(const struct search *search, int l)
     return cost;
 }
 
-static int head_of(const struct h2h *h2h, int unit)
-{
-    return h2h->graph->units.items[unit].layers.items[0];
-}
-
 /* The node that holds a layer's output, or for NONE the workload's inputs. */
 static int place_of(const struct h2h *h2h, int layer)
 {
@@ -151,7 +145,7 @@ static int64_t excess_bytes(struct h2h *h2h)
         const int place = h2h->places[unit];
         if (place == NONE)
             continue;
-        const struct work *work = &h2h->costs[head_of(h2h, unit)].work;
+        const struct work *work = &h2h->costs[unit_head(h2h->graph, unit)].work;
         const int64_t streamed = platform->host == NONE ? 0 : work->weight_bytes;
         kept[place] += work->weight_bytes - streamed;
         largest[place] = max_int64(largest[place], streamed + work->input_bytes + work->output_bytes);
@@ -180,7 +174,7 @@ static void try_frontier(struct h2h *h2h, struct frontier *frontier, int next, s
             frontier->best_places[i] = h2h->places[frontier->units[i]];
         return;
     }
-    const int layer = head_of(h2h, frontier->units[next]);
+    const int layer = unit_head(h2h->graph, frontier->units[next]);
     for (int a = 0; a < h2h->platform->accelerator_count; a++) {
         h2h->places[frontier->units[next]] = a;
         const double was_free_s = h2h->free_s[a];
@@ -209,7 +203,7 @@ static struct frontier next_frontier(const struct h2h *h2h)
     struct frontier frontier = {.best = {INT64_MAX}};
     int64_t assignments = 1;
     for (int unit = 0; unit < h2h->graph->units.count && frontier.count < MOST_FRONTIER; unit++) {
-        if (!is_ready(h2h, head_of(h2h, unit)))
+        if (!is_ready(h2h, unit_head(h2h->graph, unit)))
             continue;
         assignments *= h2h->platform->accelerator_count;
         if (frontier.count > 0 && assignments > MOST_FRONTIER_ASSIGNMENTS)
@@ -250,7 +244,7 @@ static void choose_residents(struct h2h *h2h, int accelerator)
     int64_t *sizes = NEW_ARRAY(&h2h->scratch, int64_t, count);
     for (int unit = 0; unit < count; unit++)
         if (h2h->places[unit] == accelerator)
-            sizes[unit] = h2h->costs[head_of(h2h, unit)].work.weight_bytes;
+            sizes[unit] = h2h->costs[unit_head(h2h->graph, unit)].work.weight_bytes;
     const bool *stays =
         knapsack_fill(sizes, count, h2h->platform->nodes.items[accelerator].memory_bytes / 2, &h2h->scratch);
     for (int unit = 0; unit < count; unit++)
@@ -338,7 +332,8 @@ static struct candidate run_steps(struct search *search, struct layer_cost *cost
     for (int unit = 0; unit < unit_count; unit++) {
         struct sharding sharding = sharding_whole();
         sharding.weights = h2h.streams[unit] ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
-        mapping_assign(mapping, head_of(&h2h, unit), (int_list){&h2h.places[unit], 1}, &sharding, arena);
+        mapping_assign(mapping, unit_head(search->graph, unit), (int_list){&h2h.places[unit], 1}, &sharding,
+                       arena);
     }
     return (struct candidate){mapping, makespan_s};
 }

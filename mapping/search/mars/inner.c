@@ -322,10 +322,10 @@ static struct genome evolve(const struct evolution *evolution, struct gene **bes
 static int number_machine(struct inner_level *level, int set, const int *designs)
 {
     struct search *search = level->search;
-    describe_word(&level->words, set, search->arena);
+    DESCRIBE(&level->words, search->arena, set);
     const int_list accelerators = estimator_set(search->estimator, set);
     EACH (accelerator, accelerators)
-        describe_word(&level->words, designs[*accelerator], search->arena);
+        DESCRIBE(&level->words, search->arena, designs[*accelerator]);
     const int machine = identify(&level->known_machines, &level->words, search->arena);
     if (machine == level->best_genes.count)
         PUSH(search->arena, &level->best_genes,
@@ -337,13 +337,11 @@ static const struct choice **solve(struct search *search, struct layer_run run, 
                                    const struct selection *selection, struct gene **best_genes)
 {
     struct arena scratch = {0};
-    const int_list accelerators = estimator_set(search->estimator, run.set);
-    struct evolution evolution = {search,    run,       run.end - run.first, accelerators.count,
-                                  INT64_MAX, selection, .arena = &scratch};
+    const int64_t room_bytes = estimator_set_memory_bytes(search->estimator, run.set) - reserve_bytes;
+    struct evolution evolution = {
+        search,     run,       run.end - run.first, estimator_set(search->estimator, run.set).count,
+        room_bytes, selection, .arena = &scratch};
     evolution.is_stale = NEW_ARRAY(&scratch, bool, evolution.length);
-    EACH (accelerator, accelerators)
-        evolution.room_bytes = min_int64(
-            evolution.room_bytes, search->platform->nodes.items[*accelerator].memory_bytes - reserve_bytes);
 
     const struct genome best = evolve(&evolution, best_genes);
     const struct choice **choices = NEW_ARRAY(search->arena, const struct choice *, evolution.length);
@@ -366,11 +364,8 @@ void inner_level_solve(struct inner_level *level, struct layer_run run, int64_t 
 {
     struct search *search = level->search;
     const int machine = number_machine(level, run.set, selection->designs);
-    const int64_t key[] = {machine, run.first, run.end, reserve_bytes,
-                           run.first == 0 ? NONE : selection->choices[run.first - 1]->set};
-    for (int k = 0; k < LENGTH(key); k++)
-        describe_word(&level->words, key[k], search->arena);
-    const int number = identify(&level->known_runs, &level->words, search->arena);
+    const int number = IDENTIFY(&level->known_runs, search->arena, machine, run.first, run.end, reserve_bytes,
+                                run.first == 0 ? NONE : selection->choices[run.first - 1]->set);
     if (number == level->solutions.count)
         PUSH(search->arena, &level->solutions,
              solve(search, run, reserve_bytes, selection, level->best_genes.items[machine] + run.first));

@@ -125,11 +125,11 @@ static bool is_new(struct mars *mars, struct individual *individual)
     struct arena *arena = mars->search->arena;
     decode_runs(mars, individual);
     decode_designs(mars, individual);
-    describe_word(&mars->words, mars->reserve_bytes, arena);
+    DESCRIBE(&mars->words, arena, mars->reserve_bytes);
     EACH (run, individual->runs) {
-        describe_word(&mars->words, (int64_t)run->end * mars->clusters.count + run->set, arena);
+        DESCRIBE(&mars->words, arena, (int64_t)run->end * mars->clusters.count + run->set);
         EACH (accelerator, mars->clusters.items[run->set].accelerators)
-            describe_word(&mars->words, individual->selection.designs[*accelerator], arena);
+            DESCRIBE(&mars->words, arena, individual->selection.designs[*accelerator]);
     }
     const int64_t seen_before = mars->seen.count;
     return identify(&mars->seen, &mars->words, arena) == seen_before;
@@ -155,8 +155,7 @@ static struct individual blank_individual(const struct mars *mars)
     const struct search *search = mars->search;
     return (struct individual){
         .genes = NEW_ARRAY(search->arena, double, (int64_t)mars->clusters.count * mars->genes_a_set),
-        .selection = {NEW_ARRAY(search->arena, const struct choice *, search->graph->units.count),
-                      NEW_ARRAY(search->arena, int, search->platform->accelerator_count)},
+        .selection = selection_create(search->estimator, search->arena),
     };
 }
 

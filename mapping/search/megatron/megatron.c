@@ -24,11 +24,6 @@ struct ranking {
     double *scores_s; /* infinite once it has been tried */
 };
 
-static bool is_at_scale(const struct search *search)
-{
-    return (int64_t)search->workload->layers.count * search->platform->accelerator_count > most_cheap_shards;
-}
-
 static double handicap(const struct parallel *leader, const struct parallel *other)
 {
     const double alike = leader->zero >= ZERO_GRADIENTS && other->zero >= ZERO_GRADIENTS ? 1.03 : 1;
@@ -151,7 +146,8 @@ bool search_megatron(struct search *search, struct error *error)
         return true;
     }
     const int smallest = ranking.configs.count - 1;
-    const int64_t usual = is_at_scale(search) ? LEADERS_AT_SCALE : LEADERS;
+    const int64_t shards = (int64_t)search->workload->layers.count * search->platform->accelerator_count;
+    const int64_t usual = shards > most_cheap_shards ? LEADERS_AT_SCALE : LEADERS;
     const int wanted =
         (int)(search->options->budget > 0 ? min_int64(LEADERS, search->options->budget) : usual);
     ranking.scores_s[smallest] = INFINITY;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "mapping/identity.h"
 #include "mapping/memory/rules.h"
 #include "mapping/plan/layer_shards.h"
 #include "sim/base/number.h"
@@ -30,18 +31,16 @@ int_list strided_ranks(int count, int stride, struct arena *arena)
 double profiler_collective_s(struct config_profiler *profiler, enum collective_kind kind, int count,
                              int stride, int64_t bytes)
 {
-    const int64_t key[] = {kind, count, stride, bytes};
     if (count == 1)
         return 0;
-    const int known = table_get(&profiler->known, key, sizeof key);
-    if (known != NONE)
+    const int known = IDENTIFY(&profiler->known, profiler->arena, kind, count, stride, bytes);
+    if (known < profiler->times_s.count)
         return profiler->times_s.items[known];
     struct arena scratch = {0};
     int *members = strided_ranks(count, stride, &scratch).items;
     const struct collective collective = {kind, profiler->algorithm, members, count, bytes};
     const double time_s = collective_estimate_s(&collective, profiler->platform, &scratch);
     arena_free(&scratch);
-    table_put(&profiler->known, profiler->arena, key, sizeof key, profiler->times_s.count);
     PUSH(profiler->arena, &profiler->times_s, time_s);
     return time_s;
 }

@@ -12,7 +12,8 @@
 static double estimate_s(const struct mapping *mapping)
 {
     const struct unit_graph *graph = unit_graph_create(mapping->workload, mapping->layers, test_arena());
-    struct estimator *estimator = estimator_create(graph, mapping->platform, mapping->overlap, test_arena());
+    struct estimator *estimator =
+        estimator_create(graph, mapping->platform, MODE_INFERENCE, mapping->overlap, test_arena());
     const struct selection selection = selection_of_mapping(estimator, mapping, test_arena());
     const double latency_s = selection_latency_s(estimator, &selection);
     estimator_free(estimator);

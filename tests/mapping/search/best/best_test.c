@@ -62,7 +62,7 @@ TEST_LOOP(the_solver_equals_brute_force_on_series_parallel_graphs, 20)
     search.workload = ladder(&search.random);
     search.platform = random_platform(&search.random);
     search.graph = unit_graph_create(search.workload, NULL, test_arena());
-    search.estimator = estimator_create(search.graph, search.platform, true, test_arena());
+    search.estimator = estimator_create(search.graph, search.platform, MODE_INFERENCE, true, test_arena());
     struct solver *solver = solver_create(&search, false);
     const struct unit_options *options[4];
     for (int unit = 0; unit < LENGTH(options); unit++) {
@@ -212,7 +212,8 @@ TEST(packed_numbers_come_back)
 TEST(a_packed_choice_comes_back_as_the_same_choice)
 {
     const struct unit_graph *graph = unit_graph_create(problem_workload(TWO_CONVS), NULL, test_arena());
-    struct estimator *estimator = estimator_create(graph, shipped_platform("f1"), true, test_arena());
+    struct estimator *estimator =
+        estimator_create(graph, shipped_platform("f1"), MODE_INFERENCE, true, test_arena());
     const struct layer *layer = unit_layer(graph, 1);
     struct sharding sharding = sharding_whole();
     sharding.cuts[sharding.cut_count++] =

@@ -69,7 +69,7 @@ TEST_LOOP(no_bound_is_above_a_replay, 40)
         for (int u = 0; u < search.graph->units.count; u++) {
             const int index = random_below(&random, space.units[u].options.count);
             const struct option *option = &space.units[u].options.items[index];
-            mapping_assign(mapping, search.graph->units.items[u].layers.items[0], option->accelerators,
+            mapping_assign(mapping, unit_head(search.graph, u), option->accelerators,
                            &space.units[u].shardings.items[option->sharding], test_arena());
             bound_s = fmax(bound_s, prefix_extend(prefix, u, index, INFINITY));
         }
