@@ -12,7 +12,7 @@ struct unit {
 };
 
 /* A tensor that one layer hands to another. */
-struct crossing {
+struct edge_tensor {
     int from_slot, to_slot;
     int input; /* of the reader */
 };
@@ -20,7 +20,7 @@ struct crossing {
 /* All that one unit hands to another. Edges can run backwards, as when a sum follows its earlier branch. */
 struct edge {
     int from, to;
-    LIST(struct crossing) crossings;
+    LIST(struct edge_tensor) tensors;
     int kind;
 };
 
@@ -48,9 +48,14 @@ static inline int unit_graph_source(const struct unit_graph *graph, int layer, i
     return graph->sources[layer].items[input];
 }
 
+static inline int unit_head(const struct unit_graph *graph, int unit)
+{
+    return graph->units.items[unit].layers.items[0];
+}
+
 static inline const struct layer *unit_layer(const struct unit_graph *graph, int unit)
 {
-    return &graph->workload->layers.items[graph->units.items[unit].layers.items[0]];
+    return &graph->workload->layers.items[unit_head(graph, unit)];
 }
 
 static inline int edge_other_end(const struct edge *edge, int unit)

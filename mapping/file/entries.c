@@ -14,8 +14,8 @@ struct entry_fields {
     int64_t replicas;
     enum reduction reduction;
     enum gathering gathering;
-    enum residence weights;
-    enum keeping activations;
+    enum weight_storage weights;
+    enum activation_storage activations;
     bool recompute, checkpoint;
 };
 
@@ -27,8 +27,9 @@ static const struct key entry_keys[] = {
     {"reduce", KEY_CHOICE, offsetof(struct entry_fields, reduction), .choices = reduction_names},
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_names},
-    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = residence_names},
-    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations), .choices = keeping_names},
+    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = weight_storage_names},
+    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations),
+     .choices = activation_storage_names},
     {"recompute", KEY_BOOL, offsetof(struct entry_fields, recompute)},
     {"checkpoint", KEY_BOOL, offsetof(struct entry_fields, checkpoint)},
     {0},
@@ -57,14 +58,13 @@ struct entry_reader {
     struct error *error;
 };
 
-struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, struct arena *arena,
-                                         struct error *error)
+struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, bool *is_cut,
+                                         struct arena *arena, struct error *error)
 {
     const int count = mapping->workload->layers.count;
     struct entry_reader *reader = NEW(arena, struct entry_reader);
-    *reader = (struct entry_reader){
-        mapping,        recompute,     NEW_ARRAY(arena, struct place, count), NEW_ARRAY(arena, bool, count),
-        .arena = arena, .error = error};
+    *reader = (struct entry_reader){mapping, recompute,      NEW_ARRAY(arena, struct place, count),
+                                    is_cut,  .arena = arena, .error = error};
     return reader;
 }
 
@@ -229,7 +229,7 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
     if (fields->scatter && fields->reduction != REDUCTION_SCATTER)
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
-    const bool trains = reader->mapping->run_settings.mode == MODE_TRAINING;
+    const bool trains = mapping_trains(reader->mapping);
     if (fields->weights == WEIGHTS_STREAMED && trains)
         return FAIL_AT(
             reader->error, setting_place(setting, "weights"),
@@ -281,7 +281,7 @@ static bool apply_wildcard(struct entry_reader *reader, const struct wildcard *w
             return false;
     }
     return matched || FAIL_AT(reader->error, wildcard->pattern->place,
-                              "\"%s\" matches no layer with MACs; `marsim describe -w` lists the layers",
+                              "\"%s\" matches no layer with MACs; compare it with the names of the layers",
                               wildcard->pattern->text);
 }
 
@@ -291,9 +291,4 @@ bool entries_apply_wildcards(struct entry_reader *reader)
         if (!apply_wildcard(reader, wildcard))
             return false;
     return true;
-}
-
-bool entry_is_cut(const struct entry_reader *reader, int layer)
-{
-    return reader->is_cut[layer];
 }

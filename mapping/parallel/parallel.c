@@ -3,9 +3,11 @@
 #include "mapping/parallel/parallel.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "mapping/identity.h"
 #include "mapping/parallel/cuts.h"
+#include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
 
 const char *const recomputation_names[] = {"none", "selective", "full", NULL};
@@ -118,13 +120,13 @@ static bool lay_out_ranks(struct mapping *mapping, const struct parallel *parall
     return true;
 }
 
-static struct run_settings regime_of(const struct parallel *parallel, struct run_settings run_settings,
-                                     int64_t batch)
+static struct run_settings run_settings_of(const struct parallel *parallel, struct run_settings run_settings,
+                                           int64_t batch)
 {
     run_settings.microbatches = (int)(batch / parallel->data / parallel->micro_batch);
     run_settings.zero = parallel->zero;
-    if (parallel->interleave > 1 && run_settings.schedule == SCHEDULE_1F1B)
-        run_settings.schedule = SCHEDULE_INTERLEAVED;
+    if (parallel->interleave > 1)
+        run_settings.schedule = schedule_interleaved(run_settings.schedule);
     return run_settings;
 }
 
@@ -132,30 +134,24 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct ru
                                 const struct workload *workload, const struct platform *platform,
                                 struct place place, struct arena *arena, struct error *error)
 {
-    struct parallel *plan = NEW(arena, struct parallel);
-    *plan = with_defaults(*parallel, platform);
+    struct parallel *config = NEW(arena, struct parallel);
+    *config = with_defaults(*parallel, platform);
     const struct blocks blocks = blocks_find(workload, arena);
-    if (!check_ranks(plan, platform, place, error) || !check_batch(plan, workload->batch, place, error) ||
-        !check_stages(plan, workload, blocks.count, place, error))
+    if (!check_ranks(config, platform, place, error) || !check_batch(config, workload->batch, place, error) ||
+        !check_stages(config, workload, blocks.count, place, error))
         return NULL;
     struct mapping *mapping = mapping_create(workload, platform, arena);
-    const struct run_settings own = regime_of(plan, *run_settings, workload->batch);
-    if (!lay_out_ranks(mapping, plan, place, arena, error) ||
+    const struct run_settings own = run_settings_of(config, *run_settings, workload->batch);
+    if (!lay_out_ranks(mapping, config, place, arena, error) ||
         !mapping_set_run_settings(mapping, &own, arena, error))
         return NULL;
-    if (plan->design)
-        plan->design = mapping_design(mapping, 0)->name;
-    mapping->parallel = plan;
+    if (config->design)
+        config->design = mapping_design(mapping, 0)->name;
+    mapping->parallel = config;
     mapping->place = place;
-    mapping->layers = parallel_assign(plan, mapping->waves[0].workload, &blocks, place, arena, error);
+    mapping->layers =
+        parallel_assign(config, mapping->microbatch_groups[0].workload, &blocks, place, arena, error);
     return mapping->layers ? mapping : NULL;
-}
-
-static int identify_mapping(const struct mapping *mapping, struct table *known, struct arena *arena)
-{
-    description words = {0};
-    describe_mapping(&words, mapping, arena);
-    return identify(known, &words, arena);
 }
 
 const struct parallel *parallel_of(const struct mapping *mapping)
@@ -163,14 +159,18 @@ const struct parallel *parallel_of(const struct mapping *mapping)
     if (!mapping->parallel)
         return NULL;
     struct arena scratch = {0};
-    struct table known = {0};
     struct error error;
     struct mapping *again = parallel_expand(mapping->parallel, &mapping->run_settings, mapping->workload,
                                             mapping->platform, (struct place){0}, &scratch, &error);
-    if (again)
+    description before = {0};
+    description now = {0};
+    describe_mapping(&now, mapping, &scratch);
+    if (again) {
         again->overlap = mapping->overlap;
-    const bool is_same =
-        again && identify_mapping(again, &known, &scratch) == identify_mapping(mapping, &known, &scratch);
+        describe_mapping(&before, again, &scratch);
+    }
+    const bool is_same = again && before.count == now.count &&
+                         memcmp(before.items, now.items, (size_t)now.count * sizeof *now.items) == 0;
     arena_free(&scratch);
     return is_same ? mapping->parallel : NULL;
 }

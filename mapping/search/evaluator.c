@@ -1,21 +1,43 @@
+/* A round drops the mappings that were scored before, and hands the rest to workers. Their replies are taken
+ * in the candidates' order, so the outcome does not depend on the number of workers. */
 #include "mapping/search/evaluator.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "mapping/check/check.h"
+#include "mapping/identity.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/io/quantity.h"
 #include "sim/platform/routing/route.h"
 
-/* The entrants that have not been replayed before. */
-struct round {
-    const struct judge *judge;
-    LIST(struct entrant *) entrants;
+struct evaluator {
+    const struct search_options *options;
+    int64_t budget;
+    bool trusts_estimate; /* a candidate's estimate is its score, and only its memory is measured */
+    struct candidate best;
+    struct arena *arena;
+    struct arena best_arena; /* holds the best mapping */
+    struct table known;      /* numbers the mappings that have been scored */
+    description words;
+    LIST(struct score) scores; /* by that number */
+    int64_t evaluations, simulations, compared_pairs, overturned_pairs;
+    int64_t least_excess_bytes; /* of the nearest miss; 0 until there is one */
+    struct error nearest_miss;
 };
 
-int verdict_compare(const struct verdict *a, const struct verdict *b)
+struct round {
+    const struct evaluator *evaluator;
+    LIST(struct candidate *) candidates; /* those that have not been scored before */
+};
+
+/* A worker's reply. The score's pointer cannot cross processes, so the array follows it. */
+struct reply {
+    struct score score;
+    float critical_s[];
+};
+
+int score_compare(const struct score *a, const struct score *b)
 {
     const int64_t a_excess = max_int64(0, a->excess_bytes);
     const int64_t b_excess = max_int64(0, b->excess_bytes);
@@ -24,39 +46,96 @@ int verdict_compare(const struct verdict *a, const struct verdict *b)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-bool judge_is_interrupted(const struct judge *judge)
+struct evaluator *evaluator_create(const struct search_options *options, int64_t budget, struct arena *arena)
 {
-    return monitor_has_stopped(&judge->options->monitor);
+    struct evaluator *evaluator = NEW(arena, struct evaluator);
+    *evaluator =
+        (struct evaluator){options, budget, options->without[FEATURE_FEEDBACK], {.score = {INFINITY}}, arena};
+    return evaluator;
 }
 
-bool judge_is_done(const struct judge *judge)
+void evaluator_free(struct evaluator *evaluator)
 {
-    return judge_is_interrupted(judge) || judge->result->evaluations >= judge->budget;
+    arena_free(&evaluator->best_arena);
 }
 
-void judge_count(struct judge *judge, int64_t evaluations)
+const struct candidate *evaluator_best(const struct evaluator *evaluator)
 {
-    const struct monitor *monitor = &judge->options->monitor;
-    struct search_result *result = judge->result;
-    result->evaluations += evaluations;
+    return &evaluator->best;
+}
+
+struct search_result evaluator_result(const struct evaluator *evaluator)
+{
+    return (struct search_result){
+        .mapping = evaluator->best.mapping,
+        .metrics = evaluator->best.score.metrics,
+        .score = evaluator->best.score.value,
+        .estimate_s = evaluator->best.estimate_s,
+        .evaluations = evaluator->evaluations,
+        .simulations = evaluator->simulations,
+        .compared_pairs = evaluator->compared_pairs,
+        .overturned_pairs = evaluator->overturned_pairs,
+    };
+}
+
+void evaluator_count(struct evaluator *evaluator, int64_t evaluations)
+{
+    const struct monitor *monitor = &evaluator->options->monitor;
+    evaluator->evaluations += evaluations;
     if (!monitor->report)
         return;
+    const double latency_s = evaluator->best.mapping ? evaluator->best.score.metrics.latency_s : NAN;
     char detail[2 * sizeof(struct short_text) + 32];
-    snprintf(detail, sizeof detail, "%s simulated, best %s", count_text(result->simulations).text,
-             result->mapping && isfinite(result->metrics.latency_s)
-                 ? time_text(result->metrics.latency_s).text
-                 : "none yet");
-    monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", result->evaluations,
-                                                         judge->budget, detail});
+    snprintf(detail, sizeof detail, "%s simulated, best %s", count_text(evaluator->simulations).text,
+             isfinite(latency_s) ? time_text(latency_s).text : "none yet");
+    monitor->report(monitor->context, &(struct progress){"Searching", "evaluations", evaluator->evaluations,
+                                                         evaluator->budget, detail});
 }
 
-/* What a worker hands back. */
-struct finding {
-    struct verdict verdict; /* but for its blame */
-    float blame_s[];
-};
+void evaluator_count_simulations(struct evaluator *evaluator, int64_t simulations)
+{
+    evaluator->simulations += simulations;
+}
 
-static void assign_blame(const struct lowered *lowered, const struct timeline *timeline, float *blame_s)
+int64_t evaluator_budget(const struct evaluator *evaluator)
+{
+    return evaluator->budget;
+}
+
+void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations)
+{
+    evaluator->budget += evaluations;
+}
+
+bool evaluator_is_interrupted(const struct evaluator *evaluator)
+{
+    return monitor_has_stopped(&evaluator->options->monitor);
+}
+
+bool evaluator_is_done(const struct evaluator *evaluator)
+{
+    return evaluator_is_interrupted(evaluator) || evaluator->evaluations >= evaluator->budget;
+}
+
+bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess_bytes)
+{
+    return !evaluator->best.mapping &&
+           (evaluator->least_excess_bytes == 0 || excess_bytes < evaluator->least_excess_bytes);
+}
+
+const struct error *evaluator_nearest_miss(const struct evaluator *evaluator)
+{
+    return &evaluator->nearest_miss;
+}
+
+void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error *reason)
+{
+    evaluator->nearest_miss = *reason;
+    evaluator->nearest_miss.kind = ERROR_NO_ANSWER;
+}
+
+static void add_critical_times(const struct lowered *lowered, const struct timeline *timeline,
+                               float *critical_s)
 {
     const struct mapping *mapping = lowered->mapping;
     for (int r = timeline->run_count - 1; r != NONE; r = timeline->runs[r].cause) {
@@ -73,69 +152,63 @@ static void assign_blame(const struct lowered *lowered, const struct timeline *t
                               ? mapping->workload->tensors.items[origin->data.tensor].producer
                               : origin->layer;
         if (layer != NONE)
-            blame_s[layer] += (float)time_s;
+            critical_s[layer] += (float)time_s;
     }
 }
 
-/* A candidate that beats the best so far must pass the checker, as a search exploits any hole in the
- * lowering. */
-static bool replay_entrant(void *context, int item, struct message *message, struct arena *arena,
-                           struct error *error)
+/* Runs in a worker. */
+static bool score_candidate(void *context, int item, struct message *message, struct arena *arena,
+                            struct error *error)
 {
     const struct round *round = context;
-    const struct judge *judge = round->judge;
-    const struct entrant *entrant = round->entrants.items[item];
-    const struct objective *objective = search_objective(judge->options);
+    const struct evaluator *evaluator = round->evaluator;
+    const struct candidate *candidate = round->candidates.items[item];
+    const struct objective *objective = search_objective(evaluator->options);
     const size_t size =
-        sizeof(struct finding) + (size_t)entrant->mapping->workload->layers.count * sizeof(float);
-    struct finding *finding = arena_allocate(arena, 1, size);
-    *message = (struct message){finding, (int64_t)size};
+        sizeof(struct reply) + (size_t)candidate->mapping->workload->layers.count * sizeof(float);
+    struct reply *reply = arena_allocate(arena, 1, size);
+    *message = (struct message){reply, (int64_t)size};
 
     struct evaluation_options options = {objective->is_steady ? EVALUATE_STEADY : EVALUATE_REPLAY,
-                                         judge->options->replay, OVERFLOW_STOPS, judge->options->timer};
-    options.steps = judge->trusts_estimate ? 0 : options.steps;
-    options.replay.keep_runs = !judge->options->trains;
+                                         evaluator->options->replay, OVERFLOW_STOPS,
+                                         evaluator->options->timer};
+    options.steps = evaluator->trusts_estimate ? 0 : options.steps;
+    options.replay.keep_runs = !evaluator->options->trains;
     struct evaluation evaluation;
-    if (!mapping_evaluate(entrant->mapping, &options, &evaluation, arena, error)) {
-        /* One that is too large to plan counts as not fitting, so that the search goes on with the others. */
-        finding->verdict = (struct verdict){INFINITY, 1};
+    if (!mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error)) {
+        /* A mapping that is too large to plan counts as not fitting, so that the search goes on. */
+        reply->score = (struct score){INFINITY, 1};
         return !evaluation.staging;
     }
     const double value =
-        judge->trusts_estimate ? entrant->estimate_s : objective_score(objective, &evaluation.metrics);
-    finding->verdict = (struct verdict){evaluation.excess_bytes > 0 ? INFINITY : value,
-                                        evaluation.excess_bytes, .metrics = evaluation.metrics};
+        evaluator->trusts_estimate ? candidate->estimate_s : objective_score(objective, &evaluation.metrics);
+    reply->score = (struct score){evaluation.excess_bytes > 0 ? INFINITY : value, evaluation.excess_bytes,
+                                  .metrics = evaluation.metrics};
+    if (isnan(reply->score.value))
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("objective") " %s ranks by %s, which is unknown on %s; add what it depends on to "
+                                        "the platform, or choose another",
+                    objective->name, objective->metric, candidate->mapping->platform->name);
     if (evaluation.timeline.runs)
-        assign_blame(evaluation.lowered, &evaluation.timeline, finding->blame_s);
-    return !evaluation.lowered || value >= judge->result->score || lowered_check(evaluation.lowered, error);
+        add_critical_times(evaluation.lowered, &evaluation.timeline, reply->critical_s);
+    return true;
 }
 
-static void note_miss(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
+static void note_score(struct evaluator *evaluator, const struct candidate *candidate, struct arena *scratch)
 {
-    if (judge->least_excess_bytes > 0 && entrant->verdict.excess_bytes >= judge->least_excess_bytes)
-        return;
-    judge->least_excess_bytes = entrant->verdict.excess_bytes;
-    const struct plan *plan = plan_create(entrant->mapping, scratch, &judge->nearest_miss);
-    if (plan)
-        memory_fits(entrant->mapping, memory_measure(plan, scratch), &judge->nearest_miss);
-}
-
-static void note_verdict(struct judge *judge, const struct entrant *entrant, struct arena *scratch)
-{
-    struct search_result *result = judge->result;
-    if (entrant->verdict.excess_bytes > 0) {
-        if (!result->mapping)
-            note_miss(judge, entrant, scratch);
-        return;
+    const int64_t excess_bytes = candidate->score.excess_bytes;
+    if (excess_bytes > 0 && evaluator_is_nearest_miss(evaluator, excess_bytes)) {
+        evaluator->least_excess_bytes = excess_bytes;
+        const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
+        if (plan)
+            memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
     }
-    result->simulations += !judge->trusts_estimate;
-    if (entrant->verdict.value >= result->score)
+    evaluator->simulations += excess_bytes <= 0 && !evaluator->trusts_estimate;
+    if (candidate->score.value >= evaluator->best.score.value)
         return;
-    arena_clear(&judge->best_arena);
-    result->mapping = mapping_copy(entrant->mapping, &judge->best_arena);
-    result->score = entrant->verdict.value;
-    result->metrics = entrant->verdict.metrics;
-    result->estimate_s = entrant->estimate_s;
+    arena_clear(&evaluator->best_arena);
+    evaluator->best = *candidate;
+    evaluator->best.mapping = mapping_copy(candidate->mapping, &evaluator->best_arena);
 }
 
 static int compare(double a, double b)
@@ -144,64 +217,92 @@ static int compare(double a, double b)
     return (a > b + slack) - (a < b - slack);
 }
 
-static void count_overturned(struct search_result *result, const struct round *round)
+/* Counts the pairs that the replay ranks the other way round from the estimate. An estimate is always of a
+ * time, so it is compared with the latency, or with the score where that is a steady time. */
+static void count_overturned(struct evaluator *evaluator, const struct round *round)
 {
-    for (int i = 0; i < round->entrants.count; i++) {
-        for (int j = 0; j < i; j++) {
-            const struct entrant *a = round->entrants.items[i];
-            const struct entrant *b = round->entrants.items[j];
-            if (!isfinite(a->verdict.value) || !isfinite(b->verdict.value))
+    const bool is_steady = search_objective(evaluator->options)->is_steady;
+    EACH (later, round->candidates) {
+        for (struct candidate **earlier = round->candidates.items; earlier < later; earlier++) {
+            const struct score *a = &(*later)->score;
+            const struct score *b = &(*earlier)->score;
+            if (!isfinite(a->value) || !isfinite(b->value))
                 continue;
-            result->compared_pairs++;
-            result->overturned_pairs +=
-                compare(a->estimate_s, b->estimate_s) * compare(a->verdict.value, b->verdict.value) < 0;
+            const int replayed =
+                is_steady ? compare(a->value, b->value) : compare(a->metrics.latency_s, b->metrics.latency_s);
+            evaluator->compared_pairs++;
+            evaluator->overturned_pairs +=
+                compare((*later)->estimate_s, (*earlier)->estimate_s) * replayed < 0;
         }
     }
 }
 
-static bool run_round(struct judge *judge, struct round *round, struct arena *scratch, struct error *error)
+/* A search would exploit any fault in the lowering, so each new best mapping must pass the checker. Lowering
+ * the round's winner again costs less than checking every candidate that might have won. */
+static bool check_best(const struct evaluator *evaluator, struct arena *scratch, struct error *error)
 {
-    if (round->entrants.count == 0)
-        return true;
-    /* Until some mapping fits there is nothing to hand over, so the first round cannot be stopped. */
+    const struct plan *plan = plan_create(evaluator->best.mapping, scratch, error);
+    return plan && lowered_check(plan_lower(plan, TASKS_UNNAMED, scratch), error);
+}
+
+static bool run_round(struct evaluator *evaluator, struct round *round, struct arena *scratch,
+                      struct error *error)
+{
+    /* Until some mapping fits the search would have no result, so an interruption does not stop the round. */
     const struct worker_batch batch = {
-        round->entrants.count, judge->options->worker_count, round, replay_entrant,
-        .monitor.stop = judge->result->mapping ? judge->options->monitor.stop : NULL};
+        round->candidates.count, evaluator->options->worker_count, round, score_candidate,
+        .monitor.stop = evaluator->best.mapping ? evaluator->options->monitor.stop : NULL};
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
-    for (int job = 0; job < round->entrants.count; job++) {
-        struct entrant *entrant = round->entrants.items[job];
-        entrant->verdict = (struct verdict){INFINITY, 0};
-        if (results[job].done) {
-            const struct finding *finding = results[job].message.bytes;
-            entrant->verdict = finding->verdict;
-            entrant->verdict.blame_s =
-                COPY_ARRAY(judge->arena, float, finding->blame_s, entrant->mapping->workload->layers.count);
-            note_verdict(judge, entrant, scratch);
+    const double value_before = evaluator->best.score.value;
+    for (int item = 0; item < round->candidates.count; item++) {
+        struct candidate *candidate = round->candidates.items[item];
+        candidate->score = (struct score){INFINITY, 0};
+        if (results[item].done) {
+            const struct reply *reply = results[item].message.bytes;
+            candidate->score = reply->score;
+            candidate->score.critical_s = COPY_ARRAY(evaluator->arena, float, reply->critical_s,
+                                                     candidate->mapping->workload->layers.count);
+            note_score(evaluator, candidate, scratch);
         }
-        PUSH(judge->arena, &judge->verdicts, entrant->verdict);
+        PUSH(evaluator->arena, &evaluator->scores, candidate->score);
     }
-    if (!judge->trusts_estimate)
-        count_overturned(judge->result, round);
-    return true;
+    if (!evaluator->trusts_estimate)
+        count_overturned(evaluator, round);
+    return evaluator->best.score.value == value_before || check_best(evaluator, scratch, error);
 }
 
-bool judge_replay(struct judge *judge, struct entrant *entrants, int count, struct error *error)
+bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error)
 {
     struct arena scratch = {0};
-    struct round round = {judge};
+    struct round round = {evaluator};
     int *numbers = NEW_ARRAY(&scratch, int, count);
-    for (int e = 0; e < count; e++) {
-        describe_mapping(&judge->words, entrants[e].mapping, judge->arena);
-        numbers[e] = identify(&judge->known, &judge->words, judge->arena);
-        if (numbers[e] == judge->verdicts.count + round.entrants.count)
-            PUSH(&scratch, &round.entrants, &entrants[e]);
+    for (int c = 0; c < count; c++) {
+        describe_mapping(&evaluator->words, candidates[c].mapping, evaluator->arena);
+        numbers[c] = identify(&evaluator->known, &evaluator->words, evaluator->arena);
+        if (numbers[c] == evaluator->scores.count + round.candidates.count)
+            PUSH(&scratch, &round.candidates, &candidates[c]);
     }
-    const bool ran = run_round(judge, &round, &scratch, error);
-    for (int e = 0; ran && e < count; e++)
-        entrants[e].verdict = judge->verdicts.items[numbers[e]];
+    const bool ran = round.candidates.count == 0 || run_round(evaluator, &round, &scratch, error);
+    for (int c = 0; ran && c < count; c++)
+        candidates[c].score = evaluator->scores.items[numbers[c]];
     arena_free(&scratch);
-    judge_count(judge, 0);
+    evaluator_count(evaluator, 0);
+    return ran;
+}
+
+/* The mapping goes to a second evaluator, which ranks by latency and whose best it cannot beat. */
+bool evaluator_time_apart(struct evaluator *evaluator, const struct mapping *mapping, double *latency_s,
+                          struct error *error)
+{
+    struct search_options options = *evaluator->options;
+    options.monitor.report = NULL;
+    options.objective = NULL;
+    struct evaluator apart = {&options, .best.score.value = -INFINITY, .arena = evaluator->arena};
+    struct candidate candidate = {mapping};
+    const bool ran = evaluator_run(&apart, &candidate, 1, error);
+    evaluator->simulations += apart.simulations;
+    *latency_s = candidate.score.value;
     return ran;
 }

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "mapping/schedule/schedule.h"
 #include "sim/base/list.h"
 
 /* The links of the chain from `first` up to `end`, on `devices` devices from `offset`. */
@@ -20,7 +21,7 @@ struct stage_cost {
     double latency_s;   /* that, with its share of the hand-overs */
     double period_s;    /* from one micro-batch to the next, when it is the slowest */
     double backward_s;  /* the part of its latency behind which later stages can reduce their gradients */
-    double overhang_s;  /* by how much its own reduction and update outlast its last backward pass */
+    double exposed_s;   /* by how much its own reduction and update outlast its last backward pass */
     int most_in_flight; /* the micro-batches that its memory can hold; 0 if it cannot be used at all */
 };
 
@@ -30,9 +31,9 @@ struct chain {
     int_list sizes; /* the device counts that a stage may have, rising; the first divides the others */
     int variant_count;
     int microbatches;
-    bool holds_all; /* a stage holds all micro-batches, not one for itself and each stage after it */
-    bool uses_all;  /* no device may be left over */
-    bool is_steady; /* only the period counts */
+    const struct schedule *schedule; /* says how many micro-batches each stage must hold */
+    bool uses_all;                   /* no device may be left over */
+    bool is_steady;                  /* only the period counts */
     /* By link, and one more: no devices do the links before it in fewer device-seconds. */
     const double *least_work_s;
     struct stage_cost (*cost)(void *context, struct stage_spec stage);
@@ -40,14 +41,10 @@ struct chain {
     const volatile sig_atomic_t *stop; /* optional: once it is set, no more stages are tried */
 };
 
-struct chain_plan {
+struct partition {
     LIST(struct stage_spec) stages; /* none if there is no plan */
     double step_s;
 };
 
-/* Fill and drain, M - 1 times the longest period, and the reduction that is not hidden. Infinite if a stage
- * cannot hold its micro-batches. */
-double chain_step_s(const struct chain *chain, const struct stage_spec *stages, int count);
-
 /* The best plan whose step is below `limit_s`. */
-struct chain_plan chain_solve(const struct chain *chain, double limit_s, struct arena *arena);
+struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena);

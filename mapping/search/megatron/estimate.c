@@ -6,41 +6,44 @@
 
 #include <math.h>
 
+#include "mapping/estimate/probe.h"
+#include "mapping/memory/rules.h"
+#include "mapping/schedule/schedule.h"
 #include "sim/base/number.h"
-#include "sim/platform/routing/load.h"
-#include "sim/platform/routing/route.h"
 
-/* Large enough that latency is nothing beside it. */
-static const int64_t probe_bytes = 1000000000000;
-
-/* For a byte from each of `count` accelerators, `stride` apart, to the one `distance` further on, within the
- * first `modulus`. */
-static double shift_s_per_byte(const struct platform *platform, int first, int count, int stride,
-                               int distance, int modulus)
+/* Returns the seconds a byte when `count` of the ranks, from `first` on, each send `distance` ranks ahead. */
+static double shift_s_per_byte(struct load *load, int_list ranks, int first, int count, int distance)
 {
-    struct arena scratch = {0};
-    struct load *load = load_create(platform, &scratch);
-    for (int from = first; from < first + count * stride; from += stride)
-        load_add(load, from, (from + distance) % modulus, probe_bytes);
-    const double time_s = load_drain_s(load);
-    arena_free(&scratch);
-    return time_s / (double)probe_bytes;
+    const int64_t probe_bytes = 1000000000000; /* so many that latency does not count */
+    return probe_s_per_byte(load, &(struct shift){ranks, first, count, distance, true}, 1, probe_bytes);
 }
 
-static void rate_handovers(struct layout_rates *rates, const struct platform *platform, int width, int depth)
+/* Fills in the rates between pipeline ranks. Returns by what factor a ring of data ranks is slowed when the
+ * rings of the other tensor ranks run too. */
+static double probe_links(struct layout_rates *rates, const struct platform *platform,
+                          const struct parallel *parallel)
 {
+    const int tensor = (int)parallel->tensor;
+    const int width = (int)parallel->data * tensor;
+    const int depth = (int)parallel->pipeline;
+    struct arena scratch = {0};
+    struct load *load = load_create(platform, &scratch);
+    const int_list all = strided_ranks(width * depth, 1, &scratch);
     for (int rank = 0; rank + 1 < depth; rank++) {
         rates->handover_s +=
             platform_route(platform, rank * width, (rank + 1) * width)->latency_s / (depth - 1);
-        rates->handover_s_per_byte +=
-            shift_s_per_byte(platform, rank * width, width, 1, width, width * depth) / (depth - 1);
+        rates->handover_s_per_byte += shift_s_per_byte(load, all, rank * width, width, width) / (depth - 1);
     }
-    if (depth > 1)
-        rates->tied_s_per_byte = shift_s_per_byte(platform, 0, width, 1, (depth - 1) * width, width * depth);
+    rates->tied_s_per_byte = shift_s_per_byte(load, all, 0, width, (depth - 1) * width);
+    const int_list ring = strided_ranks((int)parallel->data, tensor, &scratch);
+    const double together_s = shift_s_per_byte(load, (int_list){all.items, width}, 0, width, tensor);
+    const double alone_s = shift_s_per_byte(load, ring, 0, ring.count, 1);
+    arena_free(&scratch);
+    return ring.count > 1 ? together_s / alone_s : 1;
 }
 
-struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct parallel *parallel,
-                                    const struct plan_profile *profile,
+struct layout_rates layout_rates_of(struct config_profiler *profiler, const struct parallel *parallel,
+                                    const struct config_profile *profile,
                                     const struct run_settings *run_settings, const struct workload *workload)
 {
     const struct platform *platform = profiler->platform;
@@ -49,19 +52,17 @@ struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct
     const int64_t block_bytes = max_int64(1, profile->blocks[profile->block_count / 2].weight_bytes);
     struct layout_rates rates = {
         .update_s_per_byte =
-            regime_update_s(run_settings, workload, profiler->design, block_bytes * profile->block_count) /
+            training_update_s(run_settings, workload, profiler->design, block_bytes * profile->block_count) /
             (double)(block_bytes * profile->block_count),
         .memory_bytes = INT64_MAX};
     for (int a = 0; a < parallel->pipeline * data * tensor; a++)
         rates.memory_bytes = min_int64(rates.memory_bytes, platform->nodes.items[a].memory_bytes);
-    rate_handovers(&rates, platform, data * tensor, (int)parallel->pipeline);
+    const double crowding = probe_links(&rates, platform, parallel);
     if (data == 1)
         return rates;
     const int64_t bytes =
         max_int64(block_bytes / max_int64(1, profile->weights_per_block),
                   min_int64(run_settings->bucket_bytes, block_bytes * profile->block_count));
-    const double crowding = shift_s_per_byte(platform, 0, data * tensor, 1, tensor, data * tensor) /
-                            shift_s_per_byte(platform, 0, data, tensor, tensor, data * tensor);
     const double scale = crowding / (double)bytes;
     rates.all_reduce_s_per_byte =
         scale * profiler_collective_s(profiler, COLLECTIVE_ALL_REDUCE, data, tensor, bytes);
@@ -74,31 +75,32 @@ struct layout_rates layout_rates_of(struct plan_profiler *profiler, const struct
 
 struct step {
     const struct parallel *parallel;
-    const struct plan_profile *profile;
+    const struct config_profile *profile;
     const struct layout_rates *rates;
-    struct piece_cost *ranks; /* the sums of their pieces */
+    struct part_cost *ranks; /* the sums of their pieces */
+    const struct schedule *schedule;
     int64_t microbatches;
     double handover_s;
 };
 
-static void add_cost(struct piece_cost *sum, const struct piece_cost *piece)
+static void add_cost(struct part_cost *sum, const struct part_cost *part)
 {
-    sum->forward_s += piece->forward_s;
-    sum->backward_s += piece->backward_s;
-    sum->weight_bytes += piece->weight_bytes;
-    sum->kept_bytes += piece->kept_bytes;
-    sum->segment_bytes = max_int64(sum->segment_bytes, piece->segment_bytes);
-    sum->working_bytes = max_int64(sum->working_bytes, piece->working_bytes);
+    sum->forward_s += part->forward_s;
+    sum->backward_s += part->backward_s;
+    sum->weight_bytes += part->weight_bytes;
+    sum->kept_bytes += part->kept_bytes;
+    sum->segment_bytes = max_int64(sum->segment_bytes, part->segment_bytes);
+    sum->working_bytes = max_int64(sum->working_bytes, part->working_bytes);
 }
 
 /* With ZeRO 3 a product's weights are gathered during the product before. This is what that leaves unhidden,
  * for each byte of a block. */
-static struct piece_cost stall_per_byte(const struct step *step)
+static struct part_cost stall_per_byte(const struct step *step)
 {
-    const struct piece_cost *products = step->profile->products.items;
+    const struct part_cost *products = step->profile->products.items;
     const int count = step->profile->products.count;
     const double bytes = (double)max_int64(1, step->profile->blocks[0].weight_bytes);
-    struct piece_cost stall = {0};
+    struct part_cost stall = {0};
     for (int p = 0; step->parallel->zero == ZERO_WEIGHTS && p < count; p++) {
         const double gather_s = (double)products[p].weight_bytes * step->rates->gather_s_per_byte;
         stall.forward_s += fmax(0, gather_s - products[(p + count - 1) % count].forward_s) / bytes;
@@ -109,7 +111,7 @@ static struct piece_cost stall_per_byte(const struct step *step)
 }
 
 /* From ZeRO's second stage on every micro-batch has traffic among the data ranks, beside its compute. */
-static void wait_for_weights(const struct step *step, const struct piece_cost *stall, struct piece_cost *rank)
+static void wait_for_weights(const struct step *step, const struct part_cost *stall, struct part_cost *rank)
 {
     const struct parallel *parallel = step->parallel;
     const double bytes = (double)rank->weight_bytes;
@@ -121,30 +123,30 @@ static void wait_for_weights(const struct step *step, const struct piece_cost *s
 }
 
 /* With ZeRO 3, little hides the gathers of an embedding or a head. */
-static void wait_for_table(const struct step *step, const struct piece_cost *piece, struct piece_cost *rank)
+static void wait_for_table(const struct step *step, const struct part_cost *part, struct part_cost *rank)
 {
     if (step->parallel->zero == ZERO_WEIGHTS)
-        rank->forward_s += (double)piece->weight_bytes * step->rates->gather_s_per_byte;
+        rank->forward_s += (double)part->weight_bytes * step->rates->gather_s_per_byte;
 }
 
-static void deal_pieces(const struct step *step)
+static void assign_parts(const struct step *step)
 {
     const struct parallel *parallel = step->parallel;
-    const struct plan_profile *profile = step->profile;
+    const struct config_profile *profile = step->profile;
     const struct blocks blocks = {profile->block_count};
-    const struct piece_cost arrival = {
+    const struct part_cost arrival = {
         profile->gather_s, profile->gather_s,
         .kept_bytes = parallel->recompute == RECOMPUTE_FULL ? 0 : profile->handover_bytes};
     int block = 0;
     for (int stage = 0; stage < parallel->pipeline * parallel->interleave; stage++) {
-        struct piece_cost *rank = &step->ranks[stage % parallel->pipeline];
+        struct part_cost *rank = &step->ranks[stage % parallel->pipeline];
         add_cost(rank, stage == 0 ? &profile->before : &arrival);
         for (const int end = parallel_first_block(parallel, &blocks, stage + 1); block < end; block++)
             add_cost(rank, &profile->blocks[block]);
     }
     add_cost(&step->ranks[parallel->pipeline - 1], &profile->after);
     step->ranks[0].weight_bytes -= parallel->pipeline == 1 ? profile->tied_bytes : 0;
-    const struct piece_cost stall = stall_per_byte(step);
+    const struct part_cost stall = stall_per_byte(step);
     for (int rank = 0; rank < parallel->pipeline; rank++)
         wait_for_weights(step, &stall, &step->ranks[rank]);
     wait_for_table(step, &profile->before, &step->ranks[0]);
@@ -157,7 +159,7 @@ static double finish_s(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;
     const struct layout_rates *rates = step->rates;
-    const struct piece_cost *rank = &step->ranks[r];
+    const struct part_cost *rank = &step->ranks[r];
     const double bytes = (double)rank->weight_bytes;
     const double last_bytes = r == 0 ? (double)step->profile->before.weight_bytes : 0;
     const double rate =
@@ -171,12 +173,20 @@ static double finish_s(const struct step *step, int r)
            (gathers ? bytes * rates->gather_s_per_byte : 0);
 }
 
+/* Returns how many forward passes rank `r` holds at most, if each rank has `interleave` stages. */
+static double in_flight(const struct step *step, int r, int64_t interleave)
+{
+    const int64_t ranks = step->parallel->pipeline;
+    const struct pipeline_shape shape = {ranks * interleave, ranks, step->microbatches};
+    return (double)schedule_in_flight(step->schedule, &shape, ranks - 1 - r);
+}
+
 /* While the first micro-batch is in later ranks this one runs ahead, and while the last is, it catches up. */
 static double waiting_s(const struct step *step, int r, double later_s)
 {
-    const struct parallel *parallel = step->parallel;
-    const double ahead =
-        (double)min_int64(parallel->pipeline - 1 - r, step->microbatches - 1) / (double)parallel->interleave;
+    if (step->schedule->flushes)
+        return later_s;
+    const double ahead = (in_flight(step, r, 1) - 1) / (double)step->parallel->interleave;
     return fmin(later_s, fmax(0, later_s - ahead * step->ranks[r].forward_s) +
                              fmax(0, later_s - ahead * step->ranks[r].backward_s));
 }
@@ -190,7 +200,7 @@ static double step_s(const struct step *step)
     double last_s = 0;
     for (int r = 0; r < depth; r++)
         all_s += step->ranks[r].forward_s + step->ranks[r].backward_s;
-    const int64_t rounds = visits > 1 ? 0 : (step->microbatches - 1) / depth;
+    const int64_t rounds = visits > 1 || step->schedule->flushes ? 0 : (step->microbatches - 1) / depth;
     double longest_s = all_s / visits + (microbatches - 1 / visits) * all_s / depth +
                        (double)rounds * 2 * (depth - 1) * step->handover_s;
     double earlier_s = 0;
@@ -211,50 +221,50 @@ static double step_s(const struct step *step)
 static double activation_bytes(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;
-    const int64_t later = parallel->pipeline - 1 - r;
-    const int64_t ahead =
-        parallel->interleave == 1 ? later : 2 * later + (parallel->interleave - 1) * parallel->pipeline;
-    const int64_t held = min_int64(ahead + 1, step->microbatches * parallel->interleave);
-    const struct piece_cost *rank = &step->ranks[r];
-    const int64_t once = later == 0 ? step->profile->after.kept_bytes : 0;
-    return (double)(rank->kept_bytes - once) * (double)held / (double)parallel->interleave +
+    const struct part_cost *rank = &step->ranks[r];
+    const int64_t once =
+        r == parallel->pipeline - 1 && !step->schedule->flushes ? step->profile->after.kept_bytes : 0;
+    return (double)(rank->kept_bytes - once) * in_flight(step, r, parallel->interleave) /
+               (double)parallel->interleave +
            (double)(once + rank->segment_bytes + rank->working_bytes);
 }
 
 static int64_t peak_bytes(const struct step *step, const struct run_settings *run_settings,
                           const struct workload *workload)
 {
-    const struct plan_profile *profile = step->profile;
-    const enum zero zero = step->parallel->zero;
-    /* With ZeRO 2 a layer's gradient is whole for a while, and with ZeRO 3 two layers' weights too. */
+    const struct config_profile *profile = step->profile;
+    struct run_settings settings = *run_settings;
+    settings.zero = step->parallel->zero;
+    /* The layer with most weights is the embedding, the head, or one that has about half of a block's. */
     const int64_t layer_bytes =
         max_int64(max_int64(profile->before.weight_bytes, profile->after.weight_bytes),
                   profile->blocks[0].weight_bytes / 2);
-    const double whole_bytes = (double)layer_bytes * (zero == ZERO_WEIGHTS ? 3 : zero == ZERO_GRADIENTS);
+    const int64_t buffer_bytes = training_zero_buffer_bytes(&settings, workload, layer_bytes);
     double peak = 0;
     for (int r = 0; r < step->parallel->pipeline; r++) {
         const int64_t bytes = step->ranks[r].weight_bytes;
         /* The first and last ranks share out tied weights between them too. */
         const int64_t others = (r == 0) != (r == step->parallel->pipeline - 1) ? profile->tied_bytes / 2 : 0;
-        const int64_t held[] = {bytes, (bytes - others) / step->parallel->data};
-        const int64_t lasting = held[zero >= ZERO_WEIGHTS] +
-                                regime_gradient_bytes(run_settings, workload, held[zero >= ZERO_GRADIENTS]) +
-                                regime_state_bytes(run_settings, workload, held[zero >= ZERO_OPTIMIZER]);
-        peak = fmax(peak, (double)lasting + activation_bytes(step, r) + whole_bytes);
+        const struct memory_use state =
+            training_model_state(&settings, workload, bytes, (bytes - others) / step->parallel->data);
+        peak = fmax(peak, (double)state.peak_bytes + activation_bytes(step, r) + (double)buffer_bytes);
     }
     return (int64_t)fmin(peak, 0x1p62);
 }
 
-struct plan_estimate estimate_plan(const struct parallel *parallel, const struct plan_profile *profile,
-                                   const struct layout_rates *rates, const struct run_settings *run_settings,
-                                   const struct workload *workload, struct arena *scratch)
+struct config_estimate estimate_config(const struct parallel *parallel, const struct config_profile *profile,
+                                       const struct layout_rates *rates,
+                                       const struct run_settings *run_settings,
+                                       const struct workload *workload, struct arena *scratch)
 {
     const struct step step = {parallel,
                               profile,
                               rates,
-                              NEW_ARRAY(scratch, struct piece_cost, parallel->pipeline),
+                              NEW_ARRAY(scratch, struct part_cost, parallel->pipeline),
+                              parallel->interleave > 1 ? schedule_interleaved(run_settings->schedule)
+                                                       : run_settings->schedule,
                               workload->batch / parallel->data / parallel->micro_batch,
                               rates->handover_s + (double)profile->slice_bytes * rates->handover_s_per_byte};
-    deal_pieces(&step);
-    return (struct plan_estimate){step_s(&step), peak_bytes(&step, run_settings, workload)};
+    assign_parts(&step);
+    return (struct config_estimate){step_s(&step), peak_bytes(&step, run_settings, workload)};
 }
