@@ -1,7 +1,7 @@
 #include "mapping/follow.h"
 
 #include "mapping/identity.h"
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 bool is_transparent(const struct workload *workload, const struct assignment *assignments, int layer)
 {
@@ -135,13 +135,13 @@ struct device_mesh mesh_following(const struct workload *workload, const struct 
 const int *layer_kinds(const struct workload *workload, const struct assignment *assignments,
                        struct arena *arena)
 {
-    const int *likeness = workload_likeness(workload, arena);
+    const int *classes = workload_layer_classes(workload, arena);
     int *kinds = NEW_ARRAY(arena, int, workload->layers.count);
     struct table known = {0};
     description words = {0};
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
-        DESCRIBE(&words, arena, likeness[l], layer->statistic_count, layer->fusion);
+        DESCRIBE(&words, arena, classes[l], layer->statistic_count, layer->fusion);
         describe_real(&words, layer->masked_share, arena);
         describe_real(&words, layer->backward_s, arena);
         EACH (input, layer->inputs) {

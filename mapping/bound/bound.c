@@ -192,7 +192,7 @@ static struct work_bound bound_from_work(const struct workload *workload, const 
         const struct tile whole = tile_whole(layer);
         const struct work forward = tile_work(workload, layer, &whole, arena);
         const struct gradient_work backward =
-            trains ? work_turned(workload, &forward) : (struct gradient_work){0};
+            trains ? work_backward(workload, &forward) : (struct gradient_work){0};
         PUSH(arena, &works, forward);
         for (int part = 0; part < backward.count; part++)
             PUSH(arena, &works, backward.parts[part]);

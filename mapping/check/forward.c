@@ -1,6 +1,6 @@
 /* The tasks that make and move values. Each is checked against the facts so far, and then adds its own. */
 #include "mapping/check/checker.h"
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 /* Whether what `members` have computed before `task` is every term of `output`, each once. */
 static bool sums_are_whole(struct checker *checker, int layer, struct region output, const int *members,

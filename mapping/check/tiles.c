@@ -4,9 +4,9 @@
 
 #include "mapping/check/checker.h"
 #include "mapping/identity.h"
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
-static struct layer_family find_family(struct checker *checker, const int *likeness, struct table *known,
+static struct layer_family find_family(struct checker *checker, const int *classes, struct table *known,
                                        int l)
 {
     const struct layer *layers = checker->workload->layers.items;
@@ -18,13 +18,13 @@ static struct layer_family find_family(struct checker *checker, const int *liken
         for (int view = tensors[tensor].producer;
              is_transparent(checker->workload, checker->mapping->layers, view);
              view = tensors[tensor].producer) {
-            PUSH(&checker->scratch, &key, likeness[view]);
+            PUSH(&checker->scratch, &key, classes[view]);
             tensor = layers[view].inputs.items[0].tensor;
         }
         PUSH(&checker->scratch, &key, NONE);
         sources[input] = tensor;
     }
-    PUSH(&checker->scratch, &key, likeness[l]);
+    PUSH(&checker->scratch, &key, classes[l]);
     const size_t size = (size_t)key.count * sizeof(int);
     if (table_get(known, key.items, size) == NONE)
         table_put(known, checker->arena, key.items, size, l);
@@ -34,11 +34,11 @@ static struct layer_family find_family(struct checker *checker, const int *liken
 void find_families(struct checker *checker)
 {
     const int count = checker->workload->layers.count;
-    const int *likeness = workload_likeness(checker->workload, checker->arena);
+    const int *classes = workload_layer_classes(checker->workload, checker->arena);
     struct table known = {0};
     checker->families = NEW_ARRAY(checker->arena, struct layer_family, count);
     for (int l = 0; l < count; l++)
-        checker->families[l] = find_family(checker, likeness, &known, l);
+        checker->families[l] = find_family(checker, classes, &known, l);
 }
 
 static bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)

@@ -199,14 +199,15 @@ static void add_loads(struct estimator *estimator, int layer, const struct profi
             EACH (need, profile->inputs[input]->parts)
                 EACH (member, need->members)
                     load_add(estimator->load,
-                             source == NONE ? platform->host : platform_store(platform, nodes[*member]),
+                             source == NONE ? platform->host
+                                            : platform_backing_store(platform, nodes[*member]),
                              nodes[*member], need->bytes);
     }
     for (int s = 0; sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0 &&
                     s < profile->members.count;
          s++) {
         const int node = nodes[profile->members.items[s]];
-        load_add(estimator->load, platform_store(platform, node), node, profile->weight_bytes[s]);
+        load_add(estimator->load, platform_backing_store(platform, node), node, profile->weight_bytes[s]);
     }
 }
 

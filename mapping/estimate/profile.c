@@ -5,7 +5,7 @@
 #include "mapping/memory/rules.h"
 #include "mapping/plan/layer_shards.h"
 #include "sim/base/number.h"
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 static struct region keep_region(struct region region, struct arena *arena)
 {

@@ -244,7 +244,7 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
         return FAIL_AT(reader->error, setting_place(setting, "activations"),
                        "training cannot spill activations; save memory with recompute = true");
     if ((spills || fields->weights == WEIGHTS_STREAMED) &&
-        platform_store(reader->mapping->platform, 0) == NONE)
+        platform_backing_store(reader->mapping->platform, 0) == NONE)
         return FAIL_AT(reader->error, setting_place(setting, spills ? "activations" : "weights"),
                        "%s has no host or memory to %s; give it one, or keep them resident",
                        reader->mapping->platform->name,

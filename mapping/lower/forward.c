@@ -1,7 +1,7 @@
 /* The forward pass. Each layer is followed by the traffic of its output. Recomputation emits the layers of a
  * segment again, with only the traffic among them; the backward pass borrows the phases. */
 #include "mapping/lower/lowering.h"
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 static void wait_for_demand(struct lowering *lowering, int task, int tensor, int index)
 {
@@ -128,9 +128,9 @@ static void emit_loads(struct lowering *lowering, struct layer_tasks *tasks, int
             lowering->workload->tensors.items[need.tensor].kind != kind)
             continue;
         const struct shard_id gate = placement->gates[s];
-        const int task =
-            add_transfer(lowering, platform_store(lowering->mapping->platform, accelerator), accelerator,
-                         &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true});
+        const int task = add_transfer(
+            lowering, platform_backing_store(lowering->mapping->platform, accelerator), accelerator,
+            &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true});
         if (kind == TENSOR_ACTIVATION)
             wait_for_demand(lowering, task, need.tensor, placement->spills[s * input_count + input]);
         wait_for(lowering, task,

@@ -100,8 +100,8 @@ static void add_demands(struct plan *plan, int layer, struct arena *arena)
             placement->demands[s * input_count + input] =
                 loaded ? NONE : add_demand(plan, accelerator, need, layer, input, arena);
             placement->spills[s * input_count + input] =
-                spilled ? add_demand(plan, platform_store(plan->mapping->platform, accelerator), need, NONE,
-                                     NONE, arena)
+                spilled ? add_demand(plan, platform_backing_store(plan->mapping->platform, accelerator), need,
+                                     NONE, NONE, arena)
                         : NONE;
             if (loaded && !placement->gates)
                 placement->gates = NEW_ARRAY(arena, struct shard_id, shards->count);

@@ -6,7 +6,7 @@
 
 #include "sim/platform/routing/route.h"
 
-int platform_store(const struct platform *platform, int accelerator)
+int platform_backing_store(const struct platform *platform, int accelerator)
 {
     int store = platform->host;
     int fewest_hops = INT32_MAX;

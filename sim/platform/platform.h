@@ -63,7 +63,7 @@ int platform_find_design(const struct platform *platform, const char *name);
 
 /* Returns the node from which the accelerator streams weights and to which it spills. That is the first of
  * the nearest memories or, without memories, the host. It is NONE if there is neither. */
-int platform_store(const struct platform *platform, int accelerator);
+int platform_backing_store(const struct platform *platform, int accelerator);
 
 /* Ends an error about an unknown node with the nearest name. */
 void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);

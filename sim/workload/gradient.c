@@ -41,7 +41,7 @@ static struct gradient_work attention_work(const struct work *forward)
     return (struct gradient_work){{pass, pass}, 2};
 }
 
-struct gradient_work work_turned(const struct workload *workload, const struct work *forward)
+struct gradient_work work_backward(const struct workload *workload, const struct work *forward)
 {
     const struct layer *layer = forward->layer;
     const struct tensor *tensors = workload->tensors.items;

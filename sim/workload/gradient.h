@@ -9,7 +9,7 @@ struct gradient_work {
     int count;
 };
 
-struct gradient_work work_turned(const struct workload *workload, const struct work *forward);
+struct gradient_work work_backward(const struct workload *workload, const struct work *forward);
 
 /* Return the two parts of a plain product: the gradient of its data, and the gradient of its weights. */
 struct work first_factor_work(const struct work *forward);

@@ -25,7 +25,7 @@ static void print_row(const char *name, const struct spread *spread)
 int main(void)
 {
     struct spread total = {0};
-    struct spread stray = {0};
+    struct spread transfer = {0};
     struct spread contention = {0};
     for (int seed = 0; seed < CASES; seed++) {
         struct arena arena = {0};
@@ -38,12 +38,12 @@ int main(void)
             return 1;
         }
         add(&total, errors.total);
-        add(&stray, errors.stray);
+        add(&transfer, errors.transfer);
         add(&contention, errors.contention);
     }
     printf("| In %d cases | Mean size | Mean | Range |\n|---|---|---|---|\n", CASES);
     print_row("Folding's error in the total time", &total);
-    print_row("Folding's error in one transfer's time", &stray);
+    print_row("Folding's error in one transfer's time", &transfer);
     print_row("What contention adds to the total time", &contention);
     return 0;
 }

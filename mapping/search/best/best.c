@@ -305,7 +305,7 @@ static bool find_initial_mappings(struct best *best, struct error *error)
         if (!search_evaluate_selections(search, lead, 1, &score, error))
             return false;
         const int64_t unseen_bytes = score.excess_bytes - selection_excess_bytes(search->estimator, lead);
-        if (score.excess_bytes > 0 && platform_store(search->platform, 0) != NONE) {
+        if (score.excess_bytes > 0 && platform_backing_store(search->platform, 0) != NONE) {
             const struct solution spilled = spilling(best, &best->initial_mappings.items[first]);
             PUSH(search->arena, &best->initial_mappings, spilled);
         }

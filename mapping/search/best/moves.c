@@ -135,7 +135,7 @@ static bool toggle_streaming(struct change *change)
     }
     const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
     change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
-    return streams || (platform_store(change->search->platform, 0) != NONE &&
+    return streams || (platform_backing_store(change->search->platform, 0) != NONE &&
                        !evaluator_best(change->search->evaluator)->mapping);
 }
 

@@ -309,7 +309,7 @@ static void estimate_variants(struct ranking *ranking, int set, const struct gue
         if (v == 0 || variants.items[v].scatter_dimension == NONE)
             add_shared_variants(search->workload, layer, variants.items[v], &variants, ranking->arena);
     const bool may_stream =
-        ranking->pricing->weight_s_per_byte > 0 && platform_store(search->platform, 0) != NONE;
+        ranking->pricing->weight_s_per_byte > 0 && platform_backing_store(search->platform, 0) != NONE;
     EACH (variant, variants) {
         estimate_choice(ranking, set, variant);
         variant->weights = WEIGHTS_STREAMED;

@@ -82,10 +82,10 @@ double design_time_s(const struct design *design, const struct work *work)
 double design_backward_s(const struct design *design, const struct workload *workload,
                          const struct work *forward)
 {
-    const struct gradient_work turned = work_turned(workload, forward);
+    const struct gradient_work backward = work_backward(workload, forward);
     double time_s = 0;
-    for (int part = 0; part < turned.count; part++)
-        time_s += design_time_s(design, &turned.parts[part]);
+    for (int part = 0; part < backward.count; part++)
+        time_s += design_time_s(design, &backward.parts[part]);
     return time_s;
 }
 

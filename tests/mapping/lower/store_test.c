@@ -23,8 +23,8 @@ TEST(an_accelerator_uses_the_nearest_memory_before_the_host)
         problem_platform(UNITS(2, "1MB") "host = 'cpu'; memories = ({ name = 'm'; count = 2; });"
                                          "links = ({ ends = ['a', 'cpu']; bandwidth = '1GB/s'; }, { ends = "
                                          "['a', 'm']; bandwidth = '1GB/s'; });");
-    ck_assert_int_eq(platform_store(platform, 0), platform_find_node(platform, "m0"));
-    ck_assert_int_eq(platform_store(platform, 1), platform_find_node(platform, "m1"));
+    ck_assert_int_eq(platform_backing_store(platform, 0), platform_find_node(platform, "m0"));
+    ck_assert_int_eq(platform_backing_store(platform, 1), platform_find_node(platform, "m1"));
 }
 
 TEST(a_spilled_activation_is_written_once_and_read_by_each_shard)

@@ -120,9 +120,9 @@ bool contention_compare(int seed, struct folding_errors *errors, struct arena *a
         !replay(graph, platform, &(struct replay_options){DETAIL_STEPS, .without_contention = true}, &alone,
                 arena, error))
         return false;
-    const int stray = graph->tasks.count - 1;
+    const int transfer = graph->tasks.count - 1;
     *errors = (struct folding_errors){folded.latency_s / steps.latency_s - 1,
-                                      duration_s(&folded, stray) / duration_s(&steps, stray) - 1,
+                                      duration_s(&folded, transfer) / duration_s(&steps, transfer) - 1,
                                       steps.latency_s / alone.latency_s - 1};
     return true;
 }

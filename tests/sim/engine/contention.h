@@ -6,7 +6,7 @@
 /* Each is folded over by steps, less one. */
 struct folding_errors {
     double total;      /* of the latency */
-    double stray;      /* of the time that one transfer takes beside the collectives */
+    double transfer;   /* of the time that one transfer takes beside the collectives */
     double contention; /* by steps: the latency over that with every flow alone, less one */
 };
 

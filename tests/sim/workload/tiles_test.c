@@ -97,8 +97,8 @@ TEST(heads_that_share_keys_read_them_once)
     ck_assert_int_eq(work_of(workload, "G", (struct span){3, 5}).weight_bytes, 32);
     ASSERT_NEAR(group.layer->masked_share, 6.0 / 16);
     /* Four products of 4 heads x 4 x 4 x 2, though the queries have no gradient of their own. */
-    const struct gradient_work turned = work_turned(workload, &group);
-    ck_assert_int_eq(turned.parts[0].macs + turned.parts[1].macs, 512);
+    const struct gradient_work backward = work_backward(workload, &group);
+    ck_assert_int_eq(backward.parts[0].macs + backward.parts[1].macs, 512);
 }
 
 /* The first has caches, and so is not trained. */

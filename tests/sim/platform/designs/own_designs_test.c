@@ -153,7 +153,7 @@ static struct work pass_work(const struct workload *workload, const struct tile 
                              struct arena *arena)
 {
     const struct work forward = tile_work(workload, &workload->layers.items[1], tile, arena);
-    return pass == 0 ? forward : work_turned(workload, &forward).parts[pass - 1];
+    return pass == 0 ? forward : work_backward(workload, &forward).parts[pass - 1];
 }
 
 static const char *const bounded[] = {

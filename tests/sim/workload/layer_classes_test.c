@@ -1,7 +1,7 @@
 /* Layers count as alike only if every tile of theirs reads, makes and costs the same. */
 #include "tests/mapping/problem.h"
 
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 TEST(layers_differ_by_any_detail_of_their_nest)
 {
@@ -14,9 +14,9 @@ TEST(layers_differ_by_any_detail_of_their_nest)
                          "{ name = 'one_twice'; op = 'add'; from = ['dilated', 'dilated']; },"
                          "{ name = 'two_more'; op = 'add'; from = ['two_tensors', 'one_twice']; }"));
     const int expected[] = {0, 1, 1, 2, 3, 4, 3};
-    const int *likeness = workload_likeness(workload, test_arena());
+    const int *classes = workload_layer_classes(workload, test_arena());
     for (int l = 0; l < LENGTH(expected); l++)
-        ck_assert_int_eq(likeness[l], expected[l]);
+        ck_assert_int_eq(classes[l], expected[l]);
 }
 
 static void assert_same_tile(const struct workload *workload, const struct layer *a, const struct layer *b,
@@ -41,17 +41,17 @@ TEST(random_tiles_of_alike_layers_agree)
     struct random random = random_seeded(1);
     for (int n = 0; n < LENGTH(names); n++) {
         const struct workload *workload = shipped_workload(names[n]);
-        const int *likeness = workload_likeness(workload, test_arena());
+        const int *classes = workload_layer_classes(workload, test_arena());
         int_list firsts = {0};
         for (int l = 0; l < workload->layers.count; l++) {
-            if (likeness[l] == firsts.count)
+            if (classes[l] == firsts.count)
                 PUSH(test_arena(), &firsts, l);
             ck_assert_ptr_nonnull(firsts.items);
             const struct layer *layer = &workload->layers.items[l];
             struct tile tile = tile_whole(layer);
             for (int d = 0; d < layer->dimension_count; d++)
                 tile.spans[d].begin = random_below(&random, (int)tile.spans[d].end);
-            assert_same_tile(workload, &workload->layers.items[firsts.items[likeness[l]]], layer, &tile);
+            assert_same_tile(workload, &workload->layers.items[firsts.items[classes[l]]], layer, &tile);
         }
         ck_assert_int_lt(firsts.count, workload->layers.count / 2);
     }

@@ -1,6 +1,6 @@
 /* Gives each layer a signature, a list of all that nest.c reads of it, and numbers the distinct
  * signatures. */
-#include "sim/workload/likeness.h"
+#include "sim/workload/layer_classes.h"
 
 #include <string.h>
 
@@ -52,7 +52,7 @@ static void add_layer(struct signature *signature, const struct workload *worklo
     add_operand(signature, &workload->tensors.items[layer->output.tensor], &layer->output);
 }
 
-const int *workload_likeness(const struct workload *workload, struct arena *arena)
+const int *workload_layer_classes(const struct workload *workload, struct arena *arena)
 {
     int *numbers = NEW_ARRAY(arena, int, workload->layers.count);
     struct signature signature = {0};
