@@ -1,4 +1,5 @@
-/* Each wave is checked on its own: its tasks in graph order, and then that nothing is missing. */
+/* Drives the checker. For each micro-batch group it checks the tasks in graph order, and then that no shard,
+ * output, gradient or update is missing. */
 #include <stdlib.h>
 
 #include "mapping/check/checker.h"
@@ -181,7 +182,7 @@ static bool check_group(struct checker *checker)
     return !mapping_trains(checker->mapping) || (check_gradients(checker) && check_update(checker));
 }
 
-static int rising(const void *first, const void *second)
+static int ascending(const void *first, const void *second)
 {
     return *(const int *)first - *(const int *)second;
 }
@@ -190,7 +191,7 @@ static void sort_tasks(int_list tasks)
 {
     enum { FEW = 16 };
     if (tasks.count > FEW) {
-        qsort(tasks.items, (size_t)tasks.count, sizeof(int), rising);
+        qsort(tasks.items, (size_t)tasks.count, sizeof(int), ascending);
         return;
     }
     for (int next = 1; next < tasks.count; next++) {
@@ -202,7 +203,7 @@ static void sort_tasks(int_list tasks)
     }
 }
 
-/* A wait counts if it holds for every instance: in the same micro-batch, or for all of them. */
+/* Lists what each task waits for. Only waits within a micro-batch, or on all micro-batches, count. */
 static const int_list *find_waits(const struct task_graph *graph, struct arena *arena)
 {
     int_list *before = NEW_ARRAY(arena, int_list, graph->tasks.count);

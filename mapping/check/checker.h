@@ -1,4 +1,5 @@
-/* What the files of the checker share. */
+/* State and helpers that the files of the checker share. A fact says that a node has a region of a tensor
+ * once some task has ended. A family is the layers with the same nest that read through the same views. */
 #pragma once
 
 #include "mapping/check/check.h"
@@ -15,7 +16,7 @@ struct fact_slot {
     fact_list facts; /* none while the slot is free */
 };
 
-/* The facts of one tensor or layer, hashed by node. They are looked up together, so they lie together. */
+/* The facts of one tensor or layer, in a hash table by node. */
 struct facts {
     struct fact_slot *slots;
     int count, capacity;
@@ -27,14 +28,14 @@ struct tile_info {
     const struct region *reads; /* by input, behind any views */
     struct region made;
     struct work work;
-    int64_t terms; /* that it adds to each element of `made` */
+    int64_t terms; /* how many terms it adds to each element of `made` */
     bool has_all_terms, has_whole_rows, has_whole_sequence;
-    int delivery; /* where it last stood among a gradient's deliveries */
-    int copies;   /* 0, but while a layer's tiling is checked */
+    int delivery; /* its index in the last list of deliveries: see gradients.c */
+    int copies;   /* counts replicas while a layer's tiling is checked; otherwise 0 */
 };
 
 struct layer_family {
-    int first;          /* the first layer of its family, which has the surveys */
+    int first;          /* the family's first layer, which holds the tile_infos for all */
     const int *sources; /* by input: the tensor behind any views */
     LIST(struct tile_info *) tile_infos;
     struct table by_tile;
@@ -42,7 +43,7 @@ struct layer_family {
 
 typedef LIST(const struct tile *) tile_list;
 
-/* The last time asked of a design; the next shard most often has the same. */
+/* Caches the last shard's time, as the next shard most often has the same work and design. */
 struct timing {
     const struct design *design;
     bool is_backward;
@@ -50,16 +51,16 @@ struct timing {
     double time_s;
 };
 
-/* In place of a node. */
+/* Stands for a node, in facts that are about no node in particular. */
 enum { ANYWHERE = NONE };
 
 struct checker {
     const struct lowered *lowered;
     const struct mapping *mapping;
     int group;
-    const struct workload *workload; /* of the wave */
+    const struct workload *workload; /* of the micro-batch group */
     const struct task *tasks;
-    const int_list *before; /* by task: those that it waits for, rising */
+    const int_list *before; /* by task: those that it waits for, in ascending order */
     int *visited;           /* by task: the last search that reached it */
     int search;
     int_list *shards[PASS_UPDATE]; /* by pass and layer: its tasks so far */
@@ -92,11 +93,11 @@ static inline bool is_in_group(const struct checker *checker, int task)
 
 /* facts.c */
 
-/* These two return false. */
+/* These two set the error and return false. */
 bool reject(const struct checker *checker, int task, const char *fault);
 bool reject_named(const struct checker *checker, const char *name, const char *fault);
 
-/* Whether `later` is `earlier` or waits for it, at whatever remove. */
+/* Says whether `later` is `earlier`, or waits for it directly or indirectly. */
 bool precedes(struct checker *checker, int earlier, int later);
 
 fact_list facts_at(const struct facts *facts, int node);
@@ -141,7 +142,7 @@ bool check_gradients(struct checker *checker);
 bool note_buckets(struct checker *checker);
 bool check_weight_gather(struct checker *checker, int task);
 
-/* The part of a holding that no bucket of its accelerator covers. */
+/* Returns the part of a holding that no bucket of its accelerator covers. */
 struct region unshared_part(struct checker *checker, const struct holding *holding);
 
 bool check_update(struct checker *checker);

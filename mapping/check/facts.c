@@ -1,5 +1,4 @@
-/* What waits for what, and what is where. A fact says that a node has part of a tensor once some task has
- * ended. */
+/* Answers the checker's two questions: does one task wait for another, and has some data reached a node? */
 #include "mapping/check/checker.h"
 
 bool reject(const struct checker *checker, int task, const char *fault)
@@ -31,8 +30,8 @@ static bool waits_directly(const struct checker *checker, int earlier, int later
     return low < before.count && before.items[low] == earlier;
 }
 
-/* Tasks before `earlier` cannot lead to it, so the search stops there. Those that wait for many, as the
- * collectives of large groups do, are opened last. */
+/* Searches back from `later`, skipping tasks numbered below `earlier`, which cannot wait for it. Tasks with
+ * many dependencies, such as large collectives, are expanded last. */
 bool precedes(struct checker *checker, int earlier, int later)
 {
     if (earlier == NONE || earlier == later)
@@ -62,8 +61,8 @@ bool precedes(struct checker *checker, int earlier, int later)
     return false;
 }
 
-/* The node's slot, or the free one where it belongs. Neighbours get neighbouring slots, for the cache's sake;
- * so a taken slot is most often one of a run, and the step is long. It is odd, and so reaches every slot. */
+/* Returns the node's slot, or the free one where it belongs. Neighbouring nodes get neighbouring slots, for
+ * the cache's sake, so the probe takes a long step to leave such a run. An odd step reaches every slot. */
 static struct fact_slot *slot_for(const struct facts *facts, int node)
 {
     const int mask = facts->capacity - 1;
@@ -79,8 +78,8 @@ fact_list facts_at(const struct facts *facts, int node)
     return facts->count > 0 ? slot_for(facts, node)->facts : (fact_list){0};
 }
 
-/* A table that outgrows its first few slots will most often reach the size of the last one that did, so it
- * goes there at once. That leaves fewer small copies behind. */
+/* A table that outgrows its first few slots most often ends as large as the last one that did, so it takes
+ * that size at once. This leaves fewer copies behind in the arena. */
 static void reserve_slot(struct checker *checker, struct facts *facts)
 {
     enum { FEW = 4 };

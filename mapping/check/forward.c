@@ -1,8 +1,8 @@
-/* The tasks that make and move values. Each is checked against the facts so far, and then adds its own. */
+/* Checks shards, moves, gathers and reductions against the facts so far. Each then adds facts of its own. */
 #include "mapping/check/checker.h"
 #include "sim/workload/layer_classes.h"
 
-/* Whether what `members` have computed before `task` is every term of `output`, each once. */
+/* Says whether the shards that `members` ran before `task` make every term of `output`, each once. */
 static bool sums_are_whole(struct checker *checker, int layer, struct region output, const int *members,
                            int member_count, int task)
 {
@@ -82,7 +82,7 @@ bool check_shard(struct checker *checker, int task)
             return reject(checker, task, "reads an operand that has not arrived");
 
     PUSH(checker->arena, &checker->shards[origin->pass][origin->layer], task);
-    /* Only gradients, sums and statistics ask who made what. */
+    /* Only the checks of gradients, partial sums and statistics need to know which shard made a region. */
     if (origin->pass == PASS_BACKWARD || !info->has_all_terms || !info->has_whole_rows ||
         layer->statistic_count > 0)
         note_fact(checker, &checker->makers[origin->pass][origin->layer], origin->accelerator,

@@ -1,6 +1,6 @@
-/* A backward shard makes a gradient for what it read. The checker follows that from node to node, through the
- * transfers and collectives that wait for it, and proves that it reaches every shard that had a part in
- * making what was read. */
+/* Checks the gradients of activations. A backward shard makes a gradient for each region that it read. This
+ * file follows it through the transfers and collectives that wait for it, and proves that it reaches every
+ * shard that helped to make that region. */
 #include "mapping/check/checker.h"
 
 /* Part of one shard's gradient is on `node` once `task` has ended. */
@@ -65,7 +65,7 @@ static arrival_list follow(struct checker *checker, arrival_list arrivals, struc
     return arrivals;
 }
 
-/* What the backward shards of one tile, replicas together, have been given. */
+/* The part of a gradient that has reached the backward shards of one tile, all replicas together. */
 struct delivery {
     const struct tile_info *info;
     struct region region;
@@ -107,7 +107,7 @@ static bool reaches_makers(struct checker *checker, arrival_list starts, struct 
     return volume == region_volume(gradient.region) * volume_along(producer, NULL, DIMENSION_REDUCED);
 }
 
-/* What a collective alone does for one member's gradient it does for the others', so that is proved once. */
+/* Says whether the collective takes the gradient to all who need it. A proof is cached for other members. */
 static bool collective_suffices(struct checker *checker, int collective, struct access gradient)
 {
     const fact_list proofs = facts_at(&checker->proofs[gradient.tensor], collective);

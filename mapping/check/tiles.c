@@ -1,5 +1,5 @@
-/* What tiles read, make and cost, and whether they meet. Layers that are alike and read through views that
- * are alike form a family, and a tile is worked out once for its family. */
+/* Computes what each tile reads, makes and costs, once for a family of layers, and tests tiles for
+ * overlap. */
 #include <stdlib.h>
 
 #include "mapping/check/checker.h"
@@ -114,8 +114,8 @@ static int begins_first(const void *first, const void *second, void *dimension)
     return (a > b) - (a < b);
 }
 
-/* Along a dimension the tiles fall into runs with a clean cut between them, and only those of a run can meet.
- */
+/* Sorts the tiles along dimension `d` and splits them wherever none straddles. Only tiles in one part can
+ * meet. */
 static bool meet_from(const struct layer *layer, const struct tile **tiles, int count, int d)
 {
     enum { FEW = 8 };

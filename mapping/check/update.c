@@ -1,6 +1,6 @@
-/* The weights' side of training: whatever several accelerators hold is in a bucket with all of them; a bucket
- * waits for every gradient of what it holds; and an accelerator updates only after its own gradients and its
- * buckets. Where each member updates only its share, the weights are gathered again. */
+/* Checks the update of weights. What several accelerators hold must be in a bucket with all of them. A bucket
+ * must wait for every gradient of its contents, and an update for its accelerator's gradients and buckets.
+ * Where each member updates only its share, the weights must be gathered again. */
 #include "mapping/check/checker.h"
 #include "mapping/memory/rules.h"
 
@@ -69,8 +69,8 @@ static bool is_gathered_after(struct checker *checker, int accelerator, struct a
     return false;
 }
 
-/* Who must wait for a weight's gradients: first the updates of the parts that one accelerator keeps to
- * itself, then its buckets. */
+/* The tasks that must wait for a weight's gradients: the updates of parts with one holder, then the
+ * buckets. */
 struct waiters {
     fact_list facts;
     const struct region_index *index;
@@ -98,7 +98,7 @@ static bool check_holder(struct checker *checker, struct waiters *waiters, const
     return true;
 }
 
-/* Adds the buckets. A part that is kept alone must meet only itself. */
+/* Adds the buckets. A part that is in no bucket must not overlap any other holder's. */
 static bool index_waiters(struct checker *checker, int tensor, struct waiters *waiters)
 {
     const int alone_count = waiters->facts.count;
