@@ -1,3 +1,4 @@
+/* Computes the bounds of cuts, and each member's tile from its position in the mesh. */
 #include "mapping/device_mesh.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
-/* A lattice deals a nest out to the members of a set. Members that no cut tells apart are replicas. */
+/* A device mesh says which tile of a layer's loop nest each member of a set computes. Members are positions
+ * in the set, from 0. Those with the same tile are replicas. A team is the members whose tiles differ only
+ * along some given dimensions, such as those that add up each other's partial sums. */
 #pragma once
 
 #include "mapping/mapping.h"
@@ -17,21 +19,21 @@ struct device_mesh {
     int size; /* members */
 };
 
-/* Where each part of a dimension of `size` begins, and then where the last ends: evenly, or in proportion by
- * largest remainder. */
+/* Returns where each part of a dimension of `size` begins, and then where the last ends. The parts are even,
+ * or follow the cut's proportions, rounded by largest remainder. */
 const int64_t *cut_bounds(const struct cut *cut, int64_t size, struct arena *arena);
 
 struct device_mesh mesh_of_sharding(const struct sharding *sharding);
 
-/* How the output lies once partial results are combined: an all-reduce turns the cuts of reduced dimensions
- * into replicas, and a reduce-scatter into cuts of the scattered dimension. */
+/* Returns the layout of the output once partial results are combined. An all-reduce turns the cuts of reduced
+ * dimensions into replicas; a reduce-scatter turns them into cuts of the scattered dimension. */
 struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
                                         const struct sharding *sharding);
 
 /* Returns the first member's part of the layer, which is the largest. The cuts must be even. */
 struct tile mesh_first_tile(const struct device_mesh *mesh, const struct layer *layer);
 
-/* Every member's, without working out the proportions anew for each. */
+/* Returns the tile of every member. */
 const struct tile *mesh_tiles(const struct device_mesh *mesh, const struct tile *whole,
                               struct arena *scratch);
 
@@ -41,8 +43,7 @@ typedef uint32_t dimension_set;
 dimension_set dimensions_of_kind(const struct layer *layer, enum dimension_kind kind);
 dimension_set dimensions_absent_from(const struct layer *layer, const struct operand *operand);
 
-/* How many members differ from any one only in how `dimensions` are cut. */
+/* Return the size of a team along `dimensions`, and the first member of the team that `member` is in. */
 int mesh_team_size(const struct device_mesh *mesh, dimension_set dimensions);
 
-/* The first of the members that differ from `member` only in how `dimensions` are cut. */
 int mesh_team_first(const struct device_mesh *mesh, dimension_set dimensions, int member);

@@ -5,7 +5,7 @@
 #include "mapping/check/check.h"
 #include "mapping/parallel/blocks.h"
 
-/* The time of `count` micro-batches, each as large as the mapping's first. */
+/* Replays `count` micro-batches, each as large as the mapping's first, and gives their latency. */
 static bool time_stream(const struct mapping *mapping, int count, const struct replay_options *options,
                         double *latency_s, struct error *error)
 {

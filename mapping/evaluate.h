@@ -1,5 +1,5 @@
-/* The one way from a mapping to its figures: plan it, measure its memory, lower it to a task graph, check
- * that graph and replay it. A report asks for all of this, and a search only for what it ranks by. */
+/* Evaluates a mapping: makes its plan (plan/plan.h), measures its memory, lowers it to a task graph, checks
+ * that graph and replays it. A report asks for all of this, and a search only for what it ranks by. */
 #pragma once
 
 #include "mapping/lower/lower.h"
@@ -23,7 +23,7 @@ enum overflow {
     OVERFLOW_IGNORED, /* it is replayed all the same */
 };
 
-/* Times a mapping's graph in place of a replay of it alone, as beside the other jobs of a scenario. */
+/* Replaces the replay of the mapping alone, for example by one beside the other jobs of a scenario. */
 struct graph_timer {
     bool (*time)(const void *context, const struct task_graph *graph, double *latency_s, struct arena *arena,
                  struct error *error);

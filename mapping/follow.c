@@ -1,3 +1,4 @@
+/* Traces tensors back through views, and carries cuts from a producer's dimensions to its reader's. */
 #include "mapping/follow.h"
 
 #include "mapping/identity.h"
@@ -36,7 +37,6 @@ int source_layer(const struct workload *workload, const struct assignment *assig
     return producer_of(workload, source_tensor(workload, assignments, tensor));
 }
 
-/* Returns the first of the layer's inputs that a layer produces, or NULL. */
 static const struct operand *followed_input(const struct workload *workload,
                                             const struct assignment *assignments, int layer)
 {
@@ -52,7 +52,7 @@ int followed_layer(const struct workload *workload, const struct assignment *ass
     return input ? source_layer(workload, assignments, input->tensor) : NONE;
 }
 
-/* The axis of `to` within which `axis` of `from` begins, in row-major order. */
+/* Returns the axis of `to` within which `axis` of `from` begins, in row-major order. */
 static int reshaped_axis(const struct shape *from, int axis, const struct shape *to)
 {
     if (axis == NONE || from->sizes[axis] == 1)
@@ -75,7 +75,7 @@ int dimension_along(const struct workload *workload, const struct layer *layer, 
     const int axis = reshaped_axis(&workload->tensors.items[input->tensor].shape, tensor_axis, &input->shape);
     if (axis == NONE)
         return NONE;
-    /* A window's position leads, unless there is only one position, as in a global pool. */
+    /* For a window, cut its position. If it has only one, as in a global pool, cut within the window. */
     for (int t = 0; t < input->axes[axis].term_count; t++) {
         const int dimension = input->axes[axis].terms[t].dimension;
         const struct dimension *found = &layer->dimensions[dimension];

@@ -1,3 +1,4 @@
+/* Encodes cuts, shardings and mappings as lists of integers, and numbers such lists with a hash table. */
 #include "mapping/identity.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-/* Numbers things by their content, so that what is alike is worked out once. A description is built word by
- * word and then looked up. */
+/* Interning, for caches: gives equal things equal numbers, so that a result is computed once for them all.
+ * The caller appends integers that describe a thing to a description, and looks that up in a table. */
 #pragma once
 
 #include "mapping/device_mesh.h"
@@ -19,10 +19,10 @@ void describe_text(description *words, const char *text, struct arena *arena);
 void describe_mesh(description *words, const struct device_mesh *mesh, struct arena *arena);
 void describe_sharding(description *words, const struct sharding *sharding, struct arena *arena);
 
-/* All that sets it apart from other mappings of its workload on its platform. */
+/* Describes all that can differ between mappings of one workload on one platform. */
 void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena);
 
-/* The description's number in `known`. Numbers count from 0, so a new one is the count of those before. */
+/* Returns the description's number in `known`. Numbers count from 0, so a new one equals the old count. */
 int identify(struct table *known, description *words, struct arena *arena);
 
 /* Does the same for a key of `size` bytes, which must have no padding. */

@@ -1,3 +1,4 @@
+/* Creates, copies and edits mappings, and formats shardings as text. */
 #include "mapping/mapping.h"
 
 #include <inttypes.h>

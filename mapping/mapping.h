@@ -1,4 +1,5 @@
-/* A mapping: which accelerators run each layer, as which design, and how the layer is cut among them. */
+/* A mapping says which set of accelerators runs each layer, how the layer is cut into shards among them, and
+ * which design each accelerator has. A mapping file or a search supplies it, and evaluate.h times it. */
 #pragma once
 
 #include "mapping/run_settings.h"
@@ -23,17 +24,17 @@ extern const char *const gathering_names[];
 extern const char *const weight_storage_names[];
 extern const char *const activation_storage_names[];
 
-/* How one layer is spread over the accelerators of its set. */
+/* How one layer is divided among the accelerators of its set. */
 struct sharding {
     struct cut cuts[MAX_DIMENSIONS]; /* exclusive shards; the last cut changes fastest */
     int cut_count;
     int replicas;         /* consecutive accelerators that run each shard */
-    int shared_dimension; /* of shared shards, or NONE */
+    int shared_dimension; /* along which shared shards are cut and passed round a ring, or NONE */
     enum reduction reduction;
     int scatter_dimension; /* NONE: the output's channels */
     enum gathering gathering;
     enum weight_storage weights;
-    enum activation_storage activations; /* that it and its followers read from other layers */
+    enum activation_storage activations; /* those that it and its followers read from other layers */
 };
 
 struct assignment {
@@ -43,7 +44,7 @@ struct assignment {
     bool checkpoint; /* recomputation starts afresh here, so its inputs are kept */
 };
 
-/* Micro-batches of one size. */
+/* Micro-batches of one size. A batch that does not divide evenly has a second group, one sample smaller. */
 struct microbatch_group {
     const struct workload *workload; /* at that batch */
     int count;
@@ -59,26 +60,25 @@ struct mapping {
     struct assignment *layers; /* for each layer */
     bool overlap;              /* shared shards and streamed weights travel during compute */
     struct run_settings run_settings;
-    struct microbatch_group
-        microbatch_groups[2];        /* the second has no micro-batches if they divide the batch */
-    const struct parallel *parallel; /* that it began as, or NULL; parallel_of says whether it still is */
-    struct place place;              /* where it was written; empty for one that a search made */
+    struct microbatch_group microbatch_groups[2]; /* the second may be empty */
+    const struct parallel *parallel;              /* that it was expanded from, or NULL; see parallel_of */
+    struct place place;                           /* where it was written; empty for one that a search made */
 };
 
-/* Part of a mapping, which a search must keep. */
+/* The part of a mapping that the user has fixed, and that a search must keep. */
 struct pins {
     const struct mapping *mapping; /* the designs that are chosen, and the listed layers' sets */
     const bool *is_cut;            /* by layer: whether its sharding is pinned too */
 };
 
-/* No sets and no layer assigned. Borrows `workload` and `platform`, which must outlive it. */
+/* Returns a mapping with no sets. It borrows `workload` and `platform`, which must outlive it. */
 struct mapping *mapping_create(const struct workload *workload, const struct platform *platform,
                                struct arena *arena);
-/* The copy borrows the workloads of the waves too; mapping_set_run_settings gives it its own. */
+/* The copy borrows the micro-batch groups' workloads too; mapping_set_run_settings gives it its own. */
 struct mapping *mapping_copy(const struct mapping *mapping, struct arena *arena);
 
-/* Sets the run_settings, and cuts the batch into its micro-batches, of which there are at most as many as
- * samples. Shardings must suit the layers of every wave. */
+/* Stores the settings and cuts the batch into micro-batches, which must not outnumber the samples. The
+ * shardings must suit the layers at both sizes of micro-batch. */
 bool mapping_set_run_settings(struct mapping *mapping, const struct run_settings *run_settings,
                               struct arena *arena, struct error *error);
 
@@ -96,7 +96,7 @@ static inline const struct design *mapping_design(const struct mapping *mapping,
     return &mapping->platform->designs.items[mapping->designs[accelerator]];
 }
 
-/* The workload at the smallest micro-batch, which is the hardest to cut. */
+/* Returns the workload at the smallest micro-batch, which is the hardest to cut. */
 static inline const struct workload *mapping_smallest_workload(const struct mapping *mapping)
 {
     return mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
@@ -105,14 +105,14 @@ static inline const struct workload *mapping_smallest_workload(const struct mapp
 /* Layers with MACs and measured ones cannot be left out. */
 bool layer_needs_assignment(const struct layer *layer);
 
-/* One shard, with resident weights. */
+/* Returns a sharding with no cuts and resident weights. */
 struct sharding sharding_whole(void);
 
-/* With proportions of their own. */
+/* These copy the proportions too. */
 struct cut cut_copy(const struct cut *cut, struct arena *arena);
 struct sharding sharding_copy(const struct sharding *sharding, struct arena *arena);
 
-/* The accelerators that it takes. */
+/* Returns the number of accelerators that the sharding uses. */
 int sharding_size(const struct sharding *sharding);
 
 /* For people: "H/2 W/2", "H/3:1", "Cin/4 reduce-scatter", "H/4 ss Cout", "whole". */

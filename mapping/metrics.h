@@ -48,10 +48,10 @@ struct metric_field {
 
 extern const struct metric_field metric_fields[]; /* ends with a row that has no key */
 
-/* The row with this key, which must exist. */
+/* Returns the row with this key, which must exist. */
 const struct metric_field *metric_field(const char *key);
 
-/* Any field as a double, which is NaN where the figure is unknown. */
+/* Returns any field as a double, which is NaN where the figure is unknown. */
 double metric_get(const struct metrics *metrics, const struct metric_field *field);
 
 /* For a field in UNIT_BYTES, whose exact value a double may not hold. */
@@ -59,7 +59,6 @@ int64_t metric_get_bytes(const struct metrics *metrics, const struct metric_fiel
 void metric_set(struct metrics *metrics, const struct metric_field *field, double value);
 void metric_set_bytes(struct metrics *metrics, const struct metric_field *field, int64_t bytes);
 
-/* With no figure known. */
 struct metrics metrics_unknown(void);
 
 /* Fills in the figures that any replay gives, with or without a mapping. `designs` and `memory` are by

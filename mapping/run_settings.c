@@ -1,3 +1,4 @@
+/* The names and defaults of the run settings. */
 #include "mapping/run_settings.h"
 
 #include "mapping/schedule/schedule.h"

@@ -6,8 +6,7 @@
 enum mode { MODE_INFERENCE, MODE_TRAINING };
 enum optimizer { OPTIMIZER_ADAM, OPTIMIZER_MOMENTUM, OPTIMIZER_SGD };
 
-/* What is cut among the accelerators that hold the same weights, as ZeRO's stages 1 to 3. Each includes those
- * before it. */
+/* ZeRO's stages: what is sharded among the holders of the same weights. Each includes those before it. */
 enum zero { ZERO_NONE, ZERO_OPTIMIZER, ZERO_GRADIENTS, ZERO_WEIGHTS };
 
 /* Each is indexed by its enum, and ends with NULL. */
@@ -19,7 +18,7 @@ enum { MICROBATCH_LIMIT = 100000 };
 struct run_settings {
     enum mode mode;
     int microbatches;
-    const struct collective_algorithm *algorithm; /* for the collectives that it can do; NULL: rings */
+    const struct collective_algorithm *algorithm; /* used for the collectives it supports; NULL: rings */
     /* The rest matter only in training. */
     const struct schedule *schedule;
     enum optimizer optimizer;
@@ -28,5 +27,5 @@ struct run_settings {
     const struct dtype *gradient_dtype; /* of the weights' gradients; NULL: the workload's */
 };
 
-/* One whole batch, and the defaults of a mapping file. */
+/* Returns the defaults of a mapping file: inference, on the whole batch at once. */
 struct run_settings run_settings_default(void);

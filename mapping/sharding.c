@@ -1,3 +1,4 @@
+/* Refuses empty parts, cuts of sequential dimensions, and scatters or shared shards that cannot work. */
 #include "mapping/sharding.h"
 
 #include <inttypes.h>

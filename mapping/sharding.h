@@ -1,10 +1,11 @@
-/* What a sharding means for a layer: which input it shares, and whether the layer can be cut so. */
+/* Checks that a sharding suits a layer, and works out its shared shards. With shared shards, an input that n
+ * members would each hold whole is cut into n pieces, which they pass round a ring in n phases. */
 #pragma once
 
 #include "mapping/device_mesh.h"
 
-/* The input that shared shards pass round: of those with that dimension which several members would each
- * hold whole, the largest. NONE if there is none. */
+/* Returns the input that is passed round, or NONE. It is the largest input that has the shared dimension and
+ * that several members would otherwise each hold whole. */
 int sharding_shared_input(const struct workload *workload, const struct layer *layer,
                           const struct sharding *sharding);
 
@@ -12,7 +13,7 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
 int sharding_phase_count(const struct workload *workload, const struct layer *layer,
                          const struct sharding *sharding);
 
-/* Whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
+/* Says whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
 bool sharding_check(const struct workload *workload, const struct layer *layer,
                     const struct sharding *sharding, struct place place, struct error *error);
 

@@ -12,8 +12,8 @@
 #include "sim/base/number.h"
 #include "sim/workload/gradient.h"
 
-/* The best that the host's links could do together, each way. Without a host, all is free. */
-struct inlet {
+/* The least latency and the summed bandwidth of the host's links. Without a host, crossing them is free. */
+struct source_links {
     double latency_s;
     double bytes_per_s;
 };
@@ -29,7 +29,7 @@ struct bounding {
     const struct workload *workload;
     const struct platform *platform;
     const struct assignment *unlisted; /* so that every view is transparent, and the least is read */
-    struct inlet inlet;
+    struct source_links host_links;
     struct work_bound work;
     struct ready_times *ready; /* by tensor */
     struct region *moved; /* by tensor: what is read of an input or a weight, or is output of an activation */
@@ -41,26 +41,26 @@ static bool is_source(const struct platform *platform, int node, bool with_memor
     return node == platform->host || (with_memories && platform->nodes.items[node].kind == NODE_MEMORY);
 }
 
-static struct inlet inlet_of(const struct platform *platform, bool with_memories)
+static struct source_links source_links_of(const struct platform *platform, bool with_memories)
 {
-    struct inlet inlet = {INFINITY, 0};
+    struct source_links links = {INFINITY, 0};
     double into_accelerators = 0;
     EACH (link, platform->links) {
         if (is_source(platform, link->ends[0], with_memories) ||
             is_source(platform, link->ends[1], with_memories)) {
-            inlet.latency_s = fmin(inlet.latency_s, link->latency_s);
-            inlet.bytes_per_s += link->bytes_per_s;
+            links.latency_s = fmin(links.latency_s, link->latency_s);
+            links.bytes_per_s += link->bytes_per_s;
         }
         if ((link->ends[0] < platform->accelerator_count) != (link->ends[1] < platform->accelerator_count))
             into_accelerators += link->bytes_per_s;
     }
-    inlet.bytes_per_s = fmin(inlet.bytes_per_s, into_accelerators);
-    return inlet.bytes_per_s > 0 ? inlet : (struct inlet){0, INFINITY};
+    links.bytes_per_s = fmin(links.bytes_per_s, into_accelerators);
+    return links.bytes_per_s > 0 ? links : (struct source_links){0, INFINITY};
 }
 
-static double crossing_s(struct inlet inlet, int64_t bytes)
+static double crossing_s(struct source_links links, int64_t bytes)
 {
-    return inlet.latency_s + (double)bytes / inlet.bytes_per_s;
+    return links.latency_s + (double)bytes / links.bytes_per_s;
 }
 
 static void note_moved(struct bounding *bounding, struct access access, bool is_output)
@@ -126,8 +126,9 @@ static double longest_path_s(struct bounding *bounding)
     const struct workload *workload = bounding->workload;
     for (int t = 0; t < workload->tensors.count; t++)
         if (workload->tensors.items[t].kind == TENSOR_INPUT)
-            bounding->ready[t] = (struct ready_times){
-                bounding->inlet.latency_s, crossing_s(bounding->inlet, workload->tensors.items[t].bytes)};
+            bounding->ready[t] =
+                (struct ready_times){bounding->host_links.latency_s,
+                                     crossing_s(bounding->host_links, workload->tensors.items[t].bytes)};
     double longest_s = 0;
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
@@ -143,7 +144,7 @@ static int64_t moved_bytes(const struct bounding *bounding, int tensor)
     return tensor_bytes(&bounding->workload->tensors.items[tensor], region_volume(bounding->moved[tensor]));
 }
 
-/* The inputs that are read, and the weights that all memories together cannot hold. */
+/* Bounds the time to bring in the inputs, and the weights that all accelerators together cannot hold. */
 static double inbound_s(const struct bounding *bounding)
 {
     int64_t bytes[] = {[TENSOR_INPUT] = 0, [TENSOR_WEIGHT] = 0, [TENSOR_ACTIVATION] = 0};
@@ -154,8 +155,8 @@ static double inbound_s(const struct bounding *bounding)
             max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
     const int64_t inputs = bounding->platform->host == NONE ? 0 : bytes[TENSOR_INPUT];
     const int64_t inbound = inputs + bytes[TENSOR_WEIGHT];
-    return fmax(inputs > 0 ? crossing_s(bounding->inlet, inputs) : 0,
-                inbound > 0 ? crossing_s(inlet_of(bounding->platform, true), inbound) : 0);
+    return fmax(inputs > 0 ? crossing_s(bounding->host_links, inputs) : 0,
+                inbound > 0 ? crossing_s(source_links_of(bounding->platform, true), inbound) : 0);
 }
 
 static double outbound_s(struct bounding *bounding)
@@ -174,13 +175,13 @@ static double outbound_s(struct bounding *bounding)
         if (tensor->kind != TENSOR_ACTIVATION || bounding->moved[t].count == 0)
             continue;
         const struct ready_times *ready = &bounding->ready[t];
-        bound_s = fmax(bound_s, ready->first_s + crossing_s(bounding->inlet, moved_bytes(bounding, t)));
+        bound_s = fmax(bound_s, ready->first_s + crossing_s(bounding->host_links, moved_bytes(bounding, t)));
         if (region_volume(bounding->moved[t]) == tensor->elements)
-            bound_s = fmax(bound_s, ready->all_s + bounding->inlet.latency_s);
+            bound_s = fmax(bound_s, ready->all_s + bounding->host_links.latency_s);
         first_s = fmin(first_s, ready->first_s);
         bytes += moved_bytes(bounding, t);
     }
-    return bytes > 0 ? fmax(bound_s, first_s + crossing_s(bounding->inlet, bytes)) : bound_s;
+    return bytes > 0 ? fmax(bound_s, first_s + crossing_s(bounding->host_links, bytes)) : bound_s;
 }
 
 /* Returns the bound from the work of whole layers, and in training from that of their gradients too. */
@@ -207,13 +208,13 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
         .workload = workload,
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
-        .inlet = inlet_of(platform, false),
+        .host_links = source_links_of(platform, false),
         .work = bound_from_work(workload, platform, false, &arena),
         .ready = NEW_ARRAY(&arena, struct ready_times, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
         .arena = &arena,
     };
-    /* The path comes first: it dates the tensors and notes what is read. */
+    /* The path must come first: it fills in `ready` and `moved`. */
     double bound_s = fmax(bounding.work.all_s, longest_path_s(&bounding));
     bound_s = fmax(bound_s, inbound_s(&bounding));
     bound_s = fmax(bound_s, outbound_s(&bounding));

@@ -1,4 +1,4 @@
-/* The design knows what its rounding can save; the layer, which bytes a tile is sure to touch. */
+/* Drops the bytes that a tile is not sure to touch, and asks the design for its least time for the rest. */
 #include "mapping/bound/share.h"
 
 bool operand_is_padded(const struct layer *layer, const struct operand *operand)

@@ -1,4 +1,4 @@
-/* What a part of a layer must cost on a design, when other designs take the rest. */
+/* Bounds the time of part of a layer on one design, when other designs may compute the rest. */
 #pragma once
 
 #include "sim/platform/designs/design.h"

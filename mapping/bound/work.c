@@ -1,7 +1,8 @@
-/* Give each accelerator a price for its time, the prices adding up to 1. The latency is at least the priced
- * sum of the busy times, and a layer adds to that sum at least its share where price times share is least.
- * Any prices will do: these are the dual of the linear program that divides the layers freely. An accelerator
- * keeps one design, so the bound is the least over the ways to deal the designs out. */
+/* Bounds the latency by the dual of the linear program that divides the layers freely among accelerators.
+ * Each accelerator's time gets a price, and the prices add up to 1. The latency is at least the priced sum of
+ * the busy times, to which each layer adds at least its priced time where that is least. Any prices give a
+ * bound, and a few rounds improve them. An accelerator keeps one design, so where there are few ways to
+ * assign designs, the least bound over them all holds too. */
 #include "mapping/bound/work.h"
 
 #include <assert.h>
@@ -12,7 +13,7 @@
 
 enum { PRICE_ROUNDS = 64, MOST_ASSIGNMENTS = 256 };
 
-/* Like accelerators. */
+/* Accelerators with the same design, or with the same choice of designs. */
 struct pool {
     int count;
     const double *share_s; /* by layer */
@@ -29,9 +30,9 @@ struct relaxation {
     int layer_count;
     int_list costly;  /* the layers that no design does for free */
     pool_list offers; /* accelerators by what they offer; each does every layer as its best design does */
-    struct pool *by_design; /* accelerators by the design that they have been dealt */
+    struct pool *by_design; /* accelerators by the design that they have been assigned */
     struct pool *in_use;    /* room for those of them that are not empty */
-    double least_s;         /* over the deals so far */
+    double least_s;         /* over the assignments so far */
 };
 
 static const struct pool *cheapest(pool_list pools, int layer)
@@ -52,7 +53,7 @@ static void normalise_prices(pool_list pools)
         pool->price /= total;
 }
 
-/* Exact where the pools' speeds keep their ratio from layer to layer. */
+/* Sets the first prices. They are optimal if the pools' speeds keep their ratio from layer to layer. */
 static void price_by_speed(const struct relaxation *problem, pool_list pools)
 {
     EACH (pool, pools) {
@@ -78,7 +79,7 @@ static double priced_work_s(const struct relaxation *problem, pool_list pools)
     return priced_s;
 }
 
-/* Raises the prices of the overloaded, in shrinking steps. Stops once it has reached `enough_s`. */
+/* Raises the prices of overloaded pools, in shrinking steps. Stops once the bound reaches `enough_s`. */
 static double raise_bound_s(const struct relaxation *problem, pool_list pools, double enough_s)
 {
     price_by_speed(problem, pools);
@@ -116,7 +117,7 @@ static double assignment_bound_s(const struct relaxation *problem)
     return problem->costly.count > 0 ? raise_bound_s(problem, pools, problem->least_s) : 0;
 }
 
-/* Deals an offer's designs, from number `choice` on, to `left` of its accelerators; then the next offer's. */
+/* Assigns an offer's designs, from number `choice` on, to `left` of its accelerators; then later offers'. */
 static void assign_designs(struct relaxation *problem, int offer, int choice, int left)
 {
     const int_list designs = problem->offers.items[offer].designs;

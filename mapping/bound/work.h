@@ -7,7 +7,7 @@
 
 struct work_bound {
     double all_s; /* no mapping does all the work sooner */
-    /* By layer. No mapping does the work of some layers in less than the sum of their `spread_s`. */
+    /* By layer. No mapping does the work of several layers in less than the sum of their entries. */
     const double *divided_s;
     const double *fastest_s; /* the least share on any design: see design_share_s */
 };

@@ -1,4 +1,5 @@
-/* The times of choices and of the hand-overs between them. */
+/* Computes and caches the times of choices and of the hand-overs between them. Transfers are added to a load,
+ * which sums their bytes on each link and gives the time of the busiest. */
 #include "mapping/estimate/estimate.h"
 
 #include <math.h>
@@ -86,7 +87,7 @@ double estimator_set_s_per_byte(const struct estimator *estimator, int set)
     return estimator->set_traits.items[set].s_per_byte;
 }
 
-/* Returns whether the receiver lacked it. Of many holders, a few in a row stand for all. */
+/* Sends a part unless the receiver holds it, and says whether it did. Only a few holders are considered. */
 static bool send_part(struct estimator *estimator, const struct layout_part *piece, const int *from,
                       int receiver, int64_t bytes)
 {
@@ -162,7 +163,7 @@ static double rings_s(struct estimator *estimator, ring_list rings, const int *n
     return directions(estimator) * steps * load_drain_s(estimator->load);
 }
 
-/* Circuits that add values up are collectives, which a platform's library runs in its own way. */
+/* Times rings that reduce. If the platform has a collective library, its algorithm is used instead. */
 static double collectives_s(struct estimator *estimator, ring_list rings, const int *nodes)
 {
     if (!estimator->platform->library)
@@ -287,7 +288,7 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
 }
 
-/* What its neediest member reads beyond an even share of the input. */
+/* Returns the time for what the member that reads most needs beyond an even share of the input. */
 static double gather_s(const struct estimator *estimator, int unit, const struct choice *choice)
 {
     const int layer = unit_head(estimator->graph, unit);

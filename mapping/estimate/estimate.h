@@ -1,6 +1,7 @@
-/* The estimate: a latency without a replay, to rank candidates by. A layer takes as long as its slowest
- * shard, and each hand-over or step of a ring as long as its busiest link. It does not see one of these
- * overlap or contend with another; that is what the replay is for. All that it works out is cached. */
+/* Estimates a latency without a replay, so that a search can rank many candidates. It works on the units of
+ * units.h. A layer takes as long as its slowest shard. A hand-over, which is the transfers of one tensor from
+ * its producer to a reader, takes as long as its busiest link, and so does a step of a ring. Overlap and
+ * contention between these are not seen; only a replay shows them. Results are cached. */
 #pragma once
 
 #include "mapping/estimate/units.h"
@@ -8,7 +9,7 @@
 struct estimator;
 struct profile;
 
-/* One way to run a unit. Units of the same kind share their choices. */
+/* One way to run a unit: a set and a sharding, with their costs. Units of one kind share their choices. */
 struct choice {
     int number;
     int set;
@@ -16,15 +17,15 @@ struct choice {
     const struct profile **profiles; /* by slot */
     const double *traffic_s;         /* by slot: reductions, the host, and hand-overs within the unit */
     double pass_s;                   /* of one pass of shared shards */
-    double gather_s;                 /* roughly what its input must cost, however that lies: a hint */
+    double gather_s;                 /* a rough cost of gathering its input, whatever the producer's cut */
     int64_t weight_bytes;            /* resident, on the fullest member */
-    int64_t buffer_bytes;            /* beside them, at the most */
+    int64_t buffer_bytes;            /* the most that it needs beside those weights */
     double sync_s;                   /* in training: to add up the gradients of those weights */
     int64_t repeated_bytes;          /* of those weights, what is beyond an even share */
     int64_t kept_bytes;              /* the outputs that training keeps for the backward pass */
 };
 
-/* A whole mapping, as a search holds it. */
+/* A whole mapping, in the form that searches edit: a choice for each unit, and the designs. */
 struct selection {
     const struct choice **choices; /* by unit */
     int *designs;                  /* by accelerator */
@@ -35,34 +36,33 @@ struct estimator *estimator_create(const struct unit_graph *graph, const struct 
                                    enum mode mode, bool overlap, struct arena *arena);
 void estimator_free(struct estimator *estimator);
 
-/* Sets are known by number. */
+/* Returns the number of the set of these accelerators, and adds the set if it is new. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);
 int_list estimator_set(const struct estimator *estimator, int set);
 int64_t estimator_set_memory_bytes(const struct estimator *estimator, int set); /* of its smallest member */
 
-/* How long the set takes for each byte that every member receives from the others at once. */
+/* Returns the seconds a byte when every member receives from the others at once. */
 double estimator_set_s_per_byte(const struct estimator *estimator, int set);
 
-/* The sharding has passed sharding_check, and fits the set. */
+/* The sharding must have passed sharding_check, and must fit the set. */
 const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
                                       const struct sharding *sharding);
 
-/* All the time of a unit but for its edges. */
+/* Returns the time of a unit, without the hand-overs on its edges. */
 double choice_time_s(const struct estimator *estimator, int unit, const struct choice *choice,
                      const int *designs);
 
 /* The compute time of the units from `first` up to `end`, each whole on one accelerator of that design. */
 double units_time_s(struct estimator *estimator, int design, int first, int end);
 
-/* The time of an edge's hand-overs, given the choices at its two ends. */
 double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
                    const struct choice *to);
 
-/* Layers start in the order in which their inputs are there, each when its accelerators are free. */
+/* A list schedule: layers start in the order in which their inputs arrive, when their members are free. */
 double selection_latency_s(struct estimator *estimator, const struct selection *selection);
 
-/* By how many bytes the fullest accelerator is over, counting its weights and its largest layer but not what
- * other branches leave lying; zero or less if all fit. */
+/* Returns the bytes by which the fullest accelerator is over; zero or less if all fit. It counts weights and
+ * the largest layer's buffers, but not the activations that other branches keep alive. */
 int64_t selection_excess_bytes(struct estimator *estimator, const struct selection *selection);
 
 /* Returns a selection without choices, in which each accelerator has the first design that it offers. */
@@ -72,6 +72,6 @@ struct selection selection_copy(const struct estimator *estimator, const struct 
 struct mapping *selection_mapping(const struct estimator *estimator, const struct selection *selection,
                                   struct arena *arena);
 
-/* The mapping lists no layer that does not begin a unit. */
+/* Every layer that the mapping lists must be the first of a unit. */
 struct selection selection_of_mapping(struct estimator *estimator, const struct mapping *mapping,
                                       struct arena *arena);

@@ -1,11 +1,11 @@
-/* What the files of the estimate share. */
+/* State and helpers that estimate.c and selection.c share. */
 #pragma once
 
 #include "mapping/estimate/estimate.h"
 #include "mapping/estimate/profile.h"
 
 struct handover {
-    int held, wanted; /* patterns; `held` counts from 1, so that a zeroed entry matches nothing */
+    int held, wanted; /* numbers of layouts; `held` counts from 1, so a zeroed entry matches nothing */
     int from_set, to_set;
     double time_s;
 };
@@ -37,7 +37,7 @@ static inline bool is_resident(const struct choice *choice, int slot)
     return slot > 0 || choice->sharding.weights == WEIGHTS_RESIDENT;
 }
 
-/* How long the slot's layer holds its accelerators. */
+/* Returns how long the slot's layer occupies its accelerators. */
 double slot_compute_s(const struct estimator *estimator, const struct choice *choice, int slot,
                       const int *designs);
 

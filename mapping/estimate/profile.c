@@ -1,3 +1,4 @@
+/* Builds a layer's shards in scratch memory, keeps their summary, and interns their regions and layouts. */
 #include "mapping/estimate/profile.h"
 
 #include <assert.h>
@@ -60,7 +61,7 @@ static const struct tensor_layout *make_layout(struct profiler *profiler, int nu
     return layout;
 }
 
-/* Of an input, or of the output where `input` is NONE. */
+/* Returns the layout of an input, or of the output if `input` is NONE. */
 static const struct tensor_layout *layout_of(struct profiler *profiler, const struct layer_shards *shards,
                                              int input)
 {
@@ -88,7 +89,7 @@ static double phase_s(const struct profiler *profiler, int design_index, const s
            (profiler->adds_backward ? design_backward_s(design, profiler->graph->workload, work) : 0);
 }
 
-/* However many shards there are, few differ in their work. */
+/* Shards with equal work are timed once. */
 static void time_shards(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
     const int count = shards->count;
@@ -163,7 +164,7 @@ static void find_rings(struct profiler *profiler, const struct layer_shards *sha
                  2 * (team->count - 1));
 }
 
-/* The largest weight stands for them all in who holds the same. */
+/* Finds the rings that add up gradients. All weights are taken to have the same holders as the largest. */
 static void find_syncs(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
     const struct operand *largest = NULL;

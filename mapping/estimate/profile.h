@@ -1,5 +1,5 @@
-/* What the estimate keeps of a spread. A profile knows members, not accelerators, and is made once for each
- * kind of layer and way to cut it. */
+/* A profile is the summary of a layer's shards that the estimate needs: their times, memory, tensor layouts
+ * and rings. It names members of a set, not accelerators, and is made once for each kind of layer and cut. */
 #pragma once
 
 #include "mapping/estimate/units.h"
@@ -12,10 +12,10 @@ struct layout_part {
     int_list members;
 };
 
-/* How a tensor lies over a set, or is wanted there. Equal patterns are one object. */
+/* Which members of a set hold, or need, each region of a tensor. Equal layouts are one object. */
 struct tensor_layout {
     int number;
-    const struct tensor *tensor; /* one of those alike */
+    const struct tensor *tensor; /* any one of the tensors with this layout */
     LIST(struct layout_part) parts;
 };
 
@@ -37,13 +37,13 @@ struct profile {
     bool is_free;                        /* on every design */
     int phase_count;
     ring_list passes, reductions, statistics;
-    ring_list syncs;     /* with the backward pass: one round of the two that add up a bucket of gradients */
+    ring_list syncs;     /* in training: one of the two halves of the all-reduce of a gradient bucket */
     double bucket_share; /* how much of that bucket its own weights are */
     const int64_t *weight_bytes; /* by shard */
     int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
 };
 
-/* Zero-initialise all but the first three fields. */
+/* Caches profiles. Set the first four fields, and zero the rest. */
 struct profiler {
     const struct unit_graph *graph;
     const struct platform *platform;

@@ -1,4 +1,4 @@
-/* The time and memory of a whole candidate, and its conversion to and from a mapping. */
+/* Estimates the time and memory of a whole selection, and converts it to and from a mapping. */
 #include <math.h>
 
 #include "mapping/estimate/estimator.h"
@@ -25,7 +25,7 @@ static double inputs_ready_s(struct estimator *estimator, const struct selection
     return ready_s;
 }
 
-/* A candidate's layers, being put on a time line. */
+/* The state of the list scheduling of a selection's layers. */
 struct list_schedule {
     const struct selection *selection;
     double *ends_s;   /* by layer */
@@ -120,8 +120,8 @@ struct selection selection_copy(const struct estimator *estimator, const struct 
     };
 }
 
-/* Shards take the first members of their set, so a set that begins a longer one in use can be written as
- * that. */
+/* Shards take the first members of their set, so a set can be replaced by a longer one that starts with
+ * it. */
 static int_list longest_set_beginning(const struct estimator *estimator, int_list used, int set)
 {
     int_list longest = estimator->sets.items[set];

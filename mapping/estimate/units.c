@@ -1,3 +1,4 @@
+/* Groups layers into units, joins the units by the tensors that they exchange, and numbers their kinds. */
 #include "mapping/estimate/units.h"
 
 #include "mapping/follow.h"

@@ -1,6 +1,6 @@
-/* The graph that a search works on. A unit is a layer that must be placed, with the layers that follow it:
- * one choice settles them all. Layers, units and edges of the same kind cost the same under the same choices.
- */
+/* The graph that a search works on. A unit is a layer that must be placed, together with the unlisted layers
+ * that follow it (see follow.h), so one choice of set and sharding settles them all. Layers, units and edges
+ * each have a kind; those of one kind cost the same under the same choices. */
 #pragma once
 
 #include "mapping/mapping.h"
@@ -38,7 +38,7 @@ struct unit_graph {
     const bool *is_output;    /* by layer: itself, or through views */
 };
 
-/* Each layer that `listed`, which may be NULL, assigns begins a unit too. */
+/* `listed` may be NULL. Each layer that has a set in it begins a unit too. */
 struct unit_graph *unit_graph_create(const struct workload *workload, const struct assignment *listed,
                                      struct arena *arena);
 

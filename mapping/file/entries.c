@@ -1,3 +1,4 @@
+/* Turns each entry's keys into a sharding for the layers that it names, and checks it against each layer. */
 #include "mapping/file/entries.h"
 
 #include <fnmatch.h>
@@ -35,7 +36,6 @@ static const struct key entry_keys[] = {
     {0},
 };
 
-/* One item of a set's `layers`. */
 struct entry {
     const struct setting *setting;
     struct entry_fields fields;
@@ -82,7 +82,7 @@ static bool find_dimension(const struct layer *layer, const char *name, struct p
     return false;
 }
 
-/* Gives the number of parts apart from the cut, as it is not yet known to fit an int. */
+/* Returns the number of parts separately from the cut, as it is not yet known to fit an int. */
 static bool read_cut(struct entry_reader *reader, const struct setting *es, const struct setting *setting,
                      struct cut *cut, int64_t *parts)
 {
@@ -222,7 +222,7 @@ static bool read_name(struct entry_reader *reader, const struct entry *entry, co
     return true;
 }
 
-/* Keys that would change nothing, or that the run_settings or the platform rules out. */
+/* Refuses keys that would change nothing, or that the run settings or the platform rule out. */
 static bool check_entry(const struct entry_reader *reader, const struct setting *setting,
                         const struct entry_fields *fields)
 {

@@ -1,4 +1,4 @@
-/* Mapping files. What is written reads back as a mapping that replays to the same bits. */
+/* Reads and writes mapping files. A mapping that is written and read back replays to the very same times. */
 #pragma once
 
 #include "mapping/mapping.h"

@@ -1,3 +1,4 @@
+/* The keys inside `parallel`, and the checks that they agree with the rest of the file. */
 #include "mapping/file/parallel.h"
 
 #include "mapping/file/settings.h"
@@ -22,7 +23,7 @@ static const struct key parallel_keys[] = {
     {0},
 };
 
-/* Keys of the top level that a plan decides. */
+/* Top-level keys that `parallel` decides, and that therefore cannot stand beside it. */
 static const struct {
     const char *name, *advice;
 } decided[] = {

@@ -1,5 +1,5 @@
-/* Reads a mapping file: its top level, and the accelerators and designs of its sets. Pins are such a file,
- * without the checks that it is whole. */
+/* Reads a mapping file: its top level, and the accelerators and designs of its sets. A file of pins is read
+ * the same way, but need not place every layer or choose every design. */
 #include <assert.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #include "sim/io/quantity.h"
 #include "sim/io/setting_json.h"
 
-/* Of all sets together: a few ranges can stand for more than memory holds. */
+/* The limit for all sets together, since a few ranges of names can expand to more than memory holds. */
 enum { MOST_SET_MEMBERS = 1000000 };
 
 struct mapping_fields {

@@ -1,3 +1,4 @@
+/* The keys of the run settings. Those that matter only in training are refused in inference. */
 #include "mapping/file/settings.h"
 
 #include <inttypes.h>
@@ -77,7 +78,7 @@ static bool find_named(const struct setting *root, struct settings_fields *field
     return false;
 }
 
-/* The words are those of Megatron-LM's users. */
+/* Takes true or false, and also Megatron-LM's words "full" and "none". */
 static bool read_recompute(const struct setting *setting, bool *recompute, struct error *error)
 {
     const bool is_text = setting->type == SETTING_TEXT;

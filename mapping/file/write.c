@@ -72,8 +72,8 @@ static void add_to_group(struct groups *groups, const char *key, int layer, stru
     PUSH(arena, &groups->lists.items[number], layer);
 }
 
-/* The name without its last number but one, or its only one: "layer3.5.conv2" gives "layer3..conv2". Names
- * that agree in this differ by a block's repeat, and make a range when they stand together. */
+/* Drops the last number that does not end the name, or else the one that does: "layer3.5.conv2" gives
+ * "layer3..conv2". Names that then agree are repeats of a block, and can be written as a range. */
 static const char *family_of(const char *name, struct arena *arena)
 {
     size_t begin = 0;

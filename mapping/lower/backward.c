@@ -1,5 +1,5 @@
-/* The backward pass is the forward pass's mirror image. What was sent comes back as a gradient, to be added
- * to the sender's; an all-gather becomes a reduce-scatter and the other way round; an all-reduce stays one.
+/* Emits the backward pass as the mirror image of the forward one. What was sent comes back as a gradient, to
+ * be added to the sender's. An all-gather becomes a reduce-scatter and the reverse; an all-reduce stays one.
  * Replicas carry partial gradients, which is sound as the backward pass is linear in them. */
 #include "mapping/lower/lowering.h"
 
@@ -75,8 +75,8 @@ static int add_gate(struct lowering *lowering, int layer, int_list awaited)
     return gate;
 }
 
-/* An accelerator recomputes a segment once the gradient of its last layer has reached it, or has reached all
- * if it has no part in that layer. */
+/* An accelerator recomputes a segment once the gradient of the segment's last layer has reached it. If it has
+ * no shard of that layer, it waits until the gradient has reached all that do. */
 static void recompute(struct lowering *lowering, const struct segment *segment, const int_list *arrivals)
 {
     const int last = segment->layers.items[segment->layers.count - 1];
@@ -105,7 +105,7 @@ static void recompute(struct lowering *lowering, const struct segment *segment, 
     lowering->pass = PASS_BACKWARD;
 }
 
-/* Where the loss is taken, every holder of the output has the whole gradient already. */
+/* No all-reduce is needed at the loss, where every holder of the output has the whole gradient already. */
 static void mirror_reduction(struct lowering *lowering, int layer, int_list team, int_list *arrivals)
 {
     const struct placement *placement = &lowering->plan->placements[layer];

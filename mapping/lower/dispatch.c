@@ -1,6 +1,6 @@
-/* The host issues an accelerator's operators one after another, and runs ahead of it within a visit to a
- * stage. Where the accelerator catches up it must wait, and that task is so much longer. The lead is worked
- * out from times alone, so contention does not let the host gain on it. */
+/* Adds the cost of launching kernels. The host issues an accelerator's operators one after another, and runs
+ * ahead of it within a visit to a stage. Where the accelerator catches up, its task is lengthened by the
+ * wait. The host's lead is computed before the replay, so delays from contention do not add to it. */
 #include <math.h>
 
 #include "mapping/identity.h"
@@ -53,7 +53,7 @@ static void dispatch_task(struct dispatching *dispatching, struct task *task, co
             issue(dispatching, task->compute.accelerator, task->block,
                   layer_operator_count(layer, origin->pass == PASS_BACKWARD), task->compute.time_s);
     }
-    /* The weights' collectives run beside compute, and give the host no time to gain. */
+    /* The weights' collectives run beside compute, so they do not add to the host's lead. */
     if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)
         return;
     const double time_s = alone_s(dispatching, &task->collective);

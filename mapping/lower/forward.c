@@ -1,5 +1,5 @@
-/* The forward pass. Each layer is followed by the traffic of its output. Recomputation emits the layers of a
- * segment again, with only the traffic among them; the backward pass borrows the phases. */
+/* Emits the forward pass: each layer's shards, then the traffic of its output. Recomputation emits the layers
+ * of a segment again, with only the traffic among them. The backward pass reuses emit_shards. */
 #include "mapping/lower/lowering.h"
 #include "sim/workload/layer_classes.h"
 
@@ -24,7 +24,7 @@ static bool is_wanted(const struct lowering *lowering, int tensor, const struct 
            (demand->layer != NONE && producer != NONE && segments[demand->layer] == segments[producer]);
 }
 
-/* What the host sends belongs to the visit that reads it. */
+/* A transfer from the host goes in the block of the layer that reads it. */
 static void enter_reader(struct lowering *lowering, int tensor, int reader)
 {
     if (lowering->workload->tensors.items[tensor].producer == NONE)
@@ -110,7 +110,7 @@ struct layer_tasks {
     int *statistics;
     int *computed;        /* in the phase before */
     int *sent, *received; /* in the pass before */
-    /* The last time asked of a design; the next shard most often has the same. */
+    /* Caches the last shard's time, as the next shard most often has the same work and design. */
     const struct design *design;
     const struct work *work;
     double time_s;
@@ -142,8 +142,7 @@ static void emit_loads(struct lowering *lowering, struct layer_tasks *tasks, int
     }
 }
 
-/* After the forward pass a shard waits for its own earlier run, and so for all that this waited for; only
- * what is recomputed with it is new. */
+/* In later passes a shard waits for its own forward run, which covers all inputs but the recomputed ones. */
 static void wait_for_inputs(struct lowering *lowering, const struct layer_tasks *tasks, int s, int task)
 {
     const struct shard *shard = &tasks->shards->items[s];
@@ -161,7 +160,7 @@ static void wait_for_inputs(struct lowering *lowering, const struct layer_tasks 
         wait_for(lowering, task, *awaited);
 }
 
-/* Makes `task` wait for all that the shard's next phase does. */
+/* Makes `task` wait for everything that the shard's next phase needs. */
 static void wait_for_phase(struct lowering *lowering, const struct layer_tasks *tasks, int s, int task)
 {
     wait_for(lowering, task, tasks->received[s]);
@@ -238,7 +237,7 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
     return index;
 }
 
-/* A piece needs a free buffer: the receiver must have used, and sent on, the piece before its present one. */
+/* Passes each shared piece on. The receiver's buffer is free once it has used and sent its previous piece. */
 static void emit_pass(struct lowering *lowering, struct layer_tasks *tasks, const int *computing, int phase)
 {
     const struct layer_shards *shards = tasks->shards;

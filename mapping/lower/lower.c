@@ -1,4 +1,5 @@
-/* The order of the lowering: each wave forwards and backwards, then the update, then the schedule. */
+/* Drives the lowering. It emits one micro-batch of each group, forward and in training backward, then the
+ * update of the weights. Last it adds the order in which each accelerator runs the blocks. */
 #include "mapping/lower/lowering.h"
 #include "sim/base/number.h"
 
@@ -41,7 +42,7 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
                        NEW_ARRAY(&lowering->tables, int_list, plan->placements[layer].shards.count));
 }
 
-/* A sharded gradient has no room to add up over micro-batches, so from ZeRO 2 on each one's is reduced. */
+/* From ZeRO 2 on there is no room to accumulate whole gradients, so those of each micro-batch are reduced. */
 static void emit_training(struct lowering *lowering, const struct plan *first)
 {
     const int tensor_count = first->workload->tensors.count;
@@ -72,9 +73,8 @@ static bool is_repeated_traffic(const struct task_graph *graph, int task)
     return task_repeats(graph, task) > 1 && (kind == TASK_TRANSFER || kind == TASK_COLLECTIVE);
 }
 
-/* Traffic that waits for nothing, such as the host's inputs, would start for every micro-batch at once. It
- * goes one micro-batch at a time, into two buffers: each is free once its receiver has begun on what it held.
- */
+/* Traffic that waits for nothing, such as the host's inputs, would start for every micro-batch at once. So it
+ * goes one micro-batch at a time, into two buffers. One is free once the receiver's next task has ended. */
 static void pace_sources(struct lowering *lowering)
 {
     struct task_graph *graph = lowering->lowered->graph;
@@ -130,7 +130,7 @@ static int64_t usual_task_count(const struct plan *plan)
            2 * (int64_t)plan->mapping->platform->accelerator_count;
 }
 
-/* A list that grows leaves its smaller copies behind, while room that is never touched costs nothing. */
+/* Reserves generously: a list that grows in an arena leaves copies behind, but untouched pages are free. */
 static void reserve_graph(struct lowered *lowered, const struct plan *plan, struct arena *arena)
 {
     enum { WAITS_A_TASK = 4, MOST_RESERVED = 1 << 24 };

@@ -1,4 +1,5 @@
-/* Lowering: a plan becomes a task graph, in which every task says what it stands for. */
+/* Lowering turns a plan into a task graph of compute, transfer and collective tasks. Each task has an origin,
+ * which says what it stands for in the mapping. The checker and the reports read the origins. */
 #pragma once
 
 #include "mapping/plan/plan.h"
@@ -24,7 +25,7 @@ typedef LIST(struct access) access_list;
 
 struct origin {
     enum origin_kind kind;
-    int layer; /* for a move or a gather, the first that reads the data; NONE on the way to the host */
+    int layer; /* for a move or a gather, the first reader; NONE on the way to the host or a store */
     int accelerator;
     const struct tile *tile;
     struct access data;
@@ -32,7 +33,7 @@ struct origin {
     access_list contents;
     bool is_transient; /* what it brings serves only `layer`, in this pass */
     enum pass pass;
-    int group; /* the update belongs to all */
+    int group; /* the micro-batch group; the update belongs to both */
 };
 
 /* What an accelerator has before the run starts. */

@@ -1,5 +1,5 @@
-/* What the files of the lowering share. One micro-batch of each wave is emitted, into a block for each stage
- * and direction, which repeats as often as the wave has micro-batches. */
+/* State and helpers that the files of the lowering share. One micro-batch of each group is emitted, into a
+ * block of tasks for each stage and direction. A block repeats once for each micro-batch of its group. */
 #pragma once
 
 #include "mapping/lower/lower.h"
@@ -29,7 +29,7 @@ struct bucket {
 struct lowering {
     const struct mapping *mapping;
     struct lowered *lowered;
-    contribution_list *contributions; /* by tensor: of this wave, or for the update of all */
+    contribution_list *contributions; /* by tensor: of this group, or in the update of both */
     LIST(struct bucket) buckets;      /* those emitted */
     struct arena *arena;              /* for what the graph and the origins point at */
     struct arena tables;              /* for what only the lowering needs */
@@ -41,9 +41,9 @@ struct lowering {
     int group;
     enum pass pass;
     int block;
-    const struct work **works; /* by model layer, shard and phase; NULL until asked for */
+    const struct work **works; /* by prototype layer, shard and phase; NULL until asked for */
 
-    /* The tasks of this wave so far. Recomputation replaces them. */
+    /* The tasks of this micro-batch group so far. Recomputation replaces them. */
     int **computed;        /* by layer and shard: its last compute task */
     int **finished;        /* by layer and shard: the task after which it holds its output */
     int **moved;           /* by tensor and move; NONE for what needs no transfer */
@@ -54,7 +54,7 @@ struct lowering {
 
 /* tasks.c */
 
-/* With one micro-batch there is one block. */
+/* Returns the block of a stage's visits in one direction. With one micro-batch there is only block 0. */
 int visit_block(const struct lowering *lowering, int group, int stage, bool is_backward);
 
 /* Tasks now go to the block of the layer's stage in this pass. */
@@ -67,11 +67,10 @@ int add_transfer(struct lowering *lowering, int from, int to, const struct origi
 int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members, int64_t bytes,
                    const struct origin *origin);
 
-/* In the same micro-batch; for the update, in all. `before` may be NONE. */
+/* Adds a dependency within a micro-batch or, for the update, on all of them. `before` may be NONE. */
 void wait_for(struct lowering *lowering, int task, int before);
 
-/* The task, or NONE if it is in another block: waiting for that without need could go against the schedule.
- */
+/* Returns the task, or NONE if it is in another block, where a needless wait could defy the schedule. */
 int in_this_block(const struct lowering *lowering, int task);
 
 int *no_tasks(struct lowering *lowering, int count);
@@ -103,7 +102,7 @@ void emit_backward(struct lowering *lowering);
 /* With ZeRO 3: adds to `awaited` the all-gathers of the layer's weights. */
 void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited);
 
-/* Adds up the contributions so far. */
+/* Emits the collectives that add up the gradients in `contributions`. */
 void emit_buckets(struct lowering *lowering);
 void emit_update(struct lowering *lowering);
 

@@ -1,6 +1,6 @@
 /* Names tasks after their origins, as "c1 @a0", "c1 backward a1>a0" or "c2 all-reduce @a0". A name that is
- * taken gets the task's number. There may be millions, so nothing is formatted, and the set of names holds
- * only tasks and hashes. */
+ * taken gets the task's number. There may be millions of tasks, so names are joined without printf, and the
+ * set of names taken holds only task numbers and hashes. */
 #include <string.h>
 
 #include "mapping/lower/lowering.h"
@@ -78,7 +78,7 @@ static uint64_t first_slot(const struct namer *namer, uint32_t hash)
     return hash * namer->slot_count >> 32;
 }
 
-/* False if another task has the name. */
+/* Enters the task's name in the set. Returns false if another task has it. */
 static bool claim(struct namer *namer, int task, uint32_t hash)
 {
     const struct task *tasks = namer->lowered->graph->tasks.items;
@@ -92,7 +92,7 @@ static bool claim(struct namer *namer, int task, uint32_t hash)
 
 enum { BATCH = 16 };
 
-/* The slots of a batch are fetched together, as each is far from the others. */
+/* Names a few tasks at a time, so that their slots can be prefetched: each is likely a cache miss. */
 static void name_batch(struct namer *namer, int first, int count)
 {
     struct task *tasks = &namer->lowered->graph->tasks.items[first];

@@ -1,6 +1,6 @@
-/* The weights' side of training. Gradients are added up in buckets, in the order in which the backward pass
- * finishes them, so the first buckets travel while it goes on. One group of accelerators reduces one bucket
- * at a time. With ZeRO, each member gets and updates only its share, and the weights are gathered again. */
+/* Emits the reduction of weight gradients, and the optimizer's step. Gradients are reduced in buckets, in the
+ * order in which the backward pass finishes them, so the first travel while it goes on. A team reduces one
+ * bucket at a time. With ZeRO, each member updates only its share, and the weights are gathered again. */
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "mapping/memory/rules.h"
@@ -53,7 +53,7 @@ void emit_weight_gathers(struct lowering *lowering, int layer, int_list *awaited
 }
 
 struct bucketing {
-    LIST(struct bucket) open; /* one for each group */
+    LIST(struct bucket) open; /* one for each team */
     struct table teams;
     const struct region_index **contributed; /* by tensor; NULL until asked for */
 };
@@ -75,7 +75,7 @@ static void wait_for_gradients(struct lowering *lowering, struct bucketing *buck
         wait_for(lowering, task, all.items[*c].task);
 }
 
-/* `open->task` is the group's bucket before, or NONE. */
+/* Emits an open bucket's collective. On entry `open->task` is the team's previous bucket, or NONE. */
 static void flush(struct lowering *lowering, struct bucketing *bucketing, struct bucket *open)
 {
     const struct run_settings *run_settings = &lowering->mapping->run_settings;
@@ -91,8 +91,9 @@ static void flush(struct lowering *lowering, struct bucketing *bucketing, struct
     *open = (struct bucket){open->members, .task = task};
 }
 
-/* A tied weight's holders are those of one stage and then those of another. A library regroups a ring by
- * server anyway, so there they can take turns: every replica then has like neighbours, and stays a twin. */
+/* Interleaves the holders of a tied weight, which are listed stage by stage. Every replica then has the same
+ * kind of neighbours, so the symmetry reduction still applies. A collective library regroups the ring by
+ * server anyway, so this is done only where there is one. */
 static int_list ring_order(struct lowering *lowering, int tensor, int_list members)
 {
     const struct mapping *mapping = lowering->mapping;

@@ -1,5 +1,6 @@
-/* Everything that takes room is a stay: so many bytes on one accelerator, from one layer's turn to another's.
- * A sweep over the turns finds each accelerator's peak. */
+/* Peak memory in inference. Time is counted in steps, one for each layer in the workload's order. Whatever
+ * takes memory has a live range: so many bytes on one accelerator, from one step to another. A tensor lives
+ * from its producer's step to its last reader's. A sweep over the steps finds each accelerator's peak. */
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
@@ -18,8 +19,8 @@ struct liveness {
     const struct plan *plan;
     const struct workload *workload;
     int last_step;
-    change_list *changes; /* by the turn at whose start they happen */
-    int **held_until;     /* by layer and shard: the last turn that uses its output */
+    change_list *changes; /* by the step at whose start they happen */
+    int **held_until;     /* by layer and shard: the last step that uses its output */
     bool *is_kept;        /* by tensor: an output that stays where it is made */
     struct arena *arena;
 };

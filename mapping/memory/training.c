@@ -1,6 +1,6 @@
-/* Memory in training. Weights, their gradients and the optimizer's state stay throughout. A micro-batch
- * leaves its activations in a stage from its forward visit to its backward one, so the schedule decides how
- * many are there. What is recomputed lives only while its segment is worked on. */
+/* Peak memory in training. Weights, their gradients and the optimizer's state stay throughout. A stage keeps
+ * a micro-batch's activations from its forward visit to its backward one, so each device schedule is walked
+ * to find the most that are held at once. Recomputed activations live only during a visit. */
 #include <assert.h>
 
 #include "mapping/identity.h"
@@ -13,8 +13,8 @@ struct footprint {
     int stage;
     int64_t kept_bytes;    /* until its backward visit */
     int64_t segment_bytes; /* of the largest segment */
-    int64_t working_bytes; /* of the layer that needs most beside */
-    int layer;             /* that one */
+    int64_t working_bytes; /* the most temporary memory that one layer needs */
+    int layer;             /* that layer */
     int open_segment;
     int64_t open_bytes;
 };
@@ -62,7 +62,7 @@ static void charge(struct usage *usage, int layer, int accelerator, int64_t byte
     footprint->segment_bytes = max_int64(footprint->segment_bytes, footprint->open_bytes);
 }
 
-/* Whether the reader finds the tensor as the forward pass left it, not recomputed. */
+/* Says whether the reader uses the copy that the forward pass made, and not a recomputed one. */
 static bool reads_kept(const struct usage *usage, int producer, int reader)
 {
     const int *segments = usage->plan->staging->layer_segments;
@@ -114,8 +114,7 @@ static void charge_tensor(struct usage *usage, int t)
                    keeps_shard[s] || usage->plan->staging->layer_segments[tensor->producer] == NONE);
 }
 
-/* The gradients of the shard's output and inputs; with ZeRO, its weights' whole gradient, and two layers'
- * weights. */
+/* Returns a shard's temporary memory: the gradients of its output and inputs, and ring and ZeRO buffers. */
 static int64_t working_bytes(struct usage *usage, const struct layer_shards *shards,
                              const struct shard *shard)
 {
@@ -150,7 +149,7 @@ static void charge_layer(struct usage *usage, int layer)
     }
 }
 
-/* `footprints` are by stage. */
+/* Walks a device schedule and notes the peak of the activations. `footprints` are by stage. */
 static void follow_visits(const struct device_schedule *device_schedule, const struct footprint *footprints,
                           struct memory_use *use)
 {
@@ -172,7 +171,7 @@ static void follow_visits(const struct device_schedule *device_schedule, const s
     }
 }
 
-/* Accelerators whose footprints are the same go through their rota once. */
+/* The device schedule is walked once for all accelerators that have the same footprints. */
 static void charge_visits(struct usage *usage, const struct device_schedule *device_schedule,
                           struct footprint *by_stage, struct memory_use *uses)
 {

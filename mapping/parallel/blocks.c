@@ -1,12 +1,12 @@
-/* Layers with the same operator and output get the same number. The repeats are the longest stretch of those
- * numbers that has a period, and they begin where the fewest tensors pass. Views are left out throughout. */
+/* Numbers the layers other than views by operator and output shape, and looks for the longest periodic run of
+ * those numbers. Each period is a block. Their bounds are shifted to where the fewest tensors are live. */
 #include "mapping/parallel/blocks.h"
 
 #include <math.h>
 
 #include "mapping/identity.h"
 
-/* The layers of a block, and the products that may lie outside repeats however few those are. */
+/* The most layers in a block, and the number of products that may always lie outside the repeated blocks. */
 enum { LONGEST_PERIOD = 512, SPARE_PRODUCTS = 3 };
 
 /* Each array is by place in `layers`. */
@@ -117,7 +117,7 @@ static int_list bounds_of_repeats(const struct layer_sequence *sequence, struct 
     return bounds;
 }
 
-/* Of the narrow places between two products the last is taken, which keeps an activation with its product. */
+/* Of the bottlenecks between two products the last is taken, which keeps an activation with its product. */
 static int_list bounds_of_bottlenecks(const struct layer_sequence *sequence, struct arena *arena)
 {
     int_list bounds = {0};

@@ -1,4 +1,5 @@
-/* The blocks of a network: what a pipeline deals out, and full recomputation runs again. */
+/* Divides a network into blocks, such as transformer layers. The short form gives whole blocks to pipeline
+ * stages, and recomputes block by block. A "product" here is a layer with MACs, or a measured one. */
 #pragma once
 
 #include "sim/workload/workload.h"
@@ -9,12 +10,11 @@ struct blocks {
     bool are_repeats;  /* they are alike, and few products are outside them */
 };
 
-/* Found from the graph, not from names. A network with no repeats is cut wherever one tensor is all that
- * passes, into blocks that each have a product. */
+/* Finds blocks from the graph, not from names. A network with no repeats is cut where at most one tensor is
+ * live, into blocks that each have a product. */
 struct blocks blocks_find(const struct workload *workload, struct arena *arena);
 
-/* The tokens of the whole batch; NaN unless the blocks work on a sequence. */
+/* Returns the tokens of the whole batch; NaN unless the blocks work on a sequence. */
 double batch_tokens(const struct workload *workload, struct arena *arena);
 
-/* The tensor behind any views. */
 int tensor_behind_views(const struct workload *workload, int tensor);

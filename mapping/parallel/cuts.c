@@ -1,7 +1,8 @@
-/* One pass over the layers, which notes how each output lies. Data ranks cut the dimension that the batch has
- * become. Tensor ranks follow an input that is already cut, and cut a product's weights where it is whole. So
- * products come in pairs, by columns and then by rows, with one reduction for the two (Shoeybi et al., 2019).
- * With sequence parallelism that reduction scatters, and the next pair gathers (Korthikanti et al., 2022). */
+/* Chooses the cuts in one pass over the layers, noting how each output is cut. Data ranks cut the dimension
+ * that carries the batch. Tensor ranks keep the cut of an input that has one, and otherwise cut a product's
+ * weights. So products come in pairs, cut by columns and then by rows, with one reduction for the two
+ * (Shoeybi et al., 2019). With sequence parallelism that reduction scatters, and the next pair gathers
+ * (Korthikanti et al., 2022). */
 #include "mapping/parallel/cuts.h"
 
 #include <inttypes.h>
@@ -9,10 +10,10 @@
 #include "mapping/follow.h"
 #include "sim/base/number.h"
 
-/* A product with this many inputs to an output, such as a router, is not worth a gather of its output. */
+/* A product with this many times more input than output channels, such as a router, is not cut by columns. */
 enum { NARROWING = 16 };
 
-/* How a tensor lies. */
+/* How a tensor is cut. */
 struct tensor_cuts {
     int data_axis, tensor_axis; /* that those ranks cut, or NONE */
     bool is_scattered;          /* along the sequence, so a product needs it gathered */
@@ -75,8 +76,8 @@ static struct layer_cuts follow_inputs(const struct cutter *cutter, const struct
     return chosen;
 }
 
-/* For a whole input: the rows of a table or the inside of an expert, which only weights have; or else the
- * output's channels. */
+/* Returns the dimension to cut when the input is not cut: a summed one that only weights have, such as the
+ * rows of an embedding table, or else the output's channels. */
 static int weight_dimension(const struct cutter *cutter, const struct layer *layer)
 {
     int channels = NONE;
@@ -96,7 +97,7 @@ static int weight_dimension(const struct cutter *cutter, const struct layer *lay
     return channels != NONE && layer->dimensions[channels].size > inputs / NARROWING ? channels : NONE;
 }
 
-/* Only after the last product, as for the loss, does a layer normalise what stays cut. */
+/* A normalised dimension stays cut only after the last product, as in the loss. */
 static bool can_follow(const struct cutter *cutter, int layer, int dimension)
 {
     const struct dimension *followed = &cutter->workload->layers.items[layer].dimensions[dimension];
@@ -109,7 +110,7 @@ static bool is_product_of_activations(const struct cutter *cutter, const struct 
     return layer->work == WORK_MACS && !has_input_along(cutter, layer, true, NONE);
 }
 
-/* Attention with too few heads keeps its choice, to be refused. */
+/* Attention with too few heads keeps its cut here, so that cut_layer reports the error. */
 static struct layer_cuts choose(const struct cutter *cutter, int l)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
@@ -122,7 +123,7 @@ static struct layer_cuts choose(const struct cutter *cutter, int l)
     const int own = chosen.tensor == NONE || chosen.is_scattered ? weight_dimension(cutter, layer) : NONE;
     if (own != NONE && own != chosen.data)
         chosen = (struct layer_cuts){chosen.data, own};
-    /* Replicas are neighbours, so there can be none across the data ranks of a layer that is cut. */
+    /* Replicas must be adjacent in the set, so a layer that the data ranks replicate is not cut at all. */
     if (chosen.data == NONE && cutter->parallel->data > 1)
         chosen.tensor = NONE;
     return chosen;
@@ -140,8 +141,8 @@ static int sequence_dimension(const struct cutter *cutter, const struct layer *l
     return NONE;
 }
 
-/* Whether the tensor ranks need the same of an input that they do not each hold. From another stage each then
- * fetches only a slice. */
+/* Says whether the tensor ranks need the same part of an input, which they do not each hold. They then gather
+ * it by ring, so that from another stage each fetches only a slice. */
 static bool must_gather(const struct cutter *cutter, int l, struct layer_cuts chosen)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];

@@ -4,11 +4,11 @@
 #include "mapping/parallel/blocks.h"
 #include "mapping/parallel/parallel.h"
 
-/* Gives an assignment for each layer of one micro-batch's `workload`, or NULL. Views are left out; the set of
- * any other layer is its pipeline rank. `parallel` has no count left 0, and no more stages than blocks. */
+/* Returns an assignment for each layer of one micro-batch's `workload`, or NULL. Views get no set; any other
+ * layer's set is its pipeline rank. No count in `parallel` may be 0, nor may stages outnumber blocks. */
 struct assignment *parallel_assign(const struct parallel *parallel, const struct workload *workload,
                                    const struct blocks *blocks, struct place place, struct arena *arena,
                                    struct error *error);
 
-/* The first block of a stage. Earlier stages take what is left over, as the last has the head. */
+/* Returns a stage's first block. Earlier stages take any extra blocks, as the last has the output head. */
 int parallel_first_block(const struct parallel *parallel, const struct blocks *blocks, int stage);

@@ -1,5 +1,5 @@
-/* Checks a plan's numbers against the batch, the blocks and the platform, and lays out its ranks: tensor
- * ranks change fastest, so that they share a server, then data ranks, then the pipeline's. */
+/* Checks a configuration against the batch, the blocks and the platform, and lays out its ranks. Tensor ranks
+ * change fastest, so that they share a server; then come data ranks, then pipeline ranks. */
 #include "mapping/parallel/parallel.h"
 
 #include <inttypes.h>

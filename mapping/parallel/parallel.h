@@ -1,10 +1,10 @@
-/* The short form of the usual mapping: data, tensor and pipeline parallelism, laid out as by Megatron-LM
- * (Narayanan et al., SC 2021). It expands into an ordinary mapping. */
+/* The short form of a mapping: a parallel configuration gives only the numbers of data, tensor and pipeline
+ * ranks, laid out as by Megatron-LM (Narayanan et al., SC 2021). It expands into an ordinary mapping. */
 #pragma once
 
 #include "mapping/mapping.h"
 
-/* Nothing; the core of attention; or each block, from its input. */
+/* What is recomputed: nothing, the core of attention, or each block from its input. */
 enum recomputation { RECOMPUTE_NONE, RECOMPUTE_SELECTIVE, RECOMPUTE_FULL };
 
 /* Indexed by its enum, and ends with NULL. */
@@ -21,14 +21,14 @@ struct parallel {
     const char *design; /* may be NULL where no accelerator offers a choice */
 };
 
-/* The plan gives the run_settings its micro-batches and ZeRO stage, and with `interleave` turns 1f1b into the
- * interleaved schedule; the rest is `run_settings`'s. Errors are put at `place`, which may be empty. The
- * mapping remembers the plan, with its defaults filled in. */
+/* The configuration sets the micro-batches and the ZeRO stage, and `interleave` turns 1f1b into the
+ * interleaved schedule. The rest comes from `run_settings`. Errors are put at `place`, which may be empty.
+ * The mapping remembers the configuration, with its defaults filled in. */
 struct mapping *parallel_expand(const struct parallel *parallel, const struct run_settings *run_settings,
                                 const struct workload *workload, const struct platform *platform,
                                 struct place place, struct arena *arena, struct error *error);
 
-/* The plan that the mapping was expanded from; NULL if there is none, or it has been changed since. */
+/* Returns the configuration that the mapping was expanded from; NULL if none, or if it was edited since. */
 const struct parallel *parallel_of(const struct mapping *mapping);
 
 /* For people: "data 6 x tensor 8 x pipeline 64, micro-batch 1, full recomputation". */

@@ -1,3 +1,5 @@
+/* Makes a shard for each member of the mesh that has work, groups them into teams, and finds their
+ * regions. */
 #include "mapping/plan/layer_shards.h"
 
 #include "mapping/sharding.h"

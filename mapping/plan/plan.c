@@ -1,3 +1,5 @@
+/* Makes a plan in three steps: place each layer's shards, list their demands, and have traffic.c meet
+ * them. */
 #include "mapping/plan/plan.h"
 
 #include "mapping/identity.h"
@@ -5,7 +7,7 @@
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
-/* The spreads so far, by all that they depend on. */
+/* The first layer of each combination of kind, sharding and mesh. Later ones reuse its shards. */
 struct prototypes {
     const int *kinds;
     struct table known;
@@ -26,7 +28,7 @@ static int find_prototype(struct prototypes *prototypes, const struct plan *plan
     return prototypes->layers.items[number];
 }
 
-/* A layer that has a model borrows its spread, until the plan is known not to be too large. */
+/* A layer only borrows its prototype's shards here. They are copied once the plan is known to be small. */
 static void place_layer(struct plan *plan, struct prototypes *prototypes, int layer, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
@@ -51,7 +53,7 @@ static void place_layer(struct plan *plan, struct prototypes *prototypes, int la
                                                   &assignment->sharding, &mesh, arena);
 }
 
-/* Room for the readers' demands, so that the lists leave no smaller copies behind. */
+/* Sizes the lists of demands in advance, as a list that grows in an arena leaves its old copies behind. */
 static void reserve_demands(struct plan *plan, struct arena *arena)
 {
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
@@ -128,7 +130,7 @@ struct history {
     struct shard_id recent[2];
 };
 
-/* What is loaded has two buffers with overlap, so it loads during the layer before; without, one. */
+/* With overlap there are two buffers, so a load runs during the layer before. Without, it runs after it. */
 static void find_load_gates(struct plan *plan, struct arena *arena)
 {
     const struct mapping *mapping = plan->mapping;
@@ -148,7 +150,7 @@ static void find_load_gates(struct plan *plan, struct arena *arena)
     }
 }
 
-/* False if there would be too many moves. Few shards are quicker to route than to count ahead. */
+/* Returns false if there would be too many moves. Only large plans are worth counting before routing. */
 static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *arena)
 {
     enum { FEW_SHARDS = MOST_PLANNED / 8 };
@@ -169,7 +171,7 @@ static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *a
     return true;
 }
 
-/* NULL if it is too large. */
+/* Returns NULL if the plan is too large. */
 static struct plan *plan_group(const struct mapping *mapping, const struct staging *staging, int group,
                                struct arena *arena)
 {

@@ -1,22 +1,23 @@
-/* A mapping worked out in full: where every shard runs, and how each tensor gets to its readers. Traffic is
- * derived, never declared: what a shard needs and does not hold is sent by whoever does. Memory and the task
- * graph are both read off the plan. */
+/* A plan is a mapping worked out in full: where every shard runs, and how each tensor reaches its readers.
+ * Each shard has a demand for a region of each input. What its accelerator does not hold arrives by a move
+ * from a holder, or by a ring gather. The memory model and the lowering both work from the plan. */
 #pragma once
 
 #include "mapping/plan/layer_shards.h"
 #include "mapping/schedule/stage.h"
 
-/* One node's need of part of a tensor, and what meets it. */
+/* One node's need for part of a tensor, with the moves and gathers that supply it. */
 struct demand {
     int node;
     struct region region;
-    int layer; /* that reads it; NONE for the host's need of an output, or a store's of what is spilled */
+    int layer; /* the reader; NONE for an output sent to the host, or a spill to the backing store */
     int input;
     int own_shard; /* the producer's shard on this node, if it holds some of the region; or NONE */
     int_list moves;
     int_list gathers;
 };
 
+/* A direct transfer of a region of a tensor from one node to another. */
 struct move {
     int from; /* NONE for what is there beforehand: resident weights, and inputs where there is no host */
     int to;
@@ -52,32 +53,31 @@ struct shard_id {
 struct placement {
     struct layer_shards shards; /* with no shards for a transparent view */
     const int *accelerators;    /* by member */
-    int prototype;              /* the first layer that is alike and is spread alike */
-    /* These two are by shard and then input, in that tensor's flow. What a shard loads from its store has no
-     * demand of its own: streamed weights are there already, and a spilled activation is demanded there. */
+    int prototype;              /* the first layer of the same kind, sharding and mesh */
+    /* By shard, then input: indices into that tensor's demands, or NONE. An input that is loaded from the
+     * backing store has no entry in `demands`; if it is a spilled activation, `spills` has the store's. */
     int *demands, *spills;
-    /* By shard, if it loads anything: whose end frees the buffer; or layer NONE. */
+    /* By shard, if the layer loads anything: the shard whose end frees the buffer. Its layer may be NONE. */
     struct shard_id *gates;
 };
 
-/* Of one micro-batch. */
+/* The plan of one micro-batch. */
 struct plan {
     const struct mapping *mapping;
     const struct workload *workload; /* at the micro-batch's size */
     const struct staging *staging;
-    const struct plan *next;        /* of the second wave, or NULL */
+    const struct plan *next;        /* of the second micro-batch group, or NULL */
     struct placement *placements;   /* by layer */
     struct tensor_traffic *traffic; /* by tensor */
 };
 
-/* NULL, with an ERROR_INPUT at the mapping's place, if it is too large: see plan_size.h. */
+/* Returns NULL, with an ERROR_INPUT at the mapping's place, if the plan would be too large: see size.h. */
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena, struct error *error);
 
-/* Whether what the layer reads of the tensor waits in its store. */
+/* Says whether the tensor is spilled to the backing store until this layer reads it. */
 bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor);
 
-/* In training, by accelerator: the bytes of the weights that it holds, or of its share among their holders.
- */
+/* For training. Returns each accelerator's bytes of weights: whole, or its ZeRO share if `are_shared`. */
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena);
 
 static inline int shard_accelerator(const struct placement *placement, int shard)
@@ -90,11 +90,10 @@ static inline int shard_demand(const struct placement *placement, int shard, int
     return placement->demands[shard * placement->shards.layer->inputs.count + input];
 }
 
-/* The rule for choosing among several holders of a piece: the fewest hops, then the fewest bytes assigned,
- * then the first. `nodes` and `assigned_bytes` are indexed by the items of `holders`, one of which is
- * returned. */
+/* Returns the holder that sends a piece: the one with the fewest hops, then the fewest bytes assigned, then
+ * the first. `nodes` and `assigned_bytes` are indexed by the items of `holders`. */
 int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
                    const int64_t *assigned_bytes, int receiver);
 
-/* Fills in the rest of the flows, whose demands are all there. False if that takes over `most_moves`. */
+/* Adds the moves and gathers that meet the plan's demands. Returns false if that takes over `most_moves`. */
 bool plan_route_traffic(struct plan *plan, int64_t most_moves, struct arena *arena);

@@ -1,3 +1,4 @@
+/* Counts shards from the shardings, and moves from the overlaps of each producer's and reader's regions. */
 #include "mapping/plan/size.h"
 
 #include "mapping/sharding.h"
@@ -14,7 +15,7 @@ int64_t plan_count_shards(const struct mapping *mapping, const struct staging *s
     return count;
 }
 
-/* The moves that readers need, remembered by all that they depend on. */
+/* Caches the number of moves for each pair of a producer's and a reader's prototype and set. */
 struct move_counter {
     const struct plan *plan;
     int64_t most_moves;
@@ -59,7 +60,7 @@ static int moves_for(struct move_counter *counter, int producer, int reader, int
     return table_get(&counter->known, key, sizeof key);
 }
 
-/* By tensor: whether some reader gathers it by ring, which may spare any reader its moves. */
+/* Says by tensor whether some reader gathers it by ring. Other readers may then need no moves either. */
 static const bool *find_gathered(const struct plan *plan, struct arena *arena)
 {
     const struct workload *workload = plan->workload;

@@ -1,5 +1,6 @@
-/* Gets one tensor to its readers. The demands of a node are pooled, so there is one move for each holder and
- * receiver, and nothing goes to the same receiver twice. */
+/* Decides how each tensor reaches its readers. Ring gathers are formed first, where a sharding asks for them.
+ * What each node still lacks is then pooled over its demands and sent by the nearest holders, so there is one
+ * move for each holder and receiver, and nothing goes to a receiver twice. */
 #include "mapping/plan/plan.h"
 
 #include "sim/platform/routing/route.h"
@@ -21,7 +22,7 @@ struct routing {
     int64_t *assigned_bytes;             /* likewise */
     const struct region_index *pieces;   /* the producer's, once one is looked for */
     LIST(struct endpoint) endpoints;
-    int *endpoint_of_node; /* NONE for all between tensors */
+    int *endpoint_of_node; /* reset to NONE after each tensor */
     struct arena *arena;
     struct arena *scratch;
 };
@@ -98,7 +99,7 @@ static void add_gather(struct routing *routing, int_list members, struct region 
     PUSH(routing->arena, &routing->traffic->gathers, gather);
 }
 
-/* A gather serves only readers that are recomputed together, or not at all. */
+/* A gather serves only readers in the same recomputed segment, or only readers that are not recomputed. */
 static bool may_serve(const struct routing *routing, const struct gather *gather, int layer)
 {
     const int *segments = routing->plan->staging->layer_segments;
@@ -118,7 +119,7 @@ static bool already_gathered(struct routing *routing, int_list members, const st
     return false;
 }
 
-/* For each demand that gathers by ring, the next of its layer and input with the same hull; or NONE. */
+/* Gives each ring demand the next one with the same layer, input and bounding box, or NONE. */
 static const int *chain_demands(const struct routing *routing)
 {
     int *next = NEW_ARRAY(routing->scratch, int, routing->traffic->demands.count);
@@ -161,7 +162,7 @@ static void find_gathers(struct routing *routing)
     }
 }
 
-/* What is left of a demand for direct moves, after the gathers that its node takes part in. */
+/* Returns the part of a demand that its node's gathers do not bring, and that moves must. */
 static struct region left_by_gathers(struct routing *routing, const struct endpoint *endpoint,
                                      struct demand *demand)
 {
@@ -250,7 +251,7 @@ static void meet_producer(struct routing *routing, const struct placement *place
     }
 }
 
-/* Where a holding covers part of a cell, the cell is split. */
+/* Adds a holder to the weight parts that it holds. A part that it holds only some of is split in two. */
 static void add_to_weight_parts(struct tensor_traffic *traffic, const struct move *holding,
                                 struct arena *arena)
 {
@@ -273,7 +274,7 @@ static void add_to_weight_parts(struct tensor_traffic *traffic, const struct mov
              (struct weight_part){left, {COPY_ARRAY(arena, int, &holding->to, 1), 1, 1}});
 }
 
-/* Holders mostly take the same cells over and over in turn, so the last one and the next are tried first. */
+/* Holders mostly take the same parts in rotation, so the last part and the next are tried first. */
 static void find_weight_parts(struct tensor_traffic *traffic, struct arena *arena)
 {
     int last = NONE;
@@ -289,7 +290,7 @@ static void find_weight_parts(struct tensor_traffic *traffic, struct arena *aren
     }
 }
 
-/* Returns how many moves are left. The holdings of inputs and weights are free. */
+/* Returns what is left of `most_moves`. The moves of inputs and weights do not count against it. */
 static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *endpoint_of_node,
                      struct arena *arena, struct arena *scratch)
 {

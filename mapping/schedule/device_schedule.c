@@ -1,13 +1,13 @@
-/* A schedule gives every visit a tick, later than those of the visits that it depends on. An accelerator
- * takes its visits by tick. As all follow one order, a schedule ends whatever the sets are and however they
- * overlap. */
+/* Orders the work of each accelerator. The pipeline schedule gives every visit a tick, later than those of
+ * the visits that it depends on, and each accelerator takes its visits by tick. As all follow one global
+ * order, there is no deadlock, however the sets overlap. */
 #include <stdlib.h>
 
 #include "mapping/identity.h"
 #include "mapping/schedule/stage.h"
 #include "sim/io/quantity.h"
 
-/* Of all rotas together; and as many places of an accelerator in a stage. */
+/* Limits the visits of all device schedules together, and also the summed sizes of the stages' sets. */
 enum { MOST_VISITS = 20000000 };
 
 struct ticked {
@@ -63,7 +63,7 @@ static void order_visits(struct device_schedule *device_schedule, const struct s
     arena_free(&scratch);
 }
 
-/* Adds the rotas without their visits. Returns, by accelerator, the stages that it is in. */
+/* Adds the device schedules, still without visits. Returns, by accelerator, the stages that it is in. */
 static const int_list *form_device_schedules(struct staging *staging, const struct mapping *mapping,
                                              struct arena *arena, struct arena *scratch)
 {

@@ -1,3 +1,4 @@
+/* Forms stages in one pass over the layers, then finds their depths and the segments that are recomputed. */
 #include "mapping/schedule/stage.h"
 
 #include "mapping/follow.h"
@@ -8,8 +9,6 @@ static int source_stage(const struct mapping *mapping, const int *layer_stages, 
     return producer == NONE ? NONE : layer_stages[producer];
 }
 
-/* For each layer, the listed one that it is or follows; NONE for a transparent view and for one with nothing
- * to follow. */
 static const int *find_leaders(const struct mapping *mapping, struct arena *arena)
 {
     const struct workload *workload = mapping->workload;

@@ -1,5 +1,6 @@
-/* The pipeline in a mapping. A stage is layers of one set that a micro-batch goes through in one visit: a set
- * that the network comes back to has several. A schedule orders the visits. */
+/* Finds the pipeline stages of a mapping. A stage is the layers of one set that a micro-batch goes through
+ * without waiting for a later stage, so a set that the network returns to has several. A visit is one pass of
+ * one micro-batch through a stage, forward or backward. */
 #pragma once
 
 #include "mapping/mapping.h"
@@ -7,7 +8,7 @@
 
 struct stage {
     int set;
-    int_list layers; /* rising; no transparent views */
+    int_list layers; /* in ascending order; no transparent views */
     int height;      /* the most stages that a micro-batch can still go through after it */
 };
 
@@ -31,16 +32,16 @@ struct device_schedule {
 struct staging {
     LIST(struct stage) stages; /* each after those that feed it */
     LIST(struct segment) segments;
-    const int *layer_leaders;  /* the listed layer that it is or follows, or NONE */
+    const int *layer_leaders;  /* by layer: itself if listed, else the listed one it follows, or NONE */
     const int *layer_stages;   /* NONE for a transparent view */
     const int *layer_segments; /* NONE unless it is recomputed */
     LIST(struct device_schedule)
-    device_schedules; /* all are parts of one order, so none can deadlock another */
+    device_schedules;
 };
 
-/* With no rotas yet. */
+/* Finds the stages and segments, but not the device schedules. */
 struct staging *staging_create(const struct mapping *mapping, struct arena *arena);
 
-/* Fills in the rotas. An ERROR_INPUT at the mapping's place if they would be too long. */
+/* Fills in the device schedules. Fails with an ERROR_INPUT at the mapping's place if they are too long. */
 bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
                       struct error *error);

@@ -1,12 +1,12 @@
-/* The baseline of MARS. The platform's groups are the sets; each takes an equal share of the layers, and the
- * design that computes them fastest; each layer is cut along its two longest dimensions. */
+/* The platform's largest groups of accelerators (see clusters.h) are the sets. Each takes an equal share of
+ * the layers, and the design that computes them fastest. A layer is cut along its two longest dimensions. */
 #include "mapping/search/baseline.h"
 #include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 typedef LIST(int_list) set_list;
 
-/* The largest groups short of the whole; on a platform that has none, its two halves. */
+/* Returns the largest groups short of the whole platform; if it has none, its two halves. */
 static set_list baseline_sets(const struct platform *platform, struct arena *arena)
 {
     const cluster_list clusters = platform_clusters(platform, arena);
@@ -53,7 +53,7 @@ static void add_cut(struct sharding *sharding, const struct layer *layer, int di
         sharding->cuts[sharding->cut_count++] = (struct cut){dimension, possible, NULL};
 }
 
-/* As square as the count allows, the longer dimension in more parts. */
+/* Factors `count` as evenly as it can, and gives the longer dimension the larger factor. */
 struct sharding baseline_sharding(const struct layer *layer, int count)
 {
     const int first = longest_dimension(layer, NONE);

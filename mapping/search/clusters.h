@@ -1,11 +1,12 @@
-/* The accelerators that stay connected as the slowest links are removed, one after another. */
+/* Finds well-connected clusters of accelerators, which searches use as sets. They are the components that
+ * appear as links are removed one by one, the slowest first. */
 #pragma once
 
 #include "sim/platform/platform.h"
 
 struct cluster {
-    int_list accelerators; /* rising */
-    /* Whether it is a whole group: one that is left once every link of some speed has gone. */
+    int_list accelerators; /* in ascending order */
+    /* A group is a cluster that remains once all links up to some speed are gone, such as a server. */
     bool is_group;
 };
 

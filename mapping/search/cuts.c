@@ -1,3 +1,4 @@
+/* Even cuts come from factoring the number of shards, and balanced ones from bisection on the time. */
 #include "mapping/search/cuts.h"
 
 #include <assert.h>
@@ -69,7 +70,6 @@ void add_reordered_variants(struct sharding plain, sharding_list *variants, stru
     }
 }
 
-/* One cut of one sharding, being balanced. */
 struct balancer {
     const struct search *search;
     const struct layer *layer;
@@ -103,7 +103,7 @@ static double part_time_s(struct balancer *balancer, int part, int64_t size)
     return balancer->times_s.items[number];
 }
 
-/* The most that each part can do in that time, but at least 1. Returns their sum. */
+/* Gives each part the largest size that it can compute in `time_s`, but at least 1. Returns their sum. */
 static int64_t fill_parts(struct balancer *balancer, double time_s, int64_t *sizes)
 {
     int64_t total = 0;
@@ -135,7 +135,7 @@ static const int64_t *balance(struct balancer *balancer)
         const double middle_s = (low_s + high_s) / 2;
         *(fill_parts(balancer, middle_s, sizes) >= size ? &high_s : &low_s) = middle_s;
     }
-    /* What is too much comes off the last parts, so that the others keep whole tiles. */
+    /* The surplus comes off the last parts, so that the others keep sizes that fill their designs. */
     int64_t surplus = fill_parts(balancer, high_s, sizes) - size;
     for (int part = balancer->parts - 1; part >= 0 && surplus > 0; part--) {
         const int64_t taken = surplus < sizes[part] ? surplus : sizes[part] - 1;

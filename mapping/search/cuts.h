@@ -1,4 +1,4 @@
-/* Ways to cut a layer, for searches to choose among. */
+/* Generates the shardings of a layer that searches choose among. */
 #pragma once
 
 #include "mapping/search/method.h"
@@ -16,10 +16,10 @@ void add_scattered_variants(const struct workload *workload, const struct layer 
                             sharding_list *variants, struct arena *arena);
 void add_reordered_variants(struct sharding plain, sharding_list *variants, struct arena *arena);
 
-/* Appends `plain` with each of its cuts in turn in the proportions that let unlike members end together. */
+/* For a set of mixed designs: appends `plain` with each cut in turn sized so that its parts end together. */
 void add_balanced_variants(const struct search *search, const struct layer *layer, struct sharding plain,
                            int set, const int *designs, sharding_list *variants, struct arena *arena);
 
-/* The same cuts, by their dimensions' names, for another layer. False if that cannot be cut so. */
+/* Converts a sharding to another layer, matching dimensions by name. Returns false if it is illegal there. */
 bool sharding_transplant(const struct workload *workload, const struct layer *from, const struct layer *to,
                          struct sharding *sharding);

@@ -10,6 +10,6 @@ bool search_data(struct search *search, struct error *error);
 struct candidate data_parallel_candidate(const struct search *search, int accelerator_count,
                                          int microbatches);
 
-/* Says whether the weights with their gradients and optimizer state are alone too much for an accelerator.
- * Data parallelism then cannot fit, and this is much quicker to find out than by planning its mapping. */
+/* Says whether the weights, gradients and optimizer state alone overflow the first accelerator. Data
+ * parallelism then cannot fit, and this is much quicker to find out than by planning its mapping. */
 bool data_parallel_outgrows_memory(const struct search *search);

@@ -22,8 +22,7 @@ static int_list open_designs(const struct search *search, int accelerator)
     return search->platform->nodes.items[accelerator].designs;
 }
 
-/* Accelerators with the same label take the same one of the designs that they offer. Empty if that makes too
- * many. */
+/* Accelerators with one label take the same design. Returns none if there would be more than `most`. */
 static design_assignments assign_by_label(const struct search *search, const int *labels, int64_t most,
                                           struct arena *arena)
 {

@@ -33,7 +33,7 @@ void evaluator_free(struct evaluator *evaluator);
  * are a new best candidate that the checker rejects and an objective whose figure is unknown. */
 bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, int count, struct error *error);
 
-/* Replays a mapping that does not compete, for its latency, which is infinite if the mapping does not fit. */
+/* Gives the latency of a mapping that cannot become the best. It is infinite if the mapping does not fit. */
 bool evaluator_time_apart(struct evaluator *evaluator, const struct mapping *mapping, double *latency_s,
                           struct error *error);
 
@@ -52,8 +52,7 @@ void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations);
 bool evaluator_is_interrupted(const struct evaluator *evaluator);
 bool evaluator_is_done(const struct evaluator *evaluator); /* interrupted, or out of budget */
 
-/* Says whether nothing has fitted yet, and a mapping that is `excess_bytes` over would be the nearest miss.
- */
+/* Says whether nothing has fitted yet, and a mapping `excess_bytes` over would be the nearest miss. */
 bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess_bytes);
 
 /* The kind is ERROR_NONE until there is a miss. A method that cannot even build a mapping sets the reason. */

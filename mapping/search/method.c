@@ -5,7 +5,7 @@
 
 enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
 
-/* The one that the user's own files name; NULL for rings. */
+/* Returns the collective algorithm that the starting mapping or the pins name; NULL for rings. */
 static const struct collective_algorithm *given_algorithm(const struct search_options *options)
 {
     if (options->start)

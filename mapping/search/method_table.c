@@ -1,3 +1,4 @@
+/* One row for each search method, and the checks of the options and the problem's size against that row. */
 #include "mapping/search/method_table.h"
 
 #include <string.h>
@@ -120,7 +121,7 @@ int64_t method_budget(const struct method *method, const struct workload *worklo
                : method->budget;
 }
 
-/* `mapping` is the file of that flag, or NULL. */
+/* `mapping` is the one that was given with `option`, or NULL. */
 static bool check_given(const struct method *method, const char *option, const struct mapping *mapping,
                         struct error *error)
 {
@@ -185,7 +186,7 @@ static bool is_within(struct problem_size size, struct problem_size largest)
            size.shards <= largest.shards;
 }
 
-/* The methods that would take the same command. */
+/* Appends to the error the methods that would accept the same options and problem. */
 static void suggest_methods(const struct search_options *options, const struct workload *workload,
                             struct problem_size size, struct error *error)
 {

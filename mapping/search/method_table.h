@@ -29,8 +29,7 @@ struct method {
     bool can_go_without[FEATURE_COUNT];
 };
 
-/* The one that the options name. NULL, with an ERROR_INPUT, unless it takes them and a problem of this size.
- */
+/* Returns the method that the options name; NULL, with an ERROR_INPUT, if it refuses them or the size. */
 const struct method *method_choose(const struct search_options *options, const struct workload *workload,
                                    const struct platform *platform, struct error *error);
 

@@ -8,8 +8,8 @@ struct objective {
     const char *summary;
     const char *metric; /* the key of the figure that it ranks by, in metric_fields */
     bool is_maximised;
-    /* It rates a full pipeline, not one batch. The evaluator then replays long streams, and the methods that
-     * plan pipelines count only the period of the slowest stage. */
+    /* The objective rates a full pipeline, not one batch. The evaluator then replays long streams, and the
+     * methods that build pipelines count only the period of the slowest stage. */
     bool is_steady;
 };
 

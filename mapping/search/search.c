@@ -1,4 +1,4 @@
-/* Runs a method beside the baseline, and hands back what the judge found best. */
+/* Sets up a search, times the baseline, runs the chosen method, and returns the evaluator's best mapping. */
 #include "mapping/search/search.h"
 
 #include <math.h>
@@ -13,8 +13,8 @@ static bool may_overlap(const struct search_options *options)
            (!options->start || options->start->overlap);
 }
 
-/* With units of its own, so that it is the same beside every method. Its estimate is of the latency, and so
- * is none of a steady time. */
+/* The baseline gets a unit graph of its own, so that it is the same beside every method. The estimate is of a
+ * latency, so it is left out under a steady objective. */
 static struct candidate baseline_candidate(const struct search *search)
 {
     struct search plain = *search;
@@ -97,6 +97,7 @@ static bool run_method(struct search *search, const struct method *method, struc
     return true;
 }
 
+/* A join, such as a concatenation, has several inputs and an output that is larger than each. */
 static bool is_join(const struct workload *workload, const struct layer *layer)
 {
     bool outgrows_inputs = layer->work == WORK_VECTOR && layer->inputs.count > 1;
@@ -106,7 +107,7 @@ static bool is_join(const struct workload *workload, const struct layer *layer)
     return outgrows_inputs;
 }
 
-/* Layers without MACs that begin a unit: those that the user's own files list, or else the method's joins. */
+/* Marks the layers that begin a unit even without MACs: those in the pins or the start, or else the joins. */
 static const struct assignment *listed_layers(const struct workload *workload, const struct method *method,
                                               const struct search_options *options, struct arena *arena)
 {

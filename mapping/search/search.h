@@ -1,11 +1,12 @@
-/* Finds a mapping. Every method ranks candidates by the estimate and decides among them by replay. */
+/* Finds a mapping of a workload on a platform. A method proposes candidates, most often ranked by a quick
+ * estimate, and the evaluator replays them and keeps the best. A result's latency is never an estimate. */
 #pragma once
 
 #include "mapping/parallel/parallel.h"
 #include "mapping/search/objective.h"
 #include "sim/base/monitor.h"
 
-/* What a search can go without, to see what each is worth. */
+/* Features that can be turned off, to measure what each is worth. */
 enum feature {
     FEATURE_FEEDBACK, /* without it the estimate alone decides, and only the winner is replayed */
     FEATURE_SS,       /* shared shards */
@@ -22,7 +23,7 @@ struct search_options {
     int64_t seed;
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
-    const char *objective; /* NULL: the default; a training step is always planned for that */
+    const char *objective; /* NULL: the default, which training always uses */
     bool trains;
     bool without[FEATURE_COUNT];
     const struct pins *pins;     /* optional */
@@ -37,7 +38,7 @@ static inline const struct objective *search_objective(const struct search_optio
     return objective_find(options->trains ? NULL : options->objective);
 }
 
-/* A plan in the short form, as it was replayed. */
+/* A parallel configuration (see parallel.h), with the figures from its replay. */
 struct ranked_plan {
     struct parallel parallel;
     double latency_s, estimate_s;
@@ -53,9 +54,8 @@ struct search_result {
     const char *method;
     struct metrics metrics; /* those that the replay of a candidate gives */
     double score;           /* under the objective, from a replay */
-    double estimate_s; /* of the same mapping; for throughput, of its steady time for a batch; NaN if none was
-                          made */
-    double baseline_s; /* simulated; infinite where the baseline does not fit */
+    double estimate_s;      /* of the same mapping; for throughput, a batch's steady time; NaN if none */
+    double baseline_s;      /* simulated; infinite where the baseline does not fit */
     int64_t evaluations;
     int64_t simulations;
     int64_t compared_pairs;   /* of candidates that were replayed in the same round */
@@ -72,11 +72,9 @@ bool search_run(const struct workload *workload, const struct platform *platform
                 const struct search_options *options, struct search_result *result, struct arena *arena,
                 struct error *error);
 
-/* Says ahead of long work whether search_run would refuse these options, as for a mode that a method lacks.
- */
+/* Says quickly whether search_run would refuse these options, as for a mode that the method lacks. */
 bool search_check(const struct workload *workload, const struct search_options *options, struct error *error);
 
-/* What a caller may need to know of a method. */
 struct method_traits {
     const char *name;
     const char *summary;
@@ -84,8 +82,8 @@ struct method_traits {
     bool prunes_by_bounds; /* so it must see the platform's real bandwidths */
 };
 
-/* The methods in turn, the default first; NULL past the last. */
+/* Returns the methods in turn, the default first; NULL past the last. */
 const struct method_traits *search_method_at(int index);
 
-/* The one that the options name, once they have passed search_check. */
+/* Returns the method that the options name. They must have passed search_check. */
 const struct method_traits *search_method_of(const struct search_options *options);

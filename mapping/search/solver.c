@@ -1,7 +1,7 @@
-/* Units are eliminated one at a time. One with a single neighbour folds into that neighbour's costs; one with
- * two becomes an edge between them, which merges with any edge already there. If every unit has more, the
- * busiest is fixed at its locally best choice. Going back through the eliminations then gives each unit its
- * choice. Tables are known by how they were made, so the repeated blocks of a network are worked out once. */
+/* Solves by variable elimination. A unit with one neighbour is folded into that neighbour's costs. One with
+ * two becomes an edge between them, merged with any edge already there. If every unit has more, the one with
+ * most is fixed at its locally best choice. A pass back through the eliminations then gives each unit its
+ * choice. Cost tables are cached by how they were made, so repeated blocks are solved once. */
 #include "mapping/search/solver.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ enum { LANES = 8 };
 static const float forbidden_s = 1e20F;
 static const double overflow_s = 1e9;
 
-/* By the choices of two units; a unit's own costs are one row. */
+/* A table of costs by the choices of two units. A unit's own costs are a table with one row. */
 struct costs {
     int rows, columns, pitch;
     float *cells;
@@ -45,7 +45,7 @@ struct solver {
     struct memo edges; /* these outlive a solve */
 };
 
-/* Its rows are the choices of the unit that holds it. */
+/* An edge as one of its ends sees it: the rows of `costs` are that end's choices. */
 struct arc {
     int other;
     const struct costs *costs;
@@ -103,7 +103,7 @@ double choice_cost_s(const struct search *search, int unit, const struct choice 
            (bytes > room_bytes ? overflow_s + (double)(bytes - room_bytes) : 0);
 }
 
-/* The table that this recipe gives. If `is_new`, it is all zero and the caller fills it. */
+/* Returns the cached table for an operation and its operands. If `is_new`, the caller must fill it. */
 static struct costs *look_up(struct memo *memo, const int recipe[4], int rows, int columns, bool *is_new)
 {
     const int number = identify_key(&memo->known, recipe, 4 * sizeof *recipe, memo->arena);
@@ -111,7 +111,7 @@ static struct costs *look_up(struct memo *memo, const int recipe[4], int rows, i
     if (*is_new) {
         const int pitch = (int)divide_up(columns, LANES) * LANES;
         struct costs *costs = NEW(memo->arena, struct costs);
-        /* The two memos number their tables apart. */
+        /* Edge tables get negative numbers, so that the numbers of the two memos never clash. */
         *costs = (struct costs){rows, columns, pitch, NEW_ARRAY(memo->arena, float, (int64_t)rows *pitch),
                                 recipe[0] == MADE_OF_EDGE ? -1 - number : number};
         PUSH(memo->arena, &memo->tables, costs);
@@ -194,8 +194,8 @@ static void relax(float *restrict least, const float *restrict row, float offset
     }
 }
 
-/* From one neighbour of a unit to the other, by the unit's best choice. With no `first`, the result is one
- * row. */
+/* Eliminates a unit: for each pair of its neighbours' choices, the least cost over its own. With no `first`,
+ * the result is one row. */
 static const struct costs *through(struct memo *memo, const struct costs *first, const struct costs *own,
                                    const struct costs *second)
 {
@@ -282,7 +282,7 @@ static void eliminate(struct elimination *state, int unit)
     PUSH(state->arena, &state->order, unit);
 }
 
-/* Eliminates the cheap ones, and then any that this makes cheap. */
+/* Eliminates pending units that have one choice or at most one neighbour, and any that then become so. */
 static void peel(struct elimination *state, int_list *pending)
 {
     while (pending->count > 0) {

@@ -1,22 +1,22 @@
-/* Dynamic programming over the unit graph: one choice a unit, for the least sum of the estimated times of all
- * units and edges. It is exact where the graph is series-parallel, as chains and residual and multi-branch
- * networks are. */
+/* Dynamic programming over the unit graph. It picks one of each unit's options, so that the estimated times
+ * of all units and edges have the least sum. It is exact where the graph is series-parallel, as chains and
+ * residual and multi-branch networks are. */
 #pragma once
 
 #include "mapping/search/method.h"
 
 typedef LIST(const struct choice *) choice_list;
 
-/* What a unit may choose from: one choice or more. Equal menus are one object. */
+/* The one or more choices that a unit may take. Equal lists are one object. */
 struct unit_options {
     int number;
     choice_list choices;
 };
 
-/* What a choice costs beside its time. */
+/* The designs to time choices on, and the penalties that are added to a choice's time. */
 struct pricing {
     const int *designs;
-    double weight_s_per_byte; /* resident weights */
+    double weight_s_per_byte; /* the price of resident weights */
     int64_t reserve_bytes;    /* memory to leave free */
     double sync_share;        /* how much of the time to add up gradients counts */
 };
@@ -33,6 +33,6 @@ const struct unit_options *solver_single_option(struct solver *solver, const str
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
                      const struct pricing *pricing);
 
-/* `menus` and `choices` are by unit. Returns the sum. */
+/* Fills in `choices`, and returns their summed cost. `options` and `choices` are by unit. */
 double solver_solve(struct solver *solver, const struct unit_options *const *options,
                     const struct pricing *pricing, const struct choice **choices);

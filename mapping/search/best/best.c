@@ -1,6 +1,7 @@
-/* The default search. For the few assignments of designs that promise most, dynamic programming on the
- * estimate gives drafts: with all accelerators open to every layer, and with branches side by side. Where
- * weights do not fit, they get a price. A local search on simulated latency then improves the drafts. */
+/* The default search for inference. It takes the few most promising assignments of designs. For each, dynamic
+ * programming on the estimate gives initial mappings: one in which every layer may use all accelerators, and
+ * some with branches side by side. If the weights do not fit, resident weights get a price, which rises until
+ * they do. A local search on simulated latency then improves these mappings. */
 #include <math.h>
 
 #include "mapping/search/best/best.h"
@@ -24,7 +25,7 @@ struct best {
     struct shortlister *shortlister;
     int_list all;
     fork_list forks;
-    pricing_list pricings; /* to begin with, for each assignment of designs */
+    pricing_list pricings; /* the starting one for each assignment of designs */
     solution_list initial_mappings;
     int estimate_count; /* of whole mappings, in this worker */
 };
@@ -50,8 +51,8 @@ static bool is_on(choice_list choices, const struct choice *choice)
     return false;
 }
 
-/* The unit's own best, and what others have chosen: a cut that is second best for a layer alone may win by
- * matching its neighbours'. */
+/* Returns the unit's best options, with the choices of the `lenders` added. A cut that is second best for a
+ * layer alone may win by matching its neighbours'. */
 static const struct unit_options *borrowing_options(const struct best *best, const struct solution *solution,
                                                     int unit, int_list lenders)
 {
@@ -83,7 +84,7 @@ static const struct unit_options *borrowing_options(const struct best *best, con
     return kept;
 }
 
-/* Units with different choices, spread evenly over the network. */
+/* Returns units whose choices differ from each other, sampled evenly over the network. */
 static int_list find_lenders(const struct best *best, const struct solution *solution, struct arena *arena)
 {
     choice_list seen = {0};
@@ -100,8 +101,7 @@ static int_list find_lenders(const struct best *best, const struct solution *sol
     return distinct;
 }
 
-/* Solves for the units that are open, or for all if that is NULL: from their shortlists, then with borrowing.
- */
+/* Solves for the open units (NULL: all), first from their own options, then with other units' choices too. */
 static void solve(const struct best *best, const struct solution *solution, const bool *is_open,
                   const struct pricing *pricing)
 {
@@ -145,7 +145,7 @@ static double estimate_s(struct best *best, const struct solution *solution)
     return selection_latency_s(best->search->estimator, &solution->selection);
 }
 
-/* A price drives out all weights of a kind at once; those that still fit come back. */
+/* A price makes all layers of a kind stream their weights. This makes those resident again that still fit. */
 static void restore_weights(const struct best *best, const struct solution *solution,
                             const struct pricing *pricing)
 {
@@ -196,8 +196,8 @@ static struct solution divided(const struct best *best, const struct solution *s
     return side_by_side;
 }
 
-/* Fork by fork, keeps the best division if it beats taking the branches in turn. Every division of the last
- * fork becomes a draft, for the replay to judge. */
+/* For each fork in turn, keeps the best division of the accelerators if it beats running the branches one
+ * after another. If there is only one fork, every division also becomes an initial mapping. */
 static void parallelise_forks(struct best *best, struct solution solution, const struct pricing *pricing)
 {
     struct arena scratch = {0};
@@ -236,7 +236,7 @@ static solution_list initial_mappings_for(const void *context, int assignment, i
     return best.initial_mappings;
 }
 
-/* The most promising first. Those that guess the same are taken for mirror images. */
+/* Returns the best assignments of designs first. Those with equal guesses are taken to be symmetric. */
 static design_assignments promising_designs(const struct best *best)
 {
     struct search *search = best->search;
@@ -267,7 +267,7 @@ static design_assignments promising_designs(const struct best *best)
     return kept;
 }
 
-/* What waits for a later unit than the next leaves the accelerators meanwhile. */
+/* Returns a copy in which a unit spills its inputs if one comes from a unit other than the previous. */
 static struct solution spilling(const struct best *best, const struct solution *solution)
 {
     const struct solution spilled = copy_solution(best, solution);
@@ -283,8 +283,7 @@ static struct solution spilling(const struct best *best, const struct solution *
     return spilled;
 }
 
-/* The estimate misses some memory. Each draft that does not fit says how much, and the next leaves that free.
- */
+/* The estimate misses some memory. A mapping that does not fit shows how much, and a retry reserves that. */
 static bool find_initial_mappings(struct best *best, struct error *error)
 {
     struct search *search = best->search;

@@ -1,11 +1,12 @@
+/* Branches are the connected components between layers that every path passes through. A division is rated by
+ * its slowest pool. A small platform tries all divisions; a large one, one in proportion to the work. */
 #include "mapping/search/best/forks.h"
 
 #include <math.h>
 
 enum { MOST_DIVISIONS_TRIED = 7000, MOST_ACCELERATORS_TRIED = 8, DIVISIONS_KEPT = 4 };
 
-/* Guesses leave out hand-overs, which smaller pools save, so a division may look this much worse than none.
- */
+/* Guesses ignore the hand-overs that smaller pools save, so a division may look this much worse than none. */
 static const double tolerance = 1.15;
 
 static int root_of(int *parents, int layer)
@@ -83,7 +84,7 @@ struct divider {
     const struct pricing *pricing;
     int accelerator_count;
     int pool_count;
-    int *pool_indices; /* by branch: those of one team share a pool */
+    int *pool_indices; /* by branch; several may share a pool */
     struct table known;
     description words;
     LIST(double) guesses_s;
@@ -105,7 +106,7 @@ static double branch_guess_s(struct divider *divider, int branch, int_list pool)
     return divider->guesses_s.items[number];
 }
 
-/* Divisions that guess the same are taken for mirror images, and the first is kept. */
+/* Divisions with equal guesses are taken to be symmetric, and only the first is kept. */
 static void keep(struct divider *divider, struct division division)
 {
     for (int k = 0; k < DIVISIONS_KEPT; k++) {
@@ -121,7 +122,7 @@ static void keep(struct divider *divider, struct division division)
     }
 }
 
-/* `owners` gives each accelerator's team. */
+/* `owners` gives each accelerator's pool. */
 static void consider(struct divider *divider, const int *owners)
 {
     int_list *pools = NEW_ARRAY(divider->arena, int_list, divider->pool_count);
@@ -141,7 +142,7 @@ static void consider(struct divider *divider, const int *owners)
     keep(divider, (struct division){by_branch, slowest_s});
 }
 
-/* Each branch joins the team with the least work so far. Returns each team's work. */
+/* Each branch joins the pool with the least work so far. Returns each pool's work. */
 static const double *assign_pools(struct divider *divider, int_list all)
 {
     double *works_s = NEW_ARRAY(divider->arena, double, divider->pool_count);
@@ -155,7 +156,7 @@ static const double *assign_pools(struct divider *divider, int_list all)
     return works_s;
 }
 
-/* Neighbouring accelerators, in proportion to the work. */
+/* Gives each pool a run of consecutive accelerators, in proportion to its work. */
 static void consider_in_proportion(struct divider *divider, const double *works_s, double total_s)
 {
     int *owners = NEW_ARRAY(divider->arena, int, divider->accelerator_count);

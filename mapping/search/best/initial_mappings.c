@@ -1,5 +1,5 @@
-/* A drafting job's message has its count of evaluations and its drafts. A draft is its designs, and for each
- * unit a choice and the number of a shortlist; where a number is new, the shortlist follows. */
+/* Packs what workers send back. A message has a count of estimates, and then the mappings. Each has its
+ * designs, and for each unit a choice and a shortlist's number. If that is new, the shortlist follows. */
 #include "mapping/search/best/initial_mappings.h"
 
 #include <assert.h>
@@ -102,7 +102,7 @@ static void unpack_item(const struct search *search, struct message message, sol
     }
 }
 
-/* The batch has no monitor, since an interrupted job ends by itself, with what it has. */
+/* The batch has no monitor, since an interrupted worker stops by itself and sends what it has. */
 bool initial_mappings_make(const struct initial_batch *initial, solution_list *initial_mappings,
                            struct error *error)
 {
@@ -121,7 +121,7 @@ struct preparation {
     struct shortlister *shortlister;
     int_list pool;
     pricing_list pricings;
-    int_list units; /* by job: the first of a kind */
+    int_list units; /* by work item: the first unit of a kind */
 };
 
 static bool shortlist_and_pack(void *context, int item, struct message *message, struct arena *arena,

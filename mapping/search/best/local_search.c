@@ -1,10 +1,11 @@
-/* Local search on simulated latency. A round draws neighbours of the present candidate, changing units in
- * proportion to their blame for the critical path; estimates them all; and replays the most promising, with a
- * few at random, since the estimate is blind to overlap and contention. The best becomes the present
- * candidate, and the next round also tries all the improvements together.
+/* Iterated local search on simulated latency. A round draws neighbours of the current mapping, changing units
+ * in proportion to their time on the critical path. It estimates them all and replays the most promising,
+ * with a few at random, since the estimate is blind to overlap and contention. The best improvement becomes
+ * the current mapping, and the next round also tries all the improvements together.
  *
- * Once the drafts improve no further, the rest of the budget goes to leaps: a round of larger changes to the
- * best candidate, whose winner is taken up even if it is slower, and improved in turn. */
+ * Once the initial mappings improve no further, the rest of the budget goes to perturbations. These are
+ * rounds of larger changes to the best mapping, whose winner is accepted even if slower, and then
+ * improved. */
 #include "mapping/search/best/local_search.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@
 
 enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_AT_RANDOM = 3, PATIENCE = 5 };
 
-/* What the drafts have missed is mostly what the estimate ranks low, so these rounds replay more. */
+/* What is still to be found is mostly what the estimate ranks low, so rounds of perturbation replay more. */
 enum {
     REPLAYS_WHEN_PERTURBING = 24,
     PATIENCE_AFTER_PERTURBATION = 1,
@@ -22,7 +23,7 @@ enum {
 /* A replay must gain this share to count, so that rounding alone does not keep the search going. */
 static const double least_gain = 1e-6;
 
-/* A draft is given up if it is this many times as slow as the best so far. */
+/* A starting point is dropped if it is this many times as slow as the best so far. */
 static const double hopeless = 1.25;
 
 struct ranked_selection {
@@ -64,7 +65,7 @@ static bool is_unseen(struct search_state *state, const struct selection *select
     return identify(seen, &state->words, arena) == seen_before;
 }
 
-/* One draw in four ignores blame: what is off the critical path can still crowd its links. */
+/* One draw in four is uniform, since traffic off the critical path can still contend with it for links. */
 static int draw_unit(const struct search_state *state)
 {
     const struct unit_graph *graph = state->search->graph;
@@ -90,7 +91,7 @@ static void apply_random_moves(const struct search_state *state, const struct so
     while (random_chance(&state->search->random, 0.25));
 }
 
-/* By that kind of leap, or by moves if it is NULL. */
+/* Draws neighbours by this perturbation, or by moves if it is NULL, and sorts them by their estimate. */
 static int draw_neighbours(struct search_state *state, const enum perturbation *perturbation,
                            struct ranked_selection *neighbours, struct arena *scratch)
 {
@@ -144,7 +145,7 @@ static bool improves(const struct score *challenger, const struct score *holder)
     return score_compare(&handicapped, holder) < 0;
 }
 
-/* Where `together` still has the present choice, it takes the improvement's. */
+/* Copies the improvement's choices into the units that `combined` has not changed yet. */
 static void merge(const struct search_state *state, const struct selection *combined,
                   const struct selection *improvement)
 {
@@ -176,7 +177,7 @@ static bool advance(struct search_state *state, const struct selection *picked, 
     return true;
 }
 
-/* One round. After a leap the walk goes to the best entrant, or has an infinite latency if none fits. */
+/* After a perturbation the best neighbour is always accepted. If none fits, the score is left infinite. */
 static bool run_round(struct search_state *state, const enum perturbation *perturbation, bool *has_advanced,
                       struct error *error)
 {
@@ -203,11 +204,10 @@ static bool descend(struct search_state *state, int patience, struct error *erro
             return false;
         idle = has_advanced ? 0 : idle + 1;
     }
-    state->combined = (struct selection){0};
     return true;
 }
 
-/* Says whether the walk had found a better one. */
+/* Makes the current mapping the incumbent if it is better, and says whether it was. */
 static bool update_incumbent(struct search_state *state)
 {
     if (state->incumbent.shortlists && !improves(&state->score, &state->incumbent_score))
@@ -222,7 +222,7 @@ static bool is_hopeless(const struct search_state *state, const struct score *sc
     return score->value > hopeless * evaluator_best(state->search->evaluator)->score.value;
 }
 
-/* The kinds of leap take turns: in one round, the smallest changes would win every replay. */
+/* The kinds of perturbation take turns. In a mixed round, the smallest changes would win every replay. */
 static bool perturb_incumbent(struct search_state *state, struct error *error)
 {
     state->replays = REPLAYS_WHEN_PERTURBING;

@@ -1,9 +1,8 @@
-/* Local search on simulated latency. */
+/* The second half of the default search: improves its initial mappings by replaying small changes to them. */
 #pragma once
 
 #include "mapping/search/best/moves.h"
 
-/* Improves each draft by replay, the fastest first, and then leaps from the best with what is left of the
- * budget. */
+/* Improves each mapping, the fastest first, and then perturbs the best with what is left of the budget. */
 bool local_search(struct search *search, const struct solution *initial_mappings, int count,
                   struct error *error);

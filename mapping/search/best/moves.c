@@ -1,6 +1,6 @@
-/* A move gives one unit a new set or sharding, and then spreads that to units that were run the same way: a
- * change to one layer alone usually costs more in hand-overs than it saves. A leap owes nothing to how the
- * units were run. */
+/* A move gives one unit a new set or sharding, and mostly copies that to nearby or similar units, since a
+ * change to one layer alone usually costs more in hand-overs than it saves. A perturbation draws a new choice
+ * without regard to the current one, or swaps accelerators. */
 #include "mapping/search/best/moves.h"
 
 #include <math.h>
@@ -23,7 +23,7 @@ static int ranked_count(const struct change *change)
     return change->solution->shortlists[change->unit]->ranked.count;
 }
 
-/* Any of the first `count` on the unit's shortlist. */
+/* Takes a random one of the first `count` choices on the unit's shortlist. */
 static void take_ranked(struct change *change, int count)
 {
     const uint8_t *cursor =
@@ -54,7 +54,7 @@ static bool copy_neighbour(struct change *change)
                                &change->sharding);
 }
 
-/* Any cut, of as many accelerators or of one more or fewer: this reaches what the shortlist left out. */
+/* Takes any even cut, perhaps on one accelerator more or fewer. This reaches what the shortlist left out. */
 static bool cut_afresh(struct change *change)
 {
     const struct search *search = change->search;
@@ -126,7 +126,7 @@ static bool shift_work(struct change *change)
     return sizes[from] > 0;
 }
 
-/* Where it spills, it stops that first. */
+/* A unit that spills stops that instead. Streaming is turned on only while no mapping has fitted. */
 static bool toggle_streaming(struct change *change)
 {
     if (change->sharding.activations == ACTIVATIONS_SPILLED) {
@@ -160,13 +160,14 @@ static bool change_design(struct change *change)
     return false;
 }
 
-/* Some stand twice, to be drawn more often. */
+/* Each says whether it made a new choice to apply. Some are repeated, to be drawn more often. */
 static bool (*const moves[])(struct change *change) = {
     pick_from_shortlist, pick_from_shortlist, pick_from_shortlist, copy_neighbour,
     copy_neighbour,      cut_afresh,          vary_details,        swap_members,
     shift_work,          shift_work,          toggle_streaming,    change_design,
 };
 
+/* Which units a move reaches: its own, all with the same choice, a few neighbours, or all cut alike. */
 enum scope { SCOPE_UNIT, SCOPE_KIND, SCOPE_STRETCH, SCOPE_CUT, SCOPE_COUNT };
 
 static bool is_cut_alike(const struct choice *a, const struct choice *b)
@@ -226,7 +227,7 @@ void apply_random_move(struct search *search, const struct solution *solution, i
         propagate_change(&change, old);
 }
 
-/* On the set of any choice of the shortlist, however it ranks. */
+/* Starts from any choice on the shortlist, however it ranks, and varies its cuts and members at random. */
 static bool choose_afresh(struct change *change)
 {
     take_ranked(change, ranked_count(change));

@@ -1,6 +1,8 @@
-/* Three sieves. Every even cut on every set gets a guess from its first shard alone. The best of each
- * promising set are estimated, with their variants. The menu is the best of those, counting what each must
- * gather, and the best of every set, so that the solver can always stay where it is. */
+/* Lists the ways to run each unit, and prunes them in three passes:
+ *   1. Every even cut on every set gets a guess, which is a rough time from its first shard alone.
+ *   2. The best guesses of each set get a full estimate; on promising sets, so do their variants.
+ *   3. The best estimates, counting what each must gather, become the options. So do the best of every set,
+ *      so that the solver can always keep neighbouring units on one set. */
 #include "mapping/search/best/options.h"
 
 #include <assert.h>
@@ -12,11 +14,11 @@
 
 enum { KEPT_BY_GUESS = 6, KEPT_BY_COMPUTE = 3, REORDERED = 12, MOST_OPTIONS = 48, OPTIONS_A_SET = 2 };
 
-/* What a choice costs to weigh grows with its set, so on a set larger than this it takes the room of several.
- */
+/* A choice on a larger set than this is slower to estimate, so it counts as several against the limits. */
 enum { ORDINARY_SET_SIZE = 8 };
 
-/* A set's best guess may be this many times the best of all, beyond the cost of moving there. */
+/* A guess is promising within this factor of the best, plus the time to move the data to the best's set and
+ * back again. */
 static const double promising = 1.1;
 
 struct guess {
@@ -26,7 +28,7 @@ struct guess {
     int order;
 };
 
-/* An even cut, with what no set or design changes. */
+/* The figures of an even cut that depend on neither the set nor the designs. */
 struct sample {
     struct work work; /* of its first shard */
     int team_size;    /* of its reduction */
@@ -35,7 +37,7 @@ struct sample {
 /* The best even cuts of one kind of unit on one set. */
 struct guesses {
     LIST(struct guess) kept; /* the best first; none if the layer cannot be cut into as many */
-    double moving_s;         /* its input and output, on to the set and off it */
+    double moving_s;         /* to move its input to the set, and its output away */
 };
 
 struct shortlister {
@@ -147,7 +149,7 @@ static double mean_time_s(const struct search *search, int_list members, const i
     return members.count / speed;
 }
 
-/* One for each of the unit's even cuts into `size`. */
+/* Returns a sample for each of the unit's even cuts into `size` shards. */
 static const struct sample *samples_for(struct shortlister *shortlister, int unit, int size,
                                         sharding_list even, struct arena *scratch)
 {
@@ -184,7 +186,7 @@ static struct guess make_guess(const struct search *search, const struct work *w
     return (struct guess){.alone_s = alone_s, .total_s = alone_s + fmax(0, gathered) * s_per_byte};
 }
 
-static int rising(double a, double b, int tie)
+static int compare_times(double a, double b, int tie)
 {
     return a != b ? (a > b) - (a < b) : tie;
 }
@@ -193,14 +195,14 @@ static int best_guess_first(const void *first, const void *second)
 {
     const struct guess *a = first;
     const struct guess *b = second;
-    return rising(a->total_s, b->total_s, a->order - b->order);
+    return compare_times(a->total_s, b->total_s, a->order - b->order);
 }
 
 static int least_compute_first(const void *first, const void *second)
 {
     const struct guess *a = first;
     const struct guess *b = second;
-    return rising(a->alone_s, b->alone_s, best_guess_first(a, b));
+    return compare_times(a->alone_s, b->alone_s, best_guess_first(a, b));
 }
 
 static const struct guesses *make_guesses(struct shortlister *shortlister, int unit, int set,
@@ -322,7 +324,7 @@ static int cheapest_first(const void *first, const void *second)
 {
     const struct ranked_choice *a = first;
     const struct ranked_choice *b = second;
-    return rising(a->cost_s, b->cost_s, a->order - b->order);
+    return compare_times(a->cost_s, b->cost_s, a->order - b->order);
 }
 
 static void sort_ranked(struct ranking *ranking)
@@ -408,7 +410,7 @@ static const struct unit_options *options_of(const struct shortlister *shortlist
     return options;
 }
 
-/* It is empty when it is new. Units whose cuts are pinned share none. */
+/* Returns the cached shortlist, which is empty if new. A unit with a pinned cut has one of its own. */
 static struct shortlist *find_shortlist(struct shortlister *shortlister, int unit, int_list pool,
                                         const struct pricing *pricing)
 {

@@ -1,4 +1,4 @@
-/* Narrows the thousands of ways to run a unit to the few dozen that the solver weighs against each other. */
+/* Narrows the thousands of ways to run a unit to a shortlist. Its best few dozen are the solver's options. */
 #pragma once
 
 #include "mapping/search/best/packing.h"
@@ -22,15 +22,15 @@ struct shortlist {
     LIST(struct packed_choice) ranked; /* all that were estimated, the most promising first */
 };
 
-/* On sets within `pool`, or as the unit is pinned. */
+/* Returns the unit's shortlist for the sets within `pool`, or for what the unit is pinned to. */
 const struct shortlist *shortlist_of(struct shortlister *shortlister, int unit, int_list pool,
                                      const struct pricing *pricing);
 
-/* Takes over what another process got from shortlist_of, and gives it a menu when it is first asked for. */
+/* Stores a shortlist that another process computed. Its options are rebuilt when it is first asked for. */
 void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
                        const struct pricing *pricing, const struct shortlist *shortlist);
 
-/* A rough time for the unit at its best within the pool, for a small part of the work of a shortlist. */
+/* Returns a guess: a rough time for the unit at its best in the pool, far cheaper than a shortlist. */
 double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
                            const struct pricing *pricing);
 

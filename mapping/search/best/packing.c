@@ -1,4 +1,4 @@
-/* A number takes a byte for each seven bits, the lowest first; the eighth says that more follow. */
+/* Numbers are varints: seven bits to a byte, the lowest first, with the top bit set if more follow. */
 #include "mapping/search/best/packing.h"
 
 #include <assert.h>

@@ -1,4 +1,4 @@
-/* Numbers and choices as bytes with no pointers, which another process can read. */
+/* Serialises numbers and choices as bytes without pointers, so that another process can read them. */
 #pragma once
 
 #include "mapping/estimate/estimate.h"
@@ -11,7 +11,7 @@ struct raw_choice {
     struct sharding sharding;
 };
 
-/* The number is NONE or more. */
+/* The number must not be less than NONE. */
 void pack_number(byte_list *bytes, int64_t number, struct arena *arena);
 void pack_choice(byte_list *bytes, const struct estimator *estimator, const struct choice *choice,
                  struct arena *arena);

@@ -17,7 +17,7 @@ static struct run_settings *add_retuned(struct search *search, candidate_list *c
     return &copy->run_settings;
 }
 
-/* Tries the options that no plan decides, one at a time, on the best mapping so far. */
+/* Varies the run settings of the best mapping, one at a time: collectives, buckets, schedule and ZeRO. */
 static bool tune(struct search *search, struct error *error)
 {
     const struct mapping *best = evaluator_best(search->evaluator)->mapping;
@@ -35,7 +35,7 @@ static bool tune(struct search *search, struct error *error)
     return search_evaluate(search, candidates, error);
 }
 
-/* There the dynamic program takes tens of seconds or more. */
+/* Says whether EffTra's dynamic program would take tens of seconds or more. */
 static bool is_too_large_for_efftra(const struct search *search)
 {
     enum { FEW_ACCELERATORS = 16, FEW_SHARDS = 5000 };
@@ -53,8 +53,7 @@ static bool keeps_all_busy(const struct search *search)
            evaluator_best(search->evaluator)->score.metrics.bubble <= little_waiting;
 }
 
-/* Of plans that tie, the first stays. Data parallelism goes first only where it may spare the dynamic
- * program. */
+/* Of mappings that tie, the first wins. Data parallelism runs first only where it may save running EffTra. */
 static bool run_pipeline_methods(struct search *search, struct error *error)
 {
     if (!is_too_large_for_efftra(search))
@@ -81,7 +80,7 @@ bool search_best_training(struct search *search, struct error *error)
     return true;
 }
 
-/* A pipeline puts no branches side by side, so the mapping with the least latency can stream faster. */
+/* Also tries the mapping with the least latency, which may win as it can run branches side by side. */
 bool search_best_throughput(struct search *search, struct error *error)
 {
     struct search_options options = *search->options;

@@ -1,3 +1,5 @@
+/* A small pool gives all its subsets. A larger one gives its groups (see clusters.h) and its first few
+ * accelerators: by position, by speed, and within each design. */
 #include "mapping/search/best/pools.h"
 
 #include <math.h>
@@ -33,7 +35,7 @@ static bool is_useful_size(int size, int pool_size)
     return size <= ALL_SIZES_UP_TO || size == pool_size || (size & (size - 1)) == 0;
 }
 
-/* The first few of `order`, as they stand in the pool. */
+/* Adds sets of the first few accelerators of `order`, each sorted as the pool is. */
 static void add_prefixes(struct collector *collector, int_list pool, int_list order)
 {
     bool *is_in = NEW_ARRAY(collector->arena, bool, collector->search->platform->accelerator_count);

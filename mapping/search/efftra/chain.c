@@ -1,10 +1,11 @@
-/* A step is not a sum over stages, so a state (the rest of the chain, on the devices from some offset) keeps
- * every tail that no other beats in all four of: latency, period, overhang and depth. */
+/* Works back from the end of the chain. A state is a first section and a first device, and a suffix is one
+ * way to run the rest from there. A step's time is not a sum over stages, so a state keeps every suffix that
+ * is Pareto-optimal in latency, period, exposed gradient time and micro-batches in flight. */
 #include "mapping/search/efftra/chain.h"
 
 #include <math.h>
 
-/* Beyond this many tails a state drops the slowest, and the result may no longer be the optimum. */
+/* Beyond this many suffixes a state drops the slowest, and the result may no longer be the optimum. */
 enum { MOST_SUFFIXES = 48 };
 
 /* Where only the period counts, latency breaks ties. */
@@ -15,7 +16,7 @@ struct suffix {
     int stage_count;
     int in_flight;             /* the micro-batches that its first stage must hold */
     struct stage_spec stage;   /* its first */
-    const struct suffix *rest; /* NULL for the empty tail */
+    const struct suffix *rest; /* NULL for the empty suffix */
 };
 
 typedef LIST(struct suffix) suffix_list;
@@ -73,7 +74,7 @@ struct state_table {
     const struct chain *chain;
     double limit_s;
     const int *in_flight; /* what a stage must hold, by the number of stages after it */
-    suffix_list *states;  /* by link, then offset */
+    suffix_list *states;  /* by section, then offset */
     struct arena *arena;
 };
 

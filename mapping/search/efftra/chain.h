@@ -1,6 +1,6 @@
-/* Dynamic programming for pipelines, after EffTra (Zeng et al., DAC 2021): cuts a chain into stages, and
- * gives each a run of devices and a variant, for the shortest step. It knows stages only by what they cost.
- */
+/* Dynamic programming for pipelines, after EffTra (Zeng et al., DAC 2021). The network is a chain of
+ * sections, each a run of units. The solver cuts it into stages, and gives each a run of devices and a
+ * variant, for the shortest step. A callback gives each stage's cost and the variants' meaning. */
 #pragma once
 
 #include <signal.h>
@@ -8,14 +8,14 @@
 #include "mapping/schedule/schedule.h"
 #include "sim/base/list.h"
 
-/* The links of the chain from `first` up to `end`, on `devices` devices from `offset`. */
+/* The sections from `first` up to `end`, on `devices` devices from `offset`. */
 struct stage_spec {
     int first, end;
     int offset, devices;
     int variant;
 };
 
-/* For one micro-batch. */
+/* What a stage costs for one micro-batch. */
 struct stage_cost {
     double work_s;      /* on its devices; it never falls as `end` grows */
     double latency_s;   /* that, with its share of the hand-overs */
@@ -28,13 +28,13 @@ struct stage_cost {
 struct chain {
     int length;
     int device_count;
-    int_list sizes; /* the device counts that a stage may have, rising; the first divides the others */
+    int_list sizes; /* the device counts that a stage may have, ascending; the first divides the others */
     int variant_count;
     int microbatches;
     const struct schedule *schedule; /* says how many micro-batches each stage must hold */
     bool uses_all;                   /* no device may be left over */
     bool is_steady;                  /* only the period counts */
-    /* By link, and one more: no devices do the links before it in fewer device-seconds. */
+    /* By section, and one more: a lower bound on the device-seconds of all the sections before it. */
     const double *least_work_s;
     struct stage_cost (*cost)(void *context, struct stage_spec stage);
     void *context;
@@ -42,9 +42,9 @@ struct chain {
 };
 
 struct partition {
-    LIST(struct stage_spec) stages; /* none if there is no plan */
+    LIST(struct stage_spec) stages; /* empty if there is no partition */
     double step_s;
 };
 
-/* The best plan whose step is below `limit_s`. */
+/* Returns the best partition whose step is below `limit_s`. */
 struct partition chain_solve(const struct chain *chain, double limit_s, struct arena *arena);

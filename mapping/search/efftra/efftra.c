@@ -1,5 +1,5 @@
-/* EffTra, and its rival GPipe, whose stages are cut by the same dynamic program. Each tries every sensible
- * number of micro-batches, and the replay picks among its leading plans. */
+/* Both methods cut their stages by the dynamic program of chain.h; GPipe's have one device each. They try
+ * several numbers of micro-batches, and replay the partitions with the best estimates. */
 #include <math.h>
 
 #include "mapping/memory/rules.h"
@@ -10,11 +10,11 @@
 
 enum { LEADERS = 12 };
 
-/* A plan is worth finding if its estimate is within this factor of the best so far. */
+/* A partition is worth finding if its estimate is within this factor of the best so far. */
 static const double near_best = 1.6;
 
-/* The accelerators group by group, and dealt out across the groups: stages then either keep their own traffic
- * within a group, or their hand-overs. The second is empty where there are no groups. */
+/* Gives two orders of the accelerators. Group by group keeps a stage's own traffic within a group;
+ * round-robin over the groups keeps the hand-overs there. The second is empty if there are no groups. */
 static void device_orders(const struct search *search, int_list orders[2])
 {
     const cluster_list clusters = platform_clusters(search->platform, search->arena);
@@ -46,7 +46,7 @@ struct partitioner {
     double limit_s; /* for the time of a whole batch */
 };
 
-/* An interruption waits for the first plan. */
+/* An interruption takes effect only once there is a candidate. */
 static void add_partition(struct partitioner *partitioner, struct stage_model *model, struct chain *chain)
 {
     struct search *search = partitioner->search;
@@ -81,7 +81,7 @@ static void partition_order(struct partitioner *partitioner, struct stage_model 
     add_partition(partitioner, model, &chain);
 }
 
-/* The estimate errs alike on plans of one shape, so each leader's shape handicaps those that share it. */
+/* The estimate errs alike for equal numbers of stages or micro-batches, so each pick penalises its like. */
 static candidate_list pick_leaders(const struct search *search, candidate_list candidates)
 {
     static const double handicap = 1.15;
@@ -133,7 +133,7 @@ static bool partition_and_replay(struct partitioner *partitioner, struct stage_s
     return search_evaluate(search, partitioner->candidates, error);
 }
 
-/* Where the model's memory was too hopeful it leaves more free, and tries again. */
+/* If no candidate fits, the model underestimated memory, so this reserves more and tries again. */
 static bool partition_within_memory(struct partitioner *partitioner, struct stage_settings settings,
                                     bool *fits, struct error *error)
 {
@@ -152,7 +152,7 @@ static bool partition_within_memory(struct partitioner *partitioner, struct stag
     return true;
 }
 
-/* Pretends to have more memory, so that the judge can say by how much the nearest plan misses. */
+/* Pretends to have more memory, so that the evaluator can say by how much the nearest mapping misses. */
 static bool find_nearest_miss(struct partitioner *partitioner, struct stage_settings settings,
                               struct error *error)
 {

@@ -1,5 +1,5 @@
-/* For each stage size, the solver shards the whole network once, on the first devices; a stage then costs a
- * difference of running sums, with its traffic scaled to the links that its own devices have. */
+/* For each stage size, the solver shards the whole network once, on the first devices. A stage's cost is then
+ * a difference of prefix sums over the sections, with its traffic scaled to its own devices' links. */
 #include "mapping/search/efftra/stage_model.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ static const double memory_first_price = 1e-6;
 /* In choosing cuts, this much of a reduction of gradients is taken to outlast the backward pass. */
 static const double exposed_share = 0.5;
 
-/* On each device, for the units before a link. */
+/* Totals for one device, over the units before a section. */
 struct sums {
     double compute_s, forward_s, traffic_s, sync_s;
     double weight_bytes, repeated_bytes, kept_bytes;
@@ -33,8 +33,8 @@ struct link_rates {
 /* The network on `devices` devices of one design. */
 struct cost_table {
     const struct choice **choices;
-    struct sums *sums;        /* by link, and one more */
-    double *working_bytes;    /* by link */
+    struct sums *sums;        /* by section, and one more */
+    double *working_bytes;    /* by section */
     struct link_rates rates;  /* of the devices that it was solved on */
     double update_s_per_byte; /* of weights */
 };
@@ -42,11 +42,11 @@ struct cost_table {
 struct stage_model {
     struct search search; /* of one micro-batch */
     struct stage_settings settings;
-    struct mapping *blank; /* with the run_settings set */
+    struct mapping *blank; /* an empty mapping with the run settings */
     struct solver *solver;
     struct load *load;
-    int_list starts;        /* by link, and one more: its first unit */
-    double *crossing_bytes; /* by link: what is handed over at its start */
+    int_list starts;        /* by section, and one more: its first unit */
+    double *crossing_bytes; /* by section: what is handed over at its start */
     int design_variants;
     int_list order;
     struct table known_tables;
@@ -79,7 +79,7 @@ static const double *measure_cuts(const struct unit_graph *graph, bool *is_barre
     return bytes;
 }
 
-/* Of many possible cuts, each stretch keeps the one that hands over least. */
+/* Where there are too many possible cuts, each run of them keeps the one that hands over fewest bytes. */
 static void form_sections(struct stage_model *model)
 {
     const struct unit_graph *graph = model->search.graph;
@@ -175,8 +175,8 @@ static int ways_besides_batch(const struct sharding *sharding)
     return ways;
 }
 
-/* The batch, one other dimension, or both; on fewer devices only if the layer cannot be cut into as many.
- * The transfers to cost grow with the ways of that other cut, so a wide one is a last resort. */
+/* The options cut the batch, one other dimension, or both. They use fewer devices only if the layer is too
+ * small. Many parts along that other dimension make many transfers to estimate, and are a last resort. */
 static const struct unit_options *stage_options(struct stage_model *model, int unit, int devices)
 {
     const struct search *search = &model->search;
@@ -304,7 +304,7 @@ static int design_at(const struct stage_model *model, int position, struct varia
     return offered.items[variant.design % offered.count];
 }
 
-/* Unlike devices wait for the slowest. */
+/* A stage of mixed designs is timed as if all were the slowest. */
 static const struct cost_table *slowest_table(struct stage_model *model, struct stage_spec stage,
                                               struct variant variant)
 {
@@ -344,7 +344,7 @@ static int most_in_flight(const struct stage_model *model, const struct cost_tab
     return (int)fmin(INT32_MAX, fmax(0, (room_bytes - (recomputes ? made_bytes : 0)) / fmax(1, each_bytes)));
 }
 
-/* A link's gradients can start once the backward pass is through it, with the links before it still to go. */
+/* A section's gradients are reduced during the backward pass of earlier ones. Returns the time not hidden. */
 static double exposed_s(const struct cost_table *table, struct stage_spec stage, double slowdown)
 {
     const struct sums *first = &table->sums[stage.first];

@@ -1,12 +1,10 @@
-/* What the stages of a pipeline cost, from the estimate, for one micro-batch count and one order of the
- * devices. */
+/* Estimates what each possible pipeline stage costs, for one number of micro-batches and order of devices. */
 #pragma once
 
 #include "mapping/search/efftra/chain.h"
 #include "mapping/search/method.h"
 
-/* A stage's costs take time in the square of its size, so beyond this many devices fewer plans are weighed.
- */
+/* Estimating a stage is quadratic in its devices, so beyond this many, fewer partitions are tried. */
 enum { MANY_DEVICES = 32 };
 
 enum recompute_policy { RECOMPUTE_NEVER, RECOMPUTE_IF_NEEDED, RECOMPUTE_ALWAYS };
@@ -20,14 +18,12 @@ struct stage_settings {
 
 struct stage_model;
 
-/* NULL if the workload cannot be read at the micro-batch's size. It lives in `arena` until stage_model_free.
- */
+/* Returns NULL if the workload cannot be read at the micro-batch's size. Release with stage_model_free. */
 struct stage_model *stage_model_create(const struct search *search, const struct stage_settings *settings,
                                        struct arena *arena);
 void stage_model_free(struct stage_model *model);
 
-/* The chain, with the devices in this order, which must outlive it. Any stage size is allowed, as far as that
- * is tractable. It is good until the next call. */
+/* Returns the chain for devices in this order, which must outlive it. It is valid until the next call. */
 struct chain stage_model_chain(struct stage_model *model, int_list order);
 
 struct mapping *stage_model_mapping(struct stage_model *model, const struct partition *partition,

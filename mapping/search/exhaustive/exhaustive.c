@@ -1,7 +1,6 @@
-/* The exhaustive search, a reference for the others: it uses neither their estimate nor the lower bound. It
- * walks the space depth first, the lowest floor first. A mapping goes unreplayed only where a floor proves it
- * no faster than one that has been replayed: that of its first units, or that of its task graph. Of mappings
- * that differ only by trading twins, one stands for all. */
+/* Branch and bound, depth first, the lowest bound first. As it is a reference for other methods, it uses
+ * neither their estimate nor mapping/bound. A mapping is skipped only if a bound on its first units, or on
+ * its task graph, proves it no faster than one that was replayed. Of symmetric mappings, one is tried. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,13 +32,13 @@ struct enumeration {
     struct arena round_arena, scratch;
 };
 
-/* Floors and replays add the same times in another order, so what is within rounding of the best is a tie. */
+/* Bounds and replays add the same times in another order, so what is within rounding of the best is a tie. */
 static double to_beat_s(const struct enumeration *all)
 {
     return evaluator_best(all->search->evaluator)->score.value * (1 - 1e-9);
 }
 
-/* Until something has been judged there is neither a mapping nor a miss to report. */
+/* An interruption waits for the first round, as until then there is nothing to report. */
 static bool is_stopped(const struct enumeration *all)
 {
     return all->round_size > 1 && evaluator_is_interrupted(all->search->evaluator);
@@ -77,7 +76,7 @@ static struct mapping *present_mapping(const struct enumeration *all, struct are
     return mapping;
 }
 
-/* One that does not fit goes to the judge only if it is the nearest miss so far. */
+/* A mapping that does not fit goes to the evaluator only if it is the nearest miss so far. */
 static bool try_mapping(struct enumeration *all, struct error *error)
 {
     count_settled(all, 1);
@@ -108,8 +107,8 @@ static int by_bound(const void *a, const void *b)
     return first->option - second->option;
 }
 
-/* Adds the option's accelerators to `used`, one bit each. False if it takes one before a twin of its design.
- */
+/* Adds the option's accelerators to `used`, one bit each. Returns false if it takes one while an earlier one
+ * of the same symmetry class and design is unused. */
 static bool takes_classes_in_order(const struct enumeration *all, int unit, int option, unsigned *used)
 {
     EACH (a, all->space.units[unit].options.items[option].accelerators) {

@@ -1,6 +1,6 @@
-/* Longest paths, with every flow alone, give each task a head before it and a tail after it. An accelerator
- * or a channel then needs, for any of its tasks together, the least head, all their time, and the least tail.
- */
+/* Longest paths, with every flow alone, give each task the least time before it (head) and after it (tail).
+ * Any tasks on one accelerator or channel then need their least head, all their time, and their least
+ * tail. */
 #include "mapping/search/exhaustive/graph_bound.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Floors under the replay of a task graph: times that it cannot beat, however flows share and tasks queue. */
+/* Lower bounds on the replay of a task graph, which hold however flows share links and tasks queue. */
 #pragma once
 
 #include "sim/tasks/graph.h"

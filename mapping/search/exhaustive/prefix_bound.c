@@ -1,6 +1,6 @@
-/* Each shard ends no sooner than its inputs could arrive, every flow being alone, plus its own time. To that
- * come each accelerator's load, and a tail: the least that the layers not yet placed must add, over all their
- * options. Who needs what from whom is worked out once for each pair of shardings. */
+/* A shard ends no sooner than its inputs could arrive, with every flow alone, plus its own time. The bound
+ * also counts each accelerator's summed work, and a tail: the least time that the layers not yet placed must
+ * add, over all their options. The regions to transfer are computed once for each pair of shardings. */
 #include "mapping/search/exhaustive/prefix_bound.h"
 
 #include <assert.h>
@@ -8,7 +8,7 @@
 
 #include "mapping/search/exhaustive/graph_bound.h"
 
-#define NEVER (-(double)INFINITY) /* the date of what does not depend on the layer in question */
+#define NEVER (-(double)INFINITY) /* the time of what does not depend on the layer in question */
 
 enum { ALL_PIECES = MOST_MEMBERS };
 
@@ -36,7 +36,6 @@ struct layer_edge {
     need_list **needs; /* by the sharding of `from`, then of `to`; filled in when first asked for */
 };
 
-/* A layer, with all that is known of it. */
 struct layer_state {
     struct variant *variants; /* by sharding */
     LIST(struct layer_edge) inputs;
@@ -46,7 +45,7 @@ struct layer_state {
     double done_s[MOST_MEMBERS]; /* by piece of the output, under the present choices */
 };
 
-/* After some units have been placed. */
+/* The bound, and each accelerator's first start and summed work, once some units are placed. */
 struct loads {
     double bound_s;
     double first_s[MOST_MEMBERS], busy_s[MOST_MEMBERS]; /* by accelerator */
@@ -219,7 +218,7 @@ static double fetch_s(const struct prefix *prefix, const struct placed_layer *fr
     return least_s;
 }
 
-/* Raises `ready_s`, by shard of the reader, to when the feed could have arrived. */
+/* Raises `ready_s`, by shard of the reader, to when the edge's tensor could have arrived. */
 static void receive(const struct prefix *prefix, const struct layer_edge *edge,
                     const struct placed_layer *from, const double *done_s, const struct placed_layer *to,
                     double *ready_s)
@@ -316,8 +315,7 @@ static double run(const struct prefix *prefix, const struct placed_layer *placed
 static double descendants_end_s(const struct prefix *prefix, int layer, int option,
                                 const struct placed_layer *placed, const double *done_s);
 
-/* The least end over the options of the feed's reader, or any value up to `known_s` if it is no more than
- * that. */
+/* Returns the least end over the options of the edge's reader. It stops early at or below `known_s`. */
 static double end_through_s(const struct prefix *prefix, const struct layer_edge *edge, int option,
                             const struct placed_layer *from, const double *done_s, double known_s)
 {

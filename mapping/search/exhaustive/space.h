@@ -7,7 +7,7 @@
 enum { MOST_MEMBERS = 8 }; /* the method's row admits no larger platform */
 
 struct option {
-    int sharding; /* of its unit's */
+    int sharding; /* an index into its unit's shardings */
     int_list accelerators;
 };
 
@@ -21,5 +21,5 @@ struct space {
     const int64_t *sizes_from; /* by unit, and one more: the ways to place it and all later units */
 };
 
-/* An ERROR_INPUT that states the size, if that is over the budget. */
+/* Fails with an ERROR_INPUT that states the size of the space, if that is over the budget. */
 bool space_create(const struct search *search, struct space *space, struct error *error);

@@ -1,5 +1,5 @@
-/* Two accelerators are twins if they offer the same, and trading them carries every route onto a route, and
- * each channel onto one channel that is just like it. Replays break ties by task, never by accelerator. */
+/* Two accelerators are symmetric if they have the same memory and designs, and swapping them maps every route
+ * onto a route and each channel onto an equal one. Replays break ties by task, never by accelerator. */
 #include "mapping/search/exhaustive/symmetry.h"
 
 #include "sim/platform/routing/route.h"

@@ -1,6 +1,6 @@
-/* H2H (Zhang et al., DAC 2022). Each layer runs whole on one accelerator. It decides by a model of its own,
- * a list schedule without contention, in four steps:
- *   1. place the layers front by front, each charged for all its data over the host's link;
+/* H2H (Zhang et al., DAC 2022). Each layer runs whole on one accelerator. It decides by a model of its own, a
+ * list schedule without contention, in four steps:
+ *   1. place each frontier of ready layers, as if all their data went through the host;
  *   2. keep resident the weights that a knapsack fits in half of each memory;
  *   3. drop the transfers between layers on the same accelerator;
  *   4. move layers to their neighbours' accelerators for as long as that helps.
@@ -13,7 +13,7 @@
 #include "sim/base/number.h"
 #include "sim/platform/routing/route.h"
 
-/* A front with more assignments than this is placed in several parts. */
+/* A frontier with more assignments than this is placed in several parts. */
 enum { MOST_FRONTIER_ASSIGNMENTS = 1 << 16, MOST_FRONTIER = 16 };
 
 struct layer_input {
@@ -41,7 +41,7 @@ struct h2h {
     struct arena scratch;
 };
 
-/* Compared in this order. */
+/* How good a placement is. The fields are compared in this order, and less is better. */
 struct quality {
     int64_t excess_bytes;
     double end_s;
@@ -134,7 +134,7 @@ static void schedule(struct h2h *h2h, int layer, enum locality locality)
     h2h->free_s[place] = fmax(h2h->free_s[place], h2h->end_s[layer]);
 }
 
-/* Of weights that cannot be streamed and the largest layer, on all accelerators together. */
+/* Sums the accelerators' overflows, counting weights that cannot be streamed and the largest layer. */
 static int64_t excess_bytes(struct h2h *h2h)
 {
     const struct platform *platform = h2h->platform;
@@ -163,7 +163,7 @@ struct frontier {
     struct quality best;
 };
 
-/* A score only grows as layers are added, so a start that is no better than the best is dropped. */
+/* A placement only gets worse as layers are added, so a partial one no better than the best is dropped. */
 static void try_frontier(struct h2h *h2h, struct frontier *frontier, int next, struct quality so_far)
 {
     if (!is_better(so_far, frontier->best))

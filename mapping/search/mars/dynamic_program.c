@@ -1,7 +1,6 @@
-/* The optimum of the estimate over MARS's own space, by dynamic programming: the yardstick for its genetic
- * algorithm. Every layer may take any candidate set with any exclusive and shared shards, so long as it hands
- * over only to the same set or a disjoint one. That also lets a mapping return to a set, which MARS cannot.
- */
+/* Finds the estimate's optimum over MARS's own space, as a reference for its genetic algorithm. Every layer
+ * may take any cluster with any exclusive and shared shards, so long as it hands over only to the same set or
+ * a disjoint one. That also lets a mapping return to a set, which MARS cannot. */
 #include <math.h>
 
 #include "mapping/search/cuts.h"
@@ -9,7 +8,7 @@
 #include "mapping/search/mars/mars.h"
 #include "mapping/search/solver.h"
 
-/* Where a layer is too small for the set, as much of the set as it can use. */
+/* A layer that is too small for the set uses as much of it as it can. */
 static void add_choices(struct search *search, int unit, int_list accelerators, choice_list *choices,
                         struct arena *scratch)
 {
@@ -41,7 +40,7 @@ static const struct unit_options **full_options(struct search *search, struct so
     return options;
 }
 
-/* With every hand-over free. */
+/* Returns a lower bound on the solver's sum, by taking every hand-over to be free. */
 static double least_possible_s(const struct search *search, const struct unit_options *const *options,
                                const struct pricing *pricing)
 {

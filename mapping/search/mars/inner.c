@@ -258,7 +258,7 @@ static struct genome empty_genome(const struct evolution *evolution)
     return (struct genome){NEW_ARRAY(evolution->arena, struct locus, evolution->length), INFINITY, INT64_MAX};
 }
 
-/* Each founder gives one random gene to every layer; the first keeps those that earlier runs found best. */
+/* Each founder gives one random gene to all layers, but every second founder keeps the known best genes. */
 static int found_population(const struct evolution *evolution, struct genome *population,
                             struct gene **best_genes)
 {
@@ -373,7 +373,7 @@ void inner_level_solve(struct inner_level *level, struct layer_run run, int64_t 
         selection->choices[unit] = level->solutions.items[number][unit - run.first];
 }
 
-/* Each round starts from nothing, as a population that has settled seldom leaves its valley. */
+/* Each round starts from a new population, as one that has converged seldom leaves its local optimum. */
 void inner_level_refine(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
                         const struct selection *selection)
 {

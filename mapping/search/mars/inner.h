@@ -14,11 +14,11 @@ struct inner_level;
 
 struct inner_level *inner_level_create(struct search *search);
 
-/* Fills in the candidate's choices for the run; those before it, and the designs, are there. `reserve_bytes`
+/* Fills in the selection's choices for the run; its designs and earlier choices must be set. `reserve_bytes`
  * is memory to leave free on each accelerator. Each run is solved once, and remembered. */
 void inner_level_solve(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
                        const struct selection *selection);
 
-/* Solves the run afresh several times, and keeps what lowers the estimate of the whole: for a winner. */
+/* For the final winner: solves the run afresh several times, and keeps what lowers the whole estimate. */
 void inner_level_refine(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
                         const struct selection *selection);

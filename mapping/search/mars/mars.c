@@ -32,7 +32,7 @@ static const double crossover_chance = 0.5;
 
 struct individual {
     double *genes;
-    LIST(struct layer_run) runs; /* `set` counts clusters here */
+    LIST(struct layer_run) runs; /* here `set` is an index into the clusters */
     struct selection selection;
     double estimate_s;
     bool is_replayed;
@@ -199,7 +199,7 @@ static const struct individual *pick_parent(const struct mars *mars, int parent_
     return &mars->population.items[random_below(random, 1 + random_below(random, parent_count))];
 }
 
-/* Most genes are silent, so mutation favours those of the sets in use. */
+/* The genes of unused sets have no effect, so mutation favours those of the sets in use. */
 static void mutate(struct mars *mars, struct individual *child, const struct individual *parent)
 {
     struct random *random = &mars->search->random;

@@ -1,5 +1,6 @@
-/* Tensor ranks are the outermost loop, as profiles depend on them and on no other rank. Then come the layouts
- * that they allow, and for each the micro-batches, interleavings and ways to save memory. */
+/* Nested loops. Tensor ranks are outermost, as profiles depend on no other rank. Then come the layouts (the
+ * numbers of pipeline and data ranks), and for each the micro-batches, interleavings and ways to save
+ * memory. */
 #include "mapping/search/megatron/enumerate.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ enum {
     MOST_SIZES = 24, /* of micro-batches; beyond that only powers of two */
     MOST_DEPTH = 256,
     VARIANTS = 6,          /* with and without sequence parallelism, for each recomputation */
-    MEMORY_TOLERANCE = 50, /* a plan is worth a replay if it is over by no more than one part in so many */
+    MEMORY_TOLERANCE = 50, /* a configuration is kept if it is over memory by at most one part in this */
 };
 
 struct size {
@@ -100,7 +101,7 @@ static void consider(struct enumeration *all, const struct parallel *parallel,
         PUSH(all->arena, &all->configs, config);
 }
 
-/* No plan of this layout and profile is faster than its blocks, shared out evenly. */
+/* No configuration with this layout and profile is faster than its blocks, shared out evenly. */
 static bool is_hopeless(const struct enumeration *all, const struct parallel *parallel,
                         const struct config_profile *profile, int64_t microbatches)
 {

@@ -1,4 +1,4 @@
-/* Every plan in the short form that is worth an estimate. */
+/* Lists the parallel configurations (see parallel.h) of a training step, and estimates each. */
 #pragma once
 
 #include "mapping/search/megatron/estimate.h"
@@ -11,9 +11,9 @@ struct estimated_config {
 
 typedef LIST(struct estimated_config) config_list;
 
-/* The plans for training whose estimate is within `reach` times the best that fits, and of the others the
- * one that needs least memory, last. Plans that miss by a few percent are listed too, as estimates err.
- * `design_name` goes into each, and `design` times it. */
+/* Returns the configurations whose estimate is within `tolerance` times the best that fits, and last the one
+ * that needs least memory. Those slightly over memory are listed too, as estimates err. `design_name` goes
+ * into each, and `design` times it. */
 config_list configs_enumerate(const struct workload *workload, const struct platform *platform,
                               const struct run_settings *run_settings, const struct design *design,
                               const char *design_name, double tolerance, struct arena *arena);

@@ -1,7 +1,6 @@
-/* A step is as long as the longest of these: each pipeline rank's own work, with the time in which the others
- * fill and drain the pipeline; and the rounds of 1f1b, in each of which a micro-batch waits for every
- * hand-over. After it comes what the backward pass does not hide of the gradients' reduction, and the update.
- */
+/* A step takes the longest of: each pipeline rank's own work, plus the time in which the others fill and
+ * drain the pipeline; and the rounds of 1F1B, in each of which a micro-batch waits for every hand-over. Then
+ * come the part of the gradients' reduction that the backward pass does not hide, and the update. */
 #include "mapping/search/megatron/estimate.h"
 
 #include <math.h>
@@ -77,7 +76,7 @@ struct step {
     const struct parallel *parallel;
     const struct config_profile *profile;
     const struct layout_rates *rates;
-    struct part_cost *ranks; /* the sums of their pieces */
+    struct part_cost *ranks; /* by pipeline rank: the sum of its parts */
     const struct schedule *schedule;
     int64_t microbatches;
     double handover_s;
@@ -153,8 +152,7 @@ static void assign_parts(const struct step *step)
     wait_for_table(step, &profile->after, &step->ranks[parallel->pipeline - 1]);
 }
 
-/* From the end of the rank's last backward visit. Its first piece's gradients come last, so nothing hides
- * them. */
+/* Returns the time after a rank's last backward visit: the reduction that is not hidden, and the update. */
 static double finish_s(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;
@@ -181,7 +179,7 @@ static double in_flight(const struct step *step, int r, int64_t interleave)
     return (double)schedule_in_flight(step->schedule, &shape, ranks - 1 - r);
 }
 
-/* While the first micro-batch is in later ranks this one runs ahead, and while the last is, it catches up. */
+/* Returns how long a rank idles for later ranks, which take `later_s`. Running ahead hides some of that. */
 static double waiting_s(const struct step *step, int r, double later_s)
 {
     if (step->schedule->flushes)
@@ -216,8 +214,8 @@ static double step_s(const struct step *step)
     return longest_s + 2 * (depth * visits - 1) * step->handover_s + last_s;
 }
 
-/* The stages' worth of activations that a rank holds at most (Korthikanti et al., 2022). What follows the
- * last block is held once. */
+/* Returns the most bytes of activations that a rank holds (Korthikanti et al., 2022). Unless the schedule
+ * flushes, those after the last block are held only once. */
 static double activation_bytes(const struct step *step, int r)
 {
     const struct parallel *parallel = step->parallel;

@@ -1,9 +1,9 @@
-/* A plan's step time and peak memory in closed form, from its profile. Nothing is lowered. */
+/* Estimates a parallel configuration's step time and peak memory in closed form, without lowering it. */
 #pragma once
 
 #include "mapping/search/megatron/profile.h"
 
-/* What the links give one layout of ranks. */
+/* The times of communication and of the update, for one layout of ranks. */
 struct layout_rates {
     double handover_s, handover_s_per_byte; /* of a rank's slice, on average over the pipeline */
     /* Of a byte of weights among the data ranks, while the other tensor ranks do the same. */
@@ -13,7 +13,7 @@ struct layout_rates {
     int64_t memory_bytes; /* the least of any accelerator in use */
 };
 
-/* Only `data`, `tensor` and `pipeline` of the plan matter, and only the profile's weights. */
+/* Reads only `data`, `tensor` and `pipeline` of the configuration, and only the profile's weights. */
 struct layout_rates layout_rates_of(struct config_profiler *profiler, const struct parallel *parallel,
                                     const struct config_profile *profile,
                                     const struct run_settings *run_settings, const struct workload *workload);

@@ -1,5 +1,5 @@
-/* Ranks the plans of the short form by their estimate, and replays the leaders. The estimate errs alike on
- * plans of one layout, so each leader handicaps those that are like it. */
+/* Ranks parallel configurations by their estimate, and replays the leaders. The estimate errs alike on
+ * configurations with the same ranks, so each leader that is picked penalises those like it. */
 #include <math.h>
 
 #include "mapping/search/designs.h"
@@ -10,10 +10,10 @@
 /* Only the first round in which some leader fits is ranked, so the result has room for all of them. */
 enum { LEADERS = MOST_RANKED_PLANS, LEADERS_AT_SCALE = 6, ROUNDS = 3 };
 
-/* Layers x accelerators, beyond which a replay is dear. */
+/* Beyond this many layers x accelerators a replay is slow, so fewer leaders are replayed. */
 static const int64_t most_cheap_shards = 20000;
 
-/* A plan is worth keeping if its estimate is within this factor of the best. */
+/* A configuration is kept if its estimate is within this factor of the best. */
 static const double tolerance = 1.6;
 
 struct ranking {
@@ -34,7 +34,7 @@ static double handicap(const struct parallel *leader, const struct parallel *oth
     return alike * (is_similar ? 1.1 : 1.03);
 }
 
-/* NONE once all have been tried. */
+/* Returns the best configuration not yet tried, or NONE. */
 static int next_leader(struct ranking *ranking)
 {
     int next = NONE;
@@ -50,8 +50,7 @@ static int next_leader(struct ranking *ranking)
     return next;
 }
 
-/* Of the model's MACs, forwards and twice backwards, at the best rate that a plain product has on the design.
- */
+/* Returns the time of three times the forward MACs, at the design's best peak rate for a plain product. */
 static double model_time_s(const struct workload *workload, const struct design *design, struct arena *arena)
 {
     double s_per_mac = NAN;
@@ -154,7 +153,7 @@ bool search_megatron(struct search *search, struct error *error)
     for (int round = 0; round < ROUNDS && search->ranked_configs.count == 0; round++)
         if (!replay_leaders(&ranking, wanted, error))
             return false;
-    /* The leanest plan fits after all, or says by how much none does. */
+    /* If none has fitted, try the one that needs least memory. It fits, or gives the nearest miss. */
     for (int p = 0; p <= smallest; p++)
         ranking.scores_s[p] = p < smallest ? INFINITY : 0;
     return search->ranked_configs.count > 0 || replay_leaders(&ranking, 1, error);

@@ -16,7 +16,7 @@ struct profiling {
     const struct assignment *layers;
     int ranks;
     struct config_profile *profile;
-    int *weight_parts; /* by tensor: 1 + the first layer of the piece that last counted it */
+    int *weight_parts; /* by tensor: 1 + the first layer of the part that last counted it */
     struct arena *scratch;
 };
 
@@ -201,7 +201,7 @@ static void list_products(const struct profiling *profiling, const struct blocks
     }
 }
 
-/* From the first block. */
+/* Fills in the figures that are taken from the first block: hand-overs, weights and evenness. */
 static void describe_block(const struct profiling *profiling, const struct blocks *blocks)
 {
     struct config_profile *profile = profiling->profile;

@@ -1,4 +1,4 @@
-/* What one micro-batch costs one tensor rank, piece by piece. Of repeated blocks only one is looked at. */
+/* Computes what one micro-batch costs one tensor rank, block by block. Repeated blocks are costed once. */
 #pragma once
 
 #include "mapping/parallel/cuts.h"
@@ -20,9 +20,9 @@ struct config_profile {
     int64_t tied_bytes;              /* of weights that both `before` and `after` hold */
     int64_t handover_bytes;          /* that a rank holds of a block's output */
     int64_t slice_bytes;             /* that it sends to the next stage */
-    double gather_s;                 /* of those slices, there */
+    double gather_s;                 /* to all-gather those slices in the next stage */
     LIST(struct part_cost) products; /* of the first block, each with the layers after it */
-    int weights_per_block;           /* that products multiply by: each ends a bucket, if it is large */
+    int weights_per_block;           /* the products' weight matrices; each ends a bucket, if it is large */
     bool is_even;                    /* the tensor ranks divide all that they cut in a block */
 };
 
@@ -39,11 +39,11 @@ struct config_profiler {
 /* Returns `count` accelerators, `stride` apart from the first on. */
 int_list strided_ranks(int count, int stride, struct arena *arena);
 
-/* Among `count` accelerators, `stride` apart from the first on. */
+/* Returns the time of a collective among those same accelerators. */
 double profiler_collective_s(struct config_profiler *profiler, enum collective_kind kind, int count,
                              int stride, int64_t bytes);
 
-/* Only `tensor`, `sequence` and `recompute` of the plan matter. `workload` is at its micro-batch. NULL if the
- * layers cannot be cut so. */
+/* Reads only `tensor`, `sequence` and `recompute` of the configuration. `workload` is at its micro-batch.
+ * Returns NULL if the layers cannot be cut so. */
 const struct config_profile *profile_config(struct config_profiler *profiler, const struct parallel *parallel,
                                             const struct workload *workload, const struct blocks *blocks);
