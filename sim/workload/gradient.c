@@ -45,18 +45,18 @@ struct gradient_work work_backward(const struct workload *workload, const struct
 {
     const struct layer *layer = forward->layer;
     const struct tensor *tensors = workload->tensors.items;
-    struct gradient_work turned = {0};
+    struct gradient_work backward = {0};
     if (!tensors[layer->output.tensor].has_gradient)
-        return turned;
+        return backward;
     if (layer->work != WORK_MACS) {
         /* The backward pass reads the inputs again with the output's gradient, and writes their gradients. */
-        turned = (struct gradient_work){{*forward}, 1};
-        turned.parts[0].is_backward = true;
-        turned.parts[0].input_bytes += forward->output_bytes;
-        turned.parts[0].output_bytes = forward->input_bytes;
-        turned.parts[0].stated_s =
+        backward = (struct gradient_work){{*forward}, 1};
+        backward.parts[0].is_backward = true;
+        backward.parts[0].input_bytes += forward->output_bytes;
+        backward.parts[0].output_bytes = forward->input_bytes;
+        backward.parts[0].stated_s =
             layer->backward_s * (double)forward->points / (double)layer->dimensions[0].size;
-        return turned;
+        return backward;
     }
     if (layer->fusion == FUSION_ATTENTION)
         return attention_work(forward);
@@ -64,8 +64,8 @@ struct gradient_work work_backward(const struct workload *workload, const struct
         return (struct gradient_work){{first_factor_work(forward), second_factor_work(forward)}, 2};
     const bool weight_comes_first = tensors[layer->inputs.items[0].tensor].kind == TENSOR_WEIGHT;
     if (tensors[layer->inputs.items[weight_comes_first].tensor].has_gradient)
-        turned.parts[turned.count++] = first_factor_work(forward);
+        backward.parts[backward.count++] = first_factor_work(forward);
     if (tensors[layer->inputs.items[!weight_comes_first].tensor].has_gradient)
-        turned.parts[turned.count++] = second_factor_work(forward);
-    return turned;
+        backward.parts[backward.count++] = second_factor_work(forward);
+    return backward;
 }

@@ -6,27 +6,27 @@
 
 enum { CASES = 300 };
 
-struct spread {
+struct summary {
     double sum, absolute_sum, least, most;
 };
 
-static void add(struct spread *spread, double value)
+static void add(struct summary *summary, double value)
 {
-    *spread = (struct spread){spread->sum + value, spread->absolute_sum + fabs(value),
-                              fmin(spread->least, value), fmax(spread->most, value)};
+    *summary = (struct summary){summary->sum + value, summary->absolute_sum + fabs(value),
+                                fmin(summary->least, value), fmax(summary->most, value)};
 }
 
-static void print_row(const char *name, const struct spread *spread)
+static void print_row(const char *name, const struct summary *summary)
 {
-    printf("| %s | %.1f%% | %+.1f%% | %+.1f%% to %+.1f%% |\n", name, 100 * spread->absolute_sum / CASES,
-           100 * spread->sum / CASES, 100 * spread->least, 100 * spread->most);
+    printf("| %s | %.1f%% | %+.1f%% | %+.1f%% to %+.1f%% |\n", name, 100 * summary->absolute_sum / CASES,
+           100 * summary->sum / CASES, 100 * summary->least, 100 * summary->most);
 }
 
 int main(void)
 {
-    struct spread total = {0};
-    struct spread transfer = {0};
-    struct spread contention = {0};
+    struct summary total = {0};
+    struct summary transfer = {0};
+    struct summary contention = {0};
     for (int seed = 0; seed < CASES; seed++) {
         struct arena arena = {0};
         struct error error = {0};

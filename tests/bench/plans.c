@@ -1,5 +1,5 @@
-/* make bench-plans: the estimate of plans in the short form against their replay, and the plan that
- * `megatron` finds against the best of all. With any argument it prints every plan. */
+/* make bench-plans: compares the estimates of parallel configurations with their replays, and the one that
+ * `megatron` finds with the best of all. With any argument it prints every configuration. */
 #include <math.h>
 #include <stdio.h>
 

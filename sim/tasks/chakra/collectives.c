@@ -26,10 +26,10 @@ static bool read_kind(const struct lowering *lowering, const struct trace_node *
 static bool read_root(const struct lowering *lowering, const struct trace_node *node,
                       enum collective_kind kind, int *root)
 {
-    const bool spreads = kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_SCATTER;
+    const bool distributes = kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_SCATTER;
     const bool collects = kind == COLLECTIVE_REDUCE || kind == COLLECTIVE_GATHER;
-    const enum attribute attribute = spreads ? COMM_SRC : COMM_DST;
-    const bool is_given = (spreads || collects) && node->has[attribute];
+    const enum attribute attribute = distributes ? COMM_SRC : COMM_DST;
+    const bool is_given = (distributes || collects) && node->has[attribute];
     *root = is_given ? (int)node->numbers[attribute] : NONE;
     return !is_given || lowering_check_rank(lowering, node, attribute);
 }
@@ -96,10 +96,10 @@ static bool place_members(const struct lowering *lowering, int_list members, int
     if (first == NONE)
         return FAIL(lowering->error, ERROR_INPUT, "its root, rank %d, is not in its group; name a member",
                     root);
-    int *turned = first == 0 ? members.items : NEW_ARRAY(lowering->arena, int, members.count);
+    int *rotated = first == 0 ? members.items : NEW_ARRAY(lowering->arena, int, members.count);
     for (int i = 0; first > 0 && i < members.count; i++)
-        turned[i] = members.items[(first + i) % members.count];
-    collective->members = turned;
+        rotated[i] = members.items[(first + i) % members.count];
+    collective->members = rotated;
     collective->member_count = members.count;
     return true;
 }

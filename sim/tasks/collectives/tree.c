@@ -45,12 +45,12 @@ void describe_tree(const struct collective *collective, struct script *script)
 {
     struct branch *tree = grow_tree(collective->member_count, script->arena);
     const bool reduces = collective->kind != COLLECTIVE_BROADCAST;
-    const bool spreads = collective->kind != COLLECTIVE_REDUCE;
+    const bool broadcasts = collective->kind != COLLECTIVE_REDUCE;
     for (int member = collective->member_count - 1; reduces && member > 0; member--) {
         tree[member].up = add_edge(collective, script, member, tree[member].parent);
         wait_for_sum(script, tree, member);
     }
-    for (int member = 1; spreads && member < collective->member_count; member++) {
+    for (int member = 1; broadcasts && member < collective->member_count; member++) {
         const int parent = tree[member].parent;
         tree[member].down = add_edge(collective, script, parent, member);
         if (parent != 0)

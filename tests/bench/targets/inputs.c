@@ -9,7 +9,7 @@
 #define GPT(layers, hidden, heads)                                                                        \
     "transformer = { layers = " #layers "; hidden = " #hidden "; heads = " #heads "; vocabulary = 51200;" \
     " positions = 2048; head = \"loss\"; dropout = true; };\n"
-#define PLAN(data, pipeline)                                                                 \
+#define PARALLEL(data, pipeline)                                                             \
     "mode = \"training\";\nparallel = { data = " #data "; tensor = 8; pipeline = " #pipeline \
     "; micro_batch = 1; recompute = \"full\"; };\n"
 
@@ -32,9 +32,9 @@ static const struct {
     {"gpt-1t.cfg", GPT(128, 25600, 160)},
     {"gpt-32.cfg", GPT(32, 4096, 32)},
     {"gpt-320.cfg", GPT(320, 4096, 32)},
-    {"plan-3072.cfg", PLAN(6, 64)},
-    {"plan-128.cfg", PLAN(4, 4)},
-    {"plan-1280.cfg", PLAN(40, 4)},
+    {"plan-3072.cfg", PARALLEL(6, 64)},
+    {"plan-128.cfg", PARALLEL(4, 4)},
+    {"plan-1280.cfg", PARALLEL(40, 4)},
 };
 
 static const char *all_reduce_graph(int members, struct arena *arena)

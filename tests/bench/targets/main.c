@@ -36,7 +36,8 @@ static const char *against_floor(const struct figures *own, const struct figures
     return arena_printf(arena, "%.2fx the floor", own->message_s / bare->message_s);
 }
 
-static const char *against_one_job(const struct figures *own, const struct figures *one, struct arena *arena)
+static const char *against_one_worker(const struct figures *own, const struct figures *one,
+                                      struct arena *arena)
 {
     return arena_printf(arena, "%.2fx as fast, %s output", one->cost.wall_s / own->cost.wall_s,
                         strcmp(own->cost.output, one->cost.output) == 0 ? "same" : "other");
@@ -85,9 +86,9 @@ static const struct row {
     {"search-llama", "Search: Llama-3-70B training, 512 GPUs",
      "search -p dgx-a100 --set gpu.count=512 -w llama-3-70b --train --batch 1024", "30 s"},
     {"jobs-search-1", "ResNet-101 search, `-j1`", SEARCH "-j1"},
-    {"jobs-search-2", "With `-j2`", SEARCH "-j2", "1.7x", "jobs-search-1", against_one_job},
+    {"jobs-search-2", "With `-j2`", SEARCH "-j2", "1.7x", "jobs-search-1", against_one_worker},
     {"jobs-sweep-1", "Sweep of 4 ResNet-34 searches, `-j1`", SWEEP "-j1"},
-    {"jobs-sweep-2", "With `-j2`", SWEEP "-j2", "1.7x", "jobs-sweep-1", against_one_job},
+    {"jobs-sweep-2", "With `-j2`", SWEEP "-j2", "1.7x", "jobs-sweep-1", against_one_worker},
     {"scale-base", "Training step: 32 layers, 128 GPUs, 32 micro-batches",
      STEP "--set gpu.count=128 -w gpt-32.cfg --batch 128 -m plan-128.cfg"},
     {"scale-layers", "With 320 layers", STEP "--set gpu.count=128 -w gpt-320.cfg --batch 128 -m plan-128.cfg",

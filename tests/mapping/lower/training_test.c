@@ -296,7 +296,7 @@ static struct lowered *lower_mutable(int index)
     return lowered_of(problem_mapping(FULL(4), network, mutated[index]), TASKS_NAMED);
 }
 
-TEST_LOOP(every_task_of_a_training_step_is_missed_if_it_goes, LENGTH(mutated))
+TEST_LOOP(dropping_any_task_of_a_training_step_is_caught, LENGTH(mutated))
 {
     const struct lowered *lowered = lower_mutable(_i);
     struct error error = {0};

@@ -71,7 +71,7 @@ TEST(the_baseline_gives_each_group_half_the_layers_cut_along_their_longest_dimen
                      "H/2 W/2");
 }
 
-TEST(mars_stays_home_when_no_split_pays)
+TEST(mars_keeps_to_one_accelerator_when_no_split_pays)
 {
     const struct search_result result = search_of(
         problem_workload(TWO_CONVS), problem_platform(PAIR("1GB", "1kB/s")), (struct search_options){"mars"});

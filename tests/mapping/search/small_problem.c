@@ -1,6 +1,6 @@
 /* The more accelerators and layers a problem has, the fewer dimensions its layers get, so that the sizes of
  * the spaces stay within reach. Four layers on four accelerators are beyond it: 10^10 mappings at the least.
- * The floors of exhaustive search are loose where flows or layers contend, which four accelerators cannot
+ * The bounds of exhaustive search are loose where flows or layers contend, which four accelerators cannot
  * afford: they get fixed designs, the faster half of the links, and only shortcuts for branches. */
 #include "tests/mapping/search/small_problem.h"
 

@@ -34,7 +34,7 @@ TEST(a_failed_item_fails_a_batch_that_does_not_take_it)
     ck_assert_str_eq(error.cause, "seven");
 }
 
-TEST_LOOP(results_come_in_job_order_at_any_worker_count, 3)
+TEST_LOOP(results_come_in_item_order_at_any_worker_count, 3)
 {
     struct error error = {0};
     const struct worker_result *results =
@@ -57,7 +57,7 @@ static bool die(void *context, int item, struct message *message, struct arena *
     return inner != NULL;
 }
 
-TEST(a_killed_job_is_retried_once_and_jobs_nest)
+TEST(a_killed_item_is_retried_once_and_batches_nest)
 {
     struct error error = {0};
     const char *files[] = {test_file("a", ""), test_file("b", "")};
@@ -83,7 +83,7 @@ static void stop_after_one(void *context, const struct progress *progress)
     *(sig_atomic_t *)context = progress->done == 1;
 }
 
-TEST(stopping_kills_the_jobs_under_way)
+TEST(stopping_kills_the_items_under_way)
 {
     struct error error = {0};
     sig_atomic_t stop = 0;

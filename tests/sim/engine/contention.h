@@ -3,7 +3,7 @@
 
 #include "sim/engine/replay.h"
 
-/* Each is folded over by steps, less one. */
+/* The first two are relative errors: the folded time divided by the time by steps, less one. */
 struct folding_errors {
     double total;      /* of the latency */
     double transfer;   /* of the time that one transfer takes beside the collectives */

@@ -161,22 +161,23 @@ static bool evaluate(const struct importer *importer, const double *of, bool is_
 void onnx_fold_elementwise(struct importer *importer, struct value *result)
 {
     const int count = importer->operand_count;
-    const double *spread[3] = {NULL};
-    if (!result->origin || count > LENGTH(spread) || (count == 3 && strcmp(importer->node->op, "Where") != 0))
+    const double *broadcast[3] = {NULL};
+    if (!result->origin || count > LENGTH(broadcast) ||
+        (count == 3 && strcmp(importer->node->op, "Where") != 0))
         return;
     for (int i = 0; i < count; i++) {
-        spread[i] = importer->operands[i]
-                        ? onnx_expanded(importer, importer->operands[i], result->shape)->numbers
-                        : NULL;
-        if (!spread[i])
+        broadcast[i] = importer->operands[i]
+                           ? onnx_expanded(importer, importer->operands[i], result->shape)->numbers
+                           : NULL;
+        if (!broadcast[i])
             return;
     }
     const bool is_whole = result->type == TYPE_INT32 || result->type == TYPE_INT64;
     double *numbers = onnx_make_known(importer, result);
     for (int at = 0; numbers && at < shape_elements(&result->shape); at++) {
-        double of[LENGTH(spread)] = {0};
+        double of[LENGTH(broadcast)] = {0};
         for (int i = 0; i < count; i++)
-            of[i] = spread[i][at];
+            of[i] = broadcast[i][at];
         if (!evaluate(importer, of, is_whole, &numbers[at]))
             result->numbers = NULL;
         /* The result is rounded to a float, as a size is often the floor of a product in single precision. */

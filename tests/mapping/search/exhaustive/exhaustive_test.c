@@ -91,7 +91,8 @@ TEST(only_accelerators_with_the_same_routes_are_symmetric)
                      ((int[]){NONE, 0, 1}), 3 * sizeof(int));
 }
 
-/* From 128 on, they take a leap: no draft leads there by moves. */
+/* The seeds from 128 on need a perturbation: moves alone do not lead from an initial mapping to the
+ * optimum. */
 static const int quick_seeds[] = {0, 3, 128, 131, 171};
 
 TEST_LOOP(best_is_within_a_hundredth_of_it_and_the_bound_below_both, LENGTH(quick_seeds))
