@@ -5,13 +5,13 @@
 #include "mapping/check/check.h"
 #include "mapping/parallel/blocks.h"
 
-/* The time of `count` micro-batches, each as large as the mapping's first. */
+/* Replays `count` micro-batches, each as large as the mapping's first, and gives their latency. */
 static bool time_stream(const struct mapping *mapping, int count, const struct replay_options *options,
                         double *latency_s, struct error *error)
 {
     struct mapping stream = *mapping;
-    stream.run_settings.microbatches = stream.waves[0].count = count;
-    stream.waves[1].count = 0;
+    stream.run_settings.microbatches = stream.microbatch_groups[0].count = count;
+    stream.microbatch_groups[1].count = 0;
     const struct evaluation_options asked = {EVALUATE_REPLAY | EVALUATE_CHECK, *options, OVERFLOW_IGNORED};
     struct arena scratch = {0};
     struct evaluation evaluation;
@@ -40,7 +40,7 @@ static bool add_steady_throughput(struct evaluation *evaluation, const struct re
         !time_stream(mapping, 2 * count, &stream, &longer_s, error))
         return false;
     evaluation->metrics.steady_throughput_per_s =
-        (double)mapping->waves[0].workload->batch * count / (longer_s - shorter_s);
+        (double)mapping->microbatch_groups[0].workload->batch * count / (longer_s - shorter_s);
     return true;
 }
 
@@ -68,9 +68,8 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
 
 static void add_details(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
 {
-    const bool trains = mapping->run_settings.mode == MODE_TRAINING;
     metrics->lower_bound_s =
-        (trains ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+        (mapping_trains(mapping) ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
     metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
     metrics->tokens_per_s = batch_tokens(mapping->workload, arena) / metrics->latency_s;
 }
@@ -93,8 +92,7 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
     const bool has_details = (options->steps & EVALUATE_DETAILS) != 0;
     if (has_details)
         add_details(mapping, &evaluation->metrics, arena);
-    const bool is_stream =
-        mapping->run_settings.mode == MODE_INFERENCE && mapping->run_settings.microbatches > 1;
+    const bool is_stream = !mapping_trains(mapping) && mapping->run_settings.microbatches > 1;
     return !(options->steps & EVALUATE_STEADY || (has_details && is_stream)) ||
            add_steady_throughput(evaluation, &options->replay, error);
 }

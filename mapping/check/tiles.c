@@ -1,61 +1,44 @@
-/* What tiles read, make and cost, and whether they meet. Layers that are alike and read through views that
- * are alike form a family, and a tile is worked out once for its family. */
+/* Computes what each tile reads, makes and costs, once for a family of layers, and tests tiles for
+ * overlap. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "mapping/check/checker.h"
-#include "sim/workload/likeness.h"
+#include "mapping/identity.h"
+#include "sim/workload/layer_classes.h"
 
-/* The view that makes the tensor and runs nowhere, or NONE. */
-static int idle_view(const struct checker *checker, int tensor)
-{
-    const int producer = checker->workload->tensors.items[tensor].producer;
-    return producer != NONE && checker->workload->layers.items[producer].work == WORK_VIEW &&
-                   checker->mapping->layers[producer].set == NONE
-               ? producer
-               : NONE;
-}
-
-struct access behind_views(const struct checker *checker, struct access data, struct arena *arena)
-{
-    while (idle_view(checker, data.tensor) != NONE) {
-        const struct layer *view = &checker->workload->layers.items[idle_view(checker, data.tensor)];
-        data = (struct access){view->inputs.items[0].tensor,
-                               view_source(checker->workload, view, data.region, arena)};
-    }
-    return data;
-}
-
-static struct kinship find_kinship(struct checker *checker, const int *likeness, struct table *families,
-                                   int l)
+static struct layer_family find_family(struct checker *checker, const int *classes, struct table *known,
+                                       int l)
 {
     const struct layer *layers = checker->workload->layers.items;
+    const struct tensor *tensors = checker->workload->tensors.items;
     int *sources = NEW_ARRAY(checker->arena, int, layers[l].inputs.count);
     int_list key = {0};
     for (int input = 0; input < layers[l].inputs.count; input++) {
         int tensor = layers[l].inputs.items[input].tensor;
-        for (int view = idle_view(checker, tensor); view != NONE; view = idle_view(checker, tensor)) {
-            PUSH(&checker->scratch, &key, likeness[view]);
+        for (int view = tensors[tensor].producer;
+             is_transparent(checker->workload, checker->mapping->layers, view);
+             view = tensors[tensor].producer) {
+            PUSH(&checker->scratch, &key, classes[view]);
             tensor = layers[view].inputs.items[0].tensor;
         }
         PUSH(&checker->scratch, &key, NONE);
         sources[input] = tensor;
     }
-    PUSH(&checker->scratch, &key, likeness[l]);
+    PUSH(&checker->scratch, &key, classes[l]);
     const size_t size = (size_t)key.count * sizeof(int);
-    if (table_get(families, key.items, size) == NONE)
-        table_put(families, checker->arena, key.items, size, l);
-    return (struct kinship){table_get(families, key.items, size), sources};
+    if (table_get(known, key.items, size) == NONE)
+        table_put(known, checker->arena, key.items, size, l);
+    return (struct layer_family){table_get(known, key.items, size), sources};
 }
 
 void find_families(struct checker *checker)
 {
     const int count = checker->workload->layers.count;
-    const int *likeness = workload_likeness(checker->workload, checker->arena);
-    struct table families = {0};
-    checker->kinships = NEW_ARRAY(checker->arena, struct kinship, count);
+    const int *classes = workload_layer_classes(checker->workload, checker->arena);
+    struct table known = {0};
+    checker->families = NEW_ARRAY(checker->arena, struct layer_family, count);
     for (int l = 0; l < count; l++)
-        checker->kinships[l] = find_kinship(checker, likeness, &families, l);
+        checker->families[l] = find_family(checker, classes, &known, l);
 }
 
 static bool spans_all(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
@@ -63,17 +46,18 @@ static bool spans_all(const struct layer *layer, const struct tile *tile, enum d
     return volume_along(layer, tile, kind) == volume_along(layer, NULL, kind);
 }
 
-static struct survey *make_survey(struct checker *checker, const struct layer *layer, const struct tile *tile)
+static struct tile_info *make_tile_info(struct checker *checker, const struct layer *layer,
+                                        const struct tile *tile)
 {
     struct region *reads = NEW_ARRAY(checker->arena, struct region, layer->inputs.count);
     for (int i = 0; i < layer->inputs.count; i++) {
         const struct operand *input = &layer->inputs.items[i];
         const struct access read = {input->tensor,
                                     operand_region(checker->workload, input, tile, checker->arena)};
-        reads[i] = behind_views(checker, read, checker->arena).region;
+        reads[i] = source_access(checker->workload, checker->mapping->layers, read, checker->arena).region;
     }
-    struct survey *survey = NEW(checker->arena, struct survey);
-    *survey = (struct survey){
+    struct tile_info *info = NEW(checker->arena, struct tile_info);
+    *info = (struct tile_info){
         .tile = tile,
         .reads = reads,
         .made = operand_region(checker->workload, &layer->output, tile, checker->arena),
@@ -83,21 +67,18 @@ static struct survey *make_survey(struct checker *checker, const struct layer *l
         .has_whole_rows = spans_all(layer, tile, DIMENSION_NORMALISED),
         .has_whole_sequence = spans_all(layer, tile, DIMENSION_SEQUENTIAL),
     };
-    return survey;
+    return info;
 }
 
-struct survey *survey_tile(struct checker *checker, int layer, const struct tile *tile)
+struct tile_info *tile_info_of(struct checker *checker, int layer, const struct tile *tile)
 {
-    struct kinship *head = &checker->kinships[checker->kinships[layer].head];
-    const struct layer *nest = &checker->workload->layers.items[checker->kinships[layer].head];
+    struct layer_family *first = &checker->families[checker->families[layer].first];
+    const struct layer *nest = &checker->workload->layers.items[checker->families[layer].first];
     const size_t size = (size_t)nest->dimension_count * sizeof *tile->spans;
-    int index = table_get(&head->by_tile, tile->spans, size);
-    if (index == NONE) {
-        index = head->surveys.count;
-        table_put(&head->by_tile, checker->arena, tile->spans, size, index);
-        PUSH(checker->arena, &head->surveys, make_survey(checker, nest, tile));
-    }
-    return head->surveys.items[index];
+    const int index = identify_key(&first->by_tile, tile->spans, size, checker->arena);
+    if (index == first->tile_infos.count)
+        PUSH(checker->arena, &first->tile_infos, make_tile_info(checker, nest, tile));
+    return first->tile_infos.items[index];
 }
 
 int64_t volume_along(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
@@ -133,8 +114,8 @@ static int begins_first(const void *first, const void *second, void *dimension)
     return (a > b) - (a < b);
 }
 
-/* Along a dimension the tiles fall into runs with a clean cut between them, and only those of a run can meet.
- */
+/* Sorts the tiles along dimension `d` and splits them wherever none straddles. Only tiles in one part can
+ * meet. */
 static bool meet_from(const struct layer *layer, const struct tile **tiles, int count, int d)
 {
     enum { FEW = 8 };

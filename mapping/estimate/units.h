@@ -1,6 +1,6 @@
-/* The graph that a search works on. A unit is a layer that must be placed, with the layers that follow it:
- * one choice settles them all. Layers, units and edges of the same kind cost the same under the same choices.
- */
+/* The graph that a search works on. A unit is a layer that must be placed, together with the unlisted layers
+ * that follow it (see follow.h), so one choice of set and sharding settles them all. Layers, units and edges
+ * each have a kind; those of one kind cost the same under the same choices. */
 #pragma once
 
 #include "mapping/mapping.h"
@@ -12,7 +12,7 @@ struct unit {
 };
 
 /* A tensor that one layer hands to another. */
-struct crossing {
+struct edge_tensor {
     int from_slot, to_slot;
     int input; /* of the reader */
 };
@@ -20,7 +20,7 @@ struct crossing {
 /* All that one unit hands to another. Edges can run backwards, as when a sum follows its earlier branch. */
 struct edge {
     int from, to;
-    LIST(struct crossing) crossings;
+    LIST(struct edge_tensor) tensors;
     int kind;
 };
 
@@ -38,7 +38,7 @@ struct unit_graph {
     const bool *is_output;    /* by layer: itself, or through views */
 };
 
-/* Each layer that `listed`, which may be NULL, assigns begins a unit too. */
+/* `listed` may be NULL. Each layer that has a set in it begins a unit too. */
 struct unit_graph *unit_graph_create(const struct workload *workload, const struct assignment *listed,
                                      struct arena *arena);
 
@@ -48,9 +48,14 @@ static inline int unit_graph_source(const struct unit_graph *graph, int layer, i
     return graph->sources[layer].items[input];
 }
 
+static inline int unit_head(const struct unit_graph *graph, int unit)
+{
+    return graph->units.items[unit].layers.items[0];
+}
+
 static inline const struct layer *unit_layer(const struct unit_graph *graph, int unit)
 {
-    return &graph->workload->layers.items[graph->units.items[unit].layers.items[0]];
+    return &graph->workload->layers.items[unit_head(graph, unit)];
 }
 
 static inline int edge_other_end(const struct edge *edge, int unit)

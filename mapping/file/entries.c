@@ -1,3 +1,4 @@
+/* Turns each entry's keys into a sharding for the layers that it names, and checks it against each layer. */
 #include "mapping/file/entries.h"
 
 #include <fnmatch.h>
@@ -14,8 +15,8 @@ struct entry_fields {
     int64_t replicas;
     enum reduction reduction;
     enum gathering gathering;
-    enum residence weights;
-    enum keeping activations;
+    enum weight_storage weights;
+    enum activation_storage activations;
     bool recompute, checkpoint;
 };
 
@@ -27,14 +28,14 @@ static const struct key entry_keys[] = {
     {"reduce", KEY_CHOICE, offsetof(struct entry_fields, reduction), .choices = reduction_names},
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_names},
-    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = residence_names},
-    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations), .choices = keeping_names},
+    {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = weight_storage_names},
+    {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations),
+     .choices = activation_storage_names},
     {"recompute", KEY_BOOL, offsetof(struct entry_fields, recompute)},
     {"checkpoint", KEY_BOOL, offsetof(struct entry_fields, checkpoint)},
     {0},
 };
 
-/* One item of a set's `layers`. */
 struct entry {
     const struct setting *setting;
     struct entry_fields fields;
@@ -57,14 +58,13 @@ struct entry_reader {
     struct error *error;
 };
 
-struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, struct arena *arena,
-                                         struct error *error)
+struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute, bool *is_cut,
+                                         struct arena *arena, struct error *error)
 {
     const int count = mapping->workload->layers.count;
     struct entry_reader *reader = NEW(arena, struct entry_reader);
-    *reader = (struct entry_reader){
-        mapping,        recompute,     NEW_ARRAY(arena, struct place, count), NEW_ARRAY(arena, bool, count),
-        .arena = arena, .error = error};
+    *reader = (struct entry_reader){mapping, recompute,      NEW_ARRAY(arena, struct place, count),
+                                    is_cut,  .arena = arena, .error = error};
     return reader;
 }
 
@@ -82,7 +82,7 @@ static bool find_dimension(const struct layer *layer, const char *name, struct p
     return false;
 }
 
-/* Gives the number of parts apart from the cut, as it is not yet known to fit an int. */
+/* Returns the number of parts separately from the cut, as it is not yet known to fit an int. */
 static bool read_cut(struct entry_reader *reader, const struct setting *es, const struct setting *setting,
                      struct cut *cut, int64_t *parts)
 {
@@ -222,14 +222,14 @@ static bool read_name(struct entry_reader *reader, const struct entry *entry, co
     return true;
 }
 
-/* Keys that would change nothing, or that the run_settings or the platform rules out. */
+/* Refuses keys that would change nothing, or that the run settings or the platform rule out. */
 static bool check_entry(const struct entry_reader *reader, const struct setting *setting,
                         const struct entry_fields *fields)
 {
     if (fields->scatter && fields->reduction != REDUCTION_SCATTER)
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
-    const bool trains = reader->mapping->run_settings.mode == MODE_TRAINING;
+    const bool trains = mapping_trains(reader->mapping);
     if (fields->weights == WEIGHTS_STREAMED && trains)
         return FAIL_AT(
             reader->error, setting_place(setting, "weights"),
@@ -244,7 +244,7 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
         return FAIL_AT(reader->error, setting_place(setting, "activations"),
                        "training cannot spill activations; save memory with recompute = true");
     if ((spills || fields->weights == WEIGHTS_STREAMED) &&
-        platform_store(reader->mapping->platform, 0) == NONE)
+        platform_backing_store(reader->mapping->platform, 0) == NONE)
         return FAIL_AT(reader->error, setting_place(setting, spills ? "activations" : "weights"),
                        "%s has no host or memory to %s; give it one, or keep them resident",
                        reader->mapping->platform->name,
@@ -281,7 +281,7 @@ static bool apply_wildcard(struct entry_reader *reader, const struct wildcard *w
             return false;
     }
     return matched || FAIL_AT(reader->error, wildcard->pattern->place,
-                              "\"%s\" matches no layer with MACs; `marsim describe -w` lists the layers",
+                              "\"%s\" matches no layer with MACs; compare it with the names of the layers",
                               wildcard->pattern->text);
 }
 
@@ -291,9 +291,4 @@ bool entries_apply_wildcards(struct entry_reader *reader)
         if (!apply_wildcard(reader, wildcard))
             return false;
     return true;
-}
-
-bool entry_is_cut(const struct entry_reader *reader, int layer)
-{
-    return reader->is_cut[layer];
 }

@@ -1,3 +1,4 @@
+/* The keys inside `parallel`, and the checks that they agree with the rest of the file. */
 #include "mapping/file/parallel.h"
 
 #include "mapping/file/settings.h"
@@ -22,7 +23,7 @@ static const struct key parallel_keys[] = {
     {0},
 };
 
-/* Keys of the top level that a plan decides. */
+/* Top-level keys that `parallel` decides, and that therefore cannot stand beside it. */
 static const struct {
     const char *name, *advice;
 } decided[] = {
@@ -41,8 +42,8 @@ static bool check_keys(const struct setting *root, const struct setting *group,
     if (setting_find(root, "zero") && setting_find(group, "zero"))
         return FAIL_AT(error, setting_place(root, "zero"), "zero is also inside parallel; write it once");
     if (mode != MODE_TRAINING && (fields->zero > 0 || fields->parallel.recompute != RECOMPUTE_NONE))
-        return regime_refuse_outside_training(group, fields->zero > 0 ? "zero" : "recompute", error);
-    return regime_check_zero(group, fields->zero, error);
+        return refuse_outside_training(group, fields->zero > 0 ? "zero" : "recompute", error);
+    return check_zero_stage(group, fields->zero, error);
 }
 
 struct mapping *parallel_read(const struct setting *root, const struct mapping *bare, struct arena *arena,

@@ -1,20 +1,20 @@
-/* The host issues an accelerator's operators one after another, and runs ahead of it within a visit to a
- * stage. Where the accelerator catches up it must wait, and that task is so much longer. The lead is worked
- * out from times alone, so contention does not let the host gain on it. */
+/* Adds the cost of launching kernels. The host issues an accelerator's operators one after another, and runs
+ * ahead of it within a visit to a stage. Where the accelerator catches up, its task is lengthened by the
+ * wait. The host's lead is computed before the replay, so delays from contention do not add to it. */
 #include <math.h>
 
 #include "mapping/identity.h"
 #include "mapping/lower/lowering.h"
 #include "sim/workload/gradient.h"
 
-struct issuer {
+struct dispatch_queue {
     int block;
     double lead_s; /* of work that is issued and not yet done */
 };
 
 struct dispatching {
     const struct lowering *lowering;
-    struct issuer *issuers; /* by accelerator */
+    struct dispatch_queue *queues; /* by accelerator */
     description key;
     struct table known;
     LIST(double) times_s; /* of the known collectives */
@@ -26,9 +26,9 @@ static double issue(const struct dispatching *dispatching, int accelerator, int 
                     double time_s)
 {
     const struct design *design = mapping_design(dispatching->lowering->mapping, accelerator);
-    struct issuer *issuer = &dispatching->issuers[accelerator];
-    const double spare_s = (issuer->block == block ? issuer->lead_s : 0) - operators * design->dispatch_s;
-    *issuer = (struct issuer){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
+    struct dispatch_queue *queue = &dispatching->queues[accelerator];
+    const double spare_s = (queue->block == block ? queue->lead_s : 0) - operators * design->dispatch_s;
+    *queue = (struct dispatch_queue){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
     return fmax(0, -spare_s);
 }
 
@@ -53,7 +53,7 @@ static void dispatch_task(struct dispatching *dispatching, struct task *task, co
             issue(dispatching, task->compute.accelerator, task->block,
                   layer_operator_count(layer, origin->pass == PASS_BACKWARD), task->compute.time_s);
     }
-    /* The weights' collectives run beside compute, and give the host no time to gain. */
+    /* The weights' collectives run beside compute, so they do not add to the host's lead. */
     if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)
         return;
     const double time_s = alone_s(dispatching, &task->collective);
@@ -70,7 +70,7 @@ void charge_dispatch(const struct lowering *lowering)
     if (is_free)
         return;
     struct dispatching dispatching = {lowering};
-    dispatching.issuers = NEW_ARRAY(&dispatching.arena, struct issuer, platform->accelerator_count);
+    dispatching.queues = NEW_ARRAY(&dispatching.arena, struct dispatch_queue, platform->accelerator_count);
     EACH (task, lowering->lowered->graph->tasks)
         dispatch_task(&dispatching, task, &lowering->lowered->origins.items[task->origin]);
     arena_free(&dispatching.scratch);

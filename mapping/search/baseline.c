@@ -1,12 +1,12 @@
-/* The baseline of MARS. The platform's groups are the sets; each takes an equal share of the layers, and the
- * design that computes them fastest; each layer is cut along its two longest dimensions. */
-#include "mapping/search/clusters.h"
-#include "mapping/search/method.h"
+/* The platform's largest groups of accelerators (see clusters.h) are the sets. Each takes an equal share of
+ * the layers, and the design that computes them fastest. A layer is cut along its two longest dimensions. */
+#include "mapping/search/baseline.h"
+#include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 typedef LIST(int_list) set_list;
 
-/* The largest groups short of the whole; on a platform that has none, its two halves. */
+/* Returns the largest groups short of the whole platform; if it has none, its two halves. */
 static set_list baseline_sets(const struct platform *platform, struct arena *arena)
 {
     const cluster_list clusters = platform_clusters(platform, arena);
@@ -53,7 +53,7 @@ static void add_cut(struct sharding *sharding, const struct layer *layer, int di
         sharding->cuts[sharding->cut_count++] = (struct cut){dimension, possible, NULL};
 }
 
-/* As square as the count allows, the longer dimension in more parts. */
+/* Factors `count` as evenly as it can, and gives the longer dimension the larger factor. */
 struct sharding baseline_sharding(const struct layer *layer, int count)
 {
     const int first = longest_dimension(layer, NONE);
@@ -68,44 +68,30 @@ struct sharding baseline_sharding(const struct layer *layer, int count)
     return sharding;
 }
 
-int fastest_design(const struct search *search, int accelerator, int first, int end)
-{
-    const int_list offered = search->platform->nodes.items[accelerator].designs;
-    int fastest = offered.items[0];
-    for (int d = 1; d < offered.count; d++)
-        if (units_time_s(search->estimator, offered.items[d], first, end) <
-            units_time_s(search->estimator, fastest, first, end))
-            fastest = offered.items[d];
-    return fastest;
-}
-
-struct candidate baseline_candidate(struct search *search)
+struct selection baseline_selection(struct search *search)
 {
     const int unit_count = search->graph->units.count;
-    const struct candidate candidate = {NEW_ARRAY(search->arena, const struct choice *, unit_count),
-                                        NEW_ARRAY(search->arena, int, search->platform->accelerator_count)};
-    for (int a = 0; a < search->platform->accelerator_count; a++)
-        candidate.designs[a] = search->platform->nodes.items[a].designs.items[0];
+    const struct selection selection = selection_create(search->estimator, search->arena);
     const set_list sets = baseline_sets(search->platform, search->arena);
     for (int s = 0; s < sets.count; s++) {
         const int first = (int)even_cut(unit_count, sets.count, s);
         const int end = (int)even_cut(unit_count, sets.count, s + 1);
         const int set = estimator_add_set(search->estimator, sets.items[s]);
         EACH (accelerator, sets.items[s])
-            candidate.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
+            selection.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
         for (int unit = first; unit < end; unit++) {
             const struct sharding sharding =
                 baseline_sharding(unit_layer(search->graph, unit), sets.items[s].count);
-            candidate.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
+            selection.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
         }
     }
-    return candidate;
+    return selection;
 }
 
 /* Every search replays it first, so nothing is left to do. */
 bool search_baseline(struct search *search, struct error *error)
 {
     (void)error;
-    judge_count(search->judge, 1);
+    evaluator_count(search->evaluator, 1);
     return true;
 }

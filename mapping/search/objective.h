@@ -8,8 +8,8 @@ struct objective {
     const char *summary;
     const char *metric; /* the key of the figure that it ranks by, in metric_fields */
     bool is_maximised;
-    /* It rates a full pipeline, not one batch. The evaluator then replays long streams, and the methods that
-     * plan pipelines count only the period of the slowest stage. */
+    /* The objective rates a full pipeline, not one batch. The evaluator then replays long streams, and the
+     * methods that build pipelines count only the period of the slowest stage. */
     bool is_steady;
 };
 
@@ -20,3 +20,6 @@ const struct objective *objective_find(const char *name);
 
 /* Less is better. NaN where `metrics` lacks the objective's figure. */
 double objective_score(const struct objective *objective, const struct metrics *metrics);
+
+/* Says whether it ranks by the latency. Only then can the estimate and the bounds predict its scores. */
+bool objective_is_latency(const struct objective *objective);

@@ -1,7 +1,7 @@
-/* Units are eliminated one at a time. One with a single neighbour folds into that neighbour's costs; one with
- * two becomes an edge between them, which merges with any edge already there. If every unit has more, the
- * busiest is fixed at its locally best choice. Going back through the eliminations then gives each unit its
- * choice. Tables are known by how they were made, so the repeated blocks of a network are worked out once. */
+/* Solves by variable elimination. A unit with one neighbour is folded into that neighbour's costs. One with
+ * two becomes an edge between them, merged with any edge already there. If every unit has more, the one with
+ * most is fixed at its locally best choice. A pass back through the eliminations then gives each unit its
+ * choice. Cost tables are cached by how they were made, so repeated blocks are solved once. */
 #include "mapping/search/solver.h"
 
 #include <math.h>
@@ -14,14 +14,14 @@ enum { LANES = 8 };
 static const float forbidden_s = 1e20F;
 static const double overflow_s = 1e9;
 
-/* By the choices of two units; a unit's own costs are one row. */
+/* A table of costs by the choices of two units. A unit's own costs are a table with one row. */
 struct costs {
     int rows, columns, pitch;
     float *cells;
     int number;
 };
 
-enum making {
+enum recipe_kind {
     MADE_OF_EDGE,
     MADE_OF_UNIT,
     MADE_BY_TRANSPOSING,
@@ -33,7 +33,6 @@ enum making {
 struct memo {
     struct arena *arena;
     struct table known;
-    description words;
     LIST(struct costs *) tables;
 };
 
@@ -41,12 +40,12 @@ struct solver {
     struct search *search;
     bool keeps_sets_apart;
     description words;
-    struct table known_menus;
-    LIST(const struct menu *) menus;
+    struct table known_options;
+    LIST(const struct unit_options *) options;
     struct memo edges; /* these outlive a solve */
 };
 
-/* Its rows are the choices of the unit that holds it. */
+/* An edge as one of its ends sees it: the rows of `costs` are that end's choices. */
 struct arc {
     int other;
     const struct costs *costs;
@@ -73,24 +72,24 @@ struct solver *solver_create(struct search *search, bool keeps_sets_apart)
     return solver;
 }
 
-const struct menu *solver_menu(struct solver *solver, choice_list choices)
+const struct unit_options *solver_options(struct solver *solver, choice_list choices)
 {
     struct arena *arena = solver->search->arena;
     EACH (choice, choices)
-        describe_word(&solver->words, (*choice)->number, arena);
-    const int number = identify(&solver->known_menus, &solver->words, arena);
-    if (number == solver->menus.count) {
-        struct menu *menu = NEW(arena, struct menu);
-        *menu = (struct menu){
+        DESCRIBE(&solver->words, arena, (*choice)->number);
+    const int number = identify(&solver->known_options, &solver->words, arena);
+    if (number == solver->options.count) {
+        struct unit_options *options = NEW(arena, struct unit_options);
+        *options = (struct unit_options){
             number, {COPY_ARRAY(arena, const struct choice *, choices.items, choices.count), choices.count}};
-        PUSH(arena, &solver->menus, menu);
+        PUSH(arena, &solver->options, options);
     }
-    return solver->menus.items[number];
+    return solver->options.items[number];
 }
 
-const struct menu *solver_fixed_menu(struct solver *solver, const struct choice *choice)
+const struct unit_options *solver_single_option(struct solver *solver, const struct choice *choice)
 {
-    return solver_menu(solver, (choice_list){&choice, 1});
+    return solver_options(solver, (choice_list){&choice, 1});
 }
 
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
@@ -104,17 +103,15 @@ double choice_cost_s(const struct search *search, int unit, const struct choice 
            (bytes > room_bytes ? overflow_s + (double)(bytes - room_bytes) : 0);
 }
 
-/* The table that this recipe gives. If `is_new`, it is all zero and the caller fills it. */
+/* Returns the cached table for an operation and its operands. If `is_new`, the caller must fill it. */
 static struct costs *look_up(struct memo *memo, const int recipe[4], int rows, int columns, bool *is_new)
 {
-    for (int i = 0; i < 4; i++)
-        describe_word(&memo->words, recipe[i], memo->arena);
-    const int number = identify(&memo->known, &memo->words, memo->arena);
+    const int number = identify_key(&memo->known, recipe, 4 * sizeof *recipe, memo->arena);
     *is_new = number == memo->tables.count;
     if (*is_new) {
         const int pitch = (int)divide_up(columns, LANES) * LANES;
         struct costs *costs = NEW(memo->arena, struct costs);
-        /* The two memos number their tables apart. */
+        /* Edge tables get negative numbers, so that the numbers of the two memos never clash. */
         *costs = (struct costs){rows, columns, pitch, NEW_ARRAY(memo->arena, float, (int64_t)rows *pitch),
                                 recipe[0] == MADE_OF_EDGE ? -1 - number : number};
         PUSH(memo->arena, &memo->tables, costs);
@@ -136,8 +133,8 @@ static bool sets_clash(const struct estimator *estimator, int first, int second)
     return false;
 }
 
-static const struct costs *edge_costs(struct solver *solver, const struct edge *edge, const struct menu *from,
-                                      const struct menu *to)
+static const struct costs *edge_costs(struct solver *solver, const struct edge *edge,
+                                      const struct unit_options *from, const struct unit_options *to)
 {
     struct estimator *estimator = solver->search->estimator;
     bool is_new = false;
@@ -197,8 +194,8 @@ static void relax(float *restrict least, const float *restrict row, float offset
     }
 }
 
-/* From one neighbour of a unit to the other, by the unit's best choice. With no `first`, the result is one
- * row. */
+/* Eliminates a unit: for each pair of its neighbours' choices, the least cost over its own. With no `first`,
+ * the result is one row. */
 static const struct costs *through(struct memo *memo, const struct costs *first, const struct costs *own,
                                    const struct costs *second)
 {
@@ -285,7 +282,7 @@ static void eliminate(struct elimination *state, int unit)
     PUSH(state->arena, &state->order, unit);
 }
 
-/* Eliminates the cheap ones, and then any that this makes cheap. */
+/* Eliminates pending units that have one choice or at most one neighbour, and any that then become so. */
 static void peel(struct elimination *state, int_list *pending)
 {
     while (pending->count > 0) {
@@ -330,33 +327,33 @@ static void reduce(struct elimination *state, int count)
     }
 }
 
-static void pose(struct solver *solver, struct elimination *state, const struct menu *const *menus,
-                 const struct pricing *pricing)
+static void build_graph(struct solver *solver, struct elimination *state,
+                        const struct unit_options *const *options, const struct pricing *pricing)
 {
     const struct unit_graph *graph = solver->search->graph;
     for (int unit = 0; unit < graph->units.count; unit++) {
-        const choice_list choices = menus[unit]->choices;
+        const choice_list choices = options[unit]->choices;
         bool is_new = false;
-        const struct costs *costs = look_up(&state->memo, (int[]){MADE_OF_UNIT, menus[unit]->number, 0, 0}, 1,
-                                            choices.count, &is_new);
+        const struct costs *costs = look_up(&state->memo, (int[]){MADE_OF_UNIT, options[unit]->number, 0, 0},
+                                            1, choices.count, &is_new);
         for (int k = 0; is_new && choices.count > 1 && k < choices.count; k++)
             costs->cells[k] = (float)choice_cost_s(solver->search, unit, choices.items[k], pricing);
         state->vertices[unit] = (struct vertex){costs, .chosen = NONE};
     }
     EACH (edge, graph->edges)
-        if (menus[edge->from]->choices.count > 1 || menus[edge->to]->choices.count > 1)
+        if (options[edge->from]->choices.count > 1 || options[edge->to]->choices.count > 1)
             connect(state, edge->from, edge->to,
-                    edge_costs(solver, edge, menus[edge->from], menus[edge->to]));
+                    edge_costs(solver, edge, options[edge->from], options[edge->to]));
 }
 
-double solver_solve(struct solver *solver, const struct menu *const *menus, const struct pricing *pricing,
-                    const struct choice **choices)
+double solver_solve(struct solver *solver, const struct unit_options *const *options,
+                    const struct pricing *pricing, const struct choice **choices)
 {
     const struct search *search = solver->search;
     const int count = search->graph->units.count;
     struct arena scratch = {0};
     struct elimination state = {{&scratch}, NEW_ARRAY(&scratch, struct vertex, count), .arena = &scratch};
-    pose(solver, &state, menus, pricing);
+    build_graph(solver, &state, options, pricing);
     reduce(&state, count);
 
     double total_s = 0;
@@ -365,7 +362,7 @@ double solver_solve(struct solver *solver, const struct menu *const *menus, cons
         struct vertex *vertex = &state.vertices[unit];
         if (vertex->chosen == NONE)
             vertex->chosen = cheapest_choice(&state, vertex);
-        choices[unit] = menus[unit]->choices.items[vertex->chosen];
+        choices[unit] = options[unit]->choices.items[vertex->chosen];
         total_s += choice_cost_s(search, unit, choices[unit], pricing);
     }
     EACH (edge, search->graph->edges)

@@ -1,8 +1,9 @@
-/* Errors are built in place, so reporting one never allocates. */
+/* Fills in errors. Each part is a buffer of fixed size, so reporting an error never allocates memory. */
 #include "sim/base/error.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static PRINTF_LIKE(2, 0) void part_vadd(char part[ERROR_PART_SIZE], const char *format, va_list arguments)
 {
@@ -11,7 +12,7 @@ static PRINTF_LIKE(2, 0) void part_vadd(char part[ERROR_PART_SIZE], const char *
     if (length >= 0 && (size_t)length < ERROR_PART_SIZE - used)
         return;
     size_t cut = ERROR_PART_SIZE - sizeof "...";
-    while (cut > 0 && ((unsigned char)part[cut] & 0xC0) == 0x80) /* not inside a UTF-8 character */
+    while (cut > 0 && utf8proc_utf8class[(unsigned char)part[cut]] == 0) /* not inside a UTF-8 character */
         cut--;
     memcpy(part + cut, "...", sizeof "...");
 }
@@ -50,7 +51,7 @@ static PRINTF_LIKE(2, 0) void append(struct error *error, const char *format, va
         part_add(error->remedy, "%s", text + cause_length + 2);
 }
 
-/* The new error is built aside, as an argument may be a part of the old one. */
+/* The new error is built in a copy, because an argument may point into the old one. */
 void error_vset_at(struct error *error, struct place place, const char *format, va_list arguments)
 {
     struct error built = {.kind = ERROR_INPUT};
@@ -92,7 +93,7 @@ static void add_place_text(char part[ERROR_PART_SIZE], struct place place)
         part_add(part, "%s: ", place.file);
 }
 
-/* `subject` is empty, or ends with ": ". */
+/* Puts a place and a subject in front of the error. `subject` is empty, or ends with ": ". */
 static void enclose(struct error *error, struct place place, const char *subject)
 {
     const bool is_new_place = place.file && strcmp(place.file, error->file) != 0;

@@ -1,5 +1,5 @@
-/* Explains a deadlock. Every task that is left waits for another that is left, through a dependency or
- * through its accelerator's order, so following the waits from any of them ends in a loop. That is shown. */
+/* Writes the message for a deadlock. Every unfinished task waits for another unfinished one, through a
+ * dependency or its accelerator's order. Following these waits always ends in a cycle, which is printed. */
 #include <assert.h>
 
 #include "sim/engine/state.h"
@@ -8,7 +8,7 @@ enum { MOST_SHOWN = 12 };
 
 struct waiter {
     int task, instance;
-    bool by_order; /* how the one before it came to wait for it */
+    bool by_order; /* the previous task in the cycle waits for this one because of an order */
 };
 
 static int first_instance_left(const struct dispatcher *dispatcher, int task)
@@ -21,11 +21,12 @@ static int first_instance_left(const struct dispatcher *dispatcher, int task)
     return instance;
 }
 
-static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int lane)
+static struct waiter holder_of_turn(const struct dispatcher *dispatcher, int device_order)
 {
     const struct program *program = dispatcher->program;
-    const int accelerator = program->lanes.items[lane].accelerator;
-    const struct turn turn = program->lanes.items[lane].order->turns.items[dispatcher->lanes[lane].turn];
+    const int accelerator = program->device_orders.items[device_order].accelerator;
+    const struct turn turn =
+        program->device_orders.items[device_order].order->turns.items[dispatcher->cursors[device_order].turn];
     struct waiter holder = {NONE, turn.instance, true};
     EACH (index, program->block_tasks[turn.block]) {
         const struct task *task = &program->graph->tasks.items[*index];
@@ -47,7 +48,7 @@ static struct waiter awaited_by(const struct dispatcher *dispatcher, struct wait
         if (instance != NONE && !instances_has_ended(&dispatcher->instances, wait->before, instance))
             return (struct waiter){wait->before, instance};
     }
-    return holder_of_turn(dispatcher, program->facts[waiter.task].lane);
+    return holder_of_turn(dispatcher, program->facts[waiter.task].device_order);
 }
 
 static void append_waiter(const struct dispatcher *dispatcher, struct waiter waiter, struct error *error)
@@ -67,12 +68,10 @@ static struct waiter find_loop(const struct dispatcher *dispatcher)
     struct waiter waiter = {0};
     while ((waiter.instance = first_instance_left(dispatcher, waiter.task)) == NONE)
         waiter.task++;
-    for (struct table seen = {0};; waiter = awaited_by(dispatcher, waiter)) {
-        const int key[] = {waiter.task, waiter.instance};
-        if (table_get(&seen, key, sizeof key) != NONE)
-            return waiter;
-        table_put(&seen, dispatcher->arena, key, sizeof key, 0);
-    }
+    struct table seen = {0};
+    while (table_add(&seen, dispatcher->arena, (int[]){waiter.task, waiter.instance}, 2 * sizeof(int)))
+        waiter = awaited_by(dispatcher, waiter);
+    return waiter;
 }
 
 void deadlock_describe(const struct dispatcher *dispatcher, struct error *error)

@@ -1,5 +1,5 @@
-/* Counts each task's unmet dependencies. The invariant is that an instance with a ready task is open, so
- * opening one later never finds a task that should have started already. */
+/* Opens instances on demand, and counts each task's unmet dependencies. An instance with a ready task is
+ * always open, so opening one later never finds a task that should have started already. */
 #include "sim/engine/instances.h"
 
 #include <assert.h>
@@ -10,15 +10,15 @@ struct instance {
     int number;
     int tasks_left;
     struct instance *next_spare;
-    struct slot *slots; /* by position in the block */
+    struct live_task *tasks; /* indexed by position in the block */
 };
 
 struct block_state {
     struct instance **window; /* open instances, each at its number modulo the size */
     int window_size;          /* a power of two */
     struct instance *spare;
-    int made, booked;      /* instances: those that have memory, and those counted against the limits */
-    unsigned char *closed; /* a bit an instance */
+    int made, booked;      /* counts instances with memory, and instances charged to the limits */
+    unsigned char *closed; /* one bit for each instance */
 };
 
 static struct instance **window_place(const struct block_state *block, int number)
@@ -32,7 +32,7 @@ static struct instance *find_open(const struct block_state *block, int number)
     return instance && instance->number == number ? instance : NULL;
 }
 
-/* Instances that had places of their own still have when the window doubles. */
+/* Doubles the window. Instances that did not collide in the old one cannot collide in the new one. */
 static void widen_window(struct block_state *block, struct arena *arena)
 {
     const struct block_state old = *block;
@@ -43,7 +43,7 @@ static void widen_window(struct block_state *block, struct arena *arena)
             *window_place(block, old.window[i]->number) = old.window[i];
 }
 
-/* For an instance that is not open, and so has had no dependency with a lag met. */
+/* Counts a task's waits in an instance that is not open yet. So far only LAG_ALL waits can have been met. */
 static int count_unmet(const struct instances *instances, int task, int number)
 {
     const struct program *program = instances->program;
@@ -65,10 +65,10 @@ static void book(struct instances *instances, int block_index, int count)
     if (count <= block->booked)
         return;
     instances->instance_count += count - block->booked;
-    instances->slot_count +=
+    instances->live_count +=
         (count - max_int64(block->booked, 1)) * instances->program->block_tasks[block_index].count;
     instances->overflowed =
-        instances->slot_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
+        instances->live_count > MOST_OPEN_TASKS || instances->instance_count > MOST_OPEN_INSTANCES;
     block->booked = count;
 }
 
@@ -82,8 +82,8 @@ static struct instance *take_spare(struct instances *instances, int block_index)
     }
     book(instances, block_index, ++block->made);
     instance = NEW(instances->arena, struct instance);
-    instance->slots =
-        NEW_ARRAY(instances->arena, struct slot, instances->program->block_tasks[block_index].count);
+    instance->tasks =
+        NEW_ARRAY(instances->arena, struct live_task, instances->program->block_tasks[block_index].count);
     return instance;
 }
 
@@ -98,12 +98,12 @@ static struct instance *open_instance(struct instances *instances, int block_ind
         widen_window(block, instances->arena);
     *window_place(block, number) = instance;
     for (int i = 0; i < tasks.count; i++) {
-        struct slot *slot = &instance->slots[i];
-        *slot = (struct slot){{tasks.items[i], number, .cause = cause},
-                              count_unmet(instances, tasks.items[i], number),
-                              instance};
-        if (slot->unmet == 0)
-            PUSH(instances->arena, &instances->ready, slot);
+        struct live_task *live = &instance->tasks[i];
+        *live = (struct live_task){{tasks.items[i], number, .cause = cause},
+                                   count_unmet(instances, tasks.items[i], number),
+                                   instance};
+        if (live->unmet == 0)
+            PUSH(instances->arena, &instances->ready, live);
     }
     return instance;
 }
@@ -149,8 +149,8 @@ static void index_task(struct instances *instances, int task)
     instances->inner_waits[task] = count_inner_waits(program, task) == waits ? waits : NONE;
 }
 
-/* A task that is left with nothing to wait for opens every instance, which tells an overflow before the
- * memory is spent. */
+/* A task with no waits left opens all its instances at once. Booking them first catches an overflow before
+ * the memory is spent. */
 static void book_if_free(struct instances *instances, int task)
 {
     const struct program *program = instances->program;
@@ -160,7 +160,8 @@ static void book_if_free(struct instances *instances, int task)
     book(instances, program->graph->tasks.items[task].block, task_repeats(program->graph, task));
 }
 
-/* No instance of `task` has ended yet, so one that is not open never was. */
+/* Opens the instances in which `task` is ready. None of them can have been closed, as the task has not
+ * run. */
 static void open_where_ready(struct instances *instances, int task, int cause)
 {
     const struct task_graph *graph = instances->program->graph;
@@ -196,12 +197,12 @@ void instances_start(struct instances *instances, const struct program *program,
 
 static void meet(struct instances *instances, struct instance *instance, int position, int cause)
 {
-    struct slot *slot = &instance->slots[position];
-    assert(slot->unmet > 0);
-    if (--slot->unmet > 0)
+    struct live_task *live = &instance->tasks[position];
+    assert(live->unmet > 0);
+    if (--live->unmet > 0)
         return;
-    slot->run.cause = cause;
-    PUSH(instances->arena, &instances->ready, slot);
+    live->run.cause = cause;
+    PUSH(instances->arena, &instances->ready, live);
 }
 
 static void meet_in_every_instance(struct instances *instances, int wait, int cause)
@@ -229,24 +230,24 @@ static void meet_lagged(struct instances *instances, const struct dependency *wa
     meet(instances, instance, instances->program->facts[wait->after].position, cause);
 }
 
-void instances_end_task(struct instances *instances, struct slot *slot, int cause)
+void instances_end_task(struct instances *instances, struct live_task *live, int cause)
 {
     const struct program *program = instances->program;
-    const int task = slot->run.task;
+    const int task = live->run.task;
     struct task_state *state = &instances->tasks[task];
     const bool was_last = --state->instances_left == 0;
-    slot->unmet = NONE;
+    live->unmet = NONE;
     for (int i = state->first_release; i < state->first_outer; i++)
-        meet(instances, slot->instance, instances->releases[i], cause);
+        meet(instances, live->instance, instances->releases[i], cause);
     for (int i = state->first_outer; i < state->end; i++) {
         const struct dependency *wait = &program->waits.items[instances->releases[i]];
         if (wait->lag != LAG_ALL)
-            meet_lagged(instances, wait, slot->run.instance, cause);
+            meet_lagged(instances, wait, live->run.instance, cause);
         else if (was_last)
             meet_in_every_instance(instances, instances->releases[i], cause);
     }
-    if (--slot->instance->tasks_left == 0)
-        close_instance(&instances->blocks[program->graph->tasks.items[task].block], slot->instance);
+    if (--live->instance->tasks_left == 0)
+        close_instance(&instances->blocks[program->graph->tasks.items[task].block], live->instance);
 }
 
 bool instances_has_ended(const struct instances *instances, int task, int instance)
@@ -254,6 +255,6 @@ bool instances_has_ended(const struct instances *instances, int task, int instan
     const struct block_state *block = &instances->blocks[instances->program->graph->tasks.items[task].block];
     const struct instance *open = find_open(block, instance);
     if (open)
-        return open->slots[instances->program->facts[task].position].unmet == NONE;
+        return open->tasks[instances->program->facts[task].position].unmet == NONE;
     return (block->closed[instance / CHAR_BIT] & (1U << (instance % CHAR_BIT))) != 0;
 }

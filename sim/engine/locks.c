@@ -1,5 +1,4 @@
-/* A task waits in the line of one lock. If it finds another taken when its turn comes, it moves to that line.
- */
+/* Queues tasks for locks. A task waits at one lock, and moves to another if it finds that one taken. */
 #include "sim/engine/locks.h"
 
 struct lock {
@@ -14,9 +13,9 @@ struct locks locks_create(const struct program *program, struct arena *arena)
     return (struct locks){program->graph, arena, NEW_ARRAY(arena, struct lock, count)};
 }
 
-static const int *wanted_by(const struct locks *locks, const struct slot *slot)
+static const int *wanted_by(const struct locks *locks, const struct live_task *live)
 {
-    return locks->graph->tasks.items[slot->run.task].locks;
+    return locks->graph->tasks.items[live->run.task].locks;
 }
 
 static bool can_serve(const struct lock *lock)
@@ -38,27 +37,27 @@ void locks_request(struct locks *locks, struct heap_entry entry)
     offer(locks, lock);
 }
 
-/* An offer is stale if its lock has since been taken or has another first in line. */
-struct slot *locks_grant(struct locks *locks, double instant_s)
+/* An offer is ignored if its lock has been taken, or has got another first task, since it was made. */
+struct live_task *locks_grant(struct locks *locks, double instant_s)
 {
     const struct heap_entry offered = heap_pop(&locks->offers);
     struct lock *lock = offered.item;
     if (!can_serve(lock) || lock->line.items[0].tie != offered.tie)
         return NULL;
     const struct heap_entry entry = heap_pop(&lock->line);
-    struct slot *slot = entry.item;
-    for (const int *wanted = wanted_by(locks, slot); *wanted != NONE; wanted++) {
+    struct live_task *live = entry.item;
+    for (const int *wanted = wanted_by(locks, live); *wanted != NONE; wanted++) {
         if (locks->items[*wanted].is_taken) {
             heap_push(&locks->items[*wanted].line, locks->arena, entry);
             offer(locks, lock);
             return NULL;
         }
     }
-    for (const int *wanted = wanted_by(locks, slot); *wanted != NONE; wanted++)
+    for (const int *wanted = wanted_by(locks, live); *wanted != NONE; wanted++)
         locks->items[*wanted].is_taken = true;
-    if (slot->run.ready_s < instant_s)
-        slot->run.cause = lock->last_run;
-    return slot;
+    if (live->run.ready_s < instant_s)
+        live->run.cause = lock->last_run;
+    return live;
 }
 
 void locks_release(struct locks *locks, const int *held, int run)

@@ -1,8 +1,7 @@
-/* Prepares a graph for replay. The work grows with the graph as written, not with its repeats. */
+/* Prepares a graph for replay, in a few passes over its tasks. The work does not grow with its repeats. */
 #include "sim/engine/program.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
@@ -13,14 +12,15 @@ struct preparer {
     struct program *program;
     struct arena *arena;
     struct arena scratch;
-    struct table patterns, ordered_blocks;
-    struct table lanes;     /* by accelerator and block */
-    LIST(int *) turn_lists; /* by the values of ordered_blocks */
+    struct table scripts, ordered_blocks;
+    struct table device_orders; /* from an accelerator and a block to an index in the program's list */
+    LIST(int *) turn_lists;     /* indexed by the values of `ordered_blocks` */
     integer_list key;
     double messages;
 };
 
-/* Followers stand in task order, so the order in which dependencies were added cannot change a result. */
+/* Followers are listed in task order, so the order in which dependencies were added cannot change a
+ * result. */
 static void index_dependencies(struct program *program, struct arena *arena)
 {
     const struct task_graph *graph = program->graph;
@@ -38,11 +38,10 @@ static void index_dependencies(struct program *program, struct arena *arena)
 static void use_route(struct preparer *preparer, const struct route *route, int64_t bytes)
 {
     struct program *program = preparer->program;
-    if (route->hop_count == 0 || bytes == 0 || program_route_index(program, route) != NONE)
-        return;
     const uintptr_t key = (uintptr_t)route;
-    table_put(&program->route_indices, preparer->arena, &key, sizeof key, program->routes.count);
-    PUSH(preparer->arena, &program->routes, route);
+    if (route->hop_count > 0 && bytes != 0 &&
+        table_add(&program->route_indices, preparer->arena, &key, sizeof key))
+        PUSH(preparer->arena, &program->routes, route);
 }
 
 int program_route_index(const struct program *program, const struct route *route)
@@ -51,29 +50,29 @@ int program_route_index(const struct program *program, const struct route *route
     return table_get(&program->route_indices, &key, sizeof key);
 }
 
-static void index_pattern(struct preparer *preparer, struct pattern *pattern)
+static void index_script(struct preparer *preparer, struct routed_script *routed)
 {
-    const int count = pattern->script.streams.count;
-    pattern->first_wait = NEW_ARRAY(preparer->arena, int, count + 1);
-    pattern->followers = NEW_ARRAY(preparer->arena, int_list, count);
-    for (int i = 0; i < pattern->script.waits.count; i++) {
-        pattern->first_wait[pattern->script.waits.items[i].after + 1]++;
-        PUSH(preparer->arena, &pattern->followers[pattern->script.waits.items[i].before], i);
+    const int count = routed->script.streams.count;
+    routed->first_wait = NEW_ARRAY(preparer->arena, int, count + 1);
+    routed->followers = NEW_ARRAY(preparer->arena, int_list, count);
+    for (int i = 0; i < routed->script.waits.count; i++) {
+        routed->first_wait[routed->script.waits.items[i].after + 1]++;
+        PUSH(preparer->arena, &routed->followers[routed->script.waits.items[i].before], i);
     }
     for (int i = 0; i < count; i++) {
-        const struct stream *stream = &pattern->script.streams.items[i];
+        const struct stream *stream = &routed->script.streams.items[i];
         const int64_t bytes = stream_bytes(stream, stream->message_count);
-        pattern->first_wait[i + 1] += pattern->first_wait[i];
-        use_route(preparer, pattern->routes[i], bytes);
+        routed->first_wait[i + 1] += routed->first_wait[i];
+        use_route(preparer, routed->routes[i], bytes);
         if (stream->from == stream->to)
             continue;
-        pattern->messages += stream->message_count;
-        if (pattern->bytes == NONE || !checked_add(pattern->bytes, bytes, &pattern->bytes))
-            pattern->bytes = NONE;
+        routed->messages += stream->message_count;
+        if (routed->bytes == NONE || !checked_add(routed->bytes, bytes, &routed->bytes))
+            routed->bytes = NONE;
     }
 }
 
-/* An algorithm may take tables as large as the platform, which must not pile up. */
+/* An algorithm may allocate tables as large as the platform, so it runs in scratch memory and is copied. */
 static struct script make_script(struct preparer *preparer, const struct collective *collective)
 {
     struct script script = collective_script(collective, preparer->program->platform, &preparer->scratch);
@@ -87,30 +86,26 @@ static struct script make_script(struct preparer *preparer, const struct collect
     return script;
 }
 
-static struct pattern make_pattern(struct preparer *preparer, const struct collective *collective)
+static struct routed_script route_script(struct preparer *preparer, const struct collective *collective)
 {
     const struct platform *platform = preparer->program->platform;
-    struct pattern pattern = {make_script(preparer, collective)};
-    pattern.routes = NEW_ARRAY(preparer->arena, const struct route *, pattern.script.streams.count);
-    for (int i = 0; i < pattern.script.streams.count; i++) {
-        const struct stream *stream = &pattern.script.streams.items[i];
-        pattern.routes[i] = member_route(collective, platform, stream->from, stream->to);
+    struct routed_script routed = {make_script(preparer, collective)};
+    routed.routes = NEW_ARRAY(preparer->arena, const struct route *, routed.script.streams.count);
+    for (int i = 0; i < routed.script.streams.count; i++) {
+        const struct stream *stream = &routed.script.streams.items[i];
+        routed.routes[i] = member_route(collective, platform, stream->from, stream->to);
     }
-    return pattern;
+    return routed;
 }
 
-static int share_pattern(struct preparer *preparer, const struct collective *collective)
+static int share_script(struct preparer *preparer, const struct collective *collective)
 {
     collective_make_key(collective, &preparer->key, preparer->arena);
     const size_t size = (size_t)preparer->key.count * sizeof(int64_t);
-    const int known = table_get(&preparer->patterns, preparer->key.items, size);
-    if (known != NONE)
-        return known;
-    struct program *program = preparer->program;
-    const struct pattern pattern = make_pattern(preparer, collective);
-    table_put(&preparer->patterns, preparer->arena, preparer->key.items, size, program->patterns.count);
-    PUSH(preparer->arena, &program->patterns, pattern);
-    return program->patterns.count - 1;
+    const int index = table_number(&preparer->scripts, preparer->arena, preparer->key.items, size);
+    if (index == preparer->program->scripts.count)
+        PUSH(preparer->arena, &preparer->program->scripts, route_script(preparer, collective));
+    return index;
 }
 
 static void index_turns(struct preparer *preparer, int order)
@@ -120,12 +115,9 @@ static void index_turns(struct preparer *preparer, int order)
         const struct turn turn = graph->orders.items[order].turns.items[i];
         const int repeats = graph->blocks.items[turn.block].repeats;
         const int key[] = {order, turn.block};
-        int list = table_get(&preparer->ordered_blocks, key, sizeof key);
-        if (list == NONE) {
-            list = preparer->turn_lists.count;
+        const int list = table_number(&preparer->ordered_blocks, preparer->arena, key, sizeof key);
+        if (list == preparer->turn_lists.count)
             PUSH(preparer->arena, &preparer->turn_lists, NEW_ARRAY(preparer->arena, int, repeats));
-            table_put(&preparer->ordered_blocks, preparer->arena, key, sizeof key, list);
-        }
         assert(preparer->turn_lists.items && turn.instance >= 0 && turn.instance < repeats);
         preparer->turn_lists.items[list][turn.instance] = i;
     }
@@ -139,11 +131,11 @@ static void index_orders(struct preparer *preparer)
         index_turns(preparer, index);
         EACH (turn, order->turns)
             for (int a = 0; turn->instance == 0 && a < order->accelerators.count; a++)
-                table_put(&preparer->lanes, preparer->arena,
+                table_put(&preparer->device_orders, preparer->arena,
                           (int[]){order->accelerators.items[a], turn->block}, 2 * sizeof(int),
-                          program->lanes.count + a);
+                          program->device_orders.count + a);
         EACH (accelerator, order->accelerators)
-            PUSH(preparer->arena, &program->lanes, (struct lane){*accelerator, order});
+            PUSH(preparer->arena, &program->device_orders, (struct device_order){*accelerator, order});
     }
 }
 
@@ -158,13 +150,14 @@ static void join_turns(struct preparer *preparer, int accelerator, int block, st
 {
     struct program *program = preparer->program;
     const int key[] = {accelerator, block};
-    facts->lane = preparer->turn_lists.items ? table_get(&preparer->lanes, key, sizeof key) : NONE;
-    if (facts->lane == NONE)
+    facts->device_order =
+        preparer->turn_lists.items ? table_get(&preparer->device_orders, key, sizeof key) : NONE;
+    if (facts->device_order == NONE)
         return;
     table_put(&program->turn_sizes, preparer->arena, key, sizeof key,
               program_turn_size(program, accelerator, block) + 1);
-    const int order_key[] = {(int)(program->lanes.items[facts->lane].order - program->graph->orders.items),
-                             block};
+    const int order_key[] = {
+        (int)(program->device_orders.items[facts->device_order].order - program->graph->orders.items), block};
     facts->turns =
         preparer->turn_lists.items[table_get(&preparer->ordered_blocks, order_key, sizeof order_key)];
 }
@@ -181,8 +174,8 @@ static void index_task(struct preparer *preparer, int index)
         join_turns(preparer, task->compute.accelerator, task->block, facts);
     else if (task->kind == TASK_TRANSFER)
         use_route(preparer, facts->route, task->transfer.bytes);
-    else if (task->kind == TASK_COLLECTIVE && !program->patterns.items[facts->pattern].first_wait)
-        index_pattern(preparer, &program->patterns.items[facts->pattern]);
+    else if (task->kind == TASK_COLLECTIVE && !program->scripts.items[facts->script].first_wait)
+        index_script(preparer, &program->scripts.items[facts->script]);
 }
 
 void program_index(struct program *program, struct arena *arena)
@@ -212,7 +205,7 @@ static bool route_task(struct preparer *preparer, int index, struct error *error
         return FAIL(error, ERROR_INPUT, "its buffer has more than 2^60 bytes; send less");
     if (!collective_check(&task->collective, error))
         return false;
-    program->facts[index].pattern = share_pattern(preparer, &task->collective);
+    program->facts[index].script = share_script(preparer, &task->collective);
     return true;
 }
 
@@ -225,9 +218,9 @@ static bool add_traffic(struct preparer *preparer, int index, struct error *erro
     if (task->kind == TASK_TRANSFER && program->facts[index].route->hop_count > 0)
         bytes = task->transfer.bytes;
     if (task->kind == TASK_COLLECTIVE) {
-        const struct pattern *pattern = &program->patterns.items[program->facts[index].pattern];
-        preparer->messages += (double)pattern->messages * repeats;
-        bytes = pattern->bytes;
+        const struct routed_script *routed = &program->scripts.items[program->facts[index].script];
+        preparer->messages += (double)routed->messages * repeats;
+        bytes = routed->bytes;
     }
     if (bytes != NONE && checked_multiply(bytes, repeats, &bytes) &&
         checked_add(program->traffic_bytes, bytes, &program->traffic_bytes))
@@ -252,15 +245,17 @@ static bool for_each_task(struct preparer *preparer, bool (*step)(struct prepare
 bool program_check_size(const struct program *program, struct error *error)
 {
     const int most = program->options.keep_runs ? MOST_KEPT_RUNS : MOST_RUNS;
-    if (program->run_count > most)
-        return FAIL(error, ERROR_INPUT,
-                    "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
-                    count_text(program->run_count).text, count_text(most).text,
-                    program->options.keep_runs ? "listed" : "replayed");
-    return true;
+    const struct task_graph *written = program->graph;
+    while (written->source)
+        written = written->source;
+    return program->run_count <= most ||
+           FAIL(error, ERROR_INPUT,
+                "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
+                count_text(graph_run_count(written)).text, count_text(most).text,
+                program->options.keep_runs ? "listed" : "replayed");
 }
 
-/* Readers refuse such a time where it is written, so it comes from the accelerator's design. */
+/* Readers refuse a bad time where it is written, so one found here comes from the accelerator's design. */
 static bool check_times(const struct program *program, struct arena *arena, struct error *error)
 {
     const struct task_graph *graph = program->graph;

@@ -1,6 +1,6 @@
-/* Prepares the graph here, where the routes found stay known for the next replay, and runs it here too for as
- * long as it needs no SimGrid. A child process then inherits the state and goes on. A timeline comes back as
- * one message: the struct, and then its arrays. */
+/* Runs a replay. It merges chains, prepares the graph and reduces it by symmetry. It then runs the event loop
+ * in this process until flows contend. From there a child process continues on SimGrid, and sends the
+ * timeline back as one message: the struct, and then its arrays. */
 #include "sim/engine/replay.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
-/* Where each array starts in a message. */
+/* The offsets at which the timeline's arrays start in a message. */
 struct layout {
     size_t accelerators, channels, runs, flows, end;
 };
@@ -31,27 +31,27 @@ static struct layout layout_of(const struct program *program, const struct timel
 
 struct attempt {
     const struct program *program;
-    struct calendar *calendar; /* NULL on the plain back end */
+    struct event_loop *loop; /* NULL on the plain back end */
 };
 
 static bool needs_simgrid(const struct attempt *attempt)
 {
-    return !attempt->calendar || attempt->calendar->met.count > 0;
+    return !attempt->loop || attempt->loop->contended.count > 0;
 }
 
 static bool finish(const struct attempt *attempt, struct timeline *timeline, struct arena *arena,
                    struct error *error)
 {
-    if (!attempt->calendar)
+    if (!attempt->loop)
         return replay_on_simgrid(attempt->program, timeline, arena, error);
-    return (needs_simgrid(attempt) ? calendar_finish_on_simgrid : calendar_finish)(attempt->calendar,
-                                                                                   timeline, error);
+    return (needs_simgrid(attempt) ? event_loop_finish_on_simgrid : event_loop_finish)(attempt->loop,
+                                                                                       timeline, error);
 }
 
-static bool finish_and_pack(void *context, int job, struct message *message, struct arena *arena,
+static bool finish_and_pack(void *context, int item, struct message *message, struct arena *arena,
                             struct error *error)
 {
-    (void)job;
+    (void)item;
     const struct attempt *attempt = context;
     const struct program *program = attempt->program;
     struct timeline timeline = {0};
@@ -98,7 +98,8 @@ static bool finish_in_child(struct attempt *attempt, struct message *message, st
     return result != NULL;
 }
 
-/* The calendar cannot hand SimGrid a flow on a link that changes its speed. */
+/* The plain back end is used if links change speed: the event loop cannot hand SimGrid a flow on such a
+ * link. */
 static bool run_program(const struct program *program, struct timeline *timeline, struct arena *scratch,
                         struct arena *arena, struct error *error)
 {
@@ -107,8 +108,8 @@ static bool run_program(const struct program *program, struct timeline *timeline
         return false;
     struct attempt attempt = {program};
     if (options->without_contention || !(options->is_plain || slows_links(options->slowdowns))) {
-        attempt.calendar = calendar_create(program, scratch);
-        calendar_run(attempt.calendar);
+        attempt.loop = event_loop_create(program, scratch);
+        event_loop_run(attempt.loop);
     }
     struct message message = {0};
     if (!(needs_simgrid(&attempt) ? finish_in_child(&attempt, &message, scratch, error)
@@ -118,7 +119,7 @@ static bool run_program(const struct program *program, struct timeline *timeline
     return true;
 }
 
-/* Where no flow met another, the first replay has already timed each as if alone. */
+/* Finds the latency without contention. If no flows contended, the first replay has already given it. */
 static bool time_alone(const struct program *program, struct timeline *timeline, struct arena *scratch,
                        struct error *error)
 {
@@ -133,48 +134,35 @@ static bool time_alone(const struct program *program, struct timeline *timeline,
 }
 
 static bool run_graph(const struct task_graph *graph, const struct platform *platform,
-                      const struct replay_options *options, struct timeline *timeline, struct arena *arena,
-                      struct error *error)
+                      const struct replay_options *options, struct timeline *timeline, struct arena *scratch,
+                      struct arena *arena, struct error *error)
 {
-    struct arena scratch = {0};
     struct program program;
-    bool done = program_prepare(&program, graph, platform, options, &scratch, error);
-    struct twins *twins = done ? twins_find(&program, &scratch) : NULL;
-    const struct program *least = twins ? &twins->quotient : &program;
-    done = done && run_program(least, timeline, &scratch, arena, error);
+    if (!program_prepare(&program, graph, platform, options, scratch, error))
+        return false;
+    const struct symmetry *symmetry = symmetry_find(&program, scratch);
+    const struct program *smallest = symmetry ? &symmetry->reduced : &program;
+    if (!run_program(smallest, timeline, scratch, arena, error))
+        return false;
+    if (symmetry)
+        symmetry_expand(symmetry, timeline, arena);
+    timeline->shortcuts.used_symmetry = symmetry != NULL;
     timeline->alone_s = NAN;
-    done = done && (!options->also_alone || time_alone(least, timeline, &scratch, error));
-    if (done && twins) {
-        twins_spread(twins, timeline, arena);
-        timeline->shortcuts.used_symmetry = true;
-    }
-    arena_free(&scratch);
-    return done;
+    return !options->also_alone || time_alone(smallest, timeline, scratch, error);
 }
 
-static bool run_merged(const struct task_graph *graph, const struct platform *platform,
-                       const struct replay_options *options, struct timeline *timeline, struct arena *arena,
-                       struct error *error)
-{
-    struct arena scratch = {0};
-    const struct task_graph *merged = chains_merge(graph, platform->accelerator_count, &scratch);
-    const bool done = run_graph(merged, platform, options, timeline, arena, error);
-    if (done)
-        timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
-    arena_free(&scratch);
-    return done;
-}
-
-/* A graph that fails when merged is replayed as written, so that the message speaks of its own tasks. */
 bool replay(const struct task_graph *graph, const struct platform *platform,
             const struct replay_options *options, struct timeline *timeline, struct arena *arena,
             struct error *error)
 {
-    struct error ignored = {0};
-    if ((chains_pay(graph, options) && run_merged(graph, platform, options, timeline, arena, &ignored)) ||
-        run_graph(graph, platform, options, timeline, arena, error))
-        return true;
-    if (graph->file && error->kind == ERROR_INPUT)
+    struct arena scratch = {0};
+    const struct task_graph *merged =
+        chains_pay(graph, options) ? chains_merge(graph, platform->accelerator_count, &scratch) : graph;
+    const bool done = run_graph(merged, platform, options, timeline, &scratch, arena, error);
+    if (done && merged != graph)
+        timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
+    if (!done && graph->file && error->kind == ERROR_INPUT)
         error_add_place(error, (struct place){graph->file});
-    return false;
+    arena_free(&scratch);
+    return done;
 }

@@ -1,4 +1,4 @@
-/* Speeds are steady between the dates of the list, so work is used up stretch by stretch. */
+/* Times work under slowdowns. Speeds are constant between changes, so it goes from one change to the next. */
 #include "sim/engine/slowdown.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@ bool slows_links(slowdown_list slowdowns)
     return false;
 }
 
-/* Of a link or an accelerator, once the first `count` slowdowns are in force. */
+/* Returns the speed factor of a link or an accelerator, once the first `count` slowdowns are in force. */
 static double factor_of(slowdown_list slowdowns, int count, int link, int accelerator)
 {
     while (--count >= 0)
@@ -20,26 +20,26 @@ static double factor_of(slowdown_list slowdowns, int count, int link, int accele
     return 1;
 }
 
-/* An accelerator, or a route. */
-struct worker {
+/* What does the work: an accelerator, or a route. */
+struct resource {
     int accelerator;
     const struct platform *platform;
     const struct route *route;
 };
 
-static double speed_of(slowdown_list slowdowns, int count, struct worker worker)
+static double speed_of(slowdown_list slowdowns, int count, struct resource resource)
 {
-    if (!worker.route)
-        return factor_of(slowdowns, count, NONE, worker.accelerator);
+    if (!resource.route)
+        return factor_of(slowdowns, count, NONE, resource.accelerator);
     double bytes_per_s = INFINITY;
-    for (const int *channel = worker.route->channels;
-         channel < worker.route->channels + worker.route->hop_count; channel++)
-        bytes_per_s = fmin(bytes_per_s, channel_link(worker.platform, *channel)->bytes_per_s *
+    for (const int *channel = resource.route->channels;
+         channel < resource.route->channels + resource.route->hop_count; channel++)
+        bytes_per_s = fmin(bytes_per_s, channel_link(resource.platform, *channel)->bytes_per_s *
                                             factor_of(slowdowns, count, *channel / 2, NONE));
     return bytes_per_s;
 }
 
-static double duration_s(slowdown_list slowdowns, struct worker worker, double start_s, double work)
+static double duration_s(slowdown_list slowdowns, struct resource resource, double start_s, double work)
 {
     double spent_s = 0;
     for (int count = 0;; count++) {
@@ -47,7 +47,7 @@ static double duration_s(slowdown_list slowdowns, struct worker worker, double s
             count < slowdowns.count ? slowdowns.items[count].at_s - start_s - spent_s : INFINITY;
         if (stretch_s <= 0)
             continue;
-        const double speed = speed_of(slowdowns, count, worker);
+        const double speed = speed_of(slowdowns, count, resource);
         if (work <= speed * stretch_s)
             return spent_s + work / speed;
         work -= speed * stretch_s;
@@ -58,7 +58,7 @@ static double duration_s(slowdown_list slowdowns, struct worker worker, double s
 double slowed_compute_s(slowdown_list slowdowns, int accelerator, double start_s, double time_s)
 {
     return slowdowns.count == 0 ? time_s
-                                : duration_s(slowdowns, (struct worker){accelerator}, start_s, time_s);
+                                : duration_s(slowdowns, (struct resource){accelerator}, start_s, time_s);
 }
 
 double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, const struct route *route,
@@ -66,5 +66,5 @@ double slowed_flow_s(slowdown_list slowdowns, const struct platform *platform, c
 {
     return slowdowns.count == 0
                ? (double)bytes / route->bytes_per_s
-               : duration_s(slowdowns, (struct worker){NONE, platform, route}, start_s, (double)bytes);
+               : duration_s(slowdowns, (struct resource){NONE, platform, route}, start_s, (double)bytes);
 }

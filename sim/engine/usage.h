@@ -4,8 +4,8 @@
 #include "sim/engine/replay.h"
 #include "sim/platform/routing/route.h"
 
-struct activity {
-    int computing, receiving; /* a channel only receives: it counts its flows there */
+struct occupancy {
+    int computing, receiving; /* counts of what is under way; a channel counts its flows as `receiving` */
     double since_s;
 };
 
@@ -13,7 +13,7 @@ struct usage {
     int accelerator_count, channel_count;
     struct accelerator_time *accelerators;
     struct channel_use *channels;
-    struct activity *accelerator_activity, *channel_activity;
+    struct occupancy *accelerator_occupancy, *channel_occupancy;
 };
 
 struct usage usage_create(const struct platform *platform, struct arena *arena);
@@ -24,5 +24,5 @@ void usage_note_task(struct usage *usage, const struct task *task, int change, d
 void usage_begin_flow(struct usage *usage, const struct route *route, double now_s);
 void usage_end_flow(struct usage *usage, const struct route *route, int64_t bytes, double now_s);
 
-/* Books what is still under way, and fills in the idle times. */
+/* Adds the time of what is still under way, and fills in the idle times. */
 void usage_finish(struct usage *usage, double latency_s);

@@ -1,5 +1,5 @@
-/* Reading text files, and paths. Text is read whole, brought to UTF-8 by iconv if need be, then given "\n"
- * line ends. */
+/* Reads text files, and resolves paths. A file is read whole, converted to UTF-8 by iconv if need be, and
+ * given "\n" line ends. */
 #include "sim/io/file.h"
 
 #include <ctype.h>
@@ -13,7 +13,7 @@
 
 enum { MOST_TEXT_BYTES = 256 << 20, FIRST_READ_BYTES = 4096 };
 
-/* Always has room for a NUL past `size`. */
+/* A buffer always has room for a NUL after its `size` bytes. */
 struct buffer {
     char *bytes;
     size_t size;
@@ -77,7 +77,8 @@ static bool is_ascii(const struct buffer *buffer)
     return true;
 }
 
-/* What is neither UTF-16 nor valid UTF-8 is taken for the Western European encoding of Windows. */
+/* Text that is neither UTF-16 nor valid UTF-8 is taken for Windows-1252. The detectors of uchardet and ICU
+ * are not used, as they guess from letter frequencies and misread files with few accented letters. */
 static bool decode(struct buffer *buffer, struct arena *arena)
 {
     const char *bytes = buffer->bytes;
@@ -151,22 +152,16 @@ char *file_ascii(struct file_text start, struct arena *arena)
     return text;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *file_beside(const char *origin, const char *path, struct arena *arena)
 {
     if (!origin || path[0] == '/')
         return arena_text(arena, path);
-    return arena_printf(arena, "%.*s%s", (int)(base_name(origin) - origin), origin, path);
+    return arena_printf(arena, "%.*s%s", (int)(basename(origin) - origin), origin, path);
 }
 
 const char *file_stem(const char *path, struct arena *arena)
 {
-    char *stem = arena_text(arena, base_name(path));
+    char *stem = arena_text(arena, basename(path));
     char *dot = strrchr(stem, '.');
     if (dot && dot != stem)
         *dot = '\0';

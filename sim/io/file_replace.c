@@ -1,5 +1,5 @@
-/* Writing files whole or not at all: a temporary file beside the target is filled, synced and renamed over
- * it. The helpers return an errno value, or 0. */
+/* Writes files whole or not at all: a temporary file beside the target is filled, synced and renamed over it.
+ * The helpers return an errno value, or 0. */
 #include "sim/base/list.h"
 #include "sim/io/file.h"
 
@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_ATTEMPTS = 100 };
+enum { MOST_SYMLINKS = 40, MOST_ATTEMPTS = 100 };
 
 struct target {
     const char *path; /* past any symbolic links */
@@ -36,10 +36,10 @@ static bool is_in_place(const struct target *target)
     return target->exists && (!S_ISREG(target->mode) || target->stream != NONE);
 }
 
-/* Unlike realpath, this follows a link to a file that does not exist yet. */
-static int follow_links(struct target *target, struct arena *arena)
+/* Unlike realpath, this follows a symbolic link to a file that does not exist yet. */
+static int follow_symlinks(struct target *target, struct arena *arena)
 {
-    for (int i = 0; i < MOST_LINKS; i++) {
+    for (int i = 0; i < MOST_SYMLINKS; i++) {
         char next[PATH_MAX] = {0};
         if (readlink(target->path, next, sizeof next - 1) < 0)
             return 0;
@@ -63,7 +63,7 @@ static int find_target(const char *path, struct target *target, struct arena *ar
     }
     if (is_in_place(target))
         return 0;
-    int cause = follow_links(target, arena);
+    int cause = follow_symlinks(target, arena);
     if (cause == 0 && access(file_beside(target->path, ".", arena), W_OK | X_OK) != 0)
         return errno;
     return cause;
@@ -104,7 +104,7 @@ static int fill_and_close(int file, const struct target *target, struct file_tex
     return close(file) != 0 && cause == 0 ? errno : cause;
 }
 
-/* mkstemp would ignore the umask, so names are tried in turn. */
+/* Temporary names are tried in turn, because mkstemp would ignore the umask. */
 static int write_and_rename(const struct target *target, struct file_text text, struct arena *arena)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -125,7 +125,7 @@ static int write_and_rename(const struct target *target, struct file_text text, 
     return EEXIST;
 }
 
-/* A signal that would end the process waits until the temporary file is gone. */
+/* Blocks signals while writing, so that none can end the process and leave the temporary file behind. */
 static int replace_undisturbed(const struct target *target, struct file_text text, struct arena *arena)
 {
     sigset_t all;
@@ -140,7 +140,9 @@ static int replace_undisturbed(const struct target *target, struct file_text tex
 static bool fail_to_write(const char *path, int cause, enum error_kind kind, struct error *error)
 {
     const char *remedy = cause == ENOENT ? "make its directory first" : "choose another path";
-    return FAIL(error, kind, "%s: cannot write it: %s; %s", path, strerror(cause), remedy);
+    error_set(error, kind, "cannot write it: %s; %s", strerror(cause), remedy);
+    error_add_place(error, (struct place){path});
+    return false;
 }
 
 bool file_check_writable(const char *path, struct error *error)

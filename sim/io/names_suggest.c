@@ -1,5 +1,5 @@
-/* Suggestions for misspelt names, by edit distance: a letter added, dropped or changed, or two swapped, each
- * count one, and case counts nothing. */
+/* Suggests a known name for a misspelt one, by edit distance. Adding, dropping or changing a letter, or
+ * swapping two, is one edit. Letter case is ignored. */
 #include "sim/io/names.h"
 
 #include <ctype.h>
@@ -38,7 +38,7 @@ static int64_t edit_distance(const char *a, const char *b)
     return rows[a_size % 3][b_size];
 }
 
-/* Near means at most a third of the letters are wrong. The first of equally near names wins. */
+/* A name is near if at most a third of its letters are wrong. The first of equally near names wins. */
 static const char *nearest(const char *name, const char *const *known, int known_count)
 {
     const char *best = NULL;
@@ -60,10 +60,19 @@ void names_suggest(struct error *error, const char *name, const char *const *kno
         error_append(error, "; did you mean \"%s\"?", best);
         return;
     }
-    if (known_count == 0)
-        error_append(error, "; there are none to choose from");
+    error_append(error, "; %s", known_count == 0 ? "there are none to choose from" : "write one of ");
     for (int i = 0; i < known_count && i < MOST_LISTED; i++)
-        error_append(error, "%s%s", i == 0 ? "; write one of " : ", ", known[i]);
+        error_append(error, "%s%s", i == 0 ? "" : ", ", known[i]);
     if (known_count > MOST_LISTED)
         error_append(error, " and %d more", known_count - MOST_LISTED);
+}
+
+int names_find(name_list known, const char *name, const char *what, struct place place, struct error *error)
+{
+    for (int i = 0; i < known.count; i++)
+        if (strcmp(known.items[i], name) == 0)
+            return i;
+    error_set_at(error, place, "unknown %s \"%s\"", what, name);
+    names_suggest(error, name, known.items, known.count);
+    return NONE;
 }

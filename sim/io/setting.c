@@ -1,4 +1,4 @@
-/* The tree of settings: finding and building. */
+/* Finds and adds settings in the tree. Children are kept in the order written, and found by a scan. */
 #include "sim/io/setting.h"
 
 #include <assert.h>
@@ -27,6 +27,13 @@ struct place setting_place(const struct setting *group, const char *name)
     assert(group);
     const struct setting *child = setting_find(group, name);
     return child ? child->place : group->place;
+}
+
+setting_list setting_items(struct setting *setting, struct arena *arena)
+{
+    if (setting && setting->type != SETTING_LIST)
+        return (setting_list){COPY_ARRAY(arena, struct setting *, (void *)&setting, 1), 1};
+    return setting ? setting->children : (setting_list){0};
 }
 
 static struct setting *attach(struct setting *parent, const char *name, struct setting *child,

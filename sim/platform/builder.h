@@ -1,4 +1,4 @@
-/* A platform under construction. Readers and fabrics add to it here, where names and limits are checked. */
+/* Builds a platform. Readers and fabrics add nodes and links through it, and it checks names and limits. */
 #pragma once
 
 #include "sim/io/keys.h"
@@ -8,58 +8,40 @@ enum { MOST_PLATFORM_NODES = 1 << 17, MOST_PLATFORM_LINKS = 1 << 20, MOST_PLATFO
 
 #define DEFAULT_LINK_CLASS "link"
 
-/* Nodes that were numbered from one prefix, which then stands for them all. */
-struct family {
+/* Nodes that were numbered from one prefix, as gpu0 and gpu1 are. The prefix, "gpu", names them all. */
+struct node_series {
     const char *prefix;
     int_list nodes;
 };
 
-struct builder {
+struct platform_builder {
     struct platform *platform;
     struct arena *arena;
     struct error *error;
-    LIST(struct family) families;
-    struct table family_names;
-    int template_parts; /* the nodes and links of all templates as written, whether copied or not */
+    LIST(struct node_series) all_series;
+    struct table series_names;
+    int template_parts; /* counts the nodes and links of all templates as written */
 };
 
-/* What the links of one entry share. */
+/* The properties that all links of one entry share. */
 struct link_style {
-    struct link link; /* but for its ends */
+    struct link link; /* its ends are not set */
     struct place place;
 };
 
-/* For the whole list, before any design's file is read. */
+/* Checks the length of the whole list, so that it can be refused before any design's file is read. */
 bool builder_check_design_count(int count, struct place place, struct error *error);
 
-/* `prefix` names the node's family, and may be NULL. */
-bool builder_add_node(struct builder *builder, struct node node, const char *prefix);
-bool builder_add_link(struct builder *builder, const struct link_style *style, int from, int to);
+/* `prefix` names the node's series, and may be NULL. */
+bool builder_add_node(struct platform_builder *builder, struct node node, const char *prefix);
+bool builder_add_link(struct platform_builder *builder, const struct link_style *style, int from, int to);
 
-/* Adds `node` as the family's next member, which names it: "gpu0" at first. */
-bool builder_add_numbered(struct builder *builder, struct node node, const char *prefix);
+/* Adds `node` as the next of a series, which gives it its name: first "gpu0", then "gpu1". */
+bool builder_add_numbered(struct platform_builder *builder, struct node node, const char *prefix);
 
-/* The nodes that `names` stand for, each being a node or else a family. None may come twice. */
-bool builder_find_nodes(struct builder *builder, name_list names, struct place place, int_list *nodes);
+/* Finds the nodes that `names` stand for. Each name is a node, or else a series. No node may come twice. */
+bool builder_find_nodes(struct platform_builder *builder, name_list names, struct place place,
+                        int_list *nodes);
 
-/* "gpu" for "gpu[0-7]"; NULL where `pattern` has no range or begins with one. */
+/* Returns "gpu" for "gpu[0-7]". Returns NULL if `pattern` has no range, or begins with one. */
 const char *pattern_prefix(const char *pattern, struct arena *arena);
-
-/* A section is absent, one entry, or a list of them. */
-bool builder_read_section(struct builder *builder, const struct setting *section,
-                          bool (*read_entry)(struct builder *, const struct setting *));
-
-/* The readers of a file's sections, in the order that they run. Each is given one entry. */
-bool accelerators_read(struct builder *builder, const struct setting *entry);
-bool switches_read(struct builder *builder, const struct setting *entry);
-bool memories_read(struct builder *builder, const struct setting *entry);
-bool host_read(struct builder *builder, const struct setting *entry);
-bool template_read(struct builder *builder, const struct setting *entry);
-bool fabric_read(struct builder *builder, const struct setting *entry);
-bool links_read(struct builder *builder, const struct setting *entry);
-bool library_read(struct builder *builder, const struct setting *entry);
-bool stated_route_read(struct builder *builder, const struct setting *entry);
-
-/* Reads the keys that links and fabrics share, together with the entry's `own`. */
-bool link_style_read(struct builder *builder, const struct setting *entry, const struct key_target *own,
-                     int own_count, struct link_style *style);

@@ -1,4 +1,5 @@
-/* The gradient of a product's factor is another product, over the same dimensions in other roles. */
+/* Builds backward work. The gradient of a product's factor is another product, with dimensions in new
+ * roles. */
 #include "sim/workload/gradient.h"
 
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
@@ -17,8 +18,8 @@ struct work second_factor_work(const struct work *forward)
     const int64_t *extents = forward->extents;
     struct work work = *forward;
     work.is_backward = true;
-    work.turns_dense_window = extents[ROLE_KERNEL_ROW] * extents[ROLE_KERNEL_COLUMN] > 1 &&
-                              forward->row_stride == 1 && forward->column_stride == 1;
+    work.is_dense_weight_gradient = extents[ROLE_KERNEL_ROW] * extents[ROLE_KERNEL_COLUMN] > 1 &&
+                                    forward->row_stride == 1 && forward->column_stride == 1;
     work.row_stride = work.column_stride = 1;
     work.extents[ROLE_IN_CHANNEL] = extents[ROLE_BATCH] * extents[ROLE_ROW] * extents[ROLE_COLUMN];
     work.extents[ROLE_COLUMN] =
@@ -31,8 +32,8 @@ struct work second_factor_work(const struct work *forward)
     return work;
 }
 
-/* Four products in two passes over the forward nest. Between them they read the inputs, the output and its
- * gradient, and write the inputs' gradients. */
+/* Attention's backward pass is four products, in two passes over the forward nest. Together they read the
+ * inputs, the output and its gradient, and write the inputs' gradients. */
 static struct gradient_work attention_work(const struct work *forward)
 {
     struct work pass = *forward;
@@ -40,22 +41,22 @@ static struct gradient_work attention_work(const struct work *forward)
     return (struct gradient_work){{pass, pass}, 2};
 }
 
-struct gradient_work work_turned(const struct workload *workload, const struct work *forward)
+struct gradient_work work_backward(const struct workload *workload, const struct work *forward)
 {
     const struct layer *layer = forward->layer;
     const struct tensor *tensors = workload->tensors.items;
-    struct gradient_work turned = {0};
+    struct gradient_work backward = {0};
     if (!tensors[layer->output.tensor].has_gradient)
-        return turned;
+        return backward;
     if (layer->work != WORK_MACS) {
-        /* It reads its inputs again with the output's gradient, and writes the inputs' gradients. */
-        turned = (struct gradient_work){{*forward}, 1};
-        turned.parts[0].is_backward = true;
-        turned.parts[0].input_bytes += forward->output_bytes;
-        turned.parts[0].output_bytes = forward->input_bytes;
-        turned.parts[0].stated_s =
+        /* The backward pass reads the inputs again with the output's gradient, and writes their gradients. */
+        backward = (struct gradient_work){{*forward}, 1};
+        backward.parts[0].is_backward = true;
+        backward.parts[0].input_bytes += forward->output_bytes;
+        backward.parts[0].output_bytes = forward->input_bytes;
+        backward.parts[0].stated_s =
             layer->backward_s * (double)forward->points / (double)layer->dimensions[0].size;
-        return turned;
+        return backward;
     }
     if (layer->fusion == FUSION_ATTENTION)
         return attention_work(forward);
@@ -63,8 +64,8 @@ struct gradient_work work_turned(const struct workload *workload, const struct w
         return (struct gradient_work){{first_factor_work(forward), second_factor_work(forward)}, 2};
     const bool weight_comes_first = tensors[layer->inputs.items[0].tensor].kind == TENSOR_WEIGHT;
     if (tensors[layer->inputs.items[weight_comes_first].tensor].has_gradient)
-        turned.parts[turned.count++] = first_factor_work(forward);
+        backward.parts[backward.count++] = first_factor_work(forward);
     if (tensors[layer->inputs.items[!weight_comes_first].tensor].has_gradient)
-        turned.parts[turned.count++] = second_factor_work(forward);
-    return turned;
+        backward.parts[backward.count++] = second_factor_work(forward);
+    return backward;
 }

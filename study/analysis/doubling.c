@@ -59,7 +59,7 @@ static void state_route(const struct platform *platform, const struct route *rou
         const int arc = route->channels[hop];
         PUSH(arena, &arcs, arc_tail(platform, arc) == route->nodes[hop] ? arc : arc ^ 1);
     }
-    router_state(platform->router, arcs);
+    router_set_route(platform->router, arcs);
 }
 
 static const struct platform *double_class(const struct program *program, const char *class_name,

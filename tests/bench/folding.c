@@ -6,27 +6,27 @@
 
 enum { CASES = 300 };
 
-struct spread {
+struct summary {
     double sum, absolute_sum, least, most;
 };
 
-static void add(struct spread *spread, double value)
+static void add(struct summary *summary, double value)
 {
-    *spread = (struct spread){spread->sum + value, spread->absolute_sum + fabs(value),
-                              fmin(spread->least, value), fmax(spread->most, value)};
+    *summary = (struct summary){summary->sum + value, summary->absolute_sum + fabs(value),
+                                fmin(summary->least, value), fmax(summary->most, value)};
 }
 
-static void print_row(const char *name, const struct spread *spread)
+static void print_row(const char *name, const struct summary *summary)
 {
-    printf("| %s | %.1f%% | %+.1f%% | %+.1f%% to %+.1f%% |\n", name, 100 * spread->absolute_sum / CASES,
-           100 * spread->sum / CASES, 100 * spread->least, 100 * spread->most);
+    printf("| %s | %.1f%% | %+.1f%% | %+.1f%% to %+.1f%% |\n", name, 100 * summary->absolute_sum / CASES,
+           100 * summary->sum / CASES, 100 * summary->least, 100 * summary->most);
 }
 
 int main(void)
 {
-    struct spread total = {0};
-    struct spread stray = {0};
-    struct spread contention = {0};
+    struct summary total = {0};
+    struct summary transfer = {0};
+    struct summary contention = {0};
     for (int seed = 0; seed < CASES; seed++) {
         struct arena arena = {0};
         struct error error = {0};
@@ -38,12 +38,12 @@ int main(void)
             return 1;
         }
         add(&total, errors.total);
-        add(&stray, errors.stray);
+        add(&transfer, errors.transfer);
         add(&contention, errors.contention);
     }
     printf("| In %d cases | Mean size | Mean | Range |\n|---|---|---|---|\n", CASES);
     print_row("Folding's error in the total time", &total);
-    print_row("Folding's error in one transfer's time", &stray);
+    print_row("Folding's error in one transfer's time", &transfer);
     print_row("What contention adds to the total time", &contention);
     return 0;
 }

@@ -253,13 +253,14 @@ void randomise_run_settings(struct random *random, struct mapping *mapping)
     run_settings.microbatches = random_between(random, 1, 4);
     if (random_chance(random, 0.8)) {
         run_settings.mode = MODE_TRAINING;
-        run_settings.schedule = (enum schedule)random_below(random, 3);
+        run_settings.schedule = &schedules[random_below(random, 3)];
         run_settings.zero = (enum zero)random_below(random, 4);
         run_settings.bucket_bytes = random_below(random, 400);
     }
     struct error error = {0};
     ASSERT_OK(mapping_set_run_settings(mapping, &run_settings, test_arena(), &error), error);
-    const struct workload *smallest = mapping->waves[mapping->waves[1].count > 0].workload;
+    const struct workload *smallest =
+        mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
     const double recompute_chance = run_settings.mode == MODE_TRAINING ? 0.5 * random_below(random, 3) : 0;
     for (int l = 0; l < smallest->layers.count; l++) {
         struct assignment *assignment = &mapping->layers[l];

@@ -9,7 +9,7 @@
     "accelerators = ({ name = \"a\"; memory = \"10GB\"; design = \"d\"; });"
 
 #define CONTENDERS \
-    "seeds = [1]; references = ({ method = \"data\"; }); methods = ({ method = \"baseline\"; });"
+    "seeds = [1]; references = ({ method = \"h2h\"; }); methods = ({ method = \"baseline\"; });"
 
 static const struct {
     const char *flags, *keys;

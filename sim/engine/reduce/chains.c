@@ -1,16 +1,16 @@
-/* Three passes, each linear in the graph. Joins with few waits give way to direct dependencies. Dependencies
- * that the others imply are dropped. Then a compute task that waits only for its accelerator's previous one,
- * which nothing else waits for, is added to it. The tasks that remain keep their order, and so their ties. */
+/* Merges chains in three linear passes. First, joins with few waits are bypassed by direct dependencies.
+ * Second, dependencies that others imply are dropped. Third, a compute task is merged into the previous one
+ * on its accelerator if it waits only for that, and nothing else does. Task order, and so ties, are kept. */
 #include "sim/engine/reduce/chains.h"
 
 #include "sim/engine/reduce/chains_order.h"
 
 enum {
     LEAST_MEAN_REPEATS = 16, /* below this, the passes cost more than the runs that they save */
-    MOST_SOURCES = 4,        /* of a join that gives way */
+    MOST_SOURCES = 4,        /* a join that waits for more tasks than this is kept */
 };
 
-/* The tasks to wait for in place of one: itself, unless it is a join that gives way. */
+/* The tasks to wait for in place of a task. They are the task itself, unless it is a bypassed join. */
 struct sources {
     int count;
     int tasks[MOST_SOURCES];
@@ -20,7 +20,7 @@ struct merger {
     const struct task_graph *graph;
     struct arena *arena;
     struct sources *sources;       /* by task */
-    struct dependency_index waits; /* with sources in place of joins */
+    struct dependency_index waits; /* the graph's waits, with bypassed joins replaced */
     struct precedence precedence;
 };
 
@@ -61,12 +61,12 @@ static struct sources sources_of(const struct merger *merger, struct dependency_
     return sources;
 }
 
-static bool gives_way(const struct merger *merger, int task)
+static bool is_bypassed(const struct merger *merger, int task)
 {
     return merger->sources[task].count != 1 || merger->sources[task].tasks[0] != task;
 }
 
-static void dissolve_joins(struct merger *merger)
+static void bypass_joins(struct merger *merger)
 {
     const struct task_graph *graph = merger->graph;
     const struct dependency_index waits = task_graph_waits(graph, merger->arena);
@@ -79,7 +79,7 @@ static void dissolve_joins(struct merger *merger)
     struct dependency *items = NEW_ARRAY(merger->arena, struct dependency, most);
     int *first = NEW_ARRAY(merger->arena, int, graph->tasks.count + 1);
     for (int task = 0, count = 0; task < graph->tasks.count; first[++task] = count) {
-        for (int i = waits.first[task]; i < waits.first[task + 1] && !gives_way(merger, task); i++) {
+        for (int i = waits.first[task]; i < waits.first[task + 1] && !is_bypassed(merger, task); i++) {
             const struct sources *sources = &merger->sources[waits.items[i].before];
             for (int s = 0; s < sources->count; s++)
                 items[count++] = (struct dependency){sources->tasks[s], task, waits.items[i].lag};
@@ -88,12 +88,12 @@ static void dissolve_joins(struct merger *merger)
     merger->waits = (struct dependency_index){first, items};
 }
 
-/* By task: whether it waits for its previous task alone, and is alone in waiting for it. */
-static bool *find_links(const struct merger *merger)
+/* Marks each task that waits only for its previous task, and is the only one that waits for that. */
+static bool *find_mergeable(const struct merger *merger)
 {
     const int count = merger->graph->tasks.count;
     const int *previous = merger->precedence.previous;
-    bool *is_link = NEW_ARRAY(merger->arena, bool, count);
+    bool *is_mergeable = NEW_ARRAY(merger->arena, bool, count);
     bool *is_observed = NEW_ARRAY(merger->arena, bool, count);
     bool *waits_elsewhere = NEW_ARRAY(merger->arena, bool, count);
     for (int i = 0; i < merger->waits.first[count]; i++) {
@@ -101,54 +101,53 @@ static bool *find_links(const struct merger *merger)
         if (merger->precedence.is_implied[i])
             continue;
         if (wait->lag == 0 && wait->before == previous[wait->after])
-            is_link[wait->after] = true;
+            is_mergeable[wait->after] = true;
         else
             is_observed[wait->before] = waits_elsewhere[wait->after] = true;
     }
     for (int task = 0; task < count; task++)
-        is_link[task] = is_link[task] && !waits_elsewhere[task] && !is_observed[previous[task]];
-    return is_link;
+        is_mergeable[task] = is_mergeable[task] && !waits_elsewhere[task] && !is_observed[previous[task]];
+    return is_mergeable;
 }
 
-/* Tasks of no time end in a stage of their own within an instant, so they stay as they are. */
-static bool absorb(struct task *chain, const struct task *link)
+/* Adds a task's time to a chain. Zero-time tasks are not merged, as the dispatcher treats them specially. */
+static bool absorb(struct task *chain, const struct task *next)
 {
-    const double time_s = chain->compute.time_s + link->compute.time_s;
-    if (!(chain->compute.time_s > 0 && link->compute.time_s > 0 && time_s <= LONGEST_TASK_S))
+    const double time_s = chain->compute.time_s + next->compute.time_s;
+    if (!(chain->compute.time_s > 0 && next->compute.time_s > 0 && time_s <= LONGEST_TASK_S))
         return false;
     chain->compute.time_s = time_s;
     return true;
 }
 
-static const struct task_graph *contract(const struct merger *merger)
+static const struct task_graph *build_merged(const struct merger *merger)
 {
     const struct task_graph *graph = merger->graph;
-    const bool *is_link = find_links(merger);
-    struct task_graph *merged = task_graph_create(merger->arena);
-    merged->blocks = graph->blocks;
+    const bool *is_mergeable = find_mergeable(merger);
+    struct task_graph *merged = task_graph_derive(graph, merger->arena);
     merged->orders = graph->orders;
-    int *images = NEW_ARRAY(merger->arena, int, graph->tasks.count);
+    int *merged_as = NEW_ARRAY(merger->arena, int, graph->tasks.count);
     for (int t = 0; t < graph->tasks.count; t++) {
-        const int chain = is_link[t] ? images[merger->precedence.previous[t]] : NONE;
+        const int chain = is_mergeable[t] ? merged_as[merger->precedence.previous[t]] : NONE;
         if (chain != NONE && absorb(&merged->tasks.items[chain], &graph->tasks.items[t]))
-            images[t] = chain;
-        else if (!gives_way(merger, t))
-            images[t] = task_graph_add_task(merged, &graph->tasks.items[t]);
+            merged_as[t] = chain;
+        else if (!is_bypassed(merger, t))
+            merged_as[t] = task_graph_copy_task(merged, t);
     }
     for (int i = 0; i < merger->waits.first[graph->tasks.count]; i++) {
         const struct dependency *wait = &merger->waits.items[i];
-        const bool is_inside = is_link[wait->after] && images[wait->before] == images[wait->after];
+        const bool is_inside = is_mergeable[wait->after] && merged_as[wait->before] == merged_as[wait->after];
         if (!merger->precedence.is_implied[i] && !is_inside)
-            task_graph_depend(merged, images[wait->before], images[wait->after], wait->lag);
+            task_graph_depend(merged, merged_as[wait->before], merged_as[wait->after], wait->lag);
     }
-    return merged;
+    return merged->tasks.count > 0 ? merged : graph; /* a graph of joins alone would be left empty */
 }
 
 const struct task_graph *chains_merge(const struct task_graph *graph, int accelerator_count,
                                       struct arena *arena)
 {
     struct merger merger = {graph, arena};
-    dissolve_joins(&merger);
+    bypass_joins(&merger);
     merger.precedence = precedence_find(graph, merger.waits, accelerator_count, arena);
-    return contract(&merger);
+    return build_merged(&merger);
 }

@@ -1,17 +1,16 @@
-/* The shortcut for symmetry: of each class of twins only one is replayed. See docs/shortcuts.md. */
+/* Speeds up a replay by symmetry. Of each class of tasks that must behave alike, only one is replayed. */
 #pragma once
 
 #include "sim/engine/program.h"
 
-struct twins {
+struct symmetry {
     const struct program *whole;
-    struct program quotient; /* on the same platform, with the first accelerator and channel of each class */
-    const int *accelerator_leaders, *channel_leaders; /* for each, the first of its class */
-    int_list first_tasks; /* by task of the quotient: the one of the whole that it was made from */
+    struct program reduced; /* uses only the first accelerator and channel of each class */
+    const int *accelerator_representatives, *channel_representatives; /* the first of each class */
 };
 
-/* NULL where the shortcut is turned off, would not be exact, or does not pay. */
-struct twins *twins_find(const struct program *program, struct arena *arena);
+/* Returns NULL where the reduction is turned off, would not be exact, or would not save time. */
+struct symmetry *symmetry_find(const struct program *program, struct arena *arena);
 
-/* Turns the timeline of the quotient into that of the whole program. */
-void twins_spread(const struct twins *twins, struct timeline *timeline, struct arena *arena);
+/* Turns the timeline of the reduced program into that of the whole program. */
+void symmetry_expand(const struct symmetry *symmetry, struct timeline *timeline, struct arena *arena);

@@ -1,10 +1,10 @@
-/* SimGrid has two ways to start the same flow. sg_host_sendto is the cheaper, but 3.32 keeps all such flows
- * in one list, which it walks whenever one ends. So only a few go that way at a time.
+/* Starts flows on SimGrid, which has two ways to do so. sg_host_sendto is the cheaper, but 3.32 keeps all
+ * such flows in one list, which it walks whenever one ends. So only a few go that way at a time.
  *
  * The rest go through mailboxes. Each host has one, whose permanent receiver is an actor that only sleeps
- * there: it makes a message flow to that host as soon as it is put. The sender then gets the message itself,
- * which empties the mailbox and waits for the flow. Actors take turns in a fixed order and mailboxes are
- * first in, first out, so each gets its own. */
+ * there, so a message flows to that host as soon as it is put. The sender then gets the message itself, which
+ * empties the mailbox and waits for the flow. Actors take turns in a fixed order and mailboxes are first in,
+ * first out, so each sender gets its own message. */
 #include "sim/engine/simgrid/network.h"
 
 #include <assert.h>
@@ -31,14 +31,14 @@ static double largest_flow_bytes(const struct program *program)
     EACH (task, program->graph->tasks)
         if (task->kind == TASK_TRANSFER)
             largest = fmax(largest, (double)task->transfer.bytes);
-    EACH (pattern, program->patterns)
-        EACH (stream, pattern->script.streams)
+    EACH (routed, program->scripts)
+        EACH (stream, routed->script.streams)
             largest = fmax(largest, (double)stream_bytes(stream, stream->message_count));
     return largest;
 }
 
-/* SimGrid takes whole sizes only, and a flow that joins it in mid-course has a fraction of a byte left. So it
- * counts in parts of a byte, as small as fit. A power of two changes no rounding. */
+/* SimGrid takes whole sizes only, but a flow handed over in mid-course has a fraction of a byte left. So
+ * sizes are counted in the smallest fraction of a byte that fits. A power of two changes no rounding. */
 static double units_per_byte_for(const struct program *program)
 {
     enum { SIZE_BITS = 61, MOST_FRACTION_BITS = 30 };
@@ -81,7 +81,7 @@ static sg_mailbox_t open_inbox(struct network *network, int host)
     return inbox->mailbox;
 }
 
-static void carry_by_mail(struct network *network, struct host_pair ends, int64_t units)
+static void send_by_mail(struct network *network, struct host_pair ends, int64_t units)
 {
     sg_mailbox_t mailbox = open_inbox(network, ends.to);
     sg_actor_t self = sg_actor_self();
@@ -93,7 +93,7 @@ static void carry_by_mail(struct network *network, struct host_pair ends, int64_
     sg_comm_unref(sending);
 }
 
-void network_carry(struct network *network, const struct route *route, double bytes)
+void network_send(struct network *network, const struct route *route, double bytes)
 {
     const double units = fmax(1, round(bytes * network->units_per_byte));
     const struct hosts *hosts = &network->hosts;
@@ -101,7 +101,7 @@ void network_carry(struct network *network, const struct route *route, double by
     if (network->speeds)
         speeds_before_flow(network->speeds, route);
     if (network->direct_flows == MOST_DIRECT_FLOWS) {
-        carry_by_mail(network, ends, (int64_t)units);
+        send_by_mail(network, ends, (int64_t)units);
         return;
     }
     network->direct_flows++;

@@ -1,4 +1,4 @@
-/* The table of design models, and the kinds of work that cost the same on all of them. */
+/* Holds the table of design models, reads a design, and passes each question about time on to its model. */
 #include <math.h>
 #include <string.h>
 
@@ -30,14 +30,10 @@ static const struct key entry_keys[] = {
 static const struct design_model *find_model(const char *name, struct place place, struct error *error)
 {
     const char *known[LENGTH(models)];
-    for (int i = 0; i < LENGTH(models); i++) {
-        if (strcmp(models[i]->name, name) == 0)
-            return models[i];
+    for (int i = 0; i < LENGTH(models); i++)
         known[i] = models[i]->name;
-    }
-    error_set_at(error, place, "unknown design model \"%s\"", name);
-    names_suggest(error, name, known, LENGTH(known));
-    return NULL;
+    const int index = names_find((name_list){known, LENGTH(known)}, name, "design model", place, error);
+    return index == NONE ? NULL : models[index];
 }
 
 bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
@@ -86,10 +82,10 @@ double design_time_s(const struct design *design, const struct work *work)
 double design_backward_s(const struct design *design, const struct workload *workload,
                          const struct work *forward)
 {
-    const struct gradient_work turned = work_turned(workload, forward);
+    const struct gradient_work backward = work_backward(workload, forward);
     double time_s = 0;
-    for (int part = 0; part < turned.count; part++)
-        time_s += design_time_s(design, &turned.parts[part]);
+    for (int part = 0; part < backward.count; part++)
+        time_s += design_time_s(design, &backward.parts[part]);
     return time_s;
 }
 

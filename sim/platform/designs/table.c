@@ -1,5 +1,5 @@
-/* Measured times of products and convolutions. Each row gives a time for a MAC, and work takes that of the
- * row whose shape is nearest, by ratios. So no cut beats all MACs at the quickest row's rate. */
+/* Models a design by a table of measured products and convolutions. Each row gives a time per MAC, and work
+ * takes that of the row whose sizes are nearest by ratio. The lower bound uses the quickest row's rate. */
 #include <math.h>
 
 #include "sim/io/csv.h"
@@ -10,7 +10,7 @@
 
 enum { SHAPE_SIZES = 5, MOST_TIMES = 100000 };
 
-/* Distances that differ by less are equal but for rounding. */
+/* Distances that differ by less than this are equal but for rounding. */
 #define SAME_DISTANCE 1e-9
 
 struct shape_logarithms {
@@ -22,7 +22,7 @@ struct rate {
     double s_per_mac;
 };
 
-struct timed {
+struct timing_table {
     const struct setting *times;
     const char *file;
     double overhead_s;
@@ -31,17 +31,17 @@ struct timed {
     double least_s_per_mac;
 };
 
-static const struct key timed_keys[] = {
-    {"times", KEY_GROUPS, offsetof(struct timed, times)},
-    {"file", KEY_TEXT, offsetof(struct timed, file)},
-    {"overhead", KEY_TIME, offsetof(struct timed, overhead_s)},
-    {"memory_bandwidth", KEY_RATE, offsetof(struct timed, memory_bytes_per_s)},
+static const struct key table_keys[] = {
+    {"times", KEY_GROUPS, offsetof(struct timing_table, times)},
+    {"file", KEY_TEXT, offsetof(struct timing_table, file)},
+    {"overhead", KEY_TIME, offsetof(struct timing_table, overhead_s)},
+    {"memory_bandwidth", KEY_RATE, offsetof(struct timing_table, memory_bytes_per_s)},
     {0},
 };
 
 struct measurement {
-    const char *name; /* for the reader of the file alone */
-    struct work work; /* only its extents */
+    const char *name; /* only a label for whoever reads the file */
+    struct work work; /* only its extents are set */
     double time_s;
 };
 
@@ -74,7 +74,7 @@ static const struct csv_column layer_columns[] = {
     {0},
 };
 
-/* N and K mean other things in tables of convolutions, so they count only beside an M. */
+/* N and K mean other things in tables of convolutions, so they are read this way only beside an M. */
 static const struct csv_column gemm_columns[] = {
     {"M", COLUMN_COUNT, EXTENT(ROLE_COLUMN), .required = true},
     {"N", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
@@ -95,13 +95,13 @@ static struct shape_logarithms shape_of(const struct work *work)
                                       log(channels), log(product.k / channels)}};
 }
 
-static bool add_measurement(struct timed *design, const struct measurement *measurement, struct place place,
-                            struct arena *arena, struct error *error)
+static bool add_measurement(struct timing_table *design, const struct measurement *measurement,
+                            struct place place, struct arena *arena, struct error *error)
 {
     if (measurement->time_s <= design->overhead_s)
-        return FAIL_AT(error, place, "the time is not above %s",
-                       design->overhead_s > 0 ? "the design's overhead; lower that"
-                                              : "zero; write a longer one");
+        return FAIL_AT(error, place, "the time is not above %s; %s",
+                       design->overhead_s > 0 ? "the design's overhead" : "zero",
+                       design->overhead_s > 0 ? "lower that" : "write a longer one");
     if (measurement->time_s > LONGEST_FIGURE_S)
         return FAIL_AT(error, place, "the time is too large; write at most %gs", LONGEST_FIGURE_S);
     if (design->rates.count == MOST_TIMES)
@@ -117,7 +117,7 @@ static bool add_measurement(struct timed *design, const struct measurement *meas
     return true;
 }
 
-static bool read_inline(struct timed *design, struct arena *arena, struct error *error)
+static bool read_inline(struct timing_table *design, struct arena *arena, struct error *error)
 {
     EACH (entry, design->times->children) {
         struct measurement measurement = unstated;
@@ -128,8 +128,9 @@ static bool read_inline(struct timed *design, struct arena *arena, struct error 
     return true;
 }
 
-/* A path from --set has no line, and is meant from the working directory. */
-static bool read_file(struct timed *design, struct place mention, struct arena *arena, struct error *error)
+/* A path given by an override has no line, and is relative to the working directory. */
+static bool read_file(struct timing_table *design, struct place mention, struct arena *arena,
+                      struct error *error)
 {
     const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
     if (!file_check_named(path, mention, error))
@@ -154,10 +155,10 @@ static bool read_file(struct timed *design, struct place mention, struct arena *
     return true;
 }
 
-static bool timed_load(void *parameters, const struct setting *entry, struct arena *arena,
+static bool table_load(void *parameters, const struct setting *entry, struct arena *arena,
                        struct error *error)
 {
-    struct timed *design = parameters;
+    struct timing_table *design = parameters;
     design->least_s_per_mac = INFINITY;
     if ((design->times && !read_inline(design, arena, error)) ||
         (design->file && !read_file(design, setting_place(entry, "file"), arena, error)))
@@ -176,8 +177,8 @@ static double distance_between(const struct shape_logarithms *a, const struct sh
     return distance;
 }
 
-/* The mean over the nearest rows, so that repeated measurements all count and their order does not. */
-static double nearest_s_per_mac(const struct timed *design, const struct work *work)
+/* Takes the mean over equally near rows, so that repeated measurements all count and their order does not. */
+static double nearest_s_per_mac(const struct timing_table *design, const struct work *work)
 {
     const struct shape_logarithms shape = shape_of(work);
     double nearest = INFINITY;
@@ -197,27 +198,27 @@ static double nearest_s_per_mac(const struct timed *design, const struct work *w
     return sum / count;
 }
 
-static double timed_least_time_s(const void *parameters, const struct work *work)
+static double table_least_time_s(const void *parameters, const struct work *work)
 {
-    const struct timed *design = parameters;
+    const struct timing_table *design = parameters;
     if (work->kind != WORK_MACS)
         return memory_time_s(touched_bytes(work), design->memory_bytes_per_s);
     return work->macs > 0 ? design->overhead_s + (double)work->macs * design->least_s_per_mac : 0;
 }
 
-static double timed_time_s(const void *parameters, const struct work *work)
+static double table_time_s(const void *parameters, const struct work *work)
 {
-    const struct timed *design = parameters;
+    const struct timing_table *design = parameters;
     if (work->macs == 0)
-        return timed_least_time_s(design, work);
+        return table_least_time_s(design, work);
     return design->overhead_s + (double)work->macs * nearest_s_per_mac(design, work);
 }
 
 const struct design_model table_model = {
     .name = "table",
-    .parameters_size = sizeof(struct timed),
-    .keys = timed_keys,
-    .load = timed_load,
-    .time_s = timed_time_s,
-    .least_time_s = timed_least_time_s,
+    .parameters_size = sizeof(struct timing_table),
+    .keys = table_keys,
+    .load = table_load,
+    .time_s = table_time_s,
+    .least_time_s = table_least_time_s,
 };

@@ -1,6 +1,6 @@
-/* A fat tree of equal switches (Al-Fares et al. 2008). Members hang from leaves, and each leaf has a link to
- * every spine of its pod. With two levels there is one pod. With three, a pod has radix / 2 leaves, and the
- * n-th spines of all pods share radix / 2 cores. Only the leaves are oversubscribed. */
+/* Builds a fat tree of equal switches (Al-Fares et al. 2008). Members hang from leaves, and each leaf has a
+ * link to every spine of its pod. With two levels there is one pod. With three, a pod has radix / 2 leaves,
+ * and the n-th spines of all pods share radix / 2 cores. Only the leaves are oversubscribed. */
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -24,14 +24,14 @@ static const struct key tree_keys[] = {
 };
 
 struct tree {
-    int up_ports, down_ports; /* of a leaf */
+    int up_ports, down_ports; /* the ports of one leaf */
     int rails;
     int leaf_count, pod_leaves, pod_count;
 };
 
-static bool divide_ports(struct builder *builder, const struct fabric *fabric, struct tree *tree)
+static bool divide_ports(struct platform_builder *builder, const struct fabric *fabric, struct tree *tree)
 {
-    const double slack = 1e-9; /* keeps a quotient that is whole on paper from rounding down */
+    const double slack = 1e-9; /* keeps a ratio that is whole on paper from rounding down */
     const struct tree_parameters *parameters = fabric->parameters;
     if (parameters->radix > MOST_RADIX)
         return FAIL_AT(builder->error, setting_place(fabric->entry, "radix"),
@@ -47,7 +47,7 @@ static bool divide_ports(struct builder *builder, const struct fabric *fabric, s
                    "a leaf is left with no port up; raise the radix, or lower the oversubscription");
 }
 
-static bool plan_tree(struct builder *builder, const struct fabric *fabric, struct tree *tree)
+static bool size_tree(struct platform_builder *builder, const struct fabric *fabric, struct tree *tree)
 {
     const struct tree_parameters *parameters = fabric->parameters;
     if (parameters->levels == 1 || parameters->levels > 3)
@@ -72,8 +72,8 @@ static bool plan_tree(struct builder *builder, const struct fabric *fabric, stru
                    has_cores ? "" : ", or write levels = 3");
 }
 
-/* Gives the first one's node, or NONE on failure. */
-static int add_switches(struct builder *builder, const struct fabric *fabric, const char *prefix,
+/* Adds `count` switches. Returns the node of the first, or NONE on failure. */
+static int add_switches(struct platform_builder *builder, const struct fabric *fabric, const char *prefix,
                         int64_t count)
 {
     const struct tree_parameters *parameters = fabric->parameters;
@@ -86,8 +86,8 @@ static int add_switches(struct builder *builder, const struct fabric *fabric, co
     return first;
 }
 
-static bool hang_members(struct builder *builder, const struct fabric *fabric, const struct tree *tree,
-                         int first_leaf)
+static bool hang_members(struct platform_builder *builder, const struct fabric *fabric,
+                         const struct tree *tree, int first_leaf)
 {
     for (int i = 0; i < fabric->member_count; i++) {
         int server = i / tree->rails;
@@ -100,7 +100,8 @@ static bool hang_members(struct builder *builder, const struct fabric *fabric, c
     return true;
 }
 
-static bool fan_out(struct builder *builder, const struct fabric *fabric, int from, int first, int count)
+static bool fan_out(struct platform_builder *builder, const struct fabric *fabric, int from, int first,
+                    int count)
 {
     for (int i = 0; i < count; i++)
         if (!builder_add_link(builder, &fabric->style, from, first + i))
@@ -108,7 +109,7 @@ static bool fan_out(struct builder *builder, const struct fabric *fabric, int fr
     return true;
 }
 
-static bool add_cores(struct builder *builder, const struct fabric *fabric, const struct tree *tree,
+static bool add_cores(struct platform_builder *builder, const struct fabric *fabric, const struct tree *tree,
                       int first_spine)
 {
     int width = tree->pod_leaves; /* a spine has as many ports up as down */
@@ -122,10 +123,10 @@ static bool add_cores(struct builder *builder, const struct fabric *fabric, cons
     return true;
 }
 
-static bool build_tree(struct builder *builder, const struct fabric *fabric)
+static bool build_tree(struct platform_builder *builder, const struct fabric *fabric)
 {
     struct tree tree;
-    if (!plan_tree(builder, fabric, &tree))
+    if (!size_tree(builder, fabric, &tree))
         return false;
     int first_leaf = add_switches(builder, fabric, "leaf", tree.leaf_count);
     if (first_leaf == NONE || !hang_members(builder, fabric, &tree, first_leaf))

@@ -1,5 +1,5 @@
-/* A mesh, and the torus that closes each of its lines into a ring. X changes fastest among the members. Links
- * carry their axis, by which routes go along X, then Y, and so on. */
+/* Builds a mesh, or a torus, which closes each line of the mesh into a ring. X changes fastest among the
+ * members. Each link records its axis, so that routes can go along X, then Y, and so on. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,6 +12,7 @@ enum { MOST_AXES = 32, MOST_SIZE_DIGITS = 9 };
 struct grid_parameters {
     const struct setting *shape;
     int64_t dimensions;
+    bool wraps;
 };
 
 static const struct key grid_keys[] = {
@@ -20,7 +21,8 @@ static const struct key grid_keys[] = {
     {0},
 };
 
-/* As near a cube as the divisors of `count` allow: each axis takes the largest that is not above the root. */
+/* Returns a shape as near a cube as possible. Each axis takes the largest divisor that is not above the
+ * root. */
 static integer_list even_shape(int count, int axis_count, struct arena *arena)
 {
     integer_list sizes = {0};
@@ -34,7 +36,7 @@ static integer_list even_shape(int count, int axis_count, struct arena *arena)
     return sizes;
 }
 
-/* "4x4x8", the form that --set can give. */
+/* Parses a shape written as text, such as "4x4x8". That is the form that an override can give. */
 static bool parse_shape(const char *text, integer_list *sizes, struct arena *arena)
 {
     do {
@@ -45,7 +47,7 @@ static bool parse_shape(const char *text, integer_list *sizes, struct arena *are
         PUSH(arena, sizes, strtol(text, NULL, 10));
         text += digits;
         text_skip_spaces(&text);
-    } while (text_skip(&text, "x") || text_skip(&text, "X") || text_skip(&text, "\xc3\x97"));
+    } while (text_skip(&text, "x") || text_skip(&text, "X") || text_skip(&text, "\u00D7"));
     return *text == '\0';
 }
 
@@ -60,7 +62,7 @@ static bool list_sizes(const struct setting *shape, integer_list *sizes, struct 
     return shape->type != SETTING_GROUP && sizes->count > 0;
 }
 
-static bool read_shape(struct builder *builder, const struct fabric *fabric, integer_list *sizes)
+static bool read_shape(struct platform_builder *builder, const struct fabric *fabric, integer_list *sizes)
 {
     const struct grid_parameters *parameters = fabric->parameters;
     const struct setting *shape = parameters->shape;
@@ -86,8 +88,9 @@ static bool read_shape(struct builder *builder, const struct fabric *fabric, int
                    count_text(fabric->member_count).text);
 }
 
-static bool build_grid(struct builder *builder, const struct fabric *fabric, bool wraps)
+static bool build_grid(struct platform_builder *builder, const struct fabric *fabric)
 {
+    const struct grid_parameters *parameters = fabric->parameters;
     integer_list sizes = {0};
     if (!read_shape(builder, fabric, &sizes))
         return false;
@@ -99,7 +102,7 @@ static bool build_grid(struct builder *builder, const struct fabric *fabric, boo
         for (int i = 0; i < fabric->member_count; i++) {
             bool is_last = i / stride % size == size - 1;
             int next = is_last ? i - (size - 1) * stride : i + stride;
-            if ((!is_last || (wraps && size > 2)) &&
+            if ((!is_last || (parameters->wraps && size > 2)) &&
                 !builder_add_link(builder, &style, fabric->members[i], fabric->members[next]))
                 return false;
         }
@@ -108,22 +111,6 @@ static bool build_grid(struct builder *builder, const struct fabric *fabric, boo
     return true;
 }
 
-static bool build_mesh(struct builder *builder, const struct fabric *fabric)
-{
-    return build_grid(builder, fabric, false);
-}
-
-static bool build_torus(struct builder *builder, const struct fabric *fabric)
-{
-    return build_grid(builder, fabric, true);
-}
-
-const struct fabric_kind mesh_fabric = {.name = "mesh",
-                                        .keys = grid_keys,
-                                        .parameters_size = sizeof(struct grid_parameters),
-                                        .build = build_mesh};
-
-const struct fabric_kind torus_fabric = {.name = "torus",
-                                         .keys = grid_keys,
-                                         .parameters_size = sizeof(struct grid_parameters),
-                                         .build = build_torus};
+const struct fabric_kind mesh_fabric = {"mesh", grid_keys, sizeof(struct grid_parameters), NULL, build_grid};
+const struct fabric_kind torus_fabric = {"torus", grid_keys, sizeof(struct grid_parameters),
+                                         &(const struct grid_parameters){.wraps = true}, build_grid};

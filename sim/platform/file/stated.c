@@ -1,8 +1,8 @@
-/* Reads an entry of `routes`: a path of nodes that takes the place of the route that would be found. It may
- * cross the host, but no node that does not forward, so it never changes what can be reached. */
+/* Reads an entry of `routes`, a path of nodes that replaces the route that would be found. It may cross the
+ * host, but no node that does not forward, so it never changes what can be reached. */
 #include <assert.h>
 
-#include "sim/platform/builder.h"
+#include "sim/platform/file/sections.h"
 #include "sim/platform/routing/router.h"
 
 struct route_entry {
@@ -16,7 +16,7 @@ static const struct key route_keys[] = {
     {0},
 };
 
-/* Of parallel links the widest, then the first; NONE if there is no link. */
+/* Returns the arc of the first of the widest links between two nodes, or NONE if no link joins them. */
 static int widest_arc(const struct platform *platform, int from, int to)
 {
     int_list arcs = arcs_from(router_topology(platform->router), from);
@@ -30,7 +30,7 @@ static int widest_arc(const struct platform *platform, int from, int to)
     return best;
 }
 
-static bool follow_path(struct builder *builder, int_list path, struct place place, int_list *arcs)
+static bool follow_path(struct platform_builder *builder, int_list path, struct place place, int_list *arcs)
 {
     const struct node *nodes = builder->platform->nodes.items;
     for (int i = 0; i + 1 < path.count; i++) {
@@ -49,11 +49,11 @@ static bool follow_path(struct builder *builder, int_list path, struct place pla
     return true;
 }
 
-static bool state_route(struct builder *builder, int_list arcs, struct place place)
+static bool state_route(struct platform_builder *builder, int_list arcs, struct place place)
 {
     assert(arcs.count > 0);
     const struct platform *platform = builder->platform;
-    if (router_state(platform->router, arcs))
+    if (router_set_route(platform->router, arcs))
         return true;
     return FAIL_AT(
         builder->error, place,
@@ -70,7 +70,7 @@ static int_list way_back(int_list arcs, struct arena *arena)
     return back;
 }
 
-bool stated_route_read(struct builder *builder, const struct setting *entry)
+bool stated_route_read(struct platform_builder *builder, const struct setting *entry)
 {
     struct route_entry fields = {0};
     struct place place = setting_place(entry, "path");

@@ -1,5 +1,5 @@
-/* Finds, reads and hands out the files of designs. A tree that is not as expected is passed over here, and
- * left for the platform's reader to refuse. */
+/* Finds and reads the files of chips, and copies their designs into a platform's settings. Settings that are
+ * not as expected are skipped here, and left for the platform's reader to refuse. */
 #include "sim/platform/readers/chip.h"
 
 #include <glob.h>
@@ -85,7 +85,8 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
             return read_file(path_in(folder, *shipped, arena), arena, error);
     if (strchr(name, '/') || access(name, F_OK) == 0)
         return read_file(name, arena, error);
-    error_set(error, ERROR_INPUT, OPTION("gpu") " %s: no file and no shipped design has this name", name);
+    error_set_at(error, (struct place){arena_printf(arena, OPTION("gpu") " %s", name)},
+                 "no file and no shipped design has this name");
     if (known.count > 0)
         names_suggest(error, name, known.items, known.count);
     else
@@ -93,24 +94,11 @@ const struct chip *chip_read(const char *name, const char *folder, struct arena 
     return NULL;
 }
 
-typedef LIST(struct setting *) setting_list;
-
-/* A list's items, a lone setting as one item, or none. */
-static setting_list items_of(struct setting *setting, struct arena *arena)
-{
-    setting_list items = {0};
-    if (setting && setting->type == SETTING_LIST)
-        return (setting_list){.items = setting->children.items, .count = setting->children.count};
-    if (setting)
-        PUSH(arena, &items, setting);
-    return items;
-}
-
 struct supply {
     struct setting *root;
     const char *folder;
-    struct table wanting;      /* from each name that the tree does not define in full, to `chips` */
-    const struct chip **chips; /* NULL until it is first named */
+    struct table undefined; /* from each name that the tree does not define in full to an index in `chips` */
+    const struct chip **chips; /* each is NULL until it is first named */
     int chip_count;
     struct arena *arena;
     struct error *error;
@@ -132,10 +120,10 @@ static void add_design(struct supply *supply, const struct chip *chip, const cha
 static bool supply_entry(struct supply *supply, struct setting *entry)
 {
     struct setting *fixed = setting_find(entry, "design");
-    setting_list named = items_of(fixed ? fixed : setting_find(entry, "designs"), supply->arena);
+    setting_list named = setting_items(fixed ? fixed : setting_find(entry, "designs"), supply->arena);
     EACH (item, named) {
         const char *name = (*item)->text;
-        int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->wanting, name) : NONE;
+        int index = (*item)->type == SETTING_TEXT ? table_get_text(&supply->undefined, name) : NONE;
         if (index == NONE)
             continue;
         const struct chip **chip = &supply->chips[index];
@@ -173,12 +161,12 @@ static bool complete_design(struct supply *supply, struct setting *design)
     const char *from = NULL;
     if (!keys_read_one(design, &from_key, (void *)&from, supply->arena, supply->error))
         return false;
-    int index = table_get_text(&supply->wanting, name->text);
+    int index = table_get_text(&supply->undefined, name->text);
     if (index == NONE && !from)
         return true;
     if (index == NONE) {
         index = supply->chip_count++;
-        table_put_text(&supply->wanting, supply->arena, name->text, index);
+        table_put_text(&supply->undefined, supply->arena, name->text, index);
     }
     const char *path = from ? file_beside(design->place.file, from, supply->arena)
                             : path_in(supply->folder, name->text, supply->arena);
@@ -205,18 +193,18 @@ bool chips_supply(struct setting *root, const char *folder, struct arena *arena,
 {
     name_list shipped = names_in(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
-    setting_list designs = items_of(setting_find(root, "designs"), arena);
+    setting_list designs = setting_items(setting_find(root, "designs"), arena);
     if (!builder_check_design_count(designs.count, setting_place(root, "designs"), error))
         return false;
     supply.chips = NEW_ARRAY(arena, const struct chip *, shipped.count + designs.count);
     supply.chip_count = shipped.count;
     for (int i = 0; i < shipped.count; i++)
         if (!defines(designs, shipped.items[i]))
-            table_put_text(&supply.wanting, arena, shipped.items[i], i);
+            table_put_text(&supply.undefined, arena, shipped.items[i], i);
     EACH (design, designs)
         if (!complete_design(&supply, *design))
             return false;
-    setting_list entries = items_of(setting_find(root, "accelerators"), arena);
+    setting_list entries = setting_items(setting_find(root, "accelerators"), arena);
     EACH (entry, entries)
         if (!supply_entry(&supply, *entry))
             return false;

@@ -1,9 +1,10 @@
-/* Breadth-first search from both ends, a whole level at a time, always growing the side with fewer arcs to
- * follow; so a switch with thousands of ports is met, not crossed. Each node keeps the widest bottleneck by
- * which its side reached it, and every arc that came to it from the level before. The first level on which
- * the sides meet holds all the shortest routes. The widest of them are marked back to the source, and then
- * one is walked from there: along the lowest axis, and among k links still equal by the remainder of the
- * destination's number by k, which leaves the quotient for the next choice. */
+/* Finds a route by breadth-first search from both ends, a whole level at a time. It always grows the side
+ * with fewer arcs to follow, so it need not cross a switch with thousands of ports. Each node keeps the
+ * widest bottleneck by which its side reached it, and every arc that came to it from the level before.
+ *
+ * The first level on which the sides meet holds all the shortest routes. The widest of them are marked back
+ * to the source, and then one is walked from there, along the lowest axis. Where k links are still equal, the
+ * destination's number modulo k picks one, and the number is divided by k for the next choice. */
 #include "sim/platform/routing/path.h"
 
 #include <assert.h>
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 
 struct visit {
-    int64_t search; /* the rest is stale unless this is the current one */
+    int64_t search; /* the other fields are stale unless this is the current search */
     int depth;
     int last_arrival; /* an arc; the others follow through `earlier_arrival` */
     double bytes_per_s;
@@ -22,7 +23,7 @@ struct side {
     int origin;
     struct visit *visits;
     int *queue;
-    int level_start, level_end; /* the newest level, in `queue` */
+    int level_start, level_end; /* the range of the newest level in `queue` */
     int level_arcs;
 };
 
@@ -30,14 +31,14 @@ struct path_finder {
     const struct topology *topology;
     const struct platform *platform;
     struct arena *arena;
-    const int *islands;    /* without the host */
-    int64_t *island_marks; /* the last search whose source touched each */
-    int *earlier_arrival;  /* for each arc; the sides stop before they could follow the same one */
+    const int *components;    /* by node, with the host not forwarding */
+    int64_t *component_marks; /* by component: the last search whose source touched it */
+    int *earlier_arrival;     /* by arc; the sides stop before both could follow the same one */
     struct side sides[2];
     int64_t search;
     bool through_host;
     double bytes_per_s; /* the widest bottleneck */
-    int spread;         /* what is left of the destination's number */
+    int selector;       /* what is left of the destination's number */
     int_list choices;
     int *path;
 };
@@ -49,8 +50,8 @@ struct path_finder *path_finder_create(const struct topology *topology, struct a
     finder->topology = topology;
     finder->platform = topology->platform;
     finder->arena = arena;
-    finder->islands = topology_islands(topology, false, arena);
-    finder->island_marks = NEW_ARRAY(arena, int64_t, node_count);
+    finder->components = topology_components(topology, false, arena);
+    finder->component_marks = NEW_ARRAY(arena, int64_t, node_count);
     finder->earlier_arrival = NEW_ARRAY(arena, int, platform_channel_count(topology->platform));
     finder->path = NEW_ARRAY(arena, int, node_count);
     for (int i = 0; i < LENGTH(finder->sides); i++) {
@@ -60,35 +61,35 @@ struct path_finder *path_finder_create(const struct topology *topology, struct a
     return finder;
 }
 
-/* The islands that a node is in or linked to, perhaps with repeats. They last until the next choice. */
-static int_list touched_islands(struct path_finder *finder, int node)
+/* Returns the components that a node is in or linked to, perhaps with repeats. It overwrites `choices`. */
+static int_list touched_components(struct path_finder *finder, int node)
 {
     finder->choices.count = 0;
-    if (finder->islands[node] != NONE) {
-        PUSH(finder->arena, &finder->choices, finder->islands[node]);
+    if (finder->components[node] != NONE) {
+        PUSH(finder->arena, &finder->choices, finder->components[node]);
         return finder->choices;
     }
     int_list arcs = arcs_from(finder->topology, node);
     EACH (arc, arcs) {
-        int island = finder->islands[arc_head(finder->platform, *arc)];
-        if (island != NONE)
-            PUSH(finder->arena, &finder->choices, island);
+        int component = finder->components[arc_head(finder->platform, *arc)];
+        if (component != NONE)
+            PUSH(finder->arena, &finder->choices, component);
     }
     return finder->choices;
 }
 
-/* Neighbours that share no island do not need the host either, but then their one hop wins anyway. */
+/* The host must forward if the ends share no component. If they are neighbours, their one hop wins anyway. */
 static bool needs_host(struct path_finder *finder, int from, int to)
 {
     int host = finder->platform->host;
     if (host == NONE || host == from || host == to)
         return false;
-    int_list islands = touched_islands(finder, from);
-    EACH (island, islands)
-        finder->island_marks[*island] = finder->search;
-    islands = touched_islands(finder, to);
-    EACH (island, islands)
-        if (finder->island_marks[*island] == finder->search)
+    int_list components = touched_components(finder, from);
+    EACH (component, components)
+        finder->component_marks[*component] = finder->search;
+    components = touched_components(finder, to);
+    EACH (component, components)
+        if (finder->component_marks[*component] == finder->search)
             return false;
     return true;
 }
@@ -103,7 +104,7 @@ static void start_side(struct path_finder *finder, struct side *side, int origin
     side->level_arcs = arcs_from(finder->topology, origin).count;
 }
 
-/* The widest bottleneck of the side's shortest paths that end with `arc`. */
+/* Returns the widest bottleneck of the side's shortest paths that end with `arc`. */
 static double width_through(const struct path_finder *finder, const struct side *side, int arc)
 {
     return fmin(side->visits[arc_tail(finder->platform, arc)].bytes_per_s,
@@ -143,7 +144,7 @@ static void grow_level(struct path_finder *finder, struct side *side, int goal)
     }
 }
 
-/* The widest bottleneck of the routes through a node; 0 unless both sides have reached it. */
+/* Returns the widest bottleneck of the routes through a node, or 0 unless both sides have reached it. */
 static double width_at(const struct path_finder *finder, int node)
 {
     const struct visit *out = &finder->sides[0].visits[node];
@@ -152,7 +153,8 @@ static double width_at(const struct path_finder *finder, int node)
     return met ? fmin(out->bytes_per_s, back->bytes_per_s) : 0;
 }
 
-/* Grows the sides until they meet, in the newest level of the one that it returns; NULL if they never do. */
+/* Grows the sides until they meet. Returns the side in whose newest level they do, or NULL if they never
+ * do. */
 static const struct side *meet(struct path_finder *finder)
 {
     finder->bytes_per_s = 0;
@@ -189,7 +191,7 @@ static void mark_routes(struct path_finder *finder, const struct side *met)
     }
 }
 
-/* Keeps among the choices only the arcs along the lowest axis. */
+/* Adds an arc to the choices, of which only those along the lowest axis are kept. */
 static void offer(struct path_finder *finder, int arc)
 {
     int_list *choices = &finder->choices;
@@ -218,7 +220,8 @@ static void offer_way_out(struct path_finder *finder, int node)
     }
 }
 
-/* In the file's order, like the way out, so that a choice does not depend on where the sides met. */
+/* Sorts the arcs into the file's order, as on the way out, so a choice does not depend on where the sides
+ * met. */
 static void offer_way_in(struct path_finder *finder, int node)
 {
     const struct side *back = &finder->sides[1];
@@ -237,13 +240,13 @@ static int choose(struct path_finder *finder, int node)
     else
         offer_way_out(finder, node);
     assert(finder->choices.count > 0);
-    int chosen = finder->choices.items[finder->spread % finder->choices.count];
-    finder->spread /= finder->choices.count;
+    int chosen = finder->choices.items[finder->selector % finder->choices.count];
+    finder->selector /= finder->choices.count;
     return chosen;
 }
 
-/* Its port in a fat tree, or that of its NIC, and else its index. The nodes under one leaf then have
- * consecutive numbers even where the tree is wired in rails, and so come down through different spines. */
+/* Returns the node's port in a fat tree, or that of its NIC, or else its index. The nodes under one leaf then
+ * have consecutive numbers even in a tree with rails, and so are reached through different spines. */
 static int destination_number(const struct path_finder *finder, int to)
 {
     const struct node *nodes = finder->platform->nodes.items;
@@ -264,7 +267,7 @@ int_list path_find(struct path_finder *finder, int from, int to)
         return (int_list){0};
     finder->search++;
     finder->through_host = needs_host(finder, from, to);
-    finder->spread = destination_number(finder, to);
+    finder->selector = destination_number(finder, to);
     start_side(finder, &finder->sides[0], from);
     start_side(finder, &finder->sides[1], to);
     const struct side *met = meet(finder);

@@ -1,5 +1,5 @@
-/* Remembers routes: in a square array on a small platform, where the search's inner loop asks for them, and
- * in a hash table on a large one, where few of all the pairs are ever used. */
+/* Caches routes. A small platform uses a square array, which is fast enough for the search's inner loop. A
+ * large one uses a hash table, as few of all its pairs are ever used. */
 #include "sim/platform/routing/route.h"
 
 #include <assert.h>
@@ -78,7 +78,7 @@ static const struct route *remember(struct router *router, int from, int to, int
     return route;
 }
 
-bool router_state(struct router *router, int_list arcs)
+bool router_set_route(struct router *router, int_list arcs)
 {
     const struct platform *platform = router->topology->platform;
     int from = arc_tail(platform, arcs.items[0]);

@@ -1,4 +1,5 @@
-/* The store of routes behind platform_route, as the platform's reader sees it. */
+/* The router is the cache behind platform_route. This header is for code that builds or changes a
+ * platform. */
 #pragma once
 
 #include "sim/platform/routing/route.h"
@@ -9,4 +10,4 @@ struct router *router_create(const struct topology *topology, struct arena *aren
 const struct topology *router_topology(const struct router *router);
 
 /* Makes `arcs`, one or more, the route between their ends. Returns false if those already have one. */
-bool router_state(struct router *router, int_list arcs);
+bool router_set_route(struct router *router, int_list arcs);

@@ -1,5 +1,5 @@
-/* Adjacency, islands and reachability. All that touch one island reach each other through it, so only those
- * that miss the best-connected island need a search of their own; on a usual platform there are none. */
+/* Builds adjacency lists, and checks reachability by flood fill. All nodes that touch one component reach
+ * each other through it, so only those that miss the best-connected one need a search. Usually none does. */
 #include "sim/platform/routing/topology.h"
 
 const struct topology *topology_create(const struct platform *platform, struct arena *arena)
@@ -9,8 +9,8 @@ const struct topology *topology_create(const struct platform *platform, struct a
     topology->platform = platform;
     topology->first_arc = NEW_ARRAY(arena, int, platform->nodes.count + 1);
     topology->arcs = NEW_ARRAY(arena, int, arc_count);
-    /* A counting sort: each entry is first the end of its node's arcs, and is moved back as they are placed.
-     */
+    /* This is a counting sort. Each entry starts at the end of its node's arcs, and moves back as they are
+     * placed. */
     for (int arc = 0; arc < arc_count; arc++)
         topology->first_arc[arc_tail(platform, arc)]++;
     for (int node = 0; node < platform->nodes.count; node++)
@@ -23,7 +23,7 @@ const struct topology *topology_create(const struct platform *platform, struct a
 struct flood {
     const struct topology *topology;
     bool through_host;
-    int *origins; /* of the last flood that came to each node, or NONE */
+    int *origins; /* by node: the origin of the last flood that reached it, or NONE */
     int *queue;
 };
 
@@ -36,7 +36,7 @@ static struct flood flood_create(const struct topology *topology, bool through_h
     return flood;
 }
 
-/* Marks all that `origin` can reach. */
+/* Marks all nodes that `origin` can reach. */
 static void flood_from(struct flood *flood, int origin)
 {
     const struct platform *platform = flood->topology->platform;
@@ -54,7 +54,7 @@ static void flood_from(struct flood *flood, int origin)
     }
 }
 
-const int *topology_islands(const struct topology *topology, bool through_host, struct arena *arena)
+const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena)
 {
     const struct platform *platform = topology->platform;
     struct flood flood = flood_create(topology, through_host, arena);
@@ -72,23 +72,23 @@ static bool is_endpoint(const struct platform *platform, int node)
     return platform->nodes.items[node].kind != NODE_SWITCH;
 }
 
-/* The first node of the island that most endpoints are linked to; with no such island, the first node. */
+/* Returns the first node of the component that most endpoints are linked to, or node 0 if there is none. */
 static int best_connected_node(const struct topology *topology, struct arena *scratch)
 {
     const struct platform *platform = topology->platform;
-    const int *islands = topology_islands(topology, true, scratch);
+    const int *components = topology_components(topology, true, scratch);
     int *endpoints = NEW_ARRAY(scratch, int, platform->nodes.count);
     int *last_counted = flood_create(topology, true, scratch).origins;
     int best = 0;
     for (int node = 0; node < platform->nodes.count; node++) {
         int_list arcs = is_endpoint(platform, node) ? arcs_from(topology, node) : (int_list){0};
         EACH (arc, arcs) {
-            int island = islands[arc_head(platform, *arc)];
-            if (island == NONE || last_counted[island] == node)
+            int component = components[arc_head(platform, *arc)];
+            if (component == NONE || last_counted[component] == node)
                 continue;
-            last_counted[island] = node;
-            if (++endpoints[island] > endpoints[best])
-                best = island;
+            last_counted[component] = node;
+            if (++endpoints[component] > endpoints[best])
+                best = component;
         }
     }
     return best;
@@ -112,13 +112,13 @@ static bool check_reaches_all(struct flood *flood, int origin, struct error *err
 static bool check_outsiders(const struct topology *topology, struct arena *scratch, struct error *error)
 {
     const struct platform *platform = topology->platform;
-    struct flood mainland = flood_create(topology, true, scratch);
+    struct flood main_component = flood_create(topology, true, scratch);
     int centre = best_connected_node(topology, scratch);
     if (node_relays(platform, centre, true))
-        flood_from(&mainland, centre);
+        flood_from(&main_component, centre);
     struct flood flood = flood_create(topology, true, scratch);
     for (int node = 0; node < platform->nodes.count; node++)
-        if (is_endpoint(platform, node) && mainland.origins[node] == NONE &&
+        if (is_endpoint(platform, node) && main_component.origins[node] == NONE &&
             !check_reaches_all(&flood, node, error))
             return false;
     return true;

@@ -1,9 +1,9 @@
-/* The k-th collective of a group in each member's file is one task, which waits for what any of them waits
- * for. Its members are filled in when all ranks have been read. */
+/* Lowers a trace's collectives. The k-th collective of a group in each member's file becomes one task, which
+ * waits for all that any member's node waits for. Its members are filled in once all ranks have been read. */
 #include "sim/base/number.h"
 #include "sim/tasks/chakra/groups.h"
 
-/* By comm_type. The ninth is a reduce-scatter in equal blocks. */
+/* The kinds by Chakra's comm_type. The ninth is a reduce-scatter in equal blocks. */
 static const enum collective_kind kinds[] = {
     COLLECTIVE_ALL_REDUCE,     COLLECTIVE_REDUCE,    COLLECTIVE_ALL_GATHER, COLLECTIVE_GATHER,
     COLLECTIVE_SCATTER,        COLLECTIVE_BROADCAST, COLLECTIVE_ALL_TO_ALL, COLLECTIVE_REDUCE_SCATTER,
@@ -26,10 +26,10 @@ static bool read_kind(const struct lowering *lowering, const struct trace_node *
 static bool read_root(const struct lowering *lowering, const struct trace_node *node,
                       enum collective_kind kind, int *root)
 {
-    const bool spreads = kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_SCATTER;
+    const bool distributes = kind == COLLECTIVE_BROADCAST || kind == COLLECTIVE_SCATTER;
     const bool collects = kind == COLLECTIVE_REDUCE || kind == COLLECTIVE_GATHER;
-    const enum attribute attribute = spreads ? COMM_SRC : COMM_DST;
-    const bool is_given = (spreads || collects) && node->has[attribute];
+    const enum attribute attribute = distributes ? COMM_SRC : COMM_DST;
+    const bool is_given = (distributes || collects) && node->has[attribute];
     *root = is_given ? (int)node->numbers[attribute] : NONE;
     return !is_given || lowering_check_rank(lowering, node, attribute);
 }
@@ -88,7 +88,7 @@ static const int *ports_of(const struct lowering *lowering, int_list members)
     return ports;
 }
 
-/* Turns the ring so that it starts at the root. */
+/* Sets the collective's members, rotated so that the root comes first. */
 static bool place_members(const struct lowering *lowering, int_list members, int root,
                           struct collective *collective)
 {
@@ -96,10 +96,10 @@ static bool place_members(const struct lowering *lowering, int_list members, int
     if (first == NONE)
         return FAIL(lowering->error, ERROR_INPUT, "its root, rank %d, is not in its group; name a member",
                     root);
-    int *turned = first == 0 ? members.items : NEW_ARRAY(lowering->arena, int, members.count);
+    int *rotated = first == 0 ? members.items : NEW_ARRAY(lowering->arena, int, members.count);
     for (int i = 0; first > 0 && i < members.count; i++)
-        turned[i] = members.items[(first + i) % members.count];
-    collective->members = turned;
+        rotated[i] = members.items[(first + i) % members.count];
+    collective->members = rotated;
     collective->member_count = members.count;
     return true;
 }
@@ -115,7 +115,7 @@ static void apply_system(struct lowering *lowering, struct collective *collectiv
         lowering_note(lowering, system->caveats[collective->kind]);
 }
 
-/* The comm_size of an all-gather is one rank's shard. */
+/* Completes a collective once its members are known. The comm_size of an all-gather is one rank's shard. */
 static bool complete_call(struct lowering *lowering, int_list members, struct group_call call)
 {
     struct collective *collective = &lowering->trace->graph->tasks.items[call.task].collective;
@@ -135,13 +135,13 @@ bool collectives_complete(struct lowering *lowering)
         struct process_group *group = lowering->groups.items[index];
         if (group->calls.count == 0)
             continue;
-        if (!group_settle(lowering, group))
+        if (!group_check_members(lowering, group))
             return false;
         const int *ports = lowering->system ? ports_of(lowering, group->members) : NULL;
         EACH (call, group->calls) {
             lowering->trace->graph->tasks.items[call->task].locks = ports;
             if (!complete_call(lowering, group->members, *call))
-                return lowering_blame(lowering, call->task);
+                return lowering_locate_error(lowering, call->task);
         }
     }
     return true;

@@ -1,5 +1,6 @@
-/* A group is declared by ASTRA-sim's file or by the metadata that PyTorch records. Otherwise the default
- * group is every accelerator, so that a lost last rank shows, and any other is the ranks that name it. */
+/* Finds the members of groups. ASTRA-sim's file or PyTorch's metadata may declare them. If not, the default
+ * group is every accelerator, so that a lost last rank is noticed, and any other is the ranks that name
+ * it. */
 #include "sim/tasks/chakra/groups.h"
 
 #include <string.h>
@@ -10,12 +11,11 @@ struct process_group *group_named(struct lowering *lowering, struct slice name)
 {
     if (name.size == 0)
         name = (struct slice){DEFAULT_GROUP, strlen(DEFAULT_GROUP)};
-    const int known = table_get(&lowering->group_indices, name.bytes, name.size);
-    if (known != NONE)
-        return lowering->groups.items[known];
+    const int index = table_number(&lowering->group_indices, lowering->scratch, name.bytes, name.size);
+    if (index < lowering->groups.count)
+        return lowering->groups.items[index];
     struct process_group *group = NEW(lowering->scratch, struct process_group);
     group->name = arena_printf(lowering->scratch, "%.*s", (int)name.size, name.bytes);
-    table_put(&lowering->group_indices, lowering->scratch, name.bytes, name.size, lowering->groups.count);
     PUSH(lowering->scratch, &lowering->groups, group);
     return group;
 }
@@ -26,7 +26,7 @@ static void add_first_ranks(const struct lowering *lowering, struct process_grou
         PUSH(lowering->arena, &group->members, rank);
 }
 
-/* An empty list of ranks stands for the first `size`, and for all if there is no size. */
+/* Declares a group. An empty list stands for the first `size` ranks, or for all if there is no size. */
 static bool declare(struct lowering *lowering, const char *name, const json_t *ranks, const json_t *size)
 {
     struct process_group *group = group_named(lowering, (struct slice){name, strlen(name)});
@@ -65,7 +65,7 @@ bool groups_read_file(struct lowering *lowering, const char *path)
     return done;
 }
 
-/* The inputs are Python's print of a list of one string: ['[{"pg_name": "0", "ranks": []}]']. */
+/* The node's inputs are a Python list of one string of JSON: ['[{"pg_name": "0", "ranks": []}]']. */
 bool groups_read_metadata(struct lowering *lowering, const struct trace_node *node)
 {
     const struct slice values = node->input_values;
@@ -87,7 +87,7 @@ bool groups_read_metadata(struct lowering *lowering, const struct trace_node *no
     return done;
 }
 
-/* Where `rank` stands among the callers, or NONE. */
+/* Returns the index of `rank` among the callers, or NONE. */
 static int find_caller(const struct process_group *group, int rank)
 {
     int low = 0;
@@ -110,7 +110,7 @@ static bool check_member(const struct lowering *lowering, const struct process_g
             "rank %d is missing: it is in group \"%s\" and has no file; add the file, or list the group's "
             "ranks with " OPTION("astra_groups"),
             rank, group->name);
-        return lowering_blame(lowering, group->calls.items[0].task);
+        return lowering_locate_error(lowering, group->calls.items[0].task);
     }
     const int caller = find_caller(group, rank);
     const int call_count = caller == NONE ? 0 : group->callers.items[caller].call_count;
@@ -119,16 +119,16 @@ static bool check_member(const struct lowering *lowering, const struct process_g
                   "rank %d never joins this collective: it calls %d of the %d of group \"%s\"; check that "
                   "its file is whole",
                   rank, call_count, group->calls.count, group->name);
-        return lowering_blame(lowering, group->calls.items[call_count].task);
+        return lowering_locate_error(lowering, group->calls.items[call_count].task);
     }
     if (is_member[caller])
-        return FAIL(lowering->error, ERROR_INPUT, "%s: group \"%s\" has rank %d twice; list it once",
-                    lowering->files.prefix, group->name, rank);
+        return FAIL_AT(lowering->error, (struct place){lowering->files.prefix},
+                       "group \"%s\" has rank %d twice; list it once", group->name, rank);
     is_member[caller] = true;
     return true;
 }
 
-bool group_settle(const struct lowering *lowering, struct process_group *group)
+bool group_check_members(const struct lowering *lowering, struct process_group *group)
 {
     if (group->members.count == 0 && strcmp(group->name, DEFAULT_GROUP) == 0)
         add_first_ranks(lowering, group, lowering->platform->accelerator_count);
@@ -142,10 +142,10 @@ bool group_settle(const struct lowering *lowering, struct process_group *group)
     for (int i = 0; i < group->callers.count; i++) {
         const int rank = group->callers.items[i].rank;
         if (!is_member[i])
-            return FAIL(
-                lowering->error, ERROR_INPUT,
-                "%s: rank %d calls a collective of group \"%s\" and is no member; add it to the group",
-                rank_file(&lowering->files, rank, lowering->scratch), rank, group->name);
+            return FAIL_AT(lowering->error,
+                           (struct place){rank_file(&lowering->files, rank, lowering->scratch)},
+                           "rank %d calls a collective of group \"%s\" and is no member; add it to the group",
+                           rank, group->name);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* What the lowerings of all kinds of node share: tasks, notes and the places of errors. */
+/* The helpers that the lowering of every kind of node uses. They add tasks and notes, and locate errors. */
 #include "sim/tasks/chakra/lowering.h"
 
 #include <string.h>
@@ -13,13 +13,11 @@ static const char *shared_name(struct lowering *lowering, struct slice name)
     if (name.size == 0)
         return NULL;
     const int size = (int)min_int64((int64_t)name.size, MOST_NAME_BYTES);
-    const int known = table_get(&lowering->names, name.bytes, (size_t)size);
-    if (known != NONE)
-        return lowering->name_texts.items[known];
-    const char *text = arena_printf(lowering->arena, "%.*s", size, name.bytes);
-    table_put(&lowering->names, lowering->scratch, name.bytes, (size_t)size, lowering->name_texts.count);
-    PUSH(lowering->scratch, &lowering->name_texts, text);
-    return text;
+    const int index = table_number(&lowering->names, lowering->scratch, name.bytes, (size_t)size);
+    if (index == lowering->name_texts.count)
+        PUSH(lowering->scratch, &lowering->name_texts,
+             arena_printf(lowering->arena, "%.*s", size, name.bytes));
+    return lowering->name_texts.items[index];
 }
 
 int lowering_add(struct lowering *lowering, const struct trace_node *node, struct task task)
@@ -32,10 +30,8 @@ int lowering_add(struct lowering *lowering, const struct trace_node *node, struc
 
 void lowering_note(struct lowering *lowering, const char *note)
 {
-    EACH (known, lowering->trace->notes)
-        if (strcmp(*known, note) == 0)
-            return;
-    PUSH(lowering->arena, &lowering->trace->notes, note);
+    if (!names_contain(lowering->trace->notes, note))
+        PUSH(lowering->arena, &lowering->trace->notes, note);
 }
 
 bool lowering_check_rank(const struct lowering *lowering, const struct trace_node *node,
@@ -59,7 +55,7 @@ const char *trace_task_label(const struct trace *trace, int task, struct arena *
     return own->name ? arena_printf(arena, "%s (%s)", label, own->name) : label;
 }
 
-bool lowering_blame(const struct lowering *lowering, int task)
+bool lowering_locate_error(const struct lowering *lowering, int task)
 {
     const int rank = lowering->trace->graph->tasks.items[task].origin;
     error_add_subject(lowering->error, (struct place){rank_file(&lowering->files, rank, lowering->scratch)},

@@ -1,4 +1,4 @@
-/* Building scripts, and the sizes of a stream's messages in closed form. */
+/* Helps algorithms to build scripts, and works out the sizes of a stream's messages in closed form. */
 #include "sim/tasks/collectives/script.h"
 
 #include <assert.h>
@@ -56,7 +56,7 @@ int64_t even_part(int64_t total, int parts, int index)
     return even_cut(total, parts, index + 1) - even_cut(total, parts, index);
 }
 
-/* The bytes ahead of piece `index`, with the buffer laid end to end as often as it takes. */
+/* Returns the bytes ahead of piece `index`, with the buffer repeated end to end as often as it takes. */
 static int64_t bytes_ahead(const struct stream *stream, int index)
 {
     return index / stream->pieces * stream->buffer_bytes +
@@ -75,4 +75,11 @@ double stream_alone_s(const struct script *script, const struct stream *stream, 
                       const struct route *route)
 {
     return count * message_delay_s(script, route) + (double)stream_bytes(stream, count) / route->bytes_per_s;
+}
+
+void script_add_load(const struct collective *collective, const struct script *script, struct load *load)
+{
+    EACH (stream, script->streams)
+        load_add(load, collective->members[stream->from], collective->members[stream->to],
+                 stream_bytes(stream, stream->message_count));
 }

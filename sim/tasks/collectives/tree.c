@@ -1,12 +1,12 @@
-/* One binary tree: sums go up to the first member and the result comes down, chunk by chunk.
- * A subtree is a run of members. Its first is its root and the rest are cut in two, so most edges join
- * members that are listed close together, and the depth is log2 n, rounded down. */
+/* Collectives over one binary tree. Sums go up to the first member and the result comes down, chunk by chunk.
+ * A subtree is a range of members, whose first is its root and whose others are cut in two. So most edges
+ * join members that are listed close together, and the depth is log2 n, rounded down. */
 #include "sim/tasks/collectives/script.h"
 
 enum { MOST_CHUNKS = 32 };
 
 struct branch {
-    int size;        /* of the subtree */
+    int size;        /* the number of members in its subtree */
     int parent;      /* NONE for the root */
     int children[2]; /* NONE where there is none */
     int up, down;    /* the streams to and from the parent */
@@ -45,12 +45,12 @@ void describe_tree(const struct collective *collective, struct script *script)
 {
     struct branch *tree = grow_tree(collective->member_count, script->arena);
     const bool reduces = collective->kind != COLLECTIVE_BROADCAST;
-    const bool spreads = collective->kind != COLLECTIVE_REDUCE;
+    const bool broadcasts = collective->kind != COLLECTIVE_REDUCE;
     for (int member = collective->member_count - 1; reduces && member > 0; member--) {
         tree[member].up = add_edge(collective, script, member, tree[member].parent);
         wait_for_sum(script, tree, member);
     }
-    for (int member = 1; spreads && member < collective->member_count; member++) {
+    for (int member = 1; broadcasts && member < collective->member_count; member++) {
         const int parent = tree[member].parent;
         tree[member].down = add_edge(collective, script, parent, member);
         if (parent != 0)

@@ -1,5 +1,5 @@
-/* "$width" alone stands for a value of any type. Anything longer is a product of whole numbers and
- * parameters, read from left to right: "4 * $width", "$width / $heads". */
+/* Evaluates formulas. "$width" alone stands for a value of any type. Anything longer multiplies and divides
+ * whole numbers and parameters, from left to right: "4 * $width", "$width / $heads". */
 #include "sim/workload/file/parameters.h"
 
 #include <errno.h>
@@ -133,8 +133,8 @@ struct setting *parameters_fill(const struct setting *parameters, struct setting
 bool parameters_set(struct setting *parameters, const struct setting *key, const struct setting *value,
                     struct arena *arena, struct error *error)
 {
-    struct setting **slot = find_parameter(parameters, key->name, key->place, arena, error);
-    if (slot)
-        *slot = renamed(value, key->name, arena);
-    return slot != NULL;
+    struct setting **found = find_parameter(parameters, key->name, key->place, arena, error);
+    if (found)
+        *found = renamed(value, key->name, arena);
+    return found != NULL;
 }

@@ -1,6 +1,6 @@
-/* Fused attention. The nest runs over the queries' leading axes, the queries S, a head's channels, the keys T
- * and the two products P. The scores are never a tensor. A head finds its keys by division, so several may
- * share them. */
+/* Builds fused attention, whose scores are never a tensor. The nest runs over the queries' leading axes, the
+ * queries S, a head's channels C, the keys T and the two products P. A head finds its keys by division, so
+ * several heads may share them. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -31,7 +31,7 @@ static bool shapes_fit(const struct shape *shapes)
     return shapes[QUERY].sizes[rank - 1] == shapes[KEY].sizes[rank - 1];
 }
 
-static bool read_attention(const struct builder *builder, struct fused *attention)
+static bool read_attention(const struct layer_builder *builder, struct fused *attention)
 {
     const struct shape *shapes = builder->shapes;
     if (!builder_read_keys(builder, attention_keys, attention))
@@ -54,14 +54,15 @@ static bool read_attention(const struct builder *builder, struct fused *attentio
     return true;
 }
 
-/* The last query stands at the last key. Each of the first few sees one key fewer than the next. */
+/* Returns the share of scores that a causal mask hides. The last query is aligned with the last key, and each
+ * of the first few queries sees one key fewer than the next. */
 static double masked_share(int64_t queries, int64_t keys, int64_t reach)
 {
     const double first_lacks = (double)max_int64(0, reach - (keys - queries + 1));
     return first_lacks * (first_lacks + 1) / 2 / ((double)queries * (double)reach);
 }
 
-static void add_input(struct builder *builder, int input, struct axis rows)
+static void add_input(struct layer_builder *builder, int input, struct axis rows)
 {
     const struct shape *shape = &builder->shapes[input];
     struct axis *axes = builder_add_input(builder, shape);
@@ -75,7 +76,7 @@ static void add_input(struct builder *builder, int input, struct axis rows)
     axes[shape->rank - 1] = axis_whole(shape->sizes[shape->rank - 1]);
 }
 
-static void add_dimensions(struct builder *builder, int64_t reach)
+static void add_dimensions(struct layer_builder *builder, int64_t reach)
 {
     static const char *const names[MOST_LEADING] = {"N", "G", "G2"};
     const struct shape *query = &builder->shapes[QUERY];
@@ -89,7 +90,7 @@ static void add_dimensions(struct builder *builder, int64_t reach)
     builder_add_dimension(builder, "P", 2, DIMENSION_SEQUENTIAL, ROLE_GROUP);
 }
 
-/* Under a window T counts the keys that one query sees, and slides with it as a convolution's kernel does. */
+/* With a window, T counts the keys that one query sees, and slides with it as a convolution's kernel does. */
 static struct axis key_rows(int rank, int64_t queries, int64_t keys, int64_t reach)
 {
     if (reach == keys)
@@ -100,7 +101,7 @@ static struct axis key_rows(int rank, int64_t queries, int64_t keys, int64_t rea
                          .width = 1};
 }
 
-bool build_attention(struct builder *builder)
+bool build_attention(struct layer_builder *builder)
 {
     static const int output[MOST_LEADING + 2] = {0, 1, 2, 3, 4};
     struct fused attention = {0};

@@ -1,5 +1,6 @@
-/* Concatenation. Each input follows the output at an offset; what falls outside it is dropped like padding,
- * so a tile reads only the inputs that it covers. A cache, if there is one, comes before them all. */
+/* Builds a concatenation. Each input follows the output at an offset. What falls outside it is dropped like
+ * padding, so a tile reads only the inputs that it covers. A cache, if there is one, comes before them
+ * all. */
 #include "sim/workload/operators/operators.h"
 
 struct concat {
@@ -13,7 +14,7 @@ static const struct key concat_keys[] = {
     {0},
 };
 
-static bool join_shapes(const struct builder *builder, int axis, struct shape *joined)
+static bool join_shapes(const struct layer_builder *builder, int axis, struct shape *joined)
 {
     *joined = builder->shapes[0];
     for (int i = 1; i < builder->sources.count; i++) {
@@ -29,7 +30,7 @@ static bool join_shapes(const struct builder *builder, int axis, struct shape *j
     return true;
 }
 
-bool build_concat(struct builder *builder)
+bool build_concat(struct layer_builder *builder)
 {
     struct concat concat = {0};
     int axis = 0;
@@ -41,8 +42,7 @@ bool build_concat(struct builder *builder)
     if (concat.cached > MOST_ELEMENTS)
         return REFUSE(builder, "cached", "the cache is too large; keep a tensor to 2^56 elements");
     joined.sizes[axis] += concat.cached;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &joined);
+    builder_start_nest(builder, WORK_VECTOR, &joined);
     int64_t start = concat.cached;
     for (int i = 0; i < builder->sources.count; i++) {
         struct axis *axes = builder_add_input(builder, &builder->shapes[i]);

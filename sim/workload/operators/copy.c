@@ -1,5 +1,5 @@
-/* Copies into a larger tensor: with a border, by broadcasting, or side by side. They are not views, as an
- * element of the output may have no source, or share it. */
+/* Builds pad, expand and tile, which copy into a larger tensor. They are not views, as an element of the
+ * output may have no source, or share it with others. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"
@@ -8,7 +8,8 @@ static const struct key pad_keys[] = {{"pad", KEY_INTEGERS, .required = true}, {
 static const struct key expand_keys[] = {{"shape", KEY_INTEGERS, .required = true}, {0}};
 static const struct key tile_keys[] = {{"repeats", KEY_INTEGERS, .required = true}, {0}};
 
-static bool check_range(const struct builder *builder, const char *key, integer_list values, int64_t least)
+static bool check_range(const struct layer_builder *builder, const char *key, integer_list values,
+                        int64_t least)
 {
     EACH (value, values)
         if (*value < least || *value > MOST_ELEMENTS)
@@ -16,7 +17,7 @@ static bool check_range(const struct builder *builder, const char *key, integer_
     return true;
 }
 
-bool build_pad(struct builder *builder)
+bool build_pad(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     integer_list pad = {0};
@@ -31,8 +32,7 @@ bool build_pad(struct builder *builder)
         if (output.sizes[axis] < 1)
             return REFUSE(builder, "pad", "pad crops all of axis %d; write less", axis);
     }
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     struct axis *axes = builder_add_input(builder, &builder->shapes[0]);
     for (int axis = 0; axis < output.rank; axis++) {
         axes[axis] = axis_following(axis);
@@ -41,7 +41,7 @@ bool build_pad(struct builder *builder)
     return builder_add_whole_output(builder);
 }
 
-bool build_expand(struct builder *builder)
+bool build_expand(struct layer_builder *builder)
 {
     integer_list sizes = {0};
     if (!builder_read_keys(builder, expand_keys, &sizes) || !check_range(builder, "shape", sizes, 1))
@@ -55,14 +55,13 @@ bool build_expand(struct builder *builder)
         return REFUSE(builder, "shape",
                       "%s does not broadcast to %s; from the last axis back, make each pair equal, or 1",
                       builder_input_text(builder, 0), shape_text(&output, builder->arena));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &builder->shapes[0]);
     return builder_add_whole_output(builder);
 }
 
 /* The copies along a repeated axis are a dimension of their own, which the input does not follow. */
-bool build_tile(struct builder *builder)
+bool build_tile(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     integer_list repeats = {0};
@@ -71,8 +70,7 @@ bool build_tile(struct builder *builder)
     if (repeats.count != output.rank)
         return REFUSE(builder, "repeats", "repeats has %d values; write one for each axis of %s",
                       repeats.count, builder_input_text(builder, 0));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &output);
     int order[MAX_DIMENSIONS];
     int count = 0;

@@ -1,9 +1,9 @@
-/* Work on each element by itself: an activation of one input, or several inputs broadcast together. */
+/* Builds the operators that work on each element by itself: an activation, or inputs broadcast together. */
 #include "sim/workload/operators/operators.h"
 
 static const struct key map_keys[] = {{"function", KEY_TEXT}, {0}};
 
-static bool add_broadcast(struct builder *builder)
+static bool add_broadcast(struct layer_builder *builder)
 {
     struct shape shape = builder->shapes[0];
     for (int i = 1; i < builder->sources.count; i++)
@@ -12,26 +12,25 @@ static bool add_broadcast(struct builder *builder)
                 builder, "from",
                 "%s does not broadcast with %s; from the last axis back, make each pair equal, or 1",
                 builder_input_text(builder, i), shape_text(&shape, builder->arena));
-    builder->layer->work = builder->sources.count == 1 ? WORK_ACTIVATION : WORK_VECTOR;
-    builder_add_dimensions_of(builder, &shape);
+    builder_start_nest(builder, builder->sources.count == 1 ? WORK_ACTIVATION : WORK_VECTOR, &shape);
     for (int i = 0; i < builder->sources.count; i++)
         builder_add_input(builder, &builder->shapes[i]);
     return builder_add_whole_output(builder);
 }
 
-bool build_elementwise(struct builder *builder)
+bool build_elementwise(struct layer_builder *builder)
 {
     return builder_read_keys(builder, NULL, NULL) && add_broadcast(builder);
 }
 
-bool build_map(struct builder *builder)
+bool build_map(struct layer_builder *builder)
 {
     const char *function = NULL;
     return builder_read_keys(builder, map_keys, (void *)&function) && add_broadcast(builder);
 }
 
 /* Gates and values alternate, so that a cut of the layer before keeps each pair together. */
-bool build_glu(struct builder *builder)
+bool build_glu(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     const int last = output.rank - 1;
@@ -42,8 +41,7 @@ bool build_glu(struct builder *builder)
         return REFUSE(builder, "from", "%s has no gate for each value; make its last axis even",
                       builder_input_text(builder, 0));
     output.sizes[last] /= 2;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     builder_add_input(builder, &builder->shapes[0])[last] =
         (struct axis){.terms = {{last, 2, 1}}, .term_count = 1, .width = 2};
     return builder_add_whole_output(builder);

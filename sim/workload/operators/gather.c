@@ -1,5 +1,5 @@
-/* Rows of a table, picked by data. The nest runs over the output and over V, the table's rows. A shard with
- * some of V writes the rows that it has and zeros for the rest, so V is reduced, as in Megatron-LM. */
+/* Builds gather and embedding, which pick rows of a table by data. The nest runs over the output and over V,
+ * the rows. A shard with some of V writes zeros for the rows it lacks, so V is reduced, as in Megatron-LM. */
 #include "sim/workload/operators/operators.h"
 
 struct embedding {
@@ -19,7 +19,7 @@ struct lookup {
     int output_rank;
 };
 
-static bool add_dimensions(struct builder *builder, const struct shape *table, int axis,
+static bool add_dimensions(struct layer_builder *builder, const struct shape *table, int axis,
                            const struct shape *indices, struct lookup *lookup)
 {
     struct shape output = {.rank = table->rank - 1 + indices->rank};
@@ -37,15 +37,14 @@ static bool add_dimensions(struct builder *builder, const struct shape *table, i
     for (int i = 0; i < output.rank; i++)
         lookup->output[i] = i;
     lookup->output_rank = output.rank;
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     lookup->table[axis] =
         builder_add_dimension(builder, "V", table->sizes[axis], DIMENSION_REDUCED, ROLE_IN_CHANNEL);
     builder->layer->dimensions[lookup->table[axis]].picks = 1;
     return true;
 }
 
-bool build_gather(struct builder *builder)
+bool build_gather(struct layer_builder *builder)
 {
     const struct shape *table = &builder->shapes[0];
     const struct shape *indices = &builder->shapes[1];
@@ -61,8 +60,8 @@ bool build_gather(struct builder *builder)
     return builder_add_output(builder, lookup.output, lookup.output_rank);
 }
 
-/* The table is [count, out], as is the weight of a linear layer from `out` to `count`, which can share it. */
-bool build_embedding(struct builder *builder)
+/* The table is [count, out]. So is the weight of a linear layer from `out` to `count`, which can share it. */
+bool build_embedding(struct layer_builder *builder)
 {
     const struct shape *indices = &builder->shapes[0];
     struct embedding embedding = {0};

@@ -1,11 +1,11 @@
-/* A layer known only by its times and sizes. They are stated for the file's batch and grow with the batch;
- * the output is one opaque element a sample. */
+/* Builds a layer that is known only by its times and sizes. They are stated for the file's batch and grow
+ * with the batch. The output has one opaque element for each sample. */
 #include <inttypes.h>
 
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
-/* No task may take longer. */
+/* This equals the task graph's limit on the time of a task. */
 #define LONGEST_S 1e12
 
 struct measured {
@@ -21,7 +21,7 @@ static const struct key measured_keys[] = {
     {0},
 };
 
-static void add_inputs(struct builder *builder)
+static void add_inputs(struct layer_builder *builder)
 {
     for (int i = 0; i < builder->sources.count; i++) {
         const struct shape *shape = &builder->shapes[i];
@@ -36,18 +36,18 @@ static void add_inputs(struct builder *builder)
     }
 }
 
-static bool check_time(const struct builder *builder, const char *key, double time_s)
+static bool check_time(const struct layer_builder *builder, const char *key, double time_s)
 {
     return time_s <= LONGEST_S ||
            REFUSE(builder, key, "its %s time is too long; keep it to %g s a batch", key, LONGEST_S);
 }
 
-bool build_measured(struct builder *builder)
+bool build_measured(struct layer_builder *builder)
 {
     struct measured measured = {0};
     if (!builder_read_keys(builder, measured_keys, &measured))
         return false;
-    /* A product's backward pass is two products: for the gradients of its input and of its weights. */
+    /* By default the backward pass takes twice as long, as a product's is two products. */
     if (!setting_find(builder->setting, "backward"))
         measured.backward_s = 2 * measured.forward_s;
     int64_t batch = builder->workload->batch;

@@ -1,5 +1,5 @@
-/* Normalisation and softmax. A batch norm uses stored statistics, so all its dimensions are parallel. The
- * others take theirs along normalised dimensions: mean and variance, mean square, or maximum and sum. */
+/* Builds norms and softmax. A batch norm uses stored statistics, so all its dimensions are parallel. The
+ * others compute theirs along normalised dimensions: mean and variance, mean square, or maximum and sum. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -28,7 +28,8 @@ static const struct key norm_keys[] = {
 static const struct key softmax_keys[] = {{"axis", KEY_ANY}, {0}};
 static const struct key lrn_keys[] = {{"size", KEY_COUNT, .required = true}, {0}};
 
-static bool add_weights(struct builder *builder, const struct norm *norm, const int *dimensions, int count)
+static bool add_weights(struct layer_builder *builder, const struct norm *norm, const int *dimensions,
+                        int count)
 {
     return (!norm->scale || builder_add_weight(builder, "scale", dimensions, count)) &&
            (!norm->shift || builder_add_weight(builder, "shift", dimensions, count));
@@ -40,8 +41,8 @@ static void normalise_from(struct layer *layer, int first)
         layer->dimensions[i].kind = DIMENSION_NORMALISED;
 }
 
-/* The channels are seen as G groups of C. */
-static bool add_group_norm(struct builder *builder, const struct norm *norm)
+/* The nest sees the channels as G groups of C. */
+static bool add_group_norm(struct layer_builder *builder, const struct norm *norm)
 {
     const struct shape *input = &builder->shapes[0];
     if (norm->groups == 0 || norm->groups > MOST_GAPS || input->sizes[1] % norm->groups != 0)
@@ -50,7 +51,7 @@ static bool add_group_norm(struct builder *builder, const struct norm *norm)
                       builder_input_text(builder, 0), MOST_GAPS);
     struct shape one_group = *input;
     one_group.sizes[1] /= norm->groups;
-    builder_add_dimensions_of(builder, &one_group);
+    builder_start_nest(builder, WORK_NORM, &one_group);
     normalise_from(builder->layer, 1);
     int order[MAX_DIMENSIONS] = {
         0, builder_add_dimension(builder, "G", norm->groups, DIMENSION_PARALLEL, ROLE_GROUP)};
@@ -61,7 +62,7 @@ static bool add_group_norm(struct builder *builder, const struct norm *norm)
            builder_reshape_output(builder, input);
 }
 
-static bool check_kind(const struct builder *builder, const struct norm *norm)
+static bool check_kind(const struct layer_builder *builder, const struct norm *norm)
 {
     const int rank = builder->shapes[0].rank;
     if (norm->groups > 0 && norm->kind != NORM_GROUP)
@@ -75,7 +76,7 @@ static bool check_kind(const struct builder *builder, const struct norm *norm)
                   builder_input_text(builder, 0), MAX_RANK - 3);
 }
 
-bool build_norm(struct builder *builder)
+bool build_norm(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct norm norm = {.kind = NORM_BATCH, .scale = true};
@@ -88,11 +89,10 @@ bool build_norm(struct builder *builder)
     if (!setting_find(builder->setting, "shift"))
         norm.shift = norm.kind != NORM_RMS;
 
-    builder->layer->work = WORK_NORM;
     builder->layer->statistic_count = statistic_counts[norm.kind];
     if (norm.kind == NORM_GROUP)
         return add_group_norm(builder, &norm);
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_NORM, input);
     builder_add_input(builder, input);
     if (norm.kind != NORM_BATCH)
         normalise_from(builder->layer, is_by_channel ? 2 : first);
@@ -103,8 +103,9 @@ bool build_norm(struct builder *builder)
     return add_weights(builder, &norm, scaled, count) && builder_add_whole_output(builder);
 }
 
-/* Local response normalisation: each channel reads its neighbours, so a cut of them needs a halo. */
-bool build_lrn(struct builder *builder)
+/* In local response normalisation each channel reads its neighbours, so a cut of the channels needs a
+ * halo. */
+bool build_lrn(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     int64_t size = 0;
@@ -113,15 +114,14 @@ bool build_lrn(struct builder *builder)
     if (input->rank < 2)
         return REFUSE(builder, "from", "%s has no channels; give it [N, C] and any more axes",
                       builder_input_text(builder, 0));
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     struct axis *channels = &builder_add_input(builder, input)[1];
     channels->width = min_int64(size, 2 * input->sizes[1]);
     channels->offset = -((channels->width - 1) / 2);
     return builder_add_whole_output(builder);
 }
 
-bool build_softmax(struct builder *builder)
+bool build_softmax(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     const struct setting *written = NULL;
@@ -129,9 +129,8 @@ bool build_softmax(struct builder *builder)
     if (!builder_read_keys(builder, softmax_keys, (void *)&written) ||
         !builder_read_axis(builder, written, -1, input->rank, &axis))
         return false;
-    builder->layer->work = WORK_VECTOR;
     builder->layer->statistic_count = 2;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     builder->layer->dimensions[axis].kind = DIMENSION_NORMALISED;
     builder_add_input(builder, input);
     return builder_add_whole_output(builder);

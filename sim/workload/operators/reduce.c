@@ -1,4 +1,4 @@
-/* A sum, mean, maximum or the like over some axes. All have the same nest. */
+/* Builds a reduction over some axes. A sum, a mean and a maximum all have the same nest. */
 #include <inttypes.h>
 
 #include "sim/workload/operators/operators.h"
@@ -14,7 +14,7 @@ static const struct key reduce_keys[] = {
     {0},
 };
 
-static bool mark_reduced(struct builder *builder, integer_list axes)
+static bool mark_reduced(struct layer_builder *builder, integer_list axes)
 {
     struct layer *layer = builder->layer;
     const int rank = layer->dimension_count;
@@ -34,12 +34,11 @@ static bool mark_reduced(struct builder *builder, integer_list axes)
     return true;
 }
 
-bool build_reduce(struct builder *builder)
+bool build_reduce(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct reduce reduce = {0};
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, input);
+    builder_start_nest(builder, WORK_VECTOR, input);
     builder_add_input(builder, input);
     if (!builder_read_keys(builder, reduce_keys, &reduce) || !mark_reduced(builder, reduce.axes))
         return false;

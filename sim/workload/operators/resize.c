@@ -1,5 +1,5 @@
-/* Resizing by interpolation. With r inputs to an output, output o lies at floor(o x r) for `nearest`, and
- * otherwise between the inputs around (o + 1/2) x r - 1/2, as in PyTorch and ONNX. */
+/* Builds a resize by interpolation. With r inputs for each output, output o lies at floor(o x r) for
+ * `nearest`, and otherwise between the inputs around (o + 1/2) x r - 1/2, as in PyTorch and ONNX. */
 #include "sim/base/number.h"
 #include "sim/workload/operators/operators.h"
 
@@ -18,7 +18,7 @@ static const struct key resize_keys[] = {
     {0},
 };
 
-/* The taps of any output, counted from floor(o x r), where r = inputs / outputs. */
+/* Returns the inputs that any output o may read, counted from floor(o x r), where r = inputs / outputs. */
 static struct span taps_of(enum mode mode, int64_t inputs, int64_t outputs)
 {
     if (mode == MODE_NEAREST)
@@ -33,7 +33,7 @@ static struct axis resized_axis(enum mode mode, int dimension, int64_t from, int
     struct span taps = taps_of(mode, from / to, 1);
     struct term term = {dimension, from / to, 1};
     if (from % to != 0) {
-        /* A tile reads all between its ends, so no input may fall between two tiles either. */
+        /* A tile reads everything between its ends, so the taps are widened to leave no gap between tiles. */
         term = (struct term){dimension, 1, to, from};
         taps = taps_of(mode, from, to);
         taps.end = max_int64(taps.end, taps.begin + divide_up(from, to));
@@ -41,7 +41,7 @@ static struct axis resized_axis(enum mode mode, int dimension, int64_t from, int
     return (struct axis){.terms = {term}, .term_count = 1, .offset = taps.begin, .width = span_size(taps)};
 }
 
-bool build_resize(struct builder *builder)
+bool build_resize(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     struct resize resize = {0};
@@ -61,8 +61,7 @@ bool build_resize(struct builder *builder)
                           MOST_GAPS);
         output.sizes[axis] = size;
     }
-    builder->layer->work = WORK_VECTOR;
-    builder_add_dimensions_of(builder, &output);
+    builder_start_nest(builder, WORK_VECTOR, &output);
     struct axis *axes = builder_add_input(builder, input);
     for (int axis = 0; axis < input->rank; axis++)
         if (output.sizes[axis] != input->sizes[axis])

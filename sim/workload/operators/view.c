@@ -1,5 +1,6 @@
-/* Views: the input seen otherwise, at no cost. The nest runs over the output's axes. A reshape is an operand
- * with another shape than its tensor; a transpose and a slice only change which index an axis follows. */
+/* Builds views, which show the input in another way at no cost. The nest runs over the output's axes. A
+ * reshape is an operand whose shape differs from its tensor's. A transpose or a slice only changes which
+ * index an axis follows. */
 #include <inttypes.h>
 
 #include "sim/base/number.h"
@@ -21,15 +22,15 @@ static const struct key slice_keys[] = {
     {0},
 };
 
-/* Returns the input's axes. */
-static struct axis *start_view(struct builder *builder, const struct shape *seen, const struct shape *output)
+/* Starts the nest of a view that sees its input as `seen`. Returns the input's axes. */
+static struct axis *start_view(struct layer_builder *builder, const struct shape *seen,
+                               const struct shape *output)
 {
-    builder->layer->work = WORK_VIEW;
-    builder_add_dimensions_of(builder, output);
+    builder_start_nest(builder, WORK_VIEW, output);
     return builder_add_input(builder, seen);
 }
 
-bool build_flatten(struct builder *builder)
+bool build_flatten(struct layer_builder *builder)
 {
     struct shape flat = builder->shapes[0];
     const struct setting *written = NULL;
@@ -66,7 +67,7 @@ static bool complete_shape(struct shape *shape, const struct shape *input)
     return inferred || left == 1;
 }
 
-bool build_reshape(struct builder *builder)
+bool build_reshape(struct layer_builder *builder)
 {
     integer_list sizes = {0};
     if (!builder_read_keys(builder, reshape_keys, &sizes))
@@ -100,7 +101,7 @@ static bool is_permutation(integer_list order, int rank)
     return order.count == rank;
 }
 
-bool build_transpose(struct builder *builder)
+bool build_transpose(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
     integer_list order = {0};
@@ -119,7 +120,7 @@ bool build_transpose(struct builder *builder)
 }
 
 /* A negative bound counts from the end. An absent one leaves `bound` as it is. */
-static bool read_bound(const struct builder *builder, const struct setting *value, int64_t size,
+static bool read_bound(const struct layer_builder *builder, const struct setting *value, int64_t size,
                        int64_t *bound)
 {
     if (!value)
@@ -132,7 +133,7 @@ static bool read_bound(const struct builder *builder, const struct setting *valu
     return true;
 }
 
-bool build_slice(struct builder *builder)
+bool build_slice(struct layer_builder *builder)
 {
     struct shape output = builder->shapes[0];
     struct slice slice = {.step = 1};

@@ -1,5 +1,5 @@
-/* An input index is output x stride + kernel x dilation - padding. To a design model, which knows only rows
- * and columns, depth is more of the batch and the kernel's depth is more input channels.
+/* Builds sliding windows. An input index is output x stride + kernel x dilation - padding. A design model
+ * knows only rows and columns, so depth counts as batch, and the kernel's depth as input channels.
  *
  * A transposed window swaps input and output in that rule. Its nest still runs over the output, so that a cut
  * needs a halo and leaves no overlapping sums. An output meets one tap in `stride`, and which depends on its
@@ -11,7 +11,7 @@
 
 #include "sim/base/number.h"
 
-/* Small enough that no index can overflow. */
+/* This limit is small enough that no index can overflow. */
 enum { MOST_WINDOW_VALUE = 1 << 30 };
 
 static const struct {
@@ -23,7 +23,7 @@ static const struct {
     {"W", "Kw", ROLE_COLUMN, ROLE_KERNEL_COLUMN},
 };
 
-bool window_start(const struct builder *builder, struct window *window)
+bool window_start(const struct layer_builder *builder, struct window *window)
 {
     *window = (struct window){.rank = builder->shapes[0].rank - 2};
     if (window->rank < 1 || window->rank > MAX_WINDOW_RANK)
@@ -33,7 +33,7 @@ bool window_start(const struct builder *builder, struct window *window)
     return true;
 }
 
-static bool check_values(const struct builder *builder, const char *key, integer_list values, int rank,
+static bool check_values(const struct layer_builder *builder, const char *key, integer_list values, int rank,
                          int least)
 {
     bool is_pad = strcmp(key, "pad") == 0;
@@ -48,13 +48,13 @@ static bool check_values(const struct builder *builder, const char *key, integer
     return true;
 }
 
-/* One value serves every axis, and one an axis serves both of its ends. */
+/* A single value serves every axis, and a value for each axis serves both of that axis's ends. */
 static int64_t value_at(integer_list values, int index, int64_t fallback)
 {
     return values.count == 0 ? fallback : values.items[index % values.count];
 }
 
-static bool count_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
+static bool count_outputs(const struct layer_builder *builder, struct window_axis *axis, int64_t size,
                           int64_t pad_end, bool ceil)
 {
     int64_t reach = (axis->kernel - 1) * axis->dilation + 1;
@@ -78,8 +78,8 @@ static bool count_outputs(const struct builder *builder, struct window_axis *axi
     return true;
 }
 
-static bool count_transposed_outputs(const struct builder *builder, struct window_axis *axis, int64_t size,
-                                     int64_t cropped_end)
+static bool count_transposed_outputs(const struct layer_builder *builder, struct window_axis *axis,
+                                     int64_t size, int64_t cropped_end)
 {
     if (size > MOST_WINDOW_VALUE)
         return REFUSE(builder, "from", "%s is too long; keep each axis to 2^30",
@@ -89,7 +89,7 @@ static bool count_transposed_outputs(const struct builder *builder, struct windo
     return axis->outputs > 0 || REFUSE(builder, "pad", "pad crops the whole output; write less");
 }
 
-bool window_read(const struct builder *builder, const struct window_keys *keys, struct window *window)
+bool window_read(const struct layer_builder *builder, const struct window_keys *keys, struct window *window)
 {
     if (!window_start(builder, window) || !check_values(builder, "kernel", keys->kernel, window->rank, 1) ||
         !check_values(builder, "stride", keys->stride, window->rank, 1) ||
@@ -121,7 +121,7 @@ static struct axis sliding_axis(const struct window_axis *axis, int output, int 
                          .width = 1};
 }
 
-/* The inputs that reach any of `stride` outputs in a row: exact for cuts at multiples of the stride. */
+/* Reads the inputs that reach any of `stride` outputs in a row. That is exact for cuts at multiples of it. */
 static struct axis transposed_axis(const struct window_axis *axis, int output)
 {
     int64_t back = (axis->kernel - 1) * axis->dilation - axis->pad_begin;
@@ -132,7 +132,7 @@ static struct axis transposed_axis(const struct window_axis *axis, int output)
                          .width = divide_up(axis->pad_begin, axis->stride) - first + 1};
 }
 
-struct axis *window_add(struct builder *builder, const struct window *window)
+struct axis *window_add(struct layer_builder *builder, const struct window *window)
 {
     int first = builder->layer->dimension_count;
     int unused = MAX_WINDOW_RANK - window->rank;

@@ -27,6 +27,18 @@ TEST(text_is_brought_to_utf8_and_plain_line_ends)
     assert_holds(test_file("western", "\xB5s\r"), "\u00B5s\n");
 }
 
+/* Detectors that guess from letter frequencies misread files like these, which have too few letters. */
+TEST(short_files_keep_their_text)
+{
+    struct error error = {0};
+    ASSERT_OK(file_replace(test_path("little"), "a\0\xE8\0", 4, &error), error);
+    assert_holds(test_path("little"), "a\u00E8");
+    ASSERT_OK(file_replace(test_path("big"), "\0a\0\xE8", 4, &error), error);
+    assert_holds(test_path("big"), "a\u00E8");
+    assert_holds(test_file("western", "\x93mod\xE8le\xA0\x35\x94"), "\u201Cmod\u00E8le\u00A05\u201D");
+    assert_holds(test_file("utf8", "5\u00B5s"), "5\u00B5s");
+}
+
 TEST(replacing_follows_a_link_and_keeps_the_mode)
 {
     struct error error = {0};
@@ -39,6 +51,7 @@ TEST(replacing_follows_a_link_and_keeps_the_mode)
     ck_assert_int_eq(stat(path, &status), 0);
     ck_assert_uint_eq(status.st_mode & ALLPERMS, 0640);
     ck_assert(!file_check_writable(test_path("no/folder"), &error));
+    ck_assert_str_eq(error.file, test_path("no/folder"));
 }
 
 TEST(a_failed_write_leaves_the_old_file_and_nothing_else)

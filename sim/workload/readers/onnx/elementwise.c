@@ -1,4 +1,4 @@
-/* Work on each element by itself. A constant of one element is part of the function, not an operand. */
+/* Translates element-wise operators. A constant of one element is part of the function, not an operand. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -11,13 +11,13 @@ bool onnx_broadcast(struct importer *importer, struct shape *shape, const struct
     return onnx_check_shape(importer, shape) && !importer->has_failed;
 }
 
-/* The constant for one sample, where the exporter repeated it for each. */
+/* Returns the constant for one sample, where the exporter repeated it for each sample of the batch. */
 static const struct value *without_repeats(struct importer *importer, const struct value *constant, int axis)
 {
     if (axis < 0 || constant->shape.sizes[axis] == 1)
         return constant;
     if (constant->shape.sizes[axis] != importer->batch) {
-        onnx_pin(importer);
+        onnx_fix_batch(importer);
         return constant;
     }
     struct value *once = onnx_copy(importer, constant);
@@ -38,10 +38,10 @@ void onnx_align_batch(struct importer *importer, const struct value **sources, i
             result->batch_axis = axis;
             result->batch_outer = source->batch_outer;
         } else if (axis != result->batch_axis || axis >= rank) {
-            onnx_pin(importer);
+            onnx_fix_batch(importer);
         }
         if (axis < rank && source->shape.sizes[source->batch_axis] != result->shape.sizes[axis])
-            onnx_pin(importer);
+            onnx_fix_batch(importer);
     }
     for (int i = 0; i < count && result->batch_axis != NONE && result->batch_axis < rank; i++)
         if (sources[i]->origin)
@@ -78,14 +78,14 @@ struct value *onnx_combined(struct importer *importer, const char *op, const cha
     if (!importer->has_failed)
         onnx_align_batch(importer, kept.items, kept.count, &result, result.shape.rank);
     op = op_for(op, kept.count);
-    const struct draft draft = onnx_layer_of(importer, op, part, kept.items, kept.count, result.shape);
+    const struct new_layer layer = onnx_layer_of(importer, op, part, kept.items, kept.count, result.shape);
     if (strcmp(op, "map") == 0)
-        setting_add_text(draft.keys, "function", part ? part : importer->node->op, importer->arena);
-    if (!draft.value->origin && result.batch_axis != NONE) {
-        draft.value->batch_axis = result.batch_axis;
-        draft.value->batch_outer = result.batch_outer;
+        setting_add_text(layer.keys, "function", part ? part : importer->node->op, importer->arena);
+    if (!layer.value->origin && result.batch_axis != NONE) {
+        layer.value->batch_axis = result.batch_axis;
+        layer.value->batch_outer = result.batch_outer;
     }
-    return draft.value;
+    return layer.value;
 }
 
 const struct value *onnx_elementwise(struct importer *importer)
@@ -132,7 +132,7 @@ const struct value *onnx_clip(struct importer *importer)
     return result;
 }
 
-/* A constant stays the same weight. */
+/* Converts the first operand to another type. A converted constant is still the same weight. */
 static struct value *converted(struct importer *importer, enum element_type type)
 {
     const struct value *value = importer->operands[0];
@@ -170,7 +170,7 @@ const struct value *onnx_quantise(struct importer *importer)
                      zero ? zero->type : onnx_type(onnx_integer(importer, "output_dtype", TYPE_UINT8)));
 }
 
-/* The narrow type stays, as a product between such nodes stands for a quantised one. */
+/* The result keeps the narrow type, as a product between such nodes stands for a quantised product. */
 const struct value *onnx_dequantise(struct importer *importer)
 {
     return converted(importer, importer->operands[0]->type);

@@ -1,6 +1,5 @@
-/* Constants, and the arithmetic on small ones from which exporters build shapes. Elements are doubles, which
- * hold every real size exactly. A result that is not worked out keeps its shape, which is mostly all that
- * counts. */
+/* Translates constants, and folds the arithmetic on small ones from which exporters build shapes. Elements
+ * are doubles, which hold any real size exactly. A result that is not folded still has its shape. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -86,8 +85,9 @@ const struct value *onnx_range(struct importer *importer)
     return value;
 }
 
-/* Masks and position tables are built with these. The result has the shape of the first operand. */
-const struct value *onnx_scrambled(struct importer *importer)
+/* Translates the scatters and gathers with which exporters build masks and position tables. They work only on
+ * constants. The result has the first operand's shape, and its elements stay unknown. */
+const struct value *onnx_constant_only(struct importer *importer)
 {
     for (int i = 0; i < importer->row->required; i++)
         if (!importer->operands[i]->origin)
@@ -116,7 +116,7 @@ struct outcome {
     double number;
 };
 
-/* False for an operator that is not worked out. */
+/* Applies the node's operator to one element of each operand. Returns false if it cannot be folded. */
 static bool evaluate(const struct importer *importer, const double *of, bool is_whole, double *number)
 {
     const double a = of[0];
@@ -161,25 +161,26 @@ static bool evaluate(const struct importer *importer, const double *of, bool is_
 void onnx_fold_elementwise(struct importer *importer, struct value *result)
 {
     const int count = importer->operand_count;
-    const double *spread[3] = {NULL};
-    if (!result->origin || count > LENGTH(spread) || (count == 3 && strcmp(importer->node->op, "Where") != 0))
+    const double *broadcast[3] = {NULL};
+    if (!result->origin || count > LENGTH(broadcast) ||
+        (count == 3 && strcmp(importer->node->op, "Where") != 0))
         return;
     for (int i = 0; i < count; i++) {
-        spread[i] = importer->operands[i]
-                        ? onnx_expanded(importer, importer->operands[i], result->shape)->numbers
-                        : NULL;
-        if (!spread[i])
+        broadcast[i] = importer->operands[i]
+                           ? onnx_expanded(importer, importer->operands[i], result->shape)->numbers
+                           : NULL;
+        if (!broadcast[i])
             return;
     }
     const bool is_whole = result->type == TYPE_INT32 || result->type == TYPE_INT64;
     double *numbers = onnx_make_known(importer, result);
     for (int at = 0; numbers && at < shape_elements(&result->shape); at++) {
-        double of[LENGTH(spread)] = {0};
+        double of[LENGTH(broadcast)] = {0};
         for (int i = 0; i < count; i++)
-            of[i] = spread[i][at];
+            of[i] = broadcast[i][at];
         if (!evaluate(importer, of, is_whole, &numbers[at]))
             result->numbers = NULL;
-        /* A size is often the floor of a product in single precision. */
+        /* The result is rounded to a float, as a size is often the floor of a product in single precision. */
         else if (result->type == TYPE_FLOAT && fabs(numbers[at]) < 1e38)
             numbers[at] = (float)numbers[at];
     }

@@ -1,5 +1,5 @@
-/* The ONNX operators that are understood. A quantised operator is its plain twin without scales and zero
- * points. */
+/* Holds the table of supported ONNX operators. A quantised one is read as the plain one, without its
+ * scales. */
 #include "sim/workload/readers/onnx/operators.h"
 
 #include <string.h>
@@ -10,9 +10,9 @@ static const struct onnx_operator operators[] = {
     {"Shape", onnx_shape_of, 1},
     {"Size", onnx_size_of, 1},
     {"Range", onnx_range, 3},
-    {"ScatterND", onnx_scrambled, 3},
-    {"ScatterElements", onnx_scrambled, 3},
-    {"GatherElements", onnx_scrambled, 2, .operands = "10"},
+    {"ScatterND", onnx_constant_only, 3},
+    {"ScatterElements", onnx_constant_only, 3},
+    {"GatherElements", onnx_constant_only, 2, .operands = "10"},
 
     {"Identity", onnx_identity, 1},
     {"Reshape", onnx_reshape, 1},
@@ -114,7 +114,7 @@ static const struct onnx_operator operators[] = {
     {"RNN", onnx_recurrent, 3, "rnn", .owns_weights = true},
 };
 
-/* Operators that differ only in their arithmetic, each name between spaces. */
+/* Each row here lists operators that differ only in their arithmetic, with a space around each name. */
 static const struct onnx_operator families[] = {
     {" Abs Acos Acosh And Asin Asinh Atan Atanh BiasGelu BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor "
      "Ceil Celu Cos Cosh Elu Erf Exp Floor HardSigmoid IsInf IsNaN Log Max Mean Min Mish Mod Neg Not Or Pow "

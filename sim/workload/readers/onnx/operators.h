@@ -1,4 +1,4 @@
-/* The translations of ONNX's operators, which operators.c lists. Each returns the node's first output. */
+/* Declares the translations of ONNX's operators, by file. Each returns the node's first output. */
 #pragma once
 
 #include "sim/workload/readers/onnx/import.h"
@@ -6,7 +6,7 @@
 typedef const struct value *onnx_translation(struct importer *importer);
 
 /* fold.c */
-onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range, onnx_scrambled;
+onnx_translation onnx_literal, onnx_filled, onnx_shape_of, onnx_size_of, onnx_range, onnx_constant_only;
 
 /* views.c */
 onnx_translation onnx_identity, onnx_reshape, onnx_flatten, onnx_squeeze, onnx_unsqueeze, onnx_transpose,

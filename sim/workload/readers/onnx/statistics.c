@@ -1,4 +1,4 @@
-/* Operators that sum along axes: norms, softmax and reductions. */
+/* Translates the operators that sum along axes: norms, softmax and reductions. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -6,41 +6,41 @@
 /* From this opset on a softmax runs along one axis, and before it along that and all later ones. */
 enum { ONE_AXIS_SOFTMAX_OPSET = 13 };
 
-static struct draft start_norm(struct importer *importer, const struct value *value, const char *kind,
-                               int scale_operand)
+static struct new_layer start_norm(struct importer *importer, const struct value *value, const char *kind,
+                                   int scale_operand)
 {
     for (int i = scale_operand; i < importer->operand_count; i++)
         if (importer->operands[i] && !importer->operands[i]->origin)
             onnx_refuse(importer, "its scale or shift depends on the data; only constant ones are supported");
-    const struct draft draft = onnx_layer(importer, "norm", NULL, value, value->shape);
-    setting_add_text(draft.keys, "kind", kind, importer->arena);
+    const struct new_layer layer = onnx_layer(importer, "norm", NULL, value, value->shape);
+    setting_add_text(layer.keys, "kind", kind, importer->arena);
     if (!onnx_operand(importer, scale_operand))
-        setting_add_bool(draft.keys, "scale", false, importer->arena);
+        setting_add_bool(layer.keys, "scale", false, importer->arena);
     const bool shifts = onnx_operand(importer, scale_operand + 1) != NULL;
     if (shifts == (strcmp(kind, "rms") == 0))
-        setting_add_bool(draft.keys, "shift", shifts, importer->arena);
-    return draft;
+        setting_add_bool(layer.keys, "shift", shifts, importer->arena);
+    return layer;
 }
 
 const struct value *onnx_channel_norm(struct importer *importer)
 {
     const char *kind = importer->row->op;
-    onnx_mix(importer, importer->operands[0], strcmp(kind, "batch") == 0 ? 2U : ~1U);
-    const struct draft draft = start_norm(importer, importer->operands[0], kind, 1);
+    onnx_mix_axes(importer, importer->operands[0], strcmp(kind, "batch") == 0 ? 2U : ~1U);
+    const struct new_layer layer = start_norm(importer, importer->operands[0], kind, 1);
     if (strcmp(kind, "group") == 0)
-        setting_add_integer(draft.keys, "groups", onnx_integer(importer, "num_groups", 1), importer->arena);
-    return draft.value;
+        setting_add_integer(layer.keys, "groups", onnx_integer(importer, "num_groups", 1), importer->arena);
+    return layer.value;
 }
 
 static const struct value *normalised(struct importer *importer, const struct value *value, const char *kind,
                                       int scale_operand)
 {
     const int axis = onnx_axis(importer, onnx_integer(importer, "axis", -1), value->shape.rank);
-    onnx_mix(importer, value, ~0U << axis);
-    const struct draft draft = start_norm(importer, value, kind, scale_operand);
+    onnx_mix_axes(importer, value, ~0U << axis);
+    const struct new_layer layer = start_norm(importer, value, kind, scale_operand);
     if (axis != value->shape.rank - 1)
-        setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    return draft.value;
+        setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    return layer.value;
 }
 
 const struct value *onnx_layer_norm(struct importer *importer)
@@ -48,7 +48,7 @@ const struct value *onnx_layer_norm(struct importer *importer)
     return normalised(importer, importer->operands[0], importer->row->op, 1);
 }
 
-/* Its operands are the input, the skip, a bias, the scale and the shift. Its fourth output is their sum. */
+/* The operands are the input, the skip, a bias, the scale and the shift. The fourth output is their sum. */
 const struct value *onnx_skip_norm(struct importer *importer)
 {
     const struct value *sum = onnx_combined(importer, "add", "sum", importer->operands, 3);
@@ -60,18 +60,18 @@ const struct value *onnx_skip_norm(struct importer *importer)
 const struct value *onnx_lrn(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
-    onnx_mix(importer, value, 2U);
-    const struct draft draft = onnx_layer(importer, "lrn", NULL, value, value->shape);
-    setting_add_integer(draft.keys, "size", onnx_integer(importer, "size", 1), importer->arena);
-    return draft.value;
+    onnx_mix_axes(importer, value, 2U);
+    const struct new_layer layer = onnx_layer(importer, "lrn", NULL, value, value->shape);
+    setting_add_integer(layer.keys, "size", onnx_integer(importer, "size", 1), importer->arena);
+    return layer.value;
 }
 
 static const struct value *along_axis(struct importer *importer, const struct value *value, int axis)
 {
-    onnx_mix(importer, value, 1U << axis);
-    const struct draft draft = onnx_layer(importer, "softmax", NULL, value, value->shape);
-    setting_add_integer(draft.keys, "axis", axis, importer->arena);
-    return draft.value;
+    onnx_mix_axes(importer, value, 1U << axis);
+    const struct new_layer layer = onnx_layer(importer, "softmax", NULL, value, value->shape);
+    setting_add_integer(layer.keys, "axis", axis, importer->arena);
+    return layer.value;
 }
 
 const struct value *onnx_softmax(struct importer *importer)
@@ -91,7 +91,7 @@ const struct value *onnx_softmax(struct importer *importer)
     return onnx_reshaped(importer, along_axis(importer, value, axis), shape, "restored");
 }
 
-/* Like a softmax, it takes a pass along the axis, and a cut of that exchanges totals. */
+/* A running sum is modelled as a softmax: it takes a pass along the axis, and a cut exchanges totals. */
 const struct value *onnx_running_sum(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
@@ -101,7 +101,7 @@ const struct value *onnx_running_sum(struct importer *importer)
     return along_axis(importer, value, onnx_axis(importer, axes.items[0], value->shape.rank));
 }
 
-/* Only a reduction to one number is ever needed for a shape. */
+/* Folds a reduction to a single number, which is the only kind that shapes ever need. */
 static void fold_reduce(struct importer *importer, struct value *result, const struct value *value)
 {
     const char *op = importer->node->op + strlen("Reduce");
@@ -136,12 +136,12 @@ static struct value *reduced(struct importer *importer, unsigned axes)
         if (!is_reduced || keeps)
             shape.sizes[shape.rank++] = is_reduced ? 1 : value->shape.sizes[axis];
     }
-    onnx_mix(importer, value, axes);
-    const struct draft draft = onnx_layer(importer, "reduce", NULL, value, shape);
-    onnx_put(importer, draft.keys, "axes", listed.items, listed.count);
-    setting_add_bool(draft.keys, "keep", keeps, importer->arena);
-    draft.value->batch_axis = batch_axis;
-    return draft.value;
+    onnx_mix_axes(importer, value, axes);
+    const struct new_layer layer = onnx_layer(importer, "reduce", NULL, value, shape);
+    onnx_put(importer, layer.keys, "axes", listed.items, listed.count);
+    setting_add_bool(layer.keys, "keep", keeps, importer->arena);
+    layer.value->batch_axis = batch_axis;
+    return layer.value;
 }
 
 const struct value *onnx_reduce(struct importer *importer)

@@ -33,7 +33,7 @@ static void record_parallel(struct record *record, const struct parallel *parall
     record_text(record, "design", NULL, parallel->design)->is_optional = true;
 }
 
-static void add_configuration(struct record *row, const struct ranked_plan *ranked)
+static void add_configuration(struct record *row, const struct ranked_config *ranked)
 {
     const struct parallel *parallel = &ranked->parallel;
     record_parallel(record_object(row, "parallel"), parallel);
@@ -56,14 +56,14 @@ static void view_configurations(struct report *report, const struct search_resul
 {
     struct table_view view = {0};
     struct record *table = record_list(report->data, "plans");
-    for (int i = 0; i < search->plan_count; i++) {
-        add_configuration(record_object(table, NULL), &search->plans[i]);
+    for (int i = 0; i < search->config_count; i++) {
+        add_configuration(record_object(table, NULL), &search->configs[i]);
         if (i < CONFIGURATION_LINES)
             PUSH(report->arena, &view.rows, i);
     }
     view.table = table;
     report_spaced_table(report, view);
-    if (search->metrics.latency_s < search->plans[0].latency_s)
+    if (search->metrics.latency_s < search->configs[0].latency_s)
         report_line(report, "These have the default buckets and schedule. The mapping found beats them by "
                             "other options, or other cuts.");
 }
@@ -80,7 +80,7 @@ void view_search(struct report *report, const struct request *request, const str
     record_integer(data, "compared_pairs", NULL, search->compared_pairs);
     record_integer(data, "overturned_pairs", NULL, search->overturned_pairs);
     record_bool(data, "interrupted", search->interrupted);
-    if (search->plan_count > 0)
+    if (search->config_count > 0)
         view_configurations(report, search);
     if (report->needs_data)
         record_setting(data, "mapping", mapping_to_settings(search->mapping, report->arena));

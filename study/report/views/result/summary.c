@@ -98,9 +98,8 @@ static void add_pipeline(struct summary_table *summary, const struct evaluation 
     add_throughput(summary, trains);
     if (!trains && settings->microbatches == 1)
         return;
-    const char *schedule = trains && settings->microbatches > 1
-                               ? arena_printf(arena, ", %s", schedule_names[settings->schedule])
-                               : "";
+    const char *schedule =
+        trains && settings->microbatches > 1 ? arena_printf(arena, ", %s", settings->schedule->name) : "";
     const char *zero =
         settings->zero != ZERO_NONE ? arena_printf(arena, ", ZeRO %d", (int)settings->zero) : "";
     add_metric(summary, "bubble",
