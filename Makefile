@@ -11,9 +11,9 @@
 # make sanitize   runs the tests under ASan and UBSan
 # make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/fuzzing.md
 # make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/performance.md
-# make coverage   runs the tests, and gives the share of the lines of sim/ and mapping/ that they reach
+# make coverage   runs the tests, and fails unless they reach 90% of the lines of sim/, of mapping/ and of study/
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
-# make lint       checks format, includes and clang-tidy's rules; `make format` mends the first
+# make lint       checks format, includes, and the rules of clang-tidy and ShellCheck; `make format` mends the first
 # WERROR=1 makes warnings errors. DATA_DIR holds platforms/, workloads/ and results/ for a program that is not installed.
 
 BUILD ?= build
@@ -129,6 +129,7 @@ fuzz: | have-fuzz
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
+	shellcheck .ci/*
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
