@@ -5,12 +5,12 @@
 # make dist       packs the source into build/; `make deb` builds a Debian package there
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium
-# make check-data DATA=DIR  compares with other tools' figures for public files; see docs/data.md
+# make check-data DATA=DIR  compares with other tools' figures for public files; see docs/reference/accuracy.md
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot)
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
-# make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/fuzzing.md
-# make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/performance.md
+# make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/internals/source.md
+# make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/reference/performance.md
 # make coverage   runs the tests, and gives the share of the lines of sim/ and mapping/ that they reach
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
 # make lint       checks format, includes and clang-tidy's rules; `make format` mends the first

@@ -42,7 +42,7 @@ TEST(every_command_of_the_tutorial_runs)
 {
     struct file_text page = {0};
     struct error error = {0};
-    ASSERT_OK(file_read_text(TEST_ROOT "/docs/tutorial.md", &page, test_arena(), &error), error);
+    ASSERT_OK(file_read_text(TEST_ROOT "/docs/guides/tutorial.md", &page, test_arena(), &error), error);
     const int status = run_script(shell_blocks(page.bytes));
     ck_assert_msg(status == 0, "%.1000s", test_file_text("err.txt"));
     ASSERT_CONTAINS(test_file_text("channels.cfg"), "\"conv*\"; es = { Cout = 4; }");
