@@ -1,5 +1,5 @@
 /* Solves a request. A mapping that a search finds is then evaluated as one from a file would be, so what is
- * reported has passed the checker and is what the saved mapping gives. */
+ * reported is what the saved mapping gives. Only the checker is skipped, as the search has run it. */
 #include "study/result.h"
 
 #include "study/analysis/explanation.h"
@@ -44,8 +44,8 @@ static bool evaluate_mapping(const struct request *request, struct result *resul
 {
     const struct mapping *mapping = result->search ? result->search->mapping : result->problem->mapping;
     const bool is_steady = search_objective(&request->search)->is_steady;
-    const struct evaluation_options options = {EVALUATE_ALL | (is_steady ? EVALUATE_STEADY : 0),
-                                               result->replay};
+    const unsigned steps = result->search ? EVALUATE_REPLAY | EVALUATE_DETAILS : EVALUATE_ALL;
+    const struct evaluation_options options = {steps | (is_steady ? EVALUATE_STEADY : 0), result->replay};
     struct evaluation *evaluation = NEW(arena, struct evaluation);
     if (!mapping_evaluate(mapping, &options, evaluation, arena, error))
         return false;
