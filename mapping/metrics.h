@@ -7,7 +7,8 @@
 #include "mapping/memory/memory.h"
 #include "sim/engine/replay.h"
 
-/* A figure that does not apply, or was not asked for, is NaN; a number of bytes is then NONE. */
+/* A number of bytes is an int64_t, and any other figure a double, even a count. A figure that does not apply,
+ * or was not asked for, is NaN; a number of bytes is then NONE. */
 struct metrics {
     double latency_s;
     double latency_no_contention_s; /* with every flow alone on its route */
@@ -28,7 +29,7 @@ enum figure_unit {
     UNIT_COUNT,   /* 1024 */
     UNIT_NUMBER,  /* 3.25 */
     UNIT_SECONDS, /* 1.250 ms */
-    UNIT_BYTES,   /* 16.38 kB; a metric in this unit is an int64_t, and any other a double */
+    UNIT_BYTES,   /* 16.38 kB */
     UNIT_JOULES,  /* 2.445 mJ */
     UNIT_WATTS,   /* 75.00 W */
     UNIT_RATE,    /* 1,250/s */
@@ -37,12 +38,12 @@ enum figure_unit {
 };
 
 struct metric_field {
-    const char *key; /* in JSON and CSV; it ends in its unit */
+    const char *key; /* in JSON and CSV; it ends in its unit, if it has one */
     const char *label;
     enum figure_unit unit;
     size_t offset;
     /* Optional. With it, the text shows the figure wherever it is known: as a row of a result's summary,
-     * followed by this remark, and as a column of comparisons and sweeps. */
+     * followed by this remark, and as a column of comparisons, sweeps and experiments. */
     const char *remark;
 };
 

@@ -225,14 +225,13 @@ bool request_read(struct request *request, const struct setting *group, unsigned
         if (!read_texts(group, key, &texts, arena, error))
             return false;
         const struct place place = setting_place(group, key->name);
-        if (key->file == FILE_READ && !check_named_file(key, texts.items[0], place, arena, error))
-            return false;
         if (key->type == REQUEST_SWITCH) {
             request_forget(request, key);
             *((bool *)request + key->offset) = false;
         }
         EACH (text, texts)
-            if (!request_set(request, (struct request_value){key, *text, place}, arena, error))
+            if ((key->file == FILE_READ && !check_named_file(key, *text, place, arena, error)) ||
+                !request_set(request, (struct request_value){key, *text, place}, arena, error))
                 return false;
     }
     return true;

@@ -64,8 +64,8 @@ enum request_group {
     KEYS_WORKLOAD = 1 << 1, /* the workload, and what changes it */
     KEYS_MAPPING = 1 << 2,
     KEYS_TRACE = 1 << 3,  /* how a Chakra trace is read */
-    KEYS_METHOD = 1 << 4, /* how a search goes about its work */
-    KEYS_GOAL = 1 << 5,   /* what a search must find */
+    KEYS_METHOD = 1 << 4, /* how a search works; in an experiment, a contender's keys */
+    KEYS_GOAL = 1 << 5,   /* what a search must find; in an experiment, a case's keys */
     KEYS_REPLAY = 1 << 6,
 };
 

@@ -63,8 +63,9 @@ struct entry_reader *entry_reader_create(struct mapping *mapping, bool recompute
 {
     const int count = mapping->workload->layers.count;
     struct entry_reader *reader = NEW(arena, struct entry_reader);
-    *reader = (struct entry_reader){mapping, recompute,      NEW_ARRAY(arena, struct place, count),
-                                    is_cut,  .arena = arena, .error = error};
+    *reader = (struct entry_reader){mapping, recompute, NEW_ARRAY(arena, struct place, count), .arena = arena,
+                                    .error = error};
+    reader->is_cut = is_cut;
     return reader;
 }
 

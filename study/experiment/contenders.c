@@ -129,7 +129,7 @@ static bool add_published(const struct reader *reader, const struct setting *ent
         return FAIL_AT(reader->error, setting_place(entry, "value"),
                        "a reduction is below 1; write a fraction, as 0.25 for 25%%");
     while (published.reference < references.count &&
-           strcmp(references.items[published.reference], against) != 0)
+           strcmp(experiment->contenders.items[published.reference].name, against) != 0)
         published.reference++;
     PUSH(reader->arena, &experiment->published, published);
     if (published.reference < references.count)

@@ -8,6 +8,7 @@
  * improved. */
 #include "mapping/search/best/local_search.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -246,6 +247,7 @@ static bool perturb_incumbent(struct search_state *state, struct error *error)
 bool local_search(struct search *search, const struct solution *initial_mappings, int count,
                   struct error *error)
 {
+    assert(count > 0);
     struct selection *selections = NEW_ARRAY(search->arena, struct selection, count);
     struct score *scores = NEW_ARRAY(search->arena, struct score, count);
     for (int d = 0; d < count; d++)

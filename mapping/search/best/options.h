@@ -34,5 +34,7 @@ void shortlister_adopt(struct shortlister *shortlister, int unit, int_list pool,
 double shortlister_guess_s(struct shortlister *shortlister, int unit, int_list pool,
                            const struct pricing *pricing);
 
-/* Whether the choice keeps the unit's pins, and uses no feature that the search goes without. */
+/* Whether the choice keeps the unit's pins, and uses no feature that the search goes without. This guards
+ * changes to a mapping. Shortlists follow the same rules as they are built, so a new rule goes in both
+ * places. */
 bool choice_is_allowed(const struct search *search, int unit, const struct choice *choice);

@@ -11,6 +11,6 @@ const char *result_name(const struct result *result, struct arena *arena);
 
 /* The parts of that report which the HTML page has too: the figures of the replay, the times of a critical
  * path, and how each link and accelerator spent the time. */
-void record_replay(struct record *record, const struct result *result);
+void record_replay(struct record *data, const struct result *result);
 void record_critical_path(struct record *record, const char *key, const struct critical_path *path);
 void view_usage(struct report *report, const struct result *result);

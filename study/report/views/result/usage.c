@@ -99,9 +99,9 @@ static void view_rows(struct report *report, const struct result *result, const 
 {
     struct record *table = record_list(report->data, rows->key);
     const int_list order = heaviest_first(rows->weights.items, rows->items.count, report->arena);
-    for (int i = 0; i < order.count; i++)
+    for (int i = 0; i < rows->items.count; i++)
         record_object(table, NULL);
-    for (int i = 0; i < order.count && (report->needs_data || i < rows->line_limit); i++)
+    for (int i = 0; i < rows->items.count && (report->needs_data || i < rows->line_limit); i++)
         rows->fill(table->entries.items[order.items[i]].record, result, rows->items.items[order.items[i]]);
     report_spaced_table(report, (struct table_view){table, rows->line_limit, order});
 }

@@ -86,7 +86,11 @@ static void fill_point(struct record *row, const struct sweep *sweep, int point,
     record_metric_column(row, "latency_s", &summary->metrics);
     record_figure(row, NULL, "Contention", UNIT_SHARE, contention_share(&summary->metrics));
     add_job_columns(row, with_jobs, summary, false);
-    record_metric_column(row, "steady_throughput_per_s", &summary->metrics)->is_optional = true;
+    const bool shows_objective =
+        objective_is_latency(sweep->objective) || metric_field(sweep->objective->metric)->remark;
+    record_metric_column(row, shows_objective ? "steady_throughput_per_s" : sweep->objective->metric,
+                         &summary->metrics)
+        ->is_optional = true;
     record_metrics(row, &summary->metrics);
     record_index(row, "mapping", mapping);
     record_figure(row, NULL, "Mapping", UNIT_COUNT, mapping == NONE ? NAN : (double)mapping)->is_optional =
@@ -117,6 +121,7 @@ static void show_points(struct report *report, const struct record *points, cons
 static void view_saturations(struct report *report, const struct sweep *sweep,
                              const struct sweep_findings *findings)
 {
+    const struct metric_field *ranked = metric_field(sweep->objective->metric);
     struct record *table = record_list(report->data, "saturations");
     EACH (line, findings->saturations) {
         const bool is_met = line->enough != NONE;
@@ -125,10 +130,11 @@ static void view_saturations(struct report *report, const struct sweep *sweep,
         record_values(row, sweep, line->start, line->axis);
         record_text(row, "least", "Least", is_met ? sweep_value(sweep, line->enough, line->axis) : NULL)
             ->shown = is_met ? NULL : "none of these";
-        record_figure(row, NULL, "Latency", UNIT_SECONDS,
-                      is_met ? sweep->points[line->enough]->metrics.latency_s : NAN);
-        record_figure(row, "unlimited_latency_s", "Unlimited", UNIT_SECONDS,
-                      sweep->points[line->limit]->metrics.latency_s);
+        const struct metrics *unlimited = &sweep->points[line->limit]->metrics;
+        record_figure(row, NULL, ranked->label, ranked->unit,
+                      is_met ? metric_get(&sweep->points[line->enough]->metrics, ranked) : NAN);
+        record_figure(row, NULL, "Unlimited", ranked->unit, metric_get(unlimited, ranked));
+        record_real(row, "unlimited_latency_s", unlimited->latency_s);
         record_index(row, "point", line->enough);
         record_text(row, NULL, "", sweep_label(sweep, line->start, line->axis, report->arena));
     }
