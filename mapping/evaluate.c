@@ -70,6 +70,7 @@ static void add_details(const struct mapping *mapping, struct metrics *metrics, 
 {
     metrics->lower_bound_s =
         (mapping_trains(mapping) ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+    metrics->design_bound_s = design_bound_s(mapping, metrics->lower_bound_s);
     metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
     metrics->tokens_per_s = batch_tokens(mapping->workload, arena) / metrics->latency_s;
 }

@@ -23,6 +23,7 @@ const struct metric_field metric_fields[] = {
     {"bubble", "Bubble", UNIT_SHARE, AT(bubble)},
     {"throughput_per_s", "Throughput", UNIT_RATE, AT(throughput_per_s)},
     {"tokens_per_s", "Tokens/s", UNIT_COUNT, AT(tokens_per_s)},
+    {"design_bound_s", "Design bound", UNIT_SECONDS, AT(design_bound_s)},
     {0},
 };
 

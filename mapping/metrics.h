@@ -12,6 +12,7 @@ struct metrics {
     double latency_s;
     double latency_no_contention_s; /* with every flow alone on its route */
     double lower_bound_s;           /* for any mapping of the workload on the platform */
+    double design_bound_s;          /* for any mapping with the designs chosen */
     double gap_to_bound;            /* the latency over the bound, less 1 */
     int64_t traffic_bytes;          /* payload, once a transfer */
     int64_t peak_memory_bytes;      /* of the accelerator that is nearest to full */

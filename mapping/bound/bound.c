@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "mapping/bound/share.h"
+#include "mapping/bound/streaming.h"
 #include "mapping/bound/work.h"
 #include "mapping/follow.h"
 #include "sim/base/number.h"
@@ -33,6 +34,7 @@ struct bounding {
     struct work_bound work;
     struct ready_times *ready; /* by tensor */
     struct region *moved; /* by tensor: what is read of an input or a weight, or is output of an activation */
+    int64_t *least_read;  /* by tensor: the fewest elements that one of its readers reads */
     struct arena *arena;
 };
 
@@ -58,9 +60,9 @@ static struct source_links source_links_of(const struct platform *platform, bool
     return links.bytes_per_s > 0 ? links : (struct source_links){0, INFINITY};
 }
 
-static double crossing_s(struct source_links links, int64_t bytes)
+static double crossing_s(struct source_links links, double bytes)
 {
-    return links.latency_s + (double)bytes / links.bytes_per_s;
+    return links.latency_s + bytes / links.bytes_per_s;
 }
 
 static void note_moved(struct bounding *bounding, struct access access, bool is_output)
@@ -68,8 +70,11 @@ static void note_moved(struct bounding *bounding, struct access access, bool is_
     const struct workload *workload = bounding->workload;
     access = source_access(workload, bounding->unlisted, access, bounding->arena);
     struct region *moved = &bounding->moved[access.tensor];
-    if ((workload->tensors.items[access.tensor].kind == TENSOR_ACTIVATION) == is_output)
-        *moved = moved->count == 0 ? access.region : region_union(*moved, access.region, bounding->arena);
+    if ((workload->tensors.items[access.tensor].kind == TENSOR_ACTIVATION) != is_output)
+        return;
+    int64_t *least_read = &bounding->least_read[access.tensor];
+    *least_read = min_int64(moved->count == 0 ? INT64_MAX : *least_read, region_volume(access.region));
+    *moved = moved->count == 0 ? access.region : region_union(*moved, access.region, bounding->arena);
 }
 
 /* Whether the layer reads every element of the input. Notes what it reads. */
@@ -126,9 +131,9 @@ static double longest_path_s(struct bounding *bounding)
     const struct workload *workload = bounding->workload;
     for (int t = 0; t < workload->tensors.count; t++)
         if (workload->tensors.items[t].kind == TENSOR_INPUT)
-            bounding->ready[t] =
-                (struct ready_times){bounding->host_links.latency_s,
-                                     crossing_s(bounding->host_links, workload->tensors.items[t].bytes)};
+            bounding->ready[t] = (struct ready_times){
+                bounding->host_links.latency_s,
+                crossing_s(bounding->host_links, (double)workload->tensors.items[t].bytes)};
     double longest_s = 0;
     for (int l = 0; l < workload->layers.count; l++) {
         const struct layer *layer = &workload->layers.items[l];
@@ -139,22 +144,38 @@ static double longest_path_s(struct bounding *bounding)
     return longest_s;
 }
 
-static int64_t moved_bytes(const struct bounding *bounding, int tensor)
+static double moved_bytes(const struct bounding *bounding, int tensor)
 {
-    return tensor_bytes(&bounding->workload->tensors.items[tensor], region_volume(bounding->moved[tensor]));
+    return (double)tensor_bytes(&bounding->workload->tensors.items[tensor],
+                                region_volume(bounding->moved[tensor]));
 }
 
-/* Bounds the time to bring in the inputs, and the weights that all accelerators together cannot hold. */
+/* A weight is not whole if a layer reads only part of it, or if it is state, which micro-batches cut. */
+static double streamed_bytes(const struct bounding *bounding)
+{
+    weight_use_list weights = {0};
+    for (int t = 0; t < bounding->workload->tensors.count; t++) {
+        const struct tensor *tensor = &bounding->workload->tensors.items[t];
+        if (tensor->kind != TENSOR_WEIGHT)
+            continue;
+        const bool is_whole =
+            !tensor->is_state && bounding->least_read[t] == region_volume(bounding->moved[t]);
+        PUSH(bounding->arena, &weights, (struct weight_use){moved_bytes(bounding, t), is_whole});
+    }
+    double memory_bytes = 0;
+    for (int a = 0; a < bounding->platform->accelerator_count; a++)
+        memory_bytes += (double)bounding->platform->nodes.items[a].memory_bytes;
+    return least_streamed_bytes(weights, memory_bytes, bounding->arena);
+}
+
+/* Bounds the time to bring in the inputs, and the weights that must be streamed. */
 static double inbound_s(const struct bounding *bounding)
 {
-    int64_t bytes[] = {[TENSOR_INPUT] = 0, [TENSOR_WEIGHT] = 0, [TENSOR_ACTIVATION] = 0};
-    for (int t = 0; t < bounding->workload->tensors.count; t++)
-        bytes[bounding->workload->tensors.items[t].kind] += moved_bytes(bounding, t);
-    for (int a = 0; a < bounding->platform->accelerator_count; a++)
-        bytes[TENSOR_WEIGHT] =
-            max_int64(0, bytes[TENSOR_WEIGHT] - bounding->platform->nodes.items[a].memory_bytes);
-    const int64_t inputs = bounding->platform->host == NONE ? 0 : bytes[TENSOR_INPUT];
-    const int64_t inbound = inputs + bytes[TENSOR_WEIGHT];
+    double inputs = 0;
+    for (int t = 0; bounding->platform->host != NONE && t < bounding->workload->tensors.count; t++)
+        if (bounding->workload->tensors.items[t].kind == TENSOR_INPUT)
+            inputs += moved_bytes(bounding, t);
+    const double inbound = inputs + streamed_bytes(bounding);
     return fmax(inputs > 0 ? crossing_s(bounding->host_links, inputs) : 0,
                 inbound > 0 ? crossing_s(source_links_of(bounding->platform, true), inbound) : 0);
 }
@@ -169,7 +190,7 @@ static double outbound_s(struct bounding *bounding)
                        true);
     double bound_s = 0;
     double first_s = INFINITY;
-    int64_t bytes = 0;
+    double bytes = 0;
     for (int t = 0; t < workload->tensors.count; t++) {
         const struct tensor *tensor = &workload->tensors.items[t];
         if (tensor->kind != TENSOR_ACTIVATION || bounding->moved[t].count == 0)
@@ -186,7 +207,7 @@ static double outbound_s(struct bounding *bounding)
 
 /* Returns the bound from the work of whole layers, and in training from that of their gradients too. */
 static struct work_bound bound_from_work(const struct workload *workload, const struct platform *platform,
-                                         bool trains, struct arena *arena)
+                                         const int *designs, bool trains, struct arena *arena)
 {
     LIST(struct work) works = {0};
     EACH (layer, workload->layers) {
@@ -198,10 +219,12 @@ static struct work_bound bound_from_work(const struct workload *workload, const 
         for (int part = 0; part < backward.count; part++)
             PUSH(arena, &works, backward.parts[part]);
     }
-    return work_bound(works.items, works.count, platform, arena);
+    return work_bound(works.items, works.count, platform, designs, arena);
 }
 
-double latency_bound_s(const struct workload *workload, const struct platform *platform)
+/* `designs` is as for work_bound. */
+static double forward_bound_s(const struct workload *workload, const struct platform *platform,
+                              const int *designs)
 {
     struct arena arena = {0};
     struct bounding bounding = {
@@ -209,9 +232,10 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
         .host_links = source_links_of(platform, false),
-        .work = bound_from_work(workload, platform, false, &arena),
+        .work = bound_from_work(workload, platform, designs, false, &arena),
         .ready = NEW_ARRAY(&arena, struct ready_times, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
+        .least_read = NEW_ARRAY(&arena, int64_t, workload->tensors.count),
         .arena = &arena,
     };
     /* The path must come first: it fills in `ready` and `moved`. */
@@ -222,10 +246,37 @@ double latency_bound_s(const struct workload *workload, const struct platform *p
     return bound_s;
 }
 
-double training_bound_s(const struct workload *workload, const struct platform *platform)
+static double step_bound_s(const struct workload *workload, const struct platform *platform,
+                           const int *designs)
 {
     struct arena arena = {0};
-    const double work_s = bound_from_work(workload, platform, true, &arena).all_s;
+    const double work_s = bound_from_work(workload, platform, designs, true, &arena).all_s;
     arena_free(&arena);
-    return fmax(work_s, latency_bound_s(workload, platform));
+    return fmax(work_s, forward_bound_s(workload, platform, designs));
+}
+
+double latency_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    return forward_bound_s(workload, platform, NULL);
+}
+
+double training_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    return step_bound_s(workload, platform, NULL);
+}
+
+static bool chooses_a_design(const struct mapping *mapping)
+{
+    for (int a = 0; a < mapping->platform->accelerator_count; a++)
+        if (mapping->designs[a] != NONE && mapping->platform->nodes.items[a].designs.count > 1)
+            return true;
+    return false;
+}
+
+double design_bound_s(const struct mapping *mapping, double lower_bound_s)
+{
+    if (!chooses_a_design(mapping))
+        return lower_bound_s;
+    return fmax(lower_bound_s, (mapping_trains(mapping) ? step_bound_s : forward_bound_s)(
+                                   mapping->workload, mapping->platform, mapping->designs));
 }

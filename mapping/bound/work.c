@@ -154,7 +154,7 @@ static const double *least_shares_s(const struct relaxation *problem, int_list d
     return least_s;
 }
 
-static void init_problem(struct relaxation *problem, struct arena *arena)
+static void init_problem(struct relaxation *problem, const int *held, struct arena *arena)
 {
     const struct platform *platform = problem->platform;
     problem->by_design = NEW_ARRAY(arena, struct pool, platform->designs.count);
@@ -167,7 +167,9 @@ static void init_problem(struct relaxation *problem, struct arena *arena)
     }
     struct table known = {0};
     for (int a = 0; a < platform->accelerator_count; a++) {
-        const int_list designs = platform->nodes.items[a].designs;
+        const int_list designs = held && held[a] != NONE
+                                     ? (int_list){COPY_ARRAY(arena, int, &held[a], 1), 1, 1}
+                                     : platform->nodes.items[a].designs;
         const int offer = identify_list(&known, designs, arena);
         if (offer == problem->offers.count)
             PUSH(arena, &problem->offers, (struct pool){0, least_shares_s(problem, designs, arena), designs});
@@ -177,10 +179,10 @@ static void init_problem(struct relaxation *problem, struct arena *arena)
 }
 
 struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
-                             struct arena *arena)
+                             const int *designs, struct arena *arena)
 {
     struct relaxation problem = {platform, works, count, .least_s = INFINITY};
-    init_problem(&problem, arena);
+    init_problem(&problem, designs, arena);
     assert(problem.offers.items);
     double *fastest_s = NEW_ARRAY(arena, double, count);
     for (int l = 0; l < count; l++) {

@@ -12,6 +12,7 @@ struct work_bound {
     const double *fastest_s; /* the least share on any design: see design_share_s */
 };
 
-/* `works` has the whole of each layer. */
+/* `works` has the whole of each layer. `designs` holds each accelerator to one design. NULL, or NONE in it,
+ * leaves the choice open. */
 struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
-                             struct arena *arena);
+                             const int *designs, struct arena *arena);

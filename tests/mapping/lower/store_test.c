@@ -82,7 +82,8 @@ TEST(spilling_needs_a_store)
 
 TEST(the_bound_lets_weights_come_from_a_memory)
 {
-    /* Of three layers' 600 kB, 100 kB cannot stay: 1 ms on the memory's link, and 100 on the host's. */
+    /* Of three layers' 200 kB, one can stay and another needs room to stream. Half of the third might stay:
+     * 300 kB, mostly on the memory's link. */
     const struct evaluation evaluation = problem_evaluate(
         UNITS(1, "500kB") "host = 'cpu'; memories = 'dram'; links = ({ ends = ['a0', 'cpu']; bandwidth = "
                           "'1MB/s'; }, { ends = ['a0', 'dram']; bandwidth = '99MB/s'; });",
@@ -91,5 +92,5 @@ TEST(the_bound_lets_weights_come_from_a_memory)
                 "'l2'; op = 'measured'; forward = '1us'; output = 0; weights = '200kB'; }, { name = 'l3'; op "
                 "= 'measured'; forward = '1us'; output = 0; weights = '200kB'; }"),
         ONE_SET("a0", "{ name = 'l[1-3]'; weights = 'stream'; }"));
-    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 100002 / 100e6);
+    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 300002 / 100e6);
 }

@@ -59,6 +59,11 @@ static void add_bound(struct summary_table *summary)
                    ? arena_printf(summary->arena, "no mapping is faster; this one takes %.2fx as long",
                                   metrics->latency_s / metrics->lower_bound_s)
                    : "no mapping is faster");
+    if (metrics->design_bound_s > metrics->lower_bound_s)
+        add_metric(summary, "design_bound_s",
+                   arena_printf(summary->arena,
+                                "none with these designs is faster; this one takes %.2fx as long",
+                                metrics->latency_s / metrics->design_bound_s));
 }
 
 /* For a steady objective the estimate is the time of a batch in a full pipeline, and is shown as a rate. */
