@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "mapping/bound/sample.h"
 #include "mapping/bound/share.h"
 #include "mapping/bound/streaming.h"
 #include "mapping/bound/work.h"
@@ -242,6 +243,7 @@ static double forward_bound_s(const struct workload *workload, const struct plat
     double bound_s = fmax(bounding.work.all_s, longest_path_s(&bounding));
     bound_s = fmax(bound_s, inbound_s(&bounding));
     bound_s = fmax(bound_s, outbound_s(&bounding));
+    bound_s = fmax(bound_s, one_sample_bound_s(workload, platform, &bounding.work, &arena));
     arena_free(&arena);
     return bound_s;
 }

@@ -11,7 +11,7 @@
 #include "mapping/bound/share.h"
 #include "mapping/identity.h"
 
-enum { PRICE_ROUNDS = 64, MOST_ASSIGNMENTS = 256 };
+enum { PRICE_ROUNDS = 64, MOST_CHOICES = 256 };
 
 /* Accelerators with the same design, or with the same choice of designs. */
 struct pool {
@@ -30,9 +30,9 @@ struct relaxation {
     int layer_count;
     int_list costly;  /* the layers that no design does for free */
     pool_list offers; /* accelerators by what they offer; each does every layer as its best design does */
-    struct pool *by_design; /* accelerators by the design that they have been assigned */
+    struct pool *by_design; /* accelerators by the design that a choice gives them */
     struct pool *in_use;    /* room for those of them that are not empty */
-    double least_s;         /* over the assignments so far */
+    choice_list choices;
 };
 
 static const struct pool *cheapest(pool_list pools, int layer)
@@ -105,42 +105,45 @@ static double one_design_s(const struct relaxation *problem, int design)
     return all_s / problem->platform->accelerator_count;
 }
 
-static double assignment_bound_s(const struct relaxation *problem)
+double work_time_s(const struct work_bound *bound, int choice, double enough_s)
 {
+    struct relaxation *problem = bound->problem;
     pool_list pools = {problem->in_use};
     for (int d = 0; d < problem->platform->designs.count; d++) {
+        problem->by_design[d].count = bound->choices.items[choice][d];
         if (problem->by_design[d].count == problem->platform->accelerator_count)
             return one_design_s(problem, d);
         if (problem->by_design[d].count > 0)
             pools.items[pools.count++] = problem->by_design[d];
     }
-    return problem->costly.count > 0 ? raise_bound_s(problem, pools, problem->least_s) : 0;
+    return problem->costly.count > 0 ? raise_bound_s(problem, pools, enough_s) : 0;
 }
 
-/* Assigns an offer's designs, from number `choice` on, to `left` of its accelerators; then later offers'. */
-static void assign_designs(struct relaxation *problem, int offer, int choice, int left)
+/* Gives an offer's designs, from number `next` on, to `left` of its accelerators; then later offers'. */
+static void list_choices(struct relaxation *problem, int *counts, int offer, int next, int left,
+                         struct arena *arena)
 {
     const int_list designs = problem->offers.items[offer].designs;
-    const bool is_last = choice + 1 == designs.count;
+    const bool is_last = next + 1 == designs.count;
     for (int count = left; count >= (is_last ? left : 0); count--) {
-        problem->by_design[designs.items[choice]].count += count;
+        counts[designs.items[next]] += count;
         if (!is_last)
-            assign_designs(problem, offer, choice + 1, left - count);
+            list_choices(problem, counts, offer, next + 1, left - count, arena);
         else if (offer + 1 < problem->offers.count)
-            assign_designs(problem, offer + 1, 0, problem->offers.items[offer + 1].count);
+            list_choices(problem, counts, offer + 1, 0, problem->offers.items[offer + 1].count, arena);
         else
-            problem->least_s = fmin(problem->least_s, assignment_bound_s(problem));
-        problem->by_design[designs.items[choice]].count -= count;
+            PUSH(arena, &problem->choices, COPY_ARRAY(arena, int, counts, problem->platform->designs.count));
+        counts[designs.items[next]] -= count;
     }
 }
 
-static bool has_few_assignments(pool_list offers)
+static bool has_few_choices(pool_list offers)
 {
-    double assignments = 1;
+    double choices = 1;
     EACH (offer, offers)
         for (int d = 1; d < offer->designs.count; d++)
-            assignments *= (double)(offer->count + d) / d;
-    return assignments <= MOST_ASSIGNMENTS && offers.count <= MOST_ASSIGNMENTS;
+            choices *= (double)(offer->count + d) / d;
+    return choices <= MOST_CHOICES && offers.count <= MOST_CHOICES;
 }
 
 static const double *least_shares_s(const struct relaxation *problem, int_list designs, struct arena *arena)
@@ -181,30 +184,34 @@ static void init_problem(struct relaxation *problem, const int *held, struct are
 struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
                              const int *designs, struct arena *arena)
 {
-    struct relaxation problem = {platform, works, count, .least_s = INFINITY};
-    init_problem(&problem, designs, arena);
-    assert(problem.offers.items);
+    struct relaxation *problem = NEW(arena, struct relaxation);
     double *fastest_s = NEW_ARRAY(arena, double, count);
+    *problem = (struct relaxation){platform, works, count};
+    init_problem(problem, designs, arena);
+    assert(problem->offers.items);
     for (int l = 0; l < count; l++) {
         fastest_s[l] = INFINITY;
-        EACH (offer, problem.offers)
+        EACH (offer, problem->offers)
             fastest_s[l] = fmin(fastest_s[l], offer->share_s[l]);
         if (fastest_s[l] > 0)
-            PUSH(arena, &problem.costly, l);
+            PUSH(arena, &problem->costly, l);
     }
+    if (has_few_choices(problem->offers))
+        list_choices(problem, NEW_ARRAY(arena, int, platform->designs.count), 0, 0,
+                     problem->offers.items[0].count, arena);
     double *divided_s = NEW_ARRAY(arena, double, count);
-    struct work_bound bound = {0, divided_s, fastest_s};
-    if (problem.costly.count > 0) {
-        bound.all_s = raise_bound_s(&problem, problem.offers, INFINITY);
-        price_by_speed(&problem, problem.offers);
+    struct work_bound bound = {0, divided_s, fastest_s, problem->choices, problem};
+    if (problem->costly.count > 0) {
+        bound.all_s = raise_bound_s(problem, problem->offers, INFINITY);
+        price_by_speed(problem, problem->offers);
     }
-    EACH (layer, problem.costly) {
-        const struct pool *pool = cheapest(problem.offers, *layer);
+    EACH (layer, problem->costly) {
+        const struct pool *pool = cheapest(problem->offers, *layer);
         divided_s[*layer] = pool->price * pool->share_s[*layer];
     }
-    if (has_few_assignments(problem.offers)) {
-        assign_designs(&problem, 0, 0, problem.offers.items[0].count);
-        bound.all_s = fmax(bound.all_s, problem.least_s);
-    }
+    double least_s = bound.choices.count > 0 ? INFINITY : 0;
+    for (int choice = 0; choice < bound.choices.count; choice++)
+        least_s = fmin(least_s, work_time_s(&bound, choice, least_s));
+    bound.all_s = fmax(bound.all_s, least_s);
     return bound;
 }

@@ -94,10 +94,10 @@ double design_least_time_s(const struct design *design, const struct work *work)
     return needs_model(work) ? design->model->least_time_s(design->parameters, work) : fixed_time_s(work);
 }
 
-double design_least_share_s(const struct design *design, const struct work *work)
+double design_least_share_s(const struct design *design, const struct work *work, int uncut_role)
 {
     const struct design_family *family = design->model->family;
-    return family && needs_model(work) ? family->least_share_s(design, work)
+    return family && needs_model(work) ? family->least_share_s(design, work, uncut_role)
                                        : design_least_time_s(design, work);
 }
 

@@ -54,18 +54,18 @@ double least_in_channel_share(const struct work *work, int64_t width)
 
 /* Returns the array's time without the rounding that a cut could avoid. An extent that fits in one pass is
  * used best whole. A longer one is timed as a fraction of an endless one, which no part of it can beat. */
-static double array_share_s(const struct design *design, const struct work *whole)
+static double array_share_s(const struct design *design, const struct work *whole, int uncut_role)
 {
     struct work work = *whole;
     work.input_bytes = work.weight_bytes = work.output_bytes = 0;
     for (int role = ROLE_OUT_CHANNEL; role < ROLE_COUNT; role++)
-        work.extents[role] = ENDLESS;
+        work.extents[role] = role == uncut_role ? whole->extents[role] : ENDLESS;
     double scale = 1;
     for (int role = ROLE_OUT_CHANNEL; role < ROLE_COUNT; role++) {
         work.extents[role] = 1;
         const double one_s = design_least_time_s(design, &work);
         work.extents[role] = whole->extents[role];
-        if (design_least_time_s(design, &work) <= one_s)
+        if (role == uncut_role || design_least_time_s(design, &work) <= one_s)
             continue;
         work.extents[role] = ENDLESS;
         scale *= (double)whole->extents[role] / (double)ENDLESS;
@@ -74,13 +74,13 @@ static double array_share_s(const struct design *design, const struct work *whol
 }
 
 /* Returns the larger of the DRAM's time and that of the array or vector unit, with its rounding taken out. */
-static double fpga_least_share_s(const struct design *design, const struct work *work)
+static double fpga_least_share_s(const struct design *design, const struct work *work, int uncut_role)
 {
     const struct fpga *fpga = design->parameters;
     if (is_fused(fpga, work))
         return 0;
     const double compute_s = work->kind == WORK_MACS
-                                 ? array_share_s(design, work)
+                                 ? array_share_s(design, work, uncut_role)
                                  : (double)(divide_up(work->points, fpga->vector_width) - 1) / fpga->clock_hz;
     return fmax(compute_s, memory_time_s(touched_bytes(work), fpga->memory_bytes_per_s));
 }

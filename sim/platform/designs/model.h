@@ -8,7 +8,7 @@
 /* A family holds what several models share. Their parameters must begin with the family's struct. */
 struct design_family {
     const struct key *keys;
-    double (*least_share_s)(const struct design *design, const struct work *work);
+    double (*least_share_s)(const struct design *design, const struct work *work, int uncut_role);
 };
 
 /* A model is never asked about a view or measured work. If it has no family, its least time must round

@@ -78,9 +78,9 @@ END_TEST
 TEST(resnet101_fits_one_screen)
 {
     char *rest = arena_text(test_arena(), program_text("search -p f1 -w resnet101 --budget 200"));
-    const char *const parts[] = {"\nLatency",       "\nBaseline",    "\nLower bound", "\nEstimate",
-                                 "\nContention",    "\nPeak memory", "\nSet ",        "\nCut ",
-                                 "\nBusiest links", "\nAccelerator"};
+    const char *const parts[] = {"\nLatency",  "\nBaseline",      "\nLower bound", "\nDesign bound",
+                                 "\nEstimate", "\nContention",    "\nPeak memory", "\nSet ",
+                                 "\nCut ",     "\nBusiest links", "\nAccelerator"};
     for (int i = 0; i < LENGTH(parts); i++)
         ASSERT_CONTAINS(rest, parts[i]);
     int line_count = 0;

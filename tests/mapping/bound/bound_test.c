@@ -2,6 +2,8 @@
 
 #include "mapping/bound/bound.h"
 #include "mapping/bound/share.h"
+#include "mapping/bound/streaming.h"
+#include "sim/base/text.h"
 #include "sim/workload/nest.h"
 
 static double bound_s(const char *platform, const char *workload)
@@ -84,10 +86,10 @@ TEST(only_the_inputs_that_are_read_cross_the_hosts_links)
 
 TEST(weights_that_cannot_stay_cross_the_hosts_links)
 {
-    /* 60,000 B of weights less 25,000 of memory, and 200 B of input. */
+    /* A layer that streams its 20,000 B leaves no room for another to stay. The input is 200 B. */
     ASSERT_NEAR(bound_s(UNITS(1, "25kB") HOST,
                         NETWORK("[1, 100]", LINEAR("l1", 100) "," LINEAR("l2", 100) "," LINEAR("l3", 100))),
-                35200 / 250e6);
+                60200 / 250e6);
 }
 
 TEST(what_needs_all_the_input_comes_after_it)
@@ -120,7 +122,8 @@ TEST_LOOP(no_random_mapping_beats_it, 100)
     const struct workload *workload = random_workload(&random);
     const struct evaluation evaluation =
         evaluation_of(random_mapping(&random, workload, random_platform(&random)));
-    ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.timeline.latency_s * (1 + 1e-9));
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.metrics.design_bound_s);
+    ck_assert_double_le(evaluation.metrics.design_bound_s, evaluation.timeline.latency_s * (1 + 1e-9));
 }
 
 static struct tile random_tile(struct random *random, const struct layer *layer)
@@ -161,4 +164,80 @@ TEST_LOOP(no_tile_takes_less_than_its_share_on_any_design, 30)
                                  design->name);
         }
     }
+}
+
+static double streamed_bytes(struct weight_use *weights, int count, double memory_bytes)
+{
+    return least_streamed_bytes((weight_use_list){weights, count}, memory_bytes, test_arena());
+}
+
+TEST(a_streamed_tensor_takes_room_from_the_resident_ones)
+{
+    struct weight_use weights[] = {{30, true}, {70, true}, {8, true}};
+    ASSERT_NEAR(streamed_bytes(weights, 3, 108), 0.0);
+    ASSERT_NEAR(streamed_bytes(weights, 3, 104), 38.0); /* 70 stays; 30 streams, and leaves no room for 8 */
+    ASSERT_NEAR(streamed_bytes(weights, 3, 96), 100.0); /* 70 streams, and leaves no room for 30 */
+    weights[0].is_whole = false;
+    ASSERT_NEAR(streamed_bytes(weights, 3, 96), 12.0); /* only the excess, all from the 30 */
+}
+
+TEST(alexnet_streams_two_layers_in_96_megabytes)
+{
+    /* fc6 and fc7 do not fit together, and fc6 leaves no room for fc7. With the image, at 8 x 250 MB/s. */
+    const struct platform *platform = shipped_platform("f1");
+    for (int a = 0; a < platform->accelerator_count; a++)
+        platform->nodes.items[a].memory_bytes = 12000000;
+    ASSERT_NEAR(latency_bound_s(shipped_workload("alexnet"), platform),
+                1e-6 + 2 * (9216 * 4096 + 4096 * 4096 + 3 * 224 * 224) / 2e9);
+}
+
+TEST(the_design_bound_keeps_the_designs_chosen)
+{
+    /* 4,000 MACs at 4 + 4 a nanosecond, or at 1 + 4 where one is slow and the other still has the choice. */
+    const struct metrics metrics =
+        problem_evaluate(CHOICE, NETWORK("[4, 100]", LINEAR("l1", 10)),
+                         "sets = ({ accelerators = 'a0'; design = 'slow'; layers = ({ name = 'l1'; }); });")
+            .metrics;
+    ASSERT_NEAR(metrics.lower_bound_s, 500e-9);
+    ASSERT_NEAR(metrics.design_bound_s, 800e-9);
+}
+
+/* Linear layers of unequal sizes. Some have the weights of an earlier one. */
+static const struct workload *random_linears(struct random *random)
+{
+    text_builder text = {0};
+    text_printf(&text, test_arena(), "inputs = ({ name = 'x'; shape = [4, 64]; }); layers = (");
+    int width = 0;
+    for (int l = 0, first = 0; l < 3; l++) {
+        const bool is_shared = l > 0 && random_chance(random, 0.4);
+        first = is_shared ? first : l;
+        width = is_shared ? width : 16 << random_below(random, 5);
+        const char *shares = is_shared ? arena_printf(test_arena(), "share_weights = 'up%d';", first) : "";
+        text_printf(&text, test_arena(),
+                    "{ name = 'up%d'; op = 'linear'; out = %d; %s },"
+                    "{ name = 'down%d'; op = 'linear'; out = 64; bias = true; },",
+                    l, width, shares, l);
+    }
+    text_printf(&text, test_arena(), ");");
+    return problem_workload(text_finish(&text, test_arena()));
+}
+
+TEST_LOOP(no_mapping_that_only_just_fits_streams_less, 40)
+{
+    struct random random = random_seeded(6000 + (uint64_t)_i);
+    const struct workload *workload = random_linears(&random);
+    const struct platform *platform = problem_platform(
+        UNITS(2, "1GB") "host = 'cpu'; links = ({ ends = ['a0', 'cpu']; bandwidth = '1MB/s'; },"
+                        "{ ends = ['a0', 'a1']; bandwidth = '1TB/s'; });");
+    struct mapping *mapping = random_mapping(&random, workload, platform);
+    for (int l = 0; l < workload->layers.count; l++) {
+        mapping->layers[l].sharding.replicas = 1;
+        mapping->layers[l].sharding.weights =
+            random_chance(&random, 0.7) ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
+        mapping->layers[l].sharding.activations = ACTIVATIONS_RESIDENT;
+    }
+    const struct evaluation evaluation = evaluation_of(mapping);
+    for (int a = 0; a < platform->accelerator_count; a++)
+        platform->nodes.items[a].memory_bytes = evaluation.memory[a].peak_bytes;
+    ck_assert_double_le(latency_bound_s(workload, platform), evaluation.timeline.latency_s * (1 + 1e-9));
 }

@@ -244,7 +244,7 @@ static void assert_split_ends(int data, int tensor, int stages, const struct sch
     const char *mapping = arena_printf(
         test_arena(), TRAINING "microbatches = 3; schedule = '%s'; sets = (%s);", schedule->name, sets);
     const struct evaluation evaluation = problem_evaluate(STAR(12), BLOCKS(24), mapping);
-    ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), evaluation.metrics.lower_bound_s);
+    ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), evaluation.metrics.design_bound_s);
 }
 
 TEST_LOOP(every_split_of_up_to_twelve_accelerators_ends_under_every_schedule, 12)
