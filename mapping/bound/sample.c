@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "mapping/bound/barrier.h"
 #include "mapping/bound/grid.h"
 #include "mapping/bound/reading.h"
 #include "mapping/follow.h"
@@ -59,20 +60,28 @@ double one_sample_bound_s(const struct workload *workload, const struct platform
                           const struct work_bound *work, struct arena *arena)
 {
     const int count = work->choices.count;
-    struct grid *grid =
-        workload->batch == 1 && count > 0 ? grid_create(workload, platform, work->choices, arena) : NULL;
-    if (!grid)
+    if (workload->batch > 1 || count == 0)
         return 0;
+    struct grid *grid = grid_create(workload, platform, work->choices, arena);
     struct paths paths = {workload,
                           grid,
                           count,
                           NEW_ARRAY(arena, double, (int64_t)count * workload->tensors.count),
                           NEW_ARRAY(arena, double, count),
                           .arena = arena};
-    follow_paths(&paths, platform);
+    if (grid)
+        follow_paths(&paths, platform);
+    const struct barrier barrier = barrier_find(workload, platform->accelerator_count, arena);
     double least_s = INFINITY;
-    for (int c = 0; c < count; c++)
-        if (paths.latest_s[c] < least_s)
-            least_s = fmin(least_s, fmax(paths.latest_s[c], work_time_s(work, c, least_s)));
+    for (int c = 0; c < count; c++) {
+        double bound_s = paths.latest_s[c];
+        if (barrier.tensor != NONE && bound_s < least_s) {
+            const double before_s =
+                fmax(paths.mean_s[barrier.tensor * count + c], work_time_s(work, c, barrier.before, least_s));
+            bound_s = fmax(bound_s, before_s + work_time_s(work, c, barrier.after, least_s - before_s));
+        }
+        if (bound_s < least_s)
+            least_s = fmin(least_s, fmax(bound_s, work_time_s(work, c, NULL, least_s)));
+    }
     return least_s;
 }

@@ -1,5 +1,5 @@
 /* A batch of one sample cannot be cut into micro-batches, so its layers overlap little. This bounds its
- * latency by adding up the layers' delays along a path. */
+ * latency by adding up the layers' delays along a path, and the work on the two sides of a barrier. */
 #pragma once
 
 #include "mapping/bound/work.h"

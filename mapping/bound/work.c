@@ -28,12 +28,28 @@ struct relaxation {
     const struct platform *platform;
     const struct work *works;
     int layer_count;
-    int_list costly;  /* the layers that no design does for free */
-    pool_list offers; /* accelerators by what they offer; each does every layer as its best design does */
+    const double *fastest_s;
+    const double *parts; /* by layer: the fraction to be done, or NULL for all */
+    int_list costly;     /* the layers with a part to be done that no design does for free */
+    pool_list offers;    /* accelerators by what they offer; each does every layer as its best design does */
     struct pool *by_design; /* accelerators by the design that a choice gives them */
     struct pool *in_use;    /* room for those of them that are not empty */
     choice_list choices;
 };
+
+static double part_of(const struct relaxation *problem, int layer)
+{
+    return problem->parts ? problem->parts[layer] : 1;
+}
+
+static void select_parts(struct relaxation *problem, const double *parts)
+{
+    problem->parts = parts;
+    problem->costly.count = 0;
+    for (int l = 0; l < problem->layer_count; l++)
+        if (problem->fastest_s[l] * part_of(problem, l) > 0)
+            problem->costly.items[problem->costly.count++] = l;
+}
 
 static const struct pool *cheapest(pool_list pools, int layer)
 {
@@ -59,7 +75,7 @@ static void price_by_speed(const struct relaxation *problem, pool_list pools)
     EACH (pool, pools) {
         double alone_s = 0;
         EACH (layer, problem->costly)
-            alone_s += pool->share_s[*layer];
+            alone_s += part_of(problem, *layer) * pool->share_s[*layer];
         pool->price = 1 / alone_s;
     }
     normalise_prices(pools);
@@ -71,7 +87,7 @@ static double priced_work_s(const struct relaxation *problem, pool_list pools)
         pool->load_s = 0;
     EACH (layer, problem->costly) {
         struct pool *pool = &pools.items[cheapest(pools, *layer) - pools.items];
-        pool->load_s += pool->share_s[*layer];
+        pool->load_s += part_of(problem, *layer) * pool->share_s[*layer];
     }
     double priced_s = 0;
     EACH (pool, pools)
@@ -101,13 +117,16 @@ static double one_design_s(const struct relaxation *problem, int design)
 {
     double all_s = 0;
     for (int l = 0; l < problem->layer_count; l++)
-        all_s += design_least_time_s(&problem->platform->designs.items[design], &problem->works[l]);
+        all_s += part_of(problem, l) == 1
+                     ? design_least_time_s(&problem->platform->designs.items[design], &problem->works[l])
+                     : part_of(problem, l) * problem->by_design[design].share_s[l];
     return all_s / problem->platform->accelerator_count;
 }
 
-double work_time_s(const struct work_bound *bound, int choice, double enough_s)
+double work_time_s(const struct work_bound *bound, int choice, const double *parts, double enough_s)
 {
     struct relaxation *problem = bound->problem;
+    select_parts(problem, parts);
     pool_list pools = {problem->in_use};
     for (int d = 0; d < problem->platform->designs.count; d++) {
         problem->by_design[d].count = bound->choices.items[choice][d];
@@ -186,16 +205,16 @@ struct work_bound work_bound(const struct work *works, int count, const struct p
 {
     struct relaxation *problem = NEW(arena, struct relaxation);
     double *fastest_s = NEW_ARRAY(arena, double, count);
-    *problem = (struct relaxation){platform, works, count};
+    *problem =
+        (struct relaxation){platform, works, count, fastest_s, .costly = {NEW_ARRAY(arena, int, count)}};
     init_problem(problem, designs, arena);
     assert(problem->offers.items);
     for (int l = 0; l < count; l++) {
         fastest_s[l] = INFINITY;
         EACH (offer, problem->offers)
             fastest_s[l] = fmin(fastest_s[l], offer->share_s[l]);
-        if (fastest_s[l] > 0)
-            PUSH(arena, &problem->costly, l);
     }
+    select_parts(problem, NULL);
     if (has_few_choices(problem->offers))
         list_choices(problem, NEW_ARRAY(arena, int, platform->designs.count), 0, 0,
                      problem->offers.items[0].count, arena);
@@ -211,7 +230,7 @@ struct work_bound work_bound(const struct work *works, int count, const struct p
     }
     double least_s = bound.choices.count > 0 ? INFINITY : 0;
     for (int choice = 0; choice < bound.choices.count; choice++)
-        least_s = fmin(least_s, work_time_s(&bound, choice, least_s));
+        least_s = fmin(least_s, work_time_s(&bound, choice, NULL, least_s));
     bound.all_s = fmax(bound.all_s, least_s);
     return bound;
 }

@@ -22,5 +22,6 @@ struct work_bound {
 struct work_bound work_bound(const struct work *works, int count, const struct platform *platform,
                              const int *designs, struct arena *arena);
 
-/* Returns the bound for one of the choices. It is not raised further once it reaches `enough_s`. */
-double work_time_s(const struct work_bound *bound, int choice, double enough_s);
+/* Returns the bound for one of the choices. `parts` has the fraction of each layer to be done; NULL means
+ * all. The bound is not raised further once it reaches `enough_s`. */
+double work_time_s(const struct work_bound *bound, int choice, const double *parts, double enough_s);

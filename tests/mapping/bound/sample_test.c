@@ -1,5 +1,6 @@
 #include "tests/mapping/problem.h"
 
+#include "mapping/bound/barrier.h"
 #include "mapping/bound/bound.h"
 #include "mapping/bound/grid.h"
 #include "mapping/bound/reading.h"
@@ -62,6 +63,29 @@ TEST(layers_that_suit_different_designs_overlap_only_with_several_samples)
 #define WIDEN_AND_NARROW(shape) problem_workload(NETWORK(shape, POINTWISE("c1", 8) "," POINTWISE("c2", 1)))
     ASSERT_NEAR(latency_bound_s(WIDEN_AND_NARROW("[1, 1, 100, 1]"), platform), 2 * 800e-9 / 9);
     ASSERT_NEAR(latency_bound_s(WIDEN_AND_NARROW("[100, 1, 1, 1]"), platform), 100e-9);
+}
+
+TEST(a_linear_layer_waits_for_the_input_of_the_last_convolution)
+{
+    /* One accelerator of 1 MAC a nanosecond, and one of 3. c1 has 4,000 MACs, and all but 4 / 8 of l's 8,000
+     * come after it. */
+    const struct workload *workload = problem_workload(
+        NETWORK("[1, 40, 10, 10]",
+                POINTWISE("c1", 1) "," POINTWISE(
+                    "c2", 8) ", { name = 'f'; op = 'flatten'; }, { name = 'l'; op = 'linear'; out = 10; }"));
+    const struct barrier barrier = barrier_find(workload, 2, test_arena());
+    ck_assert_int_eq(barrier.tensor, workload->layers.items[0].output.tensor);
+    const struct tile tiles[] = {
+        tile_whole(&workload->layers.items[0]), tile_whole(&workload->layers.items[1]),
+        tile_whole(&workload->layers.items[2]), tile_whole(&workload->layers.items[3])};
+    struct work works[LENGTH(tiles)];
+    for (int l = 0; l < LENGTH(tiles); l++)
+        works[l] = tile_work(workload, &workload->layers.items[l], &tiles[l], test_arena());
+    const struct work_bound work =
+        work_bound(works, LENGTH(works), problem_platform(FAST_AND_SLOW), NULL, test_arena());
+    ASSERT_NEAR(work_time_s(&work, 0, barrier.before, INFINITY), 1000e-9);
+    ASSERT_NEAR(work_time_s(&work, 0, barrier.after, INFINITY), 1000e-9);
+    ck_assert_int_eq(barrier_find(workload, 4, test_arena()).tensor, NONE); /* every task may be narrow */
 }
 
 static const struct {
