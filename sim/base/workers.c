@@ -36,6 +36,7 @@ struct pool {
     int next_item;
     int done_count;
     struct arena *arena;
+    struct arena last_reply; /* used if the batch drops its messages */
     struct error *error;
 };
 
@@ -174,7 +175,9 @@ static bool receive_result(struct pool *pool, const struct worker *worker)
     struct reply reply;
     if (!receive_all(worker->socket, &reply, sizeof reply))
         return false;
-    void *bytes = arena_allocate(pool->arena, reply.size, 1);
+    arena_clear(&pool->last_reply);
+    void *bytes =
+        arena_allocate(pool->batch->drops_messages ? &pool->last_reply : pool->arena, reply.size, 1);
     if (!receive_all(worker->socket, bytes, (size_t)reply.size))
         return false;
     pool->results[worker->item] = reply.failed
@@ -266,6 +269,7 @@ const struct worker_result *workers_run(const struct worker_batch *batch, struct
     for (int i = 0; i < pool.worker_count; i++)
         if (pool.workers[i].process > 0)
             end_worker(&pool.workers[i]);
+    arena_free(&pool.last_reply);
     for (int item = 0; ran && !batch->take && item < batch->item_count; item++) {
         if (pool.results[item].error) {
             *error = *pool.results[item].error;

@@ -29,6 +29,7 @@ struct worker_batch {
     bool (*take)(void *context, int item, const struct worker_result *result, struct error *error);
     struct monitor monitor;      /* stopping kills the items under way, and is no failure */
     const char *activity, *unit; /* for the monitor's progress; without them none is reported */
+    bool drops_messages;         /* a message or an error then lasts only until `take` returns */
 };
 
 /* Returns one result for each item, in the items' order whatever the number of workers; or NULL if the batch
