@@ -48,7 +48,7 @@ const char *json_text_at(const json_t *object, const char *key, struct arena *ar
 }
 
 /* Jansson adds nothing to an object for a NULL value, so what the summary lacks is left out. */
-const char *summary_line(const struct summary *summary, int point, struct arena *arena)
+json_t *summary_json(const struct summary *summary, int point, struct arena *arena)
 {
     json_t *root = json_pack("{si}", "point", point);
     for (const struct metric_field *field = metric_fields; field->key; field++) {
@@ -66,7 +66,12 @@ const char *summary_line(const struct summary *summary, int point, struct arena 
     json_object_set_new(root, "error", json_text(summary->error, arena));
     json_object_set_new(root, "jobs", jobs);
     json_object_set_new(root, "mapping", json_text(summary->mapping_text, arena));
-    return json_line(root, arena);
+    return root;
+}
+
+const char *summary_line(const struct summary *summary, int point, struct arena *arena)
+{
+    return json_line(summary_json(summary, point, arena), arena);
 }
 
 static double number_at(const json_t *object, const char *key)
@@ -75,8 +80,12 @@ static double number_at(const json_t *object, const char *key)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static bool read_summary(const json_t *root, struct summary *summary, struct arena *arena)
+bool summary_read(const json_t *root, struct summary *summary, int *point, struct arena *arena)
 {
+    const json_t *number = json_object_get(root, "point");
+    if (!json_is_integer(number) || json_integer_value(number) < 0 || json_integer_value(number) > INT_MAX)
+        return false;
+    *point = (int)json_integer_value(number);
     *summary = (struct summary){metrics_unknown(), json_text_at(root, "error", arena),
                                 json_text_at(root, "mapping", arena)};
     for (const struct metric_field *field = metric_fields; field->key; field++) {
@@ -101,10 +110,7 @@ static bool read_summary(const json_t *root, struct summary *summary, struct are
 bool summary_read_line(const char *line, struct summary *summary, int *point, struct arena *arena)
 {
     json_t *root = json_loads(line, 0, NULL);
-    json_int_t number = NONE;
-    const bool is_sound = root && json_unpack(root, "{sI}", "point", &number) == 0 && number >= 0 &&
-                          number <= INT_MAX && read_summary(root, summary, arena);
-    *point = is_sound ? (int)number : NONE;
+    const bool is_sound = summary_read(root, summary, point, arena);
     json_decref(root);
     return is_sound;
 }

@@ -27,6 +27,10 @@ const char *summary_line(const struct summary *summary, int point, struct arena 
 /* False unless the line is a summary, with a latency or an error. A figure that it lacks is unknown. */
 bool summary_read_line(const char *line, struct summary *summary, int *point, struct arena *arena);
 
+/* The same two, for the object that a line holds. The caller frees it. */
+json_t *summary_json(const struct summary *summary, int point, struct arena *arena);
+bool summary_read(const json_t *root, struct summary *summary, int *point, struct arena *arena);
+
 /* For others who write and read lines of JSON. json_line frees `object`, and json_text_at gives NULL where
  * the key holds no string. */
 json_t *json_text(const char *text, struct arena *arena);

@@ -23,9 +23,15 @@ bool report_sweep(const struct call *call, const struct sweep *sweep, struct err
         is_written = chart_draw(&chart, request->plot_path, &note, call->arena, error);
     }
     view_sweep(call->report, sweep, &findings);
-    record_notes(call->report->data, (name_list){&note, note != NULL});
+    name_list notes = {0};
+    if (sweep_find_axis(sweep, METHOD_AXIS) != NONE && sweep_done_count(sweep) < sweep->point_count)
+        PUSH(call->arena, &notes,
+             "These figures may still improve, as the other points will offer their mappings.");
     if (note)
-        report_line(call->report, "%s", note);
+        PUSH(call->arena, &notes, note);
+    record_notes(call->report->data, notes);
+    EACH (line, notes)
+        report_line(call->report, "%s", *line);
     return is_written;
 }
 
@@ -84,7 +90,7 @@ static const struct option_use options[] = {
 
 static const char *const description[] = {
     "Times every combination of the values given: of the batch, or of any key that --set takes.",
-    "With -m the mapping is held; without, each point is searched afresh.",
+    "With -m the mapping is held; without, each point is searched, and takes another's mapping if better.",
     "VALUES is a list, as 1Gbps,8Gbps, or a range: 1Gbps..64Gbps:7, or 1Gbps..64Gbps:7log.",
     NULL,
 };

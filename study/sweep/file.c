@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "study/sweep/line.h"
+
 enum { FORMAT = 1 };
 
 /* A file being read. */
@@ -17,7 +19,8 @@ struct reading {
     const struct sweep_file *file;
     struct sweep sweep; /* as its header has it, without points */
     struct sweep_shard shard;
-    const char *line; /* the last read, perhaps torn; "" at the end */
+    const char *line;        /* the last read, perhaps torn; "" at the end */
+    struct arena line_arena; /* holds that line alone */
     int line_number;
     int64_t sound_bytes; /* up to the end of the last whole line */
     struct arena *arena;
@@ -30,7 +33,8 @@ static bool next_line(struct reading *reading)
     size_t capacity = 0;
     const ssize_t size = getline(&line, &capacity, reading->file->stream);
     const bool is_whole = size > 0 && line[size - 1] == '\n';
-    reading->line = size > 0 ? arena_text(reading->arena, line) : "";
+    arena_clear(&reading->line_arena);
+    reading->line = size > 0 ? arena_text(&reading->line_arena, line) : "";
     reading->line_number++;
     reading->sound_bytes += is_whole ? size : 0;
     free(line);
@@ -47,12 +51,12 @@ static const char *header_line(const struct sweep *sweep, struct sweep_shard sha
         json_array_append_new(axes, json_pack("{sososb}", "key", json_text(axis->key, arena), "values",
                                               values, "logarithmic", axis->is_logarithmic));
     }
-    return json_line(json_pack("{sisosssisisbssso}", "format", FORMAT, "sweep",
-                               json_text(sweep->title, arena), "fingerprint", sweep->fingerprint, "shard",
-                               shard.number, "shards", shard.count, "seeks_throughput",
-                               sweep->objective->is_steady, "objective", sweep->objective->name, "axes",
-                               axes),
-                     arena);
+    json_t *root = json_pack("{sisosssisisbssso}", "format", FORMAT, "sweep", json_text(sweep->title, arena),
+                             "fingerprint", sweep->fingerprint, "shard", shard.number, "shards", shard.count,
+                             "seeks_throughput", sweep->objective->is_steady, "objective",
+                             sweep->objective->name, "axes", axes);
+    json_object_set_new(root, "searched_job", json_text(sweep->searched_job, arena));
+    return json_line(root, arena);
 }
 
 /* NONE unless the key holds a whole number from 0 to `most`. */
@@ -85,6 +89,7 @@ static bool read_header_keys(const json_t *root, struct reading *reading)
     const char *objective = json_text_at(root, "objective", reading->arena);
     const bool seeks_throughput = json_is_true(json_object_get(root, "seeks_throughput"));
     sweep->objective = objective_find(!objective && seeks_throughput ? "throughput" : objective);
+    sweep->searched_job = json_text_at(root, "searched_job", reading->arena);
     sweep->title = json_text_at(root, "sweep", reading->arena);
     sweep->fingerprint = json_text_at(root, "fingerprint", reading->arena);
     reading->shard.count = whole_at(root, "shards", MOST_SWEEP_POINTS);
@@ -117,11 +122,15 @@ static bool fail_on(const struct sweep_file *file, enum error_kind kind, struct 
 
 static bool read_points(struct reading *reading, struct sweep *sweep)
 {
-    while (next_line(reading))
-        if (!sweep_take_line(sweep, reading->shard, reading->line, reading->arena))
-            return FAIL_AT(reading->error, (struct place){reading->file->path, reading->line_number},
-                           "this line is damaged, repeated or of another shard; delete it, and run the "
-                           "sweep again");
+    while (next_line(reading)) {
+        json_t *line = json_loads(reading->line, 0, NULL);
+        const struct place place = {reading->file->path, reading->line_number};
+        const bool is_taken =
+            sweep_take_line(sweep, reading->shard, line, place, reading->arena, reading->error);
+        json_decref(line);
+        if (!is_taken)
+            return false;
+    }
     return !ferror(reading->file->stream) || fail_on(reading->file, ERROR_SYSTEM, reading->error);
 }
 
@@ -143,6 +152,28 @@ static bool cut_at(const struct sweep_file *file, int64_t size, struct error *er
            fail_on(file, ERROR_SYSTEM, error);
 }
 
+/* Writes the header if the file has none, or only a torn one. */
+static bool start_or_resume(struct reading *reading, struct sweep *sweep, struct sweep_shard shard)
+{
+    const struct sweep_file *file = reading->file;
+    struct error *error = reading->error;
+    const char *header = header_line(sweep, shard, reading->arena);
+    if (!read_header(reading)) {
+        const size_t size = strlen(reading->line);
+        const bool is_torn = ftell(file->stream) == (long)size && strncmp(reading->line, header, size) == 0;
+        return is_torn && cut_at(file, 0, error) && sweep_file_append(file, header, error);
+    }
+    if (strcmp(reading->sweep.fingerprint, sweep->fingerprint) != 0)
+        return FAIL(error, ERROR_INPUT,
+                    "%s holds a sweep with other inputs or options, or of another version; name another "
+                    "file, or delete this one",
+                    file->path);
+    if (reading->shard.number != shard.number || reading->shard.count != shard.count)
+        return FAIL(error, ERROR_INPUT, "%s holds shard %d/%d, not %d/%d; give each shard its own file",
+                    file->path, reading->shard.number, reading->shard.count, shard.number, shard.count);
+    return read_points(reading, sweep) && cut_at(file, reading->sound_bytes, error);
+}
+
 bool sweep_file_open(struct sweep_file *file, const char *path, struct sweep *sweep, struct sweep_shard shard,
                      struct arena *arena, struct error *error)
 {
@@ -153,22 +184,10 @@ bool sweep_file_open(struct sweep_file *file, const char *path, struct sweep *sw
         return FAIL(error, ERROR_INPUT, "another sweep is writing %s; wait for it, or name another file",
                     path);
     rewind(file->stream);
-    const char *header = header_line(sweep, shard, arena);
     struct reading reading = {file, .arena = arena, .error = error};
-    if (!read_header(&reading)) {
-        const size_t size = strlen(reading.line);
-        const bool is_torn = ftell(file->stream) == (long)size && strncmp(reading.line, header, size) == 0;
-        return is_torn && cut_at(file, 0, error) && sweep_file_append(file, header, error);
-    }
-    if (strcmp(reading.sweep.fingerprint, sweep->fingerprint) != 0)
-        return FAIL(error, ERROR_INPUT,
-                    "%s holds a sweep with other inputs or options, or of another version; name another "
-                    "file, or delete this one",
-                    path);
-    if (reading.shard.number != shard.number || reading.shard.count != shard.count)
-        return FAIL(error, ERROR_INPUT, "%s holds shard %d/%d, not %d/%d; give each shard its own file", path,
-                    reading.shard.number, reading.shard.count, shard.number, shard.count);
-    return read_points(&reading, sweep) && cut_at(file, reading.sound_bytes, error);
+    const bool is_ready = start_or_resume(&reading, sweep, shard);
+    arena_free(&reading.line_arena);
+    return is_ready;
 }
 
 bool sweep_file_append(const struct sweep_file *file, const char *line, struct error *error)
@@ -242,6 +261,7 @@ bool sweep_files_merge(name_list paths, struct sweep *sweep, struct arena *arena
         struct reading reading = {&file, .arena = arena, .error = error};
         const bool merged = open_stream(&file, *path, "re", error) && merge_file(&merging, &reading);
         sweep_file_close(&file);
+        arena_free(&reading.line_arena);
         if (!merged)
             return false;
     }

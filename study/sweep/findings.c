@@ -36,7 +36,8 @@ static int best_of_methods(const struct sweep *sweep, int first, int method_axis
     int best = NONE;
     for (int i = 0; i < sweep->axes.items[method_axis].values.count; i++) {
         const int index = first + i * sweep_stride(sweep, method_axis);
-        if (score_of(sweep, index) < (best == NONE ? INFINITY : score_of(sweep, best)))
+        if (sweep_score(sweep, sweep->points[index]) <
+            (best == NONE ? INFINITY : sweep_score(sweep, sweep->points[best])))
             best = index;
     }
     return best;
@@ -57,8 +58,7 @@ static void find_changes(const struct sweep *sweep, int axis, struct sweep_findi
 }
 
 /* The point that shows what unlimited bandwidth gives. More bandwidth may draw routes onto links of more
- * latency, or lead a search astray. It could always be left unused, so a given value that does better stands
- * in. */
+ * latency. It could always be left unused, so a given value that does better stands in. */
 static int limit_of(const struct sweep *sweep, int start, int axis)
 {
     int limit = sweep_limit(sweep, start, axis);

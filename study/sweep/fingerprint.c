@@ -6,6 +6,7 @@
 
 #include "sim/io/file.h"
 #include "study/scenario/scenario.h"
+#include "study/sweep/neighbours.h"
 #include "study/version.h"
 
 /* FNV-1a. The NUL is hashed too, so that it matters where one text ends. */
@@ -57,6 +58,8 @@ const char *sweep_fingerprint(const struct sweep_setup *setup, const struct prob
 {
     uint64_t hash = 0xcbf29ce484222325;
     mix(&hash, MARSIM_VERSION);
+    if (sweep_find_axis(&setup->sweep, METHOD_AXIS) != NONE) /* lines must agree on how far offers reach */
+        mix(&hash, arena_printf(arena, "%d offers", MOST_NEIGHBOURS));
     EACH (axis, setup->sweep.axes)
         mix_values(&hash, axis->key, axis->values);
     for (const struct request_key *key = request_keys; key->name; key++)

@@ -6,19 +6,22 @@
 
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
+#include "study/sweep/line.h"
+#include "study/sweep/offers.h"
 
 struct runner {
     struct sweep_setup *setup;
     const struct sweep_file *file;
     int_list points; /* still to do */
     struct arena *arena;
+    struct offerer offerer; /* each worker changes its own copy */
 };
 
 /* Only a failure of the system fails the sweep. Any other is the point's answer. */
 static bool solve_point(void *context, int item, struct message *message, struct arena *arena,
                         struct error *error)
 {
-    const struct runner *runner = context;
+    struct runner *runner = context;
     const int point = runner->points.items[item];
     struct request request;
     struct problem problem;
@@ -28,12 +31,19 @@ static bool solve_point(void *context, int item, struct message *message, struct
     request.worker_count = max_int64(1, request.worker_count / runner->points.count);
     request.search.monitor = (struct monitor){0};
     solved = solved && request_solve(&request, &problem, &result, arena, error);
+    if (!solved && error->kind == ERROR_SYSTEM)
+        return false;
     struct summary summary = solved ? summary_of(&result, arena) : summary_of_failure(error, arena);
     if (!solved && problem.mapping) /* a machine has its cost even where the mapping does not fit */
         summary.metrics.cost = platform_cost(problem.platform, problem.mapping->designs);
-    const char *line = summary_line(&summary, point, arena);
+    json_t *root = summary_json(&summary, point, arena);
+    json_t *offers = json_array();
+    json_object_set_new(root, OFFERS_KEY, offers);
+    const bool made = !summary.mapping_text ||
+                      offers_make(&runner->offerer, point, summary.mapping_text, offers, arena, error);
+    const char *line = json_line(root, arena);
     *message = (struct message){line, (int64_t)strlen(line) + 1};
-    return solved || error->kind != ERROR_SYSTEM;
+    return made;
 }
 
 static bool keep_point(void *context, int item, const struct worker_result *result, struct error *error)
@@ -44,18 +54,32 @@ static bool keep_point(void *context, int item, const struct worker_result *resu
         error_add_subject(error, (struct place){0}, "at point %d", runner->points.items[item]);
         return false;
     }
-    if (!sweep_take_line(&runner->setup->sweep, runner->setup->shard, result->message.bytes, runner->arena))
-        return FAIL(error, ERROR_SYSTEM, "point %d has no finite latency; please report this",
-                    runner->points.items[item]);
-    return sweep_file_append(runner->file, result->message.bytes, error);
+    json_t *root = json_loads(result->message.bytes, 0, NULL);
+    const bool is_taken = sweep_take_line(&runner->setup->sweep, runner->setup->shard, root,
+                                          (struct place){0}, runner->arena, error);
+    struct arena scratch = {0};
+    const char *line = json_line(root, &scratch);
+    const bool is_kept = is_taken
+                             ? sweep_file_append(runner->file, line, error)
+                             : FAIL(error, ERROR_SYSTEM, "point %d has no finite latency; please report this",
+                                    runner->points.items[item]);
+    arena_free(&scratch);
+    return is_kept;
 }
 
 bool sweep_run(struct sweep_setup *setup, const struct sweep_file *file, struct arena *arena,
                struct error *error)
 {
-    struct runner runner = {setup, file, sweep_points_to_do(&setup->sweep, setup->shard, arena), arena};
-    const struct worker_batch batch = {
-        runner.points.count, (int)setup->request.worker_count, &runner,    solve_point,
-        keep_point,          setup->request.search.monitor,    "Sweeping", "points"};
+    struct runner runner = {
+        setup, file, sweep_points_to_do(&setup->sweep, setup->shard, arena), arena, {setup, .arena = arena}};
+    const struct worker_batch batch = {runner.points.count,
+                                       (int)setup->request.worker_count,
+                                       &runner,
+                                       solve_point,
+                                       keep_point,
+                                       setup->request.search.monitor,
+                                       "Sweeping",
+                                       "points",
+                                       .drops_messages = true};
     return workers_run(&batch, arena, error) != NULL;
 }

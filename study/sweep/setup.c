@@ -1,12 +1,13 @@
 /* The axes of a sweep are the platforms, then the methods if points are searched, and then each key that is
  * varied. A point's values go into a copy of the request, as if the user had typed them. Nothing is carried
- * from one point to the next, so their order cannot matter. */
+ * from one point's search to the next, so their order cannot matter. */
 #include "study/sweep/setup.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "sim/io/file.h"
+#include "study/printable.h"
 #include "study/scenario/scenario.h"
 #include "study/sweep/fingerprint.h"
 
@@ -222,6 +223,9 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
         reader.sample = &first;
     }
     const bool searches = problem_needs_search(&first);
+    if (searches && first.scenario)
+        setup->sweep.searched_job =
+            text_valid(first.scenario->jobs.items[scenario_unmapped_job(first.scenario, 0)].name, arena);
     if (!read_methods(&reader, searches) || !read_varied(&reader) || !try_values(&reader) ||
         !try_methods(&reader))
         return false;

@@ -1,6 +1,7 @@
 /* The numbering of points. A limit is numbered by its line: the grid with that one axis taken out. */
 #include "study/sweep/sweep.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "sim/io/quantity.h"
@@ -27,6 +28,7 @@ bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena,
     for (int axis = 0; axis < sweep->axes.count; axis++)
         sweep->point_count += limit_count(sweep, axis);
     sweep->points = NEW_ARRAY(arena, const struct summary *, sweep->point_count);
+    sweep->answers = NEW_ARRAY(arena, struct sweep_answer *, sweep->point_count);
     return true;
 }
 
@@ -81,6 +83,21 @@ int sweep_limit(const struct sweep *sweep, int point, int axis)
     return first + point / stride / sweep->axes.items[axis].values.count * stride + point % stride;
 }
 
+double sweep_score(const struct sweep *sweep, const struct summary *summary)
+{
+    double score = objective_score(sweep->objective, &summary->metrics);
+    EACH (job, summary->jobs)
+        if (sweep->searched_job && strcmp(job->name, sweep->searched_job) == 0)
+            score = job->latency_s;
+    return isnan(score) ? INFINITY : score;
+}
+
+bool sweep_can_rank(const struct sweep *sweep, const struct summary *summary)
+{
+    const double score = sweep_score(sweep, summary);
+    return !summary->error && summary->metrics.latency_s > 0 && score > 0 && isfinite(score);
+}
+
 int sweep_done_count(const struct sweep *sweep)
 {
     int count = 0;
@@ -96,15 +113,4 @@ int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard,
         if (sweep_shard_of(point, shard.count) == shard.number && !sweep->points[point])
             PUSH(arena, &points, point);
     return points;
-}
-
-bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, const char *line, struct arena *arena)
-{
-    struct summary *summary = NEW(arena, struct summary);
-    int point = NONE;
-    if (!summary_read_line(line, summary, &point, arena) || point >= sweep->point_count ||
-        sweep_shard_of(point, shard.count) != shard.number || sweep->points[point])
-        return false;
-    sweep->points[point] = summary;
-    return true;
 }

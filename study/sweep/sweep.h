@@ -32,14 +32,23 @@ struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena 
 /* Reads a key with its values: "KEY=A,B,C..D:N,E..F:Nlog". */
 bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *arena, struct error *error);
 
+/* The best that is known for a point. */
+struct sweep_answer {
+    struct summary summary;
+    int source; /* the point whose search found its mapping; the point itself, unless it took an offer */
+};
+
 struct sweep {
     const char *title;
     const char *fingerprint;           /* of all that decides the figures */
     const struct objective *objective; /* which says which of two points is better */
+    const char *searched_job;          /* of a scenario, by name; or NULL */
     LIST(struct sweep_axis) axes; /* the platform; the method, if points are searched; then those varied */
     int grid_count;
     int point_count;               /* with the limits */
     const struct summary **points; /* NULL for one that is still to do */
+    struct sweep_answer *
+        *answers; /* by point, which `points` refer to; NULL until its line or an offer comes */
 };
 
 /* Counts the points of the axes, and makes room for them. `place` is where the axes were stated. */
@@ -61,6 +70,13 @@ const char *sweep_value(const struct sweep *sweep, int point, int axis);
 /* The limit of the line through a point of the grid, along an axis of bandwidths. */
 int sweep_limit(const struct sweep *sweep, int point, int axis);
 
+/* What the sweep's searches minimise: the objective's score, or the searched job's latency. It is infinite
+ * where there is no answer. */
+double sweep_score(const struct sweep *sweep, const struct summary *summary);
+
+/* Whether it is an answer, with a score that a replay can give. */
+bool sweep_can_rank(const struct sweep *sweep, const struct summary *summary);
+
 int sweep_done_count(const struct sweep *sweep);
 
 /* Points are dealt to shards in turn, so that each gets its share of the slow ones. */
@@ -75,7 +91,3 @@ static inline int sweep_shard_of(int point, int shard_count)
 }
 
 int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena);
-
-/* Takes in a line that summary_line wrote. False unless it is of one of the shard's points that is still to
- * do. */
-bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, const char *line, struct arena *arena);

@@ -28,7 +28,7 @@ TEST(points_come_in_order_with_the_last_key_changing_fastest)
 }
 END_TEST
 
-TEST(a_point_equals_a_lone_run)
+TEST(a_held_point_equals_a_lone_run_and_a_searched_one_is_no_worse)
 {
     program_write_samples();
     const json_t *held = program_json(HELD GRID "-j 2");
@@ -38,10 +38,12 @@ TEST(a_point_equals_a_lone_run)
 
     const json_t *searched = program_json("sweep -p duo.cfg -p f1 -w alexnet --method baseline --method best "
                                           "--budget 40 --seed 3 --until conv2 --vary batch=1,2");
-    lone = program_json("search -p f1 -w alexnet --budget 40 --seed 3 --until conv2 --batch 2 -o best.cfg");
-    ck_assert_double_eq(number_at(searched, "points.7.latency_s"), number_at(lone, "latency_s"));
+    lone = program_json("search -p f1 -w alexnet --budget 40 --seed 3 --until conv2 --batch 2");
+    ck_assert_double_le(number_at(searched, "points.7.latency_s"), number_at(lone, "latency_s"));
     const char *path = arena_printf(test_arena(), "mappings.%.0f", number_at(searched, "points.7.mapping"));
-    ck_assert_str_eq(text_at(searched, path), test_file_text("best.cfg"));
+    test_file("best.cfg", text_at(searched, path));
+    lone = program_json("simulate -p f1 -w alexnet -m best.cfg --until conv2 --batch 2");
+    ck_assert_double_eq(number_at(searched, "points.7.latency_s"), number_at(lone, "latency_s"));
 }
 END_TEST
 
@@ -268,7 +270,7 @@ TEST(a_job_without_a_mapping_is_searched_at_each_point)
                             "{ name = \"b\"; tasks = \"send.json\"; });");
     const json_t *swept = program_json("sweep -p duo.cfg -s beside.cfg --budget 40 --vary b.offset=0ms,1ms");
     const json_t *lone = program_json("search -p duo.cfg -s beside.cfg --budget 40 --set b.offset=1ms");
-    ck_assert_double_eq(number_at(swept, "points.1.jobs.net.latency_s"),
+    ck_assert_double_le(number_at(swept, "points.1.jobs.net.latency_s"),
                         number_at(lone, "jobs.net.latency_s"));
 }
 END_TEST

@@ -40,6 +40,12 @@ static void add_job_columns(struct record *row, const struct summary *with_jobs,
     }
 }
 
+static void record_source(struct record *row, const struct sweep *sweep, int point)
+{
+    record_index(row, "mapping_from_point",
+                 sweep->points[point]->mapping_text ? sweep->answers[point]->source : NONE);
+}
+
 const struct record *sweep_table(const struct sweep *sweep, const struct sweep_findings *findings,
                                  struct arena *arena)
 {
@@ -61,6 +67,7 @@ const struct record *sweep_table(const struct sweep *sweep, const struct sweep_f
         record_index(row, "mapping", findings->mapping_of[point]);
         add_job_columns(row, with_jobs, sweep->points[point], true);
         record_text(row, "error", NULL, sweep->points[point]->error);
+        record_source(row, sweep, point);
     }
     return table;
 }
@@ -89,6 +96,7 @@ static void fill_point(struct record *row, const struct sweep *sweep, int point,
     record_metric_column(row, "steady_throughput_per_s", &summary->metrics)->is_optional = true;
     record_metrics(row, &summary->metrics);
     record_index(row, "mapping", mapping);
+    record_source(row, sweep, point);
     record_figure(row, NULL, "Mapping", UNIT_COUNT, mapping == NONE ? NAN : (double)mapping)->is_optional =
         true;
     struct entry *error = record_text(row, "error", "No answer", summary->error);
