@@ -10,6 +10,7 @@ enum content { CONTENT_WEIGHTS, CONTENT_ACTIVATIONS, CONTENT_BUFFERS };
 struct change {
     int accelerator;
     enum content content;
+    int tensor;
     int64_t bytes;
 };
 
@@ -25,13 +26,13 @@ struct liveness {
     struct arena *arena;
 };
 
-static void add_live_range(struct liveness *liveness, int node, enum content content, int64_t bytes,
-                           int first, int last)
+static void add_live_range(struct liveness *liveness, int node, enum content content, int tensor,
+                           int64_t bytes, int first, int last)
 {
     if (bytes == 0 || first > last || node >= liveness->plan->mapping->platform->accelerator_count)
         return;
-    PUSH(liveness->arena, &liveness->changes[first], (struct change){node, content, bytes});
-    PUSH(liveness->arena, &liveness->changes[last + 1], (struct change){node, content, -bytes});
+    PUSH(liveness->arena, &liveness->changes[first], (struct change){node, content, tensor, bytes});
+    PUSH(liveness->arena, &liveness->changes[last + 1], (struct change){node, content, tensor, -bytes});
 }
 
 static void extend(int *until, int step)
@@ -62,12 +63,12 @@ static void charge_tensor(struct liveness *liveness, int t)
         const struct move *move = &traffic->moves.items[m];
         const int64_t bytes = tensor_bytes(tensor, region_volume(move->region));
         if (tensor->kind == TENSOR_WEIGHT)
-            add_live_range(liveness, move->to, CONTENT_WEIGHTS,
+            add_live_range(liveness, move->to, CONTENT_WEIGHTS, t,
                            bytes *
                                (tensor->is_state ? liveness->plan->mapping->run_settings.microbatches : 1),
                            0, liveness->last_step);
         else
-            add_live_range(liveness, move->to, CONTENT_ACTIVATIONS, bytes, first, move_until[m]);
+            add_live_range(liveness, move->to, CONTENT_ACTIVATIONS, t, bytes, first, move_until[m]);
         if (held_until)
             extend(&held_until[move->holder], move_until[m]);
     }
@@ -77,9 +78,9 @@ static void charge_tensor(struct liveness *liveness, int t)
             const struct demand *own = &traffic->demands.items[*slice];
             const int64_t whole = region_volume(gather->region);
             const int64_t own_volume = region_volume(own->region);
-            add_live_range(liveness, own->node, CONTENT_ACTIVATIONS, tensor_bytes(tensor, whole - own_volume),
-                           first, gather_until[g]);
-            add_live_range(liveness, own->node, CONTENT_ACTIVATIONS, tensor_bytes(tensor, own_volume),
+            add_live_range(liveness, own->node, CONTENT_ACTIVATIONS, t,
+                           tensor_bytes(tensor, whole - own_volume), first, gather_until[g]);
+            add_live_range(liveness, own->node, CONTENT_ACTIVATIONS, t, tensor_bytes(tensor, own_volume),
                            own->layer + 1, gather_until[g]);
         }
     }
@@ -108,21 +109,21 @@ static void charge_shard(struct liveness *liveness, int layer, int s)
     const int accelerator = shard_accelerator(placement, s);
 
     const int64_t held = tensor_bytes(output, region_volume(shard->held));
-    add_live_range(liveness, accelerator, CONTENT_ACTIVATIONS, held,
+    add_live_range(liveness, accelerator, CONTENT_ACTIVATIONS, shards->layer->output.tensor, held,
                    layer + works_in_place(liveness, layer, s), liveness->held_until[layer][s]);
     if (liveness->is_kept[shards->layer->output.tensor]) /* the outputs of the micro-batches before */
-        add_live_range(liveness, accelerator, CONTENT_ACTIVATIONS,
+        add_live_range(liveness, accelerator, CONTENT_ACTIVATIONS, shards->layer->output.tensor,
                        held * (liveness->plan->mapping->run_settings.microbatches - 1), 0,
                        liveness->last_step);
-    add_live_range(liveness, accelerator, CONTENT_BUFFERS,
+    add_live_range(liveness, accelerator, CONTENT_BUFFERS, shards->layer->output.tensor,
                    tensor_bytes(output, region_volume(shard->made)) - held, layer, layer);
     if (shards->shared_input != NONE)
-        add_live_range(liveness, accelerator, CONTENT_BUFFERS,
+        add_live_range(liveness, accelerator, CONTENT_BUFFERS, shard->needs[shards->shared_input].tensor,
                        shard_ring_buffer_bytes(shards, shard, liveness->arena), layer, layer);
     for (int input = 0; input < shards->layer->inputs.count; input++) {
         const int producer = liveness->workload->tensors.items[shard->needs[input].tensor].producer;
         if (shard_demand(placement, s, input) == NONE)
-            add_live_range(liveness, accelerator, CONTENT_BUFFERS,
+            add_live_range(liveness, accelerator, CONTENT_BUFFERS, shard->needs[input].tensor,
                            access_bytes(liveness->workload, shard->needs[input]),
                            (int)max_int64(placement->gates[s].layer, producer) + 1, layer);
     }
@@ -154,6 +155,23 @@ static void apply(struct memory_use *use, const struct change *change)
     use->peak_bytes += change->bytes;
 }
 
+/* Only a message needs this, so it is found only for the accelerator that is furthest over. */
+static void find_largest_tensor(const struct liveness *liveness, struct memory_use *peaks)
+{
+    int worst = 0;
+    if (memory_excess(liveness->plan->mapping->platform, peaks, &worst) <= 0)
+        return;
+    struct memory_use *peak = &peaks[worst];
+    int64_t *held_bytes = NEW_ARRAY(liveness->arena, int64_t, liveness->workload->tensors.count);
+    for (int step = 0; step <= peak->layer; step++)
+        EACH (change, liveness->changes[step])
+            held_bytes[change->tensor] += change->accelerator == worst ? change->bytes : 0;
+    for (int tensor = 0; tensor < liveness->workload->tensors.count; tensor++)
+        peak->largest_tensor =
+            held_bytes[tensor] > held_bytes[peak->largest_tensor] ? tensor : peak->largest_tensor;
+    peak->largest_bytes = held_bytes[peak->largest_tensor];
+}
+
 static const struct memory_use *find_peaks(const struct liveness *liveness, struct arena *arena)
 {
     const int count = liveness->plan->mapping->platform->accelerator_count;
@@ -171,6 +189,7 @@ static const struct memory_use *find_peaks(const struct liveness *liveness, stru
             }
         }
     }
+    find_largest_tensor(liveness, peaks);
     return peaks;
 }
 

@@ -34,6 +34,31 @@ int memory_fullest(const struct platform *platform, const struct memory_use *use
     return fullest;
 }
 
+/* Streamed weights arrive during an earlier layer, which is not to blame for them. */
+static int blamed_layer(const struct mapping *mapping, const struct memory_use *use)
+{
+    const struct tensor *tensor = &mapping->workload->tensors.items[use->largest_tensor];
+    EACH (reader, tensor->readers)
+        if (use->largest_bytes > 0 && tensor->kind == TENSOR_WEIGHT && *reader >= use->layer &&
+            mapping->layers[*reader].set != NONE &&
+            mapping->layers[*reader].sharding.weights == WEIGHTS_STREAMED)
+            return *reader;
+    return use->layer;
+}
+
+/* Tensors go by their layers' names, since users' files seldom name them. */
+static void append_largest(const struct workload *workload, const struct memory_use *use, struct error *error)
+{
+    const struct tensor *tensor = &workload->tensors.items[use->largest_tensor];
+    const bool is_weight = tensor->kind == TENSOR_WEIGHT && tensor->readers.count > 0;
+    const int layer = is_weight ? tensor->readers.items[0] : tensor->producer;
+    error_append(error, ", and the largest part is %s of the %s \"%s\"", size_text(use->largest_bytes).text,
+                 is_weight       ? "weights of layer"
+                 : layer != NONE ? "output of layer"
+                                 : "input",
+                 layer != NONE ? workload->layers.items[layer].name : tensor->name);
+}
+
 bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, struct error *error)
 {
     int worst = 0;
@@ -43,17 +68,17 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
     const struct memory_use *use = &uses[worst];
     error_set(error, ERROR_NO_ANSWER,
               "%s runs out of memory at layer \"%s\": it needs %s bytes (%s of weights, ", node->name,
-              mapping->workload->layers.items[use->layer].name, count_text(use->peak_bytes).text,
-              size_text(use->weight_bytes).text);
+              mapping->workload->layers.items[blamed_layer(mapping, use)].name,
+              count_text(use->peak_bytes).text, size_text(use->weight_bytes).text);
     const bool trains = mapping_trains(mapping);
     if (trains)
         error_append(error, "%s of gradients, %s of optimizer state, ", size_text(use->gradient_bytes).text,
                      size_text(use->optimizer_bytes).text);
-    error_append(error,
-                 "%s of activations, %s of buffers) and has %s; cut the layers finer, spread them over more "
-                 "accelerators, or %s",
-                 size_text(use->activation_bytes).text, size_text(use->buffer_bytes).text,
-                 count_text(node->memory_bytes).text,
+    error_append(error, "%s of activations, %s of buffers) and has %s", size_text(use->activation_bytes).text,
+                 size_text(use->buffer_bytes).text, count_text(node->memory_bytes).text);
+    if (use->largest_bytes > 0)
+        append_largest(mapping->workload, use, error);
+    error_append(error, "; cut the layers finer, spread them over more accelerators, or %s",
                  trains ? "use more microbatches, recompute or zero"
                         : "stream their weights and spill their activations");
     return false;

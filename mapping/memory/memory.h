@@ -16,6 +16,9 @@ struct memory_use {
     int64_t optimizer_bytes;
     int microbatches; /* in training: the most whose activations it holds at once, counting each stage */
     int layer;        /* that runs at the peak, or NONE on an accelerator that holds nothing */
+    /* In inference: the tensor that takes the most at the peak. If that is 0 bytes, there is none. */
+    int largest_tensor;
+    int64_t largest_bytes;
 };
 
 /* Each returns one item for each accelerator. The first calls whichever of the others suits the mapping. */
