@@ -7,9 +7,9 @@ static const struct {
     int64_t parameters;
     double macs;
 } shipped[] = {
-    {"alexnet", 61100840, 0.714e9},    {"vgg16", 138357544, 15.470e9},   {"resnet34", 21797672, 3.664e9},
-    {"resnet50", 25557032, 4.089e9},   {"resnet101", 44549160, 7.801e9}, {"wrn-50-2", 68883240, 11.398e9},
-    {"densenet121", 7978856, 2.834e9},
+    {"alexnet", 61100840, 0.714e9},    {"vgg16", 138357544, 15.470e9},    {"resnet34", 21797672, 3.664e9},
+    {"resnet50", 25557032, 4.089e9},   {"resnet101", 44549160, 7.801e9},  {"wrn-50-2", 68883240, 11.398e9},
+    {"densenet121", 7978856, 2.834e9}, {"mobilenetv2", 3504872, 0.301e9},
 };
 
 TEST_LOOP(a_shipped_network_has_its_known_counts, LENGTH(shipped))
