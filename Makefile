@@ -129,7 +129,7 @@ fuzz: | have-fuzz
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
-	shellcheck .ci/*
+	shellcheck .ci/* results/design-mix/run.sh
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
@@ -180,6 +180,9 @@ $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/search/small_problem.o $(ARCHIVES)
+	@$(LINK)
+
+$(BUILD)/bench-dominance: $(BUILD)/tests/bench/dominance.o $(BUILD)/tests/mapping/search/best/dominance.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-targets: $(call objects,tests/bench/targets) $(BUILD)/tests/support/chakra_writer.o $(ARCHIVES)

@@ -38,3 +38,11 @@ const volatile sig_atomic_t *interrupt_catch(void)
     sigaction(SIGTERM, &action, NULL);
     return interrupted;
 }
+
+void interrupt_release(void)
+{
+    if (interrupted && !*interrupted) {
+        signal(SIGINT, SIG_DFL);
+        signal(SIGTERM, SIG_DFL);
+    }
+}

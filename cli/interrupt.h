@@ -6,3 +6,6 @@
 /* From now on the first SIGINT or SIGTERM only sets the flag that is returned; a later one ends the process.
  */
 const volatile sig_atomic_t *interrupt_catch(void);
+
+/* From here on a signal ends the program at once, unless one has been caught already. */
+void interrupt_release(void);

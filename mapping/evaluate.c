@@ -5,13 +5,18 @@
 #include "mapping/check/check.h"
 #include "mapping/parallel/blocks.h"
 
-/* Replays `count` micro-batches, each as large as the mapping's first, and gives their latency. */
-static bool time_stream(const struct mapping *mapping, int count, const struct replay_options *options,
-                        double *latency_s, struct error *error)
+struct mapping mapping_stream(const struct mapping *mapping, int count)
 {
     struct mapping stream = *mapping;
     stream.run_settings.microbatches = stream.microbatch_groups[0].count = count;
     stream.microbatch_groups[1].count = 0;
+    return stream;
+}
+
+static bool time_stream(const struct mapping *mapping, int count, const struct replay_options *options,
+                        double *latency_s, struct error *error)
+{
+    const struct mapping stream = mapping_stream(mapping, count);
     const struct evaluation_options asked = {EVALUATE_REPLAY | EVALUATE_CHECK, *options, OVERFLOW_IGNORED};
     struct arena scratch = {0};
     struct evaluation evaluation;

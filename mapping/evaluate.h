@@ -47,5 +47,8 @@ struct evaluation {
     struct metrics metrics;
 };
 
+/* Returns the mapping with `count` micro-batches, each as large as its first. It borrows all else. */
+struct mapping mapping_stream(const struct mapping *mapping, int count);
+
 bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_options *options,
                       struct evaluation *evaluation, struct arena *arena, struct error *error);

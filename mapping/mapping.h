@@ -69,6 +69,7 @@ struct mapping {
 struct pins {
     const struct mapping *mapping; /* the designs that are chosen, and the listed layers' sets */
     const bool *is_cut;            /* by layer: whether its sharding is pinned too */
+    bool has_microbatches;         /* whether their number is pinned */
 };
 
 /* Returns a mapping with no sets. It borrows `workload` and `platform`, which must outlive it. */

@@ -23,6 +23,7 @@ static struct request_choice feature_choice(int index)
         [FEATURE_OVERLAP] = "shared shards and streamed weights wait for compute",
         [FEATURE_SHARDING] = "layers are cut as the baseline cuts them",
         [FEATURE_DESIGNS] = "the baseline's sets and designs are kept",
+        [FEATURE_MICROBATCHES] = "the batch goes through whole",
     };
     return (struct request_choice){feature_names[index], summaries[index]};
 }

@@ -27,10 +27,12 @@ bool request_check_search(const struct request *request, const struct problem *p
                              : search_check(problem->workload, &options, error);
 }
 
-static bool search(const struct request *request, struct result *result, struct arena *arena,
-                   struct error *error)
+bool request_search(const struct request *request, const struct problem *problem, struct result *result,
+                    struct arena *arena, struct error *error)
 {
-    const struct problem *problem = result->problem;
+    *result = (struct result){problem, metrics_unknown(), .replay = request->search.replay};
+    if (!problem_needs_search(problem))
+        return true;
     const struct search_options options = search_options_of(request, problem);
     struct search_result *found = NEW(arena, struct search_result);
     result->search = found;
@@ -76,12 +78,10 @@ static bool replay_graph(const struct request *request, struct result *result, s
     return true;
 }
 
-bool request_solve(const struct request *request, const struct problem *problem, struct result *result,
-                   struct arena *arena, struct error *error)
+bool request_replay(const struct request *request, struct result *result, struct arena *arena,
+                    struct error *error)
 {
-    *result = (struct result){problem, metrics_unknown(), .replay = request->search.replay};
-    if (problem_needs_search(problem) && !search(request, result, arena, error))
-        return false;
+    const struct problem *problem = result->problem;
     if (!(problem->scenario ? scenario_simulate
           : problem->graph  ? replay_graph
                             : evaluate_mapping)(request, result, arena, error))
@@ -89,6 +89,13 @@ bool request_solve(const struct request *request, const struct problem *problem,
     result->replay.detail = result->timeline->detail;
     result->all_runs = result->timeline->runs ? result->timeline : NULL;
     return true;
+}
+
+bool request_solve(const struct request *request, const struct problem *problem, struct result *result,
+                   struct arena *arena, struct error *error)
+{
+    return request_search(request, problem, result, arena, error) &&
+           request_replay(request, result, arena, error);
 }
 
 bool result_keep_runs(struct result *result, struct arena *arena, struct error *error)

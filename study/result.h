@@ -30,6 +30,12 @@ struct result {
 bool request_solve(const struct request *request, const struct problem *problem, struct result *result,
                    struct arena *arena, struct error *error);
 
+/* The two halves of request_solve. After the first, the result has only its `search`. */
+bool request_search(const struct request *request, const struct problem *problem, struct result *result,
+                    struct arena *arena, struct error *error);
+bool request_replay(const struct request *request, struct result *result, struct arena *arena,
+                    struct error *error);
+
 /* Whether request_solve would search; and, ahead of long work, whether that search would be refused. */
 bool problem_needs_search(const struct problem *problem);
 bool request_check_search(const struct request *request, const struct problem *problem, struct error *error);

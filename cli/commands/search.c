@@ -3,6 +3,20 @@
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "mapping/file/file.h"
+#include "study/report/views/result/result.h"
+
+/* The whole report takes several more replays. Someone who pressed Ctrl-C does not want to wait for long
+ * ones. */
+static bool print_found(const struct call *call, struct result *result, struct error *error)
+{
+    enum { MOST_QUICK_RUNS = 15000 };
+    if (!result->search->interrupted || result->search->run_count <= MOST_QUICK_RUNS)
+        return request_replay(&call->request, result, call->arena, error) &&
+               call_print_result(call, result, error);
+    view_search_alone(call->report, &call->request, result->search);
+    call_print(call);
+    return true;
+}
 
 static bool run_search(struct call *call, struct error *error)
 {
@@ -13,14 +27,17 @@ static bool run_search(struct call *call, struct error *error)
     struct progress_line line;
     struct result result;
     request->search.monitor = progress_start(&line, interrupt_catch());
-    const bool is_solved = request_solve(request, &problem, &result, call->arena, error);
+    const bool is_found = request_search(request, &problem, &result, call->arena, error);
     progress_end(&line);
+    if (!is_found)
+        return false;
 
     /* The file and the report are two copies of long work. That one fails is no reason to lose the other. */
     struct error unsaved;
-    const struct mapping *found = result.search ? result.search->mapping : NULL;
-    const bool is_saved = !request->output || !found || mapping_write(found, request->output, &unsaved);
-    const bool is_printed = is_solved && call_print_result(call, &result, error);
+    const bool is_saved =
+        !request->output || mapping_write(result.search->mapping, request->output, &unsaved);
+    interrupt_release();
+    const bool is_printed = print_found(call, &result, error);
     if (!is_saved)
         *error = unsaved;
     return is_saved && is_printed;

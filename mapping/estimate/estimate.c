@@ -26,10 +26,12 @@ struct estimator *estimator_create(const struct unit_graph *graph, const struct 
         .graph = graph,
         .platform = platform,
         .overlap = overlap,
+        .most_transfers = MOST_TRANSFERS,
         .profiler = {graph, platform, arena, mode == MODE_TRAINING},
         .load = load_create(platform, arena),
         .assigned_bytes = NEW_ARRAY(arena, int64_t, platform->accelerator_count),
         .handovers = NEW_ARRAY(arena, struct handover, HANDOVER_CACHE_SIZE),
+        .network_times_s = NEW_ARRAY(arena, double, platform->designs.count),
         .arena = arena,
     };
     return estimator;
@@ -39,6 +41,11 @@ void estimator_free(struct estimator *estimator)
 {
     arena_free(&estimator->profiler.scratch);
     arena_free(&estimator->scratch);
+}
+
+void estimator_limit_transfers(struct estimator *estimator, int64_t most)
+{
+    estimator->most_transfers = min_int64(most, MOST_TRANSFERS);
 }
 
 /* The backward pass mirrors the traffic of the forward one. */
@@ -55,7 +62,10 @@ static struct set_traits measure_set(struct estimator *estimator, int_list membe
     struct shift shifts[MOST_SENDERS];
     for (int s = 0; s < senders; s++)
         shifts[s] = (struct shift){members, 0, count, count - (s + 1) * count / (senders + 1), true};
-    struct set_traits traits = {INT64_MAX, probe_s_per_byte(estimator->load, shifts, senders, PROBE_BYTES)};
+    struct set_traits traits = {
+        count, INT64_MAX, probe_s_per_byte(estimator->load, shifts, senders, PROBE_BYTES),
+        probe_s_per_byte(estimator->load, shifts, senders, 1),
+        probe_s_per_byte(estimator->load, &(struct shift){members, 0, count, 1, true}, 1, 1)};
     EACH (member, members)
         traits.memory_bytes =
             min_int64(traits.memory_bytes, estimator->platform->nodes.items[*member].memory_bytes);
@@ -77,14 +87,9 @@ int_list estimator_set(const struct estimator *estimator, int set)
     return estimator->sets.items[set];
 }
 
-int64_t estimator_set_memory_bytes(const struct estimator *estimator, int set)
+struct set_traits estimator_set_traits(const struct estimator *estimator, int set)
 {
-    return estimator->set_traits.items[set].memory_bytes;
-}
-
-double estimator_set_s_per_byte(const struct estimator *estimator, int set)
-{
-    return estimator->set_traits.items[set].s_per_byte;
+    return estimator->set_traits.items[set];
 }
 
 /* Sends a part unless the receiver holds it, and says whether it did. Only a few holders are considered. */
@@ -120,7 +125,7 @@ static double work_out_handover_s(struct estimator *estimator, const struct tens
     const int *to = estimator->sets.items[to_set].items;
     int64_t transfers = 0;
     EACH (need, wanted->parts) {
-        for (int p = 0; p < held->parts.count && transfers <= MOST_TRANSFERS; p++) {
+        for (int p = 0; p < held->parts.count && transfers <= estimator->most_transfers; p++) {
             const struct layout_part *piece = &held->parts.items[p];
             const int64_t elements = region_overlap(piece->region, need->region);
             const int64_t bytes = elements > 0 ? tensor_bytes(held->tensor, elements) : 0;
@@ -128,7 +133,7 @@ static double work_out_handover_s(struct estimator *estimator, const struct tens
                 transfers += send_part(estimator, piece, from, to[need->members.items[m]], bytes);
         }
     }
-    return drain_s(estimator, held) + (transfers > MOST_TRANSFERS ? prohibitive_s : 0);
+    return drain_s(estimator, held) + (transfers > estimator->most_transfers ? prohibitive_s : 0);
 }
 
 static double handover_s(struct estimator *estimator, const struct tensor_layout *held, int from_set,
@@ -185,6 +190,15 @@ static double collectives_s(struct estimator *estimator, ring_list rings, const 
     return directions(estimator) * (beyond_s + load_drain_s(estimator->load));
 }
 
+static void add_streams(struct estimator *estimator, const struct profile *profile, const int *nodes)
+{
+    for (int s = 0; s < profile->members.count; s++) {
+        const int node = nodes[profile->members.items[s]];
+        load_add(estimator->load, platform_backing_store(estimator->platform, node), node,
+                 profile->weight_bytes[s]);
+    }
+}
+
 /* A spilled input also had to be written, which is taken to cost as much as its hand-over would. */
 static void add_loads(struct estimator *estimator, int layer, const struct profile *profile, const int *nodes,
                       const struct sharding *sharding)
@@ -204,12 +218,8 @@ static void add_loads(struct estimator *estimator, int layer, const struct profi
                                             : platform_backing_store(platform, nodes[*member]),
                              nodes[*member], need->bytes);
     }
-    for (int s = 0; sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0 &&
-                    s < profile->members.count;
-         s++) {
-        const int node = nodes[profile->members.items[s]];
-        load_add(estimator->load, platform_backing_store(platform, node), node, profile->weight_bytes[s]);
-    }
+    if (sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0)
+        add_streams(estimator, profile, nodes);
 }
 
 /* Inputs and streamed weights come together; an output goes to the host afterwards. */
@@ -283,7 +293,7 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
     const int input = source_tensor(workload, graph->assignments, layer->inputs.items[0].tensor);
     if (!training_works_in_place(layer, &workload->tensors.items[input], false))
         choice->kept_bytes += profile->output->parts.items[0].bytes;
-    choice->weight_bytes += is_resident(choice, slot) ? weight_bytes : 0;
+    *(is_resident(choice, slot) ? &choice->weight_bytes : &choice->streamed_bytes) += weight_bytes;
     choice->buffer_bytes = max_int64(choice->buffer_bytes,
                                      profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
 }
@@ -306,7 +316,7 @@ static double gather_s(const struct estimator *estimator, int unit, const struct
         bytes += most_bytes -
                  fmin(all_bytes, (double)profile->inputs[input]->tensor->bytes) / profile->members.count;
     }
-    return bytes * estimator_set_s_per_byte(estimator, choice->set);
+    return bytes * estimator_set_traits(estimator, choice->set).s_per_byte;
 }
 
 static const struct choice *make_choice(struct estimator *estimator, int unit, int set,
@@ -324,6 +334,10 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
             choice->profiles[slot]->bucket_share *
             collectives_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
         weigh_slot(estimator->graph, estimator->graph->units.items[unit].layers.items[slot], choice);
+    }
+    if (sharding->weights == WEIGHTS_STREAMED) {
+        add_streams(estimator, choice->profiles[0], estimator->sets.items[set].items);
+        choice->load_s = load_drain_s(estimator->load);
     }
     choice->gather_s = gather_s(estimator, unit, choice);
     choice->pass_s = rings_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
@@ -380,6 +394,14 @@ double units_time_s(struct estimator *estimator, int design, int first, int end)
         EACH (layer, estimator->graph->units.items[unit].layers)
             time_s += profile_of(&estimator->profiler, *layer, &whole, &mesh)->times_s[design];
     return time_s;
+}
+
+double network_time_s(struct estimator *estimator, int design)
+{
+    if (estimator->network_times_s[design] == 0)
+        estimator->network_times_s[design] =
+            units_time_s(estimator, design, 0, estimator->graph->units.count);
+    return estimator->network_times_s[design];
 }
 
 double edge_tensor_s(struct estimator *estimator, struct edge_tensor tensor, const struct choice *from,

@@ -16,9 +16,11 @@ struct choice {
     struct sharding sharding;
     const struct profile **profiles; /* by slot */
     const double *traffic_s;         /* by slot: reductions, the host, and hand-overs within the unit */
+    double load_s;                   /* the part of the first of those in which weights stream */
     double pass_s;                   /* of one pass of shared shards */
     double gather_s;                 /* a rough cost of gathering its input, whatever the producer's cut */
     int64_t weight_bytes;            /* resident, on the fullest member */
+    int64_t streamed_bytes;          /* likewise, of the weights that are streamed */
     int64_t buffer_bytes;            /* the most that it needs beside those weights */
     double sync_s;                   /* in training: to add up the gradients of those weights */
     int64_t repeated_bytes;          /* of those weights, what is beyond an even share */
@@ -29,6 +31,7 @@ struct choice {
 struct selection {
     const struct choice **choices; /* by unit */
     int *designs;                  /* by accelerator */
+    bool forgoes_overlap;          /* although the estimator allows it */
 };
 
 /* It lives in `arena`, but for scratch memory that estimator_free releases. */
@@ -36,13 +39,23 @@ struct estimator *estimator_create(const struct unit_graph *graph, const struct 
                                    enum mode mode, bool overlap, struct arena *arena);
 void estimator_free(struct estimator *estimator);
 
+/* Rules out hand-overs of more transfers. Call it before anything is estimated. */
+void estimator_limit_transfers(struct estimator *estimator, int64_t most);
+
 /* Returns the number of the set of these accelerators, and adds the set if it is new. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);
 int_list estimator_set(const struct estimator *estimator, int set);
-int64_t estimator_set_memory_bytes(const struct estimator *estimator, int set); /* of its smallest member */
 
-/* Returns the seconds a byte when every member receives from the others at once. */
-double estimator_set_s_per_byte(const struct estimator *estimator, int set);
+/* It has no padding, so it can be a key. */
+struct set_traits {
+    int64_t size;
+    int64_t memory_bytes;       /* of its smallest member */
+    double s_per_byte;          /* when every member receives from the others at once */
+    double latency_s;           /* of the longest of those routes */
+    double neighbour_latency_s; /* of the longest route from a member to the next */
+};
+
+struct set_traits estimator_set_traits(const struct estimator *estimator, int set);
 
 /* The sharding must have passed sharding_check, and must fit the set. */
 const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
@@ -54,12 +67,16 @@ double choice_time_s(const struct estimator *estimator, int unit, const struct c
 
 /* The compute time of the units from `first` up to `end`, each whole on one accelerator of that design. */
 double units_time_s(struct estimator *estimator, int design, int first, int end);
+double network_time_s(struct estimator *estimator, int design); /* of all the units */
 
 double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
                    const struct choice *to);
 
 /* A list schedule: layers start in the order in which their inputs arrive, when their members are free. */
 double selection_latency_s(struct estimator *estimator, const struct selection *selection);
+
+/* The same for a batch of so many micro-batches, each of which is the estimator's workload. */
+double selection_stream_s(struct estimator *estimator, const struct selection *selection, int microbatches);
 
 /* Returns the bytes by which the fullest accelerator is over; zero or less if all fit. It counts weights and
  * the largest layer's buffers, but not the activations that other branches keep alive. */

@@ -10,15 +10,11 @@ struct handover {
     double time_s;
 };
 
-struct set_traits {
-    int64_t memory_bytes;
-    double s_per_byte;
-};
-
 struct estimator {
     const struct unit_graph *graph;
     const struct platform *platform;
     bool overlap;
+    int64_t most_transfers; /* of a hand-over */
     struct profiler profiler;
     struct load *load;
     int64_t *assigned_bytes; /* by member; zero between hand-overs */
@@ -28,6 +24,7 @@ struct estimator {
     LIST(struct set_traits) set_traits;
     LIST(const struct choice *) choices;
     struct handover *handovers;
+    double *network_times_s; /* by design; 0 until it is asked for */
     struct arena *arena;
     struct arena scratch;
 };

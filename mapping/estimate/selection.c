@@ -28,11 +28,37 @@ static double inputs_ready_s(struct estimator *estimator, const struct selection
 /* The state of the list scheduling of a selection's layers. */
 struct list_schedule {
     const struct selection *selection;
-    double *ends_s;   /* by layer */
-    double *free_s;   /* by accelerator */
-    int *unmet;       /* by layer: inputs whose producers are still to run */
-    entry_heap ready; /* layers whose inputs are made, by when those arrive; the tie is the layer */
+    double *ends_s;     /* by layer */
+    double *free_s;     /* by accelerator */
+    int *unmet;         /* by layer: inputs whose producers are still to run */
+    entry_heap ready;   /* layers whose inputs are made, by when those arrive; the tie is the layer */
+    double *freed_s;    /* by accelerator: when the layer with MACs before its last one ended */
+    double loaded_s;    /* when the last streamed weights arrived */
+    double streaming_s; /* the time of all those loads */
+    double *begun_s;    /* by accelerator: when it first computed */
+    double period_s;    /* the longest that any accelerator has taken from then to its last end */
+    double input_s;     /* the longest that inputs take from the host */
 };
+
+/* Returns when the unit's streamed weights have arrived. They need a free buffer, and follow the weights
+ * before. */
+static double load_weights(const struct estimator *estimator, struct list_schedule *schedule,
+                           const struct choice *choice)
+{
+    const bool overlaps = estimator->overlap && !schedule->selection->forgoes_overlap;
+    const int *nodes = estimator->sets.items[choice->set].items;
+    double start_s = schedule->loaded_s;
+    EACH (member, choice->profiles[0]->members) {
+        const int node = nodes[*member];
+        start_s = fmax(start_s, overlaps ? schedule->freed_s[node] : schedule->free_s[node]);
+        schedule->freed_s[node] = schedule->free_s[node];
+    }
+    if (choice->load_s == 0)
+        return 0;
+    schedule->loaded_s = start_s + choice->load_s;
+    schedule->streaming_s += choice->load_s;
+    return schedule->loaded_s;
+}
 
 static void run_layer(const struct estimator *estimator, struct list_schedule *schedule, int layer,
                       double start_s)
@@ -42,22 +68,38 @@ static void run_layer(const struct estimator *estimator, struct list_schedule *s
     const int *nodes = estimator->sets.items[choice->set].items;
     const double busy_s = slot_compute_s(estimator, choice, slot, schedule->selection->designs);
     const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
+    const double traffic_s = choice->traffic_s[slot] - (slot == 0 ? choice->load_s : 0);
+    start_s = fmax(start_s, slot == 0 ? load_weights(estimator, schedule, choice) : 0);
     EACH (member, occupied)
         start_s = fmax(start_s, schedule->free_s[nodes[*member]]);
-    EACH (member, occupied)
-        schedule->free_s[nodes[*member]] = start_s + busy_s;
-    schedule->ends_s[layer] = start_s + busy_s + choice->traffic_s[slot];
+    if (estimator->graph->source_counts[layer] == 0)
+        schedule->input_s = fmax(schedule->input_s, traffic_s);
+    /* Inputs are counted after the compute of the layer that reads them, though they come before it. */
+    const double begun_s = start_s + (estimator->graph->source_counts[layer] == 0 ? traffic_s : 0);
+    EACH (member, occupied) {
+        const int node = nodes[*member];
+        schedule->begun_s[node] = schedule->free_s[node] > 0 ? schedule->begun_s[node] : begun_s;
+        schedule->free_s[node] = start_s + busy_s;
+        schedule->period_s =
+            fmax(schedule->period_s, fmax(busy_s, start_s + busy_s - schedule->begun_s[node]));
+    }
+    schedule->ends_s[layer] = start_s + busy_s + traffic_s;
 }
 
-double selection_latency_s(struct estimator *estimator, const struct selection *selection)
+/* An accelerator ends its part of one micro-batch before it begins the next, while the next inputs arrive. */
+double selection_stream_s(struct estimator *estimator, const struct selection *selection, int microbatches)
 {
     const struct unit_graph *graph = estimator->graph;
     const int count = graph->workload->layers.count;
     struct arena *scratch = &estimator->scratch;
     arena_clear(scratch);
-    struct list_schedule schedule = {selection, NEW_ARRAY(scratch, double, count),
-                                     NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
-                                     COPY_ARRAY(scratch, int, graph->source_counts, count)};
+    struct list_schedule schedule = {
+        selection,
+        NEW_ARRAY(scratch, double, count),
+        NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
+        COPY_ARRAY(scratch, int, graph->source_counts, count),
+        .freed_s = NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
+        .begun_s = NEW_ARRAY(scratch, double, estimator->platform->accelerator_count)};
     for (int layer = 0; layer < count; layer++)
         if (graph->layer_units[layer] != NONE && schedule.unmet[layer] == 0)
             heap_push(&schedule.ready, scratch, (struct heap_entry){0, layer});
@@ -74,15 +116,23 @@ double selection_latency_s(struct estimator *estimator, const struct selection *
             heap_push(&schedule.ready, scratch, (struct heap_entry){ready_s, *reader});
         }
     }
-    return latency_s;
+    return latency_s + (microbatches - 1) * fmax(schedule.period_s, schedule.input_s + schedule.streaming_s);
 }
 
+double selection_latency_s(struct estimator *estimator, const struct selection *selection)
+{
+    return selection_stream_s(estimator, selection, 1);
+}
+
+/* With overlap, streamed weights arrive while the unit before still has its buffers. */
 int64_t selection_excess_bytes(struct estimator *estimator, const struct selection *selection)
 {
     const int count = estimator->platform->accelerator_count;
     arena_clear(&estimator->scratch);
     int64_t *weight_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
     int64_t *buffer_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
+    int64_t *previous_bytes = NEW_ARRAY(&estimator->scratch, int64_t, count);
+    const bool overlaps = estimator->overlap && !selection->forgoes_overlap;
     for (int unit = 0; unit < estimator->graph->units.count; unit++) {
         const struct choice *choice = selection->choices[unit];
         for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++) {
@@ -90,7 +140,12 @@ int64_t selection_excess_bytes(struct estimator *estimator, const struct selecti
             for (int s = 0; s < profile->members.count; s++) {
                 const int accelerator = estimator->sets.items[choice->set].items[profile->members.items[s]];
                 weight_bytes[accelerator] += is_resident(choice, slot) ? profile->weight_bytes[s] : 0;
-                buffer_bytes[accelerator] = max_int64(buffer_bytes[accelerator], choice->buffer_bytes);
+                const int64_t ahead_bytes = overlaps && !is_resident(choice, slot)
+                                                ? previous_bytes[accelerator] + profile->weight_bytes[s]
+                                                : 0;
+                buffer_bytes[accelerator] =
+                    max_int64(buffer_bytes[accelerator], max_int64(choice->buffer_bytes, ahead_bytes));
+                previous_bytes[accelerator] = choice->buffer_bytes;
             }
         }
     }
@@ -117,6 +172,7 @@ struct selection selection_copy(const struct estimator *estimator, const struct 
     return (struct selection){
         COPY_ARRAY(arena, const struct choice *, selection->choices, estimator->graph->units.count),
         COPY_ARRAY(arena, int, selection->designs, estimator->platform->accelerator_count),
+        selection->forgoes_overlap,
     };
 }
 
@@ -135,7 +191,7 @@ struct mapping *selection_mapping(const struct estimator *estimator, const struc
                                   struct arena *arena)
 {
     struct mapping *mapping = mapping_create(estimator->graph->workload, estimator->platform, arena);
-    mapping->overlap = estimator->overlap;
+    mapping->overlap = estimator->overlap && !selection->forgoes_overlap;
     int_list used = {0};
     for (int unit = 0; unit < estimator->graph->units.count; unit++)
         if (int_list_find(used, selection->choices[unit]->set) == NONE)
@@ -155,7 +211,8 @@ struct selection selection_of_mapping(struct estimator *estimator, const struct 
                                       struct arena *arena)
 {
     const struct unit_graph *graph = estimator->graph;
-    const struct selection selection = selection_create(estimator, arena);
+    struct selection selection = selection_create(estimator, arena);
+    selection.forgoes_overlap = !mapping->overlap;
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         if (mapping->designs[a] != NONE)
             selection.designs[a] = mapping->designs[a];

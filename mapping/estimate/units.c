@@ -130,3 +130,12 @@ struct unit_graph *unit_graph_create(const struct workload *workload, const stru
     find_edge_kinds(graph, arena);
     return graph;
 }
+
+int_list unit_graph_kinds(const struct unit_graph *graph, struct arena *arena)
+{
+    int_list firsts = {0};
+    for (int unit = 0; unit < graph->units.count; unit++)
+        if (graph->units.items[unit].kind == firsts.count)
+            PUSH(arena, &firsts, unit);
+    return firsts;
+}

@@ -42,6 +42,9 @@ struct unit_graph {
 struct unit_graph *unit_graph_create(const struct workload *workload, const struct assignment *listed,
                                      struct arena *arena);
 
+/* Returns the first unit of each kind. Kinds are numbered in the order in which they first appear. */
+int_list unit_graph_kinds(const struct unit_graph *graph, struct arena *arena);
+
 /* The layer that produces an input of `layer`, behind any views; or NONE. */
 static inline int unit_graph_source(const struct unit_graph *graph, int layer, int input)
 {

@@ -95,3 +95,37 @@ bool plan_outgrows(const struct plan *plan, int64_t most_moves)
     arena_free(&counter.scratch);
     return counter.most_moves < 0;
 }
+
+/* SimGrid shares out the links afresh whenever a flow ends, so flows that run together cost more each. */
+int64_t flows_work(int64_t together)
+{
+    enum { A_FLOW = 8, FLOWS_AN_EXTRA = 40 };
+    return together * (A_FLOW + together / FLOWS_AN_EXTRA);
+}
+
+static int64_t rings_work(team_list teams, int rounds)
+{
+    enum { MOST_STEPS = 16 }; /* longer rings are mostly folded */
+    return teams.count == 0 ? 0
+                            : min_int64(MOST_STEPS, (int64_t)rounds * (teams.items[0].count - 1)) *
+                                  flows_work((int64_t)teams.count * teams.items[0].count);
+}
+
+int64_t plan_replay_work(const struct plan *plan)
+{
+    enum { A_TASK = 2 };
+    int64_t work = 0;
+    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
+        const struct layer_shards *shards = &plan->placements[layer].shards;
+        work += (int64_t)A_TASK * shards->count * shards->phase_count + rings_work(shards->rings, 1) +
+                rings_work(shards->reductions, shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2) +
+                rings_work(shards->statistics, 2);
+    }
+    for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
+        int64_t transfers = 0;
+        EACH (move, plan->traffic[tensor].moves)
+            transfers += move->from != NONE;
+        work += flows_work(transfers);
+    }
+    return work;
+}

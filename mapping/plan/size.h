@@ -10,6 +10,11 @@ enum { MOST_PLANNED = 4000000 };
 /* Counts a shard once for each phase. An unlisted layer is taken to have as many as the layer it follows. */
 int64_t plan_count_shards(const struct mapping *mapping, const struct staging *staging);
 
+/* Predicts how much it costs to replay one micro-batch of inference, in about microseconds of processor time.
+ * It comes from counts alone, so a search that goes by it repeats. */
+int64_t plan_replay_work(const struct plan *plan);
+int64_t flows_work(int64_t together); /* that of so many flows at once */
+
 /* Returns true only if the traffic is sure to take over `most_moves`. It reads only the prototypes'
  * shards. */
 bool plan_outgrows(const struct plan *plan, int64_t most_moves);

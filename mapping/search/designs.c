@@ -14,7 +14,7 @@ int fastest_design(const struct search *search, int accelerator, int first, int 
     return fastest;
 }
 
-static int_list open_designs(const struct search *search, int accelerator)
+int_list open_designs(const struct search *search, int accelerator)
 {
     const struct pins *pins = search->options->pins;
     if (pins && pins->mapping->designs[accelerator] != NONE)

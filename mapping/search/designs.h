@@ -7,6 +7,9 @@
 /* Returns the accelerator's design that computes the units from `first` up to `end` fastest. */
 int fastest_design(const struct search *search, int accelerator, int first, int end);
 
+/* Returns the accelerator's pinned design, or else all that it offers. */
+int_list open_designs(const struct search *search, int accelerator);
+
 typedef LIST(int *) design_assignments; /* each gives a design for every accelerator */
 
 /* Lists every assignment that keeps the pinned designs, if they are few. Otherwise each group of accelerators

@@ -6,10 +6,13 @@
 
 #include "mapping/check/check.h"
 #include "mapping/identity.h"
+#include "mapping/plan/size.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/io/quantity.h"
 #include "sim/platform/routing/route.h"
+
+enum { STREAMED_RUNS = 20 }; /* for each shard and stage, in the replays that give a steady throughput */
 
 struct evaluator {
     const struct search_options *options;
@@ -34,7 +37,7 @@ struct round {
 /* A worker's reply. The score's pointer cannot cross processes, so the array follows it. */
 struct reply {
     struct score score;
-    float critical_s[];
+    struct layer_times layers[];
 };
 
 int score_compare(const struct score *a, const struct score *b)
@@ -71,6 +74,7 @@ struct search_result evaluator_result(const struct evaluator *evaluator)
         .metrics = evaluator->best.score.metrics,
         .score = evaluator->best.score.value,
         .estimate_s = evaluator->best.estimate_s,
+        .run_count = evaluator->best.score.run_count,
         .evaluations = evaluator->evaluations,
         .simulations = evaluator->simulations,
         .compared_pairs = evaluator->compared_pairs,
@@ -102,9 +106,22 @@ int64_t evaluator_budget(const struct evaluator *evaluator)
     return evaluator->budget;
 }
 
+int64_t evaluator_evaluations_left(const struct evaluator *evaluator)
+{
+    return max_int64(0, evaluator->budget - evaluator->evaluations);
+}
+
 void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations)
 {
     evaluator->budget += evaluations;
+}
+
+const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator,
+                                            const struct workload *workload, const struct platform *platform)
+{
+    enum { FEW_SHARDS = 5000 };
+    const bool is_small = (int64_t)workload->layers.count * platform->accelerator_count <= FEW_SHARDS;
+    return is_small && !evaluator->best.mapping ? NULL : evaluator->options->monitor.stop;
 }
 
 bool evaluator_is_interrupted(const struct evaluator *evaluator)
@@ -134,8 +151,8 @@ void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error 
     evaluator->nearest_miss.kind = ERROR_NO_ANSWER;
 }
 
-static void add_critical_times(const struct lowered *lowered, const struct timeline *timeline,
-                               float *critical_s)
+static void add_layer_times(const struct lowered *lowered, const struct timeline *timeline,
+                            struct layer_times *layers)
 {
     const struct mapping *mapping = lowered->mapping;
     for (int r = timeline->run_count - 1; r != NONE; r = timeline->runs[r].cause) {
@@ -152,8 +169,39 @@ static void add_critical_times(const struct lowered *lowered, const struct timel
                               ? mapping->workload->tensors.items[origin->data.tensor].producer
                               : origin->layer;
         if (layer != NONE)
-            critical_s[layer] += (float)time_s;
+            layers[layer].critical_s += (float)time_s;
     }
+    for (const struct run *run = timeline->runs; run < timeline->runs + timeline->run_count; run++) {
+        const struct origin *origin = &lowered->origins.items[lowered->graph->tasks.items[run->task].origin];
+        if (run->instance == 0 && origin->layer != NONE && origin->kind != ORIGIN_MOVE)
+            layers[origin->layer].end_s = (float)run->end_s;
+    }
+}
+
+/* The memory is that of the whole batch. Each micro-batch that is not replayed adds the time between the ends
+ * of the last two that are. */
+static bool evaluate_sample(const struct candidate *candidate, struct evaluation_options options,
+                            struct evaluation *evaluation, struct arena *arena, struct error *error)
+{
+    const struct mapping *mapping = candidate->mapping;
+    const int count = candidate->sample_size;
+    struct mapping *sample = NEW(arena, struct mapping);
+    *sample = mapping_stream(mapping, count);
+    if (!mapping_evaluate(mapping, &(struct evaluation_options){.overflow = OVERFLOW_STOPS}, evaluation,
+                          arena, error))
+        return false;
+    const int64_t excess_bytes = evaluation->excess_bytes;
+    if (excess_bytes > 0 || !mapping_evaluate(sample, &options, evaluation, arena, error))
+        return excess_bytes > 0;
+    double before_s = 0;
+    for (int r = 0; r < evaluation->timeline.run_count; r++)
+        before_s =
+            evaluation->timeline.runs[r].instance < count - 1 ? evaluation->timeline.runs[r].end_s : before_s;
+    const double left =
+        (double)mapping->workload->batch / (double)sample->microbatch_groups[0].workload->batch - count;
+    evaluation->metrics.latency_s += left * (evaluation->metrics.latency_s - before_s);
+    evaluation->excess_bytes = excess_bytes;
+    return true;
 }
 
 /* Runs in a worker. */
@@ -164,8 +212,8 @@ static bool score_candidate(void *context, int item, struct message *message, st
     const struct evaluator *evaluator = round->evaluator;
     const struct candidate *candidate = round->candidates.items[item];
     const struct objective *objective = search_objective(evaluator->options);
-    const size_t size =
-        sizeof(struct reply) + (size_t)candidate->mapping->workload->layers.count * sizeof(float);
+    const size_t size = sizeof(struct reply) +
+                        (size_t)candidate->mapping->workload->layers.count * sizeof(struct layer_times);
     struct reply *reply = arena_allocate(arena, 1, size);
     *message = (struct message){reply, (int64_t)size};
 
@@ -175,7 +223,9 @@ static bool score_candidate(void *context, int item, struct message *message, st
     options.steps = evaluator->trusts_estimate ? 0 : options.steps;
     options.replay.keep_runs = !evaluator->options->trains;
     struct evaluation evaluation;
-    if (!mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error)) {
+    if (!(candidate->sample_size > 0
+              ? evaluate_sample(candidate, options, &evaluation, arena, error)
+              : mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error))) {
         /* A mapping that is too large to plan counts as not fitting, so that the search goes on. */
         reply->score = (struct score){INFINITY, 1};
         return !evaluation.staging;
@@ -184,13 +234,16 @@ static bool score_candidate(void *context, int item, struct message *message, st
         evaluator->trusts_estimate ? candidate->estimate_s : objective_score(objective, &evaluation.metrics);
     reply->score = (struct score){evaluation.excess_bytes > 0 ? INFINITY : value, evaluation.excess_bytes,
                                   .metrics = evaluation.metrics};
+    reply->score.run_count = evaluation.lowered ? graph_run_count(evaluation.lowered->graph)
+                                                : plan_count_shards(candidate->mapping, evaluation.staging) *
+                                                      (evaluation.staging->stages.count + 1) * STREAMED_RUNS;
     if (isnan(reply->score.value))
         return FAIL(error, ERROR_INPUT,
                     OPTION("objective") " %s ranks by %s, which is unknown on %s; add what it depends on to "
                                         "the platform, or choose another",
                     objective->name, objective->metric, candidate->mapping->platform->name);
     if (evaluation.timeline.runs)
-        add_critical_times(evaluation.lowered, &evaluation.timeline, reply->critical_s);
+        add_layer_times(evaluation.lowered, &evaluation.timeline, reply->layers);
     return true;
 }
 
@@ -204,7 +257,7 @@ static void note_score(struct evaluator *evaluator, const struct candidate *cand
             memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
     }
     evaluator->simulations += excess_bytes <= 0 && !evaluator->trusts_estimate;
-    if (candidate->score.value >= evaluator->best.score.value)
+    if (candidate->sample_size > 0 || candidate->score.value >= evaluator->best.score.value)
         return;
     arena_clear(&evaluator->best_arena);
     evaluator->best = *candidate;
@@ -248,10 +301,10 @@ static bool check_best(const struct evaluator *evaluator, struct arena *scratch,
 static bool run_round(struct evaluator *evaluator, struct round *round, struct arena *scratch,
                       struct error *error)
 {
-    /* Until some mapping fits the search would have no result, so an interruption does not stop the round. */
+    const struct mapping *first = round->candidates.items[0]->mapping;
     const struct worker_batch batch = {
         round->candidates.count, evaluator->options->worker_count, round, score_candidate,
-        .monitor.stop = evaluator->best.mapping ? evaluator->options->monitor.stop : NULL};
+        .monitor.stop = evaluator_stop(evaluator, first->workload, first->platform)};
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;
@@ -262,8 +315,8 @@ static bool run_round(struct evaluator *evaluator, struct round *round, struct a
         if (results[item].done) {
             const struct reply *reply = results[item].message.bytes;
             candidate->score = reply->score;
-            candidate->score.critical_s = COPY_ARRAY(evaluator->arena, float, reply->critical_s,
-                                                     candidate->mapping->workload->layers.count);
+            candidate->score.layers = COPY_ARRAY(evaluator->arena, struct layer_times, reply->layers,
+                                                 candidate->mapping->workload->layers.count);
             note_score(evaluator, candidate, scratch);
         }
         PUSH(evaluator->arena, &evaluator->scores, candidate->score);
@@ -279,6 +332,7 @@ bool evaluator_run(struct evaluator *evaluator, struct candidate *candidates, in
     struct round round = {evaluator};
     int *numbers = NEW_ARRAY(&scratch, int, count);
     for (int c = 0; c < count; c++) {
+        DESCRIBE(&evaluator->words, evaluator->arena, candidates[c].sample_size);
         describe_mapping(&evaluator->words, candidates[c].mapping, evaluator->arena);
         numbers[c] = identify(&evaluator->known, &evaluator->words, evaluator->arena);
         if (numbers[c] == evaluator->scores.count + round.candidates.count)

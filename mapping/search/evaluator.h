@@ -5,13 +5,17 @@
 
 #include "mapping/search/search.h"
 
+struct layer_times {
+    float critical_s; /* of its tasks on the critical path, with delays from contention counted twice */
+    float end_s;      /* of its last task in the first micro-batch */
+};
+
 struct score {
     double value;         /* see objective_score; infinite if the mapping does not fit, or was not replayed */
     int64_t excess_bytes; /* on the accelerator that is furthest over its memory; zero or less if all fit */
-    /* By layer: the time of its tasks on the critical path, with delays from contention counted twice. It is
-     * all zero in training. */
-    const float *critical_s;
+    const struct layer_times *layers; /* all zero in training; NULL if it was not scored */
     struct metrics metrics;
+    int64_t run_count; /* of the tasks that were replayed for it, roughly */
 };
 
 /* Returns a negative number if `a` is better: nearer to fitting, or else of lower value. */
@@ -21,6 +25,9 @@ struct candidate {
     const struct mapping *mapping;
     double estimate_s;
     struct score score; /* evaluator_run fills this in */
+    /* If not 0, only so many of its micro-batches are replayed, and its latency is extrapolated from those.
+     * It then cannot become the best. */
+    int sample_size;
 };
 
 struct evaluator;
@@ -48,7 +55,13 @@ void evaluator_count(struct evaluator *evaluator, int64_t evaluations);
 void evaluator_count_simulations(struct evaluator *evaluator, int64_t simulations); /* of a nested search */
 
 int64_t evaluator_budget(const struct evaluator *evaluator);
-void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations);
+int64_t evaluator_evaluations_left(const struct evaluator *evaluator);
+void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations); /* or cut it */
+
+/* Returns the flag that stops long work. On a small problem it is NULL until some mapping fits, as that is
+ * soon, and the search then has a result. */
+const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator,
+                                            const struct workload *workload, const struct platform *platform);
 bool evaluator_is_interrupted(const struct evaluator *evaluator);
 bool evaluator_is_done(const struct evaluator *evaluator); /* interrupted, or out of budget */
 

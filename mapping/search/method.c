@@ -1,6 +1,8 @@
 /* The steps that several methods share: handing candidates to the evaluator, and cutting the batch. */
 #include "mapping/search/method.h"
 
+#include <string.h>
+
 #include "sim/base/number.h"
 
 enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
@@ -13,16 +15,49 @@ static const struct collective_algorithm *given_algorithm(const struct search_op
     return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
 }
 
+bool search_may_overlap(const struct search_options *options)
+{
+    return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
+           (!options->start || options->start->overlap);
+}
+
+struct mapping *search_mapping(const struct search *search, const struct selection *selection,
+                               struct arena *arena)
+{
+    struct mapping *mapping = selection_mapping(search->estimator, selection, arena);
+    if (search->batch) {
+        mapping->workload = search->batch->workload;
+        mapping->run_settings = search->batch->run_settings;
+        memcpy(mapping->microbatch_groups, search->batch->microbatch_groups,
+               sizeof mapping->microbatch_groups);
+    }
+    mapping->run_settings.algorithm = given_algorithm(search->options);
+    return mapping;
+}
+
+/* Where the batch does not divide, the workload is the smaller micro-batch, so the time is scaled up. */
+double search_estimate_s(const struct search *search, const struct selection *selection)
+{
+    const int count = search_microbatches(search);
+    const double stream_s = selection_stream_s(search->estimator, selection, count);
+    return search->batch
+               ? stream_s * (double)search->batch->workload->batch / (double)(search->workload->batch * count)
+               : stream_s;
+}
+
+struct candidate search_candidate(const struct search *search, const struct selection *selection,
+                                  struct arena *arena)
+{
+    return (struct candidate){search_mapping(search, selection, arena), search_estimate_s(search, selection)};
+}
+
 bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,
                                 struct score *scores, struct error *error)
 {
     struct arena scratch = {0};
     struct candidate *candidates = NEW_ARRAY(&scratch, struct candidate, count);
-    for (int c = 0; c < count; c++) {
-        struct mapping *mapping = selection_mapping(search->estimator, &selections[c], &scratch);
-        mapping->run_settings.algorithm = given_algorithm(search->options);
-        candidates[c] = (struct candidate){mapping, selection_latency_s(search->estimator, &selections[c])};
-    }
+    for (int c = 0; c < count; c++)
+        candidates[c] = search_candidate(search, &selections[c], &scratch);
     const bool ran = evaluator_run(search->evaluator, candidates, count, error);
     for (int c = 0; scores && c < count; c++)
         scores[c] = candidates[c].score;

@@ -16,9 +16,31 @@ struct search {
     struct estimator *estimator;
     struct evaluator *evaluator;
     struct random random;
-    struct arena *arena;                       /* freed when the search ends */
+    struct arena *arena; /* freed when the search ends */
+    /* If `workload` is one micro-batch: an empty mapping of the whole batch, with its run settings. */
+    const struct mapping *batch;
     LIST(struct ranked_config) ranked_configs; /* parallel configurations for the result, the fastest first */
 };
+
+bool search_may_overlap(const struct search_options *options);
+
+static inline const volatile sig_atomic_t *search_stop(const struct search *search)
+{
+    return evaluator_stop(search->evaluator, search->workload, search->platform);
+}
+
+static inline int search_microbatches(const struct search *search)
+{
+    return search->batch ? search->batch->run_settings.microbatches : 1;
+}
+
+/* These two are for the whole batch. */
+struct mapping *search_mapping(const struct search *search, const struct selection *selection,
+                               struct arena *arena);
+double search_estimate_s(const struct search *search, const struct selection *selection);
+
+struct candidate search_candidate(const struct search *search, const struct selection *selection,
+                                  struct arena *arena);
 
 /* Turns selections into mappings and has them scored, without counting them. `scores` may be NULL. */
 bool search_evaluate_selections(struct search *search, const struct selection *selections, int count,

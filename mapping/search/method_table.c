@@ -16,7 +16,8 @@
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
-const char *const feature_names[] = {"feedback", "ss", "overlap", "sharding", "designs", NULL};
+const char *const feature_names[] = {"feedback", "ss",           "overlap", "sharding",
+                                     "designs",  "microbatches", NULL};
 
 /* For pipelines `best` runs these two methods, and so it shares their limits. */
 #define EFFTRA_LARGEST 20000, 512, 1000000
@@ -32,13 +33,16 @@ static const struct method methods[] = {
      .full_budget_shards = 500,
      .double_budget_shards = 100,
      .may_return_baseline = true,
-     .can_go_without = {[FEATURE_FEEDBACK] = true, [FEATURE_SS] = true, [FEATURE_OVERLAP] = true}},
+     .can_go_without = {[FEATURE_FEEDBACK] = true,
+                        [FEATURE_SS] = true,
+                        [FEATURE_OVERLAP] = true,
+                        [FEATURE_MICROBATCHES] = true}},
     {{"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid"},
      .goals[GOAL_INFERENCE] = {search_mars, {20000, 4096, 1000000}},
      .budget = 960,
      .full_budget_shards = 3000,
      .may_return_baseline = true,
-     .can_go_without = {true, true, true, true, true}},
+     .can_go_without = {true, true, true, true, true, true}},
     {{"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming"},
      .goals[GOAL_INFERENCE] = {search_mars_dp, {20000, 16, 320000}},
      .budget = 81},
@@ -127,10 +131,8 @@ static bool check_given(const struct method *method, const char *option, const s
 {
     if (!mapping)
         return true;
-    if (mapping_trains(mapping) || mapping->run_settings.microbatches > 1)
-        return FAIL_AT(error, mapping->place,
-                       "%s takes a mapping for inference on a whole batch; remove its mode and microbatches",
-                       option);
+    if (mapping_trains(mapping))
+        return FAIL_AT(error, mapping->place, "%s takes a mapping for inference; remove its mode", option);
     return method->traits.takes_pins ||
            FAIL(
                error, ERROR_INPUT,

@@ -3,15 +3,10 @@
 
 #include <math.h>
 
+#include "mapping/plan/size.h"
 #include "mapping/search/baseline.h"
 #include "mapping/search/data.h"
 #include "mapping/search/method_table.h"
-
-static bool may_overlap(const struct search_options *options)
-{
-    return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
-           (!options->start || options->start->overlap);
-}
 
 /* The baseline gets a unit graph of its own, so that it is the same beside every method. The estimate is of a
  * latency, so it is left out under a steady objective. */
@@ -20,7 +15,7 @@ static struct candidate baseline_candidate(const struct search *search)
     struct search plain = *search;
     plain.graph = unit_graph_create(search->workload, NULL, search->arena);
     plain.estimator = estimator_create(plain.graph, search->platform, MODE_INFERENCE,
-                                       may_overlap(search->options), search->arena);
+                                       search_may_overlap(search->options), search->arena);
     const struct selection baseline = baseline_selection(&plain);
     const struct candidate candidate = {selection_mapping(plain.estimator, &baseline, search->arena),
                                         !search_objective(search->options)->is_steady
@@ -37,23 +32,54 @@ static bool scores_have_latency(const struct search_options *options)
 }
 
 /* Times the baseline. It also competes, unless the method forbids that or it might break the user's pins. */
-static bool try_baseline(struct search *search, const struct method *method, double *baseline_s,
-                         struct error *error)
+static bool try_baseline(struct search *search, const struct method *method, struct candidate baseline,
+                         double *baseline_s, struct error *error)
 {
-    *baseline_s = INFINITY;
-    if (search->options->trains && data_parallel_outgrows_memory(search))
-        return true;
-    struct candidate baseline = search->options->trains
-                                    ? data_parallel_candidate(search, search->platform->accelerator_count, 1)
-                                    : baseline_candidate(search);
     const bool competes = method->may_return_baseline && !search->options->pins;
     if (competes && !evaluator_run(search->evaluator, &baseline, 1, error))
         return false;
     if (!competes || !scores_have_latency(search->options))
         return evaluator_time_apart(search->evaluator, baseline.mapping, baseline_s, error);
-    if (isfinite(baseline.score.value))
-        *baseline_s = baseline.score.metrics.latency_s;
+    *baseline_s = isfinite(baseline.score.value) ? baseline.score.metrics.latency_s : INFINITY;
     return true;
+}
+
+/* On a large machine the baseline cuts each layer across hundreds of accelerators, with an all-to-all
+ * between. */
+static bool is_slow_to_replay(const struct mapping *mapping)
+{
+    enum { FEW_ACCELERATORS = 32, MOST_WORK = 5000000 };
+    if (mapping_trains(mapping) || mapping->platform->accelerator_count <= FEW_ACCELERATORS)
+        return false;
+    struct arena scratch = {0};
+    const struct plan *plan = plan_create(mapping, &scratch, &(struct error){0});
+    const bool is_slow = plan && plan_replay_work(plan) > MOST_WORK;
+    arena_free(&scratch);
+    return is_slow;
+}
+
+/* The baseline comes first, so that an interrupted search has a result. If it is slow to replay, it comes
+ * last, and only if its estimate gives it a chance. */
+static bool run_with_baseline(struct search *search, const struct method *method, double *baseline_s,
+                              struct error *error)
+{
+    const double chance = 2;
+    const struct method_goal *goal = method_goal(method, search->options);
+    *baseline_s = INFINITY;
+    if (search->options->trains && data_parallel_outgrows_memory(search))
+        return goal->run(search, error);
+    const struct candidate baseline =
+        search->options->trains ? data_parallel_candidate(search, search->platform->accelerator_count, 1)
+                                : baseline_candidate(search);
+    if (!is_slow_to_replay(baseline.mapping))
+        return try_baseline(search, method, baseline, baseline_s, error) && goal->run(search, error);
+    if (!goal->run(search, error))
+        return false;
+    const struct candidate *best = evaluator_best(search->evaluator);
+    *baseline_s = NAN;
+    return (best->mapping && !(baseline.estimate_s <= chance * best->estimate_s)) ||
+           evaluator_is_interrupted(search->evaluator) ||
+           try_baseline(search, method, baseline, baseline_s, error);
 }
 
 /* Reports the cause of the nearest miss, with a remedy that suits a search. Returns false. The cause has a
@@ -76,11 +102,13 @@ static bool run_method(struct search *search, const struct method *method, struc
 {
     struct evaluator *evaluator = search->evaluator;
     double baseline_s = 0;
-    if (!try_baseline(search, method, &baseline_s, error) ||
-        !method_goal(method, search->options)->run(search, error))
+    if (!run_with_baseline(search, method, &baseline_s, error))
         return false;
     const bool interrupted = evaluator_is_interrupted(evaluator);
     const struct candidate *best = evaluator_best(evaluator);
+    if (!best->mapping && interrupted)
+        return FAIL(error, ERROR_NO_ANSWER,
+                    "the search was interrupted before it had timed a mapping that fits");
     if (!best->mapping)
         return explain_failure(evaluator_nearest_miss(evaluator), method, error);
     double latency_s = best->score.metrics.latency_s;
@@ -140,7 +168,7 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .platform = platform,
         .options = options,
         .graph = graph,
-        .estimator = estimator_create(graph, platform, MODE_INFERENCE, may_overlap(options), &own),
+        .estimator = estimator_create(graph, platform, MODE_INFERENCE, search_may_overlap(options), &own),
         .evaluator = evaluator_create(options, budget, &own),
         .random = random_seeded((uint64_t)options->seed),
         .arena = &own,

@@ -8,11 +8,12 @@
 
 /* Features that can be turned off, to measure what each is worth. */
 enum feature {
-    FEATURE_FEEDBACK, /* without it the estimate alone decides, and only the winner is replayed */
-    FEATURE_SS,       /* shared shards */
-    FEATURE_OVERLAP,  /* of shared shards and streamed weights with compute */
-    FEATURE_SHARDING, /* without it every layer is cut as the baseline cuts it */
-    FEATURE_DESIGNS,  /* without it the sets, their layers and their designs are the baseline's */
+    FEATURE_FEEDBACK,     /* without it the estimate alone decides, and only the winner is replayed */
+    FEATURE_SS,           /* shared shards */
+    FEATURE_OVERLAP,      /* of shared shards and streamed weights with compute */
+    FEATURE_SHARDING,     /* without it every layer is cut as the baseline cuts it */
+    FEATURE_DESIGNS,      /* without it the sets, their layers and their designs are the baseline's */
+    FEATURE_MICROBATCHES, /* without it the batch goes through whole */
     FEATURE_COUNT,
 };
 
@@ -55,7 +56,8 @@ struct search_result {
     struct metrics metrics; /* those that the replay of a candidate gives */
     double score;           /* under the objective, from a replay */
     double estimate_s;      /* of the same mapping; for throughput, a batch's steady time; NaN if none */
-    double baseline_s;      /* simulated; infinite where the baseline does not fit */
+    double baseline_s;      /* simulated; infinite if it does not fit, and NaN if it was not worth a replay */
+    int64_t run_count;      /* about how many tasks a replay of it runs */
     int64_t evaluations;
     int64_t simulations;
     int64_t compared_pairs;   /* of candidates that were replayed in the same round */

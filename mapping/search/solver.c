@@ -96,7 +96,7 @@ double choice_cost_s(const struct search *search, int unit, const struct choice 
                      const struct pricing *pricing)
 {
     const int64_t room_bytes =
-        estimator_set_memory_bytes(search->estimator, choice->set) - pricing->reserve_bytes;
+        estimator_set_traits(search->estimator, choice->set).memory_bytes - pricing->reserve_bytes;
     const int64_t bytes = choice->weight_bytes + choice->buffer_bytes;
     return choice_time_s(search->estimator, unit, choice, pricing->designs) +
            pricing->weight_s_per_byte * (double)choice->weight_bytes + pricing->sync_share * choice->sync_s +
@@ -327,6 +327,35 @@ static void reduce(struct elimination *state, int count)
     }
 }
 
+/* Returns the same number from -1 to 1 for the same words, in any process. */
+static double noise_of(const struct distortion *distortion, int64_t first, int64_t second)
+{
+    struct random random =
+        random_seeded(table_hash((int64_t[]){(int64_t)distortion->seed, first, second}, 3 * sizeof(int64_t)));
+    return 2 * random_unit(&random) - 1;
+}
+
+/* Dividing all but the traffic by its weight lets the edges' tables stay as they are. */
+static double distorted_s(const struct search *search, int unit, int option, const struct choice *choice,
+                          const struct pricing *pricing)
+{
+    const struct distortion *distortion = pricing->distortion;
+    const double cost_s = choice_cost_s(search, unit, choice, pricing);
+    if (!distortion)
+        return cost_s;
+    const int_list members = estimator_set(search->estimator, choice->set);
+    double traffic_s = 0;
+    for (int slot = 0; slot < search->graph->units.items[unit].layers.count; slot++)
+        traffic_s += choice->traffic_s[slot];
+    const double noise =
+        noise_of(distortion, search->graph->units.items[unit].kind, option) +
+        noise_of(distortion, NONE, table_hash(members.items, (size_t)members.count * sizeof *members.items));
+    const bool is_avoided = (distortion->most_members > 0 && members.count > distortion->most_members) ||
+                            (distortion->avoids_ss && choice->sharding.shared_dimension != NONE);
+    return (is_avoided ? 2 : 1) * (traffic_s + (cost_s - traffic_s) / distortion->traffic_weight) *
+           (1 + distortion->noise * noise);
+}
+
 static void build_graph(struct solver *solver, struct elimination *state,
                         const struct unit_options *const *options, const struct pricing *pricing)
 {
@@ -337,7 +366,7 @@ static void build_graph(struct solver *solver, struct elimination *state,
         const struct costs *costs = look_up(&state->memo, (int[]){MADE_OF_UNIT, options[unit]->number, 0, 0},
                                             1, choices.count, &is_new);
         for (int k = 0; is_new && choices.count > 1 && k < choices.count; k++)
-            costs->cells[k] = (float)choice_cost_s(solver->search, unit, choices.items[k], pricing);
+            costs->cells[k] = (float)distorted_s(solver->search, unit, k, choices.items[k], pricing);
         state->vertices[unit] = (struct vertex){costs, .chosen = NONE};
     }
     EACH (edge, graph->edges)

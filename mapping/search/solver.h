@@ -13,12 +13,22 @@ struct unit_options {
     choice_list choices;
 };
 
+/* Makes the solver find other mappings that are nearly as good by the estimate. */
+struct distortion {
+    double traffic_weight; /* how much a second of traffic counts */
+    double noise;          /* each option's time is off by up to this share, and as much again for its set */
+    uint64_t seed;
+    int most_members; /* if not 0, options on larger sets count double */
+    bool avoids_ss;   /* likewise those with shared shards */
+};
+
 /* The designs to time choices on, and the penalties that are added to a choice's time. */
 struct pricing {
     const int *designs;
-    double weight_s_per_byte; /* the price of resident weights */
-    int64_t reserve_bytes;    /* memory to leave free */
-    double sync_share;        /* how much of the time to add up gradients counts */
+    double weight_s_per_byte;            /* the price of resident weights */
+    int64_t reserve_bytes;               /* memory to leave free */
+    double sync_share;                   /* how much of the time to add up gradients counts */
+    const struct distortion *distortion; /* optional */
 };
 
 struct solver;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "mapping/search/best/dynamic_program.h"
 #include "mapping/search/best/moves.h"
 #include "sim/base/workers.h"
 
@@ -41,19 +42,15 @@ static void print_row(const char *const problem[2], const double *estimates_s, c
 
 static void draw_selections(struct search *search, const struct mapping *best, struct selection *selections)
 {
-    const int unit_count = search->graph->units.count;
+    struct subproblem *whole = subproblems_of(search).items[0];
     const struct selection start = selection_of_mapping(search->estimator, best, search->arena);
-    struct shortlister *shortlister = shortlister_create(search, solver_create(search, false));
-    const struct shortlist **shortlists = NEW_ARRAY(search->arena, const struct shortlist *, unit_count);
-    for (int unit = 0; unit < unit_count; unit++)
-        shortlists[unit] =
-            shortlist_of(shortlister, unit, shortlister_clusters(shortlister).items[0].accelerators,
-                         &(struct pricing){start.designs});
+    struct solution solution = solution_unsolved(whole, whole->rules->all, &(struct pricing){start.designs});
     for (int c = 0; c < SELECTIONS; c++) {
-        selections[c] = selection_copy(search->estimator, &start, search->arena);
+        solution.selection = selection_copy(search->estimator, &start, search->arena);
         for (int move = 0; move <= c % MOST_MOVES; move++)
-            apply_random_move(search, &(struct solution){selections[c], shortlists},
-                              random_below(&search->random, unit_count), search->arena);
+            apply_random_move(&solution, random_below(&search->random, search->graph->units.count),
+                              search->arena);
+        selections[c] = solution.selection;
     }
 }
 

@@ -55,6 +55,27 @@ TEST(the_text_says_that_it_was_interrupted)
 }
 END_TEST
 
+TEST(a_mapping_that_is_slow_to_replay_gets_a_short_report)
+{
+    test_file("one.cfg", "designs = ({ name = \"d\"; model = \"roofline\"; peak = \"1GFLOP/s\"; });"
+                         "accelerators = ({ name = \"a\"; memory = \"1GB\"; design = \"d\"; });");
+    test_file("deep.cfg", "blocks = { b = { layers = { name = \"f\"; op = \"linear\"; out = 2; }; }; };"
+                          "inputs = ({ name = \"x\"; shape = [1, 2]; }); layers = ({ name = \"s\"; block = "
+                          "\"b\"; repeat = 16000; });");
+    const pid_t search = start_and_watch(
+        "search -p one.cfg -w deep.cfg --method mars --budget 1000000000000 -o best.cfg --json",
+        " evaluations");
+    kill(search, SIGINT);
+    const struct program_result result = program_wait(search);
+    ck_assert_int_eq(result.exit_code, 0);
+    const json_t *found = json_parsed(result.out);
+    ck_assert(json_is_true(json_at(found, "interrupted")));
+    ck_assert_ptr_null(json_object_get(found, "links"));
+    ck_assert_double_eq(number_at(program_json("simulate -p one.cfg -w deep.cfg -m best.cfg"), "latency_s"),
+                        number_at(found, "latency_s"));
+}
+END_TEST
+
 TEST_LOOP(a_signal_saves_the_experiments_that_are_finished, LENGTH(stop_signals))
 {
     /* The first experiment is one search, which the second shares. */

@@ -9,6 +9,9 @@ enum { MOST_DIVISIONS_TRIED = 7000, MOST_ACCELERATORS_TRIED = 8, DIVISIONS_KEPT 
 /* Guesses ignore the hand-overs that smaller pools save, so a division may look this much worse than none. */
 static const double tolerance = 1.15;
 
+/* The guesses of the other pools count a little, since any of them may prove the slowest. */
+static const double weight_of_mean = 0.25;
+
 static int root_of(int *parents, int layer)
 {
     while (parents[layer] != layer)
@@ -71,6 +74,26 @@ fork_list find_forks(const struct unit_graph *graph, struct arena *arena)
     }
     add_fork(graph, first, workload->layers.count, &forks, arena);
     return forks;
+}
+
+/* A branch of one unit is left out: it is a shortcut, and early by nature. */
+double branches_early_s(const struct unit_graph *graph, fork_list forks, const struct layer_times *layers)
+{
+    double early_s = 0;
+    EACH (branches, forks) {
+        double last_s = 0;
+        double sum_s = 0;
+        int count = 0;
+        EACH (branch, *branches) {
+            const double end_s =
+                branch->count > 1 ? layers[unit_head(graph, branch->items[branch->count - 1])].end_s : 0;
+            last_s = fmax(last_s, end_s);
+            sum_s += end_s;
+            count += branch->count > 1;
+        }
+        early_s += count > 0 ? last_s - sum_s / count : 0;
+    }
+    return early_s;
 }
 
 struct division {
@@ -139,7 +162,11 @@ static void consider(struct divider *divider, const int *owners)
         times_s[divider->pool_indices[b]] += branch_guess_s(divider, b, by_branch[b]);
         slowest_s = fmax(slowest_s, times_s[divider->pool_indices[b]]);
     }
-    keep(divider, (struct division){by_branch, slowest_s});
+    double sum_s = 0;
+    for (int pool_index = 0; pool_index < divider->pool_count; pool_index++)
+        sum_s += times_s[pool_index];
+    keep(divider, (struct division){by_branch, (1 - weight_of_mean) * slowest_s +
+                                                   weight_of_mean * sum_s / divider->pool_count});
 }
 
 /* Each branch joins the pool with the least work so far. Returns each pool's work. */
@@ -181,14 +208,13 @@ static void consider_all(struct divider *divider)
     }
 }
 
-division_list divide_accelerators(const struct search *search, struct shortlister *shortlister,
-                                  branch_list branches, const struct pricing *pricing, struct arena *arena)
+division_list divide_accelerators(struct shortlister *shortlister, int_list all, branch_list branches,
+                                  const struct pricing *pricing, struct arena *arena)
 {
-    const int_list all = shortlister_clusters(shortlister).items[0].accelerators;
     struct divider divider = {shortlister,
                               branches,
                               pricing,
-                              search->platform->accelerator_count,
+                              all.count,
                               .pool_count = branches.count < all.count ? branches.count : all.count,
                               .pool_indices = NEW_ARRAY(arena, int, branches.count),
                               .arena = arena};

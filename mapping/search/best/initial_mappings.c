@@ -1,19 +1,29 @@
-/* Packs what workers send back. A message has a count of estimates, and then the mappings. Each has its
- * designs, and for each unit a choice and a shortlist's number. If that is new, the shortlist follows. */
+/* A start gives the fastest mapping that fits, and variants with branches side by side. If memory is short,
+ * it gives the same again without overlap, which saves a buffer.
+ *
+ * A worker's message is a series of mappings. Each has its figures, its designs, and for each unit a choice
+ * and a shortlist's number. If that is new, the shortlist follows. */
 #include "mapping/search/best/initial_mappings.h"
 
 #include <assert.h>
 
+#include "mapping/search/best/dynamic_program.h"
+#include "sim/base/number.h"
 #include "sim/base/workers.h"
+
+enum { MOST_ALTERNATIVES = 32, EVALUATIONS_AN_ALTERNATIVE = 30 };
+
+struct solving {
+    start_list starts;
+    int_list kind_units; /* the first unit of each kind, while shortlists are prepared */
+};
 
 static void pack_ranking(byte_list *bytes, const struct shortlist *shortlist, struct arena *arena)
 {
     pack_number(bytes, shortlist->ranked.count, arena);
     EACH (packed, shortlist->ranked) {
         pack_number(bytes, packed->is_option, arena);
-        pack_number(bytes, packed->size, arena);
-        for (int b = 0; b < packed->size; b++)
-            PUSH(arena, bytes, packed->bytes[b]);
+        pack_bytes(bytes, packed->bytes, packed->size, arena);
     }
 }
 
@@ -24,16 +34,54 @@ static const struct shortlist *unpack_ranking(const uint8_t **cursor, struct are
     shortlist->ranked.items = NEW_ARRAY(arena, struct packed_choice, shortlist->ranked.count);
     EACH (packed, shortlist->ranked) {
         packed->is_option = unpack_number(cursor) != 0;
-        packed->size = (int)unpack_number(cursor);
-        packed->bytes = *cursor;
-        *cursor += packed->size;
+        packed->bytes = unpack_bytes(cursor, &packed->size);
     }
     return shortlist;
 }
 
-static void pack_solution(byte_list *bytes, const struct search *search, const struct solution *solution,
-                          struct table *sent, struct arena *arena)
+/* Those whose estimate is far above the solution's are left out. */
+static void pack_alternatives(byte_list *bytes, const struct solution *solution, selection_list alternatives,
+                              struct arena *arena)
 {
+    const double hopeless = 1.2;
+    const struct search *search = &solution->subproblem->search;
+    const double limit_s = hopeless * search_estimate_s(search, &solution->selection);
+    selection_list kept = {0};
+    EACH (selection, alternatives)
+        if (search_estimate_s(search, selection) <= limit_s)
+            PUSH(arena, &kept, *selection);
+    pack_number(bytes, kept.count, arena);
+    EACH (selection, kept) {
+        byte_list choices = {0};
+        for (int unit = 0; unit < search->graph->units.count; unit++)
+            pack_choice(&choices, search->estimator, selection->choices[unit], arena);
+        pack_bytes(bytes, choices.items, choices.count, arena);
+    }
+}
+
+static struct alternatives unpack_alternatives(const uint8_t **cursor, struct arena *arena)
+{
+    const int count = (int)unpack_number(cursor);
+    const uint8_t **items = NEW_ARRAY(arena, const uint8_t *, count);
+    for (int i = 0, size = 0; i < count; i++)
+        items[i] = unpack_bytes(cursor, &size);
+    return (struct alternatives){items, count};
+}
+
+static void pack_mapping(byte_list *bytes, const struct solution *solution, const struct pricing *pricing,
+                         bool has_alternatives, struct footprint footprint, struct table *sent,
+                         struct arena *arena)
+{
+    const struct search *search = &solution->subproblem->search;
+    pack_number(bytes, max_int64(0, footprint.excess_bytes), arena);
+    pack_number(bytes, footprint.replay_work, arena);
+    pack_real(bytes, search_estimate_s(search, &solution->selection), arena);
+    pack_number(bytes, solution->selection.forgoes_overlap, arena);
+    const int64_t count =
+        !has_alternatives || footprint.excess_bytes > 0
+            ? 0
+            : min_int64(MOST_ALTERNATIVES, evaluator_budget(search->evaluator) / EVALUATIONS_AN_ALTERNATIVE);
+    pack_alternatives(bytes, solution, alternatives_that_fit(solution, pricing, (int)count), arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         pack_number(bytes, solution->selection.designs[a], arena);
     for (int unit = 0; unit < search->graph->units.count; unit++) {
@@ -48,115 +96,115 @@ static void pack_solution(byte_list *bytes, const struct search *search, const s
 
 typedef LIST(const struct shortlist *) shortlist_list;
 
-static struct solution unpack_solution(const uint8_t **cursor, const struct search *search,
-                                       shortlist_list *received)
+static struct initial_mapping unpack_mapping(const uint8_t **cursor, struct subproblem *subproblem,
+                                             shortlist_list *received)
 {
+    const struct search *search = &subproblem->search;
     const int unit_count = search->graph->units.count;
-    const struct solution solution = {selection_create(search->estimator, search->arena),
-                                      NEW_ARRAY(search->arena, const struct shortlist *, unit_count)};
+    struct initial_mapping mapping = {{subproblem, selection_create(search->estimator, search->arena),
+                                       NEW_ARRAY(search->arena, const struct shortlist *, unit_count)}};
+    mapping.footprint.excess_bytes = unpack_number(cursor);
+    mapping.footprint.replay_work = unpack_number(cursor);
+    mapping.estimate_s = unpack_real(cursor);
+    mapping.solution.selection.forgoes_overlap = unpack_number(cursor) != 0;
+    mapping.solution.alternatives = unpack_alternatives(cursor, search->arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
-        solution.selection.designs[a] = (int)unpack_number(cursor);
+        mapping.solution.selection.designs[a] = (int)unpack_number(cursor);
     struct arena scratch = {0};
     for (int unit = 0; unit < unit_count; unit++) {
-        solution.selection.choices[unit] = unpack_choice(cursor, search->estimator, unit, &scratch);
+        mapping.solution.selection.choices[unit] = unpack_choice(cursor, search->estimator, unit, &scratch);
         const int64_t number = unpack_number(cursor);
         if (number >= received->count) {
             const struct shortlist *shortlist = unpack_ranking(cursor, search->arena);
             PUSH(search->arena, received, shortlist);
         }
         assert(received->items);
-        solution.shortlists[unit] = received->items[number];
+        mapping.solution.shortlists[unit] = received->items[number];
     }
     arena_free(&scratch);
-    return solution;
+    return mapping;
 }
 
 static bool solve_and_pack(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
     (void)error;
-    const struct initial_batch *initial = context;
-    const struct search *search = initial->search;
-    int estimate_count = 0;
-    const solution_list initial_mappings = initial->run(initial->context, item, &estimate_count);
-
+    const struct start *start = &((const struct solving *)context)->starts.items[item];
+    struct subproblem *subproblem = start->subproblem;
     byte_list bytes = {0};
     struct table sent = {0};
-    pack_number(&bytes, estimate_count, arena);
-    pack_number(&bytes, initial_mappings.count, arena);
-    EACH (solution, initial_mappings)
-        pack_solution(&bytes, search, solution, &sent, arena);
+    for (int forgoes_overlap = 0; forgoes_overlap <= 1; forgoes_overlap++) {
+        const struct fitted fitted =
+            solve_to_fit(subproblem, subproblem->rules->all, start->designs, forgoes_overlap);
+        pack_mapping(&bytes, &fitted.solution, &fitted.pricing, start->is_leading, fitted.footprint, &sent,
+                     arena);
+        const solution_list variants = fitted.footprint.excess_bytes <= 0
+                                           ? solutions_side_by_side(fitted.solution, &fitted.pricing)
+                                           : (solution_list){0};
+        EACH (variant, variants)
+            pack_mapping(&bytes, variant, &fitted.pricing, start->is_leading, footprint_of(variant), &sent,
+                         arena);
+        if (!is_short_of_memory(&fitted) || !search_may_overlap(subproblem->search.options))
+            break;
+    }
     *message = (struct message){bytes.items, bytes.count};
     return true;
 }
-
-static void unpack_item(const struct search *search, struct message message, solution_list *initial_mappings)
-{
-    const uint8_t *cursor = message.bytes;
-    for (int64_t left = unpack_number(&cursor); left > 0; left--)
-        evaluator_count(search->evaluator, !evaluator_is_done(search->evaluator));
-    shortlist_list received = {0};
-    for (int64_t left = unpack_number(&cursor); left > 0; left--) {
-        const struct solution solution = unpack_solution(&cursor, search, &received);
-        PUSH(search->arena, initial_mappings, solution);
-    }
-}
-
-/* The batch has no monitor, since an interrupted worker stops by itself and sends what it has. */
-bool initial_mappings_make(const struct initial_batch *initial, solution_list *initial_mappings,
-                           struct error *error)
-{
-    const struct search *search = initial->search;
-    struct initial_batch context = *initial;
-    const struct worker_batch batch = {initial->item_count, search->options->worker_count, &context,
-                                       solve_and_pack};
-    const struct worker_result *results = workers_run(&batch, search->arena, error);
-    for (int item = 0; results && item < initial->item_count; item++)
-        unpack_item(search, results[item].message, initial_mappings);
-    return results != NULL;
-}
-
-struct preparation {
-    const struct search *search;
-    struct shortlister *shortlister;
-    int_list pool;
-    pricing_list pricings;
-    int_list units; /* by work item: the first unit of a kind */
-};
 
 static bool shortlist_and_pack(void *context, int item, struct message *message, struct arena *arena,
                                struct error *error)
 {
     (void)error;
-    const struct preparation *preparation = context;
+    const struct solving *solving = context;
     byte_list bytes = {0};
-    EACH (pricing, preparation->pricings)
+    EACH (start, solving->starts)
         pack_ranking(&bytes,
-                     shortlist_of(preparation->shortlister, preparation->units.items[item], preparation->pool,
-                                  pricing),
+                     shortlist_of(start->subproblem->shortlister, solving->kind_units.items[item],
+                                  start->subproblem->rules->all, &(struct pricing){start->designs}),
                      arena);
     *message = (struct message){bytes.items, bytes.count};
     return true;
 }
 
-bool shortlists_prepare(const struct search *search, struct shortlister *shortlister, int_list pool,
-                        pricing_list pricings, struct error *error)
+/* Computes in advance the shortlists that the starts will need, one kind of unit to a work item, so that even
+ * one start keeps all workers busy. It changes no result. */
+static bool prepare_shortlists(const struct search *search, start_list starts, struct error *error)
 {
-    if (search->options->worker_count <= 1)
-        return true;
-    struct preparation preparation = {search, shortlister, pool, pricings};
-    /* Kinds are numbered in the order in which they first appear. */
-    for (int unit = 0; unit < search->graph->units.count; unit++)
-        if (search->graph->units.items[unit].kind == preparation.units.count)
-            PUSH(search->arena, &preparation.units, unit);
-    const struct worker_batch batch = {preparation.units.count, search->options->worker_count, &preparation,
-                                       shortlist_and_pack, .monitor = search->options->monitor};
+    struct solving solving = {starts, unit_graph_kinds(search->graph, search->arena)};
+    const struct worker_batch batch = {solving.kind_units.count, search->options->worker_count, &solving,
+                                       shortlist_and_pack, .monitor.stop = search_stop(search)};
     const struct worker_result *results = workers_run(&batch, search->arena, error);
     for (int item = 0; results && item < batch.item_count; item++) {
         const uint8_t *cursor = results[item].message.bytes;
-        for (int p = 0; results[item].done && p < pricings.count; p++)
-            shortlister_adopt(shortlister, preparation.units.items[item], pool, &pricings.items[p],
+        for (const struct start *start = starts.items;
+             results[item].done && start < starts.items + starts.count; start++)
+            shortlister_adopt(start->subproblem->shortlister, solving.kind_units.items[item],
+                              start->subproblem->rules->all, &(struct pricing){start->designs},
                               unpack_ranking(&cursor, search->arena));
+    }
+    return results != NULL;
+}
+
+bool initial_mappings_make(const struct search *search, start_list starts, initial_list *mappings,
+                           struct error *error)
+{
+    if (search->options->worker_count > 1 && !prepare_shortlists(search, starts, error))
+        return false;
+    struct solving solving = {starts};
+    const struct worker_batch batch = {starts.count, search->options->worker_count, &solving, solve_and_pack,
+                                       .monitor.stop = search_stop(search)};
+    const struct worker_result *results = workers_run(&batch, search->arena, error);
+    for (int item = 0; results && item < starts.count; item++) {
+        const uint8_t *first = results[item].message.bytes;
+        shortlist_list received = {0};
+        for (const uint8_t *cursor = first;
+             results[item].done && cursor < first + results[item].message.size;) {
+            struct initial_mapping mapping =
+                unpack_mapping(&cursor, starts.items[item].subproblem, &received);
+            mapping.start = starts.items[item];
+            PUSH(search->arena, mappings, mapping);
+            evaluator_count(search->evaluator, !evaluator_is_done(search->evaluator));
+        }
     }
     return results != NULL;
 }

@@ -1,18 +1,28 @@
-/* Iterated local search on simulated latency. A round draws neighbours of the current mapping, changing units
- * in proportion to their time on the critical path. It estimates them all and replays the most promising,
- * with a few at random, since the estimate is blind to overlap and contention. The best improvement becomes
- * the current mapping, and the next round also tries all the improvements together.
+/* Iterated local search on simulated latency. A round replays a few candidates, and the best improvement
+ * becomes the current mapping. The first rounds replay the mapping's alternatives, and later ones its most
+ * promising neighbours. Each round also tries the gains of the round before, joined.
  *
  * Once the initial mappings improve no further, the rest of the budget goes to perturbations. These are
- * rounds of larger changes to the best mapping, whose winner is accepted even if slower, and then
- * improved. */
+ * rounds of larger changes to the best mapping, whose winner is accepted even if slower, and then improved.
+ */
 #include "mapping/search/best/local_search.h"
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum { NEIGHBOURS = 100, REPLAYS = 8, REPLAYS_AT_RANDOM = 3, PATIENCE = 5 };
+#include "mapping/search/best/neighbours.h"
+#include "mapping/search/best/splice.h"
+#include "sim/base/heap.h"
+#include "sim/base/number.h"
+
+enum {
+    REPLAYS = 8,
+    REPLAYS_AT_RANDOM = 2,
+    PATIENCE = 7,
+    PATIENCE_WITH_ALTERNATIVES = 2,
+    MOST_DESCENTS = 3,
+    SAMPLED_MICROBATCHES = 4
+};
 
 /* What is still to be found is mostly what the estimate ranks low, so rounds of perturbation replay more. */
 enum {
@@ -24,119 +34,108 @@ enum {
 /* A replay must gain this share to count, so that rounding alone does not keep the search going. */
 static const double least_gain = 1e-6;
 
-/* A starting point is dropped if it is this many times as slow as the best so far. */
-static const double hopeless = 1.25;
+/* An initial mapping is improved if it is within the first factor of the best. A perturbed one, the second.
+ */
+static const double contending = 1.08, hopeless = 1.25;
 
-struct ranked_selection {
-    struct selection selection;
-    struct score score;
-    int order;
-};
+/* Where branches end together, speeding up one gains nothing until the others follow. So the time by which
+ * branches end early counts as a gain, with this weight. */
+static const double early_weight = 0.5;
+
+/* A memory that is fuller than this is worth saving. */
+static const double nearly_full = 0.7;
 
 struct search_state {
-    struct search *search;
+    struct search *search; /* that of the solution */
     struct solution solution;
     struct score score;
-    struct selection combined; /* the last round's improvements; no choices if there was at most one */
+    selection_list joined;     /* the last round's gains, joined in two ways */
     struct solution incumbent; /* the best that a descent has ended on */
     struct score incumbent_score;
     struct table replayed;
     int replays; /* a round */
-    description words;
 };
 
-static int most_promising_first(const void *first, const void *second)
+static bool seeks_latency(const struct search *search)
 {
-    const struct ranked_selection *a = first;
-    const struct ranked_selection *b = second;
-    const int order = score_compare(&a->score, &b->score);
-    return order != 0 ? order : a->order - b->order;
+    return objective_is_latency(search_objective(search->options));
 }
 
-/* Notes the selection in `seen`, and says whether it was new there. */
-static bool is_unseen(struct search_state *state, const struct selection *selection, struct table *seen,
-                      struct arena *arena)
+int search_replayed_microbatches(const struct search *search)
 {
-    const struct search *search = state->search;
-    for (int unit = 0; unit < search->graph->units.count; unit++)
-        DESCRIBE(&state->words, search->arena, selection->choices[unit]->number);
-    describe_list(&state->words, (int_list){selection->designs, search->platform->accelerator_count},
-                  search->arena);
-    const int64_t seen_before = seen->count;
-    return identify(seen, &state->words, arena) == seen_before;
+    const bool can_extrapolate =
+        seeks_latency(search) && !search->options->timer.time && !search->options->without[FEATURE_FEEDBACK];
+    return (int)min_int64(search_microbatches(search), can_extrapolate ? SAMPLED_MICROBATCHES : INT32_MAX);
 }
 
-/* One draw in four is uniform, since traffic off the critical path can still contend with it for links. */
-static int draw_unit(const struct search_state *state)
+/* Returns NULL on failure. The solutions may be of different subproblems. */
+static struct scored_selection *score_solutions(solution_list solutions, struct arena *arena,
+                                                struct error *error)
 {
-    const struct unit_graph *graph = state->search->graph;
-    const float *critical_s = state->score.critical_s;
-    double total_s = 0;
-    for (int l = 0; critical_s && l < graph->workload->layers.count; l++)
-        total_s += critical_s[l];
-    double left_s =
-        random_chance(&state->search->random, 0.25) ? 0 : random_unit(&state->search->random) * total_s;
-    for (int l = 0; critical_s && left_s > 0 && l < graph->workload->layers.count; l++) {
-        left_s -= critical_s[l];
-        if (left_s <= 0 && graph->layer_units[l] != NONE)
-            return graph->layer_units[l];
+    struct candidate *candidates = NEW_ARRAY(arena, struct candidate, solutions.count);
+    struct scored_selection *scored = NEW_ARRAY(arena, struct scored_selection, solutions.count);
+    for (int s = 0; s < solutions.count; s++) {
+        const struct search *search = &solutions.items[s].subproblem->search;
+        const int replayed = search_replayed_microbatches(search);
+        candidates[s] = search_candidate(search, &solutions.items[s].selection, arena);
+        candidates[s].sample_size = replayed < search_microbatches(search) ? replayed : 0;
     }
-    return random_below(&state->search->random, graph->units.count);
+    if (solutions.count > 0 &&
+        !evaluator_run(solutions.items[0].subproblem->search.evaluator, candidates, solutions.count, error))
+        return NULL;
+    for (int s = 0; s < solutions.count; s++) {
+        const struct subproblem *subproblem = solutions.items[s].subproblem;
+        scored[s] = (struct scored_selection){solutions.items[s].selection, candidates[s].score};
+        if (seeks_latency(&subproblem->search) && scored[s].score.layers)
+            scored[s].score.value -=
+                early_weight *
+                branches_early_s(subproblem->search.graph, subproblem->forks, scored[s].score.layers);
+    }
+    return scored;
 }
 
-static void apply_random_moves(const struct search_state *state, const struct solution *solution,
-                               struct arena *scratch)
+static void take_up(struct search_state *state, struct solution solution, struct score score)
 {
-    do
-        apply_random_move(state->search, solution, draw_unit(state), scratch);
-    while (random_chance(&state->search->random, 0.25));
+    const double fullest_bytes = (double)score.metrics.peak_memory_bytes;
+    solution.is_nearly_full =
+        score.excess_bytes > 0 || fullest_bytes > nearly_full * (fullest_bytes - (double)score.excess_bytes);
+    state->search = &solution.subproblem->search;
+    state->solution = solution;
+    state->score = score;
 }
 
-/* Draws neighbours by this perturbation, or by moves if it is NULL, and sorts them by their estimate. */
-static int draw_neighbours(struct search_state *state, const enum perturbation *perturbation,
-                           struct ranked_selection *neighbours, struct arena *scratch)
+static void pick(struct search_state *state, const struct selection *selection, solution_list *picked,
+                 struct arena *scratch)
+{
+    if (selection_is_unseen(state->search, selection, &state->replayed, state->search->arena))
+        PUSH(scratch, picked, (struct solution){state->solution.subproblem, *selection});
+}
+
+/* A last round, for which the budget has less room, is smaller. */
+static solution_list pick_candidates(struct search_state *state, const enum perturbation *perturbation,
+                                     struct arena *scratch)
 {
     struct search *search = state->search;
-    /* By how much the estimate misses the present candidate's peak memory. */
-    const int64_t unseen_bytes =
-        state->score.excess_bytes - selection_excess_bytes(search->estimator, &state->solution.selection);
-    const bool ranks_by_estimate = objective_is_latency(search_objective(search->options));
-    struct table drawn = {0};
-    int count = 0;
-    is_unseen(state, &state->solution.selection, &drawn, scratch);
-    for (int n = 0; n < NEIGHBOURS && !evaluator_is_done(search->evaluator); n++) {
-        const struct solution solution = {
-            selection_copy(search->estimator, &state->solution.selection, scratch),
-            state->solution.shortlists};
-        if (perturbation)
-            apply_random_perturbation(search, &solution, *perturbation, scratch);
-        else
-            apply_random_moves(state, &solution, scratch);
-        evaluator_count(search->evaluator, 1);
-        if (!is_unseen(state, &solution.selection, &drawn, scratch))
-            continue;
-        const struct score score = {
-            ranks_by_estimate ? selection_latency_s(search->estimator, &solution.selection) : 0,
-            selection_excess_bytes(search->estimator, &solution.selection) + unseen_bytes};
-        neighbours[count] = (struct ranked_selection){solution.selection, score, count};
-        count++;
+    struct alternatives *alternatives = &state->solution.alternatives;
+    const int64_t evaluations = min_int64(NEIGHBOURS_A_ROUND, evaluator_evaluations_left(search->evaluator));
+    const int64_t most = divide_up(state->replays * evaluations, NEIGHBOURS_A_ROUND);
+    solution_list picked = {0};
+    for (int j = 0; j < state->joined.count && picked.count < most; j++)
+        pick(state, &state->joined.items[j], &picked, scratch);
+    while (!perturbation && alternatives->replayed_count < alternatives->count && picked.count < most) {
+        const struct solution other = solution_copy(&state->solution, scratch);
+        solution_take_alternative(&other, alternatives->replayed_count++, 0, INT32_MAX, scratch);
+        pick(state, &other.selection, &picked, scratch);
     }
-    qsort(neighbours, (size_t)count, sizeof *neighbours, most_promising_first);
-    return count;
-}
-
-static int pick_neighbours(struct search_state *state, const struct ranked_selection *neighbours, int count,
-                           struct selection *picked)
-{
-    struct search *search = state->search;
-    int picked_count = 0;
-    if (state->combined.choices)
-        picked[picked_count++] = state->combined;
-    for (int n = 0; n < count && picked_count < state->replays; n++)
-        if ((picked_count < state->replays - REPLAYS_AT_RANDOM || random_chance(&search->random, 0.25)) &&
-            is_unseen(state, &neighbours[n].selection, &state->replayed, search->arena))
-            picked[picked_count++] = neighbours[n].selection;
-    return picked_count;
+    if (picked.count == most) {
+        evaluator_count(search->evaluator, evaluations);
+        return picked;
+    }
+    const selection_list neighbours = draw_neighbours(&state->solution, &state->score, perturbation, scratch);
+    for (int n = 0; n < neighbours.count && picked.count < most; n++)
+        if (picked.count < max_int64(1, most - REPLAYS_AT_RANDOM) || random_chance(&search->random, 0.25))
+            pick(state, &neighbours.items[n], &picked, scratch);
+    return picked;
 }
 
 static bool improves(const struct score *challenger, const struct score *holder)
@@ -146,64 +145,65 @@ static bool improves(const struct score *challenger, const struct score *holder)
     return score_compare(&handicapped, holder) < 0;
 }
 
-/* Copies the improvement's choices into the units that `combined` has not changed yet. */
-static void merge(const struct search_state *state, const struct selection *combined,
-                  const struct selection *improvement)
-{
-    for (int unit = 0; unit < state->search->graph->units.count; unit++)
-        if (combined->choices[unit] == state->solution.selection.choices[unit])
-            combined->choices[unit] = improvement->choices[unit];
-}
-
-static bool advance(struct search_state *state, const struct selection *picked, const struct score *scores,
-                    int count)
+/* Returns the winner, with the changes of the other improvements in the units that it left alone. */
+static struct selection merged(const struct search_state *state, const struct scored_selection *winner,
+                               const struct scored_selection *scored, int count)
 {
     const struct search *search = state->search;
-    int best = NONE;
-    for (int e = 0; e < count; e++)
-        if (improves(&scores[e], best == NONE ? &state->score : &scores[best]))
-            best = e;
-    state->combined = (struct selection){0};
-    if (best == NONE)
+    const struct selection all = selection_copy(search->estimator, &winner->selection, search->arena);
+    for (const struct scored_selection *other = scored; other < scored + count; other++)
+        for (int unit = 0; improves(&other->score, &state->score) && unit < search->graph->units.count;
+             unit++)
+            if (all.choices[unit] == state->solution.selection.choices[unit])
+                all.choices[unit] = other->selection.choices[unit];
+    return all;
+}
+
+/* After a perturbation the best candidate is always accepted. If none fits, the score is left infinite. */
+static bool advance(struct search_state *state, const struct scored_selection *scored, int count,
+                    bool is_perturbed)
+{
+    const struct search *search = state->search;
+    if (is_perturbed)
+        state->score.value = INFINITY;
+    const struct scored_selection *winner = NULL;
+    for (int c = 0; c < count; c++)
+        if (improves(&scored[c].score, winner ? &winner->score : &state->score))
+            winner = &scored[c];
+    state->joined = (selection_list){0};
+    if (!is_perturbed && seeks_latency(search))
+        PUSH(search->arena, &state->joined,
+             splice_gains(search, &(struct scored_selection){state->solution.selection, state->score}, scored,
+                          count));
+    if (!winner)
         return false;
-    for (int e = 0; e < count; e++) {
-        if (e == best || !improves(&scores[e], &state->score))
-            continue;
-        if (!state->combined.choices)
-            state->combined = selection_copy(search->estimator, &picked[best], search->arena);
-        merge(state, &state->combined, &picked[e]);
-    }
-    state->solution.selection = selection_copy(search->estimator, &picked[best], search->arena);
-    state->score = scores[best];
+    PUSH(search->arena, &state->joined, merged(state, winner, scored, count));
+    state->solution.selection = selection_copy(search->estimator, &winner->selection, search->arena);
+    take_up(state, state->solution, winner->score);
     return true;
 }
 
-/* After a perturbation the best neighbour is always accepted. If none fits, the score is left infinite. */
 static bool run_round(struct search_state *state, const enum perturbation *perturbation, bool *has_advanced,
                       struct error *error)
 {
     struct arena scratch = {0};
-    struct ranked_selection *neighbours = NEW_ARRAY(&scratch, struct ranked_selection, NEIGHBOURS);
-    struct selection picked[REPLAYS_WHEN_PERTURBING];
-    struct score scores[REPLAYS_WHEN_PERTURBING];
-    const int count = pick_neighbours(state, neighbours,
-                                      draw_neighbours(state, perturbation, neighbours, &scratch), picked);
-    const bool ran = search_evaluate_selections(state->search, picked, count, scores, error);
-    if (perturbation)
-        state->score.value = INFINITY;
-    *has_advanced = ran && advance(state, picked, scores, count);
+    const solution_list picked = pick_candidates(state, perturbation, &scratch);
+    const struct scored_selection *scored = score_solutions(picked, &scratch, error);
+    *has_advanced = scored && advance(state, scored, picked.count, perturbation != NULL);
     arena_free(&scratch);
-    return ran;
+    return scored != NULL;
 }
 
 static bool descend(struct search_state *state, int patience, struct error *error)
 {
-    state->combined = (struct selection){0};
+    state->joined = (selection_list){0};
     for (int idle = 0; idle < patience && !evaluator_is_done(state->search->evaluator);) {
         bool has_advanced = false;
         if (!run_round(state, NULL, &has_advanced, error))
             return false;
         idle = has_advanced ? 0 : idle + 1;
+        if (idle >= PATIENCE_WITH_ALTERNATIVES)
+            state->solution.alternatives.replayed_count = state->solution.alternatives.count;
     }
     return true;
 }
@@ -211,16 +211,11 @@ static bool descend(struct search_state *state, int patience, struct error *erro
 /* Makes the current mapping the incumbent if it is better, and says whether it was. */
 static bool update_incumbent(struct search_state *state)
 {
-    if (state->incumbent.shortlists && !improves(&state->score, &state->incumbent_score))
+    if (state->incumbent.subproblem && !improves(&state->score, &state->incumbent_score))
         return false;
     state->incumbent = state->solution;
     state->incumbent_score = state->score;
     return true;
-}
-
-static bool is_hopeless(const struct search_state *state, const struct score *score)
-{
-    return score->value > hopeless * evaluator_best(state->search->evaluator)->score.value;
 }
 
 /* The kinds of perturbation take turns. In a mixed round, the smallest changes would win every replay. */
@@ -230,13 +225,12 @@ static bool perturb_incumbent(struct search_state *state, struct error *error)
     for (int turn = 0, idle = 0; idle < IDLE_PERTURBATIONS && !evaluator_is_done(state->search->evaluator);
          turn++) {
         const enum perturbation perturbation = (enum perturbation)(turn % PERTURBATION_COUNT);
-        state->solution = state->incumbent;
-        state->score = state->incumbent_score;
-        state->combined = (struct selection){0};
+        take_up(state, state->incumbent, state->incumbent_score);
+        state->joined = (selection_list){0};
         bool has_moved = false;
         if (!run_round(state, &perturbation, &has_moved, error))
             return false;
-        if (has_moved && !is_hopeless(state, &state->score) &&
+        if (has_moved && state->score.value <= hopeless * state->incumbent_score.value &&
             !descend(state, PATIENCE_AFTER_PERTURBATION, error))
             return false;
         idle = update_incumbent(state) ? 0 : idle + 1;
@@ -244,29 +238,35 @@ static bool perturb_incumbent(struct search_state *state, struct error *error)
     return true;
 }
 
-bool local_search(struct search *search, const struct solution *initial_mappings, int count,
-                  struct error *error)
+/* The incumbent is replayed last in whole, as it may have been scored by a sample of its micro-batches. */
+bool local_search(solution_list initial_mappings, struct error *error)
 {
-    assert(count > 0);
-    struct selection *selections = NEW_ARRAY(search->arena, struct selection, count);
-    struct score *scores = NEW_ARRAY(search->arena, struct score, count);
-    for (int d = 0; d < count; d++)
-        selections[d] = initial_mappings[d].selection;
-    if (!search_evaluate_selections(search, selections, count, scores, error))
+    assert(initial_mappings.count > 0);
+    struct search_state state = {&initial_mappings.items[0].subproblem->search, .replays = REPLAYS};
+    struct arena *arena = state.search->arena;
+    const struct scored_selection *scored = score_solutions(initial_mappings, arena, error);
+    if (!scored)
         return false;
-    struct ranked_selection *ranked = NEW_ARRAY(search->arena, struct ranked_selection, count);
-    for (int m = 0; m < count; m++)
-        ranked[m] = (struct ranked_selection){selections[m], scores[m], m};
-    qsort(ranked, (size_t)count, sizeof *ranked, most_promising_first);
-    struct search_state state = {search, .replays = REPLAYS};
-    struct table started = {0};
-    for (int m = 0; m < count && (m == 0 || !is_hopeless(&state, &ranked[m].score)); m++) {
-        state.solution = initial_mappings[ranked[m].order];
-        state.score = ranked[m].score;
-        if (is_unseen(&state, &state.solution.selection, &started, search->arena) &&
-            !descend(&state, PATIENCE, error))
+    entry_heap ranked = {0};
+    for (int m = 0; m < initial_mappings.count; m++) {
+        const struct solution *solution = &initial_mappings.items[m];
+        if (selection_is_unseen(&solution->subproblem->search, &solution->selection, &state.replayed, arena))
+            heap_push(&ranked, arena,
+                      (struct heap_entry){rank_key(scored[m].score.excess_bytes, scored[m].score.value), m});
+    }
+    double limit = INFINITY;
+    for (int descents = 0; descents < MOST_DESCENTS && ranked.count > 0; descents++) {
+        const int64_t m = heap_pop(&ranked).tie;
+        if (scored[m].score.value > limit)
+            break;
+        limit = fmin(limit, contending * scored[m].score.value);
+        take_up(&state, initial_mappings.items[m], scored[m].score);
+        if (!descend(&state, PATIENCE, error))
             return false;
         update_incumbent(&state);
     }
-    return perturb_incumbent(&state, error);
+    assert(state.incumbent.subproblem);
+    return perturb_incumbent(&state, error) &&
+           search_evaluate_selections(&state.incumbent.subproblem->search, &state.incumbent.selection, 1,
+                                      NULL, error);
 }

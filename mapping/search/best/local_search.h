@@ -3,6 +3,13 @@
 
 #include "mapping/search/best/moves.h"
 
-/* Improves each mapping, the fastest first, and then perturbs the best with what is left of the budget. */
-bool local_search(struct search *search, const struct solution *initial_mappings, int count,
-                  struct error *error);
+/* About one in so many of the evaluations is a replay. */
+enum { EVALUATIONS_A_REPLAY = 12 };
+
+/* Returns how many micro-batches of a candidate are replayed. Of a long stream, a sample is enough to rank
+ * it. */
+int search_replayed_microbatches(const struct search *search);
+
+/* Improves each mapping, the fastest first, and then perturbs the best with what is left of the budget. There
+ * must be at least one. */
+bool local_search(solution_list initial_mappings, struct error *error);

@@ -6,12 +6,13 @@
 #include <math.h>
 
 #include "mapping/search/cuts.h"
+#include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 struct change {
     struct search *search;
     struct random *random;
-    const struct solution *solution;
+    struct solution *solution;
     int unit;
     int_list members; /* the unit's new set and sharding, which start as its present ones */
     struct sharding sharding;
@@ -126,17 +127,37 @@ static bool shift_work(struct change *change)
     return sizes[from] > 0;
 }
 
-/* A unit that spills stops that instead. Streaming is turned on only while no mapping has fitted. */
-static bool toggle_streaming(struct change *change)
+/* Streams the weights of another unit, to make room. */
+static void stream_another(const struct change *change)
 {
-    if (change->sharding.activations == ACTIVATIONS_SPILLED) {
-        change->sharding.activations = ACTIVATIONS_RESIDENT;
-        return true;
-    }
-    const bool streams = change->sharding.weights == WEIGHTS_STREAMED;
-    change->sharding.weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
-    return streams || (platform_backing_store(change->search->platform, 0) != NONE &&
-                       !evaluator_best(change->search->evaluator)->mapping);
+    const struct search *search = change->search;
+    const int unit = random_below(change->random, search->graph->units.count);
+    const struct choice *old = change->solution->selection.choices[unit];
+    struct sharding sharding = old->sharding;
+    sharding.weights = WEIGHTS_STREAMED;
+    const struct choice *choice = estimator_choice(search->estimator, unit, old->set, &sharding);
+    if (choice_is_allowed(search, unit, choice))
+        change->solution->selection.choices[unit] = choice;
+}
+
+/* Streaming and spilling save memory and cost time, so they are turned on only where memory is nearly full.
+ */
+static bool toggle_storage(struct change *change)
+{
+    const struct search *search = change->search;
+    struct sharding *sharding = &change->sharding;
+    const bool spills = sharding->activations == ACTIVATIONS_SPILLED;
+    const bool streams = sharding->weights == WEIGHTS_STREAMED;
+    const bool may_save =
+        platform_backing_store(search->platform, 0) != NONE && change->solution->is_nearly_full;
+    const bool is_of_activations = random_chance(change->random, spills ? 0.6 : 0.2);
+    if (is_of_activations)
+        sharding->activations = spills ? ACTIVATIONS_RESIDENT : ACTIVATIONS_SPILLED;
+    else
+        sharding->weights = streams ? WEIGHTS_RESIDENT : WEIGHTS_STREAMED;
+    while (may_save && streams && !is_of_activations && random_chance(change->random, 0.6))
+        stream_another(change);
+    return may_save || (is_of_activations ? spills : streams);
 }
 
 static int draw_design(const struct change *change, int accelerator)
@@ -147,9 +168,7 @@ static int draw_design(const struct change *change, int accelerator)
 
 static void give_design(const struct change *change, int accelerator, int design)
 {
-    const struct pins *pins = change->search->options->pins;
-    if ((!pins || pins->mapping->designs[accelerator] == NONE) &&
-        int_list_find(change->search->platform->nodes.items[accelerator].designs, design) != NONE)
+    if (int_list_find(open_designs(change->search, accelerator), design) != NONE)
         change->solution->selection.designs[accelerator] = design;
 }
 
@@ -160,11 +179,53 @@ static bool change_design(struct change *change)
     return false;
 }
 
+/* Overlap matters only where something travels beside a layer's compute. */
+static bool toggle_overlap(struct change *change)
+{
+    if (change->sharding.shared_dimension != NONE || change->sharding.weights == WEIGHTS_STREAMED)
+        change->solution->selection.forgoes_overlap ^= search_may_overlap(change->search->options);
+    return false;
+}
+
+/* Gathers the input round a ring, or computes shards twice so that their outputs need not travel. */
+static bool vary_gathering(struct change *change)
+{
+    struct sharding *sharding = &change->sharding;
+    if (random_chance(change->random, 0.5)) {
+        sharding->gathering = sharding->gathering == GATHERING_RING ? GATHERING_DIRECT : GATHERING_RING;
+        return change->solution->selection.choices[change->unit]->gather_s > 0;
+    }
+    if (sharding->cut_count == 0)
+        return false;
+    sharding->replicas *= sharding->cuts[--sharding->cut_count].parts;
+    sharding->shared_dimension = sharding->scatter_dimension = NONE;
+    sharding->reduction = REDUCTION_ALL_REDUCE;
+    return true;
+}
+
+static bool vary_seldom(struct change *change)
+{
+    return (random_chance(change->random, 0.5) ? toggle_overlap : vary_gathering)(change);
+}
+
+static bool borrow_stretch(struct change *change)
+{
+    const int count = change->solution->alternatives.count;
+    if (count == 0)
+        return pick_from_shortlist(change);
+    const int length = 1 + random_below(change->random, 2 << random_below(change->random, 5));
+    const int first = change->unit - random_below(change->random, length);
+    solution_take_alternative(change->solution, random_below(change->random, count), first, first + length,
+                              change->arena);
+    return false;
+}
+
 /* Each says whether it made a new choice to apply. Some are repeated, to be drawn more often. */
 static bool (*const moves[])(struct change *change) = {
     pick_from_shortlist, pick_from_shortlist, pick_from_shortlist, copy_neighbour,
     copy_neighbour,      cut_afresh,          vary_details,        swap_members,
-    shift_work,          shift_work,          toggle_streaming,    change_design,
+    shift_work,          shift_work,          toggle_storage,      change_design,
+    vary_seldom,         borrow_stretch,      borrow_stretch,      borrow_stretch,
 };
 
 /* Which units a move reaches: its own, all with the same choice, a few neighbours, or all cut alike. */
@@ -209,21 +270,20 @@ static void propagate_change(const struct change *change, const struct choice *o
             give(change, set, unit);
 }
 
-static struct change begin_change(struct search *search, const struct solution *solution, int unit,
-                                  struct arena *scratch)
+static struct change begin_change(struct solution *solution, int unit, struct arena *scratch)
 {
+    struct search *search = &solution->subproblem->search;
     const struct choice *old = solution->selection.choices[unit];
     int_list members = int_list_copy(estimator_set(search->estimator, old->set), scratch);
     members.count = sharding_size(&old->sharding);
     return (struct change){search, &search->random, solution, unit, members, old->sharding, scratch};
 }
 
-void apply_random_move(struct search *search, const struct solution *solution, int unit,
-                       struct arena *scratch)
+void apply_random_move(struct solution *solution, int unit, struct arena *scratch)
 {
     const struct choice *old = solution->selection.choices[unit];
-    struct change change = begin_change(search, solution, unit, scratch);
-    if (moves[random_below(&search->random, LENGTH(moves))](&change))
+    struct change change = begin_change(solution, unit, scratch);
+    if (moves[random_below(change.random, LENGTH(moves))](&change))
         propagate_change(&change, old);
 }
 
@@ -266,7 +326,7 @@ static void trade_places(const struct change *change, int first_unit)
     const int a = random_below(change->random, search->platform->accelerator_count);
     const int b = random_below(change->random, search->platform->accelerator_count);
     for (int unit = first_unit; unit < search->graph->units.count; unit++) {
-        const struct change traded = begin_change(search, change->solution, unit, change->arena);
+        const struct change traded = begin_change(change->solution, unit, change->arena);
         EACH (member, traded.members)
             *member = *member == a ? b : *member == b ? a : *member;
         give(&traded, estimator_add_set(search->estimator, traded.members), unit);
@@ -278,11 +338,12 @@ static void trade_places(const struct change *change, int first_unit)
     give_design(change, b, design);
 }
 
-void apply_random_perturbation(struct search *search, const struct solution *solution,
-                               enum perturbation perturbation, struct arena *scratch)
+void apply_random_perturbation(struct solution *solution, enum perturbation perturbation,
+                               struct arena *scratch)
 {
+    struct search *search = &solution->subproblem->search;
     struct change change =
-        begin_change(search, solution, random_below(&search->random, search->graph->units.count), scratch);
+        begin_change(solution, random_below(&search->random, search->graph->units.count), scratch);
     if (perturbation != PERTURB_RELABEL) {
         give_afresh(&change, perturbation);
         return;

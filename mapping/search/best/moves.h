@@ -1,17 +1,10 @@
 /* The random changes that the local search makes to a selection: small moves, and larger perturbations. */
 #pragma once
 
-#include "mapping/search/best/options.h"
-
-/* A selection, with the shortlists that its choices came from. */
-struct solution {
-    struct selection selection;
-    const struct shortlist **shortlists; /* by unit */
-};
+#include "mapping/search/best/subproblem.h"
 
 /* Changes the selection at or around `unit`, keeping all pins. It may change nothing. */
-void apply_random_move(struct search *search, const struct solution *solution, int unit,
-                       struct arena *scratch);
+void apply_random_move(struct solution *solution, int unit, struct arena *scratch);
 
 /* Changes that a series of moves seldom reaches, since every mapping on the way is slower. */
 enum perturbation {
@@ -23,5 +16,5 @@ enum perturbation {
 };
 
 /* Changes the selection, keeping all pins. It may change nothing. */
-void apply_random_perturbation(struct search *search, const struct solution *solution,
-                               enum perturbation perturbation, struct arena *scratch);
+void apply_random_perturbation(struct solution *solution, enum perturbation perturbation,
+                               struct arena *scratch);

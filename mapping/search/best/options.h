@@ -1,14 +1,19 @@
 /* Narrows the thousands of ways to run a unit to a shortlist. Its best few dozen are the solver's options. */
 #pragma once
 
+#include "mapping/search/best/outline.h"
 #include "mapping/search/best/packing.h"
 #include "mapping/search/best/pools.h"
-#include "mapping/search/solver.h"
 
 struct shortlister;
 
-struct shortlister *shortlister_create(struct search *search, struct solver *solver);
-cluster_list shortlister_clusters(const struct shortlister *shortlister);
+/* It borrows `search` and `rules`. */
+struct shortlister *shortlister_create(const struct search *search, const struct set_rules *rules,
+                                       struct solver *solver);
+
+/* Returns the best outline of the network on the sets within `pool`. */
+struct outline shortlister_outline(struct shortlister *shortlister, int_list pool,
+                                   const struct pricing *pricing);
 
 /* As pack_choice writes it. */
 struct packed_choice {

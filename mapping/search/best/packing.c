@@ -2,6 +2,7 @@
 #include "mapping/search/best/packing.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum { BITS_A_BYTE = 7, MORE = 1 << BITS_A_BYTE };
 
@@ -94,4 +95,30 @@ const struct choice *unpack_choice(const uint8_t **cursor, struct estimator *est
 {
     const struct raw_choice raw = unpack_raw_choice(cursor, scratch);
     return estimator_choice(estimator, unit, estimator_add_set(estimator, raw.members), &raw.sharding);
+}
+
+void pack_bytes(byte_list *bytes, const uint8_t *more, int size, struct arena *arena)
+{
+    pack_number(bytes, size, arena);
+    for (int i = 0; i < size; i++)
+        PUSH(arena, bytes, more[i]);
+}
+
+const uint8_t *unpack_bytes(const uint8_t **cursor, int *size)
+{
+    *size = (int)unpack_number(cursor);
+    *cursor += *size;
+    return *cursor - *size;
+}
+
+void pack_real(byte_list *bytes, double real, struct arena *arena)
+{
+    pack_bytes(bytes, (const uint8_t *)&real, sizeof real, arena);
+}
+
+double unpack_real(const uint8_t **cursor)
+{
+    double real = 0;
+    memcpy(&real, unpack_bytes(cursor, &(int){0}), sizeof real);
+    return real;
 }

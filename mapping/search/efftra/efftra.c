@@ -46,11 +46,16 @@ struct partitioner {
     double limit_s; /* for the time of a whole batch */
 };
 
-/* An interruption takes effect only once there is a candidate. */
+static const volatile sig_atomic_t *stop_of(const struct partitioner *partitioner)
+{
+    return partitioner->candidates.count > 0 ? partitioner->search->options->monitor.stop
+                                             : search_stop(partitioner->search);
+}
+
 static void add_partition(struct partitioner *partitioner, struct stage_model *model, struct chain *chain)
 {
     struct search *search = partitioner->search;
-    chain->stop = partitioner->candidates.count > 0 ? search->options->monitor.stop : NULL;
+    chain->stop = stop_of(partitioner);
     const double scale = chain->is_steady ? chain->microbatches : 1;
     const struct partition partition = chain_solve(chain, partitioner->limit_s / scale, search->arena);
     if (partition.stages.count == 0)
@@ -116,9 +121,7 @@ static bool partition_and_replay(struct partitioner *partitioner, struct stage_s
     partitioner->limit_s = INFINITY;
     const int stride = !partitioner->is_gpipe && search->platform->accelerator_count > MANY_DEVICES ? 2 : 1;
     for (int c = (counts.count - 1) % stride;
-         c < counts.count &&
-         !(evaluator_is_interrupted(search->evaluator) && partitioner->candidates.count > 0);
-         c += stride) {
+         c < counts.count && !monitor_has_stopped(&(struct monitor){stop_of(partitioner)}); c += stride) {
         struct arena arena = {0};
         settings.run_settings.microbatches = counts.items[c];
         struct stage_model *model = stage_model_create(search, &settings, &arena);
@@ -166,9 +169,7 @@ static bool find_nearest_miss(struct partitioner *partitioner, struct stage_sett
     return true;
 }
 
-/* Says whether the tensors of this kind could take half of some accelerator's memory. In training the weights
- * count with their gradients and optimizer state. */
-static bool could_fill_memory(const struct search *search, enum tensor_kind kind)
+bool could_fill_memory(const struct search *search, enum tensor_kind kind)
 {
     const struct run_settings settings = search_run_settings(search, 1);
     const bool has_state = kind == TENSOR_WEIGHT && search->options->trains;

@@ -145,11 +145,11 @@ static struct link_rates rates_of(struct stage_model *model, int offset, int dev
         const int_list run = {model->order.items + offset, devices};
         const int set = estimator_add_set(estimator, run);
         const struct link_rates rates = {
-            estimator_set_s_per_byte(estimator, set),
+            estimator_set_traits(estimator, set).s_per_byte,
             shift_s_per_byte(model, (struct shift){run, 0, devices, 1, true}),
             shift_s_per_byte(model, (struct shift){model->order, offset, devices, -devices}),
             shift_s_per_byte(model, (struct shift){model->order, offset, devices, devices}),
-            (double)(estimator_set_memory_bytes(estimator, set) - model->settings.reserve_bytes)};
+            (double)(estimator_set_traits(estimator, set).memory_bytes - model->settings.reserve_bytes)};
         PUSH(model->search.arena, &model->rates, rates);
     }
     return model->rates.items[index];

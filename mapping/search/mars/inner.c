@@ -337,7 +337,7 @@ static const struct choice **solve(struct search *search, struct layer_run run, 
                                    const struct selection *selection, struct gene **best_genes)
 {
     struct arena scratch = {0};
-    const int64_t room_bytes = estimator_set_memory_bytes(search->estimator, run.set) - reserve_bytes;
+    const int64_t room_bytes = estimator_set_traits(search->estimator, run.set).memory_bytes - reserve_bytes;
     struct evolution evolution = {
         search,     run,       run.end - run.first, estimator_set(search->estimator, run.set).count,
         room_bytes, selection, .arena = &scratch};

@@ -204,12 +204,12 @@ TEST(an_objective_whose_figure_is_unknown_fails_the_search)
     ASSERT_CONTAINS(error.cause, "there is no objective");
 }
 
-TEST(pins_for_microbatches_are_refused_at_their_place)
+TEST(pins_for_training_are_refused_at_their_place)
 {
     const struct mapping *pinned = problem_mapping(STAR(2), NETWORK("[2, 16, 8, 8]", CONV("c1")),
-                                                   "microbatches = 2;" ONE_SET("a0", "{ name = '*'; }"));
+                                                   "mode = 'training';" ONE_SET("a0", "{ name = '*'; }"));
     struct error error = {0};
     ck_assert(
         !search_check(pinned->workload, &(struct search_options){.pins = &(struct pins){pinned}}, &error));
-    ASSERT_CONTAINS(message_of(&error), "test.cfg:1: --pin takes a mapping for inference on a whole batch");
+    ASSERT_CONTAINS(message_of(&error), "test.cfg:1: --pin takes a mapping for inference");
 }

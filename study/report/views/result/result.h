@@ -6,6 +6,10 @@
 
 void view_result(struct report *report, const struct request *request, const struct result *result);
 
+/* What an interrupted search knows of its best mapping, without a further replay. */
+void view_search_alone(struct report *report, const struct request *request,
+                       const struct search_result *search);
+
 /* "resnet34 on f1", or the name of the scenario, the trace or the task graph. */
 const char *result_name(const struct result *result, struct arena *arena);
 

@@ -4,6 +4,8 @@
 
 #include "mapping/file/file.h"
 #include "sim/io/quantity.h"
+#include "study/report/views/describe/workload.h"
+#include "study/report/views/metrics.h"
 #include "study/report/views/result/parts.h"
 
 enum { CONFIGURATION_LINES = 6 };
@@ -84,4 +86,26 @@ void view_search(struct report *report, const struct request *request, const str
         view_configurations(report, search);
     if (report->needs_data)
         record_setting(data, "mapping", mapping_to_settings(search->mapping, report->arena));
+}
+
+void view_search_alone(struct report *report, const struct request *request,
+                       const struct search_result *search)
+{
+    const struct mapping *mapping = search->mapping;
+    const struct metric_field *ranked = metric_field(search_objective(&request->search)->metric);
+    record_workload_heading(report->data, mapping->workload);
+    record_text(report->data, "platform", NULL, mapping->platform->name);
+    record_text(report->data, "mode", NULL, mode_names[mapping->run_settings.mode]);
+    record_integer(report->data, "microbatches", NULL, mapping->run_settings.microbatches);
+    record_result_metrics(report->data, &search->metrics);
+    report_line(report, "The search was interrupted: this is the best mapping so far.");
+    report_line(report, "%s",
+                request_spell("Its replay is slow, so this report is short, and only " OPTION(
+                                  "output") " is written. simulate gives the rest.",
+                              report->arena));
+    report_blank_line(report);
+    report_line(report, "%s  %s", ranked->label,
+                figure_text(ranked->unit, metric_get(&search->metrics, ranked), report->arena));
+    view_search(report, request, search);
+    view_mapping(report, mapping);
 }

@@ -48,7 +48,10 @@ static void add_baseline(struct summary_table *summary, double baseline_s)
         remark = arena_printf(summary->arena, "this mapping takes %s %s time",
                               text_percent(fabs(baseline_s - latency_s), baseline_s, summary->arena),
                               latency_s < baseline_s ? "less" : "more");
-    add_row(summary, "Baseline", UNIT_SECONDS, baseline_s, "none", remark);
+    if (isnan(baseline_s))
+        remark = request_spell("not simulated, as that is slow; " OPTION("method") " baseline gives it",
+                               summary->arena);
+    add_row(summary, "Baseline", UNIT_SECONDS, baseline_s, isnan(baseline_s) ? "-" : "none", remark);
 }
 
 static void add_bound(struct summary_table *summary)
