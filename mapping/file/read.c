@@ -223,9 +223,9 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
     const struct setting *root = setting_read_file_or_json(path, arena, error);
     if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
-    return COPY_ARRAY(
-        arena, struct pins,
-        (&(struct pins){reader.mapping, reader.is_cut, setting_find(root, "microbatches") != NULL}), 1);
+    const bool has_microbatches = setting_find(root, "microbatches") || setting_find(root, "parallel");
+    return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, reader.is_cut, has_microbatches}),
+                      1);
 }
 
 struct mapping *mapping_read(const char *path, const struct workload *workload,

@@ -1,10 +1,8 @@
 /* The default search for inference. It goes from coarse to fine:
- *   1. Outlines, which are rough and quick, choose a few starts: a mix of designs and a number of
- * micro-batches.
+ *   1. Rough outlines choose a few starts, each a mix of designs and a number of micro-batches.
  *   2. For each start, dynamic programming on the estimate gives initial mappings that fit in memory.
  *   3. The most promising of those are replayed, and a local search on simulated latency improves them.
- *   4. A few mappings that the estimate cannot describe get a replay too: pipelines, and other collectives.
- */
+ *   4. Mappings that the estimate cannot describe get a replay too: pipelines, and other collectives. */
 #include "mapping/search/best/best.h"
 
 #include <math.h>
@@ -112,7 +110,14 @@ static bool search_from_scratch(struct search *search, subproblem_list subproble
         return false;
     if (search->options->budget == 0)
         fit_budget(search->evaluator, &mappings.items[0]);
-    return local_search(leaders_of(search, mappings), error);
+    /* A sample cannot become the result, so an interrupted search needs one whole replay to fall back on. */
+    const struct solution *lead = &mappings.items[0].solution;
+    struct search *own = &lead->subproblem->search;
+    const bool needs_fallback = search_replayed_microbatches(own) < search_microbatches(own) &&
+                                evaluator_evaluations_left(search->evaluator) >=
+                                    (int64_t)EVALUATIONS_A_REPLAY * search_microbatches(own);
+    return (!needs_fallback || search_evaluate_selections(own, &lead->selection, 1, NULL, error)) &&
+           local_search(leaders_of(search, mappings), error);
 }
 
 /* Where weights are too heavy for every accelerator to hold, a pipeline of micro-batches may beat cutting
@@ -128,8 +133,7 @@ static bool try_pipelines(struct search *search, struct error *error)
            !could_fill_memory(search, TENSOR_WEIGHT) || search_efftra(search, error);
 }
 
-/* The estimate takes every collective for a ring. One more replay shows whether other algorithms do better.
- */
+/* The estimate takes every collective for a ring. One more replay tries the other algorithms. */
 static bool try_other_collectives(struct search *search, struct error *error)
 {
     const struct candidate *best = evaluator_best(search->evaluator);
