@@ -81,8 +81,8 @@ static const struct request_key *key_of_code(int code)
     return NULL;
 }
 
-/* "-" keeps the words in order, whatever the environment says. ":" tells a missing value from a bad option.
- */
+/* "-" keeps the words in order, whatever the environment says. ":" tells a missing value from a bad
+ * option. */
 static const char *short_options(struct arena *arena)
 {
     const char *letters = "-:";

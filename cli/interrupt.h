@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-/* From now on the first SIGINT or SIGTERM only sets the flag that is returned; a later one ends the process.
- */
+/* From now on the first SIGINT or SIGTERM only sets the flag that is returned; a later one ends the
+ * process. */
 const volatile sig_atomic_t *interrupt_catch(void);
 
 /* From here on a signal ends the program at once, unless one has been caught already. */

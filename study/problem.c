@@ -1,5 +1,5 @@
-/* Reads a request's files. A name that was written in a file, as in an experiment, is looked for beside it.
- */
+/* Reads a request's files. A name that was written in a file, as in an experiment, is looked for beside
+ * it. */
 #include "study/problem.h"
 
 #include "mapping/file/file.h"

@@ -6,8 +6,8 @@
 
 struct barrier {
     int tensor; /* or NONE */
-    /* By layer: the part of its work that ends before the tensor is complete, and the part that starts after.
-     */
+    /* By layer: the part of its work that ends before the tensor is complete, and the part that starts
+     * after. */
     const double *before, *after;
 };
 

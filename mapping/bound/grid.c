@@ -87,8 +87,8 @@ static int64_t find_dimensions(struct grid *grid, const struct work *whole, cons
     return most_ring;
 }
 
-/* `cut` has a bit for each overlap whose taps are cut, among shards or phases. No task then has all of them.
- */
+/* `cut` has a bit for each overlap whose taps are cut, among shards or phases. No task then has all of
+ * them. */
 static void cut_kernel(struct grid *grid, const struct work *whole, const struct reading *reading,
                        unsigned cut)
 {

@@ -1,6 +1,6 @@
 /* Each tensor gets a mean time for each choice of designs: its elements are complete no sooner on average. A
- * layer that reads an input evenly adds its delay to that input's mean time. Like layers share their delays.
- */
+ * layer that reads an input evenly adds its delay to that input's mean time. Like layers share their
+ * delays. */
 #include "mapping/bound/sample.h"
 
 #include <math.h>

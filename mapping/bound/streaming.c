@@ -1,7 +1,7 @@
 /* A layer streams all its weights or none, and holds them while it runs, beside all resident weights. So each
  * whole tensor is tried as the largest that streams. The larger ones are then resident, and the smaller ones
- * share the room that is left. A tensor that is not whole may stream in any part, and needs no room for it.
- */
+ * share the room that is left. A tensor that is not whole may stream in any part, and needs no room for
+ * it. */
 #include "mapping/bound/streaming.h"
 
 #include <math.h>

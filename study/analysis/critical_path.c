@@ -61,8 +61,8 @@ static int chain_add(struct chain *chain, const struct collective *collective, s
     return position;
 }
 
-/* The time of each task of the chain. If the replay cannot start a process, the estimate stands in.
- */
+/* The time of each task of the chain. If the replay cannot start a process, the estimate stands
+ * in. */
 static const double *chain_times_s(const struct task_graph *chain, const struct result *result,
                                    struct arena *arena)
 {

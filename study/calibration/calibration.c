@@ -1,5 +1,5 @@
-/* Tells files of timings apart by their first bytes, hands them to their calibrator, and sums up its errors.
- */
+/* Tells files of timings apart by their first bytes, hands them to their calibrator, and sums up its
+ * errors. */
 #include "study/calibration/calibration.h"
 
 #include <ctype.h>

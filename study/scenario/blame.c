@@ -1,7 +1,7 @@
 /* Finds who slowed a job. Only its own critical path counts, since a delay off that path costs it nothing. A
  * wait for an accelerator is blamed on whoever computed there meanwhile. A flow's delay is blamed on the most
- * crowded channel of its route, and there on the other jobs, in proportion to how long their flows shared it.
- */
+ * crowded channel of its route, and there on the other jobs, in proportion to how long their flows shared
+ * it. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -105,8 +105,8 @@ static void blame_traffic(struct blame *blame, const struct run *run)
     }
 }
 
-/* Charges the other jobs that held the accelerator while the run was ready. Returns the job's own run before.
- */
+/* Charges the other jobs that held the accelerator while the run was ready. Returns the job's own run
+ * before. */
 static int blame_queue(struct blame *blame, int index)
 {
     const struct run *runs = blame->timeline->runs;

@@ -34,8 +34,8 @@ static bool time_beside(const void *context, const struct task_graph *graph, dou
     return true;
 }
 
-/* The share of the time for which the other jobs, each replayed alone, keep each link and accelerator busy.
- */
+/* The share of the time for which the other jobs, each replayed alone, keep each link and accelerator
+ * busy. */
 struct occupancy {
     double *links, *accelerators;
     bool *is_slowed; /* by accelerator */

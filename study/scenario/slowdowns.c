@@ -1,5 +1,5 @@
-/* An entry may stand for very many links, so the entries are put in order of time before they are spread out.
- */
+/* An entry may stand for very many links, so the entries are put in order of time before they are spread
+ * out. */
 #include "study/scenario/slowdowns.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reads the values of an axis. A range becomes a list of texts, in the unit of one of its ends, and from then
- * on the text is the value. So a value that a report shows, typed as an override, gives exactly that point.
- */
+ * on the text is the value. So a value that a report shows, typed as an override, gives exactly that
+ * point. */
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>

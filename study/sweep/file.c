@@ -1,6 +1,6 @@
 /* The file is only ever added to, a whole line at a time, so a kill can spoil no more than its last line. A
- * line counts once it has its end; a torn one is cut off when the sweep resumes, and its point is done again.
- */
+ * line counts once it has its end; a torn one is cut off when the sweep resumes, and its point is done
+ * again. */
 #include "study/sweep/file.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "mapping/search/best/dynamic_program.h"
-#include "mapping/search/best/moves.h"
+#include "mapping/search/best/initial/dynamic_program.h"
+#include "mapping/search/best/local/moves.h"
 #include "sim/base/workers.h"
 
 enum { SELECTIONS = 200, MOST_MOVES = 20 };

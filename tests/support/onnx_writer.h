@@ -15,8 +15,8 @@ text_builder onnx_encode_model(const char *text, int opset);
 /* Writes "model.onnx" in the test's folder, and returns its path. */
 const char *onnx_save(text_builder model);
 
-/* Encode one part, for a model that the text cannot describe. `node_field` is 1 in a graph, 7 in a function.
- */
+/* Encode one part, for a model that the text cannot describe. `node_field` is 1 in a graph, 7 in a
+ * function. */
 text_builder onnx_encode_graph(const char *text, unsigned node_field);
 text_builder onnx_encode_node(name_list words);
 text_builder onnx_encode_declaration(name_list words);

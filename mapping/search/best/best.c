@@ -8,9 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "mapping/search/best/dynamic_program.h"
-#include "mapping/search/best/initial_mappings.h"
-#include "mapping/search/best/local_search.h"
+#include "mapping/search/best/initial/dynamic_program.h"
+#include "mapping/search/best/initial/initial_mappings.h"
+#include "mapping/search/best/local/local_search.h"
 #include "mapping/search/efftra/efftra.h"
 #include "sim/base/heap.h"
 #include "sim/base/number.h"

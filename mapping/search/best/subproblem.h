@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "mapping/search/best/forks.h"
+#include "mapping/search/best/options/forks.h"
 
 struct subproblem {
     struct search search; /* its workload is the smallest micro-batch */
@@ -39,6 +39,7 @@ struct solution {
 };
 
 typedef LIST(struct solution) solution_list;
+typedef LIST(struct selection) selection_list;
 
 /* Weighs a time against the work of the replay that would confirm it: see plan_replay_work. A mapping whose
  * replay takes five minutes must be twice as fast to rank as high. */

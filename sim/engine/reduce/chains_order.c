@@ -113,8 +113,8 @@ static void find_sync_points(struct analysis *analysis, int_list tasks)
     }
 }
 
-/* Whether each instance of `task` has its turn after the same instance of `other`, on the same accelerator.
- */
+/* Whether each instance of `task` has its turn after the same instance of `other`, on the same
+ * accelerator. */
 static bool has_later_turns(const struct analysis *analysis, int task, int other)
 {
     struct task_group *group = analysis->members[other].group;

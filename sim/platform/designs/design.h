@@ -31,8 +31,8 @@ double design_least_time_s(const struct design *design, const struct work *work)
 
 /* Returns a time T such that a tile with the fraction f of the work's points and bytes takes at least f x T.
  * It can be below the least time, since the part that rounds badly on one design can go to another.
- * `uncut_role` is NONE, or a role in which the tile has the work's whole extent, so that its rounding counts.
- */
+ * `uncut_role` is NONE, or a role in which the tile has the work's whole extent, so that its rounding
+ * counts. */
 double design_least_share_s(const struct design *design, const struct work *work, int uncut_role);
 
 /* Returns the time of the work's MACs alone, at the best rate that the data sheet gives for them. */

@@ -33,8 +33,8 @@ struct targets {
 struct section {
     const char *lists[2]; /* the one or two keys of the file under which such entries stand */
     struct targets (*targets)(const struct setting *entry, struct arena *arena);
-    /* If this is NULL, the section takes any key that no earlier one took, and the entry's reader checks it.
-     */
+    /* If this is NULL, the section takes any key that no earlier one took, and the entry's reader checks
+     * it. */
     const char *const *keys;
     /* Optional. Returns the further keys that this entry takes. */
     name_list (*further_keys)(const struct setting *entry, const struct override *override);

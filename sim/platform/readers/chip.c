@@ -151,8 +151,8 @@ static void merge_over(struct setting *design, const struct chip *chip, struct a
             setting_add_copy(design, (*key)->name, *key, arena);
 }
 
-/* An entry with no model is merged over the design in the file `from`, or else the shipped one of its name.
- */
+/* An entry with no model is merged over the design in the file `from`, or else the shipped one of its
+ * name. */
 static bool complete_design(struct supply *supply, struct setting *design)
 {
     const struct setting *name = setting_find(design, "name");

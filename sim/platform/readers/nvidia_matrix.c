@@ -146,8 +146,8 @@ static void keep_row(struct listing *listing, struct row row, struct arena *aren
         listing->column_count = listing->rows.count;
 }
 
-/* Once the matrix has begun, a GPU's line with an X is a row even if it starts badly, so that it is refused.
- */
+/* Once the matrix has begun, a GPU's line with an X is a row even if it starts badly, so that it is
+ * refused. */
 static bool is_row(const struct row *row, bool has_begun)
 {
     if (row->words.count == 0 || !is_gpu(row->words.items[0]))

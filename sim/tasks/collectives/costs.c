@@ -1,6 +1,6 @@
 /* Makes a collective's script. The algorithm describes the messages, and this file adds the costs beyond
- * them: those of the platform's collective library, and the overheads that an ASTRA-sim system file states.
- */
+ * them: those of the platform's collective library, and the overheads that an ASTRA-sim system file
+ * states. */
 #include <math.h>
 
 #include "sim/tasks/collectives/script.h"

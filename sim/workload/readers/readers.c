@@ -1,5 +1,5 @@
-/* Picks a file's format from its first bytes, so that a large or binary file is never loaded to be looked at.
- */
+/* Picks a file's format from its first bytes, so that a large or binary file is never loaded to be looked
+ * at. */
 #include "sim/workload/readers/readers.h"
 
 #include "sim/workload/readers/transformer/transformer.h"

@@ -11,6 +11,6 @@ bool text_write(const char *path, const char *text, struct error *error);
 bool folder_write(const char *folder, const char *name, const char *text, struct arena *arena,
                   struct error *error);
 
-/* A short file name for any text: its ASCII letters and digits in lower case, with "-" for what is between.
- */
+/* A short file name for any text: its ASCII letters and digits in lower case, with "-" for what is
+ * between. */
 const char *folder_safe_name(const char *text, struct arena *arena);

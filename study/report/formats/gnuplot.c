@@ -1,6 +1,6 @@
 /* Users' text stands only in a script's strings, where every character that gnuplot could act on is an octal
- * escape. gnuplot is started without a shell and without its start-up files, and is never told a user's path.
- */
+ * escape. gnuplot is started without a shell and without its start-up files, and is never told a user's
+ * path. */
 #include "study/report/formats/gnuplot.h"
 
 #include <errno.h>

@@ -7,8 +7,8 @@
  * metric_fields, if some row knows it. */
 void record_metrics(struct record *record, const struct metrics *metrics);
 
-/* The same for a result that stands alone, whose JSON has the steady throughput only where it was measured.
- */
+/* The same for a result that stands alone, whose JSON has the steady throughput only where it was
+ * measured. */
 void record_result_metrics(struct record *record, const struct metrics *metrics);
 
 /* Adds a column for people with this one figure. */

@@ -117,8 +117,8 @@ TEST_LOOP(a_window_reads_evenly_if_it_holds_its_part_of_the_input, LENGTH(window
 
 #define PICK(random, items) ((items)[random_below((random), LENGTH(items))])
 
-/* Two to four accelerators that choose among three designs. Half of the platforms have links that are free.
- */
+/* Two to four accelerators that choose among three designs. Half of the platforms have links that are
+ * free. */
 static const struct platform *random_arrays(struct random *random)
 {
     static const char *const models[] = {

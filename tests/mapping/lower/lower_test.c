@@ -94,8 +94,8 @@ TEST(inputs_start_and_outputs_end_at_the_host)
 
 TEST(streamed_weights_load_during_the_layer_before_only_with_overlap)
 {
-    /* 4,608 B of weights a layer. The first share the link with the input, and the output follows the last.
-     */
+    /* 4,608 B of weights a layer. The first share the link with the input, and the output follows the
+     * last. */
     const double first_and_last_s = (32768 + 4608 + 32768) / 250e6;
     const int64_t traffic_bytes = INT64_C(2) * (32768 + 4608);
     const struct evaluation waiting = problem_evaluate(

@@ -357,8 +357,8 @@ TEST_LOOP(a_bad_run_setting_is_refused_with_its_place, LENGTH(refusals))
     ASSERT_CONTAINS(message_of(&error), refusals[_i].message);
 }
 
-/* c0's partial sums make its gradient an all-reduce, which is proved for one member and taken for the others.
- */
+/* c0's partial sums make its gradient an all-reduce, which is proved for one member and taken for the
+ * others. */
 TEST(a_gradient_that_its_collective_does_not_wait_for_is_caught)
 {
     const struct lowered *lowered =

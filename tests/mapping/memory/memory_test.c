@@ -92,8 +92,8 @@ TEST_LOOP(the_cache_of_every_microbatch_stays, 2)
     const struct mapping *mapping = mapping_from_settings(problem_settings(text), decoder(),
                                                           problem_platform(FULL(1)), test_arena(), &error);
     ASSERT_OK(mapping, error);
-    /* 4 samples x keys and values x 8 tokens x 8 wide x 2 B, beside all weights but 31 of the 32 positions.
-     */
+    /* 4 samples x keys and values x 8 tokens x 8 wide x 2 B, beside all weights but 31 of the 32
+     * positions. */
     ck_assert_int_eq(evaluation_of(mapping).memory[0].weight_bytes,
                      2 * mapping->workload->parameters - INT64_C(31) * 16 + 1024);
 }

@@ -1,6 +1,6 @@
 /* Seeded problems that exhaustive search can finish: 3 or 4 layers with MACs on 2 to 4 accelerators. Those of
- * odd seeds have branches. The benchmark of the search shares them with the tests, so they do not use Check.
- */
+ * odd seeds have branches. The benchmark of the search shares them with the tests, so they do not use
+ * Check. */
 #pragma once
 
 #include "mapping/search/search.h"

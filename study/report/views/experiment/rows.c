@@ -23,8 +23,8 @@ static const char *command_of(const struct experiment_folder *folder, int row, i
     return arena_printf(arena, "marsim simulate %s", shell_line(words, arena));
 }
 
-/* With `with_latency`, the contender's own latency stands among the reference's figures, as rows.csv has it.
- */
+/* With `with_latency`, the contender's own latency stands among the reference's figures, as rows.csv has
+ * it. */
 static void record_comparison(struct record *record, const struct experiment_result *result, int row,
                               int method, int reference, bool with_latency)
 {

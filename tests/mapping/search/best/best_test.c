@@ -1,8 +1,8 @@
 #include "tests/mapping/problem.h"
 
 #include "mapping/file/file.h"
-#include "mapping/search/best/forks.h"
-#include "mapping/search/best/packing.h"
+#include "mapping/search/best/options/forks.h"
+#include "mapping/search/best/options/packing.h"
 #include "mapping/search/cuts.h"
 
 static const double conv_s = 2359296e-9;
@@ -20,8 +20,8 @@ static struct search_result best(const char *platform, const char *workload, str
     return search_of(problem_workload(workload), problem_platform(platform), options);
 }
 
-/* A random graph whose units are series-parallel: each step reads the last and, at most, the one before that.
- */
+/* A random graph whose units are series-parallel: each step reads the last and, at most, the one before
+ * that. */
 static const struct workload *ladder(struct random *random)
 {
     const char *layers = CONV("s0") "," CONV("s1");
@@ -93,8 +93,8 @@ TEST(a_slower_accelerator_gets_less_work)
 
 TEST(branches_run_side_by_side)
 {
-    /* None can be cut. The three branches take 1 ms together, then the empty messages 10 us, then the join.
-     */
+    /* None can be cut. The three branches take 1 ms together, then the empty messages 10 us, then the
+     * join. */
     ASSERT_NEAR(best(FULL(3), THREE_BRANCHES, (struct search_options){.budget = 1}).metrics.latency_s,
                 2e-3 + 10e-6);
 }

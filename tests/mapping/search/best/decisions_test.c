@@ -1,7 +1,7 @@
 /* What the default search decides beyond cuts: the mix of designs, the part of the machine, micro-batches,
  * overlap, streaming and spilling. */
 #include "mapping/file/file.h"
-#include "mapping/search/best/pools.h"
+#include "mapping/search/best/options/pools.h"
 #include "tests/mapping/problem.h"
 #include "tests/mapping/search/best/dominance.h"
 

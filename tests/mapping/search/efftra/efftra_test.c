@@ -100,8 +100,8 @@ TEST_LOOP(the_dynamic_program_equals_brute_force, 100)
 
 TEST(a_step_is_fill_and_drain_the_slowest_stage_and_the_reduction_that_shows)
 {
-    /* Stages of 3 s and, on two devices, 1 s with a reduction of 5 s, of which the first's backward hides 2.
-     */
+    /* Stages of 3 s and, on two devices, 1 s with a reduction of 5 s, of which the first's backward hides
+     * 2. */
     struct toy toy = {.work_s = {3, 2}, .weight_s = {0, 10}, .slowness = {1, 1}, .room = 9};
     const struct chain chain = {
         2, 3, .microbatches = 4, .schedule = schedules, .cost = toy_cost, .context = &toy};
@@ -151,8 +151,8 @@ TEST(heavy_weights_call_for_a_pipeline_and_light_ones_for_data_parallelism)
 
 TEST(gpipe_and_data_take_their_own_best_number_of_microbatches)
 {
-    /* GPipe recomputes. Data parallelism starts its first bucket of 40 MB after 16 ms, and two take 120 ms.
-     */
+    /* GPipe recomputes. Data parallelism starts its first bucket of 40 MB after 16 ms, and two take 120
+     * ms. */
     const struct search_result gpipe = train(MACHINE("1GB"), LAYERS("20MB"), "gpipe");
     ASSERT_NEAR(gpipe.metrics.latency_s, (8 + 3) * 4e-3);
     ck_assert_int_eq(gpipe.mapping->run_settings.microbatches, 8);

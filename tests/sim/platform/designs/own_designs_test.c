@@ -45,8 +45,8 @@ TEST(a_small_buffer_rereads_by_the_cheapest_of_three_orders)
     const char *keys = "model = 'array'; memory_bandwidth = '1B/s'; buffer = 100;";
     /* The 100 weights fit: only the 500 + 100 + 500 bytes touched move. */
     ASSERT_NEAR(time_on(keys, NULL, gemm(50, 10, 10)), 1100.0);
-    /* 200 weights are two blocks, so the 200 inputs come twice; 10 x 10 blocks of outputs reread 1,800 more.
-     */
+    /* 200 weights are two blocks, so the 200 inputs come twice; 10 x 10 blocks of outputs reread 1,800
+     * more. */
     ASSERT_NEAR(time_on(keys, NULL, gemm(100, 100, 2)), 10400.0 + 200);
     /* 2 x 2 blocks of outputs read each factor of 20,000 bytes twice. */
     ASSERT_NEAR(time_on(keys, NULL, gemm(20, 20, 1000)), 80400.0);

@@ -245,8 +245,8 @@ END_TEST
 TEST(with_a_system_file_a_rank_communicates_once_at_a_time_in_order_of_readiness)
 {
     /* Empty messages, so each step is 10 us. Node 3 is ready first: 0 to 10. The all-reduce is ready at 1 and
-     * runs from 10 to 30. Node 1 is ready at 2 and runs from 30 to 40. Unhindered, the all-reduce ends at 21.
-     */
+     * runs from 10 to 30. Node 1 is ready at 2 and runs from 30 to 40. Unhindered, the all-reduce ends at
+     * 21. */
     write_ranks(0, 0,
                 NODES(COMPUTE(1, 1, 0), SUM(2, 1, 0, NULL), RECEIVE(3, 0, 1, 0, 0), RECEIVE(4, 0, 1, 1, 0)));
     write_ranks(1, 1, NODES(SEND(1, 2, 0, 0, 0), COMPUTE(2, 2, 0), SEND(3, 0, 0, 1, 0), SUM(4, 0, 0, NULL)));

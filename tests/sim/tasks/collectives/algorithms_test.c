@@ -105,8 +105,8 @@ TEST_LOOP(halving_doubling_takes_two_logarithms_and_two_steps_for_extra_members,
 TEST(halving_and_doubling_alone_carry_the_pieces_of_extra_members)
 {
     /* On 8, pieces of 1 MB: 4 + 2 + 1 either way. On 3, a1 is the extra member of a0. Scattering, it hands
-     * over 3 MB, a2 sends a0 2 MB and a1 gets 1 MB. Gathering, it hands over 1, a0 sends a2 2, and a1 gets 2.
-     */
+     * over 3 MB, a2 sends a0 2 MB and a1 gets 1 MB. Gathering, it hands over 1, a0 sends a2 2, and a1 gets
+     * 2. */
     const struct platform *platform = mesh(8, "full");
     assert_takes(graph_of_one(COLLECTIVE_REDUCE_SCATTER, "halving-doubling", 8, 8000000), platform,
                  30e-6 + 7e-3);
@@ -199,8 +199,8 @@ TEST(rings_take_a_double_link_twice)
 
 TEST(eight_rings_use_the_eight_nics_of_a_server)
 {
-    /* One ring sends 2 x 31/32 x 4 GiB through one NIC of 25 GB/s: 332.9 ms. Eight take an eighth: 41.6 ms.
-     */
+    /* One ring sends 2 x 31/32 x 4 GiB through one NIC of 25 GB/s: 332.9 ms. Eight take an eighth: 41.6
+     * ms. */
     const struct platform *platform = servers(32, 8, "300GB/s", "200Gbps");
     const double one_ring_s = 2 * 31.0 / 32 * 4096 * MIB / 25e9;
     assert_takes(graph_of_one(COLLECTIVE_ALL_REDUCE, "ring", 32, 4096 * MIB), platform, one_ring_s);

@@ -50,8 +50,8 @@ static const struct {
     {"[2, 10]", "op = \"slice\"; axis = -1; begin = 2; end = -1; step = 3;", "[2, 3]", "N C", 0, 0},
     {"[2, 3]", "op = \"map\"; function = \"where\"; from = [\"x\", \"x\", \"x\"];", "[2, 3]", "N C", 0, 0},
     {"[2, 3, 8]", "op = \"glu\";", "[2, 3, 4]", "N S C", 0, 0},
-    /* 4 x 2 + 3 - 2 + 1 rows. 100 inputs x 9 taps x 3 channels of their group; 6 x 2 x 9 weights, 6 biases.
-     */
+    /* 4 x 2 + 3 - 2 + 1 rows. 100 inputs x 9 taps x 3 channels of their group; 6 x 2 x 9 weights, 6
+     * biases. */
     {"[1, 4, 5, 5]",
      "op = \"conv_transpose\"; out = 6; kernel = 3; stride = 2; pad = 1; output_pad = 1; groups = 2; "
      "bias = true;",

@@ -1,5 +1,5 @@
-/* The reader of ONNX models: shapes, MACs, batches and refusals, on models that the tests encode themselves.
- */
+/* The reader of ONNX models: shapes, MACs, batches and refusals, on models that the tests encode
+ * themselves. */
 #include <unistd.h>
 
 #include "sim/base/random.h"

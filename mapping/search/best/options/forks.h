@@ -1,7 +1,7 @@
 /* Finds forks, where a network runs as independent branches, and divides the accelerators among those. */
 #pragma once
 
-#include "mapping/search/best/options.h"
+#include "mapping/search/best/options/options.h"
 
 /* The two or more branches between two layers that every path passes through. Each is a list of units. */
 typedef LIST(int_list) branch_list;

@@ -3,7 +3,7 @@
  *   2. The best guesses of each set get a full estimate; on promising sets, so do their variants.
  *   3. The best estimates, counting what each must gather, become the options. So do the best of every set,
  *      so that the solver can always keep neighbouring units on one set. */
-#include "mapping/search/best/options.h"
+#include "mapping/search/best/options/options.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A move gives one unit a new set or sharding, and mostly copies that to nearby or similar units, since a
  * change to one layer alone usually costs more in hand-overs than it saves. A perturbation draws a new choice
  * without regard to the current one, or swaps accelerators. */
-#include "mapping/search/best/moves.h"
+#include "mapping/search/best/local/moves.h"
 
 #include <math.h>
 
@@ -140,8 +140,8 @@ static void stream_another(const struct change *change)
         change->solution->selection.choices[unit] = choice;
 }
 
-/* Streaming and spilling save memory and cost time, so they are turned on only where memory is nearly full.
- */
+/* Streaming and spilling save memory and cost time, so they are turned on only where memory is nearly
+ * full. */
 static bool toggle_storage(struct change *change)
 {
     const struct search *search = change->search;

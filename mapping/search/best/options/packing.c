@@ -1,5 +1,5 @@
 /* Numbers are varints: seven bits to a byte, the lowest first, with the top bit set if more follow. */
-#include "mapping/search/best/packing.h"
+#include "mapping/search/best/options/packing.h"
 
 #include <assert.h>
 #include <string.h>

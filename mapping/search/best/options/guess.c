@@ -1,6 +1,6 @@
 /* Times the first shard of every even cut once for each design, and adds to that what a set's links would
  * cost. */
-#include "mapping/search/best/guess.h"
+#include "mapping/search/best/options/guess.h"
 
 #include <math.h>
 #include <stdlib.h>

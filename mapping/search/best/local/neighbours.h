@@ -1,8 +1,7 @@
 /* Draws random neighbours of a mapping, and ranks them by the estimate. */
 #pragma once
 
-#include "mapping/search/best/dynamic_program.h"
-#include "mapping/search/best/moves.h"
+#include "mapping/search/best/local/moves.h"
 
 enum { NEIGHBOURS_A_ROUND = 100 };
 

@@ -1,6 +1,6 @@
 /* Branches are the connected components between layers that every path passes through. A division is rated by
  * its slowest pool. A small platform tries all divisions; a large one, one in proportion to the work. */
-#include "mapping/search/best/forks.h"
+#include "mapping/search/best/options/forks.h"
 
 #include <math.h>
 

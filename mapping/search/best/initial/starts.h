@@ -12,6 +12,6 @@ struct start {
 
 typedef LIST(struct start) start_list;
 
-/* Returns the most promising starts, varied in kind. The budget decides how many, but there is at least one.
- */
+/* Returns the most promising starts, varied in kind. The budget decides how many, but there is at least
+ * one. */
 start_list choose_starts(const struct search *search, subproblem_list subproblems);

@@ -1,7 +1,7 @@
 /* A stretch is a run of changed units, with the unchanged ones close after it, since a change moves its
  * hand-overs too. Its time runs from when all units before it have ended to when all up to its last have.
  * That is only a guide where branches run at once, so the spliced mapping is replayed like any other. */
-#include "mapping/search/best/splice.h"
+#include "mapping/search/best/local/splice.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Narrows the thousands of ways to run a unit to a shortlist. Its best few dozen are the solver's options. */
 #pragma once
 
-#include "mapping/search/best/outline.h"
-#include "mapping/search/best/packing.h"
-#include "mapping/search/best/pools.h"
+#include "mapping/search/best/options/outline.h"
+#include "mapping/search/best/options/packing.h"
+#include "mapping/search/best/options/pools.h"
 
 struct shortlister;
 

@@ -1,6 +1,6 @@
 /* Takes the units as a chain, in their order. A unit costs its guess, and a change of set costs the move of
  * the next unit's input. The best outline is then a shortest path through a table of units by sets. */
-#include "mapping/search/best/outline.h"
+#include "mapping/search/best/options/outline.h"
 
 #include <math.h>
 

@@ -3,15 +3,15 @@
  * promising neighbours. Each round also tries the gains of the round before, joined.
  *
  * Once the initial mappings improve no further, the rest of the budget goes to perturbations. These are
- * rounds of larger changes to the best mapping, whose winner is accepted even if slower, and then improved.
- */
-#include "mapping/search/best/local_search.h"
+ * rounds of larger changes to the best mapping, whose winner is accepted even if slower, and then
+ * improved. */
+#include "mapping/search/best/local/local_search.h"
 
 #include <assert.h>
 #include <math.h>
 
-#include "mapping/search/best/neighbours.h"
-#include "mapping/search/best/splice.h"
+#include "mapping/search/best/local/neighbours.h"
+#include "mapping/search/best/local/splice.h"
 #include "sim/base/heap.h"
 #include "sim/base/number.h"
 
@@ -34,8 +34,8 @@ enum {
 /* A replay must gain this share to count, so that rounding alone does not keep the search going. */
 static const double least_gain = 1e-6;
 
-/* An initial mapping is improved if it is within the first factor of the best. A perturbed one, the second.
- */
+/* An initial mapping is improved if it is within the first factor of the best. A perturbed one, the
+ * second. */
 static const double contending = 1.08, hopeless = 1.25;
 
 /* Where branches end together, speeding up one gains nothing until the others follow. So the time by which

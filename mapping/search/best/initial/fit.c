@@ -3,7 +3,7 @@
  *   2. The estimate misses some activations. The plan shows how many, and the next solve reserves that much.
  *   3. Activations are spilled: first those that wait for a later layer, and then all.
  *   4. Last, each unit takes the choice that needs least memory, whatever its time. */
-#include "mapping/search/best/fit.h"
+#include "mapping/search/best/initial/fit.h"
 
 #include <math.h>
 

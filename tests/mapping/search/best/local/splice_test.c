@@ -1,5 +1,5 @@
 /* Gains in one part of a network are taken from candidates that are slower as a whole. */
-#include "mapping/search/best/splice.h"
+#include "mapping/search/best/local/splice.h"
 
 #include "tests/mapping/problem.h"
 

@@ -1,10 +1,10 @@
 /* Every promising mix of designs is outlined with every number of micro-batches. Outlines err alike on starts
  * that are alike, so each start that is taken makes those that resemble it look slower. */
-#include "mapping/search/best/starts.h"
+#include "mapping/search/best/initial/starts.h"
 
 #include <math.h>
 
-#include "mapping/search/best/mixes.h"
+#include "mapping/search/best/initial/mixes.h"
 #include "sim/base/number.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The second half of the default search: improves its initial mappings by replaying small changes to them. */
 #pragma once
 
-#include "mapping/search/best/moves.h"
+#include "mapping/search/best/local/moves.h"
 
 /* About one in so many of the evaluations is a replay. */
 enum { EVALUATIONS_A_REPLAY = 12 };

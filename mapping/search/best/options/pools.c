@@ -1,6 +1,6 @@
 /* A small pool gives all its subsets. A larger one gives its groups (see clusters.h), and compact parts of
  * every useful size, such as a corner of a mesh. It does the same for its accelerators of each design. */
-#include "mapping/search/best/pools.h"
+#include "mapping/search/best/options/pools.h"
 
 #include <math.h>
 

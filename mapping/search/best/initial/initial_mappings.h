@@ -2,8 +2,8 @@
  * them, so the main process, which forks for every replay, stays small. */
 #pragma once
 
-#include "mapping/search/best/fit.h"
-#include "mapping/search/best/starts.h"
+#include "mapping/search/best/initial/fit.h"
+#include "mapping/search/best/initial/starts.h"
 
 struct initial_mapping {
     struct solution solution; /* its shortlists have `ranked`, but no `options` */

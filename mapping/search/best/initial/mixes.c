@@ -2,7 +2,7 @@
  * new design to some share of the accelerators that have another. They are taken from the far end of an
  * order: the platform's own, a compact one, or one that scatters them evenly. Scattering suits designs that
  * take turns from layer to layer. The number of steps to try does not grow with the machine. */
-#include "mapping/search/best/mixes.h"
+#include "mapping/search/best/initial/mixes.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Moves change units in proportion to their time on the critical path. The estimate is blind to overlap and
  * contention, so a neighbour is ranked by what it might gain, and not by its estimate alone. */
-#include "mapping/search/best/neighbours.h"
+#include "mapping/search/best/local/neighbours.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  * mixes of designs, and it shows which sets are worth estimating. */
 #pragma once
 
-#include "mapping/search/best/guess.h"
+#include "mapping/search/best/options/guess.h"
 
 struct outliner;
 

@@ -1,7 +1,7 @@
 /* Each solve has two passes: one over the units' own options, and one that adds the choices that other units
  * made in the first. The solver adds up the times of all units, so it cannot see branches run at once. For
  * that, each branch is held to a pool of its own, and the whole mapping is estimated. */
-#include "mapping/search/best/dynamic_program.h"
+#include "mapping/search/best/initial/dynamic_program.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Makes mappings that fit in memory, and gives up as little speed for that as it can. */
 #pragma once
 
-#include "mapping/search/best/dynamic_program.h"
+#include "mapping/search/best/initial/dynamic_program.h"
 
 /* What a mapping's plan shows, without a replay. */
 struct footprint {
