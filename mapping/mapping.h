@@ -67,9 +67,9 @@ struct mapping {
 
 /* The part of a mapping that the user has fixed, and that a search must keep. */
 struct pins {
-    const struct mapping *mapping; /* the designs that are chosen, and the listed layers' sets */
-    const bool *is_cut;            /* by layer: whether its sharding is pinned too */
-    bool has_microbatches;         /* whether their number is pinned */
+    const struct mapping *mapping;      /* the designs that are chosen, and the listed layers' sets */
+    const bool *is_cut;                 /* by layer: whether its sharding is pinned too */
+    bool has_microbatches, has_overlap; /* whether those settings are pinned */
 };
 
 /* Returns a mapping with no sets. It borrows `workload` and `platform`, which must outlive it. */

@@ -211,8 +211,7 @@ struct selection selection_of_mapping(struct estimator *estimator, const struct 
                                       struct arena *arena)
 {
     const struct unit_graph *graph = estimator->graph;
-    struct selection selection = selection_create(estimator, arena);
-    selection.forgoes_overlap = !mapping->overlap;
+    const struct selection selection = selection_create(estimator, arena);
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         if (mapping->designs[a] != NONE)
             selection.designs[a] = mapping->designs[a];

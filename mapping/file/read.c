@@ -224,7 +224,9 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
     if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
     const bool has_microbatches = setting_find(root, "microbatches") || setting_find(root, "parallel");
-    return COPY_ARRAY(arena, struct pins, (&(struct pins){reader.mapping, reader.is_cut, has_microbatches}),
+    return COPY_ARRAY(arena, struct pins,
+                      (&(struct pins){reader.mapping, reader.is_cut, has_microbatches,
+                                      setting_find(root, "overlap") != NULL}),
                       1);
 }
 

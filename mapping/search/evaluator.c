@@ -116,12 +116,10 @@ void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations)
     evaluator->budget += evaluations;
 }
 
-const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator,
-                                            const struct workload *workload, const struct platform *platform)
+const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator, int64_t shard_count)
 {
     enum { FEW_SHARDS = 5000 };
-    const bool is_small = (int64_t)workload->layers.count * platform->accelerator_count <= FEW_SHARDS;
-    return is_small && !evaluator->best.mapping ? NULL : evaluator->options->monitor.stop;
+    return shard_count <= FEW_SHARDS && !evaluator->best.mapping ? NULL : evaluator->options->monitor.stop;
 }
 
 bool evaluator_is_interrupted(const struct evaluator *evaluator)
@@ -302,9 +300,11 @@ static bool run_round(struct evaluator *evaluator, struct round *round, struct a
                       struct error *error)
 {
     const struct mapping *first = round->candidates.items[0]->mapping;
-    const struct worker_batch batch = {
-        round->candidates.count, evaluator->options->worker_count, round, score_candidate,
-        .monitor.stop = evaluator_stop(evaluator, first->workload, first->platform)};
+    const int64_t shard_count = (int64_t)first->workload->layers.count * first->platform->accelerator_count *
+                                first->run_settings.microbatches;
+    const struct worker_batch batch = {round->candidates.count, evaluator->options->worker_count, round,
+                                       score_candidate,
+                                       .monitor.stop = evaluator_stop(evaluator, shard_count)};
     const struct worker_result *results = workers_run(&batch, scratch, error);
     if (!results)
         return false;

@@ -58,10 +58,9 @@ int64_t evaluator_budget(const struct evaluator *evaluator);
 int64_t evaluator_evaluations_left(const struct evaluator *evaluator);
 void evaluator_extend_budget(struct evaluator *evaluator, int64_t evaluations); /* or cut it */
 
-/* Returns the flag that stops long work. On a small problem it is NULL until some mapping fits, as that is
- * soon, and the search then has a result. */
-const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator,
-                                            const struct workload *workload, const struct platform *platform);
+/* Returns the flag that stops work on about so many shards. If they are few, it is NULL until some mapping
+ * fits, as that is soon, and the search then has a result. */
+const volatile sig_atomic_t *evaluator_stop(const struct evaluator *evaluator, int64_t shard_count);
 bool evaluator_is_interrupted(const struct evaluator *evaluator);
 bool evaluator_is_done(const struct evaluator *evaluator); /* interrupted, or out of budget */
 

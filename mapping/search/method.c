@@ -21,6 +21,11 @@ bool search_may_overlap(const struct search_options *options)
            (!options->start || options->start->overlap);
 }
 
+bool search_may_choose_overlap(const struct search_options *options)
+{
+    return search_may_overlap(options) && !(options->pins && options->pins->has_overlap);
+}
+
 struct mapping *search_mapping(const struct search *search, const struct selection *selection,
                                struct arena *arena)
 {

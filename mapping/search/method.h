@@ -23,10 +23,12 @@ struct search {
 };
 
 bool search_may_overlap(const struct search_options *options);
+bool search_may_choose_overlap(const struct search_options *options); /* it may also go without */
 
 static inline const volatile sig_atomic_t *search_stop(const struct search *search)
 {
-    return evaluator_stop(search->evaluator, search->workload, search->platform);
+    return evaluator_stop(search->evaluator,
+                          (int64_t)search->workload->layers.count * search->platform->accelerator_count);
 }
 
 static inline int search_microbatches(const struct search *search)

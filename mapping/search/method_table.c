@@ -126,13 +126,18 @@ int64_t method_budget(const struct method *method, const struct workload *worklo
 }
 
 /* `mapping` is the one that was given with `option`, or NULL. */
-static bool check_given(const struct method *method, const char *option, const struct mapping *mapping,
-                        struct error *error)
+static bool check_given(const struct method *method, const struct search_options *options, const char *option,
+                        const struct mapping *mapping, struct error *error)
 {
     if (!mapping)
         return true;
     if (mapping_trains(mapping))
         return FAIL_AT(error, mapping->place, "%s takes a mapping for inference; remove its mode", option);
+    if (options->without[FEATURE_MICROBATCHES] && mapping->run_settings.microbatches > 1)
+        return FAIL_AT(
+            error, mapping->place,
+            "the mapping of %s has micro-batches, and " OPTION("without") " forbids them; leave one out",
+            option);
     return method->traits.takes_pins ||
            FAIL(
                error, ERROR_INPUT,
@@ -162,8 +167,8 @@ static bool check_options(const struct method *method, const struct search_optio
                     OPTION("objective") " %s needs its candidates replayed; use " OPTION(
                         "method") " best, with feedback",
                     options->objective);
-    if (!check_given(method, OPTION("start"), options->start, error) ||
-        !check_given(method, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
+    if (!check_given(method, options, OPTION("start"), options->start, error) ||
+        !check_given(method, options, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
         return false;
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
         if (options->without[feature] && !method->can_go_without[feature])

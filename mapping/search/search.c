@@ -118,7 +118,8 @@ static bool run_method(struct search *search, const struct method *method, struc
     *result = evaluator_result(evaluator);
     result->method = method->traits.name;
     result->metrics.latency_s = latency_s;
-    result->baseline_s = baseline_s;
+    result->baseline_s =
+        interrupted && isinf(baseline_s) ? NAN : baseline_s; /* its replay may have been stopped */
     result->interrupted = interrupted;
     EACH (config, search->ranked_configs)
         result->configs[result->config_count++] = *config;

@@ -74,17 +74,10 @@ static void fit_budget(struct evaluator *evaluator, const struct initial_mapping
                             min_int64(wanted - budget, affordable - evaluator_evaluations_left(evaluator)));
 }
 
-/* Only the first start got alternatives. If another won, it is solved again with them. If nothing fits, the
- * smallest micro-batch still may. */
-static bool solve_again(const struct search *search, subproblem_list subproblems, initial_list *sorted,
+/* Solves a start with alternatives, and puts its mappings in place of any that it had. */
+static bool solve_again(const struct search *search, struct start again, initial_list *sorted,
                         struct error *error)
 {
-    const struct initial_mapping *lead = &sorted->items[0];
-    struct start again = lead->start;
-    if (lead->footprint.excess_bytes > 0)
-        again.subproblem = subproblems.items[subproblems.count - 1];
-    if (again.is_leading && again.subproblem == lead->start.subproblem)
-        return true;
     again.is_leading = true;
     initial_list mappings = {0};
     if (!initial_mappings_make(search, (start_list){&again, 1}, &mappings, error))
@@ -98,6 +91,27 @@ static bool solve_again(const struct search *search, subproblem_list subproblems
     return true;
 }
 
+/* Only the first start got alternatives, so another that won is solved again. If nothing fits, smaller
+ * micro-batches still may. Very many are slow to replay, so above a few dozen their number grows by steps. */
+static bool settle_lead(const struct search *search, subproblem_list subproblems, initial_list *sorted,
+                        struct error *error)
+{
+    enum { FEW_MICROBATCHES = 64 };
+    struct start again = sorted->items[0].start;
+    if (sorted->items[0].footprint.excess_bytes <= 0)
+        return again.is_leading || solve_again(search, again, sorted, error);
+    for (int s = 0; s < subproblems.count && sorted->items[0].footprint.excess_bytes > 0; s++) {
+        const int count = search_microbatches(&subproblems.items[s]->search);
+        if (count <= search_microbatches(&again.subproblem->search) ||
+            (count < FEW_MICROBATCHES && s + 1 < subproblems.count))
+            continue;
+        again.subproblem = subproblems.items[s];
+        if (!solve_again(search, again, sorted, error))
+            return false;
+    }
+    return true;
+}
+
 static bool search_from_scratch(struct search *search, subproblem_list subproblems, struct error *error)
 {
     initial_list mappings = {0};
@@ -106,7 +120,7 @@ static bool search_from_scratch(struct search *search, subproblem_list subproble
     mappings = ranked(search, mappings);
     if (mappings.count == 0) /* it was interrupted */
         return true;
-    if (!solve_again(search, subproblems, &mappings, error))
+    if (!settle_lead(search, subproblems, &mappings, error))
         return false;
     if (search->options->budget == 0)
         fit_budget(search->evaluator, &mappings.items[0]);

@@ -1,4 +1,4 @@
-/* The numbers of micro-batches are those of microbatch_counts, and the batch itself: one sample at a time. */
+/* The numbers of micro-batches are those of microbatch_counts, and then double up to one for each sample. */
 #include "mapping/search/best/subproblem.h"
 
 #include "mapping/plan/size.h"
@@ -20,8 +20,10 @@ static int_list counts_to_try(const struct search *search)
         if (usual.items[i] > 1)
             PUSH(search->arena, &counts, usual.items[i]);
     const int most = (int)min_int64(search->workload->batch, MICROBATCH_LIMIT);
-    if (most > counts.items[counts.count - 1])
-        PUSH(search->arena, &counts, most);
+    for (int count = counts.items[counts.count - 1]; count < most;) {
+        count = 3 * count > most ? most : 2 * count;
+        PUSH(search->arena, &counts, count);
+    }
     return counts;
 }
 

@@ -64,6 +64,15 @@ static double resident_bytes(const struct fitter *fitter, const struct solution 
     return bytes;
 }
 
+/* It is at least 1, though other jobs may have filled every memory. */
+static int64_t largest_memory_bytes(const struct fitter *fitter)
+{
+    int64_t largest = 1;
+    EACH (accelerator, fitter->pool)
+        largest = max_int64(largest, fitter->search->platform->nodes.items[*accelerator].memory_bytes);
+    return largest;
+}
+
 /* The price rises faster while it changes nothing. */
 static struct solution solve_until_weights_fit(struct fitter *fitter)
 {
@@ -73,7 +82,7 @@ static struct solution solve_until_weights_fit(struct fitter *fitter)
         if (fitter->unit_price == 0)
             fitter->unit_price =
                 fmax(1e-9, selection_latency_s(fitter->search->estimator, &solution.selection)) /
-                (double)fitter->search->platform->nodes.items[fitter->pool.items[0]].memory_bytes;
+                (double)largest_memory_bytes(fitter);
         const double bytes = resident_bytes(fitter, &solution);
         if (estimated_excess(fitter, &solution) <= 0 || bytes == 0 ||
             *price >= most_price * fitter->unit_price)
@@ -166,9 +175,7 @@ struct fitted solve_to_fit(struct subproblem *subproblem, int_list pool, const i
     if (fits_by_spilling(&fitter, fitter.nearest.solution))
         return fitter.nearest;
     /* With all memory reserved, every byte of a choice counts against it. */
-    EACH (accelerator, pool)
-        fitter.pricing.reserve_bytes = max_int64(
-            fitter.pricing.reserve_bytes, fitter.search->platform->nodes.items[*accelerator].memory_bytes);
+    fitter.pricing.reserve_bytes = max_int64(fitter.pricing.reserve_bytes, largest_memory_bytes(&fitter));
     fitter.pricing.weight_s_per_byte = 1;
     const struct solution least = solve(&fitter);
     if (measure(&fitter, least) > 0)

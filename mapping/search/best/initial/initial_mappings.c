@@ -144,7 +144,7 @@ static bool solve_and_pack(void *context, int item, struct message *message, str
         EACH (variant, variants)
             pack_mapping(&bytes, variant, &fitted.pricing, start->is_leading, footprint_of(variant), &sent,
                          arena);
-        if (!is_short_of_memory(&fitted) || !search_may_overlap(subproblem->search.options))
+        if (!is_short_of_memory(&fitted) || !search_may_choose_overlap(subproblem->search.options))
             break;
     }
     *message = (struct message){bytes.items, bytes.count};

@@ -87,7 +87,8 @@ static int start_count(const struct search *search)
                                                  budget / EVALUATIONS_A_START));
 }
 
-/* Outlines are least sure of mixed designs, so the best start with one design for all is always taken. */
+/* Outlines are least sure of mixed designs. So if several starts were taken, and all are mixed, this adds the
+ * best with one design for all, unless that is hopeless. */
 static void add_unmixed(const struct search *search, start_list all, start_list *taken)
 {
     const struct start *best = NULL;

@@ -183,7 +183,7 @@ static bool change_design(struct change *change)
 static bool toggle_overlap(struct change *change)
 {
     if (change->sharding.shared_dimension != NONE || change->sharding.weights == WEIGHTS_STREAMED)
-        change->solution->selection.forgoes_overlap ^= search_may_overlap(change->search->options);
+        change->solution->selection.forgoes_overlap ^= search_may_choose_overlap(change->search->options);
     return false;
 }
 

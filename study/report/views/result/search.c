@@ -104,8 +104,9 @@ void view_search_alone(struct report *report, const struct request *request,
                                   "output") " is written. simulate gives the rest.",
                               report->arena));
     report_blank_line(report);
+    const double figure = metric_get(&search->metrics, ranked);
     report_line(report, "%s  %s", ranked->label,
-                figure_text(ranked->unit, metric_get(&search->metrics, ranked), report->arena));
+                isfinite(figure) ? figure_text(ranked->unit, figure, report->arena) : "not simulated yet");
     view_search(report, request, search);
     view_mapping(report, mapping);
 }

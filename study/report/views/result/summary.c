@@ -49,8 +49,7 @@ static void add_baseline(struct summary_table *summary, double baseline_s)
                               text_percent(fabs(baseline_s - latency_s), baseline_s, summary->arena),
                               latency_s < baseline_s ? "less" : "more");
     if (isnan(baseline_s))
-        remark = request_spell("not simulated, as that is slow; " OPTION("method") " baseline gives it",
-                               summary->arena);
+        remark = request_spell("not simulated; " OPTION("method") " baseline gives it", summary->arena);
     add_row(summary, "Baseline", UNIT_SECONDS, baseline_s, isnan(baseline_s) ? "-" : "none", remark);
 }
 

@@ -129,6 +129,53 @@ TEST(overlap_is_given_up_where_only_one_buffer_fits)
     ASSERT_NEAR(result.metrics.latency_s, 3 * 90e-6 + 2 * 0.8e-6); /* and 200 B each way */
 }
 
+TEST(pinned_overlap_is_kept_though_nothing_then_fits)
+{
+    const struct workload *workload = problem_workload(THREE_LINEAR);
+    const struct platform *platform = problem_platform(UNITS(1, "25kB") HOST);
+    struct error error = {0};
+    struct search_result result;
+    const struct pins *pins = pins_read(test_file("pins.cfg", "overlap = true; sets = ();"), workload,
+                                        platform, test_arena(), &error);
+    ASSERT_OK(pins, error);
+    ck_assert(!search_run(workload, platform,
+                          &(struct search_options){.budget = 200, .worker_count = 1, .pins = pins}, &result,
+                          test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+}
+
+TEST(micro_batches_cannot_be_both_given_and_forbidden)
+{
+    const struct mapping *start = problem_mapping(UNITS(1, "1GB") HOST, SLOW_INPUT(100),
+                                                  "microbatches = 4;" ONE_SET("a0", "{ name = '*'; }"));
+    struct error error = {0};
+    ck_assert(!search_check(
+        start->workload, &(struct search_options){.start = start, .without = {[FEATURE_MICROBATCHES] = true}},
+        &error));
+    ASSERT_CONTAINS(message_of(&error), "has micro-batches, and --without forbids them");
+}
+
+TEST(a_large_batch_is_not_cut_far_finer_than_it_must_be)
+{
+    /* 25 MB hold 100 samples, so 200 micro-batches fit. Each further one saves less than 0.003%. */
+    const struct search_result result =
+        best(UNITS(1, "25MB") HOST, SLOW_INPUT(20000), (struct search_options){.budget = 1});
+    ck_assert_int_ge(result.mapping->run_settings.microbatches, 200);
+    ck_assert_int_lt(result.mapping->run_settings.microbatches, 20000);
+}
+
+/* As when another job of a scenario has filled it. */
+TEST(an_accelerator_with_no_memory_left_is_avoided)
+{
+    const struct platform *given = problem_platform(UNITS(2, "25kB") HOST);
+    struct platform platform = *given;
+    platform.nodes.items = COPY_ARRAY(test_arena(), struct node, given->nodes.items, given->nodes.count);
+    platform.nodes.items[0].memory_bytes = 0;
+    const struct search_result result =
+        search_of(problem_workload(THREE_LINEAR), &platform, (struct search_options){.budget = 1});
+    ck_assert_int_eq(result.mapping->sets.items[0].items[0], 1);
+}
+
 TEST(an_activation_that_waits_is_spilled_where_it_does_not_fit)
 {
     /* `keep` makes 8,000 B for the last layer. Between them run two layers that need 16,000 B, in 20,000. */
