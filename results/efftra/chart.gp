@@ -1,41 +1,40 @@
 # To redraw, run `gnuplot chart.gp` in this folder.
+set output "chart.svg"
 set encoding utf8
 set terminal svg size 960,560 font "sans,13" noenhanced background "white"
-set output "chart.svg"
 set title "EffTra against GPipe and data parallelism on 4, 8 and 16 GPUs"
-set key outside right top reverse Left
-array category[18]
-category[1] = "alexnet, pcie x4"
-category[2] = "vgg16, pcie x4"
-category[3] = "resnet50, pcie x4"
-category[4] = "alexnet, pcie x8"
-category[5] = "vgg16, pcie x8"
-category[6] = "resnet50, pcie x8"
-category[7] = "alexnet, pcie x16"
-category[8] = "vgg16, pcie x16"
-category[9] = "resnet50, pcie x16"
-category[10] = "alexnet, ethernet x4"
-category[11] = "vgg16, ethernet x4"
-category[12] = "resnet50, ethernet x4"
-category[13] = "alexnet, ethernet x8"
-category[14] = "vgg16, ethernet x8"
-category[15] = "resnet50, ethernet x8"
-category[16] = "alexnet, ethernet x16"
-category[17] = "vgg16, ethernet x16"
-category[18] = "resnet50, ethernet x16"
-set xrange [0.4:18.6]
-set xtics nomirror scale 0 rotate by 40 right
-set lmargin 18
 set ylabel "Speed-up"
-set yrange [*<0:0<*]
-set ytics nomirror
-set grid ytics linetype 1 linecolor rgb "#e0e0e0"
+set xrange [0.4:18.6]
+set xtics nomirror scale 0 ("alexnet, pcie x4" 1, \
+    "vgg16, pcie x4" 2, \
+    "resnet50, pcie x4" 3, \
+    "alexnet, pcie x8" 4, \
+    "vgg16, pcie x8" 5, \
+    "resnet50, pcie x8" 6, \
+    "alexnet, pcie x16" 7, \
+    "vgg16, pcie x16" 8, \
+    "resnet50, pcie x16" 9, \
+    "alexnet, ethernet x4" 10, \
+    "vgg16, ethernet x4" 11, \
+    "resnet50, ethernet x4" 12, \
+    "alexnet, ethernet x8" 13, \
+    "vgg16, ethernet x8" 14, \
+    "resnet50, ethernet x8" 15, \
+    "alexnet, ethernet x16" 16, \
+    "vgg16, ethernet x16" 17, \
+    "resnet50, ethernet x16" 18)
+set xtics rotate by 40 right
+set lmargin 18
+set yrange [0.000000000e+00:5.556073442e+00]
+set format "%g"
+set tics nomirror
 set border 3
+set key outside right top reverse Left
+set grid ytics linetype 1 linecolor rgb "#e0e0e0"
 bar = 0.8 / 4
 set boxwidth bar
 set style fill solid noborder
-plot "chart.dat" using 1:(0):xtic(category[int($1)]) with dots linecolor 0 notitle, \
-     "chart.dat" using ($1 + -1.5 * bar):2 with boxes linecolor rgb "#0072B2" title "efftra against gpipe", \
+plot "chart.dat" using ($1 + -1.5 * bar):2 with boxes linecolor rgb "#0072B2" title "efftra against gpipe", \
      "chart.dat" using ($1 + -0.5 * bar):3 with boxes linecolor rgb "#E69F00" title "efftra against data", \
      "chart.dat" using ($1 + 0.5 * bar):4 with boxes linecolor rgb "#009E73" title "best against gpipe", \
      "chart.dat" using ($1 + 1.5 * bar):5 with boxes linecolor rgb "#56B4E9" title "best against data", \

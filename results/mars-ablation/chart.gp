@@ -1,27 +1,25 @@
 # To redraw, run `gnuplot chart.gp` in this folder.
+set output "chart.svg"
 set encoding utf8
 set terminal svg size 960,560 font "sans,13" noenhanced background "white"
-set output "chart.svg"
 set title "What each part of MARS is worth"
-set key outside right top reverse Left
-array category[5]
-category[1] = "alexnet"
-category[2] = "vgg16"
-category[3] = "resnet34"
-category[4] = "resnet101"
-category[5] = "wrn-50-2"
-set xrange [0.4:5.6]
-set xtics nomirror scale 0
 set ylabel "Reduction in latency (%)"
-set yrange [*<0:0<*]
-set ytics nomirror
-set grid ytics linetype 1 linecolor rgb "#e0e0e0"
+set xrange [0.4:5.6]
+set xtics nomirror scale 0 ("alexnet" 1, \
+    "vgg16" 2, \
+    "resnet34" 3, \
+    "resnet101" 4, \
+    "wrn-50-2" 5)
+set yrange [0.000000000e+00:7.415390014e+01]
+set format "%g"
+set tics nomirror
 set border 3
+set key outside right top reverse Left
+set grid ytics linetype 1 linecolor rgb "#e0e0e0"
 bar = 0.8 / 7
 set boxwidth bar
 set style fill solid noborder
-plot "chart.dat" using 1:(0):xtic(category[int($1)]) with dots linecolor 0 notitle, \
-     "chart.dat" using ($1 + -3 * bar):2 with boxes linecolor rgb "#0072B2" title "mars", \
+plot "chart.dat" using ($1 + -3 * bar):2 with boxes linecolor rgb "#0072B2" title "mars", \
      "chart.dat" using ($1 + -2 * bar):3 with boxes linecolor rgb "#E69F00" title "designs alone", \
      "chart.dat" using ($1 + -1 * bar):4 with boxes linecolor rgb "#009E73" title "sharding alone", \
      "chart.dat" using ($1 + 0 * bar):5 with boxes linecolor rgb "#56B4E9" title "no ss", \

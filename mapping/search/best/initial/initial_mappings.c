@@ -125,6 +125,19 @@ static struct initial_mapping unpack_mapping(const uint8_t **cursor, struct subp
     return mapping;
 }
 
+/* A shortcut of one unit gains little by running beside its block, too little to change which start wins. */
+static bool has_long_branches(fork_list forks)
+{
+    EACH (branches, forks) {
+        int long_count = 0;
+        EACH (branch, *branches)
+            long_count += branch->count > 1;
+        if (long_count > 1)
+            return true;
+    }
+    return false;
+}
+
 static bool solve_and_pack(void *context, int item, struct message *message, struct arena *arena,
                            struct error *error)
 {
@@ -138,7 +151,8 @@ static bool solve_and_pack(void *context, int item, struct message *message, str
             solve_to_fit(subproblem, subproblem->rules->all, start->designs, forgoes_overlap);
         pack_mapping(&bytes, &fitted.solution, &fitted.pricing, start->is_leading, fitted.footprint, &sent,
                      arena);
-        const solution_list variants = fitted.footprint.excess_bytes <= 0
+        const bool divides = start->is_leading || has_long_branches(subproblem->forks);
+        const solution_list variants = divides && fitted.footprint.excess_bytes <= 0
                                            ? solutions_side_by_side(fitted.solution, &fitted.pricing)
                                            : (solution_list){0};
         EACH (variant, variants)
