@@ -240,7 +240,7 @@ static bool score_candidate(void *context, int item, struct message *message, st
                     OPTION("objective") " %s ranks by %s, which is unknown on %s; add what it depends on to "
                                         "the platform, or choose another",
                     objective->name, objective->metric, candidate->mapping->platform->name);
-    if (evaluation.timeline.runs)
+    if (evaluation.lowered && evaluation.timeline.runs)
         add_layer_times(evaluation.lowered, &evaluation.timeline, reply->layers);
     return true;
 }

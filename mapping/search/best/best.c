@@ -118,10 +118,10 @@ static bool search_from_scratch(struct search *search, subproblem_list subproble
     if (!initial_mappings_make(search, choose_starts(search, subproblems), &mappings, error))
         return false;
     mappings = ranked(search, mappings);
+    if (mappings.count > 0 && !settle_lead(search, subproblems, &mappings, error))
+        return false;
     if (mappings.count == 0) /* it was interrupted */
         return true;
-    if (!settle_lead(search, subproblems, &mappings, error))
-        return false;
     if (search->options->budget == 0)
         fit_budget(search->evaluator, &mappings.items[0]);
     /* A sample cannot become the result, so an interrupted search needs one whole replay to fall back on. */
