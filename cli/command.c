@@ -85,12 +85,9 @@ void call_print(const struct call *call)
 bool call_print_result(const struct call *call, struct result *result, struct error *error)
 {
     const struct request *request = &call->request;
-    const bool is_explained = result_explain(result, (int)request->worker_count, call->arena, error);
+    const bool is_explained = result_explain(request, result, call->arena, error);
     view_result(call->report, request, result);
     call_print(call);
-    if (!is_explained || (!request->trace_path && !request->html_path))
-        return is_explained;
-    return result_keep_runs(result, call->arena, error) &&
-           (!request->trace_path || trace_write(result, request->trace_path, error)) &&
+    return is_explained && (!request->trace_path || trace_write(result, request->trace_path, error)) &&
            (!request->html_path || html_write(result, request->html_path, error));
 }

@@ -55,12 +55,14 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
     const struct mapping *mapping = plan->mapping;
     struct metrics *metrics = &evaluation->metrics;
     struct replay_options replay_options = options->replay;
-    replay_options.also_alone = (options->steps & EVALUATE_DETAILS) != 0;
+    replay_options.also_alone = (options->steps & EVALUATE_FURTHER) != 0;
     evaluation->lowered =
-        plan_lower(plan, options->steps & EVALUATE_DETAILS ? TASKS_NAMED : TASKS_UNNAMED, arena);
+        plan_lower(plan, options->steps & EVALUATE_NAMES ? TASKS_NAMED : TASKS_UNNAMED, arena);
     const struct task_graph *graph = evaluation->lowered->graph;
     if (options->steps & EVALUATE_CHECK && !lowered_check(evaluation->lowered, error))
         return false;
+    if (!(options->steps & EVALUATE_REPLAY))
+        return true;
     if (options->timer.time)
         return options->timer.time(options->timer.context, graph, &metrics->latency_s, arena, error);
     if (!replay(graph, mapping->platform, &replay_options, &evaluation->timeline, arena, error))
@@ -71,7 +73,7 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
     return true;
 }
 
-static void add_details(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
+static void add_bounds(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
 {
     metrics->lower_bound_s =
         (mapping_trains(mapping) ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
@@ -93,12 +95,12 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
     evaluation->excess_bytes = memory_excess(mapping->platform, evaluation->memory, &furthest_over);
     if (evaluation->excess_bytes > 0 && options->overflow != OVERFLOW_IGNORED)
         return options->overflow == OVERFLOW_STOPS || memory_fits(mapping, evaluation->memory, error);
-    if (options->steps & EVALUATE_REPLAY && !replay_batch(plan, options, evaluation, arena, error))
+    if (options->steps & (EVALUATE_CHECK | EVALUATE_REPLAY) &&
+        !replay_batch(plan, options, evaluation, arena, error))
         return false;
-    const bool has_details = (options->steps & EVALUATE_DETAILS) != 0;
-    if (has_details)
-        add_details(mapping, &evaluation->metrics, arena);
+    if (options->steps & EVALUATE_BOUNDS)
+        add_bounds(mapping, &evaluation->metrics, arena);
     const bool is_stream = !mapping_trains(mapping) && mapping->run_settings.microbatches > 1;
-    return !(options->steps & EVALUATE_STEADY || (has_details && is_stream)) ||
+    return !(options->steps & EVALUATE_STEADY || (options->steps & EVALUATE_FURTHER && is_stream)) ||
            add_steady_throughput(evaluation, &options->replay, error);
 }

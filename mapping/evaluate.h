@@ -8,12 +8,15 @@
 /* What an evaluation does beyond planning the mapping and measuring its memory. */
 enum evaluation_step {
     EVALUATE_REPLAY = 1 << 0, /* replays the batch, for the latency and the figures that follow from it */
-    EVALUATE_CHECK = 1 << 1,  /* runs the checker on the batch's graph before that */
+    EVALUATE_CHECK = 1 << 1,  /* runs the checker on the batch's graph */
     EVALUATE_STEADY = 1 << 2, /* replays two long streams of micro-batches, for the steady throughput */
-    /* Names the tasks, and adds the figures that only a report shows: the latency without contention, the
-     * bound, tokens and, for inference in micro-batches, the steady throughput. */
-    EVALUATE_DETAILS = 1 << 3,
-    EVALUATE_ALL = EVALUATE_REPLAY | EVALUATE_CHECK | EVALUATE_DETAILS,
+    /* The rest are for reports. */
+    EVALUATE_NAMES = 1 << 3,  /* names the tasks */
+    EVALUATE_BOUNDS = 1 << 4, /* adds the bounds and the rate of tokens */
+    /* Adds the figures that need further replays: the latency without contention and, for inference in
+     * micro-batches, the steady throughput. */
+    EVALUATE_FURTHER = 1 << 5,
+    EVALUATE_ALL = EVALUATE_REPLAY | EVALUATE_CHECK | EVALUATE_NAMES | EVALUATE_BOUNDS | EVALUATE_FURTHER,
 };
 
 /* What becomes of a mapping that does not fit in memory. */
@@ -42,7 +45,7 @@ struct evaluation {
     const struct staging *staging;   /* NULL if the mapping is too large to plan */
     const struct memory_use *memory; /* by accelerator */
     int64_t excess_bytes;            /* of the accelerator that is furthest over; zero or less if all fit */
-    const struct lowered *lowered;   /* NULL unless the batch was replayed */
+    const struct lowered *lowered;   /* NULL unless the batch was checked or replayed */
     struct timeline timeline;
     struct metrics metrics;
 };

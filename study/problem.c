@@ -2,7 +2,11 @@
  * it. */
 #include "study/problem.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "mapping/file/file.h"
+#include "sim/base/number.h"
 #include "sim/io/setting_json.h"
 #include "sim/tasks/json.h"
 #include "study/scenario/scenario.h"
@@ -104,11 +108,53 @@ bool problem_read_work(const struct request *request, struct problem *problem, s
     return !start || problem->start;
 }
 
+/* A rank is an accelerator's number, or its name. */
+static bool find_rank(const struct platform *platform, const char *name, struct place place, int *rank,
+                      struct error *error)
+{
+    const bool is_number = platform_find_node(platform, name) == NONE && !name[strspn(name, "0123456789")];
+    if (is_number)
+        *rank = (int)min_int64(strtoll(name, NULL, 10), INT_MAX);
+    return (is_number || locate_node(platform, name, place, rank, error)) &&
+           ((*name && *rank < platform->accelerator_count) ||
+            FAIL_AT(error, place, "\"%s\" is no accelerator; name one, or write a number from 0 to %d", name,
+                    platform->accelerator_count - 1));
+}
+
+static bool read_ranks(const struct request *request, struct problem *problem, struct arena *arena,
+                       struct error *error)
+{
+    if (request->ranks.count == 0)
+        return true;
+    if (!request->trace_path && !request->html_path)
+        return FAIL(
+            error, ERROR_INPUT,
+            OPTION("ranks") " does nothing without " OPTION("trace") " or " OPTION("html") "; add one");
+    bool *is_shown = NEW_ARRAY(arena, bool, problem->platform->accelerator_count);
+    problem->is_shown = is_shown;
+    EACH (text, request->ranks) {
+        const struct place place = {arena_printf(arena, OPTION("ranks") " %s", *text)};
+        const bool is_numbers = **text && !(*text)[strspn(*text, "0123456789,-")];
+        name_list names = {0};
+        if (!names_expand(is_numbers ? arena_printf(arena, "[%s]", *text) : *text, place, &names, arena,
+                          error))
+            return false;
+        EACH (name, names) {
+            int rank = NONE;
+            if (!find_rank(problem->platform, *name, place, &rank, error))
+                return false;
+            is_shown[rank] = true;
+        }
+    }
+    return true;
+}
+
 bool problem_read(const struct request *request, struct problem *problem, struct arena *arena,
                   struct error *error)
 {
     return problem_read_files(request, problem, arena, error) &&
-           problem_build(request, problem, arena, error) && problem_read_work(request, problem, arena, error);
+           problem_build(request, problem, arena, error) && read_ranks(request, problem, arena, error) &&
+           problem_read_work(request, problem, arena, error);
 }
 
 bool problem_read_tasks(const struct request *request, const char *path, struct problem *problem,

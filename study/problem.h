@@ -17,7 +17,8 @@ struct problem {
     struct scenario *scenario;
     const struct task_graph *graph; /* of a JSON file or a trace */
     const struct trace *trace;
-    name_list files; /* the paths of all that was read */
+    const bool *is_shown; /* by accelerator, if the request names ranks */
+    name_list files;      /* the paths of all that was read */
 };
 
 bool problem_read(const struct request *request, struct problem *problem, struct arena *arena,

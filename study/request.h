@@ -35,6 +35,7 @@ struct request {
     const char *pin, *start;
     int64_t offset_count;
     int64_t worker_count;
+    bool is_brief; /* leaves out the figures that need a further replay */
 
     /* For one command each. */
     name_list routes, varied, fitted;
@@ -44,6 +45,7 @@ struct request {
 
     /* What to write. */
     const char *output, *tasks_path, *trace_path, *html_path, *csv_path, *plot_path;
+    name_list ranks; /* those that a Chrome trace or a page shows */
     bool wants_json, wants_help, wants_man, wants_completion;
 };
 

@@ -116,6 +116,8 @@ const struct request_key request_keys[] = {
      .choice = detail_choice},
     {"plain", REQUEST_SWITCH, AT(search.replay.is_plain), NULL,
      "replay without shortcuts: slower, with the same times", KEYS_REPLAY, .keeps_figures = true},
+    {"brief", REQUEST_SWITCH, AT(is_brief), NULL, "replay once, and leave out the figures that need more",
+     .excluded_by = "offsets"},
     {"jobs", REQUEST_NUMBER, AT(worker_count), "N", "simulations to run at once (default: one a processor)",
      .letter = 'j', .least = 1, .most = MOST_WORKERS},
 
@@ -142,6 +144,8 @@ const struct request_key request_keys[] = {
      .file = FILE_WRITTEN},
     {"html", REQUEST_TEXT, AT(html_path), "FILE", "also write a page with the timeline and the links",
      .file = FILE_WRITTEN},
+    {"ranks", REQUEST_TEXTS, AT(ranks), "RANKS",
+     "show only these in the trace or the page, as 0-7,64 or gpu[0-7]"},
     {"csv", REQUEST_TEXT, AT(csv_path), "FILE", "also write the table as CSV", .file = FILE_WRITTEN},
     {"plot", REQUEST_TEXT, AT(plot_path), "FILE", "also draw it, as .svg, .png or .pdf",
      .file = FILE_WRITTEN},

@@ -46,7 +46,8 @@ static bool evaluate_mapping(const struct request *request, struct result *resul
 {
     const struct mapping *mapping = result->search ? result->search->mapping : result->problem->mapping;
     const bool is_steady = search_objective(&request->search)->is_steady;
-    const unsigned steps = result->search ? EVALUATE_REPLAY | EVALUATE_DETAILS : EVALUATE_ALL;
+    const unsigned steps =
+        EVALUATE_ALL & ~(result->search ? EVALUATE_CHECK : 0U) & ~(request->is_brief ? EVALUATE_FURTHER : 0U);
     const struct evaluation_options options = {steps | (is_steady ? EVALUATE_STEADY : 0), result->replay};
     struct evaluation *evaluation = NEW(arena, struct evaluation);
     if (!mapping_evaluate(mapping, &options, evaluation, arena, error))
@@ -66,7 +67,7 @@ static bool replay_graph(const struct request *request, struct result *result, s
 {
     const struct problem *problem = result->problem;
     struct replay_options options = result->replay;
-    options.also_alone = true;
+    options.also_alone = !request->is_brief;
     options.keep_runs =
         problem->trace || request->wants_json || graph_run_count(problem->graph) <= MOST_EXPLAINED_RUNS;
     struct timeline *timeline = NEW(arena, struct timeline);
@@ -87,7 +88,6 @@ bool request_replay(const struct request *request, struct result *result, struct
                             : evaluate_mapping)(request, result, arena, error))
         return false;
     result->replay.detail = result->timeline->detail;
-    result->all_runs = result->timeline->runs ? result->timeline : NULL;
     return true;
 }
 
@@ -98,15 +98,16 @@ bool request_solve(const struct request *request, const struct problem *problem,
            request_replay(request, result, arena, error);
 }
 
-bool result_keep_runs(struct result *result, struct arena *arena, struct error *error)
+int64_t result_run_count(const struct result *result)
 {
-    if (result->all_runs)
-        return true;
+    return result->timeline->runs ? result->timeline->run_count : graph_run_count(result->graph);
+}
+
+bool result_replay_runs(const struct result *result, const bool *needed_tasks, struct timeline *timeline,
+                        struct arena *arena, struct error *error)
+{
     struct replay_options options = result->replay;
     options.keep_runs = true;
-    struct timeline *timeline = NEW(arena, struct timeline);
-    if (!replay(result->graph, result->problem->platform, &options, timeline, arena, error))
-        return false;
-    result->all_runs = timeline;
-    return true;
+    options.needed_tasks = needed_tasks;
+    return replay(result->graph, result->problem->platform, &options, timeline, arena, error);
 }

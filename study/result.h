@@ -22,7 +22,6 @@ struct result {
     const struct scenario_run *scenario;   /* how each job fared */
     const struct search_result *search;    /* how the mapping was found */
     const struct explanation *explanation; /* see result_explain */
-    const struct timeline *all_runs;       /* `timeline` with every run of every task; see result_keep_runs */
 };
 
 /* Searches for a mapping if the problem lacks one, and then replays the problem. In a scenario, the job that
@@ -40,5 +39,9 @@ bool request_replay(const struct request *request, struct result *result, struct
 bool problem_needs_search(const struct problem *problem);
 bool request_check_search(const struct request *request, const struct problem *problem, struct error *error);
 
-/* Fills in `all_runs`, which may take one more replay. */
-bool result_keep_runs(struct result *result, struct arena *arena, struct error *error);
+/* Counts the runs of the result's replay, which are fewer than its graph has if it was cut off. */
+int64_t result_run_count(const struct result *result);
+
+/* Replays the result again, and keeps at least the runs of the needed tasks. `needed_tasks` is by task. */
+bool result_replay_runs(const struct result *result, const bool *needed_tasks, struct timeline *timeline,
+                        struct arena *arena, struct error *error);

@@ -29,6 +29,8 @@ static const struct option_use options[] = {
     {.groups = KEYS_TRACE},
     {"trace"},
     {"html"},
+    {"ranks"},
+    {"brief"},
     {.groups = KEYS_PLATFORM | KEYS_REPLAY},
     {"json"},
     {"help"},

@@ -53,6 +53,7 @@ static const struct option_use options[] = {
     {"jobs"},
     {"trace"},
     {"html"},
+    {"ranks"},
     {.groups = KEYS_PLATFORM},
     {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
     {"json"},

@@ -28,6 +28,8 @@ static const struct option_use options[] = {
     {"tasks"},
     {"trace"},
     {"html"},
+    {"ranks"},
+    {"brief"},
     {.groups = KEYS_PLATFORM},
     {.groups = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_REPLAY},
     {"json"},

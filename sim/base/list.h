@@ -36,6 +36,11 @@ void *list_reserve(struct arena *arena, void *items, int count, int *capacity, s
                                   sizeof(__typeof__(*(list)->items))),                      \
      (void)((list)->items[(list)->count++] = __VA_ARGS__))
 
+/* Gives an empty list room for `size` items, where growing it step by step would cost too much. */
+#define RESERVE(arena, list, size) \
+    ((list)->capacity = (size),    \
+     (void)((list)->items = arena_allocate((arena), (list)->capacity, sizeof(__typeof__(*(list)->items)))))
+
 /* Loops over anything that has `items` and `count`. `item` points at each element in turn. */
 #define EACH(item, list)                                 \
     for (__typeof__(*(list).items) *item = (list).items; \

@@ -20,6 +20,8 @@
 /* A signal that lands just before poll interrupts nothing, so the stop flag is also read this often. */
 enum { STOP_CHECK_MS = 100 };
 
+enum { GAVE_UP = 75 }; /* an exit status */
+
 struct worker {
     pid_t process; /* 0 while there is none */
     int socket;
@@ -83,6 +85,18 @@ static bool run_item(const struct worker_batch *batch, int item, int socket, str
     return send_all(socket, &reply, sizeof reply) && send_all(socket, message.bytes, (size_t)message.size);
 }
 
+static _Noreturn void leave(int status)
+{
+    if (dump_coverage)
+        dump_coverage();
+    _exit(status);
+}
+
+_Noreturn void worker_give_up(void)
+{
+    leave(GAVE_UP);
+}
+
 static _Noreturn void serve(const struct worker_batch *batch, int item, int socket, pid_t parent)
 {
     /* The parent may have died before prctl took effect, so that is checked afterwards. */
@@ -94,9 +108,7 @@ static _Noreturn void serve(const struct worker_batch *batch, int item, int sock
     while (run_item(batch, item, socket, &arena) && item < batch->item_count - 1 &&
            receive_all(socket, &item, sizeof item))
         arena_clear(&arena);
-    if (dump_coverage)
-        dump_coverage();
-    _exit(0);
+    leave(0);
 }
 
 /* SIGINT stays blocked in the child: ignoring it would not outlast SimGrid, which installs a handler. */
@@ -156,10 +168,15 @@ static int end_worker(struct worker *worker)
     return status;
 }
 
-static bool retry_item(struct pool *pool, struct worker *worker)
+static bool replace_worker(struct pool *pool, struct worker *worker)
 {
     struct worker dead = *worker;
     int status = end_worker(worker);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == GAVE_UP) {
+        pool->done_count++;
+        return pool->next_item == pool->batch->item_count ||
+               start_worker(pool, worker, pool->next_item++, false);
+    }
     if (!dead.is_retry)
         return start_worker(pool, worker, dead.item, true);
     if (!WIFSIGNALED(status))
@@ -198,7 +215,7 @@ static bool hear_from(struct pool *pool, struct worker *worker)
 {
     const struct worker_batch *batch = pool->batch;
     if (!receive_result(pool, worker))
-        return is_stopped(pool) || retry_item(pool, worker);
+        return is_stopped(pool) || replace_worker(pool, worker);
     const int item = worker->item;
     struct worker_result *result = &pool->results[item];
     worker->item = NONE;

@@ -13,8 +13,8 @@ struct message {
 };
 
 struct worker_result {
-    bool done;                 /* false if the batch was stopped before this item ended */
-    struct message message;    /* aligned for any type */
+    bool done;              /* false if the batch was stopped before this item ended, or the item gave up */
+    struct message message; /* aligned for any type */
     const struct error *error; /* NULL unless the item failed */
 };
 
@@ -36,6 +36,9 @@ struct worker_batch {
  * fails. An item whose worker was killed is tried once more. */
 const struct worker_result *workers_run(const struct worker_batch *batch, struct arena *arena,
                                         struct error *error);
+
+/* For `run` to call where it cannot return. It ends the worker at once, and leaves the item undone. */
+_Noreturn void worker_give_up(void);
 
 /* Returns the number of processors that this process may use. */
 int workers_available(void);

@@ -4,8 +4,14 @@
  * First it handles what needs no accelerator: ends of tasks, joins, transfers and collectives. Then it runs
  * the compute tasks that take no time and are first in line, one by one in graph order, and starts the tasks
  * that can get their locks. Only then do free accelerators take tasks that let time pass. */
+#include <math.h>
+
+#include "sim/base/number.h"
 #include "sim/engine/state.h"
 #include "sim/io/quantity.h"
+
+/* A replay that is to pause looks for a moment from this many instances before the end. */
+enum { INSTANCES_TO_PAUSE = 2 };
 
 static void enqueue(struct activity_queue *queue, struct activity *activity)
 {
@@ -139,6 +145,10 @@ static void end_task(struct dispatcher *dispatcher, struct live_task *live)
         dispatcher->runs[dispatcher->run_count] = live->run;
     dispatcher->is_cut_off = dispatcher->program->options.ends_with_last_task &&
                              live->run.task == dispatcher->program->graph->tasks.count - 1;
+    dispatcher->sharing_runs -= live->has_shared;
+    if (dispatcher->program->pauses_before && dispatcher->program->pauses_before[live->run.task])
+        dispatcher->until_pause = (int)min_int64(
+            dispatcher->until_pause, dispatcher->instances.tasks[live->run.task].instances_left - 1);
     instances_end_task(&dispatcher->instances, live, dispatcher->run_count++);
 }
 
@@ -164,6 +174,7 @@ static void take_ready(struct dispatcher *dispatcher, struct live_task *live)
 {
     const struct task *task = task_of(dispatcher, live);
     live->run.ready_s = dispatcher->instant_s;
+    live->run.start_s = NAN;
     if (task->kind == TASK_COMPUTE)
         offer_compute(dispatcher, live);
     else if (task->locks)
@@ -233,12 +244,20 @@ void dispatcher_settle(struct dispatcher *dispatcher, double now_s)
             start_compute(dispatcher, accelerator);
     }
     dispatcher->touched.count = 0;
+    if (!dispatcher->is_cut_off &&
+        (dispatcher->until_pause == 0 ||
+         (dispatcher->until_pause <= INSTANCES_TO_PAUSE && dispatcher->sharing_runs == 0))) {
+        dispatcher->is_cut_off = true;
+        dispatcher->latency_s = now_s;
+    }
 }
 
 struct dispatcher *dispatcher_create(const struct program *program, struct arena *arena)
 {
     struct dispatcher *dispatcher = NEW(arena, struct dispatcher);
-    *dispatcher = (struct dispatcher){program, arena, .usage = usage_create(program->platform, arena)};
+    *dispatcher = (struct dispatcher){program, arena,
+                                      .usage = usage_create(program->platform, program->counts_from_s, arena),
+                                      .until_pause = INT_MAX};
     dispatcher->accelerators =
         NEW_ARRAY(arena, struct accelerator_state, program->platform->accelerator_count);
     dispatcher->locks = locks_create(program, arena);
@@ -269,6 +288,12 @@ void dispatcher_activity_flows(struct dispatcher *dispatcher, struct activity *a
         usage_begin_flow(&dispatcher->usage, activity->route, now_s);
 }
 
+void dispatcher_run_shares(struct dispatcher *dispatcher, struct live_task *live)
+{
+    dispatcher->sharing_runs += !live->has_shared;
+    live->has_shared = true;
+}
+
 void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *activity)
 {
     if (dispatcher->is_cut_off && dispatcher->program->options.keep_flows && activity->bytes > 0 &&
@@ -277,6 +302,15 @@ void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *a
              (struct flow_record){activity->live->run.task, activity->route, 0, activity->flow_start_s,
                                   dispatcher->latency_s});
     enqueue(&dispatcher->ended, activity);
+}
+
+static void list_runs_left(const struct dispatcher *dispatcher, struct timeline *timeline)
+{
+    const int64_t left = dispatcher->program->run_count - dispatcher->run_count;
+    if (dispatcher->until_pause == 0 || left > dispatcher->program->most_runs_left)
+        return;
+    timeline->run_count = (int)left;
+    timeline->runs = instances_list_left(&dispatcher->instances, timeline->run_count);
 }
 
 bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline, struct error *error)
@@ -303,5 +337,7 @@ bool dispatcher_finish(struct dispatcher *dispatcher, struct timeline *timeline,
         .flows = dispatcher->flows.items,
         .flow_count = dispatcher->flows.count,
     };
+    if (dispatcher->program->pauses_before)
+        list_runs_left(dispatcher, timeline);
     return true;
 }

@@ -45,6 +45,9 @@ struct activity *dispatcher_take_activity(struct dispatcher *dispatcher);
 /* Reports that the activity's delay is over and its bytes begin to flow. */
 void dispatcher_activity_flows(struct dispatcher *dispatcher, struct activity *activity, double now_s);
 
+/* Reports that a flow of the run shares a channel with a flow of another run. */
+void dispatcher_run_shares(struct dispatcher *dispatcher, struct live_task *live);
+
 void dispatcher_activity_ended(struct dispatcher *dispatcher, struct activity *activity);
 
 /* Call it when no activity is left. It fails if tasks are. The timeline lives in the dispatcher's arena. */

@@ -11,6 +11,7 @@
 struct channel_state {
     struct activity *owner;
     int sharers;
+    struct live_task *sole_run; /* the run of all the sharers; NULL once they were of several */
 };
 
 struct event_loop *event_loop_create(const struct program *program, struct arena *arena)
@@ -20,7 +21,7 @@ struct event_loop *event_loop_create(const struct program *program, struct arena
                                 .is_unsettled = true};
     if (!program->options.without_contention)
         loop->channels = NEW_ARRAY(arena, struct channel_state, platform_channel_count(program->platform));
-    event_loop_step(loop, 0);
+    event_loop_settle(loop);
     return loop;
 }
 
@@ -37,11 +38,23 @@ static bool claim_channels(struct event_loop *loop, struct activity *activity)
     return true;
 }
 
+static void note_sharer(struct event_loop *loop, struct channel_state *channel, struct live_task *live)
+{
+    if (channel->sharers++ == 0)
+        channel->sole_run = live;
+    if (channel->sole_run == live)
+        return;
+    if (channel->sole_run)
+        dispatcher_run_shares(loop->dispatcher, channel->sole_run);
+    dispatcher_run_shares(loop->dispatcher, live);
+    channel->sole_run = NULL;
+}
+
 static void share_channels(struct event_loop *loop, struct activity *activity, double bytes)
 {
     for (int hop = 0; hop < activity->route->hop_count; hop++) {
         struct channel_state *channel = &loop->channels[activity->route->channels[hop]];
-        channel->sharers++;
+        note_sharer(loop, channel, activity->live);
         if (channel->owner == activity)
             channel->owner = NULL;
     }
@@ -106,8 +119,10 @@ static void take_due_timers(struct event_loop *loop)
     }
 }
 
-static void settle(struct event_loop *loop)
+void event_loop_settle(struct event_loop *loop)
 {
+    if (!loop->is_unsettled)
+        return;
     loop->is_unsettled = false;
     dispatcher_settle(loop->dispatcher, loop->now_s);
     for (struct activity *activity = NULL; (activity = dispatcher_take_activity(loop->dispatcher));) {
@@ -118,22 +133,28 @@ static void settle(struct event_loop *loop)
     }
 }
 
-void event_loop_step(struct event_loop *loop, double now_s)
+void event_loop_advance(struct event_loop *loop, double now_s)
 {
     loop->now_s = now_s;
     take_due_timers(loop);
     EACH (activity, loop->beginning)
         begin_flow(loop, *activity);
     loop->beginning.count = 0;
-    if (loop->is_unsettled)
-        settle(loop);
+}
+
+double event_loop_next_s(struct event_loop *loop)
+{
+    double next_s = 0;
+    return timers_next(&loop->timers, &next_s) ? next_s : INFINITY;
 }
 
 void event_loop_run(struct event_loop *loop)
 {
     double next_s = 0;
-    while (loop->contended.count == 0 && timers_next(&loop->timers, &next_s))
-        event_loop_step(loop, next_s);
+    while (loop->contended.count == 0 && timers_next(&loop->timers, &next_s)) {
+        event_loop_advance(loop, next_s);
+        event_loop_settle(loop);
+    }
 }
 
 bool event_loop_finish(struct event_loop *loop, struct timeline *timeline, struct error *error)

@@ -3,6 +3,7 @@
 #include "sim/engine/instances.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "sim/base/number.h"
 
@@ -101,7 +102,7 @@ static struct instance *open_instance(struct instances *instances, int block_ind
         struct live_task *live = &instance->tasks[i];
         *live = (struct live_task){{tasks.items[i], number, .cause = cause},
                                    count_unmet(instances, tasks.items[i], number),
-                                   instance};
+                                   .instance = instance};
         if (live->unmet == 0)
             PUSH(instances->arena, &instances->ready, live);
     }
@@ -257,4 +258,27 @@ bool instances_has_ended(const struct instances *instances, int task, int instan
     if (open)
         return open->tasks[instances->program->facts[task].position].unmet == NONE;
     return (block->closed[instance / CHAR_BIT] & (1U << (instance % CHAR_BIT))) != 0;
+}
+
+struct run *instances_list_left(const struct instances *instances, int count)
+{
+    const struct program *program = instances->program;
+    struct run *runs = NEW_ARRAY(instances->arena, struct run, count);
+    for (int task = 0; task < program->graph->tasks.count; task++) {
+        const struct block_state *block = &instances->blocks[program->graph->tasks.items[task].block];
+        for (int number = task_repeats(program->graph, task) - 1,
+                 left = instances->tasks[task].instances_left;
+             left > 0; number--) {
+            if (instances_has_ended(instances, task, number))
+                continue;
+            const struct instance *open = find_open(block, number);
+            const struct live_task *live = open ? &open->tasks[program->facts[task].position] : NULL;
+            const bool is_ready = live && live->unmet == 0;
+            runs[--count] = (struct run){
+                task, number, is_ready ? live->run.ready_s : NAN, is_ready ? live->run.start_s : NAN,
+                NAN,  NONE};
+            left--;
+        }
+    }
+    return runs;
 }

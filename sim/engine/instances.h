@@ -9,7 +9,8 @@ struct instance;
 /* One task of an open instance. */
 struct live_task {
     struct run run;
-    int unmet; /* counts the dependencies still to end; NONE once the task has ended */
+    int unmet;       /* counts the dependencies still to end; NONE once the task has ended */
+    bool has_shared; /* a flow of its has shared a channel with another run's */
     struct instance *instance;
 };
 
@@ -42,6 +43,9 @@ void instances_start(struct instances *instances, const struct program *program,
 
 /* Makes ready the tasks that waited only for `live`, which must not be used again. */
 void instances_end_task(struct instances *instances, struct live_task *live, int cause);
+
+/* Lists the runs that have not ended. Those that are not ready have NaN for their times. */
+struct run *instances_list_left(const struct instances *instances, int count);
 
 bool instances_has_ended(const struct instances *instances, int task, int instance);
 

@@ -6,7 +6,7 @@
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
-enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000, MOST_KEPT_RUNS = 20000000 };
+enum { MOST_MESSAGES_BY_STEPS = 100000, MOST_RUNS = 2000000000 };
 
 struct preparer {
     struct program *program;
@@ -35,21 +35,6 @@ static void index_dependencies(struct program *program, struct arena *arena)
         program->followers[--first[program->waits.items[i].before]] = i;
 }
 
-static void use_route(struct preparer *preparer, const struct route *route, int64_t bytes)
-{
-    struct program *program = preparer->program;
-    const uintptr_t key = (uintptr_t)route;
-    if (route->hop_count > 0 && bytes != 0 &&
-        table_add(&program->route_indices, preparer->arena, &key, sizeof key))
-        PUSH(preparer->arena, &program->routes, route);
-}
-
-int program_route_index(const struct program *program, const struct route *route)
-{
-    const uintptr_t key = (uintptr_t)route;
-    return table_get(&program->route_indices, &key, sizeof key);
-}
-
 static void index_script(struct preparer *preparer, struct routed_script *routed)
 {
     const int count = routed->script.streams.count;
@@ -63,7 +48,6 @@ static void index_script(struct preparer *preparer, struct routed_script *routed
         const struct stream *stream = &routed->script.streams.items[i];
         const int64_t bytes = stream_bytes(stream, stream->message_count);
         routed->first_wait[i + 1] += routed->first_wait[i];
-        use_route(preparer, routed->routes[i], bytes);
         if (stream->from == stream->to)
             continue;
         routed->messages += stream->message_count;
@@ -172,8 +156,6 @@ static void index_task(struct preparer *preparer, int index)
     program->run_count += task_repeats(program->graph, index);
     if (task->kind == TASK_COMPUTE)
         join_turns(preparer, task->compute.accelerator, task->block, facts);
-    else if (task->kind == TASK_TRANSFER)
-        use_route(preparer, facts->route, task->transfer.bytes);
     else if (task->kind == TASK_COLLECTIVE && !program->scripts.items[facts->script].first_wait)
         index_script(preparer, &program->scripts.items[facts->script]);
 }
@@ -186,6 +168,19 @@ void program_index(struct program *program, struct arena *arena)
     index_orders(&preparer);
     for (int task = 0; task < program->graph->tasks.count; task++)
         index_task(&preparer, task);
+}
+
+struct program program_derive(const struct program *source, const struct task_graph *graph,
+                              struct arena *arena)
+{
+    struct program program = {graph, source->platform, source->options, .scripts = source->scripts,
+                              .facts = NEW_ARRAY(arena, struct task_facts, graph->tasks.count)};
+    for (int task = 0; task < graph->tasks.count; task++)
+        if (graph->tasks.items[task].kind == TASK_TRANSFER ||
+            graph->tasks.items[task].kind == TASK_COLLECTIVE)
+            program.facts[task] = source->facts[graph->source_tasks.items[task]];
+    program_index(&program, arena);
+    return program;
 }
 
 static bool route_task(struct preparer *preparer, int index, struct error *error)
@@ -242,13 +237,27 @@ static bool for_each_task(struct preparer *preparer, bool (*step)(struct prepare
     return true;
 }
 
-bool program_check_size(const struct program *program, struct error *error)
+double program_message_count(const struct program *program)
+{
+    double count = 0;
+    for (int task = 0; task < program->graph->tasks.count; task++) {
+        if (program->graph->tasks.items[task].kind != TASK_COLLECTIVE)
+            continue;
+        const struct routed_script *routed = &program->scripts.items[program->facts[task].script];
+        count += (double)(program->options.detail == DETAIL_FOLDED ? routed->script.streams.count
+                                                                   : routed->messages) *
+                 task_repeats(program->graph, task);
+    }
+    return count;
+}
+
+bool program_check_size(const struct program *program, int64_t kept_count, struct error *error)
 {
     const int most = program->options.keep_runs ? MOST_KEPT_RUNS : MOST_RUNS;
     const struct task_graph *written = program->graph;
     while (written->source)
         written = written->source;
-    return program->run_count <= most ||
+    return (program->options.keep_runs ? kept_count : program->run_count) <= most ||
            FAIL(error, ERROR_INPUT,
                 "with its repeats the graph has %s tasks, and up to %s can be %s; repeat less",
                 count_text(graph_run_count(written)).text, count_text(most).text,

@@ -41,12 +41,18 @@ struct program {
     struct task_facts *facts;
     int_list *block_tasks;
     LIST(struct routed_script) scripts;
-    LIST(const struct route *) routes; /* the distinct routes that carry bytes */
-    struct table route_indices;
     LIST(struct device_order) device_orders;
     struct table turn_sizes;
     int64_t run_count;
     int64_t traffic_bytes;
+
+    /* For a replay in two parts; see reduce/split.h. `pauses_before` is NULL, or by task. The replay pauses
+     * when one of those tasks is about to end its last instance. Its timeline then ends there, and lists the
+     * runs that are left, with NaN for times not yet known. There is no list if it found no moment to pause,
+     * or too many are left. */
+    const bool *pauses_before;
+    int64_t most_runs_left;
+    double counts_from_s; /* the use of accelerators and channels before this is not counted */
 };
 
 bool program_prepare(struct program *program, const struct task_graph *graph, const struct platform *platform,
@@ -57,11 +63,17 @@ bool program_prepare(struct program *program, const struct task_graph *graph, co
  * function fills in the rest, except `traffic_bytes`. */
 void program_index(struct program *program, struct arena *arena);
 
-/* Checks the number of runs. Call it on the program that is really replayed, after any reduction. */
-bool program_check_size(const struct program *program, struct error *error);
+/* Makes a program of a graph whose tasks come from the graph of `source`, with the same routes and scripts.
+ */
+struct program program_derive(const struct program *source, const struct task_graph *graph,
+                              struct arena *arena);
 
-/* Returns the index in `routes` of a route that carries bytes. */
-int program_route_index(const struct program *program, const struct route *route);
+/* Checks the numbers of runs that are replayed and kept. Call it on the program that is really replayed,
+ * after any reduction. */
+bool program_check_size(const struct program *program, int64_t kept_count, struct error *error);
+
+/* Counts the messages of all runs of collectives. A folded stream counts as one. */
+double program_message_count(const struct program *program);
 
 /* Returns how many compute tasks an accelerator with an order runs in one instance of a block. */
 int program_turn_size(const struct program *program, int accelerator, int block);

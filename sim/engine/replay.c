@@ -9,7 +9,7 @@
 #include "sim/base/workers.h"
 #include "sim/engine/event_loop.h"
 #include "sim/engine/reduce/chains.h"
-#include "sim/engine/reduce/symmetry.h"
+#include "sim/engine/reduce/split.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 
@@ -32,6 +32,7 @@ static struct layout layout_of(const struct program *program, const struct timel
 struct attempt {
     const struct program *program;
     struct event_loop *loop; /* NULL on the plain back end */
+    enum update update;
 };
 
 static bool needs_simgrid(const struct attempt *attempt)
@@ -44,8 +45,9 @@ static bool finish(const struct attempt *attempt, struct timeline *timeline, str
 {
     if (!attempt->loop)
         return replay_on_simgrid(attempt->program, timeline, arena, error);
-    return (needs_simgrid(attempt) ? event_loop_finish_on_simgrid : event_loop_finish)(attempt->loop,
-                                                                                       timeline, error);
+    return needs_simgrid(attempt)
+               ? event_loop_finish_on_simgrid(attempt->loop, attempt->update, timeline, error)
+               : event_loop_finish(attempt->loop, timeline, error);
 }
 
 static bool finish_and_pack(void *context, int item, struct message *message, struct arena *arena,
@@ -82,17 +84,22 @@ static void unpack(const struct program *program, struct message message, struct
                                         program->platform->accelerator_count);
     timeline->channels =
         COPY_ARRAY(arena, struct channel_use, bytes + at.channels, platform_channel_count(program->platform));
-    if (program->options.keep_runs)
+    if (timeline->runs)
         timeline->runs = COPY_ARRAY(arena, struct run, bytes + at.runs, timeline->run_count);
     timeline->flows = COPY_ARRAY(arena, struct flow_record, bytes + at.flows, timeline->flow_count);
 }
 
+/* A child that gives up leaves this process's event loop as it was, for the next to start from. */
 static bool finish_in_child(struct attempt *attempt, struct message *message, struct arena *arena,
                             struct error *error)
 {
     const struct worker_batch batch = {
         .item_count = 1, .worker_count = 1, .context = attempt, .run = finish_and_pack};
     const struct worker_result *result = workers_run(&batch, arena, error);
+    while (result && !result->done) {
+        attempt->update++;
+        result = workers_run(&batch, arena, error);
+    }
     if (result)
         *message = result->message;
     return result != NULL;
@@ -104,8 +111,6 @@ static bool run_program(const struct program *program, struct timeline *timeline
                         struct arena *arena, struct error *error)
 {
     const struct replay_options *options = &program->options;
-    if (!program_check_size(program, error))
-        return false;
     struct attempt attempt = {program};
     if (options->without_contention || !(options->is_plain || slows_links(options->slowdowns))) {
         attempt.loop = event_loop_create(program, scratch);
@@ -119,6 +124,32 @@ static bool run_program(const struct program *program, struct timeline *timeline
     return true;
 }
 
+/* Returns false if the program cannot be replayed in two parts. If that is for an error, a replay in one
+ * meets it too. */
+static bool run_in_two(const struct program *program, struct timeline *timeline, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct error error;
+    struct timeline paused;
+    const struct split *split = split_find(program, &scratch);
+    bool ran =
+        split && run_program(&split->symmetry->reduced, &paused, &scratch, &scratch, &error) && paused.runs;
+    if (ran) {
+        symmetry_expand(split->symmetry, &paused, &scratch);
+        ran = run_program(split_rest(split, &paused, &scratch), timeline, &scratch, arena, &error);
+    }
+    if (ran)
+        split_join(split, &paused, timeline, arena);
+    arena_free(&scratch);
+    return ran;
+}
+
+static bool run_parts(const struct program *program, struct timeline *timeline, struct arena *scratch,
+                      struct arena *arena, struct error *error)
+{
+    return run_in_two(program, timeline, arena) || run_program(program, timeline, scratch, arena, error);
+}
+
 /* Finds the latency without contention. If no flows contended, the first replay has already given it. */
 static bool time_alone(const struct program *program, struct timeline *timeline, struct arena *scratch,
                        struct error *error)
@@ -127,7 +158,7 @@ static bool time_alone(const struct program *program, struct timeline *timeline,
     alone.options.without_contention = true;
     alone.options.keep_runs = alone.options.keep_flows = false;
     struct timeline uncontended = *timeline;
-    if (timeline->shortcuts.needed_simgrid && !run_program(&alone, &uncontended, scratch, scratch, error))
+    if (timeline->shortcuts.needed_simgrid && !run_parts(&alone, &uncontended, scratch, scratch, error))
         return false;
     timeline->alone_s = uncontended.latency_s;
     return true;
@@ -142,11 +173,12 @@ static bool run_graph(const struct task_graph *graph, const struct platform *pla
         return false;
     const struct symmetry *symmetry = symmetry_find(&program, scratch);
     const struct program *smallest = symmetry ? &symmetry->reduced : &program;
-    if (!run_program(smallest, timeline, scratch, arena, error))
+    const int64_t kept_count = symmetry ? symmetry_kept_run_count(symmetry) : program.run_count;
+    if (!program_check_size(smallest, kept_count, error) ||
+        !run_parts(smallest, timeline, scratch, arena, error))
         return false;
     if (symmetry)
         symmetry_expand(symmetry, timeline, arena);
-    timeline->shortcuts.used_symmetry = symmetry != NULL;
     timeline->alone_s = NAN;
     return !options->also_alone || time_alone(smallest, timeline, scratch, error);
 }

@@ -18,13 +18,16 @@ struct replay_options {
     enum detail detail;
     bool without_contention; /* times every flow as if it were alone; needs no SimGrid */
     bool keep_runs;
-    bool keeps_one_of_each_class; /* with keep_runs: one run may stand for its symmetry class */
+    /* With keep_runs: NULL, or by task, whether its runs are needed. Some others are kept too, as causes. */
+    const bool *needed_tasks;
     bool keep_flows;
     slowdown_list slowdowns;  /* in order of time */
     bool ends_with_last_task; /* stops when the graph's last task, which runs once, ends */
     bool is_plain;            /* takes no shortcut: replays every task, and every flow on SimGrid */
     bool also_alone;          /* fills in `alone_s`, more cheaply than a second replay would */
 };
+
+enum { MOST_KEPT_RUNS = 20000000 };
 
 /* A run is one instance of one task. */
 struct run {
@@ -57,10 +60,13 @@ struct channel_use {
 
 /* The shortcuts that a replay took. None of them changes its result. */
 struct shortcuts {
-    int64_t lone_flows;  /* flows that met no other, and were timed without SimGrid */
-    int64_t merged_runs; /* runs that were saved by merging chains of tasks */
+    int64_t lone_flows;     /* flows that met no other, and were timed without SimGrid */
+    int64_t merged_runs;    /* runs that were saved by merging chains of tasks */
+    int64_t repeated_flows; /* contended flows whose ends SimGrid had given in an earlier busy period */
     bool used_symmetry;
+    bool was_split; /* fewer symmetry classes served until the tasks that end a step */
     bool needed_simgrid;
+    bool updated_whole; /* SimGrid solved for all flows at each change, without the links that others cover */
 };
 
 struct timeline {
@@ -71,6 +77,8 @@ struct timeline {
     struct shortcuts shortcuts;
     const struct accelerator_time *accelerators;
     const struct channel_use *channels;
+    /* The first of each accelerator's and each channel's symmetry class. NULL if no symmetry was used. */
+    const int *accelerator_representatives, *channel_representatives;
     const struct run *runs; /* if kept: in the order in which they ended */
     int run_count;
     const struct flow_record *flows; /* if kept; one cut off by the end has no bytes */

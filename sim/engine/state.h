@@ -43,7 +43,9 @@ struct dispatcher {
     LIST(struct flow_record) flows; /* empty unless they are kept */
     int64_t ended_bytes;
     double latency_s;
-    bool is_cut_off; /* the last task has ended, under ends_with_last_task */
+    bool is_cut_off;  /* the last task has ended, under ends_with_last_task; or the replay has paused */
+    int until_pause;  /* the fewest instances that a task of the program's `pauses_before` has left */
+    int sharing_runs; /* counts the runs under way that have shared a channel with another */
 };
 
 /* Queues a copy of `activity` for the back end, or ends it within this instant if it takes no time. */

@@ -11,12 +11,13 @@ struct occupancy {
 
 struct usage {
     int accelerator_count, channel_count;
+    double from_s; /* what happens until then is not counted */
     struct accelerator_time *accelerators;
     struct channel_use *channels;
     struct occupancy *accelerator_occupancy, *channel_occupancy;
 };
 
-struct usage usage_create(const struct platform *platform, struct arena *arena);
+struct usage usage_create(const struct platform *platform, double from_s, struct arena *arena);
 
 /* `change` is 1 as the task starts and -1 as it ends. */
 void usage_note_task(struct usage *usage, const struct task *task, int change, double now_s);

@@ -1,7 +1,7 @@
 /* The critical path is read off the runs' causes, backwards from the last. Each run is charged the time since
- * its cause ended, so the parts add up to the latency. A collective's own messages may share links, so its
- * time alone comes from a replay: one for all those on the path, each after the one before. A slowed
- * link is nobody's doing, so it counts as transfer. */
+ * its cause ended, so the parts add up to the latency. A collective's own messages contend too, so its
+ * time alone is that with every message alone on its route. One replay gives it for all those on the path. A
+ * slowed link is nobody's doing, so it counts as transfer. */
 #include "study/analysis/critical_path.h"
 
 #include "sim/platform/routing/route.h"
@@ -61,27 +61,22 @@ static int chain_add(struct chain *chain, const struct collective *collective, s
     return position;
 }
 
-/* The time of each task of the chain. If the replay cannot start a process, the estimate stands
- * in. */
+/* The time of each task of the chain. The replay cannot fail: it starts no process, and its collectives have
+ * run. */
 static const double *chain_times_s(const struct task_graph *chain, const struct result *result,
                                    struct arena *arena)
 {
     const struct replay_options options = {.detail = result->replay.detail,
+                                           .without_contention = true,
                                            .is_plain = result->replay.is_plain,
                                            .keep_runs = true,
                                            .slowdowns = result->replay.slowdowns};
     struct timeline timeline = {0};
-    struct error error;
-    const bool ran = chain->tasks.count > 0 &&
-                     replay(chain, result->problem->platform, &options, &timeline, arena, &error);
+    if (chain->tasks.count > 0)
+        replay(chain, result->problem->platform, &options, &timeline, arena, &(struct error){0});
     double *times_s = NEW_ARRAY(arena, double, chain->tasks.count);
-    for (int i = 0; i < chain->tasks.count; i++) {
-        if (ran)
-            times_s[timeline.runs[i].task] = timeline.runs[i].end_s - timeline.runs[i].start_s;
-        else if (chain->tasks.items[i].kind == TASK_COLLECTIVE)
-            times_s[i] =
-                collective_estimate_s(&chain->tasks.items[i].collective, result->problem->platform, arena);
-    }
+    for (int i = 0; i < timeline.run_count; i++)
+        times_s[timeline.runs[i].task] = timeline.runs[i].end_s - timeline.runs[i].start_s;
     return times_s;
 }
 

@@ -7,7 +7,7 @@
 struct critical_path {
     int_list runs; /* in order of time */
     double compute_s;
-    double transfer_s;   /* what its transfers and collectives would take alone */
+    double transfer_s; /* what its transfers and collectives would take with every flow alone on its route */
     double contention_s; /* what they took beyond that */
     double delay_s;      /* offsets and pauses */
 };

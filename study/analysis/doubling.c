@@ -1,22 +1,13 @@
-/* Replays the graph once a class, on a copy of the platform. Routes are chosen by their width and remember
- * it, so the copy has a router of its own, to which the routes in use are stated. */
+/* Replays the graph on a copy of the platform. Routes are chosen by their width, so the copy follows the
+ * original's. */
 #include "study/analysis/doubling.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/base/workers.h"
-#include "sim/engine/program.h"
 #include "sim/platform/routing/router.h"
 #include "study/scenario/merged_graph.h"
-
-struct doubler {
-    const struct result *result;
-    struct replay_options options;
-    struct program program; /* for its routes */
-    doubling_list doublings;
-};
 
 struct class_use {
     const char *name;
@@ -32,7 +23,7 @@ static int compare_uses(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-static doubling_list classes_in_use(const struct result *result, struct arena *arena)
+doubling_list doublings_of(const struct result *result, struct arena *arena)
 {
     const int channel_count = platform_channel_count(result->problem->platform);
     struct class_use *uses = NEW_ARRAY(arena, struct class_use, channel_count);
@@ -52,27 +43,15 @@ static doubling_list classes_in_use(const struct result *result, struct arena *a
     return doublings;
 }
 
-static void state_route(const struct platform *platform, const struct route *route, struct arena *arena)
-{
-    int_list arcs = {0};
-    for (int hop = 0; hop < route->hop_count; hop++) {
-        const int arc = route->channels[hop];
-        PUSH(arena, &arcs, arc_tail(platform, arc) == route->nodes[hop] ? arc : arc ^ 1);
-    }
-    router_set_route(platform->router, arcs);
-}
-
-static const struct platform *double_class(const struct program *program, const char *class_name,
+static const struct platform *double_class(const struct platform *platform, const char *class_name,
                                            struct arena *arena)
 {
-    struct platform *copy = COPY_ARRAY(arena, struct platform, program->platform, 1);
+    struct platform *copy = COPY_ARRAY(arena, struct platform, platform, 1);
     copy->links.items = COPY_ARRAY(arena, struct link, copy->links.items, copy->links.count);
     EACH (link, copy->links)
         if (strcmp(link->class_name, class_name) == 0 && isfinite(2 * link->bytes_per_s))
             link->bytes_per_s *= 2;
-    copy->router = router_create(topology_create(copy, arena), arena);
-    EACH (route, program->routes)
-        state_route(copy, *route, arena);
+    copy->router = router_follow(copy, platform, arena);
     return copy;
 }
 
@@ -90,42 +69,19 @@ static bool replay_scenario_on(struct lowered_jobs lowered, const struct platfor
     return true;
 }
 
-static bool replay_doubled(void *context, int item, struct message *message, struct arena *arena,
-                           struct error *error)
+bool doubling_replay(const struct result *result, struct doubling *doubling, struct arena *arena,
+                     struct error *error)
 {
-    const struct doubler *doubler = context;
-    const struct platform *platform =
-        double_class(&doubler->program, doubler->doublings.items[item].class_name, arena);
-    struct timeline *timeline = NEW(arena, struct timeline);
-    *message = (struct message){&timeline->latency_s, sizeof timeline->latency_s};
-    if (doubler->result->scenario)
-        return replay_scenario_on(*doubler->result->scenario->lowered, platform, timeline, arena, error);
-    return replay(doubler->result->graph, platform, &doubler->options, timeline, arena, error);
-}
-
-static bool take_latency(void *context, int item, const struct worker_result *result, struct error *error)
-{
-    const struct doubler *doubler = context;
-    struct doubling *doubling = &doubler->doublings.items[item];
-    if (result->error) {
-        *error = *result->error;
+    const struct platform *platform = double_class(result->problem->platform, doubling->class_name, arena);
+    struct timeline timeline;
+    if (!(result->scenario ? replay_scenario_on(*result->scenario->lowered, platform, &timeline, arena, error)
+                           : replay(result->graph, platform, &result->replay, &timeline, arena, error))) {
         error_add_subject(error, (struct place){0}, "with the links of class %s doubled",
                           doubling->class_name);
         return false;
     }
-    memcpy(&doubling->latency_s, result->message.bytes, sizeof(double));
+    doubling->latency_s = timeline.latency_s;
     return true;
-}
-
-static bool replay_all(struct doubler *doubler, int worker_count, struct arena *scratch, struct error *error)
-{
-    const struct result *result = doubler->result;
-    if (!program_prepare(&doubler->program, result->graph, result->problem->platform, &doubler->options,
-                         scratch, error))
-        return false;
-    const struct worker_batch batch = {doubler->doublings.count, worker_count, doubler, replay_doubled,
-                                       take_latency};
-    return workers_run(&batch, scratch, error) != NULL;
 }
 
 static int compare_doublings(const void *left, const void *right)
@@ -137,16 +93,8 @@ static int compare_doublings(const void *left, const void *right)
     return a->latency_s < b->latency_s ? -1 : 1;
 }
 
-bool doublings_of(const struct result *result, int worker_count, doubling_list *doublings,
-                  struct arena *arena, struct error *error)
+void doublings_sort(doubling_list doublings)
 {
-    *doublings = classes_in_use(result, arena);
-    if (doublings->count == 0)
-        return true;
-    struct doubler doubler = {result, result->replay, .doublings = *doublings};
-    struct arena scratch = {0};
-    const bool ran = replay_all(&doubler, worker_count, &scratch, error);
-    arena_free(&scratch);
-    qsort(doublings->items, (size_t)doublings->count, sizeof *doublings->items, compare_doublings);
-    return ran;
+    if (doublings.count > 1)
+        qsort(doublings.items, (size_t)doublings.count, sizeof *doublings.items, compare_doublings);
 }

@@ -13,6 +13,12 @@ struct doubling {
 
 typedef LIST(struct doubling) doubling_list;
 
-/* One for each class that carries bytes, the least latency first. */
-bool doublings_of(const struct result *result, int worker_count, doubling_list *doublings,
-                  struct arena *arena, struct error *error);
+/* One for each class that carries bytes, with no latency yet. */
+doubling_list doublings_of(const struct result *result, struct arena *arena);
+
+/* Fills in the latency, by a replay. */
+bool doubling_replay(const struct result *result, struct doubling *doubling, struct arena *arena,
+                     struct error *error);
+
+/* Puts the least latency first. */
+void doublings_sort(doubling_list doublings);

@@ -15,5 +15,6 @@ struct explanation {
     struct energy energy;
 };
 
-/* Fills in the result's explanation. */
-bool result_explain(struct result *result, int worker_count, struct arena *arena, struct error *error);
+/* Fills in the result's explanation. That of a brief request has only the energy. */
+bool result_explain(const struct request *request, struct result *result, struct arena *arena,
+                    struct error *error);

@@ -13,10 +13,10 @@
 
 #include "sim/base/heap.h"
 #include "sim/io/file.h"
-#include "sim/tasks/collectives/script.h"
 #include "study/analysis/activity.h"
 #include "study/analysis/critical_path.h"
 #include "study/printable.h"
+#include "study/report/excerpt.h"
 
 enum group { GROUP_PATH = 1, GROUP_ACCELERATORS, GROUP_LINKS };
 
@@ -25,24 +25,15 @@ struct track {
     int id;
 };
 
-/* What a task puts on one channel. */
-struct load {
-    int channel;
-    int64_t bytes;
-};
-
-typedef LIST(struct load) load_list;
-
 struct tracer {
     const struct result *result;
     FILE *stream;
+    struct excerpt excerpt;
     struct arena arena, scratch;
     int track_count;
     bool *critical;             /* by run */
     struct track *accelerators; /* by accelerator */
     entry_heap *lanes;          /* by channel: its tracks, by when they fall free */
-    load_list **loads;          /* by task; NULL until it first runs */
-    int64_t *channel_bytes;     /* all 0 between calls */
 };
 
 static void put_text(struct tracer *tracer, const char *text)
@@ -88,7 +79,7 @@ static const char *kind_name(const struct task *task)
  * `link_bytes` is NONE off a link. */
 static void put_slice(struct tracer *tracer, struct track track, int index, int64_t link_bytes)
 {
-    const struct run *run = &tracer->result->all_runs->runs[index];
+    const struct run *run = &tracer->excerpt.timeline.runs[index];
     const struct task *task = &tracer->result->graph->tasks.items[run->task];
     const double start_ns = round(run->start_s * 1e9);
     const bool critical = tracer->critical[index];
@@ -106,36 +97,6 @@ static void put_slice(struct tracer *tracer, struct track track, int index, int6
         fprintf(tracer->stream, ",\"link_bytes\":%" PRId64, link_bytes);
     fputs("}}", tracer->stream);
     arena_clear(&tracer->scratch);
-}
-
-static void add_loads(struct tracer *tracer, load_list *loads, const struct route *route, int64_t bytes)
-{
-    for (int hop = 0; hop < route->hop_count && bytes > 0; hop++) {
-        const int channel = route->channels[hop];
-        if (tracer->channel_bytes[channel] == 0)
-            PUSH(&tracer->arena, loads, (struct load){channel});
-        tracer->channel_bytes[channel] += bytes;
-    }
-}
-
-static load_list *find_loads(struct tracer *tracer, const struct task *task)
-{
-    const struct platform *platform = tracer->result->problem->platform;
-    load_list *loads = NEW(&tracer->arena, load_list);
-    if (task->kind == TASK_TRANSFER) {
-        add_loads(tracer, loads, platform_route(platform, task->transfer.from, task->transfer.to),
-                  task->transfer.bytes);
-    } else {
-        const struct script script = collective_script(&task->collective, platform, &tracer->scratch);
-        EACH (stream, script.streams)
-            add_loads(tracer, loads, member_route(&task->collective, platform, stream->from, stream->to),
-                      stream_bytes(stream, stream->message_count));
-    }
-    EACH (load, *loads) {
-        load->bytes = tracer->channel_bytes[load->channel];
-        tracer->channel_bytes[load->channel] = 0;
-    }
-    return loads;
 }
 
 static struct track *add_lane(struct tracer *tracer, int channel)
@@ -162,15 +123,11 @@ static struct track take_lane(struct tracer *tracer, int channel, const struct r
 
 static void put_run(struct tracer *tracer, int index)
 {
-    const struct run *run = &tracer->result->all_runs->runs[index];
+    const struct run *run = &tracer->excerpt.timeline.runs[index];
     const struct task *task = &tracer->result->graph->tasks.items[run->task];
-    if (task->kind == TASK_COMPUTE)
+    if (task->kind == TASK_COMPUTE && tracer->excerpt.shows_accelerator[task->compute.accelerator])
         put_slice(tracer, tracer->accelerators[task->compute.accelerator], index, NONE);
-    if (task->kind != TASK_TRANSFER && task->kind != TASK_COLLECTIVE)
-        return;
-    if (!tracer->loads[run->task])
-        tracer->loads[run->task] = find_loads(tracer, task);
-    EACH (load, *tracer->loads[run->task])
+    EACH (load, tracer->excerpt.loads[run->task])
         put_slice(tracer, take_lane(tracer, load->channel, run), index, load->bytes);
 }
 
@@ -190,7 +147,7 @@ static int compare_starts(const void *left, const void *right)
 
 static void put_runs(struct tracer *tracer)
 {
-    const struct timeline *timeline = tracer->result->all_runs;
+    const struct timeline *timeline = &tracer->excerpt.timeline;
     struct start *starts = NEW_ARRAY(&tracer->arena, struct start, timeline->run_count);
     for (int i = 0; i < timeline->run_count; i++)
         starts[i] = (struct start){timeline->runs[i].start_s, i};
@@ -203,10 +160,10 @@ static void put_path(struct tracer *tracer)
 {
     const struct result *result = tracer->result;
     const struct track track = add_track(tracer, GROUP_PATH, "critical path", 0);
-    const struct critical_path path = critical_path_of(result, result->all_runs, &tracer->arena);
+    const struct critical_path path = critical_path_of(result, &tracer->excerpt.timeline, &tracer->arena);
     EACH (run, path.runs) {
         tracer->critical[*run] = true;
-        if (result->graph->tasks.items[result->all_runs->runs[*run].task].kind != TASK_JOIN)
+        if (result->graph->tasks.items[tracer->excerpt.timeline.runs[*run].task].kind != TASK_JOIN)
             put_slice(tracer, track, *run, NONE);
     }
 }
@@ -222,8 +179,10 @@ static void put_trace(struct tracer *tracer)
         put_label(tracer, "process", (struct track){(enum group)group, group}, names[group], group);
     }
     put_path(tracer);
-    for (int i = 0; i < platform->accelerator_count; i++)
-        tracer->accelerators[i] = add_track(tracer, GROUP_ACCELERATORS, platform->nodes.items[i].name, i);
+    EACH (i, tracer->excerpt.accelerators)
+        tracer->accelerators[*i] =
+            add_track(tracer, GROUP_ACCELERATORS,
+                      excerpt_track_name(&tracer->excerpt, platform, *i, &tracer->scratch), *i);
     put_runs(tracer);
     fputs("\n]}\n", tracer->stream);
 }
@@ -244,21 +203,27 @@ static bool publish(FILE *stream, const char *path, struct error *error)
     return written;
 }
 
+static bool write_excerpt(struct tracer *tracer, const char *path, struct error *error)
+{
+    const struct platform *platform = tracer->result->problem->platform;
+    tracer->stream = tmpfile();
+    if (!tracer->stream)
+        return fail_in_temporary(path, error);
+    tracer->critical = NEW_ARRAY(&tracer->arena, bool, tracer->excerpt.timeline.run_count);
+    tracer->accelerators = NEW_ARRAY(&tracer->arena, struct track, platform->accelerator_count);
+    tracer->lanes = NEW_ARRAY(&tracer->arena, entry_heap, platform_channel_count(platform));
+    put_trace(tracer);
+    const bool written = publish(tracer->stream, path, error);
+    fclose(tracer->stream);
+    return written;
+}
+
 bool trace_write(const struct result *result, const char *path, struct error *error)
 {
-    struct tracer tracer = {result, tmpfile()};
-    if (!tracer.stream)
-        return fail_in_temporary(path, error);
-    const int channel_count = platform_channel_count(result->problem->platform);
-    tracer.critical = NEW_ARRAY(&tracer.arena, bool, result->all_runs->run_count);
-    tracer.accelerators =
-        NEW_ARRAY(&tracer.arena, struct track, result->problem->platform->accelerator_count);
-    tracer.lanes = NEW_ARRAY(&tracer.arena, entry_heap, channel_count);
-    tracer.loads = NEW_ARRAY(&tracer.arena, load_list *, result->graph->tasks.count);
-    tracer.channel_bytes = NEW_ARRAY(&tracer.arena, int64_t, channel_count);
-    put_trace(&tracer);
-    const bool written = publish(tracer.stream, path, error);
-    fclose(tracer.stream);
+    struct tracer tracer = {result};
+    const struct excerpt_limits limits = {MOST_KEPT_RUNS, INT_MAX, INT_MAX};
+    const bool written = excerpt_create(result, limits, &tracer.excerpt, &tracer.arena, error) &&
+                         write_excerpt(&tracer, path, error);
     arena_free(&tracer.arena);
     arena_free(&tracer.scratch);
     return written;

@@ -3,5 +3,5 @@
 
 #include "study/result.h"
 
-/* Replaces the file whole or not at all. The result must have `all_runs`. */
+/* Replaces the file whole or not at all. */
 bool trace_write(const struct result *result, const char *path, struct error *error);

@@ -10,16 +10,27 @@
 /* Below this, a time is rounding. */
 static const double negligible_s = 1e-11;
 
+/* What the walks need of a run's task. It is kept apart, as they visit far more tasks than fit in the caches.
+ */
+struct run_facts {
+    int job;
+    int accelerator; /* NONE unless it computes */
+    int earlier;     /* the run of the same job that ended before it, or NONE */
+};
+
 struct blame {
     const struct scenario *scenario;
     const struct task *tasks;
     const struct timeline *timeline;
     int job;
-    int_list *flows_on; /* by channel, in the order in which they ended */
-    double *longest_s;  /* by channel: of any flow on it */
-    int_list *flows_of; /* by task */
-    double *beside_s;   /* by job: how long its flows shared the channel being looked at */
-    struct table known;
+    int_list *flows_on;      /* by channel, in the order in which they ended */
+    double *longest_s;       /* by channel: of any flow on it */
+    int_list *flows_of;      /* by task */
+    double *beside_s;        /* by job: how long its flows shared the channel being looked at */
+    struct run_facts *facts; /* by run */
+    int *last_runs;          /* by job */
+    struct arena job_arena;
+    struct table known; /* the job's interferences so far */
     struct job_figures *figures;
     struct arena *arena;
 };
@@ -32,8 +43,8 @@ static void charge(struct blame *blame, int other_job, int channel, int accelera
     int index = table_get(&blame->known, key, sizeof key);
     if (index == NONE) {
         index = blame->figures->interferences.count;
-        table_put(&blame->known, blame->arena, key, sizeof key, index);
-        PUSH(blame->arena, &blame->figures->interferences,
+        table_put(&blame->known, &blame->job_arena, key, sizeof key, index);
+        PUSH(&blame->job_arena, &blame->figures->interferences,
              (struct interference){other_job, channel, accelerator});
     }
     blame->figures->interferences.items[index].time_s += time_s / blame->figures->runs;
@@ -110,24 +121,22 @@ static void blame_traffic(struct blame *blame, const struct run *run)
 static int blame_queue(struct blame *blame, int index)
 {
     const struct run *runs = blame->timeline->runs;
+    const struct run_facts *facts = blame->facts;
     const struct run *run = &runs[index];
     int holder = run->cause;
-    for (; holder != NONE && blame->tasks[runs[holder].task].origin != blame->job;
-         holder = runs[holder].cause) {
-        const struct task *task = &blame->tasks[runs[holder].task];
-        if (task->kind != TASK_COMPUTE || runs[holder].end_s <= run->ready_s)
+    for (; holder != NONE && facts[holder].job != blame->job; holder = runs[holder].cause) {
+        if (facts[holder].accelerator == NONE || runs[holder].end_s <= run->ready_s)
             break;
-        charge(blame, task->origin, NONE, task->compute.accelerator,
+        charge(blame, facts[holder].job, NONE, facts[holder].accelerator,
                runs[holder].end_s - fmax(runs[holder].start_s, run->ready_s));
     }
-    if (holder == run->cause && (holder == NONE || blame->tasks[runs[holder].task].origin == blame->job))
+    if (holder == run->cause && (holder == NONE || facts[holder].job == blame->job))
         return holder;
-    if (holder != NONE && blame->tasks[runs[holder].task].origin == blame->job &&
-        runs[holder].end_s >= run->ready_s)
+    if (holder != NONE && facts[holder].job == blame->job && runs[holder].end_s >= run->ready_s)
         return holder;
-    while (--index >= 0 && (blame->tasks[runs[index].task].origin != blame->job ||
-                            runs[index].end_s > run->ready_s + negligible_s))
-        continue;
+    do
+        index = blame->facts[index].earlier;
+    while (index != NONE && runs[index].end_s > run->ready_s + negligible_s);
     return index;
 }
 
@@ -148,6 +157,22 @@ static void index_flows(struct blame *blame, int task_count)
     }
 }
 
+static void index_runs(struct blame *blame)
+{
+    blame->facts = NEW_ARRAY(blame->arena, struct run_facts, blame->timeline->run_count);
+    blame->last_runs = NEW_ARRAY(blame->arena, int, blame->scenario->jobs.count);
+    for (int job = 0; job < blame->scenario->jobs.count; job++)
+        blame->last_runs[job] = NONE;
+    for (int run = 0; run < blame->timeline->run_count; run++) {
+        const struct task *task = &blame->tasks[blame->timeline->runs[run].task];
+        blame->facts[run] =
+            (struct run_facts){task->origin, task->kind == TASK_COMPUTE ? task->compute.accelerator : NONE,
+                               task->origin == NONE ? NONE : blame->last_runs[task->origin]};
+        if (task->origin != NONE)
+            blame->last_runs[task->origin] = run;
+    }
+}
+
 static int longest_first(const void *first, const void *second)
 {
     const struct interference *a = first;
@@ -159,29 +184,37 @@ static int longest_first(const void *first, const void *second)
                                       : a->accelerator - b->accelerator;
 }
 
-void merged_graph_blame(const struct lowered_jobs *lowered, const struct merged_graph *merged, int job,
-                        struct job_figures *figures, struct arena *arena)
+/* `end` is the task that ends the job's last whole run. */
+static void blame_job(struct blame *blame, int end, struct arena *arena)
 {
-    struct arena scratch = {0};
-    const struct timeline *timeline = &merged->timeline;
-    struct blame blame = {lowered->scenario,
-                          merged->graph->tasks.items,
-                          timeline,
-                          job,
-                          .beside_s = NEW_ARRAY(&scratch, double, lowered->scenario->jobs.count),
-                          .figures = figures,
-                          .arena = &scratch};
-    index_flows(&blame, merged->graph->tasks.count);
-    int index = timeline->run_count - 1;
-    while (index >= 0 && timeline->runs[index].task != merged->marks[job].items[figures->runs])
-        index--;
-    for (; index != NONE; index = blame_queue(&blame, index))
-        blame_traffic(&blame, &timeline->runs[index]);
+    struct job_figures *figures = blame->figures;
+    int index = blame->last_runs[blame->job];
+    while (index != NONE && blame->timeline->runs[index].task != end)
+        index = blame->facts[index].earlier;
+    for (; index != NONE; index = blame_queue(blame, index))
+        blame_traffic(blame, &blame->timeline->runs[index]);
 
     figures->interferences.items =
         COPY_ARRAY(arena, struct interference, figures->interferences.items, figures->interferences.count);
     figures->interferences.capacity = figures->interferences.count;
     qsort(figures->interferences.items, (size_t)figures->interferences.count, sizeof(struct interference),
           longest_first);
+    blame->known = (struct table){0};
+    arena_clear(&blame->job_arena);
+}
+
+void merged_graph_blame(const struct scenario *scenario, const struct merged_graph *merged,
+                        struct job_figures *figures, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct blame blame = {scenario, merged->graph->tasks.items, &merged->timeline,
+                          .beside_s = NEW_ARRAY(&scratch, double, scenario->jobs.count), .arena = &scratch};
+    index_flows(&blame, merged->graph->tasks.count);
+    index_runs(&blame);
+    for (blame.job = 0; blame.job < scenario->job_count; blame.job++) {
+        blame.figures = &figures[blame.job];
+        blame_job(&blame, merged->marks[blame.job].items[blame.figures->runs], arena);
+    }
+    arena_free(&blame.job_arena);
     arena_free(&scratch);
 }

@@ -205,8 +205,8 @@ static double shift_s(const struct lowered_jobs *lowered, int index, int trial)
 }
 
 /* Refuses a graph that would be too large, before it is built. A steady flow's ticks are repeats of one
- * block, so they count only for that flow. */
-static bool check_size(struct merger merger, struct error *error)
+ * block, so they count only for that flow. `task_count` is set to about the graph's size. */
+static bool check_size(struct merger merger, int *task_count, struct error *error)
 {
     const struct lowered_jobs *lowered = merger.lowered;
     double written = 0;
@@ -230,13 +230,15 @@ static bool check_size(struct merger merger, struct error *error)
                            "or burst longer",
                            job->name, count_text(MOST_TASKS).text);
     }
+    *task_count = (int)written + 3 * lowered->scenario->jobs.count + 1;
     return true;
 }
 
-static void merge(struct merger *merger, struct merged_graph *merged, struct arena *arena)
+static void merge(struct merger *merger, int task_count, struct merged_graph *merged, struct arena *arena)
 {
     const struct scenario *scenario = merger->lowered->scenario;
     merger->graph = task_graph_create(arena);
+    RESERVE(arena, &merger->graph->tasks, task_count);
     merger->once = task_graph_add_block(merger->graph, "scenario", 1);
     merger->awaited = merger->endless_ends = (int_list){0};
     *merged = (struct merged_graph){merger->graph, NEW_ARRAY(arena, int_list, scenario->job_count)};
@@ -293,9 +295,10 @@ bool merged_graph_replay(const struct lowered_jobs *lowered, struct merge_option
                                                   .is_plain = lowered->options.is_plain};
     merger.horizon_s = 2 * merger.span_s;
     while (true) {
-        if (!check_size(merger, error))
+        int task_count = 0;
+        if (!check_size(merger, &task_count, error))
             return false;
-        merge(&merger, merged, arena);
+        merge(&merger, task_count, merged, arena);
         if (!replay(merged->graph, lowered->scenario->platform, &replay_options, &merged->timeline, arena,
                     error))
             return false;

@@ -15,9 +15,10 @@ struct lowered_jobs {
 };
 
 /* Lowers, checks and times each job alone, and refuses jobs that disagree on a design or do not fit together.
- * A job without a mapping is left without a graph. */
-bool jobs_lower(const struct scenario *scenario, struct replay_options options, struct lowered_jobs *lowered,
-                struct arena *arena, struct error *error);
+ * A job without a mapping is left without a graph. If `is_brief`, the times alone are 0 unless the merge
+ * needs them. */
+bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
+                struct lowered_jobs *lowered, struct arena *arena, struct error *error);
 
 struct merged_graph {
     struct task_graph *graph; /* a task's origin is its job; NONE for the last task, which ends the replay */
@@ -40,6 +41,6 @@ bool merged_graph_replay(const struct lowered_jobs *lowered, struct merge_option
 /* A job's latency is the mean over its runs that ended, of which there is at least one. */
 struct job_figures merged_graph_job(const struct merged_graph *merged, int job);
 
-/* Fills in who delayed the job, and where. The replay must have kept its flows. */
-void merged_graph_blame(const struct lowered_jobs *lowered, const struct merged_graph *merged, int job,
+/* Fills in who delayed each job, and where. `figures` is by job. The replay must have kept its flows. */
+void merged_graph_blame(const struct scenario *scenario, const struct merged_graph *merged,
                         struct job_figures *figures, struct arena *arena);

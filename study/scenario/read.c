@@ -58,7 +58,27 @@ struct reader {
     struct scenario *scenario;
     struct arena *arena;
     struct error *error;
+    struct table first_jobs; /* from the words that state a job's work to the first job with those */
 };
+
+/* Jobs that state the same work share it, so that it is read, lowered and timed alone only once. */
+static bool share_work(struct reader *reader, const struct request *request, const char *tasks,
+                       struct job *job)
+{
+    struct arena *arena = reader->arena;
+    const char *words =
+        arena_printf(arena, "%s\n%s\n%s", job->place.file, tasks ? tasks : "",
+                     names_join(request_words(request, JOB_REQUEST_KEYS, arena), "\n", arena));
+    const int first = table_get_text(&reader->first_jobs, words);
+    if (first == NONE) {
+        table_put_text(&reader->first_jobs, arena, words, reader->scenario->jobs.count);
+        return false;
+    }
+    job->workload = reader->scenario->jobs.items[first].workload;
+    job->mapping = reader->scenario->jobs.items[first].mapping;
+    job->graph = reader->scenario->jobs.items[first].graph;
+    return true;
+}
 
 static bool read_work(struct reader *reader, const struct setting *entry, const char *tasks, struct job *job)
 {
@@ -71,6 +91,8 @@ static bool read_work(struct reader *reader, const struct setting *entry, const 
         return FAIL_AT(reader->error, entry->place,
                        "job \"%s\" must be one of two things; give it a workload with a mapping, or tasks",
                        job->name);
+    if (share_work(reader, &request, tasks, job))
+        return true;
     struct problem problem = {.platform = reader->scenario->platform, .files = reader->scenario->files};
     const char *path =
         tasks ? locate_file(SHIPPED_NONE, tasks, setting_place(entry, "tasks"), arena, reader->error) : NULL;

@@ -39,27 +39,42 @@ static void add_memory(struct memory_use *sum, const struct memory_use *use)
     sum->microbatches += use->microbatches;
 }
 
-static bool time_alone(struct lowered_jobs *lowered, int job, struct arena *arena, struct error *error)
+/* `alone` has the evaluations of the earlier jobs, and takes this one's. */
+static bool lower_job(struct lowered_jobs *lowered, int job, bool is_timed, struct evaluation *alone,
+                      struct arena *arena, struct error *error)
 {
     const struct platform *platform = lowered->scenario->platform;
-    const struct job *own = &lowered->scenario->jobs.items[job];
-    const struct replay_options options = lowered->options;
-    struct evaluation alone = {0};
-    if (!(own->graph ? replay(own->graph, platform, &options, &alone.timeline, arena, error)
-                     : mapping_evaluate(own->mapping, &(struct evaluation_options){EVALUATE_ALL, options},
-                                        &alone, arena, error))) {
+    const struct job *jobs = lowered->scenario->jobs.items;
+    const struct job *own = &jobs[job];
+    const struct evaluation_options options = {
+        EVALUATE_CHECK | EVALUATE_NAMES | (is_timed ? EVALUATE_REPLAY : 0), lowered->options};
+    int first = 0;
+    while (jobs[first].mapping != own->mapping || jobs[first].graph != own->graph)
+        first++;
+    if (first == job && !(own->graph ? !is_timed || replay(own->graph, platform, &options.replay,
+                                                           &alone[job].timeline, arena, error)
+                                     : mapping_evaluate(own->mapping, &options, &alone[job], arena, error))) {
         error_add_subject(error, own->place, "job \"%s\"", own->name);
         return false;
     }
-    lowered->graphs[job] = own->graph ? own->graph : alone.lowered->graph;
-    lowered->alone_s[job] = alone.timeline.latency_s;
-    for (int a = 0; alone.memory && a < platform->accelerator_count; a++)
-        add_memory(&lowered->memory[a], &alone.memory[a]);
+    lowered->graphs[job] = own->graph ? own->graph : alone[first].lowered->graph;
+    lowered->alone_s[job] = alone[first].timeline.latency_s;
+    for (int a = 0; alone[first].memory && a < platform->accelerator_count; a++)
+        add_memory(&lowered->memory[a], &alone[first].memory[a]);
     return true;
 }
 
-bool jobs_lower(const struct scenario *scenario, struct replay_options options, struct lowered_jobs *lowered,
-                struct arena *arena, struct error *error)
+/* What goes on throughout is written out as far as the jobs' times alone suggest. */
+static bool has_endless_work(const struct scenario *scenario)
+{
+    EACH (job, scenario->jobs)
+        if (job->repeats == REPEAT_THROUGHOUT)
+            return true;
+    return false;
+}
+
+bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
+                struct lowered_jobs *lowered, struct arena *arena, struct error *error)
 {
     const struct platform *platform = scenario->platform;
     *lowered = (struct lowered_jobs){scenario,
@@ -74,10 +89,12 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
         lowered->designs[a] = offered.count == 1 ? offered.items[0] : NONE;
         lowered->memory[a].layer = NONE;
     }
+    struct evaluation *alone = NEW_ARRAY(arena, struct evaluation, scenario->job_count);
+    const bool is_timed = !is_brief || has_endless_work(scenario);
     for (int job = 0; job < scenario->job_count; job++) {
         const struct job *own = &scenario->jobs.items[job];
         if ((own->mapping && !claim_designs(lowered, job, claimants, error)) ||
-            ((own->mapping || own->graph) && !time_alone(lowered, job, arena, error)))
+            ((own->mapping || own->graph) && !lower_job(lowered, job, is_timed, alone, arena, error)))
             return false;
     }
     int fullest = 0;
@@ -139,20 +156,29 @@ bool scenario_check_mapped(const struct scenario *scenario, int first, struct er
                                   scenario->jobs.items[job].name);
 }
 
+static bool time_without_contention(const struct lowered_jobs *lowered, double *latency_s,
+                                    struct error *error)
+{
+    struct arena scratch = {0};
+    struct merged_graph merged = {0};
+    const bool ran = merged_graph_replay(lowered, (struct merge_options){.without_contention = true}, &merged,
+                                         &scratch, error);
+    *latency_s = merged.timeline.latency_s;
+    arena_free(&scratch);
+    return ran;
+}
+
 bool scenario_simulate(const struct request *request, struct result *result, struct arena *arena,
                        struct error *error)
 {
     const struct scenario *scenario = result->problem->scenario;
     struct lowered_jobs *lowered = NEW(arena, struct lowered_jobs);
     struct merged_graph *merged = NEW(arena, struct merged_graph);
-    struct merged_graph uncontended;
-    if (!jobs_lower(scenario, result->replay, lowered, arena, error) ||
+    if (!jobs_lower(scenario, result->replay, request->is_brief, lowered, arena, error) ||
         !merged_graph_replay(lowered, (struct merge_options){.is_named = true, .keep_flows = true}, merged,
                              arena, error) ||
-        !merged_graph_replay(lowered, (struct merge_options){.without_contention = true}, &uncontended, arena,
-                             error))
+        (!request->is_brief && !time_without_contention(lowered, &merged->timeline.alone_s, error)))
         return false;
-    merged->timeline.alone_s = uncontended.timeline.latency_s;
     metrics_add_replay(&result->metrics, scenario->platform, lowered->designs, lowered->memory,
                        &merged->timeline);
 
@@ -161,9 +187,9 @@ bool scenario_simulate(const struct request *request, struct result *result, str
                                  (int)request->offset_count, lowered};
     for (int job = 0; job < scenario->job_count; job++) {
         run->jobs[job] = merged_graph_job(merged, job);
-        run->jobs[job].alone_s = lowered->alone_s[job];
-        merged_graph_blame(lowered, merged, job, &run->jobs[job], arena);
+        run->jobs[job].alone_s = request->is_brief ? NAN : lowered->alone_s[job];
     }
+    merged_graph_blame(scenario, merged, run->jobs, arena);
     result->scenario = run;
     result->graph = merged->graph;
     result->timeline = &merged->timeline;

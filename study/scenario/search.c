@@ -169,7 +169,7 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
     struct beside beside = {.job = scenario_unmapped_job(scenario, 0),
                             .trial_count = (int)max_int64(1, offset_count)};
     struct occupancy busy;
-    if (!jobs_lower(scenario, options->replay, &beside.lowered, arena, error) ||
+    if (!jobs_lower(scenario, options->replay, false, &beside.lowered, arena, error) ||
         !measure_occupancy(&beside.lowered, &busy, arena, error))
         return false;
     struct job *own = &scenario->jobs.items[beside.job];

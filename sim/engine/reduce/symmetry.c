@@ -3,7 +3,7 @@
  * Max-min sharing gives symmetric flows the same rate. So where m of them cross each channel of a class, one
  * flow that counts m times on one channel gets that rate too. Its route lists the channel m times, and
  * SimGrid adds up the weights. Classes are ordered by their first members, which keeps the order of the tasks
- * on every accelerator, and so every tie. */
+ * on every accelerator and at every lock, and so every tie. */
 #include "sim/engine/reduce/symmetry.h"
 
 #include "sim/engine/reduce/symmetry_classes.h"
@@ -19,19 +19,46 @@ struct reducer {
     struct table route_numbers;
     int *stream_places; /* by class of streams: its index in the reduced script */
     int *last_joined;   /* by accelerator: the last collective that it was made a member of, plus one */
+    const int *lock_representatives;
+    int *copies;                 /* by class of collectives: how many of them run the script of the first */
+    struct table script_numbers; /* from a class of scripts and such a count to a reduced script */
 };
 
-/* Locks and zero-time compute tasks are served in the order of the whole graph, which breaks the symmetry. */
+static bool lets_time_pass(const struct program *program, int index)
+{
+    const struct task *task = &program->graph->tasks.items[index];
+    const struct task_facts *facts = &program->facts[index];
+    switch (task->kind) {
+    case TASK_COMPUTE:
+        return task->compute.time_s > 0;
+    case TASK_TRANSFER:
+        return task->transfer.bytes > 0 && facts->route->hop_count > 0;
+    case TASK_COLLECTIVE: {
+        const struct routed_script *routed = &program->scripts.items[facts->script];
+        return routed->bytes > 0 ||
+               (routed->messages > 0 && message_delay_s(&routed->script, routed->routes[0]) > 0);
+    }
+    case TASK_DELAY:
+        return task->delay_s > 0;
+    case TASK_JOIN:
+        break;
+    }
+    return false;
+}
+
+/* Tasks that take an accelerator or a lock for no time run one by one, in the order of the whole graph. Each
+ * can make others ready before the next is chosen, which breaks the symmetry. */
 static bool may_use_symmetry(const struct program *program)
 {
     const struct replay_options *options = &program->options;
-    const bool keeps_every_run = options->keep_runs && !options->keeps_one_of_each_class;
-    if (options->is_plain || keeps_every_run || options->keep_flows || options->slowdowns.count > 0 ||
+    if (options->is_plain || options->keep_flows || options->slowdowns.count > 0 ||
         options->ends_with_last_task)
         return false;
-    EACH (task, program->graph->tasks)
-        if (task->locks || (task->kind == TASK_COMPUTE && task->compute.time_s == 0))
+    for (int index = 0; index < program->graph->tasks.count; index++) {
+        const struct task *task = &program->graph->tasks.items[index];
+        if ((task->locks || task->kind == TASK_COMPUTE) && !lets_time_pass(program, index))
             return false;
+    }
     return true;
 }
 
@@ -57,12 +84,30 @@ static void list_crossings(struct reducer *reducer)
                 PUSH(reducer->arena, &reducer->crossings[flow_class(classes, *flow)], channel);
 }
 
-/* Returns a flow's reduced route, which has no nodes. Flows with the same channels and latency share one. */
-static const struct route *reduce_route(struct reducer *reducer, int flow, const struct route *route)
+static void count_copies(struct reducer *reducer)
+{
+    const struct program *whole = reducer->whole;
+    const struct partition *tasks = &reducer->classes->tasks;
+    const int *representatives = find_representatives(tasks, reducer->arena);
+    reducer->copies = NEW_ARRAY(reducer->arena, int, tasks->class_count);
+    for (int task = 0; task < tasks->count; task++)
+        if (whole->graph->tasks.items[task].kind == TASK_COLLECTIVE)
+            reducer->copies[tasks->class_of[task]] +=
+                whole->facts[task].script == whole->facts[representatives[task]].script;
+}
+
+/* Returns the reduced route of `copies` flows at once, which has no nodes. Flows with the same channels and
+ * latency share one. */
+static const struct route *reduce_route(struct reducer *reducer, int flow, int copies,
+                                        const struct route *route)
 {
     int_list *channels = &reducer->crossings[flow_class(reducer->classes, flow)];
     if (channels->count == 0)
         return route;
+    int_list repeated = {0};
+    for (int i = 0; copies > 1 && i < copies * channels->count; i++)
+        PUSH(reducer->arena, &repeated, channels->items[i / copies]);
+    channels = copies > 1 ? &repeated : channels;
     const size_t size = (size_t)channels->count * sizeof(int);
     const int known = table_get(&reducer->route_numbers, channels->items, size);
     if (known != NONE && reducer->routes.items && reducer->routes.items[known]->latency_s == route->latency_s)
@@ -98,10 +143,10 @@ static void reduce_waits(const struct reducer *reducer, const struct routed_scri
     }
 }
 
-static struct routed_script reduce_script(struct reducer *reducer, int task)
+static struct routed_script reduce_script(struct reducer *reducer, int script, int copies)
 {
-    const struct routed_script *routed = &reducer->whole->scripts.items[reducer->whole->facts[task].script];
-    const int first = reducer->classes->first_stream[task];
+    const struct routed_script *routed = &reducer->whole->scripts.items[script];
+    const int first = reducer->classes->first_stream[script];
     const int *classes = &reducer->classes->streams.class_of[first];
     int_list kept = {0};
     for (int i = 0; i < routed->script.streams.count; i++) {
@@ -116,11 +161,38 @@ static struct routed_script reduce_script(struct reducer *reducer, int task)
                                     NEW_ARRAY(reducer->arena, const struct route *, kept.count)};
     EACH (stream, kept) {
         const int place = script_add_stream(&reduced.script, routed->script.streams.items[*stream]);
-        reduced.routes[place] =
-            reduce_route(reducer, reducer->classes->tasks.count + first + *stream, routed->routes[*stream]);
+        reduced.routes[place] = reduce_route(reducer, reducer->classes->tasks.count + first + *stream, copies,
+                                             routed->routes[*stream]);
         reduce_waits(reducer, routed, classes, *stream, &reduced.script);
     }
+    EACH (stream, kept)
+        reducer->stream_places[classes[*stream]] = NONE;
     return reduced;
+}
+
+/* Returns the index of the collective's script in the reduced program. */
+static int share_script(struct reducer *reducer, int task)
+{
+    const struct symmetry_classes *classes = reducer->classes;
+    struct program *reduced = &reducer->symmetry->reduced;
+    const int script = reducer->whole->facts[task].script;
+    const int key[] = {classes->scripts.class_of[script], reducer->copies[classes->tasks.class_of[task]]};
+    const int index = table_number(&reducer->script_numbers, reducer->arena, key, sizeof key);
+    if (index == reduced->scripts.count) {
+        const struct routed_script routed = reduce_script(reducer, script, key[1]);
+        PUSH(reducer->arena, &reduced->scripts, routed);
+    }
+    return index;
+}
+
+static const int *reduce_locks(const struct reducer *reducer, const int *locks)
+{
+    int_list reduced = {0};
+    for (; *locks != NONE; locks++)
+        if (int_list_find(reduced, reducer->lock_representatives[*locks]) == NONE)
+            PUSH(reducer->arena, &reduced, reducer->lock_representatives[*locks]);
+    PUSH(reducer->arena, &reduced, NONE);
+    return reduced.items;
 }
 
 /* The script already has its routes, so the members serve only to count who waits during the collective. */
@@ -145,16 +217,16 @@ static void add_task(struct reducer *reducer, int index)
     const int copy = task_graph_copy_task(reducer->graph, index);
     struct task *task = &reducer->graph->tasks.items[copy];
     struct task_facts *facts = &reduced->facts[copy];
+    if (task->locks)
+        task->locks = reduce_locks(reducer, task->locks);
     if (task->kind == TASK_COMPUTE) {
         task->compute.accelerator = representatives[task->compute.accelerator];
     } else if (task->kind == TASK_TRANSFER) {
-        facts->route = reduce_route(reducer, index, whole->facts[index].route);
+        facts->route = reduce_route(reducer, index, 1, whole->facts[index].route);
         if (task->transfer.to < whole->platform->accelerator_count)
             task->transfer.to = representatives[task->transfer.to];
     } else if (task->kind == TASK_COLLECTIVE) {
-        const struct routed_script routed = reduce_script(reducer, index);
-        facts->script = reduced->scripts.count;
-        PUSH(reducer->arena, &reduced->scripts, routed);
+        facts->script = share_script(reducer, index);
         reduce_members(reducer, index, &task->collective);
     }
 }
@@ -193,7 +265,9 @@ static void reduce(struct reducer *reducer)
     reducer->stream_places = NEW_ARRAY(reducer->arena, int, classes->streams.class_count);
     for (int i = 0; i < classes->streams.class_count; i++)
         reducer->stream_places[i] = NONE;
+    reducer->lock_representatives = find_representatives(&classes->locks, reducer->arena);
     list_crossings(reducer);
+    count_copies(reducer);
     struct table dependencies = {0};
     for (int task = 0; task < classes->tasks.count; task++) {
         if (classes->tasks.class_of[task] == reducer->graph->tasks.count) {
@@ -215,27 +289,10 @@ struct symmetry *symmetry_find(const struct program *program, struct arena *aren
         symmetry->whole = program;
         symmetry->accelerator_representatives = find_representatives(&classes.accelerators, arena);
         symmetry->channel_representatives = find_representatives(&classes.channels, arena);
+        symmetry->task_classes = COPY_ARRAY(arena, int, classes.tasks.class_of, classes.tasks.count);
         reduce(
             &(struct reducer){program, &classes, symmetry, task_graph_derive(program->graph, arena), arena});
     }
     arena_free(&scratch);
     return symmetry;
-}
-
-void symmetry_expand(const struct symmetry *symmetry, struct timeline *timeline, struct arena *arena)
-{
-    const struct platform *platform = symmetry->whole->platform;
-    struct accelerator_time *times = NEW_ARRAY(arena, struct accelerator_time, platform->accelerator_count);
-    for (int i = 0; i < platform->accelerator_count; i++)
-        times[i] = timeline->accelerators[symmetry->accelerator_representatives[i]];
-    struct channel_use *uses = NEW_ARRAY(arena, struct channel_use, platform_channel_count(platform));
-    for (int i = 0; i < platform_channel_count(platform); i++)
-        uses[i] = timeline->channels[symmetry->channel_representatives[i]];
-    struct run *runs = COPY_ARRAY(arena, struct run, timeline->runs, timeline->run_count);
-    for (int i = 0; i < timeline->run_count; i++)
-        runs[i].task = symmetry->reduced.graph->source_tasks.items[runs[i].task];
-    timeline->runs = timeline->runs ? runs : NULL;
-    timeline->accelerators = times;
-    timeline->channels = uses;
-    timeline->traffic_bytes = symmetry->whole->traffic_bytes;
 }

@@ -11,7 +11,7 @@
 
 /* A round costs about an eighth of what SimGrid takes for as many events, and half of a replay without it. */
 enum { ROUNDS_A_REPLAY = 8, REPLAYS_ALONE_A_ROUND = 2, LEAST_ROUNDS = 3, MOST_ROUNDS = 1000 };
-enum { MOST_STREAMS = 10000000 };
+enum { MOST_STREAMS = 10000000, MOST_SORTED_BY_INSERTION = 64 };
 
 /* The classes of one kind of item, while a round makes them. */
 struct classifier {
@@ -25,14 +25,20 @@ struct refiner {
     struct symmetry_classes *classes;
     struct arena *arena;
     struct arena round_arena;
-    struct classifier tasks, streams, accelerators, channels;
-    struct table starts; /* signatures of collectives without their streams */
-    struct table waits;  /* numbers the distinct waits of streams */
+    struct classifier tasks, scripts, streams, accelerators, locks, channels;
+    struct table uses;  /* signatures of scripts without their streams */
+    struct table waits; /* numbers the distinct waits of streams */
     integer_list signature;
     int_list *computes;   /* by accelerator */
     int_list *receptions; /* by accelerator: the tasks during which it counts as waiting */
     int_list *orders;     /* by accelerator; orders with the same turns have one number */
-    int *ranks;           /* by compute task: its place among those of its accelerator, which breaks ties */
+    int_list *holders;    /* by lock */
+    int_list *users;      /* by script: its collectives */
+    /* By task: its place among the tasks of its accelerator, or of each of its locks. Places break ties. */
+    int_list places;
+    int *first_place;
+    int *kept_streams; /* by script: the number of classes among its streams */
+    int *flow_counts;  /* by class of flows; all 0 between channels */
     bool is_topological;
 };
 
@@ -68,11 +74,19 @@ static void end_multiset(struct refiner *refiner, int start)
 {
     int64_t *items = refiner->signature.items;
     const int end = refiner->signature.count;
-    int sorted = start + 1;
-    while (sorted < end && items[sorted - 1] <= items[sorted])
-        sorted++;
-    if (sorted < end)
-        qsort(items + start, (size_t)(end - start), sizeof *items, compare_numbers);
+    for (int sorted = start + 1; sorted < end; sorted++) {
+        if (items[sorted - 1] <= items[sorted])
+            continue;
+        if (end - start > MOST_SORTED_BY_INSERTION) {
+            qsort(items + start, (size_t)(end - start), sizeof *items, compare_numbers);
+            return;
+        }
+        const int64_t item = items[sorted];
+        int place = sorted;
+        for (; place > start && items[place - 1] > item; place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+    }
 }
 
 /* Sorts them too, and drops repeats, so that they count as a set. They must not be negative. */
@@ -154,32 +168,50 @@ static void note_stream(struct refiner *refiner, const struct routed_script *rou
     note(refiner, is_even ? NONE : pair(stream->pieces, 2 * stream->first_piece + stream->backwards));
 }
 
-/* A collective's streams start together and it ends with the last, so their classes count as a set. */
-static void note_collective(struct refiner *refiner, int task)
+/* A script's streams start together and it ends with the last, so their classes count as a set. */
+static void classify_script(struct refiner *refiner, int index)
 {
-    const struct collective *collective = &refiner->program->graph->tasks.items[task].collective;
-    const struct routed_script *routed =
-        &refiner->program->scripts.items[refiner->program->facts[task].script];
-    note(refiner, refiner->tasks.before[task]);
+    const struct routed_script *routed = &refiner->program->scripts.items[index];
+    EACH (task, refiner->users[index])
+        note(refiner, refiner->tasks.before[*task]);
+    end_multiset(refiner, 0);
     note(refiner, routed->script.extra_latencies);
     note_real(refiner, routed->script.pause_s);
     note_real(refiner, routed->script.tail_s);
-    const int members = refiner->signature.count;
-    for (int i = 0; i < collective->member_count; i++)
-        note(refiner, refiner->accelerators.before[collective->members[i]]);
-    end_set(refiner, members);
-    const int start = end_signature(refiner, &refiner->starts);
+    const int use = end_signature(refiner, &refiner->uses);
 
-    const int first = refiner->classes->first_stream[task];
+    const int first = refiner->classes->first_stream[index];
     for (int i = 0; i < routed->script.streams.count; i++) {
-        note(refiner, start);
+        note(refiner, use);
         note_stream(refiner, routed, i, first);
         classify(refiner, &refiner->streams, first + i);
     }
-    note(refiner, pair(TASK_COLLECTIVE, start));
     for (int i = 0; i < routed->script.streams.count; i++)
         note(refiner, refiner->classes->streams.class_of[first + i]);
-    end_set(refiner, 1);
+    end_set(refiner, 0);
+    refiner->kept_streams[index] = refiner->signature.count - 1;
+    note(refiner, use);
+    classify(refiner, &refiner->scripts, index);
+}
+
+static void note_collective(struct refiner *refiner, int task)
+{
+    const struct collective *collective = &refiner->program->graph->tasks.items[task].collective;
+    note(refiner, refiner->classes->scripts.class_of[refiner->program->facts[task].script]);
+    const int start = refiner->signature.count;
+    for (int i = 0; i < collective->member_count; i++)
+        note(refiner, refiner->accelerators.before[collective->members[i]]);
+    end_set(refiner, start);
+}
+
+static void note_locks(struct refiner *refiner, int task)
+{
+    const int *locks = refiner->program->graph->tasks.items[task].locks;
+    const int start = refiner->signature.count;
+    for (int i = 0; locks && locks[i] != NONE; i++)
+        note(refiner,
+             pair(refiner->locks.before[locks[i]], refiner->places.items[refiner->first_place[task] + i]));
+    end_set(refiner, start);
 }
 
 static void note_predecessors(struct refiner *refiner, int task)
@@ -201,8 +233,10 @@ static void classify_task(struct refiner *refiner, int index)
     const struct task *task = &program->graph->tasks.items[index];
     note(refiner, pair((int)task->kind, task->block));
     note_predecessors(refiner, index);
+    note_locks(refiner, index);
     if (task->kind == TASK_COMPUTE) {
-        note(refiner, pair(refiner->accelerators.before[task->compute.accelerator], refiner->ranks[index]));
+        note(refiner, pair(refiner->accelerators.before[task->compute.accelerator],
+                           refiner->places.items[refiner->first_place[index]]));
         note_real(refiner, task->compute.time_s);
     } else if (task->kind == TASK_TRANSFER) {
         const int to = task->transfer.to;
@@ -232,11 +266,26 @@ static void classify_accelerator(struct refiner *refiner, int accelerator)
     classify(refiner, &refiner->accelerators, accelerator);
 }
 
+static void classify_lock(struct refiner *refiner, int lock)
+{
+    EACH (task, refiner->holders[lock])
+        note(refiner, refiner->classes->tasks.class_of[*task]);
+    classify(refiner, &refiner->locks, lock);
+}
+
 static void classify_channel(struct refiner *refiner, int channel)
 {
-    EACH (flow, refiner->classes->flows[channel])
-        note(refiner, flow_class(refiner->classes, *flow));
+    EACH (flow, refiner->classes->flows[channel]) {
+        const int class = flow_class(refiner->classes, *flow);
+        if (refiner->flow_counts[class]++ == 0)
+            note(refiner, class);
+    }
     end_multiset(refiner, 0);
+    EACH (item, refiner->signature) {
+        const int class = (int)*item;
+        *item = pair(class, refiner->flow_counts[class]);
+        refiner->flow_counts[class] = 0;
+    }
     note_real(refiner, channel_link(refiner->program->platform, channel)->bytes_per_s);
     classify(refiner, &refiner->channels, channel);
 }
@@ -256,15 +305,20 @@ static bool end_round(struct classifier *classifier)
 static bool refine(struct refiner *refiner)
 {
     const struct symmetry_classes *classes = refiner->classes;
+    for (int script = 0; script < classes->scripts.count; script++)
+        classify_script(refiner, script);
     for (int task = 0; task < classes->tasks.count; task++)
         classify_task(refiner, task);
     for (int accelerator = 0; accelerator < classes->accelerators.count; accelerator++)
         classify_accelerator(refiner, accelerator);
+    for (int lock = 0; lock < classes->locks.count; lock++)
+        classify_lock(refiner, lock);
     for (int channel = 0; channel < classes->channels.count; channel++)
         classify_channel(refiner, channel);
-    const int splits = end_round(&refiner->tasks) + end_round(&refiner->streams) +
+    const int splits = end_round(&refiner->tasks) + end_round(&refiner->scripts) +
+                       end_round(&refiner->streams) + end_round(&refiner->locks) +
                        end_round(&refiner->accelerators) + end_round(&refiner->channels);
-    refiner->starts = refiner->waits = (struct table){0};
+    refiner->uses = refiner->waits = (struct table){0};
     arena_clear(&refiner->round_arena);
     return splits > 0;
 }
@@ -281,30 +335,43 @@ static void list_flow(struct refiner *refiner, int flow, const struct route *rou
         PUSH(refiner->arena, &refiner->classes->flows[route->channels[hop]], flow);
 }
 
-/* Adds the task to the lists of its accelerators and channels. Returns how many streams it has. */
-static int list_task(struct refiner *refiner, int index)
+static void take_place(struct refiner *refiner, int_list *line, int task)
+{
+    PUSH(refiner->arena, &refiner->places, line->count);
+    PUSH(refiner->arena, line, task);
+}
+
+/* Adds the task to the lists of its accelerators, locks, channels and script. */
+static void list_task(struct refiner *refiner, int index)
 {
     const struct program *program = refiner->program;
     const struct task *task = &program->graph->tasks.items[index];
+    refiner->first_place[index] = refiner->places.count;
+    for (const int *lock = task->locks; lock && *lock != NONE; lock++)
+        take_place(refiner, &refiner->holders[*lock], index);
     if (task->kind == TASK_COMPUTE) {
-        refiner->ranks[index] = refiner->computes[task->compute.accelerator].count;
-        PUSH(refiner->arena, &refiner->computes[task->compute.accelerator], index);
+        take_place(refiner, &refiner->computes[task->compute.accelerator], index);
     } else if (task->kind == TASK_TRANSFER) {
         list_flow(refiner, index, program->facts[index].route, task->transfer.bytes);
         if (task->transfer.to < program->platform->accelerator_count)
             PUSH(refiner->arena, &refiner->receptions[task->transfer.to], index);
+    } else if (task->kind == TASK_COLLECTIVE) {
+        for (int i = 0; i < task->collective.member_count; i++)
+            PUSH(refiner->arena, &refiner->receptions[task->collective.members[i]], index);
+        PUSH(refiner->arena, &refiner->users[program->facts[index].script], index);
     }
-    if (task->kind != TASK_COLLECTIVE)
-        return 0;
-    for (int i = 0; i < task->collective.member_count; i++)
-        PUSH(refiner->arena, &refiner->receptions[task->collective.members[i]], index);
-    const struct routed_script *routed = &program->scripts.items[program->facts[index].script];
-    const int first_flow = program->graph->tasks.count + refiner->classes->first_stream[index];
-    for (int i = 0; i < routed->script.streams.count; i++) {
+}
+
+static void list_streams(struct refiner *refiner, int script)
+{
+    const struct routed_script *routed = &refiner->program->scripts.items[script];
+    int *first_stream = &refiner->classes->first_stream[script];
+    first_stream[1] = *first_stream + routed->script.streams.count;
+    const int first_flow = refiner->program->graph->tasks.count + *first_stream;
+    for (int i = 0; refiner->users[script].count > 0 && i < routed->script.streams.count; i++) {
         const struct stream *stream = &routed->script.streams.items[i];
         list_flow(refiner, first_flow + i, routed->routes[i], stream_bytes(stream, stream->message_count));
     }
-    return routed->script.streams.count;
 }
 
 static void list_orders(struct refiner *refiner)
@@ -327,17 +394,27 @@ static void start_refiner(struct refiner *refiner)
     const struct task_graph *graph = refiner->program->graph;
     const int accelerators = refiner->program->platform->accelerator_count;
     const int channels = platform_channel_count(refiner->program->platform);
-    classes->first_stream = NEW_ARRAY(arena, int, graph->tasks.count + 1);
+    const int locks = accelerators * LOCK_KIND_COUNT;
+    const int scripts = refiner->program->scripts.count;
+    classes->first_stream = NEW_ARRAY(arena, int, scripts + 1);
     classes->flows = NEW_ARRAY(arena, int_list, channels);
     refiner->computes = NEW_ARRAY(arena, int_list, accelerators);
     refiner->receptions = NEW_ARRAY(arena, int_list, accelerators);
     refiner->orders = NEW_ARRAY(arena, int_list, accelerators);
-    refiner->ranks = NEW_ARRAY(arena, int, graph->tasks.count);
+    refiner->holders = NEW_ARRAY(arena, int_list, locks);
+    refiner->users = NEW_ARRAY(arena, int_list, scripts);
+    refiner->kept_streams = NEW_ARRAY(arena, int, scripts);
+    refiner->first_place = NEW_ARRAY(arena, int, graph->tasks.count);
     for (int task = 0; task < graph->tasks.count; task++)
-        classes->first_stream[task + 1] = classes->first_stream[task] + list_task(refiner, task);
+        list_task(refiner, task);
+    for (int script = 0; script < scripts; script++)
+        list_streams(refiner, script);
+    refiner->flow_counts = NEW_ARRAY(arena, int, graph->tasks.count + classes->first_stream[scripts]);
     list_orders(refiner);
     refiner->tasks = start_classifier(&classes->tasks, graph->tasks.count, arena);
-    refiner->streams = start_classifier(&classes->streams, classes->first_stream[graph->tasks.count], arena);
+    refiner->streams = start_classifier(&classes->streams, classes->first_stream[scripts], arena);
+    refiner->scripts = start_classifier(&classes->scripts, scripts, arena);
+    refiner->locks = start_classifier(&classes->locks, locks, arena);
     refiner->accelerators = start_classifier(&classes->accelerators, accelerators, arena);
     refiner->channels = start_classifier(&classes->channels, channels, arena);
     refiner->is_topological = true;
@@ -349,16 +426,9 @@ static void start_refiner(struct refiner *refiner)
 static int affordable_rounds(const struct program *program)
 {
     double streams = 0;
-    double events = (double)program->run_count;
-    for (int task = 0; task < program->graph->tasks.count; task++) {
-        if (program->graph->tasks.items[task].kind != TASK_COLLECTIVE)
-            continue;
-        const struct routed_script *routed = &program->scripts.items[program->facts[task].script];
-        const int count = routed->script.streams.count;
-        streams += count;
-        events += (double)(program->options.detail == DETAIL_FOLDED ? count : routed->messages) *
-                  task_repeats(program->graph, task);
-    }
+    EACH (routed, program->scripts)
+        streams += routed->script.streams.count;
+    const double events = (double)program->run_count + program_message_count(program);
     if (streams > MOST_STREAMS)
         return 0;
     const double rounds =
@@ -368,10 +438,21 @@ static int affordable_rounds(const struct program *program)
 }
 
 /* Classes only ever split, so once they save too little, no later round can mend that. */
-static bool saves_a_quarter(const struct symmetry_classes *classes)
+static bool saves_a_quarter(const struct refiner *refiner)
 {
-    return 4 * ((int64_t)classes->tasks.class_count + classes->streams.class_count) <=
-           3 * ((int64_t)classes->tasks.count + classes->streams.count);
+    const struct program *program = refiner->program;
+    int64_t whole = 0;
+    int64_t kept = 0;
+    for (int task = 0, next_class = 0; task < program->graph->tasks.count; task++) {
+        const bool is_collective = program->graph->tasks.items[task].kind == TASK_COLLECTIVE;
+        const int script = program->facts[task].script;
+        whole += 1 + (is_collective ? program->scripts.items[script].script.streams.count : 0);
+        if (refiner->classes->tasks.class_of[task] == next_class) {
+            kept += 1 + (is_collective ? refiner->kept_streams[script] : 0);
+            next_class++;
+        }
+    }
+    return 4 * kept <= 3 * whole;
 }
 
 bool symmetry_classes_find(struct symmetry_classes *classes, const struct program *program,
@@ -384,7 +465,7 @@ bool symmetry_classes_find(struct symmetry_classes *classes, const struct progra
     struct refiner refiner = {program, classes, arena};
     start_refiner(&refiner);
     bool is_stable = false;
-    for (int round = 0; round < rounds && !is_stable && saves_a_quarter(classes); round++)
+    for (int round = 0; round < rounds && !is_stable && saves_a_quarter(&refiner); round++)
         is_stable = !refine(&refiner);
     arena_free(&refiner.round_arena);
     return is_stable;

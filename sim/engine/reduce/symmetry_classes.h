@@ -1,5 +1,5 @@
-/* Sorts a program's tasks, streams, accelerators and channels into symmetry classes. The members of a class
- * do the same at the same time, because they are alike and so is all that they wait for or share. */
+/* Sorts a program's tasks, streams, accelerators, locks and channels into symmetry classes. The members of a
+ * class do the same at the same time, because they are alike and so is all that they wait for or share. */
 #pragma once
 
 #include "sim/engine/program.h"
@@ -11,9 +11,11 @@ struct partition {
 };
 
 struct symmetry_classes {
-    struct partition tasks, accelerators, channels;
-    struct partition streams; /* the streams of all collective tasks, one task after another */
-    int *first_stream;        /* by task: the index of its first stream in `streams` */
+    struct partition tasks, accelerators, locks, channels;
+    /* Collectives that share a script share the classes of its streams, so a repeated one is sorted once. */
+    struct partition scripts;
+    struct partition streams; /* the streams of all scripts, one script after another */
+    int *first_stream;        /* by script, plus an end: the index of its first stream in `streams` */
     int_list *flows; /* by channel: transfers as task indices, and streams offset by the task count */
 };
 

@@ -48,14 +48,14 @@ static double units_per_byte_for(const struct program *program)
     return exp2(fmax(0, fmin(spare_bits, MOST_FRACTION_BITS)));
 }
 
-bool network_start(struct network *network, const struct program *program, struct arena *arena,
-                   struct error *error)
+bool network_start(struct network *network, const struct program *program, enum update update,
+                   struct arena *arena, struct error *error)
 {
     *network = (struct network){program, arena, units_per_byte_for(program)};
-    if (!simgrid_setup(program, network->units_per_byte, &network->hosts, arena, error))
+    if (!simgrid_setup(program, update, network->units_per_byte, &network->hosts, arena, error))
         return false;
     network->inboxes = NEW_ARRAY(arena, struct inbox, network->hosts.count);
-    network->speeds = speeds_start(program, network->hosts.items[0], arena);
+    network->speeds = speeds_start(program, &network->hosts, arena);
     return true;
 }
 
@@ -97,7 +97,7 @@ void network_send(struct network *network, const struct route *route, double byt
 {
     const double units = fmax(1, round(bytes * network->units_per_byte));
     const struct hosts *hosts = &network->hosts;
-    const struct host_pair ends = hosts_of_route(hosts, program_route_index(network->program, route));
+    const struct host_pair ends = hosts_of_route(hosts, route);
     if (network->speeds)
         speeds_before_flow(network->speeds, route);
     if (network->direct_flows == MOST_DIRECT_FLOWS) {

@@ -17,8 +17,8 @@ struct network {
 };
 
 /* Starts SimGrid, which a process can do only once. */
-bool network_start(struct network *network, const struct program *program, struct arena *arena,
-                   struct error *error);
+bool network_start(struct network *network, const struct program *program, enum update update,
+                   struct arena *arena, struct error *error);
 
 /* Must be called by an actor. It returns in the same round of SimGrid's scheduler as the last byte
  * arrives. */

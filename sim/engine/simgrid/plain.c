@@ -152,11 +152,11 @@ bool replay_on_simgrid(const struct program *program, struct timeline *timeline,
     pool->accelerators = NEW_ARRAY(arena, struct actor *, program->platform->accelerator_count);
     take_activities(pool, 0);
     if (!pool->overflowed) {
-        if (!network_start(&pool->network, program, arena, error))
+        if (!network_start(&pool->network, program, UPDATE_SELECTIVE, arena, error))
             return false;
         wake_for_the_rest(pool);
         simgrid_run_until(END_OF_TIME_S);
     }
-    return simgrid_check_end(pool->overflowed, pool->activities_under_way, error) &&
+    return simgrid_check_end(program, pool->overflowed, pool->activities_under_way, error) &&
            dispatcher_finish(pool->dispatcher, timeline, error);
 }

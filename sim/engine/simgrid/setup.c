@@ -8,6 +8,7 @@
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
 #include <simgrid/host.h>
+#include <simgrid/link.h>
 #include <simgrid/version.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,7 +57,7 @@ static void spare_unused_stack(void)
 #endif
 }
 
-static void start_engine(struct arena *arena)
+static void start_engine(enum update update, struct arena *arena)
 {
     /* SimGrid installs a handler that would end the process; Ctrl-C is the parent's business. */
     sigset_t interrupt;
@@ -65,17 +66,47 @@ static void start_engine(struct arena *arena)
     sigprocmask(SIG_BLOCK, &interrupt, NULL);
 
     int count = LENGTH(settings);
-    char **arguments = NEW_ARRAY(arena, char *, count + 1);
+    char **arguments = NEW_ARRAY(arena, char *, count + 2);
     for (int i = 0; i < count; i++)
         arguments[i] = arena_text(arena, settings[i]);
+    if (update == UPDATE_WHOLE)
+        arguments[count++] = arena_text(arena, "--cfg=network/optim:Full");
     simgrid_init(&count, arguments);
 }
 
+static void use_route(struct hosts *hosts, const struct route *route, int64_t bytes, struct arena *arena)
+{
+    const uintptr_t key = (uintptr_t)route;
+    if (route->hop_count > 0 && bytes > 0 && table_add(&hosts->route_indices, arena, &key, sizeof key))
+        PUSH(arena, &hosts->routes, route);
+}
+
+static void list_routes(const struct program *program, struct hosts *hosts, struct arena *arena)
+{
+    for (int task = 0; task < program->graph->tasks.count; task++)
+        if (program->graph->tasks.items[task].kind == TASK_TRANSFER)
+            use_route(hosts, program->facts[task].route, program->graph->tasks.items[task].transfer.bytes,
+                      arena);
+    EACH (routed, program->scripts)
+        EACH (stream, routed->script.streams)
+            use_route(hosts, routed->routes[stream - routed->script.streams.items],
+                      stream_bytes(stream, stream->message_count), arena);
+}
+
+struct host_pair hosts_of_route(const struct hosts *hosts, const struct route *route)
+{
+    const uintptr_t key = (uintptr_t)route;
+    const int index = table_get(&hosts->route_indices, &key, sizeof key);
+    const int from = index % hosts->count;
+    return (struct host_pair){from, (from + 1 + index / hosts->count) % hosts->count};
+}
+
 /* Links get no latency, as SimGrid would share them in inverse proportion to it. Activities pay it first. */
-static void write_links(FILE *xml, const struct program *program, double units_per_byte, struct arena *arena)
+static void write_links(FILE *xml, const struct program *program, route_list routes, double units_per_byte,
+                        struct arena *arena)
 {
     bool *written = NEW_ARRAY(arena, bool, platform_channel_count(program->platform));
-    EACH (route, program->routes) {
+    EACH (route, routes) {
         for (int hop = 0; hop < (*route)->hop_count; hop++) {
             const int channel = (*route)->channels[hop];
             if (!written[channel])
@@ -103,9 +134,9 @@ static bool write_platform(FILE *xml, const struct program *program, double unit
                 xml);
     for (int host = 0; host < hosts->count; host++)
         (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", host);
-    write_links(xml, program, units_per_byte, arena);
-    for (int i = 0; i < program->routes.count; i++)
-        write_route(xml, program->routes.items[i], hosts_of_route(hosts, i));
+    write_links(xml, program, hosts->routes, units_per_byte, arena);
+    EACH (route, hosts->routes)
+        write_route(xml, *route, hosts_of_route(hosts, *route));
     (void)fputs("</zone></platform>\n", xml);
     return fflush(xml) == 0 && !ferror(xml);
 }
@@ -128,13 +159,14 @@ static bool load_platform(const struct program *program, double units_per_byte, 
     return written;
 }
 
-bool simgrid_setup(const struct program *program, double units_per_byte, struct hosts *hosts,
-                   struct arena *arena, struct error *error)
+bool simgrid_setup(const struct program *program, enum update update, double units_per_byte,
+                   struct hosts *hosts, struct arena *arena, struct error *error)
 {
-    hosts->count = 1;
-    while ((int64_t)hosts->count * (hosts->count - 1) < program->routes.count)
+    *hosts = (struct hosts){.count = 1};
+    list_routes(program, hosts, arena);
+    while ((int64_t)hosts->count * (hosts->count - 1) < hosts->routes.count)
         hosts->count++;
-    start_engine(arena);
+    start_engine(update, arena);
     if (!load_platform(program, units_per_byte, hosts, arena, error))
         return false;
     hosts->items = NEW_ARRAY(arena, sg_host_t, hosts->count);
@@ -144,6 +176,11 @@ bool simgrid_setup(const struct program *program, double units_per_byte, struct 
     return true;
 }
 
+sg_link_t simgrid_link(int channel, struct arena *arena)
+{
+    return sg_link_by_name(arena_printf(arena, "c%d", channel));
+}
+
 void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data)
 {
     sg_actor_t actor = sg_actor_init("actor", host);
@@ -151,12 +188,16 @@ void simgrid_start_actor(sg_host_t host, void (*code)(int, char **), void *data)
     sg_actor_start_(actor, code, 0, NULL);
 }
 
-bool simgrid_check_end(bool has_overflowed, int activities_under_way, struct error *error)
+bool simgrid_check_end(const struct program *program, bool has_overflowed, int activities_under_way,
+                       struct error *error)
 {
     if (has_overflowed)
         return FAIL(error, ERROR_INPUT,
-                    "more than %s transfers are under way at once; make some wait for others",
-                    count_text(MOST_ACTORS).text);
+                    "more than %s transfers and messages of collectives are under way at once; %s",
+                    count_text(MOST_ACTORS).text,
+                    program->options.is_plain
+                        ? "leave out " OPTION("plain") ", so that symmetric ones count once"
+                        : "cut a large collective into groups, or make some tasks wait for others");
     return activities_under_way == 0 ||
            FAIL(error, ERROR_INPUT, "some transfers never end; check the links' bandwidths and latencies");
 }

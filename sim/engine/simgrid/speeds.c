@@ -9,7 +9,6 @@
 #include <simgrid/semaphore.h>
 
 #include "sim/engine/dispatcher.h"
-#include "sim/engine/simgrid/setup.h"
 
 struct speeds {
     const struct program *program;
@@ -69,7 +68,7 @@ static void lowerer_main(int argument_count, char **arguments)
     }
 }
 
-struct speeds *speeds_start(const struct program *program, sg_host_t host, struct arena *arena)
+struct speeds *speeds_start(const struct program *program, const struct hosts *hosts, struct arena *arena)
 {
     const slowdown_list slowdowns = program->options.slowdowns;
     const int link_count = program->platform->links.count;
@@ -82,17 +81,17 @@ struct speeds *speeds_start(const struct program *program, sg_host_t host, struc
                               NEW_ARRAY(arena, double, link_count),
                               NEW_ARRAY(arena, double, link_count),
                               .was_lifted = sg_sem_init(0)};
-    EACH (route, program->routes)
+    EACH (route, hosts->routes)
         for (const int *channel = (*route)->channels; channel < (*route)->channels + (*route)->hop_count;
              channel++)
-            speeds->links[*channel] = sg_link_by_name(arena_printf(arena, "c%d", *channel));
+            speeds->links[*channel] = simgrid_link(*channel, arena);
     for (int link = 0; link < link_count; link++)
         speeds->factors[link] = 1;
     EACH (slowdown, slowdowns)
         if (slowdown->link != NONE)
             speeds->peaks[slowdown->link] = fmax(speeds->peaks[slowdown->link], slowdown->factor);
-    simgrid_start_actor(host, changer_main, speeds);
-    simgrid_start_actor(host, lowerer_main, speeds);
+    simgrid_start_actor(hosts->items[0], changer_main, speeds);
+    simgrid_start_actor(hosts->items[0], lowerer_main, speeds);
     return speeds;
 }
 

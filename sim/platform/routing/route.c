@@ -1,5 +1,5 @@
 /* Caches routes. A small platform uses a square array, which is fast enough for the search's inner loop. A
- * large one uses a hash table, as few of all its pairs are ever used. */
+ * large one uses a hash table of pages, as most of its pairs may never be used. */
 #include "sim/platform/routing/route.h"
 
 #include <assert.h>
@@ -8,15 +8,16 @@
 #include "sim/platform/routing/path.h"
 #include "sim/platform/routing/router.h"
 
-enum { MOST_SQUARE_NODES = 256 };
+enum { MOST_SQUARE_NODES = 256, PAGE_ROUTES = 16 };
 
 struct router {
     const struct topology *topology;
     struct path_finder *finder;
+    const struct platform *original; /* NULL unless the routes follow those of another platform */
     struct arena *arena;
     const struct route **square; /* NULL on a large platform */
-    struct table pairs;          /* from two nodes to an index in `routes` */
-    LIST(const struct route *) routes;
+    struct table page_numbers;
+    LIST(const struct route **) pages; /* each has the routes from one node to a few consecutive ones */
 };
 
 struct router *router_create(const struct topology *topology, struct arena *arena)
@@ -27,6 +28,14 @@ struct router *router_create(const struct topology *topology, struct arena *aren
         (struct router){.topology = topology, .finder = path_finder_create(topology, arena), .arena = arena};
     if (node_count <= MOST_SQUARE_NODES)
         router->square = NEW_ARRAY(arena, const struct route *, node_count *node_count);
+    return router;
+}
+
+struct router *router_follow(const struct platform *copy, const struct platform *original,
+                             struct arena *arena)
+{
+    struct router *router = router_create(topology_create(copy, arena), arena);
+    router->original = original;
     return router;
 }
 
@@ -55,46 +64,63 @@ static const struct route *make_route(struct router *router, int from, int_list 
     return route;
 }
 
-static const struct route *recall(const struct platform *platform, int from, int to)
+/* Returns where the route between two nodes is kept. It holds NULL until the route is known. */
+static const struct route **place_of(struct router *router, int from, int to)
 {
-    const struct router *router = platform->router;
     if (router->square)
-        return router->square[from * platform->nodes.count + to];
-    const int pair[] = {from, to};
-    int index = table_get(&router->pairs, pair, sizeof pair);
-    return index == NONE ? NULL : router->routes.items[index];
-}
-
-static const struct route *remember(struct router *router, int from, int to, int_list arcs)
-{
-    const struct route *route = make_route(router, from, arcs);
-    if (router->square) {
-        router->square[from * router->topology->platform->nodes.count + to] = route;
-        return route;
-    }
-    const int pair[] = {from, to};
-    table_put(&router->pairs, router->arena, pair, sizeof pair, router->routes.count);
-    PUSH(router->arena, &router->routes, route);
-    return route;
+        return &router->square[from * router->topology->platform->nodes.count + to];
+    const int key[] = {from, to / PAGE_ROUTES};
+    const int page = table_number(&router->page_numbers, router->arena, key, sizeof key);
+    if (page == router->pages.count)
+        PUSH(router->arena, &router->pages, NEW_ARRAY(router->arena, const struct route *, PAGE_ROUTES));
+    return &router->pages.items[page][to % PAGE_ROUTES];
 }
 
 bool router_set_route(struct router *router, int_list arcs)
 {
     const struct platform *platform = router->topology->platform;
-    int from = arc_tail(platform, arcs.items[0]);
-    int to = arc_head(platform, arcs.items[arcs.count - 1]);
-    if (recall(platform, from, to))
+    const int from = arc_tail(platform, arcs.items[0]);
+    const struct route **place = place_of(router, from, arc_head(platform, arcs.items[arcs.count - 1]));
+    if (*place)
         return false;
-    remember(router, from, to, arcs);
+    *place = make_route(router, from, arcs);
     return true;
+}
+
+static const struct route *find_route(struct router *router, int from, int to)
+{
+    const int_list arcs = path_find(router->finder, from, to);
+    return arcs.count > 0 || from == to ? make_route(router, from, arcs) : NULL;
+}
+
+static const struct route *follow_route(struct router *router, const struct route *original)
+{
+    if (!original)
+        return NULL;
+    struct route *route = COPY_ARRAY(router->arena, struct route, original, 1);
+    route->bytes_per_s = INFINITY;
+    for (int hop = 0; hop < route->hop_count; hop++)
+        route->bytes_per_s = fmin(
+            route->bytes_per_s, channel_link(router->topology->platform, route->channels[hop])->bytes_per_s);
+    return route;
+}
+
+static const struct route *own_route(struct router *router, int from, int to)
+{
+    const struct route **place = place_of(router, from, to);
+    if (!*place)
+        *place = find_route(router, from, to);
+    return *place;
 }
 
 const struct route *platform_route(const struct platform *platform, int from, int to)
 {
     assert(from >= 0 && from < platform->nodes.count && to >= 0 && to < platform->nodes.count);
-    const struct route *route = recall(platform, from, to);
-    if (route)
-        return route;
-    int_list arcs = path_find(platform->router->finder, from, to);
-    return arcs.count > 0 || from == to ? remember(platform->router, from, to, arcs) : NULL;
+    struct router *router = platform->router;
+    if (!router->original)
+        return own_route(router, from, to);
+    const struct route **place = place_of(router, from, to);
+    if (!*place)
+        *place = follow_route(router, own_route(router->original->router, from, to));
+    return *place;
 }

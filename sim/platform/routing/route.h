@@ -12,5 +12,7 @@ struct route {
     double bytes_per_s;  /* the narrowest link's rate; infinite from a node to itself */
 };
 
+typedef LIST(const struct route *) route_list;
+
 /* Between accelerators and the host there always is a route. It lives as long as the platform. */
 const struct route *platform_route(const struct platform *platform, int from, int to);

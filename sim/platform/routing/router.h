@@ -7,6 +7,10 @@
 
 struct router *router_create(const struct topology *topology, struct arena *arena);
 
+/* For a copy of `original` whose links differ only in bandwidth. Its routes take the original's paths. */
+struct router *router_follow(const struct platform *copy, const struct platform *original,
+                             struct arena *arena);
+
 const struct topology *router_topology(const struct router *router);
 
 /* Makes `arcs`, one or more, the route between their ends. Returns false if those already have one. */

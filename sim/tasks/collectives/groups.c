@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include "sim/base/sets.h"
+
 enum { MOST_COMPARED_IN_FULL = 64 };
 
 struct pair {
@@ -38,29 +40,12 @@ static pair_list list_pairs(const struct collective *collective, struct arena *a
     return pairs;
 }
 
-/* Starts a union-find structure with each member in a set of its own. A set's leader is its first member. */
 static int *separate_sets(int count, struct arena *arena)
 {
     int *leaders = NEW_ARRAY(arena, int, count);
     for (int i = 0; i < count; i++)
         leaders[i] = i;
     return leaders;
-}
-
-static int leader_of(int *leaders, int member)
-{
-    while (leaders[member] != member)
-        member = leaders[member] = leaders[leaders[member]];
-    return member;
-}
-
-/* Joins the sets of the pair's ends. Returns whether they were different sets. */
-static bool join(int *leaders, const struct pair *pair)
-{
-    const int a = leader_of(leaders, pair->ends[0]);
-    const int b = leader_of(leaders, pair->ends[1]);
-    leaders[a < b ? b : a] = a < b ? a : b;
-    return a != b;
 }
 
 /* Returns the pairs of the spanning tree that lie below the largest step, or none if there is no step. */
@@ -71,7 +56,7 @@ static pair_list closest_pairs(pair_list pairs, int member_count, struct arena *
     int *leaders = separate_sets(member_count, arena);
     pair_list tree = {0};
     EACH (pair, pairs)
-        if (join(leaders, pair))
+        if (sets_join(leaders, pair->ends[0], pair->ends[1]))
             PUSH(arena, &tree, *pair);
     int cut = 0;
     double largest_step = 1;
@@ -90,11 +75,11 @@ static group_list gather(pair_list close, int member_count, struct arena *arena)
 {
     int *leaders = separate_sets(member_count, arena);
     EACH (pair, close)
-        join(leaders, pair);
+        sets_join(leaders, pair->ends[0], pair->ends[1]);
     int *group_of = NEW_ARRAY(arena, int, member_count);
     group_list groups = {0};
     for (int member = 0; member < member_count; member++) {
-        const int leader = close.count > 0 ? leader_of(leaders, member) : 0;
+        const int leader = close.count > 0 ? sets_leader(leaders, member) : 0;
         if (leader == member) {
             group_of[leader] = groups.count;
             PUSH(arena, &groups, (int_list){0});

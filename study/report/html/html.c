@@ -8,7 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/io/file.h"
-#include "study/analysis/critical_path.h"
+#include "study/analysis/explanation.h"
 #include "study/report/formats/formats.h"
 #include "study/report/html/tracks.h"
 #include "study/report/views/describe/platform.h"
@@ -31,7 +31,7 @@ static void record_topology(struct record *topology, const struct result *result
         record_text(nodes, NULL, NULL, node->name);
     record_integer(topology, "host", NULL, platform->host);
     struct record *links = record_list(topology, "links");
-    const struct channel_use *use = result->all_runs->channels;
+    const struct channel_use *use = result->timeline->channels;
     EACH (link, platform->links) {
         struct record *entry = record_list(links, NULL);
         record_integer(entry, NULL, NULL, link->ends[0]);
@@ -69,9 +69,10 @@ static void record_mapping(struct record *entry, const struct evaluation *evalua
     record_integer(entry, "layer_count", NULL, listed);
 }
 
-static const struct record *record_page(const struct result *result, struct arena *arena)
+static const struct record *record_page(const struct result *result, const struct excerpt *excerpt,
+                                        struct arena *arena)
 {
-    const struct critical_path path = critical_path_of(result, result->all_runs, arena);
+    const struct critical_path path = critical_path_of(result, &excerpt->timeline, arena);
     struct report *report = report_create(true, arena);
     struct record *root = report->data;
     record_text(root, "title", NULL, result_name(result, arena));
@@ -79,7 +80,7 @@ static const struct record *record_page(const struct result *result, struct aren
     view_usage(report, result);
     record_critical_path(root, "path", &path);
     record_topology(record_object(root, "topology"), result);
-    record_tracks(record_object(root, "timeline"), result, path.runs);
+    record_tracks(record_object(root, "timeline"), result, excerpt, path.runs);
     if (result->evaluation)
         record_mapping(record_object(root, "mapping"), result->evaluation);
     return root;
@@ -101,19 +102,30 @@ static int add_escaped(const char *bytes, size_t size, void *context)
     return 0;
 }
 
-bool html_write(const struct result *result, const char *path, struct error *error)
+static text_builder page_text(const struct record *page, struct arena *arena)
 {
-    struct arena arena = {0};
-    struct output output = {.arena = &arena};
+    struct output output = {.arena = arena};
     const char *at = strstr(html_template, hole);
     assert(at);
-    text_add_bytes(&output.text, &arena, html_template, (size_t)(at - html_template));
-    json_t *json = json_of(record_page(result, &arena));
+    text_add_bytes(&output.text, arena, html_template, (size_t)(at - html_template));
+    json_t *json = json_of(page);
     json_dump_callback(json, add_escaped, &output,
                        JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
     json_decref(json);
-    text_add(&output.text, &arena, at + strlen(hole));
-    bool written = file_replace(path, output.text.items, output.text.count, error);
+    text_add(&output.text, arena, at + strlen(hole));
+    return output.text;
+}
+
+bool html_write(const struct result *result, const char *path, struct error *error)
+{
+    const struct excerpt_limits limits = {MOST_EXPLAINED_RUNS, MOST_ACCELERATOR_TRACKS, MOST_LINK_TRACKS};
+    struct arena arena = {0};
+    struct excerpt excerpt;
+    bool written = excerpt_create(result, limits, &excerpt, &arena, error);
+    if (written) {
+        const text_builder text = page_text(record_page(result, &excerpt, &arena), &arena);
+        written = file_replace(path, text.items, text.count, error);
+    }
     arena_free(&arena);
     return written;
 }

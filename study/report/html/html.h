@@ -3,5 +3,5 @@
 
 #include "study/result.h"
 
-/* The result must have `all_runs`. Replaces `path` whole or not at all. */
+/* Replaces `path` whole or not at all. */
 bool html_write(const struct result *result, const char *path, struct error *error);

@@ -1,5 +1,5 @@
 // The timeline: a row for the critical path, each accelerator and the busiest links, on one canvas that is drawn
-// afresh for each view. html_tracks.c says what a bar holds.
+// afresh for each view. tracks.c says what a bar holds.
 
 const LABEL_WIDTH = 150, AXIS_HEIGHT = 22, ROW_HEIGHT = 18, TEXT_HEIGHT = 13, SECTION_GAP = 8;
 const ACCELERATORS_HEIGHT = 576;
@@ -202,11 +202,16 @@ function listenToControls(view) {
 
 function timelineNote({ timeline, accelerators, links }) {
   const sentences = ["Drag to pan; double-click, pinch or Ctrl+wheel to zoom."];
-  if (timeline.accelerators.length < accelerators.length) {
-    sentences.push(`The ${timeline.accelerators.length} busiest of ${counted(accelerators.length, "accelerator")} are shown.`);
-  }
+  const all = counted(accelerators.length, "accelerator"), shown = timeline.accelerators.length;
+  const choices = {
+    busiest: [`The ${shown} busiest of ${all} are shown.`, "most loaded"],
+    named: [`Of ${all}, the ${shown} of --ranks are shown.`, "most loaded of their own"],
+    classes: [`Of ${all}, one is shown for each class that does the same at the same time.`, "most loaded that differ"],
+  };
+  const [whichAccelerators, whichLinks] = choices[timeline.choice];
+  if (shown < accelerators.length) sentences.push(whichAccelerators);
   if (timeline.links.length < links.length) {
-    sentences.push(`Of ${counted(links.length, "link direction")} in use, the ${timeline.links.length} most loaded are shown.`);
+    sentences.push(`Of ${counted(links.length, "link direction")} in use, the ${timeline.links.length} ${whichLinks} are shown.`);
   }
   if (timeline.grain_s > 0) {
     sentences.push(`Runs within ${timeText(timeline.grain_s, 2)} are merged into one bar, coloured as the longest.`);

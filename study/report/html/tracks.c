@@ -6,10 +6,8 @@
 
 #include <math.h>
 
-#include "sim/tasks/collectives/script.h"
 #include "study/analysis/activity.h"
 #include "study/printable.h"
-#include "study/report/views/tally.h"
 
 enum { PATH_LANE = 0, FINEST_GRAINS = 1 << 16, TASK_NAME_WIDTH = 120 };
 
@@ -26,9 +24,9 @@ typedef LIST(struct bar) lane;
 struct tracks {
     const struct result *result;
     struct arena *arena;
-    int_list accelerators, channels; /* those that are shown */
-    int *accelerator_lanes;          /* the first of its two; PATH_LANE where it is not shown */
-    int *channel_lanes;              /* likewise */
+    const struct excerpt *excerpt;
+    int *accelerator_lanes; /* the first of its two; PATH_LANE where it is not shown */
+    int *channel_lanes;     /* likewise */
     int_list *task_lanes;
     bool *is_critical; /* by run */
     LIST(lane) lanes;
@@ -43,42 +41,18 @@ static int add_lane(struct tracks *tracks)
     return tracks->lanes.count - 1;
 }
 
-/* The busiest, in the platform's order. */
-static void choose_accelerators(struct tracks *tracks)
-{
-    int count = tracks->result->problem->platform->accelerator_count;
-    double *times_s = NEW_ARRAY(tracks->arena, double, count);
-    for (int i = 0; i < count; i++)
-        times_s[i] = tracks->result->all_runs->accelerators[i].compute_s;
-    int_list order = heaviest_first(times_s, count, tracks->arena);
-    bool *is_shown = NEW_ARRAY(tracks->arena, bool, count);
-    for (int i = 0; i < count && i < MOST_ACCELERATOR_TRACKS; i++)
-        is_shown[order.items[i]] = true;
-    tracks->accelerator_lanes = NEW_ARRAY(tracks->arena, int, count);
-    for (int i = 0; i < count; i++) {
-        if (!is_shown[i])
-            continue;
-        PUSH(tracks->arena, &tracks->accelerators, i);
-        tracks->accelerator_lanes[i] = add_lane(tracks);
-        add_lane(tracks);
-    }
-}
-
-/* The most loaded first. */
-static void choose_channels(struct tracks *tracks)
+static void add_lanes(struct tracks *tracks)
 {
     const struct platform *platform = tracks->result->problem->platform;
-    int count = platform_channel_count(platform);
-    double *loads = NEW_ARRAY(tracks->arena, double, count);
-    for (int i = 0; i < count; i++)
-        loads[i] =
-            (double)tracks->result->all_runs->channels[i].bytes / channel_link(platform, i)->bytes_per_s;
-    int_list order = heaviest_first(loads, count, tracks->arena);
-    tracks->channel_lanes = NEW_ARRAY(tracks->arena, int, count);
-    for (int i = 0; i < count && i < MOST_LINK_TRACKS && loads[order.items[i]] > 0; i++) {
-        PUSH(tracks->arena, &tracks->channels, order.items[i]);
-        tracks->channel_lanes[order.items[i]] = add_lane(tracks);
+    tracks->accelerator_lanes = NEW_ARRAY(tracks->arena, int, platform->accelerator_count);
+    tracks->channel_lanes = NEW_ARRAY(tracks->arena, int, platform_channel_count(platform));
+    add_lane(tracks);
+    EACH (accelerator, tracks->excerpt->accelerators) {
+        tracks->accelerator_lanes[*accelerator] = add_lane(tracks);
+        add_lane(tracks);
     }
+    EACH (channel, tracks->excerpt->channels)
+        tracks->channel_lanes[*channel] = add_lane(tracks);
 }
 
 static void add_receiver(const struct tracks *tracks, int_list *lanes, int node)
@@ -88,45 +62,24 @@ static void add_receiver(const struct tracks *tracks, int_list *lanes, int node)
         PUSH(tracks->arena, lanes, tracks->accelerator_lanes[node] + 1);
 }
 
-static void add_route(const struct tracks *tracks, int_list *lanes, const struct route *route)
+static int_list lanes_of(const struct tracks *tracks, int index)
 {
-    for (int hop = 0; hop < route->hop_count; hop++) {
-        int index = tracks->channel_lanes[route->channels[hop]];
-        if (index != PATH_LANE && int_list_find(*lanes, index) == NONE)
-            PUSH(tracks->arena, lanes, index);
-    }
-}
-
-static void add_collective(const struct tracks *tracks, int_list *lanes, const struct collective *collective)
-{
-    const struct platform *platform = tracks->result->problem->platform;
-    struct arena scratch = {0};
-    struct script script = collective_script(collective, platform, &scratch);
-    EACH (stream, script.streams)
-        add_route(tracks, lanes, member_route(collective, platform, stream->from, stream->to));
-    arena_free(&scratch);
-    for (int i = 0; i < collective->member_count; i++)
-        add_receiver(tracks, lanes, collective->members[i]);
-}
-
-static int_list lanes_of(const struct tracks *tracks, const struct task *task)
-{
+    const struct task *task = &tracks->result->graph->tasks.items[index];
     int_list lanes = {0};
     if (task->kind == TASK_COMPUTE && tracks->accelerator_lanes[task->compute.accelerator] != PATH_LANE)
         PUSH(tracks->arena, &lanes, tracks->accelerator_lanes[task->compute.accelerator]);
-    if (task->kind == TASK_COLLECTIVE)
-        add_collective(tracks, &lanes, &task->collective);
-    if (task->kind == TASK_TRANSFER) {
-        add_route(tracks, &lanes,
-                  platform_route(tracks->result->problem->platform, task->transfer.from, task->transfer.to));
+    EACH (load, tracks->excerpt->loads[index])
+        PUSH(tracks->arena, &lanes, tracks->channel_lanes[load->channel]);
+    if (task->kind == TASK_TRANSFER)
         add_receiver(tracks, &lanes, task->transfer.to);
-    }
+    for (int i = 0; task->kind == TASK_COLLECTIVE && i < task->collective.member_count; i++)
+        add_receiver(tracks, &lanes, task->collective.members[i]);
     return lanes;
 }
 
 static double time_of(const struct tracks *tracks, int run)
 {
-    const struct run *runs = tracks->result->all_runs->runs;
+    const struct run *runs = tracks->excerpt->timeline.runs;
     return runs[run].end_s - runs[run].start_s;
 }
 
@@ -142,7 +95,7 @@ static void swallow(const struct tracks *tracks, struct bar *bar, const struct b
 
 static void add_bar(struct tracks *tracks, lane *bars, int index)
 {
-    const struct run *run = &tracks->result->all_runs->runs[index];
+    const struct run *run = &tracks->excerpt->timeline.runs[index];
     struct bar bar = {run->start_s, run->end_s, time_of(tracks, index), index, 1, tracks->is_critical[index]};
     for (; bars->count > 0; bars->count--, tracks->bar_count--) {
         const struct bar *last = &bars->items[bars->count - 1];
@@ -157,7 +110,7 @@ static void add_bar(struct tracks *tracks, lane *bars, int index)
 /* False as soon as the bars are too many. */
 static bool fill_lanes(struct tracks *tracks)
 {
-    const struct timeline *timeline = tracks->result->all_runs;
+    const struct timeline *timeline = &tracks->excerpt->timeline;
     EACH (bars, tracks->lanes)
         bars->count = 0;
     tracks->bar_count = 0;
@@ -196,7 +149,7 @@ static int task_entry(struct tracks *tracks, struct record *tasks, int index)
 static void record_lane(struct tracks *tracks, struct record *bars, struct record *tasks, int index)
 {
     EACH (bar, tracks->lanes.items[index]) {
-        const struct run *run = &tracks->result->all_runs->runs[bar->longest];
+        const struct run *run = &tracks->excerpt->timeline.runs[bar->longest];
         struct record *entry = record_list(bars, NULL);
         record_real(entry, NULL, bar->start_s);
         record_real(entry, NULL, bar->end_s);
@@ -223,39 +176,44 @@ static void record_lanes(struct tracks *tracks, struct record *timeline)
     struct record *tasks = record_list(timeline, "tasks");
     record_lane(tracks, record_list(timeline, "path"), tasks, PATH_LANE);
     struct record *accelerators = record_list(timeline, "accelerators");
-    EACH (accelerator, tracks->accelerators) {
+    EACH (accelerator, tracks->excerpt->accelerators) {
         struct record *track = record_object(accelerators, NULL);
-        record_text(track, "name", NULL, platform->nodes.items[*accelerator].name);
+        record_text(track, "name", NULL,
+                    excerpt_track_name(tracks->excerpt, platform, *accelerator, tracks->arena));
         record_lane(tracks, record_list(track, "bars"), tasks, tracks->accelerator_lanes[*accelerator]);
         record_lane(tracks, record_list(track, "waits"), tasks, tracks->accelerator_lanes[*accelerator] + 1);
     }
     struct record *links = record_list(timeline, "links");
-    EACH (channel, tracks->channels) {
+    EACH (channel, tracks->excerpt->channels) {
         struct record *track = record_object(links, NULL);
         record_text(track, "name", NULL, channel_name(platform, *channel, tracks->arena));
         record_lane(tracks, record_list(track, "bars"), tasks, tracks->channel_lanes[*channel]);
     }
 }
 
-void record_tracks(struct record *timeline, const struct result *result, int_list critical_runs)
+void record_tracks(struct record *timeline, const struct result *result, const struct excerpt *excerpt,
+                   int_list critical_runs)
 {
     struct arena *arena = timeline->arena;
     const struct task_graph *graph = result->graph;
     struct tracks tracks = {.result = result,
                             .arena = arena,
+                            .excerpt = excerpt,
                             .task_lanes = NEW_ARRAY(arena, int_list, graph->tasks.count),
-                            .is_critical = NEW_ARRAY(arena, bool, result->all_runs->run_count),
+                            .is_critical = NEW_ARRAY(arena, bool, excerpt->timeline.run_count),
                             .task_entries = NEW_ARRAY(arena, int, graph->tasks.count)};
-    add_lane(&tracks);
-    choose_accelerators(&tracks);
-    choose_channels(&tracks);
+    add_lanes(&tracks);
     for (int task = 0; task < graph->tasks.count; task++)
-        tracks.task_lanes[task] = lanes_of(&tracks, &graph->tasks.items[task]);
+        tracks.task_lanes[task] = lanes_of(&tracks, task);
     EACH (run, critical_runs)
         tracks.is_critical[*run] = true;
     /* This ends: with a grain as long as the latency, a lane has one bar. */
     while (!fill_lanes(&tracks))
-        tracks.grain_s = fmax(2 * tracks.grain_s, result->all_runs->latency_s / FINEST_GRAINS);
+        tracks.grain_s = fmax(2 * tracks.grain_s, excerpt->timeline.latency_s / FINEST_GRAINS);
     record_real(timeline, "grain_s", tracks.grain_s);
+    record_text(timeline, "choice", NULL,
+                result->problem->is_shown ? "named"
+                : excerpt->class_sizes    ? "classes"
+                                          : "busiest");
     record_lanes(&tracks, timeline);
 }

@@ -3,12 +3,21 @@
 
 #include <string.h>
 
+#include "sim/base/random.h"
+#include "sim/base/text.h"
 #include "sim/io/file.h"
-#include "tests/support/chakra_writer.h"
+#include "tests/bench/targets/traces.h"
 
 #define GPT(layers, hidden, heads)                                                                        \
     "transformer = { layers = " #layers "; hidden = " #hidden "; heads = " #heads "; vocabulary = 51200;" \
     " positions = 2048; head = \"loss\"; dropout = true; };\n"
+#define RING(ranks) \
+    "topology: [ Ring ]\nnpus_count: [ " #ranks " ]\nbandwidth: [ 50.0 ]\nlatency: [ 500.0 ]\n"
+#define FAT_TREE(count, radix)                                                                         \
+    "designs = ({ name = \"a100\"; });\n"                                                              \
+    "accelerators = ({ name = \"gpu\"; count = " #count "; design = \"a100\"; forwards = false; });\n" \
+    "fabrics = ({ kind = \"fat-tree\"; over = \"gpu\"; radix = " #radix "; bandwidth = \"400Gbps\";"   \
+    " latency = \"1us\"; });\n"
 #define PARALLEL(data, pipeline)                                                             \
     "mode = \"training\";\nparallel = { data = " #data "; tensor = 8; pipeline = " #pipeline \
     "; micro_batch = 1; recompute = \"full\"; };\n"
@@ -16,36 +25,65 @@
 static const struct {
     const char *name, *text;
 } texts[] = {
-    {"ring.yml", "topology: [ Ring ]\nnpus_count: [ 256 ]\nbandwidth: [ 50.0 ]\nlatency: [ 500.0 ]\n"},
+    {"ring.yml", RING(256)},
+    {"ring-64.yml", RING(64)},
     {"system.json",
      "{\"scheduling-policy\": \"LIFO\", \"endpoint-delay\": 10, \"active-chunks-per-dimension\": 1,\n"
      "\"preferred-dataset-splits\": 1, \"all-reduce-implementation\": [\"ring\"],\n"
      "\"all-gather-implementation\": [\"ring\"], \"reduce-scatter-implementation\": [\"ring\"],\n"
-     "\"all-to-all-implementation\": [\"ring\"], \"collective-optimization\": \"localBWAware\",\n"
+     "\"all-to-all-implementation\": [\"direct\"], \"collective-optimization\": \"localBWAware\",\n"
      "\"local-mem-bw\": 1600}\n"},
     {"memory.json", "{\"memory-type\": \"NO_MEMORY_EXPANSION\"}\n"},
-    {"fat-tree.cfg",
-     "designs = ({ name = \"a100\"; });\n"
-     "accelerators = ({ name = \"gpu\"; count = 16384; design = \"a100\"; forwards = false; });\n"
-     "fabrics = ({ kind = \"fat-tree\"; over = \"gpu\"; radix = 64; bandwidth = \"400Gbps\";"
-     " latency = \"1us\"; });\n"},
+    {"fat-tree.cfg", FAT_TREE(16384, 64)},
+    {"fat-tree-64.cfg", FAT_TREE(64, 8)},
     {"gpt-1t.cfg", GPT(128, 25600, 160)},
     {"gpt-32.cfg", GPT(32, 4096, 32)},
     {"gpt-320.cfg", GPT(320, 4096, 32)},
     {"plan-3072.cfg", PARALLEL(6, 64)},
     {"plan-128.cfg", PARALLEL(4, 4)},
     {"plan-1280.cfg", PARALLEL(40, 4)},
+    {"plan-512.cfg", PARALLEL(16, 4)},
 };
 
-static const char *all_reduce_graph(int members, struct arena *arena)
+static const char *collective_graph(const char *kind, int members, struct arena *arena)
 {
     text_builder text = {0};
-    text_add(
-        &text, arena,
-        "{\"tasks\": [{\"name\": \"sum\", \"collective\": \"all-reduce\", \"bytes\": \"1GiB\", \"over\": [");
+    text_printf(&text, arena,
+                "{\"tasks\": [{\"name\": \"all\", \"collective\": \"%s\", \"bytes\": \"1GiB\", \"over\": [",
+                kind);
     for (int i = 0; i < members; i++)
         text_printf(&text, arena, "%s\"gpu%d\"", i > 0 ? ", " : "", i);
     text_add(&text, arena, "]}]}\n");
+    return text_finish(&text, arena);
+}
+
+/* An all-to-all in which each pair has a size of its own. */
+static const char *uneven_graph(int members, struct arena *arena)
+{
+    struct random random = random_seeded(1);
+    text_builder text = {0};
+    text_add(&text, arena, "{\"tasks\": [");
+    for (int from = 0; from < members; from++)
+        for (int step = 1; step < members; step++)
+            text_printf(&text, arena,
+                        "%s\n{\"name\": \"%d+%d\", \"from\": \"gpu%d\", \"to\": \"gpu%d\", \"bytes\": %d}",
+                        from + step > 1 ? "," : "", from, step, from, (from + step) % members,
+                        random_between(&random, LEAST_MESSAGE_BYTES, MOST_MESSAGE_BYTES));
+    text_add(&text, arena, "]}\n");
+    return text_finish(&text, arena);
+}
+
+/* The jobs are 100 us apart. Their mapping is saved by an earlier row. */
+static const char *many_jobs(int count, struct arena *arena)
+{
+    text_builder text = {0};
+    text_add(&text, arena, "jobs = (");
+    for (int job = 0; job < count; job++)
+        text_printf(
+            &text, arena,
+            "%s\n{ name = \"j%d\"; workload = \"resnet34\"; mapping = \"resnet34.cfg\"; offset = \"%dus\"; }",
+            job > 0 ? "," : "", job, 100 * job);
+    text_add(&text, arena, "\n);\n");
     return text_finish(&text, arena);
 }
 
@@ -90,20 +128,16 @@ static bool write_text(const char *name, const char *text, struct error *error)
     return file_replace(name, text, (int64_t)strlen(text), error);
 }
 
-static bool write_trace(const char *prefix, int layers, struct arena *arena, struct error *error)
-{
-    const struct training_trace training = {RING_RANKS, layers, .forward_us = 100, .backward_us = 200,
-                                            .gradient_bytes = 16 << 20};
-    return chakra_write_training(prefix, training, arena) ||
-           FAIL(error, ERROR_SYSTEM, "cannot write the trace %s", prefix);
-}
-
 bool write_inputs(struct error *error)
 {
     struct arena arena = {0};
-    bool written = write_trace("long", LONG_TRACE_LAYERS, &arena, error) &&
-                   write_trace("short", SHORT_TRACE_LAYERS, &arena, error) &&
-                   write_text("all-reduce.json", all_reduce_graph(16384, &arena), error) &&
+    bool written = write_traces(&arena, error) &&
+                   write_text("all-reduce.json", collective_graph("all-reduce", 16384, &arena), error) &&
+                   write_text("all-to-all-512.json", collective_graph("all-to-all", 512, &arena), error) &&
+                   write_text("all-to-all-1024.json", collective_graph("all-to-all", 1024, &arena), error) &&
+                   write_text("uneven.json", uneven_graph(64, &arena), error) &&
+                   write_text("jobs-20.cfg", many_jobs(20, &arena), error) &&
+                   write_text("jobs-200.cfg", many_jobs(200, &arena), error) &&
                    write_text("dense.cfg", dense_network(120, &arena), error) &&
                    write_text("floor.xml", floor_platform(&arena), error);
     for (int i = 0; written && i < LENGTH(texts); i++)

@@ -7,8 +7,10 @@
 #include <string.h>
 
 #include "sim/base/text.h"
+#include "sim/base/workers.h"
 #include "tests/bench/targets/inputs.h"
 #include "tests/bench/targets/measure.h"
+#include "tests/bench/targets/traces.h"
 
 enum { DEFAULT_REPEATS = 3, MOST_REPEATS = 1000, FLOOR_MESSAGES = 2 * RING_MESSAGES };
 
@@ -25,7 +27,7 @@ typedef const char *comparison(const struct figures *own, const struct figures *
 
 static const char *against_peer(const struct figures *own, const struct figures *peer, struct arena *arena)
 {
-    return arena_printf(arena, "%.0fx less CPU, %.2fx the memory, result %+.2f%%",
+    return arena_printf(arena, "%.3gx less CPU, %.2fx the memory, result %+.2f%%",
                         peer->cost.processor_s / own->cost.processor_s,
                         own->cost.peak_bytes / peer->cost.peak_bytes,
                         100 * (own->latency_s / peer->latency_s - 1));
@@ -51,7 +53,12 @@ static const char *against_base(const struct figures *own, const struct figures 
 }
 
 #define TRACE "replay -p ring.yml --astra-system system.json "
+#define PEER_TRACE(trace, network)                                        \
+    "--workload-configuration=" trace " --network-configuration=" network \
+    " --system-configuration=system.json --remote-memory-configuration=memory.json"
 #define STEP "simulate -p dgx-a100 --attention plain "
+#define STEP_1T "--set gpu.count=3072 -w gpt-1t.cfg --batch 3072 -m plan-3072.cfg"
+#define SCENARIO "simulate -p f1 --set fpga.memory=16GB -s "
 #define SEARCH "search -p f1 -w resnet101 "
 #define SWEEP "sweep -p f1 -w resnet34 --vary link.bandwidth=1Gbps..64Gbps:4log "
 
@@ -66,22 +73,43 @@ static const struct row {
      "--log=root.thres:critical --cfg=network/model:CM02 --cfg=network/crosstraffic:0 "
      "--cfg=network/TCP-gamma:0 floor.xml 1020",
      .messages = FLOOR_MESSAGES, .tool = FLOOR},
-    {"peer", "ASTRA-sim: Chakra trace, 50 layers, ring of 256",
-     "--workload-configuration=long --system-configuration=system.json --network-configuration=ring.yml "
-     "--remote-memory-configuration=memory.json",
+    {"peer", "ASTRA-sim: Chakra trace, 50 layers, ring of 256", PEER_TRACE("long", "ring.yml"),
      .messages = LONG_TRACE_LAYERS * RING_MESSAGES, .tool = PEER},
-    {"chakra", "The same trace in marsim", TRACE "long", "50x less CPU, no more memory, within 1%", "peer",
+    {"chakra", "The same trace in marsim", TRACE "long", "200x less CPU, no more memory, within 1%", "peer",
      against_peer},
     {"steps", "With `--detail steps`", TRACE "--detail steps long", "1.3x the floor", "floor", against_floor,
      LONG_TRACE_LAYERS *RING_MESSAGES},
     {"plain", "With `--detail steps --plain`, 5 layers", TRACE "--detail steps --plain short", NULL, "floor",
      against_floor, SHORT_TRACE_LAYERS *RING_MESSAGES},
-    {"1t", "Training step, 1T parameters, 3,072 GPUs",
-     STEP "--set gpu.count=3072 -w gpt-1t.cfg --batch 3072 -m plan-3072.cfg", "5 s, 1 GB"},
+    {"peer-exchange", "ASTRA-sim: 20 all-to-alls, ring of 64", PEER_TRACE("exchange", "ring-64.yml"),
+     .tool = PEER},
+    {"exchange", "The same in marsim, with `--brief`",
+     "replay -p ring-64.yml --astra-system system.json --brief exchange", "10x less CPU", "peer-exchange",
+     against_peer},
+    {"peer-sends", "ASTRA-sim: 100 rounds of sends, ring of 256", PEER_TRACE("sends", "ring.yml"),
+     .tool = PEER},
+    {"sends", "The same in marsim, with `--brief`", TRACE "--brief sends", "less CPU", "peer-sends",
+     against_peer},
+    {"uneven", "All-to-all of unequal sizes, fat tree of 64, `--brief`",
+     "replay -p fat-tree-64.cfg --brief uneven.json"},
+    {"all-to-all-512", "One all-to-all on 512 GPUs",
+     "replay -p dgx-a100 --set gpu.count=512 all-to-all-512.json", "2 s, 1 GB"},
+    {"all-to-all-1024", "On 1,024 GPUs", "replay -p dgx-a100 --set gpu.count=1024 all-to-all-1024.json",
+     "5 s, 1 GB"},
+    {"1t", "Training step, 1T parameters, 3,072 GPUs", STEP STEP_1T, "5 s, 1 GB"},
+    {"1t-4nic", "The same on `a100-4nic`", "simulate -p a100-4nic --attention plain " STEP_1T, "5 s, 1 GB"},
+    {"page", "`--html` of Llama-3-70B training, 512 GPUs",
+     "simulate -p dgx-a100 --set gpu.count=512 -w llama-3-70b --batch 1024 -m plan-512.cfg --html page.html",
+     "10 s, 1 GB"},
+    {"scenario-mapping", "Search: ResNet-34 on `f1`", "search -p f1 -w resnet34 -o resnet34.cfg"},
+    {"scenario-20", "20 such jobs, 100 us apart", SCENARIO "jobs-20.cfg"},
+    {"scenario-200", "200 such jobs", SCENARIO "jobs-200.cfg", "13x", "scenario-20", against_base},
     {"fat-tree", "All-reduce of 1 GiB, fat tree of 16,384", "replay -p fat-tree.cfg all-reduce.json",
      "2 s, 1 GB"},
     {"search-resnet", "Search: ResNet-101 on `f1`", "search -p f1 -w resnet101", "2 s"},
     {"search-dense", "Search: DenseNet-121 on `f1`", "search -p f1 -w densenet121", "5 s"},
+    {"search-contended", "Search: VGG-16 at batch 16 on `chiplets`, with 64 MiB each",
+     "search -p chiplets --set chiplet.memory=64MiB -w vgg16 --batch 16"},
     {"one-block", "Search: 120 layers in one dense block on `f1`", "search -p f1 -w dense.cfg"},
     {"search-llama", "Search: Llama-3-70B training, 512 GPUs",
      "search -p dgx-a100 --set gpu.count=512 -w llama-3-70b --train --batch 1024", "30 s"},
@@ -245,6 +273,22 @@ static bool run_rows(struct bench *bench)
     return all_ran;
 }
 
+static bool write_all(void *context, int item, struct message *message, struct arena *arena,
+                      struct error *error)
+{
+    (void)context;
+    (void)item;
+    (void)message;
+    (void)arena;
+    return write_inputs(error);
+}
+
+/* The memory that this process has used would count in the peak of every command that it starts. */
+static bool write_inputs_in_worker(struct arena *arena, struct error *error)
+{
+    return workers_run(&(struct worker_batch){1, 1, .run = write_all}, arena, error) != NULL;
+}
+
 int main(int count, char **arguments)
 {
     if (count != 2) {
@@ -254,7 +298,7 @@ int main(int count, char **arguments)
     struct arena arena = {0};
     struct error error = {0};
     struct bench bench = {{[MARSIM] = TEST_PROGRAM, [FLOOR] = arguments[1]}, .arena = &arena};
-    const bool is_ready = read_environment(&bench, &error) && write_inputs(&error);
+    const bool is_ready = read_environment(&bench, &error) && write_inputs_in_worker(&arena, &error);
     if (!is_ready)
         (void)fprintf(stderr, "%s\n", error_message(&error).text);
     const bool all_ran = is_ready && run_rows(&bench);

@@ -162,3 +162,22 @@ TEST(a_worker_dies_with_its_parent)
     ck_assert_int_eq(waitpid(worker, &status, 0), worker);
     ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 }
+
+static bool give_up_if_odd(void *context, int item, struct message *message, struct arena *arena,
+                           struct error *error)
+{
+    if (item % 2 == 1)
+        worker_give_up();
+    return square(context, item, message, arena, error);
+}
+
+TEST_LOOP(an_item_that_gives_up_is_left_undone_and_the_rest_go_on, 2)
+{
+    struct error error = {0};
+    const struct worker_result *results =
+        workers_run(&(struct worker_batch){6, _i + 1, NULL, give_up_if_odd}, test_arena(), &error);
+    ASSERT_OK(results, error);
+    for (int item = 0; item < 6; item++)
+        ck_assert_int_eq(results[item].done, item % 2 == 0);
+    ck_assert_int_eq(*(const int *)results[4].message.bytes, 16);
+}

@@ -1,6 +1,8 @@
 /* Everything here fails the test rather than return an error. */
 #include "tests/sim/engine/bench.h"
 
+#include <stdlib.h>
+
 #include "sim/tasks/json.h"
 
 const struct platform *bench_platform(int accelerators, const char *rest)
@@ -136,6 +138,34 @@ static double largest_difference_s(const struct platform *platform, const struct
     return worst_s;
 }
 
+static int compare_runs(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    return a->task != b->task ? a->task - b->task : a->instance - b->instance;
+}
+
+static const struct run *sorted_runs(const struct timeline *timeline)
+{
+    struct run *runs = COPY_ARRAY(test_arena(), struct run, timeline->runs, timeline->run_count);
+    qsort(runs, (size_t)timeline->run_count, sizeof *runs, compare_runs);
+    return runs;
+}
+
+/* Each run must also start as its cause ends. */
+static double largest_run_difference_s(const struct timeline *got, const struct timeline *wanted)
+{
+    const struct run *a = sorted_runs(got);
+    const struct run *b = sorted_runs(wanted);
+    double worst_s = 0;
+    for (int i = 0; i < got->run_count; i++) {
+        worst_s = fmax(worst_s, compare_runs(&a[i], &b[i]) == 0 ? fabs(a[i].end_s - b[i].end_s) : INFINITY);
+        worst_s = fmax(worst_s, fmax(fabs(a[i].ready_s - b[i].ready_s), fabs(a[i].start_s - b[i].start_s)));
+        worst_s = fmax(worst_s, fabs(a[i].start_s - (a[i].cause == NONE ? 0 : got->runs[a[i].cause].end_s)));
+    }
+    return worst_s;
+}
+
 struct timeline bench_assert_exact(const struct task_graph *graph, const struct task_graph *plain,
                                    const struct platform *platform, struct replay_options options)
 {
@@ -152,6 +182,7 @@ struct timeline bench_assert_exact(const struct task_graph *graph, const struct 
     ck_assert_int_eq(wrong_channels, 0);
     ck_assert_int_eq(got.traffic_bytes, wanted.traffic_bytes);
     ck_assert_int_eq(got.run_count, wanted.run_count);
+    ck_assert_double_le(largest_run_difference_s(&got, &wanted), 1e-9 * wanted.latency_s);
     ck_assert_int_eq(got.flow_count, wanted.flow_count);
     return got;
 }

@@ -17,7 +17,7 @@ TEST(a_ring_on_its_own_links_needs_no_simgrid)
     bench_collective(graph, COLLECTIVE_ALL_REDUCE, "ring", 0, 4, 4000000);
     const struct timeline timeline = assert_exact(graph, bench_star(4, "1GB/s", "5us"));
     ASSERT_NEAR(timeline.latency_s, 6.06e-3);
-    ck_assert_int_eq(timeline.shortcuts.lone_flows, 24);
+    ck_assert_int_eq(timeline.shortcuts.lone_flows, 6); /* one edge stands for all */
     ck_assert(!timeline.shortcuts.needed_simgrid);
 }
 

@@ -53,14 +53,61 @@ TEST(the_path_follows_the_task_that_held_the_accelerator)
 }
 END_TEST
 
-TEST(a_collective_does_not_contend_with_itself)
+TEST(the_messages_of_one_collective_contend)
 {
-    /* 1 MB goes from each to each other, so two pieces share a's link each way: 2 ms. */
+    /* 1 MB goes from each to each other, so two pieces share a's link each way: 2 ms, and 1 ms alone. */
     const json_t *result = replay_on_star("{\"name\": \"swap\", \"collective\": \"all-to-all\", \"over\": "
                                           "[\"a\", \"b\", \"c\"], \"bytes\": 3e6}",
                                           "");
-    ASSERT_NEAR(number_at(result, "critical_path.transfer_s"), 2e-3);
-    ck_assert_double_eq(number_at(result, "critical_path.contention_s"), 0);
+    ASSERT_NEAR(number_at(result, "critical_path.transfer_s"), 1e-3);
+    ASSERT_NEAR(number_at(result, "critical_path.contention_s"), 1e-3);
+    ASSERT_NEAR(number_at(result, "latency_no_contention_s"), 1e-3);
+}
+END_TEST
+
+static void assert_brief(const json_t *result)
+{
+    ck_assert(json_is_null(json_object_get(result, "latency_no_contention_s")));
+    ck_assert(json_is_null(json_object_get(result, "critical_path")));
+    ck_assert(json_is_null(json_object_get(result, "doublings")));
+}
+
+TEST(a_brief_result_has_the_latency_and_none_of_the_further_figures)
+{
+    const json_t *result = replay_on_star(two_flows, " --brief");
+    ASSERT_NEAR(number_at(result, "latency_s"), 5e-3);
+    ASSERT_NEAR(number_at(result, "tasks.use.start_s"), 2e-3);
+    assert_brief(result);
+    ck_assert_ptr_null(strstr(program_text("replay -p star.cfg tasks.json --brief"), "Contention"));
+}
+END_TEST
+
+TEST(a_brief_scenario_has_no_times_alone)
+{
+    /* Four flows of 1 MB share 1 GB/s until 4 ms, and the two jobs' 3 ms of work then queue on b. */
+    replay_on_star(two_flows, "");
+    test_file(
+        "both.cfg",
+        "jobs = ({ name = \"x\"; tasks = \"tasks.json\"; }, { name = \"y\"; tasks = \"tasks.json\"; });");
+    const json_t *result = program_json("simulate -p star.cfg -s both.cfg --brief");
+    ASSERT_NEAR(number_at(result, "jobs.x.latency_s"), 7e-3);
+    ASSERT_NEAR(number_at(result, "jobs.y.latency_s"), 10e-3);
+    ck_assert(json_is_null(json_at(result, "jobs.y.alone_s")));
+    assert_brief(result);
+    ASSERT_NEAR(number_at(program_json("simulate -p star.cfg -s both.cfg"), "jobs.y.alone_s"), 5e-3);
+}
+END_TEST
+
+TEST(a_brief_mapping_keeps_its_bound_and_loses_its_steady_throughput)
+{
+    test_file("plan.cfg", "parallel = { data = 1; pipeline = 2; micro_batch = 1; };");
+    const json_t *whole = program_json("simulate -p dgx-a100 -w gpt2 --seq 64 --batch 4 -m plan.cfg");
+    const json_t *brief = program_json("simulate -p dgx-a100 -w gpt2 --seq 64 --batch 4 -m plan.cfg --brief");
+    ck_assert_double_eq(number_at(brief, "latency_s"), number_at(whole, "latency_s"));
+    ck_assert_double_eq(number_at(brief, "lower_bound_s"), number_at(whole, "lower_bound_s"));
+    ck_assert_double_gt(number_at(whole, "steady_throughput_per_s"), 0);
+    ck_assert(json_is_null(json_object_get(brief, "steady_throughput_per_s")));
+    assert_brief(brief);
 }
 END_TEST
 

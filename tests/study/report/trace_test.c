@@ -84,3 +84,28 @@ TEST(a_trace_does_not_overwrite_the_task_graph)
     program_refuses("replay -p duo.cfg send.json --trace send.json", 2, "would overwrite");
 }
 END_TEST
+
+TEST_LOOP(named_ranks_are_traced_with_their_own_links, 3)
+{
+    static const char *const ranks[] = {"2,3", "2 --ranks gpu3", "gpu[2-3]"};
+    test_file("sum.json", "{\"tasks\": [{\"name\": \"sum\", \"collective\": \"all-reduce\", \"over\": "
+                          "[\"gpu0\", \"gpu1\", \"gpu2\", \"gpu3\"], \"bytes\": 4000},"
+                          "{\"name\": \"zero\", \"on\": \"gpu0\", \"time_s\": 1e-6}, {\"name\": \"three\", "
+                          "\"on\": \"gpu3\", \"time_s\": 1e-6}]}");
+    const json_t *events =
+        trace_of(arena_printf(test_arena(), "replay -p dgx-a100 sum.json --ranks %s", ranks[_i]));
+    ck_assert_str_eq(text_at(slices_on(events, "gpu3").items[0], "name"), "three");
+    ck_assert_int_eq(slices_on(events, "gpu2 -> nvswitch0").count, 1);
+    ck_assert_int_eq(slices_on(events, "gpu0").count + slices_on(events, "gpu0 -> nvswitch0").count, 0);
+}
+END_TEST
+
+TEST(ranks_must_be_accelerators_and_have_something_to_be_shown_in)
+{
+    test_file("one.json", "{\"tasks\": [{\"name\": \"one\", \"on\": \"gpu0\", \"time_s\": 1e-6}]}");
+    program_refuses("replay -p dgx-a100 one.json --trace t.json --ranks 8", 2, "a number from 0 to 7");
+    program_refuses("replay -p dgx-a100 one.json --trace t.json --ranks nvswitch0", 2, "is no accelerator");
+    program_refuses("replay -p dgx-a100 one.json --trace t.json --ranks gpuu1", 2, "gpu1");
+    program_refuses("replay -p dgx-a100 one.json --ranks 1", 2, "does nothing without --trace or --html");
+}
+END_TEST

@@ -9,8 +9,6 @@
 
 enum { MOST_ACCELERATORS_FOR_ALL_PAIRS = 10, SAMPLE_SIZE = 24 };
 
-typedef LIST(const struct route *) route_list;
-
 static void add_all_routes(route_list *routes, const struct platform *platform, struct arena *arena)
 {
     const struct node *nodes = platform->nodes.items;

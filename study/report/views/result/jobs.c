@@ -7,11 +7,14 @@
 enum { JOB_LINES = 12, CAUSES_A_JOB = 3, CAUSE_LINES = 9 };
 
 /* The text has one table of causes for all the jobs, with the longest few of each. */
-static void add_causes(struct record *list, struct record *table, const struct result *result, int job)
+static void add_causes(struct record *list, struct record *table, const struct result *result, int job,
+                       bool needs_all)
 {
     const struct scenario *scenario = result->problem->scenario;
     const struct platform *platform = scenario->platform;
     EACH (cause, result->scenario->jobs[job].interferences) {
+        if (!needs_all && list->entries.count == CAUSES_A_JOB)
+            break;
         struct record *row = record_object(list, NULL);
         record_text(row, NULL, "Job", scenario->jobs.items[job].name)->width = NAME_WIDTH;
         record_text(row, "name", "Slowed by", scenario->jobs.items[cause->job].name)->width = NAME_WIDTH;
@@ -55,7 +58,7 @@ void view_jobs(struct report *report, const struct result *result)
                           UNIT_SECONDS, figures->mean_s);
             record_figure(row, "worst_s", "Worst", UNIT_SECONDS, figures->worst_s);
         }
-        add_causes(record_list(row, "slowed_by"), causes, result, job);
+        add_causes(record_list(row, "slowed_by"), causes, result, job, report->needs_data);
     }
     report_spaced_table(report, (struct table_view){jobs, JOB_LINES});
     report_spaced_table(report, (struct table_view){causes, CAUSE_LINES});

@@ -75,6 +75,9 @@ void record_replay(struct record *data, const struct result *result)
     record_bool(shortcuts, "closed_form", timeline->shortcuts.lone_flows > 0);
     record_bool(shortcuts, "chains", timeline->shortcuts.merged_runs > 0);
     record_bool(shortcuts, "twins", timeline->shortcuts.used_symmetry);
+    record_bool(shortcuts, "split", timeline->shortcuts.was_split);
+    record_bool(shortcuts, "repeats", timeline->shortcuts.repeated_flows > 0);
+    record_bool(shortcuts, "whole_update", timeline->shortcuts.updated_whole);
 }
 
 /* A mapping that was searched in the short form is shown by that form alone. */

@@ -176,6 +176,18 @@ static void add_doublings(struct summary_table *summary, doubling_list doublings
     add_row(summary, "Faster links", UNIT_SHARE, gains ? gain_of(summary, best) : NAN, "no gain", remark);
 }
 
+/* `explanation` may be NULL. */
+static void add_contention(struct summary_table *summary, const struct explanation *explanation)
+{
+    add_row(summary, "Contention", UNIT_SHARE, contention_share(summary->metrics), NULL,
+            arena_printf(summary->arena, "of the latency; %s with every flow alone on its route",
+                         time_text(summary->metrics->latency_no_contention_s).text));
+    if (explanation) {
+        add_path(summary, explanation);
+        add_doublings(summary, explanation->doublings);
+    }
+}
+
 static void add_energy(struct summary_table *summary, const struct energy *energy)
 {
     struct arena *arena = summary->arena;
@@ -220,15 +232,15 @@ void view_summary(struct report *report, const struct request *request, const st
         add_estimate(&summary, search, search_objective(&request->search)->is_steady);
     if (result->evaluation)
         add_pipeline(&summary, result->evaluation);
-    add_row(&summary, "Contention", UNIT_SHARE, contention_share(metrics), NULL,
-            arena_printf(arena, "of the latency; %s with every flow alone on its route",
-                         time_text(metrics->latency_no_contention_s).text));
-    if (result->explanation) {
-        add_path(&summary, result->explanation);
-        add_doublings(&summary, result->explanation->doublings);
-        if (result->explanation->energy.is_known)
-            add_energy(&summary, &result->explanation->energy);
+    if (request->is_brief) {
+        record_text(report->data, "steady_throughput_per_s", NULL, NULL);
+        record_text(report->data, "critical_path", NULL, NULL);
+        record_text(report->data, "doublings", NULL, NULL);
+    } else {
+        add_contention(&summary, result->explanation);
     }
+    if (result->explanation && result->explanation->energy.is_known)
+        add_energy(&summary, &result->explanation->energy);
     if (result->evaluation)
         add_memory(&summary);
     for (const struct metric_field *field = metric_fields; field->key; field++)

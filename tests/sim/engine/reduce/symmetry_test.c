@@ -4,7 +4,7 @@
 #include "mapping/file/file.h"
 #include "mapping/lower/lower.h"
 #include "tests/mapping/problem.h"
-#include "tests/sim/engine/bench.h"
+#include "tests/sim/engine/reduce/replicas.h"
 
 static struct timeline replayed(const struct task_graph *graph, const struct platform *platform,
                                 struct replay_options options)
@@ -38,37 +38,8 @@ static const struct symmetry *assert_exact(const struct task_graph *graph, const
 {
     const struct symmetry *symmetry = symmetry_of(graph, platform, options);
     ck_assert_ptr_nonnull(symmetry);
-    const struct timeline got = replayed(graph, platform, options);
-    options.is_plain = true;
-    const struct timeline plain = replayed(graph, platform, options);
-    ASSERT_NEAR(got.latency_s, plain.latency_s);
-    ck_assert_int_eq(got.traffic_bytes, plain.traffic_bytes);
-    double worst_s = 0;
-    for (int i = 0; i < platform->accelerator_count; i++) {
-        worst_s = fmax(worst_s, fabs(got.accelerators[i].compute_s - plain.accelerators[i].compute_s));
-        worst_s = fmax(worst_s, fabs(got.accelerators[i].waiting_s - plain.accelerators[i].waiting_s));
-        worst_s = fmax(worst_s, fabs(got.accelerators[i].idle_s - plain.accelerators[i].idle_s));
-    }
-    int wrong_channels = 0;
-    for (int i = 0; i < platform_channel_count(platform); i++) {
-        wrong_channels += got.channels[i].bytes != plain.channels[i].bytes;
-        worst_s = fmax(worst_s, fabs(got.channels[i].busy_s - plain.channels[i].busy_s));
-    }
-    ck_assert_int_eq(wrong_channels, 0);
-    ck_assert_double_le(worst_s, 1e-9 * plain.latency_s);
+    bench_assert_exact(graph, graph, platform, options);
     return symmetry;
-}
-
-/* Groups of `group` accelerators on a switch each, with one link from each switch to a core. */
-static const struct platform *two_levels(int accelerators, int group)
-{
-    return bench_platform(
-        accelerators,
-        arena_printf(test_arena(),
-                     "fabrics = ({ kind = \"switch\"; name = \"leaf\"; over = \"a[0-%d]\"; group = %d;"
-                     "  bandwidth = \"2GB/s\"; latency = \"1us\"; },"
-                     "{ kind = \"switch\"; name = \"core\"; over = \"leaf\"; bandwidth = \"1GB/s\"; });",
-                     accelerators - 1, group));
 }
 
 TEST(symmetric_flows_on_one_link_still_share_it)
@@ -135,7 +106,6 @@ TEST(what_could_break_the_symmetry_turns_the_shortcut_off)
         bench_compute(graph, i, 1);
     ck_assert_ptr_nonnull(symmetry_of(graph, platform, (struct replay_options){0}));
     ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.is_plain = true}));
-    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.keep_runs = true}));
     ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){.keep_flows = true}));
     for (int i = 0; i < 4; i++)
         graph->tasks.items[i].compute.time_s = 1 + i;
@@ -152,110 +122,14 @@ TEST(the_limit_on_instances_counts_those_replayed)
     const struct symmetry *symmetry =
         symmetry_of(graph, bench_star(30, "1GB/s", "1us"), (struct replay_options){0});
     struct error error;
-    ck_assert(!program_check_size(symmetry->whole, &error));
-    ASSERT_OK(program_check_size(&symmetry->reduced, &error), error);
-}
-
-enum { REPLICAS = 8, WIDTH = 4, STEPS = 14, REPEATS = 8 };
-
-/* The same random graph on each replica's accelerators, and ties between the replicas. */
-struct replication {
-    struct task_graph *graph;
-    struct random random;
-    bool is_interleaved; /* replicas lie across the groups of the platform, and so share its links */
-    bool are_tied;       /* by transfers and collectives between them */
-    int tasks[STEPS][REPLICAS];
-};
-
-static int accelerator_of(const struct replication *replication, int replica, int place)
-{
-    return replication->is_interleaved ? place * REPLICAS + replica % REPLICAS
-                                       : replica % REPLICAS * WIDTH + place;
-}
-
-/* Within the replica or, at `place`, across all of them. */
-static struct collective draw_collective(const struct replication *replication, struct random *random,
-                                         int replica, int place)
-{
-    struct collective collective = {.member_count = place == NONE ? WIDTH : REPLICAS};
-    do {
-        collective.kind = (enum collective_kind)random_below(random, COLLECTIVE_BARRIER + 1);
-        collective.algorithm = &collective_algorithms[random_below(random, 6)];
-    } while (!algorithm_does(collective.algorithm, collective.kind) ||
-             (place != NONE && collective.kind > COLLECTIVE_ALL_GATHER) ||
-             (place != NONE && collective.algorithm->describe == describe_tree));
-    int *members = NEW_ARRAY(test_arena(), int, collective.member_count);
-    for (int i = 0; i < collective.member_count; i++)
-        members[i] =
-            place == NONE ? accelerator_of(replication, replica, i) : accelerator_of(replication, i, place);
-    collective.members = members;
-    collective.bytes = 640000 * random_between(random, 1, 9) + (place == NONE ? random_below(random, 3) : 0);
-    return collective;
-}
-
-static struct task draw_task(const struct replication *replication, struct random *random, int replica)
-{
-    const int place = random_below(random, WIDTH);
-    const int here = accelerator_of(replication, replica, place);
-    const int kind = random_below(random, 12);
-    if (kind < 5)
-        return (struct task){TASK_COMPUTE, .compute = {here, 1e-3 * random_between(random, 1, 3)}};
-    if (kind < 8) {
-        const int to = accelerator_of(replication, replica + (replication->are_tied && kind == 7),
-                                      random_below(random, WIDTH));
-        return (struct task){TASK_TRANSFER,
-                             .transfer = {here, to, INT64_C(500000) * random_between(random, 0, 5)}};
-    }
-    if (kind < 11)
-        return (struct task){TASK_COLLECTIVE, .collective = draw_collective(
-                                                  replication, random, replica,
-                                                  kind < 10 || !replication->are_tied ? NONE : place)};
-    return (struct task){TASK_DELAY, .delay_s = 1e-3 * random_below(random, 3)};
-}
-
-/* Every replica draws the same numbers. A collective across them is added once. */
-static void add_step(struct replication *replication, int step)
-{
-    const struct random start = replication->random;
-    for (int replica = 0; replica < REPLICAS; replica++) {
-        struct random *random = &replication->random;
-        *random = start;
-        const struct task task = draw_task(replication, random, replica);
-        const bool is_shared = task.kind == TASK_COLLECTIVE && task.collective.member_count == REPLICAS;
-        const int index = replication->tasks[step][replica] =
-            is_shared && replica > 0 ? replication->tasks[step][0]
-                                     : task_graph_add_task(replication->graph, &task);
-        for (int i = random_below(random, 3); step > 0 && i > 0; i--)
-            task_graph_depend(replication->graph, replication->tasks[random_below(random, step)][replica],
-                              index, 0);
-        if (random_chance(random, 0.5))
-            task_graph_depend(replication->graph, index,
-                              replication->tasks[random_below(random, step + 1)][replica],
-                              random_between(random, 1, 2));
-    }
-}
-
-static struct task_graph *replicated_graph(int seed, bool is_interleaved, bool are_tied)
-{
-    struct replication replication = {bench_graph(), random_seeded((uint64_t)seed), is_interleaved, are_tied};
-    replication.graph->blocks.items[0].repeats = REPEATS;
-    for (int step = 0; step < STEPS; step++)
-        add_step(&replication, step);
-    if (random_chance(&replication.random, 0.5)) {
-        struct order order = {0};
-        for (int i = 0; i < REPLICAS * WIDTH; i++)
-            PUSH(test_arena(), &order.accelerators, i);
-        for (int i = 0; i < REPEATS; i++)
-            PUSH(test_arena(), &order.turns, (struct turn){0, i});
-        PUSH(test_arena(), &replication.graph->orders, order);
-    }
-    return replication.graph;
+    ck_assert(!program_check_size(symmetry->whole, 0, &error));
+    ASSERT_OK(program_check_size(&symmetry->reduced, 0, &error), error);
 }
 
 static struct replay_options options_of(int seed)
 {
     return (struct replay_options){seed % 2 ? DETAIL_FOLDED : DETAIL_STEPS,
-                                   .without_contention = seed % 5 == 4};
+                                   .without_contention = seed % 5 == 4, .keep_runs = seed % 3 == 0};
 }
 
 TEST_LOOP(replicas_replay_as_one, 12)
@@ -263,10 +137,102 @@ TEST_LOOP(replicas_replay_as_one, 12)
     /* Interleaved, only the replicas at the same place in their groups are sure to be symmetric. */
     const bool is_interleaved = _i / 2 % 2;
     const int64_t kinds = is_interleaved ? WIDTH : 1;
-    const struct symmetry *symmetry = assert_exact(replicated_graph(_i, is_interleaved, true),
+    const struct symmetry *symmetry = assert_exact(replicated_graph(_i, is_interleaved, true, REPEATS),
                                                    two_levels(REPLICAS * WIDTH, WIDTH), options_of(_i));
     ck_assert_int_le(symmetry->reduced.graph->tasks.count, kinds * STEPS);
     ck_assert_int_le(count_representatives(symmetry), kinds * WIDTH);
+}
+
+/* A transfer takes its sender's port, and a collective those of its members, as in ASTRA-sim. */
+static void lock_ports(struct task_graph *graph)
+{
+    EACH (task, graph->tasks) {
+        int_list locks = {0};
+        if (task->kind == TASK_TRANSFER && task->transfer.bytes > 0 &&
+            task->transfer.from != task->transfer.to)
+            PUSH(test_arena(), &locks, lock_of(task->transfer.from, LOCK_PORT));
+        for (int i = 0; task->kind == TASK_COLLECTIVE && i < task->collective.member_count; i++)
+            PUSH(test_arena(), &locks, lock_of(task->collective.members[i], LOCK_PORT));
+        PUSH(test_arena(), &locks, NONE);
+        task->locks = locks.count > 1 ? locks.items : NULL;
+    }
+}
+
+TEST_LOOP(replicas_that_queue_for_locks_replay_as_one, 12)
+{
+    struct task_graph *graph = replicated_graph(200 + _i, _i / 2 % 2, true, REPEATS);
+    lock_ports(graph);
+    assert_exact(graph, two_levels(REPLICAS * WIDTH, WIDTH),
+                 (struct replay_options){_i % 2 ? DETAIL_FOLDED : DETAIL_STEPS, .keep_runs = true});
+}
+
+TEST(the_order_at_a_lock_tells_its_tasks_apart)
+{
+    /* Each of 8 tasks takes 1 s with its own lock and the next, round a ring. The even ones go first, and
+     * then the odd. */
+    enum { COUNT = 8, COPIES = 4 };
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < COUNT * COPIES; i++) {
+        const int locks[] = {lock_of(i, LOCK_CPU), lock_of(i - i % COUNT + (i + 1) % COUNT, LOCK_CPU), NONE};
+        task_graph_add_task(graph, &(struct task){TASK_DELAY, .delay_s = 1,
+                                                  .locks = COPY_ARRAY(test_arena(), int, locks, 3)});
+    }
+    const struct timeline timeline = bench_assert_exact(
+        graph, graph, bench_star(COUNT * COPIES, "1GB/s", "1us"), (struct replay_options){.keep_runs = true});
+    ASSERT_NEAR(timeline.latency_s, 2.0);
+}
+
+TEST(a_lock_that_is_held_for_no_time_turns_the_shortcut_off)
+{
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 4; i++)
+        bench_transfer(graph, i, (i + 1) % 4, 1000);
+    lock_ports(graph);
+    const struct platform *platform = bench_star(4, "1GB/s", "0s");
+    ck_assert_ptr_nonnull(symmetry_of(graph, platform, (struct replay_options){0}));
+    EACH (task, graph->tasks)
+        task->transfer.bytes = 0;
+    ck_assert_ptr_null(symmetry_of(graph, platform, (struct replay_options){0}));
+}
+
+TEST(equal_collectives_at_once_share_their_links)
+{
+    /* Two all-gathers of 4 MB on 4: 3 steps, each of 2 us and two pieces of 1 MB at 1 GB/s. A third follows
+     * alone. */
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 3; i++)
+        bench_collective(graph, COLLECTIVE_ALL_GATHER, "ring", 0, 4, 4000000);
+    task_graph_depend(graph, 0, 2, 0);
+    const struct platform *platform = bench_star(4, "1GB/s", "1us");
+    assert_exact(graph, platform, (struct replay_options){DETAIL_STEPS});
+    ASSERT_NEAR(replayed(graph, platform, (struct replay_options){DETAIL_STEPS}).latency_s,
+                3 * 2.002e-3 + 3 * 1.002e-3);
+}
+
+TEST(an_all_to_all_may_have_more_flows_than_simgrid_could_hold)
+{
+    /* 400 x 399 flows. Each link carries 399 pieces of 1 kB at 1 GB/s, after 2 us. */
+    struct task_graph *graph = bench_graph();
+    bench_collective(graph, COLLECTIVE_ALL_TO_ALL, "direct", 0, 400, 400000);
+    ASSERT_NEAR(replayed(graph, bench_star(400, "1GB/s", "1us"), (struct replay_options){.keep_runs = true})
+                    .latency_s,
+                401e-6);
+}
+
+TEST(only_the_needed_runs_and_their_causes_are_kept)
+{
+    /* Each of 4 accelerators runs two tasks. Those of the first stand for the classes, and those of the last
+     * are needed. */
+    struct task_graph *graph = bench_graph();
+    for (int i = 0; i < 8; i++)
+        bench_compute(graph, i / 2, 1);
+    const bool needed[8] = {[6] = true, [7] = true};
+    const struct timeline timeline =
+        replayed(graph, bench_star(4, "1GB/s", "1us"),
+                 (struct replay_options){.keep_runs = true, .needed_tasks = needed});
+    ck_assert_int_eq(timeline.run_count, 4);
+    ck_assert_int_eq(timeline.runs[bench_run(&timeline, 7, 0)->cause].task, 6);
+    ck_assert_int_eq(timeline.accelerator_representatives[3], 0);
 }
 
 /* Changes the last task of this kind that takes time. Returns false if there is none. */
@@ -293,7 +259,7 @@ static bool perturb(struct task_graph *graph, enum task_kind kind)
 TEST_LOOP(a_replica_that_differs_is_replayed_for_itself, 12)
 {
     const struct platform *platform = two_levels(REPLICAS * WIDTH, WIDTH);
-    struct task_graph *graph = replicated_graph(100 + _i, _i / 2 % 2, false);
+    struct task_graph *graph = replicated_graph(100 + _i, _i / 2 % 2, false, REPEATS);
     const struct replay_options options = {_i % 2 ? DETAIL_FOLDED : DETAIL_STEPS};
     const int before = assert_exact(graph, platform, options)->reduced.graph->tasks.count;
     ck_assert(perturb(graph, (enum task_kind)(_i % (TASK_COLLECTIVE + 1))) || perturb(graph, TASK_COMPUTE));

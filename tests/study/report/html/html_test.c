@@ -94,3 +94,24 @@ TEST(a_mapping_brings_its_cuts_and_memory)
     ck_assert_double_eq(number_at(data, "accelerators.left.weight_bytes"), 2304);
 }
 END_TEST
+
+TEST(a_large_replay_shows_one_of_each_class_or_the_named_ranks)
+{
+    /* 8 accelerators run 150,000 instances each, which is over a million. The first is slower than the
+     * others. */
+    const char *tasks = "";
+    for (int i = 0; i < 8; i++)
+        tasks = arena_printf(
+            test_arena(), "%s%s{\"name\": \"w%d\", \"on\": \"gpu%d\", \"time_s\": %de-6, \"block\": \"b\"}",
+            tasks, i > 0 ? "," : "", i, i, i == 0 ? 2 : 1);
+    test_file("many.json",
+              arena_printf(test_arena(),
+                           "{\"blocks\": [{\"name\": \"b\", \"repeat\": 150000}], \"tasks\": [%s]}", tasks));
+    const json_t *data = page_data("replay -p dgx-a100 many.json");
+    ck_assert_uint_eq(length_at(data, "timeline.accelerators"), 2);
+    ck_assert_str_eq(text_at(data, "timeline.accelerators.1.name"), "gpu1 and 6 like it");
+    data = page_data("replay -p dgx-a100 many.json --ranks 5");
+    ck_assert_uint_eq(length_at(data, "timeline.accelerators"), 1);
+    ck_assert_uint_gt(length_at(data, "timeline.accelerators.gpu5.bars"), 0);
+}
+END_TEST
