@@ -2,6 +2,7 @@
  * in the candidates' order, so the outcome does not depend on the number of workers. */
 #include "mapping/search/evaluator.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "mapping/check/check.h"
@@ -176,8 +177,22 @@ static void add_layer_times(const struct lowered *lowered, const struct timeline
     }
 }
 
-/* The memory is that of the whole batch. Each micro-batch that is not replayed adds the time between the ends
- * of the last two that are. */
+/* Returns what one more micro-batch would add: the time between the ends of the last two. Those may have
+ * overtaken each other, so it is at least what each takes of the busiest accelerator or link. */
+static double microbatch_period_s(const struct timeline *timeline, const struct platform *platform, int count)
+{
+    double before_s = 0;
+    for (int r = 0; r < timeline->run_count; r++)
+        before_s = timeline->runs[r].instance < count - 1 ? timeline->runs[r].end_s : before_s;
+    double busiest_s = 0;
+    for (int a = 0; a < platform->accelerator_count; a++)
+        busiest_s = fmax(busiest_s, timeline->accelerators[a].compute_s);
+    for (int c = 0; c < platform_channel_count(platform); c++)
+        busiest_s = fmax(busiest_s, timeline->channels[c].busy_s);
+    return fmax(timeline->latency_s - before_s, busiest_s / count);
+}
+
+/* The memory is that of the whole batch. The micro-batches that are not replayed are extrapolated. */
 static bool evaluate_sample(const struct candidate *candidate, struct evaluation_options options,
                             struct evaluation *evaluation, struct arena *arena, struct error *error)
 {
@@ -191,13 +206,10 @@ static bool evaluate_sample(const struct candidate *candidate, struct evaluation
     const int64_t excess_bytes = evaluation->excess_bytes;
     if (excess_bytes > 0 || !mapping_evaluate(sample, &options, evaluation, arena, error))
         return excess_bytes > 0;
-    double before_s = 0;
-    for (int r = 0; r < evaluation->timeline.run_count; r++)
-        before_s =
-            evaluation->timeline.runs[r].instance < count - 1 ? evaluation->timeline.runs[r].end_s : before_s;
     const double left =
         (double)mapping->workload->batch / (double)sample->microbatch_groups[0].workload->batch - count;
-    evaluation->metrics.latency_s += left * (evaluation->metrics.latency_s - before_s);
+    evaluation->metrics.latency_s +=
+        left * microbatch_period_s(&evaluation->timeline, mapping->platform, count);
     evaluation->excess_bytes = excess_bytes;
     return true;
 }

@@ -58,9 +58,15 @@ static solution_list leaders_of(const struct search *search, initial_list sorted
     return leaders;
 }
 
+static bool is_slowed_by_memory(const struct initial_mapping *mapping)
+{
+    const double noticeable = 1.03;
+    return mapping->estimate_s > noticeable * mapping->free_s;
+}
+
 /* Replaces the default budget, which went by the size of the problem, by one that goes by the cost of a
  * replay. Where replays are cheap it grows a few times. Where they are dear it shrinks, until only the first
- * is left. */
+ * is left. It doubles where memory is short, since the estimate is less sure of streaming. */
 static void fit_budget(struct evaluator *evaluator, const struct initial_mapping *lead)
 {
     enum { STARTING_WORK = 3000, CHEAP_WORK = 30000, MOST_GROWTH = 4, MOST_GROWN = 6000 };
@@ -68,7 +74,9 @@ static void fit_budget(struct evaluator *evaluator, const struct initial_mapping
     const double work = (double)(STARTING_WORK + sampled_work(lead));
     const double cheap =
         fmin(MOST_GROWN, EVALUATIONS_A_REPLAY * usual_replay_work / (work * (1 + work / CHEAP_WORK)));
-    const int64_t wanted = min_int64(MOST_GROWTH * budget, max_int64(budget, (int64_t)cheap));
+    const int64_t usual = min_int64(MOST_GROWTH * budget, max_int64(budget, (int64_t)cheap));
+    const int64_t wanted =
+        is_slowed_by_memory(lead) ? max_int64(usual, min_int64(2 * usual, MOST_GROWN)) : usual;
     const int64_t affordable = EVALUATIONS_A_REPLAY * (int64_t)fmax(0, most_replay_work / work - 1);
     evaluator_extend_budget(evaluator,
                             min_int64(wanted - budget, affordable - evaluator_evaluations_left(evaluator)));
@@ -88,6 +96,32 @@ static bool solve_again(const struct search *search, struct start again, initial
             mapping->start.designs != again.designs)
             PUSH(search->arena, &mappings, *mapping);
     *sorted = ranked(search, mappings);
+    return true;
+}
+
+/* Outlines know little of memory. So where it cost the lead some speed, the lead's designs are also solved
+ * with every larger number of micro-batches that might win, since those need smaller buffers. */
+static bool try_smaller_microbatches(const struct search *search, subproblem_list subproblems,
+                                     initial_list *sorted, struct error *error)
+{
+    const struct initial_mapping *lead = &sorted->items[0];
+    if (lead->footprint.excess_bytes > 0 || !is_slowed_by_memory(lead))
+        return true;
+    start_list starts = {0};
+    EACH (subproblem, subproblems) {
+        bool is_skipped = search_microbatches(&(*subproblem)->search) <=
+                          search_microbatches(&lead->start.subproblem->search);
+        EACH (mapping, *sorted)
+            is_skipped = is_skipped || (mapping->start.subproblem == *subproblem &&
+                                        mapping->start.designs == lead->start.designs);
+        const struct start start =
+            is_skipped ? (struct start){0} : start_of(*subproblem, lead->start.designs);
+        if (!is_skipped && start.outline_s < promising * lead->estimate_s)
+            PUSH(search->arena, &starts, start);
+    }
+    if (starts.count > 0 && !initial_mappings_make(search, starts, sorted, error))
+        return false;
+    *sorted = ranked(search, *sorted);
     return true;
 }
 
@@ -118,7 +152,8 @@ static bool search_from_scratch(struct search *search, subproblem_list subproble
     if (!initial_mappings_make(search, choose_starts(search, subproblems), &mappings, error))
         return false;
     mappings = ranked(search, mappings);
-    if (mappings.count > 0 && !settle_lead(search, subproblems, &mappings, error))
+    if (mappings.count > 0 && !(try_smaller_microbatches(search, subproblems, &mappings, error) &&
+                                settle_lead(search, subproblems, &mappings, error)))
         return false;
     if (mappings.count == 0) /* it was interrupted */
         return true;

@@ -115,6 +115,13 @@ struct solution solution_in_pool(struct subproblem *subproblem, int_list pool, c
     return solution;
 }
 
+struct solution solution_repriced(const struct solution *solution, const struct pricing *pricing)
+{
+    const struct solution repriced = solution_copy(solution, solution->subproblem->search.arena);
+    solve(&repriced, NULL, pricing);
+    return repriced;
+}
+
 /* Says whether the selection differs from each of the others in units that take a fair share of the time. */
 static bool is_novel(const struct search *search, selection_list others, const struct selection *selection,
                      const double *shares)

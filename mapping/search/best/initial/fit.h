@@ -15,18 +15,17 @@ struct fitted {
     struct solution solution; /* the nearest miss, if nothing fits */
     struct footprint footprint;
     struct pricing pricing; /* with which it was solved */
+    double free_s;          /* the estimate that it would have if memory were ample */
+    bool is_first;          /* the fastest with overlap, or the fastest without */
 };
 
-struct fitted solve_to_fit(struct subproblem *subproblem, int_list pool, const int *designs,
-                           bool forgoes_overlap);
+typedef LIST(struct fitted) fitted_list;
+
+/* Returns the fastest mapping that fits. Where memory is short it also returns the next, and the same two
+ * without overlap, which saves a buffer. */
+fitted_list solve_to_fit(struct subproblem *subproblem, int_list pool, const int *designs);
 
 /* Returns up to `count` alternatives to a solution that was solved with these prices; see
  * solution_alternatives. Those that the estimate says do not fit are left out. */
 selection_list alternatives_that_fit(const struct solution *solution, const struct pricing *pricing,
                                      int count);
-
-/* Says whether memory cost the solution any speed. */
-static inline bool is_short_of_memory(const struct fitted *fitted)
-{
-    return fitted->pricing.weight_s_per_byte > 0 || fitted->pricing.reserve_bytes > 0;
-}

@@ -1,5 +1,4 @@
-/* A start gives the fastest mapping that fits, and variants with branches side by side. If memory is short,
- * it gives the same again without overlap, which saves a buffer.
+/* A start gives the mappings of solve_to_fit, and variants of the fastest with branches side by side.
  *
  * A worker's message is a series of mappings. Each has its figures, its designs, and for each unit a choice
  * and a shortlist's number. If that is new, the shortlist follows. */
@@ -8,6 +7,7 @@
 #include <assert.h>
 
 #include "mapping/search/best/initial/dynamic_program.h"
+#include "mapping/search/best/initial/streaming.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
 
@@ -68,11 +68,13 @@ static struct alternatives unpack_alternatives(const uint8_t **cursor, struct ar
     return (struct alternatives){items, count};
 }
 
-static void pack_mapping(byte_list *bytes, const struct solution *solution, const struct pricing *pricing,
-                         bool has_alternatives, struct footprint footprint, struct table *sent,
-                         struct arena *arena)
+static void pack_mapping(byte_list *bytes, const struct fitted *fitted, bool has_alternatives,
+                         struct table *sent, struct arena *arena)
 {
+    const struct solution *solution = &fitted->solution;
+    const struct footprint footprint = fitted->footprint;
     const struct search *search = &solution->subproblem->search;
+    pack_real(bytes, fitted->free_s, arena);
     pack_number(bytes, max_int64(0, footprint.excess_bytes), arena);
     pack_number(bytes, footprint.replay_work, arena);
     pack_real(bytes, search_estimate_s(search, &solution->selection), arena);
@@ -81,7 +83,7 @@ static void pack_mapping(byte_list *bytes, const struct solution *solution, cons
         !has_alternatives || footprint.excess_bytes > 0
             ? 0
             : min_int64(MOST_ALTERNATIVES, evaluator_budget(search->evaluator) / EVALUATIONS_AN_ALTERNATIVE);
-    pack_alternatives(bytes, solution, alternatives_that_fit(solution, pricing, (int)count), arena);
+    pack_alternatives(bytes, solution, alternatives_that_fit(solution, &fitted->pricing, (int)count), arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         pack_number(bytes, solution->selection.designs[a], arena);
     for (int unit = 0; unit < search->graph->units.count; unit++) {
@@ -103,6 +105,7 @@ static struct initial_mapping unpack_mapping(const uint8_t **cursor, struct subp
     const int unit_count = search->graph->units.count;
     struct initial_mapping mapping = {{subproblem, selection_create(search->estimator, search->arena),
                                        NEW_ARRAY(search->arena, const struct shortlist *, unit_count)}};
+    mapping.free_s = unpack_real(cursor);
     mapping.footprint.excess_bytes = unpack_number(cursor);
     mapping.footprint.replay_work = unpack_number(cursor);
     mapping.estimate_s = unpack_real(cursor);
@@ -146,20 +149,21 @@ static bool solve_and_pack(void *context, int item, struct message *message, str
     struct subproblem *subproblem = start->subproblem;
     byte_list bytes = {0};
     struct table sent = {0};
-    for (int forgoes_overlap = 0; forgoes_overlap <= 1; forgoes_overlap++) {
-        const struct fitted fitted =
-            solve_to_fit(subproblem, subproblem->rules->all, start->designs, forgoes_overlap);
-        pack_mapping(&bytes, &fitted.solution, &fitted.pricing, start->is_leading, fitted.footprint, &sent,
-                     arena);
-        const bool divides = start->is_leading || has_long_branches(subproblem->forks);
-        const solution_list variants = divides && fitted.footprint.excess_bytes <= 0
-                                           ? solutions_side_by_side(fitted.solution, &fitted.pricing)
+    const fitted_list found = solve_to_fit(subproblem, subproblem->rules->all, start->designs);
+    EACH (fitted, found) {
+        pack_mapping(&bytes, fitted, start->is_leading && fitted->is_first, &sent, arena);
+        const bool divides = fitted->is_first && (start->is_leading || has_long_branches(subproblem->forks));
+        const solution_list variants = divides && fitted->footprint.excess_bytes <= 0
+                                           ? solutions_side_by_side(fitted->solution, &fitted->pricing)
                                            : (solution_list){0};
-        EACH (variant, variants)
-            pack_mapping(&bytes, variant, &fitted.pricing, start->is_leading, footprint_of(variant), &sent,
-                         arena);
-        if (!is_short_of_memory(&fitted) || !search_may_choose_overlap(subproblem->search.options))
-            break;
+        EACH (variant, variants) {
+            struct fitted divided = *fitted;
+            divided.solution = *variant;
+            divided.solution.selection = stream_what_does_not_fit(&subproblem->search, &variant->selection,
+                                                                  fitted->pricing.reserve_bytes);
+            divided.footprint = footprint_of(&divided.solution);
+            pack_mapping(&bytes, &divided, start->is_leading, &sent, arena);
+        }
     }
     *message = (struct message){bytes.items, bytes.count};
     return true;

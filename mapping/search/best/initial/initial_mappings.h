@@ -9,6 +9,7 @@ struct initial_mapping {
     struct solution solution; /* its shortlists have `ranked`, but no `options` */
     struct footprint footprint;
     double estimate_s;
+    double free_s; /* the estimate of its start if memory were ample */
     struct start start;
 };
 

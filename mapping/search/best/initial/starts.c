@@ -47,7 +47,7 @@ static design_assignments mixes_for(const struct search *search, subproblem_list
 }
 
 /* The inputs of a micro-batch arrive while the one before is computed. */
-static struct start start_of(struct subproblem *subproblem, const int *designs)
+struct start start_of(struct subproblem *subproblem, const int *designs)
 {
     const struct outline outline =
         shortlister_outline(subproblem->shortlister, subproblem->rules->all, &(struct pricing){designs});

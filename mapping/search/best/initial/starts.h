@@ -12,6 +12,8 @@ struct start {
 
 typedef LIST(struct start) start_list;
 
+struct start start_of(struct subproblem *subproblem, const int *designs);
+
 /* Returns the most promising starts, varied in kind. The budget decides how many, but there is at least
  * one. */
 start_list choose_starts(const struct search *search, subproblem_list subproblems);
