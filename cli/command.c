@@ -6,9 +6,11 @@
 #include "cli/help/help.h"
 #include "cli/outputs.h"
 #include "study/analysis/explanation.h"
+#include "study/report/formats/folder.h"
 #include "study/report/formats/formats.h"
 #include "study/report/html/html.h"
 #include "study/report/trace.h"
+#include "study/report/views/missing_shapes.h"
 #include "study/report/views/result/result.h"
 #include "study/version.h"
 
@@ -89,5 +91,8 @@ bool call_print_result(const struct call *call, struct result *result, struct er
     view_result(call->report, request, result);
     call_print(call);
     return is_explained && (!request->trace_path || trace_write(result, request->trace_path, error)) &&
+           (!request->missing_shapes_path ||
+            text_write(request->missing_shapes_path,
+                       missing_shapes_csv(&result->explanation->missing_shapes, call->arena), error)) &&
            (!request->html_path || html_write(result, request->html_path, error));
 }

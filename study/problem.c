@@ -22,6 +22,12 @@ static bool find_file(const struct request *request, const char *key, const char
     return !value || *path;
 }
 
+static bool mapping_settings_train(const struct setting *root)
+{
+    const struct setting *mode = root ? setting_find(root, "mode") : NULL;
+    return mode && mode->type == SETTING_TEXT && strcmp(mode->text, mode_names[MODE_TRAINING]) == 0;
+}
+
 bool problem_read_files(const struct request *request, struct problem *problem, struct arena *arena,
                         struct error *error)
 {
@@ -37,14 +43,16 @@ bool problem_read_files(const struct request *request, struct problem *problem, 
         if (!problem->platform_settings)
             return false;
     }
-    if (workload) {
-        problem->workload = workload_read(workload, &request->workload_options, arena, error);
-        if (!problem->workload)
+    if (mapping) {
+        problem->mapping_settings = setting_read_file_or_json(mapping, arena, error);
+        if (!problem->mapping_settings)
             return false;
     }
-    if (mapping)
-        problem->mapping_settings = setting_read_file_or_json(mapping, arena, error);
-    return !mapping || problem->mapping_settings;
+    struct workload_options options = request->workload_options;
+    options.is_trained = request->search.trains || mapping_settings_train(problem->mapping_settings);
+    if (workload)
+        problem->workload = workload_read(workload, &options, arena, error);
+    return !workload || problem->workload;
 }
 
 /* The overrides that are meant for the scenario, or the others, which are the platform's. */
@@ -70,8 +78,7 @@ bool problem_build(const struct request *request, struct problem *problem, struc
     const int64_t batch = request->workload_options.batch;
     if (!read || batch == 0 || batch == read->batch)
         return true;
-    const struct workload_options options = {batch, read->dtype->name, request->workload_options.until};
-    problem->workload = workload_from_settings(read->settings, &options, arena, error);
+    problem->workload = workload_at_batch(read, batch, arena, error);
     return problem->workload != NULL;
 }
 
@@ -172,6 +179,23 @@ bool problem_read_tasks(const struct request *request, const char *path, struct 
         return problem->graph != NULL;
     return FAIL(error, ERROR_INPUT, "%s is for Chakra traces, and %s is a task graph; leave it out",
                 options->system_path ? OPTION("astra_system") : OPTION("astra_groups"), path);
+}
+
+name_list problem_notes(const struct problem *problem, struct arena *arena)
+{
+    name_list notes = {0};
+    if (problem->workload)
+        notes_add_all(&notes, problem->workload->notes, arena);
+    for (int j = 0; problem->scenario && j < problem->scenario->jobs.count; j++) {
+        const struct job *job = &problem->scenario->jobs.items[j];
+        EACH (note, job->notes)
+            notes_add(&notes, arena, "Job %s: %s", job->name, *note);
+    }
+    if (problem->trace)
+        notes_add_all(&notes, problem->trace->notes, arena);
+    if (problem->platform)
+        notes_add_all(&notes, problem->platform->notes, arena);
+    return notes;
 }
 
 bool locate_node(const struct platform *platform, const char *name, struct place place, int *node,

@@ -39,6 +39,9 @@ bool problem_read_work(const struct request *request, struct problem *problem, s
 bool problem_read_tasks(const struct request *request, const char *path, struct problem *problem,
                         struct arena *arena, struct error *error);
 
+/* Returns the notes of all that was read. */
+name_list problem_notes(const struct problem *problem, struct arena *arena);
+
 /* The node that a user named at `place`. */
 bool locate_node(const struct platform *platform, const char *name, struct place place, int *node,
                  struct error *error);

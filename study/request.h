@@ -44,7 +44,7 @@ struct request {
     bool is_quick;
 
     /* What to write. */
-    const char *output, *tasks_path, *trace_path, *html_path, *csv_path, *plot_path;
+    const char *output, *tasks_path, *trace_path, *html_path, *csv_path, *plot_path, *missing_shapes_path;
     name_list ranks; /* those that a Chrome trace or a page shows */
     bool wants_json, wants_help, wants_man, wants_completion;
 };

@@ -1,6 +1,7 @@
 /* marsim describe: shows a workload, a platform or both as they were read. */
 #include "cli/command.h"
 #include "sim/platform/file/override.h"
+#include "sim/platform/file/write.h"
 #include "sim/workload/file/write.h"
 #include "study/report/formats/folder.h"
 #include "study/report/views/describe/platform.h"
@@ -10,7 +11,8 @@ static const char *platform_text(const struct call *call, const struct problem *
 {
     const struct setting *root =
         overrides_apply(problem->platform_settings, call->request.overrides, call->arena, error);
-    return root ? setting_format(root, call->arena) : NULL;
+    return root ? setting_format(platform_settings_for(root, call->request.output, call->arena), call->arena)
+                : NULL;
 }
 
 static bool save(const struct call *call, const struct problem *problem, struct error *error)
@@ -38,6 +40,7 @@ static bool run_describe(struct call *call, struct error *error)
     if ((problem.platform && !view_routes(call->report, problem.platform, call->request.routes, error)) ||
         (call->request.output && !save(call, &problem, error)))
         return false;
+    report_notes(call->report, problem_notes(&problem, call->arena));
     call_print(call);
     return true;
 }

@@ -54,6 +54,7 @@ static const struct option_use options[] = {
     {"trace"},
     {"html"},
     {"ranks"},
+    {"missing_shapes"},
     {.groups = KEYS_PLATFORM},
     {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
     {"json"},

@@ -29,6 +29,7 @@ static const struct option_use options[] = {
     {"trace"},
     {"html"},
     {"ranks"},
+    {"missing_shapes"},
     {"brief"},
     {.groups = KEYS_PLATFORM},
     {.groups = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_REPLAY},

@@ -8,6 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/io/setting_json.h"
+#include "study/printable.h"
 #include "study/report/formats/formats.h"
 #include "study/report/views/comparison.h"
 #include "study/summary.h"
@@ -89,6 +90,9 @@ static bool answer_lines(const struct call *call, const struct problem *problem,
 {
     struct arena scratch = {0};
     struct file_text line;
+    const name_list notes = problem_notes(problem, call->arena);
+    EACH (note, notes)
+        fprintf(stderr, "Note: %s\n", text_printable(request_spell(*note, call->arena), call->arena));
     for (int number = 0; !ferror(stdout) && read_line(&line, &scratch); arena_clear(&scratch)) {
         number += number < INT_MAX;
         if ((int64_t)strspn(line.bytes, " \t\r") < line.size)

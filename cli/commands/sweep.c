@@ -29,9 +29,7 @@ bool report_sweep(const struct call *call, const struct sweep *sweep, struct err
              "These figures may still improve, as the other points will offer their mappings.");
     if (note)
         PUSH(call->arena, &notes, note);
-    record_notes(call->report->data, notes);
-    EACH (line, notes)
-        report_line(call->report, "%s", *line);
+    report_notes(call->report, notes);
     return is_written;
 }
 
@@ -59,6 +57,7 @@ static bool run_sweep(struct call *call, struct error *error)
     if (!sweep_set_up(&call->request, &setup, call->arena, error) || !run_points(call, &setup, error))
         return false;
     const bool is_written = report_sweep(call, &setup.sweep, error);
+    report_notes(call->report, setup.notes);
     if (sweep_points_to_do(&setup.sweep, setup.shard, call->arena).count > 0)
         report_line(call->report, "Interrupted. %s",
                     call->request.output ? "The same command resumes."

@@ -50,13 +50,14 @@ static bool run_validate(struct call *call, struct error *error)
     name_list paths = {0};
     EACH (name, request->operands) {
         const char *path = locate_file(SHIPPED_RUNS, *name, (struct place){0}, call->arena, error);
-        if (!path || !runs_read(path, &validation.runs, call->arena, error))
+        if (!path || !runs_read(path, &validation.runs, &validation.notes, call->arena, error))
             return false;
         PUSH(call->arena, &paths, path);
     }
     if (!outputs_check(request, paths, call->arena, error) || !predict(call, &validation, error))
         return false;
     const struct record *table = view_validation(call->report, &validation);
+    report_notes(call->report, validation.notes);
     call_print(call);
     return (!request->csv_path || text_write(request->csv_path, csv_of(table), error)) &&
            (!request->plot_path || draw(call, &validation, error)) && check_all_predicted(&validation, error);

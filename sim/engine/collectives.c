@@ -102,7 +102,7 @@ static void send_if_free(struct dispatcher *dispatcher, struct collective_state 
     const int count = state->folded ? stream->message_count : 1;
     const int64_t bytes =
         stream_bytes(stream, progress->arrived + count) - stream_bytes(stream, progress->arrived);
-    const double delay_s = count * message_delay_s(&state->routed->script, route);
+    const double delay_s = count * message_delay_s(&state->routed->script, stream, route);
     launch(dispatcher, state, index, (struct activity){NONE, delay_s, route, bytes});
     if (state->folded)
         launch_head_timers(dispatcher, state, index);

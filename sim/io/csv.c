@@ -8,7 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/io/csv_cell.h"
-#include "sim/io/names.h"
+#include "sim/io/csv_totals.h"
 
 enum { MOST_TITLE_ROWS = 200, MOST_CELLS = 16384, MOST_ROWS = 1000000, MOST_ROW_BYTES = 1 << 20 };
 
@@ -174,7 +174,8 @@ static bool is_claimed(const struct csv_table *table, int column_count, int posi
 static struct csv_heading find_heading(const struct csv_table *table, int index, name_list cells)
 {
     const struct csv_column *column = &table->columns[index];
-    for (const char *name = column->names; *name; name += *name == '|') {
+    for (const char *name = column->type == COLUMN_IGNORED ? "" : column->names; *name;
+         name += *name == '|') {
         for (int position = 0; position < cells.count; position++) {
             const char *unit = match_heading(cells.items[position], name, column->type);
             if (unit && !is_claimed(table, index, position))
@@ -273,6 +274,28 @@ static bool keep_headings(struct csv_table *table, name_list cells, struct arena
     return true;
 }
 
+static bool is_ignored(const struct csv_table *table, const char *heading)
+{
+    for (const struct csv_column *column = table->columns; column->names; column++)
+        for (const char *name = column->names; column->type == COLUMN_IGNORED && *name;
+             name += *name == '|') {
+            if (match_heading(heading, name, COLUMN_TEXT))
+                return true;
+            name = strchrnul(name, '|');
+        }
+    return false;
+}
+
+static void note_unused_columns(struct csv_table *table, name_list cells, struct arena *arena)
+{
+    struct unused unused = {0};
+    for (int position = 0; position < cells.count; position++)
+        if (*cells.items[position] && !is_claimed(table, table->column_count, position) &&
+            !is_ignored(table, cells.items[position]))
+            unused_add(&unused, cells.items[position], arena);
+    notes_add_unused(&table->notes, table->place.file, "column", &unused, arena);
+}
+
 static const char *cell_under(const struct csv_heading *heading, name_list cells)
 {
     return heading->text && heading->position < cells.count ? cells.items[heading->position] : "";
@@ -311,6 +334,8 @@ static bool read_rows(struct csv_table *table, struct scanner *scanner, struct a
                       struct error *error)
 {
     const int width = scanner->cells.count;
+    int_list titles = {0};
+    struct csv_totals totals = csv_totals_create(table, arena);
     while (next_row(scanner)) {
         const name_list cells = scanner->cells;
         const struct place place = {table->place.file, scanner->first_line};
@@ -319,13 +344,17 @@ static bool read_rows(struct csv_table *table, struct scanner *scanner, struct a
                            "this row has %d cells under %d headings; give each column a heading, and write "
                            "decimals with a point",
                            cells.count, width);
-        if (table->rows.count + table->title_lines.count == MOST_ROWS)
+        if (table->rows.count + titles.count == MOST_ROWS)
             return FAIL_AT(error, place, "the table has too many rows; keep it to 1,000,000");
         if (is_title(cells, width))
-            PUSH(arena, &table->title_lines, place.line);
-        else if (!repeats_headings(table, cells))
+            PUSH(arena, &titles, place.line);
+        else if (!repeats_headings(table, cells) && !csv_totals_take(&totals, cells, place))
             keep_row(table, cells, place, arena);
     }
+    csv_totals_finish(&totals);
+    if (titles.count > 0)
+        notes_add(&table->notes, arena, "%s: rows skipped as titles: %d, from line %d.", table->place.file,
+                  titles.count, titles.items[0]);
     if (scanner->fault.cause)
         return FAIL_AT(error, (struct place){table->place.file, scanner->first_line}, "%s; %s",
                        scanner->fault.cause, scanner->fault.remedy);
@@ -347,6 +376,7 @@ struct csv_table *csv_read_text(const char *text, const char *file_name, const s
     while (scanner.first_line < match.line)
         next_row(&scanner);
     match_row(table, &scanner);
+    note_unused_columns(table, scanner.cells, arena);
     const bool is_read =
         keep_headings(table, scanner.cells, arena, error) && read_rows(table, &scanner, arena, error);
     arena_free(&scanner.arena);

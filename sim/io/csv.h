@@ -1,5 +1,6 @@
 /* Reads tables as people save them: any encoding of file_read_text; commas, semicolons or tabs; quotes;
- * blank rows, titles, and comments after # or //. Columns are found by their headings, and others ignored.
+ * blank rows, titles, and comments after # or //. Columns are found by their headings. Other columns, titles
+ * below the headings and a spreadsheet's totals are left out, and named in the table's notes.
  *
  *     static const struct csv_column columns[] = {
  *         {"bytes|size", COLUMN_COUNT, offsetof(struct sample, bytes), .required = true},
@@ -19,15 +20,16 @@
 
 #include <stddef.h>
 
-#include "sim/base/list.h"
 #include "sim/io/file.h"
+#include "sim/io/notes.h"
 
 /* Each comment gives the C type of the field that such a column fills. */
 enum column_type {
-    COLUMN_TEXT,  /* const char *, which lives in the table's arena */
-    COLUMN_COUNT, /* int64_t, 1 or more */
-    COLUMN_WHOLE, /* int64_t, 0 or more */
-    COLUMN_TIME,  /* double, seconds; the unit is in the heading, as in "Time (us)", or in the cell */
+    COLUMN_TEXT,    /* const char *, which lives in the table's arena */
+    COLUMN_COUNT,   /* int64_t, 1 or more */
+    COLUMN_WHOLE,   /* int64_t, 0 or more */
+    COLUMN_TIME,    /* double, seconds; the unit is in the heading, as in "Time (us)", or in the cell */
+    COLUMN_IGNORED, /* none: any number of columns with these headings, which are known not to matter */
 };
 
 struct csv_column {
@@ -56,7 +58,7 @@ struct csv_table {
     struct place place;           /* the line of the headings */
     struct csv_heading *headings; /* one for each declared column */
     LIST(struct csv_row) rows;    /* one or more */
-    int_list title_lines;         /* rows below the headings that hold one text alone, and were skipped */
+    name_list notes;
     bool has_decimal_commas;
 };
 

@@ -5,7 +5,9 @@
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -157,6 +159,24 @@ const char *file_beside(const char *origin, const char *path, struct arena *aren
     if (!origin || path[0] == '/')
         return arena_text(arena, path);
     return arena_printf(arena, "%.*s%s", (int)(basename(origin) - origin), origin, path);
+}
+
+const char *file_as_seen_from(const char *origin, const char *path, struct arena *arena)
+{
+    char target[PATH_MAX];
+    char resolved[PATH_MAX];
+    if (!realpath(path, target) || !realpath(file_beside(origin, ".", arena), resolved))
+        return path;
+    const char *folder = arena_printf(arena, "%s/", resolved);
+    size_t common = 0;
+    for (size_t i = 0; folder[i] && folder[i] == target[i]; i++)
+        common = folder[i] == '/' ? i + 1 : common;
+    if (common <= 1)
+        return arena_text(arena, target);
+    const char *relative = arena_text(arena, target + common);
+    for (const char *slash = strchr(folder + common, '/'); slash; slash = strchr(slash + 1, '/'))
+        relative = arena_printf(arena, "../%s", relative);
+    return relative;
 }
 
 const char *file_stem(const char *path, struct arena *arena)

@@ -33,5 +33,15 @@ bool file_check_writable(const char *path, struct error *error);
 /* Resolves a `path` that the file `origin` names. A relative one starts from the folder of `origin`. */
 const char *file_beside(const char *origin, const char *path, struct arena *arena);
 
+/* The same for a path that is written at `mention`. One from an option has no line, and starts from here. */
+static inline const char *file_named_at(struct place mention, const char *path, struct arena *arena)
+{
+    return file_beside(mention.line > 0 ? mention.file : NULL, path, arena);
+}
+
+/* The inverse: returns how the file `origin` should name `path`, which must exist. That is a relative path if
+ * the two have a folder in common, and else an absolute one. */
+const char *file_as_seen_from(const char *origin, const char *path, struct arena *arena);
+
 /* Returns the file's name without its folder and extension: "dir/f1.cfg" gives "f1". */
 const char *file_stem(const char *path, struct arena *arena);

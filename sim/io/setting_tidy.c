@@ -235,7 +235,9 @@ static bool include(struct tidier *tidier, struct source *source, struct place p
         return false;
     if (name.kind != TOKEN_STRING)
         return FAIL_AT(tidier->error, place, "@include lacks a file; write @include \"other.cfg\"");
-    const char *written = arena_printf(tidier->arena, "%.*s", (int)strlen(name.text) - 2, name.text + 1);
+    char *written = arena_printf(tidier->arena, "%.*s", (int)strlen(name.text) - 2, name.text + 1);
+    for (char *pair = strstr(written, "\\\\"); pair; pair = strstr(pair + 1, "\\\\"))
+        memmove(pair, pair + 1, strlen(pair));
     const char *path = file_beside(place.file, written, tidier->arena);
     if (is_being_read(source, path))
         return FAIL_AT(tidier->error, place, "%s includes itself, in a loop; remove this @include", path);

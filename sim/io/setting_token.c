@@ -60,27 +60,41 @@ static bool skip_curly_quote(const char **cursor)
     return text_skip(cursor, "\u201C") || text_skip(cursor, "\u201D") || text_skip(cursor, "\u201E");
 }
 
-/* Curly quotes inside straight ones are ordinary text. A backslash before a closing curly quote is text too.
- * It is doubled, so that it does not escape the straight quote that replaces the curly one. */
+/* Says whether the backslash at `at` starts an escape of libconfig 1.5. Later versions know more, such as \b.
+ */
+static bool is_escape(const char *at)
+{
+    return (at[1] && strchr("\"\\nrtf", at[1])) ||
+           (tolower((unsigned char)at[1]) == 'x' && isxdigit((unsigned char)at[2]) &&
+            isxdigit((unsigned char)at[3]));
+}
+
+/* Curly quotes inside straight ones are ordinary text. A backslash that starts no escape is text too. It is
+ * doubled, so that every version of libconfig reads it as such. */
 static bool scan_string(struct scanner *scanner, bool curly, struct token *token, struct arena *arena,
                         struct error *error)
 {
     const char *start = scanner->cursor;
     const char *end = start;
-    bool ends_in_backslash = false;
+    int backslashes = 0;
     while (!text_skip(&scanner->cursor, "\"") && !(curly && skip_curly_quote(&scanner->cursor))) {
         if (!*end || *end == '\n' || *end == '\r')
             return FAIL_AT(error, token->place, "a quote is not closed on this line; end the text with \"");
-        const bool is_escape = end[0] == '\\' && (end[1] == '"' || end[1] == '\\');
-        ends_in_backslash = end[0] == '\\' && !is_escape;
-        end += is_escape ? 2 : 1;
+        backslashes += *end == '\\';
+        end += *end == '\\' && is_escape(end) ? 2 : 1;
         scanner->cursor = end;
     }
-    char *text = NEW_ARRAY(arena, char, end - start + 4);
-    text[0] = '"';
-    stpcpy(mempcpy(text + 1, start, (size_t)(end - start)), ends_in_backslash ? "\\\"" : "\"");
-    token->kind = TOKEN_STRING;
-    token->text = text;
+    char *text = NEW_ARRAY(arena, char, end - start + backslashes + 3);
+    *token = (struct token){TOKEN_STRING, text, token->place};
+    *text++ = '"';
+    for (const char *at = start; at < end; at++) {
+        *text++ = *at;
+        if (*at == '\\' && is_escape(at))
+            *text++ = *++at;
+        else if (*at == '\\')
+            *text++ = '\\';
+    }
+    *text = '"';
     return true;
 }
 

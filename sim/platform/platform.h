@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/table.h"
-#include "sim/io/names.h"
+#include "sim/io/notes.h"
 #include "sim/io/setting.h"
 #include "sim/platform/designs/design.h"
 #include "sim/platform/library.h"
@@ -46,6 +46,9 @@ struct platform {
     int_list memories; /* nodes */
     LIST(struct link) links;
     const struct library *library; /* or NULL */
+    int_list
+        dimensions; /* the sizes of a grid of the accelerators, the fastest first, for traces; may be empty */
+    name_list notes;
     struct table node_names;
     struct router *router; /* caches routes; an answer never depends on earlier questions */
 };

@@ -39,7 +39,7 @@ static void add_layer(struct signature *signature, const struct workload *worklo
     int64_t forward_bits = 0;
     memcpy(&forward_bits, &layer->forward_s, sizeof forward_bits);
     ADD(signature, layer->work, layer->macs, forward_bits, layer->channel_dimension, layer->dimension_count,
-        layer->inputs.count);
+        layer->inputs.count, (intptr_t)layer->product_dtype);
     for (const struct dimension *d = layer->dimensions; d < layer->dimensions + layer->dimension_count; d++)
         ADD(signature, d->size, d->kind, d->role, d->picks);
     EACH (input, layer->inputs) {

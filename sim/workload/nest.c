@@ -255,6 +255,8 @@ static void measure_bytes(struct work *work, const struct workload *workload, co
         int64_t spanned = fresh_elements(workload, layer, i, tile, scratch);
         int64_t bytes = tensor_bytes(tensor, picked_elements(layer, &layer->inputs.items[i], tile, spanned));
         *(tensor->kind == TENSOR_WEIGHT ? &work->weight_bytes : &work->input_bytes) += bytes;
+        if (tensor->dtype && !tensor->is_state)
+            work->weight_bits = tensor->dtype->bits;
     }
     work->output_bytes = tensor_bytes(&workload->tensors.items[layer->output.tensor],
                                       region_volume(touched(&layer->output, tile, scratch)));
@@ -263,13 +265,14 @@ static void measure_bytes(struct work *work, const struct workload *workload, co
 struct work tile_work(const struct workload *workload, const struct layer *layer, const struct tile *tile,
                       struct arena *scratch)
 {
+    const struct dtype *dtype = layer->product_dtype ? layer->product_dtype : workload->dtype;
     struct work work = {.layer = layer,
                         .kind = layer->work,
                         .row_stride = 1,
                         .column_stride = 1,
                         .points = tile_volume(layer, tile),
-                        .element_bits = workload->dtype->bits,
-                        .element_format = workload->dtype->format};
+                        .element_bits = dtype->bits,
+                        .element_format = dtype->format};
     measure_extents(&work, tile);
     if (work.points == 0)
         return work;

@@ -36,12 +36,19 @@ struct work {
     int64_t points; /* the tile's volume; without MACs, the elements processed */
     int64_t input_bytes, weight_bytes, output_bytes; /* each touched element counts once */
     int element_bits;
+    int weight_bits; /* 0 if they are element_bits */
     double stated_s; /* the tile's share of a measured layer's time */
     enum number_format element_format;
     bool is_backward;
     bool is_dense_weight_gradient; /* the weights' gradient of a convolution with a window and no stride */
     int64_t gradient_bytes;        /* the size of the weights whose gradient this product makes */
 };
+
+/* Returns the size of a weight, in elements. */
+static inline double weight_width(const struct work *work)
+{
+    return work->weight_bits > 0 ? (double)work->weight_bits / work->element_bits : 1;
+}
 
 /* Measures a tile's work. A tile that straddles groups counts as that many equal groups, rounded up. */
 struct work tile_work(const struct workload *workload, const struct layer *layer, const struct tile *tile,

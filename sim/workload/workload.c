@@ -20,6 +20,8 @@ static const struct dtype dtypes[] = {
     {"int8", 8, NUMBER_INTEGER},
     {"uint8", 8, NUMBER_INTEGER},
     {"int4", 4, NUMBER_INTEGER},
+    {"int3", 3, NUMBER_INTEGER},
+    {"int2", 2, NUMBER_INTEGER},
 };
 
 const struct dtype *dtype_find(const char *name, struct place place, struct error *error)
@@ -42,6 +44,13 @@ bool workload_check_trainable(const struct workload *workload, struct error *err
             return FAIL(error, ERROR_INPUT,
                         "%s reads a cache, \"%s\", and cannot be trained; leave out " OPTION("decode"),
                         workload->name, tensor->name);
+    EACH (tensor, workload->tensors)
+        if (tensor->dtype)
+            return FAIL(
+                error, ERROR_INPUT,
+                "\"%s\" is stored as %s, and training keeps weights in the workload's type; add " OPTION(
+                    "weight_dtype") " %s",
+                tensor->name, tensor->dtype->name, workload->dtype->name);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sim/base/list.h"
 #include "sim/base/table.h"
-#include "sim/io/names.h"
+#include "sim/io/notes.h"
 #include "sim/io/setting.h"
 #include "sim/workload/regions/region.h"
 
@@ -25,10 +25,12 @@ struct tensor {
     const char *name; /* an activation has its layer's name */
     enum tensor_kind kind;
     struct shape shape;
-    int64_t elements; /* 1 or more */
-    int64_t bytes;    /* the whole tensor's size; 0 for a measured layer's empty output */
-    int producer;     /* a layer, or NONE */
-    int_list readers; /* the layers that read it, in rising order and each once */
+    int64_t elements;          /* 1 or more */
+    int64_t bytes;             /* the whole tensor's size; 0 for a measured layer's empty output */
+    const struct dtype *dtype; /* of a weight or a cache, if it is not the workload's; or else NULL */
+    int producer;              /* a layer, or NONE */
+    int_list readers;          /* the layers that read it, in rising order and each once */
+    bool states_dtype;         /* so the workload's `weight_dtype` does not apply */
     bool is_output;
     bool has_gradient; /* in training: it is a weight, or depends on one */
     bool is_state;     /* resident like a weight, but each sample has its own, and it is no parameter */
@@ -115,6 +117,7 @@ struct layer {
     int channel_dimension;       /* the output's channels, or NONE */
     int statistic_count;         /* the values for each row that a cut of a normalised dimension exchanges */
     int64_t macs;
+    const struct dtype *product_dtype; /* NULL if it multiplies in the workload's type */
     enum fusion fusion;
     double masked_share;          /* the share of attention's MACs that are counted, but a kernel may skip */
     double forward_s, backward_s; /* a measured layer's times for the whole batch */
@@ -126,11 +129,11 @@ __extension__ typedef __int128 mac_total;
 struct workload {
     const char *name;
     const char *file;
-    const char *note;               /* what its reader had to assume, or NULL */
+    name_list notes;
     const struct setting *settings; /* the tree that it was read from */
     const char *until;              /* the layer at which it was made to end, or NULL */
-    const struct dtype *dtype;
-    int64_t batch; /* the first axis of the first input */
+    const struct dtype *dtype;      /* of activations, and of all else that states no type of its own */
+    int64_t batch;                  /* the first axis of the first input */
     LIST(struct tensor) tensors;
     LIST(struct layer) layers; /* at least one; each comes after those that it reads */
     struct table layer_names;
@@ -146,8 +149,11 @@ struct workload_options {
     int64_t batch;
     const char *dtype;
     const char *until; /* a layer: it becomes the one output, and layers that it does not need are dropped */
-    int64_t profile_batch; /* the batch at which a profile was measured */
-    name_list sizes;       /* each "NAME=SIZE", for a model's symbolic sizes */
+    int64_t profile_batch;    /* the batch at which a profile was measured */
+    name_list sizes;          /* each "NAME=SIZE", for a model's symbolic sizes */
+    const char *weight_dtype; /* of the weights that MACs multiply by */
+    const char *cache_dtype;
+    bool is_trained; /* the file's types for weights and products do not apply */
     /* The remaining options are for a transformer that is built from its configuration. */
     int64_t sequence; /* tokens in a sample */
     bool decodes;     /* makes one new token, after `sequence` cached ones */

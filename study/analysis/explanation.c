@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sim/base/workers.h"
+#include "study/scenario/scenario.h"
 
 struct explainer {
     const struct result *result;
@@ -63,6 +64,18 @@ bool result_explain(const struct request *request, struct result *result, struct
 {
     struct explanation *explanation = NEW(arena, struct explanation);
     explanation->energy = energy_of(result->problem->platform, result->designs, result->timeline);
+    if (result->evaluation) {
+        explanation->missing_shapes = missing_shapes_of(result->evaluation->mapping, arena);
+        missing_shapes_note(&explanation->missing_shapes, result->problem->platform, &explanation->notes,
+                            arena);
+    }
+    for (int j = 0; result->problem->scenario && j < result->problem->scenario->job_count; j++) {
+        const struct job *job = &result->problem->scenario->jobs.items[j];
+        if (!job->mapping || (j > 0 && job->mapping == job[-1].mapping))
+            continue;
+        const struct missing_shapes shapes = missing_shapes_of(job->mapping, arena);
+        missing_shapes_note(&shapes, result->problem->platform, &explanation->notes, arena);
+    }
     if (!request->is_brief) {
         explanation->has_path = result_run_count(result) <= MOST_EXPLAINED_RUNS;
         explanation->doublings = doublings_of(result, arena);

@@ -33,6 +33,20 @@ const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, 
     return NULL;
 }
 
+static void warn_of_poor_fits(struct calibration *calibration, struct arena *arena)
+{
+    const double poor = 0.2;
+    const name_list sets = calibration_sets(calibration, arena);
+    EACH (set, sets) {
+        const double mean = calibration_errors(calibration, *set, false).mean;
+        if (mean > poor)
+            notes_add(&calibration->notes, arena,
+                      "Warning: the fit is poor for \"%s\", with a mean error of %.0f%%. Check that the "
+                      "timings are of this machine, and of one kind of run.",
+                      *set, 100 * mean);
+    }
+}
+
 bool calibrate(const struct request *request, const struct problem *problem, struct calibration *calibration,
                struct arena *arena, struct error *error)
 {
@@ -48,7 +62,10 @@ bool calibrate(const struct request *request, const struct problem *problem, str
                            "kernels fit a design and collectives a platform; calibrate this apart from %s",
                            request->operands.items[0]);
     }
-    return first && first->calibrate(request, problem, calibration, arena, error);
+    if (!first || !first->calibrate(request, problem, calibration, arena, error))
+        return false;
+    warn_of_poor_fits(calibration, arena);
+    return true;
 }
 
 bool row_is_of(const char *cell, const char *wanted)

@@ -2,7 +2,8 @@
  * as a user's file would be. Trials use the estimate; the errors that are reported come from a replay.
  *
  * Every fit starts from the same values, never the file's, so that timings which are held out cannot reach
- * it through an earlier calibration. */
+ * it through an earlier calibration. Afterwards each parameter is put back to the file's value, if the others
+ * can then fit the timings as well. So timings change only what they can tell. */
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
@@ -14,26 +15,29 @@
 #include "study/fit.h"
 
 enum { LARGE_BYTES = 1 << 20, MOST_COUNTS_IN_TURN = 8 };
+enum { LAST_TURN = 4 };
 enum { TRIAL_DIGITS = 15, WRITTEN_DIGITS = 4 };
 static const double SMALL_WEIGHT = 0.3; /* small buffers settle the launch cost, and matter little else */
 
 struct parameter_kind {
     const char *key, *unit;
+    size_t offset; /* in the library, or in the costs of a class */
     double unit_size;
     struct fit_parameter range; /* in that unit */
+    int turn; /* in which it is put back. Of two that the timings cannot tell apart, the later one changes */
     bool only_if_stated;
 };
 
 static const struct parameter_kind library_parameters[] = {
-    {"launch", "us", 1e-6, {10, 0.01, 9999}},
-    {"copy_bandwidth", "GB/s", 1e9, {500, 1, 9999}},
+    {"launch", "us", offsetof(struct library, launch_s), 1e-6, {10, 0.01, 9999}, 2},
+    {"copy_bandwidth", "GB/s", offsetof(struct library, copy_bytes_per_s), 1e9, {500, 1, 9999}, 0},
 };
 
 static const struct parameter_kind class_parameters[] = {
-    {"efficiency", "", 1, {0.8, 0.01, 1}},
-    {"step", "us", 1e-6, {1, 0.001, 9999}},
-    {"ramp", "us", 1e-6, {10, 0.001, 9999}},
-    {"in_switch", "", 1, {0.9, 0.1, 1}, .only_if_stated = true},
+    {"efficiency", "", offsetof(struct class_costs, efficiency), 1, {0.8, 0.01, 1}, 4},
+    {"step", "us", offsetof(struct class_costs, step_s), 1e-6, {1, 0.001, 9999}, 3},
+    {"ramp", "us", offsetof(struct class_costs, ramp_s), 1e-6, {10, 0.001, 9999}, 1},
+    {"in_switch", "", offsetof(struct class_costs, in_switch), 1, {0.9, 0.1, 1}, 1, .only_if_stated = true},
 };
 
 struct parameter {
@@ -41,9 +45,11 @@ struct parameter {
     const char *class_name; /* or NULL */
 };
 
+typedef LIST(struct parameter) parameter_list;
+
 struct fitter {
     struct sample_set set;
-    LIST(struct parameter) parameters;
+    parameter_list parameters;
     int_list held_out; /* counts of GPUs */
     struct arena *arena;
     struct error *error;
@@ -133,16 +139,83 @@ static void find_errors(const void *context, const double *values, double *error
     arena_free(&arena);
 }
 
-static const double *fit_values(const struct fitter *fitter)
+/* Starts from `values`, and leaves the result there. Returns the loss. */
+static double fit_from(const struct fitter *fitter, double *values)
 {
     const int count = fitter->parameters.count;
     struct fit_parameter *parameters = NEW_ARRAY(fitter->arena, struct fit_parameter, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         parameters[i] = fitter->parameters.items[i].kind->range;
-    fit_run(&(struct fit){parameters, count, fitter->set.samples.count, find_errors, fitter}, fitter->arena);
-    double *values = NEW_ARRAY(fitter->arena, double, count);
+        parameters[i].value = values[i];
+    }
+    const double loss = fit_run(
+        &(struct fit){parameters, count, fitter->set.samples.count, find_errors, fitter}, fitter->arena);
     for (int i = 0; i < count; i++)
         values[i] = parameters[i].value;
+    return loss;
+}
+
+static double *first_values(const struct fitter *fitter)
+{
+    double *values = NEW_ARRAY(fitter->arena, double, fitter->parameters.count);
+    for (int i = 0; i < fitter->parameters.count; i++)
+        values[i] = fitter->parameters.items[i].kind->range.value;
+    return values;
+}
+
+static const double *fit_values(const struct fitter *fitter)
+{
+    double *values = first_values(fitter);
+    fit_from(fitter, values);
+    return values;
+}
+
+static const char *parameter_name(const struct parameter *parameter, struct arena *arena)
+{
+    return parameter->class_name ? arena_printf(arena, "%s.%s", parameter->class_name, parameter->kind->key)
+                                 : parameter->kind->key;
+}
+
+/* Returns the fitter without one parameter, and removes its value from a copy of `values`. */
+static struct fitter without(struct fitter fitter, int index, double **values)
+{
+    const parameter_list all = fitter.parameters;
+    const double *before = *values;
+    fitter.parameters = (parameter_list){0};
+    *values = NEW_ARRAY(fitter.arena, double, all.count);
+    for (int i = 0; i < all.count; i++) {
+        if (i == index)
+            continue;
+        (*values)[fitter.parameters.count] = before[i];
+        PUSH(fitter.arena, &fitter.parameters, all.items[i]);
+    }
+    return fitter;
+}
+
+/* Fits all parameters, and then leaves in the fitter only those that the timings need changed. */
+static const double *fit_what_is_needed(struct fitter *fitter, name_list *notes)
+{
+    const double slack = 1.001, least_loss = 1e-7;
+    double *values = first_values(fitter);
+    const double tolerated = slack * fit_from(fitter, values) + least_loss * fitter->set.samples.count;
+    name_list kept = {0};
+    for (int turn = 0; turn <= LAST_TURN; turn++) {
+        for (int i = fitter->parameters.count - 1; i >= 0 && fitter->parameters.count > 1; i--) {
+            if (fitter->parameters.items[i].kind->turn != turn)
+                continue;
+            double *fewer_values = values;
+            const struct fitter fewer = without(*fitter, i, &fewer_values);
+            if (fit_from(&fewer, fewer_values) > tolerated)
+                continue;
+            PUSH(fitter->arena, &kept, parameter_name(&fitter->parameters.items[i], fitter->arena));
+            *fitter = fewer;
+            values = fewer_values;
+        }
+    }
+    if (kept.count > 0)
+        notes_add(notes, fitter->arena,
+                  "The timings give no reason to change these, which stay as in the platform: %s.",
+                  names_join(kept, ", ", fitter->arena));
     return values;
 }
 
@@ -245,17 +318,23 @@ static bool read_held_out(struct fitter *fitter, const char *text)
                                 "no timing is left to fit the class \"%s\"; hold out less", unfitted);
 }
 
-static void add_parameters(const struct fitter *fitter, const double *values, struct calibration *calibration)
+/* Lists all the parameters, changed or not, as the saved platform has them. */
+static void add_parameters(const struct fitter *fitter, parameter_list all, const double *values,
+                           struct calibration *calibration)
 {
-    calibration->fitted = settings_with(fitter, values, WRITTEN_DIGITS, fitter->arena);
-    EACH (parameter, fitter->parameters) {
-        const char *key = parameter->kind->key;
-        const char *text = parameter_text(parameter, *values++, WRITTEN_DIGITS, fitter->arena);
-        PUSH(fitter->arena, &calibration->parameters,
-             (struct fitted_parameter){parameter->class_name
-                                           ? arena_printf(fitter->arena, "%s.%s", parameter->class_name, key)
-                                           : key,
-                                       text, strtod(text, NULL) * parameter->kind->unit_size});
+    struct arena *arena = fitter->arena;
+    calibration->fitted = settings_with(fitter, values, WRITTEN_DIGITS, arena);
+    const struct library *library = platform_with(fitter, values, WRITTEN_DIGITS, arena)->library;
+    EACH (parameter, all) {
+        const struct class_costs costs =
+            library_class(library, parameter->class_name ? parameter->class_name : "");
+        const char *fields = parameter->class_name ? (const char *)&costs : (const char *)library;
+        const double value = *(const double *)(fields + parameter->kind->offset);
+        PUSH(arena, &calibration->parameters,
+             (struct fitted_parameter){
+                 parameter_name(parameter, arena),
+                 parameter_text(parameter, value / parameter->kind->unit_size, WRITTEN_DIGITS, arena),
+                 value});
     }
 }
 
@@ -266,9 +345,11 @@ bool calibrate_collectives(const struct request *request, const struct problem *
     if (!samples_read(request, problem, &fitter.set, arena, error) ||
         (request->hold_out && !read_held_out(&fitter, request->hold_out)))
         return false;
+    calibration->notes = fitter.set.notes;
     choose_parameters(&fitter);
-    const double *values = fit_values(&fitter);
-    add_parameters(&fitter, values, calibration);
-    return add_predictions(&fitter, values, false, calibration) &&
+    struct fitter needed = fitter;
+    const double *values = fit_what_is_needed(&needed, &calibration->notes);
+    add_parameters(&needed, fitter.parameters, values, calibration);
+    return add_predictions(&needed, values, false, calibration) &&
            (request->hold_out || hold_out_in_turn(fitter, calibration));
 }

@@ -120,7 +120,7 @@ bool samples_read(const struct request *request, const struct problem *problem, 
                              : platform->designs.items[platform->nodes.items[0].designs.items[0]].name;
     collective_timing_list timings = {0};
     EACH (path, request->operands)
-        if (!collective_timings_read(*path, wanted, &timings, arena, error))
+        if (!collective_timings_read(*path, wanted, &timings, &set->notes, arena, error))
             return false;
     return check_amount(timings, error) &&
            place_timings(&(struct placer){set, arena, error}, timings, platform);

@@ -15,6 +15,7 @@ struct sample_set {
     name_list overrides;             /* size the platform, and leave out what the timings do not hold */
     const struct platform *platform; /* with those */
     LIST(struct sample) samples;
+    name_list notes;
     name_list classes;
     const char *inner_class; /* within a server */
 };

@@ -16,7 +16,7 @@ typedef LIST(struct collective_timing) collective_timing_list;
 
 /* Adds the file's timings on two GPUs or more whose `gpu` holds `wanted`. It is an error if it has none. */
 bool collective_timings_read(const char *path, const char *wanted, collective_timing_list *timings,
-                             struct arena *arena, struct error *error);
+                             name_list *notes, struct arena *arena, struct error *error);
 
 extern const struct timing_kind collective_table_kind, nccl_log_kind;
 

@@ -101,6 +101,7 @@ static const struct csv_column gemm_columns[] = {
     {"time|latency|duration", COLUMN_TIME, CELL(times_s[0]), .required = true},
     {"batch|batch_count", COLUMN_COUNT, CELL(batch)},
     COMMON_COLUMNS,
+    {"framework|version|tflops|fwd_algo|model", COLUMN_IGNORED},
     {0},
 };
 
@@ -128,6 +129,7 @@ static const struct csv_column convolution_columns[] = {
     {"stride_w", COLUMN_COUNT, CELL(stride_width)},
     {"stride_h", COLUMN_COUNT, CELL(stride_height)},
     COMMON_COLUMNS,
+    {"framework|version|tflops|fwd_algo|model", COLUMN_IGNORED},
     {0},
 };
 
@@ -193,6 +195,7 @@ static const struct csv_column operator_columns[] = {
     {"mlp_act", COLUMN_TIME, CELL(times_s[ACTIVATION])},
     {"add", COLUMN_TIME, CELL(times_s[ADD])},
     COMMON_COLUMNS,
+    {"framework|version|tflops|fwd_algo|model", COLUMN_IGNORED},
     {0},
 };
 
@@ -323,6 +326,7 @@ bool kernels_read(const char *path, const char *gpu, kernel_list *kernels, name_
     const struct csv_table *table = kind ? csv_read_file(path, format->columns, arena, error) : NULL;
     if (!table)
         return false;
+    notes_add_all(notes, table->notes, arena);
     struct reader reader = {.kernels = kernels, .arena = arena, .error = error};
     int others = 0;
     const char *other = NULL;

@@ -182,7 +182,7 @@ static const struct chip *read_gpu(const struct request *request, const struct p
     const struct chip *chip =
         chip_read(request->platform_options.gpu, request->platform_options.design_folder, arena, error);
     struct design design;
-    if (!chip || !design_read(chip->design, &design, arena, error))
+    if (!chip || !design_read(chip->design, &design, &(name_list){0}, arena, error))
         return NULL;
     if (design.model != &gpu_model) {
         error_set_at(error, setting_place(chip->design, "model"),

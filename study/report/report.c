@@ -3,9 +3,12 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
+#include "sim/io/notes.h"
 #include "sim/io/quantity.h"
 #include "study/printable.h"
+#include "study/request.h"
 
 struct record *record_create(struct arena *arena)
 {
@@ -186,4 +189,17 @@ void report_spaced_table(struct report *report, struct table_view view)
     if (view.table->entries.count > 0)
         report_blank_line(report);
     report_table(report, view);
+}
+
+void report_notes(struct report *report, name_list notes)
+{
+    struct record *list = NULL;
+    EACH (entry, report->data->entries)
+        if (entry->key && strcmp(entry->key, "notes") == 0)
+            list = entry->record;
+    list = list ? list : record_list(report->data, "notes");
+    EACH (note, notes)
+        notes_add(&report->notes, report->arena, "%s", request_spell(*note, report->arena));
+    while (list->entries.count < report->notes.count)
+        record_text(list, NULL, NULL, report->notes.items[list->entries.count]);
 }

@@ -95,6 +95,7 @@ struct report {
     struct arena *arena;
     struct record *data;
     LIST(struct paragraph) paragraphs;
+    name_list notes; /* people see them last */
     bool needs_data; /* if not, it is only for people, and a view may skip long lists that they do not see */
 };
 
@@ -102,6 +103,9 @@ struct report *report_create(bool needs_data, struct arena *arena);
 
 void report_line(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 void report_blank_line(struct report *report);
+
+/* Adds notes (sim/io/notes.h) to the text, and to the list "notes" of the data, which it makes if need be. */
+void report_notes(struct report *report, name_list notes);
 
 /* Shows a table, unless it has no rows. The second puts an empty line above it. */
 void report_table(struct report *report, struct table_view view);

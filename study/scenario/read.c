@@ -105,6 +105,9 @@ static bool read_work(struct reader *reader, const struct setting *entry, const 
     job->workload = problem.workload;
     job->mapping = problem.mapping;
     job->graph = problem.graph;
+    job->notes = problem.workload ? problem.workload->notes
+                 : problem.trace  ? problem.trace->notes
+                                  : (name_list){0};
     reader->scenario->files = problem.files;
     return true;
 }

@@ -21,6 +21,7 @@ struct job {
     const struct workload *workload; /* NULL unless it is a network */
     const struct mapping *mapping;   /* NULL too for the job that a search is to map */
     const struct task_graph *graph;  /* of a job that is no network */
+    name_list notes;                 /* of its files, unless an earlier job has the same work */
     double offset_s;
     int repeats; /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
     bool is_background;

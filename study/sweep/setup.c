@@ -173,6 +173,7 @@ static bool try_point(struct reader *reader, int point, int axis, struct arena *
         reader->sample = problem;
     else if (!reader->sample && reader->unsuited.kind == ERROR_NONE)
         reader->unsuited = *reader->error;
+    notes_add_all(&reader->setup->notes, problem_notes(problem, scratch), reader->arena);
     return true;
 }
 

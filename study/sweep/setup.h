@@ -11,6 +11,7 @@ struct sweep_setup {
     struct sweep sweep;            /* laid out, with no point done */
     struct sweep_shard shard;
     name_list files; /* the paths of all that was read */
+    name_list notes; /* of the problems that were tried */
 };
 
 /* Tries every value of every axis on every platform, so that a mistake shows before any work. A mapping need

@@ -81,11 +81,12 @@ static bool check_figures(const struct measured_run *run, struct error *error)
                    run->measured_s);
 }
 
-bool runs_read(const char *path, run_list *runs, struct arena *arena, struct error *error)
+bool runs_read(const char *path, run_list *runs, name_list *notes, struct arena *arena, struct error *error)
 {
     const struct csv_table *table = csv_read_file(path, columns, arena, error);
     if (!table)
         return false;
+    notes_add_all(notes, table->notes, arena);
     if (table->rows.count > MOST_RUNS - runs->count)
         return FAIL_AT(error, table->rows.items[MOST_RUNS - runs->count].place,
                        "there are more than %d runs; split the table", MOST_RUNS);

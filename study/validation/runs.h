@@ -22,8 +22,8 @@ struct measured_run {
 
 typedef LIST(struct measured_run) run_list;
 
-/* Adds the file's rows to `runs`. */
-bool runs_read(const char *path, run_list *runs, struct arena *arena, struct error *error);
+/* Adds the file's rows to `runs`, and its notes to `notes`. */
+bool runs_read(const char *path, run_list *runs, name_list *notes, struct arena *arena, struct error *error);
 
 bool runs_share_model(const struct run_setup *a, const struct run_setup *b);
 

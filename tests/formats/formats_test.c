@@ -179,7 +179,9 @@ TEST(an_answer_to_a_line_keeps_its_keys)
     for (char *end = strchr(line, '\n'); end; end = strchr(end, '\n'))
         *end = ' ';
     ck_assert_ptr_nonnull(freopen(test_file("line.json", line), "r", stdin));
-    assert_keys_stay(stored_json("simulate-line"), program_json(SIMULATE "-w workload.cfg -m -"), "-m -");
+    const struct program_result result = program_run(SIMULATE "-w workload.cfg -m - --json");
+    ck_assert_int_eq(result.exit_code, 0);
+    assert_keys_stay(stored_json("simulate-line"), json_parsed(result.out), "-m -");
 }
 END_TEST
 

@@ -125,13 +125,14 @@ static bool read_kernels(const struct fuzz_input *input)
 static bool read_collectives(const struct fuzz_input *input)
 {
     collective_timing_list timings = {0};
-    return collective_timings_read(input->path, "a100", &timings, input->arena, input->error);
+    return collective_timings_read(input->path, "a100", &timings, &(name_list){0}, input->arena,
+                                   input->error);
 }
 
 static bool read_runs(const struct fuzz_input *input)
 {
     run_list runs = {0};
-    return runs_read(input->path, &runs, input->arena, input->error);
+    return runs_read(input->path, &runs, &(name_list){0}, input->arena, input->error);
 }
 
 const struct fuzz_reader fuzz_readers[] = {

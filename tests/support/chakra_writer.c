@@ -42,7 +42,14 @@ static text_builder first_field(const char *text, struct arena *arena)
 static text_builder encode_attribute(const struct written_attribute *attribute, struct arena *arena)
 {
     text_builder out = first_field(attribute->name, arena);
-    if (attribute->text)
+    text_builder packed = {0};
+    text_builder list = {0};
+    for (const char *truth = attribute->truths; truth && *truth; truth++)
+        add_varint(&packed, *truth == '1', arena);
+    add_message(&list, 1, packed, arena);
+    if (attribute->truths)
+        add_message(&out, 28, list, arena);
+    else if (attribute->text)
         add_message(&out, 29, bytes_of(attribute->text, arena), arena);
     else
         add_number(&out, attribute->field ? attribute->field : 9, attribute->number, arena);

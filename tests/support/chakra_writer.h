@@ -23,8 +23,9 @@ enum written_collective {
 struct written_attribute {
     const char *name;
     int64_t number;
-    const char *text; /* in place of the number */
-    int field;        /* of a number that is a varint; 0 for int64 */
+    const char *text;   /* in place of the number */
+    int field;          /* of a number that is a varint; 0 for int64 */
+    const char *truths; /* in place of the number: a list of booleans, as "101" */
 };
 
 /* Each list ends at its first zero, so ids start at 1. */

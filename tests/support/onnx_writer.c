@@ -127,7 +127,9 @@ text_builder onnx_encode_node(name_list words)
 {
     ck_assert_ptr_nonnull(words.items);
     text_builder bytes = {0};
-    protobuf_put_text(&bytes, 4, words.items[0]);
+    const name_list op = split_words(words.items[0], ":");
+    for (int i = 0; i < op.count; i++)
+        protobuf_put_text(&bytes, i == 0 ? 4 : 8, op.items[i]);
     put_names(&bytes, 1, words.items[1]);
     put_names(&bytes, 2, words.items[2]);
     for (int i = 3; i < words.count; i++)

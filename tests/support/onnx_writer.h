@@ -1,9 +1,10 @@
 /* Encodes ONNX models for tests from a short text, which has a line for each part:
  *
- *     input x batch,3,8,8        an input; a fourth word is its type's number
+ *     input x batch,3,8,8        an input ("," for a scalar); a fourth word is its type's number
  *     weight w 4,3,3,3           an initializer without data, likewise
  *     ints s 0,-1                a list of whole numbers; `int` for a scalar, `floats` for reals
  *     Conv x,w y pads=1,1,1,1    a node: inputs ("_" for none), outputs, attributes
+ *     Block:wide x y             a call of one overload of a function
  */
 #pragma once
 

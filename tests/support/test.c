@@ -71,6 +71,11 @@ const char *message_of(const struct error *error)
     return request_spell(error_message(error).text, &own_arena);
 }
 
+const char *notes_text(name_list notes)
+{
+    return request_spell(names_join(notes, "\n", &own_arena), &own_arena);
+}
+
 struct setting *test_settings(const char *text)
 {
     struct error error = {0};

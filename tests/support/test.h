@@ -12,6 +12,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/io/names.h"
 #include "sim/io/setting.h"
 
 void test_register(const char *file, const TTest *test, int repeats);
@@ -42,6 +43,9 @@ struct setting *test_settings(const char *text);
 
 /* As the program prints it. */
 const char *message_of(const struct error *error);
+
+/* The notes as the program prints them, one to a line. */
+const char *notes_text(name_list notes);
 
 /* `call` returns true or a pointer; if not, the test fails with the message in `error`. */
 #define ASSERT_OK(call, error) ck_assert_msg((call), "%s", message_of(&(error)))

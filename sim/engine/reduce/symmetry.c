@@ -36,7 +36,8 @@ static bool lets_time_pass(const struct program *program, int index)
     case TASK_COLLECTIVE: {
         const struct routed_script *routed = &program->scripts.items[facts->script];
         return routed->bytes > 0 ||
-               (routed->messages > 0 && message_delay_s(&routed->script, routed->routes[0]) > 0);
+               (routed->messages > 0 &&
+                message_delay_s(&routed->script, routed->script.streams.items, routed->routes[0]) > 0);
     }
     case TASK_DELAY:
         return task->delay_s > 0;

@@ -155,6 +155,8 @@ static void note_stream(struct refiner *refiner, const struct routed_script *rou
 {
     const struct stream *stream = &routed->script.streams.items[index];
     note(refiner, stream->message_count);
+    if (stream->pause_s > 0)
+        note_real(refiner, -stream->pause_s);
     note_route(refiner, routed->routes[index], stream_bytes(stream, stream->message_count));
     const int start = refiner->signature.count;
     for (int i = routed->first_wait[index]; i < routed->first_wait[index + 1]; i++)

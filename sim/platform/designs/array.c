@@ -55,7 +55,7 @@ static double reread_bytes(const struct array *design, const struct work *work)
     const double room = fmax(1, floor((double)design->buffer_bytes / element_bytes));
     const struct product product = product_of(work);
     const double inputs = input_elements(work);
-    const double weights = product.n * product.k;
+    const double weights = product.n * product.k * weight_width(work);
     const double block_n = fmin(product.n, floor(fmax(sqrt(room), room / product.m)));
     const double block_m = floor(room / block_n);
 

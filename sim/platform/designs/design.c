@@ -36,7 +36,8 @@ static const struct design_model *find_model(const char *name, struct place plac
     return index == NONE ? NULL : models[index];
 }
 
-bool design_read(const struct setting *entry, struct design *design, struct arena *arena, struct error *error)
+bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
+                 struct error *error)
 {
     struct design_entry fields = {
         .design = {.run_ahead_s = INFINITY, .cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
@@ -59,7 +60,7 @@ bool design_read(const struct setting *entry, struct design *design, struct aren
         return FAIL_AT(
             error, setting_place(entry, "idle_power"),
             "idle_power needs power; add what the design draws while it computes, as power = \"75W\"");
-    if (model->load && !model->load(parameters, entry, arena, error))
+    if (model->load && !model->load(parameters, entry, notes, arena, error))
         return false;
     return !model->check || model->check(parameters, entry, error);
 }
@@ -108,6 +109,17 @@ double design_peak_time_s(const struct design *design, const struct work *work)
     struct work arithmetic = *work;
     arithmetic.input_bytes = arithmetic.weight_bytes = arithmetic.output_bytes = 0;
     return design_least_time_s(design, &arithmetic);
+}
+
+bool design_can_extrapolate(const struct design *design)
+{
+    return design->model->extrapolates != NULL;
+}
+
+bool design_extrapolates(const struct design *design, const struct work *work)
+{
+    return design_can_extrapolate(design) && work->macs > 0 &&
+           design->model->extrapolates(design->parameters, work);
 }
 
 const char *design_model_name(const struct design *design)

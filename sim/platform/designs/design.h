@@ -38,4 +38,8 @@ double design_least_share_s(const struct design *design, const struct work *work
 /* Returns the time of the work's MACs alone, at the best rate that the data sheet gives for them. */
 double design_peak_time_s(const struct design *design, const struct work *work);
 
+/* Say whether the design is a table of measurements, and whether that has no row of this work's shape. */
+bool design_can_extrapolate(const struct design *design);
+bool design_extrapolates(const struct design *design, const struct work *work);
+
 const char *design_model_name(const struct design *design);

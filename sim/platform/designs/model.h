@@ -21,18 +21,21 @@ struct design_model {
     /* Optional: refuses parameters that contradict each other. */
     bool (*check)(const void *parameters, const struct setting *entry, struct error *error);
     /* Optional: completes the parameters with what the keys only name, such as a file. */
-    bool (*load)(void *parameters, const struct setting *entry, struct arena *arena, struct error *error);
+    bool (*load)(void *parameters, const struct setting *entry, name_list *notes, struct arena *arena,
+                 struct error *error);
     double (*time_s)(const void *parameters, const struct work *work);
     double (*least_time_s)(const void *parameters, const struct work *work);
     /* Optional. A model needs it if its least time includes what its kernels lose against the peak. */
     double (*peak_time_s)(const void *parameters, const struct work *work);
+    /* Optional: says whether the time of the work is inferred from measurements of other shapes. */
+    bool (*extrapolates)(const void *parameters, const struct work *work);
 };
 
 extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;
 extern const struct design_model array_model, scalesim_model, table_model, gpu_model;
 
 /* Reads one entry of a platform's `designs`. */
-bool design_read(const struct setting *entry, struct design *design, struct arena *arena,
+bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
                  struct error *error);
 
 /* A rate of 0 stands for a memory whose bandwidth was not given, and is no limit. */

@@ -41,7 +41,7 @@ static double output_tile_cycles(const struct superlip *design, const struct wor
     double columns = tile_extent(work, ROLE_COLUMN, design->columns);
     double inputs = in_channels * inputs_under(rows, work->row_stride, work->extents[ROLE_KERNEL_ROW]) *
                     inputs_under(columns, work->column_stride, work->extents[ROLE_KERNEL_COLUMN]);
-    double weights = out_channels * in_channels * kernel_points(work);
+    double weights = out_channels * in_channels * kernel_points(work) * weight_width(work);
 
     double step =
         fmax(kernel_points(work) * rows * columns, dram_cycles(&design->fpga, work, fmax(inputs, weights)));
@@ -66,8 +66,8 @@ static double superlip_least_time_s(const void *parameters, const struct work *w
                      least_in_channel_share(work, design->in_channels) *
                      role_passes(work, ROLE_IN_CHANNEL, design->in_channels) * kernel_points(work) *
                      (double)extents[ROLE_ROW] * (double)extents[ROLE_COLUMN];
-    double weights =
-        (double)extents[ROLE_OUT_CHANNEL] * (double)extents[ROLE_IN_CHANNEL] * kernel_points(work);
+    double weights = (double)extents[ROLE_OUT_CHANNEL] * (double)extents[ROLE_IN_CHANNEL] *
+                     kernel_points(work) * weight_width(work);
     double loading = spatial_tiles(design, work) * dram_cycles(&design->fpga, work, weights);
     return fpga_time_s(&design->fpga, work, fmax(compute, loading));
 }

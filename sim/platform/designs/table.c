@@ -71,6 +71,7 @@ static const struct csv_column layer_columns[] = {
     {"kernel_rows|Kh", COLUMN_COUNT, EXTENT(ROLE_KERNEL_ROW)},
     {"kernel_columns|Kw", COLUMN_COUNT, EXTENT(ROLE_KERNEL_COLUMN)},
     {"time|latency", COLUMN_TIME, offsetof(struct measurement, time_s), .required = true},
+    {"name|layer|design|shards", COLUMN_IGNORED},
     {0},
 };
 
@@ -82,6 +83,7 @@ static const struct csv_column gemm_columns[] = {
     {"batch|batch size", COLUMN_COUNT, EXTENT(ROLE_BATCH)},
     {"groups|G", COLUMN_COUNT, EXTENT(ROLE_GROUP)},
     {"time|latency", COLUMN_TIME, offsetof(struct measurement, time_s), .required = true},
+    {"name|layer|design|shards", COLUMN_IGNORED},
     {0},
 };
 
@@ -128,11 +130,10 @@ static bool read_inline(struct timing_table *design, struct arena *arena, struct
     return true;
 }
 
-/* A path given by an override has no line, and is relative to the working directory. */
-static bool read_file(struct timing_table *design, struct place mention, struct arena *arena,
-                      struct error *error)
+static bool read_file(struct timing_table *design, struct place mention, name_list *notes,
+                      struct arena *arena, struct error *error)
 {
-    const char *path = file_beside(mention.line > 0 ? mention.file : NULL, design->file, arena);
+    const char *path = file_named_at(mention, design->file, arena);
     if (!file_check_named(path, mention, error))
         return false;
     struct file_text text;
@@ -146,6 +147,7 @@ static bool read_file(struct timing_table *design, struct place mention, struct 
         csv_read_text(text.bytes, path, is_gemm ? gemm_columns : layer_columns, arena, error);
     if (!table)
         return false;
+    notes_add_all(notes, table->notes, arena);
     EACH (row, table->rows) {
         struct measurement measurement = unstated;
         if (!csv_read_row(table, row, &measurement, error) ||
@@ -155,13 +157,13 @@ static bool read_file(struct timing_table *design, struct place mention, struct 
     return true;
 }
 
-static bool table_load(void *parameters, const struct setting *entry, struct arena *arena,
+static bool table_load(void *parameters, const struct setting *entry, name_list *notes, struct arena *arena,
                        struct error *error)
 {
     struct timing_table *design = parameters;
     design->least_s_per_mac = INFINITY;
     if ((design->times && !read_inline(design, arena, error)) ||
-        (design->file && !read_file(design, setting_place(entry, "file"), arena, error)))
+        (design->file && !read_file(design, setting_place(entry, "file"), notes, arena, error)))
         return false;
     return design->rates.count > 0 ||
            FAIL_AT(error, entry->place,
@@ -214,6 +216,16 @@ static double table_time_s(const void *parameters, const struct work *work)
     return design->overhead_s + (double)work->macs * nearest_s_per_mac(design, work);
 }
 
+static bool table_extrapolates(const void *parameters, const struct work *work)
+{
+    const struct timing_table *design = parameters;
+    const struct shape_logarithms shape = shape_of(work);
+    EACH (rate, design->rates)
+        if (distance_between(&shape, &rate->shape) <= SAME_DISTANCE)
+            return false;
+    return true;
+}
+
 const struct design_model table_model = {
     .name = "table",
     .parameters_size = sizeof(struct timing_table),
@@ -221,4 +233,5 @@ const struct design_model table_model = {
     .load = table_load,
     .time_s = table_time_s,
     .least_time_s = table_least_time_s,
+    .extrapolates = table_extrapolates,
 };

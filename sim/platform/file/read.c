@@ -1,5 +1,7 @@
 /* Reads a platform section by section. The order is fixed, whatever the file's: accelerators get the first
  * indices, and links and routes may name the switches that fabrics make. */
+#include <math.h>
+
 #include "sim/io/file.h"
 #include "sim/platform/designs/model.h"
 #include "sim/platform/file/override.h"
@@ -11,6 +13,7 @@ struct sections {
     const char *name;
     const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
         *collectives, *routes;
+    integer_list dimensions;
 };
 
 static const struct key platform_keys[] = {
@@ -25,6 +28,7 @@ static const struct key platform_keys[] = {
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
     {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
+    {"dimensions", KEY_INTEGERS, offsetof(struct sections, dimensions)},
     {0},
 };
 
@@ -44,7 +48,7 @@ static bool add_design(struct platform_builder *builder, const struct setting *e
 {
     struct platform *platform = builder->platform;
     struct design design;
-    if (!design_read(entry, &design, builder->arena, builder->error))
+    if (!design_read(entry, &design, &platform->notes, builder->arena, builder->error))
         return false;
     if (platform_find_design(platform, design.name) != NONE)
         return FAIL_AT(builder->error, entry->place, "two designs are called \"%s\"; give each its own name",
@@ -81,6 +85,52 @@ static bool build(struct platform_builder *builder, const struct sections *secti
            section_read(builder, sections->routes, stated_route_read);
 }
 
+/* The last dimension takes up a change of the accelerators' count. */
+static bool read_dimensions(const struct platform_builder *builder, integer_list sizes, struct place place)
+{
+    enum { MOST_DIMENSIONS = 32 };
+    struct platform *platform = builder->platform;
+    int left = platform->accelerator_count;
+    for (int d = 0; d < sizes.count; d++) {
+        if (sizes.items[d] < 1 || d == MOST_DIMENSIONS || (d + 1 < sizes.count && left % sizes.items[d] != 0))
+            return FAIL_AT(
+                builder->error, place,
+                "these dimensions make no grid of %d accelerators; write up to %d sizes with that product",
+                platform->accelerator_count, MOST_DIMENSIONS);
+        const int size = d + 1 < sizes.count ? (int)sizes.items[d] : left;
+        PUSH(builder->arena, &platform->dimensions, size);
+        left /= size;
+    }
+    return true;
+}
+
+/* Energy is reported as soon as any part states what it draws, and the others then count as nothing. */
+static void note_unstated_power(struct platform *platform, struct arena *arena)
+{
+    enum { MOST_PATTERNS = 4 };
+    bool is_stated = false;
+    EACH (link, platform->links)
+        is_stated = is_stated || !isnan(link->power_w) || !isnan(link->joules_per_bit);
+    name_list names = {0};
+    for (const struct node *node = platform->nodes.items;
+         node < platform->nodes.items + platform->accelerator_count; node++) {
+        bool lacks_power = false;
+        EACH (design, node->designs) {
+            lacks_power = lacks_power || isnan(platform->designs.items[*design].power_w);
+            is_stated = is_stated || !isnan(platform->designs.items[*design].power_w);
+        }
+        if (lacks_power)
+            PUSH(arena, &names, node->name);
+    }
+    if (!is_stated || names.count == 0)
+        return;
+    name_list patterns = names_compress(names, arena);
+    const bool has_more = patterns.count > MOST_PATTERNS;
+    patterns.count = has_more ? MOST_PATTERNS : patterns.count;
+    notes_add(&platform->notes, arena, "A design of %s%s states no power, and counts as 0 W in the energy.",
+              names_join(patterns, ", ", arena), has_more ? " and more" : "");
+}
+
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
                                         struct error *error)
 {
@@ -93,7 +143,11 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
     platform->host = NONE;
     struct platform_builder builder = {.platform = platform, .arena = arena, .error = error};
-    return build(&builder, &sections) ? platform : NULL;
+    if (!build(&builder, &sections) ||
+        !read_dimensions(&builder, sections.dimensions, setting_place(root, "dimensions")))
+        return NULL;
+    note_unstated_power(platform, arena);
+    return platform;
 }
 
 struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,

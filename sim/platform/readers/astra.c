@@ -193,6 +193,7 @@ static bool add_dimension(const struct network *network, int dimension, int64_t 
     setting_add_text(fabric, "latency", arena_printf(arena, "%.15gns", numbers[LATENCY]), arena)->place =
         network->columns[LATENCY].items[dimension].place;
     *stride *= (int64_t)numbers[COUNT];
+    setting_add_integer(setting_find(root, "dimensions"), NULL, (int64_t)numbers[COUNT], arena);
     return true;
 }
 
@@ -209,6 +210,7 @@ static struct setting *build_tree(const struct network *network)
         return NULL;
     struct setting *root = machine_start(source, chip, "npu", 1);
     struct setting *count = setting_find(setting_find(root, "accelerators")->children.items[0], "count");
+    setting_add(root, "dimensions", SETTING_LIST, source->arena);
     for (int dimension = 0; dimension < network->columns[TOPOLOGY].count; dimension++)
         if (!add_dimension(network, dimension, &count->integer, root))
             return NULL;

@@ -3,22 +3,20 @@
 #include "sim/tasks/chakra/astra_system.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "sim/io/json_fields.h"
 #include "sim/tasks/collectives/script.h"
 
-enum { MOST_CHUNKS = 1 << 20, MOST_KEYS_NAMED = 20 };
+enum { MOST_CHUNKS = 1 << 20, MOST_LISTED = 32 };
 
-static const struct implementation {
-    const char *name, *algorithm;
-} implementations[] = {
-    {"ring", "ring"},
-    {"oneRing", "ring"},
-    {"direct", "direct"},
-    {"oneDirect", "direct"},
-    {"halvingDoubling", "halving-doubling"},
-    {"oneHalvingDoubling", "halving-doubling"},
+/* A name that starts with "one" is for the whole group at once. */
+static const struct {
+    const char *names, *algorithm;
+} algorithms[] = {
+    {"ring oneRing", "ring"},
+    {"ring oneRing", "relay"},
+    {"direct oneDirect", "direct"},
+    {"halvingDoubling oneHalvingDoubling", "halving-doubling"},
 };
 
 struct reader {
@@ -48,66 +46,98 @@ static bool take_number(const struct reader *reader, const char *key, struct ran
     return true;
 }
 
-static bool take_overheads(const struct reader *reader)
+/* ASTRA-sim takes any value but 0 as true. */
+static bool take_switch(const struct reader *reader, const char *key)
 {
+    const json_t *value = json_object_get(reader->root, key);
+    const bool is_on = json_is_true(value) || json_number_value(value) != 0;
+    json_object_del(reader->root, key);
+    return is_on;
+}
+
+static bool take_figures(const struct reader *reader)
+{
+    struct astra_system *system = reader->system;
     double chunks = 1;
+    double active = 1;
     double delay_ns = 0;
     double memory_rate = 0;
+    double peak = 0;
     if (!take_number(reader, "preferred-dataset-splits", (struct range){1, MOST_CHUNKS, true}, &chunks) ||
+        !take_number(reader, "active-chunks-per-dimension", (struct range){1, MOST_CHUNKS, true}, &active) ||
         !take_number(reader, "endpoint-delay", (struct range){0, 1e9}, &delay_ns) ||
-        !take_number(reader, "local-mem-bw", (struct range){1e-3, 1e9}, &memory_rate))
+        !take_number(reader, "local-mem-bw", (struct range){1e-3, 1e9}, &memory_rate) ||
+        !take_number(reader, "peak-perf", (struct range){0, 1e9}, &peak))
         return false;
-    reader->system->overheads = (struct overheads){(int)chunks, delay_ns * 1e-9, memory_rate * 1e9};
-    static const char *const active_key = "active-chunks-per-dimension";
-    if (json_number_value(json_object_get(reader->root, active_key)) == 1)
-        json_object_del(reader->root, active_key);
+    system->overheads = (struct overheads){(int)chunks, delay_ns * 1e-9, memory_rate * 1e9};
+    system->active_chunks = (int)active;
+    system->operations_per_s = peak * 1e12;
+    system->uses_roofline = take_switch(reader, "roofline-enabled");
+    system->replays_durations = take_switch(reader, "replay-only");
+    return !system->uses_roofline || peak > 0 ||
+           FAIL(reader->error, ERROR_INPUT,
+                "\"roofline-enabled\" needs a peak; add \"peak-perf\", in TFLOP/s");
+}
+
+static bool take_optimisation(const struct reader *reader)
+{
+    static const char key[] = "collective-optimization";
+    static const char *const choices[] = {"baseline", "localBWAware", NULL};
+    const json_t *value = json_object_get(reader->root, key);
+    int choice = 0;
+    if (value && !field_choice(value, key, choices, &choice, reader->error))
+        return false;
+    reader->system->overheads.scatters_first = choice == 1;
+    json_object_del(reader->root, key);
     return true;
 }
 
 static const struct collective_algorithm *algorithm_for(const char *name, enum collective_kind kind)
 {
-    for (int i = 0; i < LENGTH(implementations); i++) {
-        if (strcmp(implementations[i].name, name) != 0)
-            continue;
+    for (int i = 0; i < LENGTH(algorithms); i++) {
         const struct collective_algorithm *algorithm =
-            collective_find_algorithm(implementations[i].algorithm, &(struct error){0});
-        return algorithm_does(algorithm, kind) ? algorithm : NULL;
+            collective_find_algorithm(algorithms[i].algorithm, &(struct error){0});
+        if (words_include(algorithms[i].names, name) && algorithm_does(algorithm, kind))
+            return algorithm;
     }
     return NULL;
 }
 
 static bool take_implementation(const struct reader *reader, enum collective_kind kind)
 {
+    struct implementation *implementation = &reader->system->implementations[kind];
     const char *key = arena_printf(reader->arena, "%s-implementation", collective_kind_names[kind]);
+    const char *custom_key = arena_printf(reader->arena, "%s-custom", key);
+    implementation->is_custom = json_object_del(reader->root, custom_key) == 0;
     const json_t *list = json_object_get(reader->root, key);
-    if (!list)
-        return true;
-    const char *name = json_string_value(json_array_get(list, 0));
-    if (!name)
-        return FAIL(reader->error, ERROR_INPUT, "\"%s\" is not valid; write a list, as [\"ring\"]", key);
-    const struct collective collective = {kind, algorithm_for(name, kind)};
-    reader->system->algorithms[kind] = collective.algorithm;
-    if (!collective.algorithm || json_array_size(list) > 1)
-        reader->system->caveats[kind] = arena_printf(
-            reader->arena, "\"%s\" %s is not modelled: each %s runs as \"%s\" over its whole group", key,
-            collective.algorithm ? "by dimension" : name, collective_kind_names[kind],
-            collective_algorithm_of(&collective)->name);
+    for (size_t i = 0; list && (i == 0 || i < json_array_size(list)); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        if (!name || i == MOST_LISTED)
+            return FAIL(reader->error, ERROR_INPUT, "\"%s\" is not valid; write a list, as [\"ring\"]", key);
+        const struct collective collective = {kind, algorithm_for(name, kind)};
+        PUSH(reader->arena, &implementation->algorithms, collective_algorithm_of(&collective));
+        implementation->is_flat |= words_include("one*", name);
+        if (!collective.algorithm)
+            implementation->caveat =
+                arena_printf(reader->arena, "The %s \"%.80s\" is not modelled, and runs as \"%s\".", key,
+                             name, collective_algorithm_of(&collective)->name);
+    }
     json_object_del(reader->root, key);
     return true;
 }
 
-static void note_the_rest(const struct reader *reader, name_list *notes)
+/* The policy orders collectives that run at once, and a rank runs one at a time. */
+static void note_the_rest(const struct reader *reader, const char *path, name_list *notes)
 {
-    name_list keys = {0};
-    for (void *at = json_object_iter(reader->root); at && keys.count <= MOST_KEYS_NAMED;
-         at = json_object_iter_next(reader->root, at)) {
-        const char *key = keys.count < MOST_KEYS_NAMED ? json_object_iter_key(at) : "and more";
-        PUSH(reader->arena, &keys, key);
-    }
-    if (keys.count > 0)
-        PUSH(reader->arena, notes,
-             arena_printf(reader->arena, "keys of the system file that are not modelled: %s",
-                          names_join(keys, ", ", reader->arena)));
+    static const char irrelevant[] = "scheduling-policy boost-mode trace-enabled track-local-mem "
+                                     "local-mem-trace-filename local-reduction-delay";
+    struct unused unused = {0};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (reader->root, key, value)
+        if (!words_include(irrelevant, key))
+            unused_add(&unused, key, reader->arena);
+    notes_add_unused(notes, path, "key", &unused, reader->arena);
 }
 
 struct astra_system *astra_system_read(const char *path, name_list *notes, struct arena *arena,
@@ -119,12 +149,12 @@ struct astra_system *astra_system_read(const char *path, name_list *notes, struc
         return NULL;
     bool done =
         json_is_object(reader.root)
-            ? take_overheads(&reader)
+            ? take_figures(&reader) && take_optimisation(&reader)
             : FAIL(error, ERROR_INPUT, "this is a list; write an object, as {\"endpoint-delay\": 10}");
     for (int kind = 0; done && kind < IMPLEMENTED_KIND_COUNT; kind++)
         done = take_implementation(&reader, (enum collective_kind)kind);
     if (done)
-        note_the_rest(&reader, notes);
+        note_the_rest(&reader, path, notes);
     else
         error_add_place(error, (struct place){path});
     json_decref(reader.root);

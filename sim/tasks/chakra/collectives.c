@@ -39,7 +39,7 @@ static bool join_call(struct lowering *lowering, const struct process_group *gro
 {
     struct collective *first = &lowering->trace->graph->tasks.items[call->task].collective;
     if (first->kind == own->kind && own->kind == COLLECTIVE_ALL_TO_ALL && first->bytes != own->bytes) {
-        lowering_note(lowering, "an all-to-all whose ranks differ in size takes the largest for all");
+        lowering_note(lowering, "An all-to-all whose ranks differ in size takes the largest for all.");
         first->bytes = max_int64(first->bytes, own->bytes);
     } else if (first->kind != own->kind || first->bytes != own->bytes) {
         return FAIL(lowering->error, ERROR_INPUT,
@@ -66,7 +66,9 @@ int lower_collective(struct lowering *lowering, const struct trace_node *node)
         !read_root(lowering, node, task.collective.kind, &root))
         return NONE;
     task.collective.bytes = task.collective.kind == COLLECTIVE_BARRIER ? 0 : node->numbers[COMM_SIZE];
-    struct process_group *group = group_named(lowering, node->group);
+    struct process_group *group = group_of_collective(lowering, node);
+    if (!group)
+        return NONE;
     if (group->callers.count == 0 || group->callers.items[group->callers.count - 1].rank != lowering->rank)
         PUSH(lowering->scratch, &group->callers, (struct caller){lowering->rank});
     const int position = group->callers.items[group->callers.count - 1].call_count++;
@@ -104,29 +106,18 @@ static bool place_members(const struct lowering *lowering, int_list members, int
     return true;
 }
 
-static void apply_system(struct lowering *lowering, struct collective *collective)
-{
-    const struct astra_system *system = lowering->system;
-    collective->overheads = &system->overheads;
-    if ((int)collective->kind >= IMPLEMENTED_KIND_COUNT)
-        return;
-    collective->algorithm = system->algorithms[collective->kind];
-    if (system->caveats[collective->kind])
-        lowering_note(lowering, system->caveats[collective->kind]);
-}
-
 /* Completes a collective once its members are known. The comm_size of an all-gather is one rank's shard. */
-static bool complete_call(struct lowering *lowering, int_list members, struct group_call call)
+static bool complete_call(struct lowering *lowering, struct process_group *group, struct group_call call)
 {
+    const int_list members = group->members;
     struct collective *collective = &lowering->trace->graph->tasks.items[call.task].collective;
     if (collective->kind == COLLECTIVE_ALL_GATHER &&
         (!checked_multiply(collective->bytes, members.count, &collective->bytes) ||
          collective->bytes > MOST_TASK_BYTES))
         return FAIL(lowering->error, ERROR_INPUT, "its shards add up to more than 2^60 bytes; send less");
-    if (lowering->system)
-        apply_system(lowering, collective);
     return place_members(lowering, members, call.root, collective) &&
-           collective_check(collective, lowering->error);
+           (lowering->system ? astra_rules_apply(lowering, group, collective)
+                             : collective_check(collective, lowering->error));
 }
 
 bool collectives_complete(struct lowering *lowering)
@@ -140,7 +131,7 @@ bool collectives_complete(struct lowering *lowering)
         const int *ports = lowering->system ? ports_of(lowering, group->members) : NULL;
         EACH (call, group->calls) {
             lowering->trace->graph->tasks.items[call->task].locks = ports;
-            if (!complete_call(lowering, group->members, *call))
+            if (!complete_call(lowering, group, *call))
                 return lowering_locate_error(lowering, call->task);
         }
     }

@@ -3,6 +3,7 @@
  * it. */
 #include "sim/tasks/chakra/groups.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "sim/io/json_fields.h"
@@ -17,6 +18,54 @@ struct process_group *group_named(struct lowering *lowering, struct slice name)
     struct process_group *group = NEW(lowering->scratch, struct process_group);
     group->name = arena_printf(lowering->scratch, "%.*s", (int)name.size, name.bytes);
     PUSH(lowering->scratch, &lowering->groups, group);
+    return group;
+}
+
+struct process_group *group_note_user(struct lowering *lowering, struct slice name)
+{
+    struct process_group *group = group_named(lowering, name);
+    if (group->users.count == 0 || group->users.items[group->users.count - 1] != lowering->rank)
+        PUSH(lowering->scratch, &group->users, lowering->rank);
+    return group;
+}
+
+/* Returns the rank with its place in each of the dimensions set to 0. */
+static int first_of_row(int_list sizes, int64_t dimensions, int rank)
+{
+    for (int d = 0, stride = 1; d < sizes.count; stride *= sizes.items[d++])
+        rank -= dimensions >> d & 1 ? rank / stride % sizes.items[d] * stride : 0;
+    return rank;
+}
+
+/* As in ASTRA-sim, a named group takes the place of the dimensions. */
+struct process_group *group_of_collective(struct lowering *lowering, const struct trace_node *node)
+{
+    const struct platform *platform = lowering->platform;
+    const int_list sizes = platform->dimensions;
+    struct process_group *group = group_note_user(lowering, node->group);
+    if (!node->has[INVOLVED_DIM] || strcmp(group->name, DEFAULT_GROUP) != 0)
+        return group;
+    const int64_t all = ((int64_t)1 << sizes.count) - 1;
+    const int64_t dimensions = node->numbers[INVOLVED_DIM] & all;
+    if (sizes.count == 0 && !node->involves_all) {
+        error_set(lowering->error, ERROR_INPUT,
+                  "its involved_dim leaves out a dimension, and %s states none; add their sizes to the "
+                  "platform, as dimensions = [8, 4];",
+                  platform->name);
+        return NULL;
+    }
+    if (dimensions == all)
+        return group;
+    const int first = first_of_row(sizes, dimensions, lowering->rank);
+    char name[64];
+    const int size =
+        snprintf(name, sizeof name, "rank %d along dimensions 0x%llx", first, (long long)dimensions);
+    group = group_note_user(lowering, (struct slice){name, (size_t)size});
+    group->dimensions = dimensions;
+    const bool is_new = group->members.count == 0;
+    for (int rank = first; is_new && rank < platform->accelerator_count; rank++)
+        if (first_of_row(sizes, dimensions, rank) == first)
+            PUSH(lowering->arena, &group->members, rank);
     return group;
 }
 
@@ -128,13 +177,18 @@ static bool check_member(const struct lowering *lowering, const struct process_g
     return true;
 }
 
-bool group_check_members(const struct lowering *lowering, struct process_group *group)
+int_list group_members(const struct lowering *lowering, struct process_group *group)
 {
     if (group->members.count == 0 && strcmp(group->name, DEFAULT_GROUP) == 0)
         add_first_ranks(lowering, group, lowering->platform->accelerator_count);
     if (group->members.count == 0)
-        EACH (caller, group->callers)
-            PUSH(lowering->arena, &group->members, caller->rank);
+        group->members = int_list_copy(group->users, lowering->arena);
+    return group->members;
+}
+
+bool group_check_members(const struct lowering *lowering, struct process_group *group)
+{
+    group_members(lowering, group);
     bool *is_member = NEW_ARRAY(lowering->scratch, bool, group->callers.count);
     EACH (member, group->members)
         if (!check_member(lowering, group, *member, is_member))

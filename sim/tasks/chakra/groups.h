@@ -22,11 +22,30 @@ struct process_group {
     int_list members;            /* in ring order; empty while it is not declared */
     LIST(struct caller) callers; /* by rising rank */
     LIST(struct group_call) calls;
+    int_list users;     /* the ranks that name it in any communication, rising */
+    int64_t dimensions; /* a bit for each of the platform's along which its members form a grid; or 0 */
+    const struct overheads
+        *overheads[IMPLEMENTED_KIND_COUNT + 1]; /* by kind, once needed; the last for the rest */
 };
 
 /* Returns the group with this name, and adds it if it is new. */
 struct process_group *group_named(struct lowering *lowering, struct slice name);
 
+/* The same, and counts the current rank among its users. */
+struct process_group *group_note_user(struct lowering *lowering, struct slice name);
+
+/* Returns the group of a collective's node, which may be the current rank's row along `involved_dim`; or
+ * NULL, with an error. */
+struct process_group *group_of_collective(struct lowering *lowering, const struct trace_node *node);
+
+/* Once all ranks are read: returns the members that were declared, or else those that follow from the trace.
+ */
+int_list group_members(const struct lowering *lowering, struct process_group *group);
+
 /* Fills in the members of a group that has calls. Fails unless each member, and no other rank, made them
  * all. */
 bool group_check_members(const struct lowering *lowering, struct process_group *group);
+
+/* In astra_rules.c. Gives a collective of the group the algorithms and costs of the system file, and checks
+ * it. */
+bool astra_rules_apply(struct lowering *lowering, struct process_group *group, struct collective *collective);

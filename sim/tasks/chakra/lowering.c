@@ -31,7 +31,7 @@ int lowering_add(struct lowering *lowering, const struct trace_node *node, struc
 void lowering_note(struct lowering *lowering, const char *note)
 {
     if (!names_contain(lowering->trace->notes, note))
-        PUSH(lowering->arena, &lowering->trace->notes, note);
+        notes_add(&lowering->trace->notes, lowering->arena, "%s", note);
 }
 
 bool lowering_check_rank(const struct lowering *lowering, const struct trace_node *node,

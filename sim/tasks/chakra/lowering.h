@@ -8,7 +8,7 @@
 #include "sim/tasks/chakra/trace.h"
 
 struct process_group;
-struct message_queue;
+struct trace_message;
 
 struct lowering {
     struct trace *trace;
@@ -22,9 +22,10 @@ struct lowering {
     const int *port, *cpu; /* the current rank's locks; no port without a system file */
     struct table names;
     name_list name_texts;
-    struct table group_indices, queue_indices;
+    struct table group_indices;
     LIST(struct process_group *) groups;
-    LIST(struct message_queue *) queues;
+    struct trace_message *first_message, *last_message;
+    struct unused unused_attributes;
 };
 
 /* Adds a task with the node's name and rank, and returns its index. */

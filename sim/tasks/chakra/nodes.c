@@ -4,8 +4,10 @@
 
 #include <math.h>
 #include <pb_decode.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
 enum node_field {
@@ -21,7 +23,7 @@ enum node_field {
 
 enum { INPUTS_VALUES = 1 };
 
-/* The fields of an attribute. The even number after each value's is for a list, which is not needed here. */
+/* The fields of an attribute. The even number after each value's is for a list. */
 enum attribute_field {
     ATTRIBUTE_NAME = 1,
     ATTRIBUTE_DOUBLE = 3,
@@ -29,11 +31,12 @@ enum attribute_field {
     ATTRIBUTE_SINT32 = 15,
     ATTRIBUTE_SINT64 = 17,
     ATTRIBUTE_SFIXED32 = 23,
+    ATTRIBUTE_BOOLS = 28,
     ATTRIBUTE_STRING = 29,
 };
 
-const char *const attribute_names[] = {"is_cpu_op", "comm_type", "comm_size", "comm_src",
-                                       "comm_dst",  "comm_tag",  "num_ops",   "tensor_size"};
+const char *const attribute_names[] = {"is_cpu_op", "comm_type", "comm_size",   "comm_src", "comm_dst",
+                                       "comm_tag",  "num_ops",   "tensor_size", "stream",   "involved_dim"};
 
 struct field {
     uint32_t number;
@@ -111,24 +114,63 @@ static bool slice_is(struct slice slice, const char *text)
     return slice.size > 0 && slice.size == strlen(text) && memcmp(slice.bytes, text, slice.size) == 0;
 }
 
-static void keep_attribute(struct source *source, struct slice name, const struct field *value)
+/* The list is a message whose values are packed, or are fields of their own. */
+static bool decode_involved(struct slice list, struct trace_node *node)
+{
+    enum { MOST_TRUTHS = 62 };
+    int count = 0;
+    int64_t *bits = &node->numbers[INVOLVED_DIM];
+    *bits = 0;
+    for (pb_istream_t stream = stream_of(list); stream.bytes_left > 0 && count < MOST_TRUTHS;) {
+        struct field field;
+        if (!take_field(&stream, list, &field))
+            return false;
+        if (field.wire_type != PB_WT_STRING)
+            *bits |= (int64_t)(field.bits != 0) << count++;
+        for (size_t i = 0; i < field.text.size && count < MOST_TRUTHS; i++)
+            *bits |= (int64_t)(field.text.bytes[i] != 0) << count++;
+    }
+    node->has[INVOLVED_DIM] = true;
+    node->involves_all = *bits == ((int64_t)1 << count) - 1;
+    return true;
+}
+
+/* An attribute of 0 asks for nothing. The others that do not matter say where PyTorch recorded the node. */
+static void note_unused(const struct source *source, struct slice name, const struct field *value)
+{
+    char text[80];
+    (void)snprintf(text, sizeof text, "%.*s", (int)min_int64((int64_t)name.size, sizeof text),
+                   name.size > 0 ? name.bytes : "");
+    if ((value->bits != 0 || value->text.size > 0) &&
+        !words_include("rf_id fw_parent seq_id scope tid fw_tid op_schema", text))
+        unused_add(source->visitor.unused, text, source->visitor.arena);
+}
+
+/* Older traces have comm_group in place of pg_name. */
+static bool keep_attribute(struct source *source, struct slice name, const struct field *value)
 {
     struct trace_node *node = &source->node;
-    if (value->number == ATTRIBUTE_STRING && slice_is(name, "pg_name"))
-        node->group = value->text;
-    if (value->number == 0 || value->wire_type == PB_WT_STRING)
-        return;
-    for (int i = 0; i < ATTRIBUTE_COUNT; i++) {
+    const bool is_number = value->number != 0 && value->wire_type != PB_WT_STRING;
+    for (int i = 0; is_number && i < INVOLVED_DIM; i++) {
         if (slice_is(name, attribute_names[i])) {
             node->numbers[i] = number_of(value);
             node->has[i] = true;
-            return;
+            return true;
         }
     }
-    if (slice_is(name, "pg_name")) {
+    if (value->number == ATTRIBUTE_BOOLS && slice_is(name, attribute_names[INVOLVED_DIM]))
+        return decode_involved(value->text, node);
+    const bool names_group =
+        slice_is(name, "pg_name") || (slice_is(name, "comm_group") && node->group.size == 0);
+    if (names_group && is_number) {
         const char *text = arena_printf(source->scratch, "%lld", (long long)number_of(value));
         node->group = (struct slice){text, strlen(text)};
+    } else if (names_group && value->number == ATTRIBUTE_STRING) {
+        node->group = value->text;
+    } else {
+        note_unused(source, name, value);
     }
+    return true;
 }
 
 static bool decode_attribute(struct source *source, struct slice message)
@@ -144,8 +186,7 @@ static bool decode_attribute(struct source *source, struct slice message)
         else if (field.number >= ATTRIBUTE_DOUBLE)
             value = field;
     }
-    keep_attribute(source, name, &value);
-    return true;
+    return keep_attribute(source, name, &value);
 }
 
 static bool decode_inputs(struct source *source, struct slice message)

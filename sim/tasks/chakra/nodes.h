@@ -1,6 +1,7 @@
 /* Decodes the nodes of one rank's file, one at a time. The format is et_def.proto of mlcommons/chakra. */
 #pragma once
 
+#include "sim/io/notes.h"
 #include "sim/tasks/chakra/records.h"
 
 enum trace_node_type {
@@ -24,6 +25,8 @@ enum attribute {
     COMM_TAG,
     NUM_OPS,
     TENSOR_SIZE,
+    STREAM,
+    INVOLVED_DIM, /* a list of truths, as a bit for each */
     ATTRIBUTE_COUNT,
 };
 
@@ -40,12 +43,15 @@ struct trace_node {
     struct slice name, group, input_values;
     int64_t numbers[ATTRIBUTE_COUNT]; /* 0 where absent */
     bool has[ATTRIBUTE_COUNT];
+    bool involves_all; /* its involved_dim has no false value */
     LIST(struct node_wait) waits;
 };
 
 struct node_visitor {
     bool (*visit)(void *context, const struct trace_node *node, struct error *error);
     void *context;
+    struct unused *unused; /* takes the names of attributes that are not known, in `arena` */
+    struct arena *arena;
 };
 
 /* Calls the visitor for each node of the file. The caller adds the file's name to an error. */

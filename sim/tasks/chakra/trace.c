@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/tasks/chakra/lowering.h"
+#include "sim/tasks/chakra/order.h"
 
 struct placed_node {
     uint64_t id;
-    int task;
+    int position; /* in the file */
 };
 
 struct pending_wait {
@@ -20,6 +20,7 @@ struct rank_reader {
     struct lowering *lowering;
     LIST(struct placed_node) nodes;
     LIST(struct pending_wait) waits;
+    struct rank_graph graph;
     bool is_sorted;
 };
 
@@ -43,7 +44,8 @@ static bool check_node(const struct trace_node *node, struct error *error)
  * size, and is lowered as ordinary work. */
 static int lower_node(struct lowering *lowering, const struct trace_node *node)
 {
-    if (node->type < TRACE_SEND || (node->numbers[IS_CPU_OP] && !node->has[COMM_SIZE]))
+    if (node->type < TRACE_SEND || (node->numbers[IS_CPU_OP] && !node->has[COMM_SIZE]) ||
+        (lowering->system && lowering->system->replays_durations))
         return lower_work(lowering, node);
     return node->type == TRACE_COLLECTIVE ? lower_collective(lowering, node) : lower_message(lowering, node);
 }
@@ -63,12 +65,18 @@ static bool take_node(void *context, const struct trace_node *node, struct error
             return fail_as_twice(last_id, error);
         reader->is_sorted = reader->is_sorted && last_id < node->id;
     }
-    const struct placed_node placed = {node->id, check_node(node, error) ? lower_node(lowering, node) : NONE};
-    if (placed.task == NONE) {
+    const struct placed_node placed = {node->id, reader->nodes.count};
+    const int task = check_node(node, error) ? lower_node(lowering, node) : NONE;
+    if (task == NONE) {
         error_add_subject(error, (struct place){0}, "node %llu", (unsigned long long)node->id);
         return false;
     }
     PUSH(lowering->scratch, &reader->nodes, placed);
+    const bool is_on_cpu = node->numbers[IS_CPU_OP] != 0;
+    /* ASTRA-sim knows no streams. */
+    PUSH(lowering->scratch, &reader->graph.nodes,
+         (struct rank_node){task, node->has[STREAM] && !is_on_cpu && !lowering->system, node->numbers[STREAM],
+                            is_on_cpu ? (double)node->duration_us * 1e-6 : 0});
     EACH (wait, node->waits)
         PUSH(lowering->scratch, &reader->waits, (struct pending_wait){*wait, placed});
     return true;
@@ -94,7 +102,7 @@ static bool sort_nodes(struct rank_reader *reader)
 
 /* In PyTorch's traces, a node's control dependency is its caller. An outermost node names itself, or a node
  * that was not recorded, so such dependencies are dropped with a note. */
-static bool resolve_waits(const struct rank_reader *reader)
+static bool resolve_waits(struct rank_reader *reader)
 {
     struct lowering *lowering = reader->lowering;
     EACH (pending, reader->waits) {
@@ -104,15 +112,17 @@ static bool resolve_waits(const struct rank_reader *reader)
         if (pending->wait.is_control && (!before || before->id == pending->waiter.id))
             lowering_note(
                 lowering,
-                "control dependencies of a node on itself, or on one that is not in its file, are left out");
+                "Control dependencies of a node on itself, or on one that is not in its file, are left out.");
         else if (before)
-            task_graph_depend(lowering->trace->graph, before->task, pending->waiter.task, 0);
+            PUSH(lowering->scratch, &reader->graph.edges,
+                 (struct rank_edge){before->position, pending->waiter.position, pending->wait.is_control});
         else
             return FAIL(
                 lowering->error, ERROR_INPUT,
                 "node %llu: it depends on node %llu, which is not in the file; check that the file is whole",
                 (unsigned long long)pending->waiter.id, (unsigned long long)pending->wait.id);
     }
+    rank_graph_order(&reader->graph, lowering);
     return true;
 }
 
@@ -155,10 +165,13 @@ static bool read_ranks(struct lowering *lowering)
     for (lowering->rank = 0; done && lowering->rank < lowering->files.count; lowering->rank++) {
         lowering->port = lowering->system ? one_lock(lowering, LOCK_PORT) : NULL;
         lowering->cpu = one_lock(lowering, LOCK_CPU);
-        reader.nodes.count = reader.waits.count = 0;
+        reader.nodes.count = reader.waits.count = reader.graph.nodes.count = reader.graph.edges.count = 0;
         reader.is_sorted = true;
         const char *path = rank_file(&lowering->files, lowering->rank, &records);
-        done = nodes_read(path, (struct node_visitor){take_node, &reader}, &records, lowering->error) &&
+        done = nodes_read(
+                   path,
+                   (struct node_visitor){take_node, &reader, &lowering->unused_attributes, lowering->scratch},
+                   &records, lowering->error) &&
                sort_nodes(&reader) && resolve_waits(&reader);
         if (!done)
             error_add_place(lowering->error, (struct place){path});
@@ -204,6 +217,8 @@ static bool lower_trace(struct lowering *lowering, const char *path, const struc
     if ((options->groups_path && !groups_read_file(lowering, options->groups_path)) ||
         !check_size(lowering) || !read_ranks(lowering))
         return false;
+    notes_add_unused(&trace->notes, lowering->files.prefix, "attribute", &lowering->unused_attributes,
+                     lowering->arena);
     if (trace->graph->tasks.count == 0)
         return FAIL_AT(error, (struct place){path}, "the trace has no nodes; check that its files are whole");
     return messages_match(lowering) && collectives_complete(lowering) && check_cycles(lowering);

@@ -1,5 +1,6 @@
-/* Lowers the nodes that concern one rank alone. A measured duration is always used. Without one, the rank's
- * design gives the time of arithmetic, and the route to the host gives that of a load or a store. */
+/* Lowers the nodes that concern one rank alone. A measured duration is used, unless a system file asks for
+ * its roofline. Without one, that roofline or else the rank's design gives the time of arithmetic, and the
+ * route to the host gives that of a load or a store. */
 #include <math.h>
 
 #include "sim/base/number.h"
@@ -13,6 +14,12 @@ static double modelled_s(const struct lowering *lowering, const struct trace_nod
     const struct platform *platform = lowering->platform;
     if (node->numbers[NUM_OPS] == 0 && node->numbers[TENSOR_SIZE] == 0)
         return 0;
+    const struct astra_system *system = lowering->system;
+    if (system && system->operations_per_s > 0)
+        return fmax((double)node->numbers[NUM_OPS] / system->operations_per_s,
+                    system->overheads.memory_bytes_per_s > 0
+                        ? (double)node->numbers[TENSOR_SIZE] / system->overheads.memory_bytes_per_s
+                        : 0);
     const int64_t macs = divide_up(node->numbers[NUM_OPS], 2);
     const int64_t side = max_int64(1, llround(cbrt((double)macs)));
     struct work work = {.kind = macs > 0 ? WORK_MACS : WORK_VECTOR,
@@ -43,22 +50,29 @@ static struct task task_for(struct lowering *lowering, const struct trace_node *
     const bool moves_memory = node->type == TRACE_LOAD || node->type == TRACE_STORE;
     if (node->type == TRACE_METADATA || node->type == TRACE_INVALID)
         return (struct task){TASK_JOIN};
+    const bool replays = lowering->system && lowering->system->replays_durations;
+    if (replays && node->type >= TRACE_SEND && !node->numbers[IS_CPU_OP])
+        return (struct task){TASK_DELAY, .delay_s = duration_s,
+                             .locks = node->type == TRACE_RECEIVE ? NULL : lowering->port};
     if (moves_memory && duration_s > 0)
         return (struct task){TASK_DELAY, .delay_s = duration_s};
     if (moves_memory && lowering->platform->host != NONE)
         return host_transfer(lowering, node);
     if (moves_memory)
         lowering_note(lowering,
-                      "the platform has no host, so loads and stores run at the design's memory rate");
+                      "The platform has no host, so loads and stores run at the design's memory rate.");
     else if (node->numbers[IS_CPU_OP] && duration_s > 0)
         return (struct task){TASK_DELAY, .delay_s = duration_s, .locks = lowering->cpu};
     else if (node->numbers[IS_CPU_OP]) {
         if (node->numbers[NUM_OPS] > 0)
-            lowering_note(lowering, "CPU operations with num_ops and no duration take no time");
+            lowering_note(lowering, "CPU operations with num_ops and no duration take no time.");
         return (struct task){TASK_JOIN};
     }
-    return (struct task){
-        TASK_COMPUTE, .compute = {lowering->rank, duration_s > 0 ? duration_s : modelled_s(lowering, node)}};
+    const bool uses_roofline = lowering->system && lowering->system->uses_roofline && !replays &&
+                               (node->has[NUM_OPS] || node->has[TENSOR_SIZE]);
+    return (struct task){TASK_COMPUTE, .compute = {lowering->rank, duration_s > 0 && !uses_roofline
+                                                                       ? duration_s
+                                                                       : modelled_s(lowering, node)}};
 }
 
 int lower_work(struct lowering *lowering, const struct trace_node *node)

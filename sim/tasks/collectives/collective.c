@@ -28,6 +28,7 @@ const struct collective_algorithm collective_algorithms[] = {
     {"hierarchical", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_hierarchical},
     {"rings", ALL_REDUCE_AND_HALVES, ANY_NUMBER, ANY_NUMBER, describe_rings},
     {"nccl", ALL_REDUCE_AND_HALVES, ANY_NUMBER, 0, describe_nccl},
+    {"relay", 1U << COLLECTIVE_ALL_TO_ALL, 1024, 0, describe_relay},
     {"auto", EVERY_KIND, ANY_NUMBER, 0, describe_auto},
     {NULL},
 };

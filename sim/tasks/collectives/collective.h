@@ -17,15 +17,24 @@ enum collective_kind {
     COLLECTIVE_BARRIER,   /* carries nothing, whatever its bytes */
 };
 
+struct collective_algorithm;
+
+/* A dimension of a grid of members. The first changes fastest in their order. */
+struct grid_dimension {
+    int size; /* 2 or more */
+    const struct collective_algorithm *algorithm;
+};
+
 /* What ASTRA-sim charges a collective beyond its links. Chunks that run in series take as long as one pass in
  * which each message pays its latency once for each chunk, so they add no messages. */
 struct overheads {
     int chunks;
     double endpoint_delay_s;   /* a chunk pays it with each message, and once more */
     double memory_bytes_per_s; /* an addition reads two values and writes one; 0 if it is free */
+    /* With two dimensions or more, each chunk goes through them phase by phase. */
+    LIST(struct grid_dimension) dimensions;
+    bool scatters_first; /* an all-reduce is a reduce-scatter and an all-gather in all but the last */
 };
-
-struct collective_algorithm;
 
 struct collective {
     enum collective_kind kind;

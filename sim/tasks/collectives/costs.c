@@ -67,6 +67,10 @@ struct script collective_script(const struct collective *collective, const struc
     struct script script = {arena, platform};
     if (collective->member_count < 2)
         return script;
+    if (collective->overheads && collective->overheads->dimensions.count > 1) {
+        describe_by_dimension(collective, &script);
+        return script;
+    }
     collective_algorithm_on(collective, platform)->describe(collective, &script);
     if (platform->library)
         add_library_costs(collective, &script);

@@ -53,7 +53,7 @@ double collective_estimate_s(const struct collective *collective, const struct p
             load_add(load, collective->members[stream->from], collective->members[stream->to],
                      stream_bytes(stream, stream->message_count));
             const struct route *route = member_route(collective, platform, stream->from, stream->to);
-            const double each_s = message_delay_s(&script, route);
+            const double each_s = message_delay_s(&script, stream, route);
             delay_s = fmax(delay_s, starts[i].lead_s + (stream->message_count - 1) * each_s +
                                         (each_s - route->latency_s));
         }
@@ -70,7 +70,8 @@ double collective_add_load(const struct collective *collective, const struct pla
     double delay_s = 0;
     EACH (stream, script.streams) {
         const struct route *route = member_route(collective, platform, stream->from, stream->to);
-        delay_s = fmax(delay_s, stream->message_count * message_delay_s(&script, route) - route->latency_s);
+        delay_s =
+            fmax(delay_s, stream->message_count * message_delay_s(&script, stream, route) - route->latency_s);
     }
     return delay_s + script.tail_s;
 }

@@ -50,3 +50,14 @@ void describe_ring(const struct collective *collective, struct script *script)
     else
         ring_add(script, &(struct ring){collective->kind, NULL, collective->member_count, collective->bytes});
 }
+
+/* An all-to-all in which each piece is passed from neighbour to neighbour, until it has arrived. */
+void describe_relay(const struct collective *collective, struct script *script)
+{
+    const int count = collective->member_count;
+    for (int place = 0; place < count; place++) {
+        script_add_stream(script, (struct stream){place, (place + 1) % count, count * (count - 1) / 2,
+                                                  collective->bytes, count, place});
+        script_wait(script, (place + count - 1) % count, 0, 1);
+    }
+}

@@ -74,7 +74,8 @@ int64_t stream_bytes(const struct stream *stream, int count)
 double stream_alone_s(const struct script *script, const struct stream *stream, int count,
                       const struct route *route)
 {
-    return count * message_delay_s(script, route) + (double)stream_bytes(stream, count) / route->bytes_per_s;
+    return count * message_delay_s(script, stream, route) +
+           (double)stream_bytes(stream, count) / route->bytes_per_s;
 }
 
 void script_add_load(const struct collective *collective, const struct script *script, struct load *load)

@@ -16,6 +16,7 @@ struct stream {
     int64_t buffer_bytes;
     int pieces, first_piece;
     bool backwards;
+    double pause_s; /* each message first waits this long, even to its own member */
 };
 
 /* Message k of `after` waits until (head + k x stride) messages of `before` have arrived, or all of them.
@@ -40,9 +41,11 @@ struct script {
 };
 
 /* Returns how long a message waits before its bytes flow. */
-static inline double message_delay_s(const struct script *script, const struct route *route)
+static inline double message_delay_s(const struct script *script, const struct stream *stream,
+                                     const struct route *route)
 {
-    return route->hop_count == 0 ? 0 : (1 + script->extra_latencies) * route->latency_s + script->pause_s;
+    return stream->pause_s +
+           (route->hop_count == 0 ? 0 : (1 + script->extra_latencies) * route->latency_s + script->pause_s);
 }
 
 /* Adds an algorithm's streams to the script. The collective has two members or more. */
@@ -65,11 +68,17 @@ static inline bool algorithm_does(const struct collective_algorithm *algorithm, 
 
 /* The algorithms. Each has a file of its own in this folder. */
 script_writer describe_ring, describe_direct, describe_tree, describe_halving_doubling, describe_hierarchical,
-    describe_rings, describe_nccl, describe_auto;
+    describe_rings, describe_nccl, describe_relay, describe_auto;
 
 /* Makes the script of a collective, which must pass collective_check. With one member the script is empty. */
 struct script collective_script(const struct collective *collective, const struct platform *platform,
                                 struct arena *arena);
+
+/* Writes a collective whose overheads list several dimensions, with all its costs. */
+script_writer describe_by_dimension;
+
+/* Returns how many streams that takes, at most. */
+double by_dimension_stream_count(const struct collective *collective);
 
 /* Adds a stream, and returns its index. */
 int script_add_stream(struct script *script, struct stream stream);

@@ -6,7 +6,7 @@
 #include "sim/base/number.h"
 #include "sim/io/file.h"
 #include "sim/workload/file/outline.h"
-#include "sim/workload/operators/builder.h"
+#include "sim/workload/file/types.h"
 #include "sim/workload/readers/readers.h"
 #include "sim/workload/workload.h"
 
@@ -14,11 +14,14 @@ struct header {
     const char *name;
     const char *dtype;
     struct outline_source source;
+    const struct setting *read_later;
 };
 
 static const struct key header_keys[] = {
     {"name", KEY_TEXT, offsetof(struct header, name)},
     {"dtype", KEY_TEXT, offsetof(struct header, dtype), .fallback = "fp16"},
+    {"weight_dtype", KEY_ANY, offsetof(struct header, read_later)},
+    {"cache_dtype", KEY_ANY, offsetof(struct header, read_later)},
     {"inputs", KEY_GROUPS, offsetof(struct header, source.inputs), .required = true},
     {"weights", KEY_GROUPS, offsetof(struct header, source.weights)},
     {"blocks", KEY_GROUP, offsetof(struct header, source.blocks)},
@@ -30,11 +33,16 @@ static const struct key header_keys[] = {
 struct declaration {
     const char *name;
     integer_list shape;
+    bool is_batched;
+    const struct setting *read_later;
 };
 
 static const struct key declaration_keys[] = {
     {"name", KEY_TEXT, offsetof(struct declaration, name), .required = true},
     {"shape", KEY_INTEGERS, offsetof(struct declaration, shape), .required = true},
+    {"batched", KEY_BOOL, offsetof(struct declaration, is_batched)},
+    {"dtype", KEY_ANY, offsetof(struct declaration, read_later)},
+    {"scale_bits", KEY_ANY, offsetof(struct declaration, read_later)},
     {0},
 };
 
@@ -47,11 +55,15 @@ struct reader {
 };
 
 static bool read_shape(const struct layer_builder *builder, const struct outline_node *node,
-                       struct shape *shape)
+                       struct shape *shape, bool *is_batched)
 {
-    struct declaration declared = {0};
+    struct declaration declared = {.is_batched = node->kind == OUTLINE_INPUT};
     if (!keys_read(node->setting, declaration_keys, &declared, builder->arena, builder->error))
         return false;
+    *is_batched = declared.is_batched;
+    if (declared.is_batched ? node->kind != OUTLINE_INPUT : builder->workload->tensors.count == 0)
+        return FAIL_AT(builder->error, setting_place(node->setting, "batched"),
+                       "the first input has the batch, and a weight has none; leave `batched` out");
     struct place place = setting_place(node->setting, "shape");
     if (declared.shape.count < 1 || declared.shape.count > MAX_RANK)
         return FAIL_AT(builder->error, place, "the shape of \"%s\" has %d axes; write 1 to %d", node->name,
@@ -72,15 +84,17 @@ static bool add_declared(struct reader *reader, const struct outline_node *node)
     bool is_input = node->kind == OUTLINE_INPUT;
     struct tensor tensor = {
         .name = node->name, .kind = is_input ? TENSOR_INPUT : TENSOR_WEIGHT, .producer = NONE};
-    if (!read_shape(builder, node, &tensor.shape))
+    bool is_batched = false;
+    if (!read_shape(builder, node, &tensor.shape, &is_batched))
         return false;
     if (builder->workload->tensors.count == 0) {
         builder->file_batch = tensor.shape.sizes[0];
         builder->workload->batch = reader->batch > 0 ? reader->batch : builder->file_batch;
     }
-    if (is_input && reader->batch > 0)
+    if (is_batched && reader->batch > 0)
         tensor.shape.sizes[0] = reader->batch;
-    return builder_add_tensor(builder, tensor, NONE, setting_place(node->setting, "shape"));
+    return builder_add_tensor(builder, tensor, NONE, setting_place(node->setting, "shape")) &&
+           types_read_declared(builder, node->setting);
 }
 
 static bool check_input_count(const struct layer_builder *builder, const struct operation *operation,
@@ -162,7 +176,7 @@ static bool add_layer(struct reader *reader, const struct outline_node *node, st
     gather_sources(reader, node);
     if (!check_input_count(builder, operation, node->from.count) ||
         (strcmp(operation->name, "measured") != 0 && !check_sources_have_shapes(builder)) ||
-        !operation->build(builder) || !count_macs(builder))
+        !operation->build(builder) || !types_read_layer(builder) || !count_macs(builder))
         return false;
     append_layer(builder->workload, layer, builder->arena);
     return true;
@@ -224,7 +238,7 @@ static void mark_outputs(const struct reader *reader)
 
 /* MACs multiply a layer's first two operands, directly or through views, and a third is a bias. In a layer of
  * experts the second is the router's choice, and the weight is the third. */
-static void count_weights(struct workload *workload, struct arena *arena)
+static const bool *find_multiplied(const struct workload *workload, struct arena *arena)
 {
     bool *multiplied = NEW_ARRAY(arena, bool, workload->tensors.count);
     for (int i = workload->layers.count - 1; i >= 0; i--) {
@@ -234,6 +248,11 @@ static void count_weights(struct workload *workload, struct arena *arena)
         if (layer->work == WORK_MACS || (layer->work == WORK_VIEW && multiplied[layer->output.tensor]))
             multiplied[layer->inputs.items[0].tensor] = true;
     }
+    return multiplied;
+}
+
+static void count_weights(struct workload *workload, const bool *multiplied)
+{
     for (int i = 0; i < workload->tensors.count; i++) {
         const struct tensor *tensor = &workload->tensors.items[i];
         if (tensor->kind != TENSOR_WEIGHT || tensor->is_state)
@@ -296,7 +315,10 @@ struct workload *workload_from_settings(const struct setting *root, const struct
         return NULL;
     }
     mark_outputs(&reader);
-    count_weights(workload, arena);
+    const bool *multiplied = find_multiplied(workload, arena);
+    if (!types_read_defaults(&reader.builder, root, multiplied))
+        return NULL;
+    count_weights(workload, multiplied);
     mark_gradients(workload);
     workload->settings = root;
     workload->until = reader.until ? arena_text(arena, reader.until) : NULL;
@@ -306,9 +328,12 @@ struct workload *workload_from_settings(const struct setting *root, const struct
 struct workload *workload_at_batch(const struct workload *workload, int64_t batch, struct arena *arena,
                                    struct error *error)
 {
-    return workload_from_settings(workload->settings,
-                                  &(struct workload_options){batch, workload->dtype->name, workload->until},
-                                  arena, error);
+    struct workload *scaled = workload_from_settings(
+        workload->settings, &(struct workload_options){batch, workload->dtype->name, workload->until}, arena,
+        error);
+    if (scaled)
+        scaled->notes = workload->notes;
+    return scaled;
 }
 
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,
@@ -318,9 +343,11 @@ struct workload *workload_read(const char *path, const struct workload_options *
                                       .options = options ? *options : (struct workload_options){0},
                                       .arena = arena,
                                       .error = error};
-    const struct setting *root = translate_workload(&translation);
-    struct workload *workload = root ? workload_from_settings(root, options, arena, error) : NULL;
+    struct setting *root = translate_workload(&translation);
+    if (!root || !types_apply_options(root, &translation.options, &translation.notes, arena, error))
+        return NULL;
+    struct workload *workload = workload_from_settings(root, options, arena, error);
     if (workload)
-        workload->note = translation.note;
+        workload->notes = translation.notes;
     return workload;
 }

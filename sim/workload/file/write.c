@@ -5,7 +5,8 @@
 static void set_batch(struct setting *input, int64_t batch)
 {
     const struct setting *shape = setting_find(input, "shape");
-    if (shape && shape->children.count > 0)
+    const struct setting *batched = setting_find(input, "batched");
+    if (shape && shape->children.count > 0 && (!batched || batched->truth))
         shape->children.items[0]->integer = batch;
 }
 

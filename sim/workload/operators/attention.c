@@ -9,11 +9,15 @@ enum { MOST_LEADING = 3 };
 
 struct fused {
     bool causal;
+    bool latent; /* the values are a part of the keys, so only those are cached */
+    bool sinks;
     int64_t window, cached;
 };
 
 static const struct key attention_keys[] = {
     {"causal", KEY_BOOL, offsetof(struct fused, causal)},
+    {"latent", KEY_BOOL, offsetof(struct fused, latent)},
+    {"sinks", KEY_BOOL, offsetof(struct fused, sinks)},
     {"window", KEY_WHOLE, offsetof(struct fused, window)},
     {"cached", KEY_WHOLE, offsetof(struct fused, cached)},
     {0},
@@ -122,8 +126,11 @@ bool build_attention(struct layer_builder *builder)
     add_input(builder, QUERY, axis_following(rows));
     add_input(builder, KEY, new_rows);
     add_input(builder, VALUE, new_rows);
-    if (attention.cached > 0 && (!builder_add_cache(builder, "keys", KEY, rows, attention.cached) ||
-                                 !builder_add_cache(builder, "values", VALUE, rows, attention.cached)))
+    if (attention.cached > 0 &&
+        (!builder_add_cache(builder, "keys", KEY, rows, attention.cached) ||
+         (!attention.latent && !builder_add_cache(builder, "values", VALUE, rows, attention.cached))))
+        return false;
+    if (attention.sinks && !builder_add_sinks(builder, query->rank))
         return false;
     const int64_t channels = query->sizes[rows + 1];
     const int64_t factors[] = {shape_elements(query) / channels, reach,

@@ -21,10 +21,16 @@ void builder_refuse(const struct layer_builder *builder, const char *key, const 
 
 bool builder_read_keys(const struct layer_builder *builder, const struct key *keys, void *fields)
 {
-    /* These keys were already read when the blocks were expanded. */
-    static const struct key common_keys[] = {{"name", KEY_ANY},          {"op", KEY_ANY},
-                                             {"from", KEY_ANY},          {"when", KEY_ANY},
-                                             {"share_weights", KEY_ANY}, {0}};
+    /* These keys are read when the blocks are expanded, or by types.c. */
+    static const struct key common_keys[] = {{"name", KEY_ANY},
+                                             {"op", KEY_ANY},
+                                             {"from", KEY_ANY},
+                                             {"when", KEY_ANY},
+                                             {"share_weights", KEY_ANY},
+                                             {"weight_dtype", KEY_ANY},
+                                             {"scale_bits", KEY_ANY},
+                                             {"product_dtype", KEY_ANY},
+                                             {0}};
     const struct setting *ignored = NULL;
     const struct key_target targets[] = {{common_keys, (void *)&ignored}, {keys, fields}};
     return keys_read_several(builder->setting, targets, keys ? 2 : 1, builder->arena, builder->error);
@@ -95,6 +101,18 @@ struct axis *builder_add_input(struct layer_builder *builder, const struct shape
     return axes;
 }
 
+bool builder_size_tensor(struct layer_builder *builder, struct tensor *tensor, int64_t bytes,
+                         struct place place)
+{
+    if (bytes > MOST_TOTAL_BYTES - builder->total_bytes)
+        return FAIL_AT(builder->error, place,
+                       "with \"%s\" the network is too large; keep its tensors to 2^60 bytes in all",
+                       tensor->name);
+    tensor->bytes = bytes;
+    builder->total_bytes += bytes;
+    return true;
+}
+
 bool builder_add_tensor(struct layer_builder *builder, struct tensor tensor, int64_t stated_bytes,
                         struct place place)
 {
@@ -104,13 +122,9 @@ bool builder_add_tensor(struct layer_builder *builder, struct tensor tensor, int
             tensor.elements > MOST_ELEMENTS)
             return FAIL_AT(builder->error, place, "\"%s\" %s is too large; keep a tensor to 2^56 elements",
                            tensor.name, shape_text(&tensor.shape, builder->arena));
-    tensor.bytes =
-        stated_bytes == NONE ? divide_up(tensor.elements * builder->workload->dtype->bits, 8) : stated_bytes;
-    if (tensor.bytes > MOST_TOTAL_BYTES - builder->total_bytes)
-        return FAIL_AT(builder->error, place,
-                       "with \"%s\" the network is too large; keep its tensors to 2^60 bytes in all",
-                       tensor.name);
-    builder->total_bytes += tensor.bytes;
+    const int64_t usual_bytes = divide_up(tensor.elements * builder->workload->dtype->bits, 8);
+    if (!builder_size_tensor(builder, &tensor, stated_bytes == NONE ? usual_bytes : stated_bytes, place))
+        return false;
     PUSH(builder->arena, &builder->workload->tensors, tensor);
     return true;
 }
@@ -167,6 +181,14 @@ bool builder_add_weight_operand(struct layer_builder *builder, const char *part,
 {
     struct operand weight = {NONE, *shape, COPY_ARRAY(builder->arena, struct axis, axes, shape->rank)};
     return attach_weight(builder, part, weight, NONE);
+}
+
+bool builder_add_sinks(struct layer_builder *builder, int rank)
+{
+    static const int heads[MAX_RANK] = {1, 2, 3, 4, 5, 6, 7};
+    return rank > 3 ? builder_add_weight(builder, "sinks", heads, rank - 3)
+                    : REFUSE(builder, "sinks", "%s has no axis of heads; leave `sinks` out",
+                             builder_input_text(builder, 0));
 }
 
 bool builder_add_cache(struct layer_builder *builder, const char *part, int input, int axis, int64_t length)

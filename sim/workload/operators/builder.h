@@ -84,6 +84,10 @@ bool builder_add_output(struct layer_builder *builder, const int *dimensions, in
 bool builder_add_weight_operand(struct layer_builder *builder, const char *part, const struct shape *shape,
                                 const struct axis *axes);
 
+/* Adds attention's sinks, a weight for each head. The heads are the axes of queries or scores between the
+ * first and the last two. */
+bool builder_add_sinks(struct layer_builder *builder, int rank);
+
 /* Adds a cache, which holds the `length` indices of `axis` that precede an input and is read as the input
  * is. */
 bool builder_add_cache(struct layer_builder *builder, const char *part, int input, int axis, int64_t length);
@@ -100,6 +104,10 @@ bool builder_add_opaque_output(struct layer_builder *builder, int64_t bytes);
 
 /* Adds a weight of a stated size, which every tile reads whole. */
 bool builder_add_opaque_weight(struct layer_builder *builder, int64_t bytes);
+
+/* Sets the tensor's bytes, and counts them against the limit for all tensors. */
+bool builder_size_tensor(struct layer_builder *builder, struct tensor *tensor, int64_t bytes,
+                         struct place place);
 
 /* Sizes the tensor and adds it to the workload. `stated_bytes` is NONE where the data type decides. */
 bool builder_add_tensor(struct layer_builder *builder, struct tensor tensor, int64_t stated_bytes,

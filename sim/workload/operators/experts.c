@@ -9,13 +9,14 @@ enum { N, S, COUT, E, CIN, P };
 
 struct experts {
     int64_t inner, top;
-    bool gated;
+    bool gated, bias;
 };
 
 static const struct key experts_keys[] = {
     {"inner", KEY_COUNT, offsetof(struct experts, inner), .required = true},
     {"top", KEY_COUNT, offsetof(struct experts, top), .required = true},
     {"gated", KEY_BOOL, offsetof(struct experts, gated)},
+    {"bias", KEY_BOOL, offsetof(struct experts, bias)},
     {0},
 };
 
@@ -25,6 +26,14 @@ static void add_input(struct layer_builder *builder, const struct shape *shape)
     axes[0] = axis_following(N);
     axes[1] = axis_following(S);
     axes[2] = axis_whole(shape->sizes[2]);
+}
+
+static bool add_biases(struct layer_builder *builder, bool is_gated)
+{
+    static const int inner[] = {E, CIN};
+    return builder_add_weight(builder, "bias", inner, 2) &&
+           (!is_gated || builder_add_weight(builder, "gate_bias", inner, 2)) &&
+           builder_add_weight(builder, "out_bias", (const int[]){E, COUT}, 2);
 }
 
 bool build_experts(struct layer_builder *builder)
@@ -56,5 +65,6 @@ bool build_experts(struct layer_builder *builder)
     const int64_t factors[] = {shape_elements(tokens), experts.top, experts.inner, matrices};
     return builder_count_macs(builder, factors, LENGTH(factors)) &&
            builder_add_weight(builder, "weight", (const int[]){E, P, COUT, CIN}, 4) &&
+           (!experts.bias || add_biases(builder, experts.gated)) &&
            builder_add_output(builder, (const int[]){N, S, COUT}, 3);
 }

@@ -25,7 +25,17 @@ static const struct key norm_keys[] = {
     {0},
 };
 
-static const struct key softmax_keys[] = {{"axis", KEY_ANY}, {0}};
+struct softmax {
+    const struct setting *axis;
+    bool sinks;
+};
+
+static const struct key softmax_keys[] = {
+    {"axis", KEY_ANY, offsetof(struct softmax, axis)},
+    {"sinks", KEY_BOOL, offsetof(struct softmax, sinks)},
+    {0},
+};
+
 static const struct key lrn_keys[] = {{"size", KEY_COUNT, .required = true}, {0}};
 
 static bool add_weights(struct layer_builder *builder, const struct norm *norm, const int *dimensions,
@@ -124,14 +134,14 @@ bool build_lrn(struct layer_builder *builder)
 bool build_softmax(struct layer_builder *builder)
 {
     const struct shape *input = &builder->shapes[0];
-    const struct setting *written = NULL;
+    struct softmax softmax = {0};
     int axis = 0;
-    if (!builder_read_keys(builder, softmax_keys, (void *)&written) ||
-        !builder_read_axis(builder, written, -1, input->rank, &axis))
+    if (!builder_read_keys(builder, softmax_keys, &softmax) ||
+        !builder_read_axis(builder, softmax.axis, -1, input->rank, &axis))
         return false;
     builder->layer->statistic_count = 2;
     builder_start_nest(builder, WORK_VECTOR, input);
     builder->layer->dimensions[axis].kind = DIMENSION_NORMALISED;
     builder_add_input(builder, input);
-    return builder_add_whole_output(builder);
+    return (!softmax.sinks || builder_add_sinks(builder, input->rank)) && builder_add_whole_output(builder);
 }

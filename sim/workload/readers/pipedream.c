@@ -279,14 +279,16 @@ static bool choose_batch(struct profile *profile, struct translation *translatio
         return FAIL_AT(profile->error, (struct place){translation->path, 0},
                        "the profile does not show its batch, so it cannot be scaled to another; add " OPTION(
                            "profile_batch") " N, the batch at which it was measured");
-    translation->note = inferred == 0
-                            ? "The profile does not show its batch, so all of it counts as one sample, which "
-                              "cannot be cut; " OPTION("profile_batch") " N states it."
-                            : arena_printf(translation->arena,
-                                           "The profile is taken to be of a batch of %" PRId64
-                                           ", from the sizes of its input and its "
-                                           "last Linear; " OPTION("profile_batch") " N states another.",
-                                           inferred);
+    if (inferred == 0)
+        notes_add(&translation->notes, translation->arena,
+                  "The profile does not show its batch, so all of it counts as one sample, which cannot be "
+                  "cut; " OPTION("profile_batch") " N states it.");
+    else
+        notes_add(&translation->notes, translation->arena,
+                  "The profile is taken to be of a batch of %" PRId64
+                  ", from the sizes of its input and its last Linear; " OPTION(
+                      "profile_batch") " N states another.",
+                  inferred);
     return true;
 }
 

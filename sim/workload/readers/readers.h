@@ -10,7 +10,7 @@ struct translation {
     const char *path;
     struct workload_options options;
     struct file_text text; /* the whole file, decoded; only for a format that `is_text` */
-    const char *note;      /* a format may say here what it had to assume */
+    name_list notes;       /* in `arena` */
     struct arena *arena;
     struct error *error;
 };

@@ -248,21 +248,17 @@ static void add_row(struct network *network, int index)
         add_window(layer, row, source.map, network->arena);
 }
 
-static const char *note_of(const struct network *network, const struct csv_table *table)
+static void add_notes(const struct network *network, const struct csv_table *table, name_list *notes)
 {
-    bool is_sparse = false;
-    EACH (row, network->rows)
-        is_sparse |= row->sparsity && strcmp(row->sparsity, "1:1") != 0;
-    const int_list titles = table->title_lines;
-    return arena_printf(
-        network->arena,
+    notes_add(
+        notes, network->arena,
         "A SCALE-Sim table states no connections. Rows that read an earlier row that fits: %d; an input of "
-        "their own: %d.%s%s",
-        network->rows.count - network->inputs->children.count, network->inputs->children.count,
-        is_sparse ? " Sparsity is ignored." : "",
-        titles.count == 0 ? ""
-                          : arena_printf(network->arena, " Rows skipped as titles: %d, from line %d.",
-                                         titles.count, titles.items[0]));
+        "their own: %d.",
+        network->rows.count - network->inputs->children.count, network->inputs->children.count);
+    EACH (row, network->rows)
+        if (row->sparsity && strcmp(row->sparsity, "1:1") != 0)
+            notes_add(notes, network->arena, "Sparsity is ignored.");
+    notes_add_all(notes, table->notes, network->arena);
 }
 
 static struct setting *translate(struct translation *translation)
@@ -282,7 +278,7 @@ static struct setting *translate(struct translation *translation)
     network.layers = setting_add(root, "layers", SETTING_LIST, arena);
     for (int i = 0; i < network.rows.count; i++)
         add_row(&network, i);
-    translation->note = note_of(&network, table);
+    add_notes(&network, table, &translation->notes);
     return root;
 }
 

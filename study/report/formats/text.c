@@ -62,4 +62,7 @@ void text_print(const struct report *report, FILE *stream)
         else if (paragraph->line)
             fprintf(stream, "%s\n", text_printable(paragraph->line, report->arena));
     }
+    EACH (note, report->notes)
+        fprintf(stream, "%sNote: %s\n", note == report->notes.items ? "\n" : "",
+                text_printable(*note, report->arena));
 }

@@ -59,11 +59,7 @@ void view_calibration(struct report *report, const struct calibration *calibrati
     struct record *timings = record_list(report->data, "timings");
     EACH (timing, calibration->timings)
         record_timing(record_object(timings, NULL), timing);
-    record_notes(report->data, calibration->notes);
-    if (calibration->notes.count > 0)
-        report_blank_line(report);
-    EACH (note, calibration->notes)
-        report_line(report, "%s", request_spell(*note, report->arena));
+    report_notes(report, calibration->notes);
 }
 
 /* The command line leaves out what does not bear on the fit. */

@@ -49,4 +49,5 @@ void view_comparison(struct report *report, const struct problem *problem, compa
                                                             : "");
     }
     report_spaced_table(report, (struct table_view){table});
+    report_notes(report, problem_notes(problem, report->arena));
 }

@@ -31,10 +31,3 @@ double contention_share(const struct metrics *metrics)
 {
     return metrics->latency_s == 0 ? 0 : 1 - metrics->latency_no_contention_s / metrics->latency_s;
 }
-
-void record_notes(struct record *record, name_list notes)
-{
-    struct record *list = record_list(record, "notes");
-    EACH (note, notes)
-        record_text(list, NULL, NULL, request_spell(*note, record->arena));
-}

@@ -16,6 +16,3 @@ struct entry *record_metric_column(struct record *row, const char *key, const st
 
 /* The share of the latency that would go if every flow had its route to itself. */
 double contention_share(const struct metrics *metrics);
-
-/* Adds "notes". Each is a sentence, and may mention an OPTION. */
-void record_notes(struct record *record, name_list notes);

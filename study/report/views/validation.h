@@ -9,6 +9,7 @@ struct validation {
     run_list runs;
     const struct forecast *forecasts;
     const struct stack_fit *fit; /* or NULL */
+    name_list notes;
 };
 
 /* Returns the table of runs, which is also the CSV. */

@@ -101,3 +101,36 @@ TEST(headings_are_counted_in_bytes_as_saved)
     ck_assert_int_eq(csv_count_headings((struct file_text){wide, sizeof wide - 1}, columns, test_arena()), 2);
     ck_assert_int_eq(csv_count_headings((struct file_text){"time = 1;", 9}, columns, test_arena()), 0);
 }
+
+static const struct {
+    const char *rows;
+    int row_count;
+    const char *note;
+} totals[] = {
+    {"a,1,2\nb,3,4\nTotal:,4,6\n", 2, "t.csv:4: the row \"Total:\" is a total"},
+    {"a,1,2\nSubtotal,1,2\nb,3,4\n", 2, "t.csv:3: the row \"Subtotal\" is a total"},
+    {"a,1,2\nb,3,4\nSumme,4,6\n", 2, "\"Summe\" is a total"},
+    {"a,1,2\nb,3,4\nsum,4,7\n", 3, ""},
+    {"a,1,2\nb,3,4\nconv3,4,6\n", 3, ""},
+};
+
+TEST_LOOP(a_total_is_no_row, LENGTH(totals))
+{
+    struct sample sample;
+    struct error error = {0};
+    const struct csv_table *table =
+        read_all(arena_printf(test_arena(), "name,bytes,time_ms\n%s", totals[_i].rows), &sample, &error);
+    ASSERT_OK(table, error);
+    ck_assert_int_eq(table->rows.count, totals[_i].row_count);
+    ck_assert_int_eq(table->notes.count, *totals[_i].note != '\0');
+    ASSERT_CONTAINS(notes_text(table->notes), totals[_i].note);
+}
+
+TEST(columns_that_are_not_used_are_named)
+{
+    struct sample sample;
+    struct error error = {0};
+    const struct csv_table *table = read_all("bytes,Sparsity,time_s,Who\n1,2:4,3,me\n", &sample, &error);
+    ASSERT_OK(table, error);
+    ASSERT_CONTAINS(notes_text(table->notes), "the columns \"Sparsity\", \"Who\" are not used");
+}

@@ -17,6 +17,12 @@ TEST(libconfig_traps_are_cured)
     ck_assert_int_eq(mixed->children.items[2]->place.line, 3);
 }
 
+TEST(a_backslash_that_escapes_nothing_stays)
+{
+    const struct setting *root = test_settings("a = \"data\\gemm\\\\x\\x41\\t\\\"\";");
+    ck_assert_str_eq(setting_find(root, "a")->text, "data\\gemm\\xA\t\"");
+}
+
 TEST(a_real_may_be_written_in_any_of_its_forms)
 {
     static const double reals[] = {2, 0.5, -0.25, 1000, 0.015, 250};

@@ -156,6 +156,21 @@ TEST(energy_is_given_where_power_is)
 }
 END_TEST
 
+TEST(accelerators_that_state_no_power_are_named)
+{
+    program_write_samples();
+    test_file("mixed.cfg",
+              "designs = ({ name = \"known\"; model = \"roofline\"; peak = \"2GFLOP/s\"; power = \"1W\"; },\n"
+              "  { name = \"silent\"; model = \"roofline\"; peak = \"2GFLOP/s\"; });\n"
+              "accelerators = ({ name = \"left\"; memory = \"1MB\"; design = \"known\"; },\n"
+              "  { name = \"right\"; memory = \"1MB\"; design = \"silent\"; });\n"
+              "links = ({ ends = [\"left\", \"right\"]; bandwidth = \"1GB/s\"; });\n");
+    const char *note = text_at(program_json("simulate -p mixed.cfg -w chain.cfg -m rows.cfg"), "notes.0");
+    ASSERT_CONTAINS(note, "right");
+    ASSERT_CONTAINS(note, "states no power, and counts as 0 W");
+}
+END_TEST
+
 TEST(a_huge_replay_leaves_the_path_out)
 {
     write_star();

@@ -1,78 +1,6 @@
-/* Reading timings of collectives, and fitting a platform to them. */
+/* Fitting a platform to timings of collectives. */
 #include "sim/base/text.h"
-#include "study/calibration/collective_timings.h"
 #include "tests/support/program.h"
-
-#define RANKS                                         \
-    "# Using devices\n"                               \
-    "#  Rank 0 Pid 1 on left device 0 [0x07] A100\n"  \
-    "#  Rank 1 Pid 1 on left device 1 [0x0a] A100\n"  \
-    "#  Rank 2 Pid 2 on right device 0 [0x07] A100\n" \
-    "#  Rank 3 Pid 2 on right device 1 [0x0a] A100\n"
-#define OLD_HEADINGS "# size count type redop time algbw busbw error\n"
-#define NEW_HEADINGS "# size count type redop root time algbw busbw #wrong\n"
-
-static collective_timing_list read_timings(const char *name, const char *text, struct error *error)
-{
-    collective_timing_list timings = {0};
-    const bool is_read =
-        collective_timings_read(test_file(name, text), "a100", &timings, test_arena(), error);
-    return is_read ? timings : (collective_timing_list){0};
-}
-
-TEST(a_log_is_known_by_its_content_and_last_by_its_name)
-{
-    /* On four GPUs, the bus carries 1.5 times the buffer in an all-reduce and 0.75 in the others. */
-    static const struct {
-        const char *name, *text;
-        enum collective_kind kind;
-    } logs[] = {
-        {"a", RANKS OLD_HEADINGS "NCCL INFO\n8000 2000 float sum 2.0 4.00 6.00 N/A\n", COLLECTIVE_ALL_REDUCE},
-        {"b", RANKS NEW_HEADINGS "\033[32m8000\u00a0500\tfloat sum -1 2.0 4.00 3.00\033[0m 0\n",
-         COLLECTIVE_REDUCE_SCATTER},
-        {"c", RANKS OLD_HEADINGS "8000 500 float 2.0 4.00 3.00 N/A\n", COLLECTIVE_ALL_TO_ALL},
-        {"d", RANKS "# size count type time algbw busbw\n8000 500 float 2.0 4.00 3.00\n",
-         COLLECTIVE_ALL_GATHER},
-        {"AllToAll.log", RANKS NEW_HEADINGS "8000 500 float none -1 2.0 4.00 3.00 0\n",
-         COLLECTIVE_ALL_TO_ALL},
-        {"alltoall",
-         "# Collective test starting: all_gather_perf\n" RANKS NEW_HEADINGS
-         "8000 500 float none -1 2.0 4.00 3.00 0\n",
-         COLLECTIVE_ALL_GATHER},
-        {"e",
-         "gpu;collective;gpus;nodes;bytes;time "
-         "(ms)\nH100;broadcast;2;1;8;1\nA100;ReduceScatter;4;2;8000;0,002\n",
-         COLLECTIVE_REDUCE_SCATTER},
-    };
-    for (int i = 0; i < LENGTH(logs); i++) {
-        struct error error = {0};
-        const collective_timing_list timings = read_timings(logs[i].name, logs[i].text, &error);
-        ASSERT_OK(timings.count == 1, error);
-        const struct collective_timing *timing = timings.items;
-        ck_assert_int_eq(timing->kind, logs[i].kind);
-        ck_assert(timing->gpus == 4 && timing->nodes == 2 && timing->bytes == 8000);
-        ASSERT_NEAR(timing->time_s, 2e-6);
-    }
-}
-
-TEST(timings_that_make_no_sense_are_refused_at_their_line)
-{
-    static const char *const refusals[][2] = {
-        {RANKS NEW_HEADINGS "8000 500 float none -1 2.0 4.00 3.00 0\n", ":7: the log does not show which"},
-        {RANKS NEW_HEADINGS "8000 500 float sum -1 2.\n", ":7: the row is cut short"},
-        {"# Using devices\n" OLD_HEADINGS "8000 2000 float sum 2.0 4.00 6.00\n", ":3: no \"Rank\" lines"},
-        {"collective,gpus,bytes,time_us\nsendrecv,2,8,1\n", ":2: \"sendrecv\" is no collective"},
-        {"collective,gpus,bytes,time_us\nall_reduce,2,8,0\n", ":2: no collective takes"},
-        {"collective,gpus,bytes,time_us\nall_reduce,99999,8,1\n", ":2: this is too large"},
-        {"collective,gpus,nodes,bytes,time_us\nall_reduce,3,2,8,1\n", ":2: the GPUs are not spread evenly"},
-        {"collective,gpus,gpu,bytes,time_us\nall_reduce,2,H100,8,1\n", "--rows"},
-    };
-    for (int i = 0; i < LENGTH(refusals); i++) {
-        struct error error = {0};
-        ck_assert_int_eq(read_timings("timings", refusals[i][0], &error).count, 0);
-        ASSERT_CONTAINS(message_of(&error), refusals[i][1]);
-    }
-}
 
 /* All-gathers by the manual's formula: a launch of 20 us, steps of 2 us, 0.6 of 10 GB/s, a ramp of 30 us and
  * copies at 50 GB/s. Those on four GPUs are made `factor` times as long. */
@@ -114,4 +42,24 @@ TEST(what_is_held_out_must_be_there_and_leave_something)
     program_refuses("calibrate -p box.cfg times.csv --hold-out 3", 2, "no timing is on \"3\" GPUs");
     program_refuses("calibrate -p box.cfg times.csv --hold-out 2,4,8", 2, "no timing is left");
     program_refuses("calibrate times.csv", 2, "name it with -p");
+}
+
+TEST(a_slow_network_is_fitted_as_that_and_the_rest_stays)
+{
+    /* Each of two GPUs sends half the buffer, at a tenth of the link's 10 GB/s. */
+    write_samples(1);
+    test_file("times.csv", "collective,gpus,bytes,time_us\nall_gather,2,2000000,1000\n"
+                           "all_gather,2,20000000,10000\nall_gather,2,200000000,100000\n");
+    const json_t *result = program_json("calibrate -p box.cfg times.csv");
+    ck_assert_double_eq_tol(
+        json_number_value(json_object_get(json_at(result, "parameters"), "link.efficiency")), 0.1, 0.002);
+    ASSERT_CONTAINS(text_at(result, "notes.0"), "stay as in the platform: copy_bandwidth");
+}
+
+TEST(a_poor_fit_is_a_warning)
+{
+    write_samples(10);
+    ASSERT_CONTAINS(program_text("calibrate -p box.cfg times.csv"), "Warning: the fit is poor");
+    write_samples(1);
+    ck_assert_ptr_null(strstr(program_text("calibrate -p box.cfg times.csv"), "Warning"));
 }

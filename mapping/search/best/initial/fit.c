@@ -17,7 +17,7 @@
 #include "sim/base/heap.h"
 #include "sim/base/number.h"
 
-enum { MOST_RESERVES = 4, BISECTIONS = 3, MOST_FITTED = 2 };
+enum { MOST_RESERVES = 4, BISECTIONS = 3 };
 
 /* A price is what a whole memory of resident weights costs, as a share of the latency when they are free. */
 static const double least_price = 0.03, most_price = 1e5, price_step = 4;
@@ -185,26 +185,69 @@ static bool fits_by_spilling(struct fitter *fitter, struct fitted fitted)
             measured(fitter, spilling(fitter->search, fitted, 1)).footprint.excess_bytes <= 0);
 }
 
+static double estimate_of(const struct fitter *fitter, const struct fitted *fitted)
+{
+    return search_estimate_s(fitter->search, &fitted->solution.selection);
+}
+
+/* Returns what the estimate of a measured mapping's memory lacks. It is negative where that is too high, as
+ * when layers share weights. */
+static int64_t unseen_bytes(const struct fitter *fitter, const struct fitted *fitted)
+{
+    return fitted->footprint.excess_bytes -
+           selection_excess_bytes(fitter->search->estimator, &fitted->solution.selection);
+}
+
+/* `first` fits. If it needs less memory than was reserved, a faster mapping may fit too. Returns the fastest.
+ */
+static struct fitted fastest_with_less_reserve(struct fitter *fitter, struct fitted first)
+{
+    const int64_t reserve_bytes = fitter->pricing.reserve_bytes;
+    struct fitted trial = first;
+    for (int attempt = 0; attempt < MOST_RESERVES && unseen_bytes(fitter, &trial) < reserve_bytes;
+         attempt++) {
+        fitter->pricing.reserve_bytes = unseen_bytes(fitter, &trial);
+        trial = ranked_with_streaming(fitter).items[0];
+        if (estimate_of(fitter, &trial) >= estimate_of(fitter, &first))
+            break;
+        trial = measured(fitter, trial);
+        if (trial.footprint.excess_bytes <= 0)
+            return trial;
+    }
+    return first;
+}
+
+/* `first` fits, and is the first of `ranked`. Returns the fastest that fits, and another if there is one. */
+static fitted_list fitting_beside(struct fitter *fitter, struct fitted first, fitted_list ranked)
+{
+    fitted_list fitting = {0};
+    const struct fitted fastest = fitter->priced.count > 1 ? fastest_with_less_reserve(fitter, first) : first;
+    PUSH(fitter->search->arena, &fitting, fastest);
+    const bool is_faster = estimate_of(fitter, &fastest) < estimate_of(fitter, &first);
+    if (!is_faster && ranked.count == 1)
+        return fitting;
+    const struct fitted next = is_faster ? first : measured(fitter, ranked.items[1]);
+    if (next.footprint.excess_bytes <= 0)
+        PUSH(fitter->search->arena, &fitting, next);
+    return fitting;
+}
+
 /* Returns the mappings that fit without spilling, of which there may be none. */
 static fitted_list fit_weights(struct fitter *fitter)
 {
-    fitted_list fitting = {0};
     for (int attempt = 0; attempt < MOST_RESERVES; attempt++) {
         if (attempt > 0 || fitter->priced.count == 0)
             raise_price_until_weights_fit(fitter);
         const fitted_list ranked = ranked_with_streaming(fitter);
         const struct fitted first = measured(fitter, ranked.items[0]);
         const int64_t estimated_bytes = estimated_excess(fitter, &first.solution);
-        for (int r = 0; first.footprint.excess_bytes <= 0 && r < ranked.count && r < MOST_FITTED; r++) {
-            const struct fitted fitted = r == 0 ? first : measured(fitter, ranked.items[r]);
-            if (fitted.footprint.excess_bytes <= 0)
-                PUSH(fitter->search->arena, &fitting, fitted);
-        }
-        if (fitting.count > 0 || estimated_bytes > 0)
+        if (first.footprint.excess_bytes <= 0)
+            return fitting_beside(fitter, first, ranked);
+        if (estimated_bytes > 0)
             break;
-        fitter->pricing.reserve_bytes += first.footprint.excess_bytes - estimated_bytes;
+        fitter->pricing.reserve_bytes = unseen_bytes(fitter, &first);
     }
-    return fitting;
+    return (fitted_list){0};
 }
 
 static fitted_list fit_by_any_means(struct fitter *fitter)

@@ -21,6 +21,7 @@ enum {
     PATIENCE = 7,
     PATIENCE_WITH_ALTERNATIVES = 2,
     MOST_DESCENTS = 3,
+    RACING_SHARES = 4,
     SAMPLED_MICROBATCHES = 4
 };
 
@@ -37,6 +38,9 @@ static const double least_gain = 1e-6;
 /* An initial mapping is improved if it is within the first factor of the best. A perturbed one, the
  * second. */
 static const double contending = 1.08, hopeless = 1.25;
+
+/* A mapping with more micro-batches races the best if it is within this factor. */
+static const double racing = 1.15;
 
 /* Where branches end together, speeding up one gains nothing until the others follow. So the time by which
  * branches end early counts as a gain, with this weight. */
@@ -194,10 +198,12 @@ static bool run_round(struct search_state *state, const enum perturbation *pertu
     return scored != NULL;
 }
 
-static bool descend(struct search_state *state, int patience, struct error *error)
+/* Stops once no more than `kept` evaluations are left. */
+static bool descend(struct search_state *state, int patience, int64_t kept, struct error *error)
 {
     state->joined = (selection_list){0};
-    for (int idle = 0; idle < patience && !evaluator_is_done(state->search->evaluator);) {
+    for (int idle = 0; idle < patience && !evaluator_is_done(state->search->evaluator) &&
+                       evaluator_evaluations_left(state->search->evaluator) > kept;) {
         bool has_advanced = false;
         if (!run_round(state, NULL, &has_advanced, error))
             return false;
@@ -231,9 +237,37 @@ static bool perturb_incumbent(struct search_state *state, struct error *error)
         if (!run_round(state, &perturbation, &has_moved, error))
             return false;
         if (has_moved && state->score.value <= hopeless * state->incumbent_score.value &&
-            !descend(state, PATIENCE_AFTER_PERTURBATION, error))
+            !descend(state, PATIENCE_AFTER_PERTURBATION, 0, error))
             return false;
         idle = update_incumbent(state) ? 0 : idle + 1;
+    }
+    return true;
+}
+
+/* Micro-batches can be made to overlap in ways that the estimate does not see, so those mappings gain more
+ * from a descent than others. If one with more micro-batches is not far behind the best, both first get a
+ * part of the budget, and are replaced by what they become. */
+static bool race(struct search_state *state, solution_list mappings, struct scored_selection *scored,
+                 struct error *error)
+{
+    int lead = 0;
+    for (int m = 1; m < mappings.count; m++)
+        lead = score_compare(&scored[m].score, &scored[lead].score) < 0 ? m : lead;
+    const int microbatches = search_microbatches(&mappings.items[lead].subproblem->search);
+    int rival = NONE;
+    for (int m = 0; m < mappings.count; m++)
+        if (search_microbatches(&mappings.items[m].subproblem->search) > microbatches &&
+            scored[m].score.value < racing * scored[lead].score.value &&
+            (rival == NONE || scored[m].score.value < scored[rival].score.value))
+            rival = m;
+    const int64_t share = evaluator_evaluations_left(state->search->evaluator) / RACING_SHARES;
+    const int runners[] = {rival, lead};
+    for (int r = 0; rival != NONE && r < LENGTH(runners); r++) {
+        take_up(state, mappings.items[runners[r]], scored[runners[r]].score);
+        if (!descend(state, PATIENCE, evaluator_evaluations_left(state->search->evaluator) - share, error))
+            return false;
+        mappings.items[runners[r]] = state->solution;
+        scored[runners[r]].score = state->score;
     }
     return true;
 }
@@ -244,24 +278,25 @@ bool local_search(solution_list initial_mappings, struct error *error)
     assert(initial_mappings.count > 0);
     struct search_state state = {&initial_mappings.items[0].subproblem->search, .replays = REPLAYS};
     struct arena *arena = state.search->arena;
-    const struct scored_selection *scored = score_solutions(initial_mappings, arena, error);
-    if (!scored)
+    solution_list distinct = {0};
+    EACH (solution, initial_mappings)
+        if (selection_is_unseen(&solution->subproblem->search, &solution->selection, &state.replayed, arena))
+            PUSH(arena, &distinct, *solution);
+    struct scored_selection *scored = score_solutions(distinct, arena, error);
+    if (!scored || !race(&state, distinct, scored, error))
         return false;
     entry_heap ranked = {0};
-    for (int m = 0; m < initial_mappings.count; m++) {
-        const struct solution *solution = &initial_mappings.items[m];
-        if (selection_is_unseen(&solution->subproblem->search, &solution->selection, &state.replayed, arena))
-            heap_push(&ranked, arena,
-                      (struct heap_entry){rank_key(scored[m].score.excess_bytes, scored[m].score.value), m});
-    }
+    for (int m = 0; m < distinct.count; m++)
+        heap_push(&ranked, arena,
+                  (struct heap_entry){rank_key(scored[m].score.excess_bytes, scored[m].score.value), m});
     double limit = INFINITY;
     for (int descents = 0; descents < MOST_DESCENTS && ranked.count > 0; descents++) {
         const int64_t m = heap_pop(&ranked).tie;
         if (scored[m].score.value > limit)
             break;
         limit = fmin(limit, contending * scored[m].score.value);
-        take_up(&state, initial_mappings.items[m], scored[m].score);
-        if (!descend(&state, PATIENCE, error))
+        take_up(&state, distinct.items[m], scored[m].score);
+        if (!descend(&state, PATIENCE, 0, error))
             return false;
         update_incumbent(&state);
     }

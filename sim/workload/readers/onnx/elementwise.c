@@ -11,12 +11,16 @@ bool onnx_broadcast(struct importer *importer, struct shape *shape, const struct
     return onnx_check_shape(importer, shape) && !importer->has_failed;
 }
 
-/* Returns the constant for one sample, where the exporter repeated it for each sample of the batch. */
-static const struct value *without_repeats(struct importer *importer, const struct value *constant, int axis)
+/* Returns the constant for one sample, where the exporter repeated it for each sample of the batch. A weight
+ * that merely has the batch's size stays whole. */
+const struct value *onnx_without_repeats(struct importer *importer, const struct value *constant, int axis,
+                                         bool is_factor)
 {
     if (axis < 0 || constant->shape.sizes[axis] == 1)
         return constant;
-    if (constant->shape.sizes[axis] != importer->batch) {
+    const enum origin_kind kind = constant->origin->kind;
+    if (constant->shape.sizes[axis] != importer->batch || kind == ORIGIN_LEARNED ||
+        (is_factor && kind != ORIGIN_REPEATED)) {
         onnx_fix_batch(importer);
         return constant;
     }
@@ -26,7 +30,7 @@ static const struct value *without_repeats(struct importer *importer, const stru
 }
 
 void onnx_align_batch(struct importer *importer, const struct value **sources, int count,
-                      struct value *result, int rank)
+                      struct value *result, int rank, bool are_factors)
 {
     result->batch_axis = NONE;
     for (int i = 0; i < count; i++) {
@@ -45,8 +49,9 @@ void onnx_align_batch(struct importer *importer, const struct value **sources, i
     }
     for (int i = 0; i < count && result->batch_axis != NONE && result->batch_axis < rank; i++)
         if (sources[i]->origin)
-            sources[i] = without_repeats(importer, sources[i],
-                                         result->batch_axis - result->shape.rank + sources[i]->shape.rank);
+            sources[i] = onnx_without_repeats(
+                importer, sources[i], result->batch_axis - result->shape.rank + sources[i]->shape.rank,
+                are_factors);
 }
 
 static const char *op_for(const char *op, int count)
@@ -76,7 +81,7 @@ struct value *onnx_combined(struct importer *importer, const char *op, const cha
             PUSH(importer->scratch, &kept, source);
     }
     if (!importer->has_failed)
-        onnx_align_batch(importer, kept.items, kept.count, &result, result.shape.rank);
+        onnx_align_batch(importer, kept.items, kept.count, &result, result.shape.rank, false);
     op = op_for(op, kept.count);
     const struct new_layer layer = onnx_layer_of(importer, op, part, kept.items, kept.count, result.shape);
     if (strcmp(op, "map") == 0)
@@ -92,7 +97,7 @@ const struct value *onnx_elementwise(struct importer *importer)
 {
     struct value *result =
         onnx_combined(importer, importer->row->op, NULL, importer->operands, importer->operand_count);
-    if (strcmp(importer->node->op, "Where") == 0 && onnx_operand(importer, 1))
+    if (words_include("*Where", importer->node->op) && onnx_operand(importer, 1))
         result->type = importer->operands[1]->type;
     onnx_fold_elementwise(importer, result);
     return result;
@@ -106,9 +111,9 @@ const struct value *onnx_comparison(struct importer *importer)
     return result;
 }
 
-static double bound_of(const struct importer *importer, const char *name, int operand, double fallback)
+static double bound_of(struct importer *importer, const char *name, int operand, double fallback)
 {
-    const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
+    const struct onnx_attribute *attribute = onnx_given(importer, name);
     const struct value *value = onnx_operand(importer, operand);
     if (attribute && attribute->numbers.count > 0)
         return attribute->numbers.items[0];
@@ -152,17 +157,25 @@ const struct value *onnx_cast(struct importer *importer)
         return value;
     struct value *result = converted(importer, type);
     double *numbers = value->numbers ? onnx_make_known(importer, result) : NULL;
-    for (int i = 0; numbers && i < shape_elements(&value->shape); i++) {
-        const double number = type == TYPE_BOOL ? value->numbers[i] != 0 : value->numbers[i];
-        numbers[i] = type == TYPE_INT32 || type == TYPE_INT64 ? trunc(number) : number;
-    }
+    for (int i = 0; numbers && i < shape_elements(&value->shape); i++)
+        numbers[i] = onnx_rounded(value->numbers[i], type);
     return result;
+}
+
+/* Returns the bits of scales for each element of a tensor that is quantised in blocks. */
+static double scale_bits_of(struct importer *importer)
+{
+    const struct value *scale = onnx_operand(importer, 1);
+    const int64_t block = onnx_integer(importer, "block_size", 0);
+    onnx_given(importer, "axis"); /* the blocks are as large along any */
+    return scale && block > 0 ? onnx_type_bits(scale->type) / (double)block : 0;
 }
 
 /* A scale and a zero point found at run time are one number each, and are taken as constants. */
 const struct value *onnx_quantise(struct importer *importer)
 {
     const struct value *zero = onnx_operand(importer, 2);
+    scale_bits_of(importer);
     for (int i = 1; i < importer->node->outputs.count; i++)
         importer->results[i] =
             onnx_constant(importer, importer->label, (struct shape){0}, i == 1 ? TYPE_FLOAT : TYPE_UINT8);
@@ -173,6 +186,9 @@ const struct value *onnx_quantise(struct importer *importer)
 /* The result keeps the narrow type, as a product between such nodes stands for a quantised product. */
 const struct value *onnx_dequantise(struct importer *importer)
 {
+    const double scale_bits = scale_bits_of(importer);
+    if (importer->operands[0]->origin)
+        importer->operands[0]->origin->scale_bits = scale_bits;
     return converted(importer, importer->operands[0]->type);
 }
 

@@ -9,6 +9,8 @@ const struct value *onnx_stored(struct importer *importer, const struct onnx_ten
     struct value *value = onnx_constant(importer, name, onnx_shape(importer, tensor->sizes), tensor->type);
     if (tensor->numbers.count == shape_elements(&value->shape) && tensor->numbers.count <= MOST_KNOWN)
         value->numbers = tensor->numbers.items;
+    if (!onnx_type_is_index(tensor->type))
+        value->origin->kind = tensor->repeats ? ORIGIN_REPEATED : ORIGIN_LEARNED;
     return value;
 }
 
@@ -32,7 +34,7 @@ const struct value *onnx_literal(struct importer *importer)
 
 const struct value *onnx_filled(struct importer *importer)
 {
-    const struct onnx_attribute *attribute = onnx_attribute(importer->node, "value");
+    const struct onnx_attribute *attribute = onnx_given(importer, "value");
     const struct onnx_tensor *fill = attribute ? attribute->tensor : NULL;
     struct value *value =
         onnx_constant(importer, importer->label, onnx_shape(importer, onnx_integers(importer, "shape", 0)),
@@ -85,17 +87,6 @@ const struct value *onnx_range(struct importer *importer)
     return value;
 }
 
-/* Translates the scatters and gathers with which exporters build masks and position tables. They work only on
- * constants. The result has the first operand's shape, and its elements stay unknown. */
-const struct value *onnx_constant_only(struct importer *importer)
-{
-    for (int i = 0; i < importer->row->required; i++)
-        if (!importer->operands[i]->origin)
-            return onnx_refuse(importer, "it is supported only on constants; export the model without it");
-    const struct value *data = importer->operands[importer->row->operands ? 1 : 0];
-    return onnx_constant(importer, importer->label, importer->operands[0]->shape, data->type);
-}
-
 void onnx_fold_strided(struct importer *importer, struct value *result, const struct value *source,
                        int64_t offset, const int64_t *strides)
 {
@@ -117,7 +108,7 @@ struct outcome {
 };
 
 /* Applies the node's operator to one element of each operand. Returns false if it cannot be folded. */
-static bool evaluate(const struct importer *importer, const double *of, bool is_whole, double *number)
+static bool evaluate(struct importer *importer, const double *of, bool is_whole, double *number)
 {
     const double a = of[0];
     const double b = importer->operand_count > 1 ? of[1] : a; /* Min and Max may have one operand */
@@ -172,7 +163,7 @@ void onnx_fold_elementwise(struct importer *importer, struct value *result)
         if (!broadcast[i])
             return;
     }
-    const bool is_whole = result->type == TYPE_INT32 || result->type == TYPE_INT64;
+    const bool is_whole = onnx_type_is_whole(result->type);
     double *numbers = onnx_make_known(importer, result);
     for (int at = 0; numbers && at < shape_elements(&result->shape); at++) {
         double of[LENGTH(broadcast)] = {0};
@@ -180,8 +171,7 @@ void onnx_fold_elementwise(struct importer *importer, struct value *result)
             of[i] = broadcast[i][at];
         if (!evaluate(importer, of, is_whole, &numbers[at]))
             result->numbers = NULL;
-        /* The result is rounded to a float, as a size is often the floor of a product in single precision. */
-        else if (result->type == TYPE_FLOAT && fabs(numbers[at]) < 1e38)
-            numbers[at] = (float)numbers[at];
+        else /* a size is often the floor of a product in single precision */
+            numbers[at] = onnx_rounded(numbers[at], result->type);
     }
 }

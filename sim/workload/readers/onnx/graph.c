@@ -63,11 +63,18 @@ static const char *full_op(struct walk *walk, const struct onnx_node *node)
                          : node->op;
 }
 
+static const char *function_key(struct walk *walk, const struct onnx_node *node)
+{
+    return *node->overload
+               ? arena_printf(walk->importer->scratch, "%s %.200s", full_op(walk, node), node->overload)
+               : full_op(walk, node);
+}
+
 /* Returns the local function that a node calls, or NULL. A function wins over an operator of the same name,
  * unless that is one of a single input, such as an activation, that we translate as a whole. */
 static const struct onnx_function *function_of(struct walk *walk, const struct onnx_node *node)
 {
-    const int index = table_get_text(&walk->functions, full_op(walk, node));
+    const int index = table_get_text(&walk->functions, function_key(walk, node));
     if (index == NONE)
         return NULL;
     const struct onnx_operator *row = onnx_operator_find(node);
@@ -180,7 +187,12 @@ static void translate_node(struct walk *walk, struct frame *frame, const struct 
     struct importer *importer = walk->importer;
     const name_list *names = &importer->node->inputs;
     const struct onnx_operator *row = onnx_operator_find(importer->node);
+    if (!row) {
+        onnx_refuse(importer, "it is not supported; export the model with plain operators in its place");
+        return;
+    }
     importer->row = row;
+    importer->read_attributes = 0;
     importer->results = results;
     importer->operand_count = row->operands ? (int)strlen(row->operands) : names->count;
     importer->operands = NEW_ARRAY(importer->scratch, const struct value *, importer->operand_count + 1);
@@ -191,8 +203,14 @@ static void translate_node(struct walk *walk, struct frame *frame, const struct 
     for (int i = 0; i < row->required; i++)
         if (!onnx_operand(importer, i))
             onnx_refuse(importer, "one of its inputs is missing");
-    if (!importer->has_failed)
-        results[0] = row->translate(importer);
+    if (importer->has_failed)
+        return;
+    const struct value *result = results[0] = row->translate(importer);
+    onnx_note_unused_attributes(importer);
+    /* Masks and indices decide the type only where there is nothing else. */
+    if (result && !result->origin)
+        importer->activation_votes[result->type] +=
+            (double)shape_elements(&result->shape) * (onnx_type_is_index(result->type) ? 1e-20 : 1);
 }
 
 static void walk_node(struct walk *walk, struct frame *frame, const struct onnx_node *node)
@@ -234,6 +252,36 @@ static bool walk_graph(struct walk *walk, struct frame *frame, const struct onnx
     return !walk->importer->has_failed;
 }
 
+/* Walks only as far as the layer `until`, and says whether it got there. A node that fails on the way makes
+ * nothing, which matters only if that layer needs it. */
+static bool walk_until(struct walk *walk, struct frame *frame, const struct onnx_graph *graph,
+                       const char *until)
+{
+    struct importer *importer = walk->importer;
+    struct error *error = importer->error;
+    struct error first = {0};
+    struct error later;
+    bool has_arrived = false;
+    for (int i = 0; i < graph->nodes.count && !has_arrived && walk->work <= MOST_WORK; i++) {
+        const struct onnx_node *node = &graph->nodes.items[i];
+        const int layer_count = importer->layers->children.count;
+        const bool was_named = table_get_text(&importer->names, until) != NONE;
+        importer->error = first.kind == ERROR_NONE ? &first : &later;
+        walk_node(walk, frame, node);
+        for (int o = 0; importer->has_failed && o < node->outputs.count; o++)
+            onnx_bind(importer, &frame->scope, node->outputs.items[o], NULL);
+        has_arrived = !importer->has_failed && !was_named && table_get_text(&importer->names, until) != NONE;
+        importer->layers->children.count =
+            importer->has_failed ? layer_count : importer->layers->children.count;
+        importer->has_failed = false;
+    }
+    importer->error = error;
+    importer->has_failed = !has_arrived && first.kind != ERROR_NONE;
+    if (importer->has_failed)
+        *error = first;
+    return has_arrived;
+}
+
 /* Indexes the annotations of tensors that no node makes. Those are weights that were stripped. */
 static void index_annotations(struct walk *walk, const struct onnx_graph *graph)
 {
@@ -257,16 +305,19 @@ const struct value **onnx_translate_graph(struct importer *importer, const struc
     struct frame frame = {.prefix = ""};
     for (int i = 0; i < model->functions.count; i++)
         table_put_text(&walk.functions, importer->scratch,
-                       full_op(&walk, &model->functions.items[i].signature), i);
+                       function_key(&walk, &model->functions.items[i].signature), i);
     index_annotations(&walk, graph);
     add_initializers(&walk, &frame, graph);
-    if (!check_operators(&walk, graph) || !onnx_add_inputs(importer, &frame.scope, options) ||
-        !walk_graph(&walk, &frame, graph))
+    if ((!options->until && !check_operators(&walk, graph)) ||
+        !onnx_add_inputs(importer, &frame.scope, options))
         return NULL;
+    const bool has_stopped = options->until && walk_until(&walk, &frame, graph, options->until);
+    if (!options->until)
+        walk_graph(&walk, &frame, graph);
     importer->node = NULL;
     const struct value **outputs =
         NEW_ARRAY(importer->scratch, const struct value *, graph->outputs.count + 1);
-    for (int i = 0; i < graph->outputs.count; i++)
+    for (int i = 0; !has_stopped && i < graph->outputs.count; i++)
         outputs[i] = look_up(&walk, &frame, graph->outputs.items[i].name);
     return importer->has_failed ? NULL : outputs;
 }

@@ -79,10 +79,8 @@ static int64_t bound_size(struct importer *importer, struct binding *binding, co
     if (!is_batch && is_new)
         PUSH(importer->scratch, &binding->unbound, symbol);
     if (is_batch && importer->batch == 0 && binding->options->batch == 0)
-        onnx_note(importer,
-                  arena_printf(importer->scratch,
-                               "\"%s\" is taken as the batch, and as 1; " OPTION("batch") " changes it",
-                               symbol));
+        notes_add(importer->notes, importer->arena,
+                  "The size \"%s\" is taken as the batch, and as 1; " OPTION("batch") " changes it.", symbol);
     return importer->batch > 0 ? importer->batch : max_int64(1, binding->options->batch);
 }
 
@@ -122,7 +120,9 @@ static const struct value *declared(struct importer *importer, const struct onnx
             value.shape.sizes[order[axis]] = shape.sizes[axis];
         }
     }
-    onnx_declare(importer, importer->inputs, value.name, &value.shape);
+    struct setting *entry = onnx_declare(importer, importer->inputs, value.name, &value.shape);
+    if (value.batch_axis == NONE && importer->inputs->children.count > 1)
+        setting_add_bool(entry, "batched", false, importer->arena);
     importer->label = value.name;
     return onnx_transposed(importer, onnx_copy(importer, &value), order, "as_exported");
 }
@@ -165,16 +165,23 @@ bool onnx_add_inputs(struct importer *importer, struct scope *scope, const struc
 {
     struct binding binding = {.options = options};
     find_uses(importer, &binding);
+    bool has_tensors = false;
+    EACH (input, importer->model->graph.inputs)
+        has_tensors =
+            has_tensors || (input->sizes.count > 0 && table_get_text(&scope->indices, input->name) == NONE);
     EACH (input, importer->model->graph.inputs) {
         if (importer->has_failed || table_get_text(&scope->indices, input->name) != NONE)
             continue;
         const bool is_weight = table_get_text(&binding.uses, input->name) == USE_WEIGHT;
         const int batch_axis = is_weight ? NONE : batch_axis_of(&binding, input);
         const struct shape shape = bound_shape(importer, &binding, input, batch_axis);
-        const bool is_constant = is_weight || shape_elements(&shape) == 0;
-        onnx_bind(importer, scope, input->name,
-                  is_constant ? onnx_constant(importer, input->name, shape, input->type)
-                              : declared(importer, input, shape, batch_axis));
+        /* A scalar, such as a temperature, is the same for all samples, and too small to count. */
+        const bool is_constant = is_weight || shape_elements(&shape) == 0 || (shape.rank == 0 && has_tensors);
+        const struct value *value = is_constant ? onnx_constant(importer, input->name, shape, input->type)
+                                                : declared(importer, input, shape, batch_axis);
+        if (is_weight)
+            value->origin->kind = ORIGIN_LEARNED;
+        onnx_bind(importer, scope, input->name, value);
         if (importer->inputs->children.count > MOST_INPUTS)
             onnx_refuse(importer, "it has too many inputs; keep them to %d", MOST_INPUTS);
     }

@@ -6,19 +6,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/number.h"
 #include "sim/workload/readers/onnx/wire.h"
 
 enum { MODEL_GRAPH = 7, MODEL_OPSET = 8, MODEL_FUNCTION = 25 };
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
 enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12, GRAPH_ANNOTATION = 13 };
-enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_NAME, NODE_OP, NODE_ATTRIBUTE, NODE_DOMAIN = 7 };
+enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_NAME, NODE_OP, NODE_ATTRIBUTE, NODE_DOMAIN = 7, NODE_OVERLOAD };
 enum {
     FUNCTION_NAME = 1,
     FUNCTION_INPUT = 4,
     FUNCTION_OUTPUT,
     FUNCTION_NODE = 7,
     FUNCTION_DOMAIN = 10,
-    FUNCTION_DEFAULT
+    FUNCTION_DEFAULT,
+    FUNCTION_OVERLOAD = 13
 };
 enum {
     TENSOR_SIZES = 1,
@@ -62,11 +64,6 @@ struct decoder {
 #define EACH_FIELD(item, decoder, message) \
     for (struct field item; wire_next(&(decoder)->wire, &(message), &(item));)
 
-enum element_type onnx_type(int64_t number)
-{
-    return number > 0 && number < TYPE_COUNT ? (enum element_type)number : TYPE_FLOAT;
-}
-
 static void count_message(struct decoder *decoder)
 {
     if (++decoder->message_count > MOST_MESSAGES)
@@ -104,17 +101,40 @@ static double raw_number(const unsigned char *bytes, int width, enum element_typ
         bits |= (uint64_t)bytes[i] << (8 * i);
     if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
         return real_of(bits, type == TYPE_FLOAT ? ENCODING_FIXED32 : ENCODING_FIXED64);
-    return type == TYPE_INT32 ? (double)(int32_t)bits : (double)(int64_t)bits;
+    return width < 8 ? onnx_rounded((double)bits, type) : (double)(int64_t)bits;
 }
 
-/* Shapes, scales and conditions come only in these types. */
-static const int raw_widths[TYPE_COUNT] = {
-    [TYPE_FLOAT] = 4, [TYPE_INT32] = 4, [TYPE_INT64] = 8, [TYPE_BOOL] = 1, [TYPE_DOUBLE] = 8};
+/* Returns the bytes of an element, or 0 for the narrow reals and packed numbers, which no shape comes in. */
+static int raw_width(enum element_type type)
+{
+    return onnx_type_is_whole(type) || onnx_type_bits(type) >= 32 ? onnx_type_bits(type) / 8 : 0;
+}
+
+/* Compares the starts of the first, second and last slices. Values that are all the same prove nothing, since
+ * that is how a weight may be initialised. */
+static bool repeats_along_first_axis(struct decoder *decoder, struct extent raw,
+                                     const struct onnx_tensor *tensor)
+{
+    enum { COMPARED_BYTES = 256, WIDEST_ELEMENT = 8 };
+    const int64_t count = tensor->sizes.count > 1 ? tensor->sizes.items[0] : 0;
+    const int64_t slice_bytes = count > 1 ? (raw.end - raw.begin) / count : 0;
+    const int64_t size = min_int64(slice_bytes, COMPARED_BYTES);
+    const int64_t slices[] = {0, 1, count > 1 ? count - 1 : 0};
+    unsigned char bytes[LENGTH(slices)][COMPARED_BYTES];
+    for (int i = 0; i < LENGTH(slices); i++) {
+        const int64_t begin = raw.begin + slices[i] * slice_bytes;
+        if (size <= WIDEST_ELEMENT ||
+            !wire_read(&decoder->wire, (struct extent){begin, begin + size}, bytes[i]) ||
+            memcmp(bytes[0], bytes[i], (size_t)size) != 0)
+            return false;
+    }
+    return memcmp(bytes[0], bytes[0] + WIDEST_ELEMENT, (size_t)size - WIDEST_ELEMENT) != 0;
+}
 
 static void read_raw(struct decoder *decoder, struct extent raw, struct onnx_tensor *tensor)
 {
     unsigned char bytes[8 * MOST_KNOWN];
-    const int width = raw_widths[tensor->type];
+    const int width = raw_width(tensor->type);
     const int64_t size = raw.end - raw.begin;
     if (width == 0)
         tensor->numbers.count = 0;
@@ -148,6 +168,7 @@ static struct onnx_tensor read_tensor(struct decoder *decoder, struct extent mes
                          &tensor.numbers);
     }
     read_raw(decoder, raw, &tensor);
+    tensor.repeats = repeats_along_first_axis(decoder, raw, &tensor);
     return tensor;
 }
 
@@ -239,7 +260,7 @@ static struct onnx_attribute read_attribute(struct decoder *decoder, struct exte
 
 static struct onnx_node read_node(struct decoder *decoder, struct extent message)
 {
-    struct onnx_node node = {.name = "", .op = "", .domain = ""};
+    struct onnx_node node = {.name = "", .op = "", .domain = "", .overload = ""};
     struct wire *wire = &decoder->wire;
     count_message(decoder);
     EACH_FIELD (field, decoder, message) {
@@ -253,6 +274,8 @@ static struct onnx_node read_node(struct decoder *decoder, struct extent message
             node.op = wire_text(wire, &field);
         else if (field.number == NODE_DOMAIN)
             node.domain = wire_text(wire, &field);
+        else if (field.number == NODE_OVERLOAD)
+            node.overload = wire_text(wire, &field);
         else if (field.number == NODE_ATTRIBUTE)
             PUSH(wire->arena, &node.attributes, read_attribute(decoder, field.extent));
     }
@@ -284,7 +307,7 @@ static struct onnx_graph read_graph(struct decoder *decoder, struct extent messa
 
 static struct onnx_function read_function(struct decoder *decoder, struct extent message)
 {
-    struct onnx_function function = {.signature = {.name = "", .op = "", .domain = ""}};
+    struct onnx_function function = {.signature = {.name = "", .op = "", .domain = "", .overload = ""}};
     struct onnx_node *signature = &function.signature;
     struct wire *wire = &decoder->wire;
     count_message(decoder);
@@ -293,6 +316,8 @@ static struct onnx_function read_function(struct decoder *decoder, struct extent
             signature->op = wire_text(wire, &field);
         else if (field.number == FUNCTION_DOMAIN)
             signature->domain = wire_text(wire, &field);
+        else if (field.number == FUNCTION_OVERLOAD)
+            signature->overload = wire_text(wire, &field);
         else if (field.number == FUNCTION_INPUT)
             PUSH(wire->arena, &signature->inputs, wire_text(wire, &field));
         else if (field.number == FUNCTION_OUTPUT)

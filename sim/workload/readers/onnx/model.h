@@ -2,36 +2,11 @@
 #pragma once
 
 #include "sim/io/keys.h"
+#include "sim/workload/readers/onnx/types.h"
 #include "sim/workload/regions/region.h"
 
 /* Only a tensor this small has its elements read or worked out: it may be a shape, axes or scales. */
 enum { MOST_KNOWN = 256, MOST_NESTING = 16 };
-
-/* The values are those of onnx.proto. */
-enum element_type {
-    TYPE_FLOAT = 1,
-    TYPE_UINT8,
-    TYPE_INT8,
-    TYPE_UINT16,
-    TYPE_INT16,
-    TYPE_INT32,
-    TYPE_INT64,
-    TYPE_STRING,
-    TYPE_BOOL,
-    TYPE_FLOAT16,
-    TYPE_DOUBLE,
-    TYPE_UINT32,
-    TYPE_UINT64,
-    TYPE_BFLOAT16 = 16,
-    TYPE_FLOAT8_E4M3,
-    TYPE_FLOAT8_E4M3_UZ,
-    TYPE_FLOAT8_E5M2,
-    TYPE_FLOAT8_E5M2_UZ,
-    TYPE_UINT4,
-    TYPE_INT4,
-    TYPE_FLOAT4,
-    TYPE_COUNT,
-};
 
 typedef LIST(double) number_list;
 
@@ -40,6 +15,7 @@ struct onnx_tensor {
     const char *name;
     enum element_type type;
     bool has_shape;
+    bool repeats;        /* its stored values seem to be the same at each index of its first axis */
     integer_list sizes;  /* -1 where a declaration gives none */
     name_list symbols;   /* in a declaration, one for each axis */
     number_list numbers; /* the elements; they were not read if their count is wrong */
@@ -60,6 +36,7 @@ typedef LIST(struct onnx_attribute) onnx_attributes;
 
 struct onnx_node {
     const char *name, *op, *domain;
+    const char *overload; /* tells functions of one name apart */
     name_list inputs, outputs;
     onnx_attributes attributes;
 };
@@ -81,6 +58,3 @@ struct onnx_model {
 };
 
 bool onnx_model_read(const char *path, struct onnx_model *model, struct arena *arena, struct error *error);
-
-/* Returns ONNX's type with that number, or TYPE_FLOAT for an unknown number. */
-enum element_type onnx_type(int64_t number);

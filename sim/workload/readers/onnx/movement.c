@@ -1,6 +1,4 @@
-/* Translates the operators that copy elements into a tensor of another size, such as Concat, Gather and
- * Pad. */
-#include <inttypes.h>
+/* Translates the operators that copy elements into a tensor of another size, such as Concat and Pad. */
 #include <string.h>
 
 #include "sim/workload/readers/onnx/operators.h"
@@ -40,21 +38,22 @@ static bool joins(const struct shape *a, struct shape b, int axis)
     return shape_equal(a, &b);
 }
 
-const struct value *onnx_concat(struct importer *importer)
+const struct value *onnx_joined(struct importer *importer, const struct value *const *sources, int count,
+                                int64_t written_axis, const char *name)
 {
     LIST(const struct value *) parts = {0};
     const struct value *like = NULL;
-    for (int i = 0; i < importer->operand_count; i++) {
-        const struct value *part = importer->operands[i];
+    for (int i = 0; i < count; i++) {
+        const struct value *part = sources[i];
         if (!part || shape_elements(&part->shape) == 0)
             continue;
         PUSH(importer->scratch, &parts, part);
         like = like || part->origin ? like : part;
     }
     if (parts.count < 2)
-        return parts.count == 1 ? parts.items[0] : importer->operands[0];
+        return parts.count == 1 ? parts.items[0] : sources[0];
     struct shape shape = parts.items[0]->shape;
-    const int axis = onnx_axis(importer, onnx_integer(importer, "axis", 1), shape.rank);
+    const int axis = onnx_axis(importer, written_axis, shape.rank);
     shape.sizes[axis] = 0;
     EACH (part, parts) {
         shape.sizes[axis] += (*part)->shape.sizes[axis];
@@ -66,76 +65,26 @@ const struct value *onnx_concat(struct importer *importer)
         if (like && (*part)->batch_axis != like->batch_axis)
             onnx_fix_batch(importer);
     }
-    const struct new_layer layer = onnx_layer_of(importer, "concat", NULL, parts.items, parts.count, shape);
+    const struct new_layer layer = onnx_layer_of(importer, "concat", name, parts.items, parts.count, shape);
     setting_add_integer(layer.keys, "axis", axis, importer->arena);
     fold_concat(importer, layer.value, parts.items, parts.count, axis);
     return layer.value;
 }
 
-static int64_t index_at(struct importer *importer, const struct value *indices, int64_t at, int64_t size)
+const struct value *onnx_concat(struct importer *importer)
 {
-    const int64_t index = onnx_whole(indices->numbers[at]);
-    if (index >= -size && index < size)
-        return index < 0 ? index + size : index;
-    onnx_refuse(importer, "the index %" PRId64 " is outside an axis of %" PRId64, index, size);
-    return 0;
+    return onnx_joined(importer, importer->operands, importer->operand_count,
+                       onnx_integer(importer, "axis", 1), NULL);
 }
 
-static void fold_gather(struct importer *importer, struct value *result, int axis)
+/* The scale and zero point of the output come first, and each input is followed by its own. */
+const struct value *onnx_quantised_concat(struct importer *importer)
 {
-    const struct value *table = importer->operands[0];
-    const struct value *indices = importer->operands[1];
-    double *numbers = table->numbers && indices->numbers ? onnx_make_known(importer, result) : NULL;
-    const int64_t run = onnx_elements(&table->shape, axis + 1, table->shape.rank);
-    const int64_t count = shape_elements(&indices->shape);
-    const int64_t size = table->shape.sizes[axis];
-    for (int64_t i = 0; numbers && i < shape_elements(&result->shape); i++) {
-        const int64_t index = index_at(importer, indices, i / run % count, size);
-        numbers[i] =
-            importer->has_failed ? 0 : table->numbers[(i / run / count * size + index) * run + i % run];
-    }
-}
-
-static struct shape gathered_shape(struct importer *importer, const struct shape *table,
-                                   const struct shape *indices, int axis)
-{
-    integer_list sizes = {0};
-    for (int i = 0; i < table->rank; i++) {
-        for (int j = 0; i == axis && j < indices->rank; j++)
-            PUSH(importer->scratch, &sizes, indices->sizes[j]);
-        if (i != axis)
-            PUSH(importer->scratch, &sizes, table->sizes[i]);
-    }
-    return onnx_shape(importer, sizes);
-}
-
-const struct value *onnx_gather(struct importer *importer)
-{
-    const struct value *table = importer->operands[0];
-    const struct value *indices = importer->operands[1];
-    const int axis = onnx_axis(importer, onnx_integer(importer, "axis", 0), table->shape.rank);
-    const struct shape shape = gathered_shape(importer, &table->shape, &indices->shape, axis);
-    if (importer->has_failed)
-        return NULL;
-    onnx_mix_axes(importer, table, indices->origin ? 1U << axis : ~0U);
-    if (!table->origin && indices->numbers && shape_elements(&indices->shape) == 1) {
-        const int64_t index = index_at(importer, indices, 0, table->shape.sizes[axis]);
-        return onnx_reshaped(importer,
-                             onnx_sliced(importer, table, axis, (struct span){index, index + 1}, 1, "slice"),
-                             shape, NULL);
-    }
-    if (indices->shape.rank == 0 && !(table->origin && indices->origin))
-        return onnx_refuse(importer,
-                           "a lone index that depends on the data is not supported; give it an axis");
-    const struct new_layer layer = onnx_layer_of(importer, "gather", NULL, importer->operands, 2, shape);
-    setting_add_integer(layer.keys, "axis", axis, importer->arena);
-    layer.value->type = table->type;
-    if (table->origin && layer.value->batch_axis != NONE)
-        layer.value->batch_axis += axis;
-    else if (layer.value->batch_axis > axis)
-        layer.value->batch_axis += indices->shape.rank - 1;
-    fold_gather(importer, layer.value, axis);
-    return layer.value;
+    int count = 0;
+    for (int i = 2; i < importer->operand_count; i += 3)
+        importer->operands[count++] = importer->operands[i];
+    importer->operand_count = count;
+    return onnx_concat(importer);
 }
 
 /* Writes a layer that changes the sizes of some axes. If the batch's axis is one of them, the batch is
@@ -162,6 +111,8 @@ const struct value *onnx_tile(struct importer *importer)
         return value;
     const struct new_layer layer = resized(importer, "tile", value, shape);
     onnx_put(importer, layer.keys, "repeats", repeats.items, repeats.count);
+    if (layer.value->origin)
+        layer.value->origin->kind = ORIGIN_REPEATED;
     double *numbers = value->numbers && shape.rank == 1 ? onnx_make_known(importer, layer.value) : NULL;
     for (int i = 0; numbers && i < shape.sizes[0]; i++)
         numbers[i] = value->numbers[i % value->shape.sizes[0]];
@@ -206,6 +157,20 @@ const struct value *onnx_pad(struct importer *importer)
         return value;
     const struct new_layer layer = resized(importer, "pad", value, shape);
     onnx_put(importer, layer.keys, "pad", pads, 2 * rank);
+    return layer.value;
+}
+
+const struct value *onnx_stretched(struct importer *importer, const struct value *value, struct shape shape)
+{
+    int64_t written[MAX_RANK] = {0};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        written[axis] = shape.sizes[axis] == value->shape.sizes[axis] ? 0 : shape.sizes[axis];
+        onnx_mix_axes(importer, value, (unsigned)(written[axis] != 0) << axis);
+    }
+    if (shape_equal(&shape, &value->shape))
+        return value;
+    const struct new_layer layer = onnx_layer(importer, "resize", "spread", value, shape);
+    onnx_put(importer, layer.keys, "shape", written, shape.rank);
     return layer.value;
 }
 

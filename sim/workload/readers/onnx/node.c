@@ -21,12 +21,6 @@ const struct value *onnx_refuse(struct importer *importer, const char *format, .
     return NULL;
 }
 
-void onnx_note(struct importer *importer, const char *note)
-{
-    if (!names_contain(importer->notes, note))
-        PUSH(importer->scratch, &importer->notes, note);
-}
-
 const struct value *onnx_operand(const struct importer *importer, int index)
 {
     return index >= 0 && index < importer->operand_count ? importer->operands[index] : NULL;
@@ -43,6 +37,37 @@ const struct onnx_attribute *onnx_attribute(const struct onnx_node *node, const 
         if (strcmp(attribute->name, name) == 0)
             return attribute;
     return NULL;
+}
+
+const struct onnx_attribute *onnx_given(struct importer *importer, const char *name)
+{
+    const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
+    if (attribute)
+        importer->read_attributes |= (uint64_t)1 << (attribute - importer->node->attributes.items);
+    return attribute;
+}
+
+/* An attribute of 0 asks for nothing. */
+void onnx_note_unused_attributes(struct importer *importer)
+{
+    /* These are constants of the arithmetic, or repeat what the shapes say. */
+    static const char irrelevant[] =
+        "alpha beta gamma bias lambd epsilon momentum p ratio seed scale softcap approximate fmod direction "
+        "upper reverse exclusive largest sorted select_last_index count_include_pad storage_order saturate "
+        "round_mode stash_type precision softmax_precision detect_* activation_* activations clip "
+        "input_forget linear_before_reset hidden_size num_outputs mode value value_* reduction interleaved "
+        "rotary_embedding_dim nearest_mode cubic_coeff_a exclude_outside extrapolation_value accuracy_level "
+        "output_dtype spatial is_test consumed_inputs";
+    const struct onnx_node *node = importer->node;
+    for (int i = 0; i < node->attributes.count; i++) {
+        const struct onnx_attribute *attribute = &node->attributes.items[i];
+        const bool is_zero = attribute->numbers.count == 1 && attribute->numbers.items[0] == 0;
+        if (!(importer->read_attributes >> i & 1U) && !is_zero && !importer->unused_attributes.has_more &&
+            !words_include(irrelevant, attribute->name))
+            unused_add(&importer->unused_attributes,
+                       arena_printf(importer->scratch, "%.40s.%.40s", node->op, attribute->name),
+                       importer->scratch);
+    }
 }
 
 int64_t onnx_whole(double number)
@@ -64,21 +89,21 @@ int64_t onnx_elements(const struct shape *shape, int begin, int end)
     return elements;
 }
 
-int64_t onnx_integer(const struct importer *importer, const char *name, int64_t fallback)
+int64_t onnx_integer(struct importer *importer, const char *name, int64_t fallback)
 {
-    const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
+    const struct onnx_attribute *attribute = onnx_given(importer, name);
     return attribute && attribute->numbers.count > 0 ? onnx_whole(attribute->numbers.items[0]) : fallback;
 }
 
-const char *onnx_text(const struct importer *importer, const char *name, const char *fallback)
+const char *onnx_text(struct importer *importer, const char *name, const char *fallback)
 {
-    const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
+    const struct onnx_attribute *attribute = onnx_given(importer, name);
     return attribute && *attribute->text ? attribute->text : fallback;
 }
 
 number_list onnx_numbers(struct importer *importer, const char *name, int operand)
 {
-    const struct onnx_attribute *attribute = onnx_attribute(importer->node, name);
+    const struct onnx_attribute *attribute = onnx_given(importer, name);
     const struct value *value = onnx_operand(importer, operand);
     number_list numbers = {0};
     if (attribute && attribute->numbers.count > MOST_KNOWN)

@@ -6,33 +6,13 @@
 #include "sim/workload/readers/onnx/import.h"
 #include "sim/workload/readers/readers.h"
 
-enum { VERSION_TAG = 0x08, MOST_VERSION = 31, OLDEST_OPSET = 7 };
-
-static const char *const dtype_names[TYPE_COUNT] = {
-    [TYPE_FLOAT] = "fp32",         [TYPE_UINT8] = "int8",         [TYPE_INT8] = "int8",
-    [TYPE_UINT16] = "int16",       [TYPE_INT16] = "int16",        [TYPE_INT32] = "int32",
-    [TYPE_INT64] = "int64",        [TYPE_FLOAT16] = "fp16",       [TYPE_DOUBLE] = "fp64",
-    [TYPE_UINT32] = "int32",       [TYPE_UINT64] = "int64",       [TYPE_BFLOAT16] = "bf16",
-    [TYPE_FLOAT8_E4M3] = "fp8",    [TYPE_FLOAT8_E4M3_UZ] = "fp8", [TYPE_FLOAT8_E5M2] = "fp8",
-    [TYPE_FLOAT8_E5M2_UZ] = "fp8", [TYPE_UINT4] = "int4",         [TYPE_INT4] = "int4",
-    [TYPE_FLOAT4] = "fp4",
-};
+enum { VERSION_TAG = 0x08, MOST_VERSION = 31, OLDEST_OPSET = 7, NEWEST_OPSET = 24 };
 
 /* A model starts with the version of its format, in two bytes with which no text starts. */
 static bool recognise(struct file_text start, struct arena *scratch)
 {
     (void)scratch;
     return start.size >= 2 && start.bytes[0] == VERSION_TAG && (unsigned char)start.bytes[1] <= MOST_VERSION;
-}
-
-/* Returns the type of most operands of MACs or, if there are none, that of the first input. */
-static const char *dtype_of(const struct importer *importer)
-{
-    enum element_type best = importer->model->graph.inputs.items[0].type;
-    for (int type = 0; type < TYPE_COUNT; type++)
-        if (importer->type_votes[type] > importer->type_votes[best])
-            best = (enum element_type)type;
-    return dtype_names[best] ? dtype_names[best] : "fp32";
 }
 
 static void add_outputs(struct importer *importer, struct setting *root, const struct value *const *outputs)
@@ -63,8 +43,8 @@ static void add_batch_guard(struct importer *importer)
     for (int i = importer->layers->children.count - 1; i > 0; i--)
         layers[i] = layers[i - 1];
     layers[0] = guard;
-    onnx_note(importer, arena_printf(importer->scratch, "the batch is fixed at %" PRId64 ", as %s",
-                                     importer->batch, importer->batch_fixed_by));
+    notes_add(importer->notes, importer->arena, "The batch is fixed at %" PRId64 ", as %s.", importer->batch,
+              importer->batch_fixed_by);
 }
 
 /* The `batch` option also binds a symbolic batch, so it is wrong only if the model ended up with another. */
@@ -96,15 +76,17 @@ static struct setting *build_tree(struct importer *importer, const struct worklo
         onnx_refuse(importer, "it computes nothing from its inputs");
     if (!outputs || !check_batch(importer, options->batch))
         return NULL;
-    dtype->text = dtype_of(importer);
+    dtype->text = onnx_choose_types(importer);
     add_outputs(importer, root, outputs);
     if (importer->batch_fixed_by)
         add_batch_guard(importer);
     if (importer->folded_products > 0)
-        onnx_note(importer,
-                  arena_printf(importer->scratch,
-                               "%d product%s of constants alone counted as done beforehand",
-                               importer->folded_products, importer->folded_products > 1 ? "s" : ""));
+        notes_add(importer->notes, importer->arena,
+                  "Products of constants alone count as done beforehand: %d.", importer->folded_products);
+    if (importer->model->opset > NEWEST_OPSET)
+        notes_add(importer->notes, arena, "Opset %" PRId64 " is read as opset %d.", importer->model->opset,
+                  NEWEST_OPSET);
+    notes_add_unused(importer->notes, importer->path, "attribute", &importer->unused_attributes, arena);
     return root;
 }
 
@@ -112,11 +94,22 @@ static struct setting *translate(struct translation *translation)
 {
     struct arena scratch = {0};
     struct onnx_model model;
-    struct importer importer = {translation->path, &model, translation->arena, &scratch, translation->error};
+    struct table shared_names = {0};
+    const struct importer fresh = {translation->path,
+                                   &model,
+                                   translation->arena,
+                                   &scratch,
+                                   translation->error,
+                                   .notes = &translation->notes,
+                                   .shared_names = &shared_names};
+    struct importer importer = fresh;
     const bool was_read = onnx_model_read(translation->path, &model, &scratch, translation->error);
     struct setting *root = was_read ? build_tree(&importer, &translation->options) : NULL;
-    if (importer.notes.count > 0)
-        translation->note = arena_text(translation->arena, names_join(importer.notes, "; ", &scratch));
+    if (root && shared_names.count > 0) {
+        importer = fresh;
+        translation->notes.count = 0;
+        root = build_tree(&importer, &translation->options);
+    }
     arena_free(&scratch);
     return root;
 }

@@ -10,9 +10,6 @@ static const struct onnx_operator operators[] = {
     {"Shape", onnx_shape_of, 1},
     {"Size", onnx_size_of, 1},
     {"Range", onnx_range, 3},
-    {"ScatterND", onnx_constant_only, 3},
-    {"ScatterElements", onnx_constant_only, 3},
-    {"GatherElements", onnx_constant_only, 2, .operands = "10"},
 
     {"Identity", onnx_identity, 1},
     {"Reshape", onnx_reshape, 1},
@@ -27,11 +24,20 @@ static const struct onnx_operator operators[] = {
     {"SpaceToDepth", onnx_space_to_depth, 1},
 
     {"Concat", onnx_concat, 1},
-    {"Gather", onnx_gather, 2},
+    {"QLinearConcat", onnx_quantised_concat, 3},
     {"Tile", onnx_tile, 2},
     {"Pad", onnx_pad, 1},
     {"Resize", onnx_resize, 1},
     {"Upsample", onnx_resize, 1},
+
+    {"Gather", onnx_gather, 2},
+    {"GatherElements", onnx_gather_elements, 2},
+    {"GatherND", onnx_gather_nd, 2},
+    {"Scatter", onnx_scatter_elements, 3, .operands = "021"},
+    {"ScatterElements", onnx_scatter_elements, 3, .operands = "021"},
+    {"TensorScatter", onnx_scatter_elements, 2, .operands = "01"},
+    {"ScatterND", onnx_scatter_nd, 3},
+    {"OneHot", onnx_one_hot, 3},
 
     {"Add", onnx_elementwise, 2, "add"},
     {"Sum", onnx_elementwise, 1, "add"},
@@ -51,6 +57,7 @@ static const struct onnx_operator operators[] = {
     {"Trilu", onnx_elementwise, 1, "map", "0"},
     {"QLinearAdd", onnx_elementwise, 2, "add", "03"},
     {"QLinearMul", onnx_elementwise, 2, "mul", "03"},
+    {"QLinearWhere", onnx_elementwise, 3, "map", "014"},
     {"QLinearSigmoid", onnx_elementwise, 1, "sigmoid", "0"},
     {"QLinearLeakyRelu", onnx_elementwise, 1, "leaky_relu", "0"},
     {"Equal", onnx_comparison, 2},
@@ -81,6 +88,8 @@ static const struct onnx_operator operators[] = {
     {"Hardmax", onnx_softmax, 1, "softmax"},
     {"QLinearSoftmax", onnx_softmax, 1, "softmax", "0"},
     {"CumSum", onnx_running_sum, 2},
+    {"TopK", onnx_top, 1},
+    {"QLinearReduceMean", onnx_reduce, 1, .operands = "0"},
     {"ArgMax", onnx_arg_reduce, 1},
     {"ArgMin", onnx_arg_reduce, 1},
 
@@ -109,43 +118,35 @@ static const struct onnx_operator operators[] = {
     {"QGemm", onnx_matmul, 2, .operands = "036"},
     {"MatMulNBits", onnx_packed_matmul, 2, .operands = "015"},
     {"Einsum", onnx_einsum, 2},
+    {"Attention", onnx_attention, 3, .is_standard = true},
+    {"RotaryEmbedding", onnx_rotary, 1},
     {"LSTM", onnx_recurrent, 3, "lstm", .owns_weights = true},
     {"GRU", onnx_recurrent, 3, "gru", .owns_weights = true},
     {"RNN", onnx_recurrent, 3, "rnn", .owns_weights = true},
 };
 
-/* Each row here lists operators that differ only in their arithmetic, with a space around each name. */
+/* Each row here lists operators that differ only in their arithmetic. */
 static const struct onnx_operator families[] = {
-    {" Abs Acos Acosh And Asin Asinh Atan Atanh BiasGelu BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor "
+    {"Abs Acos Acosh And Asin Asinh Atan Atanh BiasGelu BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor "
      "Ceil Celu Cos Cosh Elu Erf Exp Floor HardSigmoid IsInf IsNaN Log Max Mean Min Mish Mod Neg Not Or Pow "
-     "PRelu Reciprocal Round Selu Shrink Sign Sin Sinh Softplus Softsign Sqrt Tan ThresholdedRelu Where Xor ",
+     "PRelu Reciprocal Round Selu Shrink Sign Sin Sinh Softplus Softsign Sqrt Tan ThresholdedRelu Where Xor",
      onnx_elementwise, 1, "map"},
-    {" ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum "
-     "ReduceSumSquare ",
+    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum "
+     "ReduceSumSquare",
      onnx_reduce, 1},
 };
-
-static bool is_among(const char *name, const char *names)
-{
-    const size_t length = strlen(name);
-    if (length == 0 || strchr(name, ' '))
-        return false;
-    for (const char *found = strstr(names, name); found; found = strstr(found + 1, name))
-        if (found[-1] == ' ' && found[length] == ' ')
-            return true;
-    return false;
-}
 
 const struct onnx_operator *onnx_operator_find(const struct onnx_node *node)
 {
     /* These domains reuse the standard names for other layouts. */
     if (strstr(node->domain, "nchwc") || strstr(node->domain, "nhwc"))
         return NULL;
+    const bool is_standard = !*node->domain || strcmp(node->domain, "ai.onnx") == 0;
     for (int i = 0; i < LENGTH(operators); i++)
         if (operators[i].name[0] == node->op[0] && strcmp(operators[i].name, node->op) == 0)
-            return &operators[i];
+            return operators[i].is_standard && !is_standard ? NULL : &operators[i];
     for (int i = 0; i < LENGTH(families); i++)
-        if (is_among(node->op, families[i].name))
+        if (words_include(families[i].name, node->op))
             return &families[i];
     return NULL;
 }

@@ -39,12 +39,12 @@ static bool product_shape(struct importer *importer, const struct product *produ
     return true;
 }
 
-static bool is_linear(const struct product *product)
+static bool is_linear(const struct importer *importer, const struct product *product)
 {
     const struct value *data = product->factors[0];
     const struct value *weight = product->factors[1];
-    return weight->origin && !weight->origin->declared && weight->shape.rank == 2 && data->shape.rank <= 3 &&
-           !product->is_transposed[0];
+    return weight->origin && !weight->origin->declaration && !onnx_must_declare(importer, weight->origin) &&
+           weight->shape.rank == 2 && data->shape.rank <= 3 && !product->is_transposed[0];
 }
 
 static const struct value *add_linear(struct importer *importer, struct product *product, struct shape shape)
@@ -64,7 +64,7 @@ static const struct value *add_linear(struct importer *importer, struct product 
 static const struct value *add_matmul(struct importer *importer, struct product *product, struct shape shape)
 {
     struct value result = {shape};
-    onnx_align_batch(importer, product->factors, 2, &result, shape.rank - 2);
+    onnx_align_batch(importer, product->factors, 2, &result, shape.rank - 2, true);
     if (result.batch_axis >= shape.rank - 2)
         result.batch_axis = shape.rank - (product->factors[0]->origin ? 1 : 2);
     const struct new_layer layer = onnx_layer_of(importer, "matmul", NULL, product->factors, 2, shape);
@@ -90,13 +90,12 @@ static const struct value *multiplied(struct importer *importer, struct product 
     if (!product_shape(importer, &product, &shape))
         return NULL;
     onnx_count_product(importer, product.factors[0], product.factors[1]);
-    const struct value *result =
-        is_linear(&product) ? add_linear(importer, &product, shape) : add_matmul(importer, &product, shape);
+    const struct value *result = is_linear(importer, &product) ? add_linear(importer, &product, shape)
+                                                               : add_matmul(importer, &product, shape);
     if (product.bias)
         result = onnx_combined(importer, "add", "bias", (const struct value *[]){result, product.bias}, 2);
-    return onnx_attribute(importer->node, "activation")
-               ? onnx_combined(importer, "map", "activation", &result, 1)
-               : result;
+    return onnx_given(importer, "activation") ? onnx_combined(importer, "map", "activation", &result, 1)
+                                              : result;
 }
 
 static struct shape without_axis(struct shape shape, int axis)
@@ -134,7 +133,16 @@ const struct value *onnx_matmul(struct importer *importer)
 const struct value *onnx_packed_matmul(struct importer *importer)
 {
     const struct shape shape = {2, {onnx_integer(importer, "K", -1), onnx_integer(importer, "N", -1)}};
-    importer->operands[1] = onnx_constant(importer, importer->label, shape, TYPE_INT4);
+    const int64_t bits = onnx_integer(importer, "bits", 4);
+    const int64_t block = onnx_integer(importer, "block_size", 0);
+    if (bits != 2 && bits != 4 && bits != 8)
+        return onnx_refuse(importer, "only 2, 4 or 8 bits are supported");
+    struct value *weight = onnx_constant(importer, importer->label, shape,
+                                         bits == 2   ? TYPE_INT2
+                                         : bits == 4 ? TYPE_INT4
+                                                     : TYPE_INT8);
+    weight->origin->scale_bits = block > 0 ? onnx_type_bits(importer->operands[0]->type) / (double)block : 0;
+    importer->operands[1] = weight;
     return onnx_matmul(importer);
 }
 
@@ -252,7 +260,8 @@ const struct value *onnx_recurrent(struct importer *importer)
         return onnx_refuse(importer, "its input and its weights need three axes each");
     for (int i = 4; i < importer->operand_count; i++)
         if (importer->operands[i] && !importer->operands[i]->origin)
-            onnx_note(importer, "recurrent layers run every step, and do not wait for an initial state");
+            notes_add(importer->notes, importer->arena,
+                      "Recurrent layers run every step, and do not wait for an initial state.");
     const bool is_batch_first = onnx_integer(importer, "layout", 0) != 0;
     value = is_batch_first ? value : onnx_transposed(importer, value, (const int64_t[]){1, 0, 2}, "samples");
     onnx_mix_axes(importer, value, ~1U);

@@ -79,7 +79,8 @@ const struct value *onnx_softmax(struct importer *importer)
     const struct value *value = importer->operands[0];
     const struct shape shape = value->shape;
     const bool spans_the_rest =
-        importer->model->opset < ONE_AXIS_SOFTMAX_OPSET && strcmp(importer->row->op, "softmax") == 0;
+        onnx_integer(importer, "opset", importer->model->opset) < ONE_AXIS_SOFTMAX_OPSET &&
+        strcmp(importer->row->op, "softmax") == 0;
     const int axis = onnx_axis(importer, onnx_integer(importer, "axis", spans_the_rest ? 1 : -1), shape.rank);
     const bool merges = spans_the_rest && onnx_elements(&shape, axis + 1, shape.rank) > 1;
     if (merges) {
@@ -99,6 +100,24 @@ const struct value *onnx_running_sum(struct importer *importer)
     if (axes.count != 1)
         return onnx_refuse(importer, "it needs one axis");
     return along_axis(importer, value, onnx_axis(importer, axes.items[0], value->shape.rank));
+}
+
+/* Choosing the largest is also a pass along the axis. The indices are as many as the values. */
+const struct value *onnx_top(struct importer *importer)
+{
+    const struct value *value = importer->operands[0];
+    const integer_list count = onnx_integers(importer, "k", 1);
+    const int axis = onnx_axis(importer, onnx_integer(importer, "axis", -1), value->shape.rank);
+    if (count.count != 1 || count.items[0] < 0 || count.items[0] > value->shape.sizes[axis])
+        return onnx_refuse(importer, "it needs one k, of at most the size of its axis");
+    value = onnx_sliced(importer, along_axis(importer, value, axis), axis, (struct span){0, count.items[0]},
+                        1, "top");
+    if (onnx_wants(importer, 1)) {
+        struct value *indices = onnx_copy(importer, value);
+        indices->type = TYPE_INT64;
+        importer->results[1] = indices;
+    }
+    return value;
 }
 
 /* Folds a reduction to a single number, which is the only kind that shapes ever need. */
@@ -148,7 +167,9 @@ const struct value *onnx_reduce(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
     const unsigned axes = onnx_axis_set(importer, onnx_integers(importer, "axes", 1), value->shape.rank);
-    if (value->shape.rank == 0 || (axes == 0 && onnx_integer(importer, "noop_with_empty_axes", 0)))
+    const bool does_nothing = onnx_integer(importer, "noop_with_empty_axes", 0) && axes == 0;
+    onnx_given(importer, "keepdims");
+    if (value->shape.rank == 0 || does_nothing)
         return value;
     struct value *result = reduced(importer, axes ? axes : ~0U);
     fold_reduce(importer, result, value);

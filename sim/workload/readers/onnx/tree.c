@@ -1,4 +1,4 @@
-/* Makes values, and writes the layers and weights that they stand for into the tree. */
+/* Makes values, and writes the layers that they stand for into the tree. */
 #include <ctype.h>
 #include <string.h>
 
@@ -86,43 +86,48 @@ void onnx_put_shape(struct importer *importer, struct setting *keys, const struc
     onnx_put(importer, keys, "shape", written.sizes, written.rank);
 }
 
-void onnx_declare(struct importer *importer, struct setting *list, const char *name,
-                  const struct shape *shape)
+struct setting *onnx_declare(struct importer *importer, struct setting *list, const char *name,
+                             const struct shape *shape)
 {
-    onnx_put_shape(importer, entry_add(list, name, list->place, importer->arena), shape);
+    struct setting *entry = entry_add(list, name, list->place, importer->arena);
+    onnx_put_shape(importer, entry, shape);
+    return entry;
 }
 
 static const char *source_name(struct importer *importer, const struct value *value)
 {
-    struct origin *origin = value->origin;
-    if (!origin) {
-        if (value->batch_axis == NONE && !importer->batch_fixed_by)
-            importer->batch_fixed_by =
-                arena_printf(importer->scratch, "\"%s\" has no batch axis", value->name);
-        return value->name;
-    }
-    if (!origin->declared || !shape_equal(&origin->declared_shape, &value->shape)) {
-        origin->declared = onnx_name(importer, origin->name);
-        origin->declared_shape = value->shape;
-        onnx_declare(importer, importer->weights, origin->declared, &value->shape);
-    }
-    return origin->declared;
+    if (value->origin)
+        return onnx_declared_weight(importer, value);
+    if (value->batch_axis == NONE && !importer->batch_fixed_by)
+        importer->batch_fixed_by = arena_printf(importer->scratch, "\"%s\" has no batch axis", value->name);
+    return value->name;
 }
 
-static void put_sources(struct importer *importer, struct setting *keys, const struct value *const *sources,
-                        int count)
+/* A layer that reads only the one before it needs no `from`. */
+static void put_sources(struct importer *importer, struct setting *keys, name_list names)
 {
     const struct setting *layers = importer->layers;
-    if (count > 1) {
-        struct setting *from = setting_add(keys, "from", SETTING_LIST, importer->arena);
-        for (int i = 0; i < count; i++)
-            setting_add_text(from, NULL, source_name(importer, sources[i]), importer->arena);
-        return;
-    }
-    const char *name = source_name(importer, sources[0]);
     const int before = layers->children.count - 2;
-    if (before < 0 || strcmp(setting_find(layers->children.items[before], "name")->text, name) != 0)
-        setting_add_text(keys, "from", name, importer->arena);
+    if (names.count > 1) {
+        struct setting *from = setting_add(keys, "from", SETTING_LIST, importer->arena);
+        EACH (name, names)
+            setting_add_text(from, NULL, *name, importer->arena);
+    } else if (before < 0 ||
+               strcmp(setting_find(layers->children.items[before], "name")->text, names.items[0]) != 0) {
+        setting_add_text(keys, "from", names.items[0], importer->arena);
+    }
+}
+
+static struct value *folded(struct importer *importer, const char *label, const struct value *const *sources,
+                            int count, struct shape shape)
+{
+    struct value *value = onnx_constant(importer, label, shape, count > 0 ? sources[0]->type : TYPE_FLOAT);
+    const int64_t elements = shape_elements(&value->shape);
+    for (int i = 0; i < count; i++)
+        if (sources[i]->origin && shape_elements(&sources[i]->shape) >= elements &&
+            value->origin->kind != ORIGIN_LEARNED)
+            value->origin->kind = sources[i]->origin->kind;
+    return value;
 }
 
 struct new_layer onnx_layer_of(struct importer *importer, const char *op, const char *part,
@@ -137,14 +142,18 @@ struct new_layer onnx_layer_of(struct importer *importer, const char *op, const 
     if (importer->layers->children.count >= MOST_LAYERS)
         onnx_refuse(importer, "the model is too large; keep it to %d layers", MOST_LAYERS);
     if (!first || !onnx_check_shape(importer, &shape) || shape_elements(&shape) == 0 || importer->has_failed)
-        return (struct new_layer){
-            setting_add(NULL, NULL, SETTING_GROUP, importer->scratch),
-            onnx_constant(importer, label, shape, count > 0 ? sources[0]->type : TYPE_FLOAT)};
+        return (struct new_layer){setting_add(NULL, NULL, SETTING_GROUP, importer->scratch),
+                                  folded(importer, label, sources, count, shape)};
     const struct value value = {shape, first->type, onnx_name(importer, label),
                                 .batch_axis = first->batch_axis, .batch_outer = first->batch_outer};
+    name_list names = {0};
+    for (int i = 0; i < count; i++) {
+        const char *name = source_name(importer, sources[i]);
+        PUSH(importer->scratch, &names, name);
+    }
     struct setting *keys = entry_add(importer->layers, value.name, importer->layers->place, importer->arena);
     setting_add_text(keys, "op", op, importer->arena);
-    put_sources(importer, keys, sources, count);
+    put_sources(importer, keys, names);
     return (struct new_layer){keys, onnx_copy(importer, &value)};
 }
 
@@ -152,24 +161,6 @@ struct new_layer onnx_layer(struct importer *importer, const char *op, const cha
                             const struct value *source, struct shape shape)
 {
     return onnx_layer_of(importer, op, part, &source, 1, shape);
-}
-
-void onnx_own_weight(struct importer *importer, struct new_layer layer, const struct value *weight,
-                     bool is_transposed)
-{
-    struct origin *origin = weight->origin;
-    if (!origin)
-        onnx_refuse(importer, "its weights depend on the data; only constant ones are supported");
-    if (!origin || layer.value->origin)
-        return;
-    const char *op = setting_find(layer.keys, "op")->text;
-    if (!origin->owner) {
-        origin->owner = layer.value->name;
-        origin->owner_op = op;
-        origin->is_owner_transposed = is_transposed;
-    } else if (strcmp(origin->owner_op, op) == 0 && origin->is_owner_transposed == is_transposed) {
-        setting_add_text(layer.keys, "share_weights", origin->owner, importer->arena);
-    }
 }
 
 void onnx_fix_batch(struct importer *importer)
@@ -184,20 +175,4 @@ void onnx_mix_axes(struct importer *importer, const struct value *value, unsigne
 {
     if (!value->origin && value->batch_axis != NONE && (axes >> value->batch_axis & 1U))
         onnx_fix_batch(importer);
-}
-
-static int bits_of(enum element_type type)
-{
-    if (type == TYPE_INT8 || type == TYPE_UINT8 || type >= TYPE_FLOAT8_E4M3)
-        return type >= TYPE_UINT4 ? 4 : 8;
-    return type == TYPE_FLOAT16 || type == TYPE_BFLOAT16 ? 16 : 32;
-}
-
-void onnx_count_product(struct importer *importer, const struct value *data, const struct value *filters)
-{
-    const enum element_type wider = bits_of(data->type) > bits_of(filters->type) ? data->type : filters->type;
-    if (data->origin && filters->origin)
-        importer->folded_products++;
-    else
-        importer->type_votes[wider] += (double)shape_elements(&filters->shape);
 }

@@ -34,6 +34,7 @@ static const struct value *reshaped_to(struct importer *importer, const struct v
     const struct new_layer layer = onnx_layer(importer, "reshape", part, value, shape);
     if (layer.value->origin) {
         layer.value->numbers = importer->has_failed ? NULL : value->numbers;
+        layer.value->origin = value->origin ? value->origin : layer.value->origin;
         return layer.value;
     }
     if (value->batch_axis != NONE) {
@@ -75,9 +76,9 @@ const struct value *onnx_transposed(struct importer *importer, const struct valu
     onnx_put(importer, layer.keys, "order", order, shape.rank);
     onnx_fold_strided(importer, layer.value, value, 0, strides);
     layer.value->batch_axis = batch_axis;
-    if (value->origin && shape.rank == 2) {
+    if (value->origin) {
         layer.value->origin = value->origin;
-        layer.value->is_transposed = !value->is_transposed;
+        layer.value->is_transposed = shape.rank == 2 && !value->is_transposed;
     }
     return layer.value;
 }
@@ -130,6 +131,8 @@ const struct value *onnx_expanded(struct importer *importer, const struct value 
     onnx_put(importer, layer.keys, "shape", shape.sizes, shape.rank);
     onnx_fold_strided(importer, layer.value, value, 0, strides);
     layer.value->batch_axis += layer.value->batch_axis == NONE ? 0 : added;
+    if (layer.value->origin && shape_elements(&layer.value->shape) > shape_elements(&value->shape))
+        layer.value->origin->kind = ORIGIN_REPEATED;
     return layer.value;
 }
 
@@ -142,9 +145,10 @@ const struct value *onnx_reshape(struct importer *importer)
 {
     const struct value *value = importer->operands[0];
     struct shape shape = onnx_shape(importer, onnx_integers(importer, "shape", 1));
+    const bool allows_zero = onnx_integer(importer, "allowzero", 0) != 0;
     int inferred = NONE;
     for (int axis = 0; axis < shape.rank; axis++) {
-        if (shape.sizes[axis] == 0 && axis < value->shape.rank && !onnx_integer(importer, "allowzero", 0))
+        if (shape.sizes[axis] == 0 && axis < value->shape.rank && !allows_zero)
             shape.sizes[axis] = value->shape.sizes[axis];
         if (shape.sizes[axis] == -1 && inferred == NONE) {
             inferred = axis;

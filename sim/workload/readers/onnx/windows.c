@@ -139,9 +139,8 @@ const struct value *onnx_conv(struct importer *importer)
     const struct value *terms[] = {add_conv(importer, "conv", &sliding, shape, in_channels).value,
                                    onnx_operand(importer, 3)};
     const struct value *result = terms[1] ? onnx_combined(importer, "add", "sum", terms, 2) : terms[0];
-    return onnx_attribute(importer->node, "activation")
-               ? onnx_combined(importer, "map", "activation", &result, 1)
-               : result;
+    return onnx_given(importer, "activation") ? onnx_combined(importer, "map", "activation", &result, 1)
+                                              : result;
 }
 
 const struct value *onnx_conv_transpose(struct importer *importer)

@@ -6,7 +6,7 @@
 
 #include "sim/base/number.h"
 
-enum { MOST_BLOCKS = 4096, MOST_SIZE = 1 << 30, USUAL_SEQUENCE = 2048 };
+enum { MOST_SIZE = 1 << 30, USUAL_SEQUENCE = 2048 };
 
 static struct place place_of(const struct transformer *model, const char *key, struct place whole)
 {
@@ -15,7 +15,8 @@ static struct place place_of(const struct transformer *model, const char *key, s
 
 static bool check_sizes(const struct transformer *model, struct place place, struct error *error)
 {
-    const bool reads_image = model->image > 0;
+    const bool reads_image = model->image[0] > 0;
+    const bool is_latent = model->latent.kv_rank > 0;
     const struct {
         const char *what;
         int64_t size, least, most;
@@ -31,14 +32,24 @@ static bool check_sizes(const struct transformer *model, struct place place, str
         {"number of positions", model->positions, !reads_image, MOST_SIZE, "positions"},
         {"number of spare positions", model->spare_positions, 0, MOST_SIZE},
         {"embedding size", model->embedding, 0, MOST_SIZE},
-        {"image size", model->image, 0, MOST_SIZE},
-        {"patch size", model->patch, reads_image, reads_image ? model->image : MOST_SIZE},
+        {"image height", model->image[0], 0, MOST_SIZE},
+        {"image width", model->image[1], reads_image, MOST_SIZE},
+        {"patch height", model->patch[0], reads_image, reads_image ? model->image[0] : MOST_SIZE},
+        {"patch width", model->patch[1], reads_image, reads_image ? model->image[1] : MOST_SIZE},
         {"number of channels", model->channels, reads_image, MOST_SIZE},
         {"window", model->window, 0, MOST_SIZE, "window"},
         {"number of token types", model->token_types, 0, MOST_SIZE, "token_types"},
         {"number of experts", model->experts, 0, MOST_SIZE, "experts"},
         {"number of experts a token", model->top, model->experts > 0, model->experts, "top"},
-        {"number of classes", model->classes, model->head == HEAD_CLASSES, MOST_SIZE},
+        {"experts' feed-forward size", model->expert_ffn, 0, MOST_SIZE},
+        {"shared feed-forward size", model->shared_ffn, 0, MOST_SIZE},
+        {"rank of the keys and values", model->latent.kv_rank, 0, MOST_SIZE},
+        {"rank of the queries", model->latent.query_rank, 0, MOST_SIZE},
+        {"size of a key's plain part", model->latent.plain_size, is_latent, MOST_SIZE},
+        {"size of a key's rotary part", model->latent.rotary_size, is_latent, MOST_SIZE},
+        {"size of a value", model->latent.value_size, is_latent, MOST_SIZE},
+        {"number of classes", model->classes, model->head >= HEAD_CLASSES, MOST_SIZE},
+        {"pooler size", model->pooler, 0, MOST_SIZE},
     };
     if (model->top > 0 && model->experts == 0)
         return FAIL_AT(error, place_of(model, "top", place),
@@ -53,13 +64,13 @@ static bool check_sizes(const struct transformer *model, struct place place, str
 
 static bool check_parts(const struct transformer *model, struct place place, struct error *error)
 {
-    if (model->image > 0 && (model->head == HEAD_LOGITS || model->head == HEAD_LOSS))
+    if (model->image[0] > 0 && (model->head == HEAD_LOGITS || model->head == HEAD_LOSS))
         return FAIL_AT(error, place,
                        "a model of images has no vocabulary; give it a pooler or classes as its head");
-    if (model->window > 0 && !model->is_causal)
+    if (model->window > 0 && !model->is_causal && !model->blocks)
         return FAIL_AT(error, place_of(model, "window", place),
                        "a window ends at its query; make the model causal, or leave the window out");
-    if (model->token_types > 0 && (model->is_rotary || model->image > 0))
+    if (model->token_types > 0 && (model->is_rotary || model->image[0] > 0))
         return FAIL_AT(error, place_of(model, "token_types", place),
                        "token types go with tokens and learned positions; leave them out");
     return true;
@@ -69,13 +80,15 @@ bool transformer_complete(struct transformer *model, struct place place, struct 
 {
     if (!check_sizes(model, place, error) || !check_parts(model, place, error))
         return false;
-    if (model->head_size == 0 && model->hidden % model->heads != 0)
+    if (model->head_size == 0 && model->latent.kv_rank == 0 && model->hidden % model->heads != 0)
         return FAIL_AT(error, place_of(model, "heads", place),
                        "%" PRId64 " heads do not divide the hidden size %" PRId64 "; write a divisor",
                        model->heads, model->hidden);
     model->head_size = model->head_size > 0 ? model->head_size : model->hidden / model->heads;
     model->kv_heads = model->kv_heads > 0 ? model->kv_heads : model->heads;
     model->ffn = model->ffn > 0 ? model->ffn : 4 * model->hidden;
+    model->expert_ffn = model->expert_ffn > 0 ? model->expert_ffn : model->ffn;
+    model->pooler = model->pooler > 0 ? model->pooler : model->hidden;
     model->embedding = model->embedding > 0 ? model->embedding : model->hidden;
     return model->heads % model->kv_heads == 0 ||
            FAIL_AT(error, place_of(model, "kv_heads", place),
@@ -87,11 +100,11 @@ bool transformer_count_tokens(const struct transformer *model, struct place plac
                               struct translation *translation, int64_t *tokens, int64_t *cached)
 {
     const struct workload_options *options = &translation->options;
-    if (options->decodes && (!model->is_causal || model->image > 0))
+    if (options->decodes && (!model->is_causal || model->image[0] > 0))
         return FAIL_AT(translation->error, place,
                        "an encoder makes no tokens; leave " OPTION("decode") " out");
-    if (model->image > 0) {
-        *tokens = (model->image / model->patch) * (model->image / model->patch) + 1;
+    if (model->image[0] > 0) {
+        *tokens = (model->image[0] / model->patch[0]) * (model->image[1] / model->patch[1]) + 1;
         return options->sequence == 0 ||
                FAIL_AT(translation->error, place,
                        "the image and its patches set the sequence; leave " OPTION("seq") " out");
@@ -105,9 +118,9 @@ bool transformer_count_tokens(const struct transformer *model, struct place plac
                                                                                                " or less",
                        most + options->decodes + 1, most);
     if (options->sequence == 0)
-        translation->note =
-            arena_printf(translation->arena, "%" PRId64 " %stokens a sample; " OPTION("seq") " changes that",
-                         sequence, options->decodes ? "cached " : "");
+        notes_add(&translation->notes, translation->arena,
+                  "%" PRId64 " %stokens a sample; " OPTION("seq") " changes that", sequence,
+                  options->decodes ? "cached " : "");
     *tokens = options->decodes ? 1 : sequence;
     *cached = options->decodes ? sequence : 0;
     return true;

@@ -133,11 +133,9 @@ static void view_totals(struct report *report, const struct workload *workload)
 
 void record_workload_heading(struct record *record, const struct workload *workload)
 {
-    const char *note = workload->note;
     record_text(record, "workload", NULL, workload->name);
     record_text(record, "dtype", NULL, workload->dtype->name);
     record_integer(record, "batch", NULL, workload->batch);
-    record_notes(record, (name_list){&note, note != NULL});
 }
 
 void view_workload(struct report *report, const struct workload *workload)
@@ -146,8 +144,6 @@ void view_workload(struct report *report, const struct workload *workload)
     report_line(report, "Workload %s: %s, %s, batch %" PRId64, workload->name,
                 text_counted(workload->layers.count, "layer", report->arena), workload->dtype->name,
                 workload->batch);
-    if (workload->note)
-        report_line(report, "%s", request_spell(workload->note, report->arena));
     view_totals(report, workload);
     struct record *layers = record_list(report->data, "layers");
     EACH (layer, workload->layers)

@@ -6,5 +6,5 @@
 
 void view_workload(struct report *report, const struct workload *workload);
 
-/* Adds only the name, the data type, the batch and the notes. */
+/* Adds only the name, the data type and the batch. */
 void record_workload_heading(struct record *record, const struct workload *workload);

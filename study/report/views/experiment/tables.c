@@ -182,6 +182,11 @@ name_list experiment_notes(const struct experiment_folder *folder)
                           figure_text(measure_unit(experiment), published->value, arena),
                           statistic_names[published->statistic],
                           contender_name(experiment, published->reference), published->source));
+    EACH (row, experiment->rows) {
+        const name_list own = problem_notes(&row->problem, arena);
+        EACH (note, own)
+            notes_add(&notes, arena, "%s", request_spell(*note, arena));
+    }
     if (folder->result->is_quick)
         PUSH(arena, &notes, "A quick run, with one seed and short searches: do not quote its figures.");
     for (int i = 0; i < experiment->rows.count * experiment->contenders.count; i++)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sim/io/file.h"
+#include "study/analysis/explanation.h"
 #include "study/printable.h"
 #include "study/report/views/describe/workload.h"
 #include "study/report/views/metrics.h"
@@ -35,8 +36,6 @@ static void view_mapping_heading(struct report *report, const struct request *re
                 search ? arena_printf(arena, ", mapped by %s with seed %" PRId64, search->method,
                                       request->search.seed)
                        : "");
-    if (workload->note)
-        report_line(report, "%s", request_spell(workload->note, arena));
     if (search && mapping->run_settings.mode == MODE_TRAINING && workload->batch == 1)
         report_line(report, "%s",
                     request_spell("A batch of 1 cannot be cut among data ranks or micro-batches; " OPTION(
@@ -92,15 +91,6 @@ static void view_chosen_mapping(struct report *report, const struct result *resu
         view_mapping(report, result->search ? result->search->mapping : result->evaluation->mapping);
 }
 
-static void view_trace_notes(struct report *report, const struct trace *trace)
-{
-    record_notes(report->data, trace->notes);
-    if (trace->notes.count > 0)
-        report_blank_line(report);
-    EACH (note, trace->notes)
-        report_line(report, "Note: %s.", request_spell(*note, report->arena));
-}
-
 void view_result(struct report *report, const struct request *request, const struct result *result)
 {
     const struct problem *problem = result->problem;
@@ -121,6 +111,7 @@ void view_result(struct report *report, const struct request *request, const str
     if (problem->graph && result->timeline->runs)
         view_tasks(report, result);
     view_usage(report, result);
-    if (problem->trace)
-        view_trace_notes(report, problem->trace);
+    report_notes(report, problem_notes(problem, report->arena));
+    if (result->explanation)
+        report_notes(report, result->explanation->notes);
 }

@@ -94,6 +94,7 @@ void view_search_alone(struct report *report, const struct request *request,
     const struct mapping *mapping = search->mapping;
     const struct metric_field *ranked = metric_field(search_objective(&request->search)->metric);
     record_workload_heading(report->data, mapping->workload);
+    report_notes(report, mapping->workload->notes);
     record_text(report->data, "platform", NULL, mapping->platform->name);
     record_text(report->data, "mode", NULL, mode_names[mapping->run_settings.mode]);
     record_integer(report->data, "microbatches", NULL, mapping->run_settings.microbatches);

@@ -19,7 +19,7 @@ static struct design gpu_with(const char *changes)
         setting_add_copy(entry, (*key)->name, *key, test_arena());
     struct design design;
     struct error error;
-    ASSERT_OK(design_read(entry, &design, test_arena(), &error), error);
+    ASSERT_OK(design_read(entry, &design, &(name_list){0}, test_arena(), &error), error);
     return design;
 }
 

@@ -1,109 +1,9 @@
-/* Traces on accelerators around one switch, with 1 GB/s and 10 us a route. A MAC takes a nanosecond. */
+/* Chakra traces: their nodes, their groups and their faults. */
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sim/tasks/chakra/trace.h"
-#include "tests/sim/engine/bench.h"
-#include "tests/support/chakra_writer.h"
+#include "tests/sim/tasks/chakra/support.h"
 #include "tests/support/program.h"
-
-#define NODES(...) ((const struct written_node[]){__VA_ARGS__, {0}})
-#define COMPUTE(id, us, ...)   \
-    {                          \
-        id, TRACE_COMPUTE, us, \
-        {                      \
-            __VA_ARGS__        \
-        }                      \
-    }
-#define CPU(id, us)                         \
-    {                                       \
-        id, TRACE_COMPUTE, us, {0},         \
-        {                                   \
-            {                               \
-                "is_cpu_op", 1, .field = 27 \
-            }                               \
-        }                                   \
-    }
-#define SEND(id, after, to, tag, bytes)          \
-    {                                            \
-        id, TRACE_SEND, 0, {after},              \
-        {                                        \
-            {"comm_dst", to}, {"comm_tag", tag}, \
-            {                                    \
-                "comm_size", bytes               \
-            }                                    \
-        }                                        \
-    }
-#define RECEIVE(id, after, from, tag, bytes)       \
-    {                                              \
-        id, TRACE_RECEIVE, 0, {after},             \
-        {                                          \
-            {"comm_src", from}, {"comm_tag", tag}, \
-            {                                      \
-                "comm_size", bytes                 \
-            }                                      \
-        }                                          \
-    }
-#define CALL(id, after, type, bytes, group)            \
-    {                                                  \
-        id, TRACE_COLLECTIVE, 0, {after},              \
-        {                                              \
-            {"comm_type", type}, {"comm_size", bytes}, \
-            {                                          \
-                "pg_name", 0, group                    \
-            }                                          \
-        }                                              \
-    }
-#define SUM(id, after, bytes, group) CALL(id, after, WRITTEN_ALL_REDUCE, bytes, group)
-
-enum { MB = 1000000 };
-
-static void write_bytes(int rank, text_builder bytes, bool compress)
-{
-    ck_assert(chakra_write(test_path("t"), rank, bytes, compress, test_arena()));
-}
-
-static void write_ranks(int first, int last, const struct written_node *nodes)
-{
-    for (int rank = first; rank <= last; rank++)
-        write_bytes(rank, chakra_encode(nodes, test_arena()), false);
-}
-
-static const struct platform *star(int accelerators)
-{
-    return bench_star(accelerators, "1GB/s", "5us");
-}
-
-static const struct trace *read_trace(const struct platform *platform, struct trace_options options)
-{
-    struct error error = {0};
-    const struct trace *trace = trace_read(test_path("t.0.et"), &options, platform, test_arena(), &error);
-    ASSERT_OK(trace, error);
-    return trace;
-}
-
-static struct trace_options with_system(const char *json)
-{
-    return (struct trace_options){json ? test_file("system.json", json) : NULL};
-}
-
-static double latency_on_s(const struct platform *platform, const char *system, enum detail detail)
-{
-    return bench_replay(read_trace(platform, with_system(system))->graph, platform, detail, false).latency_s;
-}
-
-static double latency_s(int accelerators, const char *system)
-{
-    return latency_on_s(star(accelerators), system, DETAIL_STEPS);
-}
-
-static void assert_refused(int accelerators, struct trace_options options, const char *message)
-{
-    struct error error = {0};
-    ck_assert(!trace_read(test_path("t.0.et"), &options, star(accelerators), test_arena(), &error));
-    ck_assert_int_eq(error.kind, ERROR_INPUT);
-    ASSERT_CONTAINS(message_of(&error), message);
-}
 
 TEST(data_and_control_dependencies_hold_in_any_order_of_ids)
 {
@@ -112,7 +12,33 @@ TEST(data_and_control_dependencies_hold_in_any_order_of_ids)
                 NODES(COMPUTE(7, 20, 9), {9, TRACE_COMPUTE, 30, {0}, {{"is_cpu_op", 1}}, .controller = 2},
                       {2, TRACE_COMPUTE, 10, .controller = 99}));
     ASSERT_NEAR(latency_s(1, NULL), 60e-6);
-    ASSERT_CONTAINS(read_trace(star(1), with_system(NULL))->notes.items[0], "control dependencies");
+    ASSERT_CONTAINS(read_trace(star(1), with_system(NULL))->notes.items[0], "Control dependencies");
+}
+END_TEST
+
+TEST(a_control_dependency_that_opposes_the_data_is_left_out)
+{
+    write_ranks(0, 0, NODES({1, TRACE_COMPUTE, 10, .controller = 2}, COMPUTE(2, 20, 1)));
+    ASSERT_NEAR(latency_s(1, NULL), 30e-6);
+    ASSERT_CONTAINS(notes_with(1, NULL), "would form a cycle");
+}
+END_TEST
+
+TEST_LOOP(kernels_and_collectives_of_one_stream_run_in_order, 2)
+{
+    /* The all-reduce takes 2 x 510 us. */
+    write_ranks(0, 1,
+                NODES({1, TRACE_COLLECTIVE, 0, {0}, {{"comm_type", 0}, {"comm_size", MB}, {"stream", 7}}},
+                      {2, TRACE_COMPUTE, 300, {0}, {{"stream", 7 + _i}}}));
+    ASSERT_NEAR(latency_s(2, NULL), _i == 0 ? 1320e-6 : 1020e-6);
+    ASSERT_NEAR(latency_s(2, "{}"), 1020e-6);
+}
+END_TEST
+
+TEST(an_unknown_attribute_is_noted)
+{
+    write_ranks(0, 0, NODES({1, TRACE_COMPUTE, 1, {0}, {{"rf_id", 5}, {"repeats", 3}}}));
+    ASSERT_CONTAINS(notes_with(1, NULL), "the attribute \"repeats\" is not used");
 }
 END_TEST
 
@@ -151,6 +77,19 @@ TEST(a_receive_waits_for_the_send_with_its_tag)
     write_ranks(0, 0, NODES(SEND(1, 0, 1, 1, MB), COMPUTE(2, 5000, 0), SEND(3, 2, 1, 2, MB)));
     write_ranks(1, 1, NODES(RECEIVE(1, 0, 0, 2, MB), COMPUTE(2, 100, 1), RECEIVE(3, 0, 0, 1, MB)));
     ASSERT_NEAR(latency_s(2, NULL), 6110e-6);
+}
+END_TEST
+
+TEST(a_send_without_a_peer_goes_to_the_other_member_of_its_group)
+{
+    write_ranks(0, 0, NODES({1, TRACE_SEND, .attributes = {{"comm_size", MB}, {"pg_name", 0, "pair"}}}));
+    write_ranks(1, 1, NODES(COMPUTE(1, 1, 0)));
+    write_ranks(2, 2,
+                NODES({1, TRACE_RECEIVE, .attributes = {{"comm_size", MB}, {"pg_name", 0, "pair"}}},
+                      COMPUTE(2, 100, 1)));
+    ASSERT_NEAR(latency_s(3, NULL), 1110e-6);
+    assert_refused(3, (struct trace_options){NULL, test_file("g.json", "{\"pair\": [0, 1, 2]}")},
+                   "comm_dst is missing");
 }
 END_TEST
 
@@ -204,6 +143,15 @@ static void assert_members(struct trace_options options, int first, int second)
     ck_assert_int_eq(found, 1);
 }
 
+TEST(an_older_trace_names_its_group_in_comm_group)
+{
+    write_ranks(0, 0, NODES(COMPUTE(1, 1, 0)));
+    write_ranks(
+        1, 2, NODES({1, TRACE_COLLECTIVE, 0, {0}, {{"comm_type", 0}, {"comm_size", MB}, {"comm_group", 4}}}));
+    assert_members(with_system(NULL), 1, 2);
+}
+END_TEST
+
 TEST(a_group_comes_from_the_file_or_the_metadata_or_those_who_name_it)
 {
     write_ranks(0, 2, NODES(SUM(1, 0, MB, "dp")));
@@ -216,75 +164,6 @@ TEST(a_group_comes_from_the_file_or_the_metadata_or_those_who_name_it)
                    "rank 2 calls a collective of group \"dp\" and is no member");
     assert_refused(3, (struct trace_options){NULL, test_file("g.json", "{\"dp\": [0, 2, 0]}")},
                    "has rank 0 twice");
-}
-END_TEST
-
-TEST_LOOP(chunks_and_delays_follow_the_closed_form_of_astra_sim, 2)
-{
-    /* C (k t + (k + 1) e + r) with 5 chunks, k = 6, pieces of 200 kB so t = 210 us, e = 1 us, and
-     * r = 3 x 3 x 200 kB at 100 GB/s = 18 us. */
-    write_ranks(0, 3, NODES(SUM(1, 0, 4000000, NULL)));
-    const char *system = "{\"preferred-dataset-splits\": 5, \"endpoint-delay\": 1000, \"local-mem-bw\": 100}";
-    const struct platform *platform = star(4);
-    const double wanted_s = 5 * (6 * 210 + 7 + 18) * 1e-6;
-    ASSERT_NEAR(latency_on_s(platform, system, _i ? DETAIL_FOLDED : DETAIL_STEPS), wanted_s);
-    const struct task *task = read_trace(platform, with_system(system))->graph->tasks.items;
-    ASSERT_NEAR(collective_estimate_s(&task->collective, platform, test_arena()), wanted_s);
-}
-END_TEST
-
-TEST(pieces_that_arrive_together_are_added_in_the_time_of_one)
-{
-    /* Each rank sends three pieces of 1 MB up its link: 10 us + 3 ms. One addition moves 3 MB at 100 GB/s. */
-    write_ranks(0, 3, NODES(CALL(1, 0, WRITTEN_REDUCE_SCATTER, 4000000, NULL)));
-    ASSERT_NEAR(latency_s(4, "{\"reduce-scatter-implementation\": [\"direct\"], \"local-mem-bw\": 100}"),
-                (3010 + 30) * 1e-6);
-}
-END_TEST
-
-TEST(with_a_system_file_a_rank_communicates_once_at_a_time_in_order_of_readiness)
-{
-    /* Empty messages, so each step is 10 us. Node 3 is ready first: 0 to 10. The all-reduce is ready at 1 and
-     * runs from 10 to 30. Node 1 is ready at 2 and runs from 30 to 40. Unhindered, the all-reduce ends at
-     * 21. */
-    write_ranks(0, 0,
-                NODES(COMPUTE(1, 1, 0), SUM(2, 1, 0, NULL), RECEIVE(3, 0, 1, 0, 0), RECEIVE(4, 0, 1, 1, 0)));
-    write_ranks(1, 1, NODES(SEND(1, 2, 0, 0, 0), COMPUTE(2, 2, 0), SEND(3, 0, 0, 1, 0), SUM(4, 0, 0, NULL)));
-    ASSERT_NEAR(latency_s(2, NULL), 21e-6);
-    const struct platform *platform = star(2);
-    const struct timeline timeline =
-        bench_replay(read_trace(platform, with_system("{}"))->graph, platform, DETAIL_STEPS, false);
-    ASSERT_NEAR(timeline.latency_s, 40e-6);
-    const struct run *sum = bench_run(&timeline, 1, 0);
-    ASSERT_NEAR(sum->start_s, 10e-6);
-    ck_assert_int_eq(timeline.runs[sum->cause].task, 6);
-}
-END_TEST
-
-TEST(a_training_step_ends_with_its_queue_of_all_reduces)
-{
-    /* 3 x 200 us forwards, 400 to the first gradient, and then three all-reduces of 6 x 1,010 in a row. */
-    ck_assert(chakra_write_training(test_path("t"), (struct training_trace){4, 3, 200, 400, 4000000},
-                                    test_arena()));
-    ASSERT_NEAR(latency_s(4, "{}"), (1000 + 3 * 6060) * 1e-6);
-}
-END_TEST
-
-TEST(the_system_file_is_checked_and_what_is_not_modelled_is_said)
-{
-    write_ranks(0, 1, NODES(SUM(1, 0, MB, NULL)));
-    const name_list notes =
-        read_trace(
-            star(2),
-            with_system("{\"endpoint-delay\": 1, \"active-chunks-per-dimension\": 2, \"peak-perf\": 9, "
-                        "\"all-reduce-implementation\": [\"doubleBinaryTree\"], "
-                        "\"all-to-all-implementation\": [\"ring\"]}"))
-            ->notes;
-    ck_assert_int_eq(notes.count, 2);
-    ASSERT_CONTAINS(notes.items[0], "not modelled: active-chunks-per-dimension, peak-perf");
-    ASSERT_CONTAINS(notes.items[1], "doubleBinaryTree is not modelled");
-    assert_refused(2, with_system("{\"preferred-dataset-splits\": 0}"),
-                   "system.json: \"preferred-dataset-splits\" is not valid");
 }
 END_TEST
 

@@ -54,7 +54,7 @@ TEST(a_classifier_shows_its_batch_and_scales_from_it)
     const struct workload *own = profile_of(CLASSIFIER, (struct workload_options){0});
     ck_assert_int_eq(own->batch, 8);
     ck_assert_int_eq(own->tensors.items[0].bytes, 384);
-    ASSERT_CONTAINS(own->note, "a batch of 8");
+    ASSERT_CONTAINS(notes_text(own->notes), "a batch of 8");
     const struct workload *quarter = profile_of(CLASSIFIER, (struct workload_options){.batch = 2});
     ASSERT_NEAR(layer_named(quarter, "node2")->forward_s, 1e-3);
     ck_assert_int_eq(output_of(quarter, "node2")->bytes, 64);
@@ -66,14 +66,14 @@ TEST(a_stated_batch_wins)
         profile_of(CLASSIFIER, (struct workload_options){.batch = 2, .profile_batch = 4});
     ASSERT_NEAR(layer_named(workload, "node2")->forward_s, 2e-3);
     ck_assert_int_eq(workload->tensors.items[0].bytes, 192);
-    ck_assert_ptr_null(workload->note);
+    ck_assert_int_eq(workload->notes.count, 0);
 }
 
 TEST(listed_sizes_add_up_and_nodes_follow_their_numbers)
 {
     const struct workload *workload = profile_of(RECURRENT, (struct workload_options){0});
     ck_assert_int_eq(workload->batch, 1);
-    ASSERT_CONTAINS(workload->note, "one sample");
+    ASSERT_CONTAINS(notes_text(workload->notes), "one sample");
     ck_assert_int_eq(output_of(workload, "node4")->bytes, 96);
     ck_assert_int_eq(layer_named(workload, "node4")->inputs.count, 3 + 1);
     ASSERT_NEAR(layer_named(workload, "node3")->forward_s, 0.25e-3);

@@ -3,36 +3,7 @@
 #include <unistd.h>
 
 #include "sim/base/random.h"
-#include "sim/workload/workload.h"
-#include "tests/support/onnx_writer.h"
-#include "tests/support/test.h"
-
-static struct workload *read_model(text_builder model, struct workload_options options)
-{
-    struct error error = {0};
-    struct workload *workload = workload_read(onnx_save(model), &options, test_arena(), &error);
-    ASSERT_OK(workload, error);
-    return workload;
-}
-
-static struct workload *read_text(const char *text)
-{
-    return read_model(onnx_encode_model(text, 17), (struct workload_options){0});
-}
-
-static const char *refusal(text_builder model, struct workload_options options)
-{
-    struct error error = {0};
-    ck_assert_ptr_null(workload_read(onnx_save(model), &options, test_arena(), &error));
-    ck_assert_int_eq(error.kind, ERROR_INPUT);
-    return arena_text(test_arena(), message_of(&error));
-}
-
-static const char *last_shape(const struct workload *workload)
-{
-    const int tensor = workload->layers.items[workload->layers.count - 1].output.tensor;
-    return shape_text(&workload->tensors.items[tensor].shape, test_arena());
-}
+#include "tests/sim/workload/readers/onnx/support.h"
 
 static const struct {
     const char *text, *shape, *tripled_shape;
@@ -55,7 +26,8 @@ static const struct {
      "Unsqueeze n,axes u; Concat u,rest t axis=0; Reshape x,t f; ConstantOfShape size w; Gemm f,w y transB=1",
      "[2, 5]", "[6, 5]", 120, 60},
     /* A baked-in batch of 2, merged with 2 heads: 4 x 5 x 5 x 4. The mask is kept once, 5 x 5. */
-    {"input x 2,5,8; ints a 2,5,2,4; ints b 4,5,4; ints c 2,2,5,5; weight mask 2,1,5,5; Reshape x,a h; "
+    {"input x 2,5,8; ints a 2,5,2,4; ints b 4,5,4; ints c 2,2,5,5; ints m 2,1,5,5; Reshape x,a h; "
+     "weight one 1,1,5,5; Expand one,m mask; "
      "Transpose h t perm=0,2,1,3; Reshape t,b q; FusedMatMul q,q s transB=1; Reshape s,c r; Add mask,r y",
      "[2, 2, 5, 5]", "[6, 2, 5, 5]", 400, 25},
     /* A class token of 8, repeated for each sample. */
@@ -83,6 +55,27 @@ static const struct {
     {"input x 1,4\nweight w 4,3\nint two 2\nShape x s\nSize s n\nEqual n,two c\nIf c y "
      "then_branch={MatMul~x,w~t;output~t~1} else_branch={Relu~x~e;output~e~1}",
      "[1, 3]", "[3, 3]", 12, 12},
+    /* One matrix, used as it is and transposed: 2 x 12. */
+    {"input x 1,4; weight w 4,3; MatMul x,w a; Transpose w t; MatMul a,t y", "[1, 4]", "[3, 4]", 24, 12},
+    {"input x 1,4; weight w 4,3; Gemm x,w a; Gemm a,w y transB=1", "[1, 4]", "[3, 4]", 24, 12},
+    /* 4 heads share 2 of keys: 4 x 5 x 7 scores, each of 8 products, and 8 more for the values. */
+    {"input q 2,4,5,8; input k 2,2,7,8; input v 2,2,7,8; Attention q,k,v y", "[2, 4, 5, 8]", "[6, 4, 5, 8]",
+     4480, 0},
+    /* One new token after 6 past ones, in 2 heads of 4: 2 x 7 x (4 + 4). */
+    {"input q 1,1,8; input p 1,2,6,4; Attention q,q,q,_,p,p y q_num_heads=2 kv_num_heads=2", "[1, 1, 8]",
+     "[3, 1, 8]", 112, 0},
+    {"input x 2,4,5,8; weight c 5,4; input p 2,5 7; RotaryEmbedding x,c,c,p y", "[2, 4, 5, 8]",
+     "[6, 4, 5, 8]", 0, 0},
+    /* A router keeps the best 2 of 8 scores for each of 5 tokens. */
+    {"input x 2,5,8; ints k 2; TopK x,k v,i; GatherElements x,i y axis=2", "[2, 5, 2]", "[6, 5, 2]", 0, 0},
+    {"input x 2,5,8; input i 2,3,1 7; GatherND x,i y batch_dims=1", "[2, 3, 8]", "[6, 3, 8]", 0, 0},
+    {"input x 2,5,8; input i 2,5,2 7; input u 2,5,2; ScatterElements x,i,u y axis=2", "[2, 5, 8]",
+     "[6, 5, 8]", 0, 0},
+    {"input i 2,5 7; int n 8; floats v 0,1; OneHot i,n,v y", "[2, 5, 8]", "[6, 5, 8]", 0, 0},
+    {"input x 1,4 3; floats s 1; QLinearAdd x,s,_,x,s,_,s a; QLinearConcat s,s,a,s,s,x,s,s y axis=1",
+     "[1, 8]", "[3, 8]", 0, 0},
+    /* A scalar input is the same for all samples. */
+    {"input heat ,; input x 2,4; Div x,heat y", "[2, 4]", "[6, 4]", 0, 0},
 };
 
 TEST_LOOP(shapes_and_counts_are_right_and_follow_the_batch, LENGTH(models))
@@ -137,7 +130,7 @@ TEST_LOOP(a_node_without_macs_becomes_its_nest, LENGTH(nests))
         nest = arena_printf(test_arena(), "%s %d%s", nest, (int)d->size, marks[d->kind]);
     ck_assert_str_eq(nest, nests[_i].layer);
     ck_assert_int_eq(workload->parameters, nests[_i].parameters);
-    ck_assert_ptr_null(workload->note); /* the batch is free */
+    ck_assert_int_eq(workload->notes.count, 0); /* the batch is free */
 }
 
 /* Each works out a list s from a = [7, 2] and b = [2, 3]. It shows as the shape to which a number expands. */
@@ -152,6 +145,9 @@ static const char *const folds[][2] = {
     {"int low 3; int high 5; Clip a,low,high s", "[5, 3]"},
     /* In single precision 10 x 0.7 is 7, not just under. */
     {"floats f 10,5; floats r 0.7; Mul f,r p; Cast p s to=7", "[7, 3]"},
+    /* 7 x 40 wraps round in 8 bits, and 7 x 293 = 2,051 is rounded in 11. */
+    {"ints f 40; Mul a,f p; Cast p n to=2; Cast n s to=7", "[24, 80]"},
+    {"ints f 293; Mul a,f p; Cast p n to=10; Cast n s to=7", "[2052, 586]"},
     {"Cast a t to=9; CastLike t,a u; Add u,b s", "[3, 4]"},
     {"ReduceProd a p; ReduceSum a t; ReduceMin a l; ReduceMax a m; Concat p,t,l,m s axis=0", "[14, 9, 2, 7]"},
     {"int from 2; int to 9; int step 3; Range from,to,step s", "[2, 5, 8]"},
@@ -177,7 +173,7 @@ TEST(a_model_that_mixes_samples_keeps_its_batch)
     for (int i = 0; i < LENGTH(texts); i++) {
         const struct workload *workload = read_text(texts[i]);
         struct error error = {0};
-        ASSERT_CONTAINS(workload->note, "the batch is fixed at 4");
+        ASSERT_CONTAINS(notes_text(workload->notes), "The batch is fixed at 4");
         ck_assert_ptr_null(workload_at_batch(workload, 2, test_arena(), &error));
         ASSERT_CONTAINS(message_of(&error), "batch_is_fixed");
         ASSERT_CONTAINS(refusal(onnx_encode_model(texts[i], 17), (struct workload_options){.batch = 8}),
@@ -194,7 +190,8 @@ TEST(symbolic_sizes_are_bound_or_named)
 {
     const text_builder model = onnx_encode_model("input x seq,batch,4; Relu x y", 17);
     ck_assert_str_eq(last_shape(read_model(model, with_sizes("seq=7 batch=2"))), "[7, 2, 4]");
-    ASSERT_CONTAINS(read_model(model, with_sizes("seq=7"))->note, "\"batch\" is taken as the batch");
+    ASSERT_CONTAINS(notes_text(read_model(model, with_sizes("seq=7"))->notes),
+                    "\"batch\" is taken as the batch");
     ASSERT_CONTAINS(refusal(model, with_sizes("")), "add --dim seq=SIZE");
     ASSERT_CONTAINS(refusal(model, with_sizes("seqq=7")), "did you mean \"seq\"");
     ASSERT_CONTAINS(refusal(model, with_sizes("seq=many")), "no whole number");
@@ -213,6 +210,38 @@ TEST(the_data_type_is_that_of_the_products)
         "fp16");
 }
 
+TEST(a_model_without_products_has_the_type_of_its_activations)
+{
+    ck_assert_str_eq(read_text("input x 1,4 10; Relu x y")->dtype->name, "fp16");
+    ck_assert_str_eq(read_text("input x 1,4; Relu x y")->dtype->name, "fp32");
+}
+
+TEST(a_weight_keeps_its_size_and_its_type)
+{
+    ck_assert_int_eq(read_text("input x 2,5; weight w 2,5; Add x,w y")->parameters, 10);
+    const struct workload *workload =
+        read_text("input x 1,4 10; floats s 1; weight w 4,3 3; DequantizeLinear w,s v; MatMul x,v y");
+    const struct layer *product = &workload->layers.items[workload_find_layer(workload, "y")];
+    ck_assert_int_eq(workload->tensors.items[product->inputs.items[1].tensor].bytes, 12);
+}
+
+TEST(until_ignores_what_lies_beyond)
+{
+    const text_builder model = onnx_encode_model("input x 1,4; Relu x a; NonZero a y; output y 1", 17);
+    ck_assert_int_eq(read_model(model, (struct workload_options){.until = "a"})->layers.count, 1);
+    ASSERT_CONTAINS(refusal(model, (struct workload_options){0}), "NonZero");
+}
+
+TEST(what_is_not_used_is_noted)
+{
+    ASSERT_CONTAINS(notes_text(read_text("input x 1,4; LeakyRelu x y alpha=2 sparse=1")->notes),
+                    "the attribute \"LeakyRelu.sparse\" is not used");
+    ASSERT_CONTAINS(notes_text(read_text("input q 1,2,3,4; input m 1,1,3,3; Attention q,q,q,m y")->notes),
+                    "does not read its mask");
+    const text_builder newer = onnx_encode_model("input x 1,4; Relu x y", 25);
+    ASSERT_CONTAINS(notes_text(read_model(newer, (struct workload_options){0})->notes), "read as opset 24");
+}
+
 TEST(an_old_softmax_spans_the_later_axes)
 {
     const struct workload *workload =
@@ -228,15 +257,29 @@ TEST(names_are_no_patterns_and_are_unique)
     ck_assert_int_eq(workload_find_layer(workload, "a.b_0__2"), 1);
 }
 
-static text_builder with_function(const char *text, const char *body)
+static void add_function(text_builder *model, const char *body, const char *overload)
 {
-    text_builder model = onnx_encode_model(text, 17);
     text_builder function = onnx_encode_graph(body, 7);
     protobuf_put_text(&function, 1, "Block");
     protobuf_put_text(&function, 4, "in");
     protobuf_put_text(&function, 5, "out");
-    protobuf_put_message(&model, 25, function);
+    protobuf_put_text(&function, 13, overload);
+    protobuf_put_message(model, 25, function);
+}
+
+static text_builder with_function(const char *text, const char *body)
+{
+    text_builder model = onnx_encode_model(text, 17);
+    add_function(&model, body, "");
     return model;
+}
+
+TEST(overloads_of_a_function_are_told_apart)
+{
+    text_builder model = onnx_encode_model("input x 1,2,3; Block:wide x a; Block:tall a y", 17);
+    add_function(&model, "Concat in,in out axis=1", "tall");
+    add_function(&model, "Concat in,in,in out axis=2", "wide");
+    ck_assert_str_eq(last_shape(read_model(model, (struct workload_options){0})), "[1, 4, 9]");
 }
 
 TEST(a_local_function_is_expanded_with_its_attributes)
@@ -252,12 +295,11 @@ TEST(a_local_function_is_expanded_with_its_attributes)
 TEST(what_cannot_be_read_is_named)
 {
     static const char *const cases[][2] = {
-        {"input x 1,4; NonZero x a; TopK a y", "not supported: NonZero, TopK"},
+        {"input x 1,4; NonZero x a; Unique a y", "not supported: NonZero, Unique"},
         {"input x 1,4; input s 2 7; Reshape x,s y", "Reshape \"y\": its input `shape` depends on the data"},
         {"input x 1,4; Relu z y", "nothing before it makes \"z\""},
         {"input x 1,4; weight w 5,5; MatMul x,w y", "[1, 4] and [5, 5] differ"},
         {"input x 1,1,4; MaxPool x y,i kernel_shape=2; Relu i z", "\"i\" is a further output"},
-        {"input x 1,4; GatherElements x,x y", "only on constants"},
         {"input x 1; If x y", "condition is not a constant"},
         {"input x 1,4; Relu x g; RMSNormalization x,g z", "scale or shift depends on the data"},
         {"input x 1,4; int zero 0; Range zero,zero,zero y", "a step that is not 0"},
