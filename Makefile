@@ -6,7 +6,7 @@
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium
 # make check-data DATA=DIR  compares with other tools' figures for public files; see docs/reference/accuracy.md
-# make results    reruns the experiments into results/ (several minutes; needs gnuplot)
+# make results    reruns the experiments into results/ (several minutes; needs gnuplot); with DATA, those on profiles too
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
 # make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/internals/source.md
@@ -109,6 +109,7 @@ bench-%: $(BUILD)/bench-%
 
 results: $(BUILD)/marsim $(STUDY_TARGETS) | have-results
 	$< reproduce results/all.cfg -o results
+	$(if $(DATA),$< reproduce results/efftra-profiles.cfg --data '$(DATA)/profiles' -o results)
 
 $(STUDY_TARGETS): results-%: $(BUILD)/marsim | have-results
 	cd results/$* && MARSIM='$(abspath $<)' sh run.sh

@@ -1,6 +1,8 @@
 /* Takes a mapping through the steps that evaluate.h lists, and computes the figures that need the mapping. */
 #include "mapping/evaluate.h"
 
+#include <math.h>
+
 #include "mapping/bound/bound.h"
 #include "mapping/check/check.h"
 #include "mapping/parallel/blocks.h"
@@ -49,6 +51,22 @@ static bool add_steady_throughput(struct evaluation *evaluation, const struct re
     return true;
 }
 
+/* A report also gives the latency with that traffic charged. */
+static bool free_traffic(const struct lowered *lowered, const struct evaluation_options *options,
+                         struct metrics *metrics, struct error *error)
+{
+    struct arena scratch = {0};
+    struct timeline timeline = {.latency_s = NAN};
+    const struct replay_options asked = {.detail = options->replay.detail,
+                                         .is_plain = options->replay.is_plain};
+    const bool ran = !(options->steps & EVALUATE_FURTHER) ||
+                     replay(lowered->graph, lowered->mapping->platform, &asked, &timeline, &scratch, error);
+    metrics->charged_latency_s = timeline.latency_s;
+    arena_free(&scratch);
+    lowered_free_traffic(lowered);
+    return ran;
+}
+
 static bool replay_batch(const struct plan *plan, const struct evaluation_options *options,
                          struct evaluation *evaluation, struct arena *arena, struct error *error)
 {
@@ -60,6 +78,9 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
         plan_lower(plan, options->steps & EVALUATE_NAMES ? TASKS_NAMED : TASKS_UNNAMED, arena);
     const struct task_graph *graph = evaluation->lowered->graph;
     if (options->steps & EVALUATE_CHECK && !lowered_check(evaluation->lowered, error))
+        return false;
+    if (conventions_free_traffic(&mapping->platform->conventions) &&
+        !free_traffic(evaluation->lowered, options, metrics, error))
         return false;
     if (!(options->steps & EVALUATE_REPLAY))
         return true;
@@ -86,7 +107,8 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
                       struct evaluation *evaluation, struct arena *arena, struct error *error)
 {
     *evaluation = (struct evaluation){.mapping = mapping, .metrics = metrics_unknown()};
-    const struct plan *plan = plan_create(mapping, arena, error);
+    const struct plan *plan =
+        mapping_check_places(mapping, error) ? plan_create(mapping, arena, error) : NULL;
     if (!plan)
         return false;
     int furthest_over = 0;

@@ -42,7 +42,7 @@ struct evaluation_options {
 
 struct evaluation {
     const struct mapping *mapping;
-    const struct staging *staging;   /* NULL if the mapping is too large to plan */
+    const struct staging *staging;   /* NULL if the mapping is not allowed, or too large to plan */
     const struct memory_use *memory; /* by accelerator */
     int64_t excess_bytes;            /* of the accelerator that is furthest over; zero or less if all fit */
     const struct lowered *lowered;   /* NULL unless the batch was checked or replayed */

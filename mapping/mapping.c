@@ -6,6 +6,7 @@
 
 #include "mapping/parallel/parallel.h"
 #include "sim/base/number.h"
+#include "sim/platform/clusters.h"
 
 const char *const reduction_names[] = {"all-reduce", "reduce-scatter", NULL};
 const char *const gathering_names[] = {"direct", "ring", NULL};
@@ -95,6 +96,38 @@ void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
     if (set == mapping->sets.count)
         PUSH(arena, &mapping->sets, int_list_copy(accelerators, arena));
     mapping->layers[layer] = (struct assignment){set, sharding_copy(sharding, arena)};
+}
+
+static bool check_designs(const struct mapping *mapping, int l, struct error *error)
+{
+    const struct layer *layer = &mapping->workload->layers.items[l];
+    const int *accelerators = mapping->sets.items[mapping->layers[l].set].items;
+    for (int i = sharding_size(&mapping->layers[l].sharding) - 1; i >= 0; i--)
+        if (!design_runs(mapping_design(mapping, accelerators[i]), layer))
+            return FAIL_AT(error, mapping->place,
+                           "layer %s is on %s, whose design %s runs no %s layer; put it on one that does",
+                           layer->name, mapping->platform->nodes.items[accelerators[i]].name,
+                           mapping_design(mapping, accelerators[i])->name,
+                           product_kind_names[layer_product_kind(layer)]);
+    return true;
+}
+
+bool mapping_check_places(const struct mapping *mapping, struct error *error)
+{
+    const struct platform *platform = mapping->platform;
+    EACH (set, mapping->sets)
+        if (!platform_allows_set(platform, *set))
+            return FAIL_AT(error, mapping->place,
+                           "the set of %s spans several groups; keep it to one, or leave " OPTION(
+                               "sets_in_groups") " out",
+                           platform->nodes.items[set->items[0]].name);
+    bool lacks_kinds = false;
+    EACH (design, platform->designs)
+        lacks_kinds |= design->lacked_kinds != 0;
+    for (int l = 0; lacks_kinds && l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].set != NONE && !check_designs(mapping, l, error))
+            return false;
+    return true;
 }
 
 bool layer_needs_assignment(const struct layer *layer)

@@ -103,6 +103,9 @@ static inline const struct workload *mapping_smallest_workload(const struct mapp
     return mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
 }
 
+/* Fails with an ERROR_INPUT if a layer is on a design that cannot run it, or if a set is not allowed. */
+bool mapping_check_places(const struct mapping *mapping, struct error *error);
+
 /* Layers with MACs and measured ones cannot be left out. */
 bool layer_needs_assignment(const struct layer *layer);
 

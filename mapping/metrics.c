@@ -24,6 +24,9 @@ const struct metric_field metric_fields[] = {
     {"throughput_per_s", "Throughput", UNIT_RATE, AT(throughput_per_s)},
     {"tokens_per_s", "Tokens/s", UNIT_COUNT, AT(tokens_per_s)},
     {"design_bound_s", "Design bound", UNIT_SECONDS, AT(design_bound_s)},
+    {"charged_latency_s", "Full model", UNIT_SECONDS, AT(charged_latency_s), "with the free traffic charged"},
+    {"own_latency_s", "Own latency", UNIT_SECONDS, AT(own_latency_s), "by the method's own rules"},
+    {"own_energy_j", "Own energy", UNIT_JOULES, AT(own_energy_j), "by the method's own rules"},
     {0},
 };
 

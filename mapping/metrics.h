@@ -22,7 +22,9 @@ struct metrics {
     double tokens_per_s;
     double steady_throughput_per_s; /* samples, once the pipeline of an inference is full */
     double energy_j;
-    double cost; /* of the machine, with the designs chosen */
+    double cost;              /* of the machine, with the designs chosen */
+    double charged_latency_s; /* where some traffic is free: the same mapping's latency if none is */
+    double own_latency_s, own_energy_j; /* as the search method itself reckons them; see struct own_figures */
 };
 
 /* How a figure is shown to people. JSON and CSV have the bare number. */

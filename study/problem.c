@@ -8,6 +8,7 @@
 #include "mapping/file/file.h"
 #include "sim/base/number.h"
 #include "sim/io/setting_json.h"
+#include "sim/platform/clusters.h"
 #include "sim/tasks/json.h"
 #include "study/scenario/scenario.h"
 
@@ -69,10 +70,12 @@ bool problem_build(const struct request *request, struct problem *problem, struc
                    struct error *error)
 {
     if (problem->platform_settings) {
-        problem->platform = platform_from_settings(problem->platform_settings,
-                                                   overrides_of(request, false, arena), arena, error);
-        if (!problem->platform)
+        struct platform *platform = platform_from_settings(problem->platform_settings,
+                                                           overrides_of(request, false, arena), arena, error);
+        if (!platform)
             return false;
+        platform_set_conventions(platform, request->conventions, arena);
+        problem->platform = platform;
     }
     const struct workload *read = problem->workload;
     const int64_t batch = request->workload_options.batch;

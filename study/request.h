@@ -29,6 +29,7 @@ struct request {
     struct platform_options platform_options;
     struct workload_options workload_options;
     struct trace_options trace_options;
+    struct conventions conventions;
 
     /* How to solve it. */
     struct search_options search; /* its `replay` and `monitor` serve every command */
@@ -39,7 +40,7 @@ struct request {
 
     /* For one command each. */
     name_list routes, varied, fitted;
-    const char *shard, *rows, *hold_out;
+    const char *shard, *rows, *hold_out, *data_folder;
     double target_s; /* NaN unless it is given */
     bool is_quick;
 
@@ -69,6 +70,7 @@ enum request_group {
     KEYS_METHOD = 1 << 4, /* how a search works; in an experiment, a contender's keys */
     KEYS_GOAL = 1 << 5,   /* what a search must find; in an experiment, a case's keys */
     KEYS_REPLAY = 1 << 6,
+    KEYS_MODEL = 1 << 7, /* the conventions under which mappings are timed */
 };
 
 enum file_use { FILE_UNUSED, FILE_READ, FILE_WRITTEN };

@@ -24,8 +24,21 @@ static struct request_choice feature_choice(int index)
         [FEATURE_SHARDING] = "layers are cut as the baseline cuts them",
         [FEATURE_DESIGNS] = "the baseline's sets and designs are kept",
         [FEATURE_MICROBATCHES] = "the batch goes through whole",
+        [FEATURE_RESIDENCE] = "h2h streams all weights",
+        [FEATURE_LOCALITY] = "h2h maps by computation alone",
+        [FEATURE_ADAPTATION] = "h2h decides only by its own rules",
+        [FEATURE_SUBSETS] = "data uses all the accelerators",
     };
     return (struct request_choice){feature_names[index], summaries[index]};
+}
+
+static struct request_choice traffic_choice(int index)
+{
+    static const struct request_choice choices[SET_TRAFFIC_COUNT + 1] = {
+        [TRAFFIC_RESHARDS] = {"reshards", "transfers from one layer to the next, halos included"},
+        [TRAFFIC_COLLECTIVES] = {"collectives", "such as the all-reduce of partial sums"},
+    };
+    return choices[index];
 }
 
 static struct request_choice detail_choice(int index)
@@ -116,6 +129,11 @@ const struct request_key request_keys[] = {
     {"without", REQUEST_FLAGS, AT(search.without), "FEATURE", "see what a feature of the search is worth",
      KEYS_METHOD, .choice = feature_choice},
 
+    {"free", REQUEST_FLAGS, AT(conventions.is_free), "TRAFFIC",
+     "charge no time for this traffic within a set", KEYS_MODEL, .choice = traffic_choice},
+    {"sets_in_groups", REQUEST_SWITCH, AT(conventions.keeps_sets_in_groups), NULL,
+     "no set may span groups of accelerators, such as servers", KEYS_MODEL},
+
     {"detail", REQUEST_ENUM, AT(search.replay.detail), "DETAIL", "how to replay collectives", KEYS_REPLAY,
      .choice = detail_choice},
     {"plain", REQUEST_SWITCH, AT(search.replay.is_plain), NULL,
@@ -133,6 +151,7 @@ const struct request_key request_keys[] = {
      .needs = "output"},
     {"target", REQUEST_TIME, AT(target_s), "TIME", "name the cheapest point with at most this latency"},
     {"quick", REQUEST_SWITCH, AT(is_quick), NULL, "one seed and short searches, for a first look"},
+    {"data", REQUEST_TEXT, AT(data_folder), "DIR", "also look for the experiment's workloads in this folder"},
     {"fit", REQUEST_TEXTS, AT(fitted), "TARGET.KEY=START",
      "fit this key of " OPTION("set") " to the measured times"},
     {"rows", REQUEST_TEXT, AT(rows), "TEXT",

@@ -54,6 +54,11 @@ static bool evaluate_mapping(const struct request *request, struct result *resul
         return false;
     result->evaluation = evaluation;
     result->metrics = evaluation->metrics;
+    const struct own_figures *own = result->search ? &result->search->own : NULL;
+    if (own && own->step_count > 0) {
+        result->metrics.own_latency_s = own->steps_s[own->step_count - 1];
+        result->metrics.own_energy_j = own->energy_j;
+    }
     result->graph = evaluation->lowered->graph;
     result->timeline = &evaluation->timeline;
     result->designs = mapping->designs;

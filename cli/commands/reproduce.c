@@ -73,7 +73,7 @@ static bool run_reproduce(struct call *call, struct error *error)
     const char *path =
         locate_file(SHIPPED_EXPERIMENTS, call_operand(call), (struct place){0}, call->arena, error);
     experiment_list experiments;
-    if (!path || !experiments_read(path, &experiments, call->arena, error))
+    if (!path || !experiments_read(path, call->request.data_folder, &experiments, call->arena, error))
         return false;
     EACH (experiment, experiments)
         if (!folder_create(folder_path(call, experiment), call->arena, error))
@@ -94,6 +94,7 @@ static bool run_reproduce(struct call *call, struct error *error)
 static const struct option_use options[] = {
     {"output", .value_name = "DIR", .summary = "the folder for the results (default marsim-results)"},
     {"quick"},
+    {"data"},
     {"jobs"},
     {"json"},
     {"help"},

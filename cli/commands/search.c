@@ -56,7 +56,7 @@ static const struct option_use options[] = {
     {"ranks"},
     {"missing_shapes"},
     {.groups = KEYS_PLATFORM},
-    {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
+    {.groups = KEYS_WORKLOAD | KEYS_MODEL | KEYS_REPLAY},
     {"json"},
     {"help"},
     {0},

@@ -32,7 +32,7 @@ static const struct option_use options[] = {
     {"missing_shapes"},
     {"brief"},
     {.groups = KEYS_PLATFORM},
-    {.groups = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_REPLAY},
+    {.groups = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_MODEL | KEYS_REPLAY},
     {"json"},
     {"help"},
     {0},

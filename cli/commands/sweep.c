@@ -81,7 +81,7 @@ static const struct option_use options[] = {
     {.groups = KEYS_METHOD | KEYS_GOAL},
     {"jobs"},
     {.groups = KEYS_PLATFORM},
-    {.groups = KEYS_WORKLOAD | KEYS_REPLAY},
+    {.groups = KEYS_WORKLOAD | KEYS_MODEL | KEYS_REPLAY},
     {"json"},
     {"help"},
     {0},

@@ -9,6 +9,7 @@
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
+#include "sim/platform/clusters.h"
 
 /* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
 enum { HANDOVER_CACHE_SIZE = 1 << 18 };
@@ -16,7 +17,6 @@ enum { HANDOVER_CACHE_SIZE = 1 << 18 };
 /* A hand-over of more transfers than this is slow to estimate, slower to replay and never a good idea, so it
  * is given a time that no search will choose. */
 enum { MOST_TRANSFERS = 4096 };
-static const double prohibitive_s = 1e6;
 
 struct estimator *estimator_create(const struct unit_graph *graph, const struct platform *platform,
                                    enum mode mode, bool overlap, struct arena *arena)
@@ -133,13 +133,13 @@ static double work_out_handover_s(struct estimator *estimator, const struct tens
                 transfers += send_part(estimator, piece, from, to[need->members.items[m]], bytes);
         }
     }
-    return drain_s(estimator, held) + (transfers > estimator->most_transfers ? prohibitive_s : 0);
+    return drain_s(estimator, held) + (transfers > estimator->most_transfers ? PROHIBITIVE_S : 0);
 }
 
 static double handover_s(struct estimator *estimator, const struct tensor_layout *held, int from_set,
                          const struct tensor_layout *wanted, int to_set)
 {
-    if (held == wanted && from_set == to_set)
+    if (from_set == to_set && (held == wanted || estimator->platform->conventions.is_free[TRAFFIC_RESHARDS]))
         return 0;
     const struct handover key = {held->number + 1, wanted->number, from_set, to_set};
     const uint64_t mixed = (uint64_t)key.held * 0x9e3779b97f4a7c15U +
@@ -171,6 +171,8 @@ static double rings_s(struct estimator *estimator, ring_list rings, const int *n
 /* Times rings that reduce. If the platform has a collective library, its algorithm is used instead. */
 static double collectives_s(struct estimator *estimator, ring_list rings, const int *nodes)
 {
+    if (estimator->platform->conventions.is_free[TRAFFIC_COLLECTIVES])
+        return 0;
     if (!estimator->platform->library)
         return rings_s(estimator, rings, nodes);
     struct arena scratch = {0};
@@ -339,7 +341,10 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
         add_streams(estimator, choice->profiles[0], estimator->sets.items[set].items);
         choice->load_s = load_drain_s(estimator->load);
     }
-    choice->gather_s = gather_s(estimator, unit, choice);
+    if (!platform_allows_set(estimator->platform, estimator->sets.items[set]))
+        traffic_s[0] += PROHIBITIVE_S;
+    choice->gather_s =
+        estimator->platform->conventions.is_free[TRAFFIC_RESHARDS] ? 0 : gather_s(estimator, unit, choice);
     choice->pass_s = rings_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
     return choice;
 }

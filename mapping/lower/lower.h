@@ -54,3 +54,7 @@ struct lowered {
 enum naming { TASKS_UNNAMED, TASKS_NAMED };
 
 struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct arena *arena);
+
+/* Turns the traffic that the platform's conventions make free into joins. The graph would then no longer pass
+ * the checker. */
+void lowered_free_traffic(const struct lowered *lowered);

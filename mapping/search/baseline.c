@@ -4,36 +4,19 @@
 #include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
-typedef LIST(int_list) set_list;
-
-/* Returns the largest groups short of the whole platform; if it has none, its two halves. */
-static set_list baseline_sets(const struct platform *platform, struct arena *arena)
+/* Returns the platform's groups; if it has fewer than two, its halves. */
+static cluster_list baseline_sets(const struct platform *platform, struct arena *arena)
 {
-    const cluster_list clusters = platform_clusters(platform, arena);
-    const int_list all = clusters.items[0].accelerators;
-    int_list *group_from = NEW_ARRAY(arena, int_list, all.count);
-    bool *taken = NEW_ARRAY(arena, bool, all.count);
-    for (const struct cluster *cluster = clusters.items + 1; cluster < clusters.items + clusters.count;
-         cluster++) {
-        if (!cluster->is_group || cluster->accelerators.count == 1 || taken[cluster->accelerators.items[0]])
-            continue;
-        group_from[cluster->accelerators.items[0]] = cluster->accelerators;
-        EACH (accelerator, cluster->accelerators)
-            taken[*accelerator] = true;
-    }
-    set_list sets = {0};
-    for (int a = 0; a < all.count; a++)
-        if (group_from[a].count > 0)
-            PUSH(arena, &sets, group_from[a]);
-    if (sets.count >= 2)
-        return sets;
-
+    const cluster_list groups = platform_groups(platform, arena);
+    if (groups.count >= 2)
+        return groups;
+    const int_list all = platform_clusters(platform, arena).items[0].accelerators;
     const int half = (all.count + 1) / 2;
-    sets.count = 0;
-    PUSH(arena, &sets, (int_list){all.items, half});
+    cluster_list halves = {0};
+    PUSH(arena, &halves, (struct cluster){{all.items, half}});
     if (half < all.count)
-        PUSH(arena, &sets, (int_list){all.items + half, all.count - half});
-    return sets;
+        PUSH(arena, &halves, (struct cluster){{all.items + half, all.count - half}});
+    return halves;
 }
 
 static int longest_dimension(const struct layer *layer, int other_than)
@@ -72,19 +55,25 @@ struct selection baseline_selection(struct search *search)
 {
     const int unit_count = search->graph->units.count;
     const struct selection selection = selection_create(search->estimator, search->arena);
-    const set_list sets = baseline_sets(search->platform, search->arena);
+    const cluster_list sets = baseline_sets(search->platform, search->arena);
     for (int s = 0; s < sets.count; s++) {
+        const int_list accelerators = sets.items[s].accelerators;
         const int first = (int)even_cut(unit_count, sets.count, s);
         const int end = (int)even_cut(unit_count, sets.count, s + 1);
-        const int set = estimator_add_set(search->estimator, sets.items[s]);
-        EACH (accelerator, sets.items[s])
+        const int set = estimator_add_set(search->estimator, accelerators);
+        EACH (accelerator, accelerators)
             selection.designs[*accelerator] = fastest_design(search, *accelerator, first, end);
         for (int unit = first; unit < end; unit++) {
             const struct sharding sharding =
-                baseline_sharding(unit_layer(search->graph, unit), sets.items[s].count);
-            selection.choices[unit] = estimator_choice(search->estimator, unit, set, &sharding);
+                baseline_sharding(unit_layer(search->graph, unit), accelerators.count);
+            selection.choices[unit] = set_runs_unit(search, accelerators, selection.designs, unit)
+                                          ? estimator_choice(search->estimator, unit, set, &sharding)
+                                          : NULL;
         }
     }
+    for (int unit = 0; unit < unit_count; unit++)
+        if (!selection.choices[unit])
+            selection.choices[unit] = whole_on_fastest(search, selection.designs, unit);
     return selection;
 }
 

@@ -40,11 +40,12 @@ bool search_data(struct search *search, struct error *error)
     const int all = search->platform->accelerator_count;
     for (int c = counts.count - 1; c >= 0 && !evaluator_is_interrupted(search->evaluator); c--) {
         const struct candidate candidate = data_parallel_candidate(search, all, counts.items[c]);
-        if (candidate.mapping)
+        const bool leaves_some_idle = c < counts.count - 1 && search->workload->batch / counts.items[c] < all;
+        if (candidate.mapping && !(leaves_some_idle && search->options->without[FEATURE_SUBSETS]))
             PUSH(search->arena, &candidates, candidate);
     }
     /* Over slow links, fewer accelerators can be faster. */
-    for (int fewer = all / 2; fewer >= 1; fewer /= 2)
+    for (int fewer = all / 2; fewer >= 1 && !search->options->without[FEATURE_SUBSETS]; fewer /= 2)
         PUSH(search->arena, &candidates, data_parallel_candidate(search, fewer, 1));
     return search_evaluate(search, candidates, error);
 }

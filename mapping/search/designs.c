@@ -14,6 +14,27 @@ int fastest_design(const struct search *search, int accelerator, int first, int 
     return fastest;
 }
 
+bool set_runs_unit(const struct search *search, int_list accelerators, const int *designs, int unit)
+{
+    EACH (accelerator, accelerators)
+        if (!design_runs(&search->platform->designs.items[designs[*accelerator]],
+                         unit_layer(search->graph, unit)))
+            return false;
+    return true;
+}
+
+const struct choice *whole_on_fastest(const struct search *search, const int *designs, int unit)
+{
+    int fastest = 0;
+    for (int a = 1; a < search->platform->accelerator_count; a++)
+        if (units_time_s(search->estimator, designs[a], unit, unit + 1) <
+            units_time_s(search->estimator, designs[fastest], unit, unit + 1))
+            fastest = a;
+    const struct sharding whole = sharding_whole();
+    return estimator_choice(search->estimator, unit,
+                            estimator_add_set(search->estimator, (int_list){&fastest, 1}), &whole);
+}
+
 int_list open_designs(const struct search *search, int accelerator)
 {
     const struct pins *pins = search->options->pins;

@@ -236,8 +236,9 @@ static bool score_candidate(void *context, int item, struct message *message, st
     if (!(candidate->sample_size > 0
               ? evaluate_sample(candidate, options, &evaluation, arena, error)
               : mapping_evaluate(candidate->mapping, &options, &evaluation, arena, error))) {
-        /* A mapping that is too large to plan counts as not fitting, so that the search goes on. */
-        reply->score = (struct score){INFINITY, 1};
+        /* The search goes on past a mapping that is not allowed, or is too large to plan. The second counts
+         * as not fitting. */
+        reply->score = (struct score){INFINITY, mapping_check_places(candidate->mapping, &(struct error){0})};
         return !evaluation.staging;
     }
     const double value =
@@ -265,6 +266,12 @@ static void note_score(struct evaluator *evaluator, const struct candidate *cand
         const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
         if (plan)
             memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
+    }
+    struct error misplaced = {0};
+    if (isinf(candidate->score.value) && !mapping_check_places(candidate->mapping, &misplaced)) {
+        if (evaluator->nearest_miss.kind == ERROR_NONE)
+            evaluator_set_nearest_miss(evaluator, &misplaced);
+        return;
     }
     evaluator->simulations += excess_bytes <= 0 && !evaluator->trusts_estimate;
     if (candidate->sample_size > 0 || candidate->score.value >= evaluator->best.score.value)

@@ -20,6 +20,7 @@ struct search {
     /* If `workload` is one micro-batch: an empty mapping of the whole batch, with its run settings. */
     const struct mapping *batch;
     LIST(struct ranked_config) ranked_configs; /* parallel configurations for the result, the fastest first */
+    struct own_figures own;                    /* for the result too */
 };
 
 bool search_may_overlap(const struct search_options *options);

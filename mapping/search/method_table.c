@@ -16,8 +16,9 @@
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
-const char *const feature_names[] = {"feedback", "ss",           "overlap", "sharding",
-                                     "designs",  "microbatches", NULL};
+const char *const feature_names[] = {"feedback",   "ss",           "overlap",   "sharding",
+                                     "designs",    "microbatches", "residence", "locality",
+                                     "adaptation", "subsets",      NULL};
 
 /* For pipelines `best` runs these two methods, and so it shares their limits. */
 #define EFFTRA_LARGEST 20000, 512, 1000000
@@ -46,9 +47,11 @@ static const struct method methods[] = {
     {{"mars-dp", "the estimate's optimum over the space that mars searches, by dynamic programming"},
      .goals[GOAL_INFERENCE] = {search_mars_dp, {20000, 16, 320000}},
      .budget = 81},
-    {{"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers"},
+    {{"h2h", "H2H: each layer whole on one accelerator, placed for speed and then moved to save transfers",
+      .has_own_rules = true},
      .goals[GOAL_INFERENCE] = {search_h2h, {20000, 4096, 1000000}},
-     .budget = 64},
+     .budget = 64,
+     .can_go_without = {[FEATURE_RESIDENCE] = true, [FEATURE_LOCALITY] = true, [FEATURE_ADAPTATION] = true}},
     {{"exhaustive", "every even-cut mapping of a small problem, replayed or proved no faster",
       .prunes_by_bounds = true},
      .goals[GOAL_INFERENCE] = {search_exhaustive, {256, MOST_MEMBERS, 2048}},
@@ -66,7 +69,8 @@ static const struct method methods[] = {
      .budget = 64},
     {{"data", "data parallelism"},
      .goals[GOAL_TRAINING] = {search_data, {20000, 16384, 1000000}},
-     .budget = 64},
+     .budget = 64,
+     .can_go_without = {[FEATURE_SUBSETS] = true}},
     {{"baseline", "half the layers on each group of accelerators, cut along their two longest dimensions"},
      .goals[GOAL_INFERENCE] = {search_baseline, {20000, 16384, 4000000}},
      .budget = 1,
@@ -145,6 +149,15 @@ static bool check_given(const struct method *method, const struct search_options
                method->traits.name);
 }
 
+/* The default method is passed over, as `mars` can go without all that it can. */
+static const struct method *method_going_without(int feature)
+{
+    const struct method *method = methods + 1;
+    while (!method->can_go_without[feature])
+        method++;
+    return method;
+}
+
 static bool check_options(const struct method *method, const struct search_options *options,
                           struct error *error)
 {
@@ -156,8 +169,9 @@ static bool check_options(const struct method *method, const struct search_optio
         return FAIL(error, ERROR_INPUT,
                     OPTION("method") " %s cannot plan %s; use " OPTION("method") " best or efftra",
                     method->traits.name, options->trains ? "training" : "for throughput");
-    if (is_pipelined &&
-        (options->pins || options->start || memchr(options->without, true, sizeof options->without)))
+    if (is_pipelined && (options->pins || options->start ||
+                         (!method->can_go_without[FEATURE_SUBSETS] &&
+                          memchr(options->without, true, sizeof options->without))))
         return FAIL(error, ERROR_INPUT,
                     OPTION("pin") ", " OPTION("start") " and " OPTION(
                         "without") " are for the latency of inference; leave them out");
@@ -172,9 +186,9 @@ static bool check_options(const struct method *method, const struct search_optio
         return false;
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
         if (options->without[feature] && !method->can_go_without[feature])
-            return FAIL(error, ERROR_INPUT,
-                        OPTION("method") " %s cannot go without %s; use " OPTION("method") " mars",
-                        method->traits.name, feature_names[feature]);
+            return FAIL(
+                error, ERROR_INPUT, OPTION("method") " %s cannot go without %s; use " OPTION("method") " %s",
+                method->traits.name, feature_names[feature], method_going_without(feature)->traits.name);
     return true;
 }
 
@@ -229,6 +243,26 @@ static bool check_size(const struct method *method, const struct search_options 
     return false;
 }
 
+static bool check_platform(const struct method *method, const struct workload *workload,
+                           const struct platform *platform, struct error *error)
+{
+    if (method->traits.prunes_by_bounds && conventions_free_traffic(&platform->conventions))
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("method") " %s counts every transfer in its bounds; leave " OPTION("free") " out",
+                    method->traits.name);
+    unsigned lacked_kinds = ~0U;
+    for (int a = 0; a < platform->accelerator_count; a++)
+        EACH (design, platform->nodes.items[a].designs)
+            lacked_kinds &= platform->designs.items[*design].lacked_kinds;
+    EACH (layer, workload->layers)
+        if (!design_runs(&(struct design){.lacked_kinds = lacked_kinds}, layer))
+            return FAIL(error, ERROR_NO_ANSWER,
+                        "no accelerator of %s runs %s, which is a %s layer; add one that does, or end the "
+                        "network before it with " OPTION("until"),
+                        platform->name, layer->name, product_kind_names[layer_product_kind(layer)]);
+    return true;
+}
+
 bool search_check(const struct workload *workload, const struct search_options *options, struct error *error)
 {
     if (!search_objective(options))
@@ -245,5 +279,8 @@ const struct method *method_choose(const struct search_options *options, const s
     if (!search_check(workload, options, error))
         return NULL;
     const struct method *method = find_method(options->method, error);
-    return check_size(method, options, workload, platform, error) ? method : NULL;
+    return check_size(method, options, workload, platform, error) &&
+                   check_platform(method, workload, platform, error)
+               ? method
+               : NULL;
 }

@@ -121,6 +121,7 @@ static bool run_method(struct search *search, const struct method *method, struc
     result->baseline_s =
         interrupted && isinf(baseline_s) ? NAN : baseline_s; /* its replay may have been stopped */
     result->interrupted = interrupted;
+    result->own = search->own;
     EACH (config, search->ranked_configs)
         result->configs[result->config_count++] = *config;
     return true;

@@ -14,6 +14,10 @@ enum feature {
     FEATURE_SHARDING,     /* without it every layer is cut as the baseline cuts it */
     FEATURE_DESIGNS,      /* without it the sets, their layers and their designs are the baseline's */
     FEATURE_MICROBATCHES, /* without it the batch goes through whole */
+    FEATURE_RESIDENCE,    /* without it H2H streams all weights */
+    FEATURE_LOCALITY,     /* without it H2H sends all activations through the host, and moves no layer */
+    FEATURE_ADAPTATION,   /* without it H2H decides only by its own rules */
+    FEATURE_SUBSETS,      /* without it data parallelism uses all the accelerators */
     FEATURE_COUNT,
 };
 
@@ -50,6 +54,15 @@ struct ranked_config {
 
 enum { MOST_RANKED_CONFIGS = 12 };
 
+enum { MOST_OWN_STEPS = 4 };
+
+/* The figures of a method that was published with rules of its own for time. No replay stands behind them. */
+struct own_figures {
+    double steps_s[MOST_OWN_STEPS]; /* the latency after each of its steps */
+    int step_count;                 /* 0 for any other method */
+    double energy_j;
+};
+
 struct search_result {
     const struct mapping *mapping;
     const char *method;
@@ -65,6 +78,7 @@ struct search_result {
     bool interrupted;
     struct ranked_config configs[MOST_RANKED_CONFIGS]; /* the fastest first; all fit */
     int config_count;
+    struct own_figures own;
 };
 
 /* The result depends on the seed and the budget, never on the number of workers. An unknown method, or a
@@ -82,6 +96,7 @@ struct method_traits {
     const char *summary;
     bool takes_pins;       /* and a mapping to start from */
     bool prunes_by_bounds; /* so it must see the platform's real bandwidths */
+    bool has_own_rules;    /* see struct own_figures */
 };
 
 /* Returns the methods in turn, the default first; NULL past the last. */

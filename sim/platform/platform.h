@@ -34,6 +34,20 @@ struct link {
     double lost_share; /* the share of the stated bandwidth that the library's protocols take */
 };
 
+/* Kinds of traffic within one set of a mapping. */
+enum set_traffic { TRAFFIC_RESHARDS, TRAFFIC_COLLECTIVES, SET_TRAFFIC_COUNT };
+
+/* Simplifications that analytical models of mappings often make. None is on unless a request asks for it. */
+struct conventions {
+    bool is_free[SET_TRAFFIC_COUNT]; /* it takes no time */
+    bool keeps_sets_in_groups;       /* see platform_groups */
+};
+
+static inline bool conventions_free_traffic(const struct conventions *conventions)
+{
+    return conventions->is_free[TRAFFIC_RESHARDS] || conventions->is_free[TRAFFIC_COLLECTIVES];
+}
+
 struct router;
 
 struct platform {
@@ -46,8 +60,9 @@ struct platform {
     int_list memories; /* nodes */
     LIST(struct link) links;
     const struct library *library; /* or NULL */
-    int_list
-        dimensions; /* the sizes of a grid of the accelerators, the fastest first, for traces; may be empty */
+    int_list dimensions; /* for traces: the sizes of a grid of the accelerators, the fastest first */
+    struct conventions conventions;
+    const int *set_groups; /* by accelerator, the group that its sets must keep to; or NULL */
     name_list notes;
     struct table node_names;
     struct router *router; /* caches routes; an answer never depends on earlier questions */

@@ -71,3 +71,13 @@ int64_t tensor_bytes(const struct tensor *tensor, int64_t elements)
 {
     return share_of(tensor->bytes, elements, tensor->elements);
 }
+
+const char *const product_kind_names[] = {"convolution", "linear", "recurrent"};
+
+enum product_kind layer_product_kind(const struct layer *layer)
+{
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].role == ROLE_KERNEL_COLUMN)
+            return PRODUCT_CONVOLUTION;
+    return layer->fusion == FUSION_RECURRENCE ? PRODUCT_RECURRENT : PRODUCT_LINEAR;
+}

@@ -105,6 +105,11 @@ enum work_kind {
 /* A fused layer does several products in one kernel, whose inner results never reach memory. */
 enum fusion { FUSION_NONE, FUSION_ATTENTION, FUSION_RECURRENCE, FUSION_EXPERTS };
 
+/* Some accelerators are built for one kind of product. Any that is neither of the others is linear. */
+enum product_kind { PRODUCT_CONVOLUTION, PRODUCT_LINEAR, PRODUCT_RECURRENT, PRODUCT_KIND_COUNT };
+
+extern const char *const product_kind_names[PRODUCT_KIND_COUNT];
+
 struct layer {
     const char *name;
     const char *op;
@@ -179,6 +184,8 @@ const struct dtype *dtype_find(const char *name, struct place place, struct erro
 /* Return the index of the layer or dimension with this name, or NONE. */
 int workload_find_layer(const struct workload *workload, const char *name);
 int layer_find_dimension(const struct layer *layer, const char *name);
+
+enum product_kind layer_product_kind(const struct layer *layer);
 
 /* Returns the size of so many of the tensor's elements, rounded up to bytes. */
 int64_t tensor_bytes(const struct tensor *tensor, int64_t elements);

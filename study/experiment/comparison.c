@@ -5,52 +5,72 @@
 #include <math.h>
 
 /* Infinite where nothing fits, so that such a trial ranks last. */
-static double timed_s(const struct trial *trial, bool contention)
+static double figure_of(const struct trial *trial, enum time_source timing, enum compared_figure figure)
 {
     const struct metrics *metrics = &trial->summary.metrics;
-    return trial->summary.error ? INFINITY
-           : contention         ? metrics->latency_s
-                                : metrics->latency_no_contention_s;
+    if (trial->summary.error)
+        return INFINITY;
+    if (figure == COMPARES_ENERGY)
+        return timing == TIMING_OWN ? metrics->own_energy_j : metrics->energy_j;
+    const double times_s[] = {
+        [TIMING_REPLAY] = metrics->latency_s,
+        [TIMING_CHARGED] =
+            isnan(metrics->charged_latency_s) ? metrics->latency_s : metrics->charged_latency_s,
+        [TIMING_OWN] = metrics->own_latency_s,
+        [TIMING_ALONE] = metrics->latency_no_contention_s,
+    };
+    return times_s[timing];
 }
 
-/* Equal times rank in the order of the seeds. */
-static int rank_of(const trial_list *trials, const struct trial *trial, bool contention)
+static double timed_s(const struct trial *trial, enum time_source timing)
 {
-    const double own_s = timed_s(trial, contention);
+    return figure_of(trial, timing, COMPARES_LATENCY);
+}
+
+/* Equal figures rank in the order of the seeds. */
+static int rank_of(const trial_list *trials, const struct trial *trial, enum time_source timing,
+                   enum compared_figure figure)
+{
+    const double own = figure_of(trial, timing, figure);
     int rank = 0;
     EACH (other, *trials)
-        rank += timed_s(other, contention) < own_s || (timed_s(other, contention) == own_s && other < trial);
+        rank += figure_of(other, timing, figure) < own ||
+                (figure_of(other, timing, figure) == own && other < trial);
     return rank;
 }
 
 struct seed_range seeds_of(const struct experiment_result *result, int row, int contender)
 {
     const trial_list *trials = trials_of(result, row, contender);
-    const bool contention = result->experiment->contenders.items[contender].contention;
+    const enum time_source timing = result->experiment->contenders.items[contender].timing;
     struct seed_range range = {.median = trials->items, .fastest_s = INFINITY};
     for (int i = 0; i < trials->count; i++) {
         const struct trial *trial = &trials->items[i];
-        range.fastest_s = fmin(range.fastest_s, timed_s(trial, contention));
-        range.slowest_s = fmax(range.slowest_s, timed_s(trial, contention));
-        if (rank_of(trials, trial, contention) == trials->count / 2)
+        range.fastest_s = fmin(range.fastest_s, timed_s(trial, timing));
+        range.slowest_s = fmax(range.slowest_s, timed_s(trial, timing));
+        if (rank_of(trials, trial, timing, result->experiment->figure) == trials->count / 2)
             range.median = trial;
     }
-    range.latency_s = timed_s(range.median, contention);
+    range.latency_s = timed_s(range.median, timing);
+    range.figure = figure_of(range.median, timing, result->experiment->figure);
     return range;
 }
 
-static double ratio(double time_s, double other_s)
+static double ratio(double figure, double other)
 {
-    return isfinite(time_s) && isfinite(other_s) && other_s > 0 ? time_s / other_s : NAN;
+    return isfinite(figure) && isfinite(other) && other > 0 ? figure / other : NAN;
 }
 
 struct comparison compare_with_reference(const struct experiment_result *result, int row, int method,
                                          int reference)
 {
-    const double latency_s = seeds_of(result, row, method).latency_s;
-    const double reference_s = timed_s(seeds_of(result, row, reference).median,
-                                       result->experiment->contenders.items[method].contention);
-    return (struct comparison){reference_s, 1 - ratio(latency_s, reference_s), ratio(reference_s, latency_s)};
+    const struct contender *contenders = result->experiment->contenders.items;
+    const enum time_source timing =
+        contenders[contenders[reference].timing == TIMING_REPLAY ? method : reference].timing;
+    const struct trial *median = seeds_of(result, row, reference).median;
+    const double own = seeds_of(result, row, method).figure;
+    const double other = figure_of(median, timing, result->experiment->figure);
+    return (struct comparison){timed_s(median, timing), other, 1 - ratio(own, other), ratio(other, own)};
 }
 
 double measure_against(const struct experiment_result *result, int row, int method, int reference)
@@ -64,7 +84,7 @@ double gain_on_first_method(const struct experiment_result *result, int row, int
     const struct experiment *experiment = result->experiment;
     double fastest_s = INFINITY;
     EACH (trial, *trials_of(result, row, experiment->reference_count))
-        fastest_s = fmin(fastest_s, timed_s(trial, experiment->contenders.items[method].contention));
+        fastest_s = fmin(fastest_s, timed_s(trial, experiment->contenders.items[method].timing));
     return 1 - ratio(seeds_of(result, row, method).latency_s, fastest_s);
 }
 
@@ -77,22 +97,35 @@ double row_bound_s(const struct experiment_result *result, int row)
     return bound_s;
 }
 
-static struct mean mean_of(const struct experiment_result *result, int group, int method, int reference)
+struct spread measure_over(const struct experiment_result *result, int_list groups, int method, int reference,
+                           struct arena *arena)
 {
     const struct experiment *experiment = result->experiment;
-    struct mean mean = {group, method, reference, .largest = NAN};
+    struct spread spread = {.statistics = {NAN, NAN, NAN}};
     double sum = 0;
     for (int row = 0; row < experiment->rows.count; row++) {
         const double value = measure_against(result, row, method, reference);
-        if (isnan(value) || (group != NONE && experiment->rows.items[row].group != group))
+        if (isnan(value) ||
+            (groups.count > 0 && int_list_find(groups, experiment->rows.items[row].group) == NONE))
             continue;
-        mean.row_count++;
-        mean.largest = fmax(mean.largest, value);
+        PUSH(arena, &spread.values, value);
         sum += value;
+        spread.statistics[STATISTIC_MEAN] = sum / spread.values.count;
+        spread.statistics[STATISTIC_LARGEST] = fmax(spread.statistics[STATISTIC_LARGEST], value);
+        spread.statistics[STATISTIC_SMALLEST] = fmin(spread.statistics[STATISTIC_SMALLEST], value);
     }
-    mean.mean = mean.row_count > 0 ? sum / mean.row_count : NAN;
+    return spread;
+}
+
+static struct mean mean_of(const struct experiment_result *result, int group, int method, int reference,
+                           struct arena *arena)
+{
+    const struct experiment *experiment = result->experiment;
+    struct mean mean = {group, method, reference,
+                        measure_over(result, (int_list){&group, group != NONE}, method, reference, arena)};
     EACH (published, experiment->published)
-        if (published->reference == reference && (group == NONE || !experiment->pool))
+        if (!mean.published && int_list_find(published->references, reference) != NONE &&
+            (group == NONE || !experiment->pool))
             mean.published = published;
     return mean;
 }
@@ -105,6 +138,7 @@ mean_list experiment_means(const struct experiment_result *result, struct arena 
         for (int method = experiment->reference_count; method < experiment->contenders.count; method++)
             for (int reference = 0; reference < experiment->reference_count; reference++)
                 PUSH(arena, &means,
-                     mean_of(result, group < experiment->groups.count ? group : NONE, method, reference));
+                     mean_of(result, group < experiment->groups.count ? group : NONE, method, reference,
+                             arena));
     return means;
 }

@@ -7,15 +7,17 @@
 struct seed_range {
     const struct trial *median; /* of an even number of seeds, the slower of the middle two */
     double latency_s, fastest_s, slowest_s;
+    double figure; /* the median's, of the kind that the experiment compares */
 };
 
-/* With or without contention, as the contender says. */
+/* Timed as the contender says. */
 struct seed_range seeds_of(const struct experiment_result *result, int row, int contender);
 
 struct comparison {
-    double reference_s; /* its median seed's mapping, timed as the method is */
-    double reduction;   /* 1 - latency_s / reference_s */
-    double speedup;     /* reference_s / latency_s */
+    double reference_s;      /* of its median seed */
+    double reference_figure; /* likewise, of the kind that the experiment compares */
+    double reduction;        /* 1 - figure / reference_figure */
+    double speedup;          /* reference_figure / figure */
 };
 
 struct comparison compare_with_reference(const struct experiment_result *result, int row, int method,
@@ -30,12 +32,23 @@ double gain_on_first_method(const struct experiment_result *result, int row, int
 /* Infinite where no contender found a mapping. */
 double row_bound_s(const struct experiment_result *result, int row);
 
-/* A method against a reference, over the rows of a group on which both found a mapping. */
+typedef LIST(double) value_list;
+
+/* The measure of a method against a reference, over the rows on which both found a mapping. */
+struct spread {
+    value_list values;
+    double statistics[STATISTIC_SMALLEST + 1]; /* NaN without a row */
+};
+
+/* `groups` is empty for all. */
+struct spread measure_over(const struct experiment_result *result, int_list groups, int method, int reference,
+                           struct arena *arena);
+
+/* The same over one group. */
 struct mean {
     int group; /* NONE: all of them */
     int method, reference;
-    int row_count;
-    double mean, largest;              /* of the experiment's measure */
+    struct spread spread;
     const struct published *published; /* or NULL */
 };
 

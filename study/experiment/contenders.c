@@ -11,6 +11,8 @@ struct reader {
     struct error *error;
 };
 
+const char *const timing_names[] = {"replay", "charged", "own", NULL};
+
 const struct key effort_keys[] = {
     {"seeds", KEY_INTEGERS, offsetof(struct contender, seeds)},
     {"quick_budget", KEY_COUNT, offsetof(struct contender, quick_budget)},
@@ -18,20 +20,19 @@ const struct key effort_keys[] = {
 };
 static const struct key contender_keys[] = {
     {"name", KEY_TEXT, offsetof(struct contender, name)},
+    {"timing", KEY_CHOICE, offsetof(struct contender, timing), .choices = timing_names},
     {0},
 };
+
+struct comparison_keys {
+    bool contention, gain;
+};
+
 static const struct key comparison_keys[] = {
-    {"contention", KEY_BOOL, offsetof(struct contender, contention)},
-    {"gain", KEY_BOOL, offsetof(struct contender, gain)},
+    {"contention", KEY_BOOL, offsetof(struct comparison_keys, contention)},
+    {"gain", KEY_BOOL, offsetof(struct comparison_keys, gain)},
     {0},
 };
-static const struct key published_keys[] = {
-    {"value", KEY_NUMBER, offsetof(struct published, value), .required = true},
-    {"statistic", KEY_CHOICE, offsetof(struct published, statistic), .choices = statistic_names},
-    {"source", KEY_TEXT, offsetof(struct published, source), .required = true},
-    {0},
-};
-static const struct key against_keys[] = {{"against", KEY_TEXT, 0}, {0}};
 
 /* Reads `seeds` or `seed` into the contender, which holds those that it inherits, and the keys of its
  * request. */
@@ -60,13 +61,19 @@ static bool add_contender(const struct reader *reader, const struct setting *ent
                           struct contender contender, bool is_reference, struct experiment *experiment)
 {
     contender.place = entry->place;
+    struct comparison_keys stated = {.contention = true};
     const struct key_target targets[] = {{contender_keys, &contender},
                                          request_target(KEYS_METHOD, reader->arena),
                                          {effort_keys, &contender},
-                                         {comparison_keys, &contender}};
+                                         {comparison_keys, &stated}};
     if (!keys_read_several(entry, targets, LENGTH(targets) - is_reference, reader->arena, reader->error) ||
         !read_search_keys(reader, entry, &contender))
         return false;
+    if (!stated.contention && contender.timing != TIMING_REPLAY)
+        return FAIL_AT(reader->error, setting_place(entry, "timing"),
+                       "timing does not go with contention = false; leave one out");
+    contender.timing = stated.contention ? contender.timing : TIMING_ALONE;
+    contender.gain = stated.gain;
     const char *method = contender.request.search.method;
     const name_list without = request_texts(&contender.request, "without", reader->arena);
     if (!method)
@@ -91,19 +98,18 @@ static bool is_empty(const struct setting *list)
     return !list || list->children.count == 0;
 }
 
-static bool read_contenders(const struct reader *reader, const struct setting *root,
-                            const struct contender_lists *lists, struct experiment *experiment)
+bool contenders_read(const struct setting *root, const struct contender_lists *lists,
+                     struct experiment *experiment, struct arena *arena, struct error *error)
 {
+    const struct reader *reader = &(struct reader){arena, error};
     if (is_empty(lists->references) || is_empty(lists->methods))
         return FAIL_AT(reader->error, root->place,
                        "nothing is compared; write references = ( { method = \"baseline\"; } ); and "
                        "methods = ( { method = \"mars\"; } );");
     struct contender usual = lists->usual;
-    usual.contention = true;
     if (!read_search_keys(reader, root, &usual))
         return false;
-    const struct contender reference = {
-        .request = request_default(reader->arena), .seeds = usual.seeds, .contention = true};
+    const struct contender reference = {.request = request_default(reader->arena), .seeds = usual.seeds};
     EACH (entry, lists->references->children)
         if (!add_contender(reader, *entry, reference, true, experiment))
             return false;
@@ -114,41 +120,21 @@ static bool read_contenders(const struct reader *reader, const struct setting *r
     return true;
 }
 
-static bool add_published(const struct reader *reader, const struct setting *entry,
-                          struct experiment *experiment)
+bool contender_check_timing(const struct experiment *experiment, const struct contender *contender,
+                            struct error *error)
 {
-    struct published published = {0};
-    name_list references = {0};
-    for (int i = 0; i < experiment->reference_count; i++)
-        PUSH(reader->arena, &references, experiment->contenders.items[i].name);
-    const char *against = experiment->contenders.items[0].name;
-    const struct key_target targets[] = {{published_keys, &published}, {against_keys, (void *)&against}};
-    if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error))
-        return false;
-    if (experiment->measure == MEASURE_REDUCTION && published.value >= 1)
-        return FAIL_AT(reader->error, setting_place(entry, "value"),
-                       "a reduction is below 1; write a fraction, as 0.25 for 25%%");
-    while (published.reference < references.count &&
-           strcmp(experiment->contenders.items[published.reference].name, against) != 0)
-        published.reference++;
-    PUSH(reader->arena, &experiment->published, published);
-    if (published.reference < references.count)
-        return true;
-    error_set_at(reader->error, setting_place(entry, "against"), "there is no reference \"%s\"", against);
-    names_suggest(reader->error, against, references.items, references.count);
-    return false;
-}
-
-bool contenders_read(const struct setting *root, const struct contender_lists *lists,
-                     struct experiment *experiment, struct arena *arena, struct error *error)
-{
-    const struct reader reader = {arena, error};
-    if (!read_contenders(&reader, root, lists, experiment))
-        return false;
-    for (int i = 0; lists->published && i < lists->published->children.count; i++)
-        if (!add_published(&reader, lists->published->children.items[i], experiment))
-            return false;
-    return true;
+    const struct contender *methods = experiment->contenders.items + experiment->reference_count;
+    const struct method_traits *method = search_method_of(&contender->request.search);
+    bool is_timed_by_own_rules = contender->timing == TIMING_OWN;
+    for (const struct contender *other = methods;
+         contender < methods && other < experiment->contenders.items + experiment->contenders.count; other++)
+        is_timed_by_own_rules |= contender->timing == TIMING_REPLAY && other->timing == TIMING_OWN;
+    if (is_timed_by_own_rules && !method->has_own_rules)
+        return FAIL(error, ERROR_INPUT,
+                    "%s has no rules of its own to be timed by; leave timing = \"own\" out", method->name);
+    return experiment->figure == COMPARES_LATENCY || contender->timing == TIMING_REPLAY ||
+           contender->timing == TIMING_OWN ||
+           FAIL(error, ERROR_INPUT, "this way of timing gives no energy; leave it out, or compare latencies");
 }
 
 struct request contender_request(const struct contender *contender, const struct experiment_row *row,

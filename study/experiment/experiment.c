@@ -5,25 +5,30 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sim/io/file.h"
 #include "study/experiment/contenders.h"
+#include "study/experiment/published.h"
 
 enum { MOST_FILES = 256, MOST_ROWS = 2000 };
 
 const char *const measure_names[] = {"reduction", "speedup", NULL};
-const char *const statistic_names[] = {"mean", "largest", NULL};
+const char *const statistic_names[] = {"mean", "largest", "smallest", NULL};
+const char *const figure_names[] = {"latency", "energy", NULL};
 static const char *const chart_choice_names[] = {"bars", "lines", "means", NULL};
 
 struct reader {
     experiment_list *experiments;
-    struct table seen; /* the real paths of the files read */
+    const char *data_folder;
+    const char *needed_data; /* what the file being read says of files that do not come with it, or NULL */
+    struct table seen;       /* the real paths of the files read */
     struct arena *arena;
     struct error *error;
 };
 
 /* The keys of a request that each level may state. */
-enum { LEVEL_KEYS = KEYS_PLATFORM | KEYS_WORKLOAD | KEYS_GOAL | KEYS_REPLAY };
+enum { LEVEL_KEYS = KEYS_PLATFORM | KEYS_WORKLOAD | KEYS_GOAL | KEYS_MODEL | KEYS_REPLAY };
 
 /* The file, a group or a case, with what it inherits. */
 struct level {
@@ -34,7 +39,8 @@ struct level {
 
 struct outline {
     name_list includes;
-    const struct setting *groups;
+    const struct setting *groups, *published, *setups;
+    const char *needed_data;
     struct contender_lists lists;
 };
 
@@ -49,6 +55,7 @@ static const struct key group_keys[] = {
 static const struct key experiment_keys[] = {
     {"title", KEY_TEXT, offsetof(struct experiment, title)},
     {"note", KEY_TEXT, offsetof(struct experiment, note)},
+    {"figure", KEY_CHOICE, offsetof(struct experiment, figure), .choices = figure_names},
     {"measure", KEY_CHOICE, offsetof(struct experiment, measure), .choices = measure_names},
     {"chart", KEY_CHOICE, offsetof(struct experiment, chart), .choices = chart_choice_names},
     {"pool", KEY_BOOL, offsetof(struct experiment, pool)},
@@ -61,7 +68,9 @@ static const struct key outline_keys[] = {
     {"references", KEY_GROUPS, offsetof(struct outline, lists.references)},
     {"methods", KEY_GROUPS, offsetof(struct outline, lists.methods)},
     {"groups", KEY_GROUPS, offsetof(struct outline, groups)},
-    {"published", KEY_GROUPS, offsetof(struct outline, lists.published)},
+    {"published", KEY_GROUPS, offsetof(struct outline, published)},
+    {"setups", KEY_GROUPS, offsetof(struct outline, setups)},
+    {"needs", KEY_TEXT, offsetof(struct outline, needed_data)},
     {0},
 };
 
@@ -89,12 +98,27 @@ static bool check_contenders(const struct experiment *experiment, const struct e
     for (int i = 0; are_sound && i < experiment->contenders.count; i++) {
         const struct contender *contender = &experiment->contenders.items[i];
         const struct request request = contender_request(contender, row, &scratch);
-        are_sound = request_check_search(&request, &row->problem, error);
+        are_sound = request_check_search(&request, &row->problem, error) &&
+                    contender_check_timing(experiment, contender, error);
         if (!are_sound)
             error_add_subject(error, contender->place, "on \"%s\"", row->name);
     }
     arena_free(&scratch);
     return are_sound;
+}
+
+static bool find_workload(const struct reader *reader, struct request *request)
+{
+    const struct request_value *named = request_find(request, "workload");
+    const char *path =
+        reader->data_folder ? arena_printf(reader->arena, "%s/%s", reader->data_folder, named->text) : NULL;
+    if (path && access(path, F_OK) == 0)
+        return request_set(request, (struct request_value){named->key, path}, reader->arena, reader->error);
+    return !reader->needed_data ||
+           locate_file(SHIPPED_WORKLOADS, named->text, named->place, reader->arena, &(struct error){0}) ||
+           FAIL_AT(reader->error, named->place,
+                   "%s is missing: this experiment needs %s; name their folder with " OPTION("data"),
+                   named->text, reader->needed_data);
 }
 
 static bool add_row(const struct reader *reader, const struct setting *entry, struct level level,
@@ -116,6 +140,8 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
         if (strcmp(other->name, row.name) == 0)
             return FAIL_AT(reader->error, entry->place,
                            "the row \"%s\" stands twice; give each case a `name` of its own", row.name);
+    if (!find_workload(reader, &row.request))
+        return false;
     if (!problem_read(&row.request, &row.problem, reader->arena, reader->error)) {
         error_add_place(reader->error, entry->place);
         return false;
@@ -209,9 +235,11 @@ static bool read_experiment(struct reader *reader, const char *path, const struc
     if (outline.includes.count > 0 && !outline.lists.references && !outline.lists.methods &&
         !outline.groups && !top.cases)
         return true;
+    reader->needed_data = outline.needed_data;
     return request_read(&top.request, root, LEVEL_KEYS, reader->arena, reader->error) &&
            contenders_read(root, &outline.lists, &experiment, reader->arena, reader->error) &&
            read_rows(reader, root, outline.groups, &top, &experiment) &&
+           published_read(outline.published, outline.setups, &experiment, reader->arena, reader->error) &&
            add_experiment(reader, &experiment, root->place);
 }
 
@@ -228,10 +256,10 @@ static bool read_file(struct reader *reader, const char *path, struct place ment
     return root && read_experiment(reader, path, root);
 }
 
-bool experiments_read(const char *path, experiment_list *experiments, struct arena *arena,
-                      struct error *error)
+bool experiments_read(const char *path, const char *data_folder, experiment_list *experiments,
+                      struct arena *arena, struct error *error)
 {
-    struct reader reader = {.experiments = experiments, .arena = arena, .error = error};
+    struct reader reader = {experiments, data_folder, .arena = arena, .error = error};
     *experiments = (experiment_list){0};
     return read_file(&reader, path, (struct place){path}) &&
            (experiments->count > 0 ||

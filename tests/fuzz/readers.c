@@ -104,7 +104,7 @@ static bool read_scenario(const struct fuzz_input *input)
 static bool read_experiment(const struct fuzz_input *input)
 {
     experiment_list experiments = {0};
-    return experiments_read(input->path, &experiments, input->arena, input->error);
+    return experiments_read(input->path, NULL, &experiments, input->arena, input->error);
 }
 
 static bool read_sweep(const struct fuzz_input *input)

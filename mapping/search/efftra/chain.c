@@ -13,6 +13,7 @@ static const double tie_weight = 1e-6;
 
 struct suffix {
     double latency_s, period_s, exposed_s;
+    double step_s; /* if it were the whole chain */
     int stage_count;
     int in_flight;             /* the micro-batches that its first stage must hold */
     struct stage_spec stage;   /* its first */
@@ -39,35 +40,37 @@ static double step_of(const struct chain *chain, double latency_s, double period
                             : latency_s + (chain->microbatches - 1) * period_s + exposed_s;
 }
 
-static double suffix_step_s(const struct chain *chain, const struct suffix *suffix)
-{
-    return step_of(chain, suffix->latency_s, suffix->period_s, suffix->exposed_s);
-}
-
 static bool beats(const struct suffix *a, const struct suffix *b)
 {
     return a->latency_s <= b->latency_s && a->period_s <= b->period_s && a->exposed_s <= b->exposed_s &&
            a->in_flight <= b->in_flight;
 }
 
-static void offer(const struct chain *chain, suffix_list *suffixes, const struct suffix *suffix,
-                  struct arena *arena)
+static void offer(suffix_list *suffixes, const struct suffix *suffix, struct arena *arena)
 {
-    EACH (other, *suffixes)
+    bool beats_any = false;
+    double slowest_s = 0;
+    EACH (other, *suffixes) {
         if (beats(other, suffix))
             return;
-    int kept = 0;
-    EACH (other, *suffixes)
-        if (!beats(suffix, other))
-            suffixes->items[kept++] = *other;
-    suffixes->count = kept;
-    PUSH(arena, suffixes, *suffix);
-    if (suffixes->count <= MOST_SUFFIXES)
-        return;
-    struct suffix *slowest = suffixes->items;
-    EACH (other, *suffixes)
-        slowest = suffix_step_s(chain, other) > suffix_step_s(chain, slowest) ? other : slowest;
-    *slowest = suffixes->items[--suffixes->count];
+        beats_any = beats_any || beats(suffix, other);
+        slowest_s = other->step_s > slowest_s ? other->step_s : slowest_s;
+    }
+    if (beats_any) {
+        int kept = 0;
+        EACH (other, *suffixes)
+            if (!beats(suffix, other))
+                suffixes->items[kept++] = *other;
+        suffixes->count = kept;
+    }
+    if (suffixes->count < MOST_SUFFIXES) {
+        PUSH(arena, suffixes, *suffix);
+    } else if (suffix->step_s <= slowest_s) {
+        struct suffix *slowest = suffixes->items;
+        while (slowest->step_s < slowest_s)
+            slowest++;
+        *slowest = *suffix;
+    }
 }
 
 struct state_table {
@@ -101,7 +104,8 @@ static void extend(const struct state_table *table, struct stage_spec stage, dou
                         stage.first == 0 ? suffix.exposed_s : 0) >= table->limit_s)
                 continue;
             suffix.stage = stage;
-            offer(chain, state_at(table, stage.first, stage.offset), &suffix, table->arena);
+            suffix.step_s = step_of(chain, suffix.latency_s, suffix.period_s, suffix.exposed_s);
+            offer(state_at(table, stage.first, stage.offset), &suffix, table->arena);
         }
     }
 }
@@ -142,8 +146,8 @@ struct partition chain_solve(const struct chain *chain, double limit_s, struct a
     struct partition partition = {.step_s = INFINITY};
     const struct suffix *best = NULL;
     EACH (suffix, *state_at(&table, 0, 0)) {
-        best = suffix_step_s(chain, suffix) < partition.step_s ? suffix : best;
-        partition.step_s = fmin(partition.step_s, suffix_step_s(chain, suffix));
+        best = suffix->step_s < partition.step_s ? suffix : best;
+        partition.step_s = fmin(partition.step_s, suffix->step_s);
     }
     for (; best && best->rest; best = best->rest)
         PUSH(arena, &partition.stages, best->stage);

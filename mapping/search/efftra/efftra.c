@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "mapping/memory/rules.h"
-#include "mapping/search/clusters.h"
 #include "mapping/search/efftra/efftra.h"
 #include "mapping/search/efftra/stage_model.h"
 #include "sim/base/number.h"
+#include "sim/platform/clusters.h"
 
 enum { LEADERS = 12 };
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "mapping/search/baseline.h"
-#include "mapping/search/clusters.h"
+#include "mapping/search/designs.h"
 #include "mapping/search/mars/inner.h"
 #include "mapping/search/mars/mars.h"
 #include "sim/base/number.h"
@@ -135,14 +135,33 @@ static bool is_new(struct mars *mars, struct individual *individual)
     return identify(&mars->seen, &mars->words, arena) == seen_before;
 }
 
+typedef void run_solver(struct inner_level *level, struct layer_run run, int64_t reserve_bytes,
+                        const struct selection *selection);
+
+/* A layer of a kind that the set cannot run goes elsewhere, and cuts the run in two. */
+static void solve_runs(struct mars *mars, const struct individual *individual, run_solver *solve)
+{
+    struct search *search = mars->search;
+    const struct selection *selection = &individual->selection;
+    EACH (run, individual->runs) {
+        const int_list accelerators = mars->clusters.items[run->set].accelerators;
+        struct layer_run part = {run->first, .set = estimator_add_set(search->estimator, accelerators)};
+        for (; part.first < run->end; part.first = part.end + 1) {
+            part.end = part.first;
+            while (part.end < run->end && set_runs_unit(search, accelerators, selection->designs, part.end))
+                part.end++;
+            if (part.first < part.end)
+                solve(mars->inner, part, mars->reserve_bytes, selection);
+            if (part.end < run->end)
+                selection->choices[part.end] = whole_on_fastest(search, selection->designs, part.end);
+        }
+    }
+}
+
 static void add_to_population(struct mars *mars, struct individual *individual)
 {
     struct search *search = mars->search;
-    EACH (run, individual->runs) {
-        const int set = estimator_add_set(search->estimator, mars->clusters.items[run->set].accelerators);
-        inner_level_solve(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
-                          &individual->selection);
-    }
+    solve_runs(mars, individual, inner_level_solve);
     individual->estimate_s = selection_latency_s(search->estimator, &individual->selection);
     individual->score.excess_bytes =
         selection_excess_bytes(search->estimator, &individual->selection) + mars->reserve_bytes;
@@ -340,11 +359,7 @@ static bool refine_winner(struct mars *mars, struct error *error)
         evaluator_budget(search->evaluator) < REFINING_BUDGET)
         return true;
     const struct individual *winner = &mars->population.items[0];
-    EACH (run, winner->runs) {
-        const int set = estimator_add_set(search->estimator, mars->clusters.items[run->set].accelerators);
-        inner_level_refine(mars->inner, (struct layer_run){run->first, run->end, set}, mars->reserve_bytes,
-                           &winner->selection);
-    }
+    solve_runs(mars, winner, inner_level_refine);
     return search_evaluate_selections(search, &winner->selection, 1, NULL, error);
 }
 
@@ -353,7 +368,8 @@ static cluster_list eligible_sets(const struct search *search)
     const cluster_list all = platform_clusters(search->platform, search->arena);
     cluster_list sets = {0};
     EACH (cluster, all)
-        if (cluster->accelerators.count <= LARGEST_SET)
+        if (cluster->accelerators.count <= LARGEST_SET &&
+            platform_allows_set(search->platform, cluster->accelerators))
             PUSH(search->arena, &sets, *cluster);
     return sets;
 }

@@ -7,18 +7,20 @@
 #include "sim/workload/gradient.h"
 
 static const struct design_model *const models[] = {
-    &roofline_model, &superlip_model, &systolic_model, &winograd_model,
-    &array_model,    &scalesim_model, &table_model,    &gpu_model,
+    &roofline_model, &superlip_model, &systolic_model, &winograd_model, &array_model,
+    &scalesim_model, &table_model,    &gpu_model,      &h2h_model,
 };
 
 struct design_entry {
     struct design design;
     const char *model;
+    name_list kinds;
 };
 
 static const struct key entry_keys[] = {
     {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
+    {"runs", KEY_NAMES, offsetof(struct design_entry, kinds)},
     {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
     {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
@@ -34,6 +36,20 @@ static const struct design_model *find_model(const char *name, struct place plac
         known[i] = models[i]->name;
     const int index = names_find((name_list){known, LENGTH(known)}, name, "design model", place, error);
     return index == NONE ? NULL : models[index];
+}
+
+static bool read_kinds(name_list kinds, struct place place, struct design *design, struct error *error)
+{
+    const char *known[PRODUCT_KIND_COUNT];
+    memcpy((void *)known, (const void *)product_kind_names, sizeof known);
+    design->lacked_kinds = kinds.count > 0 ? (1U << PRODUCT_KIND_COUNT) - 1 : 0;
+    EACH (name, kinds) {
+        const int kind = names_find((name_list){known, LENGTH(known)}, *name, "kind of layer", place, error);
+        if (kind == NONE)
+            return false;
+        design->lacked_kinds &= ~(1U << kind);
+    }
+    return true;
 }
 
 bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
@@ -56,6 +72,8 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
     *design = fields.design;
     design->model = model;
     design->parameters = parameters;
+    if (!read_kinds(fields.kinds, setting_place(entry, "runs"), design, error))
+        return false;
     if (!isnan(design->idle_power_w) && isnan(design->power_w))
         return FAIL_AT(
             error, setting_place(entry, "idle_power"),
@@ -65,19 +83,26 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
     return !model->check || model->check(parameters, entry, error);
 }
 
-static bool needs_model(const struct work *work)
+bool design_runs(const struct design *design, const struct layer *layer)
 {
-    return work->kind != WORK_VIEW && work->kind != WORK_MEASURED;
+    return design->lacked_kinds == 0 || layer->work != WORK_MACS ||
+           !(design->lacked_kinds >> layer_product_kind(layer) & 1U);
+}
+
+static bool needs_model(const struct design *design, const struct work *work)
+{
+    return work->kind != WORK_VIEW && work->kind != WORK_MEASURED &&
+           (!work->layer || design_runs(design, work->layer));
 }
 
 static double fixed_time_s(const struct work *work)
 {
-    return work->kind == WORK_MEASURED ? work->stated_s : 0;
+    return work->kind == WORK_MEASURED ? work->stated_s : work->kind == WORK_VIEW ? 0 : PROHIBITIVE_S;
 }
 
 double design_time_s(const struct design *design, const struct work *work)
 {
-    return needs_model(work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
+    return needs_model(design, work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
 }
 
 double design_backward_s(const struct design *design, const struct workload *workload,
@@ -92,19 +117,20 @@ double design_backward_s(const struct design *design, const struct workload *wor
 
 double design_least_time_s(const struct design *design, const struct work *work)
 {
-    return needs_model(work) ? design->model->least_time_s(design->parameters, work) : fixed_time_s(work);
+    return needs_model(design, work) ? design->model->least_time_s(design->parameters, work)
+                                     : fixed_time_s(work);
 }
 
 double design_least_share_s(const struct design *design, const struct work *work, int uncut_role)
 {
     const struct design_family *family = design->model->family;
-    return family && needs_model(work) ? family->least_share_s(design, work, uncut_role)
-                                       : design_least_time_s(design, work);
+    return family && needs_model(design, work) ? family->least_share_s(design, work, uncut_role)
+                                               : design_least_time_s(design, work);
 }
 
 double design_peak_time_s(const struct design *design, const struct work *work)
 {
-    if (design->model->peak_time_s && needs_model(work))
+    if (design->model->peak_time_s && needs_model(design, work))
         return design->model->peak_time_s(design->parameters, work);
     struct work arithmetic = *work;
     arithmetic.input_bytes = arithmetic.weight_bytes = arithmetic.output_bytes = 0;

@@ -11,14 +11,21 @@ struct design {
     const void *parameters; /* the model's own struct */
     double dispatch_s;      /* the host's time to issue one operator; no time below includes it */
     double run_ahead_s;     /* the most work that the host can have issued in advance */
+    unsigned lacked_kinds;  /* a bit for each enum product_kind that it cannot run */
 
     /* The remaining figures are for one accelerator of this design. Each is NAN where it is not stated. */
     double cost;
     double power_w, idle_power_w; /* while it computes, and while it does not */
 };
 
-/* Returns the time of the work. On every design, measured work takes its stated time and a view takes
- * none. */
+/* Estimates give this time to what a mapping must not do, so that no search chooses it. */
+#define PROHIBITIVE_S 1e6
+
+/* Every design runs the layers without MACs. */
+bool design_runs(const struct design *design, const struct layer *layer);
+
+/* Returns the time of the work. On every design, measured work takes its stated time and a view takes none.
+ * Work that the design does not run takes PROHIBITIVE_S. */
 double design_time_s(const struct design *design, const struct work *work);
 
 /* Returns the time of the backward pass of the work, or 0 if no gradient passes through it. */

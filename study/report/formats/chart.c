@@ -18,10 +18,13 @@ enum { MOST_MAP_TICS = 16, MOST_LABELLED_SIDE = 12, UPRIGHT_TICS_WIDTH = 80, MOS
 
 static const struct picture_format {
     const char *extension, *terminal;
+    double width, height;
+    const char *unit; /* of those; "" for pixels */
+    int font_size;
 } picture_formats[] = {
-    {".svg", "svg size 960,560 font \"sans,13\""},
-    {".png", "pngcairo size 960,560 font \"sans,11\""},
-    {".pdf", "pdfcairo size 8in,4.67in font \"sans,12\""},
+    {".svg", "svg", 960, 560, "", 13},
+    {".png", "pngcairo", 960, 560, "", 11},
+    {".pdf", "pdfcairo", 8, 4.67, "in", 12},
 };
 
 struct range {
@@ -220,13 +223,66 @@ static void add_heat_map(struct script *script)
     ADD(script, "\n");
 }
 
-/* The script draws on standard output. */
+/* The dots of a category are spread across its bar, so that equal ones do not hide each other. */
+static void add_dots(struct script *script, struct range *values)
+{
+    const struct chart *chart = script->chart;
+    ADD(script, "$dots << END\n");
+    for (int first = 0, end = 0; first < chart->dots.count; first = end) {
+        const struct chart_dot *dots = chart->dots.items;
+        while (end < chart->dots.count && dots[end].category == dots[first].category)
+            end++;
+        for (int i = first; i < end; i++) {
+            ADD(script, "%.6g %.3f\n", dots[i].value,
+                dots[i].category + 0.75 + 0.5 * (i - first + 0.5) / (end - first));
+            range_cover(values, dots[i].value);
+        }
+    }
+    ADD(script, "END\n");
+}
+
+static void add_strips(struct script *script)
+{
+    const struct chart *chart = script->chart;
+    struct range values = script->values;
+    add_dots(script, &values);
+    EACH (mark, chart->marks)
+        range_cover(&values, mark->value);
+    EACH (mark, chart->marks)
+        ADD(script,
+            "set arrow from first %.6g, graph 0 to first %.6g, graph 1 nohead front dashtype 2 linewidth 2\n"
+            "set label %s at first %.6g, graph 1 offset 0,0.8 %s\n",
+            mark->value, mark->value, quoted(script, mark->name), mark->value,
+            mark->value > 0.8 * values.most ? "right" : "center");
+    add_label(script, "xlabel", chart->value_label);
+    add_named_axis(script, 'y', chart->categories);
+    ADD(script,
+        "set yrange [%g:0.4]\nset xrange [%.9e:%.9e]\nset xtics nomirror\nset border 3\n"
+        "set grid xtics linetype 1 linecolor rgb \"#e0e0e0\"\nset tmargin 2\nset key at screen 0.01, screen "
+        "0.01 left bottom horizontal maxcols 2 reverse Left samplen 2\n"
+        "plot %s using ($2 / 2):1:($2 / 2):(0.35) with boxxyerror fillstyle solid noborder linecolor rgb "
+        "\"#9ecae1\" title %s, \\\n"
+        "     $dots with points pointtype 7 pointsize 0.45 linecolor rgb \"#08306b\" title %s",
+        chart->categories.count + 0.6, fmin(0, 1.05 * values.least), values.most > 0 ? 1.05 * values.most : 1,
+        script->source, quoted(script, chart->series.items[0].name), quoted(script, chart->dots_name));
+    ADD(script, "\n");
+}
+
+/* The script draws on standard output. A chart of strips is as high as they need. */
 static const char *script_finish(struct script *script, const struct picture_format *format)
 {
-    ADD(script, "set encoding utf8\nset terminal %s noenhanced background \"white\"\n", format->terminal);
-    add_label(script, "title", script->chart->title);
-    add_label(script, "xlabel", script->chart->x_label);
-    (script->chart->kind == CHART_HEAT_MAP ? add_heat_map : add_curves)(script);
+    const struct chart *chart = script->chart;
+    const bool has_strips = chart->kind == CHART_STRIPS;
+    const double height = has_strips ? fmin(0.27 + 0.11 * chart->categories.count, 2) : 1;
+    ADD(script,
+        "set encoding utf8\nset terminal %s size %g%s,%g%s font \"sans,%d\" noenhanced background "
+        "\"white\"\n",
+        format->terminal, format->width, format->unit,
+        *format->unit ? height * format->height : round(height * format->height), format->unit,
+        format->font_size + (has_strips ? 3 : 0));
+    add_label(script, "title", chart->title);
+    add_label(script, "xlabel", chart->x_label);
+    (chart->kind == CHART_HEAT_MAP ? add_heat_map : has_strips ? add_strips : add_curves)(script);
     return text_finish(&script->text, script->arena);
 }
 
@@ -262,18 +318,19 @@ bool chart_draw(const struct chart *chart, const char *path, const char **note, 
     return true;
 }
 
-bool chart_save(const struct chart *chart, const char *folder, const char **note, struct arena *arena,
-                struct error *error)
+bool chart_save(const struct chart *chart, const char *folder, const char *name, const char **note,
+                struct arena *arena, struct error *error)
 {
-    const char *picture = arena_printf(arena, "%s/chart.svg", folder);
-    struct script script = script_start(chart, "\"chart.dat\"", arena);
+    const char *picture = arena_printf(arena, "%s/%s.svg", folder, name);
+    struct script script = script_start(chart, arena_printf(arena, "\"%s.dat\"", name), arena);
     const char *data = arena_printf(
         arena, "# The category's number, then one column for each series. The script names them.\n%s",
         data_of(&script));
-    ADD(&script, "# To redraw, run `gnuplot chart.gp` in this folder.\nset output \"chart.svg\"\n");
+    ADD(&script, "# To redraw, run `gnuplot %s.gp` in this folder.\nset output \"%s.svg\"\n", name, name);
     *note = NULL;
-    if (!folder_write(folder, "chart.dat", data, arena, error) ||
-        !folder_write(folder, "chart.gp", script_finish(&script, &picture_formats[0]), arena, error) ||
+    if (!folder_write(folder, arena_printf(arena, "%s.dat", name), data, arena, error) ||
+        !folder_write(folder, arena_printf(arena, "%s.gp", name), script_finish(&script, &picture_formats[0]),
+                      arena, error) ||
         !chart_draw(chart, picture, note, arena, error))
         return false;
     if (*note)

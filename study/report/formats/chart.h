@@ -9,6 +9,7 @@ enum chart_kind {
     CHART_LINES,
     CHART_PARITY,   /* points alone, on equal logarithmic axes, with the diagonal; all are above 0 */
     CHART_HEAT_MAP, /* each series is a row of cells, from the bottom up */
+    CHART_STRIPS, /* one series, as a level bar for each category from the top down, with dots on the bars */
 };
 
 struct series {
@@ -19,6 +20,11 @@ struct series {
 /* A dashed line across the chart. */
 struct chart_mark {
     const char *name;
+    double value;
+};
+
+struct chart_dot {
+    int category;
     double value;
 };
 
@@ -33,6 +39,8 @@ struct chart {
     const char *series_label; /* of a heat map's rows */
     LIST(struct series) series;
     LIST(struct chart_mark) marks;
+    LIST(struct chart_dot) dots; /* of strips, category by category */
+    const char *dots_name;
 };
 
 /* Says ahead of long work whether `path` ends in .svg, .png or .pdf, and can be written. */
@@ -43,7 +51,8 @@ bool chart_check_path(const char *path, struct error *error);
 bool chart_draw(const struct chart *chart, const char *path, const char **note, struct arena *arena,
                 struct error *error);
 
-/* Draws chart.svg in `folder`, and keeps its script and data there for users to restyle, as chart.gp and
- * chart.dat. `*note` is as above. Where there is one, no older picture stays. */
-bool chart_save(const struct chart *chart, const char *folder, const char **note, struct arena *arena,
-                struct error *error);
+/* Draws NAME.svg in `folder`, and keeps its script and data there for users to restyle, as NAME.gp and
+ * NAME.dat.
+ * `*note` is as above. Where there is one, no older picture stays. */
+bool chart_save(const struct chart *chart, const char *folder, const char *name, const char **note,
+                struct arena *arena, struct error *error);

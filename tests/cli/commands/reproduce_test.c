@@ -1,5 +1,6 @@
 /* Experiments from end to end, on a user's own small files. */
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "study/experiment/experiment.h"
 #include "tests/support/program.h"
@@ -104,6 +105,57 @@ TEST(training_is_part_of_the_problem_and_the_innermost_level_wins)
 }
 END_TEST
 
+TEST(a_published_figure_gets_its_range_and_a_mapping_its_full_model)
+{
+    program_write_samples();
+    test_file("open.cfg", PROBLEM
+              "without = \"ss\"; references = {method = \"h2h\";}; cases = ({});"
+              "methods = ({method = \"mars\";}, {method = \"mars\"; name = \"full\"; timing = \"charged\";});"
+              "groups = ({name = \"a\";}, {name = \"b\"; free = \"reshards\";});"
+              "setups = ({name = \"Charged\"; groups = \"a\";}, {name = \"Free\"; groups = \"b\";});"
+              "published = {value = 0.1; source = \"A paper.\";};");
+    const json_t *result = program_json("reproduce open.cfg -o out");
+    /* On both accelerators the two layers take 147.456 us, against twice that on one. */
+    const json_t *published = json_at(result, "experiments.open.published.0");
+    ASSERT_NEAR(number_at(published, "most"), 0.5);
+    ASSERT_NEAR(number_at(published, "ours"), number_at(result, "rows.0.reduction"));
+    ck_assert_double_lt(number_at(published, "least"), 0.5);
+    ASSERT_CONTAINS(test_file_text("out/open/published.csv"), ",not reproduced,A paper.");
+    ASSERT_CONTAINS(test_file_text("out/open/published-1.gp"), "published mean, 10.0%");
+    const json_t *again = program_json(text_at(result, "rows.1.command") + strlen("marsim "));
+    ASSERT_NEAR(number_at(again, "latency_s"), 147.456e-6);
+    ck_assert_double_eq(number_at(result, "rows.1.methods.full.latency_s"),
+                        number_at(again, "charged_latency_s"));
+}
+END_TEST
+
+TEST(energy_is_compared_by_a_methods_own_rules)
+{
+    test_file("energy.cfg",
+              "platform = \"h2h-pool\"; cases = ({workload = \"cnn-lstm\";}); figure = \"energy\";"
+              "references = {method = \"h2h\"; without = \"locality\";};"
+              "methods = {method = \"h2h\"; timing = \"own\";};");
+    const json_t *row = json_at(program_json("reproduce energy.cfg"), "rows.0");
+    const json_t *alone = program_json("search -p h2h-pool -w cnn-lstm --method h2h --without locality");
+    ASSERT_NEAR(number_at(row, "reference_j"), number_at(alone, "own_energy_j"));
+    ASSERT_NEAR(number_at(row, "reference_s"), number_at(alone, "own_steps.1.latency_s"));
+    ASSERT_NEAR(number_at(row, "reduction"),
+                1 - number_at(row, "own_energy_j") / number_at(row, "reference_j"));
+}
+END_TEST
+
+TEST(workloads_that_do_not_come_with_an_experiment_are_taken_from_a_folder)
+{
+    program_write_samples();
+    ck_assert_int_eq(mkdir(test_path("data"), 0700), 0);
+    test_file("data/far.cfg", test_file_text("chain.cfg"));
+    test_file("needy.cfg", PROBLEM RIVALS "needs = \"our chains\"; cases = ({workload = \"far.cfg\";});");
+    program_refuses("reproduce needy.cfg", 2, "needs our chains; name their folder with --data");
+    ASSERT_CONTAINS(text_at(program_json("reproduce needy.cfg --data data"), "rows.0.command"),
+                    "-w data/far.cfg");
+}
+END_TEST
+
 static const struct {
     const char *text, *message;
 } mistakes[] = {
@@ -116,6 +168,12 @@ static const struct {
     {PROBLEM RIVALS "cases = ({set = \"link.bandwidth=3\";});", "bad.cfg:3: --set link.bandwidth=3"},
     {PROBLEM RIVALS "cases = ({}); seeds = [];", "bad.cfg:3: "},
     {PROBLEM RIVALS "cases = ({}); published = {value = 32.2; source = \"a\";};", "write a fraction"},
+    {PROBLEM RIVALS "cases = ({}); published = {value = 0.3; source = \"a\"; against = \"basline\";};",
+     "did you mean \"baseline\"?"},
+    {PROBLEM RIVALS "cases = ({}); setups = {name = \"a\"; groups = [3];};", "bad.cfg:3: groups is no list"},
+    {PROBLEM
+     "references = {method = \"mars\";}; methods = {method = \"h2h\"; timing = \"own\";}; cases = ({});",
+     "mars has no rules of its own"},
     {RIVALS "cases = ({});", "bad.cfg:2: this case has no platform"},
     {PROBLEM "references = {method = \"marz\";}; methods = {method = \"mars\";};", "did you mean \"mars\"?"},
     {PROBLEM
@@ -152,7 +210,7 @@ TEST(the_shipped_experiments_are_listed_and_read)
     program_refuses("reproduce mars-cn", 2, "did you mean \"mars-cnn\"?");
     struct error error = {0};
     experiment_list all;
-    ASSERT_OK(experiments_read(TEST_ROOT "/results/all.cfg", &all, test_arena(), &error), error);
+    ASSERT_OK(experiments_read(TEST_ROOT "/results/all.cfg", NULL, &all, test_arena(), &error), error);
     ck_assert_str_eq(all.items[0].name, "mars-cnn");
     /* "Convolutions only" has exactly the convolutions' MACs of the whole network, five rows above. */
     for (int i = 0; i < 5; i++) {

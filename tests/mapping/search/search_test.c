@@ -1,8 +1,8 @@
 #include "tests/mapping/problem.h"
 
 #include "mapping/estimate/estimate.h"
-#include "mapping/search/clusters.h"
 #include "mapping/search/search.h"
+#include "sim/platform/clusters.h"
 #include "tests/mapping/search/small_problem.h"
 
 #define HEAVY NETWORK("[1, 256, 4, 4]", "{ name = 'c1'; op = 'conv'; out = 256; kernel = 1; }")

@@ -1,6 +1,5 @@
 /* Medians, comparisons and means, on made-up trials. */
-#include "study/experiment/comparison.h"
-
+#include "study/experiment/published.h"
 #include "tests/support/test.h"
 
 enum { REFERENCE, METHOD, UNCONTENDED, WIDTH };
@@ -24,7 +23,8 @@ static struct experiment_result sample(enum measure measure)
     *experiment = (struct experiment){.reference_count = 1, .measure = measure};
     PUSH(arena, &experiment->groups, "");
     for (int i = 0; i < WIDTH; i++)
-        PUSH(arena, &experiment->contenders, (struct contender){.contention = i != UNCONTENDED});
+        PUSH(arena, &experiment->contenders,
+             (struct contender){.timing = i == UNCONTENDED ? TIMING_ALONE : TIMING_REPLAY});
     trial_list *trials = NEW_ARRAY(arena, trial_list, (int64_t)LENGTH(references) * WIDTH);
     for (int row = 0; row < LENGTH(references); row++) {
         PUSH(arena, &experiment->rows, (struct experiment_row){0});
@@ -60,11 +60,39 @@ TEST(means_leave_out_the_rows_that_do_not_fit)
 {
     const struct experiment_result reductions = sample(MEASURE_REDUCTION);
     const struct mean reduction = experiment_means(&reductions, test_arena()).items[0];
-    ck_assert_int_eq(reduction.row_count, 2);
-    ASSERT_NEAR(reduction.mean, (0.6 + 0.2) / 2);
+    ck_assert_int_eq(reduction.spread.values.count, 2);
+    ASSERT_NEAR(reduction.spread.statistics[STATISTIC_MEAN], (0.6 + 0.2) / 2);
     const struct experiment_result speedups = sample(MEASURE_SPEEDUP);
     const struct mean speedup = experiment_means(&speedups, test_arena()).items[0];
-    ASSERT_NEAR(speedup.mean, (2.5 + 1.25) / 2);
-    ASSERT_NEAR(speedup.largest, 2.5);
+    ASSERT_NEAR(speedup.spread.statistics[STATISTIC_MEAN], (2.5 + 1.25) / 2);
+    ASSERT_NEAR(speedup.spread.statistics[STATISTIC_LARGEST], 2.5);
+    ASSERT_NEAR(speedup.spread.statistics[STATISTIC_SMALLEST], 1.25);
+}
+END_TEST
+
+static const struct {
+    double published;
+    enum verdict verdict;
+} verdicts[] = {
+    {0.55, VERDICT_REPRODUCED},     {0.54, VERDICT_WITHIN_RANGE},  {0.21, VERDICT_WITHIN_RANGE},
+    {0.19, VERDICT_NOT_REPRODUCED}, {0.7, VERDICT_NOT_REPRODUCED},
+};
+
+TEST_LOOP(a_verdict_weighs_our_choice_and_then_the_range, LENGTH(verdicts))
+{
+    /* Our choice is row 0, with 60%. The other set-up is row 1, with 20%. */
+    struct experiment_result result = sample(MEASURE_REDUCTION);
+    struct experiment experiment = *result.experiment;
+    int groups[] = {0, 1, 2};
+    for (int row = 0; row < experiment.rows.count; row++)
+        experiment.rows.items[row].group = groups[row];
+    PUSH(test_arena(), &experiment.setups, (struct experiment_setup){"ours", {groups, 1}});
+    PUSH(test_arena(), &experiment.setups, (struct experiment_setup){"other", {groups + 1, 2}});
+    result.experiment = &experiment;
+    const struct published published = {{(int[]){REFERENCE}, 1}, verdicts[_i].published};
+    const struct reproduction reproduction = reproduction_of(&result, &published, test_arena());
+    ASSERT_NEAR(reproduction.least, 0.2);
+    ASSERT_NEAR(reproduction.most, 0.6);
+    ck_assert_int_eq(reproduction.verdict, verdicts[_i].verdict);
 }
 END_TEST

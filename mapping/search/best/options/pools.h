@@ -1,8 +1,8 @@
 /* Chooses which subsets of a pool of accelerators the default search considers as sets. */
 #pragma once
 
-#include "mapping/search/clusters.h"
 #include "mapping/search/method.h"
+#include "sim/platform/clusters.h"
 
 /* What the sets of any pool are made from. It depends on the platform and on the sizes of the layers. */
 struct set_rules {

@@ -5,6 +5,8 @@
 #include "study/report/views/experiment/parts.h"
 #include "study/report/views/tally.h"
 
+enum { MOST_SERIES = 8 };
+
 /* The values of the chart, each filed under its category and under its series. */
 struct points {
     LIST(double) values;
@@ -28,14 +30,23 @@ static const char *series_name(const struct experiment *experiment, int method, 
                : arena_printf(arena, "%s against %s", name, contender_name(experiment, reference));
 }
 
-/* In a chart of lines each group has lines of its own, along the cases. */
+static int series_count(const struct experiment *experiment)
+{
+    return (experiment->contenders.count - experiment->reference_count) * experiment->reference_count *
+           (experiment->chart == CHART_OF_LINES ? experiment->groups.count : 1);
+}
+
+/* In a chart of lines each group has lines of its own, along the cases. With more series than there are
+ * colours, only the first method is drawn, against the first reference. */
 static void add_row_points(struct points *points, const struct experiment_result *result, int index)
 {
     const struct experiment *experiment = result->experiment;
     const struct experiment_row *row = &experiment->rows.items[index];
     const char *group = experiment->chart == CHART_OF_LINES ? experiment->groups.items[row->group] : "";
-    for (int method = experiment->reference_count; method < experiment->contenders.count; method++) {
-        for (int reference = 0; reference < experiment->reference_count; reference++) {
+    const bool is_crowded = series_count(experiment) > MOST_SERIES;
+    const int method_end = is_crowded ? experiment->reference_count + 1 : experiment->contenders.count;
+    for (int method = experiment->reference_count; method < method_end; method++) {
+        for (int reference = 0; reference < (is_crowded ? 1 : experiment->reference_count); reference++) {
             const char *name = series_name(experiment, method, reference, points->arena);
             add_point(points, *group ? row->case_name : row->name,
                       *group ? arena_printf(points->arena, "%s: %s", group, name) : name,
@@ -62,6 +73,26 @@ static void add_series(struct chart *chart, const struct points *points, double 
     }
 }
 
+double chart_scale(const struct experiment *experiment)
+{
+    return experiment->measure == MEASURE_SPEEDUP ? 1 : 100;
+}
+
+const char *chart_value_label(const struct experiment *experiment, struct arena *arena)
+{
+    if (experiment->measure == MEASURE_SPEEDUP)
+        return experiment->figure == COMPARES_LATENCY ? "Speed-up" : "Times less energy";
+    return arena_printf(arena, "Reduction in %s (%%)", figure_names[experiment->figure]);
+}
+
+struct chart_mark published_mark(const struct experiment *experiment, const struct published *published,
+                                 struct arena *arena)
+{
+    return (struct chart_mark){arena_printf(arena, "published %s, %s", statistic_names[published->statistic],
+                                            figure_text(measure_unit(experiment), published->value, arena)),
+                               chart_scale(experiment) * published->value};
+}
+
 struct chart experiment_chart(const struct experiment_result *result, struct arena *arena)
 {
     const struct experiment *experiment = result->experiment;
@@ -70,21 +101,17 @@ struct chart experiment_chart(const struct experiment_result *result, struct are
         experiment->chart == CHART_OF_MEANS ? experiment_means(result, arena) : (mean_list){0};
     EACH (mean, means)
         add_point(&points, group_name(experiment, mean),
-                  series_name(experiment, mean->method, mean->reference, arena), mean->mean);
+                  series_name(experiment, mean->method, mean->reference, arena),
+                  mean->spread.statistics[STATISTIC_MEAN]);
     for (int row = 0; experiment->chart != CHART_OF_MEANS && row < experiment->rows.count; row++)
         add_row_points(&points, result, row);
 
-    const bool is_ratio = experiment->measure == MEASURE_SPEEDUP;
-    const double scale = is_ratio ? 1 : 100;
     struct chart chart = {
         experiment->chart == CHART_OF_LINES ? CHART_LINES : CHART_BARS,
         arena_printf(arena, "%s%s", experiment->title, result->is_quick ? " (quick run)" : ""),
-        .value_label = is_ratio ? "Speed-up" : "Reduction in latency (%)"};
-    add_series(&chart, &points, scale);
-    EACH (published, experiment->published) {
-        const char *name = arena_printf(arena, "published %s, %s", statistic_names[published->statistic],
-                                        figure_text(measure_unit(experiment), published->value, arena));
-        PUSH(arena, &chart.marks, (struct chart_mark){name, scale * published->value});
-    }
+        .value_label = chart_value_label(experiment, arena)};
+    add_series(&chart, &points, chart_scale(experiment));
+    EACH (published, experiment->published)
+        PUSH(arena, &chart.marks, published_mark(experiment, published, arena));
     return chart;
 }

@@ -54,7 +54,7 @@ bool experiment_folder_save(struct experiment_folder *folder, struct error *erro
     return save_mappings(folder, error) &&
            folder_write(folder->path, "rows.csv", csv_of(comparison_table(folder)), arena, error) &&
            folder_write(folder->path, "means.csv", csv_of(means), arena, error) &&
-           chart_save(&chart, folder->path, &folder->chart_note, arena, error) &&
-           view_experiment(page, folder, error) &&
+           chart_save(&chart, folder->path, "chart", &folder->chart_note, arena, error) &&
+           save_verdicts(folder, error) && view_experiment(page, folder, error) &&
            folder_write(folder->path, "README.md", markdown_of(page), arena, error);
 }

@@ -23,5 +23,15 @@ const char *group_name(const struct experiment *experiment, const struct mean *m
 /* rows.c. One flat row for each comparison, so that the columns are the same for every experiment. */
 const struct record *comparison_table(const struct experiment_folder *folder);
 
-/* chart.c */
+/* verdicts.c. There are verdicts only where a published figure has several variants. */
+bool has_verdicts(const struct experiment *experiment);
+void record_verdicts(struct record *table, const struct experiment_result *result);
+void view_verdicts(struct report *report, const struct experiment_folder *folder);
+bool save_verdicts(const struct experiment_folder *folder, struct error *error);
+
+/* chart.c. A chart shows a share in per cent. */
+double chart_scale(const struct experiment *experiment);
+const char *chart_value_label(const struct experiment *experiment, struct arena *arena);
+struct chart_mark published_mark(const struct experiment *experiment, const struct published *published,
+                                 struct arena *arena);
 struct chart experiment_chart(const struct experiment_result *result, struct arena *arena);

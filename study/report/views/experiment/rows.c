@@ -17,7 +17,7 @@ static const char *command_of(const struct experiment_folder *folder, int row, i
     if (!mapping_file(folder, row, contender))
         return NULL;
     name_list words = request_words(&folder->result->experiment->rows.items[row].request,
-                                    KEYS_PLATFORM | KEYS_WORKLOAD | KEYS_REPLAY, arena);
+                                    KEYS_PLATFORM | KEYS_WORKLOAD | KEYS_MODEL | KEYS_REPLAY, arena);
     PUSH(arena, &words, request_flag(request_key("mapping"), arena));
     PUSH(arena, &words, mapping_file(folder, row, contender));
     return arena_printf(arena, "marsim simulate %s", shell_line(words, arena));
@@ -35,6 +35,8 @@ static void record_comparison(struct record *record, const struct experiment_res
         record_real(record, "latency_s", seeds_of(result, row, method).latency_s);
     record_real(record, "reduction", comparison.reduction);
     record_real(record, "speedup", comparison.speedup);
+    if (result->experiment->figure == COMPARES_ENERGY)
+        record_real(record, "reference_j", comparison.reference_figure);
 }
 
 /* The figures that have a remark in metric_fields, such as energy and cost, are those of the median seed. */
@@ -86,6 +88,8 @@ static void record_contender(struct record *record, const struct experiment_fold
     const struct experiment_result *result = folder->result;
     record_text(record, "name", NULL, contender_name(result->experiment, contender));
     record_median(record, folder, row, contender);
+    const enum time_source timing = result->experiment->contenders.items[contender].timing;
+    record_text(record, "timing", NULL, timing_names[timing == TIMING_ALONE ? TIMING_REPLAY : timing]);
     struct record *trials = record_list(record, "seeds");
     EACH (trial, *trials_of(result, row, contender)) {
         struct record *entry = record_object(trials, NULL);
@@ -94,7 +98,7 @@ static void record_contender(struct record *record, const struct experiment_fold
     }
     if (contender < result->experiment->reference_count)
         return;
-    record_bool(record, "contention", result->experiment->contenders.items[contender].contention);
+    record_bool(record, "contention", timing != TIMING_ALONE);
     record_real(record, "gain", gain_on_first_method(result, row, contender));
     struct record *against = record_list(record, "against");
     for (int reference = 0; reference < result->experiment->reference_count; reference++)
@@ -128,6 +132,8 @@ void record_experiment(struct record *experiments, struct record *rows,
     record_text(record, "title", NULL, experiment->title);
     record_names(record, "notes", notes);
     record_text(record, "measure", NULL, measure_names[experiment->measure]);
+    record_text(record, "figure", NULL, figure_names[experiment->figure]);
+    record_verdicts(record_list(record, "published"), folder->result);
     record_text(record, "folder", NULL, folder->path);
     record_means(record_list(record, "means"), folder->result);
     for (int row = 0; row < experiment->rows.count; row++)

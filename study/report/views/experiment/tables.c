@@ -24,13 +24,15 @@ static void add_main_row(struct record *table, const struct experiment_result *r
 {
     const struct experiment *experiment = result->experiment;
     const int method = experiment->reference_count;
+    const bool is_latency = experiment->figure == COMPARES_LATENCY;
+    const enum figure_unit unit = is_latency ? UNIT_SECONDS : UNIT_JOULES;
     const struct seed_range seeds = seeds_of(result, index, method);
     struct record *row = start_row(table, &experiment->rows.items[index]);
     for (int reference = 0; reference < method; reference++)
-        record_figure(row, NULL, contender_name(experiment, reference), UNIT_SECONDS,
-                      compare_with_reference(result, index, method, reference).reference_s);
-    record_figure(row, NULL, contender_name(experiment, method), UNIT_SECONDS, seeds.latency_s);
-    if (trials_of(result, index, method)->count > 1) {
+        record_figure(row, NULL, contender_name(experiment, reference), unit,
+                      compare_with_reference(result, index, method, reference).reference_figure);
+    record_figure(row, NULL, contender_name(experiment, method), unit, seeds.figure);
+    if (is_latency && trials_of(result, index, method)->count > 1) {
         record_figure(row, NULL, "Fastest seed", UNIT_SECONDS, seeds.fastest_s);
         record_figure(row, NULL, "Slowest seed", UNIT_SECONDS, seeds.slowest_s);
     }
@@ -42,6 +44,8 @@ static void add_main_row(struct record *table, const struct experiment_result *r
         record_figure(row, NULL, heading, measure_unit(experiment),
                       measure_against(result, index, method, reference));
     }
+    if (experiment->contenders.items[method].timing == TIMING_OWN)
+        return;
     record_figure(row, NULL, "Lower bound", UNIT_SECONDS, row_bound_s(result, index));
     record_metrics(row, &seeds.median->summary.metrics);
 }
@@ -80,12 +84,16 @@ void record_means(struct record *table, const struct experiment_result *result)
         record_text(row, "method", "Method", contender_name(experiment, mean->method));
         record_text(row, "reference", "Against", contender_name(experiment, mean->reference));
         record_text(row, "measure", NULL, measure_names[experiment->measure]);
-        record_integer(row, "row_count", "Rows", mean->row_count);
-        record_figure(row, NULL, "Largest", unit, mean->largest);
-        record_figure(row, "mean", "Mean", unit, mean->mean);
-        record_real(row, "largest", mean->largest);
-        record_figure(row, "published", experiment->published.count > 0 ? "Published" : NULL, unit,
+        const double *statistics = mean->spread.statistics;
+        record_integer(row, "row_count", "Rows", mean->spread.values.count);
+        record_figure(row, NULL, "Smallest", unit, statistics[STATISTIC_SMALLEST]);
+        record_figure(row, NULL, "Largest", unit, statistics[STATISTIC_LARGEST]);
+        record_figure(row, "mean", "Mean", unit, statistics[STATISTIC_MEAN]);
+        record_real(row, "largest", statistics[STATISTIC_LARGEST]);
+        record_figure(row, "published",
+                      experiment->published.count > 0 && !has_verdicts(experiment) ? "Published" : NULL, unit,
                       mean->published ? mean->published->value : NAN);
+        record_real(row, "smallest", statistics[STATISTIC_SMALLEST]);
     }
 }
 
@@ -181,7 +189,7 @@ name_list experiment_notes(const struct experiment_folder *folder)
              arena_printf(arena, "Published: %s, the %s against %s. %s",
                           figure_text(measure_unit(experiment), published->value, arena),
                           statistic_names[published->statistic],
-                          contender_name(experiment, published->reference), published->source));
+                          contender_name(experiment, published->references.items[0]), published->source));
     EACH (row, experiment->rows) {
         const name_list own = problem_notes(&row->problem, arena);
         EACH (note, own)
@@ -211,9 +219,6 @@ static void view_heading(struct report *report, const struct experiment_folder *
     PUSH(arena, &report->paragraphs,
          (struct paragraph){.markdown = "Written by `marsim reproduce`. [rows.csv](rows.csv) has, for each "
                                         "latency, the command that simulates its mapping."});
-    if (!folder->chart_note)
-        PUSH(arena, &report->paragraphs,
-             (struct paragraph){.markdown = "![A chart of the tables below](chart.svg)"});
 }
 
 bool view_experiment(struct report *report, const struct experiment_folder *folder, struct error *error)
@@ -232,8 +237,13 @@ bool view_experiment(struct report *report, const struct experiment_folder *fold
     record_means(means, result);
     const int seeds = trials_of(result, 0, experiment->reference_count)->count;
     view_heading(report, folder);
+    view_verdicts(report, folder);
+    if (!folder->chart_note)
+        PUSH(arena, &report->paragraphs,
+             (struct paragraph){.markdown = "![A chart of the tables below](chart.svg)"});
+    const char *figure = experiment->figure == COMPARES_ENERGY ? "Energy" : "Latency";
     show_table(report, first,
-               seeds > 1 ? arena_printf(arena, "Latency, the median of %d seeds", seeds) : "Latency");
+               seeds > 1 ? arena_printf(arena, "%s, the median of %d seeds", figure, seeds) : figure);
     show_table(report, others,
                arena_printf(arena, "%s against %s, by method", measure_title(experiment),
                             contender_name(experiment, 0)));

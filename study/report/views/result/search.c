@@ -70,6 +70,17 @@ static void view_configurations(struct report *report, const struct search_resul
                             "other options, or other cuts.");
 }
 
+static void view_own_steps(struct report *report, const struct own_figures *own)
+{
+    struct record *table = record_list(report->data, "own_steps");
+    for (int step = 0; step < own->step_count; step++) {
+        struct record *row = record_object(table, NULL);
+        record_integer(row, "step", "After step", step + 1);
+        record_figure(row, "latency_s", "Own latency", UNIT_SECONDS, own->steps_s[step]);
+    }
+    report_spaced_table(report, (struct table_view){table});
+}
+
 void view_search(struct report *report, const struct request *request, const struct search_result *search)
 {
     struct record *data = report->data;
@@ -84,6 +95,8 @@ void view_search(struct report *report, const struct request *request, const str
     record_bool(data, "interrupted", search->interrupted);
     if (search->config_count > 0)
         view_configurations(report, search);
+    if (search->own.step_count > 0)
+        view_own_steps(report, &search->own);
     if (report->needs_data)
         record_setting(data, "mapping", mapping_to_settings(search->mapping, report->arena));
 }

@@ -33,6 +33,51 @@ TEST_LOOP(its_networks_have_the_weights_of_their_sources_and_map_on_its_platform
     ck_assert_int_ge(mapping->sets.count, 3); /* the three branches run at once */
 }
 
+/* From the authors' code at 1 Gbit/s. It ran as published for CNN-LSTM. For the others, it had the faults
+ * mended that docs/internals/search.md lists. */
+static const struct {
+    const char *name;
+    double steps_ms[MOST_OWN_STEPS], energy_j;
+} authors[] = {
+    {"cnn-lstm", {678.227, 342.870, 82.823, 81.179}, 3.478},
+    {"casia-surf", {1141.418, 767.414, 644.583, 354.613}, 24.812},
+    {"facebag", {915.400, 205.226, 188.307, 139.510}, 5.471},
+};
+
+TEST_LOOP(its_own_figures_are_those_of_its_authors_code, LENGTH(authors))
+{
+    struct error error = {0};
+    const struct workload *workload =
+        workload_read(arena_printf(test_arena(), "%s/workloads/%s.cfg", TEST_ROOT, authors[_i].name),
+                      &(struct workload_options){.dtype = "fp32"}, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    const struct own_figures own = h2h(workload, shipped_platform("h2h-pool")).own;
+    ck_assert_int_eq(own.step_count, MOST_OWN_STEPS);
+    for (int step = 0; step < own.step_count; step++)
+        ck_assert_double_eq_tol(own.steps_s[step] * 1e3, authors[_i].steps_ms[step], 1e-3);
+    ck_assert_double_eq_tol(own.energy_j, authors[_i].energy_j, 1e-3);
+}
+
+TEST(its_other_models_have_the_weights_of_their_source)
+{
+    ck_assert_int_eq(shipped_workload("facebag")->mac_weights, 24738294);
+    ck_assert_int_eq(shipped_workload("vlocnet")->mac_weights, 191982144);
+    ck_assert_int_eq(shipped_workload("vfs")->mac_weights, 365666360);
+    ck_assert_int_eq(shipped_workload("mocap")->mac_weights, 4068640);
+}
+
+TEST(by_computation_alone_all_goes_through_the_host)
+{
+    /* Each layer moves 4,608 B of weights, 4 x 32,768 in and 32,768 out at 250 MB/s, and computes. */
+    const struct search_result result = search_of(
+        problem_workload(TWO_CONVS), problem_platform(UNITS(1, "1GB") HOST),
+        (struct search_options){"h2h", .without = {[FEATURE_LOCALITY] = true, [FEATURE_RESIDENCE] = true}});
+    ck_assert_int_eq(result.own.step_count, 2);
+    ASSERT_NEAR(result.own.steps_s[1], 2 * (168448 / 250e6 + 2.359296e-3));
+    ck_assert_int_eq(result.mapping->layers[1].sharding.weights, WEIGHTS_STREAMED);
+    ck_assert_int_eq(result.mapping->layers[1].sharding.activations, ACTIVATIONS_SPILLED);
+}
+
 TEST(the_knapsack_beats_taking_the_largest_first)
 {
     const bool *taken = knapsack_fill((int64_t[]){60, 50, 0, 50, 30}, 5, 105, test_arena());

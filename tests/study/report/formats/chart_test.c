@@ -18,7 +18,7 @@ static const char *save(enum chart_kind kind, const char *name)
     PUSH(test_arena(), &chart.marks, (struct chart_mark){name, 1});
     const char *note = NULL;
     struct error error = {0};
-    ASSERT_OK(chart_save(&chart, test_path("."), &note, test_arena(), &error), error);
+    ASSERT_OK(chart_save(&chart, test_path("."), "chart", &note, test_arena(), &error), error);
     return note;
 }
 

@@ -15,3 +15,11 @@ typedef LIST(struct cluster) cluster_list;
 /* Each cluster comes before those within it: all the accelerators first, and single ones last. Any two are
  * disjoint, or one holds the other. */
 cluster_list platform_clusters(const struct platform *platform, struct arena *arena);
+
+/* Returns the largest groups of several accelerators short of the whole platform, in their order. */
+cluster_list platform_groups(const struct platform *platform, struct arena *arena);
+
+void platform_set_conventions(struct platform *platform, struct conventions conventions, struct arena *arena);
+
+/* Says whether the conventions let these accelerators form a set. */
+bool platform_allows_set(const struct platform *platform, int_list accelerators);

@@ -1,6 +1,6 @@
 /* Removing links from the slowest up meets the same components as adding them from the fastest down, which is
  * Kruskal's algorithm. */
-#include "mapping/search/clusters.h"
+#include "sim/platform/clusters.h"
 
 #include <assert.h>
 
@@ -85,4 +85,54 @@ cluster_list platform_clusters(const struct platform *platform, struct arena *ar
     for (int c = forest.found.count - 1; c >= 0; c--)
         PUSH(arena, &clusters, forest.found.items[c]);
     return clusters;
+}
+
+cluster_list platform_groups(const struct platform *platform, struct arena *arena)
+{
+    const cluster_list clusters = platform_clusters(platform, arena);
+    struct cluster *group_from = NEW_ARRAY(arena, struct cluster, platform->accelerator_count);
+    bool *taken = NEW_ARRAY(arena, bool, platform->accelerator_count);
+    for (const struct cluster *cluster = clusters.items + 1; cluster < clusters.items + clusters.count;
+         cluster++) {
+        if (!cluster->is_group || cluster->accelerators.count == 1 || taken[cluster->accelerators.items[0]])
+            continue;
+        group_from[cluster->accelerators.items[0]] = *cluster;
+        EACH (accelerator, cluster->accelerators)
+            taken[*accelerator] = true;
+    }
+    cluster_list groups = {0};
+    for (int a = 0; a < platform->accelerator_count; a++)
+        if (group_from[a].is_group)
+            PUSH(arena, &groups, group_from[a]);
+    return groups;
+}
+
+/* An accelerator that is in no group is one of its own, unless the platform has no groups at all. */
+void platform_set_conventions(struct platform *platform, struct conventions conventions, struct arena *arena)
+{
+    platform->conventions = conventions;
+    const cluster_list groups =
+        conventions.keeps_sets_in_groups ? platform_groups(platform, arena) : (cluster_list){0};
+    if (groups.count == 0) {
+        if (conventions.keeps_sets_in_groups)
+            notes_add(&platform->notes, arena,
+                      "%s has no groups of accelerators, so " OPTION("sets_in_groups") " changes nothing.",
+                      platform->name);
+        return;
+    }
+    int *firsts = NEW_ARRAY(arena, int, platform->accelerator_count);
+    for (int a = 0; a < platform->accelerator_count; a++)
+        firsts[a] = a;
+    EACH (group, groups)
+        EACH (accelerator, group->accelerators)
+            firsts[*accelerator] = group->accelerators.items[0];
+    platform->set_groups = firsts;
+}
+
+bool platform_allows_set(const struct platform *platform, int_list accelerators)
+{
+    for (int i = 1; platform->set_groups && i < accelerators.count; i++)
+        if (platform->set_groups[accelerators.items[i]] != platform->set_groups[accelerators.items[0]])
+            return false;
+    return true;
 }
