@@ -10,16 +10,13 @@ set xtics nomirror scale 0 ("1 Gbps" 1, \
     "2 Gbps" 3, \
     "4 Gbps" 4, \
     "10 Gbps" 5)
-set yrange [0.000000000e+00:6.509879335e+01]
+set yrange [0.000000000e+00:6.615000000e+01]
 set format "%g"
 set tics nomirror
 set border 3
 set key outside right top reverse Left
 set grid ytics linetype 1 linecolor rgb "#e0e0e0"
-plot "chart.dat" using 1:($2) with linespoints linewidth 2 pointtype 7 pointsize 0.7 linecolor rgb "#0072B2" title "casia-surf: mars", \
-     "chart.dat" using 1:($3) with linespoints linewidth 2 pointtype 5 pointsize 0.7 linecolor rgb "#E69F00" title "casia-surf: mars without feedback", \
-     "chart.dat" using 1:($4) with linespoints linewidth 2 pointtype 9 pointsize 0.7 linecolor rgb "#009E73" title "casia-surf: best", \
-     "chart.dat" using 1:($5) with linespoints linewidth 2 pointtype 13 pointsize 0.7 linecolor rgb "#56B4E9" title "facebagnet: mars", \
-     "chart.dat" using 1:($6) with linespoints linewidth 2 pointtype 11 pointsize 0.7 linecolor rgb "#D55E00" title "facebagnet: mars without feedback", \
-     "chart.dat" using 1:($7) with linespoints linewidth 2 pointtype 7 pointsize 0.7 linecolor rgb "#CC79A7" title "facebagnet: best", \
-     59.4 with lines dashtype 2 linewidth 2 linecolor "black" title "published mean, 59.4%"
+plot "chart.dat" using 1:($2) with linespoints linewidth 2 pointtype 7 pointsize 0.7 linecolor rgb "#0072B2" title "casia-surf: mars against h2h", \
+     "chart.dat" using 1:($3) with linespoints linewidth 2 pointtype 5 pointsize 0.7 linecolor rgb "#E69F00" title "facebag: mars against h2h", \
+     59.4 with lines dashtype 2 linewidth 2 linecolor "black" title "published mean, 59.4%", \
+     63 with lines dashtype 3 linewidth 2 linecolor "black" title "published mean, 63.0%"

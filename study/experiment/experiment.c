@@ -23,6 +23,8 @@ struct reader {
     const char *data_folder;
     const char *needed_data; /* what the file being read says of files that do not come with it, or NULL */
     struct table seen;       /* the real paths of the files read */
+    struct table known_workloads; /* by the words that ask for them */
+    LIST(const struct workload *) workloads;
     struct arena *arena;
     struct error *error;
 };
@@ -121,7 +123,23 @@ static bool find_workload(const struct reader *reader, struct request *request)
                    named->text, reader->needed_data);
 }
 
-static bool add_row(const struct reader *reader, const struct setting *entry, struct level level,
+/* Rows share their workloads. Every replay forks the process, so each megabyte kept here slows all of them. */
+static bool read_problem(struct reader *reader, struct experiment_row *row)
+{
+    const char *words =
+        names_join(request_words(&row->request, KEYS_WORKLOAD | KEYS_GOAL, reader->arena), "\n", reader->arena);
+    const int known = table_get_text(&reader->known_workloads, words);
+    row->problem.workload = known == NONE ? NULL : reader->workloads.items[known];
+    if (!problem_read(&row->request, &row->problem, reader->arena, reader->error))
+        return false;
+    if (known == NONE) {
+        table_put_text(&reader->known_workloads, reader->arena, words, reader->workloads.count);
+        PUSH(reader->arena, &reader->workloads, row->problem.workload);
+    }
+    return true;
+}
+
+static bool add_row(struct reader *reader, const struct setting *entry, struct level level,
                     struct experiment *experiment)
 {
     if (!read_level(reader, entry, case_keys, &level))
@@ -142,7 +160,7 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
                            "the row \"%s\" stands twice; give each case a `name` of its own", row.name);
     if (!find_workload(reader, &row.request))
         return false;
-    if (!problem_read(&row.request, &row.problem, reader->arena, reader->error)) {
+    if (!read_problem(reader, &row)) {
         error_add_place(reader->error, entry->place);
         return false;
     }
@@ -152,7 +170,7 @@ static bool add_row(const struct reader *reader, const struct setting *entry, st
     return true;
 }
 
-static bool add_group(const struct reader *reader, const struct level *level, struct place place,
+static bool add_group(struct reader *reader, const struct level *level, struct place place,
                       struct experiment *experiment)
 {
     if (count_of(level->cases) == 0)
@@ -178,7 +196,7 @@ static int64_t count_rows(const struct setting *groups, const struct level *top)
     return count;
 }
 
-static bool read_rows(const struct reader *reader, const struct setting *root, const struct setting *groups,
+static bool read_rows(struct reader *reader, const struct setting *root, const struct setting *groups,
                       const struct level *top, struct experiment *experiment)
 {
     if (count_rows(groups, top) > MOST_ROWS)
