@@ -123,11 +123,12 @@ static bool find_workload(const struct reader *reader, struct request *request)
                    named->text, reader->needed_data);
 }
 
-/* Rows share their workloads. Every replay forks the process, so each megabyte kept here slows all of them. */
+/* Rows share their workloads. Every replay forks the process, so each megabyte kept here slows all of them.
+ */
 static bool read_problem(struct reader *reader, struct experiment_row *row)
 {
-    const char *words =
-        names_join(request_words(&row->request, KEYS_WORKLOAD | KEYS_GOAL, reader->arena), "\n", reader->arena);
+    const char *words = names_join(request_words(&row->request, KEYS_WORKLOAD | KEYS_GOAL, reader->arena),
+                                   "\n", reader->arena);
     const int known = table_get_text(&reader->known_workloads, words);
     row->problem.workload = known == NONE ? NULL : reader->workloads.items[known];
     if (!problem_read(&row->request, &row->problem, reader->arena, reader->error))

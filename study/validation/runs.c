@@ -38,6 +38,7 @@ static const struct csv_column columns[] = {
     {"recompute", COLUMN_TEXT, AT(recompute), .required = true},
     {"sequence_parallel", COLUMN_TEXT, offsetof(struct run_fields, sequence_parallel)},
     {"measured", COLUMN_TIME, offsetof(struct run_fields, run.measured_s)},
+    {"model|name", COLUMN_IGNORED},
     {0},
 };
 
