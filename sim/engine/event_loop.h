@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sim/engine/dispatcher.h"
-#include "sim/engine/simgrid/update.h"
 #include "sim/engine/timers.h"
 
 /* A flow that shares a channel with another, and the bytes that it has left to send. */
@@ -49,8 +48,3 @@ void event_loop_flow_ended(struct event_loop *loop, struct activity *activity);
 
 /* Call it when no timer and no flow is left. */
 bool event_loop_finish(struct event_loop *loop, struct timeline *timeline, struct error *error);
-
-/* Runs the rest of an event loop in which flows contend, with those flows on SimGrid. A process can call it
- * only once, and must be a worker: it gives up if the next way to update would cost much less. */
-bool event_loop_finish_on_simgrid(struct event_loop *loop, enum update update, struct timeline *timeline,
-                                  struct error *error);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "sim/base/workers.h"
-#include "sim/engine/event_loop.h"
 #include "sim/engine/reduce/chains.h"
 #include "sim/engine/reduce/split.h"
+#include "sim/engine/simgrid/sharing.h"
 
 const char *const detail_names[] = {"auto", "steps", "folded", NULL};
 

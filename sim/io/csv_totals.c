@@ -30,7 +30,7 @@ static bool says_total(const char *label)
     char word[sizeof "grand totals"] = "";
     const size_t size = strcspn(label, ":");
     for (size_t i = 0; size < sizeof word && i < size; i++)
-        word[i] = label[i] == ' ' ? '-' : (char)tolower((unsigned char)label[i]);
+        word[i] = (char)(label[i] == ' ' ? '-' : tolower((unsigned char)label[i]));
     return words_include("total totals subtotal sub-total grand-total grand-totals", word);
 }
 

@@ -34,7 +34,9 @@ static const struct key setup_keys[] = {
 static bool find_names(const struct setting *list, name_list known, const char *kind, int_list *found,
                        struct arena *arena, struct error *error)
 {
-    const setting_list items = setting_items(list ? setting_add_copy(NULL, NULL, list, arena) : NULL, arena);
+    if (!list)
+        return true;
+    const setting_list items = setting_items(setting_add_copy(NULL, NULL, list, arena), arena);
     EACH (item, items) {
         if ((*item)->type != SETTING_TEXT || found->count == known.count)
             return FAIL_AT(error, list->place, "%s is no list of %ss; write names in quotes, each once",

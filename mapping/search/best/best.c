@@ -5,6 +5,8 @@
  *   4. Mappings that the estimate cannot describe get a replay too: pipelines, and other collectives. */
 #include "mapping/search/best/best.h"
 
+#include <assert.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -131,6 +133,7 @@ static bool settle_lead(const struct search *search, subproblem_list subproblems
                         struct error *error)
 {
     enum { FEW_MICROBATCHES = 64 };
+    assert(sorted->items);
     struct start again = sorted->items[0].start;
     if (sorted->items[0].footprint.excess_bytes <= 0)
         return again.is_leading || solve_again(search, again, sorted, error);

@@ -14,6 +14,7 @@
 #include "sim/base/workers.h"
 #include "sim/engine/simgrid/covers.h"
 #include "sim/engine/simgrid/periods.h"
+#include "sim/engine/simgrid/sharing.h"
 
 struct flow_actor {
     struct dispatcher_actor *dispatcher;

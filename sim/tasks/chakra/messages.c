@@ -3,6 +3,8 @@
  * PyTorch's converter names no peer, but only a group. In a group of two, the peer is the other member. */
 #include "sim/tasks/chakra/groups.h"
 
+#include <assert.h>
+
 struct envelope {
     int64_t from, to, tag;
 };
@@ -84,6 +86,7 @@ static bool sort_into_queues(const struct lowering *lowering, queue_list *queues
         const int index = table_number(&indices, lowering->scratch, &envelope, sizeof envelope);
         if (index == queues->count)
             PUSH(lowering->scratch, queues, (struct message_queue){envelope});
+        assert(queues->items);
         struct message_queue *queue = &queues->items[index];
         if (message->sends) {
             lowering->trace->graph->tasks.items[message->task].transfer.to = message->peer;

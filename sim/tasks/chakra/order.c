@@ -68,7 +68,7 @@ static void chain_streams(const struct rank_graph *rank, struct task_graph *grap
         if (!node->has_stream)
             continue;
         const int stream = table_number(&streams, scratch, &node->stream, sizeof node->stream);
-        if (stream == last_tasks.count)
+        if (!last_tasks.items || stream == last_tasks.count)
             PUSH(scratch, &last_tasks, node->task);
         else
             task_graph_depend(graph, last_tasks.items[stream], node->task, 0);

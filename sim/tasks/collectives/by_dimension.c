@@ -5,8 +5,10 @@
 #include <math.h>
 
 #include "sim/base/heap.h"
+
 #include "sim/base/number.h"
 #include "sim/tasks/collectives/script.h"
+#include <assert.h>
 
 struct phase {
     int dimension;
@@ -33,6 +35,7 @@ static phase_list list_phases(const struct collective *collective, struct arena 
              (struct phase){d, is_split && d < last ? COLLECTIVE_REDUCE_SCATTER : collective->kind, bytes});
         bytes /= shrinks ? overheads->dimensions.items[d].size : 1;
     }
+    assert(inward.items);
     phase_list phases = collective->kind == COLLECTIVE_ALL_GATHER ? (phase_list){0} : inward;
     for (int d = last - is_split; (is_split || collective->kind == COLLECTIVE_ALL_GATHER) && d >= 0; d--) {
         const struct phase outward = {d, COLLECTIVE_ALL_GATHER, inward.items[d].bytes};

@@ -80,9 +80,8 @@ static bool write_sends(struct arena *arena)
     for (int round = 0; round < SEND_ROUNDS; round++) {
         const int distance = random_between(&random, 1, RING_RANKS / 4);
         const int last = ranks[0].count;
-        struct written_node compute = {0};
         for (int rank = 0; rank < RING_RANKS; rank++) {
-            compute = random_compute(&random);
+            struct written_node compute = random_compute(&random);
             compute.after[0] = last;
             compute.after[1] = last > 0 ? last - 1 : 0;
             add_node(&ranks[rank], compute, arena);

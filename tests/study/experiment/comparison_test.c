@@ -84,7 +84,7 @@ TEST_LOOP(a_verdict_weighs_our_choice_and_then_the_range, LENGTH(verdicts))
     struct experiment_result result = sample(MEASURE_REDUCTION);
     struct experiment experiment = *result.experiment;
     int groups[] = {0, 1, 2};
-    for (int row = 0; row < experiment.rows.count; row++)
+    for (int row = 0; row < LENGTH(groups); row++)
         experiment.rows.items[row].group = groups[row];
     PUSH(test_arena(), &experiment.setups, (struct experiment_setup){"ours", {groups, 1}});
     PUSH(test_arena(), &experiment.setups, (struct experiment_setup){"other", {groups + 1, 2}});

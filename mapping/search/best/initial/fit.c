@@ -8,6 +8,8 @@
  *   4. Last, each unit takes the choice that needs least memory, whatever its time. */
 #include "mapping/search/best/initial/fit.h"
 
+#include <assert.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -239,6 +241,7 @@ static fitted_list fit_weights(struct fitter *fitter)
         if (attempt > 0 || fitter->priced.count == 0)
             raise_price_until_weights_fit(fitter);
         const fitted_list ranked = ranked_with_streaming(fitter);
+        assert(ranked.items);
         const struct fitted first = measured(fitter, ranked.items[0]);
         const int64_t estimated_bytes = estimated_excess(fitter, &first.solution);
         if (first.footprint.excess_bytes <= 0)

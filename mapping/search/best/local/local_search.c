@@ -250,6 +250,7 @@ static bool perturb_incumbent(struct search_state *state, struct error *error)
 static bool race(struct search_state *state, solution_list mappings, struct scored_selection *scored,
                  struct error *error)
 {
+    assert(mappings.items);
     int lead = 0;
     for (int m = 1; m < mappings.count; m++)
         lead = score_compare(&scored[m].score, &scored[lead].score) < 0 ? m : lead;

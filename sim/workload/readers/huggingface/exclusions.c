@@ -20,7 +20,7 @@ struct module {
 typedef LIST(struct module) module_list;
 
 static module_list list_modules(const struct family *family, const struct transformer *model,
-                                struct transformer_block *blocks, unsigned *wide_head, struct arena *arena)
+                                struct transformer_block *blocks, struct module head, struct arena *arena)
 {
     const char *ffn = family->ffn_module ? family->ffn_module : "mlp";
     const bool is_latent = model->latent.kv_rank > 0;
@@ -33,7 +33,7 @@ static module_list list_modules(const struct family *family, const struct transf
         [PART_EXPERTS] = {ffn, "experts.0.up_proj"},
     };
     module_list modules = {0};
-    PUSH(arena, &modules, (struct module){".lm_head.", wide_head});
+    PUSH(arena, &modules, head);
     for (int layer = 0; layer < model->layers; layer++)
         for (enum block_part part = 0; part < PART_COUNT; part++)
             PUSH(arena, &modules,
@@ -118,7 +118,8 @@ bool exclusions_read(const json_t *json, const struct family *family, struct tra
     struct arena arena = {0};
     struct arena scratch = {0};
     unsigned wide_head = 0;
-    const module_list modules = list_modules(family, model, blocks, &wide_head, &arena);
+    const module_list modules =
+        list_modules(family, model, blocks, (struct module){".lm_head.", &wide_head}, &arena);
     struct unused unused = {0};
     int64_t matches = 0;
     for (size_t i = 0; i < json_array_size(json) && matches <= MOST_MATCHES; i++) {

@@ -2,6 +2,8 @@
  * names its branch first, so that it runs where the branch ends. */
 #include "sim/workload/readers/transformer/transformer.h"
 
+#include <assert.h>
+
 #include "sim/workload/readers/transformer/check.h"
 #include "sim/workload/readers/transformer/writer.h"
 
@@ -54,6 +56,7 @@ static name_list write_blocks(struct writer *writer)
             writer->block = block;
             write_block(writer, name);
         }
+        assert(definitions.items);
         PUSH(writer->arena, &by_layer, definitions.items[table_get_text(&kinds, kind)]);
     }
     WRITE(writer, "};\n");

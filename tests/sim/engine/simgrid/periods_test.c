@@ -24,7 +24,7 @@ TEST(only_the_first_of_equal_periods_is_solved)
 {
     const struct timeline timeline = assert_exact(rounds_of_two(), bench_pair());
     ASSERT_NEAR(timeline.latency_s, ROUNDS * 3.01e-3);
-    ck_assert_int_eq(timeline.shortcuts.repeated_flows, 2 * (ROUNDS - 1));
+    ck_assert_int_eq(timeline.shortcuts.repeated_flows, (int64_t)2 * (ROUNDS - 1));
 }
 
 TEST(a_flow_that_intrudes_on_a_repeat_meets_the_bytes_that_are_left)
