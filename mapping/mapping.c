@@ -103,7 +103,8 @@ static bool check_designs(const struct mapping *mapping, int l, struct error *er
     const struct layer *layer = &mapping->workload->layers.items[l];
     const int *accelerators = mapping->sets.items[mapping->layers[l].set].items;
     for (int i = sharding_size(&mapping->layers[l].sharding) - 1; i >= 0; i--)
-        if (!design_runs(mapping_design(mapping, accelerators[i]), layer))
+        if (mapping->designs[accelerators[i]] != NONE &&
+            !design_runs(mapping_design(mapping, accelerators[i]), layer))
             return FAIL_AT(error, mapping->place,
                            "layer %s is on %s, whose design %s runs no %s layer; put it on one that does",
                            layer->name, mapping->platform->nodes.items[accelerators[i]].name,

@@ -66,16 +66,33 @@ static name_list overrides_of(const struct request *request, bool for_scenario, 
     return overrides;
 }
 
+/* Groups follow from the bandwidths in the platform's file, so that they hold still while a sweep varies
+ * those. */
+static const struct platform *build_platform(const struct request *request, const struct setting *settings,
+                                             struct arena *arena, struct error *error)
+{
+    const name_list overrides = overrides_of(request, false, arena);
+    name_list of_layout = {0};
+    EACH (override, overrides)
+        if (!strstr(*override, ".bandwidth"))
+            PUSH(arena, &of_layout, *override);
+    struct platform *platform = platform_from_settings(settings, overrides, arena, error);
+    const struct platform *layout = platform && request->conventions.keeps_sets_in_groups
+                                        ? platform_from_settings(settings, of_layout, arena, error)
+                                        : platform;
+    if (!layout)
+        return NULL;
+    platform_set_conventions(platform, request->conventions, layout, arena);
+    return platform;
+}
+
 bool problem_build(const struct request *request, struct problem *problem, struct arena *arena,
                    struct error *error)
 {
     if (problem->platform_settings) {
-        struct platform *platform = platform_from_settings(problem->platform_settings,
-                                                           overrides_of(request, false, arena), arena, error);
-        if (!platform)
+        problem->platform = build_platform(request, problem->platform_settings, arena, error);
+        if (!problem->platform)
             return false;
-        platform_set_conventions(platform, request->conventions, arena);
-        problem->platform = platform;
     }
     const struct workload *read = problem->workload;
     const int64_t batch = request->workload_options.batch;

@@ -56,9 +56,10 @@ static int_list *mirror_traffic(struct backward *backward, int layer)
             const struct move *move = &traffic->moves.items[demand->moves.items[m]];
             int *transfer = &transfers[demand->moves.items[m]];
             if (*transfer == NONE) {
-                *transfer = add_transfer(
-                    lowering, move->to, move->from,
-                    &(struct origin){ORIGIN_GRADIENT_MOVE, layer, .data = {tensor, move->region}});
+                *transfer =
+                    add_transfer(lowering, move->to, move->from,
+                                 &(struct origin){ORIGIN_GRADIENT_MOVE, layer, .data = {tensor, move->region},
+                                                  .is_free = move_is_free(lowering->plan, tensor, move)});
                 PUSH(&lowering->tables, &arrivals[move->holder], *transfer);
             }
             wait_for(lowering, *transfer, returned[d]);

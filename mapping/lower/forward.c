@@ -41,8 +41,9 @@ static void emit_move(struct lowering *lowering, int tensor, int m, int reader)
         PUSH(lowering->arena, &lowering->lowered->holdings,
              (struct holding){move->to, data, lowering->group});
     else
-        task =
-            add_transfer(lowering, move->from, move->to, &(struct origin){ORIGIN_MOVE, reader, .data = data});
+        task = add_transfer(lowering, move->from, move->to,
+                            &(struct origin){ORIGIN_MOVE, reader, .data = data,
+                                             .is_free = move_is_free(lowering->plan, tensor, move)});
     if (move->holder != NONE)
         wait_for(lowering, task,
                  lowering->finished[lowering->workload->tensors.items[tensor].producer][move->holder]);

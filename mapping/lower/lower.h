@@ -32,6 +32,7 @@ struct origin {
     const struct region *parts;
     access_list contents;
     bool is_transient; /* what it brings serves only `layer`, in this pass */
+    bool is_free;      /* a reshard, or its gradient, that the platform's conventions do not charge */
     enum pass pass;
     int group; /* the micro-batch group; the update belongs to both */
 };

@@ -110,3 +110,6 @@ void emit_update(struct lowering *lowering);
 
 /* Lengthens the compute tasks that would wait for the host. */
 void charge_dispatch(const struct lowering *lowering);
+
+/* free_traffic.c. Says whether the move is a reshard within a set, and the conventions make those free. */
+bool move_is_free(const struct plan *plan, int tensor, const struct move *move);

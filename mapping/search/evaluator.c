@@ -28,6 +28,7 @@ struct evaluator {
     int64_t evaluations, simulations, compared_pairs, overturned_pairs;
     int64_t least_excess_bytes; /* of the nearest miss; 0 until there is one */
     struct error nearest_miss;
+    struct error misplacement; /* of the first candidate that was not allowed */
 };
 
 struct round {
@@ -142,6 +143,11 @@ bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess
 const struct error *evaluator_nearest_miss(const struct evaluator *evaluator)
 {
     return &evaluator->nearest_miss;
+}
+
+const struct error *evaluator_misplacement(const struct evaluator *evaluator)
+{
+    return &evaluator->misplacement;
 }
 
 void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error *reason)
@@ -269,8 +275,8 @@ static void note_score(struct evaluator *evaluator, const struct candidate *cand
     }
     struct error misplaced = {0};
     if (isinf(candidate->score.value) && !mapping_check_places(candidate->mapping, &misplaced)) {
-        if (evaluator->nearest_miss.kind == ERROR_NONE)
-            evaluator_set_nearest_miss(evaluator, &misplaced);
+        if (evaluator->misplacement.kind == ERROR_NONE)
+            evaluator->misplacement = misplaced;
         return;
     }
     evaluator->simulations += excess_bytes <= 0 && !evaluator->trusts_estimate;

@@ -70,3 +70,7 @@ bool evaluator_is_nearest_miss(const struct evaluator *evaluator, int64_t excess
 /* The kind is ERROR_NONE until there is a miss. A method that cannot even build a mapping sets the reason. */
 const struct error *evaluator_nearest_miss(const struct evaluator *evaluator);
 void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error *reason);
+
+/* Says why the first candidate that failed mapping_check_places did so. The kind is ERROR_NONE if none has.
+ */
+const struct error *evaluator_misplacement(const struct evaluator *evaluator);

@@ -135,6 +135,8 @@ static bool check_given(const struct method *method, const struct search_options
 {
     if (!mapping)
         return true;
+    if (!mapping_check_places(mapping, error))
+        return false;
     if (mapping_trains(mapping))
         return FAIL_AT(error, mapping->place, "%s takes a mapping for inference; remove its mode", option);
     if (options->without[FEATURE_MICROBATCHES] && mapping->run_settings.microbatches > 1)

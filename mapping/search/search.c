@@ -109,6 +109,12 @@ static bool run_method(struct search *search, const struct method *method, struc
     if (!best->mapping && interrupted)
         return FAIL(error, ERROR_NO_ANSWER,
                     "the search was interrupted before it had timed a mapping that fits");
+    if (!best->mapping && evaluator_nearest_miss(evaluator)->kind == ERROR_NONE &&
+        evaluator_misplacement(evaluator)->kind != ERROR_NONE)
+        return FAIL(error, ERROR_NO_ANSWER,
+                    "%s found no mapping that is allowed: in one, %s; try another " OPTION(
+                        "method") ", or write the mapping yourself",
+                    method->traits.name, evaluator_misplacement(evaluator)->cause);
     if (!best->mapping)
         return explain_failure(evaluator_nearest_miss(evaluator), method, error);
     double latency_s = best->score.metrics.latency_s;

@@ -108,11 +108,12 @@ cluster_list platform_groups(const struct platform *platform, struct arena *aren
 }
 
 /* An accelerator that is in no group is one of its own, unless the platform has no groups at all. */
-void platform_set_conventions(struct platform *platform, struct conventions conventions, struct arena *arena)
+void platform_set_conventions(struct platform *platform, struct conventions conventions,
+                              const struct platform *layout, struct arena *arena)
 {
     platform->conventions = conventions;
     const cluster_list groups =
-        conventions.keeps_sets_in_groups ? platform_groups(platform, arena) : (cluster_list){0};
+        conventions.keeps_sets_in_groups ? platform_groups(layout, arena) : (cluster_list){0};
     if (groups.count == 0) {
         if (conventions.keeps_sets_in_groups)
             notes_add(&platform->notes, arena,

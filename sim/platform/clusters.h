@@ -19,7 +19,9 @@ cluster_list platform_clusters(const struct platform *platform, struct arena *ar
 /* Returns the largest groups of several accelerators short of the whole platform, in their order. */
 cluster_list platform_groups(const struct platform *platform, struct arena *arena);
 
-void platform_set_conventions(struct platform *platform, struct conventions conventions, struct arena *arena);
+/* The groups are those of `layout`, which has the same accelerators and may differ in its bandwidths. */
+void platform_set_conventions(struct platform *platform, struct conventions conventions,
+                              const struct platform *layout, struct arena *arena);
 
 /* Says whether the conventions let these accelerators form a set. */
 bool platform_allows_set(const struct platform *platform, int_list accelerators);

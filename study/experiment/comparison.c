@@ -66,7 +66,7 @@ struct comparison compare_with_reference(const struct experiment_result *result,
 {
     const struct contender *contenders = result->experiment->contenders.items;
     const enum time_source timing =
-        contenders[contenders[reference].timing == TIMING_REPLAY ? method : reference].timing;
+        contenders[contenders[reference].follows_method ? method : reference].timing;
     const struct trial *median = seeds_of(result, row, reference).median;
     const double own = seeds_of(result, row, method).figure;
     const double other = figure_of(median, timing, result->experiment->figure);

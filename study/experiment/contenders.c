@@ -74,6 +74,7 @@ static bool add_contender(const struct reader *reader, const struct setting *ent
                        "timing does not go with contention = false; leave one out");
     contender.timing = stated.contention ? contender.timing : TIMING_ALONE;
     contender.gain = stated.gain;
+    contender.follows_method = is_reference && !setting_find(entry, "timing");
     const char *method = contender.request.search.method;
     const name_list without = request_texts(&contender.request, "without", reader->arena);
     if (!method)
@@ -127,8 +128,9 @@ bool contender_check_timing(const struct experiment *experiment, const struct co
     const struct method_traits *method = search_method_of(&contender->request.search);
     bool is_timed_by_own_rules = contender->timing == TIMING_OWN;
     for (const struct contender *other = methods;
-         contender < methods && other < experiment->contenders.items + experiment->contenders.count; other++)
-        is_timed_by_own_rules |= contender->timing == TIMING_REPLAY && other->timing == TIMING_OWN;
+         contender->follows_method && other < experiment->contenders.items + experiment->contenders.count;
+         other++)
+        is_timed_by_own_rules |= other->timing == TIMING_OWN;
     if (is_timed_by_own_rules && !method->has_own_rules)
         return FAIL(error, ERROR_INPUT,
                     "%s has no rules of its own to be timed by; leave timing = \"own\" out", method->name);

@@ -3,6 +3,7 @@
 #include "study/experiment/experiment.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -140,6 +141,16 @@ static bool read_problem(struct reader *reader, struct experiment_row *row)
     return true;
 }
 
+static bool states_power(const struct platform *platform)
+{
+    bool is_stated = false;
+    EACH (design, platform->designs)
+        is_stated |= !isnan(design->power_w);
+    EACH (link, platform->links)
+        is_stated |= !isnan(link->power_w) || !isnan(link->joules_per_bit);
+    return is_stated;
+}
+
 static bool add_row(struct reader *reader, const struct setting *entry, struct level level,
                     struct experiment *experiment)
 {
@@ -165,6 +176,10 @@ static bool add_row(struct reader *reader, const struct setting *entry, struct l
         error_add_place(reader->error, entry->place);
         return false;
     }
+    if (experiment->figure == COMPARES_ENERGY && !states_power(row.problem.platform))
+        return FAIL_AT(reader->error, entry->place,
+                       "%s states no power, so there is no energy to compare; add it with `set`",
+                       row.problem.platform->name);
     if (!check_contenders(experiment, &row, reader->error))
         return false;
     PUSH(reader->arena, &experiment->rows, row);
@@ -280,6 +295,9 @@ bool experiments_read(const char *path, const char *data_folder, experiment_list
 {
     struct reader reader = {experiments, data_folder, .arena = arena, .error = error};
     *experiments = (experiment_list){0};
+    if (data_folder && access(arena_printf(arena, "%s/", data_folder), F_OK) != 0)
+        return FAIL(error, ERROR_INPUT, OPTION("data") " %s: there is no such folder; check its path",
+                    data_folder);
     return read_file(&reader, path, (struct place){path}) &&
            (experiments->count > 0 ||
             FAIL_AT(error, (struct place){path}, "its includes lead only to each other; write cases in one"));

@@ -20,9 +20,10 @@ struct contender {
     struct request request; /* with the keys of KEYS_METHOD alone */
     integer_list seeds;     /* one or more */
     int64_t quick_budget;   /* 0: as the request's budget */
-    enum time_source
-        timing; /* a reference with TIMING_REPLAY is timed as the method that it is compared with */
-    bool gain;  /* whether tables compare it with the best seed of the first method */
+    enum time_source timing;
+    bool follows_method; /* a reference that states no timing is timed as the method that it is compared with
+                          */
+    bool gain;           /* whether tables compare it with the best seed of the first method */
 };
 
 /* One problem, which every contender searches. */

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-const char *const verdict_names[] = {"reproduced", "within the range", "not reproduced"};
+const char *const verdict_names[] = {"reproduced", "within the range", "not reproduced", "not measured"};
 
 enum { MOST_ENTRIES = 32 };
 
@@ -37,6 +37,8 @@ static bool find_names(const struct setting *list, name_list known, const char *
     if (!list)
         return true;
     const setting_list items = setting_items(setting_add_copy(NULL, NULL, list, arena), arena);
+    if (items.count == 0)
+        return FAIL_AT(error, list->place, "%s is empty; name a %s", list->name, kind);
     EACH (item, items) {
         if ((*item)->type != SETTING_TEXT || found->count == known.count)
             return FAIL_AT(error, list->place, "%s is no list of %ss; write names in quotes, each once",
@@ -122,9 +124,11 @@ struct reproduction reproduction_of(const struct experiment_result *result, cons
     }
     const double value = published->value;
     const double ours = reproduction.variants.items ? reproduction.variants.items[0].value : NAN;
-    reproduction.verdict = fabs(ours - value) <= tolerance * value ? VERDICT_REPRODUCED
-                           : reproduction.least <= value && value <= reproduction.most
-                               ? VERDICT_WITHIN_RANGE
-                               : VERDICT_NOT_REPRODUCED;
+    if (fabs(ours - value) <= tolerance * value)
+        reproduction.verdict = VERDICT_REPRODUCED;
+    else if (reproduction.least <= value && value <= reproduction.most)
+        reproduction.verdict = VERDICT_WITHIN_RANGE;
+    else
+        reproduction.verdict = isnan(ours) ? VERDICT_NOT_MEASURED : VERDICT_NOT_REPRODUCED;
     return reproduction;
 }

@@ -14,7 +14,7 @@ struct variant {
     double value;      /* the published statistic of those; NaN if there are none */
 };
 
-enum verdict { VERDICT_REPRODUCED, VERDICT_WITHIN_RANGE, VERDICT_NOT_REPRODUCED };
+enum verdict { VERDICT_REPRODUCED, VERDICT_WITHIN_RANGE, VERDICT_NOT_REPRODUCED, VERDICT_NOT_MEASURED };
 
 extern const char *const verdict_names[];
 

@@ -30,6 +30,21 @@ TEST(collectives_and_hand_overs_between_sets_are_no_reshards)
                 (294.912 + 9.096) * 1e-6);
 }
 
+TEST_LOOP(a_gradient_is_free_where_its_reshard_is, 2)
+{
+    static const char *const sets[] = {
+        "{ accelerators = \"left\"; layers = ({ name = \"first\"; }); }, { accelerators = \"right\"; layers "
+        "= ({ name = \"second\"; }); }",
+        "{ accelerators = [\"left\", \"right\"]; layers = ({ name = \"*\"; es = { Cout = 2; }; }); }",
+    };
+    program_write_samples();
+    test_file("step.cfg", arena_printf(test_arena(), "mode = \"training\"; sets = (%s);", sets[_i]));
+    /* The 4,096 B between the layers go there and back. */
+    ASSERT_NEAR(number_at(program_json(SIMULATE "step.cfg"), "traffic_bytes"), 8192.0);
+    ASSERT_NEAR(number_at(program_json(SIMULATE "step.cfg --free reshards"), "traffic_bytes"),
+                _i ? 0.0 : 8192.0);
+}
+
 TEST_LOOP(sets_keep_to_their_groups, 2)
 {
     program_write_samples();
@@ -37,6 +52,9 @@ TEST_LOOP(sets_keep_to_their_groups, 2)
         arena_printf(test_arena(), "search -p f1 -w vgg16 --budget 48 --method %s", _i ? "best" : "mars");
     program_text(arena_printf(test_arena(), "%s -o wide.cfg", search));
     program_refuses("simulate -p f1 -w vgg16 -m wide.cfg --sets-in-groups", 2, "spans several groups");
+    program_refuses("simulate -p f1 -w vgg16 -m wide.cfg --sets-in-groups --set link.bandwidth=2Gbps", 2,
+                    "spans several groups");
+    program_refuses("search -p f1 -w vgg16 --start wide.cfg --sets-in-groups", 2, "spans several groups");
     const json_t *found =
         program_json(arena_printf(test_arena(), "%s --sets-in-groups -o narrow.cfg", search));
     ck_assert_double_eq(
@@ -52,5 +70,7 @@ TEST(data_parallelism_can_be_made_to_use_all)
     ck_assert_double_gt(number_at(program_json(arena_printf(test_arena(), "%s --without subsets", search)),
                                   "accelerators.gpu15.compute_s"),
                         0);
+    program_refuses(arena_printf(test_arena(), "%s --without subsets --sets-in-groups", search), 1,
+                    "no mapping that is allowed");
     program_refuses("search -p f1 -w alexnet --without locality", 2, "use --method h2h");
 }

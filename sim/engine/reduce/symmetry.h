@@ -7,8 +7,7 @@ struct symmetry {
     const struct program *whole;
     struct program reduced; /* uses only the first accelerator and channel of each class */
     const int *accelerator_representatives, *channel_representatives; /* the first of each class */
-    const int
-        *task_classes; /* by task of the whole program: the task that stands for it in the reduced one */
+    const int *task_classes; /* by task of the whole program: the reduced task that stands for it */
 };
 
 /* Returns NULL where the reduction is turned off, would not be exact, or would not save time. */

@@ -24,8 +24,8 @@ struct process_group {
     LIST(struct group_call) calls;
     int_list users;     /* the ranks that name it in any communication, rising */
     int64_t dimensions; /* a bit for each of the platform's along which its members form a grid; or 0 */
-    const struct overheads
-        *overheads[IMPLEMENTED_KIND_COUNT + 1]; /* by kind, once needed; the last for the rest */
+    /* By kind, once they are needed. The last is for the other kinds. */
+    const struct overheads *overheads[IMPLEMENTED_KIND_COUNT + 1];
 };
 
 /* Returns the group with this name, and adds it if it is new. */

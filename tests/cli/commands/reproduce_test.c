@@ -133,11 +133,13 @@ TEST(energy_is_compared_by_a_methods_own_rules)
 {
     test_file("energy.cfg",
               "platform = \"h2h-pool\"; cases = ({workload = \"cnn-lstm\";}); figure = \"energy\";"
-              "references = {method = \"h2h\"; without = \"locality\";};"
+              "references = ({method = \"h2h\"; without = \"locality\";}, {method = \"baseline\"; timing = "
+              "\"replay\";});"
               "methods = {method = \"h2h\"; timing = \"own\";};");
     const json_t *row = json_at(program_json("reproduce energy.cfg"), "rows.0");
     const json_t *alone = program_json("search -p h2h-pool -w cnn-lstm --method h2h --without locality");
     ASSERT_NEAR(number_at(row, "reference_j"), number_at(alone, "own_energy_j"));
+    ASSERT_NEAR(number_at(row, "methods.h2h.against.1.reference_s"), number_at(alone, "baseline_s"));
     ASSERT_NEAR(number_at(row, "reference_s"), number_at(alone, "own_steps.1.latency_s"));
     ASSERT_NEAR(number_at(row, "reduction"),
                 1 - number_at(row, "own_energy_j") / number_at(row, "reference_j"));
@@ -150,6 +152,7 @@ TEST(workloads_that_do_not_come_with_an_experiment_are_taken_from_a_folder)
     ck_assert_int_eq(mkdir(test_path("data"), 0700), 0);
     test_file("data/far.cfg", test_file_text("chain.cfg"));
     test_file("needy.cfg", PROBLEM RIVALS "needs = \"our chains\"; cases = ({workload = \"far.cfg\";});");
+    program_refuses("reproduce needy.cfg --data duo.cfg", 2, "no such folder");
     program_refuses("reproduce needy.cfg", 2, "needs our chains; name their folder with --data");
     ASSERT_CONTAINS(text_at(program_json("reproduce needy.cfg --data data"), "rows.0.command"),
                     "-w data/far.cfg");
@@ -174,6 +177,8 @@ static const struct {
     {PROBLEM
      "references = {method = \"mars\";}; methods = {method = \"h2h\"; timing = \"own\";}; cases = ({});",
      "mars has no rules of its own"},
+    {PROBLEM RIVALS "cases = ({}); setups = {name = \"a\"; groups = [];};", "groups is empty"},
+    {PROBLEM RIVALS "cases = ({}); figure = \"energy\";", "duo states no power"},
     {RIVALS "cases = ({});", "bad.cfg:2: this case has no platform"},
     {PROBLEM "references = {method = \"marz\";}; methods = {method = \"mars\";};", "did you mean \"mars\"?"},
     {PROBLEM

@@ -24,7 +24,8 @@ static struct experiment_result sample(enum measure measure)
     PUSH(arena, &experiment->groups, "");
     for (int i = 0; i < WIDTH; i++)
         PUSH(arena, &experiment->contenders,
-             (struct contender){.timing = i == UNCONTENDED ? TIMING_ALONE : TIMING_REPLAY});
+             (struct contender){.timing = i == UNCONTENDED ? TIMING_ALONE : TIMING_REPLAY,
+                                .follows_method = i == REFERENCE});
     trial_list *trials = NEW_ARRAY(arena, trial_list, (int64_t)LENGTH(references) * WIDTH);
     for (int row = 0; row < LENGTH(references); row++) {
         PUSH(arena, &experiment->rows, (struct experiment_row){0});

@@ -52,6 +52,14 @@ static void view_designs(struct report *report, const struct platform *platform)
         struct record *row = record_object(table, NULL);
         record_text(row, "name", "Design", design->name);
         record_text(row, "model", "Model", design_model_name(design));
+        name_list kinds = {0};
+        for (int kind = 0; kind < PRODUCT_KIND_COUNT; kind++)
+            if (!(design->lacked_kinds >> kind & 1U))
+                PUSH(report->arena, &kinds, product_kind_names[kind]);
+        record_names(row, "runs", kinds);
+        record_text(row, NULL, "Runs only",
+                    design->lacked_kinds ? names_join(kinds, ", ", report->arena) : NULL)
+            ->is_optional = true;
     }
     report_spaced_table(report, (struct table_view){table});
 }

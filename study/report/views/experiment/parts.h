@@ -23,7 +23,7 @@ const char *group_name(const struct experiment *experiment, const struct mean *m
 /* rows.c. One flat row for each comparison, so that the columns are the same for every experiment. */
 const struct record *comparison_table(const struct experiment_folder *folder);
 
-/* verdicts.c. There are verdicts only where a published figure has several variants. */
+/* verdicts.c. There are verdicts only where a file lists set-ups, or several references for a figure. */
 bool has_verdicts(const struct experiment *experiment);
 void record_verdicts(struct record *table, const struct experiment_result *result);
 void view_verdicts(struct report *report, const struct experiment_folder *folder);

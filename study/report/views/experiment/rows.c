@@ -52,6 +52,8 @@ static void record_seeds(struct record *record, const struct experiment_folder *
     for (const struct metric_field *field = metric_fields; field->key; field++)
         if (field->remark)
             record_metric(record, field, &seeds.median->summary.metrics);
+    const enum time_source timing = folder->result->experiment->contenders.items[contender].timing;
+    record_text(record, "timing", NULL, timing_names[timing == TIMING_ALONE ? TIMING_REPLAY : timing]);
 }
 
 const struct record *comparison_table(const struct experiment_folder *folder)
@@ -88,8 +90,6 @@ static void record_contender(struct record *record, const struct experiment_fold
     const struct experiment_result *result = folder->result;
     record_text(record, "name", NULL, contender_name(result->experiment, contender));
     record_median(record, folder, row, contender);
-    const enum time_source timing = result->experiment->contenders.items[contender].timing;
-    record_text(record, "timing", NULL, timing_names[timing == TIMING_ALONE ? TIMING_REPLAY : timing]);
     struct record *trials = record_list(record, "seeds");
     EACH (trial, *trials_of(result, row, contender)) {
         struct record *entry = record_object(trials, NULL);
@@ -98,7 +98,7 @@ static void record_contender(struct record *record, const struct experiment_fold
     }
     if (contender < result->experiment->reference_count)
         return;
-    record_bool(record, "contention", timing != TIMING_ALONE);
+    record_bool(record, "contention", result->experiment->contenders.items[contender].timing != TIMING_ALONE);
     record_real(record, "gain", gain_on_first_method(result, row, contender));
     struct record *against = record_list(record, "against");
     for (int reference = 0; reference < result->experiment->reference_count; reference++)

@@ -94,6 +94,8 @@ void record_means(struct record *table, const struct experiment_result *result)
                       experiment->published.count > 0 && !has_verdicts(experiment) ? "Published" : NULL, unit,
                       mean->published ? mean->published->value : NAN);
         record_real(row, "smallest", statistics[STATISTIC_SMALLEST]);
+        record_text(row, "published_statistic", NULL,
+                    mean->published ? statistic_names[mean->published->statistic] : NULL);
     }
 }
 
@@ -218,7 +220,7 @@ static void view_heading(struct report *report, const struct experiment_folder *
         report_line(report, "%s", *note);
     PUSH(arena, &report->paragraphs,
          (struct paragraph){.markdown = "Written by `marsim reproduce`. [rows.csv](rows.csv) has, for each "
-                                        "latency, the command that simulates its mapping."});
+                                        "mapping, the command that simulates it."});
 }
 
 bool view_experiment(struct report *report, const struct experiment_folder *folder, struct error *error)

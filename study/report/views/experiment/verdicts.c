@@ -7,7 +7,7 @@
 bool has_verdicts(const struct experiment *experiment)
 {
     EACH (published, experiment->published)
-        if (published->references.count * experiment->setups.count > 1)
+        if (published->references.count > 1 || *experiment->setups.items[0].name)
             return true;
     return false;
 }
