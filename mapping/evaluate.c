@@ -88,7 +88,7 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
         return options->timer.time(options->timer.context, graph, &metrics->latency_s, arena, error);
     if (!replay(graph, mapping->platform, &replay_options, &evaluation->timeline, arena, error))
         return false;
-    metrics_add_replay(metrics, mapping->platform, mapping->designs, evaluation->memory,
+    metrics_add_replay(metrics, mapping->platform, mapping->designs, evaluation->memory, graph,
                        &evaluation->timeline);
     metrics->throughput_per_s = (double)mapping->workload->batch / metrics->latency_s;
     return true;

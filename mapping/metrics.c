@@ -85,9 +85,10 @@ static double bubble_of(const struct timeline *timeline, int accelerator_count)
 }
 
 void metrics_add_replay(struct metrics *metrics, const struct platform *platform, const int *designs,
-                        const struct memory_use *memory, const struct timeline *timeline)
+                        const struct memory_use *memory, const struct task_graph *graph,
+                        const struct timeline *timeline)
 {
-    const struct energy energy = energy_of(platform, designs, timeline);
+    const struct energy energy = energy_of(platform, designs, graph, timeline);
     metrics->latency_s = timeline->latency_s;
     metrics->latency_no_contention_s = timeline->alone_s;
     metrics->traffic_bytes = timeline->traffic_bytes;

@@ -68,4 +68,5 @@ struct metrics metrics_unknown(void);
 /* Fills in the figures that any replay gives, with or without a mapping. `designs` and `memory` are by
  * accelerator, and may be NULL. */
 void metrics_add_replay(struct metrics *metrics, const struct platform *platform, const int *designs,
-                        const struct memory_use *memory, const struct timeline *timeline);
+                        const struct memory_use *memory, const struct task_graph *graph,
+                        const struct timeline *timeline);

@@ -80,7 +80,7 @@ static bool replay_graph(const struct request *request, struct result *result, s
         return false;
     result->graph = problem->graph;
     result->timeline = timeline;
-    metrics_add_replay(&result->metrics, problem->platform, NULL, NULL, timeline);
+    metrics_add_replay(&result->metrics, problem->platform, NULL, NULL, problem->graph, timeline);
     return true;
 }
 

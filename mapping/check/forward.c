@@ -1,5 +1,6 @@
 /* Checks shards, moves, gathers and reductions against the facts so far. Each then adds facts of its own. */
 #include "mapping/check/checker.h"
+#include "sim/base/number.h"
 #include "sim/workload/layer_classes.h"
 
 /* Says whether the shards that `members` ran before `task` make every term of `output`, each once. */
@@ -121,11 +122,26 @@ static bool parts_tile(struct checker *checker, int task)
     return left.count == 0;
 }
 
+/* A reduction's data travels in the widest accumulator of its members. */
+static int64_t claimed_bytes(const struct checker *checker, int task)
+{
+    const struct origin *origin = origin_of(checker, task);
+    const struct collective *collective = &checker->tasks[task].collective;
+    int64_t bytes = access_bytes(checker->workload, origin->data);
+    const int64_t elements = region_volume(origin->data.region);
+    for (int m = 0; origin->kind == ORIGIN_REDUCTION && m < collective->member_count; m++)
+        bytes =
+            max_int64(bytes, design_partial_bytes(mapping_design(checker->mapping, collective->members[m]),
+                                                  checker->workload,
+                                                  &checker->workload->layers.items[origin->layer], elements));
+    return bytes;
+}
+
 static bool is_collective(const struct checker *checker, int task, enum collective_kind kind)
 {
     const struct task *found = &checker->tasks[task];
     return found->kind == TASK_COLLECTIVE && found->collective.kind == kind &&
-           found->collective.bytes == access_bytes(checker->workload, origin_of(checker, task)->data);
+           found->collective.bytes == claimed_bytes(checker, task);
 }
 
 bool check_gather(struct checker *checker, int task)

@@ -114,6 +114,18 @@ static void time_shards(struct profiler *profiler, const struct layer_shards *sh
     profile->times_s = times_s;
 }
 
+/* A profile serves every design, so it counts the widest accumulator among them. */
+static int64_t made_bytes(const struct profiler *profiler, const struct layer_shards *shards,
+                          const struct shard *shard)
+{
+    const struct design *widest = profiler->platform->designs.items;
+    EACH (design, profiler->platform->designs)
+        if (design->accumulator &&
+            (!widest->accumulator || design->accumulator->bits > widest->accumulator->bits))
+            widest = design;
+    return shard_made_bytes(shards, shard, widest);
+}
+
 static void weigh_shards(struct profiler *profiler, const struct layer_shards *shards,
                          struct profile *profile)
 {
@@ -121,8 +133,7 @@ static void weigh_shards(struct profiler *profiler, const struct layer_shards *s
     int64_t *weight_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
     for (int s = 0; s < shards->count; s++) {
         const struct shard *shard = &shards->items[s];
-        int64_t buffer_bytes =
-            access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
+        int64_t buffer_bytes = made_bytes(profiler, shards, shard);
         if (inference_can_work_in_place(shards->layer))
             buffer_bytes = 0;
         for (int input = 0; input < shards->layer->inputs.count; input++) {
@@ -153,11 +164,10 @@ static void find_rings(struct profiler *profiler, const struct layer_shards *sha
         add_ring(profiler, shards, &profile->passes, *team,
                  access_bytes(shards->workload, shards->items[team->items[0]].needs[shards->shared_input]),
                  1);
-    EACH (team, shards->reductions) {
-        const struct access made = {shards->layer->output.tensor, shards->items[team->items[0]].made};
+    EACH (team, shards->reductions)
         add_ring(profiler, shards, &profile->reductions, *team,
-                 divide_up(access_bytes(shards->workload, made), team->count), rounds * (team->count - 1));
-    }
+                 divide_up(made_bytes(profiler, shards, &shards->items[team->items[0]]), team->count),
+                 rounds * (team->count - 1));
     EACH (team, shards->statistics)
         add_ring(profiler, shards, &profile->statistics, *team,
                  divide_up(shard_statistic_bytes(shards, &shards->items[team->items[0]]), team->count),

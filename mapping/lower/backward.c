@@ -70,7 +70,8 @@ static int_list *mirror_traffic(struct backward *backward, int layer)
 
 static int add_gate(struct lowering *lowering, int layer, int_list awaited)
 {
-    const int gate = add_compute(lowering, 0, &(struct origin){ORIGIN_GATE, layer, NONE});
+    const int gate =
+        add_compute(lowering, (struct compute_cost){0}, &(struct origin){ORIGIN_GATE, layer, NONE});
     EACH (task, awaited)
         wait_for(lowering, gate, *task);
     return gate;

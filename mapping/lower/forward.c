@@ -111,10 +111,10 @@ struct layer_tasks {
     int *statistics;
     int *computed;        /* in the phase before */
     int *sent, *received; /* in the pass before */
-    /* Caches the last shard's time, as the next shard most often has the same work and design. */
+    /* Caches the last shard's cost, as the next shard most often has the same work and design. */
     const struct design *design;
     const struct work *work;
-    double time_s;
+    struct compute_cost cost;
 };
 
 /* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
@@ -204,20 +204,23 @@ static const struct work *works_of(struct lowering *lowering, int prototype)
     return lowering->works[prototype];
 }
 
-static double shard_time_s(struct lowering *lowering, struct layer_tasks *tasks, int s, int phase)
+static struct compute_cost shard_cost(struct lowering *lowering, struct layer_tasks *tasks, int s, int phase)
 {
     const struct work *prototype =
         &works_of(lowering, tasks->placement->prototype)[(int64_t)s * tasks->shards->phase_count + phase];
     const struct design *design = mapping_design(lowering->mapping, shard_accelerator(tasks->placement, s));
     if (tasks->work && design == tasks->design && works_equal(prototype, tasks->work))
-        return tasks->time_s;
+        return tasks->cost;
     struct work work = *prototype;
     work.layer = tasks->shards->layer;
     tasks->design = design;
     tasks->work = prototype;
-    tasks->time_s = lowering->pass == PASS_BACKWARD ? design_backward_s(design, lowering->workload, &work)
-                                                    : design_time_s(design, &work);
-    return tasks->time_s;
+    const struct workload *workload = lowering->workload;
+    tasks->cost = lowering->pass == PASS_BACKWARD
+                      ? (struct compute_cost){design_backward_s(design, workload, &work),
+                                              design_backward_j(design, workload, &work)}
+                      : (struct compute_cost){design_time_s(design, &work), design_energy_j(design, &work)};
+    return tasks->cost;
 }
 
 static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, int s, int phase)
@@ -229,9 +232,9 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
         const struct tile part = shard_phase(shards, &shards->items[s], phase);
         tile = COPY_ARRAY(lowering->arena, struct tile, &part, 1);
     }
-    const double time_s = shard_time_s(lowering, tasks, s, phase);
+    const struct compute_cost cost = shard_cost(lowering, tasks, s, phase);
     const int index =
-        add_compute(lowering, time_s, &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile});
+        add_compute(lowering, cost, &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile});
     if (phase == 0 && layer_needs_assignment(shards->layer))
         lowering->recent[accelerator] = (struct recent){{index, lowering->recent[accelerator].tasks[0]}};
     wait_for_phase(lowering, tasks, s, index);
@@ -284,7 +287,7 @@ static void emit_reduction(struct lowering *lowering, int layer, int_list team)
                                           ? COLLECTIVE_REDUCE_SCATTER
                                           : COLLECTIVE_ALL_REDUCE;
     const int task = add_collective(lowering, kind, team_accelerators(lowering, placement, team),
-                                    access_bytes(lowering->workload, origin.data), &origin);
+                                    plan_partial_bytes(lowering->plan, layer, team), &origin);
     EACH (s, team) {
         wait_for(lowering, task, lowering->computed[layer][*s]);
         lowering->finished[layer][*s] = task;

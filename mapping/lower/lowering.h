@@ -60,9 +60,13 @@ int visit_block(const struct lowering *lowering, int group, int stage, bool is_b
 /* Tasks now go to the block of the layer's stage in this pass. */
 void enter_layer(struct lowering *lowering, int layer);
 
+struct compute_cost {
+    double time_s, energy_j;
+};
+
 /* Each returns the new task. Compute that takes no time, such as a fused activation, does not queue for its
  * accelerator. */
-int add_compute(struct lowering *lowering, double time_s, const struct origin *origin);
+int add_compute(struct lowering *lowering, struct compute_cost cost, const struct origin *origin);
 int add_transfer(struct lowering *lowering, int from, int to, const struct origin *origin);
 int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members, int64_t bytes,
                    const struct origin *origin);

@@ -29,12 +29,12 @@ static int add_task(struct lowering *lowering, struct task task, struct origin o
     return task_graph_add_task(lowered->graph, &task);
 }
 
-int add_compute(struct lowering *lowering, double time_s, const struct origin *origin)
+int add_compute(struct lowering *lowering, struct compute_cost cost, const struct origin *origin)
 {
-    return add_task(
-        lowering,
-        (struct task){time_s > 0 ? TASK_COMPUTE : TASK_JOIN, .compute = {origin->accelerator, time_s}},
-        *origin);
+    return add_task(lowering,
+                    (struct task){cost.time_s > 0 ? TASK_COMPUTE : TASK_JOIN,
+                                  .compute = {origin->accelerator, cost.time_s, cost.energy_j}},
+                    *origin);
 }
 
 int add_transfer(struct lowering *lowering, int from, int to, const struct origin *origin)

@@ -148,12 +148,15 @@ static const int *emit_steps(struct lowering *lowering)
     const int64_t *bytes =
         plan_weight_bytes(lowering->plan, mapping->run_settings.zero >= ZERO_OPTIMIZER, lowering->arena);
     int *updates = no_tasks(lowering, mapping->platform->accelerator_count);
-    for (int a = 0; a < mapping->platform->accelerator_count; a++)
-        if (bytes[a] > 0)
-            updates[a] = add_compute(lowering,
-                                     training_update_s(&mapping->run_settings, lowering->workload,
-                                                       mapping_design(mapping, a), bytes[a]),
-                                     &(struct origin){ORIGIN_UPDATE, NONE, a});
+    for (int a = 0; a < mapping->platform->accelerator_count; a++) {
+        if (bytes[a] == 0)
+            continue;
+        const struct design *design = mapping_design(mapping, a);
+        const struct work work = training_update_work(&mapping->run_settings, lowering->workload, bytes[a]);
+        updates[a] = add_compute(
+            lowering, (struct compute_cost){design_time_s(design, &work), design_energy_j(design, &work)},
+            &(struct origin){ORIGIN_UPDATE, NONE, a});
+    }
     return updates;
 }
 

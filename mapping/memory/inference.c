@@ -1,6 +1,6 @@
 /* Peak memory in inference. Time is counted in steps, one for each layer in the workload's order. Whatever
- * takes memory has a live range: so many bytes on one accelerator, from one step to another. A tensor lives
- * from its producer's step to its last reader's. A sweep over the steps finds each accelerator's peak. */
+ * takes memory has a live range: so many bytes on one node, from one step to another. A tensor lives
+ * from its producer's step to its last reader's. A sweep over the steps finds each node's peak. */
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
 #include "sim/base/number.h"
@@ -8,7 +8,7 @@
 enum content { CONTENT_WEIGHTS, CONTENT_ACTIVATIONS, CONTENT_BUFFERS };
 
 struct change {
-    int accelerator;
+    int node;
     enum content content;
     int tensor;
     int64_t bytes;
@@ -22,6 +22,7 @@ struct liveness {
     int last_step;
     change_list *changes; /* by the step at whose start they happen */
     int **held_until;     /* by layer and shard: the last step that uses its output */
+    int *spilled_until;   /* by tensor: the last step that loads it from a store */
     bool *is_kept;        /* by tensor: an output that stays where it is made */
     struct arena *arena;
 };
@@ -29,7 +30,7 @@ struct liveness {
 static void add_live_range(struct liveness *liveness, int node, enum content content, int tensor,
                            int64_t bytes, int first, int last)
 {
-    if (bytes == 0 || first > last || node >= liveness->plan->mapping->platform->accelerator_count)
+    if (bytes == 0 || first > last || liveness->plan->mapping->platform->nodes.items[node].memory_bytes == 0)
         return;
     PUSH(liveness->arena, &liveness->changes[first], (struct change){node, content, tensor, bytes});
     PUSH(liveness->arena, &liveness->changes[last + 1], (struct change){node, content, tensor, -bytes});
@@ -39,6 +40,15 @@ static void extend(int *until, int step)
 {
     if (step > *until)
         *until = step;
+}
+
+/* Weights stay throughout. Each micro-batch has a state of its own. */
+static void charge_weights(struct liveness *liveness, int node, int t, struct region region)
+{
+    const struct tensor *tensor = &liveness->workload->tensors.items[t];
+    const int copies = tensor->is_state ? liveness->plan->mapping->run_settings.microbatches : 1;
+    add_live_range(liveness, node, CONTENT_WEIGHTS, t, tensor_bytes(tensor, region_volume(region)) * copies,
+                   0, liveness->last_step);
 }
 
 /* Charges what arrives, and works out how long the producer's shards must keep what they hold. */
@@ -63,12 +73,12 @@ static void charge_tensor(struct liveness *liveness, int t)
         const struct move *move = &traffic->moves.items[m];
         const int64_t bytes = tensor_bytes(tensor, region_volume(move->region));
         if (tensor->kind == TENSOR_WEIGHT)
-            add_live_range(liveness, move->to, CONTENT_WEIGHTS, t,
-                           bytes *
-                               (tensor->is_state ? liveness->plan->mapping->run_settings.microbatches : 1),
-                           0, liveness->last_step);
+            charge_weights(liveness, move->to, t, move->region);
         else
-            add_live_range(liveness, move->to, CONTENT_ACTIVATIONS, t, bytes, first, move_until[m]);
+            add_live_range(liveness, move->to, CONTENT_ACTIVATIONS, t, bytes, first,
+                           move->to < liveness->plan->mapping->platform->accelerator_count
+                               ? move_until[m]
+                               : liveness->spilled_until[t]);
         if (held_until)
             extend(&held_until[move->holder], move_until[m]);
     }
@@ -116,7 +126,7 @@ static void charge_shard(struct liveness *liveness, int layer, int s)
                        held * (liveness->plan->mapping->run_settings.microbatches - 1), 0,
                        liveness->last_step);
     add_live_range(liveness, accelerator, CONTENT_BUFFERS, shards->layer->output.tensor,
-                   tensor_bytes(output, region_volume(shard->made)) - held, layer, layer);
+                   plan_made_bytes(liveness->plan, layer, s) - held, layer, layer);
     if (shards->shared_input != NONE)
         add_live_range(liveness, accelerator, CONTENT_BUFFERS, shard->needs[shards->shared_input].tensor,
                        shard_ring_buffer_bytes(shards, shard, liveness->arena), layer, layer);
@@ -129,11 +139,44 @@ static void charge_shard(struct liveness *liveness, int layer, int s)
     }
 }
 
+/* Notes how long a shard's loads keep activations in its store, and adds its weights to `streamed`, which is
+ * by tensor, if that store is `memory`. */
+static void note_loads(struct liveness *liveness, int layer, int s, int memory, struct region *streamed)
+{
+    const struct placement *placement = &liveness->plan->placements[layer];
+    if (platform_backing_store(liveness->plan->mapping->platform, shard_accelerator(placement, s)) != memory)
+        return;
+    for (int input = 0; input < placement->shards.layer->inputs.count; input++) {
+        const struct access need = placement->shards.items[s].needs[input];
+        if (shard_demand(placement, s, input) != NONE)
+            continue;
+        if (liveness->workload->tensors.items[need.tensor].kind == TENSOR_WEIGHT)
+            streamed[need.tensor] = region_union(streamed[need.tensor], need.region, liveness->arena);
+        else
+            extend(&liveness->spilled_until[need.tensor], layer);
+    }
+}
+
+/* A memory holds, once each, the weights that are streamed from it. */
+static void charge_store(struct liveness *liveness, int memory)
+{
+    const struct workload *workload = liveness->workload;
+    struct region *streamed = NEW_ARRAY(liveness->arena, struct region, workload->tensors.count);
+    for (int layer = 0; layer < workload->layers.count; layer++) {
+        const struct placement *placement = &liveness->plan->placements[layer];
+        for (int s = 0; placement->gates && s < placement->shards.count; s++)
+            note_loads(liveness, layer, s, memory, streamed);
+    }
+    for (int t = 0; t < workload->tensors.count; t++)
+        charge_weights(liveness, memory, t, streamed[t]);
+}
+
 static void init_liveness(struct liveness *liveness)
 {
     const struct mapping *mapping = liveness->plan->mapping;
     const struct workload *workload = liveness->workload;
     liveness->changes = NEW_ARRAY(liveness->arena, change_list, workload->layers.count + 1);
+    liveness->spilled_until = NEW_ARRAY(liveness->arena, int, workload->tensors.count);
     liveness->is_kept = NEW_ARRAY(liveness->arena, bool, workload->tensors.count);
     for (int t = 0; t < workload->tensors.count; t++)
         if (workload->tensors.items[t].is_output && mapping->platform->host == NONE)
@@ -155,7 +198,7 @@ static void apply(struct memory_use *use, const struct change *change)
     use->peak_bytes += change->bytes;
 }
 
-/* Only a message needs this, so it is found only for the accelerator that is furthest over. */
+/* Only a message needs this, so it is found only for the node that is furthest over. */
 static void find_largest_tensor(const struct liveness *liveness, struct memory_use *peaks)
 {
     int worst = 0;
@@ -165,7 +208,7 @@ static void find_largest_tensor(const struct liveness *liveness, struct memory_u
     int64_t *held_bytes = NEW_ARRAY(liveness->arena, int64_t, liveness->workload->tensors.count);
     for (int step = 0; step <= peak->layer; step++)
         EACH (change, liveness->changes[step])
-            held_bytes[change->tensor] += change->accelerator == worst ? change->bytes : 0;
+            held_bytes[change->tensor] += change->node == worst ? change->bytes : 0;
     for (int tensor = 0; tensor < liveness->workload->tensors.count; tensor++)
         peak->largest_tensor =
             held_bytes[tensor] > held_bytes[peak->largest_tensor] ? tensor : peak->largest_tensor;
@@ -174,18 +217,18 @@ static void find_largest_tensor(const struct liveness *liveness, struct memory_u
 
 static const struct memory_use *find_peaks(const struct liveness *liveness, struct arena *arena)
 {
-    const int count = liveness->plan->mapping->platform->accelerator_count;
+    const int count = memory_use_count(liveness->plan->mapping->platform);
     struct memory_use *peaks = NEW_ARRAY(arena, struct memory_use, count);
     struct memory_use *now = NEW_ARRAY(liveness->arena, struct memory_use, count);
     for (int a = 0; a < count; a++)
         peaks[a].layer = NONE;
     for (int step = 0; step <= liveness->last_step; step++) {
         EACH (change, liveness->changes[step])
-            apply(&now[change->accelerator], change);
+            apply(&now[change->node], change);
         EACH (change, liveness->changes[step]) {
-            if (now[change->accelerator].peak_bytes > peaks[change->accelerator].peak_bytes) {
-                peaks[change->accelerator] = now[change->accelerator];
-                peaks[change->accelerator].layer = step;
+            if (now[change->node].peak_bytes > peaks[change->node].peak_bytes) {
+                peaks[change->node] = now[change->node];
+                peaks[change->node].layer = step;
             }
         }
     }
@@ -199,6 +242,9 @@ const struct memory_use *memory_measure_inference(const struct plan *plan, struc
     struct arena scratch = {0};
     struct liveness liveness = {plan, workload, workload->layers.count - 1, .arena = &scratch};
     init_liveness(&liveness);
+    EACH (memory, plan->mapping->platform->memories)
+        if (plan->mapping->platform->nodes.items[*memory].memory_bytes > 0)
+            charge_store(&liveness, *memory);
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         charge_tensor(&liveness, tensor);
     for (int layer = 0; layer < workload->layers.count; layer++)

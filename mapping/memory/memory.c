@@ -1,4 +1,4 @@
-/* Chooses the model of memory that suits the run, and compares its peaks with what the accelerators have. */
+/* Chooses the model of memory that suits the run, and compares its peaks with the capacities. */
 #include "mapping/memory/memory.h"
 
 #include "mapping/plan/plan.h"
@@ -10,14 +10,14 @@ const struct memory_use *memory_measure(const struct plan *plan, struct arena *a
                                          : memory_measure_inference(plan, arena);
 }
 
-int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *accelerator)
+int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *node)
 {
     int64_t most = INT64_MIN;
-    for (int a = 0; a < platform->accelerator_count; a++) {
-        const int64_t excess = uses[a].peak_bytes - platform->nodes.items[a].memory_bytes;
-        if (excess > most) {
+    for (int n = 0; n < memory_use_count(platform); n++) {
+        const int64_t excess = uses[n].peak_bytes - platform->nodes.items[n].memory_bytes;
+        if (excess > most && (excess > 0 || n < platform->accelerator_count)) {
             most = excess;
-            *accelerator = a;
+            *node = n;
         }
     }
     return most;
@@ -78,8 +78,11 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
                  size_text(use->buffer_bytes).text, count_text(node->memory_bytes).text);
     if (use->largest_bytes > 0)
         append_largest(mapping->workload, use, error);
-    error_append(error, "; cut the layers finer, spread them over more accelerators, or %s",
-                 trains ? "use more microbatches, recompute or zero"
-                        : "stream their weights and spill their activations");
+    if (node->kind == NODE_MEMORY)
+        error_append(error, "; give it more capacity, or stream and spill less");
+    else
+        error_append(error, "; cut the layers finer, spread them over more accelerators, or %s",
+                     trains ? "use more microbatches, recompute or zero"
+                            : "stream their weights and spill their activations");
     return false;
 }

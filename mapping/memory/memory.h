@@ -21,17 +21,26 @@ struct memory_use {
     int64_t largest_bytes;
 };
 
-/* Each returns one item for each accelerator. The first calls whichever of the others suits the mapping. */
+/* Uses are indexed by node. They cover the accelerators and reach to the last memory; of those nodes, only
+ * the ones with a capacity use any. */
+static inline int memory_use_count(const struct platform *platform)
+{
+    return platform->memories.count > 0 ? platform->memories.items[platform->memories.count - 1] + 1
+                                        : platform->accelerator_count;
+}
+
+/* Each returns the uses of the plan. The first calls whichever of the others suits the mapping. */
 const struct memory_use *memory_measure(const struct plan *plan, struct arena *arena);
 
 const struct memory_use *memory_measure_inference(const struct plan *plan, struct arena *arena);
 const struct memory_use *memory_measure_training(const struct plan *plan, struct arena *arena);
 
-/* Fails with an ERROR_NO_ANSWER that names the accelerator furthest over, the layer and the bytes. */
+/* Fails with an ERROR_NO_ANSWER that names the node that is furthest over, the layer and the bytes. */
 bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, struct error *error);
 
-/* Returns the bytes by which the worst accelerator is over its memory; zero or less if all fit. */
-int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *accelerator);
+/* Returns the bytes by which the worst node is over its capacity. If all fit, it is zero or less, and that of
+ * an accelerator. */
+int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *node);
 
 /* Returns the accelerator whose peak is the largest share of its memory. Results report that peak. */
 int memory_fullest(const struct platform *platform, const struct memory_use *uses);

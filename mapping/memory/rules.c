@@ -53,8 +53,8 @@ int64_t training_zero_buffer_bytes(const struct run_settings *settings, const st
 }
 
 /* The step has no MACs. It reads weights, gradients and state, and writes weights and state. */
-double training_update_s(const struct run_settings *settings, const struct workload *workload,
-                         const struct design *design, int64_t weight_bytes)
+struct work training_update_work(const struct run_settings *settings, const struct workload *workload,
+                                 int64_t weight_bytes)
 {
     const int64_t kept_bytes = weight_bytes + optimizer_bytes(settings, workload, weight_bytes);
     struct work work = {
@@ -68,6 +68,13 @@ double training_update_s(const struct run_settings *settings, const struct workl
     };
     for (int role = 0; role < ROLE_COUNT; role++)
         work.extents[role] = role == ROLE_BATCH ? work.points : 1;
+    return work;
+}
+
+double training_update_s(const struct run_settings *settings, const struct workload *workload,
+                         const struct design *design, int64_t weight_bytes)
+{
+    const struct work work = training_update_work(settings, workload, weight_bytes);
     return design_time_s(design, &work);
 }
 

@@ -19,7 +19,9 @@ struct memory_use training_model_state(const struct run_settings *settings, cons
 int64_t training_zero_buffer_bytes(const struct run_settings *settings, const struct workload *workload,
                                    int64_t weight_bytes);
 
-/* Returns the time of the optimizer's step on `weight_bytes` of weights. */
+/* Return the work and the time of the optimizer's step on `weight_bytes` of weights. */
+struct work training_update_work(const struct run_settings *settings, const struct workload *workload,
+                                 int64_t weight_bytes);
 double training_update_s(const struct run_settings *settings, const struct workload *workload,
                          const struct design *design, int64_t weight_bytes);
 

@@ -115,11 +115,12 @@ static void charge_tensor(struct usage *usage, int t)
 }
 
 /* Returns a shard's temporary memory: the gradients of its output and inputs, and ring and ZeRO buffers. */
-static int64_t working_bytes(struct usage *usage, const struct layer_shards *shards,
-                             const struct shard *shard)
+static int64_t working_bytes(struct usage *usage, int layer, int s)
 {
+    const struct layer_shards *shards = &usage->plan->placements[layer].shards;
+    const struct shard *shard = &shards->items[s];
     const struct workload *workload = usage->workload;
-    int64_t bytes = access_bytes(workload, (struct access){shards->layer->output.tensor, shard->made});
+    int64_t bytes = plan_made_bytes(usage->plan, layer, s);
     for (int input = 0; input < shards->layer->inputs.count; input++) {
         const struct tensor *tensor = &workload->tensors.items[shard->needs[input].tensor];
         const struct tensor_traffic *traffic = &usage->plan->traffic[shard->needs[input].tensor];
@@ -139,7 +140,7 @@ static void charge_layer(struct usage *usage, int layer)
 {
     const struct placement *placement = &usage->plan->placements[layer];
     for (int s = 0; s < placement->shards.count; s++) {
-        const int64_t bytes = working_bytes(usage, &placement->shards, &placement->shards.items[s]);
+        const int64_t bytes = working_bytes(usage, layer, s);
         struct footprint *footprint =
             footprint_of(usage, usage->plan->staging->layer_stages[layer], shard_accelerator(placement, s));
         if (bytes > footprint->working_bytes) {
@@ -219,7 +220,7 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
 
     const int64_t *whole_bytes = plan_weight_bytes(plan, false, &scratch);
     const int64_t *share_bytes = plan_weight_bytes(plan, true, &scratch);
-    struct memory_use *uses = NEW_ARRAY(arena, struct memory_use, count);
+    struct memory_use *uses = NEW_ARRAY(arena, struct memory_use, memory_use_count(plan->mapping->platform));
     for (int a = 0; a < count; a++) {
         uses[a] =
             training_model_state(&plan->mapping->run_settings, workload, whole_bytes[a], share_bytes[a]);

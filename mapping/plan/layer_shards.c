@@ -50,6 +50,18 @@ int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct 
     return largest[0] + largest[1] - access_bytes(shards->workload, shard->needs[shards->shared_input]);
 }
 
+int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *shard,
+                         const struct design *design)
+{
+    const struct layer *layer = shards->layer;
+    const bool sums_in_phases =
+        shards->phase_count > 1 &&
+        layer->dimensions[shards->sharding.shared_dimension].kind == DIMENSION_REDUCED;
+    return shards->reductions.count > 0 || sums_in_phases
+               ? design_partial_bytes(design, shards->workload, layer, region_volume(shard->made))
+               : access_bytes(shards->workload, (struct access){layer->output.tensor, shard->made});
+}
+
 int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard)
 {
     const struct layer *layer = shards->layer;

@@ -57,6 +57,11 @@ struct access shard_piece(const struct layer_shards *shards, const struct shard 
 int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct shard *shard,
                                 struct arena *scratch);
 
+/* Returns the size of what the shard makes. If that is partial sums, which wait for other shards or for its
+ * later phases, they have the width of the design's accumulator. */
+int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *shard,
+                         const struct design *design);
+
 int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard);
 
 int64_t access_bytes(const struct workload *workload, struct access access);

@@ -212,6 +212,21 @@ struct plan *plan_create(const struct mapping *mapping, struct arena *arena, str
     return plan && staging_schedule(staging, mapping, arena, error) ? plan : NULL;
 }
 
+int64_t plan_made_bytes(const struct plan *plan, int layer, int shard)
+{
+    const struct placement *placement = &plan->placements[layer];
+    return shard_made_bytes(&placement->shards, &placement->shards.items[shard],
+                            mapping_design(plan->mapping, shard_accelerator(placement, shard)));
+}
+
+int64_t plan_partial_bytes(const struct plan *plan, int layer, int_list team)
+{
+    int64_t bytes = 0;
+    EACH (shard, team)
+        bytes = max_int64(bytes, plan_made_bytes(plan, layer, *shard));
+    return bytes;
+}
+
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena)
 {
     int64_t *bytes = NEW_ARRAY(arena, int64_t, plan->mapping->platform->accelerator_count);

@@ -77,6 +77,13 @@ struct plan *plan_create(const struct mapping *mapping, struct arena *arena, str
 /* Says whether the tensor is spilled to the backing store until this layer reads it. */
 bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor);
 
+/* Returns the size of the partial sums that a team of the layer's shards combines, in the widest accumulator
+ * of their designs. */
+int64_t plan_partial_bytes(const struct plan *plan, int layer, int_list team);
+
+/* Returns shard_made_bytes on the design of the shard's accelerator. */
+int64_t plan_made_bytes(const struct plan *plan, int layer, int shard);
+
 /* For training. Returns each accelerator's bytes of weights: whole, or its ZeRO share if `are_shared`. */
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena);
 

@@ -1,4 +1,5 @@
-/* Sums power x time for accelerators and links, and energy per bit x bits for the traffic. */
+/* Sums power x time for accelerators and links, the energy that compute tasks state, and energy per bit x
+ * bits for the traffic. */
 #include "sim/engine/energy.h"
 
 #include <limits.h>
@@ -10,7 +11,7 @@ static struct energy design_energy(const struct design *design, double compute_s
 {
     const double compute_j = add_stated(0, design->power_w) * compute_s;
     const double idle_j = add_stated(0, design->idle_power_w) * fmax(0, latency_s - compute_s);
-    return (struct energy){compute_j, idle_j, 0, compute_j + idle_j, !isnan(design->power_w)};
+    return (struct energy){compute_j, idle_j, 0, compute_j + idle_j, design_states_energy(design)};
 }
 
 static struct energy accelerator_energy(const struct platform *platform, int accelerator, int chosen,
@@ -41,10 +42,31 @@ static double links_energy_j(const struct platform *platform, const struct timel
     return energy_j;
 }
 
-struct energy energy_of(const struct platform *platform, const int *designs, const struct timeline *timeline)
+static double task_energy_j(const struct task *task)
+{
+    return task->kind == TASK_COMPUTE ? task->compute.energy_j : 0;
+}
+
+/* Of a replay that was cut short, only the runs that ended count. It must have kept them all. */
+static double work_energy_j(const struct task_graph *graph, const struct timeline *timeline)
+{
+    double energy_j = 0;
+    if (timeline->was_cut_short)
+        for (int run = 0; run < timeline->run_count; run++)
+            energy_j += task_energy_j(&graph->tasks.items[timeline->runs[run].task]);
+    else
+        for (int task = 0; task < graph->tasks.count; task++)
+            energy_j += task_energy_j(&graph->tasks.items[task]) * task_repeats(graph, task);
+    return energy_j;
+}
+
+struct energy energy_of(const struct platform *platform, const int *designs, const struct task_graph *graph,
+                        const struct timeline *timeline)
 {
     const double link_j = links_energy_j(platform, timeline);
-    struct energy sum = {.link_j = add_stated(0, link_j), .is_known = !isnan(link_j)};
+    const double work_j = work_energy_j(graph, timeline);
+    struct energy sum = {
+        .compute_j = work_j, .link_j = add_stated(0, link_j), .is_known = !isnan(link_j) || work_j > 0};
     for (int i = 0; i < platform->accelerator_count; i++) {
         const struct energy part = accelerator_energy(platform, i, designs ? designs[i] : NONE, timeline);
         sum.compute_j += part.compute_j;

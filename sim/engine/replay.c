@@ -191,6 +191,8 @@ bool replay(const struct task_graph *graph, const struct platform *platform,
     const struct task_graph *merged =
         chains_pay(graph, options) ? chains_merge(graph, platform->accelerator_count, &scratch) : graph;
     const bool done = run_graph(merged, platform, options, timeline, &scratch, arena, error);
+    if (done)
+        timeline->was_cut_short = options->ends_with_last_task;
     if (done && merged != graph)
         timeline->shortcuts.merged_runs = graph_run_count(graph) - graph_run_count(merged);
     if (!done && graph->file && error->kind == ERROR_INPUT)

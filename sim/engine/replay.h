@@ -81,6 +81,7 @@ struct timeline {
     const int *accelerator_representatives, *channel_representatives;
     const struct run *runs; /* if kept: in the order in which they ended */
     int run_count;
+    bool was_cut_short;              /* by `ends_with_last_task`, so some tasks may not have run */
     const struct flow_record *flows; /* if kept; one cut off by the end has no bytes */
     int flow_count;
     double alone_s; /* the latency without contention; NaN unless it was asked for */

@@ -31,7 +31,7 @@ static double speed_of(slowdown_list slowdowns, int count, struct resource resou
 {
     if (!resource.route)
         return factor_of(slowdowns, count, NONE, resource.accelerator);
-    double bytes_per_s = INFINITY;
+    double bytes_per_s = resource.route->window_bytes_per_s;
     for (const int *channel = resource.route->channels;
          channel < resource.route->channels + resource.route->hop_count; channel++)
         bytes_per_s = fmin(bytes_per_s, channel_link(resource.platform, *channel)->bytes_per_s *

@@ -152,13 +152,23 @@ static const char *after_name(const char *heading, const char *name)
 /* Returns the unit that the heading states, "" if it states none, or NULL if it does not match `name`. */
 static const char *match_heading(const char *heading, const char *name, enum column_type type)
 {
-    static const char *const units[][2] = {{"", ""},     {"s", "s"},        {"ms", "ms"},      {"us", "us"},
-                                           {"ns", "ns"}, {"\u00B5s", "us"}, {"\u03BCs", "us"}, {"sec", "s"}};
+    static const struct unit {
+        enum column_type type;
+        const char *written, *meant;
+    } units[] = {
+        {COLUMN_TIME, "s", "s"},     {COLUMN_TIME, "sec", "s"},        {COLUMN_TIME, "ms", "ms"},
+        {COLUMN_TIME, "us", "us"},   {COLUMN_TIME, "\u00B5s", "us"},   {COLUMN_TIME, "\u03BCs", "us"},
+        {COLUMN_TIME, "ns", "ns"},   {COLUMN_ENERGY, "J", "J"},        {COLUMN_ENERGY, "mJ", "mJ"},
+        {COLUMN_ENERGY, "uJ", "uJ"}, {COLUMN_ENERGY, "\u00B5J", "uJ"}, {COLUMN_ENERGY, "\u03BCJ", "uJ"},
+        {COLUMN_ENERGY, "nJ", "nJ"}, {COLUMN_ENERGY, "pJ", "pJ"},
+    };
     const char *rest = after_name(heading, name);
-    for (int i = 0; rest && i < (type == COLUMN_TIME ? LENGTH(units) : 1); i++) {
-        const char *end = after_name(rest, units[i][0]);
+    if (!rest || !*rest)
+        return rest ? "" : NULL;
+    for (const struct unit *unit = units; unit < units + LENGTH(units); unit++) {
+        const char *end = unit->type == type ? after_name(rest, unit->written) : NULL;
         if (end && !*end)
-            return units[i][1];
+            return unit->meant;
     }
     return NULL;
 }

@@ -29,6 +29,7 @@ enum column_type {
     COLUMN_COUNT,   /* int64_t, 1 or more */
     COLUMN_WHOLE,   /* int64_t, 0 or more */
     COLUMN_TIME,    /* double, seconds; the unit is in the heading, as in "Time (us)", or in the cell */
+    COLUMN_ENERGY,  /* double, joules; the unit is given as for a time */
     COLUMN_IGNORED, /* none: any number of columns with these headings, which are known not to matter */
 };
 
@@ -48,7 +49,7 @@ struct csv_row {
 
 struct csv_heading {
     const char *text; /* as written; NULL if the file lacks the column */
-    const char *unit; /* the unit that the heading of a time states, or "" */
+    const char *unit; /* the unit that the heading of a time or an energy states, or "" */
     int position;     /* its index among the cells of a row, or NONE */
 };
 

@@ -79,17 +79,19 @@ static bool read_whole(const struct cell *cell, int64_t least, int64_t *whole)
     return true;
 }
 
-static bool read_time(struct cell *cell, double *time_s)
+static bool read_quantity(struct cell *cell, enum quantity_kind kind, double *value)
 {
     double bare = 0;
     if (parse_number(cell->number, &bare)) {
         if (!cell->heading->unit[0])
             return refuse(cell, "has no unit",
-                          "write one in the cell, as 2.5ms, or in the heading, as time_ms");
+                          kind == QUANTITY_TIME
+                              ? "write one in the cell, as 2.5ms, or in the heading, as time_ms"
+                              : "write one in the cell, as 2.5uJ, or in the heading, as energy_uJ");
         const size_t length = strlen(cell->number);
         snprintf(cell->number + length, sizeof cell->number - length, "%s", cell->heading->unit);
     }
-    return quantity_parse(cell->number, QUANTITY_TIME, cell->heading->text, cell->place, time_s, cell->error);
+    return quantity_parse(cell->number, kind, cell->heading->text, cell->place, value, cell->error);
 }
 
 static bool read_cell(struct cell *cell, enum column_type type, bool has_decimal_commas, void *field)
@@ -100,10 +102,11 @@ static bool read_cell(struct cell *cell, enum column_type type, bool has_decimal
         *(const char **)field = cell->text;
         return true;
     }
-    const bool is_whole = type != COLUMN_TIME;
+    const bool is_whole = type == COLUMN_COUNT || type == COLUMN_WHOLE;
     if (!rewrite_number(cell, is_whole, has_decimal_commas))
         return false;
-    return is_whole ? read_whole(cell, type == COLUMN_COUNT, field) : read_time(cell, field);
+    return is_whole ? read_whole(cell, type == COLUMN_COUNT, field)
+                    : read_quantity(cell, type == COLUMN_TIME ? QUANTITY_TIME : QUANTITY_ENERGY, field);
 }
 
 bool csv_read_row(const struct csv_table *table, const struct csv_row *row, void *fields, struct error *error)

@@ -2,7 +2,6 @@
 #include "sim/platform/figures.h"
 
 #define LEAST_RATE 0.001
-#define LARGEST_FIGURE 1e30
 
 static const struct range {
     enum key_type type;
@@ -15,6 +14,7 @@ static const struct range {
     {KEY_FLOPS, LEAST_RATE, LARGEST_FIGURE, "FLOP/s"},
     {KEY_TIME, 0, LONGEST_FIGURE_S, "s"},
     {KEY_POWER, 0, LARGEST_FIGURE, "W"},
+    {KEY_ENERGY, 0, LARGEST_FIGURE, "J"},
     {KEY_BIT_ENERGY, 0, LARGEST_FIGURE, "J/b"},
 };
 

@@ -5,6 +5,7 @@
 #include "sim/io/keys.h"
 
 #define LONGEST_FIGURE_S 1e6
+#define LARGEST_FIGURE 1e30
 
 /* Works as keys_read_several does, and also refuses a figure outside the range of its type. */
 bool figures_read(const struct setting *entry, const struct key_target *targets, int target_count,

@@ -15,7 +15,8 @@ struct node {
     struct place place;
     bool forwards;
     int tree_port;        /* its port under the leaves of a fat tree, from 1; or 0 */
-    int64_t memory_bytes; /* accelerators only */
+    int controller_of;    /* for the switch that joins a memory to its ports: that memory; or 0 */
+    int64_t memory_bytes; /* the capacity of an accelerator, or of a memory that states one; or 0 */
     int_list designs;     /* the one or more designs that an accelerator can take */
     double cost;          /* a switch's or a memory's price; NAN where it is not stated */
 };
@@ -24,6 +25,7 @@ struct link {
     int ends[2];        /* nodes */
     double bytes_per_s; /* the achieved rate, after the library's losses */
     double latency_s;
+    int64_t window_bytes; /* the most that one flow has under way in a round trip; 0 if there is no limit */
     bool half_duplex;
     int axis; /* its axis in a mesh or torus, from 1 for X; or 0 */
     const char *class_name;

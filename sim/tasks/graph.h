@@ -34,6 +34,7 @@ struct task {
         struct {
             int accelerator;
             double time_s;
+            double energy_j; /* beyond what the accelerator's power gives */
         } compute;
         struct {
             int from, to; /* accelerators or the host; a transfer to oneself takes no time */
@@ -105,6 +106,7 @@ int task_graph_copy_task(struct task_graph *graph, int source_task);
 enum { MOST_REPEATS = 100000000 };
 #define MOST_TASK_BYTES (INT64_C(1) << 60)
 #define LONGEST_TASK_S 1e12
+#define MOST_TASK_J 1e60
 
 static inline int task_repeats(const struct task_graph *graph, int task)
 {

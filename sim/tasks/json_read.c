@@ -120,6 +120,12 @@ static bool read_compute(struct reader *reader, const json_t *item, struct task 
     if (!json_is_number(time) || task->compute.time_s < 0 || task->compute.time_s > LONGEST_TASK_S)
         return FAIL(reader->error, ERROR_INPUT, "\"time_s\" is %s; write a number of seconds from 0 to %g",
                     time ? "not valid" : "missing", LONGEST_TASK_S);
+    const json_t *energy = json_object_get(item, "energy_j");
+    task->compute.energy_j = json_number_value(energy);
+    if (energy &&
+        (!json_is_number(energy) || task->compute.energy_j < 0 || task->compute.energy_j > MOST_TASK_J))
+        return FAIL(reader->error, ERROR_INPUT,
+                    "\"energy_j\" is not valid; write a number of joules from 0 to %g", MOST_TASK_J);
     return read_node(reader, json_object_get(item, "on"), "on", false, &task->compute.accelerator);
 }
 
@@ -159,7 +165,7 @@ static const struct task_form {
     const char *telling_keys[3];
     bool (*read)(struct reader *reader, const json_t *item, struct task *task);
 } task_forms[] = {
-    {TASK_COMPUTE, "compute task", {"on", "time_s"}, read_compute},
+    {TASK_COMPUTE, "compute task", {"on", "time_s", "energy_j"}, read_compute},
     {TASK_TRANSFER, "transfer", {"from", "to"}, read_transfer},
     {TASK_COLLECTIVE, "collective", {"collective", "over", "algorithm"}, read_collective},
 };
@@ -198,7 +204,7 @@ static bool choose_block(struct reader *reader, const json_t *value, int *block)
 
 static bool read_task(struct reader *reader, json_t *item, int index)
 {
-    static const char *const keys[] = {"name", "after", "block",      "on",   "time_s",    "from",
+    static const char *const keys[] = {"name", "after", "block",      "on",   "time_s",    "energy_j", "from",
                                        "to",   "bytes", "collective", "over", "algorithm", NULL};
     struct task task = {.origin = index};
     if (!field_check_keys(item, keys, reader->error))

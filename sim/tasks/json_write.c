@@ -72,8 +72,9 @@ static json_t *named_work(const struct writer *writer, const char *name, const s
 {
     const struct collective *collective = &task->collective;
     if (task->kind == TASK_COMPUTE)
-        return json_pack("{ss so sf}", "name", name, "on", node_name(writer, task->compute.accelerator),
-                         "time_s", task->compute.time_s);
+        return json_pack("{ss so sf so*}", "name", name, "on", node_name(writer, task->compute.accelerator),
+                         "time_s", task->compute.time_s, "energy_j",
+                         task->compute.energy_j > 0 ? json_real(task->compute.energy_j) : NULL);
     if (task->kind == TASK_TRANSFER)
         return json_pack("{ss so so sI}", "name", name, "from", node_name(writer, task->transfer.from), "to",
                          node_name(writer, task->transfer.to), "bytes", (json_int_t)task->transfer.bytes);

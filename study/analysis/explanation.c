@@ -63,7 +63,8 @@ bool result_explain(const struct request *request, struct result *result, struct
                     struct error *error)
 {
     struct explanation *explanation = NEW(arena, struct explanation);
-    explanation->energy = energy_of(result->problem->platform, result->designs, result->timeline);
+    explanation->energy =
+        energy_of(result->problem->platform, result->designs, result->graph, result->timeline);
     if (result->evaluation) {
         explanation->missing_shapes = missing_shapes_of(result->evaluation->mapping, arena);
         missing_shapes_note(&explanation->missing_shapes, result->problem->platform, &explanation->notes,

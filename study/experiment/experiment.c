@@ -145,7 +145,7 @@ static bool states_power(const struct platform *platform)
 {
     bool is_stated = false;
     EACH (design, platform->designs)
-        is_stated |= !isnan(design->power_w);
+        is_stated |= design_states_energy(design);
     EACH (link, platform->links)
         is_stated |= !isnan(link->power_w) || !isnan(link->joules_per_bit);
     return is_stated;

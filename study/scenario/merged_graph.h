@@ -11,7 +11,7 @@ struct lowered_jobs {
     const struct task_graph **graphs; /* by job: one run of it */
     double *alone_s;                  /* by job */
     int *designs;                     /* by accelerator; NONE where no mapping chose one */
-    struct memory_use *memory;        /* by accelerator: the jobs' peaks together */
+    struct memory_use *memory;        /* by node: the jobs' peaks together */
 };
 
 /* Lowers, checks and times each job alone, and refuses jobs that disagree on a design or do not fit together.

@@ -59,7 +59,7 @@ static bool lower_job(struct lowered_jobs *lowered, int job, bool is_timed, stru
     }
     lowered->graphs[job] = own->graph ? own->graph : alone[first].lowered->graph;
     lowered->alone_s[job] = alone[first].timeline.latency_s;
-    for (int a = 0; alone[first].memory && a < platform->accelerator_count; a++)
+    for (int a = 0; alone[first].memory && a < memory_use_count(platform); a++)
         add_memory(&lowered->memory[a], &alone[first].memory[a]);
     return true;
 }
@@ -82,7 +82,7 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
                                      NEW_ARRAY(arena, const struct task_graph *, scenario->job_count),
                                      NEW_ARRAY(arena, double, scenario->job_count),
                                      NEW_ARRAY(arena, int, platform->accelerator_count),
-                                     NEW_ARRAY(arena, struct memory_use, platform->accelerator_count)};
+                                     NEW_ARRAY(arena, struct memory_use, memory_use_count(platform))};
     int *claimants = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
         const int_list offered = platform->nodes.items[a].designs;
@@ -179,7 +179,7 @@ bool scenario_simulate(const struct request *request, struct result *result, str
                              arena, error) ||
         (!request->is_brief && !time_without_contention(lowered, &merged->timeline.alone_s, error)))
         return false;
-    metrics_add_replay(&result->metrics, scenario->platform, lowered->designs, lowered->memory,
+    metrics_add_replay(&result->metrics, scenario->platform, lowered->designs, lowered->memory, merged->graph,
                        &merged->timeline);
 
     struct scenario_run *run = NEW(arena, struct scenario_run);

@@ -13,7 +13,7 @@ static int swapped(int node, int a, int b)
 static bool routes_match(const struct platform *platform, const struct route *route,
                          const struct route *image, int *images)
 {
-    if (route->hop_count != image->hop_count)
+    if (route->hop_count != image->hop_count || route->window_bytes_per_s != image->window_bytes_per_s)
         return false;
     for (int hop = 0; hop < route->hop_count; hop++) {
         const struct link *link = channel_link(platform, route->channels[hop]);

@@ -118,12 +118,13 @@ static void add_gather(const struct profiling *profiling, int l, struct access n
 static void add_reductions(const struct profiling *profiling, const struct layer_shards *shards,
                            int64_t made_bytes, bool is_recomputed, struct part_cost *cost)
 {
+    const int64_t partial_bytes = shard_made_bytes(shards, shards->items, profiling->profiler->design);
     const bool scatters = shards->sharding.reduction == REDUCTION_SCATTER;
     if (shards->reductions.count > 0)
         add_traffic(
             cost,
             among_ranks_s(profiling, scatters ? COLLECTIVE_REDUCE_SCATTER : COLLECTIVE_ALL_REDUCE,
-                          made_bytes),
+                          partial_bytes),
             among_ranks_s(profiling, scatters ? COLLECTIVE_ALL_GATHER : COLLECTIVE_ALL_REDUCE, made_bytes),
             is_recomputed);
     if (shards->statistics.count > 0) {

@@ -97,8 +97,8 @@ static void count_copies(struct reducer *reducer)
                 whole->facts[task].script == whole->facts[representatives[task]].script;
 }
 
-/* Returns the reduced route of `copies` flows at once, which has no nodes. Flows with the same channels and
- * latency share one. */
+/* Returns the reduced route of `copies` flows at once, which has no nodes. Flows with the same channels,
+ * latency and window share one. */
 static const struct route *reduce_route(struct reducer *reducer, int flow, int copies,
                                         const struct route *route)
 {
@@ -111,10 +111,13 @@ static const struct route *reduce_route(struct reducer *reducer, int flow, int c
     channels = copies > 1 ? &repeated : channels;
     const size_t size = (size_t)channels->count * sizeof(int);
     const int known = table_get(&reducer->route_numbers, channels->items, size);
-    if (known != NONE && reducer->routes.items && reducer->routes.items[known]->latency_s == route->latency_s)
+    if (known != NONE && reducer->routes.items &&
+        reducer->routes.items[known]->latency_s == route->latency_s &&
+        reducer->routes.items[known]->window_bytes_per_s == route->window_bytes_per_s)
         return reducer->routes.items[known];
     struct route *reduced = NEW(reducer->arena, struct route);
-    *reduced = (struct route){channels->count, channels->items, NULL, route->latency_s, route->bytes_per_s};
+    *reduced = (struct route){channels->count,  channels->items,    NULL,
+                              route->latency_s, route->bytes_per_s, route->window_bytes_per_s};
     table_put(&reducer->route_numbers, reducer->arena, channels->items, size, reducer->routes.count);
     PUSH(reducer->arena, &reducer->routes, reduced);
     return reduced;

@@ -6,6 +6,7 @@
  * round. A difference then travels the graph's whole depth at once, and a few rounds are enough. */
 #include "sim/engine/reduce/symmetry_classes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,6 +121,8 @@ static void note_route(struct refiner *refiner, const struct route *route, int64
 {
     note(refiner, route->hop_count == 0 ? NONE : bytes);
     note_real(refiner, route->latency_s);
+    if (isfinite(route->window_bytes_per_s))
+        note_real(refiner, route->window_bytes_per_s);
     const int start = refiner->signature.count;
     for (int hop = 0; bytes > 0 && hop < route->hop_count; hop++)
         note(refiner, refiner->channels.before[route->channels[hop]]);

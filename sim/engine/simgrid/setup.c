@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <math.h>
 #include <signal.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -117,11 +118,26 @@ static void write_links(FILE *xml, const struct program *program, route_list rou
     }
 }
 
+/* A route with a window gets one more link. It is a fat pipe, which limits each flow and not their sum. */
+static void write_windows(FILE *xml, const struct hosts *hosts, double units_per_byte)
+{
+    EACH (route, hosts->routes) {
+        if (isinf((*route)->window_bytes_per_s))
+            continue;
+        const struct host_pair ends = hosts_of_route(hosts, *route);
+        (void)fprintf(
+            xml, "<link id=\"w%d-%d\" bandwidth=\"%.17gBps\" latency=\"0s\" sharing_policy=\"FATPIPE\"/>\n",
+            ends.from, ends.to, (*route)->window_bytes_per_s * units_per_byte);
+    }
+}
+
 static void write_route(FILE *xml, const struct route *route, struct host_pair ends)
 {
     (void)fprintf(xml, "<bypassRoute src=\"n%d\" dst=\"n%d\">", ends.from, ends.to);
     for (int hop = 0; hop < route->hop_count; hop++)
         (void)fprintf(xml, "<link_ctn id=\"c%d\"/>", route->channels[hop]);
+    if (isfinite(route->window_bytes_per_s))
+        (void)fprintf(xml, "<link_ctn id=\"w%d-%d\"/>", ends.from, ends.to);
     (void)fputs("</bypassRoute>\n", xml);
 }
 
@@ -135,6 +151,7 @@ static bool write_platform(FILE *xml, const struct program *program, double unit
     for (int host = 0; host < hosts->count; host++)
         (void)fprintf(xml, "<host id=\"n%d\" speed=\"1f\"/>\n", host);
     write_links(xml, program, hosts->routes, units_per_byte, arena);
+    write_windows(xml, hosts, units_per_byte);
     EACH (route, hosts->routes)
         write_route(xml, *route, hosts_of_route(hosts, *route));
     (void)fputs("</zone></platform>\n", xml);

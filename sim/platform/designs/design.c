@@ -1,7 +1,10 @@
-/* Holds the table of design models, reads a design, and passes each question about time on to its model. */
+/* Holds the table of design models, reads a design, and passes each question about time or energy on to its
+ * model. */
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
+#include "sim/base/number.h"
 #include "sim/platform/designs/model.h"
 #include "sim/platform/figures.h"
 #include "sim/workload/gradient.h"
@@ -13,7 +16,7 @@ static const struct design_model *const models[] = {
 
 struct design_entry {
     struct design design;
-    const char *model;
+    const char *model, *accumulator;
     name_list kinds;
 };
 
@@ -21,11 +24,14 @@ static const struct key entry_keys[] = {
     {"model", KEY_TEXT, offsetof(struct design_entry, model), .required = true},
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
     {"runs", KEY_NAMES, offsetof(struct design_entry, kinds)},
+    {"accumulator", KEY_TEXT, offsetof(struct design_entry, accumulator)},
     {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
     {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
     {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},
+    {"energy_per_mac", KEY_ENERGY, offsetof(struct design_entry, design.joules_per_mac)},
+    {"energy_per_byte", KEY_ENERGY, offsetof(struct design_entry, design.joules_per_byte)},
     {0},
 };
 
@@ -55,8 +61,12 @@ static bool read_kinds(name_list kinds, struct place place, struct design *desig
 bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
                  struct error *error)
 {
-    struct design_entry fields = {
-        .design = {.run_ahead_s = INFINITY, .cost = NAN, .power_w = NAN, .idle_power_w = NAN}};
+    struct design_entry fields = {.design = {.run_ahead_s = INFINITY,
+                                             .cost = NAN,
+                                             .power_w = NAN,
+                                             .idle_power_w = NAN,
+                                             .joules_per_mac = NAN,
+                                             .joules_per_byte = NAN}};
     if (!keys_read_one(entry, &entry_keys[0], &fields, arena, error))
         return false;
     const struct design_model *model = find_model(fields.model, setting_place(entry, "model"), error);
@@ -74,12 +84,17 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
     design->parameters = parameters;
     if (!read_kinds(fields.kinds, setting_place(entry, "runs"), design, error))
         return false;
+    if (fields.accumulator &&
+        !(design->accumulator = dtype_find(fields.accumulator, setting_place(entry, "accumulator"), error)))
+        return false;
     if (!isnan(design->idle_power_w) && isnan(design->power_w))
         return FAIL_AT(
             error, setting_place(entry, "idle_power"),
             "idle_power needs power; add what the design draws while it computes, as power = \"75W\"");
     if (model->load && !model->load(parameters, entry, notes, arena, error))
         return false;
+    design->states_work_energy = !isnan(design->joules_per_mac) || !isnan(design->joules_per_byte) ||
+                                 (model->has_energies && model->has_energies(parameters));
     return !model->check || model->check(parameters, entry, error);
 }
 
@@ -113,6 +128,44 @@ double design_backward_s(const struct design *design, const struct workload *wor
     for (int part = 0; part < backward.count; part++)
         time_s += design_time_s(design, &backward.parts[part]);
     return time_s;
+}
+
+double design_energy_j(const struct design *design, const struct work *work)
+{
+    if (!design->states_work_energy || design_time_s(design, work) == 0)
+        return 0;
+    const double own_j = design->model->energy_j && needs_model(design, work)
+                             ? design->model->energy_j(design->parameters, work)
+                             : 0;
+    return add_stated(add_stated(own_j, design->joules_per_mac * (double)work->macs),
+                      design->joules_per_byte * touched_bytes(work));
+}
+
+double design_backward_j(const struct design *design, const struct workload *workload,
+                         const struct work *forward)
+{
+    if (!design->states_work_energy)
+        return 0;
+    const struct gradient_work backward = work_backward(workload, forward);
+    double energy_j = 0;
+    for (int part = 0; part < backward.count; part++)
+        energy_j += design_energy_j(design, &backward.parts[part]);
+    return energy_j;
+}
+
+bool design_states_energy(const struct design *design)
+{
+    return !isnan(design->power_w) || design->states_work_energy;
+}
+
+int64_t design_partial_bytes(const struct design *design, const struct workload *workload,
+                             const struct layer *layer, int64_t elements)
+{
+    const int64_t bytes = tensor_bytes(&workload->tensors.items[layer->output.tensor], elements);
+    if (!design->accumulator || layer->work != WORK_MACS)
+        return bytes;
+    const int bits = design->accumulator->bits;
+    return max_int64(bytes, elements / CHAR_BIT * bits + divide_up(elements % CHAR_BIT * bits, CHAR_BIT));
 }
 
 double design_least_time_s(const struct design *design, const struct work *work)

@@ -8,14 +8,17 @@ struct design_model;
 struct design {
     const char *name;
     const struct design_model *model;
-    const void *parameters; /* the model's own struct */
-    double dispatch_s;      /* the host's time to issue one operator; no time below includes it */
-    double run_ahead_s;     /* the most work that the host can have issued in advance */
-    unsigned lacked_kinds;  /* a bit for each enum product_kind that it cannot run */
+    const void *parameters;          /* the model's own struct */
+    double dispatch_s;               /* the host's time to issue one operator; no time below includes it */
+    double run_ahead_s;              /* the most work that the host can have issued in advance */
+    unsigned lacked_kinds;           /* a bit for each enum product_kind that it cannot run */
+    const struct dtype *accumulator; /* the type of its partial sums, or NULL for the workload's */
 
     /* The remaining figures are for one accelerator of this design. Each is NAN where it is not stated. */
     double cost;
-    double power_w, idle_power_w; /* while it computes, and while it does not */
+    double power_w, idle_power_w;           /* while it computes, and while it does not */
+    double joules_per_mac, joules_per_byte; /* a byte is one that the work touches */
+    bool states_work_energy;                /* it has one of those two, or a table with energies */
 };
 
 /* Estimates give this time to what a mapping must not do, so that no search chooses it. */
@@ -31,6 +34,20 @@ double design_time_s(const struct design *design, const struct work *work);
 /* Returns the time of the backward pass of the work, or 0 if no gradient passes through it. */
 double design_backward_s(const struct design *design, const struct workload *workload,
                          const struct work *forward);
+
+/* Return the energy of the work, or of its backward pass, beyond what the design's power gives. Work that
+ * takes no time takes none. */
+double design_energy_j(const struct design *design, const struct work *work);
+double design_backward_j(const struct design *design, const struct workload *workload,
+                         const struct work *forward);
+
+/* Says whether the design states its power, or the energy of its work. */
+bool design_states_energy(const struct design *design);
+
+/* Returns the size of partial sums of `elements` of the layer's output. An accumulator is never narrower than
+ * the output. */
+int64_t design_partial_bytes(const struct design *design, const struct workload *workload,
+                             const struct layer *layer, int64_t elements);
 
 /* Returns a lower bound: however `work` is cut into tiles, their times on this design add up to this or
  * more. */

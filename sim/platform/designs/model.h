@@ -29,6 +29,10 @@ struct design_model {
     double (*peak_time_s)(const void *parameters, const struct work *work);
     /* Optional: says whether the time of the work is inferred from measurements of other shapes. */
     bool (*extrapolates)(const void *parameters, const struct work *work);
+    /* Optional, as a pair: whether the parameters hold energies, and the energy of the work, which is 0 if
+     * not. */
+    bool (*has_energies)(const void *parameters);
+    double (*energy_j)(const void *parameters, const struct work *work);
 };
 
 extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;

@@ -1,5 +1,6 @@
-/* Models a design by a table of measured products and convolutions. Each row gives a time per MAC, and work
- * takes that of the row whose sizes are nearest by ratio. The lower bound uses the quickest row's rate. */
+/* Models a design by a table of measured products and convolutions. Each row gives a time and perhaps an
+ * energy per MAC, and work takes those of the row whose sizes are nearest by ratio. The lower bound uses the
+ * quickest row's rate. */
 #include <math.h>
 
 #include "sim/io/csv.h"
@@ -20,6 +21,7 @@ struct shape_logarithms {
 struct rate {
     struct shape_logarithms shape;
     double s_per_mac;
+    double joules_per_mac; /* NAN in all rows, or in none */
 };
 
 struct timing_table {
@@ -43,6 +45,7 @@ struct measurement {
     const char *name; /* only a label for whoever reads the file */
     struct work work; /* only its extents are set */
     double time_s;
+    double energy_j; /* NAN if it is not stated */
 };
 
 #define EXTENT(role) offsetof(struct measurement, work.extents[role])
@@ -58,10 +61,13 @@ static const struct key measurement_keys[] = {
     {"kernel_rows", KEY_COUNT, EXTENT(ROLE_KERNEL_ROW)},
     {"kernel_columns", KEY_COUNT, EXTENT(ROLE_KERNEL_COLUMN)},
     {"time", KEY_TIME, offsetof(struct measurement, time_s), .required = true},
+    {"energy", KEY_ENERGY, offsetof(struct measurement, energy_j)},
     {0},
 };
 
+/* In both lists the energy comes first, so that the rest can be read without it. */
 static const struct csv_column layer_columns[] = {
+    {"energy", COLUMN_ENERGY, offsetof(struct measurement, energy_j)},
     {"out_channels|Cout", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
     {"in_channels|Cin", COLUMN_COUNT, EXTENT(ROLE_IN_CHANNEL), .required = true},
     {"batch|batch size|N", COLUMN_COUNT, EXTENT(ROLE_BATCH)},
@@ -77,6 +83,7 @@ static const struct csv_column layer_columns[] = {
 
 /* N and K mean other things in tables of convolutions, so they are read this way only beside an M. */
 static const struct csv_column gemm_columns[] = {
+    {"energy", COLUMN_ENERGY, offsetof(struct measurement, energy_j)},
     {"M", COLUMN_COUNT, EXTENT(ROLE_COLUMN), .required = true},
     {"N", COLUMN_COUNT, EXTENT(ROLE_OUT_CHANNEL), .required = true},
     {"K", COLUMN_COUNT, EXTENT(ROLE_IN_CHANNEL), .required = true},
@@ -87,7 +94,7 @@ static const struct csv_column gemm_columns[] = {
     {0},
 };
 
-static const struct measurement unstated = {.work.extents = {1, 1, 1, 1, 1, 1, 1, 1}};
+static const struct measurement unstated = {.work.extents = {1, 1, 1, 1, 1, 1, 1, 1}, .energy_j = NAN};
 
 static struct shape_logarithms shape_of(const struct work *work)
 {
@@ -106,14 +113,19 @@ static bool add_measurement(struct timing_table *design, const struct measuremen
                        design->overhead_s > 0 ? "lower that" : "write a longer one");
     if (measurement->time_s > LONGEST_FIGURE_S)
         return FAIL_AT(error, place, "the time is too large; write at most %gs", LONGEST_FIGURE_S);
+    if (measurement->energy_j > LARGEST_FIGURE)
+        return FAIL_AT(error, place, "the energy is too large; write at most %gJ", LARGEST_FIGURE);
+    if (design->rates.count > 0 &&
+        isnan(measurement->energy_j) != isnan(design->rates.items[0].joules_per_mac))
+        return FAIL_AT(error, place, "only some rows have an energy; give one in all of them, or in none");
     if (design->rates.count == MOST_TIMES)
         return FAIL_AT(error, place, "the design has too many times; keep them to %s",
                        count_text(MOST_TIMES).text);
     double macs = 1;
     for (int role = 0; role < ROLE_COUNT; role++)
         macs *= (double)measurement->work.extents[role];
-    const struct rate rate = {shape_of(&measurement->work),
-                              (measurement->time_s - design->overhead_s) / macs};
+    const struct rate rate = {shape_of(&measurement->work), (measurement->time_s - design->overhead_s) / macs,
+                              measurement->energy_j / macs};
     PUSH(arena, &design->rates, rate);
     design->least_s_per_mac = fmin(design->least_s_per_mac, rate.s_per_mac);
     return true;
@@ -130,6 +142,28 @@ static bool read_inline(struct timing_table *design, struct arena *arena, struct
     return true;
 }
 
+/* The design and the notes change only if all rows can be read. */
+static bool read_rows(struct timing_table *design, struct file_text text, const char *path,
+                      const struct csv_column *columns, name_list *notes, struct arena *arena,
+                      struct error *error)
+{
+    struct timing_table longer = *design;
+    const struct csv_table *table = csv_read_text(text.bytes, path, columns, arena, error);
+    if (!table)
+        return false;
+    EACH (row, table->rows) {
+        struct measurement measurement = unstated;
+        if (!csv_read_row(table, row, &measurement, error) ||
+            !add_measurement(&longer, &measurement, row->place, arena, error))
+            return false;
+    }
+    notes_add_all(notes, table->notes, arena);
+    *design = longer;
+    return true;
+}
+
+/* A file whose times are sound opens even if its energies are not, and a note then says why they are left
+ * out. */
 static bool read_file(struct timing_table *design, struct place mention, name_list *notes,
                       struct arena *arena, struct error *error)
 {
@@ -143,17 +177,13 @@ static bool read_file(struct timing_table *design, struct place mention, name_li
     }
     const bool is_gemm =
         csv_count_headings(text, gemm_columns, arena) > csv_count_headings(text, layer_columns, arena);
-    const struct csv_table *table =
-        csv_read_text(text.bytes, path, is_gemm ? gemm_columns : layer_columns, arena, error);
-    if (!table)
+    const struct csv_column *columns = is_gemm ? gemm_columns : layer_columns;
+    struct error flaw = {0};
+    if (read_rows(design, text, path, columns, notes, arena, &flaw))
+        return true;
+    if (!read_rows(design, text, path, columns + 1, notes, arena, error))
         return false;
-    notes_add_all(notes, table->notes, arena);
-    EACH (row, table->rows) {
-        struct measurement measurement = unstated;
-        if (!csv_read_row(table, row, &measurement, error) ||
-            !add_measurement(design, &measurement, row->place, arena, error))
-            return false;
-    }
+    notes_add(notes, arena, "The table's energies are left out: %s.", error_message(&flaw).text);
     return true;
 }
 
@@ -180,11 +210,11 @@ static double distance_between(const struct shape_logarithms *a, const struct sh
 }
 
 /* Takes the mean over equally near rows, so that repeated measurements all count and their order does not. */
-static double nearest_s_per_mac(const struct timing_table *design, const struct work *work)
+static struct rate nearest_rate(const struct timing_table *design, const struct work *work)
 {
     const struct shape_logarithms shape = shape_of(work);
     double nearest = INFINITY;
-    double sum = 0;
+    struct rate sum = {0};
     double count = 0;
     EACH (rate, design->rates) {
         const double distance = distance_between(&shape, &rate->shape);
@@ -192,12 +222,14 @@ static double nearest_s_per_mac(const struct timing_table *design, const struct 
             continue;
         if (distance < nearest - SAME_DISTANCE) {
             nearest = distance;
-            sum = count = 0;
+            sum = (struct rate){0};
+            count = 0;
         }
-        sum += rate->s_per_mac;
+        sum.s_per_mac += rate->s_per_mac;
+        sum.joules_per_mac += rate->joules_per_mac;
         count++;
     }
-    return sum / count;
+    return (struct rate){shape, sum.s_per_mac / count, sum.joules_per_mac / count};
 }
 
 static double table_least_time_s(const void *parameters, const struct work *work)
@@ -213,7 +245,20 @@ static double table_time_s(const void *parameters, const struct work *work)
     const struct timing_table *design = parameters;
     if (work->macs == 0)
         return table_least_time_s(design, work);
-    return design->overhead_s + (double)work->macs * nearest_s_per_mac(design, work);
+    return design->overhead_s + (double)work->macs * nearest_rate(design, work).s_per_mac;
+}
+
+static bool table_has_energies(const void *parameters)
+{
+    const struct timing_table *design = parameters;
+    return !isnan(design->rates.items[0].joules_per_mac);
+}
+
+static double table_energy_j(const void *parameters, const struct work *work)
+{
+    return work->macs > 0 && table_has_energies(parameters)
+               ? (double)work->macs * nearest_rate(parameters, work).joules_per_mac
+               : 0;
 }
 
 static bool table_extrapolates(const void *parameters, const struct work *work)
@@ -234,4 +279,6 @@ const struct design_model table_model = {
     .time_s = table_time_s,
     .least_time_s = table_least_time_s,
     .extrapolates = table_extrapolates,
+    .has_energies = table_has_energies,
+    .energy_j = table_energy_j,
 };

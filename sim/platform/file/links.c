@@ -19,6 +19,7 @@ static const char *const duplex_names[] = {"full", "half", NULL};
 static const struct key style_keys[] = {
     {"bandwidth", KEY_RATE, offsetof(struct style_entry, link.bytes_per_s), .required = true},
     {"latency", KEY_TIME, offsetof(struct style_entry, link.latency_s)},
+    {"window", KEY_SIZE, offsetof(struct style_entry, link.window_bytes)},
     {"class", KEY_TEXT, offsetof(struct style_entry, link.class_name), .fallback = DEFAULT_LINK_CLASS},
     {"duplex", KEY_CHOICE, offsetof(struct style_entry, duplex), .fallback = "full", .choices = duplex_names},
     {"cost", KEY_NUMBER, offsetof(struct style_entry, link.cost)},
@@ -45,6 +46,9 @@ bool link_style_read(struct platform_builder *builder, const struct setting *ent
     targets[own_count] = (struct key_target){style_keys, &fields};
     if (!figures_read(entry, targets, own_count + 1, builder->arena, builder->error))
         return false;
+    if (fields.link.window_bytes == 0 && setting_find(entry, "window"))
+        return FAIL_AT(builder->error, setting_place(entry, "window"),
+                       "a window of 0 bytes lets nothing through; write a larger one, or leave it out");
     fields.link.half_duplex = fields.duplex == DUPLEX_HALF;
     *style = (struct link_style){.link = fields.link, .place = entry->place};
     return true;

@@ -30,6 +30,11 @@ static const struct key switch_keys[] = {
     {0},
 };
 
+static const struct key capacity_keys[] = {
+    {"capacity", KEY_SIZE, offsetof(struct node_entry, node.memory_bytes)},
+    {0},
+};
+
 static const struct key accelerator_keys[] = {
     {"memory", KEY_SIZE, offsetof(struct node_entry, node.memory_bytes), .required = true},
     {"design", KEY_TEXT, offsetof(struct node_entry, design)},
@@ -142,10 +147,17 @@ static bool read_plain_nodes(struct platform_builder *builder, const struct sett
             : kind == NODE_MEMORY ? "each of the memories"
                                   : "each of the switches");
     struct node_entry fields = {.node = {.kind = kind, .place = entry->place, .cost = NAN}};
-    const struct key_target targets[] = {{node_keys, &fields}, {count_keys, &fields}, {switch_keys, &fields}};
-    return figures_read(entry, targets, kind == NODE_HOST ? 1 : LENGTH(targets), builder->arena,
-                        builder->error) &&
-           add_nodes(builder, entry, &fields);
+    const struct key_target targets[] = {{node_keys, &fields},
+                                         {kind == NODE_HOST ? NULL : count_keys, &fields},
+                                         {kind == NODE_HOST ? NULL : switch_keys, &fields},
+                                         {kind == NODE_MEMORY ? capacity_keys : NULL, &fields}};
+    if (!figures_read(entry, targets, LENGTH(targets), builder->arena, builder->error))
+        return false;
+    if (fields.node.memory_bytes == 0 && setting_find(entry, "capacity"))
+        return FAIL_AT(builder->error, setting_place(entry, "capacity"),
+                       "\"%s\" has no capacity; write a size above 0, or leave the key out for no limit",
+                       fields.node.name);
+    return add_nodes(builder, entry, &fields);
 }
 
 bool switches_read(struct platform_builder *builder, const struct setting *entry)
@@ -157,7 +169,7 @@ bool memories_read(struct platform_builder *builder, const struct setting *entry
 {
     struct platform *platform = builder->platform;
     const int first = platform->nodes.count;
-    if (!read_plain_nodes(builder, entry, NODE_MEMORY))
+    if (!read_plain_nodes(builder, memory_without_ports(entry, builder->arena), NODE_MEMORY))
         return false;
     for (int node = first; node < platform->nodes.count; node++)
         PUSH(builder->arena, &platform->memories, node);

@@ -31,7 +31,7 @@ struct targets {
 
 /* A kind of entry that overrides can edit. */
 struct section {
-    const char *lists[2]; /* the one or two keys of the file under which such entries stand */
+    const char *lists[3]; /* the keys of the file under which such entries stand */
     struct targets (*targets)(const struct setting *entry, struct arena *arena);
     /* If this is NULL, the section takes any key that no earlier one took, and the entry's reader checks
      * it. */
@@ -54,6 +54,16 @@ static struct targets link_targets(const struct setting *entry, struct arena *ar
     (void)arena;
     const char *class_name = text_of(entry, "class");
     return (struct targets){{class_name ? class_name : DEFAULT_LINK_CLASS}};
+}
+
+/* A memory has links of its own only if it has ports. Their class is its name, unless it states one. */
+static struct targets wired_targets(const struct setting *entry, struct arena *arena)
+{
+    if (setting_find(entry, "ports") && !text_of(entry, "class"))
+        return (struct targets){{text_of(entry, "name")}};
+    const bool has_links =
+        setting_find(entry, "ports") || setting_find(entry, "ends") || setting_find(entry, "over");
+    return has_links ? link_targets(entry, arena) : (struct targets){0};
 }
 
 static struct targets design_targets(const struct setting *entry, struct arena *arena)
@@ -93,16 +103,18 @@ static void note_change_of_kind(struct setting *fabric, const struct override *o
         PUSH(override->arena, override->changed_fabrics, fabric);
 }
 
-static const char *const link_keys[] = {"bandwidth",     "latency", "duplex",         "cost",
+static const char *const link_keys[] = {"bandwidth",     "latency", "window",         "duplex", "cost",
                                         "cost_per_gbps", "power",   "energy_per_bit", NULL};
 static const char *const fabric_keys[] = {"kind", NULL}; /* keys_of_kind gives the others */
 static const char *const switch_keys[] = {"cost", NULL};
+static const char *const memory_keys[] = {"capacity", "port_bandwidth", NULL};
 static const char *const accelerator_keys[] = {"memory", "count", "design", "forwards", NULL};
 
 static const struct section sections[] = {
-    {{"fabrics", "links"}, link_targets, link_keys},
+    {{"fabrics", "links", "memories"}, wired_targets, link_keys},
     {{"fabrics"}, fabric_targets, fabric_keys, keys_of_kind, note_change_of_kind},
     {{"switches"}, node_targets, switch_keys, .target_for_all = "switches", .has_bare_names = true},
+    {{"memories"}, node_targets, memory_keys, .target_for_all = "memories", .has_bare_names = true},
     {{"accelerators"}, node_targets, accelerator_keys, .target_for_all = "accelerators"},
     {{"designs"}, design_targets},
 };
@@ -132,7 +144,7 @@ static bool takes_key(const struct section *section, const struct setting *entry
     return found;
 }
 
-/* A switch may be written as its name alone, which leaves nowhere to put a key. */
+/* A switch or a memory may be written as its name alone, which leaves nowhere to put a key. */
 static void make_group_of_name(struct setting *entry, struct arena *arena)
 {
     const char *name = entry->text;

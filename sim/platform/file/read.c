@@ -76,6 +76,7 @@ static bool build(struct platform_builder *builder, const struct sections *secti
         !section_read(builder, sections->host, host_read) ||
         !section_read(builder, sections->templates, template_read) ||
         !section_read(builder, sections->fabrics, fabric_read) ||
+        !section_read(builder, sections->memories, memory_ports_read) ||
         !section_read(builder, sections->links, links_read) ||
         (sections->collectives && !library_read(builder, sections->collectives)))
         return false;
@@ -116,8 +117,8 @@ static void note_unstated_power(struct platform *platform, struct arena *arena)
          node < platform->nodes.items + platform->accelerator_count; node++) {
         bool lacks_power = false;
         EACH (design, node->designs) {
-            lacks_power = lacks_power || isnan(platform->designs.items[*design].power_w);
-            is_stated = is_stated || !isnan(platform->designs.items[*design].power_w);
+            lacks_power = lacks_power || !design_states_energy(&platform->designs.items[*design]);
+            is_stated = is_stated || design_states_energy(&platform->designs.items[*design]);
         }
         if (lacks_power)
             PUSH(arena, &names, node->name);

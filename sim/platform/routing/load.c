@@ -9,6 +9,7 @@ struct load {
     struct arena *arena;
     double *busy_s; /* by channel */
     LIST(const struct route *) flows;
+    double slowest_alone_s; /* of the flows that a window holds back */
 };
 
 struct load *load_create(const struct platform *platform, struct arena *arena)
@@ -33,6 +34,9 @@ void load_add(struct load *load, int from, int to, int64_t bytes)
     for (int hop = 0; hop < route->hop_count; hop++)
         load->busy_s[route->channels[hop]] += carrying_s(load, route->channels[hop], bytes);
     PUSH(load->arena, &load->flows, route);
+    if (route->bytes_per_s == route->window_bytes_per_s)
+        load->slowest_alone_s =
+            fmax(load->slowest_alone_s, route->latency_s + (double)bytes / route->bytes_per_s);
 }
 
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes)
@@ -48,7 +52,7 @@ double load_busiest_with_s(const struct load *load, int from, int to, int64_t by
 
 double load_drain_s(struct load *load)
 {
-    double longest_s = 0;
+    double longest_s = load->slowest_alone_s;
     EACH (flow, load->flows)
         for (int hop = 0; hop < (*flow)->hop_count; hop++) {
             double end_s = (*flow)->latency_s + load->busy_s[(*flow)->channels[hop]];
@@ -58,5 +62,6 @@ double load_drain_s(struct load *load)
         for (int hop = 0; hop < (*flow)->hop_count; hop++)
             load->busy_s[(*flow)->channels[hop]] = 0;
     load->flows.count = 0;
+    load->slowest_alone_s = 0;
     return longest_s;
 }

@@ -14,5 +14,6 @@ void load_add(struct load *load, int from, int to, int64_t bytes);
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes);
 
 /* Returns the time of the slowest flow: its latency, plus the time that the busiest channel of its route
- * needs for all its bytes. It then forgets the flows, at a cost that does not grow with the platform. */
+ * needs for all its bytes, or that its window needs for its own. It then forgets the flows, at a cost that
+ * does not grow with the platform. */
 double load_drain_s(struct load *load);

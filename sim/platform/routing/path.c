@@ -31,12 +31,12 @@ struct path_finder {
     const struct topology *topology;
     const struct platform *platform;
     struct arena *arena;
-    const int *components;    /* by node, with the host not forwarding */
+    const int *components;    /* by node, without the nodes of last resort */
     int64_t *component_marks; /* by component: the last search whose source touched it */
     int *earlier_arrival;     /* by arc; the sides stop before both could follow the same one */
     struct side sides[2];
     int64_t search;
-    bool through_host;
+    bool is_last_resort;
     double bytes_per_s; /* the widest bottleneck */
     int selector;       /* what is left of the destination's number */
     int_list choices;
@@ -78,11 +78,14 @@ static int_list touched_components(struct path_finder *finder, int node)
     return finder->choices;
 }
 
-/* The host must forward if the ends share no component. If they are neighbours, their one hop wins anyway. */
-static bool needs_host(struct path_finder *finder, int from, int to)
+/* Says quickly that two nodes share no component, so that a route between them needs the last resort. If they
+ * are neighbours, their one hop wins anyway. A memory's own controller may still join it to any node. */
+static bool are_apart(struct path_finder *finder, int from, int to)
 {
+    const struct node *nodes = finder->platform->nodes.items;
     int host = finder->platform->host;
-    if (host == NONE || host == from || host == to)
+    if (host == NONE || host == from || host == to || nodes[from].kind == NODE_MEMORY ||
+        nodes[to].kind == NODE_MEMORY)
         return false;
     int_list components = touched_components(finder, from);
     EACH (component, components)
@@ -127,6 +130,14 @@ static void arrive(struct path_finder *finder, struct side *side, int arc, int d
     visit->last_arrival = arc;
 }
 
+/* A controller always relays for its own memory. */
+static bool relays(const struct path_finder *finder, int node)
+{
+    const int memory = finder->platform->nodes.items[node].controller_of;
+    return node_relays(finder->platform, node, finder->is_last_resort) ||
+           (memory > 0 && (memory == finder->sides[0].origin || memory == finder->sides[1].origin));
+}
+
 static void grow_level(struct path_finder *finder, struct side *side, int goal)
 {
     int start = side->level_start;
@@ -138,7 +149,7 @@ static void grow_level(struct path_finder *finder, struct side *side, int goal)
         int_list arcs = arcs_from(finder->topology, side->queue[i]);
         EACH (arc, arcs) {
             int node = arc_head(finder->platform, *arc);
-            if (node == goal || node_relays(finder->platform, node, finder->through_host))
+            if (node == goal || relays(finder, node))
                 arrive(finder, side, *arc, depth);
         }
     }
@@ -261,16 +272,23 @@ static int destination_number(const struct path_finder *finder, int to)
     return to;
 }
 
+static const struct side *search(struct path_finder *finder, int from, int to, bool is_last_resort)
+{
+    finder->search++;
+    finder->is_last_resort = is_last_resort;
+    start_side(finder, &finder->sides[0], from);
+    start_side(finder, &finder->sides[1], to);
+    return meet(finder);
+}
+
 int_list path_find(struct path_finder *finder, int from, int to)
 {
     if (from == to)
         return (int_list){0};
-    finder->search++;
-    finder->through_host = needs_host(finder, from, to);
+    finder->search++; /* are_apart marks components with it */
     finder->selector = destination_number(finder, to);
-    start_side(finder, &finder->sides[0], from);
-    start_side(finder, &finder->sides[1], to);
-    const struct side *met = meet(finder);
+    const struct side *met = are_apart(finder, from, to) ? NULL : search(finder, from, to, false);
+    met = met ? met : search(finder, from, to, true);
     if (!met)
         return (int_list){0};
     mark_routes(finder, met);

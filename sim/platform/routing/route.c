@@ -44,23 +44,38 @@ const struct topology *router_topology(const struct router *router)
     return router->topology;
 }
 
+/* Sets the latency and the rates from the route's channels. A round trip is taken as twice the latency. */
+static void measure_route(const struct platform *platform, struct route *route)
+{
+    double narrowest_bytes_per_s = INFINITY;
+    double window_bytes = INFINITY;
+    route->latency_s = 0;
+    for (int hop = 0; hop < route->hop_count; hop++) {
+        const struct link *link = channel_link(platform, route->channels[hop]);
+        route->latency_s += link->latency_s;
+        narrowest_bytes_per_s = fmin(narrowest_bytes_per_s, link->bytes_per_s);
+        if (link->window_bytes > 0)
+            window_bytes = fmin(window_bytes, (double)link->window_bytes);
+    }
+    route->window_bytes_per_s = route->latency_s > 0 ? window_bytes / (2 * route->latency_s) : INFINITY;
+    route->bytes_per_s = fmin(narrowest_bytes_per_s, route->window_bytes_per_s);
+}
+
 static const struct route *make_route(struct router *router, int from, int_list arcs)
 {
     const struct platform *platform = router->topology->platform;
     int *nodes = NEW_ARRAY(router->arena, int, 2 * (int64_t)arcs.count + 1);
     int *channels = &nodes[arcs.count + 1];
     struct route *route = NEW(router->arena, struct route);
-    *route = (struct route){
-        .hop_count = arcs.count, .channels = channels, .nodes = nodes, .bytes_per_s = INFINITY};
+    *route = (struct route){.hop_count = arcs.count, .channels = channels, .nodes = nodes};
     nodes[0] = from;
     for (int hop = 0; hop < arcs.count; hop++) {
         int arc = arcs.items[hop];
         const struct link *link = channel_link(platform, arc);
         nodes[hop + 1] = arc_head(platform, arc);
         channels[hop] = link->half_duplex ? arc - arc % 2 : arc;
-        route->latency_s += link->latency_s;
-        route->bytes_per_s = fmin(route->bytes_per_s, link->bytes_per_s);
     }
+    measure_route(platform, route);
     return route;
 }
 
@@ -98,10 +113,7 @@ static const struct route *follow_route(struct router *router, const struct rout
     if (!original)
         return NULL;
     struct route *route = COPY_ARRAY(router->arena, struct route, original, 1);
-    route->bytes_per_s = INFINITY;
-    for (int hop = 0; hop < route->hop_count; hop++)
-        route->bytes_per_s = fmin(
-            route->bytes_per_s, channel_link(router->topology->platform, route->channels[hop])->bytes_per_s);
+    measure_route(router->topology->platform, route);
     return route;
 }
 

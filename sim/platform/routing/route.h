@@ -1,5 +1,6 @@
 /* A route has the fewest hops, then the widest bottleneck, and further ties follow a fixed rule. The host
- * forwards only where no other route exists. Routes are found on demand, so unused ones cost nothing. */
+ * forwards only where no other route exists, and so does a memory's controller for other nodes than its
+ * memory. Routes are found on demand, so unused ones cost nothing. */
 #pragma once
 
 #include "sim/platform/platform.h"
@@ -9,7 +10,11 @@ struct route {
     const int *channels; /* hop_count of them */
     const int *nodes;    /* hop_count + 1, from the source to the destination */
     double latency_s;    /* the sum over its links */
-    double bytes_per_s;  /* the narrowest link's rate; infinite from a node to itself */
+    /* The rate of a flow that is alone: the lower of its narrowest link's and the next field. It is infinite
+     * from a node to itself. */
+    double bytes_per_s;
+    double window_bytes_per_s; /* the smallest window of its links in each round trip; infinite if none has
+                                  one */
 };
 
 typedef LIST(const struct route *) route_list;

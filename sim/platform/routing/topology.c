@@ -22,15 +22,16 @@ const struct topology *topology_create(const struct platform *platform, struct a
 
 struct flood {
     const struct topology *topology;
-    bool through_host;
+    bool is_last_resort;
     int *origins; /* by node: the origin of the last flood that reached it, or NONE */
     int *queue;
 };
 
-static struct flood flood_create(const struct topology *topology, bool through_host, struct arena *arena)
+static struct flood flood_create(const struct topology *topology, bool is_last_resort, struct arena *arena)
 {
     int count = topology->platform->nodes.count;
-    struct flood flood = {topology, through_host, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int, count)};
+    struct flood flood = {topology, is_last_resort, NEW_ARRAY(arena, int, count),
+                          NEW_ARRAY(arena, int, count)};
     for (int node = 0; node < count; node++)
         flood.origins[node] = NONE;
     return flood;
@@ -47,22 +48,22 @@ static void flood_from(struct flood *flood, int origin)
         int_list arcs = arcs_from(flood->topology, flood->queue[next]);
         EACH (arc, arcs) {
             int node = arc_head(platform, *arc);
-            if (flood->origins[node] != origin && node_relays(platform, node, flood->through_host))
+            if (flood->origins[node] != origin && node_relays(platform, node, flood->is_last_resort))
                 flood->queue[count++] = node;
             flood->origins[node] = origin;
         }
     }
 }
 
-const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena)
+const int *topology_components(const struct topology *topology, bool is_last_resort, struct arena *arena)
 {
     const struct platform *platform = topology->platform;
-    struct flood flood = flood_create(topology, through_host, arena);
+    struct flood flood = flood_create(topology, is_last_resort, arena);
     for (int node = 0; node < platform->nodes.count; node++)
-        if (flood.origins[node] == NONE && node_relays(platform, node, through_host))
+        if (flood.origins[node] == NONE && node_relays(platform, node, is_last_resort))
             flood_from(&flood, node);
     for (int node = 0; node < platform->nodes.count; node++)
-        if (!node_relays(platform, node, through_host))
+        if (!node_relays(platform, node, is_last_resort))
             flood.origins[node] = NONE;
     return flood.origins;
 }

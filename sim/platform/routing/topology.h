@@ -28,14 +28,16 @@ static inline int arc_head(const struct platform *platform, int arc)
     return arc_tail(platform, arc ^ 1);
 }
 
-static inline bool node_relays(const struct platform *platform, int node, bool through_host)
+/* The host and the memories' controllers relay only as a last resort. */
+static inline bool node_relays(const struct platform *platform, int node, bool is_last_resort)
 {
-    return platform->nodes.items[node].forwards && (through_host || node != platform->host);
+    const struct node *own = &platform->nodes.items[node];
+    return own->forwards && (is_last_resort || (node != platform->host && own->controller_of == 0));
 }
 
 /* Finds the connected components of the nodes that relay. Returns for each node the first node of its
  * component, or NONE if it does not relay. */
-const int *topology_components(const struct topology *topology, bool through_host, struct arena *arena);
+const int *topology_components(const struct topology *topology, bool is_last_resort, struct arena *arena);
 
 /* Fails unless there is a route between any two of the accelerators and the host. */
 bool topology_check_reach(const struct topology *topology, struct error *error);

@@ -34,10 +34,12 @@ const struct route *member_route(const struct collective *collective, const stru
 
 int narrowest_channel(const struct platform *platform, const struct route *route)
 {
-    int hop = 0;
-    while (channel_link(platform, route->channels[hop])->bytes_per_s > route->bytes_per_s)
-        hop++;
-    return route->channels[hop];
+    int narrowest = route->channels[0];
+    for (int hop = 1; hop < route->hop_count; hop++)
+        if (channel_link(platform, route->channels[hop])->bytes_per_s <
+            channel_link(platform, narrowest)->bytes_per_s)
+            narrowest = route->channels[hop];
+    return narrowest;
 }
 
 struct class_costs route_costs(const struct platform *platform, const struct route *route)

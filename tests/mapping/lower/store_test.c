@@ -94,3 +94,42 @@ TEST(the_bound_lets_weights_come_from_a_memory)
         ONE_SET("a0", "{ name = 'l[1-3]'; weights = 'stream'; }"));
     ASSERT_NEAR(evaluation.metrics.lower_bound_s, 300002 / 100e6);
 }
+
+#define SMALL_DRAM(capacity)                                                         \
+    UNITS(2, "1MB")                                                                  \
+    "fabrics = ({ kind = 'switch'; name = 's'; over = 'a'; bandwidth = '1GB/s'; });" \
+    "memories = ({ name = 'dram'; ports = 'a'; bandwidth = '100MB/s'; capacity = " #capacity "; });"
+#define STREAMED_AND_SPILLED                                                   \
+    ONE_SET("a[0-1]", "{ name = 'c1'; es = { H = 2; }; weights = 'stream'; }," \
+                      "{ name = 'c2'; es = { Cout = 2; }; weights = 'stream'; activations = 'spill'; }")
+
+/* It holds 4,608 B of each layer's weights, though both shards of c1 load them, and c1's 32,768 B of output.
+ */
+TEST(a_memory_holds_what_is_streamed_from_it_and_spilled_to_it)
+{
+    const struct evaluation evaluation = problem_evaluate(SMALL_DRAM(41984), TWO_CONVS, STREAMED_AND_SPILLED);
+    const struct memory_use *use =
+        &evaluation.memory[platform_find_node(evaluation.mapping->platform, "dram")];
+    ck_assert_int_eq(use->weight_bytes, INT64_C(2) * 4608);
+    ck_assert_int_eq(use->activation_bytes, 32768);
+    ck_assert_int_lt(evaluation.excess_bytes, 0);
+
+    struct evaluation refused;
+    struct error error = {0};
+    ck_assert(!mapping_evaluate(problem_mapping(SMALL_DRAM(41983), TWO_CONVS, STREAMED_AND_SPILLED),
+                                &(struct evaluation_options){0}, &refused, test_arena(), &error));
+    ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
+    ASSERT_CONTAINS(message_of(&error), "dram runs out of memory at layer \"c1\": it needs 41,984 bytes");
+    ASSERT_CONTAINS(message_of(&error), "give it more capacity");
+}
+
+/* The outputs of c1 and c2 are both in the memory while c2 runs. That of c1 has left before c3's comes. */
+TEST(a_spilled_activation_leaves_the_memory_after_its_last_reader)
+{
+    const struct evaluation evaluation =
+        problem_evaluate(SMALL_DRAM(1000000),
+                         NETWORK("[1, 16, 32, 32]", CONV("c1") "," CONV("c2") "," CONV("c3") "," CONV("c4")),
+                         ONE_SET("a0", "{ name = 'c[1-4]'; activations = 'spill'; }"));
+    ck_assert_int_eq(evaluation.memory[platform_find_node(evaluation.mapping->platform, "dram")].peak_bytes,
+                     INT64_C(2) * 32768);
+}

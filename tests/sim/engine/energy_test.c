@@ -19,7 +19,7 @@ static struct energy energy_on(const char *text, const char *override, const int
                                                     {.waiting_s = 1, .idle_s = 9}};
     static const struct channel_use channels[] = {{.bytes = 1000000000}, {0}};
     const struct timeline timeline = {.latency_s = 10, .accelerators = times, .channels = channels};
-    return energy_of(sample_platform(text, override), designs, &timeline);
+    return energy_of(sample_platform(text, override), designs, task_graph_create(test_arena()), &timeline);
 }
 
 TEST(energy_is_power_times_time_and_bits_times_their_energy)
@@ -50,3 +50,23 @@ TEST(power_needs_a_unit_and_idle_power_needs_power)
     ASSERT_CONTAINS(sample_refusal(unstated, "hot.idle_power=5W"), "idle_power needs power");
 }
 END_TEST
+
+/* A task of 2 J runs three times, and one of 5 J once. */
+TEST(the_energy_of_a_task_counts_for_each_run_that_ended)
+{
+    struct task_graph *graph = task_graph_create(test_arena());
+    task_graph_add_task(
+        graph, &(struct task){TASK_COMPUTE, task_graph_add_block(graph, "loop", 3), .compute = {0, 1, 2}});
+    task_graph_add_task(
+        graph, &(struct task){TASK_COMPUTE, task_graph_add_block(graph, "once", 1), .compute = {1, 2.5, 5}});
+    const struct platform *platform = sample_platform(unstated, NULL);
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        const struct replay_options options = {.keep_runs = is_cut, .ends_with_last_task = is_cut};
+        struct timeline timeline;
+        struct error error = {0};
+        ASSERT_OK(replay(graph, platform, &options, &timeline, test_arena(), &error), error);
+        const struct energy energy = energy_of(platform, NULL, graph, &timeline);
+        ck_assert(energy.is_known);
+        ASSERT_NEAR(energy.compute_j, (is_cut ? 2 : 3) * 2 + 5.0);
+    }
+}

@@ -101,6 +101,8 @@ static void record_link(struct record *record, const struct platform *platform, 
     record_text(record, "class", NULL, link->class_name);
     record_real(record, "bytes_per_s", link->bytes_per_s);
     record_real(record, "latency_s", link->latency_s);
+    if (link->window_bytes > 0)
+        record_integer(record, "window_bytes", NULL, link->window_bytes);
     record_bool(record, "half_duplex", link->half_duplex);
 }
 

@@ -107,6 +107,52 @@ TEST(a_table_comes_from_a_file_beside_the_platform)
     }
 }
 
+static const struct platform *platform_with_table(const char *csv)
+{
+    test_file("times.csv", csv);
+    const char *path = test_file(
+        "p.cfg",
+        "designs = ({ name = \"unit\"; model = \"table\"; file = \"times.csv\"; });" ACCELERATORS("a"));
+    struct error error = {0};
+    const struct platform *platform = platform_read(path, (name_list){0}, test_arena(), &error);
+    ASSERT_OK(platform, error);
+    return platform;
+}
+
+/* The work is half of the first row, which is the nearer. */
+TEST(a_table_scales_the_energy_of_the_nearest_row)
+{
+    static const char *const tables[] = {"M,N,K,time_us,Energy (uJ)\n4,3,4,10,6\n900,900,900,10,1\n",
+                                         "M;N;K;time;energy\n4;3;4;10us;0,006mJ\n900;900;900;10us;1uJ\n"};
+    const struct work work = gemm(2, 3, 4);
+    for (int i = 0; i < LENGTH(tables); i++) {
+        const struct platform *platform = platform_with_table(tables[i]);
+        ASSERT_NEAR(design_energy_j(platform->designs.items, &work), 3e-6);
+        ck_assert_int_eq(platform->notes.count, 0);
+    }
+    ASSERT_CONTAINS(
+        sample_refusal(
+            platform_text("model = 'table'; times = ({ out_channels = 1; in_channels = 1; time = '1us'; },"
+                          "{ out_channels = 2; in_channels = 1; time = '1us'; energy = '1uJ'; });"),
+            NULL),
+        "only some rows have an energy");
+}
+
+TEST(a_table_with_unusable_energies_gives_its_times_and_a_note)
+{
+    static const char *const tables[][2] = {
+        {"M,N,K,time_us,energy\n2,3,4,10,6\n", "has no unit"},
+        {"M,N,K,time_us,energy_uJ\n2,3,4,10,6\n9,9,9,10,\n", "only some rows"}};
+    const struct work work = gemm(2, 3, 4);
+    for (int i = 0; i < LENGTH(tables); i++) {
+        const struct platform *platform = platform_with_table(tables[i][0]);
+        ASSERT_NEAR(design_time_s(platform->designs.items, &work), 10e-6);
+        ck_assert(!design_states_energy(platform->designs.items));
+        ASSERT_CONTAINS(notes_text(platform->notes), "The table's energies are left out");
+        ASSERT_CONTAINS(notes_text(platform->notes), tables[i][1]);
+    }
+}
+
 static const struct workload *random_convolution(struct random *random, struct arena *arena)
 {
     const int groups = random_below(random, 2) ? 1 : random_between(random, 2, 5);
