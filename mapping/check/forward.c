@@ -105,7 +105,11 @@ bool check_move(struct checker *checker, int task)
         return reject(checker, task, "does not carry the bytes that it claims");
     if (!has_arrived(checker, move->transfer.from, data, task))
         return reject(checker, task, "sends what its source does not have");
-    add_fact(checker, move->transfer.to, data, task);
+    const struct node_span receivers = task_receivers(move);
+    if (receivers.count > 1 && !checker->mapping->platform->has_multicast)
+        return reject(checker, task, "has several receivers on a platform without multicast");
+    EACH (receiver, receivers)
+        add_fact(checker, *receiver, data, task);
     return true;
 }
 

@@ -94,7 +94,7 @@ struct set_traits estimator_set_traits(const struct estimator *estimator, int se
 
 /* Sends a part unless the receiver holds it, and says whether it did. Only a few holders are considered. */
 static bool send_part(struct estimator *estimator, const struct layout_part *piece, const int *from,
-                      int receiver, int64_t bytes)
+                      int receiver, int64_t bytes, bool was_just_sent)
 {
     enum { MOST_HOLDERS = 8 };
     EACH (holder, piece->members)
@@ -106,7 +106,7 @@ static bool send_part(struct estimator *estimator, const struct layout_part *pie
     const int holder =
         nearest_holder(estimator->platform, holders, from, estimator->assigned_bytes, receiver);
     estimator->assigned_bytes[holder] += bytes;
-    load_add(estimator->load, from[holder], receiver, bytes);
+    load_add_piece(estimator->load, from[holder], receiver, bytes, was_just_sent);
     return true;
 }
 
@@ -129,8 +129,10 @@ static double work_out_handover_s(struct estimator *estimator, const struct tens
             const struct layout_part *piece = &held->parts.items[p];
             const int64_t elements = region_overlap(piece->region, need->region);
             const int64_t bytes = elements > 0 ? tensor_bytes(held->tensor, elements) : 0;
+            const int64_t before = transfers;
             for (int m = 0; elements > 0 && m < need->members.count; m++)
-                transfers += send_part(estimator, piece, from, to[need->members.items[m]], bytes);
+                transfers +=
+                    send_part(estimator, piece, from, to[need->members.items[m]], bytes, transfers > before);
         }
     }
     return drain_s(estimator, held) + (transfers > estimator->most_transfers ? PROHIBITIVE_S : 0);
@@ -194,10 +196,10 @@ static double collectives_s(struct estimator *estimator, ring_list rings, const 
 
 static void add_streams(struct estimator *estimator, const struct profile *profile, const int *nodes)
 {
-    for (int s = 0; s < profile->members.count; s++) {
-        const int node = nodes[profile->members.items[s]];
-        load_add(estimator->load, platform_backing_store(estimator->platform, node), node,
-                 profile->weight_bytes[s]);
+    EACH (load, profile->weight_loads) {
+        const int node = nodes[profile->members.items[load->shard]];
+        load_add_piece(estimator->load, platform_backing_store(estimator->platform, node), node,
+                       profile->weight_bytes[load->shard], load->is_same_piece);
     }
 }
 
@@ -215,10 +217,10 @@ static void add_loads(struct estimator *estimator, int layer, const struct profi
         if (profile->inputs[input] && is_loaded)
             EACH (need, profile->inputs[input]->parts)
                 EACH (member, need->members)
-                    load_add(estimator->load,
-                             source == NONE ? platform->host
-                                            : platform_backing_store(platform, nodes[*member]),
-                             nodes[*member], need->bytes);
+                    load_add_piece(estimator->load,
+                                   source == NONE ? platform->host
+                                                  : platform_backing_store(platform, nodes[*member]),
+                                   nodes[*member], need->bytes, member > need->members.items);
     }
     if (sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0)
         add_streams(estimator, profile, nodes);
@@ -234,7 +236,7 @@ static double store_traffic_s(struct estimator *estimator, int layer, const stru
     if (host == NONE || !estimator->graph->is_output[layer])
         return inward_s;
     EACH (piece, profile->output->parts)
-        send_part(estimator, piece, nodes, host, piece->bytes);
+        send_part(estimator, piece, nodes, host, piece->bytes, false);
     return inward_s + drain_s(estimator, profile->output);
 }
 

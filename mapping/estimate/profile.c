@@ -174,8 +174,10 @@ static void find_rings(struct profiler *profiler, const struct layer_shards *sha
                  2 * (team->count - 1));
 }
 
-/* Finds the rings that add up gradients. All weights are taken to have the same holders as the largest. */
-static void find_syncs(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
+/* Returns the teams of shards that read the same weights. All weights are taken to have the same readers as
+ * the largest. */
+static team_list weight_teams(struct profiler *profiler, const struct layer_shards *shards,
+                              const struct profile *profile)
 {
     const struct operand *largest = NULL;
     const struct tensor *tensors = shards->workload->tensors.items;
@@ -185,10 +187,36 @@ static void find_syncs(struct profiler *profiler, const struct layer_shards *sha
             (!largest || tensors[operand->tensor].bytes > tensors[largest->tensor].bytes))
             largest = operand;
     }
-    const team_list teams =
-        largest
-            ? layer_shards_teams(shards, dimensions_absent_from(shards->layer, largest), &profiler->scratch)
-            : (team_list){0};
+    return largest ? layer_shards_teams(shards, dimensions_absent_from(shards->layer, largest),
+                                        &profiler->scratch)
+                   : (team_list){0};
+}
+
+/* With multicast, shards that load the same weights are listed together. Shared shards each start with a
+ * different piece. */
+static void list_weight_loads(struct profiler *profiler, const struct layer_shards *shards,
+                              struct profile *profile)
+{
+    const bool has_common_loads = profiler->platform->has_multicast &&
+                                  (shards->shared_input == NONE || profile->inputs[shards->shared_input]);
+    const team_list teams = has_common_loads ? weight_teams(profiler, shards, profile) : (team_list){0};
+    bool *is_listed = NEW_ARRAY(&profiler->scratch, bool, shards->count);
+    RESERVE(profiler->arena, &profile->weight_loads, shards->count);
+    EACH (team, teams) {
+        EACH (s, *team) {
+            PUSH(profiler->arena, &profile->weight_loads, (struct weight_load){*s, s > team->items});
+            is_listed[*s] = true;
+        }
+    }
+    for (int s = 0; s < shards->count; s++)
+        if (!is_listed[s])
+            PUSH(profiler->arena, &profile->weight_loads, (struct weight_load){s});
+}
+
+/* Finds the rings that add up gradients. */
+static void find_syncs(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
+{
+    const team_list teams = weight_teams(profiler, shards, profile);
     const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], run_settings_default().bucket_bytes);
     profile->bucket_share = (double)profile->weight_bytes[0] / (double)bucket_bytes;
     EACH (team, teams)
@@ -225,6 +253,7 @@ static const struct profile *make_profile(struct profiler *profiler, int layer,
         PUSH(profiler->arena, &profile->members, shard->member);
     time_shards(profiler, &shards, profile);
     weigh_shards(profiler, &shards, profile);
+    list_weight_loads(profiler, &shards, profile);
     find_rings(profiler, &shards, profile);
     if (profiler->adds_backward)
         find_syncs(profiler, &shards, profile);

@@ -28,6 +28,12 @@ struct ring_traffic {
 
 typedef LIST(struct ring_traffic) ring_list;
 
+/* A shard's load of its weights, if they are streamed. */
+struct weight_load {
+    int shard;
+    bool is_same_piece; /* as the load before */
+};
+
 struct profile {
     const struct device_mesh *held;
     const struct tensor_layout *output;
@@ -40,7 +46,8 @@ struct profile {
     ring_list syncs;     /* in training: one of the two halves of the all-reduce of a gradient bucket */
     double bucket_share; /* how much of that bucket its own weights are */
     const int64_t *weight_bytes; /* by shard */
-    int64_t buffer_bytes;        /* the most that a shard needs beside its weights */
+    LIST(struct weight_load) weight_loads;
+    int64_t buffer_bytes; /* the most that a shard needs beside its weights */
 };
 
 /* Caches profiles. Set the first four fields, and zero the rest. */

@@ -31,7 +31,7 @@ static void enter_reader(struct lowering *lowering, int tensor, int reader)
         enter_layer(lowering, reader);
 }
 
-static void emit_move(struct lowering *lowering, int tensor, int m, int reader)
+static void emit_move(struct lowering *lowering, struct table *batch, int tensor, int m, int reader)
 {
     const struct move *move = &lowering->plan->traffic[tensor].moves.items[m];
     const struct access data = {tensor, move->region};
@@ -41,7 +41,7 @@ static void emit_move(struct lowering *lowering, int tensor, int m, int reader)
         PUSH(lowering->arena, &lowering->lowered->holdings,
              (struct holding){move->to, data, lowering->group});
     else
-        task = add_transfer(lowering, move->from, move->to,
+        task = add_delivery(lowering, batch, move->from, move->to,
                             &(struct origin){ORIGIN_MOVE, reader, .data = data,
                                              .is_free = move_is_free(lowering->plan, tensor, move)});
     if (move->holder != NONE)
@@ -53,17 +53,18 @@ static void emit_move(struct lowering *lowering, int tensor, int m, int reader)
 static void emit_moves(struct lowering *lowering, int tensor)
 {
     const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
+    struct table batch = {0};
     if (lowering->pass == PASS_FORWARD) {
         lowering->moved[tensor] = no_tasks(lowering, traffic->moves.count);
         for (int m = 0; m < traffic->moves.count; m++)
-            emit_move(lowering, tensor, m, traffic->moves.items[m].reader);
+            emit_move(lowering, &batch, tensor, m, traffic->moves.items[m].reader);
         return;
     }
     const int first_again = lowering->lowered->graph->tasks.count;
     EACH (demand, traffic->demands)
         EACH (move, demand->moves)
             if (is_wanted(lowering, tensor, demand) && lowering->moved[tensor][*move] < first_again)
-                emit_move(lowering, tensor, *move, demand->layer);
+                emit_move(lowering, &batch, tensor, *move, demand->layer);
 }
 
 struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
@@ -118,28 +119,35 @@ struct layer_tasks {
 };
 
 /* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
-static void emit_loads(struct lowering *lowering, struct layer_tasks *tasks, int s, enum tensor_kind kind)
+static void emit_load(struct lowering *lowering, struct layer_tasks *tasks, struct table *batch, int s,
+                      int input)
 {
     const struct placement *placement = tasks->placement;
     const int accelerator = shard_accelerator(placement, s);
-    const int input_count = tasks->shards->layer->inputs.count;
-    for (int input = 0; input < input_count; input++) {
-        const struct access need = tasks->shards->items[s].needs[input];
-        if (shard_demand(placement, s, input) != NONE ||
-            lowering->workload->tensors.items[need.tensor].kind != kind)
-            continue;
-        const struct shard_id gate = placement->gates[s];
-        const int task = add_transfer(
-            lowering, platform_backing_store(lowering->mapping->platform, accelerator), accelerator,
-            &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true});
-        if (kind == TENSOR_ACTIVATION)
-            wait_for_demand(lowering, task, need.tensor, placement->spills[s * input_count + input]);
-        wait_for(lowering, task,
-                 gate.layer == NONE ? NONE
-                                    : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
-        wait_for(lowering, task, in_this_block(lowering, lowering->last_stream[accelerator]));
-        lowering->last_stream[accelerator] = task;
-        PUSH(&lowering->tables, &tasks->awaited[s], task);
+    const struct access need = tasks->shards->items[s].needs[input];
+    const int spill = placement->spills[s * tasks->shards->layer->inputs.count + input];
+    const struct shard_id gate = placement->gates[s];
+    const int task = add_delivery(
+        lowering, batch, platform_backing_store(lowering->mapping->platform, accelerator), accelerator,
+        &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true});
+    if (spill != NONE)
+        wait_for_demand(lowering, task, need.tensor, spill);
+    wait_for(lowering, task,
+             gate.layer == NONE ? NONE : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
+    wait_for(lowering, task, in_this_block(lowering, lowering->last_stream[accelerator]));
+    lowering->last_stream[accelerator] = task;
+    PUSH(&lowering->tables, &tasks->awaited[s], task);
+}
+
+static void emit_loads(struct lowering *lowering, struct layer_tasks *tasks, enum tensor_kind kind)
+{
+    const struct layer_shards *shards = tasks->shards;
+    for (int input = 0; tasks->placement->gates && input < shards->layer->inputs.count; input++) {
+        struct table batch = {0};
+        for (int s = 0; s < shards->count; s++)
+            if (shard_demand(tasks->placement, s, input) == NONE &&
+                lowering->workload->tensors.items[shards->items[s].needs[input].tensor].kind == kind)
+                emit_load(lowering, tasks, &batch, s, input);
     }
 }
 
@@ -302,10 +310,8 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
     int *none = no_tasks(lowering, count);
     struct layer_tasks tasks = {layer, placement, shards, awaited, no_tasks(lowering, count),
                                 none,  none,      none};
-    for (int s = 0; placement->gates && s < count; s++) {
-        emit_loads(lowering, &tasks, s, TENSOR_WEIGHT);
-        emit_loads(lowering, &tasks, s, TENSOR_ACTIVATION);
-    }
+    emit_loads(lowering, &tasks, TENSOR_WEIGHT);
+    emit_loads(lowering, &tasks, TENSOR_ACTIVATION);
     if (mapping_trains(lowering->mapping) && lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
         emit_weight_gathers(lowering, layer, awaited);
     EACH (team, shards->statistics)

@@ -93,11 +93,14 @@ static void pace_sources(struct lowering *lowering)
                       2 * sizeof(int), t);
         if (waits[t] || !is_repeated_traffic(graph, t))
             continue;
-        const int receiver = task->kind == TASK_TRANSFER ? task->transfer.to : task->collective.members[0];
-        const int reader = table_get(&next_compute, (int[]){task->block, receiver}, 2 * sizeof(int));
         task_graph_depend(graph, t, t, 1);
-        if (reader != NONE)
-            task_graph_depend(graph, reader, t, 2);
+        struct node_span receivers = task_receivers(task);
+        receivers.count = task->kind == TASK_COLLECTIVE ? 1 : receivers.count;
+        EACH (receiver, receivers) {
+            const int reader = table_get(&next_compute, (int[]){task->block, *receiver}, 2 * sizeof(int));
+            if (reader != NONE)
+                task_graph_depend(graph, reader, t, 2);
+        }
     }
 }
 

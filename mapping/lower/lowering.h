@@ -71,6 +71,12 @@ int add_transfer(struct lowering *lowering, int from, int to, const struct origi
 int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members, int64_t bytes,
                    const struct origin *origin);
 
+/* Adds a transfer or, with multicast, gives one more receiver to an earlier one of `batch` that carries the
+ * same data from the same node. A batch starts zeroed, and is for one tensor. Its transfers must not wait for
+ * each other. */
+int add_delivery(struct lowering *lowering, struct table *batch, int from, int to,
+                 const struct origin *origin);
+
 /* Adds a dependency within a micro-batch or, for the update, on all of them. `before` may be NONE. */
 void wait_for(struct lowering *lowering, int task, int before);
 

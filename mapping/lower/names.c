@@ -46,7 +46,7 @@ static const char *plain_name(const struct namer *namer, const struct task *task
     static const char *const passes[] = {" ", " recompute ", " backward ", " "};
     const struct origin *origin = &namer->lowered->origins.items[task->origin];
     const struct node *nodes = namer->lowered->mapping->platform->nodes.items;
-    const char *words[6] = {subject_of(namer->lowered->mapping->workload, origin)};
+    const char *words[7] = {subject_of(namer->lowered->mapping->workload, origin)};
     int count = 1;
     if (origin->contents.count > 1)
         words[count++] = " and more";
@@ -55,6 +55,7 @@ static const char *plain_name(const struct namer *namer, const struct task *task
         words[count++] = nodes[task->transfer.from].name;
         words[count++] = ">";
         words[count++] = nodes[task->transfer.to].name;
+        words[count++] = task->transfer.receivers.count > 0 ? " and more" : "";
     } else if (task->kind == TASK_COLLECTIVE) {
         words[count++] = collective_kind_names[task->collective.kind];
         words[count++] = " @";

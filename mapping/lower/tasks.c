@@ -47,6 +47,29 @@ int add_transfer(struct lowering *lowering, int from, int to, const struct origi
         arrival);
 }
 
+/* The batch holds the last task for each source, block and bounding box of the data. */
+int add_delivery(struct lowering *lowering, struct table *batch, int from, int to,
+                 const struct origin *origin)
+{
+    const struct region region = origin->data.region;
+    if (!lowering->mapping->platform->has_multicast || origin->is_free || region.count == 0)
+        return add_transfer(lowering, from, to, origin);
+    const int rank = lowering->workload->tensors.items[origin->data.tensor].shape.rank;
+    struct span key[MAX_RANK + 1] = {{from, lowering->block}};
+    for (int axis = 0; axis < rank; axis++)
+        key[axis + 1] = region_extent(region, axis);
+    const size_t size = (size_t)(rank + 1) * sizeof *key;
+    const int earlier = table_get(batch, key, size);
+    struct task *shared = earlier == NONE ? NULL : &lowering->lowered->graph->tasks.items[earlier];
+    if (shared && region_equal(lowering->lowered->origins.items[shared->origin].data.region, region)) {
+        transfer_add_receiver(shared, to, lowering->arena);
+        return earlier;
+    }
+    const int task = add_transfer(lowering, from, to, origin);
+    table_put(batch, &lowering->tables, key, size, task);
+    return task;
+}
+
 int add_collective(struct lowering *lowering, enum collective_kind kind, int_list members, int64_t bytes,
                    const struct origin *origin)
 {

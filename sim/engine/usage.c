@@ -41,11 +41,10 @@ void usage_note_task(struct usage *usage, const struct task *task, int change, d
 {
     if (task->kind == TASK_COMPUTE)
         account_until(usage, task->compute.accelerator, now_s)->computing += change;
-    else if (task->kind == TASK_TRANSFER && task->transfer.to < usage->accelerator_count)
-        account_until(usage, task->transfer.to, now_s)->receiving += change;
-    else if (task->kind == TASK_COLLECTIVE)
-        for (int i = 0; i < task->collective.member_count; i++)
-            account_until(usage, task->collective.members[i], now_s)->receiving += change;
+    const struct node_span receivers = task_receivers(task);
+    EACH (receiver, receivers)
+        if (*receiver < usage->accelerator_count)
+            account_until(usage, *receiver, now_s)->receiving += change;
 }
 
 void usage_begin_flow(struct usage *usage, const struct route *route, double now_s)

@@ -63,6 +63,7 @@ struct platform {
     LIST(struct link) links;
     const struct library *library; /* or NULL */
     int_list dimensions; /* for traces: the sizes of a grid of the accelerators, the fastest first */
+    bool has_multicast;  /* a transfer may have several receivers, and then crosses each link once */
     struct conventions conventions;
     const int *set_groups; /* by accelerator, the group that its sets must keep to; or NULL */
     name_list notes;

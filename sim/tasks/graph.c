@@ -74,3 +74,19 @@ struct dependency_index task_graph_waits(const struct task_graph *graph, struct 
         items[first[dependency->after + 1]++] = *dependency;
     return (struct dependency_index){first, items};
 }
+
+void transfer_add_receiver(struct task *task, int node, struct arena *arena)
+{
+    if (task->transfer.receivers.count == 0)
+        PUSH(arena, &task->transfer.receivers, task->transfer.to);
+    PUSH(arena, &task->transfer.receivers, node);
+}
+
+const struct route *transfer_route(const struct task *task, const struct platform *platform,
+                                   struct arena *arena)
+{
+    const int_list receivers = task->transfer.receivers;
+    return receivers.count > 0 ? platform_multicast_route(platform, task->transfer.from, receivers.items,
+                                                          receivers.count, arena)
+                               : platform_route(platform, task->transfer.from, task->transfer.to);
+}

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 
+#include "sim/platform/routing/route.h"
 #include "sim/tasks/collectives/collective.h"
 
 enum task_kind {
@@ -39,7 +40,8 @@ struct task {
         struct {
             int from, to; /* accelerators or the host; a transfer to oneself takes no time */
             int64_t bytes;
-            bool is_streamed; /* it continues an earlier transfer, and so pays no latency */
+            bool is_streamed;   /* it continues an earlier transfer, and so pays no latency */
+            int_list receivers; /* of a multicast: two or more, of which `to` is the first; or else empty */
         } transfer;
         double delay_s;
         struct collective collective;
@@ -112,6 +114,28 @@ static inline int task_repeats(const struct task_graph *graph, int task)
 {
     return graph->blocks.items[graph->tasks.items[task].block].repeats;
 }
+
+struct node_span {
+    const int *items;
+    int count;
+};
+
+/* Returns the nodes to which a transfer or a collective brings data. Other tasks have none. */
+static inline struct node_span task_receivers(const struct task *task)
+{
+    if (task->kind == TASK_COLLECTIVE)
+        return (struct node_span){task->collective.members, task->collective.member_count};
+    if (task->kind == TASK_TRANSFER && task->transfer.receivers.count > 0)
+        return (struct node_span){task->transfer.receivers.items, task->transfer.receivers.count};
+    return (struct node_span){&task->transfer.to, task->kind == TASK_TRANSFER};
+}
+
+/* Gives a transfer one more receiver, which makes it a multicast. */
+void transfer_add_receiver(struct task *task, int node, struct arena *arena);
+
+/* A multicast's route is made in `arena`. Any other is the platform's. */
+const struct route *transfer_route(const struct task *task, const struct platform *platform,
+                                   struct arena *arena);
 
 /* Counts all instances of all tasks. */
 int64_t graph_run_count(const struct task_graph *graph);

@@ -19,7 +19,7 @@ struct reader {
     struct error *error;
     struct directory tasks, blocks;
     int plain_block; /* the block of tasks that name none; NONE until one comes */
-    int *last_list;  /* by accelerator: the number of the last list that named it, from 1 */
+    int *last_list;  /* by node: the number of the last list that named it, from 1 */
     int list_count;
     bool *has_order; /* by accelerator */
 };
@@ -78,6 +78,16 @@ static bool read_node(struct reader *reader, const json_t *value, const char *ke
                 host_too ? " or the host" : "");
 }
 
+/* Notes that the node is in the list that is being read, and fails if it was already. */
+static bool list_once(struct reader *reader, int node, const char *key)
+{
+    if (reader->last_list[node] == reader->list_count)
+        return FAIL(reader->error, ERROR_INPUT, "\"%s\" stands twice in \"%s\"; list it once",
+                    reader->platform->nodes.items[node].name, key);
+    reader->last_list[node] = reader->list_count;
+    return true;
+}
+
 static bool read_accelerators(struct reader *reader, const json_t *item, const char *key, int_list *members)
 {
     const json_t *list = json_object_get(item, key);
@@ -87,12 +97,9 @@ static bool read_accelerators(struct reader *reader, const json_t *item, const c
     reader->list_count++;
     for (size_t i = 0; i < json_array_size(list); i++) {
         int member = NONE;
-        if (!read_node(reader, json_array_get(list, i), key, false, &member))
+        if (!read_node(reader, json_array_get(list, i), key, false, &member) ||
+            !list_once(reader, member, key))
             return false;
-        if (reader->last_list[member] == reader->list_count)
-            return FAIL(reader->error, ERROR_INPUT, "\"%s\" stands twice in \"%s\"; list it once",
-                        reader->platform->nodes.items[member].name, key);
-        reader->last_list[member] = reader->list_count;
         PUSH(reader->graph->arena, members, member);
     }
     return true;
@@ -129,10 +136,32 @@ static bool read_compute(struct reader *reader, const json_t *item, struct task 
     return read_node(reader, json_object_get(item, "on"), "on", false, &task->compute.accelerator);
 }
 
+/* "to" is a node, or a list of them for a multicast. */
+static bool read_receivers(struct reader *reader, const json_t *to, struct task *task)
+{
+    if (json_array_size(to) == 0)
+        return read_node(reader, to, "to", true, &task->transfer.to);
+    if (json_array_size(to) > 1 && !reader->platform->has_multicast)
+        return FAIL(reader->error, ERROR_INPUT,
+                    "\"to\" lists several nodes, and the platform has no multicast; write a transfer to "
+                    "each, or add multicast = true to the platform");
+    reader->list_count++;
+    for (size_t i = 0; i < json_array_size(to); i++) {
+        int node = NONE;
+        if (!read_node(reader, json_array_get(to, i), "to", true, &node) || !list_once(reader, node, "to"))
+            return false;
+        if (i == 0)
+            task->transfer.to = node;
+        else
+            transfer_add_receiver(task, node, reader->graph->arena);
+    }
+    return true;
+}
+
 static bool read_transfer(struct reader *reader, const json_t *item, struct task *task)
 {
     return read_node(reader, json_object_get(item, "from"), "from", true, &task->transfer.from) &&
-           read_node(reader, json_object_get(item, "to"), "to", true, &task->transfer.to) &&
+           read_receivers(reader, json_object_get(item, "to"), task) &&
            read_bytes(reader, item, &task->transfer.bytes);
 }
 
@@ -371,7 +400,7 @@ struct task_graph *task_graph_read(const char *path, const struct platform *plat
     struct arena scratch = {0};
     struct reader reader = {platform, task_graph_create(arena), &scratch, error, .plain_block = NONE};
     reader.graph->file = arena_text(arena, path);
-    reader.last_list = NEW_ARRAY(&scratch, int, platform->accelerator_count);
+    reader.last_list = NEW_ARRAY(&scratch, int, platform->nodes.count);
     reader.has_order = NEW_ARRAY(&scratch, bool, platform->accelerator_count);
     json_t *root = field_read_file(path, "{\"tasks\": [...]}", &scratch, error);
     const bool done = root && read_graph(&reader, root);

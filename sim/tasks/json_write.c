@@ -76,8 +76,12 @@ static json_t *named_work(const struct writer *writer, const char *name, const s
                          "time_s", task->compute.time_s, "energy_j",
                          task->compute.energy_j > 0 ? json_real(task->compute.energy_j) : NULL);
     if (task->kind == TASK_TRANSFER)
-        return json_pack("{ss so so sI}", "name", name, "from", node_name(writer, task->transfer.from), "to",
-                         node_name(writer, task->transfer.to), "bytes", (json_int_t)task->transfer.bytes);
+        return json_pack(
+            "{ss so so sI}", "name", name, "from", node_name(writer, task->transfer.from), "to",
+            task->transfer.receivers.count > 0
+                ? node_names(writer, task->transfer.receivers.items, task->transfer.receivers.count)
+                : node_name(writer, task->transfer.to),
+            "bytes", (json_int_t)task->transfer.bytes);
     if (task->kind == TASK_COLLECTIVE)
         return json_pack("{ss ss ss so sI}", "name", name, "collective",
                          collective_kind_names[collective->kind], "algorithm",

@@ -110,11 +110,13 @@ static struct chain chain_of(const struct result *result, const struct timeline 
 
 static double transfer_alone_s(const struct task *task, double start_s, const struct result *result)
 {
-    const struct route *route =
-        platform_route(result->problem->platform, task->transfer.from, task->transfer.to);
+    struct arena scratch = {0};
+    const struct route *route = transfer_route(task, result->problem->platform, &scratch);
     const double latency_s = task->transfer.is_streamed ? 0 : route->latency_s;
-    return latency_s + slowed_flow_s(result->replay.slowdowns, result->problem->platform, route,
-                                     start_s + latency_s, task->transfer.bytes);
+    const double flow_s = slowed_flow_s(result->replay.slowdowns, result->problem->platform, route,
+                                        start_s + latency_s, task->transfer.bytes);
+    arena_free(&scratch);
+    return latency_s + flow_s;
 }
 
 static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)

@@ -122,12 +122,12 @@ static bool find_loads(const struct chooser *chooser, struct error *error)
 static bool shows_task(const struct chooser *chooser, int index)
 {
     const struct task *task = &chooser->result->graph->tasks.items[index];
-    for (int i = 0; task->kind == TASK_COLLECTIVE && i < task->collective.member_count; i++)
-        if (shows_node(chooser, task->collective.members[i]))
+    const struct node_span receivers = task_receivers(task);
+    EACH (receiver, receivers)
+        if (shows_node(chooser, *receiver))
             return true;
     return chooser->excerpt->loads[index].count > 0 ||
-           (task->kind == TASK_COMPUTE && shows_node(chooser, task->compute.accelerator)) ||
-           (task->kind == TASK_TRANSFER && shows_node(chooser, task->transfer.to));
+           (task->kind == TASK_COMPUTE && shows_node(chooser, task->compute.accelerator));
 }
 
 static bool keep_runs(const struct chooser *chooser, struct error *error)

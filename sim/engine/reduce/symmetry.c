@@ -229,6 +229,10 @@ static void add_task(struct reducer *reducer, int index)
         facts->route = reduce_route(reducer, index, 1, whole->facts[index].route);
         if (task->transfer.to < whole->platform->accelerator_count)
             task->transfer.to = representatives[task->transfer.to];
+        task->transfer.receivers = int_list_copy(task->transfer.receivers, reducer->arena);
+        EACH (receiver, task->transfer.receivers)
+            if (*receiver < whole->platform->accelerator_count)
+                *receiver = representatives[*receiver];
     } else if (task->kind == TASK_COLLECTIVE) {
         facts->script = share_script(reducer, index);
         reduce_members(reducer, index, &task->collective);

@@ -232,6 +232,16 @@ static void note_predecessors(struct refiner *refiner, int task)
     end_set(refiner, start);
 }
 
+static void note_receivers(struct refiner *refiner, const struct task *transfer)
+{
+    const int start = refiner->signature.count;
+    const struct node_span receivers = task_receivers(transfer);
+    EACH (to, receivers)
+        note(refiner,
+             *to < refiner->program->platform->accelerator_count ? refiner->accelerators.before[*to] : NONE);
+    end_set(refiner, start);
+}
+
 static void classify_task(struct refiner *refiner, int index)
 {
     const struct program *program = refiner->program;
@@ -244,8 +254,7 @@ static void classify_task(struct refiner *refiner, int index)
                            refiner->places.items[refiner->first_place[index]]));
         note_real(refiner, task->compute.time_s);
     } else if (task->kind == TASK_TRANSFER) {
-        const int to = task->transfer.to;
-        note(refiner, to < program->platform->accelerator_count ? refiner->accelerators.before[to] : NONE);
+        note_receivers(refiner, task);
         note(refiner, task->transfer.is_streamed);
         note_route(refiner, program->facts[index].route, task->transfer.bytes);
     } else if (task->kind == TASK_DELAY) {
@@ -358,13 +367,13 @@ static void list_task(struct refiner *refiner, int index)
         take_place(refiner, &refiner->computes[task->compute.accelerator], index);
     } else if (task->kind == TASK_TRANSFER) {
         list_flow(refiner, index, program->facts[index].route, task->transfer.bytes);
-        if (task->transfer.to < program->platform->accelerator_count)
-            PUSH(refiner->arena, &refiner->receptions[task->transfer.to], index);
     } else if (task->kind == TASK_COLLECTIVE) {
-        for (int i = 0; i < task->collective.member_count; i++)
-            PUSH(refiner->arena, &refiner->receptions[task->collective.members[i]], index);
         PUSH(refiner->arena, &refiner->users[program->facts[index].script], index);
     }
+    const struct node_span receivers = task_receivers(task);
+    EACH (receiver, receivers)
+        if (*receiver < program->platform->accelerator_count)
+            PUSH(refiner->arena, &refiner->receptions[*receiver], index);
 }
 
 static void list_streams(struct refiner *refiner, int script)

@@ -14,6 +14,7 @@ struct sections {
     const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
         *collectives, *routes;
     integer_list dimensions;
+    bool has_multicast;
 };
 
 static const struct key platform_keys[] = {
@@ -28,6 +29,7 @@ static const struct key platform_keys[] = {
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
     {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
+    {"multicast", KEY_BOOL, offsetof(struct sections, has_multicast)},
     {"dimensions", KEY_INTEGERS, offsetof(struct sections, dimensions)},
     {0},
 };
@@ -143,6 +145,7 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     platform->file = root->place.file ? root->place.file : "platform";
     platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
     platform->host = NONE;
+    platform->has_multicast = sections.has_multicast;
     struct platform_builder builder = {.platform = platform, .arena = arena, .error = error};
     if (!build(&builder, &sections) ||
         !read_dimensions(&builder, sections.dimensions, setting_place(root, "dimensions")))

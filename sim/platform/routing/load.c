@@ -10,6 +10,10 @@ struct load {
     double *busy_s; /* by channel */
     LIST(const struct route *) flows;
     double slowest_alone_s; /* of the flows that a window holds back */
+    /* With multicast, the copies of a flow skip the channels that have its number. */
+    int64_t flow_number;
+    int flow_source;
+    int64_t *channel_flows; /* by channel: the number of the last flow on it */
 };
 
 struct load *load_create(const struct platform *platform, struct arena *arena)
@@ -18,6 +22,8 @@ struct load *load_create(const struct platform *platform, struct arena *arena)
     load->platform = platform;
     load->arena = arena;
     load->busy_s = NEW_ARRAY(arena, double, platform_channel_count(platform));
+    if (platform->has_multicast)
+        load->channel_flows = NEW_ARRAY(arena, int64_t, platform_channel_count(platform));
     return load;
 }
 
@@ -26,17 +32,34 @@ static double carrying_s(const struct load *load, int channel, int64_t bytes)
     return (double)bytes * (1 / channel_link(load->platform, channel)->bytes_per_s);
 }
 
-void load_add(struct load *load, int from, int to, int64_t bytes)
+static void add_branch(struct load *load, int from, int to, int64_t bytes)
 {
     if (from == to)
         return;
     const struct route *route = platform_route(load->platform, from, to);
-    for (int hop = 0; hop < route->hop_count; hop++)
-        load->busy_s[route->channels[hop]] += carrying_s(load, route->channels[hop], bytes);
+    for (const int *channel = route->channels; channel < route->channels + route->hop_count; channel++) {
+        if (load->channel_flows && load->channel_flows[*channel] == load->flow_number)
+            continue;
+        if (load->channel_flows)
+            load->channel_flows[*channel] = load->flow_number;
+        load->busy_s[*channel] += carrying_s(load, *channel, bytes);
+    }
     PUSH(load->arena, &load->flows, route);
     if (route->bytes_per_s == route->window_bytes_per_s)
         load->slowest_alone_s =
             fmax(load->slowest_alone_s, route->latency_s + (double)bytes / route->bytes_per_s);
+}
+
+void load_add(struct load *load, int from, int to, int64_t bytes)
+{
+    load_add_piece(load, from, to, bytes, false);
+}
+
+void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_same_piece)
+{
+    load->flow_number += !is_same_piece || from != load->flow_source;
+    load->flow_source = from;
+    add_branch(load, from, to, bytes);
 }
 
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes)

@@ -10,6 +10,10 @@ struct load *load_create(const struct platform *platform, struct arena *arena);
 /* Adds a flow. One from a node to itself is ignored. */
 void load_add(struct load *load, int from, int to, int64_t bytes);
 
+/* Adds a flow that may carry the same piece as the one before. If it does, and from the same node, a platform
+ * with multicast sends the two as one. */
+void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_same_piece);
+
 /* Returns how long the busiest channel of this flow would be busy, if the flow were added. */
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes);
 

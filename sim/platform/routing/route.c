@@ -136,3 +136,26 @@ const struct route *platform_route(const struct platform *platform, int from, in
         *place = follow_route(router, own_route(router->original->router, from, to));
     return *place;
 }
+
+const struct route *platform_multicast_route(const struct platform *platform, int from, const int *receivers,
+                                             int count, struct arena *arena)
+{
+    struct route *tree = NEW(arena, struct route);
+    *tree = (struct route){.bytes_per_s = INFINITY, .window_bytes_per_s = INFINITY};
+    struct arena scratch = {0};
+    struct table crossed = {0};
+    int_list channels = {0};
+    for (int receiver = 0; receiver < count; receiver++) {
+        const struct route *branch = platform_route(platform, from, receivers[receiver]);
+        tree->latency_s = fmax(tree->latency_s, branch->latency_s);
+        tree->bytes_per_s = fmin(tree->bytes_per_s, branch->bytes_per_s);
+        tree->window_bytes_per_s = fmin(tree->window_bytes_per_s, branch->window_bytes_per_s);
+        for (int hop = 0; hop < branch->hop_count; hop++)
+            if (table_add(&crossed, &scratch, &branch->channels[hop], sizeof(int)))
+                PUSH(&scratch, &channels, branch->channels[hop]);
+    }
+    tree->hop_count = channels.count;
+    tree->channels = int_list_copy(channels, arena).items;
+    arena_free(&scratch);
+    return tree;
+}

@@ -21,3 +21,8 @@ typedef LIST(const struct route *) route_list;
 
 /* Between accelerators and the host there always is a route. It lives as long as the platform. */
 const struct route *platform_route(const struct platform *platform, int from, int to);
+
+/* Returns the route of a multicast: each channel of the routes to the receivers, once. It has the longest
+ * latency and the lowest rates among those routes, and no nodes. */
+const struct route *platform_multicast_route(const struct platform *platform, int from, const int *receivers,
+                                             int count, struct arena *arena);

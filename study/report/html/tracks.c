@@ -70,10 +70,9 @@ static int_list lanes_of(const struct tracks *tracks, int index)
         PUSH(tracks->arena, &lanes, tracks->accelerator_lanes[task->compute.accelerator]);
     EACH (load, tracks->excerpt->loads[index])
         PUSH(tracks->arena, &lanes, tracks->channel_lanes[load->channel]);
-    if (task->kind == TASK_TRANSFER)
-        add_receiver(tracks, &lanes, task->transfer.to);
-    for (int i = 0; task->kind == TASK_COLLECTIVE && i < task->collective.member_count; i++)
-        add_receiver(tracks, &lanes, task->collective.members[i]);
+    const struct node_span receivers = task_receivers(task);
+    EACH (receiver, receivers)
+        add_receiver(tracks, &lanes, *receiver);
     return lanes;
 }
 
