@@ -83,7 +83,13 @@ static bool reads_all(struct bounding *bounding, const struct layer *layer, cons
 {
     const struct tile whole = tile_whole(layer);
     const struct region read = operand_region(bounding->workload, input, &whole, bounding->arena);
-    if (layer->work != WORK_VIEW)
+    /* A table whose rows are picked can stream for next to nothing, so it is left out. */
+    const bool is_picked =
+        bounding->workload->tensors
+                .items[source_tensor(bounding->workload, bounding->unlisted, input->tensor)]
+                .kind == TENSOR_WEIGHT &&
+        operand_is_picked(layer, input);
+    if (layer->work != WORK_VIEW && !is_picked)
         note_moved(bounding, (struct access){input->tensor, read}, false);
     return region_volume(read) == bounding->workload->tensors.items[input->tensor].elements;
 }

@@ -97,11 +97,21 @@ bool check_shard(struct checker *checker, int task)
     return true;
 }
 
+static int64_t moved_bytes(const struct checker *checker, const struct origin *origin)
+{
+    if (!origin->tile)
+        return access_bytes(checker->workload, origin->data);
+    const struct layer *layer = &checker->workload->layers.items[origin->layer];
+    return tensor_bytes(&checker->workload->tensors.items[origin->data.tensor],
+                        picked_elements(layer, &layer->inputs.items[origin->input], origin->tile,
+                                        region_volume(origin->data.region)));
+}
+
 bool check_move(struct checker *checker, int task)
 {
     const struct access data = origin_of(checker, task)->data;
     const struct task *move = &checker->tasks[task];
-    if (move->kind != TASK_TRANSFER || move->transfer.bytes != access_bytes(checker->workload, data))
+    if (move->kind != TASK_TRANSFER || move->transfer.bytes != moved_bytes(checker, origin_of(checker, task)))
         return reject(checker, task, "does not carry the bytes that it claims");
     if (!has_arrived(checker, move->transfer.from, data, task))
         return reject(checker, task, "sends what its source does not have");

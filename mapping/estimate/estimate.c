@@ -199,7 +199,7 @@ static void add_streams(struct estimator *estimator, const struct profile *profi
     EACH (load, profile->weight_loads) {
         const int node = nodes[profile->members.items[load->shard]];
         load_add_piece(estimator->load, platform_backing_store(estimator->platform, node), node,
-                       profile->weight_bytes[load->shard], load->is_same_piece);
+                       profile->load_bytes[load->shard], load->is_same_piece);
     }
 }
 
@@ -291,7 +291,8 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
     const struct profile *profile = choice->profiles[slot];
     int64_t weight_bytes = 0;
     for (int s = 0; s < profile->members.count; s++)
-        weight_bytes = max_int64(weight_bytes, profile->weight_bytes[s]);
+        weight_bytes = max_int64(
+            weight_bytes, (is_resident(choice, slot) ? profile->weight_bytes : profile->load_bytes)[s]);
     choice->repeated_bytes +=
         max_int64(0, weight_bytes - divide_up(whole_weight_bytes(workload, layer), profile->members.count));
     const int input = source_tensor(workload, graph->assignments, layer->inputs.items[0].tensor);

@@ -131,6 +131,7 @@ static void weigh_shards(struct profiler *profiler, const struct layer_shards *s
 {
     const struct workload *workload = shards->workload;
     int64_t *weight_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
+    int64_t *load_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
     for (int s = 0; s < shards->count; s++) {
         const struct shard *shard = &shards->items[s];
         int64_t buffer_bytes = made_bytes(profiler, shards, shard);
@@ -140,11 +141,13 @@ static void weigh_shards(struct profiler *profiler, const struct layer_shards *s
             const int64_t bytes = access_bytes(workload, shard->needs[input]);
             const bool is_weight = workload->tensors.items[shard->needs[input].tensor].kind == TENSOR_WEIGHT;
             weight_bytes[s] += is_weight ? bytes : 0;
+            load_bytes[s] += is_weight ? shard_load_bytes(shards, shard, input) : 0;
             buffer_bytes += (is_weight ? 0 : bytes) + (input == shards->shared_input ? bytes : 0);
         }
         profile->buffer_bytes = max_int64(profile->buffer_bytes, buffer_bytes);
     }
     profile->weight_bytes = weight_bytes;
+    profile->load_bytes = load_bytes;
 }
 
 static void add_ring(struct profiler *profiler, const struct layer_shards *shards, ring_list *rings,
@@ -192,12 +195,13 @@ static team_list weight_teams(struct profiler *profiler, const struct layer_shar
                    : (team_list){0};
 }
 
-/* With multicast, shards that load the same weights are listed together. Shared shards each start with a
- * different piece. */
+/* With multicast, shards that load the same weights are listed together. Picked rows differ, and shared
+ * shards each start with a different piece. */
 static void list_weight_loads(struct profiler *profiler, const struct layer_shards *shards,
                               struct profile *profile)
 {
     const bool has_common_loads = profiler->platform->has_multicast &&
+                                  profile->load_bytes[0] == profile->weight_bytes[0] &&
                                   (shards->shared_input == NONE || profile->inputs[shards->shared_input]);
     const team_list teams = has_common_loads ? weight_teams(profiler, shards, profile) : (team_list){0};
     bool *is_listed = NEW_ARRAY(&profiler->scratch, bool, shards->count);

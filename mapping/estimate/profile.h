@@ -45,7 +45,8 @@ struct profile {
     ring_list passes, reductions, statistics;
     ring_list syncs;     /* in training: one of the two halves of the all-reduce of a gradient bucket */
     double bucket_share; /* how much of that bucket its own weights are */
-    const int64_t *weight_bytes; /* by shard */
+    const int64_t *weight_bytes; /* by shard, if they are resident */
+    const int64_t *load_bytes;   /* by shard, if they are streamed */
     LIST(struct weight_load) weight_loads;
     int64_t buffer_bytes; /* the most that a shard needs beside its weights */
 };

@@ -141,7 +141,7 @@ int64_t selection_excess_bytes(struct estimator *estimator, const struct selecti
                 const int accelerator = estimator->sets.items[choice->set].items[profile->members.items[s]];
                 weight_bytes[accelerator] += is_resident(choice, slot) ? profile->weight_bytes[s] : 0;
                 const int64_t ahead_bytes = overlaps && !is_resident(choice, slot)
-                                                ? previous_bytes[accelerator] + profile->weight_bytes[s]
+                                                ? previous_bytes[accelerator] + profile->load_bytes[s]
                                                 : 0;
                 buffer_bytes[accelerator] =
                     max_int64(buffer_bytes[accelerator], max_int64(choice->buffer_bytes, ahead_bytes));

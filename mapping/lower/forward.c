@@ -118,6 +118,28 @@ struct layer_tasks {
     struct compute_cost cost;
 };
 
+/* Which rows of a table a shard reads is known only from its activations, so their load waits for those. */
+static int emit_picked_rows(struct lowering *lowering, const struct layer_tasks *tasks, int s, int input,
+                            int store)
+{
+    const struct placement *placement = tasks->placement;
+    const struct shard *shard = &tasks->shards->items[s];
+    const int input_count = tasks->shards->layer->inputs.count;
+    const int task =
+        add_transfer(lowering, store, shard_accelerator(placement, s),
+                     &(struct origin){ORIGIN_MOVE, tasks->layer, .tile = shard->tile,
+                                      .data = shard->needs[input], .is_transient = true, .input = input});
+    lowering->lowered->graph->tasks.items[task].transfer.bytes =
+        shard_load_bytes(tasks->shards, shard, input);
+    for (int other = 0; other < input_count; other++) {
+        const int spill = placement->spills[s * input_count + other];
+        const int demand = spill != NONE ? spill : shard_demand(placement, s, other);
+        if (demand != NONE)
+            wait_for_demand(lowering, task, shard->needs[other].tensor, demand);
+    }
+    return task;
+}
+
 /* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
 static void emit_load(struct lowering *lowering, struct layer_tasks *tasks, struct table *batch, int s,
                       int input)
@@ -127,9 +149,14 @@ static void emit_load(struct lowering *lowering, struct layer_tasks *tasks, stru
     const struct access need = tasks->shards->items[s].needs[input];
     const int spill = placement->spills[s * tasks->shards->layer->inputs.count + input];
     const struct shard_id gate = placement->gates[s];
-    const int task = add_delivery(
-        lowering, batch, platform_backing_store(lowering->mapping->platform, accelerator), accelerator,
-        &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true});
+    const int store = platform_backing_store(lowering->mapping->platform, accelerator);
+    const bool is_whole = shard_load_bytes(tasks->shards, &tasks->shards->items[s], input) ==
+                          access_bytes(lowering->workload, need);
+    const int task =
+        is_whole
+            ? add_delivery(lowering, batch, store, accelerator,
+                           &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true})
+            : emit_picked_rows(lowering, tasks, s, input, store);
     if (spill != NONE)
         wait_for_demand(lowering, task, need.tensor, spill);
     wait_for(lowering, task,

@@ -7,7 +7,8 @@
 
 enum origin_kind {
     ORIGIN_SHARD,      /* computes `tile` of `layer` on `accelerator`; a join where that takes no time */
-    ORIGIN_MOVE,       /* a transfer of `data` */
+    ORIGIN_MOVE,       /* a transfer of `data` or, if it has a `tile`, of the rows of it that this picks from
+                          `input` */
     ORIGIN_GATHER,     /* an all-gather of `data`, to which each member brings its one of `parts` */
     ORIGIN_REDUCTION,  /* combines partial results of `data`, of which each member keeps its one of `parts` */
     ORIGIN_STATISTICS, /* exchanges the statistics of `layer` */
@@ -35,6 +36,7 @@ struct origin {
     bool is_free;      /* a reshard, or its gradient, that the platform's conventions do not charge */
     enum pass pass;
     int group; /* the micro-batch group; the update belongs to both */
+    int input;
 };
 
 /* What an accelerator has before the run starts. */

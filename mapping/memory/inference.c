@@ -30,7 +30,9 @@ struct liveness {
 static void add_live_range(struct liveness *liveness, int node, enum content content, int tensor,
                            int64_t bytes, int first, int last)
 {
-    if (bytes == 0 || first > last || liveness->plan->mapping->platform->nodes.items[node].memory_bytes == 0)
+    const struct node *holder = &liveness->plan->mapping->platform->nodes.items[node];
+    const bool is_unlimited = holder->kind != NODE_ACCELERATOR && holder->memory_bytes == 0;
+    if (bytes == 0 || first > last || is_unlimited)
         return;
     PUSH(liveness->arena, &liveness->changes[first], (struct change){node, content, tensor, bytes});
     PUSH(liveness->arena, &liveness->changes[last + 1], (struct change){node, content, tensor, -bytes});
@@ -134,7 +136,7 @@ static void charge_shard(struct liveness *liveness, int layer, int s)
         const int producer = liveness->workload->tensors.items[shard->needs[input].tensor].producer;
         if (shard_demand(placement, s, input) == NONE)
             add_live_range(liveness, accelerator, CONTENT_BUFFERS, shard->needs[input].tensor,
-                           access_bytes(liveness->workload, shard->needs[input]),
+                           shard_load_bytes(shards, shard, input),
                            (int)max_int64(placement->gates[s].layer, producer) + 1, layer);
     }
 }

@@ -50,6 +50,17 @@ int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct 
     return largest[0] + largest[1] - access_bytes(shards->workload, shard->needs[shards->shared_input]);
 }
 
+int64_t shard_load_bytes(const struct layer_shards *shards, const struct shard *shard, int input)
+{
+    const struct tensor *tensor = &shards->workload->tensors.items[shard->needs[input].tensor];
+    const int64_t elements = region_volume(shard->needs[input].region);
+    const bool is_picked = tensor->kind == TENSOR_WEIGHT && input != shards->shared_input;
+    return tensor_bytes(tensor, is_picked
+                                    ? picked_elements(shards->layer, &shards->layer->inputs.items[input],
+                                                      shard->tile, elements)
+                                    : elements);
+}
+
 int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *shard,
                          const struct design *design)
 {

@@ -57,6 +57,10 @@ struct access shard_piece(const struct layer_shards *shards, const struct shard 
 int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct shard *shard,
                                 struct arena *scratch);
 
+/* Returns what the shard would load of an input from its store. Of a table of weights, that is only the rows
+ * that it reads. */
+int64_t shard_load_bytes(const struct layer_shards *shards, const struct shard *shard, int input);
+
 /* Returns the size of what the shard makes. If that is partial sums, which wait for other shards or for its
  * later phases, they have the width of the design's accumulator. */
 int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *shard,

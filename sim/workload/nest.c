@@ -170,13 +170,19 @@ static int64_t hits_in(const struct layer *layer, int picked, const struct tile 
     return share_of(pickers * dimension->picks, span_size(tile->spans[picked]), dimension->size);
 }
 
-/* Returns how many of the `elements` of a table a tile reads, if picks hit as many rows as they can. */
-static int64_t picked_elements(const struct layer *layer, const struct operand *input,
-                               const struct tile *tile, int64_t elements)
+bool operand_is_picked(const struct layer *layer, const struct operand *input)
 {
     const int picked = picked_dimension(layer);
-    if (picked == NONE || !operand_follows(input, picked))
+    return picked != NONE && operand_follows(input, picked);
+}
+
+/* The picks are taken to hit as many rows as they can. */
+int64_t picked_elements(const struct layer *layer, const struct operand *input, const struct tile *tile,
+                        int64_t elements)
+{
+    if (!operand_is_picked(layer, input))
         return elements;
+    const int picked = picked_dimension(layer);
     int64_t pickers = 1;
     for (int i = 0; i < layer->dimension_count; i++)
         pickers *= operand_follows(input, i) ? 1 : span_size(tile->spans[i]);

@@ -22,6 +22,14 @@ int64_t term_value(const struct term *term, int64_t index);
 struct region operand_region(const struct workload *workload, const struct operand *operand,
                              const struct tile *tile, struct arena *arena);
 
+/* Says whether the input is a table, whose rows the data picks. */
+bool operand_is_picked(const struct layer *layer, const struct operand *input);
+
+/* Returns how many of the `elements` that the tile spans of an input it reads. That is fewer only for a
+ * table. */
+int64_t picked_elements(const struct layer *layer, const struct operand *input, const struct tile *tile,
+                        int64_t elements);
+
 /* Returns the elements of a view's input that `region` of its output stands for. */
 struct region view_source(const struct workload *workload, const struct layer *view, struct region region,
                           struct arena *arena);

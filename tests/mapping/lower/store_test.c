@@ -133,3 +133,27 @@ TEST(a_spilled_activation_leaves_the_memory_after_its_last_reader)
     ck_assert_int_eq(evaluation.memory[platform_find_node(evaluation.mapping->platform, "dram")].peak_bytes,
                      INT64_C(2) * 32768);
 }
+
+/* 8 tokens pick rows of 64 B from a table of 1,000. The memory's link carries 100 MB/s. */
+#define LOOKUP NETWORK("[1, 8]", "{ name = 'e'; op = 'embedding'; count = 1000; out = 32; }")
+
+TEST(a_streamed_table_moves_and_holds_only_the_rows_that_are_read)
+{
+    const struct evaluation evaluation =
+        problem_evaluate(CHIPLETS("2kB"), LOOKUP, ONE_SET("a0", "{ name = 'e'; weights = 'stream'; }"));
+    ck_assert_int_eq(evaluation.timeline.traffic_bytes, INT64_C(8) * 64);
+    ck_assert_int_eq(evaluation.memory[0].buffer_bytes, INT64_C(8) * 64);
+    ck_assert_double_le(evaluation.metrics.lower_bound_s, evaluation.metrics.latency_s);
+}
+
+/* The 16 B of tokens take 16 us from the host, and only then can the rows be fetched. The output takes 512 us
+ * back. */
+TEST(the_rows_of_a_table_are_loaded_once_the_tokens_are_known)
+{
+    const struct evaluation evaluation = problem_evaluate(
+        UNITS(1, "2kB") "host = 'cpu'; memories = 'dram'; links = ({ ends = ['a0', 'cpu']; bandwidth = "
+                        "'1MB/s'; }, { ends = ['a0', 'dram']; bandwidth = '100MB/s'; });",
+        LOOKUP, ONE_SET("a0", "{ name = 'e'; weights = 'stream'; }"));
+    ASSERT_NEAR(evaluation.timeline.latency_s - evaluation.timeline.accelerators[0].compute_s,
+                16e-6 + 512 / 100e6 + 512e-6);
+}
