@@ -88,6 +88,10 @@ static const struct platform *platform_left(const struct lowered_jobs *lowered, 
         if (lowered->designs[a] != NONE)
             left->nodes.items[a].designs = (int_list){&lowered->designs[a], 1};
     }
+    EACH (memory, left->memories) { /* a capacity of 0 would mean no limit */
+        int64_t *capacity = &left->nodes.items[*memory].memory_bytes;
+        *capacity = *capacity > 0 ? max_int64(1, *capacity - lowered->memory[*memory].peak_bytes) : 0;
+    }
     for (int l = 0; busy && l < left->links.count; l++)
         left->links.items[l].bytes_per_s /= 1 + busy->links[l];
     return left;

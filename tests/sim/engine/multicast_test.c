@@ -51,6 +51,20 @@ TEST(symmetry_is_exact_with_multicasts)
     ck_assert(bench_assert_exact(graph, graph, platform, (struct replay_options){0}).shortcuts.used_symmetry);
 }
 
+TEST(receivers_and_energies_are_written_and_read_back)
+{
+    const struct platform *platform = bench_platform(4, "multicast = true;" LINE);
+    struct task_graph *graph = bench_read(platform, to_both_sides);
+    task_graph_add_task(graph, &(struct task){TASK_COMPUTE, .compute = {0, 1e-3, 0.25}});
+    const char *path = test_path("written.json");
+    struct error error = {0};
+    ASSERT_OK(task_graph_write(graph, platform, path, &error), error);
+    const struct task_graph *again = task_graph_read(path, platform, test_arena(), &error);
+    ASSERT_OK(again, error);
+    ck_assert(int_lists_equal(again->tasks.items[0].transfer.receivers, (int_list){(int[]){0, 2, 3}, 3}));
+    ASSERT_NEAR(again->tasks.items[1].compute.energy_j, 0.25);
+}
+
 TEST(several_receivers_need_a_platform_with_multicast_and_must_differ)
 {
     struct error error = {0};
