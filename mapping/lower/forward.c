@@ -3,7 +3,7 @@
 #include "mapping/lower/lowering.h"
 #include "sim/workload/layer_classes.h"
 
-static void wait_for_demand(struct lowering *lowering, int task, int tensor, int index)
+void wait_for_demand(struct lowering *lowering, int task, int tensor, int index)
 {
     const struct demand *demand = &lowering->plan->traffic[tensor].demands.items[index];
     if (demand->own_shard != NONE)
@@ -117,66 +117,6 @@ struct layer_tasks {
     const struct work *work;
     struct compute_cost cost;
 };
-
-/* Which rows of a table a shard reads is known only from its activations, so their load waits for those. */
-static int emit_picked_rows(struct lowering *lowering, const struct layer_tasks *tasks, int s, int input,
-                            int store)
-{
-    const struct placement *placement = tasks->placement;
-    const struct shard *shard = &tasks->shards->items[s];
-    const int input_count = tasks->shards->layer->inputs.count;
-    const int task =
-        add_transfer(lowering, store, shard_accelerator(placement, s),
-                     &(struct origin){ORIGIN_MOVE, tasks->layer, .tile = shard->tile,
-                                      .data = shard->needs[input], .is_transient = true, .input = input});
-    lowering->lowered->graph->tasks.items[task].transfer.bytes =
-        shard_load_bytes(tasks->shards, shard, input);
-    for (int other = 0; other < input_count; other++) {
-        const int spill = placement->spills[s * input_count + other];
-        const int demand = spill != NONE ? spill : shard_demand(placement, s, other);
-        if (demand != NONE)
-            wait_for_demand(lowering, task, shard->needs[other].tensor, demand);
-    }
-    return task;
-}
-
-/* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
-static void emit_load(struct lowering *lowering, struct layer_tasks *tasks, struct table *batch, int s,
-                      int input)
-{
-    const struct placement *placement = tasks->placement;
-    const int accelerator = shard_accelerator(placement, s);
-    const struct access need = tasks->shards->items[s].needs[input];
-    const int spill = placement->spills[s * tasks->shards->layer->inputs.count + input];
-    const struct shard_id gate = placement->gates[s];
-    const int store = platform_backing_store(lowering->mapping->platform, accelerator);
-    const bool is_whole = shard_load_bytes(tasks->shards, &tasks->shards->items[s], input) ==
-                          access_bytes(lowering->workload, need);
-    const int task =
-        is_whole
-            ? add_delivery(lowering, batch, store, accelerator,
-                           &(struct origin){ORIGIN_MOVE, tasks->layer, .data = need, .is_transient = true})
-            : emit_picked_rows(lowering, tasks, s, input, store);
-    if (spill != NONE)
-        wait_for_demand(lowering, task, need.tensor, spill);
-    wait_for(lowering, task,
-             gate.layer == NONE ? NONE : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
-    wait_for(lowering, task, in_this_block(lowering, lowering->last_stream[accelerator]));
-    lowering->last_stream[accelerator] = task;
-    PUSH(&lowering->tables, &tasks->awaited[s], task);
-}
-
-static void emit_loads(struct lowering *lowering, struct layer_tasks *tasks, enum tensor_kind kind)
-{
-    const struct layer_shards *shards = tasks->shards;
-    for (int input = 0; tasks->placement->gates && input < shards->layer->inputs.count; input++) {
-        struct table batch = {0};
-        for (int s = 0; s < shards->count; s++)
-            if (shard_demand(tasks->placement, s, input) == NONE &&
-                lowering->workload->tensors.items[shards->items[s].needs[input].tensor].kind == kind)
-                emit_load(lowering, tasks, &batch, s, input);
-    }
-}
 
 /* In later passes a shard waits for its own forward run, which covers all inputs but the recomputed ones. */
 static void wait_for_inputs(struct lowering *lowering, const struct layer_tasks *tasks, int s, int task)
@@ -337,8 +277,7 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
     int *none = no_tasks(lowering, count);
     struct layer_tasks tasks = {layer, placement, shards, awaited, no_tasks(lowering, count),
                                 none,  none,      none};
-    emit_loads(lowering, &tasks, TENSOR_WEIGHT);
-    emit_loads(lowering, &tasks, TENSOR_ACTIVATION);
+    emit_loads(lowering, layer, awaited);
     if (mapping_trains(lowering->mapping) && lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
         emit_weight_gathers(lowering, layer, awaited);
     EACH (team, shards->statistics)

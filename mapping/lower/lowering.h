@@ -94,6 +94,9 @@ void name_tasks(struct lowered *lowered, struct arena *arena);
 
 void emit_traffic(struct lowering *lowering, int tensor);
 
+/* Makes `task` wait for all that meets one of the tensor's demands. */
+void wait_for_demand(struct lowering *lowering, int task, int tensor, int index);
+
 /* `awaited` lists, for each shard, what it waits for beside its inputs. emit_shards returns each one's last
  * task; emit_layer goes on to the reduction and the traffic of the output. */
 int *emit_shards(struct lowering *lowering, int layer, int_list *awaited);
@@ -102,6 +105,11 @@ void emit_layer(struct lowering *lowering, int layer, int_list *awaited);
 struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
                             const struct gather *gather);
 struct origin reduction_origin(struct lowering *lowering, enum origin_kind kind, int layer, int_list team);
+
+/* loads.c */
+
+/* Adds to `awaited`, by shard, the layer's loads from the store. */
+void emit_loads(struct lowering *lowering, int layer, int_list *awaited);
 
 /* backward.c */
 

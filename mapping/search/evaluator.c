@@ -157,7 +157,7 @@ void evaluator_set_nearest_miss(struct evaluator *evaluator, const struct error 
 }
 
 static void add_layer_times(const struct lowered *lowered, const struct timeline *timeline,
-                            struct layer_times *layers, struct arena *scratch)
+                            struct layer_times *layers)
 {
     const struct mapping *mapping = lowered->mapping;
     for (int r = timeline->run_count - 1; r != NONE; r = timeline->runs[r].cause) {
@@ -166,7 +166,7 @@ static void add_layer_times(const struct lowered *lowered, const struct timeline
         const struct origin *origin = &lowered->origins.items[task->origin];
         double time_s = run->end_s - run->start_s;
         if (task->kind == TASK_TRANSFER) {
-            const struct route *route = transfer_route(task, mapping->platform, scratch);
+            const struct route *route = transfer_route(task, mapping->platform);
             time_s += fmax(0, time_s - route->latency_s - (double)task->transfer.bytes / route->bytes_per_s);
         }
         const int layer = origin->kind == ORIGIN_MOVE && origin->layer == NONE
@@ -259,7 +259,7 @@ static bool score_candidate(void *context, int item, struct message *message, st
                                         "the platform, or choose another",
                     objective->name, objective->metric, candidate->mapping->platform->name);
     if (evaluation.lowered && evaluation.timeline.runs)
-        add_layer_times(evaluation.lowered, &evaluation.timeline, reply->layers, arena);
+        add_layer_times(evaluation.lowered, &evaluation.timeline, reply->layers);
     return true;
 }
 

@@ -191,7 +191,7 @@ static bool route_task(struct preparer *preparer, int index, struct error *error
         return FAIL(error, ERROR_INPUT, "its block repeats more than %d times; repeat less", MOST_REPEATS);
     if (task->kind == TASK_TRANSFER) {
         assert(task->transfer.bytes >= 0);
-        program->facts[index].route = transfer_route(task, program->platform, preparer->arena);
+        program->facts[index].route = transfer_route(task, program->platform);
     }
     if (task->kind != TASK_COLLECTIVE)
         return true;

@@ -59,6 +59,16 @@ static void mark_groups(struct forest *forest, int node_count)
             forest->found.items[forest->clusters[node]].is_group = true;
 }
 
+/* A memory's controller carries traffic between accelerators only as a last resort, so its links join last.
+ */
+static double joining_bytes_per_s(const struct platform *platform, const struct link *link)
+{
+    const struct node *nodes = platform->nodes.items;
+    return nodes[link->ends[0]].controller_of > 0 || nodes[link->ends[1]].controller_of > 0
+               ? 0
+               : link->bytes_per_s;
+}
+
 cluster_list platform_clusters(const struct platform *platform, struct arena *arena)
 {
     const int node_count = platform->nodes.count;
@@ -73,7 +83,8 @@ cluster_list platform_clusters(const struct platform *platform, struct arena *ar
 
     entry_heap links = {0};
     for (int l = 0; l < platform->links.count; l++)
-        heap_push(&links, arena, (struct heap_entry){-platform->links.items[l].bytes_per_s, l});
+        heap_push(&links, arena,
+                  (struct heap_entry){-joining_bytes_per_s(platform, &platform->links.items[l]), l});
     while (links.count > 0) {
         const struct heap_entry fastest = heap_pop(&links);
         join(&forest, &platform->links.items[fastest.tie]);

@@ -82,11 +82,9 @@ void transfer_add_receiver(struct task *task, int node, struct arena *arena)
     PUSH(arena, &task->transfer.receivers, node);
 }
 
-const struct route *transfer_route(const struct task *task, const struct platform *platform,
-                                   struct arena *arena)
+const struct route *transfer_route(const struct task *task, const struct platform *platform)
 {
-    const int_list receivers = task->transfer.receivers;
-    return receivers.count > 0 ? platform_multicast_route(platform, task->transfer.from, receivers.items,
-                                                          receivers.count, arena)
-                               : platform_route(platform, task->transfer.from, task->transfer.to);
+    return task->transfer.receivers.count > 0
+               ? platform_multicast_route(platform, task->transfer.from, task->transfer.receivers)
+               : platform_route(platform, task->transfer.from, task->transfer.to);
 }

@@ -133,9 +133,7 @@ static inline struct node_span task_receivers(const struct task *task)
 /* Gives a transfer one more receiver, which makes it a multicast. */
 void transfer_add_receiver(struct task *task, int node, struct arena *arena);
 
-/* A multicast's route is made in `arena`. Any other is the platform's. */
-const struct route *transfer_route(const struct task *task, const struct platform *platform,
-                                   struct arena *arena);
+const struct route *transfer_route(const struct task *task, const struct platform *platform);
 
 /* Counts all instances of all tasks. */
 int64_t graph_run_count(const struct task_graph *graph);

@@ -110,13 +110,10 @@ static struct chain chain_of(const struct result *result, const struct timeline 
 
 static double transfer_alone_s(const struct task *task, double start_s, const struct result *result)
 {
-    struct arena scratch = {0};
-    const struct route *route = transfer_route(task, result->problem->platform, &scratch);
+    const struct route *route = transfer_route(task, result->problem->platform);
     const double latency_s = task->transfer.is_streamed ? 0 : route->latency_s;
-    const double flow_s = slowed_flow_s(result->replay.slowdowns, result->problem->platform, route,
-                                        start_s + latency_s, task->transfer.bytes);
-    arena_free(&scratch);
-    return latency_s + flow_s;
+    return latency_s + slowed_flow_s(result->replay.slowdowns, result->problem->platform, route,
+                                     start_s + latency_s, task->transfer.bytes);
 }
 
 static void charge_traffic(struct critical_path *path, double taken_s, double alone_s, double end_s)

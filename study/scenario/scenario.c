@@ -100,10 +100,11 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
     int fullest = 0;
     return memory_excess(platform, lowered->memory, &fullest) <= 0 ||
            FAIL(error, ERROR_NO_ANSWER,
-                "%s runs out of memory: its jobs together need %s bytes, and it has %s; move one to other "
-                "accelerators",
+                "%s runs out of memory: its jobs together need %s bytes, and it has %s; %s",
                 platform->nodes.items[fullest].name, count_text(lowered->memory[fullest].peak_bytes).text,
-                count_text(platform->nodes.items[fullest].memory_bytes).text);
+                count_text(platform->nodes.items[fullest].memory_bytes).text,
+                fullest < platform->accelerator_count ? "move one to other accelerators"
+                                                      : "give it more capacity, or stream and spill less");
 }
 
 static bool run_trial(void *context, int item, struct message *message, struct arena *arena,

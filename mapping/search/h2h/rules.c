@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "sim/base/number.h"
 #include "sim/platform/routing/route.h"
 
 /* Sums of residual blocks lead back to every block before, so the walk to a unit's sources is cut short. */
@@ -151,6 +152,16 @@ static void release(struct walk *walk, int layer, double time_s)
         walk->order.items[walk->order.count++] = layer;
 }
 
+/* An accelerator draws its power for as long as it is busy. Returns NaN if its design states no energy. */
+static double unit_energy_j(const struct h2h_placement *placement, int unit, double busy_s)
+{
+    const struct design *design =
+        &placement->search->platform->designs.items[placement->designs[placement->places[unit]]];
+    return add_stated(busy_s * design->power_w, design->states_work_energy
+                                                    ? design_energy_j(design, &placement->units[unit].work)
+                                                    : NAN);
+}
+
 struct h2h_schedule h2h_schedule_of(const struct h2h_placement *placement, struct arena *arena)
 {
     const struct unit_graph *graph = placement->search->graph;
@@ -172,10 +183,9 @@ struct h2h_schedule h2h_schedule_of(const struct h2h_placement *placement, struc
         const int unit = graph->layer_units[layer];
         if (is_head(graph, layer)) {
             const double busy_s = h2h_busy_s(placement, unit);
-            const int design = placement->designs[placement->places[unit]];
             walk.end_s[layer] += busy_s;
             schedule.summed_ends_s += walk.end_s[layer];
-            schedule.energy_j += busy_s * placement->search->platform->designs.items[design].power_w;
+            schedule.energy_j += unit_energy_j(placement, unit, busy_s);
             units_left--;
             if (placement->next[unit] != NONE)
                 release(&walk, unit_head(graph, placement->next[unit]), walk.end_s[layer]);

@@ -169,7 +169,8 @@ bool memories_read(struct platform_builder *builder, const struct setting *entry
 {
     struct platform *platform = builder->platform;
     const int first = platform->nodes.count;
-    if (!read_plain_nodes(builder, memory_without_ports(entry, builder->arena), NODE_MEMORY))
+    const struct setting *own = memory_without_ports(entry, builder->arena, builder->error);
+    if (!own || !read_plain_nodes(builder, own, NODE_MEMORY))
         return false;
     for (int node = first; node < platform->nodes.count; node++)
         PUSH(builder->arena, &platform->memories, node);

@@ -31,8 +31,24 @@ static bool has_ports(const struct setting *entry)
     return entry->type == SETTING_GROUP && setting_find(entry, "ports");
 }
 
-const struct setting *memory_without_ports(const struct setting *entry, struct arena *arena)
+static bool check_keys(const struct setting *entry, struct error *error)
 {
+    static const char *const rates[] = {"bandwidth", "port_bandwidth"};
+    for (int i = 0; !has_ports(entry) && i < LENGTH(rates); i++)
+        if (setting_find(entry, rates[i]))
+            return FAIL_AT(error, setting_place(entry, rates[i]),
+                           "%s is for a memory with ports; add ports, or give the rate to the memory's links",
+                           rates[i]);
+    return !has_ports(entry) || !setting_find(entry, "count") ||
+           FAIL_AT(error, setting_place(entry, "count"),
+                   "count cannot go with ports; write an entry for each memory that has ports");
+}
+
+const struct setting *memory_without_ports(const struct setting *entry, struct arena *arena,
+                                           struct error *error)
+{
+    if (entry->type == SETTING_GROUP && !check_keys(entry, error))
+        return NULL;
     if (!has_ports(entry))
         return entry;
     struct setting *own = setting_add(NULL, NULL, SETTING_GROUP, arena);

@@ -12,8 +12,10 @@ entry_reader accelerators_read, switches_read, memories_read, host_read, templat
 /* Calls `read_entry` for each entry. A section may be absent (NULL), a single entry, or a list of entries. */
 bool section_read(struct platform_builder *builder, const struct setting *section, entry_reader *read_entry);
 
-/* Returns an entry of `memories` without the keys that memory_ports_read takes. */
-const struct setting *memory_without_ports(const struct setting *entry, struct arena *arena);
+/* Returns an entry of `memories` without the keys that memory_ports_read takes. Returns NULL if its keys do
+ * not go together. */
+const struct setting *memory_without_ports(const struct setting *entry, struct arena *arena,
+                                           struct error *error);
 
 /* Reads the keys that links and fabrics share, such as the bandwidth, together with the entry's `own`. */
 bool link_style_read(struct platform_builder *builder, const struct setting *entry,

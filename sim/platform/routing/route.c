@@ -18,6 +18,8 @@ struct router {
     const struct route **square; /* NULL on a large platform */
     struct table page_numbers;
     LIST(const struct route **) pages; /* each has the routes from one node to a few consecutive ones */
+    struct table multicast_numbers;    /* by the receivers and the source */
+    route_list multicasts;
 };
 
 struct router *router_create(const struct topology *topology, struct arena *arena)
@@ -137,25 +139,37 @@ const struct route *platform_route(const struct platform *platform, int from, in
     return *place;
 }
 
-const struct route *platform_multicast_route(const struct platform *platform, int from, const int *receivers,
-                                             int count, struct arena *arena)
+static const struct route *join_routes(const struct platform *platform, int from, int_list receivers,
+                                       struct arena *scratch)
 {
-    struct route *tree = NEW(arena, struct route);
+    struct route *tree = NEW(platform->router->arena, struct route);
     *tree = (struct route){.bytes_per_s = INFINITY, .window_bytes_per_s = INFINITY};
-    struct arena scratch = {0};
     struct table crossed = {0};
     int_list channels = {0};
-    for (int receiver = 0; receiver < count; receiver++) {
-        const struct route *branch = platform_route(platform, from, receivers[receiver]);
+    EACH (receiver, receivers) {
+        const struct route *branch = platform_route(platform, from, *receiver);
         tree->latency_s = fmax(tree->latency_s, branch->latency_s);
         tree->bytes_per_s = fmin(tree->bytes_per_s, branch->bytes_per_s);
         tree->window_bytes_per_s = fmin(tree->window_bytes_per_s, branch->window_bytes_per_s);
         for (int hop = 0; hop < branch->hop_count; hop++)
-            if (table_add(&crossed, &scratch, &branch->channels[hop], sizeof(int)))
-                PUSH(&scratch, &channels, branch->channels[hop]);
+            if (table_add(&crossed, scratch, &branch->channels[hop], sizeof(int)))
+                PUSH(scratch, &channels, branch->channels[hop]);
     }
     tree->hop_count = channels.count;
-    tree->channels = int_list_copy(channels, arena).items;
-    arena_free(&scratch);
+    tree->channels = int_list_copy(channels, platform->router->arena).items;
     return tree;
+}
+
+const struct route *platform_multicast_route(const struct platform *platform, int from, int_list receivers)
+{
+    struct router *router = platform->router;
+    struct arena scratch = {0};
+    int_list key = int_list_copy(receivers, &scratch);
+    PUSH(&scratch, &key, from);
+    const int number =
+        table_number(&router->multicast_numbers, router->arena, key.items, (size_t)key.count * sizeof(int));
+    if (number == router->multicasts.count)
+        PUSH(router->arena, &router->multicasts, join_routes(platform, from, receivers, &scratch));
+    arena_free(&scratch);
+    return router->multicasts.items[number];
 }

@@ -23,6 +23,5 @@ typedef LIST(const struct route *) route_list;
 const struct route *platform_route(const struct platform *platform, int from, int to);
 
 /* Returns the route of a multicast: each channel of the routes to the receivers, once. It has the longest
- * latency and the lowest rates among those routes, and no nodes. */
-const struct route *platform_multicast_route(const struct platform *platform, int from, const int *receivers,
-                                             int count, struct arena *arena);
+ * latency and the lowest rates among those routes, and no nodes. It too lives as long as the platform. */
+const struct route *platform_multicast_route(const struct platform *platform, int from, int_list receivers);

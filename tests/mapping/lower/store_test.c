@@ -157,3 +157,21 @@ TEST(the_rows_of_a_table_are_loaded_once_the_tokens_are_known)
     ASSERT_NEAR(evaluation.timeline.latency_s - evaluation.timeline.accelerators[0].compute_s,
                 16e-6 + 512 / 100e6 + 512e-6);
 }
+
+TEST(the_rows_of_a_table_are_loaded_after_the_spilled_tokens_that_pick_them)
+{
+    const struct lowered *lowered = lowered_of(
+        problem_mapping(
+            CHIPLETS("2kB"),
+            NETWORK("[1, 8]", "{ name = 'l'; op = 'linear'; out = 8; }, { name = 'e'; op = 'embedding'; "
+                              "count = 1000; out = 32; }"),
+            ONE_SET("a0", "{ name = 'l'; }, { name = 'e'; weights = 'stream'; activations = 'spill'; }")),
+        TASKS_UNNAMED);
+    const struct task *tasks = lowered->graph->tasks.items;
+    bool waits = false;
+    EACH (wait, lowered->graph->dependencies)
+        waits |= tasks[wait->before].kind == TASK_TRANSFER && tasks[wait->before].transfer.to == 0 &&
+                 tasks[wait->after].kind == TASK_TRANSFER &&
+                 tasks[wait->after].transfer.bytes == INT64_C(8) * 64;
+    ck_assert(waits);
+}

@@ -361,3 +361,24 @@ TEST(a_search_uses_idle_accelerators_that_are_a_little_slowed)
     const json_t *found = program_json("search -p f1 -s s.cfg --budget 10");
     ck_assert_double_le(number_at(found, "jobs.new.latency_s"), number_at(found, "jobs.old.alone_s") / 0.99);
 }
+
+/* Two jobs send 1 MB each over the trunk, one of them to both nodes behind it. */
+TEST(a_multicast_is_one_flow_among_the_jobs_that_share_a_link)
+{
+    test_file(
+        "both.json",
+        "{\"tasks\": [{\"name\": \"t\", \"from\": \"a0\", \"to\": [\"a2\", \"a3\"], \"bytes\": 1000000}]}");
+    test_file("one.json",
+              "{\"tasks\": [{\"name\": \"t\", \"from\": \"a0\", \"to\": \"a2\", \"bytes\": 1000000}]}");
+    struct error error = {0};
+    struct result result;
+    ASSERT_OK(
+        solve(try_scenario(
+                  DUMBBELL "multicast = true;",
+                  "jobs = ({ name = 'both'; tasks = 'both.json'; }, { name = 'one'; tasks = 'one.json'; });",
+                  NULL, &error),
+              0, &result, &error),
+        error);
+    ASSERT_NEAR(result.scenario->jobs[0].latency_s, 2e-3);
+    ASSERT_NEAR(result.scenario->jobs[0].alone_s, 1e-3);
+}

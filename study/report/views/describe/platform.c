@@ -111,11 +111,13 @@ static void view_links(struct report *report, const struct platform *platform)
     struct arena *arena = report->arena;
     struct record *list = record_list(report->data, "links");
     struct tally tally = {0};
+    bool has_windows = false;
     for (int i = 0; i < platform->links.count; i++) {
         const struct link *link = &platform->links.items[i];
+        has_windows |= link->window_bytes > 0;
         tally_add(&tally,
-                  arena_printf(arena, "%a %a %d %s", link->bytes_per_s, link->latency_s, link->half_duplex,
-                               link->class_name),
+                  arena_printf(arena, "%a %a %a %d %s", link->bytes_per_s, link->latency_s,
+                               (double)link->window_bytes, link->half_duplex, link->class_name),
                   i, arena);
         if (report->needs_data)
             record_link(record_object(list, NULL), platform, link);
@@ -128,6 +130,10 @@ static void view_links(struct report *report, const struct platform *platform)
         record_integer(row, NULL, "Count", group->members.count);
         record_text(row, NULL, "Bandwidth", bandwidth_text(link->bytes_per_s, arena));
         record_figure(row, NULL, "Latency", UNIT_SECONDS, link->latency_s);
+        if (has_windows)
+            record_text(row, NULL, "Window",
+                        link->window_bytes > 0 ? arena_text(arena, size_text(link->window_bytes).text)
+                                               : "none");
         record_text(row, NULL, "Duplex", link->half_duplex ? "half" : "full");
         record_text(row, NULL, "Such as",
                     arena_printf(arena, "%s - %s", platform->nodes.items[link->ends[0]].name,
@@ -144,17 +150,36 @@ static void view_nodes(struct report *report, const struct platform *platform, c
         report_line(report, "%s: %s", label, nodes_text(platform, nodes, 2 * NAMES_WIDTH, report->arena));
 }
 
+static void view_capacities(struct report *report, const struct platform *platform)
+{
+    struct record *list = NULL;
+    EACH (memory, platform->memories) {
+        const struct node *node = &platform->nodes.items[*memory];
+        if (node->memory_bytes == 0)
+            continue;
+        list = list ? list : record_list(report->data, "capacities");
+        struct record *entry = record_object(list, NULL);
+        record_text(entry, "name", NULL, node->name);
+        record_bytes(entry, "memory_bytes", NULL, node->memory_bytes);
+        report_line(report, "Capacity of %s: %s", node->name, size_text(node->memory_bytes).text);
+    }
+}
+
 void view_platform(struct report *report, const struct platform *platform)
 {
     struct arena *arena = report->arena;
     const char *host = platform->host == NONE ? NULL : platform->nodes.items[platform->host].name;
     record_text(report->data, "platform", NULL, platform->name);
     record_text(report->data, "host", NULL, host);
-    report_line(report, "Platform %s: %s, %s, %s", platform->name,
+    if (platform->has_multicast)
+        record_bool(report->data, "multicast", true);
+    report_line(report, "Platform %s: %s, %s%s, %s", platform->name,
                 text_counted(platform->accelerator_count, "accelerator", arena),
                 text_counted(platform->links.count, "link", arena),
+                platform->has_multicast ? " with multicast" : "",
                 host ? arena_printf(arena, "host \"%s\"", host) : "no host");
     view_nodes(report, platform, "memories", "Memories", platform->memories);
+    view_capacities(report, platform);
     view_nodes(report, platform, "switches", "Switches", switches_of(platform, arena));
     view_designs(report, platform);
     view_accelerators(report, platform);

@@ -1,4 +1,5 @@
 /* A memory with ports: what it builds, how routes use it, and how it is overridden. */
+#include "sim/platform/clusters.h"
 #include "tests/sim/platform/sample.h"
 
 #define LINE(memory, rest)                                                                             \
@@ -68,11 +69,19 @@ TEST(a_faulty_memory_is_refused_with_the_cause)
 {
     ASSERT_CONTAINS(sample_refusal(LINE("ports = 'a0';", ""), NULL), "bandwidth");
     ASSERT_CONTAINS(sample_refusal(LINE("ports = 'b0'; bandwidth = '1GB/s';", ""), NULL), "\"b0\"");
-    ASSERT_CONTAINS(sample_refusal(LINE(ENDS "count = 2;", ""), NULL), "count");
+    ASSERT_CONTAINS(sample_refusal(LINE(ENDS "count = 2;", ""), NULL), "count cannot go with ports");
+    ASSERT_CONTAINS(sample_refusal(LINE("bandwidth = '1GB/s';", ""), NULL), "is for a memory with ports");
     ASSERT_CONTAINS(sample_refusal(LINE(ENDS, ""), "dram.capacity=0"), "\"dram\" has no capacity");
     ASSERT_CONTAINS(
         sample_refusal(UNIT_DESIGN ACCELERATORS(
                            "a0") "memories = ({ name = 'm[0-1]'; ports = 'a0'; bandwidth = '1GB/s'; });",
                        NULL),
         "is a range");
+}
+
+TEST(fast_ports_do_not_make_a_group_of_their_accelerators)
+{
+    const cluster_list clusters = platform_clusters(sample_platform(LINE(ENDS, ""), NULL), test_arena());
+    EACH (cluster, clusters)
+        ck_assert(!cluster->is_group || cluster->accelerators.count == 1 || cluster->accelerators.count == 6);
 }
