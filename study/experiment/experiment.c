@@ -3,6 +3,7 @@
 #include "study/experiment/experiment.h"
 
 #include <limits.h>
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,6 +177,7 @@ static bool add_row(struct reader *reader, const struct setting *entry, struct l
         error_add_place(reader->error, entry->place);
         return false;
     }
+    assert(row.problem.platform);
     if (experiment->figure == COMPARES_ENERGY && !states_power(row.problem.platform))
         return FAIL_AT(reader->error, entry->place,
                        "%s states no power, so there is no energy to compare; add it with `set`",
