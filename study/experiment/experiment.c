@@ -2,8 +2,8 @@
  * case. The innermost wins, except that overrides add up. The rows are the cases of each group in turn. */
 #include "study/experiment/experiment.h"
 
-#include <limits.h>
 #include <assert.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
