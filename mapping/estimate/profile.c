@@ -115,15 +115,14 @@ static void time_shards(struct profiler *profiler, const struct layer_shards *sh
 }
 
 /* A profile serves every design, so it counts the widest accumulator among them. */
-static int64_t made_bytes(const struct profiler *profiler, const struct layer_shards *shards,
-                          const struct shard *shard)
+static const struct design *widest_accumulator(const struct platform *platform)
 {
-    const struct design *widest = profiler->platform->designs.items;
-    EACH (design, profiler->platform->designs)
+    const struct design *widest = platform->designs.items;
+    EACH (design, platform->designs)
         if (design->accumulator &&
             (!widest->accumulator || design->accumulator->bits > widest->accumulator->bits))
             widest = design;
-    return shard_made_bytes(shards, shard, widest);
+    return widest;
 }
 
 static void weigh_shards(struct profiler *profiler, const struct layer_shards *shards,
@@ -132,9 +131,10 @@ static void weigh_shards(struct profiler *profiler, const struct layer_shards *s
     const struct workload *workload = shards->workload;
     int64_t *weight_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
     int64_t *load_bytes = NEW_ARRAY(profiler->arena, int64_t, shards->count);
+    const struct design *widest = widest_accumulator(profiler->platform);
     for (int s = 0; s < shards->count; s++) {
         const struct shard *shard = &shards->items[s];
-        int64_t buffer_bytes = made_bytes(profiler, shards, shard);
+        int64_t buffer_bytes = shard_made_bytes(shards, shard, widest);
         if (inference_can_work_in_place(shards->layer))
             buffer_bytes = 0;
         for (int input = 0; input < shards->layer->inputs.count; input++) {
@@ -161,7 +161,7 @@ static void add_ring(struct profiler *profiler, const struct layer_shards *shard
 
 static void find_rings(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
-
+    const struct design *widest = widest_accumulator(profiler->platform);
     const int rounds = shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2;
     EACH (team, shards->rings)
         add_ring(profiler, shards, &profile->passes, *team,
@@ -169,7 +169,7 @@ static void find_rings(struct profiler *profiler, const struct layer_shards *sha
                  1);
     EACH (team, shards->reductions)
         add_ring(profiler, shards, &profile->reductions, *team,
-                 divide_up(made_bytes(profiler, shards, &shards->items[team->items[0]]), team->count),
+                 divide_up(shard_made_bytes(shards, &shards->items[team->items[0]], widest), team->count),
                  rounds * (team->count - 1));
     EACH (team, shards->statistics)
         add_ring(profiler, shards, &profile->statistics, *team,

@@ -32,8 +32,10 @@ static double carrying_s(const struct load *load, int channel, int64_t bytes)
     return (double)bytes * (1 / channel_link(load->platform, channel)->bytes_per_s);
 }
 
-static void add_branch(struct load *load, int from, int to, int64_t bytes)
+void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_same_piece)
 {
+    load->flow_number += !is_same_piece || from != load->flow_source;
+    load->flow_source = from;
     if (from == to)
         return;
     const struct route *route = platform_route(load->platform, from, to);
@@ -53,13 +55,6 @@ static void add_branch(struct load *load, int from, int to, int64_t bytes)
 void load_add(struct load *load, int from, int to, int64_t bytes)
 {
     load_add_piece(load, from, to, bytes, false);
-}
-
-void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_same_piece)
-{
-    load->flow_number += !is_same_piece || from != load->flow_source;
-    load->flow_source = from;
-    add_branch(load, from, to, bytes);
 }
 
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes)
