@@ -59,12 +59,63 @@ struct device_mesh mesh_of_sharding(const struct sharding *sharding)
         mesh.cuts[c] = (struct mesh_cut){sharding->cuts[c], mesh.size};
         mesh.size *= sharding->cuts[c].parts;
     }
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        mesh.cuts[mesh.cut_count++] = (struct mesh_cut){sharding->tiles[c], .is_in_time = true};
+    mesh_number_turns(&mesh);
     return mesh;
 }
 
-static bool is_among(const struct mesh_cut *cut, dimension_set dimensions)
+int mesh_turn_count(const struct device_mesh *mesh)
+{
+    int count = 1;
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
+        count *= cut->is_in_time ? cut->cut.parts : 1;
+    return count;
+}
+
+void mesh_number_turns(struct device_mesh *mesh)
+{
+    int stride = 1;
+    for (int c = mesh->cut_count - 1; c >= 0; c--) {
+        if (mesh->cuts[c].is_in_time) {
+            mesh->cuts[c].stride = stride;
+            stride *= mesh->cuts[c].cut.parts;
+        }
+    }
+}
+
+static bool is_along(const struct mesh_cut *cut, dimension_set dimensions)
 {
     return (dimensions >> cut->cut.dimension & 1U) != 0;
+}
+
+/* Says whether the cut divides one of the dimensions among the members. */
+static bool is_among(const struct mesh_cut *cut, dimension_set dimensions)
+{
+    return !cut->is_in_time && is_along(cut, dimensions);
+}
+
+static int part_of(const struct mesh_cut *cut, int member)
+{
+    return member / cut->stride % cut->cut.parts;
+}
+
+int mesh_first_turn(const struct device_mesh *mesh, dimension_set dimensions, int turn)
+{
+    int first = turn;
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
+        if (cut->is_in_time && is_along(cut, dimensions))
+            first -= part_of(cut, turn) * cut->stride;
+    return first;
+}
+
+int mesh_last_turn(const struct device_mesh *mesh, dimension_set dimensions, int turn)
+{
+    int last = turn;
+    for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
+        if (cut->is_in_time && is_along(cut, dimensions))
+            last += (cut->cut.parts - 1 - part_of(cut, turn)) * cut->stride;
+    return last;
 }
 
 struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
@@ -86,11 +137,6 @@ struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const st
     return after;
 }
 
-static int part_of(const struct mesh_cut *cut, int member)
-{
-    return member / cut->stride % cut->cut.parts;
-}
-
 struct tile mesh_first_tile(const struct device_mesh *mesh, const struct layer *layer)
 {
     struct tile tile = tile_whole(layer);
@@ -99,26 +145,42 @@ struct tile mesh_first_tile(const struct device_mesh *mesh, const struct layer *
     return tile;
 }
 
-/* The members' spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
-static void apply_cut(const struct mesh_cut *cut, struct tile *tiles, int count, struct arena *scratch)
+/* Every other member along a dimension takes its tiles from the far end. Neighbours then make the two sides
+ * of their border in the same turn, and a halo need not wait for a whole shard. */
+static int part_in_turn(const struct device_mesh *mesh, const struct mesh_cut *cut, int member, int turn)
 {
+    bool is_reversed = false;
+    for (const struct mesh_cut *outer = mesh->cuts; outer < cut; outer++)
+        if (is_among(outer, 1U << cut->cut.dimension))
+            is_reversed = part_of(outer, member) % 2 == 1;
+    return is_reversed ? cut->cut.parts - 1 - part_of(cut, turn) : part_of(cut, turn);
+}
+
+/* The spans differ in size only where the dimension was cut before, so bounds are mostly reused. */
+static void apply_cut(const struct device_mesh *mesh, const struct mesh_cut *cut, struct tile *tiles,
+                      struct arena *scratch)
+{
+    const int turn_count = mesh_turn_count(mesh);
     const int64_t *bounds = NULL;
-    for (int member = 0; member < count; member++) {
-        struct span *span = &tiles[member].spans[cut->cut.dimension];
-        if (!bounds || bounds[cut->cut.parts] != span_size(*span))
-            bounds = cut_bounds(&cut->cut, span_size(*span), scratch);
-        const int part = part_of(cut, member);
-        *span = (struct span){span->begin + bounds[part], span->begin + bounds[part + 1]};
+    for (int member = 0; member < mesh->size; member++) {
+        for (int turn = 0; turn < turn_count; turn++) {
+            struct span *span = &tiles[turn * mesh->size + member].spans[cut->cut.dimension];
+            if (!bounds || bounds[cut->cut.parts] != span_size(*span))
+                bounds = cut_bounds(&cut->cut, span_size(*span), scratch);
+            const int part = cut->is_in_time ? part_in_turn(mesh, cut, member, turn) : part_of(cut, member);
+            *span = (struct span){span->begin + bounds[part], span->begin + bounds[part + 1]};
+        }
     }
 }
 
 const struct tile *mesh_tiles(const struct device_mesh *mesh, const struct tile *whole, struct arena *scratch)
 {
-    struct tile *tiles = NEW_ARRAY(scratch, struct tile, mesh->size);
-    for (int member = 0; member < mesh->size; member++)
-        tiles[member] = *whole;
+    const int count = mesh->size * mesh_turn_count(mesh);
+    struct tile *tiles = NEW_ARRAY(scratch, struct tile, count);
+    for (int t = 0; t < count; t++)
+        tiles[t] = *whole;
     for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
-        apply_cut(cut, tiles, mesh->size, scratch);
+        apply_cut(mesh, cut, tiles, scratch);
     return tiles;
 }
 

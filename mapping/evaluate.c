@@ -96,8 +96,12 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
 
 static void add_bounds(const struct mapping *mapping, struct metrics *metrics, struct arena *arena)
 {
-    metrics->lower_bound_s =
-        (mapping_trains(mapping) ? training_bound_s : latency_bound_s)(mapping->workload, mapping->platform);
+    const struct bound_scope scope = bound_scope_of(mapping);
+    const struct bounds bounds = bounds_of(&scope);
+    metrics->lower_bound_s = bounds.latency_s;
+    metrics->untiled_bound_s = bounds.untiled_s;
+    metrics->energy_bound_j = isnan(metrics->energy_j) ? NAN : bounds.energy_j;
+    metrics->edp_bound_js = metrics->energy_bound_j * bounds.latency_s;
     metrics->design_bound_s = design_bound_s(mapping, metrics->lower_bound_s);
     metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
     metrics->tokens_per_s = batch_tokens(mapping->workload, arena) / metrics->latency_s;

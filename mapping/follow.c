@@ -102,10 +102,12 @@ static void carry_cuts(const struct workload *workload, const struct layer *prod
         struct mesh_cut cut = mesh->cuts[c];
         const int axis = output_axis(workload, producer, cut.cut.dimension);
         cut.cut.dimension = dimension_along(workload, reader, input, axis, cut.cut.parts);
-        if (cut.cut.dimension != NONE)
+        if (cut.cut.dimension != NONE &&
+            (!cut.is_in_time || reader->dimensions[cut.cut.dimension].kind == DIMENSION_PARALLEL))
             mesh->cuts[kept++] = cut;
     }
     mesh->cut_count = kept;
+    mesh_number_turns(mesh);
 }
 
 struct device_mesh mesh_following(const struct workload *workload, const struct assignment *assignments,

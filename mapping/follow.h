@@ -25,7 +25,8 @@ struct access source_access(const struct workload *workload, const struct assign
 int followed_layer(const struct workload *workload, const struct assignment *assignments, int layer);
 
 /* Returns the mesh of a layer that follows. `held` is the layout of the followed layer's output; its cuts
- * carry over to this layer's dimensions, and a cut that no dimension can take becomes replicas. */
+ * carry over to this layer's dimensions, and a cut that no dimension can take becomes replicas. Only a
+ * parallel dimension takes a cut in time, which is otherwise dropped. */
 struct device_mesh mesh_following(const struct workload *workload, const struct assignment *assignments,
                                   int layer, const struct device_mesh *held);
 

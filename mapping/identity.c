@@ -47,7 +47,7 @@ void describe_mesh(description *words, const struct device_mesh *mesh, struct ar
     DESCRIBE(words, arena, mesh->size);
     for (int c = 0; c < mesh->cut_count; c++) {
         describe_cut(words, &mesh->cuts[c].cut, arena);
-        DESCRIBE(words, arena, mesh->cuts[c].stride);
+        DESCRIBE(words, arena, mesh->cuts[c].is_in_time ? -mesh->cuts[c].stride : mesh->cuts[c].stride);
     }
 }
 
@@ -56,7 +56,7 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
     const int small[] = {
         sharding->cut_count,        sharding->shared_dimension + 1, sharding->scatter_dimension + 1,
         (int)sharding->reduction,   (int)sharding->gathering,       (int)sharding->weights,
-        (int)sharding->activations,
+        (int)sharding->activations, sharding->tile_cut_count,       sharding->is_depth_first,
     };
     int64_t packed = sharding->replicas;
     for (int i = 0; i < LENGTH(small); i++)
@@ -64,6 +64,8 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
     DESCRIBE(words, arena, packed);
     for (int c = 0; c < sharding->cut_count; c++)
         describe_cut(words, &sharding->cuts[c], arena);
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        describe_cut(words, &sharding->tiles[c], arena);
 }
 
 static void describe_run_settings(description *words, const struct run_settings *run_settings,
@@ -79,7 +81,7 @@ static void describe_run_settings(description *words, const struct run_settings 
 void describe_mapping(description *words, const struct mapping *mapping, struct arena *arena)
 {
     describe_run_settings(words, &mapping->run_settings, arena);
-    DESCRIBE(words, arena, mapping->overlap, mapping->sets.count);
+    DESCRIBE(words, arena, mapping->overlap, mapping->prefetch, mapping->weights, mapping->sets.count);
     EACH (set, mapping->sets) {
         describe_list(words, *set, arena);
         EACH (accelerator, *set)

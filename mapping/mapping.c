@@ -46,6 +46,8 @@ struct sharding sharding_copy(const struct sharding *sharding, struct arena *are
     struct sharding copy = *sharding;
     for (int c = 0; c < copy.cut_count; c++)
         copy.cuts[c] = cut_copy(&sharding->cuts[c], arena);
+    for (int c = 0; c < copy.tile_cut_count; c++)
+        copy.tiles[c] = cut_copy(&sharding->tiles[c], arena);
     return copy;
 }
 
@@ -96,6 +98,14 @@ void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
     if (set == mapping->sets.count)
         PUSH(arena, &mapping->sets, int_list_copy(accelerators, arena));
     mapping->layers[layer] = (struct assignment){set, sharding_copy(sharding, arena)};
+}
+
+bool mapping_waits_for_room(const struct mapping *mapping)
+{
+    for (int l = 0; l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].sharding.tile_cut_count > 0)
+            return true;
+    return mapping->prefetch;
 }
 
 static bool check_designs(const struct mapping *mapping, int l, struct error *error)
@@ -149,6 +159,14 @@ int sharding_size(const struct sharding *sharding)
     return size;
 }
 
+int sharding_tile_count(const struct sharding *sharding)
+{
+    int64_t count = 1;
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        count = min_int64(count * sharding->tiles[c].parts, MOST_TILES + 1);
+    return (int)count;
+}
+
 static const char *cut_text(const struct layer *layer, const struct cut *cut, struct arena *arena)
 {
     const char *name = layer->dimensions[cut->dimension].name;
@@ -177,6 +195,12 @@ const char *sharding_text(const struct layer *layer, const struct sharding *shar
         PUSH(arena, &words, layer->dimensions[sharding->scatter_dimension].name);
     if (sharding->gathering == GATHERING_RING)
         PUSH(arena, &words, "ring-gather");
+    if (sharding->tile_cut_count > 0)
+        PUSH(arena, &words, "tiles");
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        PUSH(arena, &words, cut_text(layer, &sharding->tiles[c], arena));
+    if (sharding->is_depth_first)
+        PUSH(arena, &words, "depth-first");
     if (sharding->weights == WEIGHTS_STREAMED)
         PUSH(arena, &words, "streamed");
     if (sharding->activations == ACTIVATIONS_SPILLED)

@@ -35,7 +35,12 @@ struct sharding {
     enum gathering gathering;
     enum weight_storage weights;
     enum activation_storage activations; /* those that it and its followers read from other layers */
+    struct cut tiles[MAX_DIMENSIONS];    /* cut each shard in time; the last changes fastest */
+    int tile_cut_count;
+    bool is_depth_first; /* its tiles take turns with those of the layers before it */
 };
+
+enum { MOST_TILES = 4096 }; /* of one shard */
 
 struct assignment {
     int set; /* NONE for a layer that is left out, and so follows its first input */
@@ -55,10 +60,12 @@ struct parallel;
 struct mapping {
     const struct workload *workload;
     const struct platform *platform;
-    LIST(int_list) sets;       /* accelerators, in the order in which shards take them */
-    int *designs;              /* for each accelerator; NONE where it offers a choice and none is made */
-    struct assignment *layers; /* for each layer */
-    bool overlap;              /* shared shards and streamed weights travel during compute */
+    LIST(int_list) sets;         /* accelerators, in the order in which shards take them */
+    int *designs;                /* for each accelerator; NONE where it offers a choice and none is made */
+    struct assignment *layers;   /* for each layer */
+    bool overlap;                /* shared shards and streamed weights travel during compute */
+    bool prefetch;               /* streamed weights come as early as there is room for them */
+    enum weight_storage weights; /* of the layers that are left out */
     struct run_settings run_settings;
     struct microbatch_group microbatch_groups[2]; /* the second may be empty */
     const struct parallel *parallel;              /* that it was expanded from, or NULL; see parallel_of */
@@ -103,6 +110,9 @@ static inline const struct workload *mapping_smallest_workload(const struct mapp
     return mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
 }
 
+/* Says whether the mapping has tiles or prefetches. Its tasks then wait for room in memory. */
+bool mapping_waits_for_room(const struct mapping *mapping);
+
 /* Fails with an ERROR_INPUT if a layer is on a design that cannot run it, or if a set is not allowed. */
 bool mapping_check_places(const struct mapping *mapping, struct error *error);
 
@@ -119,5 +129,8 @@ struct sharding sharding_copy(const struct sharding *sharding, struct arena *are
 /* Returns the number of accelerators that the sharding uses. */
 int sharding_size(const struct sharding *sharding);
 
-/* For people: "H/2 W/2", "H/3:1", "Cin/4 reduce-scatter", "H/4 ss Cout", "whole". */
+/* Returns the number of tiles of each shard, or any number above MOST_TILES if there are more. */
+int sharding_tile_count(const struct sharding *sharding);
+
+/* For people: "H/2 W/2", "H/3:1", "Cin/4 reduce-scatter", "H/4 ss Cout", "whole tiles Cout/4". */
 const char *sharding_text(const struct layer *layer, const struct sharding *sharding, struct arena *arena);

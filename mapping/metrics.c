@@ -27,6 +27,10 @@ const struct metric_field metric_fields[] = {
     {"charged_latency_s", "Full model", UNIT_SECONDS, AT(charged_latency_s), "with the free traffic charged"},
     {"own_latency_s", "Own latency", UNIT_SECONDS, AT(own_latency_s), "by the method's own rules"},
     {"own_energy_j", "Own energy", UNIT_JOULES, AT(own_energy_j), "by the method's own rules"},
+    {"untiled_bound_s", "Untiled bound", UNIT_SECONDS, AT(untiled_bound_s)},
+    {"energy_bound_j", "Energy bound", UNIT_JOULES, AT(energy_bound_j)},
+    {"edp_js", "Energy x delay", UNIT_JOULE_SECONDS, AT(edp_js)},
+    {"edp_bound_js", "EDP bound", UNIT_JOULE_SECONDS, AT(edp_bound_js)},
     {0},
 };
 
@@ -95,5 +99,6 @@ void metrics_add_replay(struct metrics *metrics, const struct platform *platform
     metrics->peak_memory_bytes = memory ? memory[memory_fullest(platform, memory)].peak_bytes : NONE;
     metrics->bubble = bubble_of(timeline, platform->accelerator_count);
     metrics->energy_j = energy.is_known ? energy.total_j : NAN;
+    metrics->edp_js = metrics->energy_j * metrics->latency_s;
     metrics->cost = platform_cost(platform, designs);
 }

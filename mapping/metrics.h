@@ -14,6 +14,7 @@ struct metrics {
     double latency_no_contention_s; /* with every flow alone on its route */
     double lower_bound_s;           /* for any mapping of the workload on the platform */
     double design_bound_s;          /* for any mapping with the designs chosen */
+    double untiled_bound_s;         /* for any mapping without tiles */
     double gap_to_bound;            /* the latency over the bound, less 1 */
     int64_t traffic_bytes;          /* payload, once a transfer */
     int64_t peak_memory_bytes;      /* of the accelerator that is nearest to full */
@@ -21,23 +22,25 @@ struct metrics {
     double throughput_per_s; /* samples: the batch over the latency */
     double tokens_per_s;
     double steady_throughput_per_s; /* samples, once the pipeline of an inference is full */
-    double energy_j;
-    double cost;              /* of the machine, with the designs chosen */
-    double charged_latency_s; /* where some traffic is free: the same mapping's latency if none is */
+    double energy_j, energy_bound_j;
+    double edp_js, edp_bound_js; /* energy x latency */
+    double cost;                 /* of the machine, with the designs chosen */
+    double charged_latency_s;    /* where some traffic is free: the same mapping's latency if none is */
     double own_latency_s, own_energy_j; /* as the search method itself reckons them; see struct own_figures */
 };
 
 /* How a figure is shown to people. JSON and CSV have the bare number. */
 enum figure_unit {
-    UNIT_COUNT,   /* 1024 */
-    UNIT_NUMBER,  /* 3.25 */
-    UNIT_SECONDS, /* 1.250 ms */
-    UNIT_BYTES,   /* 16.38 kB */
-    UNIT_JOULES,  /* 2.445 mJ */
-    UNIT_WATTS,   /* 75.00 W */
-    UNIT_RATE,    /* 1,250/s */
-    UNIT_SHARE,   /* 12.5%, for 0.125 */
-    UNIT_RATIO,   /* 2.08x */
+    UNIT_COUNT,         /* 1024 */
+    UNIT_NUMBER,        /* 3.25 */
+    UNIT_SECONDS,       /* 1.250 ms */
+    UNIT_BYTES,         /* 16.38 kB */
+    UNIT_JOULES,        /* 2.445 mJ */
+    UNIT_JOULE_SECONDS, /* 4.621 mJ ms */
+    UNIT_WATTS,         /* 75.00 W */
+    UNIT_RATE,          /* 1,250/s */
+    UNIT_SHARE,         /* 12.5%, for 0.125 */
+    UNIT_RATIO,         /* 2.08x */
 };
 
 struct metric_field {

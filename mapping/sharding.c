@@ -1,4 +1,5 @@
-/* Refuses empty parts, cuts of sequential dimensions, and scatters or shared shards that cannot work. */
+/* Refuses empty parts, cuts of sequential dimensions, and scatters, shared shards or tiles that cannot work.
+ */
 #include "mapping/sharding.h"
 
 #include <inttypes.h>
@@ -35,23 +36,35 @@ int sharding_phase_count(const struct workload *workload, const struct layer *la
                : mesh_team_size(&mesh, dimensions_absent_from(layer, &layer->inputs.items[shared]));
 }
 
-static int64_t smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
+static const struct cut *find_cut(const struct cut *cuts, int count, int dimension)
 {
-    const int64_t size = layer->dimensions[dimension].size;
-    const struct cut *cut = sharding->cuts;
-    while (cut < sharding->cuts + sharding->cut_count && cut->dimension != dimension)
-        cut++;
-    if (cut == sharding->cuts + sharding->cut_count)
-        return size;
-    if (!cut->proportions)
+    for (const struct cut *cut = cuts; cut < cuts + count; cut++)
+        if (cut->dimension == dimension)
+            return cut;
+    return NULL;
+}
+
+/* Returns the least span that is left when `size` is cut by `cut`, and each part by `inner`. Either may be
+ * NULL. */
+static int64_t smallest_span(int64_t size, const struct cut *cut, const struct cut *inner)
+{
+    if (!cut)
+        return inner ? smallest_span(size, inner, NULL) : size;
+    if (!cut->proportions && !inner)
         return size / cut->parts;
     struct arena scratch = {0};
     const int64_t *bounds = cut_bounds(cut, size, &scratch);
     int64_t smallest = size;
     for (int p = 0; p < cut->parts; p++)
-        smallest = min_int64(smallest, bounds[p + 1] - bounds[p]);
+        smallest = min_int64(smallest, smallest_span(bounds[p + 1] - bounds[p], inner, NULL));
     arena_free(&scratch);
     return smallest;
+}
+
+int64_t sharding_smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension)
+{
+    return smallest_span(layer->dimensions[dimension].size,
+                         find_cut(sharding->cuts, sharding->cut_count, dimension), NULL);
 }
 
 #define REFUSE(...) (error && FAIL_AT(error, place, __VA_ARGS__))
@@ -72,7 +85,7 @@ static bool check_sharing(const struct workload *workload, const struct layer *l
     if (mesh_team_size(&mesh, dimensions_of_kind(layer, DIMENSION_NORMALISED)) > 1)
         return REFUSE("layer \"%s\" exchanges statistics once, and so cannot work in phases; remove ss",
                       layer->name);
-    const int64_t size = smallest_part(layer, sharding, sharding->shared_dimension);
+    const int64_t size = sharding_smallest_part(layer, sharding, sharding->shared_dimension);
     if (size < pieces)
         return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, too few for %d shared pieces; name a "
                       "longer dimension in ss",
@@ -94,6 +107,29 @@ static bool check_scatter(const struct layer *layer, const struct sharding *shar
     return true;
 }
 
+static bool check_tiles(const struct layer *layer, const struct sharding *sharding, struct place place,
+                        struct error *error)
+{
+    if (sharding_tile_count(sharding) > MOST_TILES)
+        return REFUSE("a shard of layer \"%s\" has over %d tiles; write fewer", layer->name, MOST_TILES);
+    if (sharding->shared_dimension != NONE || sharding->gathering == GATHERING_RING)
+        return REFUSE("layer \"%s\" has tiles, and a ring works on whole shards; remove tiles or %s",
+                      layer->name, sharding->shared_dimension != NONE ? "ss" : "gather");
+    for (const struct cut *cut = sharding->tiles; cut < sharding->tiles + sharding->tile_cut_count; cut++) {
+        const struct dimension *dimension = &layer->dimensions[cut->dimension];
+        if (dimension->kind == DIMENSION_SEQUENTIAL || dimension->kind == DIMENSION_NORMALISED)
+            return REFUSE("layer \"%s\" needs all of %s at once; name another dimension in tiles",
+                          layer->name, dimension->name);
+        if (smallest_span(dimension->size, find_cut(sharding->cuts, sharding->cut_count, cut->dimension),
+                          cut) == 0)
+            return REFUSE("a shard of layer \"%s\" has %" PRId64 " of %s, so one of its %d tiles would be "
+                          "empty; write fewer or more even tiles",
+                          layer->name, sharding_smallest_part(layer, sharding, cut->dimension),
+                          dimension->name, cut->parts);
+    }
+    return true;
+}
+
 bool sharding_check(const struct workload *workload, const struct layer *layer,
                     const struct sharding *sharding, struct place place, struct error *error)
 {
@@ -102,11 +138,13 @@ bool sharding_check(const struct workload *workload, const struct layer *layer,
         if (dimension->kind == DIMENSION_SEQUENTIAL && cut->parts > 1)
             return REFUSE("%s of layer \"%s\" is sequential; cut another dimension", dimension->name,
                           layer->name);
-        if (smallest_part(layer, sharding, cut->dimension) == 0)
+        if (sharding_smallest_part(layer, sharding, cut->dimension) == 0)
             return REFUSE("%s of layer \"%s\" is %" PRId64 ", so one of its %d parts would be empty; write "
                           "fewer or more even parts",
                           dimension->name, layer->name, dimension->size, cut->parts);
     }
+    if (sharding->tile_cut_count > 0 && !check_tiles(layer, sharding, place, error))
+        return false;
     if (sharding->reduction == REDUCTION_SCATTER && !check_scatter(layer, sharding, place, error))
         return false;
     return sharding->shared_dimension == NONE || check_sharing(workload, layer, sharding, place, error);
@@ -116,4 +154,36 @@ bool sharding_is_legal(const struct workload *workload, const struct layer *laye
                        const struct sharding *sharding)
 {
     return sharding_check(workload, layer, sharding, (struct place){0}, NULL);
+}
+
+struct operand_tiling sharding_operand_tiling(const struct sharding *sharding, const struct operand *operand)
+{
+    struct operand_tiling tiling = {1, 1};
+    int turns = 1;
+    for (const struct cut *cut = sharding->tiles; operand && cut < sharding->tiles + sharding->tile_cut_count;
+         cut++) {
+        turns *= cut->parts;
+        if (operand_follows(operand, cut->dimension))
+            tiling = (struct operand_tiling){tiling.pieces * cut->parts, turns};
+    }
+    return tiling;
+}
+
+const struct operand *layer_largest_weight(const struct workload *workload, const struct layer *layer)
+{
+    const struct tensor *tensors = workload->tensors.items;
+    const struct operand *largest = NULL;
+    EACH (input, layer->inputs)
+        if (tensors[input->tensor].kind == TENSOR_WEIGHT &&
+            (!largest || tensors[input->tensor].bytes > tensors[largest->tensor].bytes))
+            largest = input;
+    return largest;
+}
+
+struct work sharding_first_work(const struct workload *workload, const struct layer *layer,
+                                const struct sharding *sharding, struct arena *scratch)
+{
+    const struct device_mesh mesh = mesh_of_sharding(sharding);
+    const struct tile tile = mesh_first_tile(&mesh, layer);
+    return tile_work(workload, layer, &tile, scratch);
 }

@@ -13,6 +13,9 @@ int sharding_shared_input(const struct workload *workload, const struct layer *l
 int sharding_phase_count(const struct workload *workload, const struct layer *layer,
                          const struct sharding *sharding);
 
+/* Returns the least that a whole shard has of a dimension. */
+int64_t sharding_smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension);
+
 /* Says whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
 bool sharding_check(const struct workload *workload, const struct layer *layer,
                     const struct sharding *sharding, struct place place, struct error *error);
@@ -20,3 +23,18 @@ bool sharding_check(const struct workload *workload, const struct layer *layer,
 /* The same, with no reason given. */
 bool sharding_is_legal(const struct workload *workload, const struct layer *layer,
                        const struct sharding *sharding);
+
+/* How the tiles of a shard read one operand. */
+struct operand_tiling {
+    int pieces; /* into which they cut it */
+    int loads;  /* how often a tile needs another piece than the tile before */
+};
+
+struct operand_tiling sharding_operand_tiling(const struct sharding *sharding, const struct operand *operand);
+
+/* Returns the layer's largest weight, or NULL if it has none. Tiles do not cut a NULL operand. */
+const struct operand *layer_largest_weight(const struct workload *workload, const struct layer *layer);
+
+/* Returns the work of the first member's first tile. Cuts in proportions are taken as even. */
+struct work sharding_first_work(const struct workload *workload, const struct layer *layer,
+                                const struct sharding *sharding, struct arena *scratch);

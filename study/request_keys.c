@@ -28,8 +28,20 @@ static struct request_choice feature_choice(int index)
         [FEATURE_LOCALITY] = "h2h maps by computation alone",
         [FEATURE_ADAPTATION] = "h2h decides only by its own rules",
         [FEATURE_SUBSETS] = "data uses all the accelerators",
+        [FEATURE_TILES] = "shards run whole, and nothing is prefetched",
+        [FEATURE_DEPTH_FIRST] = "a layer ends all its tiles before the next begins",
     };
     return (struct request_choice){feature_names[index], summaries[index]};
+}
+
+static struct request_choice weights_choice(int index)
+{
+    static const char *const summaries[] = {
+        [WEIGHTS_RESIDENT] = "those that fit are on the accelerators beforehand",
+        [WEIGHTS_STREAMED] = "none is on an accelerator when the run starts",
+        NULL,
+    };
+    return (struct request_choice){weight_storage_names[index], summaries[index]};
 }
 
 static struct request_choice traffic_choice(int index)
@@ -122,6 +134,8 @@ const struct request_key request_keys[] = {
      KEYS_GOAL},
     {"objective", REQUEST_TEXT, AT(search.objective), "GOAL", "what counts in inference", KEYS_GOAL,
      .excluded_by = "train", .choice = objective_choice},
+    {"weights", REQUEST_ENUM, AT(search.weights), "WHERE", "where the weights start", KEYS_GOAL,
+     .excluded_by = "train", .choice = weights_choice},
     {"pin", REQUEST_TEXT, AT(pin), "FILE", "keep this partial mapping, and search the rest", KEYS_GOAL,
      .excluded_by = "scenario", .file = FILE_READ},
     {"start", REQUEST_TEXT, AT(start), "MAPPING", "improve this mapping", KEYS_GOAL,

@@ -1,11 +1,12 @@
 /* The bound is the largest of three, each argued in docs/internals/search.md: all the work, all the host's
  * traffic, and the longest path through the layers. None assumes that one layer ends before the next begins,
  * unless the nests force it. So all three hold for micro-batches, which only cut N; they hold for training
- * too, where the backward pass adds to the work. */
+ * too, where the backward pass adds to the work. Mappings without tiles have two further bounds. */
 #include "mapping/bound/bound.h"
 
 #include <math.h>
 
+#include "mapping/bound/energy.h"
 #include "mapping/bound/sample.h"
 #include "mapping/bound/share.h"
 #include "mapping/bound/streaming.h"
@@ -49,7 +50,7 @@ static struct source_links source_links_of(const struct platform *platform, bool
     struct source_links links = {INFINITY, 0};
     double into_accelerators = 0;
     EACH (link, platform->links) {
-        if (is_source(platform, link->ends[0], with_memories) ||
+        if (is_source(platform, link->ends[0], with_memories) !=
             is_source(platform, link->ends[1], with_memories)) {
             links.latency_s = fmin(links.latency_s, link->latency_s);
             links.bytes_per_s += link->bytes_per_s;
@@ -157,34 +158,43 @@ static double moved_bytes(const struct bounding *bounding, int tensor)
                                 region_volume(bounding->moved[tensor]));
 }
 
+/* The least that must be brought to the accelerators. */
+struct inbound {
+    double input_bytes;
+    double streamed_bytes;
+    double untiled_bytes; /* streamed, if a layer holds all its weights at once */
+};
+
 /* A weight is not whole if a layer reads only part of it, or if it is state, which micro-batches cut. */
-static double streamed_bytes(const struct bounding *bounding)
+static struct inbound find_inbound(const struct bounding *bounding, enum weight_storage storage)
 {
+    struct inbound inbound = {0};
     weight_use_list weights = {0};
+    double weight_bytes = 0;
     for (int t = 0; t < bounding->workload->tensors.count; t++) {
         const struct tensor *tensor = &bounding->workload->tensors.items[t];
+        if (tensor->kind == TENSOR_INPUT && bounding->platform->host != NONE)
+            inbound.input_bytes += moved_bytes(bounding, t);
         if (tensor->kind != TENSOR_WEIGHT)
             continue;
         const bool is_whole =
             !tensor->is_state && bounding->least_read[t] == region_volume(bounding->moved[t]);
         PUSH(bounding->arena, &weights, (struct weight_use){moved_bytes(bounding, t), is_whole});
+        weight_bytes += moved_bytes(bounding, t);
     }
     double memory_bytes = 0;
-    for (int a = 0; a < bounding->platform->accelerator_count; a++)
+    for (int a = 0; storage == WEIGHTS_RESIDENT && a < bounding->platform->accelerator_count; a++)
         memory_bytes += (double)bounding->platform->nodes.items[a].memory_bytes;
-    return least_streamed_bytes(weights, memory_bytes, bounding->arena);
+    inbound.streamed_bytes = fmax(0, weight_bytes - memory_bytes);
+    inbound.untiled_bytes = least_streamed_bytes(weights, memory_bytes, bounding->arena);
+    return inbound;
 }
 
-/* Bounds the time to bring in the inputs, and the weights that must be streamed. */
-static double inbound_s(const struct bounding *bounding)
+static double inbound_s(const struct bounding *bounding, double input_bytes, double streamed_bytes)
 {
-    double inputs = 0;
-    for (int t = 0; bounding->platform->host != NONE && t < bounding->workload->tensors.count; t++)
-        if (bounding->workload->tensors.items[t].kind == TENSOR_INPUT)
-            inputs += moved_bytes(bounding, t);
-    const double inbound = inputs + streamed_bytes(bounding);
-    return fmax(inputs > 0 ? crossing_s(bounding->host_links, inputs) : 0,
-                inbound > 0 ? crossing_s(source_links_of(bounding->platform, true), inbound) : 0);
+    const double bytes = input_bytes + streamed_bytes;
+    return fmax(input_bytes > 0 ? crossing_s(bounding->host_links, input_bytes) : 0,
+                bytes > 0 ? crossing_s(source_links_of(bounding->platform, true), bytes) : 0);
 }
 
 static double outbound_s(struct bounding *bounding)
@@ -212,65 +222,69 @@ static double outbound_s(struct bounding *bounding)
     return bytes > 0 ? fmax(bound_s, first_s + crossing_s(bounding->host_links, bytes)) : bound_s;
 }
 
-/* Returns the bound from the work of whole layers, and in training from that of their gradients too. */
-static struct work_bound bound_from_work(const struct workload *workload, const struct platform *platform,
-                                         const int *designs, bool trains, struct arena *arena)
+/* Returns the work of whole layers, and in training that of their gradients too. */
+static work_list whole_works(const struct workload *workload, enum mode mode, struct arena *arena)
 {
-    LIST(struct work) works = {0};
+    work_list works = {0};
     EACH (layer, workload->layers) {
         const struct tile whole = tile_whole(layer);
         const struct work forward = tile_work(workload, layer, &whole, arena);
         const struct gradient_work backward =
-            trains ? work_backward(workload, &forward) : (struct gradient_work){0};
+            mode == MODE_TRAINING ? work_backward(workload, &forward) : (struct gradient_work){0};
         PUSH(arena, &works, forward);
         for (int part = 0; part < backward.count; part++)
             PUSH(arena, &works, backward.parts[part]);
     }
-    return work_bound(works.items, works.count, platform, designs, arena);
+    return works;
 }
 
-/* `designs` is as for work_bound. */
-static double forward_bound_s(const struct workload *workload, const struct platform *platform,
-                              const int *designs)
+/* Training has no tiles. Only the forward pass counts towards its energy, beside the power of the machine. */
+struct bounds bounds_of(const struct bound_scope *scope)
 {
+    const struct workload *workload = scope->workload;
+    const struct platform *platform = scope->platform;
     struct arena arena = {0};
+    const work_list works = whole_works(workload, MODE_INFERENCE, &arena);
     struct bounding bounding = {
         .workload = workload,
         .platform = platform,
         .unlisted = mapping_create(workload, platform, &arena)->layers,
         .host_links = source_links_of(platform, false),
-        .work = bound_from_work(workload, platform, designs, false, &arena),
+        .work = work_bound(works.items, works.count, platform, scope->designs, &arena),
         .ready = NEW_ARRAY(&arena, struct ready_times, workload->tensors.count),
         .moved = NEW_ARRAY(&arena, struct region, workload->tensors.count),
         .least_read = NEW_ARRAY(&arena, int64_t, workload->tensors.count),
         .arena = &arena,
     };
     /* The path must come first: it fills in `ready` and `moved`. */
-    double bound_s = fmax(bounding.work.all_s, longest_path_s(&bounding));
-    bound_s = fmax(bound_s, inbound_s(&bounding));
-    bound_s = fmax(bound_s, outbound_s(&bounding));
-    bound_s = fmax(bound_s, one_sample_bound_s(workload, platform, &bounding.work, &arena));
+    struct bounds bounds = {fmax(bounding.work.all_s, longest_path_s(&bounding))};
+    const struct inbound inbound = find_inbound(&bounding, scope->weights);
+    bounds.latency_s =
+        fmax(bounds.latency_s, inbound_s(&bounding, inbound.input_bytes, inbound.streamed_bytes));
+    bounds.latency_s = fmax(bounds.latency_s, outbound_s(&bounding));
+    bounds.untiled_s =
+        fmax(fmax(bounds.latency_s, inbound_s(&bounding, inbound.input_bytes, inbound.untiled_bytes)),
+             one_sample_bound_s(workload, platform, &bounding.work, &arena));
+    bounds.streaming_s = inbound_s(&bounding, 0, inbound.streamed_bytes);
+    if (scope->mode == MODE_TRAINING) {
+        const work_list all = whole_works(workload, MODE_TRAINING, &arena);
+        bounds.latency_s = bounds.untiled_s =
+            fmax(bounds.untiled_s, work_bound(all.items, all.count, platform, scope->designs, &arena).all_s);
+    }
+    bounds.energy_j = energy_bound_j(
+        scope, &(struct unavoidable){works, bounds.latency_s, inbound.input_bytes, inbound.streamed_bytes});
     arena_free(&arena);
-    return bound_s;
+    return bounds;
 }
 
-static double step_bound_s(const struct workload *workload, const struct platform *platform,
-                           const int *designs)
+struct bound_scope bound_scope_of(const struct mapping *mapping)
 {
-    struct arena arena = {0};
-    const double work_s = bound_from_work(workload, platform, designs, true, &arena).all_s;
-    arena_free(&arena);
-    return fmax(work_s, forward_bound_s(workload, platform, designs));
-}
-
-double latency_bound_s(const struct workload *workload, const struct platform *platform)
-{
-    return forward_bound_s(workload, platform, NULL);
-}
-
-double training_bound_s(const struct workload *workload, const struct platform *platform)
-{
-    return step_bound_s(workload, platform, NULL);
+    struct bound_scope scope = {mapping->workload, mapping->platform, mapping->run_settings.mode,
+                                mapping->weights};
+    for (int l = 0; l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].set != NONE && mapping->layers[l].sharding.weights == WEIGHTS_RESIDENT)
+            scope.weights = WEIGHTS_RESIDENT;
+    return scope;
 }
 
 static bool chooses_a_design(const struct mapping *mapping)
@@ -285,6 +299,7 @@ double design_bound_s(const struct mapping *mapping, double lower_bound_s)
 {
     if (!chooses_a_design(mapping))
         return lower_bound_s;
-    return fmax(lower_bound_s, (mapping_trains(mapping) ? step_bound_s : forward_bound_s)(
-                                   mapping->workload, mapping->platform, mapping->designs));
+    struct bound_scope scope = bound_scope_of(mapping);
+    scope.designs = mapping->designs;
+    return fmax(lower_bound_s, bounds_of(&scope).latency_s);
 }

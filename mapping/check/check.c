@@ -161,6 +161,7 @@ static void init_checker(struct checker *checker)
     checker->proofs = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->buckets = NEW_ARRAY(checker->arena, struct facts, tensor_count);
     checker->tile_infos = NEW_ARRAY(checker->arena, struct tile_info *, checker->lowered->graph->tasks.count);
+    checker->readers = NEW_ARRAY(checker->arena, int, checker->lowered->graph->tasks.count);
     find_families(checker);
 }
 

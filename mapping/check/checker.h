@@ -67,6 +67,7 @@ struct checker {
     int_list *exchanges;           /* by layer: its statistics tasks */
     struct layer_family *families; /* by layer */
     struct tile_info **tile_infos; /* by task, for a shard */
+    int *readers;                  /* likewise: the exchange of statistics that it uses, or else itself */
     struct timing timing;
     struct facts *makers[PASS_UPDATE]; /* by pass and layer: shards so far, with what they make */
     struct facts *exchangers;          /* by layer: its statistics tasks, by member */

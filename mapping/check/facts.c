@@ -135,7 +135,8 @@ bool has_arrived(struct checker *checker, int node, struct access data, int task
         return true;
     const fact_list facts = facts_at(&checker->values[data.tensor], node);
     struct region missing = data.region;
-    EACH (fact, facts) {
+    for (int f = facts.count - 1; f >= 0; f--) {
+        const struct fact *fact = &facts.items[f];
         const int64_t overlap = region_overlap(missing, fact->region);
         if (overlap == 0 || !is_still_there(checker, fact, producer, origin_of(checker, task)) ||
             !precedes(checker, fact->task, task))

@@ -9,31 +9,39 @@ static bool sums_are_whole(struct checker *checker, int layer, struct region out
 {
     const struct layer *nest = &checker->workload->layers.items[layer];
     const struct facts *makers = &checker->makers[origin_of(checker, task)->pass][layer];
-    tile_list terms = {0};
+    const int64_t whole = region_volume(output) * volume_along(nest, NULL, DIMENSION_REDUCED);
+    fact_list adding = {0};
     int64_t volume = 0;
     for (int m = 0; m < member_count; m++) {
         const fact_list shards = facts_at(makers, members[m]);
         EACH (shard, shards) {
             const int64_t shared = region_overlap(output, shard->region);
-            if (shared == 0 || !precedes(checker, shard->task, task))
-                continue;
-            PUSH(&checker->scratch, &terms, checker->tile_infos[shard->task]->tile);
+            if (shared > 0)
+                PUSH(&checker->scratch, &adding, *shard);
             volume += shared * checker->tile_infos[shard->task]->terms;
         }
     }
-    return volume == region_volume(output) * volume_along(nest, NULL, DIMENSION_REDUCED) &&
-           !any_tiles_meet(nest, terms);
+    if (volume != whole)
+        return false;
+    tile_list terms = {0};
+    EACH (shard, adding) {
+        if (!precedes(checker, shard->task, task))
+            return false;
+        PUSH(&checker->scratch, &terms, checker->tile_infos[shard->task]->tile);
+    }
+    return !any_tiles_meet(nest, terms);
 }
 
-/* The exchange of statistics that a shard waits for and takes part in, or NONE. */
+/* Returns the last exchange of statistics that a shard waits for and takes part in, or NONE. */
 static int exchange_before(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     const fact_list exchanges = facts_at(&checker->exchangers[origin->layer], origin->accelerator);
-    EACH (exchange, exchanges)
-        if (origin_of(checker, exchange->task)->pass == origin->pass &&
-            precedes(checker, exchange->task, task))
-            return exchange->task;
+    for (int e = exchanges.count - 1; e >= 0; e--) {
+        const int exchange = exchanges.items[e].task;
+        if (origin_of(checker, exchange)->pass == origin->pass && precedes(checker, exchange, task))
+            return exchange;
+    }
     return NONE;
 }
 
@@ -76,6 +84,7 @@ bool check_shard(struct checker *checker, int task)
         return reject(checker, task, "cuts a sequential dimension");
     /* Statistics are taken of the operands, so those must be there before the exchange. */
     const int reader = info->has_whole_rows ? task : exchange_before(checker, task);
+    checker->readers[task] = reader;
     if (reader == NONE)
         return reject(checker, task, "cuts a normalised dimension and waits for no statistics");
     for (int input = 0; input < layer->inputs.count; input++)
@@ -217,6 +226,8 @@ bool check_exchange(struct checker *checker, int layer, int exchange)
     for (int m = 0; m < collective->member_count; m++) {
         const fact_list shards = facts_at(makers, collective->members[m]);
         EACH (shard, shards) {
+            if (checker->readers[shard->task] != exchange && checker->readers[shard->task] != shard->task)
+                continue;
             const struct tile *tile = checker->tile_infos[shard->task]->tile;
             length += volume_along(nest, tile, DIMENSION_NORMALISED);
             rows = tile_volume(nest, tile) / volume_along(nest, tile, DIMENSION_NORMALISED);

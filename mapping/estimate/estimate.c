@@ -8,6 +8,7 @@
 #include "mapping/estimate/probe.h"
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
+#include "mapping/sharding.h"
 #include "sim/base/number.h"
 #include "sim/platform/clusters.h"
 
@@ -48,6 +49,24 @@ void estimator_limit_transfers(struct estimator *estimator, int64_t most)
     estimator->most_transfers = min_int64(most, MOST_TRANSFERS);
 }
 
+void estimator_stream_all(struct estimator *estimator)
+{
+    estimator->streams_all = true;
+}
+
+void estimator_price_energy(struct estimator *estimator, double s_per_j)
+{
+    estimator->s_per_j = s_per_j;
+    estimator->profiler.wants_energy = s_per_j > 0;
+}
+
+/* Returns the time of the flows on the load if they run so many times, and meters their energy. */
+static double run_flows_s(struct estimator *estimator, int repeats)
+{
+    estimator->spent_j += repeats * load_energy_j(estimator->load);
+    return repeats * load_drain_s(estimator->load);
+}
+
 /* The backward pass mirrors the traffic of the forward one. */
 static int directions(const struct estimator *estimator)
 {
@@ -64,11 +83,16 @@ static struct set_traits measure_set(struct estimator *estimator, int_list membe
         shifts[s] = (struct shift){members, 0, count, count - (s + 1) * count / (senders + 1), true};
     struct set_traits traits = {
         count, INT64_MAX, probe_s_per_byte(estimator->load, shifts, senders, PROBE_BYTES),
-        probe_s_per_byte(estimator->load, shifts, senders, 1),
+        .latency_s = probe_s_per_byte(estimator->load, shifts, senders, 1),
         probe_s_per_byte(estimator->load, &(struct shift){members, 0, count, 1, true}, 1, 1)};
-    EACH (member, members)
+    EACH (member, members) {
+        const int store = platform_backing_store(estimator->platform, *member);
         traits.memory_bytes =
             min_int64(traits.memory_bytes, estimator->platform->nodes.items[*member].memory_bytes);
+        if (store != NONE)
+            load_add(estimator->load, store, *member, PROBE_BYTES);
+    }
+    traits.store_s_per_byte = load_drain_s(estimator->load) / PROBE_BYTES;
     return traits;
 }
 
@@ -115,7 +139,7 @@ static double drain_s(struct estimator *estimator, const struct tensor_layout *h
     EACH (piece, held->parts)
         EACH (holder, piece->members)
             estimator->assigned_bytes[*holder] = 0;
-    return load_drain_s(estimator->load);
+    return run_flows_s(estimator, 1);
 }
 
 static double work_out_handover_s(struct estimator *estimator, const struct tensor_layout *held, int from_set,
@@ -150,10 +174,14 @@ static double handover_s(struct estimator *estimator, const struct tensor_layout
     struct handover *entry = &estimator->handovers[(mixed >> 40U) % HANDOVER_CACHE_SIZE];
     if (entry->held != key.held || entry->wanted != key.wanted || entry->from_set != from_set ||
         entry->to_set != to_set) {
+        const double before_j = estimator->spent_j;
         *entry = key;
         entry->time_s =
             directions(estimator) * work_out_handover_s(estimator, held, from_set, wanted, to_set);
+        entry->energy_j = estimator->spent_j - before_j;
+        estimator->spent_j = before_j;
     }
+    estimator->spent_j += entry->energy_j;
     return entry->time_s;
 }
 
@@ -167,7 +195,7 @@ static double rings_s(struct estimator *estimator, ring_list rings, const int *n
                      ring->bytes);
         steps = (int)max_int64(steps, ring->steps);
     }
-    return directions(estimator) * steps * load_drain_s(estimator->load);
+    return run_flows_s(estimator, directions(estimator) * steps);
 }
 
 /* Times rings that reduce. If the platform has a collective library, its algorithm is used instead. */
@@ -191,15 +219,26 @@ static double collectives_s(struct estimator *estimator, ring_list rings, const 
         arena_clear(&scratch);
     }
     arena_free(&scratch);
-    return directions(estimator) * (beyond_s + load_drain_s(estimator->load));
+    return directions(estimator) * (beyond_s + run_flows_s(estimator, 1));
 }
 
-static void add_streams(struct estimator *estimator, const struct profile *profile, const int *nodes)
+/* Tiles may load the same piece several times. */
+static int64_t reloaded_bytes(const struct sharding *sharding, const struct operand *operand, int64_t bytes)
 {
+    const struct operand_tiling tiling = sharding_operand_tiling(sharding, operand);
+    return bytes * (tiling.loads / tiling.pieces);
+}
+
+static void add_streams(struct estimator *estimator, int layer, const struct profile *profile,
+                        const int *nodes, const struct sharding *sharding)
+{
+    const struct workload *workload = estimator->graph->workload;
+    const struct operand *weight = layer_largest_weight(workload, &workload->layers.items[layer]);
     EACH (load, profile->weight_loads) {
         const int node = nodes[profile->members.items[load->shard]];
         load_add_piece(estimator->load, platform_backing_store(estimator->platform, node), node,
-                       profile->load_bytes[load->shard], load->is_same_piece);
+                       reloaded_bytes(sharding, weight, profile->load_bytes[load->shard]),
+                       load->is_same_piece);
     }
 }
 
@@ -209,21 +248,28 @@ static void add_loads(struct estimator *estimator, int layer, const struct profi
 {
     const struct unit_graph *graph = estimator->graph;
     const struct platform *platform = estimator->platform;
-    for (int input = 0; input < graph->workload->layers.items[layer].inputs.count; input++) {
+    const struct layer *nest = &graph->workload->layers.items[layer];
+    const bool is_head = graph->layer_slots[layer] == 0;
+    for (int input = 0; input < nest->inputs.count; input++) {
         const int source = unit_graph_source(graph, layer, input);
         const bool is_loaded = source == NONE ? platform->host != NONE
                                               : sharding->activations == ACTIVATIONS_SPILLED &&
-                                                    graph->layer_units[source] != graph->layer_units[layer];
-        if (profile->inputs[input] && is_loaded)
-            EACH (need, profile->inputs[input]->parts)
-                EACH (member, need->members)
-                    load_add_piece(estimator->load,
-                                   source == NONE ? platform->host
-                                                  : platform_backing_store(platform, nodes[*member]),
-                                   nodes[*member], need->bytes, member > need->members.items);
+                                                    graph->layer_units[source] != graph->layer_units[layer] &&
+                                                    !(is_head && sharding->is_depth_first);
+        if (!profile->inputs[input] || !is_loaded)
+            continue;
+        EACH (need, profile->inputs[input]->parts) {
+            const int64_t bytes =
+                reloaded_bytes(sharding, is_head ? &nest->inputs.items[input] : NULL, need->bytes);
+            EACH (member, need->members)
+                load_add_piece(estimator->load,
+                               source == NONE ? platform->host
+                                              : platform_backing_store(platform, nodes[*member]),
+                               nodes[*member], bytes, member > need->members.items);
+        }
     }
-    if (sharding->weights == WEIGHTS_STREAMED && graph->layer_slots[layer] == 0)
-        add_streams(estimator, profile, nodes);
+    if (sharding->weights == WEIGHTS_STREAMED && is_head)
+        add_streams(estimator, layer, profile, nodes, sharding);
 }
 
 /* Inputs and streamed weights come together; an output goes to the host afterwards. */
@@ -232,7 +278,7 @@ static double store_traffic_s(struct estimator *estimator, int layer, const stru
 {
     const int host = estimator->platform->host;
     add_loads(estimator, layer, profile, nodes, sharding);
-    const double inward_s = load_drain_s(estimator->load);
+    const double inward_s = run_flows_s(estimator, 1);
     if (host == NONE || !estimator->graph->is_output[layer])
         return inward_s;
     EACH (piece, profile->output->parts)
@@ -264,8 +310,10 @@ static const struct profile *profile_slot(struct estimator *estimator, int unit,
     const struct unit_graph *graph = estimator->graph;
     const int layer = graph->units.items[unit].layers.items[slot];
     if (slot == 0) {
-        const struct device_mesh mesh = mesh_of_sharding(&choice->sharding);
-        return profile_of(&estimator->profiler, layer, &choice->sharding, &mesh);
+        struct sharding untiled = choice->sharding;
+        untiled.tile_cut_count = 0;
+        const struct device_mesh mesh = mesh_of_sharding(&untiled);
+        return profile_of(&estimator->profiler, layer, &untiled, &mesh);
     }
     const int followed = followed_layer(graph->workload, graph->assignments, layer);
     const struct device_mesh mesh = mesh_following(graph->workload, graph->assignments, layer,
@@ -299,8 +347,33 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
     if (!training_works_in_place(layer, &workload->tensors.items[input], false))
         choice->kept_bytes += profile->output->parts.items[0].bytes;
     *(is_resident(choice, slot) ? &choice->weight_bytes : &choice->streamed_bytes) += weight_bytes;
-    choice->buffer_bytes = max_int64(choice->buffer_bytes,
-                                     profile->buffer_bytes + (is_resident(choice, slot) ? 0 : weight_bytes));
+    choice->activation_bytes = max_int64(choice->activation_bytes, profile->buffer_bytes);
+    const int64_t loaded_bytes =
+        choice->load_pieces > 1 ? 2 * weight_bytes / choice->load_pieces : weight_bytes;
+    choice->buffer_bytes =
+        max_int64(choice->buffer_bytes, profile->buffer_bytes / sharding_tile_count(&choice->sharding) +
+                                            (is_resident(choice, slot) ? 0 : loaded_bytes));
+}
+
+/* The first member's first tile stands for all. */
+static const double *tile_slowdowns(struct estimator *estimator, const struct layer *layer,
+                                    const struct sharding *sharding)
+{
+    struct sharding untiled = *sharding;
+    untiled.tile_cut_count = 0;
+    struct arena scratch = {0};
+    const struct work tile = sharding_first_work(estimator->graph->workload, layer, sharding, &scratch);
+    const struct work shard = sharding_first_work(estimator->graph->workload, layer, &untiled, &scratch);
+    arena_free(&scratch);
+    double *slowdowns = NEW_ARRAY(estimator->arena, double, estimator->platform->designs.count);
+    for (int d = 0; d < estimator->platform->designs.count; d++) {
+        const struct design *design = &estimator->platform->designs.items[d];
+        const double shard_s = design_time_s(design, &shard);
+        slowdowns[d] = shard_s > 0 ? fmax(1, design_time_s(design, &tile) / shard_s * (double)shard.points /
+                                                 (double)max_int64(1, tile.points))
+                                   : 1;
+    }
+    return slowdowns;
 }
 
 /* Returns the time for what the member that reads most needs beyond an even share of the input. */
@@ -332,6 +405,12 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
     double *traffic_s = NEW_ARRAY(estimator->arena, double, slot_count);
     *choice = (struct choice){estimator->choices.count, set, sharding_copy(sharding, estimator->arena),
                               NEW_ARRAY(estimator->arena, const struct profile *, slot_count), traffic_s};
+    const struct layer *head = unit_layer(estimator->graph, unit);
+    choice->streams_all = estimator->streams_all;
+    choice->load_pieces =
+        sharding_operand_tiling(sharding, layer_largest_weight(estimator->graph->workload, head)).pieces;
+    choice->tile_slowdowns = sharding->tile_cut_count > 0 ? tile_slowdowns(estimator, head, sharding) : NULL;
+    estimator->spent_j = 0;
     for (int slot = 0; slot < slot_count; slot++) {
         choice->profiles[slot] = profile_slot(estimator, unit, choice, slot);
         traffic_s[slot] = slot_traffic_s(estimator, unit, choice, slot);
@@ -340,8 +419,10 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
             collectives_s(estimator, choice->profiles[slot]->syncs, estimator->sets.items[set].items);
         weigh_slot(estimator->graph, estimator->graph->units.items[unit].layers.items[slot], choice);
     }
+    choice->traffic_j = estimator->spent_j;
     if (sharding->weights == WEIGHTS_STREAMED) {
-        add_streams(estimator, choice->profiles[0], estimator->sets.items[set].items);
+        add_streams(estimator, unit_head(estimator->graph, unit), choice->profiles[0],
+                    estimator->sets.items[set].items, sharding);
         choice->load_s = load_drain_s(estimator->load);
     }
     if (!platform_allows_set(estimator->platform, estimator->sets.items[set]))
@@ -349,12 +430,19 @@ static const struct choice *make_choice(struct estimator *estimator, int unit, i
     choice->gather_s =
         estimator->platform->conventions.is_free[TRAFFIC_RESHARDS] ? 0 : gather_s(estimator, unit, choice);
     choice->pass_s = rings_s(estimator, choice->profiles[0]->passes, estimator->sets.items[set].items);
+    choice->traffic_j += (estimator->spent_j - choice->traffic_j) * (choice->profiles[0]->phase_count - 1);
     return choice;
 }
 
 const struct choice *estimator_choice(struct estimator *estimator, int unit, int set,
                                       const struct sharding *sharding)
 {
+    struct sharding streamed;
+    if (estimator->streams_all) {
+        streamed = *sharding;
+        streamed.weights = WEIGHTS_STREAMED;
+        sharding = &streamed;
+    }
     DESCRIBE(&estimator->words, estimator->arena,
              (int64_t)estimator->graph->units.items[unit].kind * INT32_MAX + set);
     describe_sharding(&estimator->words, sharding, estimator->arena);
@@ -377,6 +465,8 @@ double slot_compute_s(const struct estimator *estimator, const struct choice *ch
         const double time_s = profile->times_s[designs[nodes[profile->members.items[s]]] * count + s];
         slowest_s = time_s > slowest_s ? time_s : slowest_s;
     }
+    if (slot == 0 && choice->tile_slowdowns)
+        return slowest_s * choice->tile_slowdowns[designs[nodes[0]]];
     if (profile->phase_count == 1)
         return slowest_s;
     const double phase_s = slowest_s / profile->phase_count;
@@ -388,8 +478,11 @@ double choice_time_s(const struct estimator *estimator, int unit, const struct c
                      const int *designs)
 {
     double time_s = 0;
-    for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++)
-        time_s += slot_compute_s(estimator, choice, slot, designs) + choice->traffic_s[slot];
+    for (int slot = 0; slot < estimator->graph->units.items[unit].layers.count; slot++) {
+        const double compute_s = slot_compute_s(estimator, choice, slot, designs);
+        time_s += compute_s + choice->traffic_s[slot] -
+                  hidden_by_tiles_s(choice, compute_s, choice->traffic_s[slot]);
+    }
     return time_s;
 }
 

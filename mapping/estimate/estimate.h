@@ -22,9 +22,14 @@ struct choice {
     int64_t weight_bytes;            /* resident, on the fullest member */
     int64_t streamed_bytes;          /* likewise, of the weights that are streamed */
     int64_t buffer_bytes;            /* the most that it needs beside those weights */
-    double sync_s;                   /* in training: to add up the gradients of those weights */
-    int64_t repeated_bytes;          /* of those weights, what is beyond an even share */
-    int64_t kept_bytes;              /* the outputs that training keeps for the backward pass */
+    int64_t activation_bytes;        /* the most that a whole shard reads and makes, weights aside */
+    int load_pieces;                 /* into which tiles cut the streamed weights */
+    bool streams_all;                /* the followers' weights too */
+    const double *tile_slowdowns; /* by design: the tiles' time over the whole shard's; NULL without tiles */
+    double traffic_j;             /* the energy of all its traffic */
+    double sync_s;                /* in training: to add up the gradients of those weights */
+    int64_t repeated_bytes;       /* of those weights, what is beyond an even share */
+    int64_t kept_bytes;           /* the outputs that training keeps for the backward pass */
 };
 
 /* A whole mapping, in the form that searches edit: a choice for each unit, and the designs. */
@@ -32,6 +37,7 @@ struct selection {
     const struct choice **choices; /* by unit */
     int *designs;                  /* by accelerator */
     bool forgoes_overlap;          /* although the estimator allows it */
+    bool prefetches;               /* it counts only with overlap */
 };
 
 /* It lives in `arena`, but for scratch memory that estimator_free releases. */
@@ -42,6 +48,12 @@ void estimator_free(struct estimator *estimator);
 /* Rules out hand-overs of more transfers. Call it before anything is estimated. */
 void estimator_limit_transfers(struct estimator *estimator, int64_t most);
 
+/* Makes every choice stream its weights, whatever its sharding says. Call it before anything is estimated. */
+void estimator_stream_all(struct estimator *estimator);
+
+/* Gives energy a price, which the costs below add to their times. Call it before anything is estimated. */
+void estimator_price_energy(struct estimator *estimator, double s_per_j);
+
 /* Returns the number of the set of these accelerators, and adds the set if it is new. */
 int estimator_add_set(struct estimator *estimator, int_list accelerators);
 int_list estimator_set(const struct estimator *estimator, int set);
@@ -51,6 +63,7 @@ struct set_traits {
     int64_t size;
     int64_t memory_bytes;       /* of its smallest member */
     double s_per_byte;          /* when every member receives from the others at once */
+    double store_s_per_byte;    /* when every member loads from its store at once; 0 if there is none */
     double latency_s;           /* of the longest of those routes */
     double neighbour_latency_s; /* of the longest route from a member to the next */
 };
@@ -70,6 +83,15 @@ double units_time_s(struct estimator *estimator, int design, int first, int end)
 double network_time_s(struct estimator *estimator, int design); /* of all the units */
 
 double edge_time_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
+                   const struct choice *to);
+
+/* Return the price of the energy of a unit, or of a whole selection, in seconds. */
+double choice_energy_cost_s(const struct estimator *estimator, int unit, const struct choice *choice,
+                            const int *designs);
+double selection_energy_cost_s(struct estimator *estimator, const struct selection *selection);
+
+/* Returns the edge's time plus the price of its energy. */
+double edge_cost_s(struct estimator *estimator, const struct edge *edge, const struct choice *from,
                    const struct choice *to);
 
 /* A list schedule: layers start in the order in which their inputs arrive, when their members are free. */

@@ -1,19 +1,23 @@
 /* State and helpers that estimate.c and selection.c share. */
 #pragma once
 
+#include <math.h>
+
 #include "mapping/estimate/estimate.h"
 #include "mapping/estimate/profile.h"
 
 struct handover {
     int held, wanted; /* numbers of layouts; `held` counts from 1, so a zeroed entry matches nothing */
     int from_set, to_set;
-    double time_s;
+    double time_s, energy_j;
 };
 
 struct estimator {
     const struct unit_graph *graph;
     const struct platform *platform;
-    bool overlap;
+    bool overlap, streams_all;
+    double s_per_j;
+    double spent_j;         /* a meter, to which all traffic that is estimated adds */
     int64_t most_transfers; /* of a hand-over */
     struct profiler profiler;
     struct load *load;
@@ -31,12 +35,20 @@ struct estimator {
 
 static inline bool is_resident(const struct choice *choice, int slot)
 {
-    return slot > 0 || choice->sharding.weights == WEIGHTS_RESIDENT;
+    return slot > 0 ? !choice->streams_all : choice->sharding.weights == WEIGHTS_RESIDENT;
 }
 
 /* Returns how long the slot's layer occupies its accelerators. */
 double slot_compute_s(const struct estimator *estimator, const struct choice *choice, int slot,
                       const int *designs);
+
+/* Returns the part of a unit's traffic that passes while its other tiles are computed. */
+static inline double hidden_by_tiles_s(const struct choice *choice, double compute_s, double traffic_s)
+{
+    return choice->tile_slowdowns
+               ? fmin(compute_s, traffic_s) * (1 - 1.0 / sharding_tile_count(&choice->sharding))
+               : 0;
+}
 
 double edge_tensor_s(struct estimator *estimator, struct edge_tensor tensor, const struct choice *from,
                      const struct choice *to);

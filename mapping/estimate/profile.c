@@ -96,6 +96,8 @@ static void time_shards(struct profiler *profiler, const struct layer_shards *sh
     const int design_count = profiler->platform->designs.count;
     double *times_s = NEW_ARRAY(profiler->arena, double, (int64_t)design_count *count);
     struct work *works = NEW_ARRAY(&profiler->scratch, struct work, count);
+    double *energies_j =
+        profiler->wants_energy ? NEW_ARRAY(profiler->arena, double, (int64_t)design_count *count) : NULL;
     profile->is_free = true;
     for (int s = 0; s < count; s++) {
         /* The phases of a shard differ by rounding only, so its longest, piece 0, stands for them all. */
@@ -109,9 +111,14 @@ static void time_shards(struct profiler *profiler, const struct layer_shards *sh
             times_s[d * count + s] = alike < s ? times_s[d * count + alike]
                                                : shards->phase_count * phase_s(profiler, d, &works[s]);
             profile->is_free = profile->is_free && times_s[d * count + s] == 0;
+            const struct design *design = &profiler->platform->designs.items[d];
+            if (energies_j)
+                energies_j[d * count + s] = shards->phase_count * design_energy_j(design, &works[s]) +
+                                            design_busy_w(design) * times_s[d * count + s];
         }
     }
     profile->times_s = times_s;
+    profile->energies_j = energies_j;
 }
 
 /* A profile serves every design, so it counts the widest accumulator among them. */

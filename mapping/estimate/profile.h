@@ -40,6 +40,7 @@ struct profile {
     const struct tensor_layout **inputs; /* NULL for a weight */
     int_list members;                    /* those with a shard */
     const double *times_s;               /* by design, then shard: all phases together */
+    const double *energies_j;            /* likewise, beyond standing power; NULL unless they are wanted */
     bool is_free;                        /* on every design */
     int phase_count;
     ring_list passes, reductions, statistics;
@@ -57,6 +58,7 @@ struct profiler {
     const struct platform *platform;
     struct arena *arena;
     bool adds_backward;
+    bool wants_energy;
     struct arena scratch; /* the owner frees it */
     description words;
     struct table known_profiles, known_layouts, known_regions;

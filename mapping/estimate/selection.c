@@ -26,6 +26,11 @@ static double inputs_ready_s(struct estimator *estimator, const struct selection
 }
 
 /* The state of the list scheduling of a selection's layers. */
+struct buffered_load {
+    int64_t bytes;
+    double freed_s;
+};
+
 struct list_schedule {
     const struct selection *selection;
     double *ends_s;     /* by layer */
@@ -38,40 +43,80 @@ struct list_schedule {
     double *begun_s;    /* by accelerator: when it first computed */
     double period_s;    /* the longest that any accelerator has taken from then to its last end */
     double input_s;     /* the longest that inputs take from the host */
+    /* If it prefetches: */
+    int64_t spare_bytes;                 /* the room for that */
+    LIST(struct buffered_load) buffered; /* the loads so far; those from `oldest` on take room */
+    int oldest;
+    int64_t buffered_bytes;
 };
 
-/* Returns when the unit's streamed weights have arrived. They need a free buffer, and follow the weights
- * before. */
+/* Returns when enough earlier loads have been used for this one to fit. */
+static double prefetch_room_s(struct list_schedule *schedule, const struct choice *choice)
+{
+    double room_s = 0;
+    while (schedule->oldest < schedule->buffered.count &&
+           schedule->buffered_bytes + choice->streamed_bytes / choice->load_pieces > schedule->spare_bytes) {
+        room_s = schedule->buffered.items[schedule->oldest].freed_s;
+        schedule->buffered_bytes -= schedule->buffered.items[schedule->oldest++].bytes;
+    }
+    return room_s;
+}
+
+/* Returns when the first piece of the unit's streamed weights has arrived. They need a free buffer, and
+ * follow the weights before. */
 static double load_weights(const struct estimator *estimator, struct list_schedule *schedule,
                            const struct choice *choice)
 {
     const bool overlaps = estimator->overlap && !schedule->selection->forgoes_overlap;
     const int *nodes = estimator->sets.items[choice->set].items;
-    double start_s = schedule->loaded_s;
+    double room_s = 0;
     EACH (member, choice->profiles[0]->members) {
         const int node = nodes[*member];
-        start_s = fmax(start_s, overlaps ? schedule->freed_s[node] : schedule->free_s[node]);
+        room_s = fmax(room_s, overlaps ? schedule->freed_s[node] : schedule->free_s[node]);
         schedule->freed_s[node] = schedule->free_s[node];
     }
     if (choice->load_s == 0)
         return 0;
+    if (overlaps && schedule->selection->prefetches)
+        room_s = fmin(room_s, prefetch_room_s(schedule, choice));
+    const double start_s = fmax(schedule->loaded_s, room_s);
     schedule->loaded_s = start_s + choice->load_s;
     schedule->streaming_s += choice->load_s;
-    return schedule->loaded_s;
+    return start_s + choice->load_s / choice->load_pieces;
 }
 
-static void run_layer(const struct estimator *estimator, struct list_schedule *schedule, int layer,
-                      double start_s)
+/* The pieces that there is no room for ahead come while the unit runs. Returns how long it then takes. */
+static double finish_loading(struct estimator *estimator, struct list_schedule *schedule,
+                             const struct choice *choice, double start_s, double busy_s)
+{
+    if (choice->load_pieces > 1) {
+        const double ahead =
+            fmax(2.0 / choice->load_pieces, (double)schedule->spare_bytes / (double)choice->streamed_bytes);
+        schedule->loaded_s = fmax(schedule->loaded_s, start_s + choice->load_s * (1 - ahead));
+        busy_s = fmax(busy_s, schedule->loaded_s + busy_s / choice->load_pieces - start_s);
+    }
+    if (schedule->selection->prefetches) {
+        const int64_t bytes = min_int64(choice->streamed_bytes, schedule->spare_bytes);
+        PUSH(&estimator->scratch, &schedule->buffered, (struct buffered_load){bytes, start_s + busy_s});
+        schedule->buffered_bytes += bytes;
+    }
+    return busy_s;
+}
+
+static void run_layer(struct estimator *estimator, struct list_schedule *schedule, int layer, double start_s)
 {
     const struct choice *choice = schedule->selection->choices[estimator->graph->layer_units[layer]];
     const int slot = estimator->graph->layer_slots[layer];
     const int *nodes = estimator->sets.items[choice->set].items;
-    const double busy_s = slot_compute_s(estimator, choice, slot, schedule->selection->designs);
+    double busy_s = slot_compute_s(estimator, choice, slot, schedule->selection->designs);
     const int_list occupied = busy_s > 0 ? choice->profiles[slot]->members : (int_list){0};
-    const double traffic_s = choice->traffic_s[slot] - (slot == 0 ? choice->load_s : 0);
+    double traffic_s = choice->traffic_s[slot] - (slot == 0 ? choice->load_s : 0);
+    traffic_s -= hidden_by_tiles_s(choice, busy_s, traffic_s);
     start_s = fmax(start_s, slot == 0 ? load_weights(estimator, schedule, choice) : 0);
     EACH (member, occupied)
         start_s = fmax(start_s, schedule->free_s[nodes[*member]]);
+    if (slot == 0 && choice->load_s > 0)
+        busy_s = finish_loading(estimator, schedule, choice, start_s, busy_s);
     if (estimator->graph->source_counts[layer] == 0)
         schedule->input_s = fmax(schedule->input_s, traffic_s);
     /* Inputs are counted after the compute of the layer that reads them, though they come before it. */
@@ -92,12 +137,15 @@ double selection_stream_s(struct estimator *estimator, const struct selection *s
     const struct unit_graph *graph = estimator->graph;
     const int count = graph->workload->layers.count;
     struct arena *scratch = &estimator->scratch;
+    const int64_t spare_bytes =
+        selection->prefetches ? max_int64(0, -selection_excess_bytes(estimator, selection)) : 0;
     arena_clear(scratch);
     struct list_schedule schedule = {
         selection,
         NEW_ARRAY(scratch, double, count),
         NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
         COPY_ARRAY(scratch, int, graph->source_counts, count),
+        .spare_bytes = spare_bytes,
         .freed_s = NEW_ARRAY(scratch, double, estimator->platform->accelerator_count),
         .begun_s = NEW_ARRAY(scratch, double, estimator->platform->accelerator_count)};
     for (int layer = 0; layer < count; layer++)
@@ -140,9 +188,10 @@ int64_t selection_excess_bytes(struct estimator *estimator, const struct selecti
             for (int s = 0; s < profile->members.count; s++) {
                 const int accelerator = estimator->sets.items[choice->set].items[profile->members.items[s]];
                 weight_bytes[accelerator] += is_resident(choice, slot) ? profile->weight_bytes[s] : 0;
-                const int64_t ahead_bytes = overlaps && !is_resident(choice, slot)
-                                                ? previous_bytes[accelerator] + profile->load_bytes[s]
-                                                : 0;
+                const int64_t ahead_bytes =
+                    overlaps && slot == 0 && !is_resident(choice, slot)
+                        ? previous_bytes[accelerator] + profile->load_bytes[s] / choice->load_pieces
+                        : 0;
                 buffer_bytes[accelerator] =
                     max_int64(buffer_bytes[accelerator], max_int64(choice->buffer_bytes, ahead_bytes));
                 previous_bytes[accelerator] = choice->buffer_bytes;
@@ -173,6 +222,7 @@ struct selection selection_copy(const struct estimator *estimator, const struct 
         COPY_ARRAY(arena, const struct choice *, selection->choices, estimator->graph->units.count),
         COPY_ARRAY(arena, int, selection->designs, estimator->platform->accelerator_count),
         selection->forgoes_overlap,
+        selection->prefetches,
     };
 }
 
@@ -192,6 +242,8 @@ struct mapping *selection_mapping(const struct estimator *estimator, const struc
 {
     struct mapping *mapping = mapping_create(estimator->graph->workload, estimator->platform, arena);
     mapping->overlap = estimator->overlap && !selection->forgoes_overlap;
+    mapping->prefetch = mapping->overlap && selection->prefetches;
+    mapping->weights = estimator->streams_all ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
     int_list used = {0};
     for (int unit = 0; unit < estimator->graph->units.count; unit++)
         if (int_list_find(used, selection->choices[unit]->set) == NONE)
@@ -211,7 +263,8 @@ struct selection selection_of_mapping(struct estimator *estimator, const struct 
                                       struct arena *arena)
 {
     const struct unit_graph *graph = estimator->graph;
-    const struct selection selection = selection_create(estimator, arena);
+    struct selection selection = selection_create(estimator, arena);
+    selection.prefetches = mapping->prefetch;
     for (int a = 0; a < mapping->platform->accelerator_count; a++)
         if (mapping->designs[a] != NONE)
             selection.designs[a] = mapping->designs[a];

@@ -10,20 +10,22 @@
 #include "sim/io/keys.h"
 
 struct entry_fields {
-    const struct setting *names, *es;
+    const struct setting *names, *es, *tiles;
     const char *ss, *scatter;
     int64_t replicas;
     enum reduction reduction;
     enum gathering gathering;
     enum weight_storage weights;
     enum activation_storage activations;
-    bool recompute, checkpoint;
+    bool is_depth_first, recompute, checkpoint;
 };
 
 static const struct key entry_keys[] = {
     {"name", KEY_ANY, offsetof(struct entry_fields, names), .required = true},
     {"es", KEY_GROUP, offsetof(struct entry_fields, es)},
     {"ss", KEY_TEXT, offsetof(struct entry_fields, ss)},
+    {"tiles", KEY_GROUP, offsetof(struct entry_fields, tiles)},
+    {"depth_first", KEY_BOOL, offsetof(struct entry_fields, is_depth_first)},
     {"replicate", KEY_COUNT, offsetof(struct entry_fields, replicas), .fallback = "1"},
     {"reduce", KEY_CHOICE, offsetof(struct entry_fields, reduction), .choices = reduction_names},
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
@@ -132,6 +134,22 @@ static bool read_cuts(struct entry_reader *reader, const struct entry *entry, co
     return true;
 }
 
+static bool read_tiles(struct entry_reader *reader, const struct setting *tiles, const struct layer *layer,
+                       struct sharding *sharding)
+{
+    EACH (setting, tiles->children) {
+        struct cut cut = {0};
+        int64_t parts = 0;
+        if (!find_dimension(layer, (*setting)->name, (*setting)->place, &cut.dimension, reader->error) ||
+            !read_cut(reader, tiles, *setting, &cut, &parts))
+            return false;
+        cut.parts = (int)min_int64(parts, MOST_TILES + 1);
+        if (parts > 1 && sharding->tile_cut_count < MAX_DIMENSIONS)
+            sharding->tiles[sharding->tile_cut_count++] = cut;
+    }
+    return true;
+}
+
 static bool read_sharding(struct entry_reader *reader, const struct entry *entry, const struct layer *layer,
                           struct sharding *sharding)
 {
@@ -141,7 +159,9 @@ static bool read_sharding(struct entry_reader *reader, const struct entry *entry
     sharding->gathering = fields->gathering;
     sharding->weights = fields->weights;
     sharding->activations = fields->activations;
+    sharding->is_depth_first = fields->is_depth_first;
     return read_cuts(reader, entry, layer, sharding) &&
+           (!fields->tiles || read_tiles(reader, fields->tiles, layer, sharding)) &&
            (!fields->ss || find_dimension(layer, fields->ss, setting_place(entry->setting, "ss"),
                                           &sharding->shared_dimension, reader->error)) &&
            (!fields->scatter ||
@@ -223,6 +243,18 @@ static bool read_name(struct entry_reader *reader, const struct entry *entry, co
     return true;
 }
 
+bool check_streaming(const struct mapping *mapping, struct place place, struct error *error)
+{
+    if (mapping_trains(mapping))
+        return FAIL_AT(
+            error, place,
+            "streamed weights cannot be trained; keep them resident, and save memory with zero = 3");
+    return platform_backing_store(mapping->platform, 0) != NONE ||
+           FAIL_AT(error, place,
+                   "%s has no host or memory to stream weights from; give it one, or keep them resident",
+                   mapping->platform->name);
+}
+
 /* Refuses keys that would change nothing, or that the run settings or the platform rule out. */
 static bool check_entry(const struct entry_reader *reader, const struct setting *setting,
                         const struct entry_fields *fields)
@@ -231,10 +263,9 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
         return FAIL_AT(reader->error, setting_place(setting, "scatter"),
                        "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
     const bool trains = mapping_trains(reader->mapping);
-    if (fields->weights == WEIGHTS_STREAMED && trains)
-        return FAIL_AT(
-            reader->error, setting_place(setting, "weights"),
-            "streamed weights cannot be trained; keep them resident, and save memory with zero = 3");
+    if ((fields->tiles || fields->is_depth_first) && trains)
+        return FAIL_AT(reader->error, setting_place(setting, fields->tiles ? "tiles" : "depth_first"),
+                       "training keeps every activation, and so has no tiles; save memory with microbatches");
     if ((fields->recompute || fields->checkpoint) && !trains)
         return FAIL_AT(reader->error, setting->place, "only training recomputes; add mode = \"training\"");
     if (fields->checkpoint && !fields->recompute)
@@ -244,18 +275,18 @@ static bool check_entry(const struct entry_reader *reader, const struct setting 
     if (spills && trains)
         return FAIL_AT(reader->error, setting_place(setting, "activations"),
                        "training cannot spill activations; save memory with recompute = true");
-    if ((spills || fields->weights == WEIGHTS_STREAMED) &&
-        platform_backing_store(reader->mapping->platform, 0) == NONE)
-        return FAIL_AT(reader->error, setting_place(setting, spills ? "activations" : "weights"),
-                       "%s has no host or memory to %s; give it one, or keep them resident",
-                       reader->mapping->platform->name,
-                       spills ? "spill activations to" : "stream weights from");
-    return true;
+    if (spills && platform_backing_store(reader->mapping->platform, 0) == NONE)
+        return FAIL_AT(reader->error, setting_place(setting, "activations"),
+                       "%s has no host or memory to spill activations to; give it one, or keep them resident",
+                       reader->mapping->platform->name);
+    return fields->weights == WEIGHTS_RESIDENT ||
+           check_streaming(reader->mapping, setting_place(setting, "weights"), reader->error);
 }
 
 bool entry_read(struct entry_reader *reader, const struct setting *setting, int set)
 {
-    struct entry entry = {setting, {.recompute = reader->recompute}, set};
+    struct entry entry = {
+        setting, {.weights = reader->mapping->weights, .recompute = reader->recompute}, set};
     if (!keys_read(setting, entry_keys, &entry.fields, reader->arena, reader->error) ||
         !check_entry(reader, setting, &entry.fields))
         return false;

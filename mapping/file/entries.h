@@ -15,3 +15,6 @@ bool entry_read(struct entry_reader *reader, const struct setting *setting, int 
 
 /* Call this once all entries are read. */
 bool entries_apply_wildcards(struct entry_reader *reader);
+
+/* Fails if the mapping trains, or if its platform has no store. */
+bool check_streaming(const struct mapping *mapping, struct place place, struct error *error);

@@ -15,13 +15,16 @@ enum { MOST_SET_MEMBERS = 1000000 };
 
 struct mapping_fields {
     const struct setting *sets, *parallel;
-    bool overlap;
+    bool overlap, prefetch;
+    enum weight_storage weights;
 };
 
 static const struct key mapping_keys[] = {
     {"sets", KEY_GROUPS, offsetof(struct mapping_fields, sets)},
     {"parallel", KEY_GROUP, offsetof(struct mapping_fields, parallel)},
     {"overlap", KEY_BOOL, offsetof(struct mapping_fields, overlap), .fallback = "true"},
+    {"weights", KEY_CHOICE, offsetof(struct mapping_fields, weights), .choices = weight_storage_names},
+    {"prefetch", KEY_BOOL, offsetof(struct mapping_fields, prefetch)},
     {0},
 };
 
@@ -174,6 +177,23 @@ static bool check_layers_placed(struct reader *reader, const struct setting *set
            FAIL_AT(reader->error, sets->place, "there are no sets; write at least one");
 }
 
+static bool read_streaming(const struct reader *reader, const struct setting *root,
+                           const struct mapping_fields *fields)
+{
+    reader->mapping->weights = fields->weights;
+    reader->mapping->prefetch = fields->prefetch;
+    if (fields->weights == WEIGHTS_RESIDENT && !fields->prefetch)
+        return true;
+    const char *key = fields->prefetch ? "prefetch" : "weights";
+    if (fields->parallel)
+        return FAIL_AT(reader->error, setting_place(root, key),
+                       "a parallel plan keeps its weights resident; remove %s, or write sets", key);
+    if (fields->prefetch && !fields->overlap)
+        return FAIL_AT(reader->error, setting_place(root, key),
+                       "without overlap nothing is loaded ahead; remove prefetch or overlap");
+    return check_streaming(reader->mapping, setting_place(root, key), reader->error);
+}
+
 static bool read_root(struct reader *reader, const struct setting *root, const struct workload *workload,
                       const struct platform *platform)
 {
@@ -184,6 +204,8 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
                            reader->arena, reader->error))
         return false;
     reader->mapping->overlap = fields.overlap;
+    if (!read_streaming(reader, root, &fields))
+        return false;
     reader->is_cut = NEW_ARRAY(reader->arena, bool, workload->layers.count);
     if (fields.parallel) {
         memset(reader->is_cut, true, (size_t)workload->layers.count);

@@ -20,27 +20,31 @@ static void add_names(struct setting *group, const char *key, name_list names, s
         setting_add_text(list, NULL, *name, arena);
 }
 
-static void add_cuts(struct setting *entry, const struct layer *layer, const struct sharding *sharding,
-                     struct arena *arena)
+static void add_cuts(struct setting *entry, const char *key, const struct layer *layer,
+                     const struct cut *cuts, int count, struct arena *arena)
 {
-    struct setting *es = setting_add(entry, "es", SETTING_GROUP, arena);
-    for (const struct cut *cut = sharding->cuts; cut < sharding->cuts + sharding->cut_count; cut++) {
+    if (count == 0)
+        return;
+    struct setting *group = setting_add(entry, key, SETTING_GROUP, arena);
+    for (const struct cut *cut = cuts; cut < cuts + count; cut++) {
         const char *name = layer->dimensions[cut->dimension].name;
         if (!cut->proportions) {
-            setting_add_integer(es, name, cut->parts, arena);
+            setting_add_integer(group, name, cut->parts, arena);
             continue;
         }
-        struct setting *list = setting_add(es, name, SETTING_LIST, arena);
+        struct setting *list = setting_add(group, name, SETTING_LIST, arena);
         for (int p = 0; p < cut->parts; p++)
             setting_add_integer(list, NULL, cut->proportions[p], arena);
     }
 }
 
 static void add_sharding(struct setting *entry, const struct layer *layer, const struct sharding *sharding,
-                         struct arena *arena)
+                         enum weight_storage usual, struct arena *arena)
 {
-    if (sharding->cut_count > 0)
-        add_cuts(entry, layer, sharding, arena);
+    add_cuts(entry, "es", layer, sharding->cuts, sharding->cut_count, arena);
+    add_cuts(entry, "tiles", layer, sharding->tiles, sharding->tile_cut_count, arena);
+    if (sharding->is_depth_first)
+        setting_add_bool(entry, "depth_first", true, arena);
     if (sharding->replicas > 1)
         setting_add_integer(entry, "replicate", sharding->replicas, arena);
     if (sharding->shared_dimension != NONE)
@@ -51,7 +55,7 @@ static void add_sharding(struct setting *entry, const struct layer *layer, const
         setting_add_text(entry, "scatter", layer->dimensions[sharding->scatter_dimension].name, arena);
     if (sharding->gathering != GATHERING_DIRECT)
         setting_add_text(entry, "gather", gathering_names[sharding->gathering], arena);
-    if (sharding->weights != WEIGHTS_RESIDENT)
+    if (sharding->weights != usual)
         setting_add_text(entry, "weights", weight_storage_names[sharding->weights], arena);
     if (sharding->activations != ACTIVATIONS_RESIDENT)
         setting_add_text(entry, "activations", activation_storage_names[sharding->activations], arena);
@@ -138,7 +142,8 @@ static void add_layers(struct setting *group, const struct mapping *mapping, int
         struct setting *entry = setting_add(list, NULL, SETTING_GROUP, arena);
         const int first = layers->items[0];
         add_names(entry, "name", layer_names(workload, *layers, arena), arena);
-        add_sharding(entry, &workload->layers.items[first], &mapping->layers[first].sharding, arena);
+        add_sharding(entry, &workload->layers.items[first], &mapping->layers[first].sharding,
+                     mapping->weights, arena);
         if (mapping->layers[first].recompute && !recomputes_all(mapping))
             setting_add_bool(entry, "recompute", true, arena);
         if (mapping->layers[first].checkpoint)
@@ -175,6 +180,10 @@ struct setting *mapping_to_settings(const struct mapping *mapping, struct arena 
     run_settings_write(root, &run_settings, !parallel && recomputes_all(mapping), arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
+    if (mapping->weights != WEIGHTS_RESIDENT)
+        setting_add_text(root, "weights", weight_storage_names[mapping->weights], arena);
+    if (mapping->prefetch)
+        setting_add_bool(root, "prefetch", true, arena);
     if (parallel) {
         parallel_write(root, parallel, arena);
         return root;

@@ -50,8 +50,8 @@ static int_list *mirror_traffic(struct backward *backward, int layer)
     int *transfers = no_tasks(lowering, traffic->moves.count);
     for (int d = 0; d < traffic->demands.count; d++) {
         const struct demand *demand = &traffic->demands.items[d];
-        if (returned[d] != NONE && demand->own_shard != NONE)
-            PUSH(&lowering->tables, &arrivals[demand->own_shard], returned[d]);
+        for (int o = 0; returned[d] != NONE && o < demand->own_shards.count; o++)
+            PUSH(&lowering->tables, &arrivals[demand->own_shards.items[o]], returned[d]);
         for (int m = 0; returned[d] != NONE && m < demand->moves.count; m++) {
             const struct move *move = &traffic->moves.items[demand->moves.items[m]];
             int *transfer = &transfers[demand->moves.items[m]];
@@ -102,7 +102,7 @@ static void recompute(struct lowering *lowering, const struct segment *segment, 
             const int gate = table_get(&gate_of, &accelerator, sizeof accelerator);
             PUSH(&lowering->tables, &awaited[s], gate != NONE ? gate : common_gate);
         }
-        emit_layer(lowering, *layer, awaited);
+        emit_step(lowering, (struct step){*layer}, awaited);
     }
     lowering->pass = PASS_BACKWARD;
 }
@@ -173,7 +173,7 @@ static void emit_layer_backward(struct backward *backward, int layer, int_list *
     const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
     EACH (team, shards->reductions)
         mirror_reduction(lowering, layer, *team, arrivals);
-    const int *computed = emit_shards(lowering, layer, arrivals);
+    const int *computed = emit_shards(lowering, (struct step){layer}, arrivals);
 
     int *shared = COPY_ARRAY(&lowering->tables, int, computed, shards->count);
     EACH (ring, shards->rings)

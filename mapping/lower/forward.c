@@ -3,112 +3,14 @@
 #include "mapping/lower/lowering.h"
 #include "sim/workload/layer_classes.h"
 
-void wait_for_demand(struct lowering *lowering, int task, int tensor, int index)
-{
-    const struct demand *demand = &lowering->plan->traffic[tensor].demands.items[index];
-    if (demand->own_shard != NONE)
-        wait_for(lowering, task,
-                 lowering->finished[lowering->workload->tensors.items[tensor].producer][demand->own_shard]);
-    EACH (move, demand->moves)
-        wait_for(lowering, task, lowering->moved[tensor][*move]);
-    EACH (gather, demand->gathers)
-        wait_for(lowering, task, lowering->gathered[tensor][*gather]);
-}
-
-/* While recomputing, only the readers in the same segment count. */
-static bool is_wanted(const struct lowering *lowering, int tensor, const struct demand *demand)
-{
-    const int *segments = lowering->plan->staging->layer_segments;
-    const int producer = lowering->workload->tensors.items[tensor].producer;
-    return lowering->pass == PASS_FORWARD ||
-           (demand->layer != NONE && producer != NONE && segments[demand->layer] == segments[producer]);
-}
-
-/* A transfer from the host goes in the block of the layer that reads it. */
-static void enter_reader(struct lowering *lowering, int tensor, int reader)
-{
-    if (lowering->workload->tensors.items[tensor].producer == NONE)
-        enter_layer(lowering, reader);
-}
-
-static void emit_move(struct lowering *lowering, struct table *batch, int tensor, int m, int reader)
-{
-    const struct move *move = &lowering->plan->traffic[tensor].moves.items[m];
-    const struct access data = {tensor, move->region};
-    enter_reader(lowering, tensor, reader);
-    int task = NONE;
-    if (move->from == NONE)
-        PUSH(lowering->arena, &lowering->lowered->holdings,
-             (struct holding){move->to, data, lowering->group});
-    else
-        task = add_delivery(lowering, batch, move->from, move->to,
-                            &(struct origin){ORIGIN_MOVE, reader, .data = data,
-                                             .is_free = move_is_free(lowering->plan, tensor, move)});
-    if (move->holder != NONE)
-        wait_for(lowering, task,
-                 lowering->finished[lowering->workload->tensors.items[tensor].producer][move->holder]);
-    lowering->moved[tensor][m] = task;
-}
-
-static void emit_moves(struct lowering *lowering, int tensor)
-{
-    const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
-    struct table batch = {0};
-    if (lowering->pass == PASS_FORWARD) {
-        lowering->moved[tensor] = no_tasks(lowering, traffic->moves.count);
-        for (int m = 0; m < traffic->moves.count; m++)
-            emit_move(lowering, &batch, tensor, m, traffic->moves.items[m].reader);
-        return;
-    }
-    const int first_again = lowering->lowered->graph->tasks.count;
-    EACH (demand, traffic->demands)
-        EACH (move, demand->moves)
-            if (is_wanted(lowering, tensor, demand) && lowering->moved[tensor][*move] < first_again)
-                emit_move(lowering, &batch, tensor, *move, demand->layer);
-}
-
-struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
-                            const struct gather *gather)
-{
-    const struct demand *demands = lowering->plan->traffic[tensor].demands.items;
-    struct region *slices = NEW_ARRAY(lowering->arena, struct region, gather->slices.count);
-    for (int m = 0; m < gather->slices.count; m++)
-        slices[m] = demands[gather->slices.items[m]].region;
-    return (struct origin){kind, demands[gather->slices.items[0]].layer, NONE,
-                           .data = {tensor, gather->region}, .parts = slices};
-}
-
-static void emit_gathers(struct lowering *lowering, int tensor)
-{
-    const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
-    if (lowering->pass == PASS_FORWARD)
-        lowering->gathered[tensor] = no_tasks(lowering, traffic->gathers.count);
-    for (int g = 0; g < traffic->gathers.count; g++) {
-        const struct gather *gather = &traffic->gathers.items[g];
-        if (!is_wanted(lowering, tensor, &traffic->demands.items[gather->slices.items[0]]))
-            continue;
-        const struct origin origin = gather_origin(lowering, ORIGIN_GATHER, tensor, gather);
-        enter_reader(lowering, tensor, origin.layer);
-        const int task = add_collective(lowering, COLLECTIVE_ALL_GATHER, gather->members,
-                                        access_bytes(lowering->workload, origin.data), &origin);
-        EACH (slice, gather->slices)
-            wait_for_demand(lowering, task, tensor, *slice);
-        lowering->gathered[tensor][g] = task;
-    }
-}
-
-void emit_traffic(struct lowering *lowering, int tensor)
-{
-    emit_moves(lowering, tensor);
-    emit_gathers(lowering, tensor);
-}
-
-/* The tasks of one layer that later ones of the same layer wait for; each array is by shard. */
+/* The tasks of one turn that later ones of it wait for. The arrays begin at its first shard, and only a layer
+ * with one turn has passes. */
 struct layer_tasks {
     int layer;
     const struct placement *placement;
     const struct layer_shards *shards;
-    int_list *awaited; /* beside its inputs */
+    int first;
+    int_list *awaited; /* beside its inputs; this is by shard of the layer */
     int *statistics;
     int *computed;        /* in the phase before */
     int *sent, *received; /* in the pass before */
@@ -126,12 +28,16 @@ static void wait_for_inputs(struct lowering *lowering, const struct layer_tasks 
          input++) {
         const int tensor = shard->needs[input].tensor;
         const int demand = shard_demand(tasks->placement, s, input);
-        if (demand != NONE &&
+        const bool is_repeated =
+            shard->previous != NONE && demand == shard_demand(tasks->placement, shard->previous, input);
+        if (demand != NONE && !is_repeated &&
             is_wanted(lowering, tensor, &lowering->plan->traffic[tensor].demands.items[demand]))
             wait_for_demand(lowering, task, tensor, demand);
     }
     if (lowering->pass != PASS_FORWARD)
         wait_for(lowering, task, lowering->finished[tasks->layer][s]);
+    if (shard->previous != NONE)
+        wait_for(lowering, task, lowering->computed[tasks->layer][shard->previous]);
     EACH (awaited, tasks->awaited[s])
         wait_for(lowering, task, *awaited);
 }
@@ -139,11 +45,12 @@ static void wait_for_inputs(struct lowering *lowering, const struct layer_tasks 
 /* Makes `task` wait for everything that the shard's next phase needs. */
 static void wait_for_phase(struct lowering *lowering, const struct layer_tasks *tasks, int s, int task)
 {
-    wait_for(lowering, task, tasks->received[s]);
-    if (tasks->computed[s] != NONE)
-        wait_for(lowering, task, tasks->computed[s]);
-    else if (tasks->statistics[s] != NONE)
-        wait_for(lowering, task, tasks->statistics[s]);
+    const int at = s - tasks->first;
+    wait_for(lowering, task, tasks->received[at]);
+    if (tasks->computed[at] != NONE)
+        wait_for(lowering, task, tasks->computed[at]);
+    else if (tasks->statistics[at] != NONE)
+        wait_for(lowering, task, tasks->statistics[at]);
     else
         wait_for_inputs(lowering, tasks, s, task);
 }
@@ -157,7 +64,7 @@ static void emit_statistics(struct lowering *lowering, struct layer_tasks *tasks
                        &(struct origin){ORIGIN_STATISTICS, tasks->layer, NONE});
     EACH (s, team) {
         wait_for_inputs(lowering, tasks, *s, task);
-        tasks->statistics[*s] = task;
+        tasks->statistics[*s - tasks->first] = task;
     }
 }
 
@@ -213,6 +120,8 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
     if (phase == 0 && layer_needs_assignment(shards->layer))
         lowering->recent[accelerator] = (struct recent){{index, lowering->recent[accelerator].tasks[0]}};
     wait_for_phase(lowering, tasks, s, index);
+    wait_for_room(lowering, index, accelerator, shard_step(tasks->placement, s));
+    hold_room(lowering, index, accelerator, shard_step(tasks->placement, s));
     return index;
 }
 
@@ -236,6 +145,9 @@ static void emit_pass(struct lowering *lowering, struct layer_tasks *tasks, cons
                 wait_for(lowering, task, computing[from]);
             wait_for(lowering, task, tasks->computed[to]);
             wait_for(lowering, task, tasks->sent[to]);
+            wait_for_room(lowering, task, shard_accelerator(tasks->placement, to),
+                          tasks->placement->steps[0]);
+            hold_room(lowering, task, shard_accelerator(tasks->placement, from), tasks->placement->steps[0]);
             sent[from] = received[to] = task;
         }
     }
@@ -265,27 +177,30 @@ static void emit_reduction(struct lowering *lowering, int layer, int_list team)
                                     plan_partial_bytes(lowering->plan, layer, team), &origin);
     EACH (s, team) {
         wait_for(lowering, task, lowering->computed[layer][*s]);
+        hold_room(lowering, task, shard_accelerator(placement, *s),
+                  shard_reduced_by(lowering->plan, layer, *s));
         lowering->finished[layer][*s] = task;
     }
 }
 
-int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
+int *emit_shards(struct lowering *lowering, struct step step, int_list *awaited)
 {
-    const struct placement *placement = &lowering->plan->placements[layer];
+    const struct placement *placement = &lowering->plan->placements[step.layer];
     const struct layer_shards *shards = &placement->shards;
-    const int count = shards->count;
+    const struct turn_shards *turn = &shards->turns.items[step.turn];
+    const int count = turn->end - turn->first;
     int *none = no_tasks(lowering, count);
-    struct layer_tasks tasks = {layer, placement, shards, awaited, no_tasks(lowering, count),
-                                none,  none,      none};
-    emit_loads(lowering, layer, awaited);
+    struct layer_tasks tasks = {
+        step.layer, placement, shards, turn->first, awaited, no_tasks(lowering, count), none, none, none};
+    emit_loads(lowering, step, awaited);
     if (mapping_trains(lowering->mapping) && lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
-        emit_weight_gathers(lowering, layer, awaited);
-    EACH (team, shards->statistics)
+        emit_weight_gathers(lowering, step.layer, awaited);
+    EACH (team, turn->statistics)
         emit_statistics(lowering, &tasks, *team);
     for (int phase = 0; phase < shards->phase_count; phase++) {
         int *computing = NEW_ARRAY(&lowering->tables, int, count);
-        for (int s = 0; s < count; s++)
-            computing[s] = emit_compute(lowering, &tasks, s, phase);
+        for (int s = turn->first; s < turn->end; s++)
+            computing[s - turn->first] = emit_compute(lowering, &tasks, s, phase);
         if (phase + 1 < shards->phase_count)
             emit_pass(lowering, &tasks, computing, phase);
         tasks.computed = computing;
@@ -293,13 +208,20 @@ int *emit_shards(struct lowering *lowering, int layer, int_list *awaited)
     return tasks.computed;
 }
 
-void emit_layer(struct lowering *lowering, int layer, int_list *awaited)
+void emit_step(struct lowering *lowering, struct step step, int_list *awaited)
 {
+    const int layer = step.layer;
     const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
+    const struct turn_shards *turn = &shards->turns.items[step.turn];
     enter_layer(lowering, layer);
-    lowering->computed[layer] = emit_shards(lowering, layer, awaited);
-    lowering->finished[layer] = COPY_ARRAY(&lowering->tables, int, lowering->computed[layer], shards->count);
-    EACH (team, shards->reductions)
+    const int *computed = emit_shards(lowering, step, awaited);
+    if (step.turn == 0) {
+        lowering->computed[layer] = no_tasks(lowering, shards->count);
+        lowering->finished[layer] = no_tasks(lowering, shards->count);
+    }
+    for (int s = turn->first; s < turn->end; s++)
+        lowering->computed[layer][s] = lowering->finished[layer][s] = computed[s - turn->first];
+    EACH (team, turn->reductions)
         emit_reduction(lowering, layer, *team);
-    emit_traffic(lowering, shards->layer->output.tensor);
+    emit_traffic(lowering, shards->layer->output.tensor, step.turn);
 }

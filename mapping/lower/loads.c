@@ -1,4 +1,4 @@
-/* Emits the transfers that bring streamed weights and spilled activations from an accelerator's store. */
+/* Emits the transfers that a shard loads: see struct fetch. */
 #include "mapping/lower/lowering.h"
 
 /* What a shard loads from its store, in the order in which it does. The rows of a table come last, since the
@@ -33,39 +33,63 @@ static int emit_picked_rows(struct lowering *lowering, int layer, int s, int inp
     return task;
 }
 
-/* An accelerator loads one tensor at a time, so that the next layer's do not slow this one's. */
+void reset_load_queues(struct lowering *lowering)
+{
+    const int count = LOAD_QUEUE_COUNT * lowering->mapping->platform->accelerator_count;
+    lowering->load_queues = NEW_ARRAY(&lowering->tables, struct load_queue, count);
+    for (int q = 0; q < count; q++)
+        lowering->load_queues[q] = (struct load_queue){NONE, NONE};
+}
+
+/* Loads queue, so that the next layer's do not slow this one's. */
+static void enqueue(struct lowering *lowering, struct load_queue *queue, int task)
+{
+    wait_for(lowering, task, in_this_block(lowering, queue->last));
+    *queue = (struct load_queue){queue->first == NONE ? task : queue->first, task};
+}
+
+void chain_load_queues(struct lowering *lowering)
+{
+    for (int q = 0; q < LOAD_QUEUE_COUNT * lowering->mapping->platform->accelerator_count; q++)
+        if (lowering->load_queues[q].first != NONE)
+            task_graph_depend(lowering->lowered->graph, lowering->load_queues[q].last,
+                              lowering->load_queues[q].first, 1);
+}
+
 static int emit_load(struct lowering *lowering, struct table *batch, int layer, int s, int input)
 {
     const struct placement *placement = &lowering->plan->placements[layer];
     const int accelerator = shard_accelerator(placement, s);
     const struct access need = placement->shards.items[s].needs[input];
-    const int spill = placement->spills[s * placement->shards.layer->inputs.count + input];
+    const struct fetch *fetch = shard_fetch(placement, s, input);
     const struct shard_id gate = placement->gates[s];
-    const int store = platform_backing_store(lowering->mapping->platform, accelerator);
+    const bool is_prefetched = shard_prefetches(lowering->plan, layer, s, input);
     const int task =
         load_kind_of(&placement->shards, s, input) != LOAD_PICKED_ROWS
-            ? add_delivery(lowering, batch, store, accelerator,
+            ? add_delivery(lowering, batch, fetch->from, accelerator,
                            &(struct origin){ORIGIN_MOVE, layer, .data = need, .is_transient = true})
-            : emit_picked_rows(lowering, layer, s, input, store);
-    if (spill != NONE)
-        wait_for_demand(lowering, task, need.tensor, spill);
-    wait_for(lowering, task,
-             gate.layer == NONE ? NONE : in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
-    wait_for(lowering, task, in_this_block(lowering, lowering->last_stream[accelerator]));
-    lowering->last_stream[accelerator] = task;
+            : emit_picked_rows(lowering, layer, s, input, fetch->from);
+    if (fetch->spill != NONE)
+        wait_for_demand(lowering, task, need.tensor, fetch->spill);
+    if (gate.layer != NONE && !is_prefetched)
+        wait_for(lowering, task, in_this_block(lowering, lowering->computed[gate.layer][gate.shard]));
+    enqueue(lowering, &lowering->load_queues[LOAD_QUEUE_COUNT * accelerator + is_prefetched], task);
+    wait_for_room(lowering, task, accelerator, room_load_start(lowering, layer, s, input));
+    hold_room(lowering, task, fetch->from, shard_step(placement, s));
     return task;
 }
 
-void emit_loads(struct lowering *lowering, int layer, int_list *awaited)
+void emit_loads(struct lowering *lowering, struct step step, int_list *awaited)
 {
-    const struct placement *placement = &lowering->plan->placements[layer];
-    for (enum load_kind kind = 0; placement->gates && kind < LOAD_KIND_COUNT; kind++) {
+    const struct placement *placement = &lowering->plan->placements[step.layer];
+    const struct turn_shards *turn = &placement->shards.turns.items[step.turn];
+    for (enum load_kind kind = 0; placement->fetches && kind < LOAD_KIND_COUNT; kind++) {
         for (int input = 0; input < placement->shards.layer->inputs.count; input++) {
             struct table batch = {0};
-            for (int s = 0; s < placement->shards.count; s++)
-                if (shard_demand(placement, s, input) == NONE &&
+            for (int s = turn->first; s < turn->end; s++)
+                if (shard_fetch(placement, s, input)->first == s &&
                     load_kind_of(&placement->shards, s, input) == kind)
-                    PUSH(&lowering->tables, &awaited[s], emit_load(lowering, &batch, layer, s, input));
+                    PUSH(&lowering->tables, &awaited[s], emit_load(lowering, &batch, step.layer, s, input));
         }
     }
 }

@@ -11,6 +11,11 @@ static void add_blocks(struct lowering *lowering)
         task_graph_add_block(graph, "batch", 1);
         return;
     }
+    for (int group = 0; lowering->plan->waits_for_room && group < 1 + (lowering->plan->next != NULL); group++)
+        task_graph_add_block(graph, group > 0 ? "smaller micro-batch" : "micro-batch",
+                             mapping->microbatch_groups[group].count);
+    if (lowering->plan->waits_for_room)
+        return;
     for (int group = 0; group < 2 && mapping->microbatch_groups[group].count > 0; group++)
         for (int stage = 0; stage < lowering->lowered->staging->stages.count; stage++)
             for (int backward = 0; backward <= (mapping_trains(mapping)); backward++)
@@ -30,16 +35,26 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
     lowering->group = group;
     lowering->pass = PASS_FORWARD;
     lowering->works = NEW_ARRAY(&lowering->tables, const struct work *, workload->layers.count);
-    lowering->last_stream = no_tasks(lowering, accelerator_count);
+    reset_load_queues(lowering);
     for (int a = 0; a < accelerator_count; a++)
         lowering->recent[a] = (struct recent){{NONE, NONE}};
+    room_begin(lowering);
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].producer == NONE)
-            emit_traffic(lowering, tensor);
-    for (int layer = 0; layer < workload->layers.count; layer++)
-        if (plan->staging->layer_stages[layer] != NONE)
-            emit_layer(lowering, layer,
-                       NEW_ARRAY(&lowering->tables, int_list, plan->placements[layer].shards.count));
+            emit_traffic(lowering, tensor, 0);
+    int_list **awaited = NEW_ARRAY(&lowering->tables, int_list *, workload->layers.count);
+    for (int s = 0; s < plan->steps.count; s++) {
+        const struct step step = plan->steps.items[s];
+        room_reach_step(lowering, s);
+        if (step.turn == 0)
+            awaited[step.layer] =
+                NEW_ARRAY(&lowering->tables, int_list, plan->placements[step.layer].shards.count);
+        if (plan->staging->layer_stages[step.layer] != NONE)
+            emit_step(lowering, step, awaited[step.layer]);
+    }
+    room_end(lowering);
+    if (plan->waits_for_room && lowering->mapping->microbatch_groups[group].count > 1)
+        chain_load_queues(lowering);
 }
 
 /* From ZeRO 2 on there is no room to accumulate whole gradients, so those of each micro-batch are reduced. */
@@ -159,6 +174,8 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
         .finished = NEW_ARRAY(arena, int *, workload->layers.count),
         .moved = NEW_ARRAY(arena, int *, workload->tensors.count),
         .gathered = NEW_ARRAY(arena, int *, workload->tensors.count),
+        .turn_moves = NEW_ARRAY(arena, int_list *, workload->tensors.count),
+        .plan = plan,
         .recent = NEW_ARRAY(arena, struct recent, mapping->platform->accelerator_count),
         .arena = arena,
     };
@@ -170,7 +187,7 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
         for (const struct plan *group = plan; group; group = group->next)
             emit_forward(&lowering, group, group != plan);
     charge_dispatch(&lowering);
-    if (mapping->run_settings.microbatches > 1) {
+    if (mapping->run_settings.microbatches > 1 && !plan->waits_for_room) {
         pace_sources(&lowering);
         add_orders(&lowering);
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mapping/lower/lower.h"
+#include "mapping/memory/buffers.h"
 
 /* An accelerator's last two tasks with MACs, the later first. */
 struct recent {
@@ -26,6 +27,15 @@ struct bucket {
     int task;
 };
 
+/* An accelerator loads one tensor at a time. Prefetched weights have a queue of their own. */
+struct load_queue {
+    int first, last; /* tasks, or NONE */
+};
+
+enum { LOAD_QUEUE_COUNT = 2 };
+
+struct room;
+
 struct lowering {
     const struct mapping *mapping;
     struct lowered *lowered;
@@ -41,20 +51,23 @@ struct lowering {
     int group;
     enum pass pass;
     int block;
+    struct room *room;         /* NULL unless tasks wait for room in memory */
     const struct work **works; /* by prototype layer, shard and phase; NULL until asked for */
 
     /* The tasks of this micro-batch group so far. Recomputation replaces them. */
-    int **computed;        /* by layer and shard: its last compute task */
-    int **finished;        /* by layer and shard: the task after which it holds its output */
-    int **moved;           /* by tensor and move; NONE for what needs no transfer */
-    int **gathered;        /* by tensor and gather */
-    int *last_stream;      /* by accelerator */
-    struct recent *recent; /* by accelerator */
+    int **computed;                 /* by layer and shard: its last compute task */
+    int **finished;                 /* by layer and shard: the task after which it holds its output */
+    int **moved;                    /* by tensor and move; NONE for what needs no transfer */
+    int **gathered;                 /* by tensor and gather */
+    int_list **turn_moves;          /* by tensor and its producer's turn: the moves that can then start */
+    struct load_queue *load_queues; /* by accelerator, then queue */
+    struct recent *recent;          /* by accelerator */
 };
 
 /* tasks.c */
 
-/* Returns the block of a stage's visits in one direction. With one micro-batch there is only block 0. */
+/* Returns the block of a stage's visits in one direction. With one micro-batch, or tasks that wait for
+ * room, each group has one block. */
 int visit_block(const struct lowering *lowering, int group, int stage, bool is_backward);
 
 /* Tasks now go to the block of the layer's stage in this pass. */
@@ -90,26 +103,55 @@ int_list team_accelerators(struct lowering *lowering, const struct placement *pl
 
 void name_tasks(struct lowered *lowered, struct arena *arena);
 
-/* forward.c */
+/* moves.c */
 
-void emit_traffic(struct lowering *lowering, int tensor);
+/* Emits what one turn of the tensor's producer makes possible. An input or a weight has only turn 0. */
+void emit_traffic(struct lowering *lowering, int tensor, int turn);
 
 /* Makes `task` wait for all that meets one of the tensor's demands. */
 void wait_for_demand(struct lowering *lowering, int task, int tensor, int index);
 
-/* `awaited` lists, for each shard, what it waits for beside its inputs. emit_shards returns each one's last
- * task; emit_layer goes on to the reduction and the traffic of the output. */
-int *emit_shards(struct lowering *lowering, int layer, int_list *awaited);
-void emit_layer(struct lowering *lowering, int layer, int_list *awaited);
+/* Says whether this pass meets the demand. While recomputing, only the readers in the same segment count. */
+bool is_wanted(const struct lowering *lowering, int tensor, const struct demand *demand);
 
 struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
                             const struct gather *gather);
+
+/* forward.c */
+
+/* `awaited` lists, for each shard of the layer, what it waits for beside its inputs. emit_shards returns the
+ * last task of each shard of the turn; emit_step goes on to the reduction and the traffic of the output. */
+int *emit_shards(struct lowering *lowering, struct step step, int_list *awaited);
+void emit_step(struct lowering *lowering, struct step step, int_list *awaited);
+
 struct origin reduction_origin(struct lowering *lowering, enum origin_kind kind, int layer, int_list team);
 
 /* loads.c */
 
-/* Adds to `awaited`, by shard, the layer's loads from the store. */
-void emit_loads(struct lowering *lowering, int layer, int_list *awaited);
+void reset_load_queues(struct lowering *lowering);
+
+/* Adds to `awaited`, by shard, the step's loads. */
+void emit_loads(struct lowering *lowering, struct step step, int_list *awaited);
+
+/* Makes the loads of each micro-batch queue behind those of the one before. */
+void chain_load_queues(struct lowering *lowering);
+
+/* room.c. These do nothing unless the plan waits for room. */
+
+/* Call these before a group's first task, before each of its steps, and after its last task. */
+void room_begin(struct lowering *lowering);
+void room_reach_step(struct lowering *lowering, int step);
+void room_end(struct lowering *lowering);
+
+/* Return the step that buffers.h gives for a move or a load, or 0. */
+int room_sent_by(const struct lowering *lowering, int tensor, int move);
+int room_load_start(const struct lowering *lowering, int layer, int shard, int input);
+
+/* `task` fills a buffer on the node that begins at this step. */
+void wait_for_room(struct lowering *lowering, int task, int node, int step);
+
+/* The node's buffers that end at this step or later are not free until `task` has ended. */
+void hold_room(struct lowering *lowering, int task, int node, int step);
 
 /* backward.c */
 

@@ -7,8 +7,8 @@ int visit_block(const struct lowering *lowering, int group, int stage, bool is_b
 {
     const struct run_settings *run_settings = &lowering->mapping->run_settings;
     const int directions = run_settings->mode == MODE_TRAINING ? 2 : 1;
-    return run_settings->microbatches == 1
-               ? 0
+    return run_settings->microbatches == 1 || lowering->plan->waits_for_room
+               ? group
                : (group * lowering->lowered->staging->stages.count + stage) * directions + is_backward;
 }
 

@@ -83,6 +83,6 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
     else
         error_append(error, "; cut the layers finer, spread them over more accelerators, or %s",
                      trains ? "use more microbatches, recompute or zero"
-                            : "stream their weights and spill their activations");
+                            : "give them more tiles, stream their weights and spill their activations");
     return false;
 }

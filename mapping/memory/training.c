@@ -92,8 +92,8 @@ static void charge_tensor(struct usage *usage, int t)
         const bool is_kept = reads_kept(usage, tensor->producer, demand->layer);
         EACH (move, demand->moves)
             keeps_move[*move] |= is_kept;
-        if (demand->own_shard != NONE)
-            keeps_shard[demand->own_shard] |= is_kept;
+        EACH (own, demand->own_shards)
+            keeps_shard[*own] |= is_kept;
     }
     for (int m = 0; m < traffic->moves.count; m++)
         if (traffic->moves.items[m].reader != NONE)
@@ -126,7 +126,7 @@ static int64_t working_bytes(struct usage *usage, int layer, int s)
         const struct tensor_traffic *traffic = &usage->plan->traffic[shard->needs[input].tensor];
         const int64_t own = access_bytes(workload, shard->needs[input]);
         if (input == shards->shared_input)
-            bytes += shard_ring_buffer_bytes(shards, shard, usage->arena) +
+            bytes += shard_ring_buffer_bytes(shards, shard, false, usage->arena) +
                      (tensor->has_gradient ? own * (shards->phase_count - 1) : 0);
         if (tensor->kind != TENSOR_WEIGHT)
             bytes += tensor->has_gradient ? own : 0;

@@ -40,14 +40,15 @@ struct access shard_piece(const struct layer_shards *shards, const struct shard 
     return input_access(shards, shards->shared_input, &tile, arena);
 }
 
-int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct shard *shard,
+int64_t shard_ring_buffer_bytes(const struct layer_shards *shards, const struct shard *shard, bool is_kept,
                                 struct arena *scratch)
 {
     int64_t largest[2] = {0, 0};
-    for (int phase = 0; phase < shards->phase_count; phase++)
+    for (int phase = is_kept; phase < shards->phase_count; phase++)
         largest[phase % 2] = max_int64(
             largest[phase % 2], access_bytes(shards->workload, shard_piece(shards, shard, phase, scratch)));
-    return largest[0] + largest[1] - access_bytes(shards->workload, shard->needs[shards->shared_input]);
+    return largest[0] + largest[1] -
+           (is_kept ? 0 : access_bytes(shards->workload, shard->needs[shards->shared_input]));
 }
 
 int64_t shard_load_bytes(const struct layer_shards *shards, const struct shard *shard, int input)
@@ -68,7 +69,9 @@ int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *
     const bool sums_in_phases =
         shards->phase_count > 1 &&
         layer->dimensions[shards->sharding.shared_dimension].kind == DIMENSION_REDUCED;
-    return shards->reductions.count > 0 || sums_in_phases
+    const bool sums_in_turns =
+        mesh_last_turn(&shards->mesh, dimensions_of_kind(layer, DIMENSION_REDUCED), 0) > 0;
+    return shards->reductions.count > 0 || sums_in_phases || sums_in_turns
                ? design_partial_bytes(design, shards->workload, layer, region_volume(shard->made))
                : access_bytes(shards->workload, (struct access){layer->output.tensor, shard->made});
 }
@@ -83,26 +86,50 @@ int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct sh
     return rows * layer->statistic_count * divide_up(shards->workload->dtype->bits, 8);
 }
 
-team_list layer_shards_teams(const struct layer_shards *shards, dimension_set dimensions, struct arena *arena)
+static void add_teams(const struct layer_shards *shards, const struct turn_shards *turn,
+                      dimension_set dimensions, team_list *teams, struct arena *arena)
 {
-    team_list teams = {0};
     if (mesh_team_size(&shards->mesh, dimensions) == 1)
-        return teams;
+        return;
     int_list *by_first = NEW_ARRAY(arena, int_list, shards->mesh.size);
-    for (int s = 0; s < shards->count; s++) {
+    for (int s = turn->first; s < turn->end; s++) {
         int_list *team = &by_first[mesh_team_first(&shards->mesh, dimensions, shards->items[s].member)];
         PUSH(arena, team, s);
     }
     for (int m = 0; m < shards->mesh.size; m++)
         if (by_first[m].count > 1)
-            PUSH(arena, &teams, by_first[m]);
+            PUSH(arena, teams, by_first[m]);
+}
+
+team_list layer_shards_teams(const struct layer_shards *shards, dimension_set dimensions, struct arena *arena)
+{
+    team_list teams = {0};
+    EACH (turn, shards->turns)
+        add_teams(shards, turn, dimensions, &teams, arena);
     return teams;
 }
 
-static void find_pieces(struct layer_shards *shards, struct arena *arena)
+/* Partial results are combined only after the last turn that adds to them. */
+static void find_teams(struct layer_shards *shards, struct arena *arena)
+{
+    const dimension_set reduced = dimensions_of_kind(shards->layer, DIMENSION_REDUCED);
+    const dimension_set normalised = dimensions_of_kind(shards->layer, DIMENSION_NORMALISED);
+    for (int t = 0; t < shards->turns.count; t++) {
+        struct turn_shards *turn = &shards->turns.items[t];
+        if (mesh_last_turn(&shards->mesh, reduced, t) == t)
+            add_teams(shards, turn, reduced, &turn->reductions, arena);
+        add_teams(shards, turn, normalised, &turn->statistics, arena);
+        EACH (team, turn->reductions)
+            PUSH(arena, &shards->reductions, *team);
+        EACH (team, turn->statistics)
+            PUSH(arena, &shards->statistics, *team);
+    }
+}
+
+static void find_pieces(struct layer_shards *shards, const struct turn_shards *turn, struct arena *arena)
 {
     int_list *by_part = NEW_ARRAY(arena, int_list, shards->held.size);
-    for (int s = 0; s < shards->count; s++) {
+    for (int s = turn->first; s < turn->end; s++) {
         const struct shard *shard = &shards->items[s];
         int_list *holders = &by_part[shard->member - mesh_team_first(&shards->held, ~0U, shard->member)];
         if (shard->held.count > 0)
@@ -121,27 +148,60 @@ const struct region_index *layer_shards_index_pieces(const struct layer_shards *
     return region_index_create(pieces, shards->pieces.count, arena);
 }
 
-static void create_shards(struct layer_shards *shards, struct arena *arena)
+/* `tiles` is by member, and so is `kept`, which is NULL unless a reduce-scatter leaves each a part. */
+static void add_turn(struct layer_shards *shards, const struct tile *tiles, const struct tile *kept,
+                     struct arena *arena)
 {
     const struct layer *layer = shards->layer;
-    const struct tile whole = tile_whole(layer);
-    shards->items = NEW_ARRAY(arena, struct shard, shards->mesh.size);
-    shards->capacity = shards->mesh.size;
+    const int turn = shards->turns.count;
+    const dimension_set reduced = dimensions_of_kind(layer, DIMENSION_REDUCED);
+    const int opening = mesh_first_turn(&shards->mesh, reduced, turn);
+    const bool is_closing = mesh_last_turn(&shards->mesh, reduced, turn) == turn;
+    const int first = shards->count;
+    for (int member = 0; member < shards->mesh.size; member++) {
+        struct shard shard = {member, turn, NONE, NONE, shards->count, &tiles[member]};
+        if (tile_volume(layer, shard.tile) == 0)
+            continue;
+        /* Only a listed layer adds up over turns, and every member of that has a shard in each. */
+        if (opening != turn)
+            shard.opener = shards->turns.items[opening].first + member;
+        shard.made = operand_region(shards->workload, &layer->output, shard.tile, arena);
+        if (is_closing && !kept)
+            shard.held = shard.made;
+        else if (is_closing && tile_volume(layer, &kept[member]) > 0)
+            shard.held = operand_region(shards->workload, &layer->output, &kept[member], arena);
+        PUSH(arena, shards, shard);
+    }
+    PUSH(arena, &shards->turns, (struct turn_shards){first, shards->count});
+}
+
+static void link_turns(struct layer_shards *shards, struct arena *scratch)
+{
+    int *latest = NEW_ARRAY(scratch, int, shards->mesh.size); /* by member, from 1 */
+    for (int s = 0; s < shards->count; s++) {
+        struct shard *shard = &shards->items[s];
+        shard->previous = latest[shard->member] - 1;
+        if (shard->previous != NONE)
+            shards->items[shard->previous].next = s;
+        latest[shard->member] = s + 1;
+    }
+}
+
+static void create_shards(struct layer_shards *shards, struct arena *arena)
+{
+    const struct tile whole = tile_whole(shards->layer);
+    const int size = shards->mesh.size;
+    const int turn_count = mesh_turn_count(&shards->mesh);
+    RESERVE(arena, shards, size * turn_count);
+    RESERVE(arena, &shards->turns, turn_count);
     struct arena scratch = {0};
     const struct tile *tiles = mesh_tiles(&shards->mesh, &whole, arena);
     const struct tile *kept =
         shards->sharding.reduction == REDUCTION_SCATTER ? mesh_tiles(&shards->held, &whole, &scratch) : NULL;
-    for (int member = 0; member < shards->mesh.size; member++) {
-        struct shard shard = {.member = member, .tile = &tiles[member]};
-        if (tile_volume(layer, shard.tile) == 0)
-            continue;
-        shard.made = shard.held = operand_region(shards->workload, &layer->output, shard.tile, arena);
-        if (kept)
-            shard.held = tile_volume(layer, &kept[member]) == 0
-                             ? (struct region){0}
-                             : operand_region(shards->workload, &layer->output, &kept[member], arena);
-        PUSH(arena, shards, shard);
-    }
+    for (int first = 0; first < size * turn_count; first += size)
+        add_turn(shards, tiles + first, kept ? kept + first : NULL, arena);
+    if (turn_count > 1)
+        link_turns(shards, &scratch);
     arena_free(&scratch);
 }
 
@@ -172,9 +232,9 @@ struct layer_shards layer_shards_create(const struct workload *workload, const s
         .phase_count = 1,
     };
     create_shards(&shards, arena);
-    shards.reductions = layer_shards_teams(&shards, dimensions_of_kind(nest, DIMENSION_REDUCED), arena);
-    shards.statistics = layer_shards_teams(&shards, dimensions_of_kind(nest, DIMENSION_NORMALISED), arena);
-    find_pieces(&shards, arena);
+    find_teams(&shards, arena);
+    EACH (turn, shards.turns)
+        find_pieces(&shards, turn, arena);
     if (shards.shared_input != NONE)
         form_rings(&shards, arena);
 

@@ -1,5 +1,5 @@
-/* Makes a plan in three steps: place each layer's shards, list their demands, and have traffic.c meet
- * them. */
+/* Makes a plan: places each layer's shards, lists their demands, and has traffic.c meet them and steps.c put
+ * them in order. */
 #include "mapping/plan/plan.h"
 
 #include "mapping/identity.h"
@@ -16,11 +16,11 @@ struct prototypes {
     struct arena scratch;
 };
 
-static int find_prototype(struct prototypes *prototypes, const struct plan *plan, int layer,
+static int find_prototype(struct prototypes *prototypes, int layer, const struct sharding *sharding,
                           const struct device_mesh *mesh)
 {
     DESCRIBE(&prototypes->words, &prototypes->scratch, prototypes->kinds[layer]);
-    describe_sharding(&prototypes->words, &plan->mapping->layers[layer].sharding, &prototypes->scratch);
+    describe_sharding(&prototypes->words, sharding, &prototypes->scratch);
     describe_mesh(&prototypes->words, mesh, &prototypes->scratch);
     const int number = identify(&prototypes->known, &prototypes->words, &prototypes->scratch);
     if (number == prototypes->layers.count)
@@ -37,7 +37,9 @@ static void place_layer(struct plan *plan, struct prototypes *prototypes, int la
     const int followed =
         assignment->set == NONE ? followed_layer(plan->workload, mapping->layers, layer) : NONE;
 
-    struct device_mesh mesh = mesh_of_sharding(&assignment->sharding);
+    struct sharding sharding = assignment->sharding;
+    sharding.weights = assignment->set == NONE ? mapping->weights : sharding.weights;
+    struct device_mesh mesh = mesh_of_sharding(&sharding);
     if (followed != NONE) {
         mesh =
             mesh_following(plan->workload, mapping->layers, layer, &plan->placements[followed].shards.held);
@@ -46,11 +48,10 @@ static void place_layer(struct plan *plan, struct prototypes *prototypes, int la
         /* A layer with nothing to follow reads only inputs and weights, and runs in the first set. */
         placement->accelerators = mapping->sets.items[assignment->set == NONE ? 0 : assignment->set].items;
     }
-    placement->prototype = find_prototype(prototypes, plan, layer, &mesh);
-    placement->shards = placement->prototype != layer
-                            ? plan->placements[placement->prototype].shards
-                            : layer_shards_create(plan->workload, mapping->layers, layer,
-                                                  &assignment->sharding, &mesh, arena);
+    placement->prototype = find_prototype(prototypes, layer, &sharding, &mesh);
+    placement->shards = placement->prototype != layer ? plan->placements[placement->prototype].shards
+                                                      : layer_shards_create(plan->workload, mapping->layers,
+                                                                            layer, &sharding, &mesh, arena);
 }
 
 /* Sizes the lists of demands in advance, as a list that grows in an arena leaves its old copies behind. */
@@ -70,18 +71,82 @@ static int add_demand(struct plan *plan, int node, struct access access, int lay
                       struct arena *arena)
 {
     struct tensor_traffic *traffic = &plan->traffic[access.tensor];
-    PUSH(arena, &traffic->demands,
-         (struct demand){
-             .node = node, .region = access.region, .layer = layer, .input = input, .own_shard = NONE});
+    PUSH(arena, &traffic->demands, (struct demand){node, access.region, layer, input});
     return traffic->demands.count - 1;
 }
 
 bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor)
 {
-    const int *leaders = plan->staging->layer_leaders;
-    return leaders[layer] != NONE &&
-           plan->mapping->layers[leaders[layer]].sharding.activations == ACTIVATIONS_SPILLED &&
-           tensor->producer != NONE && leaders[tensor->producer] != leaders[layer];
+    const int *runs = plan->staging->layer_runs;
+    const int leader = plan->staging->layer_leaders[layer];
+    if (leader == NONE || tensor->producer == NONE ||
+        plan->mapping->layers[leader].sharding.activations != ACTIVATIONS_SPILLED)
+        return false;
+    const int source = plan->staging->layer_leaders[tensor->producer];
+    return source == NONE || runs[source] != runs[leader];
+}
+
+static bool is_loaded(const struct plan *plan, int layer, const struct tensor *tensor)
+{
+    const struct layer_shards *shards = &plan->placements[layer].shards;
+    if (tensor->kind == TENSOR_WEIGHT)
+        return shards->sharding.weights == WEIGHTS_STREAMED;
+    if (tensor->kind == TENSOR_INPUT)
+        return shards->turns.count > 1 && plan->mapping->platform->host != NONE;
+    return plan_spills(plan, layer, tensor);
+}
+
+static bool repeats_need(const struct layer_shards *shards, int s, int input)
+{
+    const struct shard *shard = &shards->items[s];
+    return shard->previous != NONE &&
+           region_equal(shard->needs[input].region, shards->items[shard->previous].needs[input].region);
+}
+
+static void demand_input(struct plan *plan, int layer, int s, int input, struct arena *arena)
+{
+    const struct placement *placement = &plan->placements[layer];
+    const struct shard *shard = &placement->shards.items[s];
+    const int index =
+        repeats_need(&placement->shards, s, input)
+            ? shard_demand(placement, shard->previous, input)
+            : add_demand(plan, shard_accelerator(placement, s), shard->needs[input], layer, input, arena);
+    placement->demands[s * placement->shards.layer->inputs.count + input] = index;
+    plan->traffic[shard->needs[input].tensor].demands.items[index].last_turn = shard->turn;
+}
+
+static void create_fetches(struct placement *placement, struct arena *arena)
+{
+    const int count = placement->shards.count * placement->shards.layer->inputs.count;
+    placement->gates = NEW_ARRAY(arena, struct shard_id, placement->shards.count);
+    placement->fetches = NEW_ARRAY(arena, struct fetch, count);
+    for (int f = 0; f < count; f++)
+        placement->fetches[f] = (struct fetch){NONE, NONE, NONE, NONE};
+}
+
+/* Each turn picks rows of its own from a table, even where it spans the same ones as the turn before. */
+static void fetch_input(struct plan *plan, int layer, int s, int input, struct arena *arena)
+{
+    struct placement *placement = &plan->placements[layer];
+    const struct layer_shards *shards = &placement->shards;
+    const struct access need = shards->items[s].needs[input];
+    const enum tensor_kind kind = plan->workload->tensors.items[need.tensor].kind;
+    const struct platform *platform = plan->mapping->platform;
+    if (!placement->fetches)
+        create_fetches(placement, arena);
+    placement->demands[s * shards->layer->inputs.count + input] = NONE;
+    struct fetch *fetch = shard_fetch(placement, s, input);
+    const int previous = shards->items[s].previous;
+    if (repeats_need(shards, s, input) &&
+        shard_load_bytes(shards, &shards->items[previous], input) == access_bytes(plan->workload, need)) {
+        *fetch = *shard_fetch(placement, previous, input);
+        shard_fetch(placement, fetch->first, input)->last = s;
+        return;
+    }
+    const int from = kind == TENSOR_INPUT ? platform->host
+                                          : platform_backing_store(platform, shard_accelerator(placement, s));
+    *fetch = (struct fetch){
+        from, kind == TENSOR_ACTIVATION ? add_demand(plan, from, need, NONE, NONE, arena) : NONE, s, s};
 }
 
 static void add_demands(struct plan *plan, int layer, struct arena *arena)
@@ -90,23 +155,12 @@ static void add_demands(struct plan *plan, int layer, struct arena *arena)
     const struct layer_shards *shards = &placement->shards;
     const int input_count = shards->layer->inputs.count;
     placement->demands = NEW_ARRAY(arena, int, (int64_t)shards->count *input_count);
-    placement->spills = NEW_ARRAY(arena, int, (int64_t)shards->count *input_count);
     for (int s = 0; s < shards->count; s++) {
-        const int accelerator = shard_accelerator(placement, s);
         for (int input = 0; input < input_count; input++) {
-            const struct access need = shards->items[s].needs[input];
-            const struct tensor *tensor = &shards->workload->tensors.items[need.tensor];
-            const bool spilled = plan_spills(plan, layer, tensor);
-            const bool loaded =
-                spilled || (shards->sharding.weights == WEIGHTS_STREAMED && tensor->kind == TENSOR_WEIGHT);
-            placement->demands[s * input_count + input] =
-                loaded ? NONE : add_demand(plan, accelerator, need, layer, input, arena);
-            placement->spills[s * input_count + input] =
-                spilled ? add_demand(plan, platform_backing_store(plan->mapping->platform, accelerator), need,
-                                     NONE, NONE, arena)
-                        : NONE;
-            if (loaded && !placement->gates)
-                placement->gates = NEW_ARRAY(arena, struct shard_id, shards->count);
+            if (is_loaded(plan, layer, &plan->workload->tensors.items[shards->items[s].needs[input].tensor]))
+                fetch_input(plan, layer, s, input, arena);
+            else
+                demand_input(plan, layer, s, input, arena);
         }
     }
 }
@@ -125,33 +179,8 @@ static void demand_outputs(struct plan *plan, struct arena *arena)
     }
 }
 
-/* The last two layers with MACs that an accelerator ran, the later first. */
-struct history {
-    struct shard_id recent[2];
-};
-
-/* With overlap there are two buffers, so a load runs during the layer before. Without, it runs after it. */
-static void find_load_gates(struct plan *plan, struct arena *arena)
-{
-    const struct mapping *mapping = plan->mapping;
-    struct history *histories = NEW_ARRAY(arena, struct history, mapping->platform->accelerator_count);
-    for (int a = 0; a < mapping->platform->accelerator_count; a++)
-        histories[a] = (struct history){{{NONE, NONE}, {NONE, NONE}}};
-    for (int layer = 0; layer < plan->workload->layers.count; layer++) {
-        struct placement *placement = &plan->placements[layer];
-
-        for (int s = 0; s < placement->shards.count; s++) {
-            struct history *history = &histories[shard_accelerator(placement, s)];
-            if (placement->gates)
-                placement->gates[s] = history->recent[mapping->overlap ? 1 : 0];
-            if (layer_needs_assignment(placement->shards.layer))
-                *history = (struct history){{{layer, s}, history->recent[0]}};
-        }
-    }
-}
-
 /* Returns false if there would be too many moves. Only large plans are worth counting before routing. */
-static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *arena)
+static bool place_layers(struct plan *plan, int64_t shard_count, int64_t most_moves, struct arena *arena)
 {
     enum { FEW_SHARDS = MOST_PLANNED / 8 };
     const struct workload *workload = plan->workload;
@@ -161,7 +190,7 @@ static bool place_layers(struct plan *plan, int64_t shard_count, struct arena *a
         if (!is_transparent(workload, plan->mapping->layers, layer))
             place_layer(plan, &prototypes, layer, arena);
     arena_free(&prototypes.scratch);
-    if (shard_count > FEW_SHARDS && plan_outgrows(plan, MOST_PLANNED - shard_count))
+    if (shard_count > FEW_SHARDS && plan_outgrows(plan, most_moves))
         return false;
     for (int layer = 0; layer < workload->layers.count; layer++) {
         struct placement *placement = &plan->placements[layer];
@@ -177,11 +206,12 @@ static struct plan *plan_group(const struct mapping *mapping, const struct stagi
 {
     const struct workload *workload = mapping->microbatch_groups[group].workload;
     struct plan *plan = NEW(arena, struct plan);
-    *plan = (struct plan){mapping, workload, staging};
+    *plan = (struct plan){mapping, workload, staging, .waits_for_room = mapping_waits_for_room(mapping)};
     plan->placements = NEW_ARRAY(arena, struct placement, workload->layers.count);
     plan->traffic = NEW_ARRAY(arena, struct tensor_traffic, workload->tensors.count);
     const int64_t shard_count = plan_count_shards(mapping, staging);
-    if (shard_count > MOST_PLANNED || !place_layers(plan, shard_count, arena))
+    const int64_t most_moves = plan_size_limit(mapping) - shard_count;
+    if (most_moves < 0 || !place_layers(plan, shard_count, most_moves, arena))
         return NULL;
     reserve_demands(plan, arena);
     for (int layer = 0; layer < workload->layers.count; layer++)
@@ -189,12 +219,40 @@ static struct plan *plan_group(const struct mapping *mapping, const struct stagi
             add_demands(plan, layer, arena);
     if (mapping->platform->host != NONE)
         demand_outputs(plan, arena);
-    if (!plan_route_traffic(plan, MOST_PLANNED - shard_count, arena))
+    if (!plan_route_traffic(plan, most_moves, arena))
         return NULL;
-    find_load_gates(plan, arena);
+    plan_order_steps(plan, arena);
     return plan;
 }
 
+/* Blames the layer with the most tiles, if any has some. */
+static void refuse_size(const struct mapping *mapping, struct error *error)
+{
+    int blamed = 0;
+    int64_t most = 0;
+    for (int l = 0; l < mapping->workload->layers.count; l++) {
+        const struct sharding *sharding = &mapping->layers[l].sharding;
+        const int64_t count = (int64_t)sharding_size(sharding) * sharding_tile_count(sharding);
+        if (sharding->tile_cut_count > 0 && count > most) {
+            blamed = l;
+            most = count;
+        }
+    }
+    if (most > 0)
+        error_set_at(error, mapping->place,
+                     "the mapping makes over %s tiles and transfers a micro-batch, and layer \"%s\" has the "
+                     "most tiles, %s; write fewer",
+                     count_text(plan_size_limit(mapping)).text, mapping->workload->layers.items[blamed].name,
+                     count_text(most).text);
+    else
+        error_set_at(
+            error, mapping->place,
+            "the mapping makes over %s shards and transfers a micro-batch; cut each layer among fewer "
+            "accelerators, as with more stages, or cut neighbouring layers alike",
+            count_text(plan_size_limit(mapping)).text);
+}
+
+/* Tasks that wait for room keep the micro-batches in order by themselves, and need no device schedules. */
 struct plan *plan_create(const struct mapping *mapping, struct arena *arena, struct error *error)
 {
     struct staging *staging = staging_create(mapping, arena);
@@ -203,13 +261,11 @@ struct plan *plan_create(const struct mapping *mapping, struct arena *arena, str
         plan->next = plan_group(mapping, staging, 1, arena);
         plan = plan->next ? plan : NULL;
     }
-    if (!plan)
-        error_set_at(
-            error, mapping->place,
-            "the mapping makes over %s shards and transfers a micro-batch; cut each layer among fewer "
-            "accelerators, as with more stages, or cut neighbouring layers alike",
-            count_text(MOST_PLANNED).text);
-    return plan && staging_schedule(staging, mapping, arena, error) ? plan : NULL;
+    if (!plan) {
+        refuse_size(mapping, error);
+        return NULL;
+    }
+    return plan->waits_for_room || staging_schedule(staging, mapping, arena, error) ? plan : NULL;
 }
 
 int64_t plan_made_bytes(const struct plan *plan, int layer, int shard)

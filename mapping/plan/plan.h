@@ -12,7 +12,8 @@ struct demand {
     struct region region;
     int layer; /* the reader; NONE for an output sent to the host, or a spill to the backing store */
     int input;
-    int own_shard; /* the producer's shard on this node, if it holds some of the region; or NONE */
+    int last_turn;       /* of the reader: successive turns that need the same region have one demand */
+    int_list own_shards; /* the producer's shards on this node that hold some of the region */
     int_list moves;
     int_list gathers;
 };
@@ -50,15 +51,29 @@ struct shard_id {
     int layer, shard;
 };
 
+/* How a shard gets an input that it loads: streamed weights, spilled activations and, if its layer has tiles,
+ * the host's inputs. Successive turns that need the same region load it once. */
+struct fetch {
+    int from;  /* a node; NONE if the input is not loaded */
+    int spill; /* of a spilled activation: the store's demand; otherwise NONE */
+    int first; /* the shard that loads it */
+    int last;  /* in the fetch of that shard: the last one that reads it */
+};
+
 struct placement {
     struct layer_shards shards; /* with no shards for a transparent view */
     const int *accelerators;    /* by member */
     int prototype;              /* the first layer of the same kind, sharding and mesh */
-    /* By shard, then input: indices into that tensor's demands, or NONE. An input that is loaded from the
-     * backing store has no entry in `demands`; if it is a spilled activation, `spills` has the store's. */
-    int *demands, *spills;
-    /* By shard, if the layer loads anything: the shard whose end frees the buffer. Its layer may be NONE. */
-    struct shard_id *gates;
+    int *steps;                 /* by turn */
+    int *demands; /* by shard, then input: an index into that tensor's demands, or NONE if it is loaded */
+    /* These are NULL if the layer loads nothing. */
+    struct fetch *fetches;  /* by shard, then input */
+    struct shard_id *gates; /* by shard: the shard whose end frees the buffer; its layer may be NONE */
+};
+
+/* One turn of one layer, on all its members. A transparent view has one too. */
+struct step {
+    int layer, turn;
 };
 
 /* The plan of one micro-batch. */
@@ -69,6 +84,8 @@ struct plan {
     const struct plan *next;        /* of the second micro-batch group, or NULL */
     struct placement *placements;   /* by layer */
     struct tensor_traffic *traffic; /* by tensor */
+    LIST(struct step) steps;        /* each after those that feed it; without tiles, the layers in order */
+    bool waits_for_room;            /* see mapping_waits_for_room */
 };
 
 /* Returns NULL, with an ERROR_INPUT at the mapping's place, if the plan would be too large: see size.h. */
@@ -97,6 +114,19 @@ static inline int shard_demand(const struct placement *placement, int shard, int
     return placement->demands[shard * placement->shards.layer->inputs.count + input];
 }
 
+static inline struct fetch *shard_fetch(const struct placement *placement, int shard, int input)
+{
+    return &placement->fetches[shard * placement->shards.layer->inputs.count + input];
+}
+
+static inline int shard_step(const struct placement *placement, int shard)
+{
+    return placement->steps[placement->shards.items[shard].turn];
+}
+
+/* Returns the last turn of the tensor's producer that one of its demands waits for, or NONE. */
+int demand_source_turn(const struct plan *plan, int tensor, int index);
+
 /* Returns the holder that sends a piece: the one with the fewest hops, then the fewest bytes assigned, then
  * the first. `nodes` and `assigned_bytes` are indexed by the items of `holders`. */
 int nearest_holder(const struct platform *platform, int_list holders, const int *nodes,
@@ -104,3 +134,6 @@ int nearest_holder(const struct platform *platform, int_list holders, const int 
 
 /* Adds the moves and gathers that meet the plan's demands. Returns false if that takes over `most_moves`. */
 bool plan_route_traffic(struct plan *plan, int64_t most_moves, struct arena *arena);
+
+/* Puts the turns of all layers in order, once the traffic is routed. */
+void plan_order_steps(struct plan *plan, struct arena *arena);

@@ -4,14 +4,22 @@
 #include "mapping/sharding.h"
 #include "sim/base/number.h"
 
+int64_t plan_size_limit(const struct mapping *mapping)
+{
+    return mapping_waits_for_room(mapping) ? MOST_PLANNED / 4 : MOST_PLANNED;
+}
+
 int64_t plan_count_shards(const struct mapping *mapping, const struct staging *staging)
 {
     const struct workload *workload = mapping->microbatch_groups[0].workload;
     int64_t count = 0;
-    for (int l = 0; l < workload->layers.count; l++)
-        if (staging->layer_leaders[l] != NONE)
-            count += (int64_t)sharding_size(&mapping->layers[staging->layer_leaders[l]].sharding) *
-                     sharding_phase_count(workload, &workload->layers.items[l], &mapping->layers[l].sharding);
+    for (int l = 0; l < workload->layers.count; l++) {
+        if (staging->layer_leaders[l] == NONE)
+            continue;
+        const struct sharding *leading = &mapping->layers[staging->layer_leaders[l]].sharding;
+        count += (int64_t)sharding_size(leading) * sharding_tile_count(leading) *
+                 sharding_phase_count(workload, &workload->layers.items[l], &mapping->layers[l].sharding);
+    }
     return count;
 }
 
@@ -31,13 +39,13 @@ static bool holds(const struct placement *placement, int piece, int accelerator)
     return false;
 }
 
-/* A shard is sent each piece that it needs and its accelerator does not hold. */
+/* A shard is sent each piece that it needs and its accelerator does not hold. Later turns may share those. */
 static int count_moves(struct move_counter *counter, const struct placement *from, const struct placement *to,
                        int input)
 {
     const struct region_index *pieces = layer_shards_index_pieces(&from->shards, &counter->arena);
     int count = 0;
-    for (int s = 0; s < to->shards.count && count <= counter->most_moves; s++) {
+    for (int s = 0; s < to->shards.turns.items[0].end && count <= counter->most_moves; s++) {
         arena_clear(&counter->scratch);
         const int_list needed =
             region_index_find(pieces, to->shards.items[s].needs[input].region, &counter->scratch);
@@ -111,21 +119,39 @@ static int64_t rings_work(team_list teams, int rounds)
                                   flows_work((int64_t)teams.count * teams.items[0].count);
 }
 
+static int64_t loads_work(const struct placement *placement, const struct turn_shards *turn)
+{
+    int64_t work = 0;
+    for (int input = 0; placement->fetches && input < placement->shards.layer->inputs.count; input++) {
+        int64_t loads = 0;
+        for (int s = turn->first; s < turn->end; s++)
+            loads += shard_fetch(placement, s, input)->first == s;
+        work += flows_work(loads);
+    }
+    return work;
+}
+
+/* The moves of a tensor are taken to be spread evenly over its producer's turns. */
 int64_t plan_replay_work(const struct plan *plan)
 {
     enum { A_TASK = 2 };
     int64_t work = 0;
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
         const struct layer_shards *shards = &plan->placements[layer].shards;
-        work += (int64_t)A_TASK * shards->count * shards->phase_count + rings_work(shards->rings, 1) +
-                rings_work(shards->reductions, shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2) +
-                rings_work(shards->statistics, 2);
+        const int rounds = shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2;
+        work += (int64_t)A_TASK * shards->count * shards->phase_count + rings_work(shards->rings, 1);
+        EACH (turn, shards->turns)
+            work += rings_work(turn->reductions, rounds) + rings_work(turn->statistics, 2) +
+                    (plan->waits_for_room ? loads_work(&plan->placements[layer], turn) : 0);
     }
     for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
+        const int producer = plan->workload->tensors.items[tensor].producer;
+        const int turns =
+            producer == NONE ? 1 : (int)max_int64(1, plan->placements[producer].shards.turns.count);
         int64_t transfers = 0;
         EACH (move, plan->traffic[tensor].moves)
             transfers += move->from != NONE;
-        work += flows_work(transfers);
+        work += turns * flows_work(divide_up(transfers, turns));
     }
     return work;
 }

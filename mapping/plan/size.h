@@ -7,7 +7,11 @@
  * been lowered, checked and replayed. */
 enum { MOST_PLANNED = 4000000 };
 
-/* Counts a shard once for each phase. An unlisted layer is taken to have as many as the layer it follows. */
+/* Returns that limit, or a quarter of it if tasks wait for room, as each then has gates and buffers too. */
+int64_t plan_size_limit(const struct mapping *mapping);
+
+/* Counts a shard once for each phase and tile. An unlisted layer is taken to have as many as the layer it
+ * follows. */
 int64_t plan_count_shards(const struct mapping *mapping, const struct staging *staging);
 
 /* Predicts how much it costs to replay one micro-batch of inference, in about microseconds of processor time.

@@ -1,14 +1,15 @@
 /* Decides how each tensor reaches its readers. Ring gathers are formed first, where a sharding asks for them.
  * What each node still lacks is then pooled over its demands and sent by the nearest holders, so there is one
- * move for each holder and receiver, and nothing goes to a receiver twice. */
+ * move for each holding shard and receiver, and nothing goes to a receiver twice. */
 #include "mapping/plan/plan.h"
 
+#include "sim/base/heap.h"
 #include "sim/platform/routing/route.h"
 
 /* A node that holds or wants some of the tensor. */
 struct endpoint {
     int node;
-    int shard; /* the producer's, or NONE */
+    int_list shards; /* the producer's, one for each turn */
     int_list demands;
     int_list gathers; /* that it is a member of */
 };
@@ -21,6 +22,9 @@ struct routing {
     int *holder_nodes;                   /* by the producer's shard */
     int64_t *assigned_bytes;             /* likewise */
     const struct region_index *pieces;   /* the producer's, once one is looked for */
+    int *shard_numbers;                  /* 0, 1, 2 and so on, for lists of one shard to point into */
+    struct region *wanted;               /* by piece, for the endpoint that is being served */
+    int *move_of_piece;                  /* likewise */
     LIST(struct endpoint) endpoints;
     int *endpoint_of_node; /* reset to NONE after each tensor */
     struct arena *arena;
@@ -50,15 +54,18 @@ static struct endpoint *endpoint_at(struct routing *routing, int node)
     if (index == NONE) {
         index = routing->endpoints.count;
         routing->endpoint_of_node[node] = index;
-        PUSH(routing->scratch, &routing->endpoints, (struct endpoint){.node = node, .shard = NONE});
+        PUSH(routing->scratch, &routing->endpoints, (struct endpoint){node});
     }
     return &routing->endpoints.items[index];
 }
 
 static struct region held_at(struct routing *routing, int node)
 {
-    const int shard = endpoint_at(routing, node)->shard;
-    return shard == NONE ? (struct region){0} : routing->producer->items[shard].held;
+    const int_list shards = endpoint_at(routing, node)->shards;
+    struct region held = {0};
+    EACH (shard, shards)
+        held = region_union(held, routing->producer->items[*shard].held, routing->arena);
+    return held;
 }
 
 static bool gathers_by_ring(const struct routing *routing, const struct demand *demand)
@@ -94,7 +101,7 @@ static void add_gather(struct routing *routing, int_list members, struct region 
         PUSH(routing->scratch, &endpoint->gathers, routing->traffic->gathers.count);
         PUSH(routing->arena, &gather.slices, routing->traffic->demands.count);
         PUSH(routing->arena, &routing->traffic->demands,
-             (struct demand){members.items[m], slice, layer, NONE, .own_shard = NONE});
+             (struct demand){members.items[m], slice, layer, NONE});
     }
     PUSH(routing->arena, &routing->traffic->gathers, gather);
 }
@@ -181,63 +188,117 @@ static struct region left_by_gathers(struct routing *routing, const struct endpo
 
 static int_list pieces_meeting(struct routing *routing, struct region wanted)
 {
-    if (!routing->pieces)
+    const int count = routing->producer->pieces.count;
+    if (!routing->pieces) {
         routing->pieces = layer_shards_index_pieces(routing->producer, routing->scratch);
+        routing->wanted = NEW_ARRAY(routing->scratch, struct region, count);
+        routing->move_of_piece = NEW_ARRAY(routing->scratch, int, count);
+    }
     return region_index_find(routing->pieces, wanted, routing->scratch);
 }
 
-static void add_moves(struct routing *routing, const struct endpoint *endpoint, struct region wanted)
+/* Returns the shard with which the node holds a piece, or NONE. */
+static int holder_on(const struct routing *routing, int piece, int node)
 {
-    const struct platform *platform = routing->plan->mapping->platform;
-    const int reader = routing->traffic->demands.items[endpoint->demands.items[0]].layer;
-    if (!routing->producer) {
-        const int from = routing->tensor->kind == TENSOR_INPUT ? platform->host : NONE;
-        PUSH(routing->arena, &routing->traffic->moves,
-             (struct move){from, endpoint->node, NONE, reader, wanted});
-        return;
+    EACH (holder, routing->producer->pieces.items[piece])
+        if (routing->holder_nodes[*holder] == node)
+            return *holder;
+    return NONE;
+}
+
+/* Lists the node's own shards that hold some of the demand, and returns how much they hold. */
+static int64_t find_own_shards(struct routing *routing, const struct endpoint *endpoint,
+                               struct demand *demand)
+{
+    if (endpoint->shards.count == 0)
+        return 0;
+    if (endpoint->shards.count == 1) {
+        const int shard = endpoint->shards.items[0];
+        const int64_t volume = region_overlap(routing->producer->items[shard].held, demand->region);
+        demand->own_shards = (int_list){&routing->shard_numbers[shard], volume > 0, 1};
+        return volume;
     }
-    const int_list pieces = pieces_meeting(routing, wanted);
-    EACH (p, pieces) {
-        const int_list *holders = &routing->producer->pieces.items[*p];
-        const struct region piece = routing->producer->items[holders->items[0]].held;
-        if (int_list_find(*holders, endpoint->shard) != NONE)
+    int64_t volume = 0;
+    const int_list pieces = pieces_meeting(routing, demand->region);
+    EACH (piece, pieces) {
+        const int shard = holder_on(routing, *piece, endpoint->node);
+        if (shard == NONE)
             continue;
-        const int holder = nearest_holder(platform, *holders, routing->holder_nodes, routing->assigned_bytes,
-                                          endpoint->node);
-        const struct region sent = region_intersect(piece, wanted, routing->arena);
-        routing->assigned_bytes[holder] += tensor_bytes(routing->tensor, region_volume(sent));
-        PUSH(routing->arena, &routing->traffic->moves,
-             (struct move){routing->holder_nodes[holder], endpoint->node, holder, reader, sent});
+        PUSH(routing->arena, &demand->own_shards, shard);
+        volume += region_overlap(routing->producer->items[shard].held, demand->region);
+    }
+    return volume;
+}
+
+static int first_reader(const struct routing *routing, const struct endpoint *endpoint)
+{
+    return routing->traffic->demands.items[endpoint->demands.items[0]].layer;
+}
+
+/* An input or a weight comes in one move. */
+static void serve_from_outside(struct routing *routing, const struct endpoint *endpoint)
+{
+    struct tensor_traffic *traffic = routing->traffic;
+    struct region wanted = {0};
+    EACH (d, endpoint->demands) {
+        struct demand *demand = &traffic->demands.items[*d];
+        const struct region direct = left_by_gathers(routing, endpoint, demand);
+        wanted = region_union(wanted, direct, routing->arena);
+        if (direct.count > 0)
+            PUSH(routing->arena, &demand->moves, traffic->moves.count);
+    }
+    const int from = routing->tensor->kind == TENSOR_INPUT ? routing->plan->mapping->platform->host : NONE;
+    if (wanted.count > 0)
+        PUSH(routing->arena, &traffic->moves,
+             (struct move){from, endpoint->node, NONE, first_reader(routing, endpoint), wanted});
+}
+
+/* Notes what the demand wants of each piece that its node lacks, and lists those pieces as its moves for now.
+ * Pieces that nothing wanted before are added to `lacked`. */
+static void want_pieces(struct routing *routing, const struct endpoint *endpoint, struct demand *demand,
+                        entry_heap *lacked)
+{
+    const struct region direct = left_by_gathers(routing, endpoint, demand);
+    const int_list pieces = pieces_meeting(routing, direct);
+    EACH (piece, pieces) {
+        if (holder_on(routing, *piece, endpoint->node) != NONE)
+            continue;
+        const struct region held =
+            routing->producer->items[routing->producer->pieces.items[*piece].items[0]].held;
+        struct region *wanted = &routing->wanted[*piece];
+        if (wanted->count == 0)
+            heap_push(lacked, routing->scratch, (struct heap_entry){0, *piece});
+        *wanted = region_union(*wanted, region_intersect(held, direct, routing->arena), routing->arena);
+        PUSH(routing->arena, &demand->moves, *piece);
     }
 }
 
-static void serve(struct routing *routing, const struct endpoint *endpoint)
+static void add_move(struct routing *routing, const struct endpoint *endpoint, int piece)
 {
-    struct tensor_traffic *traffic = routing->traffic;
-    const struct region held = held_at(routing, endpoint->node);
-    struct region *direct = NEW_ARRAY(routing->scratch, struct region, endpoint->demands.count);
-    struct region wanted = {0};
-    for (int d = 0; d < endpoint->demands.count; d++) {
-        struct demand *demand = &traffic->demands.items[endpoint->demands.items[d]];
-        const int64_t own_volume = region_overlap(held, demand->region);
-        if (own_volume > 0)
-            demand->own_shard = endpoint->shard;
-        if (own_volume == region_volume(demand->region))
-            continue;
-        direct[d] = left_by_gathers(routing, endpoint, demand);
-        wanted = region_union(wanted, direct[d], routing->arena);
-    }
-    if (wanted.count == 0)
-        return;
+    const struct region sent = routing->wanted[piece];
+    const int holder =
+        nearest_holder(routing->plan->mapping->platform, routing->producer->pieces.items[piece],
+                       routing->holder_nodes, routing->assigned_bytes, endpoint->node);
+    routing->assigned_bytes[holder] += tensor_bytes(routing->tensor, region_volume(sent));
+    routing->wanted[piece] = (struct region){0};
+    routing->move_of_piece[piece] = routing->traffic->moves.count;
+    PUSH(routing->arena, &routing->traffic->moves,
+         (struct move){routing->holder_nodes[holder], endpoint->node, holder, first_reader(routing, endpoint),
+                       sent});
+}
 
-    const int first_move = traffic->moves.count;
-    add_moves(routing, endpoint, wanted);
-    for (int d = 0; d < endpoint->demands.count; d++) {
-        struct demand *demand = &traffic->demands.items[endpoint->demands.items[d]];
-        for (int m = first_move; m < traffic->moves.count; m++)
-            if (region_overlap(traffic->moves.items[m].region, direct[d]) > 0)
-                PUSH(routing->arena, &demand->moves, m);
-    }
+static void serve_from_producer(struct routing *routing, const struct endpoint *endpoint)
+{
+    struct demand *demands = routing->traffic->demands.items;
+    entry_heap lacked = {0};
+    EACH (d, endpoint->demands)
+        if (find_own_shards(routing, endpoint, &demands[*d]) < region_volume(demands[*d].region))
+            want_pieces(routing, endpoint, &demands[*d], &lacked);
+    while (lacked.count > 0)
+        add_move(routing, endpoint, (int)heap_pop(&lacked).tie);
+    EACH (d, endpoint->demands)
+        EACH (move, demands[*d].moves)
+            *move = routing->move_of_piece[*move];
 }
 
 static void meet_producer(struct routing *routing, const struct placement *placement)
@@ -245,9 +306,12 @@ static void meet_producer(struct routing *routing, const struct placement *place
     routing->producer = &placement->shards;
     routing->holder_nodes = NEW_ARRAY(routing->scratch, int, placement->shards.count);
     routing->assigned_bytes = NEW_ARRAY(routing->scratch, int64_t, placement->shards.count);
+    routing->shard_numbers = NEW_ARRAY(routing->arena, int, placement->shards.count);
     for (int s = 0; s < placement->shards.count; s++) {
         routing->holder_nodes[s] = shard_accelerator(placement, s);
-        endpoint_at(routing, routing->holder_nodes[s])->shard = s;
+        routing->shard_numbers[s] = s;
+        struct endpoint *endpoint = endpoint_at(routing, routing->holder_nodes[s]);
+        PUSH(routing->scratch, &endpoint->shards, s);
     }
 }
 
@@ -315,7 +379,7 @@ static int64_t route(struct plan *plan, int tensor, int64_t most_moves, int *end
         PUSH(scratch, &endpoint->demands, d);
     }
     EACH (endpoint, routing.endpoints) {
-        serve(&routing, endpoint);
+        (routing.producer ? serve_from_producer : serve_from_outside)(&routing, endpoint);
         if (routing.producer && routing.traffic->moves.count > most_moves)
             break;
     }

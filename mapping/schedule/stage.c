@@ -22,6 +22,16 @@ static const int *find_leaders(const struct mapping *mapping, struct arena *aren
     return leaders;
 }
 
+static const int *find_runs(const struct mapping *mapping, struct arena *arena)
+{
+    int *firsts = NEW_ARRAY(arena, int, mapping->workload->layers.count);
+    for (int l = 1; l < mapping->workload->layers.count; l++) {
+        const struct assignment *assignment = &mapping->layers[l];
+        firsts[l] = assignment->set == NONE || assignment->sharding.is_depth_first ? firsts[l - 1] : l;
+    }
+    return firsts;
+}
+
 /* A layer joins its set's latest stage, unless it reads from a stage that was opened after that. */
 static void form_stages(struct staging *staging, const struct mapping *mapping, const int *leaders,
                         struct arena *arena)
@@ -89,6 +99,7 @@ struct staging *staging_create(const struct mapping *mapping, struct arena *aren
 {
     struct staging *staging = NEW(arena, struct staging);
     const int *leaders = staging->layer_leaders = find_leaders(mapping, arena);
+    staging->layer_runs = find_runs(mapping, arena);
     form_stages(staging, mapping, leaders, arena);
     measure_heights(staging, mapping);
     form_segments(staging, mapping, leaders, arena);

@@ -186,6 +186,9 @@ bool sharding_transplant(const struct workload *workload, const struct layer *fr
     for (int c = 0; c < sharding->cut_count; c++)
         if (!rename_dimension(from, to, &sharding->cuts[c].dimension))
             return false;
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        if (!rename_dimension(from, to, &sharding->tiles[c].dimension))
+            return false;
     return rename_dimension(from, to, &sharding->shared_dimension) &&
            rename_dimension(from, to, &sharding->scatter_dimension) &&
            sharding_is_legal(workload, to, sharding);

@@ -177,7 +177,8 @@ static void add_layer_times(const struct lowered *lowered, const struct timeline
     }
     for (const struct run *run = timeline->runs; run < timeline->runs + timeline->run_count; run++) {
         const struct origin *origin = &lowered->origins.items[lowered->graph->tasks.items[run->task].origin];
-        if (run->instance == 0 && origin->layer != NONE && origin->kind != ORIGIN_MOVE)
+        if (run->instance == 0 && origin->layer != NONE && origin->kind != ORIGIN_MOVE &&
+            origin->kind != ORIGIN_GATE)
             layers[origin->layer].end_s = (float)run->end_s;
     }
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "mapping/bound/bound.h"
 #include "sim/base/number.h"
 
 enum { FEWEST_MOST_MICROBATCHES = 64, MOST_MICROBATCHES = 512 };
@@ -24,6 +25,23 @@ bool search_may_overlap(const struct search_options *options)
 bool search_may_choose_overlap(const struct search_options *options)
 {
     return search_may_overlap(options) && !(options->pins && options->pins->has_overlap);
+}
+
+bool search_streams_all(const struct search_options *options)
+{
+    return options->weights == WEIGHTS_STREAMED ||
+           (options->start && bound_scope_of(options->start).weights == WEIGHTS_STREAMED) ||
+           (options->pins && bound_scope_of(options->pins->mapping).weights == WEIGHTS_STREAMED);
+}
+
+struct estimator *search_estimator(const struct search *search, const struct unit_graph *graph)
+{
+    struct estimator *estimator = estimator_create(graph, search->platform, MODE_INFERENCE,
+                                                   search_may_overlap(search->options), search->arena);
+    estimator_price_energy(estimator, search->s_per_j);
+    if (search_streams_all(search->options))
+        estimator_stream_all(estimator);
+    return estimator;
 }
 
 struct mapping *search_mapping(const struct search *search, const struct selection *selection,
@@ -48,6 +66,12 @@ double search_estimate_s(const struct search *search, const struct selection *se
     return search->batch
                ? stream_s * (double)search->batch->workload->batch / (double)(search->workload->batch * count)
                : stream_s;
+}
+
+double search_cost_s(const struct search *search, const struct selection *selection)
+{
+    return search_estimate_s(search, selection) +
+           search_microbatches(search) * selection_energy_cost_s(search->estimator, selection);
 }
 
 struct candidate search_candidate(const struct search *search, const struct selection *selection,

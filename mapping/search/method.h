@@ -20,11 +20,17 @@ struct search {
     /* If `workload` is one micro-batch: an empty mapping of the whole batch, with its run settings. */
     const struct mapping *batch;
     LIST(struct ranked_config) ranked_configs; /* parallel configurations for the result, the fastest first */
+    double s_per_j;                            /* the time that a joule is worth under the objective */
     struct own_figures own;                    /* for the result too */
 };
 
 bool search_may_overlap(const struct search_options *options);
 bool search_may_choose_overlap(const struct search_options *options); /* it may also go without */
+
+bool search_streams_all(const struct search_options *options);
+
+/* Returns an estimator for inference that follows the search's options and its price of energy. */
+struct estimator *search_estimator(const struct search *search, const struct unit_graph *graph);
 
 static inline const volatile sig_atomic_t *search_stop(const struct search *search)
 {
@@ -37,10 +43,11 @@ static inline int search_microbatches(const struct search *search)
     return search->batch ? search->batch->run_settings.microbatches : 1;
 }
 
-/* These two are for the whole batch. */
+/* These three are for the whole batch. The cost is the estimate plus the price of the energy. */
 struct mapping *search_mapping(const struct search *search, const struct selection *selection,
                                struct arena *arena);
 double search_estimate_s(const struct search *search, const struct selection *selection);
+double search_cost_s(const struct search *search, const struct selection *selection);
 
 struct candidate search_candidate(const struct search *search, const struct selection *selection,
                                   struct arena *arena);

@@ -16,9 +16,9 @@
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
-const char *const feature_names[] = {"feedback",   "ss",           "overlap",   "sharding",
-                                     "designs",    "microbatches", "residence", "locality",
-                                     "adaptation", "subsets",      NULL};
+const char *const feature_names[] = {"feedback",     "ss",          "overlap",  "sharding",   "designs",
+                                     "microbatches", "residence",   "locality", "adaptation", "subsets",
+                                     "tiles",        "depth-first", NULL};
 
 /* For pipelines `best` runs these two methods, and so it shares their limits. */
 #define EFFTRA_LARGEST 20000, 512, 1000000
@@ -37,7 +37,9 @@ static const struct method methods[] = {
      .can_go_without = {[FEATURE_FEEDBACK] = true,
                         [FEATURE_SS] = true,
                         [FEATURE_OVERLAP] = true,
-                        [FEATURE_MICROBATCHES] = true}},
+                        [FEATURE_MICROBATCHES] = true,
+                        [FEATURE_TILES] = true,
+                        [FEATURE_DEPTH_FIRST] = true}},
     {{"mars", "the two-level genetic algorithm of MARS, its leaders replayed on SimGrid"},
      .goals[GOAL_INFERENCE] = {search_mars, {20000, 4096, 1000000}},
      .budget = 960,
@@ -151,10 +153,9 @@ static bool check_given(const struct method *method, const struct search_options
                method->traits.name);
 }
 
-/* The default method is passed over, as `mars` can go without all that it can. */
 static const struct method *method_going_without(int feature)
 {
-    const struct method *method = methods + 1;
+    const struct method *method = methods;
     while (!method->can_go_without[feature])
         method++;
     return method;
@@ -183,6 +184,11 @@ static bool check_options(const struct method *method, const struct search_optio
                     OPTION("objective") " %s needs its candidates replayed; use " OPTION(
                         "method") " best, with feedback",
                     options->objective);
+    if (options->weights == WEIGHTS_STREAMED &&
+        (is_pipelined ? method != methods : method->traits.has_own_rules))
+        return FAIL(error, ERROR_INPUT,
+                    OPTION("method") " %s decides itself which weights stay; use " OPTION("method") " best",
+                    method->traits.name);
     if (!check_given(method, options, OPTION("start"), options->start, error) ||
         !check_given(method, options, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
         return false;
@@ -281,6 +287,13 @@ const struct method *method_choose(const struct search_options *options, const s
     if (!search_check(workload, options, error))
         return NULL;
     const struct method *method = find_method(options->method, error);
+    if (options->weights == WEIGHTS_STREAMED && platform_backing_store(platform, 0) == NONE) {
+        error_set(error, ERROR_INPUT,
+                  "%s has no host or memory to stream weights from; give it one, or leave " OPTION(
+                      "weights") " out",
+                  platform->name);
+        return NULL;
+    }
     return check_size(method, options, workload, platform, error) &&
                    check_platform(method, workload, platform, error)
                ? method

@@ -4,9 +4,12 @@
 #include <string.h>
 
 const struct objective objectives[] = {
-    {"latency", "the time of one batch", "latency_s"},
+    {"latency", "the time of one batch", "latency_s", .latency_power = 1},
     {"throughput", "samples a second, once the pipeline is full", "steady_throughput_per_s",
      .is_maximised = true, .is_steady = true},
+    /* A little weight on time breaks ties. */
+    {"energy", "the energy of one batch", "energy_j", .latency_power = 0.01, .energy_power = 1},
+    {"edp", "that energy x its latency", "edp_js", .latency_power = 1, .energy_power = 1},
     {0},
 };
 

@@ -11,6 +11,8 @@ struct objective {
     /* The objective rates a full pipeline, not one batch. The evaluator then replays long streams, and the
      * methods that build pipelines count only the period of the slowest stage. */
     bool is_steady;
+    /* The figure is about the latency and the energy, each to this power. The estimate weighs them so. */
+    double latency_power, energy_power;
 };
 
 extern const struct objective objectives[]; /* the default first; ends with a row that has no name */
@@ -21,5 +23,6 @@ const struct objective *objective_find(const char *name);
 /* Less is better. NaN where `metrics` lacks the objective's figure. */
 double objective_score(const struct objective *objective, const struct metrics *metrics);
 
-/* Says whether it ranks by the latency. Only then can the estimate and the bounds predict its scores. */
+/* Says whether it ranks by the latency. Only then can the bounds, or a few micro-batches, predict its scores.
+ */
 bool objective_is_latency(const struct objective *objective);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "mapping/bound/energy.h"
 #include "mapping/plan/size.h"
 #include "mapping/search/baseline.h"
 #include "mapping/search/data.h"
@@ -14,8 +15,7 @@ static struct candidate baseline_candidate(const struct search *search)
 {
     struct search plain = *search;
     plain.graph = unit_graph_create(search->workload, NULL, search->arena);
-    plain.estimator = estimator_create(plain.graph, search->platform, MODE_INFERENCE,
-                                       search_may_overlap(search->options), search->arena);
+    plain.estimator = search_estimator(search, plain.graph);
     const struct selection baseline = baseline_selection(&plain);
     const struct candidate candidate = {selection_mapping(plain.estimator, &baseline, search->arena),
                                         !search_objective(search->options)->is_steady
@@ -133,6 +133,30 @@ static bool run_method(struct search *search, const struct method *method, struc
     return true;
 }
 
+/* Finds how much time a joule is worth, from a quick search for latency whose result also competes. With the
+ * objective T^a E^b, a second is worth a / T, and also the standing power's b P / E. A joule is worth b / E.
+ */
+static bool price_energy(struct search *search, const struct method *method, struct error *error)
+{
+    const struct objective *objective = search_objective(search->options);
+    if (objective->energy_power == 0)
+        return true;
+    struct search_options options = *search->options;
+    options.objective = NULL;
+    options.budget = 1;
+    options.monitor.report = NULL;
+    struct search_result quick;
+    if (!search_run(search->workload, search->platform, &options, &quick, search->arena, error))
+        return error->kind == ERROR_NO_ANSWER;
+    const double time_s = quick.metrics.latency_s;
+    const double worth = objective->latency_power * quick.metrics.energy_j +
+                         objective->energy_power * machine_standing_w(search->platform) * time_s;
+    search->s_per_j = worth > 0 ? objective->energy_power * time_s / worth : 0;
+    evaluator_count_simulations(search->evaluator, quick.simulations);
+    return !method->may_return_baseline ||
+           evaluator_run(search->evaluator, &(struct candidate){quick.mapping, quick.estimate_s}, 1, error);
+}
+
 /* A join, such as a concatenation, has several inputs and an output that is larger than each. */
 static bool is_join(const struct workload *workload, const struct layer *layer)
 {
@@ -176,12 +200,13 @@ bool search_run(const struct workload *workload, const struct platform *platform
         .platform = platform,
         .options = options,
         .graph = graph,
-        .estimator = estimator_create(graph, platform, MODE_INFERENCE, search_may_overlap(options), &own),
         .evaluator = evaluator_create(options, budget, &own),
         .random = random_seeded((uint64_t)options->seed),
         .arena = &own,
     };
-    const bool found = run_method(&search, method, result, error);
+    const bool is_priced = price_energy(&search, method, error);
+    search.estimator = search_estimator(&search, graph);
+    const bool found = is_priced && run_method(&search, method, result, error);
     struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
     result->mapping = kept && mapping_set_run_settings(kept, &kept->run_settings, arena, error) ? kept : NULL;
     estimator_free(search.estimator);

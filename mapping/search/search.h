@@ -18,6 +18,8 @@ enum feature {
     FEATURE_LOCALITY,     /* without it H2H sends all activations through the host, and moves no layer */
     FEATURE_ADAPTATION,   /* without it H2H decides only by its own rules */
     FEATURE_SUBSETS,      /* without it data parallelism uses all the accelerators */
+    FEATURE_TILES,        /* without it a shard runs whole, and nothing is prefetched */
+    FEATURE_DEPTH_FIRST,  /* without it a layer ends all its tiles before the next begins */
     FEATURE_COUNT,
 };
 
@@ -30,6 +32,7 @@ struct search_options {
     int worker_count;
     const char *objective; /* NULL: the default, which training always uses */
     bool trains;
+    enum weight_storage weights; /* if streamed, none is on an accelerator when the run starts */
     bool without[FEATURE_COUNT];
     const struct pins *pins;     /* optional */
     const struct mapping *start; /* optional: the result is no slower than this */

@@ -95,12 +95,17 @@ const struct unit_options *solver_single_option(struct solver *solver, const str
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
                      const struct pricing *pricing)
 {
-    const int64_t room_bytes =
-        estimator_set_traits(search->estimator, choice->set).memory_bytes - pricing->reserve_bytes;
-    const int64_t bytes = choice->weight_bytes + choice->buffer_bytes;
-    return choice_time_s(search->estimator, unit, choice, pricing->designs) +
-           pricing->weight_s_per_byte * (double)choice->weight_bytes + pricing->sync_share * choice->sync_s +
-           (bytes > room_bytes ? overflow_s + (double)(bytes - room_bytes) : 0);
+    const struct set_traits set = estimator_set_traits(search->estimator, choice->set);
+    const int64_t over_bytes =
+        choice->weight_bytes + choice->buffer_bytes - (set.memory_bytes - pricing->reserve_bytes);
+    const double cost_s = choice_time_s(search->estimator, unit, choice, pricing->designs) +
+                          choice_energy_cost_s(search->estimator, unit, choice, pricing->designs) +
+                          pricing->weight_s_per_byte * (double)choice->weight_bytes +
+                          pricing->sync_share * choice->sync_s;
+    if (pricing->may_tile)
+        return cost_s + tiled_overflow_s(&set, (double)choice->activation_bytes) +
+               (choice->weight_bytes > set.memory_bytes ? overflow_s : 0);
+    return cost_s + (over_bytes > 0 ? overflow_s + (double)over_bytes : 0);
 }
 
 /* Returns the cached table for an operation and its operands. If `is_new`, the caller must fill it. */
@@ -147,7 +152,7 @@ static const struct costs *edge_costs(struct solver *solver, const struct edge *
             const struct choice *second = to->choices.items[c];
             row_of(costs, r)[c] = solver->keeps_sets_apart && sets_clash(estimator, first->set, second->set)
                                       ? forbidden_s
-                                      : (float)edge_time_s(estimator, edge, first, second);
+                                      : (float)edge_cost_s(estimator, edge, first, second);
         }
     }
     return costs;
@@ -395,7 +400,7 @@ double solver_solve(struct solver *solver, const struct unit_options *const *opt
         total_s += choice_cost_s(search, unit, choices[unit], pricing);
     }
     EACH (edge, search->graph->edges)
-        total_s += edge_time_s(search->estimator, edge, choices[edge->from], choices[edge->to]);
+        total_s += edge_cost_s(search->estimator, edge, choices[edge->from], choices[edge->to]);
     arena_free(&scratch);
     return total_s;
 }

@@ -3,6 +3,8 @@
  * residual and multi-branch networks are. */
 #pragma once
 
+#include <math.h>
+
 #include "mapping/search/method.h"
 
 typedef LIST(const struct choice *) choice_list;
@@ -29,7 +31,15 @@ struct pricing {
     int64_t reserve_bytes;               /* memory to leave free */
     double sync_share;                   /* how much of the time to add up gradients counts */
     const struct distortion *distortion; /* optional */
+    bool may_tile;                       /* tiles will make the choices fit: see tiled_overflow_s */
 };
+
+/* Returns the rough cost of making a shard's activations fit, which is that of spilling what is too much. */
+static inline double tiled_overflow_s(const struct set_traits *set, double activation_bytes)
+{
+    return 2 * fmax(0, activation_bytes - (double)set->memory_bytes / 2) *
+           fmax(set->store_s_per_byte, set->s_per_byte);
+}
 
 struct solver;
 
@@ -39,7 +49,8 @@ struct solver *solver_create(struct search *search, bool keeps_sets_apart);
 const struct unit_options *solver_options(struct solver *solver, choice_list choices);
 const struct unit_options *solver_single_option(struct solver *solver, const struct choice *choice);
 
-/* The choice's time and price. One that alone overflows its memory costs more than any that fits. */
+/* The choice's time and prices. Without tiles, one that alone overflows its memory costs more than any that
+ * fits. */
 double choice_cost_s(const struct search *search, int unit, const struct choice *choice,
                      const struct pricing *pricing);
 

@@ -127,6 +127,8 @@ const char *figure_text(enum figure_unit unit, double figure, struct arena *aren
         return arena_text(arena, time_text(figure).text);
     case UNIT_BYTES:
         return arena_text(arena, size_text(llround(figure)).text);
+    case UNIT_JOULE_SECONDS:
+        return arena_printf(arena, "%.4g mJ ms", 1e6 * figure);
     case UNIT_JOULES:
         return arena_text(arena, quantity_text(QUANTITY_ENERGY, figure).text);
     case UNIT_WATTS:

@@ -134,8 +134,7 @@ static bool run_phases(const struct mapping *mapping, struct stopwatch *watch, b
     lap(watch, PHASE_LOWERING);
     const bool is_sound = lowered_check(lowered, error);
     lap(watch, PHASE_CHECKER);
-    (mapping->run_settings.mode == MODE_TRAINING ? training_bound_s : latency_bound_s)(mapping->workload,
-                                                                                       mapping->platform);
+    bounds_of(&(struct bound_scope){mapping->workload, mapping->platform, mapping->run_settings.mode});
     lap(watch, PHASE_BOUND);
     if (prints)
         printf("%d tasks, %d dependencies, digest %016" PRIx64 "\n", lowered->graph->tasks.count,

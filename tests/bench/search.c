@@ -51,9 +51,9 @@ static bool solve(uint64_t seed, const char *folder, struct outcome *outcome, st
             !save(folder, options[m].method,
                   setting_format(mapping_to_settings(results[m].mapping, arena), arena), arena, error))
             return false;
-    *outcome =
-        (struct outcome){results[0].metrics.latency_s, results[1].metrics.latency_s,
-                         latency_bound_s(workload, platform), results[1].evaluations, results[1].simulations};
+    *outcome = (struct outcome){results[0].metrics.latency_s, results[1].metrics.latency_s,
+                                bounds_of(&(struct bound_scope){workload, platform}).untiled_s,
+                                results[1].evaluations, results[1].simulations};
     return true;
 }
 

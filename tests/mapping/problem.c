@@ -1,5 +1,6 @@
 #include "tests/mapping/problem.h"
 
+#include "mapping/bound/bound.h"
 #include "mapping/file/file.h"
 #include "mapping/sharding.h"
 #include "sim/base/text.h"
@@ -68,6 +69,11 @@ struct lowered *lowered_of(const struct mapping *mapping, enum naming naming)
 struct evaluation problem_evaluate(const char *platform, const char *workload, const char *mapping)
 {
     return evaluation_of(problem_mapping(platform, workload, mapping));
+}
+
+double untiled_bound_s(const struct workload *workload, const struct platform *platform)
+{
+    return bounds_of(&(struct bound_scope){workload, platform}).untiled_s;
 }
 
 const struct platform *shipped_platform(const char *name)
@@ -275,5 +281,43 @@ void randomise_run_settings(struct random *random, struct mapping *mapping)
         assignment->sharding.activations = ACTIVATIONS_RESIDENT;
         assignment->recompute = random_chance(random, recompute_chance);
         assignment->checkpoint = assignment->recompute && random_chance(random, 0.3);
+    }
+}
+
+static struct sharding draw_tiles(struct random *random, const struct layer *layer, struct sharding sharding)
+{
+    const int first = random_below(random, layer->dimension_count);
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (random_chance(random, 0.3))
+            sharding.tiles[sharding.tile_cut_count++] =
+                random_cut(random, (first + d) % layer->dimension_count, random_between(random, 2, 3));
+    if (sharding.tile_cut_count > 0) {
+        sharding.shared_dimension = NONE;
+        sharding.gathering = GATHERING_DIRECT;
+    }
+    sharding.is_depth_first = random_chance(random, 0.6);
+    return sharding;
+}
+
+void randomise_tiles(struct random *random, struct mapping *mapping)
+{
+    const bool has_host = mapping->platform->host != NONE;
+    struct run_settings run_settings = run_settings_default();
+    run_settings.microbatches = random_chance(random, 0.3) ? random_between(random, 2, 4) : 1;
+    struct error error = {0};
+    ASSERT_OK(mapping_set_run_settings(mapping, &run_settings, test_arena(), &error), error);
+    mapping->prefetch = has_host && mapping->overlap && random_chance(random, 0.5);
+    mapping->weights = has_host && random_chance(random, 0.5) ? WEIGHTS_STREAMED : WEIGHTS_RESIDENT;
+    const struct workload *smallest = mapping_smallest_workload(mapping);
+    for (int l = 0; l < smallest->layers.count; l++) {
+        struct assignment *assignment = &mapping->layers[l];
+        const struct layer *layer = &smallest->layers.items[l];
+        if (assignment->set == NONE)
+            continue;
+        do
+            assignment->sharding = draw_tiles(
+                random, layer,
+                draw_sharding(random, layer, mapping->sets.items[assignment->set].count, has_host));
+        while (!sharding_is_legal(smallest, layer, &assignment->sharding));
     }
 }

@@ -60,6 +60,8 @@ struct evaluation problem_evaluate(const char *platform, const char *workload, c
 struct evaluation evaluation_of(const struct mapping *mapping);
 struct lowered *lowered_of(const struct mapping *mapping, enum naming naming);
 
+double untiled_bound_s(const struct workload *workload, const struct platform *platform);
+
 const struct platform *shipped_platform(const char *name);
 const struct workload *shipped_workload(const char *name);
 
@@ -74,3 +76,5 @@ const struct platform *random_platform(struct random *random);
 void randomise_run_settings(struct random *random, struct mapping *mapping);
 struct mapping *random_mapping(struct random *random, const struct workload *workload,
                                const struct platform *platform);
+/* Gives a random mapping of inference tiles, depth-first runs, prefetching and micro-batches. */
+void randomise_tiles(struct random *random, struct mapping *mapping);

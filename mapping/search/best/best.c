@@ -50,12 +50,10 @@ static initial_list ranked(const struct search *search, initial_list mappings)
 /* Returns the mappings that are worth a replay, as far as a third of the budget allows. */
 static solution_list leaders_of(const struct search *search, initial_list sorted)
 {
-    const bool seeks_latency = objective_is_latency(search_objective(search->options));
     const int64_t most = max_int64(1, evaluator_budget(search->evaluator) / EVALUATIONS_A_REPLAY / 3);
     solution_list leaders = {0};
     EACH (mapping, sorted)
-        if (leaders.count < most &&
-            (!seeks_latency || mapping->estimate_s <= promising * sorted.items[0].estimate_s))
+        if (leaders.count < most && mapping->estimate_s <= promising * sorted.items[0].estimate_s)
             PUSH(search->arena, &leaders, mapping->solution);
     return leaders;
 }
@@ -179,7 +177,7 @@ static bool try_pipelines(struct search *search, struct error *error)
     enum { MOST_ACCELERATORS = 16, LEAST_BUDGET = 100 };
     const struct search_options *options = search->options;
     return search->workload->batch == 1 || options->pins || options->start ||
-           memchr(options->without, true, sizeof options->without) ||
+           options->weights == WEIGHTS_STREAMED || memchr(options->without, true, sizeof options->without) ||
            search->platform->accelerator_count > MOST_ACCELERATORS ||
            (options->budget > 0 && options->budget < LEAST_BUDGET) ||
            !could_fill_memory(search, TENSOR_WEIGHT) || search_efftra(search, error);

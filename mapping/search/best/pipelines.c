@@ -87,7 +87,7 @@ bool search_best_throughput(struct search *search, struct error *error)
     options.objective = NULL;
     struct search_result quickest;
 
-    if (!search_efftra(search, error))
+    if (options.weights == WEIGHTS_RESIDENT && !search_efftra(search, error))
         return false;
     if (evaluator_is_interrupted(search->evaluator))
         return true;

@@ -1,6 +1,7 @@
 /* The numbers of micro-batches are those of microbatch_counts, and then double up to one for each sample. */
 #include "mapping/search/best/subproblem.h"
 
+#include "mapping/bound/bound.h"
 #include "mapping/plan/size.h"
 #include "mapping/sharding.h"
 #include "sim/base/number.h"
@@ -68,8 +69,7 @@ static struct subproblem *subproblem_create(const struct search *whole, int micr
         search->batch = batch;
         search->workload = mapping_smallest_workload(batch);
         search->graph = unit_graph_create(search->workload, whole->graph->assignments, arena);
-        search->estimator = estimator_create(search->graph, search->platform, MODE_INFERENCE,
-                                             search_may_overlap(whole->options), arena);
+        search->estimator = search_estimator(search, search->graph);
     }
     estimator_limit_transfers(search->estimator, most_transfers(search));
     subproblem->rules = rules;
@@ -79,16 +79,28 @@ static struct subproblem *subproblem_create(const struct search *whole, int micr
     return subproblem;
 }
 
+/* It only decides between numbers of micro-batches. */
+static double least_streaming_s(const struct search *search)
+{
+    const struct bound_scope scope = {search->workload, search->platform, MODE_INFERENCE,
+                                      search_streams_all(search->options) ? WEIGHTS_STREAMED
+                                                                          : WEIGHTS_RESIDENT};
+    return search->workload->batch > 1 ? bounds_of(&scope).streaming_s : 0;
+}
+
 subproblem_list subproblems_of(const struct search *search)
 {
     struct set_rules *rules = NEW(search->arena, struct set_rules);
     *rules = set_rules_of(search, search->arena);
     const int_list counts = counts_to_try(search);
+    const double streaming_s = least_streaming_s(search);
     subproblem_list subproblems = {0};
     EACH (count, counts) {
         struct subproblem *subproblem = subproblem_create(search, *count, rules);
-        if (subproblem)
-            PUSH(search->arena, &subproblems, subproblem);
+        if (!subproblem)
+            continue;
+        subproblem->streaming_s = streaming_s;
+        PUSH(search->arena, &subproblems, subproblem);
     }
     return subproblems;
 }
@@ -100,13 +112,21 @@ void subproblems_free(subproblem_list subproblems)
             estimator_free((*subproblem)->search.estimator);
 }
 
+struct pricing subproblem_pricing(const struct subproblem *subproblem, const int *designs)
+{
+    return (struct pricing){designs, .may_tile = !subproblem->search.options->without[FEATURE_TILES]};
+}
+
 struct solution solution_copy(const struct solution *solution, struct arena *arena)
 {
     const struct search *search = &solution->subproblem->search;
     return (struct solution){
-        solution->subproblem, selection_copy(search->estimator, &solution->selection, arena),
+        solution->subproblem,
+        selection_copy(search->estimator, &solution->selection, arena),
         COPY_ARRAY(arena, const struct shortlist *, solution->shortlists, search->graph->units.count),
-        solution->alternatives, solution->is_nearly_full};
+        solution->alternatives,
+        solution->is_nearly_full,
+        solution->is_tiled};
 }
 
 void solution_take_alternative(const struct solution *solution, int alternative, int first, int end,

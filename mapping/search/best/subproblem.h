@@ -12,6 +12,7 @@ struct subproblem {
     struct solver *solver;
     struct shortlister *shortlister;
     fork_list forks;
+    double streaming_s; /* the least time in which a micro-batch loads its weights */
 };
 
 typedef LIST(struct subproblem *) subproblem_list;
@@ -20,6 +21,10 @@ typedef LIST(struct subproblem *) subproblem_list;
  * There is at least one, unless the start conflicts with the pins. Free them with subproblems_free. */
 subproblem_list subproblems_of(const struct search *search);
 void subproblems_free(subproblem_list subproblems);
+
+/* Returns the pricing for outlines, in which memory is free and tiles are allowed if the search allows them.
+ */
+struct pricing subproblem_pricing(const struct subproblem *subproblem, const int *designs);
 
 /* Other whole mappings, each a choice for every unit as pack_choice writes it.
  */
@@ -35,7 +40,9 @@ struct solution {
     struct selection selection;
     const struct shortlist **shortlists; /* by unit */
     struct alternatives alternatives;
-    bool is_nearly_full; /* some memory is; the local search keeps this up to date */
+    /* The local search keeps these up to date. */
+    bool is_nearly_full; /* some memory is */
+    bool is_tiled;       /* see selection_is_tiled */
 };
 
 typedef LIST(struct solution) solution_list;

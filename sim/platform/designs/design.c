@@ -153,6 +153,16 @@ double design_backward_j(const struct design *design, const struct workload *wor
     return energy_j;
 }
 
+double design_standing_w(const struct design *design)
+{
+    return fmin(add_stated(0, design->power_w), add_stated(0, design->idle_power_w));
+}
+
+double design_busy_w(const struct design *design)
+{
+    return add_stated(0, design->power_w) - design_standing_w(design);
+}
+
 bool design_states_energy(const struct design *design)
 {
     return !isnan(design->power_w) || design->states_work_energy;

@@ -41,6 +41,10 @@ double design_energy_j(const struct design *design, const struct work *work);
 double design_backward_j(const struct design *design, const struct workload *workload,
                          const struct work *forward);
 
+/* Return what an accelerator draws whether it computes or not, and what it draws on top while it does. */
+double design_standing_w(const struct design *design);
+double design_busy_w(const struct design *design);
+
 /* Says whether the design states its power, or the energy of its work. */
 bool design_states_energy(const struct design *design);
 

@@ -2,6 +2,7 @@
  * and then to clear them, so it never looks at an idle channel. */
 #include "sim/platform/routing/load.h"
 
+#include <limits.h>
 #include <math.h>
 
 struct load {
@@ -9,6 +10,7 @@ struct load {
     struct arena *arena;
     double *busy_s; /* by channel */
     LIST(const struct route *) flows;
+    double energy_j;
     double slowest_alone_s; /* of the flows that a window holds back */
     /* With multicast, the copies of a flow skip the channels that have its number. */
     int64_t flow_number;
@@ -45,6 +47,8 @@ void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_
         if (load->channel_flows)
             load->channel_flows[*channel] = load->flow_number;
         load->busy_s[*channel] += carrying_s(load, *channel, bytes);
+        const double joules_per_bit = channel_link(load->platform, *channel)->joules_per_bit;
+        load->energy_j += joules_per_bit > 0 ? joules_per_bit * CHAR_BIT * (double)bytes : 0;
     }
     PUSH(load->arena, &load->flows, route);
     if (route->bytes_per_s == route->window_bytes_per_s)
@@ -68,6 +72,11 @@ double load_busiest_with_s(const struct load *load, int from, int to, int64_t by
     return busiest_s;
 }
 
+double load_energy_j(const struct load *load)
+{
+    return load->energy_j;
+}
+
 double load_drain_s(struct load *load)
 {
     double longest_s = load->slowest_alone_s;
@@ -80,6 +89,6 @@ double load_drain_s(struct load *load)
         for (int hop = 0; hop < (*flow)->hop_count; hop++)
             load->busy_s[(*flow)->channels[hop]] = 0;
     load->flows.count = 0;
-    load->slowest_alone_s = 0;
+    load->slowest_alone_s = load->energy_j = 0;
     return longest_s;
 }

@@ -17,6 +17,9 @@ void load_add_piece(struct load *load, int from, int to, int64_t bytes, bool is_
 /* Returns how long the busiest channel of this flow would be busy, if the flow were added. */
 double load_busiest_with_s(const struct load *load, int from, int to, int64_t bytes);
 
+/* Returns the energy that the links take for the flows. */
+double load_energy_j(const struct load *load);
+
 /* Returns the time of the slowest flow: its latency, plus the time that the busiest channel of its route
  * needs for all its bytes, or that its window needs for its own. It then forgets the flows, at a cost that
  * does not grow with the platform. */

@@ -8,7 +8,7 @@
 
 static double bound_s(const char *platform, const char *workload)
 {
-    return latency_bound_s(problem_workload(workload), problem_platform(platform));
+    return untiled_bound_s(problem_workload(workload), problem_platform(platform));
 }
 
 #define PAIR(designs, first, second)                                                             \
@@ -187,7 +187,7 @@ TEST(alexnet_streams_two_layers_in_96_megabytes)
     const struct platform *platform = shipped_platform("f1");
     for (int a = 0; a < platform->accelerator_count; a++)
         platform->nodes.items[a].memory_bytes = 12000000;
-    ASSERT_NEAR(latency_bound_s(shipped_workload("alexnet"), platform),
+    ASSERT_NEAR(untiled_bound_s(shipped_workload("alexnet"), platform),
                 1e-6 + 2 * (9216 * 4096 + 4096 * 4096 + 3 * 224 * 224) / 2e9);
 }
 
@@ -239,5 +239,5 @@ TEST_LOOP(no_mapping_that_only_just_fits_streams_less, 40)
     const struct evaluation evaluation = evaluation_of(mapping);
     for (int a = 0; a < platform->accelerator_count; a++)
         platform->nodes.items[a].memory_bytes = evaluation.memory[a].peak_bytes;
-    ck_assert_double_le(latency_bound_s(workload, platform), evaluation.timeline.latency_s * (1 + 1e-9));
+    ck_assert_double_le(untiled_bound_s(workload, platform), evaluation.timeline.latency_s * (1 + 1e-9));
 }

@@ -61,8 +61,8 @@ TEST(layers_that_suit_different_designs_overlap_only_with_several_samples)
         ARRAY("d0", "rows = 8; columns = 1; lanes = 1;") "," ARRAY("d1", "rows = 1; columns = 1; lanes = 8;"),
         "1MB/s"));
 #define WIDEN_AND_NARROW(shape) problem_workload(NETWORK(shape, POINTWISE("c1", 8) "," POINTWISE("c2", 1)))
-    ASSERT_NEAR(latency_bound_s(WIDEN_AND_NARROW("[1, 1, 100, 1]"), platform), 2 * 800e-9 / 9);
-    ASSERT_NEAR(latency_bound_s(WIDEN_AND_NARROW("[100, 1, 1, 1]"), platform), 100e-9);
+    ASSERT_NEAR(untiled_bound_s(WIDEN_AND_NARROW("[1, 1, 100, 1]"), platform), 2 * 800e-9 / 9);
+    ASSERT_NEAR(untiled_bound_s(WIDEN_AND_NARROW("[100, 1, 1, 1]"), platform), 100e-9);
 }
 
 TEST(a_linear_layer_waits_for_the_input_of_the_last_convolution)
@@ -207,6 +207,8 @@ static void assert_bounds_hold(const struct mapping *mapping)
 {
     const struct metrics metrics = evaluation_of(mapping).metrics;
     ck_assert_double_le(metrics.lower_bound_s, metrics.design_bound_s);
+    ck_assert_double_le(metrics.lower_bound_s, metrics.untiled_bound_s);
+    ck_assert_double_le(metrics.untiled_bound_s, metrics.latency_s * (1 + 1e-9));
     ck_assert_double_le(metrics.design_bound_s, metrics.latency_s * (1 + 1e-9));
 }
 

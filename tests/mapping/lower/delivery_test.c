@@ -71,7 +71,7 @@ TEST(random_mappings_with_multicast_pass_the_checker_and_send_no_more)
         platform.has_multicast = true;
         const struct evaluation evaluation = evaluation_of(mapping);
         ck_assert_int_le(evaluation.timeline.traffic_bytes, unicast_bytes);
-        ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), latency_bound_s(workload, &platform));
+        ck_assert_double_ge(evaluation.timeline.latency_s * (1 + 1e-9), untiled_bound_s(workload, &platform));
         saving_count += evaluation.timeline.traffic_bytes < unicast_bytes;
     }
     ck_assert_int_gt(saving_count, 10);

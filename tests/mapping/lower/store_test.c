@@ -92,7 +92,8 @@ TEST(the_bound_lets_weights_come_from_a_memory)
                 "'l2'; op = 'measured'; forward = '1us'; output = 0; weights = '200kB'; }, { name = 'l3'; op "
                 "= 'measured'; forward = '1us'; output = 0; weights = '200kB'; }"),
         ONE_SET("a0", "{ name = 'l[1-3]'; weights = 'stream'; }"));
-    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 300002 / 100e6);
+    ASSERT_NEAR(evaluation.metrics.untiled_bound_s, 300002 / 100e6);
+    ASSERT_NEAR(evaluation.metrics.lower_bound_s, 100002 / 100e6);
 }
 
 #define SMALL_DRAM(capacity)                                                         \

@@ -230,7 +230,7 @@ solution_list solutions_side_by_side(struct solution solution, const struct pric
     const struct search *search = &subproblem->search;
     struct arena scratch = {0};
     solution_list found = {0};
-    const double in_turn_s = search_estimate_s(search, &solution.selection);
+    const double in_turn_s = search_cost_s(search, &solution.selection);
     double least_s = in_turn_s;
     EACH (branches, subproblem->forks) {
         const struct solution before = solution;
@@ -239,7 +239,7 @@ solution_list solutions_side_by_side(struct solution solution, const struct pric
                                                             *branches, pricing, &scratch);
         EACH (pools, divisions) {
             const struct solution trial = divided(&before, *branches, *pools, pricing);
-            const double trial_s = search_estimate_s(search, &trial.selection);
+            const double trial_s = search_cost_s(search, &trial.selection);
             if (subproblem->forks.count == 1) {
                 PUSH(search->arena, &found, trial);
             } else if (trial_s < least_s &&

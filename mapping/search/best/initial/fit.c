@@ -64,7 +64,7 @@ static struct solution solve(struct fitter *fitter, const struct solution *like)
                                     : solution_in_pool(fitter->subproblem, fitter->pool, &fitter->pricing);
     solution.selection.forgoes_overlap = fitter->forgoes_overlap;
     if (fitter->priced.count == 0)
-        fitter->free_s = search_estimate_s(fitter->search, &solution.selection);
+        fitter->free_s = search_cost_s(fitter->search, &solution.selection);
     PUSH(fitter->search->arena, &fitter->priced,
          (struct fitted){solution, .pricing = fitter->pricing, .free_s = fitter->free_s});
     return solution;
@@ -138,7 +138,7 @@ static fitted_list ranked_with_streaming(const struct fitter *fitter)
         selection->forgoes_overlap = fitter->forgoes_overlap;
         *selection = stream_what_does_not_fit(search, selection, fitted.pricing.reserve_bytes);
         const double key =
-            rank_key(estimated_excess(fitter, &fitted.solution), search_estimate_s(search, selection));
+            rank_key(estimated_excess(fitter, &fitted.solution), search_cost_s(search, selection));
         heap_push(&heap, search->arena, (struct heap_entry){key, all.count});
         PUSH(search->arena, &all, fitted);
     }
@@ -189,7 +189,7 @@ static bool fits_by_spilling(struct fitter *fitter, struct fitted fitted)
 
 static double estimate_of(const struct fitter *fitter, const struct fitted *fitted)
 {
-    return search_estimate_s(fitter->search, &fitted->solution.selection);
+    return search_cost_s(fitter->search, &fitted->solution.selection);
 }
 
 /* Returns what the estimate of a measured mapping's memory lacks. It is negative where that is too high, as

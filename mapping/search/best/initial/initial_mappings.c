@@ -1,4 +1,5 @@
-/* A start gives the mappings of solve_to_fit, and variants of the fastest with branches side by side.
+/* A start gives the mappings of solve_to_fit, and variants of the fastest with branches side by side. Where
+ * memory is short, it also gives those of solve_with_tiles.
  *
  * A worker's message is a series of mappings. Each has its figures, its designs, and for each unit a choice
  * and a shortlist's number. If that is new, the shortlist follows. */
@@ -8,6 +9,7 @@
 
 #include "mapping/search/best/initial/dynamic_program.h"
 #include "mapping/search/best/initial/streaming.h"
+#include "mapping/search/best/tiling/tiled.h"
 #include "sim/base/number.h"
 #include "sim/base/workers.h"
 
@@ -45,10 +47,10 @@ static void pack_alternatives(byte_list *bytes, const struct solution *solution,
 {
     const double hopeless = 1.2;
     const struct search *search = &solution->subproblem->search;
-    const double limit_s = hopeless * search_estimate_s(search, &solution->selection);
+    const double limit_s = hopeless * search_cost_s(search, &solution->selection);
     selection_list kept = {0};
     EACH (selection, alternatives)
-        if (search_estimate_s(search, selection) <= limit_s)
+        if (search_cost_s(search, selection) <= limit_s)
             PUSH(arena, &kept, *selection);
     pack_number(bytes, kept.count, arena);
     EACH (selection, kept) {
@@ -77,8 +79,9 @@ static void pack_mapping(byte_list *bytes, const struct fitted *fitted, bool has
     pack_real(bytes, fitted->free_s, arena);
     pack_number(bytes, max_int64(0, footprint.excess_bytes), arena);
     pack_number(bytes, footprint.replay_work, arena);
-    pack_real(bytes, search_estimate_s(search, &solution->selection), arena);
+    pack_real(bytes, search_cost_s(search, &solution->selection), arena);
     pack_number(bytes, solution->selection.forgoes_overlap, arena);
+    pack_number(bytes, solution->selection.prefetches, arena);
     const int64_t count =
         !has_alternatives || footprint.excess_bytes > 0
             ? 0
@@ -110,6 +113,7 @@ static struct initial_mapping unpack_mapping(const uint8_t **cursor, struct subp
     mapping.footprint.replay_work = unpack_number(cursor);
     mapping.estimate_s = unpack_real(cursor);
     mapping.solution.selection.forgoes_overlap = unpack_number(cursor) != 0;
+    mapping.solution.selection.prefetches = unpack_number(cursor) != 0;
     mapping.solution.alternatives = unpack_alternatives(cursor, search->arena);
     for (int a = 0; a < search->platform->accelerator_count; a++)
         mapping.solution.selection.designs[a] = (int)unpack_number(cursor);
@@ -165,6 +169,9 @@ static bool solve_and_pack(void *context, int item, struct message *message, str
             pack_mapping(&bytes, &divided, start->is_leading, &sent, arena);
         }
     }
+    const fitted_list tiled = solve_with_tiles(subproblem, start->designs, found);
+    EACH (fitted, tiled)
+        pack_mapping(&bytes, fitted, false, &sent, arena);
     *message = (struct message){bytes.items, bytes.count};
     return true;
 }

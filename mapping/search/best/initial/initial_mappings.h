@@ -8,8 +8,8 @@
 struct initial_mapping {
     struct solution solution; /* its shortlists have `ranked`, but no `options` */
     struct footprint footprint;
-    double estimate_s;
-    double free_s; /* the estimate of its start if memory were ample */
+    double estimate_s; /* see search_cost_s */
+    double free_s;     /* the estimate of its start if memory were ample */
     struct start start;
 };
 

@@ -41,9 +41,9 @@ static int try_designs(struct climber *climber, int_list designs)
     if (index == climber->tried.count) {
         int *kept = int_list_copy(designs, arena).items;
         PUSH(arena, &climber->tried, kept);
+        const struct pricing pricing = subproblem_pricing(climber->subproblem, kept);
         PUSH(arena, &climber->times_s,
-             shortlister_outline(climber->subproblem->shortlister, climber->subproblem->rules->all,
-                                 &(struct pricing){kept})
+             shortlister_outline(climber->subproblem->shortlister, climber->subproblem->rules->all, &pricing)
                  .time_s);
     }
     return index;

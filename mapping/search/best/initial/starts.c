@@ -3,8 +3,10 @@
 #include "mapping/search/best/initial/starts.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "mapping/search/best/initial/mixes.h"
+#include "mapping/search/designs.h"
 #include "sim/base/number.h"
 
 enum {
@@ -49,11 +51,14 @@ static design_assignments mixes_for(const struct search *search, subproblem_list
 /* The inputs of a micro-batch arrive while the one before is computed. */
 struct start start_of(struct subproblem *subproblem, const int *designs)
 {
+    const struct pricing pricing = subproblem_pricing(subproblem, designs);
     const struct outline outline =
-        shortlister_outline(subproblem->shortlister, subproblem->rules->all, &(struct pricing){designs});
-    const double period_s = fmax(outline.time_s - outline.input_s, outline.input_s);
+        shortlister_outline(subproblem->shortlister, subproblem->rules->all, &pricing);
+    const double period_s =
+        fmax(fmax(outline.time_s - outline.input_s, outline.input_s), subproblem->streaming_s);
     return (struct start){subproblem, designs,
-                          outline.time_s + (search_microbatches(&subproblem->search) - 1) * period_s};
+                          fmax(outline.time_s, subproblem->streaming_s) +
+                              (search_microbatches(&subproblem->search) - 1) * period_s};
 }
 
 /* Of starts that are nearly as good, the one with fewer micro-batches is quicker to replay. */
@@ -102,18 +107,34 @@ static void add_unmixed(const struct search *search, start_list all, start_list 
         PUSH(search->arena, taken, *best);
 }
 
-/* Outlines say nothing of an objective other than latency, so then none is ruled out. */
+/* Outlines know no energy, so every design is also tried on all the accelerators that offer it. */
+static void add_each_design(const struct search *search, start_list *taken)
+{
+    const int count = search->platform->accelerator_count;
+    const struct start lead = taken->items[0];
+    for (int design = 0; design < search->platform->designs.count; design++) {
+        int *designs = COPY_ARRAY(search->arena, int, lead.designs, count);
+        for (int a = 0; a < count; a++)
+            designs[a] = int_list_find(open_designs(search, a), design) != NONE ? design : designs[a];
+        bool is_taken = false;
+        EACH (start, *taken)
+            is_taken = is_taken || memcmp(start->designs, designs, (size_t)count * sizeof *designs) == 0;
+        const struct start start = is_taken ? lead : start_of(lead.subproblem, designs);
+        if (!is_taken)
+            PUSH(search->arena, taken, start);
+    }
+}
+
 start_list choose_starts(const struct search *search, subproblem_list subproblems)
 {
     const design_assignments mixes = mixes_for(search, subproblems);
-    const bool seeks_latency = objective_is_latency(search_objective(search->options));
     start_list all = {0};
     LIST(double) ranks_s = {0}; /* NaN once a start is taken */
     EACH (subproblem, subproblems) {
         EACH (designs, mixes) {
             const struct start start = start_of(*subproblem, *designs);
             PUSH(search->arena, &all, start);
-            PUSH(search->arena, &ranks_s, seeks_latency ? rank_s(&start) : 1);
+            PUSH(search->arena, &ranks_s, rank_s(&start));
         }
     }
     start_list taken = {0};
@@ -121,8 +142,7 @@ start_list choose_starts(const struct search *search, subproblem_list subproblem
         int next = NONE;
         for (int i = 0; i < all.count; i++)
             if (!isnan(ranks_s.items[i]) && (next == NONE || ranks_s.items[i] < ranks_s.items[next]) &&
-                (!seeks_latency || taken.count == 0 ||
-                 all.items[i].outline_s <= promising * taken.items[0].outline_s))
+                (taken.count == 0 || all.items[i].outline_s <= promising * taken.items[0].outline_s))
                 next = i;
         if (next == NONE)
             break;
@@ -134,5 +154,7 @@ start_list choose_starts(const struct search *search, subproblem_list subproblem
                 pow(resemblance, shared_traits(search->platform, &all.items[i], &all.items[next]));
     }
     add_unmixed(search, all, &taken);
+    if (search->s_per_j > 0 && taken.count > 0)
+        add_each_design(search, &taken);
     return taken;
 }

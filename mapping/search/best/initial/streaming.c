@@ -76,10 +76,10 @@ struct selection stream_what_does_not_fit(const struct search *search, const str
         if (streaming.choices[unit]->weight_bytes > 0)
             streaming.choices[unit] = with_weights(search, unit, streaming.choices[unit], WEIGHTS_STREAMED);
     struct selection best = *selection;
-    double best_s = fits_already ? search_estimate_s(search, selection) : INFINITY;
+    double best_s = fits_already ? search_cost_s(search, selection) : INFINITY;
     for (enum restoring order = 0; order < ORDER_COUNT; order++) {
         const struct selection trial = restored(search, &streaming, order, reserve_bytes);
-        const double trial_s = search_estimate_s(search, &trial);
+        const double trial_s = search_cost_s(search, &trial);
         if (trial_s < best_s && fits(search, &trial, reserve_bytes)) {
             best = trial;
             best_s = trial_s;

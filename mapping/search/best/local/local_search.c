@@ -12,6 +12,7 @@
 
 #include "mapping/search/best/local/neighbours.h"
 #include "mapping/search/best/local/splice.h"
+#include "mapping/search/best/local/tile_moves.h"
 #include "sim/base/heap.h"
 #include "sim/base/number.h"
 
@@ -104,6 +105,7 @@ static void take_up(struct search_state *state, struct solution solution, struct
     solution.is_nearly_full =
         score.excess_bytes > 0 || fullest_bytes > nearly_full * (fullest_bytes - (double)score.excess_bytes);
     state->search = &solution.subproblem->search;
+    solution.is_tiled = selection_is_tiled(state->search, &solution.selection);
     state->solution = solution;
     state->score = score;
 }

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "mapping/search/best/local/tile_moves.h"
 #include "mapping/search/cuts.h"
 #include "mapping/search/designs.h"
 #include "sim/base/number.h"
@@ -17,6 +18,7 @@ struct change {
     int_list members; /* the unit's new set and sharding, which start as its present ones */
     struct sharding sharding;
     struct arena *arena;
+    bool is_of_memory; /* it changes tiles or storage, which other changes to a tiled mapping keep */
 };
 
 static int ranked_count(const struct change *change)
@@ -150,6 +152,7 @@ static bool toggle_storage(struct change *change)
     const bool streams = sharding->weights == WEIGHTS_STREAMED;
     const bool may_save =
         platform_backing_store(search->platform, 0) != NONE && change->solution->is_nearly_full;
+    change->is_of_memory = true;
     const bool is_of_activations = random_chance(change->random, spills ? 0.6 : 0.2);
     if (is_of_activations)
         sharding->activations = spills ? ACTIVATIONS_RESIDENT : ACTIVATIONS_SPILLED;
@@ -244,8 +247,13 @@ static void give(const struct change *change, int set, int unit)
 {
     const struct search *search = change->search;
     struct sharding sharding = change->sharding;
+    const bool keeps_tiles = change->solution->is_tiled && !change->is_of_memory;
+    sharding.tile_cut_count = keeps_tiles ? 0 : sharding.tile_cut_count;
     if (!sharding_transplant(search->workload, unit_layer(search->graph, change->unit),
                              unit_layer(search->graph, unit), &sharding))
+        return;
+    if (keeps_tiles &&
+        !take_tiles(search, unit, &change->solution->selection.choices[unit]->sharding, &sharding))
         return;
     const struct choice *choice = estimator_choice(search->estimator, unit, set, &sharding);
     if (choice_is_allowed(search, unit, choice))
@@ -283,7 +291,9 @@ void apply_random_move(struct solution *solution, int unit, struct arena *scratc
 {
     const struct choice *old = solution->selection.choices[unit];
     struct change change = begin_change(solution, unit, scratch);
-    if (moves[random_below(change.random, LENGTH(moves))](&change))
+    change.is_of_memory = solution->is_tiled && random_chance(change.random, 0.25);
+    if (change.is_of_memory ? vary_tiles(change.search, unit, &change.sharding, &solution->selection)
+                            : moves[random_below(change.random, LENGTH(moves))](&change))
         propagate_change(&change, old);
 }
 

@@ -23,7 +23,8 @@ bool selection_is_unseen(const struct search *search, const struct selection *se
     struct arena scratch = {0};
     int_list words =
         int_list_copy((int_list){selection->designs, search->platform->accelerator_count}, &scratch);
-    PUSH(&scratch, &words, 2 * search_microbatches(search) + selection->forgoes_overlap);
+    PUSH(&scratch, &words,
+         4 * search_microbatches(search) + 2 * selection->prefetches + selection->forgoes_overlap);
     for (int unit = 0; unit < search->graph->units.count; unit++)
         PUSH(&scratch, &words, selection->choices[unit]->number);
     const int64_t seen_before = seen->count;
@@ -78,7 +79,7 @@ static double hopeful_s(const struct search *search, const struct selection *nei
                         const struct selection *current, double current_s, const double *shares)
 {
     const double estimate_s =
-        search_estimate_s(search, neighbour) +
+        search_cost_s(search, neighbour) +
         side_weight * (changed_sum_s(search, neighbour, current) - changed_sum_s(search, current, neighbour));
     if (fabs(estimate_s - current_s) < 1e-9 * current_s)
         return current_s * (1 + sameness);
@@ -93,10 +94,10 @@ selection_list draw_neighbours(const struct solution *solution, const struct sco
 {
     struct search *search = &solution->subproblem->search;
     const struct selection *current = &solution->selection;
-    /* By how much the estimate misses the current mapping's peak memory. */
-    const int64_t unseen_bytes = score->excess_bytes - selection_excess_bytes(search->estimator, current);
-    const bool seeks_latency = objective_is_latency(search_objective(search->options));
-    const double current_s = search_estimate_s(search, current);
+    /* By how much the estimate misses the current mapping's peak memory. Prefetching fills any memory. */
+    const int64_t unseen_bytes =
+        current->prefetches ? 0 : score->excess_bytes - selection_excess_bytes(search->estimator, current);
+    const double current_s = search_cost_s(search, current);
     const double *shares = critical_shares(search->graph, score, scratch);
     struct table drawn = {0};
     entry_heap ranked = {0};
@@ -111,9 +112,8 @@ selection_list draw_neighbours(const struct solution *solution, const struct sco
         evaluator_count(search->evaluator, 1);
         if (!selection_is_unseen(search, &neighbour->selection, &drawn, scratch))
             continue;
-        const double time_s = !seeks_latency ? 1
-                              : perturbation
-                                  ? search_estimate_s(search, &neighbour->selection)
+        const double time_s = perturbation
+                                  ? search_cost_s(search, &neighbour->selection)
                                   : hopeful_s(search, &neighbour->selection, current, current_s, shares);
         const int64_t excess_bytes =
             selection_excess_bytes(search->estimator, &neighbour->selection) + unseen_bytes;

@@ -80,7 +80,7 @@ int64_t guess_input_bytes(struct guesser *guesser, int unit)
     return samples_for(guesser, unit, 1)->items[0].input_bytes;
 }
 
-/* Each byte that does not fit counts as a second. */
+/* Without tiles, each byte that does not fit counts as a second. */
 static struct guess make_guess(const struct sample *sample, double compute_s, int64_t whole_input_bytes,
                                const struct set_traits *set, const struct pricing *pricing)
 {
@@ -91,7 +91,8 @@ static struct guess make_guess(const struct sample *sample, double compute_s, in
         compute_s +
         (team - 1) * (set->neighbour_latency_s + (double)sample->output_bytes / team * set->s_per_byte) +
         (double)sample->weight_bytes * pricing->weight_s_per_byte +
-        fmax(0, bytes - (double)(set->memory_bytes - pricing->reserve_bytes));
+        (pricing->may_tile ? tiled_overflow_s(set, bytes - (double)sample->weight_bytes)
+                           : fmax(0, bytes - (double)(set->memory_bytes - pricing->reserve_bytes)));
     const double gathered = (double)sample->input_bytes - (double)whole_input_bytes / (double)set->size;
     return (struct guess){.alone_s = alone_s,
                           .total_s =
@@ -172,7 +173,7 @@ void describe_pricing(description *words, int_list accelerators, const struct pr
     EACH (accelerator, accelerators)
         DESCRIBE(words, arena, (int64_t)*accelerator * INT32_MAX + pricing->designs[*accelerator]);
     describe_real(words, pricing->weight_s_per_byte, arena);
-    DESCRIBE(words, arena, pricing->reserve_bytes);
+    DESCRIBE(words, arena, pricing->reserve_bytes, pricing->may_tile);
 }
 
 const struct guesses *guesses_for(struct guesser *guesser, int unit, int set, const struct pricing *pricing)
@@ -193,9 +194,13 @@ static double one_design_s(struct guesser *guesser, int unit, const struct set_t
     const struct search *search = guesser->search;
     const struct {
         struct set_traits set;
-        int64_t kind, design, reserve_bytes;
+        int64_t kind, design, reserve_bytes, may_tile;
         double price;
-    } key = {*set, search->graph->units.items[unit].kind, design, pricing->reserve_bytes,
+    } key = {*set,
+             search->graph->units.items[unit].kind,
+             design,
+             pricing->reserve_bytes,
+             pricing->may_tile,
              pricing->weight_s_per_byte};
     const int number = identify_key(&guesser->known_times, &key, sizeof key, search->arena);
     if (number < guesser->times_s.count)

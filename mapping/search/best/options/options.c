@@ -72,6 +72,9 @@ bool choice_is_allowed(const struct search *search, int unit, const struct choic
         return choice == pin.choice;
     if (search->options->without[FEATURE_SS] && choice->sharding.shared_dimension != NONE)
         return false;
+    if ((search->options->without[FEATURE_TILES] && choice->sharding.tile_cut_count > 0) ||
+        (search->options->without[FEATURE_DEPTH_FIRST] && choice->sharding.is_depth_first))
+        return false;
     return pin.set == NONE ||
            int_list_starts_with(pin.accelerators, estimator_set(search->estimator, choice->set));
 }
@@ -201,7 +204,8 @@ static void estimate_variants(struct ranking *ranking, int set, const struct gue
                           ranking->arena);
     for (int v = variants.count - 1; is_promising && v >= 0; v--)
         add_scattered_variants(search->workload, layer, variants.items[v], &variants, ranking->arena);
-    for (int v = variants.count - 1; is_promising && !search->options->without[FEATURE_SS] && v >= 0; v--)
+    const bool may_share = !search->options->without[FEATURE_SS] && !ranking->pricing->may_tile;
+    for (int v = variants.count - 1; is_promising && may_share && v >= 0; v--)
         if (v == 0 || variants.items[v].scatter_dimension == NONE)
             add_shared_variants(search->workload, layer, variants.items[v], &variants, ranking->arena);
     const bool may_stream =

@@ -61,12 +61,15 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
     const int fields[] = {
         sharding->cut_count,      sharding->replicas,          sharding->shared_dimension,
         (int)sharding->reduction, sharding->scatter_dimension, (int)sharding->gathering,
-        (int)sharding->weights,   (int)sharding->activations,
+        (int)sharding->weights,   (int)sharding->activations,  sharding->tile_cut_count,
+        sharding->is_depth_first,
     };
     for (int f = 0; f < LENGTH(fields); f++)
         pack_number(bytes, fields[f], arena);
     for (int c = 0; c < sharding->cut_count; c++)
         pack_cut(bytes, &sharding->cuts[c], arena);
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        pack_cut(bytes, &sharding->tiles[c], arena);
 }
 
 struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena)
@@ -85,8 +88,12 @@ struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena)
     sharding->gathering = (enum gathering)unpack_int(cursor);
     sharding->weights = (enum weight_storage)unpack_int(cursor);
     sharding->activations = (enum activation_storage)unpack_int(cursor);
+    sharding->tile_cut_count = unpack_int(cursor);
+    sharding->is_depth_first = unpack_int(cursor) != 0;
     for (int c = 0; c < sharding->cut_count; c++)
         sharding->cuts[c] = unpack_cut(cursor, arena);
+    for (int c = 0; c < sharding->tile_cut_count; c++)
+        sharding->tiles[c] = unpack_cut(cursor, arena);
     return raw;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "mapping/bound/bound.h"
 #include "sim/io/quantity.h"
 #include "study/analysis/explanation.h"
 #include "study/printable.h"
@@ -56,16 +57,41 @@ static void add_baseline(struct summary_table *summary, double baseline_s)
 static void add_bound(struct summary_table *summary)
 {
     const struct metrics *metrics = summary->metrics;
+    const struct mapping *mapping = summary->result->evaluation->mapping;
+    const char *claim = bound_scope_of(mapping).weights == WEIGHTS_STREAMED
+                            ? "none that streams all weights is faster"
+                            : "no mapping is faster";
     add_metric(summary, "lower_bound_s",
-               metrics->lower_bound_s > 0
-                   ? arena_printf(summary->arena, "no mapping is faster; this one takes %.2fx as long",
-                                  metrics->latency_s / metrics->lower_bound_s)
-                   : "no mapping is faster");
+               metrics->lower_bound_s > 0 ? arena_printf(summary->arena, "%s; this one takes %.2fx as long",
+                                                         claim, metrics->latency_s / metrics->lower_bound_s)
+                                          : claim);
+    if (metrics->untiled_bound_s > metrics->lower_bound_s && !mapping_waits_for_room(mapping))
+        add_metric(summary, "untiled_bound_s",
+                   arena_printf(summary->arena, "none without tiles is faster; this one takes %.2fx as long",
+                                metrics->latency_s / metrics->untiled_bound_s));
     if (metrics->design_bound_s > metrics->lower_bound_s)
         add_metric(summary, "design_bound_s",
                    arena_printf(summary->arena,
                                 "none with these designs is faster; this one takes %.2fx as long",
                                 metrics->latency_s / metrics->design_bound_s));
+}
+
+static void add_least(struct summary_table *summary, const char *key, double figure)
+{
+    const double least = metric_get(summary->metrics, metric_field(key));
+    if (least > 0)
+        add_metric(summary, key,
+                   arena_printf(summary->arena, "no mapping takes less; this one takes %.2fx as much",
+                                figure / least));
+}
+
+static void add_energy_bounds(struct summary_table *summary, const struct objective *objective)
+{
+    add_least(summary, "energy_bound_j", summary->metrics->energy_j);
+    if (strcmp(objective->metric, "edp_js") != 0)
+        return;
+    add_metric(summary, "edp_js", "the energy times the latency");
+    add_least(summary, "edp_bound_js", summary->metrics->edp_js);
 }
 
 /* For a steady objective the estimate is the time of a batch in a full pipeline, and is shown as a rate. */
@@ -241,6 +267,8 @@ void view_summary(struct report *report, const struct request *request, const st
     }
     if (result->explanation && result->explanation->energy.is_known)
         add_energy(&summary, &result->explanation->energy);
+    if (search && search_objective(&request->search)->energy_power > 0)
+        add_energy_bounds(&summary, search_objective(&request->search));
     if (result->evaluation)
         add_memory(&summary);
     for (const struct metric_field *field = metric_fields; field->key; field++)

@@ -102,6 +102,6 @@ TEST_LOOP(best_is_within_a_hundredth_of_it_and_the_bound_below_both, LENGTH(quic
     const double exhaustive_s =
         search_with("exhaustive", problem.platform, problem.workload).metrics.latency_s;
     ck_assert_double_le(best.metrics.latency_s, 1.01 * exhaustive_s);
-    ck_assert_double_le(latency_bound_s(best.mapping->workload, best.mapping->platform),
+    ck_assert_double_le(untiled_bound_s(best.mapping->workload, best.mapping->platform),
                         fmin(best.metrics.latency_s, exhaustive_s) * (1 + 1e-9));
 }

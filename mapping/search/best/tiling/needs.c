@@ -1,0 +1,120 @@
+/* Sweeps the buffers of the selection's plan, step by step. */
+#include "mapping/search/best/tiling/needs.h"
+
+#include "mapping/memory/buffers.h"
+#include "mapping/memory/rules.h"
+#include "sim/base/number.h"
+
+struct sweep {
+    const struct plan *plan;
+    struct buffers buffers;
+    struct buffer_events events;
+    int64_t *used_bytes; /* by node */
+};
+
+static bool sweep_begin(struct sweep *sweep, const struct search *search, const struct selection *selection,
+                        struct arena *arena)
+{
+    struct mapping *mapping = search_mapping(search, selection, arena);
+    mapping->prefetch = false;
+    const struct plan *plan = plan_create(mapping, arena, &(struct error){0});
+    if (!plan)
+        return false;
+    *sweep = (struct sweep){plan, buffers_of_plan(plan, arena),
+                            .used_bytes = NEW_ARRAY(arena, int64_t, search->platform->nodes.count)};
+    sweep->events = buffers_by_step(&sweep->buffers, plan->steps.count, arena);
+    return true;
+}
+
+static void add_activations(const struct sweep *sweep, int_list buffers, int sign)
+{
+    EACH (b, buffers) {
+        const struct buffer *buffer = &sweep->buffers.items[*b];
+        if (sweep->plan->workload->tensors.items[buffer->tensor].kind != TENSOR_WEIGHT)
+            sweep->used_bytes[buffer->node] += sign * buffer->bytes;
+    }
+}
+
+static int64_t fullest_bytes(const struct sweep *sweep, int_list members)
+{
+    int64_t bytes = 0;
+    EACH (member, members)
+        bytes = max_int64(bytes, sweep->used_bytes[*member]);
+    return bytes;
+}
+
+static int64_t shard_bytes(const struct plan *plan, int layer)
+{
+    const struct layer_shards *shards = &plan->placements[layer].shards;
+    return access_bytes(plan->workload, (struct access){shards->layer->output.tensor, shards->items[0].made});
+}
+
+static void add_layer(const struct search *search, const struct plan *plan, int l, struct unit_needs *needs)
+{
+    const struct unit_graph *graph = search->graph;
+    const struct layer *layer = &plan->workload->layers.items[l];
+    const int unit = graph->layer_units[l];
+    if (graph->layer_slots[l] == 0)
+        needs[unit].made_bytes += plan_made_bytes(plan, l, 0);
+    else if (!inference_can_work_in_place(layer))
+        needs[unit].made_bytes += graph->source_counts[l] * shard_bytes(plan, l);
+    for (int input = 0; input < layer->inputs.count; input++) {
+        const int source = unit_graph_source(graph, l, input);
+        if (source == NONE || graph->layer_units[source] != unit)
+            continue;
+        for (int later = unit + 1; later < graph->units.count && unit_head(graph, later) < l; later++)
+            needs[later].fixed_bytes += unit_head(graph, later) > source ? shard_bytes(plan, source) : 0;
+    }
+}
+
+/* Without tiles, the steps are the layers. */
+const struct unit_needs *measure_needs(const struct search *search, const struct selection *selection,
+                                       struct arena *arena)
+{
+    const struct unit_graph *graph = search->graph;
+    struct unit_needs *needs = NEW_ARRAY(arena, struct unit_needs, graph->units.count + 1);
+    struct arena scratch = {0};
+    struct sweep sweep;
+    const bool is_planned = sweep_begin(&sweep, search, selection, &scratch);
+    for (int step = 0, unit = 0; is_planned && step < sweep.plan->steps.count; step++) {
+        const struct step now = sweep.plan->steps.items[step];
+        const bool is_new = graph->layer_units[now.layer] != NONE && now.turn == 0;
+        const bool is_head = is_new && graph->layer_slots[now.layer] == 0;
+        unit = is_head ? graph->layer_units[now.layer] : unit;
+        const int_list members = estimator_set(search->estimator, selection->choices[unit]->set);
+        if (is_head)
+            needs[unit].entry_bytes = fullest_bytes(&sweep, members);
+        if (is_new)
+            add_layer(search, sweep.plan, now.layer, needs);
+        add_activations(&sweep, sweep.events.begun[step], 1);
+        needs[unit].peak_bytes = max_int64(needs[unit].peak_bytes, fullest_bytes(&sweep, members));
+        add_activations(&sweep, sweep.events.ended[step], -1);
+    }
+    arena_free(&scratch);
+    return is_planned ? needs : NULL;
+}
+
+const int64_t *measure_excesses(const struct search *search, const struct selection *selection,
+                                struct arena *arena)
+{
+    const struct unit_graph *graph = search->graph;
+    const struct platform *platform = search->platform;
+    int64_t *excess_bytes = NEW_ARRAY(arena, int64_t, graph->units.count);
+    struct arena scratch = {0};
+    struct sweep sweep;
+    const bool is_planned = sweep_begin(&sweep, search, selection, &scratch);
+    for (int step = 0; is_planned && step < sweep.plan->steps.count; step++) {
+        const int unit = graph->layer_units[sweep.plan->steps.items[step].layer];
+        EACH (b, sweep.events.begun[step]) {
+            const int node = sweep.buffers.items[*b].node;
+            sweep.used_bytes[node] += sweep.buffers.items[*b].bytes;
+        }
+        for (int a = 0; unit != NONE && a < platform->accelerator_count; a++)
+            excess_bytes[unit] =
+                max_int64(excess_bytes[unit], sweep.used_bytes[a] - platform->nodes.items[a].memory_bytes);
+        EACH (b, sweep.events.ended[step])
+            sweep.used_bytes[sweep.buffers.items[*b].node] -= sweep.buffers.items[*b].bytes;
+    }
+    arena_free(&scratch);
+    return is_planned ? excess_bytes : NULL;
+}

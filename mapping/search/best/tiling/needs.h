@@ -1,0 +1,22 @@
+/* Measures how much memory the activations of a selection take around each unit, before it has any tiles. */
+#pragma once
+
+#include "mapping/search/method.h"
+
+/* Each figure is for the fullest of the unit's members. A unit's time runs until the next unit's first layer.
+ */
+struct unit_needs {
+    int64_t entry_bytes; /* live when it begins */
+    int64_t fixed_bytes; /* of those, what stays within one unit, and so cannot be spilled */
+    int64_t peak_bytes;
+    int64_t made_bytes; /* the outputs of its layers, and the further inputs of its followers */
+};
+
+/* Returns one item for each unit and a zeroed one for the end, or NULL if the mapping is too large to plan.
+ */
+const struct unit_needs *measure_needs(const struct search *search, const struct selection *selection,
+                                       struct arena *arena);
+
+/* Returns by how much each unit's steps overfill a memory at most, or NULL if it is too large to plan. */
+const int64_t *measure_excesses(const struct search *search, const struct selection *selection,
+                                struct arena *arena);
