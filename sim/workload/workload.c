@@ -16,6 +16,7 @@ static const struct dtype dtypes[] = {
     {"fp4", 4},
     {"int64", 64, NUMBER_INTEGER},
     {"int32", 32, NUMBER_INTEGER},
+    {"int24", 24, NUMBER_INTEGER},
     {"int16", 16, NUMBER_INTEGER},
     {"int8", 8, NUMBER_INTEGER},
     {"uint8", 8, NUMBER_INTEGER},

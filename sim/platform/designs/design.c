@@ -11,7 +11,7 @@
 
 static const struct design_model *const models[] = {
     &roofline_model, &superlip_model, &systolic_model, &winograd_model, &array_model,
-    &scalesim_model, &table_model,    &gpu_model,      &h2h_model,
+    &scalesim_model, &table_model,    &gpu_model,      &h2h_model,      &dpu_model,
 };
 
 struct design_entry {

@@ -36,7 +36,7 @@ struct design_model {
 };
 
 extern const struct design_model roofline_model, superlip_model, systolic_model, winograd_model;
-extern const struct design_model array_model, scalesim_model, table_model, gpu_model, h2h_model;
+extern const struct design_model array_model, scalesim_model, table_model, gpu_model, h2h_model, dpu_model;
 
 /* Reads one entry of a platform's `designs`. */
 bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
