@@ -58,6 +58,19 @@ static inline double weight_width(const struct work *work)
     return work->weight_bits > 0 ? (double)work->weight_bits / work->element_bits : 1;
 }
 
+/* Says whether each output channel of a product depends on one input channel of its own. */
+static inline bool work_is_depthwise(const struct work *work)
+{
+    return work->extents[ROLE_OUT_CHANNEL] == 1 && work->extents[ROLE_IN_CHANNEL] == 1;
+}
+
+/* Says whether the work only puts several inputs side by side. */
+static inline bool work_concatenates(const struct work *work)
+{
+    return work->kind == WORK_VECTOR && work->layer && work->layer->inputs.count > 1 &&
+           work->input_bytes + work->weight_bytes == work->output_bytes;
+}
+
 /* Measures a tile's work. A tile that straddles groups counts as that many equal groups, rounded up. */
 struct work tile_work(const struct workload *workload, const struct layer *layer, const struct tile *tile,
                       struct arena *scratch);

@@ -25,14 +25,7 @@ static double extent(const struct work *work, enum role role)
 /* A concatenation only decides where its inputs are written. */
 static bool is_free(const struct work *work)
 {
-    const bool concatenates = work->kind == WORK_VECTOR && work->layer && work->layer->inputs.count > 1 &&
-                              work->input_bytes + work->weight_bytes <= work->output_bytes;
-    return concatenates || work->kind == WORK_ACTIVATION || work->kind == WORK_NORM;
-}
-
-static bool is_depthwise(const struct work *work)
-{
-    return work->extents[ROLE_OUT_CHANNEL] == 1 && work->extents[ROLE_IN_CHANNEL] == 1;
+    return work_concatenates(work) || work->kind == WORK_ACTIVATION || work->kind == WORK_NORM;
 }
 
 /* Returns the inputs under one row of the kernel. */
@@ -65,7 +58,7 @@ static double dpu_time_s(const void *parameters, const struct work *work)
     const struct dpu *dpu = parameters;
     if (is_free(work))
         return 0;
-    if (work->kind == WORK_MACS && !is_depthwise(work))
+    if (work->kind == WORK_MACS && !work_is_depthwise(work))
         return convolution_cycles(dpu, work) / dpu->clock_hz;
     if (work->kind == WORK_MACS || kernel_points(work) > 1)
         return window_cycles(dpu, work) / dpu->clock_hz;
@@ -85,8 +78,8 @@ static double dpu_least_time_s(const void *parameters, const struct work *work)
     const double convolution_rate = fmin(channels, extent(work, ROLE_OUT_CHANNEL)) *
                                     fmin(channels, row_inputs(work)) *
                                     fmin((double)dpu->rows, extent(work, ROLE_ROW));
-    return (double)work->macs / (is_depthwise(work) ? window_rate : fmax(window_rate, convolution_rate)) /
-           dpu->clock_hz;
+    return (double)work->macs /
+           (work_is_depthwise(work) ? window_rate : fmax(window_rate, convolution_rate)) / dpu->clock_hz;
 }
 
 const struct design_model dpu_model = {

@@ -88,6 +88,36 @@ TEST_LOOP(cycles_follow_the_formula_and_batch_and_groups_multiply, LENGTH(by_han
     ASSERT_NEAR(design_time_s(design, &work), 6 * by_hand[_i].cycles * cycle_s);
 }
 
+static const struct {
+    enum work_kind kind;
+    int64_t groups, out, in, side, kernel;
+    double cycles;
+} dpu_by_hand[] = {
+    /* 40 outputs and 20 inputs are 3 and 2 passes of 16; 14 rows are 2 passes of 8. */
+    {WORK_MACS, 1, 40, 20, 14, 3, 3 * 2 * 2 * 14 * 9},
+    /* A kernel's row of 7 x 3 inputs is packed into 2 passes. One of 11 x 3 is too long for that. */
+    {WORK_MACS, 1, 16, 3, 8, 7, 8 * 7 * 2},
+    {WORK_MACS, 1, 16, 3, 8, 11, 8 * 11 * 11},
+    /* Groups run one after another, unless they are single channels: 40 of those are 3 passes, at 4 rows. */
+    {WORK_MACS, 2, 16, 16, 8, 1, 2 * 8},
+    {WORK_MACS, 40, 1, 1, 14, 3, 3 * 4 * 14 * 9},
+    /* So is a pool. Other work takes 16 elements a cycle, and an activation nothing. */
+    {WORK_VECTOR, 1, 40, 1, 14, 3, 3 * 4 * 14 * 9},
+    {WORK_VECTOR, 1, 40, 1, 14, 1, 490},
+    {WORK_ACTIVATION, 1, 40, 1, 14, 1, 0},
+};
+
+TEST_LOOP(a_dpu_gives_each_kind_of_work_to_its_engine, LENGTH(dpu_by_hand))
+{
+    struct work work =
+        convolution(dpu_by_hand[_i].out, dpu_by_hand[_i].in, dpu_by_hand[_i].side, dpu_by_hand[_i].kernel, 1);
+    work.kind = dpu_by_hand[_i].kind;
+    work.extents[ROLE_GROUP] = dpu_by_hand[_i].groups;
+    work = completed(work);
+    ASSERT_NEAR(design_time_s(design_of("model = 'dpu'; clock = '200MHz';"), &work),
+                dpu_by_hand[_i].cycles * cycle_s);
+}
+
 TEST(a_superlip_tile_waits_for_its_slowest_stream)
 {
     /* An element takes one cycle to move. */
@@ -164,6 +194,7 @@ static const char *const bounded[] = {
     "model = 'systolic'; memory_bandwidth = '1GB/s';",
     "model = 'winograd';",
     "model = 'winograd'; tile = 7; memory_bandwidth = '1GB/s';",
+    "model = 'dpu';",
 };
 
 TEST_LOOP(no_tiling_beats_the_least_time, LENGTH(bounded))
