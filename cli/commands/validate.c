@@ -1,4 +1,4 @@
-/* marsim validate: predicts the step time of each run in a table, and holds it against the measured one. */
+/* marsim validate: predicts the time of each run in a table, and holds it against the measured one. */
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
@@ -54,6 +54,8 @@ static bool run_validate(struct call *call, struct error *error)
             return false;
         PUSH(call->arena, &paths, path);
     }
+    if (request->rows && !runs_keep_platform(&validation.runs, request->rows, error))
+        return false;
     if (!outputs_check(request, paths, call->arena, error) || !predict(call, &validation, error))
         return false;
     const struct record *table = view_validation(call->report, &validation);
@@ -64,7 +66,10 @@ static bool run_validate(struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {"set"}, {"fit"}, {"plain"}, {"csv"}, {"plot"}, {"jobs"}, {"json"}, {"help"}, {0},
+    {"set"},   {"fit"},  {"rows", .summary = "take the rows whose platform holds this"},
+    {"plain"}, {"csv"},  {"plot"},
+    {"jobs"},  {"json"}, {"help"},
+    {0},
 };
 
 static const char *const description[] = {
@@ -72,6 +77,8 @@ static const char *const description[] = {
     "RUNS is CSV with the columns platform, gpus, hidden, ffn, layers, heads, seq, vocab, tp, pp,",
     "dp, micro_batch, global_batch, interleave, recompute, sequence_parallel and measured_s.",
     "The name megatron stands for eight published runs, of up to 512 GPUs.",
+    "With the columns platform, workload, dtype, copies and measured_s, it predicts inference instead:",
+    "the time for an image while that many copies run layer by layer, each on its own accelerator.",
     NULL,
 };
 
@@ -82,7 +89,7 @@ static const char *const examples[] = {
 
 const struct command validate_command = {
     .syntax = {"validate", options, .operand = "RUNS...", .operand_repeats = true},
-    .summary = "predict measured training runs, and show the errors",
+    .summary = "predict measured runs, and show the errors",
     .description = description,
     .examples = examples,
     .run = run_validate,

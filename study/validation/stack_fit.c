@@ -159,7 +159,7 @@ static bool leave_out_each(struct fitting *fitting, struct stack_fit *fit)
             return false;
         PUSH(fitting->arena, &fit->left_out,
              (struct left_out_model){run_model_name(fitting->left_out, fitting->arena),
-                                     constants_at(fitting, &point), accuracy_of(own, forecasts)});
+                                     constants_at(fitting, &point), own, forecasts});
     }
     return true;
 }

@@ -1,5 +1,5 @@
-/* Fits a few constants of a software stack to measured training steps, and says how well the fit carries over
- * to a model that it has not seen. */
+/* Fits a few constants of a software stack or a board to measured runs, and says how well the fit carries
+ * over to a model that it has not seen. */
 #pragma once
 
 #include "study/validation/validation.h"
@@ -9,7 +9,8 @@ enum { MOST_STACK_CONSTANTS = 5 };
 struct left_out_model {
     const char *name;
     name_list constants; /* as fitted on the other models */
-    struct accuracy accuracy;
+    run_list runs;
+    const struct forecast *forecasts; /* of its runs, with those constants */
 };
 
 struct stack_fit {

@@ -23,7 +23,8 @@ static bool predict_one(void *context, int item, struct message *message, struct
     struct prediction *prediction = NEW(arena, struct prediction);
     *message = (struct message){prediction, sizeof *prediction};
     const struct run_setup *setup = &round->runs.items[item].setup;
-    if (run_predict(setup, round->request, prediction, arena, error))
+    if ((setup->kind == RUN_TRAINING ? training_predict : inference_predict)(setup, round->request,
+                                                                             prediction, arena, error))
         return true;
     error_add_place(error, setup->place);
     return false;
@@ -49,7 +50,8 @@ const struct forecast *runs_predict(const struct request *request, run_list runs
 
 static bool are_rivals(const struct run_setup *a, const struct run_setup *b)
 {
-    return a->gpus == b->gpus && a->batch == b->batch && a->sequence == b->sequence &&
+    return a->kind == RUN_TRAINING && a->training.gpus == b->training.gpus &&
+           a->training.batch == b->training.batch && a->training.sequence == b->training.sequence &&
            runs_share_model(a, b) && strcmp(a->platform, b->platform) == 0;
 }
 

@@ -23,8 +23,8 @@ static inline double forecast_error(const struct forecast *forecast, const struc
 struct accuracy {
     int run_count;
     double mean_error, worst_error, bias;
-    /* A group is three or more runs that differ only in how they are parallelised. It is ranked well if the
-     * run that is predicted to be fastest measured within 5% of the fastest. */
+    /* A group is three or more training runs that differ only in how they are parallelised. It is ranked well
+     * if the run that is predicted to be fastest measured within 5% of the fastest. */
     int groups, groups_ranked_well;
 };
 

@@ -57,6 +57,8 @@ static const struct sample {
     {"validate-refused", "validate runs.csv --set accelerators.count=1", "runs.0.fits", 2},
     {"validate-fit", "validate runs.csv deeper.csv --fit graphics.dispatch=1us",
      "left_out.0.name left_out.1.name"},
+    {"validate-inference", "validate networks.csv",
+     "runs.0.model runs.0.copies runs.1.copies runs.1.measured_s"},
     {"calibrate-layers", "calibrate convolutions.csv operators.csv --gpu design.cfg",
      "timings.5.measured_s timings.23.measured_s timings.23.set"},
     {"calibrate-gpu", "calibrate kernels.csv --gpu design.cfg", "timings.23.measured_s"},
@@ -190,6 +192,7 @@ static const struct table_sample {
 } tables[] = {
     {"sweep", "sweep -p platform.cfg -s scenario.cfg --vary link.bandwidth=1Gbps --csv out.csv", "out.csv"},
     {"validate", "validate runs.csv --csv out.csv", "out.csv"},
+    {"validate-inference", "validate networks.csv --csv out.csv", "out.csv"},
     {"rows", "reproduce experiment.cfg --quick -o .", "experiment/rows.csv"},
     {"means", "reproduce experiment.cfg --quick -o .", "experiment/means.csv"},
 };

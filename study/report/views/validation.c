@@ -8,7 +8,22 @@
 #include "sim/io/quantity.h"
 #include "study/printable.h"
 
-static const char *configuration_text(const struct run_setup *setup, struct arena *arena)
+static const struct titles {
+    const char *table, *chart;
+} titles[] = {
+    [RUN_TRAINING] =
+        {"Training steps; t, p and d are tensor, pipeline and data, b the micro-batch, v the interleaving",
+         "Training steps, predicted against measured"},
+    [RUN_INFERENCE] = {"The time for an image on one accelerator, while each copy runs on its own",
+                       "Times for an image, predicted against measured"},
+};
+
+static const struct titles *titles_of(const struct validation *validation)
+{
+    return &titles[validation->runs.items[0].setup.kind];
+}
+
+static const char *configuration_text(const struct training_setup *setup, struct arena *arena)
 {
     return arena_printf(arena, "t%" PRId64 " p%" PRId64 " d%" PRId64 " b%" PRId64 "%s %s%s", setup->tensor,
                         setup->pipeline, setup->data, setup->micro_batch,
@@ -22,20 +37,32 @@ static void add_number(struct record *row, const char *key, const char *label, i
     record_integer(row, key, label, number)->shown = arena_printf(row->arena, "%" PRId64, number);
 }
 
+static void add_setup(struct record *row, const struct run_setup *setup)
+{
+    const bool trains = setup->kind == RUN_TRAINING;
+    add_number(row, "line", "Line", setup->place.line);
+    record_text(row, "platform", trains ? NULL : "Platform", setup->platform);
+    record_text(row, "model", "Model", run_model_name(setup, row->arena));
+    if (trains) {
+        add_number(row, "gpus", "GPUs", setup->training.gpus);
+        add_number(row, "batch", "Batch", setup->training.batch);
+        record_text(row, "plan", "Plan", configuration_text(&setup->training, row->arena));
+    } else {
+        record_text(row, "workload", NULL, setup->inference.workload);
+        add_number(row, "copies", "Copies", setup->inference.copies);
+    }
+}
+
 static void add_run(struct record *row, const struct measured_run *run, const struct forecast *forecast)
 {
     struct arena *arena = row->arena;
     const int64_t excess_bytes = forecast->prediction.excess_bytes;
-    add_number(row, "line", "Line", run->setup.place.line);
-    record_text(row, "platform", NULL, run->setup.platform);
-    record_text(row, "model", "Model", run_model_name(&run->setup, arena));
-    add_number(row, "gpus", "GPUs", run->setup.gpus);
-    add_number(row, "batch", "Batch", run->setup.batch);
-    record_text(row, "plan", "Plan", configuration_text(&run->setup, arena));
+    add_setup(row, &run->setup);
     record_figure(row, "predicted_s", "Predicted", UNIT_SECONDS, forecast->prediction.step_s);
     record_figure(row, "measured_s", "Measured", UNIT_SECONDS, run->measured_s);
     record_figure(row, "relative_error", "Error", UNIT_SHARE, forecast_error(forecast, run));
-    record_bool(row, "fits", !forecast->refusal && excess_bytes <= 0);
+    if (run->setup.kind == RUN_TRAINING)
+        record_bool(row, "fits", !forecast->refusal && excess_bytes <= 0);
     record_text(row, "error", NULL, forecast->refusal ? request_spell_error(forecast->refusal, arena) : NULL)
         ->is_optional = true;
     record_text(row, "file", NULL, run->setup.place.file);
@@ -43,6 +70,14 @@ static void add_run(struct record *row, const struct measured_run *run, const st
                 forecast->refusal  ? "refused"
                 : excess_bytes > 0 ? arena_printf(arena, "%s over memory", size_text(excess_bytes).text)
                                    : "");
+}
+
+static struct record *record_runs(struct record *record, run_list runs, const struct forecast *forecasts)
+{
+    struct record *table = record_list(record, "runs");
+    for (int r = 0; r < runs.count; r++)
+        add_run(record_object(table, NULL), &runs.items[r], &forecasts[r]);
+    return table;
 }
 
 static void record_accuracy(struct record *record, struct accuracy accuracy)
@@ -70,7 +105,8 @@ static void view_fit(struct report *report, const struct stack_fit *fit)
         struct record *row = record_object(table, NULL);
         record_text(row, "name", "Left out of the fit", model->name);
         record_names(row, "fitted", model->constants);
-        record_accuracy(row, model->accuracy);
+        record_accuracy(row, accuracy_of(model->runs, model->forecasts));
+        record_runs(row, model->runs, model->forecasts);
         record_text(row, NULL, "With", names_join(model->constants, " ", report->arena));
     }
     report_spaced_table(report, (struct table_view){table});
@@ -81,12 +117,8 @@ const struct record *view_validation(struct report *report, const struct validat
     struct arena *arena = report->arena;
     const struct accuracy accuracy = accuracy_of(validation->runs, validation->forecasts);
     record_accuracy(report->data, accuracy);
-    struct record *runs = record_list(report->data, "runs");
-    for (int r = 0; r < validation->runs.count; r++)
-        add_run(record_object(runs, NULL), &validation->runs.items[r], &validation->forecasts[r]);
-    report_table(report,
-                 (struct table_view){runs, .title = "Training steps; t, p and d are tensor, pipeline and "
-                                                    "data, b the micro-batch, v the interleaving"});
+    const struct record *runs = record_runs(report->data, validation->runs, validation->forecasts);
+    report_table(report, (struct table_view){runs, .title = titles_of(validation)->table});
     if (accuracy.run_count > 0)
         report_line(report,
                     "Over %s the mean absolute error is %s and the worst %s; the mean with signs is %s.",
@@ -108,8 +140,7 @@ const struct record *view_validation(struct report *report, const struct validat
 struct chart validation_chart(const struct validation *validation, struct arena *arena)
 {
     const run_list runs = validation->runs;
-    struct chart chart = {CHART_PARITY, "Training steps, predicted against measured", "Measured (s)",
-                          "Predicted (s)"};
+    struct chart chart = {CHART_PARITY, titles_of(validation)->chart, "Measured (s)", "Predicted (s)"};
     name_list platforms = {0};
     EACH (run, runs) {
         PUSH(arena, &chart.xs, run->measured_s);

@@ -1,6 +1,6 @@
-/* A run becomes an ordinary platform, workload and mapping, as Megatron-LM would have trained it: fp16, plain
- * attention with dropout, a padded vocabulary, an unfused loss, and one reduction of all gradients after the
- * backward pass. */
+/* A training run becomes an ordinary platform, workload and mapping, as Megatron-LM would have trained it:
+ * fp16, plain attention with dropout, a padded vocabulary, an unfused loss, and one reduction of all
+ * gradients after the backward pass. */
 #include "study/validation/runs.h"
 
 #include <inttypes.h>
@@ -19,14 +19,14 @@ static const struct platform *platform_of(const struct run_setup *setup, const s
     const struct setting *root =
         platform_translate(setup->platform_path, &request->platform_options, arena, error);
     name_list all = {0};
-    PUSH(arena, &all, arena_printf(arena, "accelerators.count=%" PRId64, setup->gpus));
+    PUSH(arena, &all, arena_printf(arena, "accelerators.count=%" PRId64, setup->training.gpus));
     EACH (override, request->overrides)
         PUSH(arena, &all, *override);
     return root ? platform_from_settings(root, all, arena, error) : NULL;
 }
 
-static const struct workload *workload_of(const struct run_setup *setup, struct arena *arena,
-                                          struct error *error)
+static const struct workload *workload_of(const struct training_setup *setup, struct place place,
+                                          struct arena *arena, struct error *error)
 {
     const int64_t grain = VOCABULARY_GRAIN * setup->tensor;
     struct transformer model = transformer_gpt();
@@ -41,19 +41,20 @@ static const struct workload *workload_of(const struct run_setup *setup, struct 
     model.head = HEAD_LOSS;
     model.is_loss_unfused = true;
     struct translation translation = {
-        .path = setup->place.file,
+        .path = place.file,
         .options = {.batch = setup->batch, .sequence = setup->sequence, .attention = ATTENTION_PLAIN},
         .arena = arena,
         .error = error,
     };
-    const struct setting *root = transformer_settings(&model, setup->place, &translation);
+    const struct setting *root = transformer_settings(&model, place, &translation);
     return root ? workload_from_settings(root, &translation.options, arena, error) : NULL;
 }
 
-static const struct setting *mapping_settings(const struct run_setup *setup, struct arena *arena)
+static const struct setting *mapping_settings(const struct training_setup *setup, struct place place,
+                                              struct arena *arena)
 {
     struct setting *root = setting_add(NULL, NULL, SETTING_GROUP, arena);
-    root->place = setup->place;
+    root->place = place;
     setting_add_text(root, "mode", "training", arena);
     setting_add_text(root, "bucket", "1000TB", arena);
     struct setting *parallel = setting_add(root, "parallel", SETTING_GROUP, arena);
@@ -67,15 +68,16 @@ static const struct setting *mapping_settings(const struct run_setup *setup, str
     return root;
 }
 
-bool run_predict(const struct run_setup *setup, const struct request *request, struct prediction *prediction,
-                 struct arena *arena, struct error *error)
+bool training_predict(const struct run_setup *setup, const struct request *request,
+                      struct prediction *prediction, struct arena *arena, struct error *error)
 {
     const struct platform *platform = platform_of(setup, request, arena, error);
     if (!platform)
         return false;
-    const struct workload *workload = workload_of(setup, arena, error);
+    const struct workload *workload = workload_of(&setup->training, setup->place, arena, error);
     const struct mapping *mapping =
-        workload ? mapping_from_settings(mapping_settings(setup, arena), workload, platform, arena, error)
+        workload ? mapping_from_settings(mapping_settings(&setup->training, setup->place, arena), workload,
+                                         platform, arena, error)
                  : NULL;
     const struct evaluation_options options = {EVALUATE_REPLAY | EVALUATE_CHECK, request->search.replay,
                                                OVERFLOW_IGNORED};
