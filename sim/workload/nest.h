@@ -68,6 +68,7 @@ static inline bool work_is_depthwise(const struct work *work)
 static inline bool work_concatenates(const struct work *work)
 {
     return work->kind == WORK_VECTOR && work->layer && work->layer->inputs.count > 1 &&
+           work->layer->inputs.items[0].tensor != work->layer->inputs.items[1].tensor &&
            work->input_bytes + work->weight_bytes == work->output_bytes;
 }
 

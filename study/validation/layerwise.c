@@ -1,10 +1,10 @@
-/* The layers are grouped into passes, as an overlay's compiler does. A pass is a product with the layers
- * after it that work channel by channel, such as pools, additions and depthwise convolutions; or only such
- * layers. Those run on engines of their own, beside the product. A pass loads its operands from the store,
- * and stores what later passes read. Nothing stays on the accelerator between passes, and nothing is loaded
- * ahead of its pass.
+/* The layers are grouped into super layers, as an overlay's compiler does. A super layer is a product with
+ * the layers after it that work channel by channel, such as pools, additions and depthwise convolutions; or
+ * only such layers. Those run on engines beside the product's. A super layer loads its operands from the
+ * store, and stores what later ones read. Nothing stays on the accelerator between two of them, and nothing
+ * is loaded ahead.
  *
- * A pass pays the design's `dispatch`, and then runs as equal tiles with two buffers: one tile is loaded, and
+ * Each pays the design's `dispatch`, and then runs as equal tiles with two buffers: one tile is loaded, and
  * another stored, while the tile between them is computed. */
 #include "study/validation/layerwise.h"
 
@@ -14,7 +14,7 @@
  * that all tiles share. */
 enum { TILES_IN_MEMORY = 4, MOST_TILES = 64 };
 
-struct layer_pass {
+struct super_layer {
     double input_bytes, weight_bytes, output_bytes;
     double product_s, other_s;
 };
@@ -25,19 +25,20 @@ struct emitter {
     int accelerator, store;
     struct task_graph *graph;
     int once; /* a block that does not repeat */
-    int last; /* the task that the next one waits for, or NONE */
+    int last; /* the task that the next one waits for */
 };
 
 struct grouping {
     const struct workload *workload;
-    int *passes; /* by layer; NONE for one that only names data in the store */
-    LIST(struct layer_pass) items;
+    int *owners; /* by layer: its super layer; NONE for one that only names data in the store */
+    struct super_layer *supers; /* with room for one a layer */
+    int count;
 };
 
-static int pass_that_makes(const struct grouping *grouping, int tensor)
+static int maker_of(const struct grouping *grouping, int tensor)
 {
     const int producer = grouping->workload->tensors.items[tensor].producer;
-    return producer == NONE ? NONE : grouping->passes[producer];
+    return producer == NONE ? NONE : grouping->owners[producer];
 }
 
 static bool mixes_channels(const struct work *work)
@@ -45,12 +46,12 @@ static bool mixes_channels(const struct work *work)
     return work->kind == WORK_MEASURED || (work->kind == WORK_MACS && !work_is_depthwise(work));
 }
 
-static bool joins_last_pass(const struct grouping *grouping, const struct work *work)
+static bool joins_last(const struct grouping *grouping, const struct work *work)
 {
-    if (mixes_channels(work) || grouping->items.count == 0)
+    if (mixes_channels(work) || grouping->count == 0)
         return false;
     EACH (input, work->layer->inputs)
-        if (pass_that_makes(grouping, input->tensor) == grouping->items.count - 1)
+        if (maker_of(grouping, input->tensor) == grouping->count - 1)
             return true;
     return false;
 }
@@ -61,31 +62,31 @@ static void add_layer(struct grouping *grouping, int index, const struct design 
     const struct layer *layer = &workload->layers.items[index];
     const struct tile tile = tile_whole(layer);
     const struct work work = tile_work(workload, layer, &tile, arena);
-    grouping->passes[index] = NONE;
+    grouping->owners[index] = NONE;
     if (work.kind == WORK_VIEW || work_concatenates(&work))
         return;
-    if (!joins_last_pass(grouping, &work))
-        PUSH(arena, &grouping->items, (struct layer_pass){0});
-    grouping->passes[index] = grouping->items.count - 1;
-    struct layer_pass *pass = &grouping->items.items[grouping->passes[index]];
+    if (!joins_last(grouping, &work))
+        grouping->count++;
+    grouping->owners[index] = grouping->count - 1;
+    struct super_layer *super = &grouping->supers[grouping->owners[index]];
     int64_t loaded_bytes = work.input_bytes;
     EACH (input, layer->inputs)
-        if (pass_that_makes(grouping, input->tensor) == grouping->passes[index])
+        if (maker_of(grouping, input->tensor) == grouping->owners[index])
             loaded_bytes -= workload->tensors.items[input->tensor].bytes;
-    pass->input_bytes += (double)max_int64(0, loaded_bytes);
-    pass->weight_bytes += (double)work.weight_bytes;
-    *(mixes_channels(&work) ? &pass->product_s : &pass->other_s) += design_time_s(design, &work);
+    super->input_bytes += (double)max_int64(0, loaded_bytes);
+    super->weight_bytes += (double)work.weight_bytes;
+    *(mixes_channels(&work) ? &super->product_s : &super->other_s) += design_time_s(design, &work);
 }
 
 static void add_output(const struct grouping *grouping, int index)
 {
     const struct tensor *tensor = &grouping->workload->tensors.items[index];
-    const int pass = pass_that_makes(grouping, index);
+    const int owner = maker_of(grouping, index);
     bool leaves = tensor->is_output;
     EACH (reader, tensor->readers)
-        leaves = leaves || grouping->passes[*reader] != pass;
-    if (pass != NONE && leaves)
-        grouping->items.items[pass].output_bytes += (double)tensor->bytes;
+        leaves = leaves || grouping->owners[*reader] != owner;
+    if (owner != NONE && leaves)
+        grouping->supers[owner].output_bytes += (double)tensor->bytes;
 }
 
 static int add_transfer(const struct emitter *emitter, int block, int from, int to, double bytes)
@@ -97,34 +98,33 @@ static int add_transfer(const struct emitter *emitter, int block, int from, int 
 
 static void append(struct emitter *emitter, int first, int last)
 {
-    if (emitter->last != NONE)
-        task_graph_depend(emitter->graph, emitter->last, first, LAG_ALL);
+    task_graph_depend(emitter->graph, emitter->last, first, LAG_ALL);
     emitter->last = last;
 }
 
 /* If neither the inputs nor the weights fit, one is kept a part at a time, and the other loaded for each. */
-static double load_bytes(const struct layer_pass *pass, double memory_bytes)
+static double load_bytes(const struct super_layer *super, double memory_bytes)
 {
-    return fmin(pass->weight_bytes + pass->input_bytes * fmax(1, ceil(pass->weight_bytes / memory_bytes)),
-                pass->input_bytes + pass->weight_bytes * fmax(1, ceil(pass->input_bytes / memory_bytes)));
+    return fmin(super->weight_bytes + super->input_bytes * fmax(1, ceil(super->weight_bytes / memory_bytes)),
+                super->input_bytes + super->weight_bytes * fmax(1, ceil(super->input_bytes / memory_bytes)));
 }
 
-static void emit_pass(struct emitter *emitter, const struct layer_pass *pass)
+static void emit_super_layer(struct emitter *emitter, const struct super_layer *super)
 {
     struct task_graph *graph = emitter->graph;
     const int accelerator = emitter->accelerator;
     const double memory_bytes = (double)emitter->platform->nodes.items[accelerator].memory_bytes;
-    const double loaded_bytes = load_bytes(pass, memory_bytes);
-    const double tiles =
-        fmin(MOST_TILES, fmax(1, ceil((loaded_bytes + pass->output_bytes) * TILES_IN_MEMORY / memory_bytes)));
-    const int block = task_graph_add_block(graph, "pass", (int)tiles);
+    const double loaded_bytes = load_bytes(super, memory_bytes);
+    const double tiles = fmin(
+        MOST_TILES, fmax(1, ceil((loaded_bytes + super->output_bytes) * TILES_IN_MEMORY / memory_bytes)));
+    const int block = task_graph_add_block(graph, "tile", (int)tiles);
     const int launch = task_graph_add_task(
         graph, &(struct task){TASK_DELAY, emitter->once, .delay_s = emitter->design->dispatch_s});
     const int load = add_transfer(emitter, block, emitter->store, accelerator, loaded_bytes / tiles);
     const int compute = task_graph_add_task(
         graph, &(struct task){TASK_COMPUTE, block,
-                              .compute = {accelerator, fmax(pass->product_s, pass->other_s) / tiles}});
-    const int save = add_transfer(emitter, block, accelerator, emitter->store, pass->output_bytes / tiles);
+                              .compute = {accelerator, fmax(super->product_s, super->other_s) / tiles}});
+    const int save = add_transfer(emitter, block, accelerator, emitter->store, super->output_bytes / tiles);
     const struct dependency waits[] = {
         {launch, load, LAG_ALL}, {load, compute, 0}, {compute, save, 0}, /* the steps of a tile */
         {load, load, 1},         {save, save, 1},                        /* one transfer at a time each way */
@@ -135,7 +135,7 @@ static void emit_pass(struct emitter *emitter, const struct layer_pass *pass)
     append(emitter, launch, save);
 }
 
-/* The host hands over all inputs before the first pass, and takes all outputs after the last. */
+/* The host hands over all inputs before the first layer, and takes all outputs after the last. */
 static void emit_hand_over(struct emitter *emitter, const struct workload *workload, bool of_outputs)
 {
     const int host = emitter->platform->host;
@@ -155,7 +155,8 @@ const struct task_graph *layerwise_graph(const struct workload *workload, const 
 {
     const struct design *design =
         &platform->designs.items[platform->nodes.items[accelerator].designs.items[0]];
-    struct grouping grouping = {workload, NEW_ARRAY(arena, int, workload->layers.count)};
+    struct grouping grouping = {workload, NEW_ARRAY(arena, int, workload->layers.count),
+                                NEW_ARRAY(arena, struct super_layer, workload->layers.count)};
     for (int layer = 0; layer < workload->layers.count; layer++) {
         if (!design_runs(design, &workload->layers.items[layer])) {
             error_set(error, ERROR_INPUT, "design \"%s\" does not run layer \"%s\"; choose another platform",
@@ -168,13 +169,13 @@ const struct task_graph *layerwise_graph(const struct workload *workload, const 
         add_output(&grouping, tensor);
 
     const int store = platform_backing_store(platform, accelerator);
-    struct emitter emitter = {
-        platform,    design, accelerator, store == NONE ? accelerator : store, task_graph_create(arena),
-        .last = NONE};
+    struct emitter emitter = {platform, design, accelerator, store == NONE ? accelerator : store,
+                              task_graph_create(arena)};
     emitter.once = task_graph_add_block(emitter.graph, "image", 1);
+    emitter.last = task_graph_add_task(emitter.graph, &(struct task){TASK_JOIN, emitter.once});
     emit_hand_over(&emitter, workload, false);
-    EACH (pass, grouping.items)
-        emit_pass(&emitter, pass);
+    for (int s = 0; s < grouping.count; s++)
+        emit_super_layer(&emitter, &grouping.supers[s]);
     emit_hand_over(&emitter, workload, true);
     return emitter.graph;
 }

@@ -57,21 +57,22 @@ static const struct {
     /* A depthwise layer adds its 90 weights. Its 9,000 MACs run beside the 10,000. */
     {POINTWISE("a") ", { name = \"d\"; op = \"conv\"; out = 10; groups = 10; kernel = 3; pad = 1; }",
      POINTWISE_NS + 90},
-    /* A concatenation moves nothing. The pool after it is a pass of its own, from 2,000 bytes to 500. */
+    /* A concatenation moves nothing. The pool after it is a super layer of its own, from 2,000 bytes to 500.
+     */
     {POINTWISE("a") "," POINTWISE("b") ", { name = \"both\"; op = \"concat\"; from = [\"a\", \"b\"]; },"
                                        "{ name = \"p\"; op = \"maxpool\"; kernel = 2; }",
      2 * POINTWISE_NS + 2500},
     {"{ name = \"flat\"; op = \"flatten\"; }", 0},
 };
 
-TEST_LOOP(each_pass_loads_computes_and_stores, LENGTH(networks))
+TEST_LOOP(each_super_layer_loads_computes_and_stores, LENGTH(networks))
 {
     write_board("");
     write_network("net.cfg", networks[_i].layers);
     ASSERT_NEAR(predicted_s(1, ""), networks[_i].time_ns * ns);
 }
 
-TEST(a_pass_pays_one_launch_and_an_image_its_way_from_the_host_and_back)
+TEST(a_super_layer_pays_one_launch_and_an_image_its_way_from_the_host_and_back)
 {
     write_board("host = \"cpu\"; links = { ends = [\"cpu\", \"core\"]; bandwidth = \"100MB/s\"; };");
     write_network("net.cfg", POINTWISE("a") ", { name = \"r\"; op = \"relu\"; }," POINTWISE("b"));
