@@ -113,3 +113,18 @@ TEST(a_shipped_design_is_supplied_unless_the_file_defines_it)
     ck_assert(!platform_translate(path, &options, test_arena(), &error));
     ASSERT_CONTAINS(message_of(&error), "names its own designs");
 }
+
+TEST(on_simba_the_rate_falls_with_distance)
+{
+    /* 400 bytes in a round trip of 40 ns a hop. */
+    const struct platform *simba = shipped("simba", NULL);
+    ASSERT_NEAR(platform_route(simba, 0, 1)->bytes_per_s, 10e9);
+    ASSERT_NEAR(platform_route(simba, 0, 35)->bytes_per_s, 1e9);
+}
+
+TEST(the_cores_of_set_reach_each_other_over_the_mesh_and_not_the_dram)
+{
+    const struct platform *set = shipped("set-4x4", NULL);
+    ck_assert_int_eq(platform_route(set, 0, 15)->hop_count, 6);
+    ASSERT_NEAR(platform_route(set, platform_backing_store(set, 5), 5)->bytes_per_s, 16e9);
+}
