@@ -51,7 +51,8 @@ static void dispatch_task(struct dispatching *dispatching, struct task *task, co
         const struct layer *layer = &dispatching->lowering->workload->layers.items[origin->layer];
         task->compute.time_s +=
             issue(dispatching, task->compute.accelerator, task->block,
-                  layer_operator_count(layer, origin->pass == PASS_BACKWARD), task->compute.time_s);
+                  origin->is_later_tile ? 0 : layer_operator_count(layer, origin->pass == PASS_BACKWARD),
+                  task->compute.time_s);
     }
     /* The weights' collectives run beside compute, so they do not add to the host's lead. */
     if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)

@@ -115,8 +115,9 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
         tile = COPY_ARRAY(lowering->arena, struct tile, &part, 1);
     }
     const struct compute_cost cost = shard_cost(lowering, tasks, s, phase);
-    const int index =
-        add_compute(lowering, cost, &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile});
+    const int index = add_compute(lowering, cost,
+                                  &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile,
+                                                   .is_later_tile = shards->items[s].previous != NONE});
     if (phase == 0 && layer_needs_assignment(shards->layer))
         lowering->recent[accelerator] = (struct recent){{index, lowering->recent[accelerator].tasks[0]}};
     wait_for_phase(lowering, tasks, s, index);

@@ -32,8 +32,9 @@ struct origin {
     struct access data;
     const struct region *parts;
     access_list contents;
-    bool is_transient; /* what it brings serves only `layer`, in this pass */
-    bool is_free;      /* a reshard, or its gradient, that the platform's conventions do not charge */
+    bool is_transient;  /* what it brings serves only `layer`, in this pass */
+    bool is_free;       /* a reshard, or its gradient, that the platform's conventions do not charge */
+    bool is_later_tile; /* of a shard that has begun, and so needs no launch */
     enum pass pass;
     int group; /* the micro-batch group; the update belongs to both */
     int input;

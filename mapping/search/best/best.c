@@ -1,8 +1,10 @@
 /* The default search for inference. It goes from coarse to fine:
  *   1. Rough outlines choose a few starts, each a mix of designs and a number of micro-batches.
- *   2. For each start, dynamic programming on the estimate gives initial mappings that fit in memory.
+ *   2. For each start, dynamic programming on the estimate gives initial mappings that fit in memory. Where
+ *      that is short, some of them have tiles.
  *   3. The most promising of those are replayed, and a local search on simulated latency improves them.
- *   4. Mappings that the estimate cannot describe get a replay too: pipelines, and other collectives. */
+ *   4. Mappings that the estimate cannot describe get a replay too: pipelines, prefetching, and other
+ *      collectives. */
 #include "mapping/search/best/best.h"
 
 #include <assert.h>
@@ -196,6 +198,21 @@ static bool try_other_collectives(struct search *search, struct error *error)
     return evaluator_run(search->evaluator, &(struct candidate){mapping, best->estimate_s}, 1, error);
 }
 
+/* A mapping that streams may also gain from loading further ahead, if it does not yet. */
+static bool try_prefetching(struct search *search, struct error *error)
+{
+    const struct candidate *best = evaluator_best(search->evaluator);
+    bool streams = false;
+    for (int l = 0; best->mapping && l < search->workload->layers.count; l++)
+        streams = streams || best->mapping->layers[l].sharding.weights == WEIGHTS_STREAMED;
+    if (!streams || best->mapping->prefetch || !best->mapping->overlap ||
+        search->options->without[FEATURE_TILES])
+        return true;
+    struct mapping *mapping = mapping_copy(best->mapping, search->arena);
+    mapping->prefetch = true;
+    return evaluator_run(search->evaluator, &(struct candidate){mapping, best->estimate_s}, 1, error);
+}
+
 static bool start_keeps_pins(const struct search *search, const struct selection *selection)
 {
     const struct pins *pins = search->options->pins;
@@ -239,7 +256,8 @@ bool search_best(struct search *search, struct error *error)
     const subproblem_list subproblems = subproblems_of(search);
     const bool searched = (search->options->start ? improve_start(subproblems, error)
                                                   : search_from_scratch(search, subproblems, error)) &&
-                          try_pipelines(search, error) && try_other_collectives(search, error);
+                          try_pipelines(search, error) && try_prefetching(search, error) &&
+                          try_other_collectives(search, error);
     subproblems_free(subproblems);
     return searched;
 }

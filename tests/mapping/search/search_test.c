@@ -91,7 +91,8 @@ TEST(a_search_that_finds_no_fit_says_what_the_nearest_needed)
     struct error error = {0};
     struct search_result result;
     ck_assert(!search_run(problem_workload(HEAVY), problem_platform(PAIR("10kB", "1GB/s")),
-                          &(struct search_options){.worker_count = 1}, &result, test_arena(), &error));
+                          &(struct search_options){.worker_count = 1, .without[FEATURE_TILES] = true},
+                          &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
     /* Half the weights, and 12,288 B of one whole map and half of the other. */
     ASSERT_CONTAINS(message_of(&error), "needs 77,824 bytes");

@@ -21,9 +21,9 @@ bool take_tiles(const struct search *search, int unit, const struct sharding *ol
     const struct layer *layer = unit_layer(search->graph, unit);
     sharding->weights = old->weights;
     sharding->activations = old->activations;
-    sharding->is_depth_first = old->is_depth_first;
     for (int c = 0; c < old->tile_cut_count; c++)
         set_tile_cut(layer, sharding, old->tiles[c].dimension, old->tiles[c].parts);
+    sharding->is_depth_first = old->is_depth_first && sharding->tile_cut_count > 0;
     return sharding_is_legal(search->workload, layer, sharding);
 }
 
@@ -35,6 +35,7 @@ static bool vary_count(struct random *random, const struct layer *layer, struct 
     const int counts[] = {2 * cut.parts, cut.parts + 1, cut.parts / 2, cut.parts - 1};
     const int before = sharding_tile_count(sharding);
     set_tile_cut(layer, sharding, cut.dimension, counts[random_below(random, is_new ? 1 : LENGTH(counts))]);
+    sharding->is_depth_first = sharding->is_depth_first && sharding->tile_cut_count > 0;
     return sharding_tile_count(sharding) <= max_int64(before, ENOUGH_TILES);
 }
 
@@ -47,7 +48,7 @@ bool vary_tiles(struct search *search, int unit, struct sharding *sharding, stru
     }
     if (random_chance(random, 0.2)) {
         sharding->is_depth_first = !sharding->is_depth_first;
-        return true;
+        return sharding->tile_cut_count > 0;
     }
     if (sharding->tile_cut_count < 2 || random_chance(random, 0.8))
         return vary_count(random, unit_layer(search->graph, unit), sharding);

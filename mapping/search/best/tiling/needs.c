@@ -35,6 +35,18 @@ static void add_activations(const struct sweep *sweep, int_list buffers, int sig
     }
 }
 
+/* Returns the buffers that begin at a step but hold an earlier layer's output, which it made in place. */
+static int_list carried_over(const struct sweep *sweep, int step, struct arena *arena)
+{
+    int_list carried = {0};
+    EACH (b, sweep->events.begun[step]) {
+        const int producer = sweep->plan->workload->tensors.items[sweep->buffers.items[*b].tensor].producer;
+        if (producer != NONE && producer < sweep->plan->steps.items[step].layer)
+            PUSH(arena, &carried, *b);
+    }
+    return carried;
+}
+
 static int64_t fullest_bytes(const struct sweep *sweep, int_list members)
 {
     int64_t bytes = 0;
@@ -67,6 +79,33 @@ static void add_layer(const struct search *search, const struct plan *plan, int 
     }
 }
 
+static bool followers_take_tiles(const struct unit_graph *graph, int unit, int dimension,
+                                 struct arena *scratch)
+{
+    const int_list layers = graph->units.items[unit].layers;
+    struct device_mesh *meshes = NEW_ARRAY(scratch, struct device_mesh, layers.count);
+    meshes[0] = (struct device_mesh){{{{dimension, 2}, 1, true}}, 1, 1};
+    for (int slot = 1; slot < layers.count; slot++) {
+        const int followed = followed_layer(graph->workload, graph->assignments, layers.items[slot]);
+        meshes[slot] = mesh_following(graph->workload, graph->assignments, layers.items[slot],
+                                      &meshes[graph->layer_slots[followed]]);
+        if (meshes[slot].cut_count == 0)
+            return false;
+    }
+    return true;
+}
+
+static dimension_set followed_dimensions(const struct unit_graph *graph, int unit, struct arena *scratch)
+{
+    const struct layer *layer = unit_layer(graph, unit);
+    dimension_set followed = 0;
+    for (int d = 0; d < layer->dimension_count; d++)
+        if (layer->dimensions[d].kind == DIMENSION_PARALLEL && layer->dimensions[d].size > 1 &&
+            followers_take_tiles(graph, unit, d, scratch))
+            followed |= 1U << d;
+    return followed;
+}
+
 /* Without tiles, the steps are the layers. */
 const struct unit_needs *measure_needs(const struct search *search, const struct selection *selection,
                                        struct arena *arena)
@@ -82,8 +121,13 @@ const struct unit_needs *measure_needs(const struct search *search, const struct
         const bool is_head = is_new && graph->layer_slots[now.layer] == 0;
         unit = is_head ? graph->layer_units[now.layer] : unit;
         const int_list members = estimator_set(search->estimator, selection->choices[unit]->set);
-        if (is_head)
+        if (is_head) {
+            const int_list carried = carried_over(&sweep, step, &scratch);
+            add_activations(&sweep, carried, 1);
             needs[unit].entry_bytes = fullest_bytes(&sweep, members);
+            add_activations(&sweep, carried, -1);
+            needs[unit].followed = followed_dimensions(graph, unit, &scratch);
+        }
         if (is_new)
             add_layer(search, sweep.plan, now.layer, needs);
         add_activations(&sweep, sweep.events.begun[step], 1);

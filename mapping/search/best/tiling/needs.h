@@ -1,6 +1,7 @@
 /* Measures how much memory the activations of a selection take around each unit, before it has any tiles. */
 #pragma once
 
+#include "mapping/device_mesh.h"
 #include "mapping/search/method.h"
 
 /* Each figure is for the fullest of the unit's members. A unit's time runs until the next unit's first layer.
@@ -9,7 +10,8 @@ struct unit_needs {
     int64_t entry_bytes; /* live when it begins */
     int64_t fixed_bytes; /* of those, what stays within one unit, and so cannot be spilled */
     int64_t peak_bytes;
-    int64_t made_bytes; /* the outputs of its layers, and the further inputs of its followers */
+    int64_t made_bytes;     /* the outputs of its layers, and the further inputs of its followers */
+    dimension_set followed; /* of its first layer: those along which all its followers take its tiles */
 };
 
 /* Returns one item for each unit and a zeroed one for the end, or NULL if the mapping is too large to plan.

@@ -42,8 +42,7 @@ static int run_dimension(const struct untiled_unit *unit, enum role role)
 {
     const struct layer *layer = unit->layer;
     for (int d = 0; d < layer->dimension_count && !unit->is_fixed; d++) {
-        bool suits = layer->dimensions[d].role == role && layer->dimensions[d].kind == DIMENSION_PARALLEL &&
-                     layer->dimensions[d].size > 1;
+        bool suits = layer->dimensions[d].role == role && unit->needs->followed >> d & 1U;
         EACH (input, layer->inputs)
             suits = suits && (unit->workload->tensors.items[input->tensor].kind == TENSOR_WEIGHT) !=
                                  operand_follows(input, d);
@@ -101,14 +100,14 @@ static void offer(const struct divider *divider, int end, bool is_exit_spilled, 
         divider->best[end][is_exit_spilled] = choice;
 }
 
-/* Each byte that does not fit counts as a second. */
 static void offer_single(const struct divider *divider, int unit, bool is_entry_spilled, bool is_exit_spilled)
 {
     const struct unit_tiles tiles =
         choose_unit_tiles(&divider->units[unit], is_entry_spilled, is_exit_spilled);
-    offer(divider, unit + 1, is_exit_spilled,
-          (struct segment_choice){tiles.added_s + tiles.over_bytes, unit, is_entry_spilled,
-                                  .single = tiles.sharding});
+    offer(
+        divider, unit + 1, is_exit_spilled,
+        (struct segment_choice){tiles.added_s + (tiles.over_bytes > 0 ? PROHIBITIVE_S + tiles.over_bytes : 0),
+                                unit, is_entry_spilled, .single = tiles.sharding});
 }
 
 /* What enters a run is used up as what leaves it grows. */

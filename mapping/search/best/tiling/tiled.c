@@ -22,6 +22,7 @@ struct trial {
     struct fitted fitted;       /* its selection has tiles */
     struct untiled_unit *units; /* with the room that they are given */
     double cost_s;
+    bool is_hopeless; /* by the rough model, some unit does not fit */
 };
 
 typedef LIST(struct trial) trial_list;
@@ -168,6 +169,7 @@ static void give_tiles(const struct search *search, struct trial *trial)
     for (int unit = 0; unit < count; unit++)
         change_sharding(search, selection, unit, &shardings[unit]);
     arena_free(&scratch);
+    trial->is_hopeless = added_s >= PROHIBITIVE_S;
     trial->cost_s = search_cost_s(search, selection) + search_microbatches(search) * added_s / 2;
 }
 
@@ -237,21 +239,26 @@ static void repair(const struct search *search, struct trial *trial)
                 *room_bytes -=
                     min_int64(*room_bytes / 2, max_int64(bytes, *room_bytes / 8 * (1 + attempt / 2)));
         }
-        if (fits)
+        if (fits || trial->is_hopeless)
             break;
         give_tiles(search, trial);
     }
     trial->fitted.footprint = footprint_of(&trial->fitted.solution);
 }
 
+/* A mapping that nearly fills a memory may have been kept from faster cuts. */
 static bool is_memory_ample(const struct search *search, const struct fitted *untiled)
 {
     const double noticeable = 1.03;
+    const double roomy_share = 0.3;
     const struct selection *selection = &untiled->solution.selection;
     bool spills = false;
     for (int unit = 0; unit < search->graph->units.count; unit++)
         spills = spills || selection->choices[unit]->sharding.activations == ACTIVATIONS_SPILLED;
-    return untiled->footprint.excess_bytes <= 0 && !spills && !streams_any(search, selection) &&
+    const int64_t memory_bytes =
+        estimator_set_traits(search->estimator, selection->choices[0]->set).memory_bytes;
+    return (double)untiled->footprint.excess_bytes <= -roomy_share * (double)memory_bytes && !spills &&
+           !streams_any(search, selection) &&
            search_cost_s(search, selection) <= noticeable * untiled->free_s;
 }
 
@@ -272,10 +279,12 @@ fitted_list solve_with_tiles(struct subproblem *subproblem, const int *designs, 
         if (trial->cost_s == last_s)
             continue;
         last_s = trial->cost_s;
-        measured++;
+        measured = trial->is_hopeless ? MOST_MEASURED : measured + 1;
         repair(search, trial);
         if (trial->fitted.footprint.excess_bytes <= 0)
             PUSH(search->arena, &kept, trial->fitted);
+        else if (trial->fitted.footprint.replay_work == 0)
+            break; /* too large to plan */
         else if (!nearest || trial->fitted.footprint.excess_bytes < nearest->footprint.excess_bytes)
             nearest = &trial->fitted;
     }

@@ -127,7 +127,8 @@ TEST(only_the_weights_that_do_not_fit_are_streamed)
         "blocks = { b = { layers = { name = 'f'; op = 'linear'; out = 100; }; }; };" NETWORK(
             "[1, 100]", "{ name = 's'; block = 'b'; repeat = 4; }");
     const struct search_result result =
-        best(UNITS(1, "70kB") HOST, network, (struct search_options){.without = {[FEATURE_OVERLAP] = true}});
+        best(UNITS(1, "70kB") HOST, network,
+             (struct search_options){.without = {[FEATURE_OVERLAP] = true, [FEATURE_TILES] = true}});
     int streamed = 0;
     for (int l = 0; l < 4; l++)
         streamed += result.mapping->layers[l].sharding.weights == WEIGHTS_STREAMED;

@@ -124,7 +124,8 @@ TEST(a_pinned_number_of_micro_batches_is_kept_and_a_start_keeps_its_own)
 TEST(overlap_is_given_up_where_only_one_buffer_fits)
 {
     const struct search_result result =
-        best(UNITS(1, "25kB") HOST, THREE_LINEAR, (struct search_options){.budget = 1});
+        best(UNITS(1, "25kB") HOST, THREE_LINEAR,
+             (struct search_options){.budget = 1, .without[FEATURE_TILES] = true});
     ck_assert(!result.mapping->overlap);
     ASSERT_NEAR(result.metrics.latency_s, 3 * 90e-6 + 2 * 0.8e-6); /* and 200 B each way */
 }
@@ -139,8 +140,9 @@ TEST(pinned_overlap_is_kept_though_nothing_then_fits)
                                         platform, test_arena(), &error);
     ASSERT_OK(pins, error);
     ck_assert(!search_run(workload, platform,
-                          &(struct search_options){.budget = 200, .worker_count = 1, .pins = pins}, &result,
-                          test_arena(), &error));
+                          &(struct search_options){
+                              .budget = 200, .worker_count = 1, .without[FEATURE_TILES] = true, .pins = pins},
+                          &result, test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
 }
 
@@ -198,9 +200,10 @@ TEST(when_nothing_fits_the_tensor_is_named_and_not_the_layer_before)
     const char *network = NETWORK("[1, 4, 8, 8]", "{ name = 'c'; op = 'conv'; out = 4; kernel = 1; }, { name "
                                                   "= 'pool'; op = 'maxpool'; kernel = 2; stride = 2; },"
                                                   "{ name = 'flat'; op = 'flatten'; }," LINEAR("big", 200));
-    ck_assert(!search_run(problem_workload(network), problem_platform(UNITS(1, "20kB") HOST),
-                          &(struct search_options){.budget = 100, .worker_count = 1}, &result, test_arena(),
-                          &error));
+    ck_assert(!search_run(
+        problem_workload(network), problem_platform(UNITS(1, "20kB") HOST),
+        &(struct search_options){.budget = 100, .worker_count = 1, .without[FEATURE_TILES] = true}, &result,
+        test_arena(), &error));
     ck_assert_int_eq(error.kind, ERROR_NO_ANSWER);
     ASSERT_CONTAINS(message_of(&error), "25.60 kB of the weights of layer \"big\""); /* 64 x 200 in fp16 */
     ck_assert_ptr_null(strstr(message_of(&error), "pool"));
