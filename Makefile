@@ -130,7 +130,7 @@ fuzz: | have-fuzz
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
-	shellcheck .ci/* tests/data/* results/design-mix/run.sh
+	shellcheck .ci/* tests/data/* results/design-mix/run.sh results/depth-first/run.sh
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.

@@ -94,6 +94,16 @@ int output_axis(const struct workload *workload, const struct layer *layer, int 
     return NONE;
 }
 
+/* A layer that shrinks a dimension, as a pool does, may have room for fewer tiles. */
+static void fit_tiles(const struct layer *layer, const struct device_mesh *mesh, int count, struct cut *tiles)
+{
+    int64_t size = layer->dimensions[tiles->dimension].size;
+    for (const struct mesh_cut *outer = mesh->cuts; outer < mesh->cuts + count; outer++)
+        size /= outer->cut.dimension == tiles->dimension ? outer->cut.parts : 1;
+    if (size < tiles->parts)
+        *tiles = (struct cut){tiles->dimension, size > 0 ? (int)size : 1};
+}
+
 static void carry_cuts(const struct workload *workload, const struct layer *producer,
                        const struct layer *reader, const struct operand *input, struct device_mesh *mesh)
 {
@@ -102,9 +112,12 @@ static void carry_cuts(const struct workload *workload, const struct layer *prod
         struct mesh_cut cut = mesh->cuts[c];
         const int axis = output_axis(workload, producer, cut.cut.dimension);
         cut.cut.dimension = dimension_along(workload, reader, input, axis, cut.cut.parts);
-        if (cut.cut.dimension != NONE &&
-            (!cut.is_in_time || reader->dimensions[cut.cut.dimension].kind == DIMENSION_PARALLEL))
-            mesh->cuts[kept++] = cut;
+        if (cut.cut.dimension == NONE ||
+            (cut.is_in_time && reader->dimensions[cut.cut.dimension].kind != DIMENSION_PARALLEL))
+            continue;
+        if (cut.is_in_time)
+            fit_tiles(reader, mesh, kept, &cut.cut);
+        mesh->cuts[kept++] = cut;
     }
     mesh->cut_count = kept;
     mesh_number_turns(mesh);

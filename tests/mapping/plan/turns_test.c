@@ -80,6 +80,26 @@ TEST(a_depth_first_layer_spills_only_what_comes_from_before_its_run)
     ck_assert_int_eq(evaluation.metrics.traffic_bytes, INT64_C(4) * 32768);
 }
 
+TEST(a_pool_with_fewer_rows_than_tiles_keeps_pace_with_its_producer)
+{
+    const struct evaluation evaluation = problem_evaluate(
+        STAR(2) HOST,
+        NETWORK("[1, 16, 64, 4]", POINTWISE("c") ", { name = 'p'; op = 'maxpool'; kernel = 2; stride = 2; }"),
+        ONE_SET("a[0-1]", "{ name = 'c'; es = { H = 2; }; tiles = { H = 32; }; }"));
+    /* 512 B of weights, and rows of 128 B: two of the input, two for the pool, and two of its own of 64 B. */
+    ck_assert_int_le(evaluation.metrics.peak_memory_bytes, 512 + 4 * 128 + 2 * 64);
+}
+
+TEST(the_host_launches_a_shard_once_however_many_tiles_it_has)
+{
+    const struct evaluation evaluation =
+        problem_evaluate("designs = ({ name = 'unit'; model = 'roofline'; peak = '2GFLOP/s'; dispatch = "
+                         "'1ms'; run_ahead = '0s'; });"
+                         "accelerators = ({ name = 'a0'; memory = '1MB'; design = 'unit'; });",
+                         HEAVY, ONE_SET("a0", "{ name = 'c'; tiles = { Cout = 4; }; }"));
+    ASSERT_NEAR(evaluation.metrics.latency_s, 1e-3 + 1048.576e-6);
+}
+
 TEST(neighbours_meet_at_their_border_so_halos_do_not_hold_up_a_run)
 {
 #define TALL NETWORK("[1, 16, 256, 2]", CONV("c1") "," CONV("c2"))
@@ -225,6 +245,19 @@ static void shrink_memories(struct random *random, struct mapping *mapping)
             (int64_t)(random_unit(random) * (double)(most[a].peak_bytes - least[a].peak_bytes));
 }
 
+static void state_energies(struct random *random, const struct platform *platform)
+{
+    EACH (design, platform->designs) {
+        design->power_w = 1e-3 * random_unit(random);
+        design->idle_power_w = 1e-4 * random_unit(random);
+        design->joules_per_mac = 1e-12 * random_unit(random);
+        design->joules_per_byte = 1e-11 * random_unit(random);
+        design->states_work_energy = true;
+    }
+    EACH (link, platform->links)
+        link->joules_per_bit = 1e-13 * random_unit(random);
+}
+
 /* The checker runs in evaluation_of. */
 TEST_LOOP(random_tiles_keep_the_macs_the_peak_and_the_bound, 150)
 {
@@ -232,6 +265,7 @@ TEST_LOOP(random_tiles_keep_the_macs_the_peak_and_the_bound, 150)
     const struct workload *workload = random_workload(&random);
     struct platform platform = *random_platform(&random);
     platform.has_multicast = _i % 3 == 0;
+    state_energies(&random, &platform);
     struct mapping *mapping = random_mapping(&random, workload, &platform);
     do
         randomise_tiles(&random, mapping);
@@ -240,6 +274,7 @@ TEST_LOOP(random_tiles_keep_the_macs_the_peak_and_the_bound, 150)
     const struct evaluation evaluation = evaluation_of(mapping);
     ASSERT_NEAR(replayed_macs(&evaluation), workload_macs_of(workload));
     ck_assert_double_le(evaluation.metrics.design_bound_s, evaluation.metrics.latency_s * (1 + 1e-9));
+    ck_assert_double_le(evaluation.metrics.energy_bound_j, evaluation.metrics.energy_j * (1 + 1e-9));
     for (int a = 0; a < platform.accelerator_count; a++)
         ck_assert_int_le(replayed_peak_bytes(&evaluation, a), evaluation.memory[a].peak_bytes);
 

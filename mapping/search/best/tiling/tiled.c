@@ -11,7 +11,7 @@
 #include "sim/base/heap.h"
 #include "sim/base/number.h"
 
-enum { MOST_KEPT = 3, MOST_MEASURED = 6, MOST_REPAIRS = 8 };
+enum { MOST_KEPT = 4, MOST_MEASURED = 7, MOST_REPAIRS = 8 };
 
 /* Each is a share of what it costs to stream a byte. The first and the last get shortlists of their own. */
 static const double prices[] = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1};
@@ -22,6 +22,7 @@ struct trial {
     struct fitted fitted;       /* its selection has tiles */
     struct untiled_unit *units; /* with the room that they are given */
     double cost_s;
+    bool may_run_depth_first;
     bool is_hopeless; /* by the rough model, some unit does not fit */
 };
 
@@ -162,7 +163,7 @@ static void give_tiles(const struct search *search, struct trial *trial)
     struct arena scratch = {0};
     struct sharding *shardings = NEW_ARRAY(&scratch, struct sharding, count);
     bool *is_spilled = NEW_ARRAY(&scratch, bool, count);
-    const struct segment_rules rules = {has_store(search), !search->options->without[FEATURE_DEPTH_FIRST],
+    const struct segment_rules rules = {has_store(search), trial->may_run_depth_first,
                                         search->platform->host != NONE};
     const double added_s = divide_into_segments(trial->units, count, rules, shardings, is_spilled);
     spill_readers(search->graph, is_spilled, shardings);
@@ -181,13 +182,30 @@ static bool streams_any(const struct search *search, const struct selection *sel
     return false;
 }
 
+static bool runs_depth_first(const struct search *search, const struct selection *selection)
+{
+    for (int unit = 0; unit < search->graph->units.count; unit++)
+        if (selection->choices[unit]->sharding.is_depth_first)
+            return true;
+    return false;
+}
+
+static struct trial layer_by_layer(const struct search *search, struct trial trial)
+{
+    trial.fitted.solution = solution_copy(&trial.fitted.solution, search->arena);
+    trial.units = COPY_ARRAY(search->arena, struct untiled_unit, trial.units, search->graph->units.count);
+    trial.may_run_depth_first = false;
+    give_tiles(search, &trial);
+    return trial;
+}
+
 static void add_trials(const struct fitted *cut, trial_list *trials)
 {
     const struct search *search = &cut->solution.subproblem->search;
     const struct unit_needs *needs = measure_needs(search, &cut->solution.selection, search->arena);
     int64_t bytes_before = NONE;
     for (int s = 0; needs && s < LENGTH(resident_shares); s++) {
-        struct trial trial = {*cut};
+        struct trial trial = {*cut, .may_run_depth_first = !search->options->without[FEATURE_DEPTH_FIRST]};
         trial.fitted.solution = solution_copy(&cut->solution, search->arena);
         struct selection *selection = &trial.fitted.solution.selection;
         const int64_t *resident_bytes = choose_residents(search, selection, resident_shares[s]);
@@ -201,6 +219,8 @@ static void add_trials(const struct fitted *cut, trial_list *trials)
         trial.units = describe_units(search, selection, needs, resident_bytes);
         give_tiles(search, &trial);
         PUSH(search->arena, trials, trial);
+        if (runs_depth_first(search, selection))
+            PUSH(search->arena, trials, layer_by_layer(search, trial));
     }
 }
 
@@ -236,8 +256,8 @@ static void repair(const struct search *search, struct trial *trial)
             int64_t *room_bytes = &trial->units[unit].room_bytes;
             fits = fits && bytes == 0;
             if (bytes > 0)
-                *room_bytes -=
-                    min_int64(*room_bytes / 2, max_int64(bytes, *room_bytes / 8 * (1 + attempt / 2)));
+                *room_bytes -= min_int64(*room_bytes / (attempt < 2 ? 4 : 2),
+                                         max_int64(bytes, *room_bytes / 8 * (1 + attempt / 2)));
         }
         if (fits || trial->is_hopeless)
             break;

@@ -10,7 +10,7 @@
 
 /* The first tile's weights, with half its other loads, take at most this share of the room. They arrive while
  * the unit before still runs. */
-static const double piece_share = 0.25;
+static const double piece_share = 1.0 / 3;
 
 /* A step must save this share of the excess. If none does, what is left is not for tiles to save. */
 static const double least_saving = 0.1;
