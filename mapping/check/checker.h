@@ -7,6 +7,7 @@
 struct fact {
     int task; /* NONE: from the start */
     struct region region;
+    int witness; /* the last task that was found to follow `task`, plus 1; or 0 */
 };
 
 typedef LIST(struct fact) fact_list;

@@ -126,6 +126,16 @@ static bool is_still_there(const struct checker *checker, const struct fact *fac
            segments[producer] == NONE || segments[producer] != segments[reader->layer];
 }
 
+/* Tiles read the same data one after another, so the last reader is most often a short way to it. */
+static bool follows_fact(struct checker *checker, struct fact *fact, int task)
+{
+    if (!(fact->witness > 0 && waits_directly(checker, fact->witness - 1, task)) &&
+        !precedes(checker, fact->task, task))
+        return false;
+    fact->witness = origin_of(checker, task)->kind == ORIGIN_SHARD ? task + 1 : fact->witness;
+    return true;
+}
+
 bool has_arrived(struct checker *checker, int node, struct access data, int task)
 {
     const int producer = checker->workload->tensors.items[data.tensor].producer;
@@ -136,10 +146,10 @@ bool has_arrived(struct checker *checker, int node, struct access data, int task
     const fact_list facts = facts_at(&checker->values[data.tensor], node);
     struct region missing = data.region;
     for (int f = facts.count - 1; f >= 0; f--) {
-        const struct fact *fact = &facts.items[f];
+        struct fact *fact = &facts.items[f];
         const int64_t overlap = region_overlap(missing, fact->region);
         if (overlap == 0 || !is_still_there(checker, fact, producer, origin_of(checker, task)) ||
-            !precedes(checker, fact->task, task))
+            !follows_fact(checker, fact, task))
             continue;
         if (overlap == region_volume(missing))
             return true;

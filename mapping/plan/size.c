@@ -134,12 +134,13 @@ static int64_t loads_work(const struct placement *placement, const struct turn_s
 /* The moves of a tensor are taken to be spread evenly over its producer's turns. */
 int64_t plan_replay_work(const struct plan *plan)
 {
-    enum { A_TASK = 2 };
+    enum { A_TASK = 2, A_WAITING_TASK = 16 };
+    const int64_t task_work = plan->waits_for_room ? A_WAITING_TASK : A_TASK;
     int64_t work = 0;
     for (int layer = 0; layer < plan->workload->layers.count; layer++) {
         const struct layer_shards *shards = &plan->placements[layer].shards;
         const int rounds = shards->sharding.reduction == REDUCTION_SCATTER ? 1 : 2;
-        work += (int64_t)A_TASK * shards->count * shards->phase_count + rings_work(shards->rings, 1);
+        work += task_work * shards->count * shards->phase_count + rings_work(shards->rings, 1);
         EACH (turn, shards->turns)
             work += rings_work(turn->reductions, rounds) + rings_work(turn->statistics, 2) +
                     (plan->waits_for_room ? loads_work(&plan->placements[layer], turn) : 0);

@@ -133,8 +133,9 @@ static bool run_method(struct search *search, const struct method *method, struc
     return true;
 }
 
-/* Finds how much time a joule is worth, from a quick search for latency whose result also competes. With the
- * objective T^a E^b, a second is worth a / T, and also the standing power's b P / E. A joule is worth b / E.
+/* Finds how much time a joule is worth, from a quick search for latency whose result also competes. That
+ * takes the batch whole if it fits. With the objective T^a E^b, a second is worth a / T, and also the
+ * standing power's b P / E. A joule is worth b / E.
  */
 static bool price_energy(struct search *search, const struct method *method, struct error *error)
 {
@@ -146,7 +147,11 @@ static bool price_energy(struct search *search, const struct method *method, str
     options.budget = 1;
     options.monitor.report = NULL;
     struct search_result quick;
-    if (!search_run(search->workload, search->platform, &options, &quick, search->arena, error))
+    struct search_options whole = options;
+    whole.without[FEATURE_MICROBATCHES] |=
+        method->can_go_without[FEATURE_MICROBATCHES] && !options.pins && !options.start;
+    if (!search_run(search->workload, search->platform, &whole, &quick, search->arena, error) &&
+        !search_run(search->workload, search->platform, &options, &quick, search->arena, error))
         return error->kind == ERROR_NO_ANSWER;
     const double time_s = quick.metrics.latency_s;
     const double worth = objective->latency_power * quick.metrics.energy_j +

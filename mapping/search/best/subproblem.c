@@ -114,7 +114,8 @@ void subproblems_free(subproblem_list subproblems)
 
 struct pricing subproblem_pricing(const struct subproblem *subproblem, const int *designs)
 {
-    return (struct pricing){designs, .may_tile = !subproblem->search.options->without[FEATURE_TILES]};
+    const bool may_tile = !subproblem->search.options->without[FEATURE_TILES];
+    return (struct pricing){designs, .reserve_bytes = may_tile ? INT64_MIN / 2 : 0};
 }
 
 struct solution solution_copy(const struct solution *solution, struct arena *arena)

@@ -22,8 +22,8 @@ typedef LIST(struct subproblem *) subproblem_list;
 subproblem_list subproblems_of(const struct search *search);
 void subproblems_free(subproblem_list subproblems);
 
-/* Returns the pricing for outlines, in which memory is free and tiles are allowed if the search allows them.
- */
+/* Returns the pricing by which starts are compared. Where tiles may make shards fit, it sees no limit to
+ * memory. */
 struct pricing subproblem_pricing(const struct subproblem *subproblem, const int *designs);
 
 /* Other whole mappings, each a choice for every unit as pack_choice writes it.

@@ -35,18 +35,21 @@ struct fitter {
     struct fitted nearest;
 };
 
+struct footprint footprint_of_plan(const struct plan *plan, struct arena *scratch)
+{
+    int furthest_over = 0;
+    return (struct footprint){
+        memory_excess(plan->mapping->platform, memory_measure(plan, scratch), &furthest_over),
+        plan_replay_work(plan)};
+}
+
 struct footprint footprint_of(const struct solution *solution)
 {
     struct arena scratch = {0};
     const struct mapping *mapping =
         search_mapping(&solution->subproblem->search, &solution->selection, &scratch);
     const struct plan *plan = plan_create(mapping, &scratch, &(struct error){0});
-    int furthest_over = 0;
-    const struct footprint footprint =
-        plan ? (struct footprint){memory_excess(mapping->platform, memory_measure(plan, &scratch),
-                                                &furthest_over),
-                                  plan_replay_work(plan)}
-             : (struct footprint){1, 0};
+    const struct footprint footprint = plan ? footprint_of_plan(plan, &scratch) : (struct footprint){1, 0};
     arena_free(&scratch);
     return footprint;
 }

@@ -10,6 +10,7 @@ struct footprint {
 };
 
 struct footprint footprint_of(const struct solution *solution);
+struct footprint footprint_of_plan(const struct plan *plan, struct arena *scratch);
 
 struct fitted {
     struct solution solution; /* the nearest miss, if nothing fits */

@@ -16,10 +16,10 @@ static bool sweep_begin(struct sweep *sweep, const struct search *search, const 
                         struct arena *arena)
 {
     struct mapping *mapping = search_mapping(search, selection, arena);
-    mapping->prefetch = false;
-    const struct plan *plan = plan_create(mapping, arena, &(struct error){0});
+    struct plan *plan = plan_create(mapping, arena, &(struct error){0});
     if (!plan)
         return false;
+    mapping->prefetch = false; /* it only takes what is free */
     *sweep = (struct sweep){plan, buffers_of_plan(plan, arena),
                             .used_bytes = NEW_ARRAY(arena, int64_t, search->platform->nodes.count)};
     sweep->events = buffers_by_step(&sweep->buffers, plan->steps.count, arena);
@@ -61,7 +61,9 @@ static int64_t shard_bytes(const struct plan *plan, int layer)
     return access_bytes(plan->workload, (struct access){shards->layer->output.tensor, shards->items[0].made});
 }
 
-static void add_layer(const struct search *search, const struct plan *plan, int l, struct unit_needs *needs)
+/* `running` is the unit in whose time the layer runs. */
+static void add_layer(const struct search *search, const struct plan *plan, int l, int running,
+                      struct unit_needs *needs)
 {
     const struct unit_graph *graph = search->graph;
     const struct layer *layer = &plan->workload->layers.items[l];
@@ -69,7 +71,7 @@ static void add_layer(const struct search *search, const struct plan *plan, int 
     if (graph->layer_slots[l] == 0)
         needs[unit].made_bytes += plan_made_bytes(plan, l, 0);
     else if (!inference_can_work_in_place(layer))
-        needs[unit].made_bytes += graph->source_counts[l] * shard_bytes(plan, l);
+        needs[running].made_bytes += graph->source_counts[l] * shard_bytes(plan, l);
     for (int input = 0; input < layer->inputs.count; input++) {
         const int source = unit_graph_source(graph, l, input);
         if (source == NONE || graph->layer_units[source] != unit)
@@ -129,7 +131,7 @@ const struct unit_needs *measure_needs(const struct search *search, const struct
             needs[unit].followed = followed_dimensions(graph, unit, &scratch);
         }
         if (is_new)
-            add_layer(search, sweep.plan, now.layer, needs);
+            add_layer(search, sweep.plan, now.layer, unit, needs);
         add_activations(&sweep, sweep.events.begun[step], 1);
         needs[unit].peak_bytes = max_int64(needs[unit].peak_bytes, fullest_bytes(&sweep, members));
         add_activations(&sweep, sweep.events.ended[step], -1);
@@ -138,8 +140,9 @@ const struct unit_needs *measure_needs(const struct search *search, const struct
     return is_planned ? needs : NULL;
 }
 
+/* A step counts for its layer's unit, and for the unit in whose time it runs. */
 const int64_t *measure_excesses(const struct search *search, const struct selection *selection,
-                                struct arena *arena)
+                                struct footprint *footprint, struct arena *arena)
 {
     const struct unit_graph *graph = search->graph;
     const struct platform *platform = search->platform;
@@ -147,15 +150,18 @@ const int64_t *measure_excesses(const struct search *search, const struct select
     struct arena scratch = {0};
     struct sweep sweep;
     const bool is_planned = sweep_begin(&sweep, search, selection, &scratch);
-    for (int step = 0; is_planned && step < sweep.plan->steps.count; step++) {
-        const int unit = graph->layer_units[sweep.plan->steps.items[step].layer];
-        EACH (b, sweep.events.begun[step]) {
-            const int node = sweep.buffers.items[*b].node;
-            sweep.used_bytes[node] += sweep.buffers.items[*b].bytes;
+    *footprint = is_planned ? footprint_of_plan(sweep.plan, &scratch) : (struct footprint){1, 0};
+    for (int step = 0, running = 0; is_planned && step < sweep.plan->steps.count; step++) {
+        const int layer = sweep.plan->steps.items[step].layer;
+        const int unit = graph->layer_units[layer];
+        running = unit != NONE && graph->layer_slots[layer] == 0 ? unit : running;
+        EACH (b, sweep.events.begun[step])
+            sweep.used_bytes[sweep.buffers.items[*b].node] += sweep.buffers.items[*b].bytes;
+        for (int a = 0; unit != NONE && a < platform->accelerator_count; a++) {
+            const int64_t bytes = sweep.used_bytes[a] - platform->nodes.items[a].memory_bytes;
+            excess_bytes[unit] = max_int64(excess_bytes[unit], bytes);
+            excess_bytes[running] = max_int64(excess_bytes[running], bytes);
         }
-        for (int a = 0; unit != NONE && a < platform->accelerator_count; a++)
-            excess_bytes[unit] =
-                max_int64(excess_bytes[unit], sweep.used_bytes[a] - platform->nodes.items[a].memory_bytes);
         EACH (b, sweep.events.ended[step])
             sweep.used_bytes[sweep.buffers.items[*b].node] -= sweep.buffers.items[*b].bytes;
     }

@@ -186,6 +186,25 @@ static void trace_back(const struct divider *divider, bool is_exit_spilled, stru
     }
 }
 
+/* A sum may follow one branch and run after the other. It can only keep pace with the later branch's tiles if
+ * the earlier has them too. */
+static void match_branches(const struct untiled_unit *units, int count, struct sharding *shardings)
+{
+    for (int unit = 1; unit < count; unit++) {
+        const struct untiled_unit *earlier = &units[unit - 1];
+        if (units[unit].needs->fixed_bytes == 0 || earlier->is_fixed ||
+            shardings[unit - 1].tile_cut_count > 0)
+            continue;
+        for (int c = 0; c < shardings[unit].tile_cut_count; c++) {
+            const struct cut *cut = &shardings[unit].tiles[c];
+            const int dimension =
+                layer_find_dimension(earlier->layer, units[unit].layer->dimensions[cut->dimension].name);
+            if (dimension != NONE && earlier->needs->followed >> dimension & 1U)
+                set_tile_cut(earlier->layer, &shardings[unit - 1], dimension, cut->parts);
+        }
+    }
+}
+
 double divide_into_segments(const struct untiled_unit *units, int count, struct segment_rules rules,
                             struct sharding *shardings, bool *is_spilled)
 {
@@ -203,6 +222,7 @@ double divide_into_segments(const struct untiled_unit *units, int count, struct 
     for (int first = 0; first < count; first++)
         offer_segments(&divider, first);
     trace_back(&divider, rules.loads_inputs, shardings, is_spilled);
+    match_branches(units, count, shardings);
     const double total_s = divider.best[count][rules.loads_inputs].total_s;
     arena_free(&arena);
     return total_s;

@@ -11,7 +11,10 @@
 #include "sim/base/heap.h"
 #include "sim/base/number.h"
 
-enum { MOST_KEPT = 4, MOST_MEASURED = 7, MOST_REPAIRS = 8 };
+enum { MOST_KEPT = 4, MOST_MEASURED = 7, MOST_REPAIRS = 8, EVALUATIONS_A_TRIAL = 30 };
+
+/* Once one trial fits, another is measured only if its cost is within this factor. */
+static const double promising = 1.25;
 
 /* Each is a share of what it costs to stream a byte. The first and the last get shortlists of their own. */
 static const double prices[] = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1};
@@ -21,9 +24,8 @@ static const double resident_shares[] = {0.9, 0.75, 0.5, 0.25, 0};
 struct trial {
     struct fitted fitted;       /* its selection has tiles */
     struct untiled_unit *units; /* with the room that they are given */
-    double cost_s;
+    double cost_s; /* at least half of PROHIBITIVE_S if, by the rough model, some unit does not fit */
     bool may_run_depth_first;
-    bool is_hopeless; /* by the rough model, some unit does not fit */
 };
 
 typedef LIST(struct trial) trial_list;
@@ -170,7 +172,6 @@ static void give_tiles(const struct search *search, struct trial *trial)
     for (int unit = 0; unit < count; unit++)
         change_sharding(search, selection, unit, &shardings[unit]);
     arena_free(&scratch);
-    trial->is_hopeless = added_s >= PROHIBITIVE_S;
     trial->cost_s = search_cost_s(search, selection) + search_microbatches(search) * added_s / 2;
 }
 
@@ -231,39 +232,50 @@ static trial_list make_trials(struct subproblem *subproblem, const struct fitted
     const struct set_traits set = estimator_set_traits(search->estimator, all);
     const int price_count = search_streams_all(search->options) ? 1 : LENGTH(prices);
     trial_list trials = {0};
-    struct fitted cut = {.pricing = subproblem_pricing(subproblem, designs), .free_s = like->free_s};
+    struct fitted cut = {.pricing = {designs, .may_tile = true}, .free_s = like->free_s};
     for (int p = 0; p < price_count; p++) {
         const int index = price_count == 1 && !search->platform->has_multicast ? LENGTH(prices) - 1 : p;
         cut.pricing.weight_s_per_byte = prices[index] * fmax(set.store_s_per_byte, set.s_per_byte);
         cut.solution = p == 0 || p == price_count - 1
                            ? solution_in_pool(subproblem, subproblem->rules->all, &cut.pricing)
                            : solution_repriced(&cut.solution, &cut.pricing);
+        cut.free_s = fmin(cut.free_s, search_cost_s(search, &cut.solution.selection));
         add_trials(&cut, &trials);
     }
     return trials;
 }
 
 /* A unit that overflows gets less room, and so does the next, whose first loads arrive meanwhile. */
-static void repair(const struct search *search, struct trial *trial)
+static void take_room(const struct trial *trial, const int64_t *excess_bytes, int count, int attempt)
 {
-    const int count = search->graph->units.count;
-    for (int attempt = 0; attempt < MOST_REPAIRS; attempt++) {
-        const int64_t *excess_bytes =
-            measure_excesses(search, &trial->fitted.solution.selection, search->arena);
-        bool fits = true;
-        for (int unit = 0; excess_bytes && unit < count; unit++) {
-            const int64_t bytes = max_int64(excess_bytes[unit], unit > 0 ? excess_bytes[unit - 1] / 2 : 0);
-            int64_t *room_bytes = &trial->units[unit].room_bytes;
-            fits = fits && bytes == 0;
-            if (bytes > 0)
-                *room_bytes -= min_int64(*room_bytes / (attempt < 2 ? 4 : 2),
-                                         max_int64(bytes, *room_bytes / 8 * (1 + attempt / 2)));
-        }
-        if (fits || trial->is_hopeless)
-            break;
-        give_tiles(search, trial);
+    for (int unit = 0; unit < count; unit++) {
+        const int64_t bytes = max_int64(excess_bytes[unit], unit > 0 ? excess_bytes[unit - 1] / 2 : 0);
+        int64_t *room_bytes = &trial->units[unit].room_bytes;
+        if (bytes > 0)
+            *room_bytes -= min_int64(*room_bytes / (attempt < 2 ? 4 : 2),
+                                     max_int64(bytes, *room_bytes / 8 * (1 + attempt / 2)));
     }
-    trial->fitted.footprint = footprint_of(&trial->fitted.solution);
+}
+
+/* Returns the attempt that came nearest to fitting. It gives up once the cost is above `most_s`. */
+static struct fitted repaired(const struct search *search, struct trial *trial, double most_s)
+{
+    struct fitted nearest = {.footprint.excess_bytes = INT64_MAX};
+    for (int attempt = 0; attempt < MOST_REPAIRS && trial->cost_s <= most_s; attempt++) {
+        struct fitted *fitted = &trial->fitted;
+        const int64_t *excess_bytes =
+            measure_excesses(search, &fitted->solution.selection, &fitted->footprint, search->arena);
+        if (excess_bytes && fitted->footprint.excess_bytes < nearest.footprint.excess_bytes) {
+            nearest = *fitted;
+            fitted->solution = solution_copy(&fitted->solution, search->arena);
+        }
+        if (!excess_bytes || nearest.footprint.excess_bytes <= 0)
+            break;
+        take_room(trial, excess_bytes, search->graph->units.count, attempt);
+        give_tiles(search, trial);
+        most_s = fmin(most_s, PROHIBITIVE_S / 2);
+    }
+    return nearest;
 }
 
 /* A mapping that nearly fills a memory may have been kept from faster cuts. */
@@ -291,24 +303,28 @@ fitted_list solve_with_tiles(struct subproblem *subproblem, const int *designs, 
     entry_heap ranked = {0};
     EACH (trial, trials)
         heap_push(&ranked, search->arena, (struct heap_entry){trial->cost_s, trial - trials.items});
+    const int64_t most_kept =
+        min_int64(MOST_KEPT, 1 + evaluator_budget(search->evaluator) / EVALUATIONS_A_TRIAL);
     fitted_list kept = {0};
-    const struct fitted *nearest = NULL;
+    struct fitted nearest = {.footprint.excess_bytes = INT64_MAX};
     double last_s = NAN;
-    for (int measured = 0; ranked.count > 0 && measured < MOST_MEASURED && kept.count < MOST_KEPT;) {
+    double most_s = INFINITY;
+    for (int measured = 0; ranked.count > 0 && measured < MOST_MEASURED && kept.count < most_kept;) {
         struct trial *trial = &trials.items[heap_pop(&ranked).tie];
         if (trial->cost_s == last_s)
             continue;
         last_s = trial->cost_s;
-        measured = trial->is_hopeless ? MOST_MEASURED : measured + 1;
-        repair(search, trial);
-        if (trial->fitted.footprint.excess_bytes <= 0)
-            PUSH(search->arena, &kept, trial->fitted);
-        else if (trial->fitted.footprint.replay_work == 0)
-            break; /* too large to plan */
-        else if (!nearest || trial->fitted.footprint.excess_bytes < nearest->footprint.excess_bytes)
-            nearest = &trial->fitted;
+        measured++;
+        const struct fitted fitted = repaired(search, trial, most_s);
+        most_s = fmin(most_s, fitted.footprint.excess_bytes <= 0
+                                  ? promising * search_cost_s(search, &fitted.solution.selection)
+                                  : PROHIBITIVE_S / 2);
+        if (fitted.footprint.excess_bytes <= 0)
+            PUSH(search->arena, &kept, fitted);
+        else if (fitted.footprint.excess_bytes < nearest.footprint.excess_bytes)
+            nearest = fitted;
     }
-    if (kept.count == 0 && nearest)
-        PUSH(search->arena, &kept, *nearest);
+    if (kept.count == 0 && nearest.solution.subproblem)
+        PUSH(search->arena, &kept, nearest);
     return kept;
 }
