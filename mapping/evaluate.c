@@ -85,11 +85,11 @@ static bool replay_batch(const struct plan *plan, const struct evaluation_option
     if (!(options->steps & EVALUATE_REPLAY))
         return true;
     if (options->timer.time)
-        return options->timer.time(options->timer.context, graph, &metrics->latency_s, arena, error);
+        return options->timer.time(options->timer.context, mapping, graph, &metrics->latency_s, arena, error);
     if (!replay(graph, mapping->platform, &replay_options, &evaluation->timeline, arena, error))
         return false;
-    metrics_add_replay(metrics, mapping->platform, mapping->designs, evaluation->memory, graph,
-                       &evaluation->timeline);
+    metrics_add_replay(metrics, mapping->platform, mapping_built_designs(mapping, arena), evaluation->memory,
+                       graph, &evaluation->timeline);
     metrics->throughput_per_s = (double)mapping->workload->batch / metrics->latency_s;
     return true;
 }
@@ -100,7 +100,7 @@ static void add_bounds(const struct mapping *mapping, struct metrics *metrics, s
     const struct bounds bounds = bounds_of(&scope);
     metrics->lower_bound_s = bounds.latency_s;
     metrics->untiled_bound_s = bounds.untiled_s;
-    metrics->energy_bound_j = isnan(metrics->energy_j) ? NAN : bounds.energy_j;
+    metrics->energy_bound_j = isnan(metrics->energy_j) || mapping->builds_only_used ? NAN : bounds.energy_j;
     metrics->edp_bound_js = metrics->energy_bound_j * bounds.latency_s;
     metrics->design_bound_s = design_bound_s(mapping, metrics->lower_bound_s);
     metrics->gap_to_bound = metrics->latency_s / metrics->lower_bound_s - 1;
@@ -124,6 +124,8 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
     if (options->steps & (EVALUATE_CHECK | EVALUATE_REPLAY) &&
         !replay_batch(plan, options, evaluation, arena, error))
         return false;
+    if (!(options->steps & EVALUATE_REPLAY))
+        metrics_add_machine(&evaluation->metrics, mapping->platform, mapping_built_designs(mapping, arena));
     if (options->steps & EVALUATE_BOUNDS)
         add_bounds(mapping, &evaluation->metrics, arena);
     const bool is_stream = !mapping_trains(mapping) && mapping->run_settings.microbatches > 1;

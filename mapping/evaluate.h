@@ -28,8 +28,8 @@ enum overflow {
 
 /* Replaces the replay of the mapping alone, for example by one beside the other jobs of a scenario. */
 struct graph_timer {
-    bool (*time)(const void *context, const struct task_graph *graph, double *latency_s, struct arena *arena,
-                 struct error *error);
+    bool (*time)(const void *context, const struct mapping *mapping, const struct task_graph *graph,
+                 double *latency_s, struct arena *arena, struct error *error);
     const void *context;
 };
 

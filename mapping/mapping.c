@@ -100,6 +100,59 @@ void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
     mapping->layers[layer] = (struct assignment){set, sharding_copy(sharding, arena)};
 }
 
+/* A layer with nothing to follow runs on the first accelerator of the first set. */
+static int used_count(const struct mapping *mapping, int set)
+{
+    int64_t count = set == 0;
+    for (int l = 0; l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].set == set)
+            count = max_int64(count, sharding_size(&mapping->layers[l].sharding));
+    return (int)count;
+}
+
+void mapping_mark_used(const struct mapping *mapping, bool *is_used)
+{
+    for (int set = 0; set < mapping->sets.count; set++)
+        for (int m = used_count(mapping, set) - 1; m >= 0; m--)
+            is_used[mapping->sets.items[set].items[m]] = true;
+}
+
+const int *mapping_built_designs(const struct mapping *mapping, struct arena *arena)
+{
+    if (!mapping->builds_only_used)
+        return mapping->designs;
+    const int count = mapping->platform->accelerator_count;
+    bool *is_used = NEW_ARRAY(arena, bool, count);
+    int *designs = NEW_ARRAY(arena, int, count);
+    mapping_mark_used(mapping, is_used);
+    for (int a = 0; a < count; a++)
+        designs[a] = is_used[a] ? mapping->designs[a] : UNBUILT;
+    return designs;
+}
+
+struct mapping *mapping_moved(const struct mapping *mapping, const struct platform *platform,
+                              const int *accelerators, struct arena *arena)
+{
+    struct mapping *moved = mapping_copy(mapping, arena);
+    moved->platform = platform;
+    moved->parallel = NULL;
+    moved->designs = mapping_create(mapping->workload, platform, arena)->designs;
+    EACH (set, moved->sets) {
+        EACH (member, *set) {
+            if (mapping->designs[*member] != NONE)
+                moved->designs[accelerators[*member]] = mapping->designs[*member];
+            *member = accelerators[*member];
+        }
+    }
+    return moved;
+}
+
+void mapping_trim_sets(struct mapping *mapping)
+{
+    for (int set = 0; set < mapping->sets.count; set++)
+        mapping->sets.items[set].count = (int)max_int64(1, used_count(mapping, set));
+}
+
 bool mapping_waits_for_room(const struct mapping *mapping)
 {
     for (int l = 0; l < mapping->workload->layers.count; l++)

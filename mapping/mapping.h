@@ -66,6 +66,7 @@ struct mapping {
     bool overlap;                /* shared shards and streamed weights travel during compute */
     bool prefetch;               /* streamed weights come as early as there is room for them */
     enum weight_storage weights; /* of the layers that are left out */
+    bool builds_only_used; /* an accelerator that gets no work is not built, and so costs and draws nothing */
     struct run_settings run_settings;
     struct microbatch_group microbatch_groups[2]; /* the second may be empty */
     const struct parallel *parallel;              /* that it was expanded from, or NULL; see parallel_of */
@@ -74,9 +75,9 @@ struct mapping {
 
 /* The part of a mapping that the user has fixed, and that a search must keep. */
 struct pins {
-    const struct mapping *mapping;      /* the designs that are chosen, and the listed layers' sets */
-    const bool *is_cut;                 /* by layer: whether its sharding is pinned too */
-    bool has_microbatches, has_overlap; /* whether those settings are pinned */
+    const struct mapping *mapping; /* the designs that are chosen, and the listed layers' sets */
+    const bool *is_cut;            /* by layer: whether its sharding is pinned too */
+    bool has_microbatches, has_overlap, has_prefetch; /* whether those settings are pinned */
 };
 
 /* Returns a mapping with no sets. It borrows `workload` and `platform`, which must outlive it. */
@@ -109,6 +110,20 @@ static inline const struct workload *mapping_smallest_workload(const struct mapp
 {
     return mapping->microbatch_groups[mapping->microbatch_groups[1].count > 0].workload;
 }
+
+/* Marks, by accelerator, those that run a shard. */
+void mapping_mark_used(const struct mapping *mapping, bool *is_used);
+
+/* Returns the designs, with UNBUILT for each accelerator that the mapping does not build. */
+const int *mapping_built_designs(const struct mapping *mapping, struct arena *arena);
+
+/* Returns a copy for another platform with the same designs, in which accelerator a is `accelerators[a]`.
+ * That must be an accelerator there if a set holds it. The copy borrows as mapping_copy does. */
+struct mapping *mapping_moved(const struct mapping *mapping, const struct platform *platform,
+                              const int *accelerators, struct arena *arena);
+
+/* Drops from the end of each set the accelerators that run no shard of it. */
+void mapping_trim_sets(struct mapping *mapping);
 
 /* Says whether the mapping has tiles or prefetches. Its tasks then wait for room in memory. */
 bool mapping_waits_for_room(const struct mapping *mapping);

@@ -31,6 +31,8 @@ const struct metric_field metric_fields[] = {
     {"energy_bound_j", "Energy bound", UNIT_JOULES, AT(energy_bound_j)},
     {"edp_js", "Energy x delay", UNIT_JOULE_SECONDS, AT(edp_js)},
     {"edp_bound_js", "EDP bound", UNIT_JOULE_SECONDS, AT(edp_bound_js)},
+    {"area_mm2", "Area", UNIT_AREA, AT(area_mm2), "of the accelerators"},
+    {"power_w", "Power", UNIT_WATTS, AT(power_w)},
     {0},
 };
 
@@ -88,6 +90,12 @@ static double bubble_of(const struct timeline *timeline, int accelerator_count)
     return in_use > 0 ? fmax(0, 1 - compute_s / in_use / timeline->latency_s) : 0;
 }
 
+void metrics_add_machine(struct metrics *metrics, const struct platform *platform, const int *designs)
+{
+    metrics->cost = platform_cost(platform, designs);
+    metrics->area_mm2 = platform_area_mm2(platform, designs);
+}
+
 void metrics_add_replay(struct metrics *metrics, const struct platform *platform, const int *designs,
                         const struct memory_use *memory, const struct task_graph *graph,
                         const struct timeline *timeline)
@@ -100,5 +108,6 @@ void metrics_add_replay(struct metrics *metrics, const struct platform *platform
     metrics->bubble = bubble_of(timeline, platform->accelerator_count);
     metrics->energy_j = energy.is_known ? energy.total_j : NAN;
     metrics->edp_js = metrics->energy_j * metrics->latency_s;
-    metrics->cost = platform_cost(platform, designs);
+    metrics->power_w = metrics->energy_j == 0 ? 0 : metrics->energy_j / metrics->latency_s;
+    metrics_add_machine(metrics, platform, designs);
 }

@@ -24,6 +24,8 @@ struct metrics {
     double steady_throughput_per_s; /* samples, once the pipeline of an inference is full */
     double energy_j, energy_bound_j;
     double edp_js, edp_bound_js; /* energy x latency */
+    double power_w;              /* the mean: the energy over the latency */
+    double area_mm2;             /* of the accelerators */
     double cost;                 /* of the machine, with the designs chosen */
     double charged_latency_s;    /* where some traffic is free: the same mapping's latency if none is */
     double own_latency_s, own_energy_j; /* as the search method itself reckons them; see struct own_figures */
@@ -37,6 +39,7 @@ enum figure_unit {
     UNIT_BYTES,         /* 16.38 kB */
     UNIT_JOULES,        /* 2.445 mJ */
     UNIT_JOULE_SECONDS, /* 4.621 mJ ms */
+    UNIT_AREA,          /* 12.5 mm2 */
     UNIT_WATTS,         /* 75.00 W */
     UNIT_RATE,          /* 1,250/s */
     UNIT_SHARE,         /* 12.5%, for 0.125 */
@@ -67,6 +70,9 @@ void metric_set(struct metrics *metrics, const struct metric_field *field, doubl
 void metric_set_bytes(struct metrics *metrics, const struct metric_field *field, int64_t bytes);
 
 struct metrics metrics_unknown(void);
+
+/* Fills in the cost and the area. */
+void metrics_add_machine(struct metrics *metrics, const struct platform *platform, const int *designs);
 
 /* Fills in the figures that any replay gives, with or without a mapping. `designs` and `memory` are by
  * accelerator, and may be NULL. */

@@ -92,6 +92,8 @@ static bool fill_field(struct request *request, struct request_value value, stru
     case REQUEST_TEXTS:
         PUSH(arena, (name_list *)field, value.text);
         break;
+    case REQUEST_LIMITS:
+        return limits_add(field, value.text, value.place, arena, error);
     case REQUEST_ENUM:
         *(int *)field = (int)key->least + choice;
         break;

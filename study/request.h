@@ -46,6 +46,7 @@ struct request {
 
     /* What to write. */
     const char *output, *tasks_path, *trace_path, *html_path, *csv_path, *plot_path, *missing_shapes_path;
+    const char *saved_platform;
     name_list ranks; /* those that a Chrome trace or a page shows */
     bool wants_json, wants_help, wants_man, wants_completion;
 };
@@ -58,6 +59,7 @@ enum request_type {
     REQUEST_TEXT,   /* const char * */
     REQUEST_TEXTS,  /* name_list; the key may be given many times */
     REQUEST_ENUM,   /* an enum: `least` plus the index of the choice */
+    REQUEST_LIMITS, /* struct limits; the key may be given many times */
     REQUEST_FLAGS,  /* an array of bool, by choice; the key may be given many times */
 };
 
@@ -106,7 +108,7 @@ const struct request_key *request_key(const char *name);
 
 static inline bool request_key_repeats(const struct request_key *key)
 {
-    return key->type == REQUEST_TEXTS || key->type == REQUEST_FLAGS;
+    return key->type == REQUEST_TEXTS || key->type == REQUEST_LIMITS || key->type == REQUEST_FLAGS;
 }
 
 /* The value that counts where none is given, if it can be written down; or NULL. */

@@ -134,6 +134,8 @@ const struct request_key request_keys[] = {
      KEYS_GOAL},
     {"objective", REQUEST_TEXT, AT(search.objective), "GOAL", "what counts in inference", KEYS_GOAL,
      .excluded_by = "train", .choice = objective_choice},
+    {"limit", REQUEST_LIMITS, AT(search.limits), "KEY=VALUE", "the most cost, area, power, energy or latency",
+     KEYS_GOAL},
     {"weights", REQUEST_ENUM, AT(search.weights), "WHERE", "where the weights start", KEYS_GOAL,
      .excluded_by = "train", .choice = weights_choice},
     {"pin", REQUEST_TEXT, AT(pin), "FILE", "keep this partial mapping, and search the rest", KEYS_GOAL,
@@ -174,6 +176,8 @@ const struct request_key request_keys[] = {
      "fit collectives without these GPU counts (default: each in turn)"},
 
     {"output", REQUEST_TEXT, AT(output), "FILE", "save the mapping, to edit or to simulate", .letter = 'o',
+     .file = FILE_WRITTEN},
+    {"save_platform", REQUEST_TEXT, AT(saved_platform), "FILE", "also save the machine that was chosen",
      .file = FILE_WRITTEN},
     {"tasks", REQUEST_TEXT, AT(tasks_path), "FILE", "also write the task graph, which replay reads",
      .excluded_by = "scenario", .file = FILE_WRITTEN},

@@ -38,7 +38,8 @@ bool request_search(const struct request *request, const struct problem *problem
     result->search = found;
     return problem->scenario
                ? scenario_search(problem->scenario, &options, (int)request->offset_count, found, arena, error)
-               : search_run(problem->workload, problem->platform, &options, found, arena, error);
+               : search_run(problem->workload, problem->platform, &options, found, arena, error) &&
+                     limits_check_met(&options.limits, &found->metrics, error);
 }
 
 static bool evaluate_mapping(const struct request *request, struct result *result, struct arena *arena,
@@ -61,7 +62,7 @@ static bool evaluate_mapping(const struct request *request, struct result *resul
     }
     result->graph = evaluation->lowered->graph;
     result->timeline = &evaluation->timeline;
-    result->designs = mapping->designs;
+    result->designs = mapping_built_designs(mapping, arena);
     result->memory = evaluation->memory;
     return true;
 }

@@ -59,6 +59,8 @@ struct mapping *parallel_read(const struct setting *root, const struct mapping *
                                               bare->platform, group->place, arena, error);
     if (mapping)
         mapping->overlap = bare->overlap;
+    if (mapping)
+        mapping->builds_only_used = bare->builds_only_used;
     return mapping;
 }
 

@@ -17,13 +17,17 @@ struct mapping_fields {
     const struct setting *sets, *parallel;
     bool overlap, prefetch;
     enum weight_storage weights;
+    int build; /* an index into build_names */
 };
+
+static const char *const build_names[] = {"all", "used", NULL};
 
 static const struct key mapping_keys[] = {
     {"sets", KEY_GROUPS, offsetof(struct mapping_fields, sets)},
     {"parallel", KEY_GROUP, offsetof(struct mapping_fields, parallel)},
     {"overlap", KEY_BOOL, offsetof(struct mapping_fields, overlap), .fallback = "true"},
     {"weights", KEY_CHOICE, offsetof(struct mapping_fields, weights), .choices = weight_storage_names},
+    {"build", KEY_CHOICE, offsetof(struct mapping_fields, build), .choices = build_names},
     {"prefetch", KEY_BOOL, offsetof(struct mapping_fields, prefetch)},
     {0},
 };
@@ -188,6 +192,9 @@ static bool read_streaming(const struct reader *reader, const struct setting *ro
     if (fields->parallel)
         return FAIL_AT(reader->error, setting_place(root, key),
                        "a parallel plan keeps its weights resident; remove %s, or write sets", key);
+    if (fields->prefetch && mapping_trains(reader->mapping))
+        return FAIL_AT(reader->error, setting_place(root, key),
+                       "training streams no weights; remove prefetch");
     if (fields->prefetch && !fields->overlap)
         return FAIL_AT(reader->error, setting_place(root, key),
                        "without overlap nothing is loaded ahead; remove prefetch or overlap");
@@ -204,6 +211,7 @@ static bool read_root(struct reader *reader, const struct setting *root, const s
                            reader->arena, reader->error))
         return false;
     reader->mapping->overlap = fields.overlap;
+    reader->mapping->builds_only_used = fields.build == 1;
     if (!read_streaming(reader, root, &fields))
         return false;
     reader->is_cut = NEW_ARRAY(reader->arena, bool, workload->layers.count);
@@ -246,10 +254,11 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
     if (!root || !read_root(&reader, root, workload, platform))
         return NULL;
     const bool has_microbatches = setting_find(root, "microbatches") || setting_find(root, "parallel");
-    return COPY_ARRAY(arena, struct pins,
-                      (&(struct pins){reader.mapping, reader.is_cut, has_microbatches,
-                                      setting_find(root, "overlap") != NULL}),
-                      1);
+    return COPY_ARRAY(
+        arena, struct pins,
+        (&(struct pins){reader.mapping, reader.is_cut, has_microbatches,
+                        setting_find(root, "overlap") != NULL, setting_find(root, "prefetch") != NULL}),
+        1);
 }
 
 struct mapping *mapping_read(const char *path, const struct workload *workload,

@@ -182,6 +182,8 @@ struct setting *mapping_to_settings(const struct mapping *mapping, struct arena 
         setting_add_bool(root, "overlap", false, arena);
     if (mapping->weights != WEIGHTS_RESIDENT)
         setting_add_text(root, "weights", weight_storage_names[mapping->weights], arena);
+    if (mapping->builds_only_used)
+        setting_add_text(root, "build", "used", arena);
     if (mapping->prefetch)
         setting_add_bool(root, "prefetch", true, arena);
     if (parallel) {

@@ -226,7 +226,11 @@ static bool score_candidate(void *context, int item, struct message *message, st
 {
     const struct round *round = context;
     const struct evaluator *evaluator = round->evaluator;
-    const struct candidate *candidate = round->candidates.items[item];
+    struct mapping mapping = *round->candidates.items[item]->mapping;
+    mapping.builds_only_used = search_builds_only_used(evaluator->options);
+    const struct candidate *candidate =
+        &(struct candidate){&mapping, round->candidates.items[item]->estimate_s,
+                            .sample_size = round->candidates.items[item]->sample_size};
     const struct objective *objective = search_objective(evaluator->options);
     const size_t size = sizeof(struct reply) +
                         (size_t)candidate->mapping->workload->layers.count * sizeof(struct layer_times);
@@ -236,6 +240,7 @@ static bool score_candidate(void *context, int item, struct message *message, st
     struct evaluation_options options = {objective->is_steady ? EVALUATE_STEADY : EVALUATE_REPLAY,
                                          evaluator->options->replay, OVERFLOW_STOPS,
                                          evaluator->options->timer};
+    options.steps |= limits_have_any(&evaluator->options->limits) ? EVALUATE_REPLAY : 0;
     options.steps = evaluator->trusts_estimate ? 0 : options.steps;
     options.replay.keep_runs = !evaluator->options->trains;
     struct evaluation evaluation;
@@ -247,8 +252,8 @@ static bool score_candidate(void *context, int item, struct message *message, st
         reply->score = (struct score){INFINITY, mapping_check_places(candidate->mapping, &(struct error){0})};
         return !evaluation.staging;
     }
-    const double value =
-        evaluator->trusts_estimate ? candidate->estimate_s : objective_score(objective, &evaluation.metrics);
+    const double value = evaluator->trusts_estimate ? candidate->estimate_s
+                                                    : search_score(evaluator->options, &evaluation.metrics);
     reply->score = (struct score){evaluation.excess_bytes > 0 ? INFINITY : value, evaluation.excess_bytes,
                                   .metrics = evaluation.metrics};
     reply->score.run_count = evaluation.lowered ? graph_run_count(evaluation.lowered->graph)
@@ -378,6 +383,7 @@ bool evaluator_time_apart(struct evaluator *evaluator, const struct mapping *map
     struct search_options options = *evaluator->options;
     options.monitor.report = NULL;
     options.objective = NULL;
+    options.limits = (struct limits){0};
     struct evaluator apart = {&options, .best.score.value = -INFINITY, .arena = evaluator->arena};
     struct candidate candidate = {mapping};
     const bool ran = evaluator_run(&apart, &candidate, 1, error);

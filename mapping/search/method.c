@@ -54,6 +54,9 @@ struct mapping *search_mapping(const struct search *search, const struct selecti
         memcpy(mapping->microbatch_groups, search->batch->microbatch_groups,
                sizeof mapping->microbatch_groups);
     }
+    const struct pins *pins = search->options->pins;
+    if (pins && pins->has_prefetch)
+        mapping->prefetch = pins->mapping->prefetch && mapping->overlap;
     mapping->run_settings.algorithm = given_algorithm(search->options);
     return mapping;
 }

@@ -131,6 +131,33 @@ int64_t method_budget(const struct method *method, const struct workload *worklo
                : method->budget;
 }
 
+/* Returns what the mapping has that the search is to go without, or NULL. */
+static const char *forbidden_feature(const struct search_options *options, const struct mapping *mapping)
+{
+    if (options->without[FEATURE_MICROBATCHES] && mapping->run_settings.microbatches > 1)
+        return "micro-batches";
+    if (options->without[FEATURE_TILES] && mapping_waits_for_room(mapping))
+        return "tiles or prefetching";
+    for (int l = 0; options->without[FEATURE_DEPTH_FIRST] && l < mapping->workload->layers.count; l++)
+        if (mapping->layers[l].sharding.is_depth_first)
+            return "layers that run depth first";
+    return NULL;
+}
+
+static bool check_pinned_weights(const struct search_options *options, struct error *error)
+{
+    const struct mapping *mapping = options->pins->mapping;
+    const bool streams_all = options->weights == WEIGHTS_STREAMED || mapping->weights == WEIGHTS_STREAMED;
+    for (int l = 0; streams_all && l < mapping->workload->layers.count; l++)
+        if (options->pins->is_cut[l] && mapping->layers[l].sharding.weights == WEIGHTS_RESIDENT)
+            return FAIL_AT(
+                error, mapping->place,
+                "layer \"%s\" is pinned with resident weights, and the search is to stream all; give it "
+                "weights = \"stream\"",
+                mapping->workload->layers.items[l].name);
+    return true;
+}
+
 /* `mapping` is the one that was given with `option`, or NULL. */
 static bool check_given(const struct method *method, const struct search_options *options, const char *option,
                         const struct mapping *mapping, struct error *error)
@@ -141,11 +168,11 @@ static bool check_given(const struct method *method, const struct search_options
         return false;
     if (mapping_trains(mapping))
         return FAIL_AT(error, mapping->place, "%s takes a mapping for inference; remove its mode", option);
-    if (options->without[FEATURE_MICROBATCHES] && mapping->run_settings.microbatches > 1)
-        return FAIL_AT(
-            error, mapping->place,
-            "the mapping of %s has micro-batches, and " OPTION("without") " forbids them; leave one out",
-            option);
+    const char *feature = forbidden_feature(options, mapping);
+    if (feature)
+        return FAIL_AT(error, mapping->place,
+                       "the mapping of %s has %s, and " OPTION("without") " forbids them; leave one out",
+                       option, feature);
     return method->traits.takes_pins ||
            FAIL(
                error, ERROR_INPUT,
@@ -189,6 +216,10 @@ static bool check_options(const struct method *method, const struct search_optio
         return FAIL(error, ERROR_INPUT,
                     OPTION("method") " %s decides itself which weights stay; use " OPTION("method") " best",
                     method->traits.name);
+    if (limits_have_any(&options->limits) && options->without[FEATURE_FEEDBACK])
+        return FAIL(error, ERROR_INPUT, OPTION("limit") " needs its candidates replayed; keep the feedback");
+    if (options->pins && !check_pinned_weights(options, error))
+        return false;
     if (!check_given(method, options, OPTION("start"), options->start, error) ||
         !check_given(method, options, OPTION("pin"), options->pins ? options->pins->mapping : NULL, error))
         return false;
@@ -294,7 +325,8 @@ const struct method *method_choose(const struct search_options *options, const s
                   platform->name);
         return NULL;
     }
-    return check_size(method, options, workload, platform, error) &&
+    return limits_check_platform(&options->limits, platform, error) &&
+                   check_size(method, options, workload, platform, error) &&
                    check_platform(method, workload, platform, error)
                ? method
                : NULL;

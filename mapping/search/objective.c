@@ -10,6 +10,8 @@ const struct objective objectives[] = {
     /* A little weight on time breaks ties. */
     {"energy", "the energy of one batch", "energy_j", .latency_power = 0.01, .energy_power = 1},
     {"edp", "that energy x its latency", "edp_js", .latency_power = 1, .energy_power = 1},
+    {"cost", "the cost of the machine, of which only what gets work is built", "cost", .latency_power = 1,
+     .is_of_machine = true},
     {0},
 };
 

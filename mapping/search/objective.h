@@ -11,6 +11,7 @@ struct objective {
     /* The objective rates a full pipeline, not one batch. The evaluator then replays long streams, and the
      * methods that build pipelines count only the period of the slowest stage. */
     bool is_steady;
+    bool is_of_machine; /* it ranks what is built, so a search chooses that */
     /* The figure is about the latency and the energy, each to this power. The estimate weighs them so. */
     double latency_power, energy_power;
 };

@@ -139,11 +139,13 @@ static bool run_method(struct search *search, const struct method *method, struc
  */
 static bool price_energy(struct search *search, const struct method *method, struct error *error)
 {
-    const struct objective *objective = search_objective(search->options);
+    const struct objective *objective = search->options->steering ? objective_find(search->options->steering)
+                                                                  : search_objective(search->options);
     if (objective->energy_power == 0)
         return true;
     struct search_options options = *search->options;
-    options.objective = NULL;
+    options.objective = options.steering = NULL;
+    options.limits = (struct limits){0};
     options.budget = 1;
     options.monitor.report = NULL;
     struct search_result quick;
@@ -187,9 +189,9 @@ static const struct assignment *listed_layers(const struct workload *workload, c
     return listed;
 }
 
-bool search_run(const struct workload *workload, const struct platform *platform,
-                const struct search_options *options, struct search_result *result, struct arena *arena,
-                struct error *error)
+static bool run_once(const struct workload *workload, const struct platform *platform,
+                     const struct search_options *options, struct search_result *result, struct arena *arena,
+                     struct error *error)
 {
     const struct method *method = method_choose(options, workload, platform, error);
     if (!method)
@@ -213,9 +215,55 @@ bool search_run(const struct workload *workload, const struct platform *platform
     search.estimator = search_estimator(&search, graph);
     const bool found = is_priced && run_method(&search, method, result, error);
     struct mapping *kept = found ? mapping_copy(result->mapping, arena) : NULL;
+    if (kept)
+        kept->builds_only_used = search_builds_only_used(options);
     result->mapping = kept && mapping_set_run_settings(kept, &kept->run_settings, arena, error) ? kept : NULL;
     estimator_free(search.estimator);
     evaluator_free(search.evaluator);
     arena_free(&own);
     return result->mapping != NULL;
+}
+
+double search_score(const struct search_options *options, const struct metrics *metrics)
+{
+    const double missing = 1e30;
+    const double overshoot = limits_overshoot(&options->limits, metrics);
+    return overshoot > 0 ? missing * (1 + overshoot) : objective_score(search_objective(options), metrics);
+}
+
+/* Returns the objectives to steer by while a limit is missed, nearest to the search's own first. */
+static name_list further_steerings(const struct search_options *options, const struct metrics *found)
+{
+    static const char *towards_energy[] = {"edp", "energy"};
+    static const char *towards_latency[] = {"edp", "latency"};
+    const struct limits *limits = &options->limits;
+    const bool seeks_energy = search_objective(options)->energy_power > 0;
+    if (options->trains || search_objective(options)->is_steady || limits_overshoot(limits, found) == 0)
+        return (name_list){0};
+    if (seeks_energy)
+        return (name_list){towards_latency, limits_have(limits, LIMIT_LATENCY) ? 2 : 0};
+    return (name_list){towards_energy,
+                       limits_have(limits, LIMIT_ENERGY) || limits_have(limits, LIMIT_POWER) ? 2 : 0};
+}
+
+bool search_run(const struct workload *workload, const struct platform *platform,
+                const struct search_options *options, struct search_result *result, struct arena *arena,
+                struct error *error)
+{
+    if (!run_once(workload, platform, options, result, arena, error))
+        return false;
+    const name_list steerings = further_steerings(options, &result->metrics);
+    for (int s = 0; s < steerings.count && !result->interrupted &&
+                    limits_overshoot(&options->limits, &result->metrics) > 0;
+         s++) {
+        struct search_options steered = *options;
+        steered.steering = steerings.items[s];
+        struct search_result other;
+        if (!run_once(workload, platform, &steered, &other, arena, error))
+            return error->kind == ERROR_NO_ANSWER;
+        other.evaluations = result->evaluations += other.evaluations;
+        other.simulations = result->simulations += other.simulations;
+        *result = other.score < result->score ? other : *result;
+    }
+    return true;
 }

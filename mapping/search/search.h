@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mapping/parallel/parallel.h"
+#include "mapping/search/limits.h"
 #include "mapping/search/objective.h"
 #include "sim/base/monitor.h"
 
@@ -31,6 +32,8 @@ struct search_options {
     int64_t budget; /* evaluations; 0: the method's own */
     int worker_count;
     const char *objective; /* NULL: the default, which training always uses */
+    struct limits limits;  /* the result may miss them, if all that was found does: see search_score */
+    const char *steering;  /* the objective that the estimate aims for, if not that one */
     bool trains;
     enum weight_storage weights; /* if streamed, none is on an accelerator when the run starts */
     bool without[FEATURE_COUNT];
@@ -45,6 +48,16 @@ static inline const struct objective *search_objective(const struct search_optio
 {
     return objective_find(options->trains ? NULL : options->objective);
 }
+
+/* Says whether an accelerator that gets no work is not built. */
+static inline bool search_builds_only_used(const struct search_options *options)
+{
+    return search_objective(options)->is_of_machine || limits_have(&options->limits, LIMIT_COST) ||
+           limits_have(&options->limits, LIMIT_AREA);
+}
+
+/* Returns the objective's score or, if a limit is missed, a far larger one that grows with the miss. */
+double search_score(const struct search_options *options, const struct metrics *metrics);
 
 /* A parallel configuration (see parallel.h), with the figures from its replay. */
 struct ranked_config {

@@ -18,6 +18,8 @@ static struct energy accelerator_energy(const struct platform *platform, int acc
                                         const struct timeline *timeline)
 {
     const double compute_s = timeline->accelerators[accelerator].compute_s;
+    if (chosen == UNBUILT)
+        return (struct energy){0};
     if (chosen != NONE)
         return design_energy(&platform->designs.items[chosen], compute_s, timeline->latency_s);
     struct energy least = {.total_j = INFINITY};
@@ -30,11 +32,16 @@ static struct energy accelerator_energy(const struct platform *platform, int acc
     return least;
 }
 
-static double links_energy_j(const struct platform *platform, const struct timeline *timeline)
+static double links_energy_j(const struct platform *platform, const int *designs,
+                             const struct timeline *timeline)
 {
     double energy_j = NAN;
-    EACH (link, platform->links)
-        energy_j = add_stated(energy_j, link->power_w * timeline->latency_s);
+    struct arena scratch = {0};
+    const bool *is_left_out = platform_unbuilt_links(platform, designs, &scratch);
+    for (int l = 0; l < platform->links.count; l++)
+        energy_j = add_stated(energy_j, platform->links.items[l].power_w *
+                                            (is_left_out && is_left_out[l] ? 0 : timeline->latency_s));
+    arena_free(&scratch);
     for (int channel = 0; channel < platform_channel_count(platform); channel++) {
         const double bits = CHAR_BIT * (double)timeline->channels[channel].bytes;
         energy_j = add_stated(energy_j, channel_link(platform, channel)->joules_per_bit * bits);
@@ -63,7 +70,7 @@ static double work_energy_j(const struct task_graph *graph, const struct timelin
 struct energy energy_of(const struct platform *platform, const int *designs, const struct task_graph *graph,
                         const struct timeline *timeline)
 {
-    const double link_j = links_energy_j(platform, timeline);
+    const double link_j = links_energy_j(platform, designs, timeline);
     const double work_j = work_energy_j(graph, timeline);
     struct energy sum = {
         .compute_j = work_j, .link_j = add_stated(0, link_j), .is_known = !isnan(link_j) || work_j > 0};

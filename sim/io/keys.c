@@ -132,13 +132,10 @@ static bool read_size(const struct reading *reading, const struct setting *value
 static bool read_quantity(const struct reading *reading, const struct setting *value)
 {
     static const enum quantity_kind kinds[] = {
-        [KEY_RATE] = QUANTITY_RATE,
-        [KEY_TIME] = QUANTITY_TIME,
-        [KEY_FREQUENCY] = QUANTITY_FREQUENCY,
-        [KEY_FLOPS] = QUANTITY_FLOPS,
-        [KEY_POWER] = QUANTITY_POWER,
-        [KEY_ENERGY] = QUANTITY_ENERGY,
-        [KEY_BIT_ENERGY] = QUANTITY_BIT_ENERGY,
+        [KEY_RATE] = QUANTITY_RATE,           [KEY_TIME] = QUANTITY_TIME,
+        [KEY_FREQUENCY] = QUANTITY_FREQUENCY, [KEY_FLOPS] = QUANTITY_FLOPS,
+        [KEY_POWER] = QUANTITY_POWER,         [KEY_ENERGY] = QUANTITY_ENERGY,
+        [KEY_AREA] = QUANTITY_AREA,           [KEY_BIT_ENERGY] = QUANTITY_BIT_ENERGY,
     };
     return parse_quantity(reading, value, kinds[reading->key->type], reading->field);
 }
@@ -226,6 +223,7 @@ static const struct {
     [KEY_FREQUENCY] = {read_quantity, "a frequency such as \"200MHz\""},
     [KEY_FLOPS] = {read_quantity, "a compute rate such as \"2TFLOP/s\""},
     [KEY_POWER] = {read_quantity, "a power such as \"75W\""},
+    [KEY_AREA] = {read_quantity, "an area such as \"12mm2\""},
     [KEY_ENERGY] = {read_quantity, "an energy such as \"1pJ\""},
     [KEY_BIT_ENERGY] = {read_quantity, "an energy such as \"5pJ/b\""},
     [KEY_CHOICE] = {read_choice, "a name in quotes"},

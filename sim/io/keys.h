@@ -29,6 +29,7 @@ enum key_type {
     KEY_FREQUENCY,  /* double, hertz */
     KEY_FLOPS,      /* double, operations a second */
     KEY_POWER,      /* double, watts */
+    KEY_AREA,       /* double, square millimetres */
     KEY_ENERGY,     /* double, joules */
     KEY_BIT_ENERGY, /* double, joules a bit */
     KEY_CHOICE,     /* an enum: the index in `choices` */

@@ -59,6 +59,21 @@ static const struct unit bit_energy_units[] = {
     {"J/b", 1}, {"J/bit", 1}, {"J/B", 0.125}, {"J/byte", 0.125}, {"J", 1}, {0},
 };
 
+static const struct prefix no_prefixes[] = {{"", 0, 0}, {0}};
+static const struct unit area_units[] = {
+    {"mm2", 1},
+    {"mm^2", 1},
+    {"mm\u00B2", 1},
+    {"cm2", 100},
+    {"cm^2", 100},
+    {"cm\u00B2", 100},
+    {"um2", 1e-6},
+    {"um^2", 1e-6},
+    {"um\u00B2", 1e-6},
+    {"\u00B5m\u00B2", 1e-6},
+    {0},
+};
+
 static const struct kind {
     const char *noun;
     const struct prefix *prefixes;
@@ -74,6 +89,7 @@ static const struct kind {
     [QUANTITY_POWER] = {"power", wide_prefixes, power_units, {"W", "mW"}, true},
     [QUANTITY_ENERGY] = {"quantity of energy", wide_prefixes, energy_units, {"J", "mJ"}, true},
     [QUANTITY_BIT_ENERGY] = {"quantity of energy", wide_prefixes, bit_energy_units, {"pJ/b", "pJ/B"}, true},
+    [QUANTITY_AREA] = {"surface area", no_prefixes, area_units, {"mm2", "cm2"}, true},
 };
 
 struct written {
@@ -141,7 +157,7 @@ static const char *convert(const struct written *written, enum quantity_kind kin
 {
     struct prefix prefix = {0};
     double factor = 1;
-    if (!written->unit[0] && kind != QUANTITY_SIZE)
+    if (!written->unit[0] && kind != QUANTITY_SIZE && kind != QUANTITY_AREA)
         return "has no unit";
     if (written->unit[0] && !find_unit(&kinds[kind], written->unit, false, &prefix, &factor)) {
         if (!find_unit(&kinds[kind], written->unit, true, &prefix, &factor))
@@ -187,7 +203,7 @@ struct short_text quantity_text(enum quantity_kind kind, double value)
     struct short_text result = {{0}};
     const char *unit = kinds[kind].units[0].name;
     bool few_bytes = kind == QUANTITY_SIZE && fabs(value) < 1000 && value == floor(value);
-    if (value == 0 || few_bytes || !isfinite(value)) {
+    if (value == 0 || few_bytes || kind == QUANTITY_AREA || !isfinite(value)) {
         snprintf(result.text, sizeof result.text, "%g %s", value, unit);
         return result;
     }

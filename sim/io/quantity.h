@@ -7,7 +7,7 @@
 #include "sim/base/error.h"
 
 enum quantity_kind {
-    QUANTITY_SIZE,       /* bytes; the only kind that may be a bare number */
+    QUANTITY_SIZE,       /* bytes; it may be a bare number */
     QUANTITY_RATE,       /* bytes a second, above zero */
     QUANTITY_TIME,       /* seconds */
     QUANTITY_FREQUENCY,  /* hertz, above zero */
@@ -15,6 +15,7 @@ enum quantity_kind {
     QUANTITY_POWER,      /* watts */
     QUANTITY_ENERGY,     /* joules */
     QUANTITY_BIT_ENERGY, /* joules a bit */
+    QUANTITY_AREA,       /* square millimetres; it may be a bare number too */
 };
 
 /* Parses a quantity, whose value is finite and not negative. `name` is the key, for the message. */

@@ -14,6 +14,7 @@ static const struct range {
     {KEY_FLOPS, LEAST_RATE, LARGEST_FIGURE, "FLOP/s"},
     {KEY_TIME, 0, LONGEST_FIGURE_S, "s"},
     {KEY_POWER, 0, LARGEST_FIGURE, "W"},
+    {KEY_AREA, 0, LARGEST_FIGURE, "mm2"},
     {KEY_ENERGY, 0, LARGEST_FIGURE, "J"},
     {KEY_BIT_ENERGY, 0, LARGEST_FIGURE, "J/b"},
 };

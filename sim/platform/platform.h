@@ -89,9 +89,20 @@ int platform_backing_store(const struct platform *platform, int accelerator);
 /* Ends an error about an unknown node with the nearest name. */
 void platform_suggest_node(const struct platform *platform, const char *name, struct error *error);
 
-/* Returns the cost of all links, switches and accelerators, used or not, or NAN if nothing states one.
- * `designs` gives each accelerator's design. NULL, or NONE in it, takes the cheapest on offer. */
+/* In a list of designs by accelerator: that one is not built. Its place still forwards traffic. */
+enum { UNBUILT = -2 };
+
+/* Return the cost of the links, switches and accelerators, or the area of the accelerators; or NAN if nothing
+ * states one. `designs` gives each accelerator's design. NULL, or NONE in it, takes the least on offer. */
 double platform_cost(const struct platform *platform, const int *designs);
+double platform_area_mm2(const struct platform *platform, const int *designs);
+
+/* Says by link whether it is left out: it ends at an unbuilt accelerator, and no route between the other
+ * nodes crosses it. Returns NULL if no link that has a cost or a power is. */
+const bool *platform_unbuilt_links(const struct platform *platform, const int *designs, struct arena *arena);
+
+/* Says whether any design or link states a power or an energy. */
+bool platform_states_energy(const struct platform *platform);
 
 /* A channel is what flows share: one direction of a link. Channel 2 x link runs from ends[0] to ends[1] and
  * 2 x link + 1 back; a half-duplex link uses the first for both. */

@@ -131,6 +131,8 @@ const char *figure_text(enum figure_unit unit, double figure, struct arena *aren
         return arena_printf(arena, "%.4g mJ ms", 1e6 * figure);
     case UNIT_JOULES:
         return arena_text(arena, quantity_text(QUANTITY_ENERGY, figure).text);
+    case UNIT_AREA:
+        return arena_text(arena, quantity_text(QUANTITY_AREA, figure).text);
     case UNIT_WATTS:
         return arena_text(arena, quantity_text(QUANTITY_POWER, figure).text);
     case UNIT_RATE: /* with four significant digits at least, and no exponent for what a machine can do */

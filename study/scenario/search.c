@@ -11,9 +11,10 @@ struct beside {
     int trial_count;
 };
 
-static bool time_beside(const void *context, const struct task_graph *graph, double *latency_s,
-                        struct arena *arena, struct error *error)
+static bool time_beside(const void *context, const struct mapping *mapping, const struct task_graph *graph,
+                        double *latency_s, struct arena *arena, struct error *error)
 {
+    (void)mapping;
     const struct beside *beside = context;
     struct lowered_jobs lowered = beside->lowered;
     lowered.graphs =

@@ -35,7 +35,7 @@ static bool solve_point(void *context, int item, struct message *message, struct
         return false;
     struct summary summary = solved ? summary_of(&result, arena) : summary_of_failure(error, arena);
     if (!solved && problem.mapping) /* a machine has its cost even where the mapping does not fit */
-        summary.metrics.cost = platform_cost(problem.platform, problem.mapping->designs);
+        summary.metrics.cost = platform_cost(problem.platform, mapping_built_designs(problem.mapping, arena));
     json_t *root = summary_json(&summary, point, arena);
     json_t *offers = json_array();
     json_object_set_new(root, OFFERS_KEY, offers);

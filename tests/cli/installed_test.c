@@ -69,7 +69,7 @@ TEST(bash_completes_commands_choices_and_shipped_names)
     ck_assert_str_eq(completed("--v"), "--version");
     ck_assert_str_eq(completed("help si"), "simulate");
     ck_assert_str_eq(completed("search --method ma"), "mars mars-dp");
-    ck_assert_str_eq(completed("search --objective ="), "latency throughput energy edp");
+    ck_assert_str_eq(completed("search --objective ="), "latency throughput energy edp cost");
     ck_assert_str_eq(completed("search --objective = t"), "throughput");
     ck_assert_str_eq(completed("search -w resnet1"), "resnet101 resnet1.onnx");
     ck_assert_str_eq(completed("reproduce --quick fee"), "feedback");

@@ -205,7 +205,8 @@ static bool try_prefetching(struct search *search, struct error *error)
     bool streams = false;
     for (int l = 0; best->mapping && l < search->workload->layers.count; l++)
         streams = streams || best->mapping->layers[l].sharding.weights == WEIGHTS_STREAMED;
-    if (!streams || best->mapping->prefetch || !best->mapping->overlap ||
+    const struct pins *pins = search->options->pins;
+    if (!streams || (pins && pins->has_prefetch) || best->mapping->prefetch || !best->mapping->overlap ||
         search->options->without[FEATURE_TILES])
         return true;
     struct mapping *mapping = mapping_copy(best->mapping, search->arena);

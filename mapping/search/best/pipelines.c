@@ -85,6 +85,7 @@ bool search_best_throughput(struct search *search, struct error *error)
 {
     struct search_options options = *search->options;
     options.objective = NULL;
+    options.limits = (struct limits){0};
     struct search_result quickest;
 
     if (options.weights == WEIGHTS_RESIDENT && !search_efftra(search, error))

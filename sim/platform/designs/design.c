@@ -28,6 +28,7 @@ static const struct key entry_keys[] = {
     {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
     {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
+    {"area", KEY_AREA, offsetof(struct design_entry, design.area_mm2)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
     {"idle_power", KEY_POWER, offsetof(struct design_entry, design.idle_power_w)},
     {"energy_per_mac", KEY_ENERGY, offsetof(struct design_entry, design.joules_per_mac)},
@@ -63,6 +64,7 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
 {
     struct design_entry fields = {.design = {.run_ahead_s = INFINITY,
                                              .cost = NAN,
+                                             .area_mm2 = NAN,
                                              .power_w = NAN,
                                              .idle_power_w = NAN,
                                              .joules_per_mac = NAN,

@@ -15,7 +15,7 @@ struct design {
     const struct dtype *accumulator; /* the type of its partial sums, or NULL for the workload's */
 
     /* The remaining figures are for one accelerator of this design. Each is NAN where it is not stated. */
-    double cost;
+    double cost, area_mm2;
     double power_w, idle_power_w;           /* while it computes, and while it does not */
     double joules_per_mac, joules_per_byte; /* a byte is one that the work touches */
     bool states_work_energy;                /* it has one of those two, or a table with energies */

@@ -4,6 +4,7 @@
 
 #include "sim/io/file.h"
 #include "sim/platform/designs/model.h"
+#include "sim/platform/file/built.h"
 #include "sim/platform/file/override.h"
 #include "sim/platform/file/sections.h"
 #include "sim/platform/readers/readers.h"
@@ -12,7 +13,7 @@
 struct sections {
     const char *name;
     const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
-        *collectives, *routes;
+        *collectives, *routes, *built;
     integer_list dimensions;
     bool has_multicast;
 };
@@ -29,6 +30,7 @@ static const struct key platform_keys[] = {
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
     {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
+    {"built", KEY_GROUPS, offsetof(struct sections, built)},
     {"multicast", KEY_BOOL, offsetof(struct sections, has_multicast)},
     {"dimensions", KEY_INTEGERS, offsetof(struct sections, dimensions)},
     {0},
@@ -111,21 +113,16 @@ static bool read_dimensions(const struct platform_builder *builder, integer_list
 static void note_unstated_power(struct platform *platform, struct arena *arena)
 {
     enum { MOST_PATTERNS = 4 };
-    bool is_stated = false;
-    EACH (link, platform->links)
-        is_stated = is_stated || !isnan(link->power_w) || !isnan(link->joules_per_bit);
     name_list names = {0};
     for (const struct node *node = platform->nodes.items;
          node < platform->nodes.items + platform->accelerator_count; node++) {
         bool lacks_power = false;
-        EACH (design, node->designs) {
+        EACH (design, node->designs)
             lacks_power = lacks_power || !design_states_energy(&platform->designs.items[*design]);
-            is_stated = is_stated || design_states_energy(&platform->designs.items[*design]);
-        }
         if (lacks_power)
             PUSH(arena, &names, node->name);
     }
-    if (!is_stated || names.count == 0)
+    if (!platform_states_energy(platform) || names.count == 0)
         return;
     name_list patterns = names_compress(names, arena);
     const bool has_more = patterns.count > MOST_PATTERNS;
@@ -150,7 +147,9 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     if (!build(&builder, &sections) ||
         !read_dimensions(&builder, sections.dimensions, setting_place(root, "dimensions")))
         return NULL;
-    note_unstated_power(platform, arena);
+    platform = sections.built ? built_read(sections.built, platform, arena, error) : platform;
+    if (platform)
+        note_unstated_power(platform, arena);
     return platform;
 }
 

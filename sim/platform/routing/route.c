@@ -14,6 +14,8 @@ struct router {
     const struct topology *topology;
     struct path_finder *finder;
     const struct platform *original; /* NULL unless the routes follow those of another platform */
+    const int *original_nodes,
+        *own_nodes; /* by node: its number there, and back; NULL if they are the same */
     struct arena *arena;
     const struct route **square; /* NULL on a large platform */
     struct table page_numbers;
@@ -39,6 +41,12 @@ struct router *router_follow(const struct platform *copy, const struct platform 
     struct router *router = router_create(topology_create(copy, arena), arena);
     router->original = original;
     return router;
+}
+
+void router_renumber(struct router *router, const int *original_nodes, const int *own_nodes)
+{
+    router->original_nodes = original_nodes;
+    router->own_nodes = own_nodes;
 }
 
 const struct topology *router_topology(const struct router *router)
@@ -116,6 +124,12 @@ static const struct route *follow_route(struct router *router, const struct rout
         return NULL;
     struct route *route = COPY_ARRAY(router->arena, struct route, original, 1);
     measure_route(router->topology->platform, route);
+    if (!router->own_nodes)
+        return route;
+    int *nodes = NEW_ARRAY(router->arena, int, route->hop_count + 1);
+    for (int n = 0; n <= route->hop_count; n++)
+        nodes[n] = router->own_nodes[original->nodes[n]];
+    route->nodes = nodes;
     return route;
 }
 
@@ -134,8 +148,10 @@ const struct route *platform_route(const struct platform *platform, int from, in
     if (!router->original)
         return own_route(router, from, to);
     const struct route **place = place_of(router, from, to);
+    const int *numbers = router->original_nodes;
     if (!*place)
-        *place = follow_route(router, own_route(router->original->router, from, to));
+        *place = follow_route(router, platform_route(router->original, numbers ? numbers[from] : from,
+                                                     numbers ? numbers[to] : to));
     return *place;
 }
 

@@ -15,3 +15,6 @@ const struct topology *router_topology(const struct router *router);
 
 /* Makes `arcs`, one or more, the route between their ends. Returns false if those already have one. */
 bool router_set_route(struct router *router, int_list arcs);
+
+/* For a router that follows a platform whose nodes have other numbers. It borrows both lists. */
+void router_renumber(struct router *router, const int *original_nodes, const int *own_nodes);

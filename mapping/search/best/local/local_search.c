@@ -68,8 +68,8 @@ static bool seeks_latency(const struct search *search)
 
 int search_replayed_microbatches(const struct search *search)
 {
-    const bool can_extrapolate =
-        seeks_latency(search) && !search->options->timer.time && !search->options->without[FEATURE_FEEDBACK];
+    const bool can_extrapolate = seeks_latency(search) && !limits_have_any(&search->options->limits) &&
+                                 !search->options->timer.time && !search->options->without[FEATURE_FEEDBACK];
     return (int)min_int64(search_microbatches(search), can_extrapolate ? SAMPLED_MICROBATCHES : INT32_MAX);
 }
 

@@ -79,9 +79,11 @@ static void add_bound(struct summary_table *summary)
 static void add_least(struct summary_table *summary, const char *key, double figure)
 {
     const double least = metric_get(summary->metrics, metric_field(key));
+    const bool streams_all = bound_scope_of(summary->result->evaluation->mapping).weights == WEIGHTS_STREAMED;
     if (least > 0)
         add_metric(summary, key,
-                   arena_printf(summary->arena, "no mapping takes less; this one takes %.2fx as much",
+                   arena_printf(summary->arena, "%s takes less; this one takes %.2fx as much",
+                                streams_all ? "none that streams all weights" : "no mapping",
                                 figure / least));
 }
 

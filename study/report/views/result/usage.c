@@ -47,6 +47,8 @@ static const char *design_name(const struct result *result, int accelerator)
     const struct platform *platform = result->problem->platform;
     const int_list offered = platform->nodes.items[accelerator].designs;
     int design = result->designs ? result->designs[accelerator] : NONE;
+    if (design == UNBUILT)
+        return NULL;
     if (design == NONE && offered.count == 1)
         design = offered.items[0];
     return design == NONE ? NULL : platform->designs.items[design].name;

@@ -1,3 +1,4 @@
+#include "mapping/file/file.h"
 #include "tests/mapping/problem.h"
 
 #define ALONE(memory) \
@@ -56,6 +57,49 @@ TEST(streaming_all_weights_needs_a_store)
                           &(struct search_options){.worker_count = 1, .weights = WEIGHTS_STREAMED}, &result,
                           test_arena(), &error));
     ASSERT_CONTAINS(message_of(&error), "no host or memory to stream weights from");
+}
+
+static const struct {
+    const char *pins, *message;
+    struct search_options options;
+} conflicts[] = {
+    {ONE_SET("a0", "{ name = 'c'; es = { }; }"),
+     "pinned with resident weights",
+     {.weights = WEIGHTS_STREAMED}},
+    {ONE_SET("a0", "{ name = 'c'; tiles = { H = 2; }; }"), "has tiles", {.without[FEATURE_TILES] = true}},
+    {ONE_SET("a0", "{ name = 'c'; depth_first = true; }"),
+     "depth first",
+     {.without[FEATURE_DEPTH_FIRST] = true}},
+};
+
+static const struct pins *pins_of(const char *text, const struct workload *workload,
+                                  const struct platform *platform)
+{
+    struct error error = {0};
+    const struct pins *pins =
+        pins_read(test_file("pins.cfg", setting_format(problem_settings(text), test_arena())), workload,
+                  platform, test_arena(), &error);
+    ASSERT_OK(pins, error);
+    return pins;
+}
+
+TEST_LOOP(pins_that_contradict_the_options_are_refused, LENGTH(conflicts))
+{
+    struct error error = {0};
+    const struct workload *workload = problem_workload(HEAVY);
+    struct search_options options = conflicts[_i].options;
+    options.pins = pins_of(conflicts[_i].pins, workload, problem_platform(ALONE("1GB")));
+    ck_assert(!search_check(workload, &options, &error));
+    ASSERT_CONTAINS(message_of(&error), conflicts[_i].message);
+}
+
+TEST(prefetching_can_be_pinned_off)
+{
+    const struct workload *workload = problem_workload(HEAVY);
+    const struct platform *platform = problem_platform(ALONE("90kB"));
+    const struct search_options options = {
+        .budget = 50, .pins = pins_of("prefetch = false; sets = ();", workload, platform)};
+    ck_assert(!search_of(workload, platform, options).mapping->prefetch);
 }
 
 /* The thrifty design takes a quarter of the energy, and twice or eight times as long. */
