@@ -9,6 +9,26 @@
 #include "study/printable.h"
 #include "study/scenario/scenario.h"
 
+const struct job_field job_summary_fields[] = {
+    {"latency_s", offsetof(struct job_summary, latency_s)},
+    {"alone_s", offsetof(struct job_summary, alone_s)},
+    {"rate_per_s", offsetof(struct job_summary, rate_per_s)},
+    {"mean_response_s", offsetof(struct job_summary, mean_response_s)},
+    {"worst_response_s", offsetof(struct job_summary, worst_response_s)},
+    {0},
+};
+
+static struct job_summary job_summary_of(const char *name, const struct job_figures *figures)
+{
+    return (struct job_summary){name,
+                                figures->latency_s,
+                                figures->alone_s,
+                                figures->rate_per_s,
+                                figures->mean_response_s,
+                                figures->worst_response_s,
+                                figures->missed};
+}
+
 struct summary summary_of(const struct result *result, struct arena *arena)
 {
     struct summary summary = {result->metrics};
@@ -16,9 +36,7 @@ struct summary summary_of(const struct result *result, struct arena *arena)
         summary.mapping_text = setting_format(mapping_to_settings(result->search->mapping, arena), arena);
     for (int job = 0; result->scenario && job < result->problem->scenario->job_count; job++)
         PUSH(arena, &summary.jobs,
-             (struct job_summary){result->problem->scenario->jobs.items[job].name,
-                                  result->scenario->jobs[job].latency_s,
-                                  result->scenario->jobs[job].alone_s});
+             job_summary_of(result->problem->scenario->jobs.items[job].name, &result->scenario->jobs[job]));
     return summary;
 }
 
@@ -47,6 +65,17 @@ const char *json_text_at(const json_t *object, const char *key, struct arena *ar
     return text ? arena_text(arena, text) : NULL;
 }
 
+static json_t *job_json(const struct job_summary *job, struct arena *arena)
+{
+    json_t *object = json_pack("{so}", "name", json_text(job->name, arena));
+    for (const struct job_field *field = job_summary_fields; field->key; field++) {
+        const double value = job_summary_get(job, field);
+        json_object_set_new(object, field->key, isfinite(value) ? json_real(value) : json_null());
+    }
+    json_object_set_new(object, "missed", job->missed == NONE ? json_null() : json_integer(job->missed));
+    return object;
+}
+
 /* Jansson adds nothing to an object for a NULL value, so what the summary lacks is left out. */
 json_t *summary_json(const struct summary *summary, int point, struct arena *arena)
 {
@@ -61,8 +90,7 @@ json_t *summary_json(const struct summary *summary, int point, struct arena *are
     }
     json_t *jobs = summary->jobs.count > 0 ? json_array() : NULL;
     EACH (job, summary->jobs)
-        json_array_append_new(jobs, json_pack("{sosfsf}", "name", json_text(job->name, arena), "latency_s",
-                                              job->latency_s, "alone_s", job->alone_s));
+        json_array_append_new(jobs, job_json(job, arena));
     json_object_set_new(root, "error", json_text(summary->error, arena));
     json_object_set_new(root, "jobs", jobs);
     json_object_set_new(root, "mapping", json_text(summary->mapping_text, arena));
@@ -78,6 +106,15 @@ static double number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static struct job_summary read_job(const json_t *object, const char *name)
+{
+    const double missed = number_at(object, "missed");
+    struct job_summary job = {name, .missed = missed >= 0 && missed <= INT_MAX ? (int)missed : NONE};
+    for (const struct job_field *field = job_summary_fields; field->key; field++)
+        *(double *)((char *)&job + field->offset) = number_at(object, field->key);
+    return job;
 }
 
 bool summary_read(const json_t *root, struct summary *summary, int *point, struct arena *arena)
@@ -101,8 +138,7 @@ bool summary_read(const json_t *root, struct summary *summary, int *point, struc
         const char *name = json_text_at(job, "name", arena);
         if (!name)
             return false;
-        PUSH(arena, &summary->jobs,
-             (struct job_summary){name, number_at(job, "latency_s"), number_at(job, "alone_s")});
+        PUSH(arena, &summary->jobs, read_job(job, name));
     }
     return summary->error || isfinite(summary->metrics.latency_s);
 }

@@ -8,8 +8,23 @@
 
 struct job_summary {
     const char *name;
-    double latency_s, alone_s;
+    double latency_s, alone_s; /* these and the rest are as in struct job_figures, or NaN where unknown */
+    double rate_per_s, mean_response_s, worst_response_s;
+    int missed; /* NONE where unknown */
 };
+
+/* The times and rates of a job's summary, with their keys in JSON. */
+struct job_field {
+    const char *key;
+    size_t offset;
+};
+
+extern const struct job_field job_summary_fields[]; /* ends with a row that has no key */
+
+static inline double job_summary_get(const struct job_summary *job, const struct job_field *field)
+{
+    return *(const double *)((const char *)job + field->offset);
+}
 
 struct summary {
     struct metrics metrics;

@@ -54,9 +54,19 @@ static int64_t graph_order(const struct live_task *live)
     return (int64_t)live->run.instance * INT_MAX + live->run.task;
 }
 
+/* The ready tasks of the highest priority, or NULL if none is ready. */
+static entry_heap *first_line(const struct accelerator_state *accelerator)
+{
+    for (struct ready_line *line = accelerator->ready; line; line = line->lower)
+        if (line->tasks.count > 0)
+            return &line->tasks;
+    return NULL;
+}
+
 static struct live_task *first_in_line(const struct accelerator_state *accelerator)
 {
-    return accelerator->busy || accelerator->ready.count == 0 ? NULL : accelerator->ready.items[0].item;
+    const entry_heap *line = accelerator->busy ? NULL : first_line(accelerator);
+    return line ? line->items[0].item : NULL;
 }
 
 /* Must be called whenever the first task in an accelerator's queue may have changed. */
@@ -77,7 +87,16 @@ static void touch(struct dispatcher *dispatcher, int index)
 static void line_up(struct dispatcher *dispatcher, struct accelerator_state *accelerator,
                     struct live_task *live)
 {
-    heap_push(&accelerator->ready, dispatcher->arena,
+    const int priority = task_of(dispatcher, live)->compute.priority;
+    struct ready_line **line = &accelerator->ready;
+    while (*line && (*line)->priority > priority)
+        line = &(*line)->lower;
+    if (!*line || (*line)->priority < priority) {
+        struct ready_line *added = NEW(dispatcher->arena, struct ready_line);
+        *added = (struct ready_line){.priority = priority, .lower = *line};
+        *line = added;
+    }
+    heap_push(&(*line)->tasks, dispatcher->arena,
               (struct heap_entry){live->run.ready_s, graph_order(live), live});
 }
 
@@ -109,7 +128,7 @@ static void offer_compute(struct dispatcher *dispatcher, struct live_task *live)
 
 static void start_compute(struct dispatcher *dispatcher, struct accelerator_state *accelerator)
 {
-    struct live_task *live = heap_pop(&accelerator->ready).item;
+    struct live_task *live = heap_pop(first_line(accelerator)).item;
     const struct task *task = task_of(dispatcher, live);
     accelerator->busy = true;
     live->run.start_s = dispatcher->now_s;

@@ -11,8 +11,15 @@ struct activity_queue {
     struct activity *first, *last;
 };
 
+/* An accelerator's ready tasks of one priority. */
+struct ready_line {
+    entry_heap tasks; /* by the time they became ready, and then in graph order */
+    int priority;
+    struct ready_line *lower; /* the line of the next lower priority, or NULL */
+};
+
 struct accelerator_state {
-    entry_heap ready; /* its ready tasks, by the time they became ready and then in graph order */
+    struct ready_line *ready; /* that of the highest priority that it has met, or NULL */
     int last_run;
     bool busy;
     bool touched; /* it is on the list of accelerators to look at before the instant ends */

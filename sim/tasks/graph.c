@@ -52,6 +52,14 @@ int64_t graph_run_count(const struct task_graph *graph)
     return count;
 }
 
+bool graph_has_priorities(const struct task_graph *graph)
+{
+    EACH (task, graph->tasks)
+        if (task->kind == TASK_COMPUTE && task->compute.priority != 0)
+            return true;
+    return false;
+}
+
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena)
 {
     if (graph->source)

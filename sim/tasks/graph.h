@@ -36,6 +36,7 @@ struct task {
             int accelerator;
             double time_s;
             double energy_j; /* beyond what the accelerator's power gives */
+            int priority;    /* of its ready tasks, an accelerator takes one with the highest */
         } compute;
         struct {
             int from, to; /* accelerators or the host; a transfer to oneself takes no time */
@@ -137,6 +138,8 @@ const struct route *transfer_route(const struct task *task, const struct platfor
 
 /* Counts all instances of all tasks. */
 int64_t graph_run_count(const struct task_graph *graph);
+
+bool graph_has_priorities(const struct task_graph *graph);
 
 /* Returns the task's name for messages, or "#index" if it has none. Both are as the graph was written. */
 const char *task_label(const struct task_graph *graph, int task, struct arena *arena);

@@ -28,7 +28,8 @@ struct blame {
     int_list *flows_of;      /* by task */
     double *beside_s;        /* by job: how long its flows shared the channel being looked at */
     struct run_facts *facts; /* by run */
-    int *last_runs;          /* by job */
+    int *last_runs;          /* by job; the delays that release its runs do not count */
+    int *run_of;             /* by task: its last run */
     struct arena job_arena;
     struct table known; /* the job's interferences so far */
     struct job_figures *figures;
@@ -157,8 +158,9 @@ static void index_flows(struct blame *blame, int task_count)
     }
 }
 
-static void index_runs(struct blame *blame)
+static void index_runs(struct blame *blame, int task_count)
 {
+    blame->run_of = NEW_ARRAY(blame->arena, int, task_count);
     blame->facts = NEW_ARRAY(blame->arena, struct run_facts, blame->timeline->run_count);
     blame->last_runs = NEW_ARRAY(blame->arena, int, blame->scenario->jobs.count);
     for (int job = 0; job < blame->scenario->jobs.count; job++)
@@ -168,7 +170,8 @@ static void index_runs(struct blame *blame)
         blame->facts[run] =
             (struct run_facts){task->origin, task->kind == TASK_COMPUTE ? task->compute.accelerator : NONE,
                                task->origin == NONE ? NONE : blame->last_runs[task->origin]};
-        if (task->origin != NONE)
+        blame->run_of[blame->timeline->runs[run].task] = run;
+        if (task->origin != NONE && !(task->kind == TASK_DELAY && task->block == SCENARIO_BLOCK))
             blame->last_runs[task->origin] = run;
     }
 }
@@ -184,15 +187,15 @@ static int longest_first(const void *first, const void *second)
                                       : a->accelerator - b->accelerator;
 }
 
-/* `end` is the task that ends the job's last whole run. */
-static void blame_job(struct blame *blame, int end, struct arena *arena)
+/* Walks each run that ended, from its end back to its start. */
+static void blame_job(struct blame *blame, const struct run_marks *marks, struct arena *arena)
 {
     struct job_figures *figures = blame->figures;
-    int index = blame->last_runs[blame->job];
-    while (index != NONE && blame->timeline->runs[index].task != end)
-        index = blame->facts[index].earlier;
-    for (; index != NONE; index = blame_queue(blame, index))
-        blame_traffic(blame, &blame->timeline->runs[index]);
+    for (int run = figures->runs - 1; run >= 0; run--) {
+        const int start = blame->run_of[marks[run].start];
+        for (int index = blame->run_of[marks[run].end]; index > start; index = blame_queue(blame, index))
+            blame_traffic(blame, &blame->timeline->runs[index]);
+    }
 
     figures->interferences.items =
         COPY_ARRAY(arena, struct interference, figures->interferences.items, figures->interferences.count);
@@ -210,10 +213,10 @@ void merged_graph_blame(const struct scenario *scenario, const struct merged_gra
     struct blame blame = {scenario, merged->graph->tasks.items, &merged->timeline,
                           .beside_s = NEW_ARRAY(&scratch, double, scenario->jobs.count), .arena = &scratch};
     index_flows(&blame, merged->graph->tasks.count);
-    index_runs(&blame);
+    index_runs(&blame, merged->graph->tasks.count);
     for (blame.job = 0; blame.job < scenario->job_count; blame.job++) {
         blame.figures = &figures[blame.job];
-        blame_job(&blame, merged->marks[blame.job].items[blame.figures->runs], arena);
+        blame_job(&blame, merged->marks[blame.job].items, arena);
     }
     arena_free(&blame.job_arena);
     arena_free(&scratch);

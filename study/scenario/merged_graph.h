@@ -20,9 +20,20 @@ struct lowered_jobs {
 bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
                 struct lowered_jobs *lowered, struct arena *arena, struct error *error);
 
+/* The block of the tasks that the merge adds. It does not repeat. */
+enum { SCENARIO_BLOCK = 0 };
+
+/* The tasks whose ends are the release, the start and the end of one run of a job. */
+struct run_marks {
+    int release, start, end;
+};
+
+typedef LIST(struct run_marks) run_mark_list;
+
 struct merged_graph {
+    const struct scenario *scenario;
     struct task_graph *graph; /* a task's origin is its job; NONE for the last task, which ends the replay */
-    int_list *marks;          /* by job: the task at which it starts, and then the last task of each run */
+    run_mark_list *marks;     /* by job */
     struct timeline timeline;
     double *ends_s; /* by task: when its last instance ended, or NAN */
 };
@@ -34,11 +45,11 @@ struct merge_options {
     bool keep_flows;
 };
 
-/* Merges the jobs and replays the graph. */
+/* Merges the jobs and replays the graph. A job that others starve for good is an ERROR_NO_ANSWER. */
 bool merged_graph_replay(const struct lowered_jobs *lowered, struct merge_options options,
                          struct merged_graph *merged, struct arena *arena, struct error *error);
 
-/* A job's latency is the mean over its runs that ended, of which there is at least one. */
+/* A job's times are those of its runs that ended, of which there is at least one. */
 struct job_figures merged_graph_job(const struct merged_graph *merged, int job);
 
 /* Fills in who delayed each job, and where. `figures` is by job. The replay must have kept its flows. */

@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "sim/io/file.h"
+#include "study/scenario/after.h"
 #include "study/scenario/scenario.h"
 #include "study/scenario/slowdowns.h"
 
-enum { MOST_JOBS = 1024, MOST_JOB_REPEATS = 100000 };
+enum { MOST_JOBS = 1024, MOST_JOB_REPEATS = 100000, MOST_PRIORITY = 1000000 };
 
 struct scenario_fields {
     const char *name;
@@ -31,12 +32,17 @@ enum { JOB_REQUEST_KEYS = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_TRACE };
 
 struct job_fields {
     const char *tasks;
-    const struct setting *repeat;
+    const struct setting *repeat, *period, *priority, *after;
+    double deadline_s;
 };
 
 static const struct key job_keys[] = {
     {"tasks", KEY_TEXT, offsetof(struct job_fields, tasks)},
     {"repeat", KEY_ANY, offsetof(struct job_fields, repeat)},
+    {"period", KEY_ANY, offsetof(struct job_fields, period)},
+    {"deadline", KEY_TIME, offsetof(struct job_fields, deadline_s)},
+    {"priority", KEY_ANY, offsetof(struct job_fields, priority)},
+    {"after", KEY_ANY, offsetof(struct job_fields, after)},
     {0},
 };
 
@@ -125,6 +131,48 @@ static bool read_repeat(const struct setting *repeat, int *repeats, struct error
     return true;
 }
 
+static bool check_duration(const struct setting *setting, double time_s, struct error *error)
+{
+    return !setting || (time_s >= 1e-9 && time_s <= LONGEST_TASK_S) ||
+           FAIL_AT(error, setting->place, "the %s is too %s; write from 1ns to %g s, or leave it out",
+                   setting->name, time_s > 1 ? "long" : "short", LONGEST_TASK_S);
+}
+
+/* A period is a time, or a frequency: no short decimal gives a sixtieth of a second. */
+static bool read_period(struct reader *reader, const struct setting *entry, const struct setting *period,
+                        double *period_s)
+{
+    const bool is_frequency = period->type == SETTING_TEXT && strcasestr(period->text, "Hz");
+    const struct key key = {"period", is_frequency ? KEY_FREQUENCY : KEY_TIME};
+    if (!keys_read_one(entry, &key, period_s, reader->arena, reader->error))
+        return false;
+    *period_s = is_frequency ? 1 / *period_s : *period_s;
+    return check_duration(period, *period_s, reader->error);
+}
+
+static bool read_priority(const struct setting *setting, int *priority, struct error *error)
+{
+    if (setting->type != SETTING_INTEGER || setting->integer < -MOST_PRIORITY ||
+        setting->integer > MOST_PRIORITY)
+        return FAIL_AT(error, setting->place,
+                       "priority is not valid; write a whole number from %d to %d, higher to go first",
+                       -MOST_PRIORITY, MOST_PRIORITY);
+    *priority = (int)setting->integer;
+    return true;
+}
+
+static bool read_timing(struct reader *reader, const struct setting *entry, const struct job_fields *fields,
+                        struct job *job)
+{
+    if ((fields->repeat && !read_repeat(fields->repeat, &job->repeats, reader->error)) ||
+        (fields->period && !read_period(reader, entry, fields->period, &job->period_s)) ||
+        (fields->priority && !read_priority(fields->priority, &job->priority, reader->error)) ||
+        !check_duration(setting_find(entry, "deadline"), fields->deadline_s, reader->error))
+        return false;
+    job->deadline_s = fields->deadline_s > 0 ? fields->deadline_s : job->period_s;
+    return true;
+}
+
 static bool add_job(struct reader *reader, const struct job *job)
 {
     EACH (other, reader->scenario->jobs)
@@ -145,8 +193,8 @@ static bool read_job(struct reader *reader, const struct setting *entry)
     const struct key_target targets[] = {
         {common_keys, &job}, request_target(JOB_REQUEST_KEYS, reader->arena), {job_keys, &fields}};
     return keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) &&
-           (!fields.repeat || read_repeat(fields.repeat, &job.repeats, reader->error)) &&
-           read_work(reader, entry, fields.tasks, &job) && add_job(reader, &job);
+           read_timing(reader, entry, &fields, &job) && read_work(reader, entry, fields.tasks, &job) &&
+           add_job(reader, &job);
 }
 
 static bool read_flow(struct reader *reader, const struct setting *entry)
@@ -182,8 +230,9 @@ static const char *key_of(const char *override)
 bool scenario_takes_override(const char *override)
 {
     const char *key = key_of(override);
-    for (const char *const *own = (const char *const[]){"offset", "repeat", "rate", "burst", NULL};
-         key && *own; own++)
+    static const char *const keys[] = {"offset",   "repeat", "period", "deadline",
+                                       "priority", "rate",   "burst",  NULL};
+    for (const char *const *own = keys; key && *own; own++)
         if (strcspn(key, "=") == strlen(*own) && strncmp(key, *own, strlen(*own)) == 0)
             return true;
     return false;
@@ -263,6 +312,7 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
     struct reader reader = {scenario, arena, error};
     const bool is_read = read_each(&reader, fields.jobs, read_job) &&
                          read_each(&reader, fields.background, read_flow) &&
+                         after_read(scenario, fields.jobs, arena, error) &&
                          (!fields.slowdowns ||
                           slowdowns_read(fields.slowdowns, platform, &scenario->slowdowns, arena, error)) &&
                          check_ends(scenario, fields.jobs->place, error);

@@ -2,6 +2,7 @@
  * offsets. */
 #include <math.h>
 
+#include "sim/base/number.h"
 #include "sim/base/workers.h"
 #include "sim/io/quantity.h"
 #include "study/scenario/merged_graph.h"
@@ -114,26 +115,39 @@ static bool run_trial(void *context, int item, struct message *message, struct a
     struct merged_graph merged;
     if (!merged_graph_replay(lowered, (struct merge_options){item + 1}, &merged, arena, error))
         return false;
-    double *latencies_s = NEW_ARRAY(arena, double, lowered->scenario->job_count);
-    for (int j = 0; j < lowered->scenario->job_count; j++)
-        latencies_s[j] = merged_graph_job(&merged, j).latency_s;
-    *message = (struct message){latencies_s, lowered->scenario->job_count * (int64_t)sizeof(double)};
+    const int job_count = lowered->scenario->job_count;
+    struct job_figures *figures = NEW_ARRAY(arena, struct job_figures, job_count);
+    for (int job = 0; job < job_count; job++)
+        figures[job] = merged_graph_job(&merged, job);
+    *message = (struct message){figures, job_count * (int64_t)sizeof *figures};
     return true;
 }
 
+/* Adds one of `count` replays to a job's figures over them all. */
+static void add_trial(struct job_figures *all, const struct job_figures *trial, int count)
+{
+    all->mean_response_s = (all->mean_response_s * all->runs + trial->mean_response_s * trial->runs) /
+                           ((double)all->runs + trial->runs);
+    all->worst_response_s = fmax(all->worst_response_s, trial->worst_response_s);
+    all->runs = (int)min_int64(INT_MAX, (int64_t)all->runs + trial->runs);
+    all->missed = (int)min_int64(INT_MAX, (int64_t)all->missed + trial->missed);
+    all->rate_per_s += trial->rate_per_s / count;
+}
+
 /* Trial 0, with the offsets as written, has been replayed already. */
-static bool try_offsets(struct lowered_jobs *lowered, const struct scenario_run *run, int worker_count,
+static bool try_offsets(struct lowered_jobs *lowered, struct scenario_run *run, int worker_count,
                         struct arena *arena, struct error *error)
 {
     const struct worker_batch batch = {run->offset_count - 1, worker_count, lowered, run_trial};
     const struct worker_result *results = workers_run(&batch, arena, error);
+    run->over_offsets = NEW_ARRAY(arena, struct job_figures, lowered->scenario->job_count);
     for (int job = 0; results && job < lowered->scenario->job_count; job++) {
         struct job_figures *figures = &run->jobs[job];
-        figures->mean_s = figures->worst_s = figures->latency_s;
-        for (int trial = 0; trial < batch.item_count; trial++) {
-            const double *latencies_s = results[trial].message.bytes;
-            figures->mean_s += latencies_s[job];
-            figures->worst_s = fmax(figures->worst_s, latencies_s[job]);
+        for (int trial = 0; trial < run->offset_count; trial++) {
+            const struct job_figures *jobs = trial == 0 ? run->jobs : results[trial - 1].message.bytes;
+            figures->mean_s += jobs[job].latency_s;
+            figures->worst_s = fmax(figures->worst_s, jobs[job].latency_s);
+            add_trial(&run->over_offsets[job], &jobs[job], run->offset_count);
         }
         figures->mean_s /= run->offset_count;
     }

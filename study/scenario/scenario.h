@@ -23,7 +23,12 @@ struct job {
     const struct task_graph *graph;  /* of a job that is no network */
     name_list notes;                 /* of its files, unless an earlier job has the same work */
     double offset_s;
-    int repeats; /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
+    int repeats;     /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
+    double period_s; /* between the releases of its runs; 0 if it has none */
+    double
+        deadline_s; /* from a run's release to when it is due; by default the period, and 0 if it has none */
+    int priority;   /* a shared accelerator takes the ready task of the highest */
+    int_list after; /* the jobs whose results it needs; they form no cycle */
     bool is_background;
     struct background flow;
 };
@@ -58,12 +63,15 @@ struct interference {
 };
 
 struct job_figures {
-    double latency_s; /* from its offset to its end; if it repeats, the mean of its runs */
+    double latency_s; /* from the start of a run to its end: the mean of its runs */
     double alone_s;   /* the same with the platform to itself, and nothing slowed */
     double end_s;
-    int runs;                                /* that ended */
-    double mean_s, worst_s;                  /* of its latency over offsets, if those were tried */
-    LIST(struct interference) interferences; /* the longest first */
+    int runs;          /* that ended */
+    int missed;        /* the runs that ended late, or were overdue when the scenario ended */
+    double rate_per_s; /* runs a second */
+    double mean_response_s, worst_response_s; /* from the release of a run to its end */
+    double mean_s, worst_s;                   /* of its latency over offsets, if those were tried */
+    LIST(struct interference) interferences;  /* the longest first */
 };
 
 struct lowered_jobs;
@@ -73,6 +81,8 @@ struct scenario_run {
     struct job_figures *jobs;
     int offset_count;                   /* 0 unless other offsets were tried */
     const struct lowered_jobs *lowered; /* to replay the scenario again */
+    /* NULL, or by job: its runs, misses, rate and responses in the replays of all offsets together. */
+    struct job_figures *over_offsets;
 };
 
 /* The part of request_solve that replays a scenario, all of whose jobs have their mappings. */

@@ -27,7 +27,7 @@ struct merger {
 bool chains_pay(const struct task_graph *graph, const struct replay_options *options)
 {
     if (options->is_plain || options->keep_runs || options->keep_flows || options->ends_with_last_task ||
-        graph->orders.count == 0)
+        graph->orders.count == 0 || graph_has_priorities(graph))
         return false;
     return graph_run_count(graph) >= (int64_t)LEAST_MEAN_REPEATS * graph->tasks.count;
 }

@@ -79,7 +79,7 @@ struct split *split_find(const struct program *program, struct arena *arena)
 {
     const struct task_graph *graph = program->graph;
     if (program->options.is_plain || program->options.keep_runs ||
-        program->run_count < (int64_t)LEAST_MEAN_REPEATS * graph->tasks.count)
+        program->run_count < (int64_t)LEAST_MEAN_REPEATS * graph->tasks.count || graph_has_priorities(graph))
         return NULL;
     bool *is_late = NEW_ARRAY(arena, bool, graph->tasks.count);
     const int_list late = find_late(program, is_late, arena);

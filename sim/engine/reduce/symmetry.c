@@ -53,7 +53,7 @@ static bool may_use_symmetry(const struct program *program)
 {
     const struct replay_options *options = &program->options;
     if (options->is_plain || options->keep_flows || options->slowdowns.count > 0 ||
-        options->ends_with_last_task)
+        options->ends_with_last_task || graph_has_priorities(program->graph))
         return false;
     for (int index = 0; index < program->graph->tasks.count; index++) {
         const struct task *task = &program->graph->tasks.items[index];

@@ -1,4 +1,4 @@
-/* The jobs of a scenario: each beside the others and alone, and who slowed it where. */
+/* The jobs of a scenario: each beside the others and alone, how it kept up, and who slowed it where. */
 #include <math.h>
 
 #include "study/report/views/result/parts.h"
@@ -35,6 +35,58 @@ static void add_causes(struct record *list, struct record *table, const struct r
     }
 }
 
+/* How a job kept up. People see these in a table of their own, so `row` is given the keys alone. */
+static void add_responses(struct record *row, struct record *table, const struct job *job,
+                          const struct job_figures *figures)
+{
+    struct record *shown = record_object(table, NULL);
+    record_text(shown, NULL, "Job", job->name)->width = NAME_WIDTH;
+    record_figure(shown, "period_s", "Period", UNIT_SECONDS, job->period_s > 0 ? job->period_s : NAN);
+    record_figure(shown, "deadline_s", "Deadline", UNIT_SECONDS, job->deadline_s > 0 ? job->deadline_s : NAN);
+    record_figure(shown, "rate_per_s", "Rate", UNIT_RATE, figures->rate_per_s);
+    record_figure(shown, "mean_response_s", "Mean response", UNIT_SECONDS, figures->mean_response_s);
+    record_figure(shown, "worst_response_s", "Worst response", UNIT_SECONDS, figures->worst_response_s);
+    record_integer(shown, "missed", "Missed", figures->missed)->shown = job->deadline_s > 0 ? NULL : "-";
+    EACH (entry, shown->entries) {
+        struct entry unlabelled = *entry;
+        unlabelled.label = NULL;
+        if (entry->key)
+            PUSH(row->arena, &row->entries, unlabelled);
+    }
+}
+
+/* Otherwise a response is a latency, which the text shows already. */
+static bool has_releases(const struct scenario *scenario)
+{
+    EACH (job, scenario->jobs)
+        if (job->deadline_s > 0 || job->after.count > 0)
+            return true;
+    return false;
+}
+
+static void view_responses(struct report *report, const struct result *result, struct record *jobs)
+{
+    const struct scenario *scenario = result->problem->scenario;
+    const struct scenario_run *run = result->scenario;
+    struct record *as_written = table_create(report->arena);
+    struct record *over_offsets = table_create(report->arena);
+    for (int job = 0; job < scenario->job_count; job++) {
+        struct record *row = jobs->entries.items[job].record;
+        record_integer(row, "priority", NULL, scenario->jobs.items[job].priority);
+        add_responses(row, as_written, &scenario->jobs.items[job], &run->jobs[job]);
+        if (run->over_offsets) {
+            struct record *all = record_object(row, "over_offsets");
+            record_integer(all, "runs", NULL, run->over_offsets[job].runs);
+            add_responses(all, over_offsets, &scenario->jobs.items[job], &run->over_offsets[job]);
+        }
+    }
+    if (!has_releases(scenario))
+        return;
+    report_spaced_table(report, (struct table_view){as_written, JOB_LINES});
+    const char *title = arena_printf(report->arena, "Over %d offsets", run->offset_count);
+    report_spaced_table(report, (struct table_view){over_offsets, JOB_LINES, .title = title});
+}
+
 void view_jobs(struct report *report, const struct result *result)
 {
     const struct scenario *scenario = result->problem->scenario;
@@ -61,5 +113,6 @@ void view_jobs(struct report *report, const struct result *result)
         add_causes(record_list(row, "slowed_by"), causes, result, job, report->needs_data);
     }
     report_spaced_table(report, (struct table_view){jobs, JOB_LINES});
+    view_responses(report, result, jobs);
     report_spaced_table(report, (struct table_view){causes, CAUSE_LINES});
 }

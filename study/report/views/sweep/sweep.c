@@ -6,6 +6,7 @@
 
 #include "sim/io/quantity.h"
 #include "study/printable.h"
+#include "study/report/views/job_summaries.h"
 #include "study/report/views/metrics.h"
 
 enum { MOST_ROWS = 100, MOST_FINDINGS = 12, ERROR_WIDTH = 160 };
@@ -106,13 +107,7 @@ static void fill_point(struct record *row, const struct sweep *sweep, int point,
     struct entry *error = record_text(row, "error", "No answer", summary->error);
     error->is_optional = true;
     error->shown = summary->error ? text_clip_end(summary->error, ERROR_WIDTH, row->arena) : NULL;
-    struct record *jobs = summary->jobs.count > 0 ? record_list(row, "jobs") : NULL;
-    EACH (job, summary->jobs) {
-        struct record *entry = record_object(jobs, NULL);
-        record_text(entry, "name", NULL, job->name);
-        record_real(entry, "latency_s", job->latency_s);
-        record_real(entry, "alone_s", job->alone_s);
-    }
+    record_job_summaries(row, summary);
 }
 
 /* `rows` are not empty. */
