@@ -178,7 +178,9 @@ static bool check_option(const struct parser *parser, const struct command_optio
     const bool is_excluded = key->excluded_by && request_find(parser->request, key->excluded_by);
     const struct command_option *needed =
         key->needs && !option->use.stands_alone ? find_option(parser, request_key(key->needs)) : NULL;
-    if (is_given && is_excluded)
+    const bool is_input = is_given && option->use.takes_input &&
+                          strcmp(request_find(parser->request, key->name)->text, "-") == 0;
+    if (is_given && is_excluded && !is_input)
         return FAIL(parser->error, ERROR_INPUT,
                     OPTION("%s") " does not go with " OPTION("%s") "; leave one out", key->name,
                     key->excluded_by);

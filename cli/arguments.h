@@ -9,8 +9,9 @@ struct option_use {
     const char *key;
     unsigned groups;
     bool is_required;
-    bool repeats;                     /* although the key's field holds one value */
-    bool stands_alone;                /* it does not need the key that it needs elsewhere */
+    bool repeats;      /* although the key's field holds one value */
+    bool takes_input;  /* as "-", for standard input, it goes with the key that otherwise excludes it */
+    bool stands_alone; /* it does not need the key that it needs elsewhere */
     const char *summary, *value_name; /* in place of the key's own */
 };
 

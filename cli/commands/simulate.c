@@ -22,7 +22,7 @@ static bool run_simulate(struct call *call, struct error *error)
 static const struct option_use options[] = {
     {"platform", .is_required = true},
     {"workload", .is_required = true},
-    {"mapping", .is_required = true, .repeats = true},
+    {"mapping", .is_required = true, .repeats = true, .takes_input = true},
     {"scenario"},
     {"offsets"},
     {"tasks"},
@@ -44,6 +44,7 @@ static const char *const description[] = {
     "Several -m are compared in one table. -m - reads mappings as JSON from standard input,",
     "one a line, and answers each with a line of JSON.",
     "With -s, in place of -w and -m, it replays several jobs at once, and says who slowed whom.",
+    "With -s and -m -, each line is an object from the names of jobs to their mappings.",
     NULL,
 };
 

@@ -11,6 +11,8 @@
 #include "study/printable.h"
 #include "study/report/formats/formats.h"
 #include "study/report/views/comparison.h"
+#include "study/report/views/result/result.h"
+#include "study/scenario/scenario.h"
 #include "study/summary.h"
 
 enum { MOST_LINE_BYTES = 16 << 20 };
@@ -27,6 +29,22 @@ static struct compared_mapping simulate_one(const struct call *call, struct prob
         request_solve(&call->request, &problem, &result, scratch, error))
         return (struct compared_mapping){.metrics = result.metrics};
     return (struct compared_mapping){.metrics = metrics_unknown(), .error = error};
+}
+
+/* The same for the mappings of a scenario's jobs. It adds the figures or the error to `answer`, and the jobs.
+ */
+static void simulate_jobs(const struct call *call, struct problem problem, const struct setting *settings,
+                          struct report *answer, struct error *error)
+{
+    struct result result;
+    problem.scenario = settings ? scenario_remap(problem.scenario, settings, answer->arena, error) : NULL;
+    if (!problem.scenario || !request_solve(&call->request, &problem, &result, answer->arena, error)) {
+        record_compared(answer->data,
+                        &(struct compared_mapping){.metrics = metrics_unknown(), .error = error});
+        return;
+    }
+    record_compared(answer->data, &(struct compared_mapping){.metrics = result.metrics});
+    view_jobs(answer, &result);
 }
 
 /* Having no answer is a result. Any other failure ends the command. */
@@ -77,11 +95,15 @@ static void answer_line(const struct call *call, const struct problem *problem, 
         error_set_at(&error, place, "the line is too long; keep it under %d MiB", MOST_LINE_BYTES >> 20);
     else
         settings = setting_read_json(line, place, scratch, &error);
-    const struct compared_mapping mapping = simulate_one(call, *problem, settings, scratch, &error);
-    struct record *answer = record_create(scratch);
-    record_integer(answer, "line", NULL, number);
-    record_compared(answer, &mapping);
-    fputs(json_line(json_of(answer), scratch), stdout);
+    struct report *answer = report_create(true, scratch);
+    record_integer(answer->data, "line", NULL, number);
+    if (problem->scenario) {
+        simulate_jobs(call, *problem, settings, answer, &error);
+    } else {
+        const struct compared_mapping mapping = simulate_one(call, *problem, settings, scratch, &error);
+        record_compared(answer->data, &mapping);
+    }
+    fputs(json_line(json_of(answer->data), scratch), stdout);
     fflush(stdout);
 }
 

@@ -3,7 +3,6 @@
 #include "study/scenario/after.h"
 
 #include <math.h>
-#include <string.h>
 
 static bool find_source(const struct scenario *scenario, const struct setting *name, int *source,
                         struct arena *arena, struct error *error)
@@ -11,19 +10,7 @@ static bool find_source(const struct scenario *scenario, const struct setting *n
     if (name->type != SETTING_TEXT)
         return FAIL_AT(error, name->place,
                        "after is not valid; write a job's name in quotes, or a list of them");
-    name_list known = {0};
-    for (*source = 0; *source < scenario->jobs.count; ++*source) {
-        const struct job *job = &scenario->jobs.items[*source];
-        if (strcmp(job->name, name->text) == 0)
-            return !job->is_background ||
-                   FAIL_AT(error, name->place, "\"%s\" is a background flow, which has no result; name a job",
-                           job->name);
-    }
-    for (int job = 0; job < scenario->job_count; job++)
-        PUSH(arena, &known, scenario->jobs.items[job].name);
-    error_set_at(error, name->place, "the scenario has no job \"%s\"", name->text);
-    names_suggest(error, name->text, known.items, known.count);
-    return false;
+    return scenario_locate_job(scenario, name->text, name->place, source, arena, error);
 }
 
 struct walk {

@@ -1,6 +1,7 @@
 /* Reads a scenario, and the files of its jobs. Overrides edit the tree first, so they get the same checks. */
 #include <string.h>
 
+#include "mapping/file/file.h"
 #include "sim/io/file.h"
 #include "study/scenario/after.h"
 #include "study/scenario/scenario.h"
@@ -69,11 +70,12 @@ struct reader {
 
 /* Jobs that state the same work share it, so that it is read, lowered and timed alone only once. */
 static bool share_work(struct reader *reader, const struct request *request, const char *tasks,
-                       struct job *job)
+                       const struct setting *mapping, struct job *job)
 {
     struct arena *arena = reader->arena;
     const char *words =
-        arena_printf(arena, "%s\n%s\n%s", job->place.file, tasks ? tasks : "",
+        arena_printf(arena, "%s\n%s\n%s\n%s", job->place.file, tasks ? tasks : "",
+                     mapping ? setting_format(mapping, arena) : "",
                      names_join(request_words(request, JOB_REQUEST_KEYS, arena), "\n", arena));
     const int first = table_get_text(&reader->first_jobs, words);
     if (first == NONE) {
@@ -86,20 +88,45 @@ static bool share_work(struct reader *reader, const struct request *request, con
     return true;
 }
 
+/* Returns a mapping that is written within another file as its own file would be read: without its `format`.
+ */
+static const struct setting *inner_mapping(const struct setting *group, struct arena *arena,
+                                           struct error *error)
+{
+    const struct setting *format = setting_find(group, "format");
+    if (format && (format->type != SETTING_INTEGER || format->integer != 1)) {
+        error_set_at(error, format->place, "this marsim reads format 1; write that, or use a newer marsim");
+        return NULL;
+    }
+    struct setting *mapping = setting_add(NULL, NULL, SETTING_GROUP, arena);
+    mapping->place = group->place;
+    EACH (child, group->children)
+        if (*child != format)
+            PUSH(arena, &mapping->children, *child);
+    return mapping;
+}
+
 static bool read_work(struct reader *reader, const struct setting *entry, const char *tasks, struct job *job)
 {
     struct arena *arena = reader->arena;
     struct request request = request_default(arena);
-    if (!request_read(&request, entry, JOB_REQUEST_KEYS, arena, reader->error))
+    const struct setting *written = setting_find(entry, "mapping");
+    const bool is_inline = written && written->type == SETTING_GROUP;
+    const struct setting *mapping = is_inline ? inner_mapping(written, arena, reader->error) : NULL;
+    if ((is_inline && !mapping) ||
+        !request_read(&request, entry, JOB_REQUEST_KEYS & ~(is_inline ? KEYS_MAPPING : 0U), arena,
+                      reader->error))
         return false;
     if (request_words(&request, tasks ? KEYS_WORKLOAD | KEYS_MAPPING : KEYS_TRACE, arena).count > 0 ||
-        (!tasks && !request.workload))
+        (tasks ? is_inline : !request.workload))
         return FAIL_AT(reader->error, entry->place,
                        "job \"%s\" must be one of two things; give it a workload with a mapping, or tasks",
                        job->name);
-    if (share_work(reader, &request, tasks, job))
+    if (share_work(reader, &request, tasks, mapping, job))
         return true;
-    struct problem problem = {.platform = reader->scenario->platform, .files = reader->scenario->files};
+    struct problem problem = {.platform = reader->scenario->platform,
+                              .mapping_settings = mapping,
+                              .files = reader->scenario->files};
     const char *path =
         tasks ? locate_file(SHIPPED_NONE, tasks, setting_place(entry, "tasks"), arena, reader->error) : NULL;
     if (tasks ? !path || !problem_read_tasks(&request, path, &problem, arena, reader->error)
@@ -299,7 +326,7 @@ static bool check_ends(const struct scenario *scenario, struct place place, stru
 struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
                                struct arena *arena, struct error *error)
 {
-    const struct setting *root = setting_read_file(path, arena, error);
+    struct setting *root = setting_read_file(path, arena, error);
     struct scenario_fields fields = {file_stem(path, arena)};
     if (!root || !keys_read(root, scenario_keys, &fields, arena, error) || !check_job_count(&fields, error))
         return NULL;
@@ -309,6 +336,11 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
     struct scenario *scenario = NEW(arena, struct scenario);
     *scenario = (struct scenario){fields.name, path, platform, .job_count = fields.jobs->children.count};
     PUSH(arena, &scenario->files, path);
+    scenario->settings = root;
+    setting_add_copy(root, "jobs", fields.jobs,
+                     arena); /* a lone group was made a list, and that was edited */
+    if (fields.background)
+        setting_add_copy(root, "background", fields.background, arena);
     struct reader reader = {scenario, arena, error};
     const bool is_read = read_each(&reader, fields.jobs, read_job) &&
                          read_each(&reader, fields.background, read_flow) &&
@@ -317,4 +349,57 @@ struct scenario *scenario_read(const char *path, const struct platform *platform
                           slowdowns_read(fields.slowdowns, platform, &scenario->slowdowns, arena, error)) &&
                          check_ends(scenario, fields.jobs->place, error);
     return is_read ? scenario : NULL;
+}
+
+bool scenario_locate_job(const struct scenario *scenario, const char *name, struct place place, int *job,
+                         struct arena *arena, struct error *error)
+{
+    for (*job = 0; *job < scenario->jobs.count; ++*job)
+        if (strcmp(scenario->jobs.items[*job].name, name) == 0)
+            return *job < scenario->job_count ||
+                   FAIL_AT(error, place, "\"%s\" is a background flow; name a job", name);
+    name_list known = {0};
+    for (int other = 0; other < scenario->job_count; other++)
+        PUSH(arena, &known, scenario->jobs.items[other].name);
+    error_set_at(error, place, "the scenario has no job \"%s\"", name);
+    names_suggest(error, name, known.items, known.count);
+    return false;
+}
+
+static bool remap_job(struct scenario *scenario, const struct setting *group, struct arena *arena,
+                      struct error *error)
+{
+    int index = NONE;
+    if (!scenario_locate_job(scenario, group->name, group->place, &index, arena, error))
+        return false;
+    struct job *job = &scenario->jobs.items[index];
+    if (!job->workload)
+        return FAIL_AT(error, group->place, "job \"%s\" has tasks, which take no mapping; leave it out",
+                       job->name);
+    if (group->type != SETTING_GROUP)
+        return FAIL_AT(error, group->place,
+                       "job \"%s\" is not given a mapping; write its keys, as {\"sets\": [...]}", job->name);
+    const struct setting *settings = inner_mapping(group, arena, error);
+    job->mapping =
+        settings ? mapping_from_settings(settings, job->workload, scenario->platform, arena, error) : NULL;
+    if (!job->mapping)
+        error_add_subject(error, group->place, "job \"%s\"", job->name);
+    return job->mapping != NULL;
+}
+
+struct scenario *scenario_remap(const struct scenario *scenario, const struct setting *mappings,
+                                struct arena *arena, struct error *error)
+{
+    struct scenario *copy = COPY_ARRAY(arena, struct scenario, scenario, 1);
+    copy->jobs.items = COPY_ARRAY(arena, struct job, copy->jobs.items, copy->jobs.count);
+    copy->jobs.capacity = copy->jobs.count;
+    EACH (group, mappings->children)
+        if (!remap_job(copy, *group, arena, error))
+            return NULL;
+    const int open = scenario_unmapped_job(copy, 0);
+    if (open == NONE)
+        return copy;
+    error_set_at(error, mappings->place, "job \"%s\" has no mapping; give it one here, or in %s",
+                 copy->jobs.items[open].name, copy->file);
+    return NULL;
 }

@@ -40,7 +40,8 @@ struct scenario {
     LIST(struct job) jobs; /* the background flows come last */
     int job_count;         /* without the background flows */
     slowdown_list slowdowns;
-    name_list files; /* all that was read for it, itself first */
+    name_list files;                /* all that was read for it, itself first */
+    const struct setting *settings; /* its file with the overrides applied; "jobs" is a list, by job */
 };
 
 /* Whether an override is meant for a scenario, as "JOB.offset=1ms" is, and not for its platform. */
@@ -48,6 +49,19 @@ bool scenario_takes_override(const char *override);
 
 struct scenario *scenario_read(const char *path, const struct platform *platform, name_list overrides,
                                struct arena *arena, struct error *error);
+
+/* Returns a copy in which the jobs that `mappings` names have those mappings. It is a group, from a job's
+ * name to the keys of a mapping file. Every job must then be mapped. The copy borrows the scenario. */
+struct scenario *scenario_remap(const struct scenario *scenario, const struct setting *mappings,
+                                struct arena *arena, struct error *error);
+
+/* Saves a scenario that scenario_read made, with the mappings that its jobs have now written into it. Its
+ * other paths are rewritten for the new place. Replaces the file whole or not at all. */
+bool scenario_write(const struct scenario *scenario, const char *path, struct error *error);
+
+/* The job, not flow, that a user named at `place`. */
+bool scenario_locate_job(const struct scenario *scenario, const char *name, struct place place, int *job,
+                         struct arena *arena, struct error *error);
 
 /* The first job from `first` on that has neither a mapping nor tasks, or NONE. The second fails if there is
  * such a job. */

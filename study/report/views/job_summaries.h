@@ -1,4 +1,4 @@
-/* The jobs of a scenario in brief, as a point of a sweep and an answer to an optimiser list them. */
+/* The jobs of a scenario in brief, as a point of a sweep lists them. */
 #pragma once
 
 #include "study/report/report.h"

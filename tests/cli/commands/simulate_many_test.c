@@ -103,3 +103,65 @@ TEST_LOOP(each_line_is_answered_before_the_next_and_a_bad_one_is_not_the_end, LE
     fclose(answers);
 }
 END_TEST
+
+/* Returns the answers of a scenario to these lines. The file has `fixed` on the left, and leaves `open` open.
+ */
+static const char *scenario_answers(const char *lines, const char *options)
+{
+    write_mappings();
+    test_file("s.cfg",
+              "jobs = ({ name = \"fixed\"; workload = \"chain.cfg\"; mapping = \"one.cfg\"; priority = 1; },"
+              "{ name = \"open\"; workload = \"chain.cfg\"; deadline = \"400us\"; },"
+              "{ name = \"copy\"; tasks = \"send.json\"; offset = \"1s\"; });");
+    ck_assert_ptr_nonnull(freopen(test_file("lines.json", lines), "r", stdin));
+    return program_text(arena_printf(test_arena(), "simulate -p duo.cfg -s s.cfg -m - %s", options));
+}
+
+static const json_t *next_answer(const char **answers)
+{
+    const int length = (int)strcspn(*answers, "\n");
+    const json_t *answer = json_parsed(arena_printf(test_arena(), "%.*s", length, *answers));
+    *answers += length + 1;
+    return answer;
+}
+
+#define ALL_ON(accelerator)                         \
+    "{\"sets\": [{\"accelerators\": \"" accelerator \
+    "\", \"layers\": [{\"name\": \"first\"}, {\"name\": \"second\"}]}]}"
+
+TEST(a_line_maps_the_jobs_that_it_names_and_no_later_line)
+{
+    /* Each job takes 2 x 147.456 us, and `open` goes second if they share an accelerator. */
+    const char *answers = scenario_answers(
+        "{\"open\": " ALL_ON("left") ", \"fixed\": " ALL_ON("right") "}\n{\"open\": " ALL_ON("left") "}\n",
+        "--offsets 2");
+    const json_t *apart = next_answer(&answers);
+    ASSERT_NEAR(number_at(apart, "jobs.open.worst_response_s"), 2 * 147.456e-6);
+    ck_assert_double_eq(number_at(apart, "jobs.open.over_offsets.missed"), 0);
+    const json_t *together = next_answer(&answers);
+    ASSERT_NEAR(number_at(together, "jobs.open.worst_response_s"), 4 * 147.456e-6);
+    ck_assert_double_eq(number_at(together, "jobs.open.missed"), 1);
+    ASSERT_NEAR(number_at(together, "latency_s"), 1 + 505e-6);
+}
+END_TEST
+
+static const struct {
+    const char *line, *message;
+} bad_job_lines[] = {
+    {"{", "stdin:1: "},
+    {"{}", "stdin:1: job \"open\" has no mapping"},
+    {"{\"opne\": {}}", "stdin:1: the scenario has no job \"opne\""},
+    {"{\"open\": \"one.cfg\"}", "stdin:1: job \"open\" is not given a mapping"},
+    {"{\"copy\": {}}", "stdin:1: job \"copy\" has tasks"},
+    {"{\"open\": " ALL_ON("lift") "}", "stdin:1: job \"open\""},
+};
+
+TEST_LOOP(a_bad_line_for_a_scenario_gets_an_error_and_the_next_its_figures, LENGTH(bad_job_lines))
+{
+    const char *answers = scenario_answers(
+        arena_printf(test_arena(), "%s\n{\"open\": " ALL_ON("right") "}", bad_job_lines[_i].line), "--brief");
+    ASSERT_CONTAINS(text_at(next_answer(&answers), "error"), bad_job_lines[_i].message);
+    ASSERT_NEAR(number_at(next_answer(&answers), "jobs.open.end_s"), 2 * 147.456e-6);
+    program_refuses("simulate -p duo.cfg -s s.cfg -m one.cfg", 2, "-m does not go with -s");
+}
+END_TEST

@@ -128,3 +128,23 @@ TEST(random_mappings_equal_the_plain_replay)
     }
     ck_assert_int_ge(with_lone_flows, CASES / 2);
 }
+
+/* The two accelerators would be symmetric but for one priority. Each has a task of 2 ms and one of 1 ms, and
+ * the short one is followed by a delay of 5 ms. Where it goes first, that ends at 6 ms, and on the other
+ * at 8. */
+TEST(a_priority_holds_with_and_without_shortcuts)
+{
+    struct task_graph *graph = bench_graph();
+    int delays[2];
+    for (int a = 0; a < 2; a++) {
+        bench_compute(graph, a, 2e-3);
+        const int quick = bench_compute(graph, a, 1e-3);
+        graph->tasks.items[quick].compute.priority = a == 0;
+        delays[a] = task_graph_add_task(graph, &(struct task){TASK_DELAY, .delay_s = 5e-3});
+        task_graph_depend(graph, quick, delays[a], 0);
+    }
+    const struct timeline timeline =
+        bench_assert_exact(graph, graph, bench_pair(), (struct replay_options){.keep_runs = true});
+    ASSERT_NEAR(bench_run(&timeline, delays[0], 0)->end_s, 6e-3);
+    ASSERT_NEAR(bench_run(&timeline, delays[1], 0)->end_s, 8e-3);
+}

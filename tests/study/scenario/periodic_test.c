@@ -5,7 +5,7 @@
     "{\"name\": \"" name "\", \"on\": \"" on "\", \"time_s\": " #time_s ", \"after\": [" after "]}"
 
 #define JOB(name, tasks, keys) "{ name = '" name "'; tasks = '" tasks ".json'; " keys " }"
-#define SIMULATE "simulate -p duo.cfg -s s.cfg "
+#define SIMULATE "simulate -p duo.cfg -s s.cfg"
 
 /* Each file of tasks is named for its accelerator and its milliseconds. `jobs` has ' for ". */
 static void write_jobs(const char *jobs)
@@ -25,7 +25,8 @@ static void write_jobs(const char *jobs)
 static const json_t *simulate(const char *jobs, const char *options)
 {
     write_jobs(jobs);
-    return json_at(program_json(arena_printf(test_arena(), SIMULATE "%s", options)), "jobs");
+    return json_at(program_json(arena_printf(test_arena(), SIMULATE "%s%s", *options ? " " : "", options)),
+                   "jobs");
 }
 
 TEST(a_job_that_keeps_up_idles_until_its_next_release)
@@ -85,7 +86,7 @@ TEST(an_endless_job_also_misses_the_runs_that_are_overdue_at_the_end)
 }
 END_TEST
 
-static const char *const back_ends[] = {"", "--plain", "--brief"};
+static const char *const back_ends[] = {"--detail auto", "--plain", "--brief"};
 
 TEST_LOOP(a_higher_priority_goes_first_but_stops_no_task, LENGTH(back_ends))
 {
@@ -106,7 +107,7 @@ TEST(a_job_that_is_starved_for_good_has_no_answer)
 {
     write_jobs(JOB("hog", "left1", "priority = 1; repeat = 'throughout';") "," JOB("low", "left3", ""));
     program_refuses(SIMULATE, 1, "job \"low\" never gets left, which \"hog\" keeps busy");
-    ASSERT_NEAR(number_at(program_json(SIMULATE "--set hog.period=2ms"), "jobs.low.end_s"), 4e-3);
+    ASSERT_NEAR(number_at(program_json(SIMULATE " --set hog.period=2ms"), "jobs.low.end_s"), 4e-3);
 }
 END_TEST
 
@@ -126,10 +127,10 @@ static const struct {
     double end_ms, mean_response_ms;
 } pairings[] = {
     {"", "", 3, 3},
-    {"repeat = 4;", "", 6, 6},                                                /* waits for all four */
-    {"", "repeat = 3;", 7, (3 + 2 + 2) / 3.0},                                /* only the first waits */
-    {"period = '5ms'; repeat = 3;", "repeat = 3;", 13, 3},                    /* is released with a */
-    {"period = '5ms'; repeat = 4;", "repeat = 2;", 18, 3},                    /* takes runs 1 and 3 */
+    {"repeat = 4;", "", 6, 3},                             /* is released with the last, at 3 ms */
+    {"", "repeat = 3;", 7, (3 + 2 + 2) / 3.0},             /* only the first waits */
+    {"period = '5ms'; repeat = 3;", "repeat = 3;", 13, 3}, /* is released with a */
+    {"period = '5ms'; repeat = 4;", "repeat = 2;", 18, 3}, /* takes runs 1 and 3 */
     {"period = '5ms'; repeat = 4;", "period = '10ms'; repeat = 2;", 13, 3},   /* takes runs 0 and 2 */
     {"period = '10ms'; repeat = 2;", "period = '5ms'; repeat = 4;", 17, 2.5}, /* takes each twice */
     {"period = '5ms'; repeat = 1;", "period = '5ms'; repeat = 2;", 7, 2.5},   /* takes the last again */

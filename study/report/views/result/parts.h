@@ -8,9 +8,6 @@ enum { NAME_WIDTH = 24 };
 /* The table that opens a report. Each row is a figure with a remark on it. */
 void view_summary(struct report *report, const struct request *request, const struct result *result);
 
-/* How each job of a scenario fared, and who slowed it. */
-void view_jobs(struct report *report, const struct result *result);
-
 /* The search's figures, and the parallel configurations that it replayed. */
 void view_search(struct report *report, const struct request *request, const struct search_result *search);
 

@@ -10,6 +10,9 @@ void view_result(struct report *report, const struct request *request, const str
 void view_search_alone(struct report *report, const struct request *request,
                        const struct search_result *search);
 
+/* The part of a scenario's report that says how each job fared, and who slowed it. */
+void view_jobs(struct report *report, const struct result *result);
+
 /* "resnet34 on f1", or the name of the scenario, the trace or the task graph. */
 const char *result_name(const struct result *result, struct arena *arena);
 
