@@ -34,6 +34,9 @@ static const struct sample {
      SIMULATE "-w workload.cfg -m mapping.cfg -m mapping.json --set accelerators.memory=1kB",
      "mappings.0.exit_code"},
     {"simulate-scenario", SIMULATE "-s scenario.cfg --offsets 2", "jobs.0.name jobs.1.name"},
+    {"simulate-periodic", "simulate -p pair.cfg -s periodic.cfg --offsets 2",
+     "jobs.camera.runs jobs.camera.period_s jobs.camera.deadline_s jobs.camera.priority "
+     "jobs.track.deadline_s"},
     {"search", "search -p platform.cfg -w workload.cfg --pin pins.cfg --budget 4 -j1", "method seed"},
     {"search-training",
      "search -p pair.cfg -w transformer.cfg --batch 2 --train --method megatron --budget 4 -j1",
