@@ -16,7 +16,7 @@ static bool find_source(const struct scenario *scenario, const struct setting *n
 struct walk {
     const struct scenario *scenario;
     const struct setting *entries;
-    int_list path;  /* each job on it is after the next */
+    int_list path;  /* each job on it is after the next; it has room for all */
     bool *is_sound; /* by job: it leads to no cycle */
     struct arena *arena;
 };
@@ -42,7 +42,7 @@ static bool check_acyclic(struct walk *walk, int job, struct error *error)
     const int position = int_list_find(walk->path, job);
     if (position != NONE)
         return refuse_cycle(walk, position, error);
-    PUSH(walk->arena, &walk->path, job);
+    walk->path.items[walk->path.count++] = job;
     EACH (source, walk->scenario->jobs.items[job].after)
         if (!check_acyclic(walk, *source, error))
             return false;
@@ -65,8 +65,11 @@ bool after_read(struct scenario *scenario, const struct setting *entries, struct
                 PUSH(arena, after, source);
         }
     }
-    struct walk walk = {scenario, entries, .is_sound = NEW_ARRAY(arena, bool, scenario->job_count),
-                        .arena = arena};
+    struct walk walk = {scenario,
+                        entries,
+                        {NEW_ARRAY(arena, int, scenario->job_count)},
+                        NEW_ARRAY(arena, bool, scenario->job_count),
+                        arena};
     for (int job = 0; job < scenario->job_count; job++)
         if (!check_acyclic(&walk, job, error))
             return false;
