@@ -53,6 +53,15 @@ struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena 
     return (struct sweep_axis){key, values, .is_bandwidth = is_bandwidth, .unit = unit, .numbers = numbers};
 }
 
+int sweep_axis_greatest(const struct sweep_axis *axis)
+{
+    int greatest = 0;
+    for (int i = 1; i < axis->values.count; i++)
+        if (axis->numbers[i] > axis->numbers[greatest])
+            greatest = i;
+    return greatest;
+}
+
 static char *without_spaces_around(char *text)
 {
     text += strspn(text, " ");

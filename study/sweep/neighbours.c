@@ -32,15 +32,6 @@ static void step_from(struct walk *walk, int point)
     }
 }
 
-static int greatest_position(const struct sweep_axis *axis)
-{
-    int greatest = 0;
-    for (int i = 1; i < axis->values.count; i++)
-        if (axis->numbers[i] > axis->numbers[greatest])
-            greatest = i;
-    return greatest;
-}
-
 /* A point of the grid is its own. */
 static int nearest_in_grid(const struct sweep *sweep, int point)
 {
@@ -48,7 +39,7 @@ static int nearest_in_grid(const struct sweep *sweep, int point)
     for (int axis = 0; axis < sweep->axes.count; axis++) {
         const int position = sweep_position(sweep, point, axis);
         nearest += sweep_stride(sweep, axis) *
-                   (position == NONE ? greatest_position(&sweep->axes.items[axis]) : position);
+                   (position == NONE ? sweep_axis_greatest(&sweep->axes.items[axis]) : position);
     }
     return nearest;
 }

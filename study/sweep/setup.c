@@ -177,19 +177,47 @@ static bool try_point(struct reader *reader, int point, int axis, struct arena *
     return true;
 }
 
+static bool is_count(const struct sweep_axis *axis)
+{
+    const char *last_part = strrchr(axis->key, '.');
+    return axis->unit == AXIS_NUMBER && last_part && strcmp(last_part, ".count") == 0;
+}
+
+/* The point of the first platform that has the greatest of each count, and the first of each other value. */
+static int fullest_point(const struct sweep *sweep)
+{
+    int point = 0;
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        if (is_count(&sweep->axes.items[axis]))
+            point += sweep_stride(sweep, axis) * sweep_axis_greatest(&sweep->axes.items[axis]);
+    return point;
+}
+
+/* A count of 0 may leave no machine. That is no mistake, but the answer of those points. */
+static bool try_axis(struct reader *reader, int base, int axis, struct arena *scratch)
+{
+    const struct sweep *sweep = &reader->setup->sweep;
+    const struct sweep_axis *along = &sweep->axes.items[axis];
+    const int own = sweep_position(sweep, base, axis);
+    for (int i = 0; i < along->values.count; i++) {
+        const bool is_sound = try_point(reader, base + (i - own) * sweep_stride(sweep, axis), axis, scratch);
+        arena_clear(scratch);
+        if (!is_sound && !(is_count(along) && along->numbers[i] == 0))
+            return false;
+    }
+    return true;
+}
+
 static bool try_values(struct reader *reader)
 {
     const struct sweep *sweep = &reader->setup->sweep;
     struct arena scratch = {0};
     bool are_sound = true;
-    for (int start = 0; are_sound && start < sweep->grid_count; start += sweep_stride(sweep, 0)) {
-        for (int axis = 0; are_sound && axis < sweep->axes.count; axis++) {
-            const int count = axis == 0 ? 1 : sweep->axes.items[axis].values.count;
-            for (int i = 0; are_sound && i < count; i++) {
-                are_sound = try_point(reader, start + i * sweep_stride(sweep, axis), axis, &scratch);
-                arena_clear(&scratch);
-            }
-        }
+    for (int base = fullest_point(sweep); are_sound && base < sweep->grid_count;
+         base += sweep_stride(sweep, 0)) {
+        are_sound = try_point(reader, base, 0, &scratch);
+        for (int axis = 1; are_sound && axis < sweep->axes.count; axis++)
+            are_sound = try_axis(reader, base, axis, &scratch);
     }
     arena_free(&scratch);
     if (are_sound && !reader->sample)

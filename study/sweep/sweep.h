@@ -29,6 +29,9 @@ struct sweep_axis {
 /* The axis of these values; its unit is the one that they share. */
 struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena *arena);
 
+/* The position of the greatest value. */
+int sweep_axis_greatest(const struct sweep_axis *axis);
+
 /* Reads a key with its values: "KEY=A,B,C..D:N,E..F:Nlog". */
 bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *arena, struct error *error);
 

@@ -20,6 +20,8 @@ struct fabric_kind {
     size_t parameters_size;
     const void *defaults; /* optional: what those bytes are before the keys are read */
     bool (*build)(struct platform_builder *builder, const struct fabric *fabric);
+    /* Optional. Where there is no member, makes the names of its switches known, as empty series. */
+    void (*leave_out)(struct platform_builder *builder, const void *parameters);
 };
 
 extern const struct fabric_kind full_fabric, switch_fabric, ring_fabric, mesh_fabric, torus_fabric,

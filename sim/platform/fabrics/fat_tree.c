@@ -143,10 +143,19 @@ static bool build_tree(struct platform_builder *builder, const struct fabric *fa
     return tree.pod_count == 1 || add_cores(builder, fabric, &tree, first_spine);
 }
 
+static void leave_out_tree(struct platform_builder *builder, const void *parameters)
+{
+    (void)parameters;
+    static const char *const prefixes[] = {"leaf", "spine", "core"};
+    for (int i = 0; i < LENGTH(prefixes); i++)
+        builder_add_series(builder, prefixes[i], 0);
+}
+
 const struct fabric_kind fat_tree_fabric = {
     .name = "fat-tree",
     .keys = tree_keys,
     .parameters_size = sizeof(struct tree_parameters),
     .defaults = &(const struct tree_parameters){.cost = NAN},
     .build = build_tree,
+    .leave_out = leave_out_tree,
 };

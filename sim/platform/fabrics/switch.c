@@ -45,10 +45,17 @@ static bool build_switch(struct platform_builder *builder, const struct fabric *
     return true;
 }
 
+static void leave_out_switch(struct platform_builder *builder, const void *parameters)
+{
+    const char *name = ((const struct switch_parameters *)parameters)->name;
+    builder_add_series(builder, name ? name : "switch", 0);
+}
+
 const struct fabric_kind switch_fabric = {
     .name = "switch",
     .keys = switch_keys,
     .parameters_size = sizeof(struct switch_parameters),
     .defaults = &(const struct switch_parameters){.cost = NAN},
     .build = build_switch,
+    .leave_out = leave_out_switch,
 };

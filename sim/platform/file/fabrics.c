@@ -64,6 +64,9 @@ bool fabric_read(struct platform_builder *builder, const struct setting *entry)
     if (fields.over.count == 0)
         return FAIL_AT(builder->error, place, "over names no node; list the fabric's members");
     int_list members = {0};
-    return builder_find_nodes(builder, fields.over, place, &members) &&
-           build_groups(builder, kind, fabric, members, &fields);
+    if (!builder_find_nodes(builder, fields.over, place, &members))
+        return false;
+    if (members.count == 0 && kind->leave_out)
+        kind->leave_out(builder, parameters);
+    return build_groups(builder, kind, fabric, members, &fields);
 }

@@ -1,8 +1,10 @@
 /* Reads an entry of `links`. Each end names one node or several. A single node is joined to every node of the
- * other end, and two lists of several are joined pairwise. */
+ * other end, and two lists of several are joined pairwise. A pair that lacks a node gets no link, unless the
+ * host or a memory would be left with none. */
 #include <assert.h>
 #include <math.h>
 
+#include "sim/io/notes.h"
 #include "sim/platform/figures.h"
 #include "sim/platform/file/sections.h"
 
@@ -60,24 +62,51 @@ static bool is_two_names(const struct setting *ends)
            ends->children.items[0]->type == SETTING_TEXT && ends->children.items[1]->type == SETTING_TEXT;
 }
 
-static bool find_end(struct platform_builder *builder, const struct setting *end, int_list *nodes)
+struct end {
+    int_list nodes; /* NONE for one that a count leaves out */
+    int stand_in;   /* the last node of the series that lacks some; or NONE */
+};
+
+static bool find_end(struct platform_builder *builder, const struct setting *setting, struct end *end)
 {
     name_list names = {0};
-    return names_expand(end->text, end->place, &names, builder->arena, builder->error) &&
-           builder_find_nodes(builder, names, end->place, nodes);
+    *end = (struct end){.stand_in = NONE};
+    if (!names_expand(setting->text, setting->place, &names, builder->arena, builder->error))
+        return false;
+    EACH (name, names) {
+        const struct node_series *series = builder_series_without(builder, *name);
+        if (series && series->nodes.count > 0)
+            end->stand_in = series->nodes.items[series->nodes.count - 1];
+    }
+    return builder_find_slots(builder, names, setting->place, &end->nodes);
 }
 
-static bool join_ends(struct platform_builder *builder, const struct link_style *style, int_list from,
-                      int_list to)
+static void lose_link(struct platform_builder *builder, struct lost_link lost)
 {
-    if (from.count != to.count && from.count != 1 && to.count != 1)
+    if (lost.kept_end == NONE || lost.stand_in == NONE)
+        return;
+    const enum node_kind kind = builder->platform->nodes.items[lost.kept_end].kind;
+    if (kind == NODE_HOST || kind == NODE_MEMORY)
+        PUSH(builder->arena, &builder->lost_links, lost);
+}
+
+static bool join_ends(struct platform_builder *builder, const struct link_style *style, struct end from,
+                      struct end to)
+{
+    if (from.nodes.count != to.nodes.count && from.nodes.count != 1 && to.nodes.count != 1)
         return FAIL_AT(builder->error, style->place,
                        "the ends name %d and %d nodes; write as many in each, or one node as an end",
-                       from.count, to.count);
-    for (int i = 0; i < from.count || i < to.count; i++)
-        if (!builder_add_link(builder, style, from.items[from.count == 1 ? 0 : i],
-                              to.items[to.count == 1 ? 0 : i]))
+                       from.nodes.count, to.nodes.count);
+    for (int i = 0; i < from.nodes.count || i < to.nodes.count; i++) {
+        const int one = from.nodes.items[from.nodes.count == 1 ? 0 : i];
+        const int other = to.nodes.items[to.nodes.count == 1 ? 0 : i];
+        if (one == NONE)
+            lose_link(builder, (struct lost_link){*style, other, from.stand_in});
+        else if (other == NONE)
+            lose_link(builder, (struct lost_link){*style, one, to.stand_in});
+        else if (!builder_add_link(builder, style, one, other))
             return false;
+    }
     return true;
 }
 
@@ -90,8 +119,28 @@ bool links_read(struct platform_builder *builder, const struct setting *entry)
     if (!is_two_names(ends))
         return FAIL_AT(builder->error, ends->place,
                        "ends must be two names or ranges; write ends = [\"a0\", \"a1\"]");
-    int_list from = {0};
-    int_list to = {0};
+    struct end from;
+    struct end to;
     return find_end(builder, ends->children.items[0], &from) &&
            find_end(builder, ends->children.items[1], &to) && join_ends(builder, &style, from, to);
+}
+
+bool links_reattach(struct platform_builder *builder)
+{
+    struct platform *platform = builder->platform;
+    if (builder->lost_links.count == 0)
+        return true;
+    bool *is_linked = NEW_ARRAY(builder->arena, bool, platform->nodes.count);
+    EACH (link, platform->links)
+        is_linked[link->ends[0]] = is_linked[link->ends[1]] = true;
+    EACH (lost, builder->lost_links) {
+        if (is_linked[lost->kept_end])
+            continue;
+        is_linked[lost->kept_end] = true;
+        notes_add(&platform->notes, builder->arena, "%s would have no link left, so it is linked to %s.",
+                  platform->nodes.items[lost->kept_end].name, platform->nodes.items[lost->stand_in].name);
+        if (!builder_add_link(builder, &lost->style, lost->kept_end, lost->stand_in))
+            return false;
+    }
+    return true;
 }

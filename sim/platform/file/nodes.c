@@ -3,13 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/base/number.h"
 #include "sim/io/quantity.h"
 #include "sim/platform/figures.h"
 #include "sim/platform/file/sections.h"
 
 struct node_entry {
-    struct node node; /* what all its nodes share; the name is as written */
-    int64_t count;    /* 0 where not given */
+    struct node node;     /* what all its nodes share; the name is as written */
+    int64_t count, slots; /* 0 where not given */
     const char *design;
     name_list designs;
 };
@@ -21,7 +22,8 @@ static const struct key node_keys[] = {
 };
 
 static const struct key count_keys[] = {
-    {"count", KEY_COUNT, offsetof(struct node_entry, count)},
+    {"count", KEY_WHOLE, offsetof(struct node_entry, count)},
+    {"slots", KEY_COUNT, offsetof(struct node_entry, slots)},
     {0},
 };
 
@@ -52,6 +54,8 @@ static bool add_counted(struct platform_builder *builder, const struct node_entr
     if (fields->count > MOST_PLATFORM_NODES)
         return FAIL_AT(builder->error, count_place, "count %s is too large; write %s or less",
                        count_text(fields->count).text, count_text(MOST_PLATFORM_NODES).text);
+    builder_add_series(builder, prefix,
+                       min_int64(max_int64(fields->count, fields->slots), MOST_PLATFORM_NODES));
     for (int64_t i = 0; i < fields->count; i++)
         if (!builder_add_numbered(builder, fields->node, prefix))
             return false;
@@ -61,8 +65,10 @@ static bool add_counted(struct platform_builder *builder, const struct node_entr
 static bool add_nodes(struct platform_builder *builder, const struct setting *entry,
                       const struct node_entry *fields)
 {
-    if (fields->count > 0)
+    if (setting_find(entry, "count"))
         return add_counted(builder, fields, setting_place(entry, "count"));
+    if (fields->slots > 0)
+        return FAIL_AT(builder->error, setting_place(entry, "slots"), "slots needs a count; add one");
     name_list names = {0};
     if (!names_expand(fields->node.name, entry->place, &names, builder->arena, builder->error))
         return false;

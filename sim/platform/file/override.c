@@ -3,11 +3,15 @@
  * apart, and where they share the key too, the first section takes it.
  *
  * A fabric whose `kind` is overridden accepts the keys of every kind, and keeps those of the kind that it
- * ends up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost. */
+ * ends up with. So one command can sweep a ring, a torus with its shape, and a switch with its cost.
+ *
+ * A changed `count` sets the keys by which the rest of the file follows it: `slots` on its entry, and
+ * `follows_count` on the grids whose shape is the file's. So the edited settings can be saved as a file. */
 #include "sim/platform/file/override.h"
 
 #include <string.h>
 
+#include "sim/base/number.h"
 #include "sim/platform/fabrics/fabric.h"
 
 static const char library_name[] = "collectives";
@@ -268,6 +272,32 @@ static void drop_other_kinds_keys(struct setting *fabric, struct arena *arena)
     fabric->children.count = kept;
 }
 
+static int64_t count_of(const struct setting *entry)
+{
+    const struct setting *count = setting_find(entry, "count");
+    return count && count->type == SETTING_INTEGER ? count->integer : 0;
+}
+
+static void follow_counts(struct setting *root, const struct setting *original, struct arena *arena)
+{
+    const setting_list before = setting_items(setting_find(original, "accelerators"), arena);
+    const setting_list after = setting_items(setting_find(root, "accelerators"), arena);
+    bool has_changed = false;
+    for (int i = 0; i < after.count; i++) {
+        struct setting *entry = after.items[i];
+        has_changed |= count_of(entry) != count_of(before.items[i]);
+        if (count_of(before.items[i]) > max_int64(count_of(entry), 0) && !setting_find(entry, "slots"))
+            setting_add_integer(entry, "slots", count_of(before.items[i]), arena);
+    }
+    const setting_list fabrics = setting_items(setting_find(root, "fabrics"), arena);
+    EACH (fabric, fabrics) {
+        const struct setting *shape = setting_find(*fabric, "shape");
+        const bool is_files_shape = shape && shape->place.line > 0; /* an override has no line */
+        if (has_changed && is_files_shape && !setting_find(*fabric, "follows_count"))
+            setting_add_bool(*fabric, "follows_count", true, arena);
+    }
+}
+
 const struct setting *overrides_apply(const struct setting *root, name_list overrides, struct arena *arena,
                                       struct error *error)
 {
@@ -289,5 +319,6 @@ const struct setting *overrides_apply(const struct setting *root, name_list over
     }
     EACH (fabric, changed_fabrics)
         drop_other_kinds_keys(*fabric, arena);
+    follow_counts(copy, root, arena);
     return copy;
 }

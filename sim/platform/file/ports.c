@@ -74,7 +74,7 @@ static bool add_ports(struct platform_builder *builder, const struct ports_entry
     int_list ports = {0};
     if (!builder_find_nodes(builder, fields->ports, place, &ports))
         return false;
-    if (ports.count == 0)
+    if (fields->ports.count == 0)
         return FAIL_AT(builder->error, place,
                        "ports is empty; name the nodes at which the memory is reached");
     EACH (port, ports)

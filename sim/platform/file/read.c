@@ -67,6 +67,17 @@ static bool check_filled(const struct setting *section, const char *name, struct
            FAIL_AT(error, section->place, "%s is empty; list at least one", name);
 }
 
+/* An override has no line, and is blamed before the file. */
+static bool check_some_accelerator(const struct platform_builder *builder, const struct setting *section)
+{
+    struct place place = section->place;
+    EACH (entry, section->children)
+        if (setting_place(*entry, "count").line == 0)
+            place = setting_place(*entry, "count");
+    return builder->platform->accelerator_count > 0 ||
+           FAIL_AT(builder->error, place, "the platform has no accelerator; make a count 1 or more");
+}
+
 static bool build(struct platform_builder *builder, const struct sections *sections)
 {
     if (!check_filled(sections->designs, "designs", builder->error) ||
@@ -75,13 +86,14 @@ static bool build(struct platform_builder *builder, const struct sections *secti
                                     builder->error) ||
         !section_read(builder, sections->designs, add_design) ||
         !section_read(builder, sections->accelerators, accelerators_read) ||
+        !check_some_accelerator(builder, sections->accelerators) ||
         !section_read(builder, sections->switches, switches_read) ||
         !section_read(builder, sections->memories, memories_read) ||
         !section_read(builder, sections->host, host_read) ||
         !section_read(builder, sections->templates, template_read) ||
         !section_read(builder, sections->fabrics, fabric_read) ||
         !section_read(builder, sections->memories, memory_ports_read) ||
-        !section_read(builder, sections->links, links_read) ||
+        !section_read(builder, sections->links, links_read) || !links_reattach(builder) ||
         (sections->collectives && !library_read(builder, sections->collectives)))
         return false;
     const struct topology *topology = topology_create(builder->platform, builder->arena);

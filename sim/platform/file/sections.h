@@ -9,6 +9,9 @@ typedef bool entry_reader(struct platform_builder *builder, const struct setting
 entry_reader accelerators_read, switches_read, memories_read, host_read, template_read, fabric_read,
     memory_ports_read, links_read, library_read, stated_route_read;
 
+/* After all links are read: a host or a memory that has lost all its links to a count gets one back. */
+bool links_reattach(struct platform_builder *builder);
+
 /* Calls `read_entry` for each entry. A section may be absent (NULL), a single entry, or a list of entries. */
 bool section_read(struct platform_builder *builder, const struct setting *section, entry_reader *read_entry);
 

@@ -77,7 +77,11 @@ bool stated_route_read(struct platform_builder *builder, const struct setting *e
     int_list path = {0};
     int_list arcs = {0};
     if (!keys_read(entry, route_keys, &fields, builder->arena, builder->error) ||
-        !builder_find_nodes(builder, fields.path, place, &path) || !follow_path(builder, path, place, &arcs))
+        !builder_find_slots(builder, fields.path, place, &path))
+        return false;
+    if (int_list_find(path, NONE) != NONE) /* a count leaves out one of its nodes */
+        return true;
+    if (!follow_path(builder, path, place, &arcs))
         return false;
     if (path.count < 2)
         return FAIL_AT(builder->error, place,

@@ -1,5 +1,6 @@
 /* Reads an entry of `templates`: the switches and links of one server, written once. The ordinary readers
  * build them as a small platform, the prototype, which is then copied onto each group of members. */
+#include "sim/io/notes.h"
 #include "sim/io/quantity.h"
 #include "sim/platform/file/sections.h"
 
@@ -37,12 +38,16 @@ static bool build_prototype(const struct platform_builder *outer, const struct t
         if (!builder_add_numbered(&builder, (struct node){.place = prototype->place},
                                   prefix ? prefix : fields->over))
             return false;
+    prototype->model.name = outer->platform->name;
     if (!section_read(&builder, fields->switches, switches_read) ||
         !section_read(&builder, fields->fabrics, fabric_read) ||
         !section_read(&builder, fields->links, links_read))
         return false;
+    notes_add_all(&outer->platform->notes, prototype->model.notes, arena);
     prototype->copies = NEW_ARRAY(arena, int, prototype->model.nodes.count);
     prototype->prefixes = NEW_ARRAY(arena, const char *, prototype->model.nodes.count);
+    for (int i = 0; i < prototype->model.nodes.count; i++)
+        prototype->prefixes[i] = prototype->model.nodes.items[i].name;
     EACH (series, builder.all_series)
         EACH (node, series->nodes)
             prototype->prefixes[*node] = series->prefix;
@@ -57,7 +62,7 @@ static bool copy_prototype(struct platform_builder *builder, struct prototype *p
     for (int i = prototype->member_count; i < prototype->model.nodes.count; i++) {
         struct node node = prototype->model.nodes.items[i];
         prototype->copies[i] = builder->platform->nodes.count;
-        if (!builder_add_numbered(builder, node, prototype->prefixes[i] ? prototype->prefixes[i] : node.name))
+        if (!builder_add_numbered(builder, node, prototype->prefixes[i]))
             return false;
     }
     EACH (link, prototype->model.links) {
@@ -93,6 +98,8 @@ bool template_read(struct platform_builder *builder, const struct setting *entry
         return FAIL_AT(builder->error, entry->place,
                        "the templates hold more than %s nodes and links; write smaller servers",
                        count_text(MOST_PLATFORM_LINKS).text);
+    for (int i = prototype.member_count; i < prototype.model.nodes.count; i++) /* there may be no copy */
+        builder_add_series(builder, prototype.prefixes[i], 0);
     for (int first = 0; first < members.count; first += prototype.member_count)
         if (!copy_prototype(builder, &prototype, &members.items[first], members.count - first))
             return false;

@@ -94,7 +94,7 @@ static const struct {
     {"link.bandwith=1GB/s", "did you mean \"bandwidth\""},
     {"v1.2.colums=4", "did you mean \"columns\""},
     {"link.bandwidth=25", "unit"},
-    {"gpu.count=0", "count"},
+    {"gpu.count=-1", "count"},
     {"fpga.count=4", "plain prefix"},
     {"gpu.design=none", "unknown design"},
     {"gpu.name=tpu", "cannot be overridden"},
