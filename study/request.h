@@ -40,7 +40,7 @@ struct request {
 
     /* For one command each. */
     name_list routes, varied, fitted;
-    const char *shard, *rows, *hold_out, *data_folder;
+    const char *shard, *front, *rows, *hold_out, *data_folder;
     double target_s; /* NaN unless it is given */
     bool is_quick;
 

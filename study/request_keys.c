@@ -166,6 +166,8 @@ const struct request_key request_keys[] = {
     {"shard", REQUEST_TEXT, AT(shard), "I/N", "do part I of N, counting from 1, for merge to join",
      .needs = "output"},
     {"target", REQUEST_TIME, AT(target_s), "TIME", "name the cheapest point with at most this latency"},
+    {"front", REQUEST_TEXT, AT(front), "FIGURES",
+     "list and plot the front of two or three figures, as latency,cost"},
     {"quick", REQUEST_SWITCH, AT(is_quick), NULL, "one seed and short searches, for a first look"},
     {"data", REQUEST_TEXT, AT(data_folder), "DIR", "also look for the experiment's workloads in this folder"},
     {"fit", REQUEST_TEXTS, AT(fitted), "TARGET.KEY=START",

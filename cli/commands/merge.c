@@ -6,15 +6,19 @@
 static bool run_merge(struct call *call, struct error *error)
 {
     struct sweep sweep;
-    if (!outputs_check(&call->request, (name_list){0}, call->arena, error) ||
-        !sweep_files_merge(call->request.operands, &sweep, call->arena, error))
+    struct front_choice front;
+    if (!front_choose(call->request.front, &front, call->arena, error) ||
+        !outputs_check(&call->request, (name_list){0}, call->arena, error) ||
+        !sweep_files_merge(call->request.operands, &sweep, call->arena, error) ||
+        !front_check_points(&sweep, &front, call->arena, error))
         return false;
-    const bool is_written = report_sweep(call, &sweep, error);
+    const bool is_written = report_sweep(call, &sweep, front, error);
     call_print(call);
     return is_written;
 }
 
-static const struct option_use options[] = {{"target"}, {"csv"}, {"plot"}, {"json"}, {"help"}, {0}};
+static const struct option_use options[] = {{"target"}, {"front"}, {"csv"}, {"plot"},
+                                            {"json"},   {"help"},  {0}};
 
 static const char *const description[] = {
     "Reports a sweep from the results files of its shards, or from the one file of a whole sweep.",

@@ -10,16 +10,18 @@
 #include "study/report/views/sweep/sweep.h"
 #include "study/sweep/run.h"
 
-bool report_sweep(const struct call *call, const struct sweep *sweep, struct error *error)
+bool report_sweep(const struct call *call, const struct sweep *sweep, struct front_choice front,
+                  struct error *error)
 {
     const struct request *request = &call->request;
-    const struct sweep_findings findings = sweep_find(sweep, request->target_s, call->arena);
+    const struct sweep_findings findings = sweep_find(sweep, front, request->target_s, call->arena);
     bool is_written =
         !request->csv_path ||
         text_write(request->csv_path, csv_of(sweep_table(sweep, &findings, call->arena)), error);
     const char *note = NULL;
     if (is_written && request->plot_path) {
-        const struct chart chart = sweep_chart(sweep, request->target_s, call->arena);
+        const struct chart chart = front.text ? sweep_front_chart(sweep, &findings, call->arena)
+                                              : sweep_chart(sweep, request->target_s, call->arena);
         is_written = chart_draw(&chart, request->plot_path, &note, call->arena, error);
     }
     view_sweep(call->report, sweep, &findings);
@@ -54,9 +56,10 @@ static bool run_points(const struct call *call, struct sweep_setup *setup, struc
 static bool run_sweep(struct call *call, struct error *error)
 {
     struct sweep_setup setup;
-    if (!sweep_set_up(&call->request, &setup, call->arena, error) || !run_points(call, &setup, error))
+    if (!sweep_set_up(&call->request, &setup, call->arena, error) || !run_points(call, &setup, error) ||
+        !front_check_points(&setup.sweep, &setup.front, call->arena, error))
         return false;
-    const bool is_written = report_sweep(call, &setup.sweep, error);
+    const bool is_written = report_sweep(call, &setup.sweep, setup.front, error);
     report_notes(call->report, setup.notes);
     if (sweep_points_to_do(&setup.sweep, setup.shard, call->arena).count > 0)
         report_line(call->report, "Interrupted. %s",
@@ -75,6 +78,7 @@ static const struct option_use options[] = {
     {"output", .summary = "keep each finished point here, and resume"},
     {"shard"},
     {"target"},
+    {"front"},
     {"csv"},
     {"plot"},
     {"method", .repeats = true},

@@ -3,7 +3,6 @@
 #include "study/sweep/findings.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "sim/base/table.h"
 
@@ -86,47 +85,24 @@ static struct saturation saturation_of(const struct sweep *sweep, int start, int
     return saturation;
 }
 
-struct priced_point {
-    double cost, latency_s;
-    int index;
-};
-
-static int cheapest_first(const void *one, const void *other)
+/* The answer is on the front of cost and latency, whichever front is shown. */
+static void find_cheapest(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
 {
-    const struct priced_point *a = one;
-    const struct priced_point *b = other;
-    if (a->cost != b->cost)
-        return a->cost < b->cost ? -1 : 1;
-    if (a->latency_s != b->latency_s)
-        return a->latency_s < b->latency_s ? -1 : 1;
-    return a->index - b->index;
-}
-
-static void find_front(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
-{
-    struct priced_point *priced = NEW_ARRAY(arena, struct priced_point, sweep->grid_count);
-    int count = 0;
     for (int index = 0; index < sweep->grid_count; index++)
         findings->has_cost = findings->has_cost || isfinite(sweep->points[index]->metrics.cost);
-    for (int index = 0; index < sweep->grid_count; index++)
-        if (isfinite(sweep->points[index]->metrics.cost) && isfinite(sweep->points[index]->metrics.latency_s))
-            priced[count++] = (struct priced_point){sweep->points[index]->metrics.cost,
-                                                    sweep->points[index]->metrics.latency_s, index};
-    qsort(priced, (size_t)count, sizeof *priced, cheapest_first);
-    double fastest_s = INFINITY;
-    for (const struct priced_point *priced_point = priced; priced_point < priced + count; priced_point++) {
-        if (priced_point->latency_s >= fastest_s)
-            continue;
-        fastest_s = priced_point->latency_s;
-        PUSH(arena, &findings->front, priced_point->index);
-        if (findings->cheapest == NONE && priced_point->latency_s <= findings->target_s)
-            findings->cheapest = priced_point->index;
-    }
+    const struct front_choice cost_and_latency = front_default();
+    const int_list front = front_find(sweep, &cost_and_latency, arena);
+    EACH (point, front)
+        if (findings->cheapest == NONE && sweep->points[*point]->metrics.latency_s <= findings->target_s)
+            findings->cheapest = *point;
 }
 
-struct sweep_findings sweep_find(const struct sweep *sweep, double target_s, struct arena *arena)
+struct sweep_findings sweep_find(const struct sweep *sweep, struct front_choice front_choice, double target_s,
+                                 struct arena *arena)
 {
-    struct sweep_findings findings = {.target_s = target_s, .cheapest = NONE};
+    bool *is_on_front = NEW_ARRAY(arena, bool, sweep->grid_count);
+    struct sweep_findings findings = {
+        .front_choice = front_choice, .is_on_front = is_on_front, .target_s = target_s, .cheapest = NONE};
     number_mappings(sweep, &findings, arena);
     if (sweep_done_count(sweep) < sweep->point_count)
         return findings;
@@ -136,6 +112,9 @@ struct sweep_findings sweep_find(const struct sweep *sweep, double target_s, str
             if (sweep_position(sweep, index, axis) == 0)
                 PUSH(arena, &findings.saturations, saturation_of(sweep, index, axis));
     }
-    find_front(sweep, &findings, arena);
+    findings.front = front_find(sweep, &front_choice, arena);
+    EACH (point, findings.front)
+        is_on_front[*point] = true;
+    find_cheapest(sweep, &findings, arena);
     return findings;
 }

@@ -243,7 +243,8 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
 {
     *setup = (struct sweep_setup){*request, .sweep.objective = search_objective(&request->search)};
     struct reader reader = {setup, .arena = arena, .error = error};
-    if (!read_shard(request->shard, &setup->shard, error) || !read_files(&reader))
+    if (!read_shard(request->shard, &setup->shard, error) ||
+        !front_choose(request->front, &setup->front, arena, error) || !read_files(&reader))
         return false;
     struct problem first = setup->problems.items[0];
     if (request->scenario) {

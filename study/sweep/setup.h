@@ -1,7 +1,7 @@
 /* The sweep that a request states, and the request and problem of each of its points. */
 #pragma once
 
-#include "study/sweep/sweep.h"
+#include "study/sweep/front.h"
 
 /* The platforms, the workload and a held mapping are read once, so a file that is edited while the sweep runs
  * does not change it. Only a scenario, pins and a starting mapping are read at each point. */
@@ -10,6 +10,7 @@ struct sweep_setup {
     LIST(struct problem) problems; /* by platform, after problem_read_files */
     struct sweep sweep;            /* laid out, with no point done */
     struct sweep_shard shard;
+    struct front_choice front;
     name_list files; /* the paths of all that was read */
     name_list notes; /* of the problems that were tried */
 };

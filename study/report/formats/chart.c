@@ -55,13 +55,20 @@ static void range_cover(struct range *range, double value)
         *range = (struct range){fmin(range->least, value), fmax(range->most, value)};
 }
 
+/* The series that colours a front, or NULL. */
+static const struct series *colours_of(const struct chart *chart)
+{
+    return chart->kind == CHART_FRONT && chart->series.count > 2 ? &chart->series.items[2] : NULL;
+}
+
 static struct script script_start(const struct chart *chart, const char *source, struct arena *arena)
 {
     struct script script = {chart, source, {INFINITY, -INFINITY}, {INFINITY, -INFINITY}, .arena = arena};
     for (int i = 0; i < position_count(chart); i++) {
         range_cover(&script.x, x_at(chart, i));
         EACH (series, chart->series)
-            range_cover(&script.values, isfinite(x_at(chart, i)) ? series->values[i] : NAN);
+            if (series != colours_of(chart))
+                range_cover(&script.values, isfinite(x_at(chart, i)) ? series->values[i] : NAN);
     }
     return script;
 }
@@ -196,26 +203,73 @@ static void add_curves(struct script *script)
         chart->kind == CHART_PARITY ? ", x with lines dashtype 2 linecolor \"black\" notitle" : "");
 }
 
+static void add_colour_range(struct script *script, const char *label, struct range values)
+{
+    const double least_span = values.least == 0 ? 1e-9 : 1e-3 * fabs(values.least);
+    add_label(script, "cblabel offset 1.5,0", label);
+    ADD(script, "set cbrange [%.9e:%.9e]\nset format cb \"%%g\"\n", values.least,
+        fmax(values.most, values.least + least_span));
+}
+
+/* A name stands on the side of its point that has more room. */
+static void add_point_names(struct script *script)
+{
+    const struct chart *chart = script->chart;
+    for (int i = 0; i < chart->point_names.count; i++) {
+        const double x = x_at(chart, i);
+        if (chart->point_names.items[i])
+            ADD(script, "set label %s at first %.9e, first %.9e %s front font \",9\"\n",
+                quoted(script, chart->point_names.items[i]), x, chart->series.items[0].values[i],
+                x - script->x.least > 0.9 * (script->x.most - script->x.least) ? "right offset 0,0.8"
+                                                                               : "left offset 0.5,0.6");
+    }
+}
+
+static void add_front(struct script *script)
+{
+    const struct chart *chart = script->chart;
+    const struct series *colours = colours_of(chart);
+    struct range shades = {INFINITY, -INFINITY};
+    for (int i = 0; colours && i < position_count(chart); i++)
+        range_cover(&shades, colours->values[i]);
+    const bool has_colours = colours && shades.least <= shades.most;
+    add_label(script, "ylabel", chart->value_label);
+    add_axes(script);
+    add_point_names(script);
+    if (has_colours) {
+        add_colour_range(script, colours->name, shades);
+        ADD(script, "set palette defined (0 \"#440154\", 1 \"#21918C\", 2 \"#E5C51B\")\n");
+    }
+    ADD(script,
+        "set key below center horizontal\nset datafile missing NaN\n"
+        "plot %s using 1:($3) with points pointtype 6 pointsize 0.7 linecolor rgb \"#999999\" title %s, \\\n"
+        "     %s using 1:($2)",
+        script->source, quoted(script, chart->series.items[1].name), script->source);
+    if (has_colours)
+        ADD(script, ":4 with points pointtype 7 pointsize 1.2 linecolor palette");
+    else
+        ADD(script, " with linespoints linewidth 2 pointtype 7 linecolor rgb \"%s\"", gnuplot_colour(0));
+    ADD(script, " title %s\n", quoted(script, chart->series.items[0].name));
+}
+
 /* The colours are light enough for black figures throughout, and are nowhere white, which is a gap. */
 static void add_heat_map(struct script *script)
 {
     const struct chart *chart = script->chart;
-    const struct range values = script->values;
     name_list rows = {0};
     EACH (series, chart->series)
         PUSH(script->arena, &rows, series->name);
     add_label(script, "ylabel", chart->series_label);
-    add_label(script, "cblabel offset 1.5,0", chart->value_label);
+    add_colour_range(script, chart->value_label, script->values);
     add_named_axis(script, 'x', chart->categories);
     add_named_axis(script, 'y', rows);
-    const double least_span = values.least == 0 ? 1e-9 : 1e-3 * fabs(values.least);
     ADD(script,
-        "set cbrange [%.9e:%.9e]\nset format cb \"%%g\"\nunset key\n"
+        "unset key\n"
         "set palette defined (0 \"#FFF3B0\", 1 \"#F2B134\", 2 \"#D9541E\")\n"
         "y(row) = valid(row + 1) ? row : NaN\n"
         "plot for [row = 1:%d] %s using 1:(y(row)):(0.5):(0.5):row + 1 with boxxyerror fillstyle solid "
         "noborder linecolor palette",
-        values.least, fmax(values.most, values.least + least_span), rows.count, script->source);
+        rows.count, script->source);
     if (chart->categories.count <= MOST_LABELLED_SIDE && rows.count <= 2 * MOST_LABELLED_SIDE)
         ADD(script,
             ", for [row = 1:%d] %s using 1:(y(row)):(sprintf(\"%%.4g\", column(row + 1))) with labels",
@@ -268,6 +322,11 @@ static void add_strips(struct script *script)
     ADD(script, "\n");
 }
 
+static void (*const plotters[])(struct script *script) = {
+    [CHART_BARS] = add_curves,       [CHART_LINES] = add_curves,  [CHART_PARITY] = add_curves,
+    [CHART_HEAT_MAP] = add_heat_map, [CHART_STRIPS] = add_strips, [CHART_FRONT] = add_front,
+};
+
 /* The script draws on standard output. A chart of strips is as high as they need. */
 static const char *script_finish(struct script *script, const struct picture_format *format)
 {
@@ -282,7 +341,7 @@ static const char *script_finish(struct script *script, const struct picture_for
         format->font_size + (has_strips ? 3 : 0));
     add_label(script, "title", chart->title);
     add_label(script, "xlabel", chart->x_label);
-    (chart->kind == CHART_HEAT_MAP ? add_heat_map : has_strips ? add_strips : add_curves)(script);
+    plotters[chart->kind](script);
     return text_finish(&script->text, script->arena);
 }
 

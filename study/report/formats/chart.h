@@ -10,6 +10,9 @@ enum chart_kind {
     CHART_PARITY,   /* points alone, on equal logarithmic axes, with the diagonal; all are above 0 */
     CHART_HEAT_MAP, /* each series is a row of cells, from the bottom up */
     CHART_STRIPS, /* one series, as a level bar for each category from the top down, with dots on the bars */
+    /* Two series of points: a front, which a line joins, and the rest, in grey. A third series takes the
+     * place of the line, as the colours of the front's points. */
+    CHART_FRONT,
 };
 
 struct series {
@@ -41,6 +44,7 @@ struct chart {
     LIST(struct chart_mark) marks;
     LIST(struct chart_dot) dots; /* of strips, category by category */
     const char *dots_name;
+    name_list point_names; /* of a front: none, or one for each position */
 };
 
 /* Says ahead of long work whether `path` ends in .svg, .png or .pdf, and can be written. */

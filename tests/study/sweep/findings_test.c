@@ -23,7 +23,7 @@ TEST(a_value_that_beats_unlimited_bandwidth_is_the_limit)
         points[i].metrics.latency_s = latencies_s[i];
         sweep.points[i] = &points[i];
     }
-    const struct sweep_findings findings = sweep_find(&sweep, NAN, test_arena());
+    const struct sweep_findings findings = sweep_find(&sweep, front_default(), NAN, test_arena());
     ck_assert_int_eq(findings.saturations.count, 1);
     ck_assert_int_eq(findings.saturations.items[0].limit, 2);
     ck_assert_int_eq(findings.saturations.items[0].enough, 1);

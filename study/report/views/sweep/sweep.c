@@ -68,6 +68,7 @@ const struct record *sweep_table(const struct sweep *sweep, const struct sweep_f
         add_job_columns(row, with_jobs, sweep->points[point], true);
         record_text(row, "error", NULL, sweep->points[point]->error);
         record_source(row, sweep, point);
+        record_bool(row, "on_front", findings->is_on_front[point]);
     }
     return table;
 }
@@ -80,9 +81,27 @@ static void record_values(struct record *record, const struct sweep *sweep, int 
             record_text(values, sweep->axes.items[axis].key, NULL, sweep_value(sweep, point, axis));
 }
 
-static void fill_point(struct record *row, const struct sweep *sweep, int point,
-                       const struct summary *with_jobs, int mapping)
+/* Adds the figures that the sweep is about, unless every table has a column for them. */
+static void add_figure_columns(struct record *row, const struct sweep *sweep,
+                               const struct front_choice *front, const struct metrics *metrics)
 {
+    name_list keys = {0};
+    const bool shows_objective =
+        objective_is_latency(sweep->objective) || metric_field(sweep->objective->metric)->remark;
+    PUSH(row->arena, &keys, shows_objective ? "steady_throughput_per_s" : sweep->objective->metric);
+    for (int i = 0; i < front->count; i++) {
+        const struct metric_field *field = front_field(sweep, front->figures[i]);
+        if (!field->remark && field != metric_field("latency_s") && !names_contain(keys, field->key))
+            PUSH(row->arena, &keys, field->key);
+    }
+    EACH (key, keys)
+        record_metric_column(row, *key, metrics)->is_optional = true;
+}
+
+static void fill_point(struct record *row, const struct sweep *sweep, int point,
+                       const struct summary *with_jobs, const struct sweep_findings *findings)
+{
+    const int mapping = findings->mapping_of[point];
     const struct summary *summary = sweep->points[point];
     record_integer(row, "point", NULL, point);
     record_values(row, sweep, point, NONE);
@@ -93,11 +112,7 @@ static void fill_point(struct record *row, const struct sweep *sweep, int point,
     record_metric_column(row, "latency_s", &summary->metrics);
     record_figure(row, NULL, "Contention", UNIT_SHARE, contention_share(&summary->metrics));
     add_job_columns(row, with_jobs, summary, false);
-    const bool shows_objective =
-        objective_is_latency(sweep->objective) || metric_field(sweep->objective->metric)->remark;
-    record_metric_column(row, shows_objective ? "steady_throughput_per_s" : sweep->objective->metric,
-                         &summary->metrics)
-        ->is_optional = true;
+    add_figure_columns(row, sweep, &findings->front_choice, &summary->metrics);
     record_metrics(row, &summary->metrics);
     record_index(row, "mapping", mapping);
     record_source(row, sweep, point);
@@ -172,18 +187,33 @@ static void view_changes(struct report *report, const struct sweep *sweep,
 }
 
 /* Only a whole sweep has a front, and there a point's number is that of its row. */
-static void view_front(struct report *report, const struct record *points,
-                       const struct sweep_findings *findings, bool is_whole)
+static void view_front(struct report *report, const struct sweep *sweep, const struct record *points,
+                       const struct sweep_findings *findings)
 {
+    const struct front_choice *choice = &findings->front_choice;
+    name_list names = {0};
+    name_list keys = {0};
+    for (int i = 0; i < choice->count; i++) {
+        PUSH(report->arena, &names, choice->figures[i]->name);
+        PUSH(report->arena, &keys, front_field(sweep, choice->figures[i])->key);
+    }
     struct record *front = record_list(report->data, "front");
     EACH (point, findings->front)
         record_integer(front, NULL, NULL, *point);
+    record_names(report->data, "front_figures", keys);
+    if (findings->front.count == 0)
+        return;
+    report_blank_line(report);
+    show_points(report, points,
+                arena_printf(report->arena, "The %s front", names_join(names, "-", report->arena)),
+                findings->front);
+}
+
+static void view_cheapest(struct report *report, const struct record *points,
+                          const struct sweep_findings *findings, bool is_whole)
+{
     record_real(report->data, "target_s", findings->target_s);
     record_index(report->data, "cheapest_point", findings->cheapest);
-    if (findings->front.count > 0) {
-        report_blank_line(report);
-        show_points(report, points, "The cost-latency front", findings->front);
-    }
     if (!is_whole || isnan(findings->target_s))
         return;
     const struct short_text target = time_text(findings->target_s);
@@ -221,7 +251,7 @@ void view_sweep(struct report *report, const struct sweep *sweep, const struct s
     for (int point = 0; point < sweep->grid_count; point++) {
         if (sweep->points[point]) {
             PUSH(report->arena, &rows, points->entries.count);
-            fill_point(record_object(points, NULL), sweep, point, with_jobs, findings->mapping_of[point]);
+            fill_point(record_object(points, NULL), sweep, point, with_jobs, findings);
         }
     }
     record_names(report->data, "mappings", findings->mappings);
@@ -233,5 +263,6 @@ void view_sweep(struct report *report, const struct sweep *sweep, const struct s
     }
     view_saturations(report, sweep, findings);
     view_changes(report, sweep, findings);
-    view_front(report, points, findings, is_whole);
+    view_front(report, sweep, points, findings);
+    view_cheapest(report, points, findings, is_whole);
 }
