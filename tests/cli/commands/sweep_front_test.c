@@ -48,7 +48,7 @@ TEST(the_chosen_front_is_in_every_output_and_the_target_keeps_to_cost)
         program_json(arena_printf(test_arena(), "%s--front throughput,energy --csv out.csv", line));
     assert_json(result, "front", "[2, 1]");
     assert_json(result, "front_figures", "[\"throughput_per_s\", \"energy_j\"]");
-    assert_json(result, "cheapest_point", "1");
+    ck_assert_double_eq(number_at(result, "cheapest_point"), 1);
     char *rest = arena_text(test_arena(), test_file_text("out.csv"));
     const char *const marks[] = {",on_front", ",false", ",true", ",true", ",false"};
     for (int i = 0; i < LENGTH(marks); i++)
