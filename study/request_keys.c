@@ -162,7 +162,7 @@ const struct request_key request_keys[] = {
     {"route", REQUEST_TEXTS, AT(routes), "A,B", "show the route from A to B, in place of the overview",
      .needs = "platform"},
     {"vary", REQUEST_TEXTS, AT(varied), "KEY=VALUES",
-     "the values of the batch, or of a key of " OPTION("set")},
+     "the values of the batch, a limit, or a key of " OPTION("set")},
     {"shard", REQUEST_TEXT, AT(shard), "I/N", "do part I of N, counting from 1, for merge to join",
      .needs = "output"},
     {"target", REQUEST_TIME, AT(target_s), "TIME", "name the cheapest point with at most this latency"},

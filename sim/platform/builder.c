@@ -8,9 +8,10 @@
 #include "sim/io/notes.h"
 #include "sim/io/quantity.h"
 
-static struct node_series *find_series(const struct platform_builder *builder, const char *prefix)
+static struct node_series *find_series(const struct platform_builder *builder, const char *prefix,
+                                       size_t length)
 {
-    int index = table_get_text(&builder->series_names, prefix);
+    int index = table_get(&builder->series_names, prefix, length);
     return index == NONE ? NULL : &builder->all_series.items[index];
 }
 
@@ -75,7 +76,7 @@ bool builder_add_link(struct platform_builder *builder, const struct link_style 
 
 static const char *next_name(struct platform_builder *builder, const char *prefix)
 {
-    const struct node_series *series = find_series(builder, prefix);
+    const struct node_series *series = find_series(builder, prefix, strlen(prefix));
     return arena_printf(builder->arena, "%s%d", prefix, series ? series->nodes.count : 0);
 }
 
@@ -106,11 +107,10 @@ const struct node_series *builder_series_without(const struct platform_builder *
     const int length = (int)strlen(name);
     for (int at = length - 1; at > 0 && length - at <= MOST_DIGITS && isdigit((unsigned char)name[at]);
          at--) {
-        const int index = table_get(&builder->series_names, name, (size_t)at);
-        if (index == NONE || (name[at] == '0' && at < length - 1))
-            continue;
-        const struct node_series *series = &builder->all_series.items[index];
-        if (series->nodes.count == 0 || strtol(name + at, NULL, 10) < series->slot_count)
+        const struct node_series *series = find_series(builder, name, (size_t)at);
+        const bool is_padded = name[at] == '0' && at < length - 1;
+        if (series && !is_padded &&
+            (series->nodes.count == 0 || strtol(name + at, NULL, 10) < series->slot_count))
             return series;
     }
     return NULL;
@@ -132,7 +132,7 @@ static bool find_distinct_nodes(struct platform_builder *builder, name_list name
     name_list left_out = {0};
     EACH (name, names) {
         int node = platform_find_node(builder->platform, *name);
-        const struct node_series *series = node == NONE ? find_series(builder, *name) : NULL;
+        const struct node_series *series = node == NONE ? find_series(builder, *name, strlen(*name)) : NULL;
         if (node == NONE && !series) {
             if (!builder_series_without(builder, *name))
                 return fail_unknown_node(builder, *name, place);

@@ -29,7 +29,7 @@ static struct amount amount_of(const char *text)
     if (end != text && !*end && isfinite(number))
         return (struct amount){AXIS_NUMBER, number};
     struct error ignored;
-    for (enum quantity_kind kind = QUANTITY_SIZE; kind <= QUANTITY_FLOPS; kind++)
+    for (enum quantity_kind kind = QUANTITY_SIZE; kind <= QUANTITY_AREA; kind++)
         if (quantity_parse(text, kind, "", (struct place){0}, &number, &ignored))
             return (struct amount){(enum axis_unit)kind, number};
     return (struct amount){AXIS_TEXT, NAN};
@@ -146,9 +146,10 @@ bool sweep_axis_read(const char *text, struct sweep_axis *axis, struct arena *ar
     char *rest = arena_text(arena, text);
     const char *key = without_spaces_around(strsep(&rest, "="));
     if (!rest || (!strchr(key, '.') && strcmp(key, BATCH_AXIS) != 0))
-        return FAIL_AT(error, place,
-                       "this varies nothing; write batch=VALUES or TARGET.KEY=VALUES, as in "
-                       "link.bandwidth=1Gbps,8Gbps");
+        return FAIL_AT(
+            error, place,
+            "this varies nothing; write batch=VALUES, limit.KEY=VALUES or TARGET.KEY=VALUES, as in "
+            "link.bandwidth=1Gbps,8Gbps");
     name_list values = {0};
     bool is_logarithmic = false;
     while (rest && values.count <= MOST_SWEEP_POINTS) { /* sweep_lay_out refuses more */

@@ -1,17 +1,18 @@
-/* Draws conclusions from the points of a sweep. A point with no answer has NaN for its figures, so it loses
- * every comparison here. */
+/* Draws conclusions from the points of a sweep. A point with no answer, or one that misses a limit, is never
+ * chosen. */
 #include "study/sweep/findings.h"
 
 #include <math.h>
 
 #include "sim/base/table.h"
 
-static const double near_limit = 1.05;
+static const double near_unlimited = 1.05;
 
-/* Less is better. */
+/* Less is better. A given mapping that misses a limit has a score all the same. */
 static double score_of(const struct sweep *sweep, int index)
 {
-    return objective_score(sweep->objective, &sweep->points[index]->metrics);
+    const double score = objective_score(sweep->objective, &sweep->points[index]->metrics);
+    return isnan(score) ? INFINITY : score;
 }
 
 static void number_mappings(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
@@ -35,8 +36,8 @@ static int best_of_methods(const struct sweep *sweep, int first, int method_axis
     int best = NONE;
     for (int i = 0; i < sweep->axes.items[method_axis].values.count; i++) {
         const int index = first + i * sweep_stride(sweep, method_axis);
-        if (sweep_score(sweep, sweep->points[index]) <
-            (best == NONE ? INFINITY : sweep_score(sweep, sweep->points[best])))
+        if (isfinite(sweep_score(sweep, sweep->points[index])) &&
+            (best == NONE || sweep_compare(sweep, sweep->points[index], sweep->points[best]) < 0))
             best = index;
     }
     return best;
@@ -57,27 +58,28 @@ static void find_changes(const struct sweep *sweep, int axis, struct sweep_findi
 }
 
 /* The point that shows what unlimited bandwidth gives. More bandwidth may draw routes onto links of more
- * latency. It could always be left unused, so a given value that does better stands in. */
-static int limit_of(const struct sweep *sweep, int start, int axis)
+ * latency. It could always be left unused, so a given value that does better stands in. So does one
+ * where unlimited bandwidth costs more than a limit allows. */
+static int unlimited_of(const struct sweep *sweep, int start, int axis)
 {
-    int limit = sweep_limit(sweep, start, axis);
+    int unlimited = sweep_unlimited_point(sweep, start, axis);
     for (int i = 0; i < sweep->axes.items[axis].values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
-        if (score_of(sweep, index) < score_of(sweep, limit))
-            limit = index;
+        if (score_of(sweep, index) < score_of(sweep, unlimited))
+            unlimited = index;
     }
-    return limit;
+    return unlimited;
 }
 
 static struct saturation saturation_of(const struct sweep *sweep, int start, int axis)
 {
     const struct sweep_axis *along = &sweep->axes.items[axis];
-    struct saturation saturation = {axis, start, limit_of(sweep, start, axis), NONE};
+    struct saturation saturation = {axis, start, unlimited_of(sweep, start, axis), NONE};
     double least = INFINITY;
     for (int i = 0; i < along->values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
-        if (along->numbers[i] < least &&
-            score_of(sweep, index) <= near_limit * score_of(sweep, saturation.limit)) {
+        if (along->numbers[i] < least && !sweep->points[index]->error &&
+            score_of(sweep, index) <= near_unlimited * score_of(sweep, saturation.unlimited)) {
             least = along->numbers[i];
             saturation.enough = index;
         }

@@ -12,8 +12,8 @@ struct mapping_change {
 /* A line along an axis of bandwidths. */
 struct saturation {
     int axis;
-    int start, limit;
-    int enough; /* the least bandwidth that comes within 5% of the limit, or NONE */
+    int start, unlimited;
+    int enough; /* the least bandwidth that comes within 5% of unlimited, or NONE */
 };
 
 struct sweep_findings {

@@ -14,6 +14,8 @@ static const struct front_figure figures[] = {
     {"throughput", "throughput_per_s", "steady_throughput_per_s", true, "Throughput (samples/s)", 1,
      "a scenario has none, so leave it out"},
     {"energy", "energy_j", .axis_label = "Energy (mJ)", 1e-3, "give a design a power or an energy_per_mac"},
+    {"area", "area_mm2", .axis_label = "Area (mm2)", 1, "give a design an area"},
+    {"power", "power_w", .axis_label = "Power (W)", 1, "give a design a power"},
 };
 
 struct front_choice front_default(void)
@@ -101,13 +103,22 @@ struct candidate {
     int point;
 };
 
+/* Keeps about 11 digits, so that sums which differ only in their order are equal. */
+static double rounded(double value)
+{
+    enum { KEPT_BITS = 36 };
+    int exponent = 0;
+    const double fraction = frexp(value, &exponent);
+    return ldexp(round(ldexp(fraction, KEPT_BITS)), exponent - KEPT_BITS);
+}
+
 static struct candidate candidate_of(const struct sweep *sweep, const struct front_choice *choice, int point)
 {
     struct candidate candidate = {.point = point};
     for (int i = 0; i < choice->count; i++) {
         const double value =
             metric_get(&sweep->points[point]->metrics, front_field(sweep, choice->figures[i]));
-        candidate.scores[i] = choice->figures[i]->is_maximised ? -value : value;
+        candidate.scores[i] = rounded(choice->figures[i]->is_maximised ? -value : value);
     }
     return candidate;
 }

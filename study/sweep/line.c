@@ -4,10 +4,9 @@
 static bool beats(const struct sweep *sweep, int point, const struct sweep_answer *one,
                   const struct sweep_answer *other)
 {
-    const double score = sweep_score(sweep, &one->summary);
-    const double other_score = sweep_score(sweep, &other->summary);
-    if (score != other_score)
-        return score < other_score;
+    const int order = sweep_compare(sweep, &one->summary, &other->summary);
+    if (order != 0)
+        return order < 0;
     return one->source == point || (other->source != point && one->source < other->source);
 }
 

@@ -1,5 +1,6 @@
 /* A breadth-first walk of the grid. A step goes to the next or the previous value of any axis but that of the
- * methods, or to a limit of the point. From a limit, it goes to the greatest value of that line. */
+ * methods, or to an unlimited point of its lines. From such a point, it goes to the greatest value of that
+ * line. */
 #include "study/sweep/neighbours.h"
 
 #include "sim/base/table.h"
@@ -28,7 +29,7 @@ static void step_from(struct walk *walk, int point)
         if (axis != method_axis && position + 1 < sweep->axes.items[axis].values.count)
             visit(walk, point + sweep_stride(sweep, axis));
         if (sweep->axes.items[axis].is_bandwidth)
-            visit(walk, sweep_limit(sweep, point, axis));
+            visit(walk, sweep_unlimited_point(sweep, point, axis));
     }
 }
 

@@ -52,7 +52,8 @@ static bool make_offer(const struct sweep_setup *setup, int point, const struct 
         !request_solve(&request, &problem, &result, arena, error))
         return error->kind != ERROR_SYSTEM;
     const struct summary summary = summary_of(&result, arena);
-    if (sweep_can_rank(&setup->sweep, &summary))
+    if (sweep_can_rank(&setup->sweep, &summary) &&
+        limits_overshoot(&request.search.limits, &summary.metrics) == 0)
         json_array_append_new(offers, summary_json(&summary, point, arena));
     return true;
 }

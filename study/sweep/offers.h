@@ -12,7 +12,7 @@ struct offerer {
     struct arena *arena;
 };
 
-/* Appends to the array `offers` a summary for each neighbour of `point` at which the mapping is valid and
- * fits. Only a failure of the system is a failure. */
+/* Appends to the array `offers` a summary for each neighbour of `point` at which the mapping is valid,
+ * fits and meets the limits. Only a failure of the system is a failure. */
 bool offers_make(struct offerer *offerer, int point, const char *mapping_text, json_t *offers,
                  struct arena *arena, struct error *error);

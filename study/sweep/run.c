@@ -17,6 +17,20 @@ struct runner {
     struct offerer offerer; /* each worker changes its own copy */
 };
 
+/* Names the limits that the figures miss, as the user wrote them; or returns NULL. */
+static const char *missed_limits(const struct limits *limits, const struct metrics *metrics,
+                                 struct arena *arena)
+{
+    name_list missed = {0};
+    for (enum limit_kind kind = 0; kind < LIMIT_COUNT; kind++) {
+        struct limits one = {0};
+        one.of[kind] = limits->of[kind];
+        if (limits_overshoot(&one, metrics) > 0)
+            PUSH(arena, &missed, request_spell(one.of[kind].place.file, arena));
+    }
+    return missed.count > 0 ? arena_printf(arena, "misses %s", names_join(missed, " and ", arena)) : NULL;
+}
+
 /* Only a failure of the system fails the sweep. Any other is the point's answer. */
 static bool solve_point(void *context, int item, struct message *message, struct arena *arena,
                         struct error *error)
@@ -35,7 +49,10 @@ static bool solve_point(void *context, int item, struct message *message, struct
         return false;
     struct summary summary = solved ? summary_of(&result, arena) : summary_of_failure(error, arena);
     if (!solved && problem.mapping) /* a machine has its cost even where the mapping does not fit */
-        summary.metrics.cost = platform_cost(problem.platform, mapping_built_designs(problem.mapping, arena));
+        metrics_add_machine(&summary.metrics, problem.platform,
+                            mapping_built_designs(problem.mapping, arena));
+    if (solved)
+        summary.error = missed_limits(&request.search.limits, &summary.metrics, arena);
     json_t *root = summary_json(&summary, point, arena);
     json_t *offers = json_array();
     json_object_set_new(root, OFFERS_KEY, offers);

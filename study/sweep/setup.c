@@ -3,9 +3,11 @@
  * from one point's search to the next, so their order cannot matter. */
 #include "study/sweep/setup.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/base/text.h"
 #include "sim/io/file.h"
 #include "study/printable.h"
 #include "study/scenario/scenario.h"
@@ -14,6 +16,7 @@
 struct reader {
     struct sweep_setup *setup;
     const struct problem *sample; /* the first problem whose mapping, pins or scenario could be read */
+    struct metrics known;         /* not NaN for the figures that the points that were tried will have */
     struct error unsuited;        /* why those could not be read at the first point */
     struct arena *arena;
     struct error *error;
@@ -90,7 +93,7 @@ static bool read_methods(struct reader *reader, bool searches)
 {
     struct sweep_setup *setup = reader->setup;
     EACH (value, setup->request.values)
-        if (!searches && value->key->group & (KEYS_METHOD | KEYS_GOAL))
+        if (!searches && value->key->group & (KEYS_METHOD | KEYS_GOAL) && value->key != request_key("limit"))
             return FAIL(
                 reader->error, ERROR_INPUT,
                 OPTION("%s") " does nothing where every mapping is held; leave it out, or the mapping",
@@ -101,6 +104,20 @@ static bool read_methods(struct reader *reader, bool searches)
     if (searches)
         PUSH(reader->arena, &setup->sweep.axes, sweep_axis_of(METHOD_AXIS, methods, reader->arena));
     return true;
+}
+
+/* Returns "cost" for "limit.cost", and NULL for a key that is no limit's. */
+static const char *limited_figure(const char *key)
+{
+    return text_skip(&key, LIMIT_AXES) ? key : NULL;
+}
+
+static bool is_set(const struct request *request, const char *key, struct arena *arena)
+{
+    if (limited_figure(key))
+        return states_key(request_texts(request, "limit", arena), limited_figure(key));
+    return strcmp(key, BATCH_AXIS) == 0 ? request_find(request, "batch") != NULL
+                                        : states_key(request->overrides, key);
 }
 
 static bool read_varied(struct reader *reader)
@@ -120,7 +137,7 @@ static bool read_varied(struct reader *reader)
         if (sweep_find_axis(sweep, axis.key) != NONE)
             return FAIL(reader->error, ERROR_INPUT,
                         "%s is varied twice; give all its values in one " OPTION("vary"), axis.key);
-        if (is_batch ? request_find(request, "batch") != NULL : states_key(request->overrides, axis.key))
+        if (is_set(request, axis.key, reader->arena))
             return FAIL(reader->error, ERROR_INPUT,
                         "%s is both set and varied; give its values in " OPTION("vary") " alone", axis.key);
         if (is_batch && request->scenario)
@@ -137,24 +154,55 @@ static const char *override_at(const struct sweep *sweep, int point, int axis, s
     return arena_printf(arena, "%s=%s", sweep->axes.items[axis].key, sweep_value(sweep, point, axis));
 }
 
-/* An axis whose key has a dot overrides the platform or the scenario. Any other is a key of the request. */
+/* An axis is a limit; or, if its key has a dot, an override of the platform or the scenario; or else a key of
+ * the request. */
+static bool add_value(const struct sweep *sweep, int point, int axis, struct request *request,
+                      struct arena *arena, struct error *error)
+{
+    const char *key = sweep->axes.items[axis].key;
+    const char *text = override_at(sweep, point, axis, arena);
+    if (limited_figure(key)) {
+        const struct place place = {arena_printf(arena, OPTION("vary") " %s", text)};
+        return request_add(request, (struct request_value){request_key("limit"), limited_figure(text), place},
+                           arena, error);
+    }
+    if (!strchr(key, '.'))
+        return request_set(
+            request,
+            (struct request_value){request_key(key), sweep_value(sweep, point, axis), {OPTION("vary")}},
+            arena, error);
+    PUSH(arena, &request->overrides, text);
+    return true;
+}
+
+static bool request_at(const struct sweep_setup *setup, int point, struct request *request,
+                       struct arena *arena, struct error *error)
+{
+    *request = request_copy(&setup->request, arena);
+    for (int axis = 1; axis < setup->sweep.axes.count; axis++)
+        if (!add_value(&setup->sweep, point, axis, request, arena, error))
+            return false;
+    return true;
+}
+
 bool sweep_build_point(const struct sweep_setup *setup, int point, struct request *request,
                        struct problem *problem, struct arena *arena, struct error *error)
 {
-    const struct sweep *sweep = &setup->sweep;
-    *request = request_copy(&setup->request, arena);
-    *problem = setup->problems.items[sweep_position(sweep, point, 0)];
-    for (int axis = 1; axis < sweep->axes.count; axis++) {
-        const char *key = sweep->axes.items[axis].key;
-        if (strchr(key, '.'))
-            PUSH(arena, &request->overrides, override_at(sweep, point, axis, arena));
-        else if (!request_set(request,
-                              (struct request_value){
-                                  request_key(key), sweep_value(sweep, point, axis), {OPTION("vary")}},
-                              arena, error))
-            return false;
-    }
-    return problem_build(request, problem, arena, error);
+    *problem = setup->problems.items[sweep_position(&setup->sweep, point, 0)];
+    return request_at(setup, point, request, arena, error) && problem_build(request, problem, arena, error) &&
+           limits_check_platform(&request->search.limits, problem->platform, error);
+}
+
+static void add_known_figures(struct reader *reader, const struct platform *platform)
+{
+    struct metrics *known = &reader->known;
+    known->latency_s = 0;
+    known->cost = fmin(known->cost, platform_cost(platform, NULL));
+    known->area_mm2 = fmin(known->area_mm2, platform_area_mm2(platform, NULL));
+    if (platform_states_energy(platform))
+        known->energy_j = known->power_w = 0;
+    if (!reader->setup->request.scenario)
+        known->throughput_per_s = known->steady_throughput_per_s = 0;
 }
 
 /* A value that is the scenario's is tried on the first platform, which the scenario is known to suit. */
@@ -165,7 +213,8 @@ static bool try_point(struct reader *reader, int point, int axis, struct arena *
     struct arena *arena = reader->sample ? scratch : reader->arena;
     struct problem *problem = NEW(arena, struct problem);
     struct request request;
-    if ((axis > 0 && setup->request.scenario && scenario_takes_override(override) &&
+    if ((axis > 0 && setup->request.scenario && !limited_figure(override) &&
+         scenario_takes_override(override) &&
          !read_scenario(setup, override, problem, scratch, reader->error)) ||
         !sweep_build_point(setup, point, &request, problem, arena, reader->error))
         return false;
@@ -173,6 +222,7 @@ static bool try_point(struct reader *reader, int point, int axis, struct arena *
         reader->sample = problem;
     else if (!reader->sample && reader->unsuited.kind == ERROR_NONE)
         reader->unsuited = *reader->error;
+    add_known_figures(reader, problem->platform);
     notes_add_all(&reader->setup->notes, problem_notes(problem, scratch), reader->arena);
     return true;
 }
@@ -229,10 +279,11 @@ static bool try_methods(const struct reader *reader)
 {
     const struct sweep *sweep = &reader->setup->sweep;
     const int axis = sweep_find_axis(sweep, METHOD_AXIS);
-    struct request request = reader->setup->request;
     for (int i = 0; axis != NONE && i < sweep->axes.items[axis].values.count; i++) {
-        request.search.method = sweep->axes.items[axis].values.items[i];
-        if (!request_check_search(&request, reader->sample, reader->error))
+        struct request request;
+        const int point = fullest_point(sweep) + i * sweep_stride(sweep, axis);
+        if (!request_at(reader->setup, point, &request, reader->arena, reader->error) ||
+            !request_check_search(&request, reader->sample, reader->error))
             return false;
     }
     return true;
@@ -242,7 +293,7 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
                   struct error *error)
 {
     *setup = (struct sweep_setup){*request, .sweep.objective = search_objective(&request->search)};
-    struct reader reader = {setup, .arena = arena, .error = error};
+    struct reader reader = {setup, .known = metrics_unknown(), .arena = arena, .error = error};
     if (!read_shard(request->shard, &setup->shard, error) ||
         !front_choose(request->front, &setup->front, arena, error) || !read_files(&reader))
         return false;
@@ -257,7 +308,8 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
         setup->sweep.searched_job =
             text_valid(first.scenario->jobs.items[scenario_unmapped_job(first.scenario, 0)].name, arena);
     if (!read_methods(&reader, searches) || !read_varied(&reader) || !try_values(&reader) ||
-        !try_methods(&reader))
+        !try_methods(&reader) ||
+        !front_check_known(&setup->sweep, &setup->front, &reader.known, arena, error))
         return false;
     EACH (path, reader.sample->files)
         PUSH(arena, &setup->files, *path);

@@ -1,4 +1,5 @@
-/* The numbering of points. A limit is numbered by its line: the grid with that one axis taken out. */
+/* The numbering of points. An unlimited point is numbered by its line: the grid with that one axis taken out.
+ */
 #include "study/sweep/sweep.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 /* An exabyte takes a second, so no transfer's time shows beside a link's latency or a layer's. */
 static const char unlimited_rate[] = "1EB/s";
 
-static int limit_count(const struct sweep *sweep, int axis)
+static int unlimited_count(const struct sweep *sweep, int axis)
 {
     const struct sweep_axis *along = &sweep->axes.items[axis];
     return along->is_bandwidth ? sweep->grid_count / along->values.count : 0;
@@ -26,7 +27,7 @@ bool sweep_lay_out(struct sweep *sweep, struct place place, struct arena *arena,
     }
     sweep->point_count = sweep->grid_count = (int)count;
     for (int axis = 0; axis < sweep->axes.count; axis++)
-        sweep->point_count += limit_count(sweep, axis);
+        sweep->point_count += unlimited_count(sweep, axis);
     sweep->points = NEW_ARRAY(arena, const struct summary *, sweep->point_count);
     sweep->answers = NEW_ARRAY(arena, struct sweep_answer *, sweep->point_count);
     return true;
@@ -59,8 +60,8 @@ int sweep_position(const struct sweep *sweep, int point, int axis)
         return point / sweep_stride(sweep, axis) % sweep->axes.items[axis].values.count;
     int line = point - sweep->grid_count;
     int unlimited = 0;
-    while (line >= limit_count(sweep, unlimited))
-        line -= limit_count(sweep, unlimited++);
+    while (line >= unlimited_count(sweep, unlimited))
+        line -= unlimited_count(sweep, unlimited++);
     if (unlimited == axis)
         return NONE;
     const int stride = sweep_stride(sweep, unlimited);
@@ -74,11 +75,11 @@ const char *sweep_value(const struct sweep *sweep, int point, int axis)
     return position == NONE ? unlimited_rate : sweep->axes.items[axis].values.items[position];
 }
 
-int sweep_limit(const struct sweep *sweep, int point, int axis)
+int sweep_unlimited_point(const struct sweep *sweep, int point, int axis)
 {
     int first = sweep->grid_count;
     for (int earlier = 0; earlier < axis; earlier++)
-        first += limit_count(sweep, earlier);
+        first += unlimited_count(sweep, earlier);
     const int stride = sweep_stride(sweep, axis);
     return first + point / stride / sweep->axes.items[axis].values.count * stride + point % stride;
 }
@@ -89,13 +90,25 @@ double sweep_score(const struct sweep *sweep, const struct summary *summary)
     EACH (job, summary->jobs)
         if (sweep->searched_job && strcmp(job->name, sweep->searched_job) == 0)
             score = job->latency_s;
-    return isnan(score) ? INFINITY : score;
+    return summary->error || isnan(score) ? INFINITY : score;
+}
+
+int sweep_compare(const struct sweep *sweep, const struct summary *one, const struct summary *other)
+{
+    double score = sweep_score(sweep, one);
+    double other_score = sweep_score(sweep, other);
+    if (score == other_score && isfinite(score) && sweep->objective->is_of_machine) {
+        score = one->metrics.latency_s;
+        other_score = other->metrics.latency_s;
+    }
+    return (score > other_score) - (score < other_score);
 }
 
 bool sweep_can_rank(const struct sweep *sweep, const struct summary *summary)
 {
     const double score = sweep_score(sweep, summary);
-    return !summary->error && summary->metrics.latency_s > 0 && score > 0 && isfinite(score);
+    const bool is_free = score == 0 && sweep->objective->is_of_machine;
+    return summary->metrics.latency_s > 0 && (score > 0 || is_free) && isfinite(score);
 }
 
 int sweep_done_count(const struct sweep *sweep)

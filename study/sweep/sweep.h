@@ -1,7 +1,8 @@
 /* A sweep: a grid of points, and what was measured at each.
  *
- * The points of the grid are numbered with the last axis changing fastest. After them come the limits: for
- * each axis of bandwidths, one more point on every line along it, at which that bandwidth is unlimited. */
+ * The points of the grid are numbered with the last axis changing fastest. After them come the unlimited
+ * points: for each axis of bandwidths, one more point on every line along it, at which that bandwidth is
+ * unlimited. */
 #pragma once
 
 #include <assert.h>
@@ -13,9 +14,22 @@ enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_AXES = 18 };
 #define PLATFORM_AXIS "platform"
 #define METHOD_AXIS "method"
 #define BATCH_AXIS "batch"
+#define LIMIT_AXES "limit." /* and then the key of a limit */
 
-/* The first five are those of enum quantity_kind. */
-enum axis_unit { AXIS_SIZE, AXIS_RATE, AXIS_TIME, AXIS_FREQUENCY, AXIS_FLOPS, AXIS_NUMBER, AXIS_TEXT };
+/* All but the last two are those of enum quantity_kind. */
+enum axis_unit {
+    AXIS_SIZE,
+    AXIS_RATE,
+    AXIS_TIME,
+    AXIS_FREQUENCY,
+    AXIS_FLOPS,
+    AXIS_POWER,
+    AXIS_ENERGY,
+    AXIS_BIT_ENERGY,
+    AXIS_AREA,
+    AXIS_NUMBER,
+    AXIS_TEXT
+};
 
 struct sweep_axis {
     const char *key;
@@ -48,7 +62,7 @@ struct sweep {
     const char *searched_job;          /* of a scenario, by name; or NULL */
     LIST(struct sweep_axis) axes; /* the platform; the method, if points are searched; then those varied */
     int grid_count;
-    int point_count;               /* with the limits */
+    int point_count;               /* with the unlimited ones */
     const struct summary **points; /* NULL for one that is still to do */
     struct sweep_answer *
         *answers; /* by point, which `points` refer to; NULL until its line or an offer comes */
@@ -70,12 +84,16 @@ int sweep_stride(const struct sweep *sweep, int axis);
 int sweep_position(const struct sweep *sweep, int point, int axis);
 const char *sweep_value(const struct sweep *sweep, int point, int axis);
 
-/* The limit of the line through a point of the grid, along an axis of bandwidths. */
-int sweep_limit(const struct sweep *sweep, int point, int axis);
+/* The unlimited point of the line through a point of the grid, along an axis of bandwidths. */
+int sweep_unlimited_point(const struct sweep *sweep, int point, int axis);
 
 /* What the sweep's searches minimise: the objective's score, or the searched job's latency. It is infinite
  * where there is no answer. */
 double sweep_score(const struct sweep *sweep, const struct summary *summary);
+
+/* Below 0 if `one` is the better, and above 0 if `other` is. Of two machines that score the same, the faster
+ * is. */
+int sweep_compare(const struct sweep *sweep, const struct summary *one, const struct summary *other);
 
 /* Whether it is an answer, with a score that a replay can give. */
 bool sweep_can_rank(const struct sweep *sweep, const struct summary *summary);

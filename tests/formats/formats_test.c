@@ -54,6 +54,11 @@ static const struct sample {
      "sweep -p pair.cfg -w workload.cfg --method baseline --vary accelerators.count=1,4 --batch 4096 "
      "--set link.bandwidth=10TB/s",
      "mapping_changes"},
+    {"describe-mix", "describe -p mix.cfg", "accelerators links"},
+    {"sweep-front",
+     "sweep -p mix.cfg -w workload.cfg --method baseline --vary big.count=0,1 --vary limit.cost=1,20 --front "
+     "throughput,cost",
+     "axes front_figures"},
     {"merge", "merge shard-1.jsonl shard-2.jsonl"},
     {"merge", "merge sweep.jsonl"},
     {"merge-offers", "merge offers.jsonl"},

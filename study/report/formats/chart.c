@@ -2,6 +2,7 @@
  * Ranges are always stated, since gnuplot refuses to scale to a single value. */
 #include "study/report/formats/chart.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -228,6 +229,7 @@ static void add_point_names(struct script *script)
 static void add_front(struct script *script)
 {
     const struct chart *chart = script->chart;
+    assert(chart->series.items && chart->series.count >= 2);
     const struct series *colours = colours_of(chart);
     struct range shades = {INFINITY, -INFINITY};
     for (int i = 0; colours && i < position_count(chart); i++)

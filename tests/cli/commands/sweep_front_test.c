@@ -85,6 +85,13 @@ static const char *const mistakes[][2] = {
     {"--front latency,cost,energy,throughput", "two or three figures"},
     {"--front latency,cots", "did you mean \"cost\""},
     {"--front cost,cost", "cost is named twice"},
+    {"--front cost,energy", "--front cost,energy: nothing in this sweep states its energy"},
+    {"--front area,latency", "states its area"},
+    {"--limit area=5mm2", "--limit area=5mm2: mix states no area"},
+    {"--vary limit.power=1W,2W", "--vary limit.power=1W: mix states no power"},
+    {"--vary limit.cots=1,2", "did you mean \"cost\""},
+    {"--vary limit.cost=4,0", "--vary limit.cost=0: "},
+    {"--vary limit.cost=4,8 --limit cost=3", "limit.cost is both set and varied"},
 };
 
 TEST_LOOP(a_mistake_is_refused_before_any_work, LENGTH(mistakes))
@@ -100,5 +107,82 @@ TEST(merge_refuses_a_figure_that_no_point_has)
     write_samples();
     program_text(MIXES "-o out.jsonl");
     program_refuses("merge out.jsonl --front cost,energy", 2, "states its energy");
+}
+END_TEST
+
+#define BOTH "sweep -p mix.cfg -w chain.cfg --budget 40 "
+
+TEST(a_varied_limit_gives_a_front_and_no_point_takes_what_it_cannot_afford)
+{
+    write_samples();
+    const json_t *result = program_json(
+        BOTH "--vary limit.cost=1,3,6,9 --set fast.area=9mm2 --set slow.area=1mm2 --front area,latency");
+    ck_assert(json_is_null(json_at(result, "points.0.latency_s")));
+    ASSERT_CONTAINS(text_at(result, "points.0.error"), "limit");
+    ASSERT_NEAR(number_at(result, "points.1.cost"), 2.0);
+    ASSERT_NEAR(number_at(result, "points.1.latency_s"), 294.912e-6);
+    ASSERT_NEAR(number_at(result, "points.2.cost"), 5.0);
+    ASSERT_NEAR(number_at(result, "points.2.latency_s"), 147.456e-6);
+    assert_json(result, "front", "[1, 2]");
+}
+END_TEST
+
+TEST(the_cheapest_machine_follows_a_varied_latency)
+{
+    write_samples();
+    const json_t *result = program_json(BOTH "--objective cost --vary limit.latency=100us,200us,300us");
+    ck_assert(json_is_null(json_at(result, "points.0.latency_s")));
+    ASSERT_NEAR(number_at(result, "points.1.cost"), 5.0);
+    ASSERT_NEAR(number_at(result, "points.2.cost"), 2.0);
+}
+END_TEST
+
+TEST(an_offer_that_is_taken_builds_only_what_it_uses)
+{
+    write_samples();
+    /* With two small ones the baseline gives each a layer, and waits for the link. */
+    const json_t *result = program_json("sweep -p mix.cfg -w chain.cfg --method baseline --set big.count=0 "
+                                        "--vary small.count=1,2 --limit cost=10");
+    ck_assert_double_eq(number_at(result, "points.1.mapping_from_point"), 0);
+    ASSERT_NEAR(number_at(result, "points.1.cost"), 2.0);
+}
+END_TEST
+
+TEST(a_given_mapping_keeps_its_figures_where_it_misses_a_limit)
+{
+    write_samples();
+    /* 2,048 bits take 2048, 20.48 and 2.048 us, on top of 152.456 us. */
+    const json_t *result = program_json("sweep -p duo.cfg -w chain.cfg -m rows.cfg --set "
+                                        "link.cost_per_gbps=10 --limit cost=5 --limit latency=1ms "
+                                        "--vary link.bandwidth=1Mbps,100Mbps,1Gbps --target 160us");
+    ck_assert_str_eq(text_at(result, "points.0.error"), "misses --limit latency=1ms");
+    ck_assert_ptr_null(json_object_get(json_at(result, "points.1"), "error"));
+    ck_assert_str_eq(text_at(result, "points.2.error"), "misses --limit cost=5");
+    ASSERT_NEAR(number_at(result, "points.2.latency_s"), 154.504e-6);
+    assert_json(result, "front", "[1]");
+    ck_assert(json_is_null(json_at(result, "cheapest_point")));
+    ck_assert(json_is_null(json_at(result, "saturations.0.least")));
+}
+END_TEST
+
+TEST(a_results_file_holds_to_its_limits)
+{
+    write_samples();
+    const char *whole =
+        program_text(BOTH "--objective cost --limit latency=200us --vary batch=1,2 -o out.jsonl");
+    ck_assert_str_eq(program_text("merge out.jsonl"), whole);
+    program_refuses(BOTH "--objective cost --limit latency=300us --vary batch=1,2 -o out.jsonl", 2,
+                    "other inputs");
+}
+END_TEST
+
+TEST(a_limit_on_power_takes_a_range)
+{
+    write_samples();
+    const json_t *result =
+        program_json(BOTH "--set fast.power=10W --set slow.power=1W --vary limit.power=2W..12W:3");
+    assert_json(result, "axes.2.values", "[\"2W\", \"7W\", \"12W\"]");
+    ASSERT_NEAR(number_at(result, "points.2.latency_s"), 147.456e-6);
+    ck_assert_double_le(number_at(result, "points.0.power_w"), 2);
 }
 END_TEST

@@ -37,7 +37,8 @@ TEST(a_limit_differs_from_its_points_in_the_one_bandwidth)
     for (int point = 0; point < sweep.grid_count; point++)
         for (int unlimited = 0; unlimited <= 2; unlimited += 2)
             for (int axis = 0; axis < 3; axis++)
-                ck_assert_int_eq(sweep_position(&sweep, sweep_limit(&sweep, point, unlimited), axis),
-                                 axis == unlimited ? NONE : sweep_position(&sweep, point, axis));
+                ck_assert_int_eq(
+                    sweep_position(&sweep, sweep_unlimited_point(&sweep, point, unlimited), axis),
+                    axis == unlimited ? NONE : sweep_position(&sweep, point, axis));
 }
 END_TEST

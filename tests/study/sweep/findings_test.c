@@ -25,6 +25,6 @@ TEST(a_value_that_beats_unlimited_bandwidth_is_the_limit)
     }
     const struct sweep_findings findings = sweep_find(&sweep, front_default(), NAN, test_arena());
     ck_assert_int_eq(findings.saturations.count, 1);
-    ck_assert_int_eq(findings.saturations.items[0].limit, 2);
+    ck_assert_int_eq(findings.saturations.items[0].unlimited, 2);
     ck_assert_int_eq(findings.saturations.items[0].enough, 1);
 }

@@ -6,10 +6,10 @@ static const struct {
     double latency_s, cost, energy_j, throughput_per_s;
 } figures[] = {
     {4, 1, 9, 1}, {2, 2, 8, 9}, {3, 3, 1, 2},     {1, 5, 9, 3},
-    {2, 2, 8, 9}, {3, 4, 2, 2}, {5, NAN, 0.5, 1}, {4, 2, 9, 1},
+    {2, 2, 8, 9}, {3, 4, 2, 2}, {5, NAN, 0.5, 1}, {4 - 1e-15, 2, 9, 1},
 };
 
-/* Point 4 repeats 1, point 2 beats 5 in all, 0 beats 7, and 6 has no cost. */
+/* Point 4 repeats 1, point 2 beats 5 in all, 0 beats 7 but for rounding, and 6 has no cost. */
 static const char *const fronts[][2] = {
     {NULL, "0 1 3"},
     {"latency,cost", "3 1 0"},

@@ -9,8 +9,11 @@ static const struct scale {
     const char *suffix;
     double unit;
 } scales[] = {
-    [AXIS_SIZE] = {" (MB)", 1e6},       [AXIS_RATE] = {" (Gbps)", 1e9 / 8},  [AXIS_TIME] = {" (us)", 1e-6},
-    [AXIS_FREQUENCY] = {" (MHz)", 1e6}, [AXIS_FLOPS] = {" (TFLOP/s)", 1e12}, [AXIS_NUMBER] = {"", 1},
+    [AXIS_SIZE] = {" (MB)", 1e6},        [AXIS_RATE] = {" (Gbps)", 1e9 / 8},
+    [AXIS_TIME] = {" (us)", 1e-6},       [AXIS_FREQUENCY] = {" (MHz)", 1e6},
+    [AXIS_FLOPS] = {" (TFLOP/s)", 1e12}, [AXIS_POWER] = {" (W)", 1},
+    [AXIS_ENERGY] = {" (mJ)", 1e-3},     [AXIS_BIT_ENERGY] = {" (pJ/b)", 1e-12},
+    [AXIS_AREA] = {" (mm2)", 1},         [AXIS_NUMBER] = {"", 1},
 };
 
 struct chart sweep_chart(const struct sweep *sweep, double target_s, struct arena *arena)

@@ -49,7 +49,8 @@ static void record_source(struct record *row, const struct sweep *sweep, int poi
 const struct record *sweep_table(const struct sweep *sweep, const struct sweep_findings *findings,
                                  struct arena *arena)
 {
-    static const char *const suffixes[] = {"_bytes", "_bytes_per_s", "_s", "_hz", "_flops_per_s"};
+    static const char *const suffixes[] = {"_bytes", "_bytes_per_s", "_s",         "_hz", "_flops_per_s",
+                                           "_w",     "_j",           "_j_per_bit", "_mm2"};
     const struct summary *with_jobs = point_with_jobs(sweep);
     struct record *table = table_create(arena);
     for (int point = 0; point < sweep->grid_count; point++) {
@@ -153,7 +154,7 @@ static void view_saturations(struct report *report, const struct sweep *sweep,
         record_values(row, sweep, line->start, line->axis);
         record_text(row, "least", "Least", is_met ? sweep_value(sweep, line->enough, line->axis) : NULL)
             ->shown = is_met ? NULL : "none of these";
-        const struct metrics *unlimited = &sweep->points[line->limit]->metrics;
+        const struct metrics *unlimited = &sweep->points[line->unlimited]->metrics;
         record_figure(row, NULL, ranked->label, ranked->unit,
                       is_met ? metric_get(&sweep->points[line->enough]->metrics, ranked) : NAN);
         record_figure(row, NULL, "Unlimited", ranked->unit, metric_get(unlimited, ranked));
