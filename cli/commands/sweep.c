@@ -92,8 +92,7 @@ static const struct option_use options[] = {
 };
 
 static const char *const description[] = {
-    "Times every combination of the values given: of the batch, a limit such as limit.cost, or a key of "
-    "--set.",
+    "Times every combination of the values given: of the batch, of limit.KEY, or of a key of --set.",
     "With -m the mapping is held; without, each point is searched, and takes another's mapping if better.",
     "VALUES is a list, as 1Gbps,8Gbps, or a range: 1Gbps..64Gbps:7, or 1Gbps..64Gbps:7log.",
     "--front takes latency, throughput, energy, cost, area and power.",
