@@ -1,18 +1,18 @@
-/* Draws conclusions from the points of a sweep. A point with no answer has NaN for its figures, so it loses
- * every comparison here. */
+/* Draws conclusions from the points of a sweep. A point with no answer, or one that misses a limit, is never
+ * chosen. */
 #include "study/sweep/findings.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "sim/base/table.h"
 
-static const double near_limit = 1.05;
+static const double near_unlimited = 1.05;
 
-/* Less is better. */
+/* Less is better. A given mapping that misses a limit has a score all the same. */
 static double score_of(const struct sweep *sweep, int index)
 {
-    return objective_score(sweep->objective, &sweep->points[index]->metrics);
+    const double score = objective_score(sweep->objective, &sweep->points[index]->metrics);
+    return isnan(score) ? INFINITY : score;
 }
 
 static void number_mappings(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
@@ -36,8 +36,8 @@ static int best_of_methods(const struct sweep *sweep, int first, int method_axis
     int best = NONE;
     for (int i = 0; i < sweep->axes.items[method_axis].values.count; i++) {
         const int index = first + i * sweep_stride(sweep, method_axis);
-        if (sweep_score(sweep, sweep->points[index]) <
-            (best == NONE ? INFINITY : sweep_score(sweep, sweep->points[best])))
+        if (isfinite(sweep_score(sweep, sweep->points[index])) &&
+            (best == NONE || sweep_compare(sweep, sweep->points[index], sweep->points[best]) < 0))
             best = index;
     }
     return best;
@@ -58,27 +58,28 @@ static void find_changes(const struct sweep *sweep, int axis, struct sweep_findi
 }
 
 /* The point that shows what unlimited bandwidth gives. More bandwidth may draw routes onto links of more
- * latency. It could always be left unused, so a given value that does better stands in. */
-static int limit_of(const struct sweep *sweep, int start, int axis)
+ * latency. It could always be left unused, so a given value that does better stands in. So does one
+ * where unlimited bandwidth costs more than a limit allows. */
+static int unlimited_of(const struct sweep *sweep, int start, int axis)
 {
-    int limit = sweep_limit(sweep, start, axis);
+    int unlimited = sweep_unlimited_point(sweep, start, axis);
     for (int i = 0; i < sweep->axes.items[axis].values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
-        if (score_of(sweep, index) < score_of(sweep, limit))
-            limit = index;
+        if (score_of(sweep, index) < score_of(sweep, unlimited))
+            unlimited = index;
     }
-    return limit;
+    return unlimited;
 }
 
 static struct saturation saturation_of(const struct sweep *sweep, int start, int axis)
 {
     const struct sweep_axis *along = &sweep->axes.items[axis];
-    struct saturation saturation = {axis, start, limit_of(sweep, start, axis), NONE};
+    struct saturation saturation = {axis, start, unlimited_of(sweep, start, axis), NONE};
     double least = INFINITY;
     for (int i = 0; i < along->values.count; i++) {
         const int index = start + i * sweep_stride(sweep, axis);
-        if (along->numbers[i] < least &&
-            score_of(sweep, index) <= near_limit * score_of(sweep, saturation.limit)) {
+        if (along->numbers[i] < least && !sweep->points[index]->error &&
+            score_of(sweep, index) <= near_unlimited * score_of(sweep, saturation.unlimited)) {
             least = along->numbers[i];
             saturation.enough = index;
         }
@@ -86,47 +87,24 @@ static struct saturation saturation_of(const struct sweep *sweep, int start, int
     return saturation;
 }
 
-struct priced_point {
-    double cost, latency_s;
-    int index;
-};
-
-static int cheapest_first(const void *one, const void *other)
+/* The answer is on the front of cost and latency, whichever front is shown. */
+static void find_cheapest(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
 {
-    const struct priced_point *a = one;
-    const struct priced_point *b = other;
-    if (a->cost != b->cost)
-        return a->cost < b->cost ? -1 : 1;
-    if (a->latency_s != b->latency_s)
-        return a->latency_s < b->latency_s ? -1 : 1;
-    return a->index - b->index;
-}
-
-static void find_front(const struct sweep *sweep, struct sweep_findings *findings, struct arena *arena)
-{
-    struct priced_point *priced = NEW_ARRAY(arena, struct priced_point, sweep->grid_count);
-    int count = 0;
     for (int index = 0; index < sweep->grid_count; index++)
         findings->has_cost = findings->has_cost || isfinite(sweep->points[index]->metrics.cost);
-    for (int index = 0; index < sweep->grid_count; index++)
-        if (isfinite(sweep->points[index]->metrics.cost) && isfinite(sweep->points[index]->metrics.latency_s))
-            priced[count++] = (struct priced_point){sweep->points[index]->metrics.cost,
-                                                    sweep->points[index]->metrics.latency_s, index};
-    qsort(priced, (size_t)count, sizeof *priced, cheapest_first);
-    double fastest_s = INFINITY;
-    for (const struct priced_point *priced_point = priced; priced_point < priced + count; priced_point++) {
-        if (priced_point->latency_s >= fastest_s)
-            continue;
-        fastest_s = priced_point->latency_s;
-        PUSH(arena, &findings->front, priced_point->index);
-        if (findings->cheapest == NONE && priced_point->latency_s <= findings->target_s)
-            findings->cheapest = priced_point->index;
-    }
+    const struct front_choice cost_and_latency = front_default();
+    const int_list front = front_find(sweep, &cost_and_latency, arena);
+    EACH (point, front)
+        if (findings->cheapest == NONE && sweep->points[*point]->metrics.latency_s <= findings->target_s)
+            findings->cheapest = *point;
 }
 
-struct sweep_findings sweep_find(const struct sweep *sweep, double target_s, struct arena *arena)
+struct sweep_findings sweep_find(const struct sweep *sweep, struct front_choice front_choice, double target_s,
+                                 struct arena *arena)
 {
-    struct sweep_findings findings = {.target_s = target_s, .cheapest = NONE};
+    bool *is_on_front = NEW_ARRAY(arena, bool, sweep->grid_count);
+    struct sweep_findings findings = {
+        .front_choice = front_choice, .is_on_front = is_on_front, .target_s = target_s, .cheapest = NONE};
     number_mappings(sweep, &findings, arena);
     if (sweep_done_count(sweep) < sweep->point_count)
         return findings;
@@ -136,6 +114,9 @@ struct sweep_findings sweep_find(const struct sweep *sweep, double target_s, str
             if (sweep_position(sweep, index, axis) == 0)
                 PUSH(arena, &findings.saturations, saturation_of(sweep, index, axis));
     }
-    find_front(sweep, &findings, arena);
+    findings.front = front_find(sweep, &front_choice, arena);
+    EACH (point, findings.front)
+        is_on_front[*point] = true;
+    find_cheapest(sweep, &findings, arena);
     return findings;
 }

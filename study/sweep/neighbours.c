@@ -1,5 +1,6 @@
 /* A breadth-first walk of the grid. A step goes to the next or the previous value of any axis but that of the
- * methods, or to a limit of the point. From a limit, it goes to the greatest value of that line. */
+ * methods, or to an unlimited point of its lines. From such a point, it goes to the greatest value of that
+ * line. */
 #include "study/sweep/neighbours.h"
 
 #include "sim/base/table.h"
@@ -28,17 +29,8 @@ static void step_from(struct walk *walk, int point)
         if (axis != method_axis && position + 1 < sweep->axes.items[axis].values.count)
             visit(walk, point + sweep_stride(sweep, axis));
         if (sweep->axes.items[axis].is_bandwidth)
-            visit(walk, sweep_limit(sweep, point, axis));
+            visit(walk, sweep_unlimited_point(sweep, point, axis));
     }
-}
-
-static int greatest_position(const struct sweep_axis *axis)
-{
-    int greatest = 0;
-    for (int i = 1; i < axis->values.count; i++)
-        if (axis->numbers[i] > axis->numbers[greatest])
-            greatest = i;
-    return greatest;
 }
 
 /* A point of the grid is its own. */
@@ -48,7 +40,7 @@ static int nearest_in_grid(const struct sweep *sweep, int point)
     for (int axis = 0; axis < sweep->axes.count; axis++) {
         const int position = sweep_position(sweep, point, axis);
         nearest += sweep_stride(sweep, axis) *
-                   (position == NONE ? greatest_position(&sweep->axes.items[axis]) : position);
+                   (position == NONE ? sweep_axis_greatest(&sweep->axes.items[axis]) : position);
     }
     return nearest;
 }
