@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "mapping/search/best/initial/dynamic_program.h"
-#include "mapping/search/best/initial/initial_mappings.h"
+#include "mapping/search/best/initial_mappings.h"
 #include "mapping/search/best/local/local_search.h"
 #include "mapping/search/efftra/efftra.h"
 #include "sim/base/heap.h"

@@ -183,10 +183,10 @@ TEST(a_faulty_graph_that_would_win_fails_the_search)
 }
 
 /* Leaves the latency unknown, as a platform without power figures leaves the energy. */
-static bool time_nothing(const void *context, const struct task_graph *graph, double *latency_s,
-                         struct arena *arena, struct error *error)
+static bool time_nothing(const void *context, const struct mapping *mapping, const struct task_graph *graph,
+                         double *latency_s, struct arena *arena, struct error *error)
 {
-    (void)context, (void)graph, (void)arena, (void)error;
+    (void)context, (void)mapping, (void)graph, (void)arena, (void)error;
     *latency_s = NAN;
     return true;
 }

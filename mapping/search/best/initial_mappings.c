@@ -3,7 +3,7 @@
  *
  * A worker's message is a series of mappings. Each has its figures, its designs, and for each unit a choice
  * and a shortlist's number. If that is new, the shortlist follows. */
-#include "mapping/search/best/initial/initial_mappings.h"
+#include "mapping/search/best/initial_mappings.h"
 
 #include <assert.h>
 
