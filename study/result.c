@@ -1,7 +1,9 @@
 /* Solves a request. A mapping that a search finds is then evaluated as one from a file would be, so what is
- * reported is what the saved mapping gives. Only the checker is skipped, as the search has run it. */
+ * reported is what the saved mapping gives. Only the checker is skipped, if the search ran it on this
+ * platform. */
 #include "study/result.h"
 
+#include "study/allocation/allocation.h"
 #include "study/analysis/explanation.h"
 #include "study/scenario/scenario.h"
 
@@ -23,6 +25,8 @@ bool problem_needs_search(const struct problem *problem)
 bool request_check_search(const struct request *request, const struct problem *problem, struct error *error)
 {
     const struct search_options options = search_options_of(request, problem);
+    if (allocation_is_needed(problem, &options))
+        return allocation_check(problem, &options, error);
     return problem->scenario ? scenario_search_check(problem->scenario, &options, error)
                              : search_check(problem->workload, &options, error);
 }
@@ -34,6 +38,12 @@ bool request_search(const struct request *request, const struct problem *problem
     if (!problem_needs_search(problem))
         return true;
     const struct search_options options = search_options_of(request, problem);
+    if (allocation_is_needed(problem, &options)) {
+        struct allocation_result *allocation = NEW(arena, struct allocation_result);
+        result->allocation = allocation;
+        result->search = &allocation->search;
+        return allocation_search(problem, &options, (int)request->offset_count, allocation, arena, error);
+    }
     struct search_result *found = NEW(arena, struct search_result);
     result->search = found;
     return problem->scenario
@@ -47,8 +57,8 @@ static bool evaluate_mapping(const struct request *request, struct result *resul
 {
     const struct mapping *mapping = result->search ? result->search->mapping : result->problem->mapping;
     const bool is_steady = search_objective(&request->search)->is_steady;
-    const unsigned steps =
-        EVALUATE_ALL & ~(result->search ? EVALUATE_CHECK : 0U) & ~(request->is_brief ? EVALUATE_FURTHER : 0U);
+    const unsigned steps = EVALUATE_ALL & ~(result->search && !result->allocation ? EVALUATE_CHECK : 0U) &
+                           ~(request->is_brief ? EVALUATE_FURTHER : 0U);
     const struct evaluation_options options = {steps | (is_steady ? EVALUATE_STEADY : 0), result->replay};
     struct evaluation *evaluation = NEW(arena, struct evaluation);
     if (!mapping_evaluate(mapping, &options, evaluation, arena, error))
@@ -102,6 +112,11 @@ bool request_solve(const struct request *request, const struct problem *problem,
 {
     return request_search(request, problem, result, arena, error) &&
            request_replay(request, result, arena, error);
+}
+
+bool result_maps_several(const struct result *result)
+{
+    return result->allocation && result->allocation->jobs.count > 1;
 }
 
 int64_t result_run_count(const struct result *result)

@@ -32,7 +32,7 @@ static struct job_summary job_summary_of(const char *name, const struct job_figu
 struct summary summary_of(const struct result *result, struct arena *arena)
 {
     struct summary summary = {result->metrics};
-    if (result->search)
+    if (result->search && !result_maps_several(result))
         summary.mapping_text = setting_format(mapping_to_settings(result->search->mapping, arena), arena);
     for (int job = 0; result->scenario && job < result->problem->scenario->job_count; job++)
         PUSH(arena, &summary.jobs,

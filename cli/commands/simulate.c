@@ -12,7 +12,7 @@ static bool run_simulate(struct call *call, struct error *error)
     struct problem problem;
     struct result result;
     return call_read_problem(call, &problem, error) &&
-           (!problem.scenario || scenario_check_mapped(problem.scenario, 0, error)) &&
+           (!problem.scenario || scenario_check_mapped(problem.scenario, error)) &&
            request_solve(request, &problem, &result, call->arena, error) &&
            call_print_result(call, &result, error) &&
            (!request->tasks_path ||

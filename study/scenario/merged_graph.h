@@ -2,23 +2,7 @@
  * then merged, with delays for the offsets and transfers for the background flows. */
 #pragma once
 
-#include "study/scenario/scenario.h"
-
-/* What stays the same from one replay of a scenario to the next. */
-struct lowered_jobs {
-    const struct scenario *scenario;
-    struct replay_options options;    /* for a job alone */
-    const struct task_graph **graphs; /* by job: one run of it */
-    double *alone_s;                  /* by job */
-    int *designs;                     /* by accelerator; NONE where no mapping chose one */
-    struct memory_use *memory;        /* by node: the jobs' peaks together */
-};
-
-/* Lowers, checks and times each job alone, and refuses jobs that disagree on a design or do not fit together.
- * A job without a mapping is left without a graph. If `is_brief`, the times alone are 0 unless the merge
- * needs them. */
-bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
-                struct lowered_jobs *lowered, struct arena *arena, struct error *error);
+#include "study/scenario/lowered_jobs.h"
 
 /* The block of the tasks that the merge adds. It does not repeat. */
 enum { SCENARIO_BLOCK = 0 };

@@ -32,13 +32,14 @@ static const struct key common_keys[] = {
 enum { JOB_REQUEST_KEYS = KEYS_WORKLOAD | KEYS_MAPPING | KEYS_TRACE };
 
 struct job_fields {
-    const char *tasks;
+    const char *tasks, *pin;
     const struct setting *repeat, *period, *priority, *after;
     double deadline_s;
 };
 
 static const struct key job_keys[] = {
     {"tasks", KEY_TEXT, offsetof(struct job_fields, tasks)},
+    {"pin", KEY_TEXT, offsetof(struct job_fields, pin)},
     {"repeat", KEY_ANY, offsetof(struct job_fields, repeat)},
     {"period", KEY_ANY, offsetof(struct job_fields, period)},
     {"deadline", KEY_TIME, offsetof(struct job_fields, deadline_s)},
@@ -145,6 +146,19 @@ static bool read_work(struct reader *reader, const struct setting *entry, const 
     return true;
 }
 
+static bool read_pins(struct reader *reader, const char *name, struct place place, struct job *job)
+{
+    if (job->mapping || job->graph)
+        return FAIL_AT(reader->error, place,
+                       "job \"%s\" has nothing left to search; remove its pin or its mapping", job->name);
+    const char *path = locate_file(SHIPPED_NONE, name, place, reader->arena, reader->error);
+    if (!path)
+        return false;
+    PUSH(reader->arena, &reader->scenario->files, path);
+    job->pins = pins_read(path, job->workload, reader->scenario->platform, reader->arena, reader->error);
+    return job->pins != NULL;
+}
+
 static bool read_repeat(const struct setting *repeat, int *repeats, struct error *error)
 {
     if (repeat->type == SETTING_TEXT && strcmp(repeat->text, "throughout") == 0)
@@ -221,6 +235,7 @@ static bool read_job(struct reader *reader, const struct setting *entry)
         {common_keys, &job}, request_target(JOB_REQUEST_KEYS, reader->arena), {job_keys, &fields}};
     return keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) &&
            read_timing(reader, entry, &fields, &job) && read_work(reader, entry, fields.tasks, &job) &&
+           (!fields.pin || read_pins(reader, fields.pin, setting_place(entry, "pin"), &job)) &&
            add_job(reader, &job);
 }
 

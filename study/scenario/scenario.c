@@ -7,107 +7,6 @@
 #include "sim/io/quantity.h"
 #include "study/scenario/merged_graph.h"
 
-static bool claim_designs(struct lowered_jobs *lowered, int job, int *claimants, struct error *error)
-{
-    const struct scenario *scenario = lowered->scenario;
-    const struct job *own = &scenario->jobs.items[job];
-    EACH (set, own->mapping->sets) {
-        EACH (accelerator, *set) {
-            const int claimed = lowered->designs[*accelerator];
-            if (claimed != NONE && claimed != own->mapping->designs[*accelerator])
-                return FAIL_AT(error, own->place,
-                               "job \"%s\" makes %s a \"%s\" and job \"%s\" a \"%s\"; give both the same "
-                               "design, or other accelerators",
-                               own->name, scenario->platform->nodes.items[*accelerator].name,
-                               mapping_design(own->mapping, *accelerator)->name,
-                               scenario->jobs.items[claimants[*accelerator]].name,
-                               scenario->platform->designs.items[claimed].name);
-            lowered->designs[*accelerator] = own->mapping->designs[*accelerator];
-            claimants[*accelerator] = job;
-        }
-    }
-    return true;
-}
-
-static void add_memory(struct memory_use *sum, const struct memory_use *use)
-{
-    sum->peak_bytes += use->peak_bytes;
-    sum->weight_bytes += use->weight_bytes;
-    sum->activation_bytes += use->activation_bytes;
-    sum->buffer_bytes += use->buffer_bytes;
-    sum->gradient_bytes += use->gradient_bytes;
-    sum->optimizer_bytes += use->optimizer_bytes;
-    sum->microbatches += use->microbatches;
-}
-
-/* `alone` has the evaluations of the earlier jobs, and takes this one's. */
-static bool lower_job(struct lowered_jobs *lowered, int job, bool is_timed, struct evaluation *alone,
-                      struct arena *arena, struct error *error)
-{
-    const struct platform *platform = lowered->scenario->platform;
-    const struct job *jobs = lowered->scenario->jobs.items;
-    const struct job *own = &jobs[job];
-    const struct evaluation_options options = {
-        EVALUATE_CHECK | EVALUATE_NAMES | (is_timed ? EVALUATE_REPLAY : 0), lowered->options};
-    int first = 0;
-    while (jobs[first].mapping != own->mapping || jobs[first].graph != own->graph)
-        first++;
-    if (first == job && !(own->graph ? !is_timed || replay(own->graph, platform, &options.replay,
-                                                           &alone[job].timeline, arena, error)
-                                     : mapping_evaluate(own->mapping, &options, &alone[job], arena, error))) {
-        error_add_subject(error, own->place, "job \"%s\"", own->name);
-        return false;
-    }
-    lowered->graphs[job] = own->graph ? own->graph : alone[first].lowered->graph;
-    lowered->alone_s[job] = alone[first].timeline.latency_s;
-    for (int a = 0; alone[first].memory && a < memory_use_count(platform); a++)
-        add_memory(&lowered->memory[a], &alone[first].memory[a]);
-    return true;
-}
-
-/* What goes on throughout is written out as far as the jobs' times alone suggest. */
-static bool has_endless_work(const struct scenario *scenario)
-{
-    EACH (job, scenario->jobs)
-        if (job->repeats == REPEAT_THROUGHOUT)
-            return true;
-    return false;
-}
-
-bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
-                struct lowered_jobs *lowered, struct arena *arena, struct error *error)
-{
-    const struct platform *platform = scenario->platform;
-    *lowered = (struct lowered_jobs){scenario,
-                                     options,
-                                     NEW_ARRAY(arena, const struct task_graph *, scenario->job_count),
-                                     NEW_ARRAY(arena, double, scenario->job_count),
-                                     NEW_ARRAY(arena, int, platform->accelerator_count),
-                                     NEW_ARRAY(arena, struct memory_use, memory_use_count(platform))};
-    int *claimants = NEW_ARRAY(arena, int, platform->accelerator_count);
-    for (int a = 0; a < platform->accelerator_count; a++) {
-        const int_list offered = platform->nodes.items[a].designs;
-        lowered->designs[a] = offered.count == 1 ? offered.items[0] : NONE;
-        lowered->memory[a].layer = NONE;
-    }
-    struct evaluation *alone = NEW_ARRAY(arena, struct evaluation, scenario->job_count);
-    const bool is_timed = !is_brief || has_endless_work(scenario);
-    for (int job = 0; job < scenario->job_count; job++) {
-        const struct job *own = &scenario->jobs.items[job];
-        if ((own->mapping && !claim_designs(lowered, job, claimants, error)) ||
-            ((own->mapping || own->graph) && !lower_job(lowered, job, is_timed, alone, arena, error)))
-            return false;
-    }
-    int fullest = 0;
-    return memory_excess(platform, lowered->memory, &fullest) <= 0 ||
-           FAIL(error, ERROR_NO_ANSWER,
-                "%s runs out of memory: its jobs together need %s bytes, and it has %s; %s",
-                platform->nodes.items[fullest].name, count_text(lowered->memory[fullest].peak_bytes).text,
-                count_text(platform->nodes.items[fullest].memory_bytes).text,
-                fullest < platform->accelerator_count ? "move one to other accelerators"
-                                                      : "give it more capacity, or stream and spill less");
-}
-
 static bool run_trial(void *context, int item, struct message *message, struct arena *arena,
                       struct error *error)
 {
@@ -162,12 +61,12 @@ int scenario_unmapped_job(const struct scenario *scenario, int first)
     return NONE;
 }
 
-bool scenario_check_mapped(const struct scenario *scenario, int first, struct error *error)
+bool scenario_check_mapped(const struct scenario *scenario, struct error *error)
 {
-    const int job = scenario_unmapped_job(scenario, first);
+    const int job = scenario_unmapped_job(scenario, 0);
     return job == NONE || FAIL_AT(error, scenario->jobs.items[job].place,
                                   "job \"%s\" has no mapping; give it one, or let a search with " OPTION(
-                                      "scenario") " find it for one job",
+                                      "scenario") " find it",
                                   scenario->jobs.items[job].name);
 }
 

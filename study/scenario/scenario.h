@@ -19,7 +19,8 @@ struct job {
     const char *name;
     struct place place;
     const struct workload *workload; /* NULL unless it is a network */
-    const struct mapping *mapping;   /* NULL too for the job that a search is to map */
+    const struct mapping *mapping;   /* NULL too for a job that a search is to map */
+    const struct pins *pins;         /* optional, for a job without a mapping */
     const struct task_graph *graph;  /* of a job that is no network */
     name_list notes;                 /* of its files, unless an earlier job has the same work */
     double offset_s;
@@ -66,7 +67,7 @@ bool scenario_locate_job(const struct scenario *scenario, const char *name, stru
 /* The first job from `first` on that has neither a mapping nor tasks, or NONE. The second fails if there is
  * such a job. */
 int scenario_unmapped_job(const struct scenario *scenario, int first);
-bool scenario_check_mapped(const struct scenario *scenario, int first, struct error *error);
+bool scenario_check_mapped(const struct scenario *scenario, struct error *error);
 
 /* How long another job held up a job's critical path, in one run, on one channel or accelerator. */
 struct interference {

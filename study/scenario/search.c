@@ -85,8 +85,8 @@ static const struct platform *platform_left(const struct lowered_jobs *lowered, 
     left->nodes.items = COPY_ARRAY(arena, struct node, left->nodes.items, left->nodes.count);
     left->links.items = COPY_ARRAY(arena, struct link, left->links.items, left->links.count);
     for (int a = 0; a < left->accelerator_count; a++) {
-        left->nodes.items[a].memory_bytes -= lowered->memory[a].peak_bytes;
-        if (lowered->designs[a] != NONE)
+        left->nodes.items[a].memory_bytes -= lowered->needed_bytes[a];
+        if (lowered->designs[a] != NONE && lowered->designs[a] != UNBUILT)
             left->nodes.items[a].designs = (int_list){&lowered->designs[a], 1};
     }
     EACH (memory, left->memories) { /* a capacity of 0 would mean no limit */
@@ -158,11 +158,6 @@ bool scenario_search_check(const struct scenario *scenario, const struct search_
     if (job == NONE)
         return FAIL_AT(error, (struct place){scenario->file},
                        "every job has a mapping; remove that of the one to search for");
-    if (!scenario_check_mapped(scenario, job + 1, error))
-        return false;
-    if (search_objective(options) != objective_find(NULL))
-        return FAIL(error, ERROR_INPUT,
-                    "a search beside other jobs is for latency; leave out " OPTION("objective"));
     return search_check(scenario->jobs.items[job].workload, options, error);
 }
 

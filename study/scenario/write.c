@@ -1,5 +1,5 @@
 /* Saves a scenario by editing a copy of the settings that it was read from, so every other key stays as the
- * user wrote it. */
+ * user wrote it. A mapping takes the place of a pin. */
 #include <string.h>
 
 #include "mapping/file/file.h"
@@ -27,13 +27,21 @@ static bool move_path(struct setting *entry, const char *key, enum shipped_kind 
 static bool edit_job(struct setting *entry, const struct job *job, const char *path, struct arena *arena,
                      struct error *error)
 {
-    if (job->mapping)
+    if (job->mapping) {
+        const struct setting *pin = setting_find(entry, "pin");
+        const setting_list written = entry->children;
+        entry->children = (setting_list){0};
+        EACH (child, written)
+            if (*child != pin)
+                PUSH(arena, &entry->children, *child);
         setting_add_copy(entry, "mapping", mapping_to_settings(job->mapping, arena), arena);
+    }
     for (const struct request_key *key = request_keys; key->name; key++)
         if (key->file == FILE_READ && key->group &&
             !move_path(entry, key->name, key->shipped, path, arena, error))
             return false;
-    return move_path(entry, "tasks", SHIPPED_NONE, path, arena, error);
+    return move_path(entry, "tasks", SHIPPED_NONE, path, arena, error) &&
+           move_path(entry, "pin", SHIPPED_NONE, path, arena, error);
 }
 
 bool scenario_write(const struct scenario *scenario, const char *path, struct error *error)

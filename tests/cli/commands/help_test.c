@@ -48,7 +48,10 @@ TEST_LOOP(every_option_in_a_commands_help_is_taken, COMMAND_COUNT)
     const option_list options = syntax_options(syntax, test_arena());
     EACH (option, options) {
         const struct request_key *key = option->key;
-        const char *value = key->choice ? key->choice(0).name : key->type == REQUEST_TIME ? "1s" : "1";
+        const char *value = key->choice                   ? key->choice(0).name
+                            : key->type == REQUEST_TIME   ? "1s"
+                            : key == request_key("limit") ? "cost=1"
+                                                          : "1";
         char *words[] = {arena_text(test_arena(), syntax->name), arena_text(test_arena(), "--help"),
                          arena_text(test_arena(), request_long_flag(key, test_arena())),
                          arena_text(test_arena(), value)};

@@ -205,8 +205,7 @@ static struct error failure_of(const char *platform, const char *text)
     struct error error = {0};
     struct result result;
     struct scenario *scenario = try_scenario(platform, text, NULL, &error);
-    ck_assert(!scenario || !scenario_check_mapped(scenario, 0, &error) ||
-              !solve(scenario, 0, &result, &error));
+    ck_assert(!scenario || !scenario_check_mapped(scenario, &error) || !solve(scenario, 0, &result, &error));
     return error;
 }
 

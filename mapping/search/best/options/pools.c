@@ -127,7 +127,7 @@ static void add_subsets(struct collector *collector, int_list pool)
 /* Returns those of `list` that are among `members`, in the order of `list`. */
 static int_list among(const struct collector *collector, int_list list, int_list members)
 {
-    bool *is_member = NEW_ARRAY(collector->arena, bool, collector->rules->all.count);
+    bool *is_member = NEW_ARRAY(collector->arena, bool, collector->search->platform->accelerator_count);
     EACH (member, members)
         is_member[*member] = true;
     int_list kept = {0};

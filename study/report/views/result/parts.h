@@ -11,6 +11,9 @@ void view_summary(struct report *report, const struct request *request, const st
 /* The search's figures, and the parallel configurations that it replayed. */
 void view_search(struct report *report, const struct request *request, const struct search_result *search);
 
+/* The machine that was chosen, what it was compared with, and where the jobs run. */
+void view_allocation(struct report *report, const struct result *result);
+
 /* A mapping in a few lines, however many layers it has: its sets, and how its layers are cut. */
 void view_mapping(struct report *report, const struct mapping *mapping);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sim/io/file.h"
+#include "study/allocation/allocation.h"
 #include "study/analysis/explanation.h"
 #include "study/printable.h"
 #include "study/report/views/describe/workload.h"
@@ -54,8 +55,13 @@ static void view_scenario_heading(struct report *report, const struct result *re
     report_line(report, "%s (%s) on %s", text_clip(scenario->name, NAME_WIDTH, arena),
                 text_counted(scenario->job_count, "job", arena),
                 text_clip(scenario->platform->name, NAME_WIDTH, arena));
+    if (result_maps_several(result))
+        report_line(report, "%s were mapped together by %s, from %s%s.",
+                    text_counted(result->allocation->jobs.count, "job", arena), search->method,
+                    text_counted(search->simulations, "simulation", arena),
+                    search->interrupted ? " before it was interrupted" : "");
     EACH (job, scenario->jobs) {
-        if (!search || job->mapping != search->mapping)
+        if (!search || result_maps_several(result) || job->mapping != search->mapping)
             continue;
         record_text(report->data, "job", NULL, job->name);
         report_line(report, "Job %s was mapped by %s, from %s%s.", text_clip(job->name, NAME_WIDTH, arena),
@@ -107,7 +113,10 @@ void view_result(struct report *report, const struct request *request, const str
         view_jobs(report, result);
     if (result->search)
         view_search(report, request, result->search);
-    view_chosen_mapping(report, result);
+    if (result->allocation)
+        view_allocation(report, result);
+    if (!result_maps_several(result))
+        view_chosen_mapping(report, result);
     if (problem->graph && result->timeline->runs)
         view_tasks(report, result);
     view_usage(report, result);
