@@ -130,7 +130,7 @@ fuzz: | have-fuzz
 lint: | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
-	shellcheck .ci/* tests/data/* results/design-mix/run.sh results/depth-first/run.sh
+	shellcheck .ci/* tests/data/* $(patsubst %,results/%/run.sh,budget depth-first design-mix headset)
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
@@ -181,6 +181,9 @@ $(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-search: $(BUILD)/tests/bench/search.o $(BUILD)/tests/mapping/search/small_problem.o $(ARCHIVES)
+	@$(LINK)
+
+$(BUILD)/bench-allocation: $(BUILD)/tests/bench/allocation.o $(BUILD)/tests/study/allocation/small_choice.o $(ARCHIVES)
 	@$(LINK)
 
 $(BUILD)/bench-dominance: $(BUILD)/tests/bench/dominance.o $(BUILD)/tests/mapping/search/best/dominance.o $(ARCHIVES)

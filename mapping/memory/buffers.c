@@ -2,6 +2,8 @@
  * the shards, for what they make and load. */
 #include "mapping/memory/buffers.h"
 
+#include <assert.h>
+
 #include "mapping/memory/rules.h"
 #include "sim/base/number.h"
 
@@ -184,8 +186,10 @@ static int charge_output(struct liveness *liveness, int layer, int s, struct buf
         output.first += input != NULL;
         return add_buffer(liveness, output);
     }
-    if (!input || input->uses > 1 || input->buffer == NONE ||
-        liveness->buffers.items[input->buffer].bytes != output.bytes)
+    if (!input || input->uses > 1 || input->buffer == NONE)
+        return add_buffer(liveness, output);
+    assert(liveness->buffers.items);
+    if (liveness->buffers.items[input->buffer].bytes != output.bytes)
         return add_buffer(liveness, output);
     liveness->buffers.items[input->buffer].last = output.last;
     return input->buffer;

@@ -140,17 +140,37 @@ static bool is_promising(const struct exploration *exploration, const struct pro
     return standing_compare(&guess, best) < 0;
 }
 
+/* Returns the next prospect that may beat the best so far, or NULL. */
+static struct prospect *next_promising(const struct exploration *exploration, struct proposer *proposer)
+{
+    do {
+        struct prospect *prospect = proposer_next(proposer);
+        if (!prospect || is_promising(exploration, prospect))
+            return prospect;
+    } while (predictor_grow_bolder(exploration->predictor));
+    return NULL;
+}
+
+/* Later stages gain only a few percent, so a prospect that promises more may take their share of the work. */
+static double share_to_explore(const struct exploration *exploration, const struct prospect *prospect)
+{
+    const double large_gain = 1.2;
+    const struct standing *best = best_standing(exploration);
+    const bool is_settled =
+        best->overshoot == 0 && best->missed == 0 &&
+        best->score < large_gain * predictor_guess(exploration->predictor, prospect).score;
+    return is_settled && !search_objective(exploration->allocator->options)->is_of_machine ? explored_share
+                                                                                           : 1;
+}
+
 static bool explore(struct exploration *exploration, struct proposer *proposer, struct error *error)
 {
     const struct allocator *allocator = exploration->allocator;
     for (int trials = 0; trials < MOST_TRIALS && !is_stopped(allocator); trials++) {
-        const bool is_settled =
-            best_standing(exploration)->overshoot == 0 && best_standing(exploration)->missed == 0;
-        if (trials >= FEWEST_TRIALS &&
-            allocator->work > (is_settled ? explored_share : 1) * allocator->most_work)
-            break;
-        struct prospect *prospect = proposer_next(proposer);
-        if (!prospect || (trials > 0 && !is_promising(exploration, prospect)))
+        struct prospect *prospect =
+            trials == 0 ? proposer_next(proposer) : next_promising(exploration, proposer);
+        if (!prospect || (trials >= FEWEST_TRIALS &&
+                          allocator->work > share_to_explore(exploration, prospect) * allocator->most_work))
             break;
         if (!try_prospect(exploration, prospect, error))
             return false;

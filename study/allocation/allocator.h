@@ -136,6 +136,9 @@ struct standing predictor_guess(const struct predictor *predictor, const struct 
 
 void predictor_learn(struct predictor *predictor, const struct prospect *prospect, const struct trial *trial);
 
+/* Narrows the margin that missed deadlines have taught it. Returns false if there was none. */
+bool predictor_grow_bolder(struct predictor *predictor);
+
 /* proposals.c */
 
 struct proposer;

@@ -9,6 +9,9 @@
 /* A search may beat the prediction by this factor, or by the second if that pool has been searched. */
 static const double hope = 0.85, known_hope = 0.97;
 
+/* Each trial that misses deadlines widens the margin by this. */
+static const double margin_step = 0.15;
+
 struct pool {
     int job;
     double rough_s, rough_j;
@@ -24,6 +27,7 @@ struct predictor {
     struct table known;
     LIST(struct pool) pools;
     int_list searched; /* pools */
+    double margin;     /* the share of its time that a job is to have to spare before its deadline */
 };
 
 struct predictor *predictor_create(struct allocator *allocator)
@@ -170,7 +174,7 @@ struct standing predictor_guess(const struct predictor *predictor, const struct 
         if (isinf(load.round_s))
             return (struct standing){INFINITY};
         metrics.latency_s = fmax(metrics.latency_s, load.all_runs_s);
-        lateness += fmax(0, load.utilisation - 1);
+        lateness += fmax(0, (1 + predictor->margin) * load.utilisation - 1);
         for (int j = team; j < allocator->jobs.count; j++) {
             const struct open_job *job = &allocator->jobs.items[j];
             if (prospect->allocation.teams[j] != team)
@@ -180,7 +184,8 @@ struct standing predictor_guess(const struct predictor *predictor, const struct 
                 guess_pool(predictor, &predictor->pools.items[prospect->pool_numbers[j]]).time_s;
             const double response_s = (own_s + load.round_s) / 2;
             responses_s += response_s;
-            lateness += job->deadline_s > 0 ? fmax(0, response_s / job->deadline_s - 1) : 0;
+            lateness +=
+                job->deadline_s > 0 ? fmax(0, (1 + predictor->margin) * response_s / job->deadline_s - 1) : 0;
             metrics.latency_s = fmax(metrics.latency_s, (job->runs - 1) * job->period_s + response_s);
         }
     }
@@ -196,10 +201,18 @@ struct standing predictor_guess(const struct predictor *predictor, const struct 
                              latency_s};
 }
 
+bool predictor_grow_bolder(struct predictor *predictor)
+{
+    const bool had_margin = predictor->margin > 0;
+    predictor->margin = fmax(0, predictor->margin - margin_step / 3);
+    return had_margin;
+}
+
 /* A job that shares its accelerators has less memory, so a failure there says nothing of the pool. */
 void predictor_learn(struct predictor *predictor, const struct prospect *prospect, const struct trial *trial)
 {
     const struct allocator *allocator = predictor->allocator;
+    predictor->margin += trial->standing.missed > 0 ? margin_step : 0;
     for (int job = 0; job < allocator->jobs.count && trial->jobs[job]; job++) {
         const struct mapped_job *mapped = trial->jobs[job];
         const struct metrics *metrics = &mapped->search.metrics;

@@ -19,20 +19,21 @@
 #include "mapping/memory/memory.h"
 #include "mapping/parallel/parallel.h"
 
-struct step {
+struct training_step {
     int blocks, hidden, heads;
     int tensor, pipeline, data, microbatches;
     int zero, sequence;
     const char *shipped; /* a workload in place of the GPT, with fused attention and no recomputation */
 };
 
-static const struct step steps[] = {
+static const struct training_step steps[] = {
     {128, 25600, 160, 8, 64, 6, 512}, {40, 6144, 48, 8, 1, 32, 4},
     {30, 3072, 32, 1, 1, 64, 4},      {80, 8192, 64, 8, 4, 16, 32, .shipped = "llama-3-70b"},
     {24, 2048, 16, 2, 2, 2, 8},
 };
 
-static const struct workload *step_workload(const struct step *step, struct arena *arena, struct error *error)
+static const struct workload *step_workload(const struct training_step *step, struct arena *arena,
+                                            struct error *error)
 {
     const struct workload_options options = {.batch = (int64_t)step->data * step->microbatches,
                                              .attention = step->shipped ? ATTENTION_FUSED : ATTENTION_PLAIN};
@@ -53,7 +54,8 @@ static const struct workload *step_workload(const struct step *step, struct aren
     return workload;
 }
 
-static const struct mapping *step_mapping(const struct step *step, struct arena *arena, struct error *error)
+static const struct mapping *step_mapping(const struct training_step *step, struct arena *arena,
+                                          struct error *error)
 {
     const char *size = arena_printf(arena, "gpu.count=%d", step->tensor * step->pipeline * step->data);
     const struct platform *platform =
@@ -166,7 +168,7 @@ static int measure(const struct mapping *mapping, struct error *error)
     return 0;
 }
 
-static int measure_step(const struct step *step)
+static int measure_step(const struct training_step *step)
 {
     struct arena arena = {0};
     struct error error = {0};
@@ -216,8 +218,8 @@ int main(int count, const char **arguments)
     if (count == 2 && sizes[0] >= 1 && sizes[0] <= LENGTH(steps))
         return measure_step(&steps[sizes[0] - 1]);
     if (are_sizes && sizes[7] <= ZERO_WEIGHTS)
-        return measure_step(&(struct step){sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5],
-                                           sizes[6], sizes[7], sizes[8]});
+        return measure_step(&(struct training_step){sizes[0], sizes[1], sizes[2], sizes[3], sizes[4],
+                                                    sizes[5], sizes[6], sizes[7], sizes[8]});
     fputs("usage: bench-lowering [ROW | BLOCKS HIDDEN HEADS TENSOR PIPELINE DATA MICROBATCHES [ZERO "
           "[SEQUENCE]] | PLATFORM "
           "WORKLOAD MAPPING]\n",

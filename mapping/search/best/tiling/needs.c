@@ -1,6 +1,8 @@
 /* Sweeps the buffers of the selection's plan, step by step. */
 #include "mapping/search/best/tiling/needs.h"
 
+#include <assert.h>
+
 #include "mapping/memory/buffers.h"
 #include "mapping/memory/rules.h"
 #include "sim/base/number.h"
@@ -23,6 +25,7 @@ static bool sweep_begin(struct sweep *sweep, const struct search *search, const 
     *sweep = (struct sweep){plan, buffers_of_plan(plan, arena),
                             .used_bytes = NEW_ARRAY(arena, int64_t, search->platform->nodes.count)};
     sweep->events = buffers_by_step(&sweep->buffers, plan->steps.count, arena);
+    assert(sweep->events.begun && sweep->events.ended);
     return true;
 }
 
