@@ -4,7 +4,7 @@ set -eu
 
 "$MARSIM" search -p soc.cfg -s headset.cfg --objective cost --save-platform cheapest.cfg >cheapest.txt
 echo mappings,responses_s,missed >compared.csv
-"$MARSIM" search -p cheapest.cfg -s headset.cfg --budget 16000 --json |
+"$MARSIM" search -p cheapest.cfg -s headset.cfg --json |
     jq -r '.compared[] | "\(.name),\(.latency_s),\(.missed)"' >>compared.csv
 
 # Sized without contention: the cheapest machine on which each network, alone, is in time.

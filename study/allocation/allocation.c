@@ -20,7 +20,7 @@ enum {
 
 /* Shares of the whole work: for one quick trial and one baseline, and by the end of each stage. */
 static const double quick_share = 0.01, baseline_share = 0.12;
-static const double explored_share = 0.6, placed_share = 0.65, finished_share = 0.8;
+static const double explored_share = 0.6, placed_share = 0.65, finished_share = 0.8, unsettled_share = 1.2;
 
 struct explored {
     struct trial trial;
@@ -140,27 +140,34 @@ static bool is_promising(const struct exploration *exploration, const struct pro
     return standing_compare(&guess, best) < 0;
 }
 
-/* Returns the next prospect that may beat the best so far, or NULL. */
+/* Returns the next prospect that may beat the best so far, or NULL. One that would only break a tie in the
+ * score waits until the predictor has no margin left. */
 static struct prospect *next_promising(const struct exploration *exploration, struct proposer *proposer)
 {
-    do {
+    const struct standing *best = best_standing(exploration);
+    for (;;) {
         struct prospect *prospect = proposer_next(proposer);
-        if (!prospect || is_promising(exploration, prospect))
-            return prospect;
-    } while (predictor_grow_bolder(exploration->predictor));
-    return NULL;
+        if (!prospect)
+            return NULL;
+        const bool may_win = is_promising(exploration, prospect);
+        const bool may_gain =
+            may_win && (best->overshoot > 0 || best->missed > 0 ||
+                        predictor_guess(exploration->predictor, prospect).score < best->score);
+        if (may_gain || !predictor_grow_bolder(exploration->predictor))
+            return may_win ? prospect : NULL;
+    }
 }
 
-/* Later stages gain only a few percent, so a prospect that promises more may take their share of the work. */
+/* Later stages gain only a few percent, and nothing in cost. A prospect that promises more may take their
+ * share of the work, and somewhat more. */
 static double share_to_explore(const struct exploration *exploration, const struct prospect *prospect)
 {
-    const double large_gain = 1.2;
+    const double large_gain = search_objective(exploration->allocator->options)->is_of_machine ? 1 : 1.2;
     const struct standing *best = best_standing(exploration);
     const bool is_settled =
         best->overshoot == 0 && best->missed == 0 &&
-        best->score < large_gain * predictor_guess(exploration->predictor, prospect).score;
-    return is_settled && !search_objective(exploration->allocator->options)->is_of_machine ? explored_share
-                                                                                           : 1;
+        best->score <= large_gain * predictor_guess(exploration->predictor, prospect).score;
+    return is_settled ? explored_share : unsettled_share;
 }
 
 static bool explore(struct exploration *exploration, struct proposer *proposer, struct error *error)
