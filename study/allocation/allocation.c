@@ -2,7 +2,7 @@
  *   1. The baselines are tried: for several jobs two layouts, and for one the best machine of each design.
  *   2. The allocation that is predicted to be best gets a quick trial, from which the predictor learns. That
  *      repeats until none is predicted to beat the best so far.
- *   3. The best is placed in other ways, and the best few are tried again with longer searches.
+ *   3. The best few are placed in other ways, and are tried again with longer searches.
  *   4. The winner's mappings are improved beside each other. */
 #include <math.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ enum {
 
 /* Shares of the whole work: for one quick trial and one baseline, and by the end of each stage. */
 static const double quick_share = 0.01, baseline_share = 0.12;
-static const double explored_share = 0.6, placed_share = 0.65, finished_share = 0.8, unsettled_share = 1.2;
+static const double explored_share = 0.6, placed_share = 0.7, finished_share = 0.8, unsettled_share = 1.2;
 
 struct explored {
     struct trial trial;
@@ -134,9 +134,11 @@ static bool try_baselines(struct exploration *exploration, struct proposer *prop
 /* A guess has lateness where a trial has a count, so while deadlines are missed any guess may win. */
 static bool is_promising(const struct exploration *exploration, const struct prospect *prospect)
 {
+    const double doubt = 1.3; /* a guess may be too high by this factor */
     struct standing guess = predictor_guess(exploration->predictor, prospect);
     const struct standing *best = best_standing(exploration);
     guess.missed = best->missed > 0 ? 0 : guess.missed;
+    guess.score /= search_objective(exploration->allocator->options)->is_of_machine ? 1 : doubt;
     return standing_compare(&guess, best) < 0;
 }
 
@@ -188,14 +190,27 @@ static bool explore(struct exploration *exploration, struct proposer *proposer, 
 static bool try_other_places(struct exploration *exploration, struct error *error)
 {
     struct allocator *allocator = exploration->allocator;
-    const struct prospect *prospect =
-        exploration->best == NONE ? NULL : exploration->tried.items[exploration->best].prospect;
-    struct layout layout;
-    for (int variant = 1; prospect && variant < LAYOUT_VARIANTS; variant++)
-        if (allocator->work < placed_share * allocator->most_work && !is_stopped(allocator) &&
-            layout_place(allocator, &prospect->allocation, variant, &layout, allocator->arena) &&
-            !try_layout(exploration, layout, prospect, quick_share * allocator->most_work, error))
-            return false;
+    const int count = exploration->tried.count;
+    bool *is_taken = NEW_ARRAY(allocator->arena, bool, count);
+    for (int f = 0; f < MOST_FINALISTS; f++) {
+        int next = NONE;
+        for (int t = 0; t < count; t++) {
+            const struct explored *tried = exploration->tried.items;
+            if (!is_taken[t] && tried[t].prospect &&
+                (next == NONE || standing_compare(&tried[t].trial.standing, &tried[next].trial.standing) < 0))
+                next = t;
+        }
+        if (next == NONE)
+            break;
+        is_taken[next] = true;
+        const struct prospect *prospect = exploration->tried.items[next].prospect;
+        struct layout layout;
+        for (int variant = 1; variant < LAYOUT_VARIANTS; variant++)
+            if (allocator->work < placed_share * allocator->most_work && !is_stopped(allocator) &&
+                layout_place(allocator, &prospect->allocation, variant, &layout, allocator->arena) &&
+                !try_layout(exploration, layout, prospect, quick_share * allocator->most_work, error))
+                return false;
+    }
     return true;
 }
 

@@ -52,14 +52,16 @@ void predictor_free(struct predictor *predictor)
         rough_model_free(predictor->models[job]);
 }
 
-/* An outline says little of a pipeline or of training, where the work decides. */
+/* An outline misses uneven cuts, and the divided work misses traffic, so the time is taken to lie between
+ * them. For a pipeline or for training, the work decides. */
 static struct pool measure_pool(const struct predictor *predictor, const struct layout *layout, int job)
 {
     const struct allocator *allocator = predictor->allocator;
     const int_list members = layout->pools[job];
     const struct rough_figures rough = rough_figures_of(predictor->models[job], members, layout->designs);
     const bool goes_by_work = allocator->options->trains || search_objective(allocator->options)->is_steady;
-    struct pool pool = {job, goes_by_work ? rough.work_s : rough.latency_s, rough.energy_j, 1};
+    struct pool pool = {job, goes_by_work ? rough.work_s : sqrt(rough.work_s * rough.latency_s),
+                        rough.energy_j, 1};
     EACH (member, members) {
         pool.slowing += allocator->busy_shares[*member] / members.count;
         pool.memory_bytes += allocator->platform->nodes.items[*member].memory_bytes / 1024;

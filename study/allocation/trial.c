@@ -22,8 +22,9 @@ static double evaluation_work(const struct workload *workload, int accelerator_c
 /* Budgets are powers of four, so that like trials find their searches in the cache. */
 static int64_t affordable_budget(const struct workload *workload, int accelerator_count, double allowed_work)
 {
-    const double evaluations = (allowed_work - starting_work(workload, accelerator_count)) /
-                               evaluation_work(workload, accelerator_count);
+    const double first_work = starting_work(workload, accelerator_count);
+    const double evaluations =
+        fmax(first_work / 4, allowed_work - first_work) / evaluation_work(workload, accelerator_count);
     int64_t budget = 1;
     while ((double)(4 * budget) <= evaluations && budget < DEFAULT_BUDGET)
         budget *= 4;

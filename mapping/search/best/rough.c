@@ -3,25 +3,50 @@
 
 #include "mapping/search/best/subproblem.h"
 
+static const double least_s = 1e-12;
+
 struct rough_model {
     struct search_options options;
     struct search search;
     struct subproblem *subproblem;
     double *energies_j; /* by design */
+    double *layer_s;    /* by layer, then design: for the whole layer; infinite if the design cannot run it */
 };
 
-static double whole_energy_j(const struct workload *workload, const struct design *design)
+static void measure_layers(struct rough_model *model, struct arena *arena)
 {
+    const struct workload *workload = model->search.workload;
+    const int design_count = model->search.platform->designs.count;
+    model->energies_j = NEW_ARRAY(arena, double, design_count);
+    model->layer_s = NEW_ARRAY(arena, double, (int64_t)workload->layers.count *design_count);
     struct arena scratch = {0};
-    double energy_j = 0;
+    double *time_s = model->layer_s;
     EACH (layer, workload->layers) {
         const struct tile whole = tile_whole(layer);
         const struct work work = tile_work(workload, layer, &whole, &scratch);
-        if (design_runs(design, layer))
-            energy_j += design_energy_j(design, &work) + design_busy_w(design) * design_time_s(design, &work);
+        for (int d = 0; d < design_count; d++, time_s++) {
+            const struct design *design = &model->search.platform->designs.items[d];
+            *time_s = design_runs(design, layer) ? design_time_s(design, &work) : INFINITY;
+            if (isfinite(*time_s))
+                model->energies_j[d] += design_energy_j(design, &work) + design_busy_w(design) * *time_s;
+        }
     }
     arena_free(&scratch);
-    return energy_j;
+}
+
+/* Each layer is divided among the whole pool by speed, so a mix of designs gains where their strengths
+ * differ. */
+static double divided_s(const struct rough_model *model, int_list pool, const int *designs)
+{
+    const int64_t design_count = model->search.platform->designs.count;
+    double time_s = 0;
+    for (int layer = 0; layer < model->search.workload->layers.count; layer++) {
+        double speed = 0;
+        EACH (accelerator, pool)
+            speed += 1 / fmax(least_s, model->layer_s[layer * design_count + designs[*accelerator]]);
+        time_s += speed > 0 ? 1 / speed : PROHIBITIVE_S;
+    }
+    return time_s;
 }
 
 struct rough_model *rough_model_create(const struct workload *workload, const struct platform *platform,
@@ -37,9 +62,7 @@ struct rough_model *rough_model_create(const struct workload *workload, const st
                                     .arena = arena};
     model->search.estimator = search_estimator(&model->search, model->search.graph);
     model->subproblem = subproblems_of(&model->search).items[0];
-    model->energies_j = NEW_ARRAY(arena, double, platform->designs.count);
-    for (int d = 0; d < platform->designs.count; d++)
-        model->energies_j[d] = whole_energy_j(workload, &platform->designs.items[d]);
+    measure_layers(model, arena);
     return model;
 }
 
@@ -50,7 +73,6 @@ void rough_model_free(struct rough_model *model)
 
 struct rough_figures rough_figures_of(struct rough_model *model, int_list pool, const int *designs)
 {
-    const double least_s = 1e-12;
     const struct pricing pricing = subproblem_pricing(model->subproblem, designs);
     double speed = 0;
     double power_w = 0;
@@ -60,6 +82,6 @@ struct rough_figures rough_figures_of(struct rough_model *model, int_list pool, 
         power_w += model->energies_j[designs[*accelerator]] / time_s;
     }
     return (struct rough_figures){
-        fmax(least_s, shortlister_outline(model->subproblem->shortlister, pool, &pricing).time_s), 1 / speed,
-        power_w / speed};
+        fmax(least_s, shortlister_outline(model->subproblem->shortlister, pool, &pricing).time_s),
+        divided_s(model, pool, designs), power_w / speed};
 }

@@ -137,13 +137,13 @@ TEST(the_cheapest_machine_follows_a_varied_latency)
 }
 END_TEST
 
-TEST(an_offer_that_is_taken_builds_only_what_it_uses)
+TEST(a_point_leaves_out_an_accelerator_that_would_slow_it)
 {
     write_samples();
     /* With two small ones the baseline gives each a layer, and waits for the link. */
     const json_t *result = program_json("sweep -p mix.cfg -w chain.cfg --method baseline --set big.count=0 "
                                         "--vary small.count=1,2 --limit cost=10");
-    ck_assert_double_eq(number_at(result, "points.1.mapping_from_point"), 0);
+    ASSERT_NEAR(number_at(result, "points.1.latency_s"), number_at(result, "points.0.latency_s"));
     ASSERT_NEAR(number_at(result, "points.1.cost"), 2.0);
 }
 END_TEST

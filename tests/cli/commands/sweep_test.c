@@ -91,8 +91,8 @@ static const char *const searches_that_cannot_run[][2] = {
     {"-w chain.cfg --method gpipe", "add --train"},
     {"-w chain.cfg --objective throughput --method mars", "cannot plan for throughput"},
     {"-s one.cfg --train --method baseline", "--method baseline cannot plan training"},
-    {"-s one.cfg --objective throughput", "leave out --objective"},
-    {"-s two.cfg", "two.cfg:2: job \"b\" has no mapping"},
+    {"-s one.cfg --objective throughput", "give them periods"},
+    {"-s two.cfg --objective cost", "duo states no cost"},
 };
 
 TEST_LOOP(a_search_that_no_point_could_run_is_refused_at_once, LENGTH(searches_that_cannot_run))
