@@ -6,6 +6,7 @@
 #include "study/sweep/offers.h"
 
 #include "mapping/file/file.h"
+#include "study/allocation/allocation.h"
 #include "study/scenario/scenario.h"
 #include "study/sweep/neighbours.h"
 
@@ -48,6 +49,8 @@ static bool make_offer(const struct sweep_setup *setup, int point, const struct 
         return error->kind != ERROR_SYSTEM;
     if (!problem_needs_search(&problem)) /* a scenario's file was edited meanwhile */
         return true;
+    if (problem.scenario && allocation_is_needed(&problem, &request.search))
+        return true; /* a sweep does not rank by deadlines, so an offer could replace a better result */
     if (!hold_mapping(&problem, settings, arena, error) ||
         !request_solve(&request, &problem, &result, arena, error))
         return error->kind != ERROR_SYSTEM;

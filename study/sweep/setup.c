@@ -9,6 +9,7 @@
 
 #include "sim/base/text.h"
 #include "sim/io/file.h"
+#include "study/allocation/allocation.h"
 #include "study/printable.h"
 #include "study/scenario/scenario.h"
 #include "study/sweep/fingerprint.h"
@@ -304,7 +305,7 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
         reader.sample = &first;
     }
     const bool searches = problem_needs_search(&first);
-    if (searches && first.scenario)
+    if (searches && first.scenario && !allocation_is_needed(&first, &request->search))
         setup->sweep.searched_job =
             text_valid(first.scenario->jobs.items[scenario_unmapped_job(first.scenario, 0)].name, arena);
     if (!read_methods(&reader, searches) || !read_varied(&reader) || !try_values(&reader) ||
