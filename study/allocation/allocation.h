@@ -6,11 +6,11 @@
 
 /* How good a choice is. The fields count in this order, and less is better. */
 struct standing {
-    double overshoot; /* of the limits; infinite if it does not fit in memory */
-    double missed;    /* deadlines */
-    double score;     /* under the objective */
-    double latency_s; /* see allocation_result */
-    double cost;      /* of the machine; it counts only through the limits and the objective */
+    double overshoot;      /* of the limits; infinite if it does not fit in memory */
+    double missed;         /* deadlines */
+    double score;          /* under the objective */
+    double latency_s;      /* see allocation_result */
+    double cost, energy_j; /* these count only through the limits and the objective */
 };
 
 int standing_compare(const struct standing *a, const struct standing *b);

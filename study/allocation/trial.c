@@ -251,5 +251,6 @@ bool trial_replay(const struct allocator *allocator, const struct mapping *const
     trial->standing.overshoot =
         ran ? limits_overshoot(&allocator->options->limits, &trial->metrics) : INFINITY;
     trial->standing.cost = trial->metrics.cost;
+    trial->standing.energy_j = trial->metrics.energy_j;
     return ran;
 }

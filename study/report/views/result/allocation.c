@@ -43,10 +43,13 @@ static void record_standing(struct record *row, const char *name, const struct s
                   UNIT_SECONDS, fits ? standing->latency_s : NAN);
     if (allocation->jobs.count > 0)
         record_figure(row, "missed", "Missed", UNIT_NUMBER, fits ? standing->missed : NAN);
-    record_figure(row, "cost", "Cost", UNIT_NUMBER, fits ? standing->cost : NAN);
+    record_figure(row, "cost", isnan(allocation->standing.cost) ? NULL : "Cost", UNIT_NUMBER,
+                  fits ? standing->cost : NAN);
+    record_figure(row, "energy_j", isnan(allocation->standing.energy_j) ? NULL : "Energy", UNIT_JOULES,
+                  fits ? standing->energy_j : NAN);
     record_bool(row, "is_allowed", standing->overshoot == 0);
     record_text(row, NULL, "Allowed",
-                !fits                     ? "does not fit"
+                !fits                     ? "no mapping"
                 : standing->overshoot > 0 ? "misses a limit"
                                           : "yes");
 }
