@@ -7,12 +7,10 @@ echo mappings,responses_s,missed >compared.csv
 "$MARSIM" search -p cheapest.cfg -s headset.cfg --json |
     jq -r '.compared[] | "\(.name),\(.latency_s),\(.missed)"' >>compared.csv
 
-# Sized without contention: the cheapest machine on which each network, alone, is in time.
+# The cheapest machine on which each network, alone, is in time.
 echo network,cost >alone.csv
 for job in mobilenetv2:16.66ms alexnet:16.66ms resnet50:33.33ms resnet34:33.33ms; do
     "$MARSIM" search -p soc.cfg -w "${job%:*}" --dtype int8 --objective cost --limit "latency=${job#*:}" --json |
         jq -r '"\(.workload),\(.cost)"' >>alone.csv
 done
-summed=$(awk -F, 'NR > 1 { sum += $2 } END { print sum }' alone.csv)
-"$MARSIM" search -p soc.cfg -s headset.cfg --limit "cost=$summed" >summed.txt
 gnuplot chart.gp
