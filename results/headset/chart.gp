@@ -1,4 +1,4 @@
-set terminal svg size 560,340 font "sans,11" background "white"
+set terminal svg size 760,340 font "sans,11" background "white"
 set output "chart.svg"
 set datafile separator ","
 set title "Four networks on the cheapest machine"
