@@ -130,16 +130,14 @@ TEST(jobs_that_prefetch_divide_the_free_memory)
 }
 END_TEST
 
-TEST(one_search_is_near_an_enumeration_and_beats_its_baselines)
+TEST_LOOP(one_search_is_near_an_enumeration_and_beats_its_baselines, 2)
 {
-    for (int kind = 0; kind < 2; kind++) {
-        struct choice_outcome outcome;
-        struct error error = {0};
-        ASSERT_OK((kind == 0 ? small_choice_under_cost : small_choice_of_division)(0, &outcome, test_arena(),
-                                                                                   &error),
-                  error);
-        ck_assert_double_le(outcome.found_s, 1.03 * outcome.enumerated_s);
-        ck_assert_double_le(outcome.found_s, 1.00001 * outcome.baseline_s);
-    }
+    struct choice_outcome outcome;
+    struct error error = {0};
+    ASSERT_OK(
+        (_i == 0 ? small_choice_under_cost : small_choice_of_division)(0, &outcome, test_arena(), &error),
+        error);
+    ck_assert_double_le(outcome.found_s, 1.03 * outcome.enumerated_s);
+    ck_assert_double_le(outcome.found_s, 1.00001 * outcome.baseline_s);
 }
 END_TEST
