@@ -10,13 +10,7 @@
 #include "sim/io/quantity.h"
 #include "study/allocation/allocator.h"
 
-enum {
-    MOST_TRIALS = 60,
-    FEWEST_TRIALS = 3,
-    MOST_FINALISTS = 4,
-    DEFAULT_BUDGET = 4000,
-    WORK_AN_EVALUATION = 3000
-};
+enum { MOST_TRIALS = 60, FEWEST_TRIALS = 3, MOST_FINALISTS = 4, WORK_AN_EVALUATION = 3000 };
 
 /* Shares of the whole work: for one quick trial and one baseline, and by the end of each stage. */
 static const double quick_share = 0.01, baseline_share = 0.12;
@@ -175,14 +169,18 @@ static double share_to_explore(const struct exploration *exploration, const stru
 static bool explore(struct exploration *exploration, struct proposer *proposer, struct error *error)
 {
     const struct allocator *allocator = exploration->allocator;
+    double trial_work = 0; /* of the last one */
     for (int trials = 0; trials < MOST_TRIALS && !is_stopped(allocator); trials++) {
         struct prospect *prospect =
             trials == 0 ? proposer_next(proposer) : next_promising(exploration, proposer);
         if (!prospect || (trials >= FEWEST_TRIALS &&
-                          allocator->work > share_to_explore(exploration, prospect) * allocator->most_work))
+                          (allocator->work > share_to_explore(exploration, prospect) * allocator->most_work ||
+                           allocator->work + trial_work > unsettled_share * allocator->most_work)))
             break;
+        const double work_before = allocator->work;
         if (!try_prospect(exploration, prospect, error))
             return false;
+        trial_work = allocator->work - work_before;
     }
     return true;
 }
@@ -319,22 +317,30 @@ static bool run_stages(struct exploration *exploration, const struct problem *pr
            keep_winner(allocator, problem, &winner, result, arena, error);
 }
 
+/* By default, tiny networks get only the work of a few full searches. */
+static double work_allowed(const struct allocator *allocator)
+{
+    enum { FULL_SEARCHES = 5 };
+    return allocator->options->budget > 0 ? WORK_AN_EVALUATION * (double)allocator->options->budget
+                                          : fmin((double)WORK_AN_EVALUATION * DEFAULT_BUDGET,
+                                                 FULL_SEARCHES * trial_full_work(allocator));
+}
+
 bool allocation_search(const struct problem *problem, const struct search_options *options, int offset_count,
                        struct allocation_result *result, struct arena *arena, struct error *error)
 {
     *result = (struct allocation_result){0};
     struct arena own = {0};
-    struct allocator allocator = {
-        problem->platform,
-        problem->scenario,
-        options,
-        offset_count,
-        .most_work = WORK_AN_EVALUATION * (double)(options->budget > 0 ? options->budget : DEFAULT_BUDGET),
-        .random = random_seeded((uint64_t)options->seed),
-        .arena = &own};
+    struct allocator allocator = {problem->platform,
+                                  problem->scenario,
+                                  options,
+                                  offset_count,
+                                  .random = random_seeded((uint64_t)options->seed),
+                                  .arena = &own};
     bool is_found =
         allocation_check(problem, options, error) && allocator_take_stock(&allocator, problem, error);
     if (is_found) {
+        allocator.most_work = work_allowed(&allocator);
         struct exploration exploration = {&allocator, predictor_create(&allocator), .best = NONE};
         is_found = run_stages(&exploration, problem, result, arena, error);
         predictor_free(exploration.predictor);

@@ -93,6 +93,11 @@ bool may_take_design(const struct allocator *allocator, int accelerator, int des
 
 /* trial.c */
 
+enum { DEFAULT_BUDGET = 4000 };
+
+/* Returns the work of a search with the default budget for each job, on the whole platform. */
+double trial_full_work(const struct allocator *allocator);
+
 /* Maps each job with about `allowed_work` in all, and replays them together. */
 bool trial_run(struct allocator *allocator, struct layout layout, double allowed_work, struct trial *trial,
                struct error *error);

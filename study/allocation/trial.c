@@ -6,8 +6,6 @@
 #include "study/allocation/allocator.h"
 #include "study/scenario/merged_graph.h"
 
-enum { DEFAULT_BUDGET = 4000 };
-
 /* The work of a search before its first evaluation, and that of each. */
 static double starting_work(const struct workload *workload, int accelerator_count)
 {
@@ -17,6 +15,15 @@ static double starting_work(const struct workload *workload, int accelerator_cou
 static double evaluation_work(const struct workload *workload, int accelerator_count)
 {
     return 20 + 1.5 * workload->layers.count * accelerator_count * (1 + accelerator_count / 8.0);
+}
+
+double trial_full_work(const struct allocator *allocator)
+{
+    const int count = allocator->platform->accelerator_count;
+    double work = 0;
+    EACH (job, allocator->jobs)
+        work += starting_work(job->workload, count) + DEFAULT_BUDGET * evaluation_work(job->workload, count);
+    return work;
 }
 
 /* Budgets are powers of four, so that like trials find their searches in the cache. */
