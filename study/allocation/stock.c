@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "study/allocation/allocator.h"
-#include "study/scenario/merged_graph.h"
+#include "study/scenario/lowered_jobs.h"
 
 static bool has_deadlines(const struct scenario *scenario)
 {
     EACH (job, scenario->jobs)
-        if (job->deadline_s > 0 || job->period_s > 0)
+        if (job->deadline_s > 0)
             return true;
     return false;
 }

@@ -43,6 +43,14 @@ static bool prefetches(const struct job *job)
     return job->mapping && job->mapping->prefetch;
 }
 
+static bool has_prefetching(const struct scenario *scenario)
+{
+    EACH (job, scenario->jobs)
+        if (prefetches(job))
+            return true;
+    return false;
+}
+
 /* Measures each mapping without prefetching. `needs` is by job. */
 static bool measure_needs(struct lowered_jobs *lowered, const struct memory_use **needs, struct arena *arena,
                           struct error *error)
@@ -164,7 +172,8 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
     }
     struct evaluation *alone = NEW_ARRAY(arena, struct evaluation, scenario->job_count);
     const struct memory_use **needs = NEW_ARRAY(arena, const struct memory_use *, scenario->job_count);
-    if (!measure_needs(lowered, needs, arena, error))
+    const bool divides_room = has_prefetching(scenario);
+    if (divides_room && !measure_needs(lowered, needs, arena, error))
         return false;
     const bool is_timed = !is_brief || has_endless_work(scenario);
     for (int job = 0; job < scenario->job_count; job++) {
@@ -173,6 +182,8 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
             ((own->mapping || own->graph) && !lower_job(lowered, job, is_timed, needs, alone, arena, error)))
             return false;
     }
+    for (int a = 0; !divides_room && a < platform->accelerator_count; a++)
+        lowered->needed_bytes[a] = lowered->memory[a].peak_bytes;
     settle_machine(lowered);
     int fullest = 0;
     return memory_excess(platform, lowered->memory, &fullest) <= 0 ||

@@ -24,12 +24,11 @@ struct job {
     const struct task_graph *graph;  /* of a job that is no network */
     name_list notes;                 /* of its files, unless an earlier job has the same work */
     double offset_s;
-    int repeats;     /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
-    double period_s; /* between the releases of its runs; 0 if it has none */
-    double
-        deadline_s; /* from a run's release to when it is due; by default the period, and 0 if it has none */
-    int priority;   /* a shared accelerator takes the ready task of the highest */
-    int_list after; /* the jobs whose results it needs; they form no cycle */
+    int repeats;       /* runs, one after another; or REPEAT_THROUGHOUT, for as long as the others run */
+    double period_s;   /* between the releases of its runs; 0 if it has none */
+    double deadline_s; /* from a release; by default the period, and 0 if it has none */
+    int priority;      /* a shared accelerator takes the ready task of the highest */
+    int_list after;    /* the jobs whose results it needs; they form no cycle */
     bool is_background;
     struct background flow;
 };
