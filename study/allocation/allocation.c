@@ -221,12 +221,12 @@ static struct standing hopeful_standing(const struct explored *explored)
     return standing;
 }
 
-/* Returns the trial, or NONE. */
-static int most_hopeful(const struct exploration *exploration, const bool *is_taken)
+/* Returns one of the first `count` trials, or NONE. */
+static int most_hopeful(const struct exploration *exploration, const bool *is_taken, int count)
 {
     int best = NONE;
     struct standing least = {INFINITY};
-    for (int t = 0; t < exploration->tried.count; t++) {
+    for (int t = 0; t < count; t++) {
         const struct standing own = hopeful_standing(&exploration->tried.items[t]);
         if (!is_taken[t] && standing_compare(&own, &least) < 0) {
             best = t;
@@ -243,7 +243,7 @@ static bool try_finalists(struct exploration *exploration, struct error *error)
     const int count = exploration->tried.count;
     bool *is_taken = NEW_ARRAY(allocator->arena, bool, count);
     for (int f = 0; f < MOST_FINALISTS && exploration->best != NONE && !is_stopped(allocator); f++) {
-        const int next = f == 0 ? exploration->best : most_hopeful(exploration, is_taken);
+        const int next = f == 0 ? exploration->best : most_hopeful(exploration, is_taken, count);
         const double left_work =
             (allocator->scenario ? finished_share : 1) * allocator->most_work - allocator->work;
         const bool is_in_full = f == 0 && !allocator->scenario && allocator->options->budget == 0;
