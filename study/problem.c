@@ -29,6 +29,29 @@ static bool mapping_settings_train(const struct setting *root)
     return mode && mode->type == SETTING_TEXT && strcmp(mode->text, mode_names[MODE_TRAINING]) == 0;
 }
 
+static bool trains(const struct request *request, const struct problem *problem)
+{
+    return request->search.trains || mapping_settings_train(problem->mapping_settings);
+}
+
+/* The stack says which kernels a transformer has. */
+static bool read_workload(const struct request *request, const char *path, struct problem *problem,
+                          struct arena *arena, struct error *error)
+{
+    const struct stack *stack = problem->platform ? problem->platform->named_stack
+                                : problem->platform_settings
+                                    ? stack_read(problem->platform_settings, arena, error)
+                                    : stack_none();
+    if (!stack)
+        return false;
+    struct workload_options options = request->workload_options;
+    options.is_trained = trains(request, problem);
+    if (options.is_trained || stack->covers_inference)
+        options.kernels = stack->kernels;
+    problem->workload = workload_read(path, &options, arena, error);
+    return problem->workload != NULL;
+}
+
 bool problem_read_files(const struct request *request, struct problem *problem, struct arena *arena,
                         struct error *error)
 {
@@ -49,11 +72,7 @@ bool problem_read_files(const struct request *request, struct problem *problem, 
         if (!problem->mapping_settings)
             return false;
     }
-    struct workload_options options = request->workload_options;
-    options.is_trained = request->search.trains || mapping_settings_train(problem->mapping_settings);
-    if (workload)
-        problem->workload = workload_read(workload, &options, arena, error);
-    return !workload || problem->workload;
+    return !workload || read_workload(request, workload, problem, arena, error);
 }
 
 /* The overrides that are meant for the scenario, or the others, which are the platform's. */
@@ -94,6 +113,8 @@ bool problem_build(const struct request *request, struct problem *problem, struc
         if (!problem->platform)
             return false;
     }
+    if (problem->platform)
+        problem->platform = platform_with_stack(problem->platform, trains(request, problem), arena);
     const struct workload *read = problem->workload;
     const int64_t batch = request->workload_options.batch;
     if (!read || batch == 0 || batch == read->batch)

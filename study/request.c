@@ -108,6 +108,7 @@ static bool fill_field(struct request *request, struct request_value value, stru
 struct request request_default(struct arena *arena)
 {
     struct request request = {.platform_options.design_folder = shipped_folder(SHIPPED_DESIGNS, arena),
+                              .platform_options.stack_folder = shipped_folder(SHIPPED_STACKS, arena),
                               .worker_count = workers_available(),
                               .target_s = NAN};
     for (const struct request_key *key = request_keys; key->name; key++)

@@ -118,6 +118,9 @@ const struct request_key request_keys[] = {
     {"gpu", REQUEST_TEXT, AT(platform_options.gpu), "MODEL",
      "the GPU, such as a100, of a topology that names none", KEYS_PLATFORM, .needs = "platform",
      .file = FILE_READ, .shipped = SHIPPED_DESIGNS},
+    {"stack", REQUEST_TEXT, AT(platform_options.stack), "STACK",
+     "the software, such as nemo (default in training: the platform's)", KEYS_PLATFORM, .needs = "platform",
+     .file = FILE_READ, .shipped = SHIPPED_STACKS},
 
     {"astra_system", REQUEST_TEXT, AT(trace_options.system_path), "FILE",
      "time a Chakra trace by ASTRA-sim's system file", KEYS_TRACE, .file = FILE_READ},

@@ -15,6 +15,7 @@ enum { MOST_SUMMARY_LINES = 3 };
 const struct shipped_shelf shipped_shelves[SHIPPED_KIND_COUNT] = {
     [SHIPPED_PLATFORMS] = {"platforms", "platform", "Platforms", "platforms"},
     [SHIPPED_DESIGNS] = {"designs", "design", "Designs", "platforms/designs"},
+    [SHIPPED_STACKS] = {"stacks", "stack", "Stacks", "platforms/stacks"},
     [SHIPPED_WORKLOADS] = {"workloads", "workload", "Workloads", "workloads"},
     [SHIPPED_EXPERIMENTS] = {"experiments", "experiment", "Experiments", "results"},
     [SHIPPED_RUNS] = {"runs", "table of runs", "Tables of runs", "results/runs"},

@@ -8,6 +8,7 @@ enum shipped_kind {
     SHIPPED_NONE, /* a kind of file of which none come with the program, such as a mapping */
     SHIPPED_PLATFORMS,
     SHIPPED_DESIGNS,
+    SHIPPED_STACKS,
     SHIPPED_WORKLOADS,
     SHIPPED_EXPERIMENTS,
     SHIPPED_RUNS,

@@ -69,7 +69,7 @@ static bool takes_its_time(struct checker *checker, int task)
     return shard->kind == TASK_COMPUTE &&
            shard->compute.accelerator == origin_of(checker, task)->accelerator &&
            (shard->compute.time_s == time_s ||
-            (shard->compute.time_s > time_s && checker->timing.design->dispatch_s > 0));
+            (shard->compute.time_s > time_s && checker->timing.design->software.dispatch_s > 0));
 }
 
 bool check_shard(struct checker *checker, int task)

@@ -27,8 +27,9 @@ static double issue(const struct dispatching *dispatching, int accelerator, int 
 {
     const struct design *design = mapping_design(dispatching->lowering->mapping, accelerator);
     struct dispatch_queue *queue = &dispatching->queues[accelerator];
-    const double spare_s = (queue->block == block ? queue->lead_s : 0) - operators * design->dispatch_s;
-    *queue = (struct dispatch_queue){block, fmin(design->run_ahead_s, fmax(0, spare_s) + time_s)};
+    const double spare_s =
+        (queue->block == block ? queue->lead_s : 0) - operators * design->software.dispatch_s;
+    *queue = (struct dispatch_queue){block, fmin(design->software.run_ahead_s, fmax(0, spare_s) + time_s)};
     return fmax(0, -spare_s);
 }
 
@@ -67,7 +68,7 @@ void charge_dispatch(const struct lowering *lowering)
     const struct platform *platform = lowering->mapping->platform;
     bool is_free = true;
     EACH (design, platform->designs)
-        is_free = is_free && design->dispatch_s == 0;
+        is_free = is_free && design->software.dispatch_s == 0;
     if (is_free)
         return;
     struct dispatching dispatching = {lowering};

@@ -57,18 +57,9 @@ struct work training_update_work(const struct run_settings *settings, const stru
                                  int64_t weight_bytes)
 {
     const int64_t kept_bytes = weight_bytes + optimizer_bytes(settings, workload, weight_bytes);
-    struct work work = {
-        .kind = WORK_VECTOR,
-        .row_stride = 1,
-        .column_stride = 1,
-        .points = bytes_for(workload, weight_bytes, 8),
-        .input_bytes = kept_bytes + training_gradient_bytes(settings, workload, weight_bytes),
-        .output_bytes = kept_bytes,
-        .element_bits = workload->dtype->bits,
-    };
-    for (int role = 0; role < ROLE_COUNT; role++)
-        work.extents[role] = role == ROLE_BATCH ? work.points : 1;
-    return work;
+    return work_streaming(bytes_for(workload, weight_bytes, 8),
+                          kept_bytes + training_gradient_bytes(settings, workload, weight_bytes), kept_bytes,
+                          workload->dtype->bits);
 }
 
 double training_update_s(const struct run_settings *settings, const struct workload *workload,

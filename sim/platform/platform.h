@@ -6,6 +6,7 @@
 #include "sim/io/setting.h"
 #include "sim/platform/designs/design.h"
 #include "sim/platform/library.h"
+#include "sim/platform/stack.h"
 
 enum node_kind { NODE_ACCELERATOR, NODE_SWITCH, NODE_HOST, NODE_MEMORY };
 
@@ -61,7 +62,9 @@ struct platform {
     int host;          /* a node, or NONE */
     int_list memories; /* nodes */
     LIST(struct link) links;
-    const struct library *library; /* or NULL */
+    const struct library *library;   /* or NULL */
+    const struct stack *named_stack; /* by the file or the request */
+    const struct stack *stack;       /* the one in force: see platform_with_stack */
     int_list dimensions; /* for traces: the sizes of a grid of the accelerators, the fastest first */
     bool has_multicast;  /* a transfer may have several receivers, and then crosses each link once */
     struct conventions conventions;
@@ -77,6 +80,10 @@ struct platform *platform_read(const char *path, name_list overrides, struct are
                                struct error *error);
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
                                         struct error *error);
+
+/* Returns the platform as a job sees it. If the named stack applies to the job, that is a copy with the stack
+ * in force, which shares all but the designs. A platform that is just read has no stack in force. */
+const struct platform *platform_with_stack(const struct platform *platform, bool trains, struct arena *arena);
 
 /* Return the index of the node or design with this name, or NONE. */
 int platform_find_node(const struct platform *platform, const char *name);

@@ -2,6 +2,8 @@
  * roles. */
 #include "sim/workload/gradient.h"
 
+#include "sim/base/number.h"
+
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
 struct work first_factor_work(const struct work *forward)
 {
@@ -9,6 +11,7 @@ struct work first_factor_work(const struct work *forward)
     work.is_backward = true;
     work.extents[ROLE_OUT_CHANNEL] = forward->extents[ROLE_IN_CHANNEL];
     work.extents[ROLE_IN_CHANNEL] = forward->extents[ROLE_OUT_CHANNEL];
+    work.cast_bytes = forward->cast_bytes > 0 ? max_int64(forward->output_bytes, forward->routed_bytes) : 0;
     return work;
 }
 
@@ -28,7 +31,7 @@ struct work second_factor_work(const struct work *forward)
     work.extents[ROLE_KERNEL_ROW] = work.extents[ROLE_KERNEL_COLUMN] = 1;
     work.input_bytes = forward->input_bytes + forward->output_bytes;
     work.output_bytes = work.gradient_bytes = forward->weight_bytes;
-    work.weight_bytes = 0;
+    work.weight_bytes = work.cast_bytes = work.routed_bytes = 0;
     return work;
 }
 

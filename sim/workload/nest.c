@@ -191,7 +191,8 @@ int64_t picked_elements(const struct layer *layer, const struct operand *input, 
 }
 
 /* Takes the picked dimension out of the work's extents, as it is not looped over. A product instead gets one
- * column for each pick that falls in the tile. A lookup still writes all its output. */
+ * column for each pick that falls in the tile, and touches only those tokens. A lookup still writes all its
+ * output. */
 static void discount_picks(struct work *work, const struct tile *tile)
 {
     const struct layer *layer = work->layer;
@@ -200,8 +201,13 @@ static void discount_picks(struct work *work, const struct tile *tile)
         return;
     work->points /= span_size(tile->spans[picked]);
     work->extents[layer->dimensions[picked].role] /= span_size(tile->spans[picked]);
-    if (layer->work == WORK_MACS)
-        work->extents[ROLE_COLUMN] = hits_in(layer, picked, tile, work->extents[ROLE_COLUMN]);
+    if (layer->work != WORK_MACS)
+        return;
+    const int64_t tokens = work->extents[ROLE_COLUMN];
+    const int64_t hits = work->extents[ROLE_COLUMN] = hits_in(layer, picked, tile, tokens);
+    work->routed_bytes = share_of(work->output_bytes, hits, tokens);
+    work->input_bytes = share_of(work->input_bytes, min_int64(hits, tokens), tokens);
+    work->output_bytes = share_of(work->output_bytes, min_int64(hits, tokens), tokens);
 }
 
 static int64_t tile_macs(const struct layer *layer, int64_t points)
@@ -286,7 +292,31 @@ struct work tile_work(const struct workload *workload, const struct layer *layer
     if (layer->work == WORK_MACS)
         work.macs = tile_macs(layer, work.points);
     discount_picks(&work, tile);
+    if (dtype->bits < workload->dtype->bits)
+        work.cast_bytes = max_int64(work.input_bytes, work.routed_bytes);
     if (layer->work == WORK_MEASURED)
         work.stated_s = layer->forward_s * (double)work.points / (double)layer->dimensions[0].size;
     return work;
+}
+
+struct work work_streaming(int64_t points, int64_t input_bytes, int64_t output_bytes, int element_bits)
+{
+    struct work work = {.kind = WORK_VECTOR,
+                        .row_stride = 1,
+                        .column_stride = 1,
+                        .points = points,
+                        .input_bytes = input_bytes,
+                        .output_bytes = output_bytes,
+                        .element_bits = element_bits};
+    for (int role = 0; role < ROLE_COUNT; role++)
+        work.extents[role] = role == ROLE_BATCH ? points : 1;
+    return work;
+}
+
+double work_executed_macs(const struct work *work)
+{
+    const double with_scores_again = 1.25; /* five products, where the backward work counts four */
+    if (!work->layer || work->layer->fusion != FUSION_ATTENTION)
+        return (double)work->macs;
+    return (double)work->macs * (1 - work->layer->masked_share) * (work->is_backward ? with_scores_again : 1);
 }

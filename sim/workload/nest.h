@@ -50,7 +50,16 @@ struct work {
     bool is_backward;
     bool is_dense_weight_gradient; /* the weights' gradient of a convolution with a window and no stride */
     int64_t gradient_bytes;        /* the size of the weights whose gradient this product makes */
+    int64_t cast_bytes;            /* of the data that must be narrowed to the product's own type */
+    int64_t routed_bytes;          /* of the copies of tokens that go through the tile's experts */
 };
+
+/* Returns work without MACs that belongs to no layer, and only reads and writes so many bytes. */
+struct work work_streaming(int64_t points, int64_t input_bytes, int64_t output_bytes, int element_bits);
+
+/* Returns the MACs that a kernel does. Fused attention skips those that are masked, and its backward pass
+ * makes the scores again. */
+double work_executed_macs(const struct work *work);
 
 /* Returns the size of a weight, in elements. */
 static inline double weight_width(const struct work *work)

@@ -149,6 +149,12 @@ struct workload {
 
 enum attention { ATTENTION_USUAL, ATTENTION_FUSED, ATTENTION_PLAIN };
 
+/* How the software computes two parts of a transformer. With LOSS_AS_WRITTEN, no loss is added. */
+struct transformer_kernels {
+    enum { LOSS_AS_WRITTEN, LOSS_FUSED, LOSS_UNFUSED } loss;
+    enum { GLU_FUSED, GLU_UNFUSED } glu;
+};
+
 /* Options that change a workload as it is read. A zero field keeps what the file says. */
 struct workload_options {
     int64_t batch;
@@ -158,11 +164,12 @@ struct workload_options {
     name_list sizes;          /* each "NAME=SIZE", for a model's symbolic sizes */
     const char *weight_dtype; /* of the weights that MACs multiply by */
     const char *cache_dtype;
-    bool is_trained; /* the file's types for weights and products do not apply */
+    bool is_trained; /* the file's types for weights and products do not apply, and fp8 only to products */
     /* The remaining options are for a transformer that is built from its configuration. */
     int64_t sequence; /* tokens in a sample */
     bool decodes;     /* makes one new token, after `sequence` cached ones */
     enum attention attention;
+    struct transformer_kernels kernels;
 };
 
 /* Read a workload from a file of any format in readers/, or from settings, which must outlive the workload.

@@ -119,7 +119,7 @@ static void emit_super_layer(struct emitter *emitter, const struct super_layer *
         MOST_TILES, fmax(1, ceil((loaded_bytes + super->output_bytes) * TILES_IN_MEMORY / memory_bytes)));
     const int block = task_graph_add_block(graph, "tile", (int)tiles);
     const int launch = task_graph_add_task(
-        graph, &(struct task){TASK_DELAY, emitter->once, .delay_s = emitter->design->dispatch_s});
+        graph, &(struct task){TASK_DELAY, emitter->once, .delay_s = emitter->design->software.dispatch_s});
     const int load = add_transfer(emitter, block, emitter->store, accelerator, loaded_bytes / tiles);
     const int compute = task_graph_add_task(
         graph, &(struct task){TASK_COMPUTE, block,

@@ -22,7 +22,8 @@ static const struct platform *platform_of(const struct run_setup *setup, const s
     PUSH(arena, &all, arena_printf(arena, "accelerators.count=%" PRId64, setup->training.gpus));
     EACH (override, request->overrides)
         PUSH(arena, &all, *override);
-    return root ? platform_from_settings(root, all, arena, error) : NULL;
+    const struct platform *platform = root ? platform_from_settings(root, all, arena, error) : NULL;
+    return platform ? platform_with_stack(platform, true, arena) : NULL;
 }
 
 static const struct workload *workload_of(const struct training_setup *setup, struct place place,
@@ -39,10 +40,12 @@ static const struct workload *workload_of(const struct training_setup *setup, st
     model.positions = setup->sequence;
     model.has_dropout = true;
     model.head = HEAD_LOSS;
-    model.is_loss_unfused = true;
     struct translation translation = {
         .path = place.file,
-        .options = {.batch = setup->batch, .sequence = setup->sequence, .attention = ATTENTION_PLAIN},
+        .options = {.batch = setup->batch,
+                    .sequence = setup->sequence,
+                    .attention = ATTENTION_PLAIN,
+                    .kernels.loss = LOSS_UNFUSED},
         .arena = arena,
         .error = error,
     };

@@ -181,7 +181,7 @@ static void add_part(const struct profiling *profiling, int first, int end, stru
     for (int l = first; l < end; l++)
         if (profiling->layers[l].set != NONE)
             add_layer(profiling, l, first, cost);
-    const double dispatch_s = profiling->profiler->design->dispatch_s;
+    const double dispatch_s = profiling->profiler->design->software.dispatch_s;
     cost->forward_s = fmax(cost->forward_s, cost->forward_operators * dispatch_s);
     cost->backward_s = fmax(cost->backward_s, cost->backward_operators * dispatch_s);
 }

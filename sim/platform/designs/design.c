@@ -25,8 +25,6 @@ static const struct key entry_keys[] = {
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
     {"runs", KEY_NAMES, offsetof(struct design_entry, kinds)},
     {"accumulator", KEY_TEXT, offsetof(struct design_entry, accumulator)},
-    {"dispatch", KEY_TIME, offsetof(struct design_entry, design.dispatch_s)},
-    {"run_ahead", KEY_TIME, offsetof(struct design_entry, design.run_ahead_s)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"area", KEY_AREA, offsetof(struct design_entry, design.area_mm2)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
@@ -62,7 +60,7 @@ static bool read_kinds(name_list kinds, struct place place, struct design *desig
 bool design_read(const struct setting *entry, struct design *design, name_list *notes, struct arena *arena,
                  struct error *error)
 {
-    struct design_entry fields = {.design = {.run_ahead_s = INFINITY,
+    struct design_entry fields = {.design = {.software = software_none(),
                                              .cost = NAN,
                                              .area_mm2 = NAN,
                                              .power_w = NAN,
@@ -77,9 +75,11 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
 
     void *parameters = arena_allocate(arena, 1, model->parameters_size);
     const struct key_target targets[] = {{entry_keys, &fields},
+                                         {software_keys, &fields.design.software},
                                          {model->keys, parameters},
                                          {model->family ? model->family->keys : NULL, parameters}};
-    if (!figures_read(entry, targets, LENGTH(targets), arena, error))
+    if (!figures_read(entry, targets, LENGTH(targets), arena, error) ||
+        !software_finish_reading(&fields.design.software, entry, error))
         return false;
     *design = fields.design;
     design->model = model;
@@ -119,7 +119,7 @@ static double fixed_time_s(const struct work *work)
 
 double design_time_s(const struct design *design, const struct work *work)
 {
-    return needs_model(design, work) ? design->model->time_s(design->parameters, work) : fixed_time_s(work);
+    return needs_model(design, work) ? software_time_s(design, work) : fixed_time_s(work);
 }
 
 double design_backward_s(const struct design *design, const struct workload *workload,
@@ -182,24 +182,28 @@ int64_t design_partial_bytes(const struct design *design, const struct workload 
 
 double design_least_time_s(const struct design *design, const struct work *work)
 {
-    return needs_model(design, work) ? design->model->least_time_s(design->parameters, work)
-                                     : fixed_time_s(work);
+    return needs_model(design, work)
+               ? software_least_s(design, work, design->model->least_time_s(design->parameters, work))
+               : fixed_time_s(work);
 }
 
 double design_least_share_s(const struct design *design, const struct work *work, int uncut_role)
 {
     const struct design_family *family = design->model->family;
-    return family && needs_model(design, work) ? family->least_share_s(design, work, uncut_role)
-                                               : design_least_time_s(design, work);
+    return family && needs_model(design, work)
+               ? software_least_s(design, work, family->least_share_s(design, work, uncut_role))
+               : design_least_time_s(design, work);
 }
 
 double design_peak_time_s(const struct design *design, const struct work *work)
 {
-    if (design->model->peak_time_s && needs_model(design, work))
+    if (!needs_model(design, work))
+        return fixed_time_s(work);
+    if (design->model->peak_time_s)
         return design->model->peak_time_s(design->parameters, work);
     struct work arithmetic = *work;
     arithmetic.input_bytes = arithmetic.weight_bytes = arithmetic.output_bytes = 0;
-    return design_least_time_s(design, &arithmetic);
+    return design->model->least_time_s(design->parameters, &arithmetic);
 }
 
 bool design_can_extrapolate(const struct design *design)

@@ -1,16 +1,15 @@
 /* An accelerator's design is a model of compute time, with its parameters. It gives the time of any work. */
 #pragma once
 
-#include "sim/workload/nest.h"
+#include "sim/platform/designs/software.h"
 
 struct design_model;
 
 struct design {
     const char *name;
     const struct design_model *model;
-    const void *parameters;          /* the model's own struct */
-    double dispatch_s;               /* the host's time to issue one operator; no time below includes it */
-    double run_ahead_s;              /* the most work that the host can have issued in advance */
+    const void *parameters; /* the model's own struct */
+    struct software_costs software;
     unsigned lacked_kinds;           /* a bit for each enum product_kind that it cannot run */
     const struct dtype *accumulator; /* the type of its partial sums, or NULL for the workload's */
 

@@ -16,9 +16,6 @@ enum {
     PARTIAL_SUM_BYTES = 4,
 };
 
-/* The backward pass of fused attention recomputes the scores: five products, where its work counts four. */
-static const double RECOMPUTED_SCORES = 1.25;
-
 #define FIELD(name) offsetof(struct gpu, name)
 
 /* The fallbacks are round figures, from which calibration starts. */
@@ -53,9 +50,6 @@ static const struct key gpu_keys[] = {
     {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
     {"cache_share", KEY_NUMBER, FIELD(cache_share), .fallback = "0.3"},
     {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
-    {"product_factor", KEY_NUMBER, FIELD(product_factor), .fallback = "1"},
-    {"vector_factor", KEY_NUMBER, FIELD(vector_factor), .fallback = "1"},
-    {"accumulation", KEY_NUMBER, FIELD(accumulation), .fallback = "0"},
     {0},
 };
 
@@ -69,9 +63,7 @@ static bool gpu_check(const void *parameters, const struct setting *entry, struc
             continue;
         const double value = *(const double *)((const char *)parameters + key->offset);
         const bool is_share = strstr(key->name, "_share") != NULL;
-        const double least = is_share || key->offset == FIELD(accumulation) ? 0
-                             : key->offset == FIELD(winograd_gain)          ? 1
-                                                                            : LEAST;
+        const double least = is_share ? 0 : key->offset == FIELD(winograd_gain) ? 1 : LEAST;
         const double most = is_share ? 1 : MOST;
         if (value < least || value > most)
             return FAIL_AT(error, setting_place(entry, key->name), "%s is %g; write a number from %g to %g",
@@ -125,13 +117,6 @@ static double macs_per_s(const struct gpu *gpu, const struct work *work)
                                                                               : rate;
 }
 
-static double executed_macs(const struct work *work)
-{
-    if (!is_attention(work))
-        return (double)work->macs;
-    return (double)work->macs * (1 - work->layer->masked_share) * (work->is_backward ? RECOMPUTED_SCORES : 1);
-}
-
 /* A matrix product, with the time of one MAC on one multiprocessor and the memory's time for all of it. */
 struct kernel {
     struct product product;
@@ -157,7 +142,7 @@ static struct kernel kernel_of(const struct gpu *gpu, const struct work *work)
     };
     if (is_attention(work)) /* one tile does both products */
         kernel.groups = ceil(kernel.groups / 2);
-    kernel.product.k = executed_macs(work) / (kernel.groups * kernel.product.m * kernel.product.n);
+    kernel.product.k = work_executed_macs(work) / (kernel.groups * kernel.product.m * kernel.product.n);
     const double channels = (double)work->extents[ROLE_IN_CHANNEL];
     if (has_window(work) && kernel.groups == 1 && uses_tensor_cores(gpu, work))
         kernel.product.k *= round_up(channels, ALIGNED_BYTES / kernel.element_bytes) / channels;
@@ -252,7 +237,7 @@ static bool is_tiled(const struct work *work)
 /* No kernel beats its inner loop or its memory, and both times are in proportion to the work. */
 static double steady_s(const struct gpu *gpu, const struct work *work)
 {
-    return larger(executed_macs(work) / macs_per_s(gpu, work), stream_s(gpu, work));
+    return larger(work_executed_macs(work) / macs_per_s(gpu, work), stream_s(gpu, work));
 }
 
 /* An activation is limited by its arithmetic, so the cache does not help it. */
@@ -268,36 +253,23 @@ static double cached_share(const struct gpu *gpu, const struct work *work)
     return most_cached_share(gpu, work) / (1 + fill * fill * fill * fill);
 }
 
-static double kernel_s(const struct gpu *gpu, const struct work *work, double vector_factor)
-{
-    if (work->kind != WORK_MACS)
-        return stream_of(gpu, work).launch_s +
-               vector_factor * stream_s(gpu, work) * (1 - cached_share(gpu, work));
-    return gpu->launch_s + (is_tiled(work) ? product_s(gpu, work) : steady_s(gpu, work));
-}
-
 double gpu_kernel_s(const struct gpu *gpu, const struct work *work)
 {
-    return kernel_s(gpu, work, 1);
+    if (work->kind != WORK_MACS)
+        return stream_of(gpu, work).launch_s + stream_s(gpu, work) * (1 - cached_share(gpu, work));
+    return gpu->launch_s + (is_tiled(work) ? product_s(gpu, work) : steady_s(gpu, work));
 }
 
 static double gpu_time_s(const void *parameters, const struct work *work)
 {
-    const struct gpu *gpu = parameters;
-    if (work->macs == 0 && touched_bytes(work) == 0)
-        return 0;
-    const double factor = work->kind == WORK_MACS ? gpu->product_factor : 1;
-    const double accumulating_s =
-        gpu->accumulation * (double)work->gradient_bytes / (gpu->memory_bytes_per_s * gpu->vector.efficiency);
-    return factor * kernel_s(gpu, work, gpu->vector_factor) + accumulating_s;
+    return work->macs == 0 && touched_bytes(work) == 0 ? 0 : gpu_kernel_s(parameters, work);
 }
 
 static double gpu_least_time_s(const void *parameters, const struct work *work)
 {
     const struct gpu *gpu = parameters;
-    if (work->kind == WORK_MACS)
-        return gpu->product_factor * steady_s(gpu, work);
-    return gpu->vector_factor * stream_s(gpu, work) * (1 - most_cached_share(gpu, work));
+    return work->kind == WORK_MACS ? steady_s(gpu, work)
+                                   : stream_s(gpu, work) * (1 - most_cached_share(gpu, work));
 }
 
 static double gpu_peak_time_s(const void *parameters, const struct work *work)

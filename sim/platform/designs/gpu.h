@@ -32,9 +32,6 @@ struct gpu {
     double cache_share; /* the share of their time that is saved when all fits in the cache */
 
     double attention_efficiency; /* attention's rate as a share of a plain product's */
-
-    /* These describe the software stack, on top of the kernels. */
-    double product_factor, vector_factor, accumulation;
 };
 
 /* Returns the time of the kernel alone, as a benchmark measures it, without the software stack's factors. */

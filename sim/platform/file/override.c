@@ -215,6 +215,24 @@ static void edit_library(struct setting *root, struct override *override)
     }
 }
 
+/* The target "stack" addresses the stack, and creates it. */
+static bool edit_stack(struct setting *root, struct override *override, struct error *error)
+{
+    static const struct section whole_stack = {0};
+    struct setting *stack = setting_find(root, "stack");
+    if (override->taken_by || strcmp(override->target, "stack") != 0 ||
+        (stack && stack->type != SETTING_GROUP))
+        return true;
+    if (stack_key_shapes_workload(override->key))
+        return FAIL_AT(error, override->place,
+                       "%s changes the workload's layers; change it in a copy of the stack's file",
+                       override->key);
+    stack = stack ? stack : setting_add(root, "stack", SETTING_GROUP, override->arena);
+    setting_add_typed(stack, override->key, override->value, override->place, override->arena);
+    override->taken_by = &whole_stack;
+    return true;
+}
+
 static char *trimmed(char *text)
 {
     text += strspn(text, " \t");
@@ -247,6 +265,8 @@ static bool apply_override(struct setting *root, struct override *override, stru
     for (int i = 0; i < LENGTH(sections); i++)
         edit_section(&sections[i], root, override);
     edit_library(root, override);
+    if (!edit_stack(root, override, error))
+        return false;
     if (override->taken_by)
         return true;
     if (override->known_keys.count > 0) {

@@ -13,7 +13,7 @@
 struct sections {
     const char *name;
     const struct setting *designs, *accelerators, *switches, *memories, *host, *templates, *fabrics, *links,
-        *collectives, *routes, *built;
+        *collectives, *routes, *built, *stack;
     integer_list dimensions;
     bool has_multicast;
 };
@@ -29,6 +29,7 @@ static const struct key platform_keys[] = {
     {"fabrics", KEY_GROUPS, offsetof(struct sections, fabrics)},
     {"links", KEY_GROUPS, offsetof(struct sections, links)},
     {"collectives", KEY_GROUP, offsetof(struct sections, collectives)},
+    {"stack", KEY_ANY, offsetof(struct sections, stack)},
     {"routes", KEY_GROUPS, offsetof(struct sections, routes)},
     {"built", KEY_GROUPS, offsetof(struct sections, built)},
     {"multicast", KEY_BOOL, offsetof(struct sections, has_multicast)},
@@ -155,8 +156,10 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     platform->name = sections.name ? sections.name : file_stem(platform->file, arena);
     platform->host = NONE;
     platform->has_multicast = sections.has_multicast;
+    platform->stack = stack_none();
+    platform->named_stack = stack_read(root, arena, error);
     struct platform_builder builder = {.platform = platform, .arena = arena, .error = error};
-    if (!build(&builder, &sections) ||
+    if (!platform->named_stack || !build(&builder, &sections) ||
         !read_dimensions(&builder, sections.dimensions, setting_place(root, "dimensions")))
         return NULL;
     platform = sections.built ? built_read(sections.built, platform, arena, error) : platform;

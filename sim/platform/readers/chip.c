@@ -2,17 +2,14 @@
  * not as expected are skipped here, and left for the platform's reader to refuse. */
 #include "sim/platform/readers/chip.h"
 
-#include <glob.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "sim/base/table.h"
-#include "sim/base/text.h"
 #include "sim/io/file.h"
 #include "sim/io/keys.h"
 #include "sim/platform/builder.h"
 #include "sim/platform/figures.h"
+#include "sim/platform/readers/folder.h"
 
 static const struct key chip_keys[] = {
     {"design", KEY_GROUP, offsetof(struct chip, design), .required = true},
@@ -57,41 +54,11 @@ static const struct chip *read_file(const char *path, struct arena *arena, struc
     return root ? chip_from_settings(root, arena, error) : NULL;
 }
 
-static name_list names_in(const char *folder, struct arena *arena)
-{
-    text_builder pattern = {0};
-    for (const char *letter = folder; *letter; letter++)
-        text_printf(&pattern, arena, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
-    text_add(&pattern, arena, "/*.cfg");
-    name_list names = {0};
-    glob_t found = {0};
-    if (glob(text_finish(&pattern, arena), 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            PUSH(arena, &names, file_stem(found.gl_pathv[i], arena));
-    globfree(&found);
-    return names;
-}
-
-static const char *path_in(const char *folder, const char *name, struct arena *arena)
-{
-    return arena_printf(arena, "%s/%s.cfg", folder, name);
-}
-
 const struct chip *chip_read(const char *name, const char *folder, struct arena *arena, struct error *error)
 {
-    name_list known = names_in(folder, arena);
-    EACH (shipped, known)
-        if (strcasecmp(*shipped, name) == 0)
-            return read_file(path_in(folder, *shipped, arena), arena, error);
-    if (strchr(name, '/') || access(name, F_OK) == 0)
-        return read_file(name, arena, error);
-    error_set_at(error, (struct place){arena_printf(arena, OPTION("gpu") " %s", name)},
-                 "no file and no shipped design has this name");
-    if (known.count > 0)
-        names_suggest(error, name, known.items, known.count);
-    else
-        error_append(error, ", and %s holds none; give the path of a design's file", folder);
-    return NULL;
+    const struct place place = {arena_printf(arena, OPTION("gpu") " %s", name)};
+    const char *path = folder_find(folder, "design", name, name, place, arena, error);
+    return path ? read_file(path, arena, error) : NULL;
 }
 
 struct supply {
@@ -128,7 +95,7 @@ static bool supply_entry(struct supply *supply, struct setting *entry)
             continue;
         const struct chip **chip = &supply->chips[index];
         if (!*chip) {
-            *chip = read_file(path_in(supply->folder, name, supply->arena), supply->arena, supply->error);
+            *chip = read_file(folder_path(supply->folder, name, supply->arena), supply->arena, supply->error);
             if (!*chip)
                 return false;
             add_design(supply, *chip, name);
@@ -169,7 +136,7 @@ static bool complete_design(struct supply *supply, struct setting *design)
         table_put_text(&supply->undefined, supply->arena, name->text, index);
     }
     const char *path = from ? file_beside(design->place.file, from, supply->arena)
-                            : path_in(supply->folder, name->text, supply->arena);
+                            : folder_path(supply->folder, name->text, supply->arena);
     if (!file_check_named(path, design->place, supply->error))
         return false;
     supply->chips[index] = read_file(path, supply->arena, supply->error);
@@ -191,7 +158,7 @@ static bool defines(setting_list designs, const char *name)
 
 bool chips_supply(struct setting *root, const char *folder, struct arena *arena, struct error *error)
 {
-    name_list shipped = names_in(folder, arena);
+    name_list shipped = folder_names(folder, arena);
     struct supply supply = {.root = root, .folder = folder, .arena = arena, .error = error};
     setting_list designs = setting_items(setting_find(root, "designs"), arena);
     if (!builder_check_design_count(designs.count, setting_place(root, "designs"), error))

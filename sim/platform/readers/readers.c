@@ -2,6 +2,7 @@
 #include "sim/platform/readers/readers.h"
 
 #include "sim/platform/readers/format.h"
+#include "sim/platform/readers/stack_file.h"
 
 static struct setting *translate_own(const struct platform_source *source)
 {
@@ -50,7 +51,11 @@ struct setting *platform_translate(const char *path, const struct platform_optio
     if (chosen.gpu && !read_gpu(&source, format, chosen.gpu, folder))
         return NULL;
     struct setting *root = format->translate(&source);
-    return root && chips_supply(root, folder, arena, error) ? root : NULL;
+    const char *stacks = chosen.stack_folder ? chosen.stack_folder : file_beside(path, "stacks", arena);
+    return root && chips_supply(root, folder, arena, error) &&
+                   stack_supply(root, chosen.stack, stacks, arena, error)
+               ? root
+               : NULL;
 }
 
 struct setting *machine_add_entry(struct setting *root, const char *section, struct arena *arena)

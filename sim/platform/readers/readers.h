@@ -10,9 +10,12 @@ struct platform_options {
     const char *gpu;
     /* This folder holds NAME.cfg for each shipped design. NULL means "designs" beside the platform's file. */
     const char *design_folder;
+    /* The stack to use in place of the platform's own: a name in `stack_folder`, or the path of a file. */
+    const char *stack;
+    const char *stack_folder; /* NULL means "stacks" beside the platform's file */
 };
 
-/* Returns a tree for platform_from_settings, with the shipped designs that it names copied into it. A file
- * that no format recognises is taken for our own. `options` may be NULL. */
+/* Returns a tree for platform_from_settings, with the designs and the stack that it names copied into it. A
+ * file that no format recognises is taken for our own. `options` may be NULL. */
 struct setting *platform_translate(const char *path, const struct platform_options *options,
                                    struct arena *arena, struct error *error);

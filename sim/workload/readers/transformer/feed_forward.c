@@ -12,6 +12,8 @@ static const char *write_dense(struct writer *writer, const char *input, bool is
         WRITE(writer, LAYER("act", "glu", "function = \"%s\";"), activations[model->activation]);
     else
         WRITE(writer, LAYER("act", "%s", ""), activations[model->activation]);
+    if (model->is_gated && writer->kernels.glu == GLU_UNFUSED)
+        WRITE(writer, LAYER("gated", "map", ""));
     write_linear(writer, "down", NULL, model->hidden, model->has_ffn_bias,
                  part_keys(writer, is_shared ? PART_SHARED : PART_DOWN));
     return "down";

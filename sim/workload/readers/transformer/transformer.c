@@ -138,6 +138,7 @@ static void write_embedding(struct writer *writer)
           model->token_types > 0 ? ", \"token_type\"" : "");
 }
 
+/* An unfused loss makes three more passes over the logits, as in Megatron-LM. */
 static void write_logits(struct writer *writer)
 {
     const struct transformer *model = &writer->model;
@@ -147,7 +148,7 @@ static void write_logits(struct writer *writer)
                                                 : "");
     if (model->caps_logits)
         WRITE(writer, LAYER("capped", "tanh", ""));
-    if (model->head == HEAD_LOSS && model->is_loss_unfused)
+    if (model->head == HEAD_LOSS && writer->kernels.loss == LOSS_UNFUSED)
         WRITE(writer, LAYER("cast", "map", "") LAYER("shifted", "map", "") LAYER("raised", "map", ""));
     if (model->head == HEAD_LOSS)
         WRITE(writer, LAYER("probabilities", "softmax", "") LAYER("loss", "reduce", "axes = -1;"));
@@ -203,8 +204,13 @@ struct setting *transformer_settings(const struct transformer *transformer, stru
                                      struct translation *translation)
 {
     struct arena *arena = translation->arena;
-    struct writer writer = {
-        .model = *transformer, .is_plain = translation->options.attention == ATTENTION_PLAIN, .arena = arena};
+    struct writer writer = {.model = *transformer,
+                            .is_plain = translation->options.attention == ATTENTION_PLAIN,
+                            .kernels = translation->options.kernels,
+                            .arena = arena};
+    if (translation->options.is_trained && writer.kernels.loss != LOSS_AS_WRITTEN &&
+        transformer->head == HEAD_LOGITS)
+        writer.model.head = HEAD_LOSS;
     if (!transformer_complete(&writer.model, place, translation->error) ||
         !transformer_count_tokens(&writer.model, place, translation, &writer.tokens, &writer.cached))
         return NULL;

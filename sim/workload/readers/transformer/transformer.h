@@ -95,8 +95,7 @@ struct transformer {
     bool has_embedding_norm, has_final_norm;
 
     enum transformer_head head;
-    bool is_loss_unfused; /* the loss makes three more passes over the logits, as in Megatron-LM */
-    bool is_tied;         /* the logits use the embedding's table */
+    bool is_tied; /* the logits use the embedding's table */
     int64_t classes;
     bool lacks_class_bias;
     int64_t pooler; /* its width; 0 for `hidden` */

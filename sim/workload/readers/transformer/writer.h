@@ -10,6 +10,7 @@
 struct writer {
     struct transformer model; /* all its sizes are filled in */
     int64_t tokens, cached;   /* for one sample */
+    struct transformer_kernels kernels;
     bool is_plain;
     struct transformer_block block; /* the one being written */
     text_builder text;
