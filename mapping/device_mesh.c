@@ -118,6 +118,16 @@ int mesh_last_turn(const struct device_mesh *mesh, dimension_set dimensions, int
     return last;
 }
 
+/* The cuts of reduced dimensions are the last, so a team is consecutive members. */
+static void add_returns(struct device_mesh *after, const struct sharding *sharding, int team_size)
+{
+    int stride = team_size;
+    for (const struct cut *cut = sharding->returns; cut < sharding->returns + sharding->return_count; cut++) {
+        stride /= cut->parts;
+        after->cuts[after->cut_count++] = (struct mesh_cut){*cut, stride};
+    }
+}
+
 struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const struct layer *layer,
                                         const struct sharding *sharding)
 {
@@ -126,7 +136,8 @@ struct device_mesh mesh_after_reduction(const struct device_mesh *mesh, const st
     for (const struct mesh_cut *cut = mesh->cuts; cut < mesh->cuts + mesh->cut_count; cut++)
         if (!is_among(cut, reduced))
             after.cuts[after.cut_count++] = *cut;
-    if (sharding->reduction == REDUCTION_ALL_REDUCE)
+    add_returns(&after, sharding, mesh_team_size(mesh, reduced));
+    if (sharding->reduction == REDUCTION_ALL_REDUCE || sharding_routes(sharding))
         return after;
 
     const int scattered =

@@ -118,9 +118,11 @@ bool mapping_evaluate(const struct mapping *mapping, const struct evaluation_opt
     int furthest_over = 0;
     evaluation->staging = plan->staging;
     evaluation->memory = memory_measure(plan, arena);
-    evaluation->excess_bytes = memory_excess(mapping->platform, evaluation->memory, &furthest_over);
+    evaluation->excess_bytes =
+        memory_excess(mapping->platform, evaluation->memory, options->headroom, &furthest_over);
     if (evaluation->excess_bytes > 0 && options->overflow != OVERFLOW_IGNORED)
-        return options->overflow == OVERFLOW_STOPS || memory_fits(mapping, evaluation->memory, error);
+        return options->overflow == OVERFLOW_STOPS ||
+               memory_fits(mapping, evaluation->memory, options->headroom, error);
     if (options->steps & (EVALUATE_CHECK | EVALUATE_REPLAY) &&
         !replay_batch(plan, options, evaluation, arena, error))
         return false;

@@ -38,6 +38,7 @@ struct evaluation_options {
     struct replay_options replay;
     enum overflow overflow;
     struct graph_timer timer; /* optional; with it, the latency is the only figure */
+    double headroom;          /* the share of each memory that counts as not there */
 };
 
 struct evaluation {

@@ -57,6 +57,7 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
         sharding->cut_count,        sharding->shared_dimension + 1, sharding->scatter_dimension + 1,
         (int)sharding->reduction,   (int)sharding->gathering,       (int)sharding->weights,
         (int)sharding->activations, sharding->tile_cut_count,       sharding->is_depth_first,
+        sharding->return_count,
     };
     int64_t packed = sharding->replicas;
     for (int i = 0; i < LENGTH(small); i++)
@@ -66,13 +67,16 @@ void describe_sharding(description *words, const struct sharding *sharding, stru
         describe_cut(words, &sharding->cuts[c], arena);
     for (int c = 0; c < sharding->tile_cut_count; c++)
         describe_cut(words, &sharding->tiles[c], arena);
+    for (int c = 0; c < sharding->return_count; c++)
+        describe_cut(words, &sharding->returns[c], arena);
 }
 
 static void describe_run_settings(description *words, const struct run_settings *run_settings,
                                   struct arena *arena)
 {
     DESCRIBE(words, arena, run_settings->mode, run_settings->microbatches, run_settings->schedule - schedules,
-             run_settings->optimizer, run_settings->zero, run_settings->bucket_bytes);
+             run_settings->optimizer, run_settings->zero, run_settings->zero_group,
+             run_settings->bucket_bytes);
     describe_text(words, run_settings->algorithm ? collective_algorithm_name(run_settings->algorithm) : "",
                   arena);
     describe_text(words, run_settings->gradient_dtype ? run_settings->gradient_dtype->name : "", arena);
@@ -92,7 +96,8 @@ void describe_mapping(description *words, const struct mapping *mapping, struct 
         if (layer->set == NONE)
             continue;
         const int64_t place = (int64_t)l * mapping->sets.count + layer->set;
-        DESCRIBE(words, arena, (place * 2 + layer->recompute) * 2 + layer->checkpoint);
+        DESCRIBE(words, arena,
+                 ((place * 2 + layer->recompute) * 2 + layer->checkpoint) * 2 + layer->regathers);
         describe_sharding(words, &layer->sharding, arena);
     }
 }

@@ -20,7 +20,7 @@ struct mapping *mapping_create(const struct workload *workload, const struct pla
     mapping->workload = workload;
     mapping->platform = platform;
     mapping->overlap = true;
-    mapping->run_settings = run_settings_default();
+    mapping->run_settings = run_settings_default(platform->stack);
     mapping->microbatch_groups[0] = (struct microbatch_group){workload, 1};
     mapping->designs = NEW_ARRAY(arena, int, platform->accelerator_count);
     for (int a = 0; a < platform->accelerator_count; a++) {
@@ -242,11 +242,15 @@ const char *sharding_text(const struct layer *layer, const struct sharding *shar
         PUSH(arena, &words, arena_printf(arena, "x%d", sharding->replicas));
     if (sharding->shared_dimension != NONE)
         PUSH(arena, &words, arena_printf(arena, "ss %s", layer->dimensions[sharding->shared_dimension].name));
-    if (sharding->reduction == REDUCTION_SCATTER)
+    if (sharding_routes(sharding))
+        PUSH(arena, &words, "all-to-all");
+    for (int c = 0; c < sharding->return_count; c++)
+        PUSH(arena, &words, cut_text(layer, &sharding->returns[c], arena));
+    if (sharding->reduction == REDUCTION_SCATTER && !sharding_routes(sharding))
         PUSH(arena, &words, "reduce-scatter");
     if (sharding->scatter_dimension != NONE)
         PUSH(arena, &words, layer->dimensions[sharding->scatter_dimension].name);
-    if (sharding->gathering == GATHERING_RING)
+    if (sharding->gathering == GATHERING_RING && !sharding_routes(sharding))
         PUSH(arena, &words, "ring-gather");
     if (sharding->tile_cut_count > 0)
         PUSH(arena, &words, "tiles");

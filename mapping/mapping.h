@@ -24,6 +24,8 @@ extern const char *const gathering_names[];
 extern const char *const weight_storage_names[];
 extern const char *const activation_storage_names[];
 
+enum { MOST_RETURN_CUTS = 3 };
+
 /* How one layer is divided among the accelerators of its set. */
 struct sharding {
     struct cut cuts[MAX_DIMENSIONS]; /* exclusive shards; the last cut changes fastest */
@@ -38,7 +40,16 @@ struct sharding {
     struct cut tiles[MAX_DIMENSIONS];    /* cut each shard in time; the last changes fastest */
     int tile_cut_count;
     bool is_depth_first; /* its tiles take turns with those of the layers before it */
+    /* With these, tokens go to their experts by all-to-all, and come back so. That is a ring gather and a
+     * reduce-scatter of fewer bytes. The cuts divide the result among the shards that shared the tokens. */
+    struct cut returns[MOST_RETURN_CUTS];
+    int return_count;
 };
+
+static inline bool sharding_routes(const struct sharding *sharding)
+{
+    return sharding->return_count > 0;
+}
 
 enum { MOST_TILES = 4096 }; /* of one shard */
 
@@ -47,6 +58,7 @@ struct assignment {
     struct sharding sharding;
     bool recompute;  /* in training its output is dropped, and made again for the backward pass */
     bool checkpoint; /* recomputation starts afresh here, so its inputs are kept */
+    bool regathers;  /* what it gathers by ring is dropped, and gathered again for the backward pass */
 };
 
 /* Micro-batches of one size. A batch that does not divide evenly has a second group, one sample smaller. */
@@ -98,6 +110,14 @@ void mapping_assign(struct mapping *mapping, int layer, int_list accelerators,
 static inline bool mapping_trains(const struct mapping *mapping)
 {
     return mapping->run_settings.mode == MODE_TRAINING;
+}
+
+/* Says whether ZeRO's all-gather of the weights runs during the forward pass, and not after the update. */
+static inline bool mapping_gathers_weights_first(const struct mapping *mapping)
+{
+    const enum zero zero = mapping->run_settings.zero;
+    return mapping_trains(mapping) && (zero == ZERO_OPTIMIZER || zero == ZERO_GRADIENTS) &&
+           mapping->overlap && mapping->platform->stack->overlaps[OVERLAP_WEIGHTS];
 }
 
 static inline const struct design *mapping_design(const struct mapping *mapping, int accelerator)

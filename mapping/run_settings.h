@@ -23,9 +23,13 @@ struct run_settings {
     const struct schedule *schedule;
     enum optimizer optimizer;
     enum zero zero;
-    int64_t bucket_bytes;               /* gradients are reduced together until they reach this */
+    int64_t zero_group;   /* the most holders of a weight among which ZeRO partitions it; 0 for all */
+    int64_t bucket_bytes; /* gradients are reduced together until they reach this */
     const struct dtype *gradient_dtype; /* of the weights' gradients; NULL: the workload's */
 };
 
-/* Returns the defaults of a mapping file: inference, on the whole batch at once. */
-struct run_settings run_settings_default(void);
+/* Returns the defaults of a mapping file: inference, on the whole batch at once, and the stack's habits. */
+struct run_settings run_settings_default(const struct stack *stack);
+
+/* Returns how many consecutive holders of a weight partition it among them. That divides `holders`. */
+int zero_group_size(const struct run_settings *run_settings, int holders);

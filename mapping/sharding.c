@@ -67,6 +67,19 @@ int64_t sharding_smallest_part(const struct layer *layer, const struct sharding 
                          find_cut(sharding->cuts, sharding->cut_count, dimension), NULL);
 }
 
+int sharding_expert_ranks(const struct layer *layer, const struct sharding *sharding)
+{
+    const struct cut *cut = find_cut(sharding->cuts, sharding->cut_count, layer_picked_dimension(layer));
+    return cut ? cut->parts : 1;
+}
+
+int64_t sharding_routed_bytes(const struct layer *layer, const struct sharding *sharding, int64_t bytes)
+{
+    return sharding_routes(sharding) ? share_of(bytes, layer->dimensions[layer_picked_dimension(layer)].picks,
+                                                sharding_expert_ranks(layer, sharding))
+                                     : bytes;
+}
+
 #define REFUSE(...) (error && FAIL_AT(error, place, __VA_ARGS__))
 
 static bool check_sharing(const struct workload *workload, const struct layer *layer,
@@ -107,6 +120,47 @@ static bool check_scatter(const struct layer *layer, const struct sharding *shar
     return true;
 }
 
+/* Returns how many shards share each token: those of the cut of the experts, and of any after it. Returns 0
+ * if the cuts are not in that order, or are not even. */
+static int count_sharers(const struct layer *layer, const struct sharding *sharding)
+{
+    const struct cut *experts = find_cut(sharding->cuts, sharding->cut_count, layer_picked_dimension(layer));
+    int count = experts && layer->fusion == FUSION_EXPERTS && sharding->replicas == 1;
+    for (const struct cut *cut = sharding->cuts; count > 0 && cut < sharding->cuts + sharding->cut_count;
+         cut++) {
+        const struct dimension *dimension = &layer->dimensions[cut->dimension];
+        if ((dimension->kind == DIMENSION_REDUCED) != (cut >= experts) ||
+            (cut == experts && (cut->proportions || dimension->size % cut->parts != 0)))
+            return 0;
+        count *= cut >= experts ? cut->parts : 1;
+    }
+    return count;
+}
+
+static bool check_returns(const struct layer *layer, const struct sharding *sharding, struct place place,
+                          struct error *error)
+{
+    const int sharers = count_sharers(layer, sharding);
+    if (sharers == 0)
+        return REFUSE("all_to_all needs experts that are cut into equal parts; in es of layer \"%s\" cut N "
+                      "and S first, then E, then Cin, and do not replicate",
+                      layer->name);
+    int64_t parts = 1;
+    for (const struct cut *cut = sharding->returns; cut < sharding->returns + sharding->return_count; cut++) {
+        parts = min_int64(parts * cut->parts, INT32_MAX);
+        if (sharding_smallest_part(layer, sharding, cut->dimension) < cut->parts)
+            return REFUSE("a shard of layer \"%s\" has %" PRId64
+                          " of %s, too few for %d parts; write fewer in all_to_all",
+                          layer->name, sharding_smallest_part(layer, sharding, cut->dimension),
+                          layer->dimensions[cut->dimension].name, cut->parts);
+    }
+    return (parts == sharers && sharding->gathering == GATHERING_RING &&
+            sharding->reduction == REDUCTION_SCATTER && sharding->shared_dimension == NONE) ||
+           REFUSE(
+               "%d shards of layer \"%s\" share their tokens; make the parts in all_to_all multiply to that",
+               sharers, layer->name);
+}
+
 static bool check_tiles(const struct layer *layer, const struct sharding *sharding, struct place place,
                         struct error *error)
 {
@@ -145,6 +199,8 @@ bool sharding_check(const struct workload *workload, const struct layer *layer,
     }
     if (sharding->tile_cut_count > 0 && !check_tiles(layer, sharding, place, error))
         return false;
+    if (sharding_routes(sharding))
+        return check_returns(layer, sharding, place, error);
     if (sharding->reduction == REDUCTION_SCATTER && !check_scatter(layer, sharding, place, error))
         return false;
     return sharding->shared_dimension == NONE || check_sharing(workload, layer, sharding, place, error);

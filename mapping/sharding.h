@@ -16,6 +16,13 @@ int sharding_phase_count(const struct workload *workload, const struct layer *la
 /* Returns the least that a whole shard has of a dimension. */
 int64_t sharding_smallest_part(const struct layer *layer, const struct sharding *sharding, int dimension);
 
+/* Returns the number of parts into which the sharding cuts the layer's experts. */
+int sharding_expert_ranks(const struct layer *layer, const struct sharding *sharding);
+
+/* Returns what a shard holds of tokens that take `bytes`. If they come by all-to-all, that is a copy for each
+ * of its experts that a token picks. */
+int64_t sharding_routed_bytes(const struct layer *layer, const struct sharding *sharding, int64_t bytes);
+
 /* Says whether the layer can be cut so. An error is placed at `place`; `error` may be NULL. */
 bool sharding_check(const struct workload *workload, const struct layer *layer,
                     const struct sharding *sharding, struct place place, struct error *error);

@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <cminpack.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const double SQUARE_BELOW = 0.05; /* the error at which the loss turns from a square to a line */
 static const double TIE_TO_START = 0.01;
@@ -69,4 +70,19 @@ double fit_run(const struct fit *fit, struct arena *arena)
     for (int p = 0; p < count; p++)
         fit->parameters[p].value = value_of(&fit->parameters[p], variables[p]);
     return pow(enorm(residual_count, residuals), 2);
+}
+
+static int ascending(const void *first, const void *second)
+{
+    const double a = *(const double *)first;
+    const double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+double median_of(double *values, int count)
+{
+    if (count == 0)
+        return NAN;
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

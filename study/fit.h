@@ -21,3 +21,6 @@ struct fit {
  * not its square, so a few wild timings do little harm. A parameter that no timing depends on stays where it
  * started, so there may be fewer timings than parameters. */
 double fit_run(const struct fit *fit, struct arena *arena);
+
+/* Sorts the values. Returns NAN if there are none. */
+double median_of(double *values, int count);

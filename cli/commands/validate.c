@@ -66,9 +66,11 @@ static bool run_validate(struct call *call, struct error *error)
 }
 
 static const struct option_use options[] = {
-    {"set"},   {"fit"},  {"rows", .summary = "take the rows whose platform holds this"},
-    {"plain"}, {"csv"},  {"plot"},
-    {"jobs"},  {"json"}, {"help"},
+    {"set"},   {"stack", .summary = "the software of all runs, in place of their own"},
+    {"fit"},   {"rows", .summary = "take the rows whose platform holds this"},
+    {"plain"}, {"csv"},
+    {"plot"},  {"jobs"},
+    {"json"},  {"help"},
     {0},
 };
 
@@ -76,6 +78,8 @@ static const char *const description[] = {
     "Predicts the time of a training step for each row of RUNS, and compares it with measured_s.",
     "RUNS is CSV with the columns platform, gpus, hidden, ffn, layers, heads, seq, vocab, tp, pp,",
     "dp, micro_batch, global_batch, interleave, recompute, sequence_parallel and measured_s.",
+    "It may also have stack, kv_heads, head_size, gated, tied, experts, top_k, cp, ep, zero,",
+    "zero_group, dtype and attention, and the measurements status and peak_memory_gib.",
     "The name megatron stands for eight published runs, of up to 512 GPUs.",
     "With the columns platform, workload, dtype, copies and measured_s, it predicts inference instead:",
     "the time for an image while that many copies run layer by layer, each on its own accelerator.",

@@ -106,6 +106,8 @@ static bool check_task(struct checker *checker, int task)
     EACH (before, checker->before[task])
         if (*before >= task)
             return reject(checker, task, "waits for a later task");
+    if (origin->whole && !check_carriers(checker, task))
+        return false;
     switch (origin->kind) {
     case ORIGIN_SHARD:
         return check_shard(checker, task);
@@ -123,6 +125,8 @@ static bool check_task(struct checker *checker, int task)
     case ORIGIN_WEIGHTS:
         return check_weight_gather(checker, task);
     case ORIGIN_GATE:
+    case ORIGIN_LEAD:
+    case ORIGIN_CARRIER:
     case ORIGIN_BUCKET:
     case ORIGIN_UPDATE:
         return true;
@@ -138,7 +142,8 @@ static bool accept_holdings(struct checker *checker)
             (tensor->kind == TENSOR_INPUT && checker->mapping->platform->host != NONE))
             return reject_named(checker, tensor->name, "cannot be there beforehand");
         struct access data = holding->data;
-        if (checker->mapping->run_settings.zero == ZERO_WEIGHTS)
+        if (checker->mapping->run_settings.zero == ZERO_WEIGHTS ||
+            mapping_gathers_weights_first(checker->mapping))
             data.region = unshared_part(checker, holding);
         if (holding->group == checker->group)
             add_fact(checker, holding->accelerator, data, NONE);

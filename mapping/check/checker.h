@@ -88,6 +88,14 @@ static inline const struct origin *origin_of(const struct checker *checker, int 
     return &checker->lowered->origins.items[checker->tasks[task].origin];
 }
 
+/* Returns the collective that the task is or, if it is the join after carriers, that it stands for; or NULL.
+ */
+static inline const struct collective *collective_of(const struct checker *checker, int task)
+{
+    return checker->tasks[task].kind == TASK_COLLECTIVE ? &checker->tasks[task].collective
+                                                        : origin_of(checker, task)->whole;
+}
+
 static inline bool is_in_group(const struct checker *checker, int task)
 {
     return origin_of(checker, task)->group == checker->group || origin_of(checker, task)->pass == PASS_UPDATE;
@@ -133,6 +141,10 @@ bool check_gather(struct checker *checker, int task);
 bool check_reduction(struct checker *checker, int task);
 bool note_exchange(struct checker *checker, int task);
 bool check_exchange(struct checker *checker, int layer, int exchange);
+
+/* carriers.c */
+
+bool check_carriers(struct checker *checker, int task);
 
 /* gradients.c */
 

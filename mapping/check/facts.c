@@ -113,14 +113,32 @@ void add_fact(struct checker *checker, int node, struct access data, int task)
     note_fact(checker, &checker->values[data.tensor], node, (struct fact){task, data.region});
 }
 
-/* What the forward pass made inside a recomputed segment is dropped, and shared pieces and gathered weights
- * serve one layer once. */
+static bool lasts_until(const struct checker *checker, const struct origin *source,
+                        const struct origin *reader)
+{
+    const int *units = checker->lowered->staging->layer_units;
+    switch (source->lifetime) {
+    case LASTS_FORWARD:
+        return reader->pass == PASS_FORWARD;
+    case LASTS_ITS_PASS:
+        return source->layer == reader->layer && source->pass == reader->pass;
+    case LASTS_ITS_UNIT:
+        return units[source->layer] == units[reader->layer] &&
+               (source->pass == PASS_FORWARD) == (reader->pass == PASS_FORWARD);
+    case LASTS_THE_STEP:
+        break;
+    }
+    return !source->is_routed || source->kind != ORIGIN_GATHER || source->layer == reader->layer;
+}
+
+/* Apart from the lifetimes that tasks state, what the forward pass made inside a recomputed segment is
+ * dropped. */
 static bool is_still_there(const struct checker *checker, const struct fact *fact, int producer,
                            const struct origin *reader)
 {
     const struct origin *source = fact->task == NONE ? NULL : origin_of(checker, fact->task);
-    if (source && source->is_transient)
-        return source->layer == reader->layer && source->pass == reader->pass;
+    if (source && !lasts_until(checker, source, reader))
+        return false;
     const int *segments = checker->lowered->staging->layer_segments;
     return !source || source->pass != PASS_FORWARD || reader->pass == PASS_FORWARD || producer == NONE ||
            segments[producer] == NONE || segments[producer] != segments[reader->layer];

@@ -60,16 +60,28 @@ static double expected_time_s(struct checker *checker, int task)
     return checker->timing.time_s;
 }
 
+static bool computes_on(const struct checker *checker, int task, int accelerator)
+{
+    return checker->tasks[task].kind == TASK_COMPUTE &&
+           checker->tasks[task].compute.accelerator == accelerator;
+}
+
+/* The host's delays may lengthen a shard. A lead's time counts towards its shard's. */
 static bool takes_its_time(struct checker *checker, int task)
 {
-    const struct task *shard = &checker->tasks[task];
+    const double rounding = 1e-12;
+    const struct origin *origin = origin_of(checker, task);
     const double time_s = expected_time_s(checker, task);
-    if (shard->kind == TASK_JOIN)
+    if (checker->tasks[task].kind == TASK_JOIN)
         return time_s == 0;
-    return shard->kind == TASK_COMPUTE &&
-           shard->compute.accelerator == origin_of(checker, task)->accelerator &&
-           (shard->compute.time_s == time_s ||
-            (shard->compute.time_s > time_s && checker->timing.design->software.dispatch_s > 0));
+    if (!computes_on(checker, task, origin->accelerator))
+        return false;
+    double taken_s = checker->tasks[task].compute.time_s;
+    if (origin->has_lead && origin_of(checker, task - 1)->kind == ORIGIN_LEAD &&
+        computes_on(checker, task - 1, origin->accelerator) && precedes(checker, task - 1, task))
+        taken_s += checker->tasks[task - 1].compute.time_s;
+    return taken_s >= time_s * (1 - rounding) &&
+           (taken_s <= time_s * (1 + rounding) || checker->timing.design->software.dispatch_s > 0);
 }
 
 bool check_shard(struct checker *checker, int task)
@@ -137,7 +149,7 @@ static bool parts_tile(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     struct region left = origin->data.region;
-    for (int m = 0; m < checker->tasks[task].collective.member_count; m++) {
+    for (int m = 0; m < collective_of(checker, task)->member_count; m++) {
         if (!region_contains(left, origin->parts[m]))
             return false;
         left = region_subtract(left, origin->parts[m], &checker->scratch);
@@ -149,7 +161,7 @@ static bool parts_tile(struct checker *checker, int task)
 static int64_t claimed_bytes(const struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
-    const struct collective *collective = &checker->tasks[task].collective;
+    const struct collective *collective = collective_of(checker, task);
     int64_t bytes = access_bytes(checker->workload, origin->data);
     const int64_t elements = region_volume(origin->data.region);
     for (int m = 0; origin->kind == ORIGIN_REDUCTION && m < collective->member_count; m++)
@@ -162,15 +174,14 @@ static int64_t claimed_bytes(const struct checker *checker, int task)
 
 static bool is_collective(const struct checker *checker, int task, enum collective_kind kind)
 {
-    const struct task *found = &checker->tasks[task];
-    return found->kind == TASK_COLLECTIVE && found->collective.kind == kind &&
-           found->collective.bytes == claimed_bytes(checker, task);
+    const struct collective *found = collective_of(checker, task);
+    return found && found->kind == kind && found->bytes == claimed_bytes(checker, task);
 }
 
 bool check_gather(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
-    const struct collective *gather = &checker->tasks[task].collective;
+    const struct collective *gather = collective_of(checker, task);
     if (!is_collective(checker, task, COLLECTIVE_ALL_GATHER) || !parts_tile(checker, task))
         return reject(checker, task, "is not the all-gather that it claims");
     for (int m = 0; m < gather->member_count; m++)
@@ -185,7 +196,7 @@ bool check_gather(struct checker *checker, int task)
 bool check_reduction(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
-    const struct collective *reduction = &checker->tasks[task].collective;
+    const struct collective *reduction = collective_of(checker, task);
     if (!is_collective(checker, task, COLLECTIVE_ALL_REDUCE) &&
         !(is_collective(checker, task, COLLECTIVE_REDUCE_SCATTER) && parts_tile(checker, task)))
         return reject(checker, task, "is not the reduction that it claims");
@@ -202,8 +213,8 @@ bool check_reduction(struct checker *checker, int task)
 bool note_exchange(struct checker *checker, int task)
 {
     const int layer = origin_of(checker, task)->layer;
-    const struct collective *exchange = &checker->tasks[task].collective;
-    if (checker->tasks[task].kind != TASK_COLLECTIVE)
+    const struct collective *exchange = collective_of(checker, task);
+    if (!exchange)
         return reject(checker, task, "exchanges nothing");
     PUSH(checker->arena, &checker->exchanges[layer], task);
     for (int m = 0; m < exchange->member_count; m++) {

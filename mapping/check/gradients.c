@@ -21,33 +21,34 @@ bool note_gradient_sender(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
     const struct task *sender = &checker->tasks[task];
-    const bool is_move = origin->kind == ORIGIN_GRADIENT_MOVE;
-    if (sender->kind != (is_move ? TASK_TRANSFER : TASK_COLLECTIVE) ||
-        (is_move ? sender->transfer.bytes : sender->collective.bytes) !=
-            access_bytes(checker->workload, origin->data))
+    const struct collective *collective = collective_of(checker, task);
+    const int64_t bytes = access_bytes(checker->workload, origin->data);
+    if (origin->kind == ORIGIN_GRADIENT_MOVE
+            ? sender->kind != TASK_TRANSFER || sender->transfer.bytes != bytes
+            : !collective || collective->bytes != bytes)
         return reject(checker, task, "does not carry the gradient that it claims");
-    if (is_move)
+    if (!collective)
         add_sender(checker, sender->transfer.from, task, origin->data.region);
-    for (int m = 0; !is_move && m < sender->collective.member_count; m++)
-        add_sender(checker, sender->collective.members[m], task,
-                   sender->collective.kind == COLLECTIVE_ALL_GATHER ? origin->parts[m] : origin->data.region);
+    for (int m = 0; collective && m < collective->member_count; m++)
+        add_sender(checker, collective->members[m], task,
+                   collective->kind == COLLECTIVE_ALL_GATHER ? origin->parts[m] : origin->data.region);
     return true;
 }
 
 static void carry(struct checker *checker, arrival_list *arrivals, int task, struct region region)
 {
-    const struct task *sender = &checker->tasks[task];
-    if (sender->kind == TASK_TRANSFER) {
-        PUSH(&checker->scratch, arrivals, (struct arrival){sender->transfer.to, task, region});
+    const struct collective *collective = collective_of(checker, task);
+    if (!collective) {
+        PUSH(&checker->scratch, arrivals, (struct arrival){checker->tasks[task].transfer.to, task, region});
         return;
     }
-    for (int m = 0; m < sender->collective.member_count; m++) {
+    for (int m = 0; m < collective->member_count; m++) {
         const struct region part =
-            sender->collective.kind == COLLECTIVE_REDUCE_SCATTER
+            collective->kind == COLLECTIVE_REDUCE_SCATTER
                 ? region_intersect(region, origin_of(checker, task)->parts[m], &checker->scratch)
                 : region;
         if (part.count > 0)
-            PUSH(&checker->scratch, arrivals, (struct arrival){sender->collective.members[m], task, part});
+            PUSH(&checker->scratch, arrivals, (struct arrival){collective->members[m], task, part});
     }
 }
 
@@ -128,9 +129,8 @@ static bool gradient_arrives(struct checker *checker, int task, struct access gr
     struct arrival start = {origin_of(checker, task)->accelerator, task, gradient.region};
     const fact_list senders = facts_at(&checker->senders[gradient.tensor], start.node);
     EACH (sender, senders)
-        if (checker->tasks[sender->task].kind == TASK_COLLECTIVE &&
-            region_contains(sender->region, gradient.region) && precedes(checker, task, sender->task) &&
-            collective_suffices(checker, sender->task, gradient))
+        if (collective_of(checker, sender->task) && region_contains(sender->region, gradient.region) &&
+            precedes(checker, task, sender->task) && collective_suffices(checker, sender->task, gradient))
             return true;
     return reaches_makers(checker, (arrival_list){&start, 1, 1}, gradient);
 }

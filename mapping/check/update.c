@@ -24,8 +24,8 @@ bool note_buckets(struct checker *checker)
     for (int task = 0; task < checker->lowered->graph->tasks.count; task++) {
         if (origin_of(checker, task)->kind != ORIGIN_BUCKET || !is_in_group(checker, task))
             continue;
-        const struct collective *bucket = &checker->tasks[task].collective;
-        if (checker->tasks[task].kind != TASK_COLLECTIVE ||
+        const struct collective *bucket = collective_of(checker, task);
+        if (!bucket ||
             bucket->kind !=
                 (run_settings->zero == ZERO_NONE ? COLLECTIVE_ALL_REDUCE : COLLECTIVE_REDUCE_SCATTER) ||
             bucket->bytes !=
@@ -40,9 +40,8 @@ bool note_buckets(struct checker *checker)
 
 bool check_weight_gather(struct checker *checker, int task)
 {
-    const struct collective *gather = &checker->tasks[task].collective;
-    if (checker->tasks[task].kind != TASK_COLLECTIVE || gather->kind != COLLECTIVE_ALL_GATHER ||
-        gather->bytes != contents_bytes(checker, task))
+    const struct collective *gather = collective_of(checker, task);
+    if (!gather || gather->kind != COLLECTIVE_ALL_GATHER || gather->bytes != contents_bytes(checker, task))
         return reject(checker, task, "does not gather the weights that it claims");
     EACH (content, origin_of(checker, task)->contents)
         for (int m = 0; m < gather->member_count; m++)
@@ -88,6 +87,7 @@ static bool check_holder(struct checker *checker, struct waiters *waiters, const
         if (!precedes(checker, bucket->task, update))
             return reject(checker, update, "does not wait for a bucket of its gradients");
         if ((zero == ZERO_OPTIMIZER || zero == ZERO_GRADIENTS) &&
+            !mapping_gathers_weights_first(checker->mapping) &&
             !is_gathered_after(checker, holding->accelerator,
                                (struct access){holding->data.tensor, bucket->region}, update))
             return reject_named(checker, name, "is updated in shares, and not gathered again");

@@ -343,8 +343,7 @@ static void weigh_slot(const struct unit_graph *graph, int l, struct choice *cho
             weight_bytes, (is_resident(choice, slot) ? profile->weight_bytes : profile->load_bytes)[s]);
     choice->repeated_bytes +=
         max_int64(0, weight_bytes - divide_up(whole_weight_bytes(workload, layer), profile->members.count));
-    const int input = source_tensor(workload, graph->assignments, layer->inputs.items[0].tensor);
-    if (!training_works_in_place(layer, &workload->tensors.items[input], false))
+    if (training_keeps(workload, layer->output.tensor))
         choice->kept_bytes += profile->output->parts.items[0].bytes;
     *(is_resident(choice, slot) ? &choice->weight_bytes : &choice->streamed_bytes) += weight_bytes;
     choice->activation_bytes = max_int64(choice->activation_bytes, profile->buffer_bytes);

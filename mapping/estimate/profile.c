@@ -228,7 +228,7 @@ static void list_weight_loads(struct profiler *profiler, const struct layer_shar
 static void find_syncs(struct profiler *profiler, const struct layer_shards *shards, struct profile *profile)
 {
     const team_list teams = weight_teams(profiler, shards, profile);
-    const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], run_settings_default().bucket_bytes);
+    const int64_t bucket_bytes = max_int64(profile->weight_bytes[0], stack_none()->bucket_bytes);
     profile->bucket_share = (double)profile->weight_bytes[0] / (double)bucket_bytes;
     EACH (team, teams)
         add_ring(profiler, shards, &profile->syncs, *team, divide_up(bucket_bytes, team->count),
@@ -277,6 +277,8 @@ const struct profile *profile_of(struct profiler *profiler, int layer, const str
     description *words = &profiler->words;
     DESCRIBE(words, profiler->arena, profiler->graph->layer_kinds[layer], sharding->shared_dimension,
              sharding->reduction == REDUCTION_SCATTER ? sharding->scatter_dimension + 1 : NONE);
+    for (int c = 0; c < sharding->return_count; c++)
+        DESCRIBE(words, profiler->arena, -sharding->returns[c].parts, sharding->returns[c].dimension);
     describe_mesh(words, mesh, profiler->arena);
     const int number = identify(&profiler->known_profiles, words, profiler->arena);
     if (number == profiler->profiles.count)

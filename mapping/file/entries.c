@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "mapping/sharding.h"
@@ -10,14 +11,14 @@
 #include "sim/io/keys.h"
 
 struct entry_fields {
-    const struct setting *names, *es, *tiles;
+    const struct setting *names, *es, *tiles, *returns;
     const char *ss, *scatter;
     int64_t replicas;
     enum reduction reduction;
     enum gathering gathering;
     enum weight_storage weights;
     enum activation_storage activations;
-    bool is_depth_first, recompute, checkpoint;
+    bool is_depth_first, recompute, checkpoint, regathers;
 };
 
 static const struct key entry_keys[] = {
@@ -30,6 +31,8 @@ static const struct key entry_keys[] = {
     {"reduce", KEY_CHOICE, offsetof(struct entry_fields, reduction), .choices = reduction_names},
     {"scatter", KEY_TEXT, offsetof(struct entry_fields, scatter)},
     {"gather", KEY_CHOICE, offsetof(struct entry_fields, gathering), .choices = gathering_names},
+    {"regather", KEY_BOOL, offsetof(struct entry_fields, regathers)},
+    {"all_to_all", KEY_GROUP, offsetof(struct entry_fields, returns)},
     {"weights", KEY_CHOICE, offsetof(struct entry_fields, weights), .choices = weight_storage_names},
     {"activations", KEY_CHOICE, offsetof(struct entry_fields, activations),
      .choices = activation_storage_names},
@@ -150,6 +153,31 @@ static bool read_tiles(struct entry_reader *reader, const struct setting *tiles,
     return true;
 }
 
+static bool read_returns(struct entry_reader *reader, const struct setting *returns,
+                         const struct layer *layer, struct sharding *sharding)
+{
+    EACH (setting, returns->children) {
+        struct cut cut = {0};
+        int64_t parts = 0;
+        if (!find_dimension(layer, (*setting)->name, (*setting)->place, &cut.dimension, reader->error) ||
+            !read_cut(reader, returns, *setting, &cut, &parts))
+            return false;
+        if (cut.proportions || !operand_follows(&layer->output, cut.dimension) ||
+            sharding->return_count == MOST_RETURN_CUTS)
+            return FAIL_AT(reader->error, (*setting)->place,
+                           "all_to_all cuts the output of layer \"%s\" evenly; name up to %d of its "
+                           "dimensions, each with a number",
+                           layer->name, MOST_RETURN_CUTS);
+        cut.parts = (int)min_int64(parts, INT_MAX);
+        sharding->returns[sharding->return_count++] = cut;
+    }
+    sharding->gathering = GATHERING_RING;
+    sharding->reduction = REDUCTION_SCATTER;
+    return sharding_routes(sharding) ||
+           FAIL_AT(reader->error, returns->place,
+                   "all_to_all is empty; say how the tokens are cut, as { N = 8; }");
+}
+
 static bool read_sharding(struct entry_reader *reader, const struct entry *entry, const struct layer *layer,
                           struct sharding *sharding)
 {
@@ -162,6 +190,7 @@ static bool read_sharding(struct entry_reader *reader, const struct entry *entry
     sharding->is_depth_first = fields->is_depth_first;
     return read_cuts(reader, entry, layer, sharding) &&
            (!fields->tiles || read_tiles(reader, fields->tiles, layer, sharding)) &&
+           (!fields->returns || read_returns(reader, fields->returns, layer, sharding)) &&
            (!fields->ss || find_dimension(layer, fields->ss, setting_place(entry->setting, "ss"),
                                           &sharding->shared_dimension, reader->error)) &&
            (!fields->scatter ||
@@ -193,6 +222,7 @@ static bool assign(struct entry_reader *reader, const struct entry *entry, int l
     reader->is_cut[layer] = entry->setting->children.count > 1;
     assignment->recompute = entry->fields.recompute;
     assignment->checkpoint = entry->fields.checkpoint;
+    assignment->regathers = entry->fields.regathers;
     return read_sharding(reader, entry, nest, &assignment->sharding) &&
            check_sharding(reader, layer, entry->setting->place);
 }
@@ -255,13 +285,26 @@ bool check_streaming(const struct mapping *mapping, struct place place, struct e
                    mapping->platform->name);
 }
 
+static bool check_collectives(const struct entry_reader *reader, const struct setting *setting,
+                              const struct entry_fields *fields)
+{
+    static const char *const decided[] = {"gather", "reduce", "scatter", "regather", "ss"};
+    for (int k = 0; fields->returns && k < LENGTH(decided); k++)
+        if (setting_find(setting, decided[k]))
+            return FAIL_AT(reader->error, setting_place(setting, decided[k]),
+                           "%s does not go with all_to_all; leave it out", decided[k]);
+    if (fields->regathers && (fields->gathering != GATHERING_RING || !mapping_trains(reader->mapping)))
+        return FAIL_AT(reader->error, setting_place(setting, "regather"),
+                       "regather needs gather = \"ring\" and mode = \"training\"; add them, or leave it out");
+    return !fields->scatter || fields->reduction == REDUCTION_SCATTER ||
+           FAIL_AT(reader->error, setting_place(setting, "scatter"),
+                   "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
+}
+
 /* Refuses keys that would change nothing, or that the run settings or the platform rule out. */
 static bool check_entry(const struct entry_reader *reader, const struct setting *setting,
                         const struct entry_fields *fields)
 {
-    if (fields->scatter && fields->reduction != REDUCTION_SCATTER)
-        return FAIL_AT(reader->error, setting_place(setting, "scatter"),
-                       "scatter has no effect on an all-reduce; add reduce = \"reduce-scatter\"");
     const bool trains = mapping_trains(reader->mapping);
     if ((fields->tiles || fields->is_depth_first) && trains)
         return FAIL_AT(reader->error, setting_place(setting, fields->tiles ? "tiles" : "depth_first"),
@@ -288,7 +331,7 @@ bool entry_read(struct entry_reader *reader, const struct setting *setting, int 
     struct entry entry = {
         setting, {.weights = reader->mapping->weights, .recompute = reader->recompute}, set};
     if (!keys_read(setting, entry_keys, &entry.fields, reader->arena, reader->error) ||
-        !check_entry(reader, setting, &entry.fields))
+        !check_collectives(reader, setting, &entry.fields) || !check_entry(reader, setting, &entry.fields))
         return false;
     if (entry.fields.names->type != SETTING_LIST || entry.fields.names->children.count == 0)
         return read_name(reader, &entry, entry.fields.names);

@@ -14,11 +14,16 @@ static const struct key parallel_keys[] = {
     {"data", KEY_COUNT, FIELD(data)},
     {"tensor", KEY_COUNT, FIELD(tensor)},
     {"pipeline", KEY_COUNT, FIELD(pipeline)},
+    {"context", KEY_COUNT, FIELD(context)},
+    {"expert", KEY_COUNT, FIELD(expert)},
+    {"first_stage", KEY_WHOLE, FIELD(first_stage.blocks)},
+    {"last_stage", KEY_WHOLE, FIELD(last_stage.blocks)},
     {"micro_batch", KEY_COUNT, FIELD(micro_batch)},
     {"interleave", KEY_COUNT, FIELD(interleave)},
     {"recompute", KEY_CHOICE, FIELD(recompute), .choices = recomputation_names},
     {"sequence", KEY_BOOL, FIELD(sequence)},
     {"zero", KEY_WHOLE, offsetof(struct parallel_fields, zero)},
+    {"zero_group", KEY_COUNT, FIELD(zero_group)},
     {"design", KEY_TEXT, FIELD(design)},
     {0},
 };
@@ -39,8 +44,13 @@ static bool check_keys(const struct setting *root, const struct setting *group,
         if (setting_find(root, decided[k].name))
             return FAIL_AT(error, setting_place(root, decided[k].name), "%s does not go with parallel; %s",
                            decided[k].name, decided[k].advice);
-    if (setting_find(root, "zero") && setting_find(group, "zero"))
-        return FAIL_AT(error, setting_place(root, "zero"), "zero is also inside parallel; write it once");
+    static const char *const either_place[] = {"zero", "zero_group"};
+    for (int k = 0; k < LENGTH(either_place); k++)
+        if (setting_find(root, either_place[k]) && setting_find(group, either_place[k]))
+            return FAIL_AT(error, setting_place(root, either_place[k]),
+                           "%s is also inside parallel; write it once", either_place[k]);
+    if (fields->parallel.zero_group > 0 && fields->zero == 0)
+        return refuse_zero_group(setting_find(root, "zero_group") ? root : group, error);
     if (mode != MODE_TRAINING && (fields->zero > 0 || fields->parallel.recompute != RECOMPUTE_NONE))
         return refuse_outside_training(group, fields->zero > 0 ? "zero" : "recompute", error);
     return check_zero_stage(group, fields->zero, error);
@@ -50,11 +60,14 @@ struct mapping *parallel_read(const struct setting *root, const struct mapping *
                               struct error *error)
 {
     const struct setting *group = setting_find(root, "parallel");
-    struct parallel_fields fields = {.zero = bare->run_settings.zero};
+    struct parallel_fields fields = {.parallel.zero_group = bare->run_settings.zero_group,
+                                     .zero = bare->run_settings.zero};
     if (!keys_read(group, parallel_keys, &fields, arena, error) ||
         !check_keys(root, group, &fields, bare->run_settings.mode, error))
         return NULL;
     fields.parallel.zero = (enum zero)fields.zero;
+    fields.parallel.first_stage.is_stated = setting_find(group, "first_stage") != NULL;
+    fields.parallel.last_stage.is_stated = setting_find(group, "last_stage") != NULL;
     struct mapping *mapping = parallel_expand(&fields.parallel, &bare->run_settings, bare->workload,
                                               bare->platform, group->place, arena, error);
     if (mapping)
@@ -70,6 +83,14 @@ void parallel_write(struct setting *root, const struct parallel *parallel, struc
     setting_add_integer(group, "data", parallel->data, arena);
     setting_add_integer(group, "tensor", parallel->tensor, arena);
     setting_add_integer(group, "pipeline", parallel->pipeline, arena);
+    if (parallel->context > 1)
+        setting_add_integer(group, "context", parallel->context, arena);
+    if (parallel->expert > 1)
+        setting_add_integer(group, "expert", parallel->expert, arena);
+    if (parallel->first_stage.is_stated)
+        setting_add_integer(group, "first_stage", parallel->first_stage.blocks, arena);
+    if (parallel->last_stage.is_stated)
+        setting_add_integer(group, "last_stage", parallel->last_stage.blocks, arena);
     setting_add_integer(group, "micro_batch", parallel->micro_batch, arena);
     if (parallel->interleave > 1)
         setting_add_integer(group, "interleave", parallel->interleave, arena);
@@ -79,6 +100,8 @@ void parallel_write(struct setting *root, const struct parallel *parallel, struc
         setting_add_bool(group, "sequence", true, arena);
     if (parallel->zero != ZERO_NONE)
         setting_add_integer(group, "zero", parallel->zero, arena);
+    if (parallel->zero_group > 0)
+        setting_add_integer(group, "zero_group", parallel->zero_group, arena);
     if (parallel->design)
         setting_add_text(group, "design", parallel->design, arena);
 }

@@ -26,6 +26,7 @@ static const struct key training_keys[] = {
     {"optimizer", KEY_CHOICE, offsetof(struct settings_fields, run_settings.optimizer),
      .choices = optimizer_names},
     {"zero", KEY_WHOLE, offsetof(struct settings_fields, zero)},
+    {"zero_group", KEY_COUNT, offsetof(struct settings_fields, run_settings.zero_group)},
     {"bucket", KEY_SIZE, offsetof(struct settings_fields, run_settings.bucket_bytes)},
     {"gradient_dtype", KEY_TEXT, offsetof(struct settings_fields, gradient_dtype)},
     {0},
@@ -35,6 +36,12 @@ bool refuse_outside_training(const struct setting *group, const char *key, struc
 {
     return FAIL_AT(error, setting_place(group, key), "%s matters only in training; add mode = \"training\"",
                    key);
+}
+
+bool refuse_zero_group(const struct setting *group, struct error *error)
+{
+    return FAIL_AT(error, setting_place(group, "zero_group"),
+                   "zero_group has no effect without ZeRO; add zero = 1, 2 or 3");
 }
 
 bool check_zero_stage(const struct setting *group, int64_t zero, struct error *error)
@@ -51,6 +58,8 @@ static bool check_fields(const struct setting *root, const struct settings_field
             return refuse_outside_training(root, key->name, error);
     if (!check_zero_stage(root, fields->zero, error))
         return false;
+    if (fields->run_settings.zero_group > 0 && fields->zero == 0 && !setting_find(root, "parallel"))
+        return refuse_zero_group(root, error);
     if (fields->microbatches > batch)
         return FAIL_AT(error, setting_place(root, "microbatches"),
                        "a batch of %" PRId64 " cannot make %" PRId64
@@ -92,7 +101,7 @@ static bool read_recompute(const struct setting *setting, bool *recompute, struc
 bool run_settings_read(const struct setting *root, struct key_target others, struct mapping *mapping,
                        bool *recompute, struct arena *arena, struct error *error)
 {
-    struct settings_fields fields = {run_settings_default()};
+    struct settings_fields fields = {run_settings_default(mapping->platform->stack)};
     name_list names = {0};
     for (const struct schedule *schedule = schedules; schedule->name; schedule++)
         PUSH(arena, &names, schedule->name);
@@ -111,10 +120,10 @@ bool run_settings_read(const struct setting *root, struct key_target others, str
            mapping_set_run_settings(mapping, &fields.run_settings, arena, error);
 }
 
-void run_settings_write(struct setting *root, const struct run_settings *run_settings, bool recompute,
-                        struct arena *arena)
+void run_settings_write(struct setting *root, const struct run_settings *run_settings,
+                        const struct stack *stack, bool recompute, struct arena *arena)
 {
-    const struct run_settings usual = run_settings_default();
+    const struct run_settings usual = run_settings_default(stack);
     if (run_settings->mode != usual.mode)
         setting_add_text(root, "mode", mode_names[run_settings->mode], arena);
     if (run_settings->microbatches != usual.microbatches)
@@ -131,8 +140,10 @@ void run_settings_write(struct setting *root, const struct run_settings *run_set
         setting_add_text(root, "optimizer", optimizer_names[run_settings->optimizer], arena);
     if (run_settings->zero != usual.zero)
         setting_add_integer(root, "zero", run_settings->zero, arena);
+    if (run_settings->zero_group != usual.zero_group)
+        setting_add_integer(root, "zero_group", run_settings->zero_group, arena);
     if (run_settings->bucket_bytes != usual.bucket_bytes)
         setting_add_integer(root, "bucket", run_settings->bucket_bytes, arena);
-    if (run_settings->gradient_dtype)
+    if (run_settings->gradient_dtype && run_settings->gradient_dtype != usual.gradient_dtype)
         setting_add_text(root, "gradient_dtype", run_settings->gradient_dtype->name, arena);
 }

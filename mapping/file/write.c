@@ -49,11 +49,12 @@ static void add_sharding(struct setting *entry, const struct layer *layer, const
         setting_add_integer(entry, "replicate", sharding->replicas, arena);
     if (sharding->shared_dimension != NONE)
         setting_add_text(entry, "ss", layer->dimensions[sharding->shared_dimension].name, arena);
-    if (sharding->reduction != REDUCTION_ALL_REDUCE)
+    add_cuts(entry, "all_to_all", layer, sharding->returns, sharding->return_count, arena);
+    if (sharding->reduction != REDUCTION_ALL_REDUCE && !sharding_routes(sharding))
         setting_add_text(entry, "reduce", reduction_names[sharding->reduction], arena);
     if (sharding->scatter_dimension != NONE)
         setting_add_text(entry, "scatter", layer->dimensions[sharding->scatter_dimension].name, arena);
-    if (sharding->gathering != GATHERING_DIRECT)
+    if (sharding->gathering != GATHERING_DIRECT && !sharding_routes(sharding))
         setting_add_text(entry, "gather", gathering_names[sharding->gathering], arena);
     if (sharding->weights != usual)
         setting_add_text(entry, "weights", weight_storage_names[sharding->weights], arena);
@@ -126,7 +127,8 @@ static bool recomputes_all(const struct mapping *mapping)
 static const char *assignment_text(const struct mapping *mapping, int layer, struct arena *arena)
 {
     const struct assignment *assignment = &mapping->layers[layer];
-    return arena_printf(arena, "%d%d%s", assignment->recompute, assignment->checkpoint,
+    return arena_printf(arena, "%d%d%d%s", assignment->recompute, assignment->checkpoint,
+                        assignment->regathers,
                         sharding_text(&mapping->workload->layers.items[layer], &assignment->sharding, arena));
 }
 
@@ -148,6 +150,8 @@ static void add_layers(struct setting *group, const struct mapping *mapping, int
             setting_add_bool(entry, "recompute", true, arena);
         if (mapping->layers[first].checkpoint)
             setting_add_bool(entry, "checkpoint", true, arena);
+        if (mapping->layers[first].regathers)
+            setting_add_bool(entry, "regather", true, arena);
     }
 }
 
@@ -176,8 +180,10 @@ struct setting *mapping_to_settings(const struct mapping *mapping, struct arena 
     if (parallel) {
         run_settings.microbatches = 1;
         run_settings.zero = ZERO_NONE;
+        run_settings.zero_group = 0;
     }
-    run_settings_write(root, &run_settings, !parallel && recomputes_all(mapping), arena);
+    run_settings_write(root, &run_settings, mapping->platform->stack, !parallel && recomputes_all(mapping),
+                       arena);
     if (!mapping->overlap)
         setting_add_bool(root, "overlap", false, arena);
     if (mapping->weights != WEIGHTS_RESIDENT)

@@ -21,18 +21,19 @@ static void mirror_gathers(struct backward *backward, int tensor)
     struct lowering *lowering = backward->lowering;
     const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
     int *returned = returned_for(backward, tensor);
-    int *scatters = no_tasks(lowering, traffic->gathers.count);
+    struct exchange *scatters = NEW_ARRAY(&lowering->tables, struct exchange, traffic->gathers.count);
     for (int g = 0; g < traffic->gathers.count; g++) {
         const struct gather *gather = &traffic->gathers.items[g];
         const struct origin origin = gather_origin(lowering, ORIGIN_GRADIENT_RING, tensor, gather);
-        scatters[g] = add_collective(lowering, COLLECTIVE_REDUCE_SCATTER, gather->members,
-                                     access_bytes(lowering->workload, origin.data), &origin);
+        scatters[g] =
+            add_exchange(lowering, gather_form(lowering, traffic, gather), COLLECTIVE_REDUCE_SCATTER,
+                         gather->members, access_bytes(lowering->workload, origin.data), origin);
         EACH (slice, gather->slices)
-            returned[*slice] = scatters[g];
+            returned[*slice] = scatters[g].end;
     }
     for (int d = 0; d < traffic->demands.count; d++)
         EACH (gather, traffic->demands.items[d].gathers)
-            wait_for(lowering, scatters[*gather], returned[d]);
+            exchange_wait_for_shard(lowering, scatters[*gather], returned[d]);
 }
 
 /* Returns, for each shard of the layer, the tasks that bring it the gradient of its output. */
@@ -118,15 +119,49 @@ static void mirror_reduction(struct lowering *lowering, int layer, int_list team
     if (!has_arrivals && !was_scattered)
         return;
     const struct origin origin = reduction_origin(lowering, ORIGIN_GRADIENT_RING, layer, team);
-    const int task = add_collective(lowering, was_scattered ? COLLECTIVE_ALL_GATHER : COLLECTIVE_ALL_REDUCE,
-                                    team_accelerators(lowering, placement, team),
-                                    access_bytes(lowering->workload, origin.data), &origin);
+    const struct exchange exchange = add_exchange(
+        lowering, reduction_form(lowering, layer),
+        was_scattered ? COLLECTIVE_ALL_GATHER : COLLECTIVE_ALL_REDUCE,
+        team_accelerators(lowering, placement, team), access_bytes(lowering->workload, origin.data), origin);
     EACH (s, team) {
         EACH (arrival, arrivals[*s])
-            wait_for(lowering, task, *arrival);
-        wait_for(lowering, task, lowering->finished[layer][*s]);
+            wait_for(lowering, exchange.start, *arrival);
+        wait_for(lowering, exchange.start, lowering->finished[layer][*s]);
         arrivals[*s].count = 0;
-        PUSH(&lowering->tables, &arrivals[*s], task);
+        PUSH(&lowering->tables, &arrivals[*s], exchange.end);
+    }
+}
+
+static struct exchange add_regather(struct lowering *lowering, int layer, int tensor,
+                                    const struct gather *gather)
+{
+    struct origin origin = gather_origin(lowering, ORIGIN_GATHER, tensor, gather);
+    origin.layer = layer;
+    origin.lifetime = LASTS_ITS_PASS;
+    return add_exchange(lowering, EXCHANGE_INTO_PRODUCT, COLLECTIVE_ALL_GATHER, gather->members,
+                        access_bytes(lowering->workload, origin.data), origin);
+}
+
+/* An input that was gathered and dropped is gathered again once the output's gradient is there. The forward
+ * shard waited for all its slices. */
+static void regather(struct lowering *lowering, int layer, int input, int_list *arrivals)
+{
+    const struct placement *placement = &lowering->plan->placements[layer];
+    const int tensor = placement->shards.items[0].needs[input].tensor;
+    const struct tensor_traffic *traffic = &lowering->plan->traffic[tensor];
+    struct exchange *again = NEW_ARRAY(&lowering->tables, struct exchange, traffic->gathers.count);
+    for (int s = 0; traffic->gathers.count > 0 && s < placement->shards.count; s++) {
+        EACH (g, traffic->demands.items[shard_demand(placement, s, input)].gathers) {
+            if (traffic->gathers.items[*g].is_kept)
+                continue;
+            if (again[*g].end == 0)
+                again[*g] = add_regather(lowering, layer, tensor, &traffic->gathers.items[*g]);
+            EACH (arrival, arrivals[s])
+                if (origin_at(lowering, *arrival)->kind != ORIGIN_GATHER)
+                    wait_for(lowering, again[*g].start, *arrival);
+            wait_for(lowering, again[*g].start, lowering->finished[layer][s]);
+            PUSH(&lowering->tables, &arrivals[s], again[*g].end);
+        }
     }
 }
 
@@ -173,6 +208,8 @@ static void emit_layer_backward(struct backward *backward, int layer, int_list *
     const struct layer_shards *shards = &lowering->plan->placements[layer].shards;
     EACH (team, shards->reductions)
         mirror_reduction(lowering, layer, *team, arrivals);
+    for (int input = 0; input < shards->layer->inputs.count; input++)
+        regather(lowering, layer, input, arrivals);
     const int *computed = emit_shards(lowering, (struct step){layer}, arrivals);
 
     int *shared = COPY_ARRAY(&lowering->tables, int, computed, shards->count);

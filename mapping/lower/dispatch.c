@@ -48,15 +48,16 @@ static double alone_s(struct dispatching *dispatching, const struct collective *
 
 static void dispatch_task(struct dispatching *dispatching, struct task *task, const struct origin *origin)
 {
-    if (task->kind == TASK_COMPUTE && origin->kind == ORIGIN_SHARD) {
+    if (task->kind == TASK_COMPUTE && (origin->kind == ORIGIN_SHARD || origin->kind == ORIGIN_LEAD)) {
         const struct layer *layer = &dispatching->lowering->workload->layers.items[origin->layer];
-        task->compute.time_s +=
-            issue(dispatching, task->compute.accelerator, task->block,
-                  origin->is_later_tile ? 0 : layer_operator_count(layer, origin->pass == PASS_BACKWARD),
-                  task->compute.time_s);
+        task->compute.time_s += issue(dispatching, task->compute.accelerator, task->block,
+                                      origin->is_later_tile || origin->has_lead
+                                          ? 0
+                                          : layer_operator_count(layer, origin->pass == PASS_BACKWARD),
+                                      task->compute.time_s);
     }
-    /* The weights' collectives run beside compute, so they do not add to the host's lead. */
-    if (task->kind != TASK_COLLECTIVE || origin->kind == ORIGIN_BUCKET || origin->kind == ORIGIN_WEIGHTS)
+    /* Collectives that run beside compute, as the weights' do, do not add to the host's lead. */
+    if (task->kind != TASK_COLLECTIVE || origin->contents.count > 0 || origin->is_overlapped)
         return;
     const double time_s = alone_s(dispatching, &task->collective);
     for (int m = 0; m < task->collective.member_count; m++)

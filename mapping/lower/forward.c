@@ -18,6 +18,7 @@ struct layer_tasks {
     const struct design *design;
     const struct work *work;
     struct compute_cost cost;
+    double lead_share;
 };
 
 /* In later passes a shard waits for its own forward run, which covers all inputs but the recomputed ones. */
@@ -105,6 +106,14 @@ static struct compute_cost shard_cost(struct lowering *lowering, struct layer_ta
     return tasks->cost;
 }
 
+static void note_recent(struct lowering *lowering, int layer, int accelerator, int task)
+{
+    struct recent *recent = &lowering->recent[accelerator];
+    const int unit = unit_visit(lowering, layer);
+    const bool continues = recent->unit == unit && mapping_trains(lowering->mapping);
+    *recent = (struct recent){{task, recent->tasks[continues]}, unit};
+}
+
 static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, int s, int phase)
 {
     const struct layer_shards *shards = tasks->shards;
@@ -115,12 +124,15 @@ static int emit_compute(struct lowering *lowering, struct layer_tasks *tasks, in
         tile = COPY_ARRAY(lowering->arena, struct tile, &part, 1);
     }
     const struct compute_cost cost = shard_cost(lowering, tasks, s, phase);
-    const int index = add_compute(lowering, cost,
-                                  &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile,
-                                                   .is_later_tile = shards->items[s].previous != NONE});
-    if (phase == 0 && layer_needs_assignment(shards->layer))
-        lowering->recent[accelerator] = (struct recent){{index, lowering->recent[accelerator].tasks[0]}};
+    int index = add_compute(lowering, cost,
+                            &(struct origin){ORIGIN_SHARD, tasks->layer, accelerator, tile,
+                                             .is_later_tile = shards->items[s].previous != NONE});
+    const int first_wait = lowering->lowered->graph->dependencies.count;
     wait_for_phase(lowering, tasks, s, index);
+    if (tasks->lead_share > 0 && cost.time_s > 0)
+        index = split_off_lead(lowering, index, first_wait, tasks->lead_share);
+    if (phase == 0 && layer_needs_assignment(shards->layer))
+        note_recent(lowering, tasks->layer, accelerator, index);
     wait_for_room(lowering, index, accelerator, shard_step(tasks->placement, s));
     hold_room(lowering, index, accelerator, shard_step(tasks->placement, s));
     return index;
@@ -139,7 +151,7 @@ static void emit_pass(struct lowering *lowering, struct layer_tasks *tasks, cons
             const struct access piece = shard_piece(shards, &shards->items[from], phase, lowering->arena);
             const int task = add_transfer(
                 lowering, shard_accelerator(tasks->placement, from), shard_accelerator(tasks->placement, to),
-                &(struct origin){ORIGIN_MOVE, tasks->layer, .data = piece, .is_transient = true});
+                &(struct origin){ORIGIN_MOVE, tasks->layer, .data = piece, .lifetime = LASTS_ITS_PASS});
             if (lowering->mapping->overlap)
                 wait_for_phase(lowering, tasks, from, task);
             else
@@ -154,6 +166,13 @@ static void emit_pass(struct lowering *lowering, struct layer_tasks *tasks, cons
     }
     tasks->sent = sent;
     tasks->received = received;
+}
+
+enum exchange_form reduction_form(const struct lowering *lowering, int layer)
+{
+    return sharding_routes(&lowering->plan->placements[layer].shards.sharding)
+               ? EXCHANGE_ROUTED
+               : lead_of(lowering, layer).on_output;
 }
 
 struct origin reduction_origin(struct lowering *lowering, enum origin_kind kind, int layer, int_list team)
@@ -174,13 +193,14 @@ static void emit_reduction(struct lowering *lowering, int layer, int_list team)
     const enum collective_kind kind = placement->shards.sharding.reduction == REDUCTION_SCATTER
                                           ? COLLECTIVE_REDUCE_SCATTER
                                           : COLLECTIVE_ALL_REDUCE;
-    const int task = add_collective(lowering, kind, team_accelerators(lowering, placement, team),
-                                    plan_partial_bytes(lowering->plan, layer, team), &origin);
+    const struct exchange reduction = add_exchange(lowering, reduction_form(lowering, layer), kind,
+                                                   team_accelerators(lowering, placement, team),
+                                                   plan_partial_bytes(lowering->plan, layer, team), origin);
     EACH (s, team) {
-        wait_for(lowering, task, lowering->computed[layer][*s]);
-        hold_room(lowering, task, shard_accelerator(placement, *s),
+        exchange_wait_for_shard(lowering, reduction, lowering->computed[layer][*s]);
+        hold_room(lowering, reduction.end, shard_accelerator(placement, *s),
                   shard_reduced_by(lowering->plan, layer, *s));
-        lowering->finished[layer][*s] = task;
+        lowering->finished[layer][*s] = reduction.end;
     }
 }
 
@@ -191,11 +211,14 @@ int *emit_shards(struct lowering *lowering, struct step step, int_list *awaited)
     const struct turn_shards *turn = &shards->turns.items[step.turn];
     const int count = turn->end - turn->first;
     int *none = no_tasks(lowering, count);
-    struct layer_tasks tasks = {
-        step.layer, placement, shards, turn->first, awaited, no_tasks(lowering, count), none, none, none};
+    struct layer_tasks tasks = {step.layer, placement,
+                                shards,     turn->first,
+                                awaited,    no_tasks(lowering, count),
+                                none,       none,
+                                none,       .lead_share = lead_of(lowering, step.layer).share};
     emit_loads(lowering, step, awaited);
-    if (mapping_trains(lowering->mapping) && lowering->mapping->run_settings.zero == ZERO_WEIGHTS)
-        emit_weight_gathers(lowering, step.layer, awaited);
+    if (mapping_trains(lowering->mapping))
+        await_weights(lowering, step.layer, awaited);
     EACH (team, turn->statistics)
         emit_statistics(lowering, &tasks, *team);
     for (int phase = 0; phase < shards->phase_count; phase++) {

@@ -24,7 +24,7 @@ static int emit_picked_rows(struct lowering *lowering, int layer, int s, int inp
     const int task =
         add_transfer(lowering, store, shard_accelerator(placement, s),
                      &(struct origin){ORIGIN_MOVE, layer, .tile = shard->tile, .data = shard->needs[input],
-                                      .is_transient = true, .input = input});
+                                      .lifetime = LASTS_ITS_PASS, .input = input});
     lowering->lowered->graph->tasks.items[task].transfer.bytes =
         shard_load_bytes(&placement->shards, shard, input);
     for (int other = 0; other < input_count; other++)
@@ -67,7 +67,7 @@ static int emit_load(struct lowering *lowering, struct table *batch, int layer, 
     const int task =
         load_kind_of(&placement->shards, s, input) != LOAD_PICKED_ROWS
             ? add_delivery(lowering, batch, fetch->from, accelerator,
-                           &(struct origin){ORIGIN_MOVE, layer, .data = need, .is_transient = true})
+                           &(struct origin){ORIGIN_MOVE, layer, .data = need, .lifetime = LASTS_ITS_PASS})
             : emit_picked_rows(lowering, layer, s, input, fetch->from);
     if (fetch->spill != NONE)
         wait_for_demand(lowering, task, need.tensor, fetch->spill);

@@ -37,7 +37,7 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
     lowering->works = NEW_ARRAY(&lowering->tables, const struct work *, workload->layers.count);
     reset_load_queues(lowering);
     for (int a = 0; a < accelerator_count; a++)
-        lowering->recent[a] = (struct recent){{NONE, NONE}};
+        lowering->recent[a] = (struct recent){{NONE, NONE}, NONE};
     room_begin(lowering);
     for (int tensor = 0; tensor < workload->tensors.count; tensor++)
         if (workload->tensors.items[tensor].producer == NONE)
@@ -57,12 +57,25 @@ static void emit_forward(struct lowering *lowering, const struct plan *plan, int
         chain_load_queues(lowering);
 }
 
+static void enter_update(struct lowering *lowering, const char *block_name)
+{
+    lowering->pass = PASS_UPDATE;
+    if (lowering->mapping->run_settings.microbatches > 1)
+        lowering->block = task_graph_add_block(lowering->lowered->graph, block_name, 1);
+}
+
 /* From ZeRO 2 on there is no room to accumulate whole gradients, so those of each micro-batch are reduced. */
 static void emit_training(struct lowering *lowering, const struct plan *first)
 {
     const int tensor_count = first->workload->tensors.count;
     const bool reduces_each = lowering->mapping->run_settings.zero >= ZERO_GRADIENTS;
     contribution_list *all = NEW_ARRAY(&lowering->tables, contribution_list, tensor_count);
+    lowering->weight_gathers = NEW_ARRAY(&lowering->tables, weight_gather_list, tensor_count);
+    list_buckets(lowering);
+    if (mapping_gathers_weights_first(lowering->mapping)) {
+        enter_update(lowering, "weights");
+        emit_bucket_gathers(lowering, NULL);
+    }
     for (const struct plan *plan = first; plan; plan = plan->next) {
         lowering->contributions = NEW_ARRAY(&lowering->tables, contribution_list, tensor_count);
         emit_forward(lowering, plan, plan != first);
@@ -74,9 +87,7 @@ static void emit_training(struct lowering *lowering, const struct plan *first)
                 PUSH(&lowering->tables, &all[tensor], *contribution);
     }
     lowering->contributions = all;
-    lowering->pass = PASS_UPDATE;
-    if (lowering->mapping->run_settings.microbatches > 1)
-        lowering->block = task_graph_add_block(lowering->lowered->graph, "update", 1);
+    enter_update(lowering, "update");
     if (!reduces_each)
         emit_buckets(lowering);
     emit_update(lowering);
@@ -176,6 +187,8 @@ struct lowered *plan_lower(const struct plan *plan, enum naming naming, struct a
         .gathered = NEW_ARRAY(arena, int *, workload->tensors.count),
         .turn_moves = NEW_ARRAY(arena, int_list *, workload->tensors.count),
         .plan = plan,
+        .workload = workload,
+        .entered_unit = NONE,
         .recent = NEW_ARRAY(arena, struct recent, mapping->platform->accelerator_count),
         .arena = arena,
     };

@@ -18,6 +18,16 @@ enum origin_kind {
     ORIGIN_BUCKET,        /* adds up the gradients of the weights in `contents` */
     ORIGIN_UPDATE,        /* the optimizer's step on `accelerator` */
     ORIGIN_WEIGHTS,       /* an all-gather of the weights in `contents`, of which each member keeps a share */
+    ORIGIN_LEAD,          /* the first part of the shard that is the next task; it overlaps a collective */
+    ORIGIN_CARRIER,       /* a collective that does some of the work of another, whose task is then a join */
+};
+
+/* How long what a task brings stays on the accelerator. */
+enum lifetime {
+    LASTS_THE_STEP,
+    LASTS_FORWARD,  /* the backward pass gathers it again */
+    LASTS_ITS_PASS, /* it serves only `layer`, in this pass */
+    LASTS_ITS_UNIT, /* it serves the unit of `layer`, in this direction */
 };
 
 enum pass { PASS_FORWARD, PASS_RECOMPUTE, PASS_BACKWARD, PASS_UPDATE };
@@ -32,7 +42,11 @@ struct origin {
     struct access data;
     const struct region *parts;
     access_list contents;
-    bool is_transient;  /* what it brings serves only `layer`, in this pass */
+    const struct collective *whole; /* of a join that ends carriers: the collective that they make up */
+    enum lifetime lifetime;
+    bool is_routed;     /* it carries only the tokens that the experts of `layer` pick */
+    bool is_overlapped; /* a collective that runs beside a product */
+    bool has_lead;
     bool is_free;       /* a reshard, or its gradient, that the platform's conventions do not charge */
     bool is_later_tile; /* of a shard that has begun, and so needs no launch */
     enum pass pass;

@@ -92,6 +92,14 @@ static void emit_moves(struct lowering *lowering, int tensor, int turn)
                 emit_move(lowering, &batch, tensor, *move, demand->layer);
 }
 
+enum exchange_form gather_form(const struct lowering *lowering, const struct tensor_traffic *traffic,
+                               const struct gather *gather)
+{
+    return gather->is_routed
+               ? EXCHANGE_ROUTED
+               : lead_of(lowering, traffic->demands.items[gather->slices.items[0]].layer).on_input;
+}
+
 struct origin gather_origin(struct lowering *lowering, enum origin_kind kind, int tensor,
                             const struct gather *gather)
 {
@@ -114,17 +122,20 @@ static void emit_gathers(struct lowering *lowering, int tensor)
         const struct gather *gather = &traffic->gathers.items[g];
         if (!is_wanted(lowering, tensor, &traffic->demands.items[gather->slices.items[0]]))
             continue;
-        const struct origin origin = gather_origin(lowering, ORIGIN_GATHER, tensor, gather);
+        struct origin origin = gather_origin(lowering, ORIGIN_GATHER, tensor, gather);
+        origin.lifetime = gather->is_kept ? LASTS_THE_STEP : LASTS_FORWARD;
         enter_reader(lowering, tensor, origin.layer);
-        const int task = add_collective(lowering, COLLECTIVE_ALL_GATHER, gather->members,
-                                        access_bytes(lowering->workload, origin.data), &origin);
+        const struct exchange exchange =
+            add_exchange(lowering, gather_form(lowering, traffic, gather), COLLECTIVE_ALL_GATHER,
+                         gather->members, access_bytes(lowering->workload, origin.data), origin);
         EACH (slice, gather->slices)
-            wait_for_demand(lowering, task, tensor, *slice);
+            wait_for_demand(lowering, exchange.start, tensor, *slice);
         EACH (member, gather->members) {
-            wait_for_room(lowering, task, *member, producer == NONE ? 0 : placements[producer].steps[0]);
-            hold_room(lowering, task, *member, placements[origin.layer].steps[0]);
+            wait_for_room(lowering, exchange.start, *member,
+                          producer == NONE ? 0 : placements[producer].steps[0]);
+            hold_room(lowering, exchange.end, *member, placements[origin.layer].steps[0]);
         }
-        lowering->gathered[tensor][g] = task;
+        lowering->gathered[tensor][g] = exchange.end;
     }
 }
 

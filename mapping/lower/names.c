@@ -35,8 +35,8 @@ static const char *subject_of(const struct workload *workload, const struct orig
         return workload->tensors.items[origin->contents.items[0].tensor].name;
     if (origin->kind == ORIGIN_UPDATE)
         return "update";
-    const bool is_of_layer =
-        origin->kind == ORIGIN_SHARD || origin->kind == ORIGIN_STATISTICS || origin->kind == ORIGIN_GATE;
+    const bool is_of_layer = origin->kind == ORIGIN_SHARD || origin->kind == ORIGIN_LEAD ||
+                             origin->kind == ORIGIN_STATISTICS || origin->kind == ORIGIN_GATE;
     return is_of_layer ? workload->layers.items[origin->layer].name
                        : workload->tensors.items[origin->data.tensor].name;
 }
@@ -60,10 +60,10 @@ static const char *plain_name(const struct namer *namer, const struct task *task
         words[count++] = collective_kind_names[task->collective.kind];
         words[count++] = " @";
         words[count++] = nodes[task->collective.members[0]].name;
-    } else if (origin->kind == ORIGIN_GATE) {
-        words[count++] = "start";
+    } else if (origin->accelerator == NONE) {
+        words[count++] = origin->whole ? "end" : "start";
     } else {
-        words[count++] = "@";
+        words[count++] = origin->kind == ORIGIN_LEAD ? "lead @" : "@";
         words[count++] = nodes[origin->accelerator].name;
     }
     return joined(namer->arena, words, count);

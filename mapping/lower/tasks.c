@@ -12,6 +12,12 @@ int visit_block(const struct lowering *lowering, int group, int stage, bool is_b
                : (group * lowering->lowered->staging->stages.count + stage) * directions + is_backward;
 }
 
+int unit_visit(const struct lowering *lowering, int layer)
+{
+    return (lowering->plan->staging->layer_units[layer] * 2 + lowering->group) * 2 +
+           (lowering->pass != PASS_FORWARD);
+}
+
 void enter_layer(struct lowering *lowering, int layer)
 {
     lowering->block = visit_block(lowering, lowering->group, lowering->plan->staging->layer_stages[layer],
@@ -85,9 +91,13 @@ int add_collective(struct lowering *lowering, enum collective_kind kind, int_lis
 void wait_for(struct lowering *lowering, int task, int before)
 {
     struct task_graph *graph = lowering->lowered->graph;
-    if (before != NONE)
-        task_graph_depend(graph, before, task,
-                          lowering->pass == PASS_UPDATE && task_repeats(graph, before) > 1 ? LAG_ALL : 0);
+    if (before == NONE)
+        return;
+    const bool is_for_all =
+        lowering->pass == PASS_UPDATE
+            ? task_repeats(graph, before) > 1
+            : origin_at(lowering, before)->pass == PASS_UPDATE && task_repeats(graph, task) > 1;
+    task_graph_depend(graph, before, task, is_for_all ? LAG_ALL : 0);
 }
 
 int in_this_block(const struct lowering *lowering, int task)

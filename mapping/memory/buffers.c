@@ -121,11 +121,10 @@ static void charge_gathers(struct liveness *liveness, int t, const int *read_unt
         const struct gather *gather = &traffic->gathers.items[g];
         EACH (slice, gather->slices) {
             const struct demand *own = &traffic->demands.items[*slice];
-            const int64_t whole = region_volume(gather->region);
             const int64_t own_volume = region_volume(own->region);
             add_buffer(liveness,
                        (struct buffer){own->node, CONTENT_ACTIVATIONS, t,
-                                       tensor_bytes(tensor, whole - own_volume), first, read_until[g]});
+                                       plan_gathered_bytes(plan, t, gather, *slice), first, read_until[g]});
             add_buffer(liveness,
                        (struct buffer){own->node, CONTENT_ACTIVATIONS, t, tensor_bytes(tensor, own_volume),
                                        plan->placements[own->layer].steps[0] + 1, read_until[g]});
@@ -214,8 +213,9 @@ static void charge_made(struct liveness *liveness, int layer, int s)
         add_buffer(liveness, (struct buffer){accelerator, CONTENT_ACTIVATIONS, tensor,
                                              bytes * (plan->mapping->run_settings.microbatches - 1), 0,
                                              liveness->last_step, true});
-    add_buffer(liveness, (struct buffer){accelerator, CONTENT_TRANSIENT, tensor,
-                                         plan_made_bytes(plan, layer, s) - bytes, first, reduced_by});
+    add_buffer(liveness,
+               (struct buffer){accelerator, CONTENT_TRANSIENT, tensor,
+                               max_int64(0, plan_made_bytes(plan, layer, s) - bytes), first, reduced_by});
 }
 
 bool shard_prefetches(const struct plan *plan, int layer, int shard, int input)

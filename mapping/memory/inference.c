@@ -45,7 +45,7 @@ static void raise_peaks(const struct plan *plan, struct memory_use *peaks, struc
             apply(&now[buffers.items[*b].node], &buffers.items[*b], -1);
     }
     int worst = 0;
-    if (memory_excess(platform, peaks, &worst) > 0 && peaks[worst].largest_bytes == 0)
+    if (memory_excess(platform, peaks, 0, &worst) > 0 && peaks[worst].largest_bytes == 0)
         find_largest_tensor(plan, &buffers, worst, peak_steps[worst], &peaks[worst], scratch);
 }
 

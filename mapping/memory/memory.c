@@ -10,11 +10,12 @@ const struct memory_use *memory_measure(const struct plan *plan, struct arena *a
                                          : memory_measure_inference(plan, arena);
 }
 
-int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, int *node)
+int64_t memory_excess(const struct platform *platform, const struct memory_use *uses, double headroom,
+                      int *node)
 {
     int64_t most = INT64_MIN;
     for (int n = 0; n < memory_use_count(platform); n++) {
-        const int64_t excess = uses[n].peak_bytes - platform->nodes.items[n].memory_bytes;
+        const int64_t excess = uses[n].peak_bytes - memory_room_bytes(platform, n, headroom);
         if (excess > most && (excess > 0 || n < platform->accelerator_count)) {
             most = excess;
             *node = n;
@@ -59,10 +60,11 @@ static void append_largest(const struct workload *workload, const struct memory_
                  layer != NONE ? workload->layers.items[layer].name : tensor->name);
 }
 
-bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, struct error *error)
+bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, double headroom,
+                 struct error *error)
 {
     int worst = 0;
-    if (memory_excess(mapping->platform, uses, &worst) <= 0)
+    if (memory_excess(mapping->platform, uses, headroom, &worst) <= 0)
         return true;
     const struct node *node = &mapping->platform->nodes.items[worst];
     const struct memory_use *use = &uses[worst];
@@ -76,6 +78,10 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, s
                      size_text(use->optimizer_bytes).text);
     error_append(error, "%s of activations, %s of buffers) and has %s", size_text(use->activation_bytes).text,
                  size_text(use->buffer_bytes).text, count_text(node->memory_bytes).text);
+    if (headroom > 0)
+        error_append(error,
+                     ", of which a search leaves %g%% free (" OPTION("set") " stack.headroom=0 uses all)",
+                     100 * headroom);
     if (use->largest_bytes > 0)
         append_largest(mapping->workload, use, error);
     if (node->kind == NODE_MEMORY)

@@ -69,10 +69,47 @@ double training_update_s(const struct run_settings *settings, const struct workl
     return design_time_s(design, &work);
 }
 
-bool training_works_in_place(const struct layer *layer, const struct tensor *input, bool is_recomputed)
+static bool is_read_again(const struct workload *workload, int tensor)
 {
-    return layer->work == WORK_ACTIVATION && input->producer != NONE && input->readers.count == 1 &&
-           !input->is_output && !is_recomputed;
+    EACH (reader, workload->tensors.items[tensor].readers) {
+        const struct layer *layer = &workload->layers.items[*reader];
+        if (layer->work == WORK_VIEW ? is_read_again(workload, layer->output.tensor)
+                                     : layer->backward_need == NEEDS_INPUTS)
+            return true;
+    }
+    return workload->tensors.items[tensor].is_output;
+}
+
+bool training_keeps(const struct workload *workload, int tensor)
+{
+    const int producer = workload->tensors.items[tensor].producer;
+    return producer == NONE || workload->layers.items[producer].backward_need == NEEDS_OUTPUT ||
+           is_read_again(workload, tensor);
+}
+
+int64_t training_inner_bytes(const struct workload *workload, const struct layer *layer,
+                             const struct tile *tile)
+{
+    if (layer->fusion != FUSION_EXPERTS)
+        return 0;
+    const int picked = layer_picked_dimension(layer);
+    int64_t tokens = 1;
+    int64_t inner = 1;
+    for (int d = 0; d < layer->dimension_count; d++) {
+        if (d != picked && d != layer->channel_dimension)
+            *(layer->dimensions[d].kind == DIMENSION_PARALLEL ? &tokens : &inner) *=
+                span_size(tile->spans[d]);
+    }
+    const struct dimension *experts = &layer->dimensions[picked];
+    const int64_t copies = share_of(tokens * experts->picks, span_size(tile->spans[picked]), experts->size);
+    const int64_t width = inner + layer->dimensions[layer->channel_dimension].size;
+    return min_int64(saturating_multiply(copies, divide_up(width * workload->dtype->bits, 8)),
+                     INT64_MAX / 16 / MOST_LAYERS);
+}
+
+int64_t training_overhead_bytes(const struct stack *stack, int64_t tensor_bytes)
+{
+    return stack->workspace_bytes + (int64_t)(stack->reserve * (double)tensor_bytes);
 }
 
 bool inference_can_work_in_place(const struct layer *layer)

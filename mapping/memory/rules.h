@@ -1,5 +1,5 @@
 /* The rules of memory that the exact model and the searches' estimates share, so that they cannot disagree:
- * what training keeps for each weight, what ZeRO's stages save and need, and which layers work in place. */
+ * what training keeps for each weight, what ZeRO's stages save and need, and which activations are kept. */
 #pragma once
 
 #include "mapping/memory/memory.h"
@@ -14,8 +14,8 @@ int64_t training_gradient_bytes(const struct run_settings *settings, const struc
 struct memory_use training_model_state(const struct run_settings *settings, const struct workload *workload,
                                        int64_t whole_bytes, int64_t share_bytes);
 
-/* Returns the buffers that ZeRO needs while a layer with `weight_bytes` of divided weights runs. From stage
- * 2 on they hold the layer's whole gradient, and in stage 3 also the gathered weights of two layers. */
+/* Returns the buffers that ZeRO needs while a unit with `weight_bytes` of divided weights runs. From stage
+ * 2 on they hold its whole gradient, and in stage 3 also the gathered weights of two units. */
 int64_t training_zero_buffer_bytes(const struct run_settings *settings, const struct workload *workload,
                                    int64_t weight_bytes);
 
@@ -25,9 +25,17 @@ struct work training_update_work(const struct run_settings *settings, const stru
 double training_update_s(const struct run_settings *settings, const struct workload *workload,
                          const struct design *design, int64_t weight_bytes);
 
-/* Says whether the layer overwrites `input`, the tensor that it reads behind any views. An activation can,
- * as its gradient follows from its output. `is_recomputed` says whether it or the input's producer is. */
-bool training_works_in_place(const struct layer *layer, const struct tensor *input, bool is_recomputed);
+/* Says whether the backward pass of some layer needs this activation. If not, it is dropped once it is read.
+ */
+bool training_keeps(const struct workload *workload, int tensor);
+
+/* Returns what a fused layer keeps of its inner results. For experts, those are their hidden activations and
+ * their outputs, for each token that picks one. */
+int64_t training_inner_bytes(const struct workload *workload, const struct layer *layer,
+                             const struct tile *tile);
+
+/* Returns the stack's workspace, and what its allocator holds on top of `tensor_bytes`. */
+int64_t training_overhead_bytes(const struct stack *stack, int64_t tensor_bytes);
 
 /* Says whether the layer is of a kind that overwrites its input in inference, if no later layer reads it. */
 bool inference_can_work_in_place(const struct layer *layer);

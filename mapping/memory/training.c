@@ -6,6 +6,7 @@
 #include "mapping/identity.h"
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"
+#include "mapping/sharding.h"
 #include "sim/base/number.h"
 
 /* What one micro-batch takes in one stage on one accelerator. */
@@ -70,14 +71,29 @@ static bool reads_kept(const struct usage *usage, int producer, int reader)
            (producer == NONE || segments[producer] == NONE || segments[reader] != segments[producer]);
 }
 
-static bool works_in_place(const struct usage *usage, int layer, int shard)
+/* A segment is recomputed from its inputs, whatever its layers' backward passes need. */
+static bool is_needed_later(const struct usage *usage, int tensor)
 {
-    const struct layer_shards *shards = &usage->plan->placements[layer].shards;
-    const struct tensor *input = &usage->workload->tensors.items[shards->items[shard].needs[0].tensor];
     const int *segments = usage->plan->staging->layer_segments;
-    const bool is_recomputed =
-        segments[layer] != NONE || (input->producer != NONE && segments[input->producer] != NONE);
-    return training_works_in_place(shards->layer, input, is_recomputed);
+    const int producer = usage->workload->tensors.items[tensor].producer;
+    EACH (demand, usage->plan->traffic[tensor].demands)
+        if (demand->layer != NONE && segments[demand->layer] != NONE &&
+            reads_kept(usage, producer, demand->layer))
+            return true;
+    return training_keeps(usage->workload, tensor);
+}
+
+static void charge_gathers(struct usage *usage, int tensor)
+{
+    const struct tensor_traffic *traffic = &usage->plan->traffic[tensor];
+    EACH (gather, traffic->gathers) {
+        for (int m = 0; gather->is_kept && m < gather->slices.count; m++) {
+            const struct demand *own = &traffic->demands.items[gather->slices.items[m]];
+            charge(usage, own->layer, own->node,
+                   plan_gathered_bytes(usage->plan, tensor, gather, gather->slices.items[m]),
+                   reads_kept(usage, usage->workload->tensors.items[tensor].producer, own->layer));
+        }
+    }
 }
 
 static void charge_tensor(struct usage *usage, int t)
@@ -99,39 +115,64 @@ static void charge_tensor(struct usage *usage, int t)
         if (traffic->moves.items[m].reader != NONE)
             charge(usage, traffic->moves.items[m].reader, traffic->moves.items[m].to,
                    tensor_bytes(tensor, region_volume(traffic->moves.items[m].region)), keeps_move[m]);
-    EACH (gather, traffic->gathers) {
-        EACH (slice, gather->slices) {
-            const struct demand *own = &traffic->demands.items[*slice];
-            charge(usage, own->layer, own->node,
-                   tensor_bytes(tensor, region_volume(gather->region) - region_volume(own->region)),
-                   reads_kept(usage, tensor->producer, own->layer));
-        }
+    charge_gathers(usage, t);
+    if (!placement)
+        return;
+    const bool is_needed = is_needed_later(usage, t);
+    const bool is_recomputed = usage->plan->staging->layer_segments[tensor->producer] != NONE;
+    for (int s = 0; s < placement->shards.count; s++) {
+        const struct shard *shard = &placement->shards.items[s];
+        charge(usage, tensor->producer, shard_accelerator(placement, s),
+               is_needed ? tensor_bytes(tensor, region_volume(shard->held)) : 0,
+               keeps_shard[s] || !is_recomputed);
+        charge(usage, tensor->producer, shard_accelerator(placement, s),
+               training_inner_bytes(usage->workload, placement->shards.layer, shard->tile), !is_recomputed);
     }
-    for (int s = 0; placement && s < placement->shards.count; s++)
-        if (!works_in_place(usage, tensor->producer, s))
-            charge(usage, tensor->producer, shard_accelerator(placement, s),
-                   tensor_bytes(tensor, region_volume(placement->shards.items[s].held)),
-                   keeps_shard[s] || usage->plan->staging->layer_segments[tensor->producer] == NONE);
 }
 
-/* Returns a shard's temporary memory: the gradients of its output and inputs, and ring and ZeRO buffers. */
+/* Returns the weights of a shard that several accelerators hold. */
+static int64_t divided_bytes(const struct plan *plan, int layer, int s)
+{
+    const struct layer_shards *shards = &plan->placements[layer].shards;
+    int64_t bytes = 0;
+    for (int input = 0; s < shards->count && input < shards->layer->inputs.count; input++) {
+        const struct access need = shards->items[s].needs[input];
+        const struct tensor_traffic *traffic = &plan->traffic[need.tensor];
+        if (traffic->weight_parts.count > 0 && traffic->moves.count > traffic->weight_parts.count)
+            bytes += access_bytes(plan->workload, need);
+    }
+    return bytes;
+}
+
+/* Returns those of the other layers of the layer's unit, going by their first shards. */
+static int64_t unit_mates_bytes(const struct plan *plan, int layer)
+{
+    const int *units = plan->staging->layer_units;
+    int64_t bytes = 0;
+    for (int l = units[layer]; l < plan->workload->layers.count && units[l] == units[layer]; l++)
+        bytes += l == layer ? 0 : divided_bytes(plan, l, 0);
+    return bytes;
+}
+
+/* Returns a shard's temporary memory: the gradients of its output and inputs, the inputs that it gathers
+ * again, and the buffers of rings. */
 static int64_t working_bytes(struct usage *usage, int layer, int s)
 {
-    const struct layer_shards *shards = &usage->plan->placements[layer].shards;
+    const struct placement *placement = &usage->plan->placements[layer];
+    const struct layer_shards *shards = &placement->shards;
     const struct shard *shard = &shards->items[s];
-    const struct workload *workload = usage->workload;
     int64_t bytes = plan_made_bytes(usage->plan, layer, s);
     for (int input = 0; input < shards->layer->inputs.count; input++) {
-        const struct tensor *tensor = &workload->tensors.items[shard->needs[input].tensor];
+        const struct tensor *tensor = &usage->workload->tensors.items[shard->needs[input].tensor];
         const struct tensor_traffic *traffic = &usage->plan->traffic[shard->needs[input].tensor];
-        const int64_t own = access_bytes(workload, shard->needs[input]);
+        const int64_t own = access_bytes(usage->workload, shard->needs[input]);
         if (input == shards->shared_input)
             bytes += shard_ring_buffer_bytes(shards, shard, false, usage->arena) +
                      (tensor->has_gradient ? own * (shards->phase_count - 1) : 0);
-        if (tensor->kind != TENSOR_WEIGHT)
-            bytes += tensor->has_gradient ? own : 0;
-        else if (traffic->moves.count > traffic->weight_parts.count) /* several accelerators hold a part */
-            bytes += training_zero_buffer_bytes(&usage->plan->mapping->run_settings, workload, own);
+        if (tensor->kind != TENSOR_WEIGHT && tensor->has_gradient)
+            bytes += sharding_routed_bytes(shards->layer, &shards->sharding, own);
+        EACH (gather, traffic->demands.items[shard_demand(placement, s, input)].gathers)
+            bytes += traffic->gathers.items[*gather].is_kept ? 0 : own;
     }
     return bytes;
 }
@@ -139,8 +180,12 @@ static int64_t working_bytes(struct usage *usage, int layer, int s)
 static void charge_layer(struct usage *usage, int layer)
 {
     const struct placement *placement = &usage->plan->placements[layer];
+    const struct run_settings *settings = &usage->plan->mapping->run_settings;
+    const int64_t mates_bytes = unit_mates_bytes(usage->plan, layer);
     for (int s = 0; s < placement->shards.count; s++) {
-        const int64_t bytes = working_bytes(usage, layer, s);
+        const int64_t bytes = working_bytes(usage, layer, s) +
+                              training_zero_buffer_bytes(settings, usage->workload,
+                                                         mates_bytes + divided_bytes(usage->plan, layer, s));
         struct footprint *footprint =
             footprint_of(usage, usage->plan->staging->layer_stages[layer], shard_accelerator(placement, s));
         if (bytes > footprint->working_bytes) {
@@ -229,6 +274,13 @@ const struct memory_use *memory_measure_training(const struct plan *plan, struct
     struct footprint *by_stage = NEW_ARRAY(&scratch, struct footprint, plan->staging->stages.count);
     EACH (device_schedule, plan->staging->device_schedules)
         charge_visits(&usage, device_schedule, by_stage, uses);
+    for (struct memory_use *use = uses; use < uses + count; use++) {
+        const int64_t bytes = use->peak_bytes > 0
+                                  ? training_overhead_bytes(plan->mapping->platform->stack, use->peak_bytes)
+                                  : 0;
+        use->buffer_bytes += bytes;
+        use->peak_bytes += bytes;
+    }
     arena_free(&scratch);
     return uses;
 }

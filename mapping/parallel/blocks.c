@@ -160,3 +160,17 @@ double batch_tokens(const struct workload *workload, struct arena *arena)
     }
     return NAN;
 }
+
+int64_t workload_sequence_length(const struct workload *workload)
+{
+    EACH (tensor, workload->tensors) {
+        if (tensor->kind != TENSOR_INPUT)
+            continue;
+        const bool is_looked_up =
+            tensor->readers.count > 0 &&
+            layer_picked_dimension(&workload->layers.items[tensor->readers.items[0]]) != NONE;
+        return tensor->shape.rank == 3 || (tensor->shape.rank == 2 && is_looked_up) ? tensor->shape.sizes[1]
+                                                                                    : 0;
+    }
+    return 0;
+}

@@ -17,4 +17,7 @@ struct blocks blocks_find(const struct workload *workload, struct arena *arena);
 /* Returns the tokens of the whole batch; NaN unless the blocks work on a sequence. */
 double batch_tokens(const struct workload *workload, struct arena *arena);
 
+/* Returns the tokens of a sample, if the first input is tokens [N, S] or vectors [N, S, C]; or else 0. */
+int64_t workload_sequence_length(const struct workload *workload);
+
 int tensor_behind_views(const struct workload *workload, int tensor);

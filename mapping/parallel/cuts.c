@@ -1,13 +1,16 @@
 /* Chooses the cuts in one pass over the layers, noting how each output is cut. Data ranks cut the dimension
- * that carries the batch. Tensor ranks keep the cut of an input that has one, and otherwise cut a product's
- * weights. So products come in pairs, cut by columns and then by rows, with one reduction for the two
- * (Shoeybi et al., 2019). With sequence parallelism that reduction scatters, and the next pair gathers
- * (Korthikanti et al., 2022). */
+ * that carries the batch, and context ranks the one that carries the sequence. Tensor ranks keep the cut of
+ * an input that has one, and otherwise cut a product's weights. So products come in pairs, cut by columns and
+ * then by rows, with one reduction for the two (Shoeybi et al., 2019). With sequence parallelism that
+ * reduction scatters, and the next pair gathers (Korthikanti et al., 2022). */
 #include "mapping/parallel/cuts.h"
 
 #include <inttypes.h>
 
 #include "mapping/follow.h"
+#include "mapping/parallel/experts.h"
+#include "mapping/parallel/stages.h"
+#include "mapping/sharding.h"
 #include "sim/base/number.h"
 
 /* A product with this many times more input than output channels, such as a router, is not cut by columns. */
@@ -15,14 +18,14 @@ enum { NARROWING = 16 };
 
 /* How a tensor is cut. */
 struct tensor_cuts {
-    int data_axis, tensor_axis; /* that those ranks cut, or NONE */
-    bool is_scattered;          /* along the sequence, so a product needs it gathered */
-    bool is_scores;             /* it is between the two products of plain attention */
+    int data_axis, context_axis, tensor_axis; /* that those ranks cut, or NONE */
+    bool is_scattered;                        /* along the sequence, so a product needs it gathered */
+    bool is_scores;                           /* it is between the two products of plain attention */
 };
 
 /* The dimensions of a layer that the ranks cut, or NONE. */
 struct layer_cuts {
-    int data, tensor;
+    int data, context, tensor;
     bool is_scattered;
 };
 
@@ -32,6 +35,7 @@ struct cutter {
     struct assignment *layers;
     struct tensor_cuts *tensor_cuts; /* by tensor */
     int last_product;
+    bool regathers;
 };
 
 static const struct tensor *source_of(const struct cutter *cutter, const struct operand *input)
@@ -55,13 +59,16 @@ static bool has_input_along(const struct cutter *cutter, const struct layer *lay
 static struct layer_cuts follow_inputs(const struct cutter *cutter, const struct layer *layer)
 {
     const struct parallel *parallel = cutter->parallel;
-    struct layer_cuts chosen = {NONE, NONE};
+    struct layer_cuts chosen = {NONE, NONE, NONE};
     bool has_led = false;
     EACH (input, layer->inputs) {
         const struct tensor_cuts cuts = cutter->tensor_cuts[input->tensor];
         if (chosen.data == NONE)
             chosen.data =
                 dimension_along(cutter->workload, layer, input, cuts.data_axis, (int)parallel->data);
+        if (chosen.context == NONE && parallel->context > 1)
+            chosen.context =
+                dimension_along(cutter->workload, layer, input, cuts.context_axis, (int)parallel->context);
         if (has_led || !source_of(cutter, input)->has_gradient || source_of(cutter, input)->producer == NONE)
             continue;
         chosen.tensor =
@@ -71,6 +78,9 @@ static struct layer_cuts follow_inputs(const struct cutter *cutter, const struct
     }
     if (chosen.data != NONE && layer->dimensions[chosen.data].size < parallel->data)
         chosen.data = NONE;
+    if (chosen.context != NONE &&
+        (layer->dimensions[chosen.context].size < parallel->context || chosen.context == chosen.data))
+        chosen.context = NONE;
     if (chosen.tensor == chosen.data)
         chosen.tensor = NONE;
     return chosen;
@@ -97,12 +107,17 @@ static int weight_dimension(const struct cutter *cutter, const struct layer *lay
     return channels != NONE && layer->dimensions[channels].size > inputs / NARROWING ? channels : NONE;
 }
 
-/* A normalised dimension stays cut only after the last product, as in the loss. */
-static bool can_follow(const struct cutter *cutter, int layer, int dimension)
+/* A normalised dimension stays cut only after the last product, as in the loss. Work without MACs may have
+ * fewer key heads than there are ranks. */
+static bool can_follow(const struct cutter *cutter, int l, int dimension)
 {
-    const struct dimension *followed = &cutter->workload->layers.items[layer].dimensions[dimension];
-    return followed->size >= cutter->parallel->tensor &&
-           (followed->kind != DIMENSION_NORMALISED || layer > cutter->last_product);
+    const struct layer *layer = &cutter->workload->layers.items[l];
+    const struct dimension *followed = &layer->dimensions[dimension];
+    const int64_t ranks = cutter->parallel->tensor;
+    if (followed->size < ranks)
+        return layer->work != WORK_MACS && followed->kind == DIMENSION_PARALLEL &&
+               ranks % followed->size == 0;
+    return followed->kind != DIMENSION_NORMALISED || l > cutter->last_product;
 }
 
 static bool is_product_of_activations(const struct cutter *cutter, const struct layer *layer)
@@ -115,17 +130,20 @@ static struct layer_cuts choose(const struct cutter *cutter, int l)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
     struct layer_cuts chosen = follow_inputs(cutter, layer);
-    if (layer->work == WORK_VIEW || cutter->parallel->tensor == 1)
+    if (layer->work == WORK_VIEW)
         return chosen;
+    /* Replicas must be adjacent in the set, so a layer that slower ranks replicate is not cut by faster ones.
+     */
+    if (chosen.data == NONE && cutter->parallel->data > 1)
+        return (struct layer_cuts){NONE, NONE, NONE};
+    if (cutter->parallel->tensor == 1 || (chosen.context == NONE && cutter->parallel->context > 1))
+        return (struct layer_cuts){chosen.data, chosen.context, NONE};
     if (chosen.tensor != NONE && !can_follow(cutter, l, chosen.tensor) &&
         !is_product_of_activations(cutter, layer))
         chosen.tensor = NONE;
     const int own = chosen.tensor == NONE || chosen.is_scattered ? weight_dimension(cutter, layer) : NONE;
     if (own != NONE && own != chosen.data)
-        chosen = (struct layer_cuts){chosen.data, own};
-    /* Replicas must be adjacent in the set, so a layer that the data ranks replicate is not cut at all. */
-    if (chosen.data == NONE && cutter->parallel->data > 1)
-        chosen.tensor = NONE;
+        chosen = (struct layer_cuts){chosen.data, chosen.context, own};
     return chosen;
 }
 
@@ -135,7 +153,9 @@ static int sequence_dimension(const struct cutter *cutter, const struct layer *l
     for (int d = 0; cutter->parallel->sequence && d < layer->dimension_count; d++) {
         const struct dimension *dimension = &layer->dimensions[d];
         if ((dimension->role == ROLE_ROW || dimension->role == ROLE_COLUMN) && d != chosen.data &&
-            dimension->kind == DIMENSION_PARALLEL && dimension->size >= cutter->parallel->tensor)
+            dimension->kind == DIMENSION_PARALLEL &&
+            dimension->size >=
+                cutter->parallel->tensor * (d == chosen.context ? cutter->parallel->context : 1))
             return d;
     }
     return NONE;
@@ -159,27 +179,84 @@ static bool must_gather(const struct cutter *cutter, int l, struct layer_cuts ch
     return false;
 }
 
+/* Attention's queries are cut along the sequence, and each shard needs all the keys and values. */
+static bool must_gather_sequence(const struct cutter *cutter, const struct layer *layer,
+                                 struct layer_cuts chosen)
+{
+    EACH (input, layer->inputs)
+        if (chosen.context != NONE && cutter->tensor_cuts[input->tensor].context_axis != NONE &&
+            !operand_follows(input, chosen.context))
+            return true;
+    return false;
+}
+
+void cuts_append(struct cut *cuts, int *count, int dimension, int64_t parts)
+{
+    if (*count > 0 && cuts[*count - 1].dimension == dimension)
+        cuts[*count - 1].parts *= (int)parts;
+    else if (parts > 1)
+        cuts[(*count)++] = (struct cut){dimension, (int)parts};
+}
+
 static void add_ranks(struct sharding *sharding, int dimension, int64_t ranks)
 {
     if (dimension == NONE)
         sharding->replicas *= (int)ranks;
-    else if (ranks > 1)
-        sharding->cuts[sharding->cut_count++] = (struct cut){dimension, (int)ranks};
+    else
+        cuts_append(sharding->cuts, &sharding->cut_count, dimension, ranks);
+}
+
+/* Where the tensor ranks outnumber the key heads, those of one key head divide its queries, which are the
+ * next dimension. Returns that dimension, or NONE if it cannot take them. */
+static int query_dimension(const struct cutter *cutter, const struct layer *layer, struct layer_cuts chosen)
+{
+    const struct dimension *heads = &layer->dimensions[chosen.tensor];
+    const int next = chosen.tensor + 1;
+    const int64_t ranks = cutter->parallel->tensor;
+    return next < layer->dimension_count && next != chosen.context && ranks % heads->size == 0 &&
+                   layer->dimensions[next].kind == DIMENSION_PARALLEL &&
+                   layer->dimensions[next].size >= ranks / heads->size &&
+                   (layer->work != WORK_MACS || layer->dimensions[next].role != ROLE_COLUMN)
+               ? next
+               : NONE;
+}
+
+static bool lacks_heads(const struct cutter *cutter, const struct layer *layer, struct layer_cuts chosen)
+{
+    return chosen.tensor != NONE && layer->dimensions[chosen.tensor].size < cutter->parallel->tensor;
 }
 
 static struct sharding sharding_of(const struct cutter *cutter, int l, struct layer_cuts chosen)
 {
+    const struct parallel *parallel = cutter->parallel;
     const struct layer *layer = &cutter->workload->layers.items[l];
+    const int sequence = sequence_dimension(cutter, layer, chosen);
+    if (layer->fusion == FUSION_EXPERTS && parallel->expert > 1)
+        return parallel_route_experts(parallel, layer, chosen.data, chosen.context,
+                                      sequence != NONE ? sequence : layer->channel_dimension);
     struct sharding sharding = sharding_whole();
-    add_ranks(&sharding, chosen.data, cutter->parallel->data);
-    add_ranks(&sharding, chosen.tensor, cutter->parallel->tensor);
+    add_ranks(&sharding, chosen.data, parallel->data);
+    add_ranks(&sharding, chosen.context, parallel->context);
+    const int64_t parts =
+        lacks_heads(cutter, layer, chosen) ? layer->dimensions[chosen.tensor].size : parallel->tensor;
+    add_ranks(&sharding, chosen.tensor, parts);
+    if (parts < parallel->tensor)
+        add_ranks(&sharding, query_dimension(cutter, layer, chosen), parallel->tensor / parts);
     if (chosen.tensor != NONE && layer->dimensions[chosen.tensor].kind == DIMENSION_REDUCED)
-        sharding.scatter_dimension = sequence_dimension(cutter, layer, chosen);
+        sharding.scatter_dimension = sequence;
     if (sharding.scatter_dimension != NONE)
         sharding.reduction = REDUCTION_SCATTER;
-    if (must_gather(cutter, l, chosen))
+    if (must_gather(cutter, l, chosen) || must_gather_sequence(cutter, layer, chosen))
         sharding.gathering = GATHERING_RING;
     return sharding;
+}
+
+/* Returns the dimension along which the tensor ranks divide the result of a reduction, or NONE. */
+static int scattered_dimension(const struct cutter *cutter, const struct sharding *sharding)
+{
+    return sharding_routes(sharding) && cutter->parallel->tensor > 1
+               ? sharding->returns[sharding->return_count - 1].dimension
+               : sharding->scatter_dimension;
 }
 
 static bool reads_scores(const struct cutter *cutter, const struct layer *layer)
@@ -193,30 +270,29 @@ static bool reads_scores(const struct cutter *cutter, const struct layer *layer)
 static void note_output(struct cutter *cutter, int l, struct layer_cuts chosen)
 {
     const struct layer *layer = &cutter->workload->layers.items[l];
-    const int scattered = cutter->layers[l].sharding.scatter_dimension;
+    const int scattered = scattered_dimension(cutter, &cutter->layers[l].sharding);
     const bool makes_scores = is_product_of_activations(cutter, layer) && layer->fusion == FUSION_NONE;
     cutter->tensor_cuts[layer->output.tensor] = (struct tensor_cuts){
         output_axis(cutter->workload, layer, chosen.data),
+        output_axis(cutter->workload, layer, chosen.context),
         output_axis(cutter->workload, layer, scattered != NONE ? scattered : chosen.tensor),
-        scattered != NONE || chosen.is_scattered,
+        (scattered != NONE && scattered != layer->channel_dimension) || chosen.is_scattered,
         reads_scores(cutter, layer) ? layer->work != WORK_MACS : makes_scores,
     };
-}
-
-int parallel_first_block(const struct parallel *parallel, const struct blocks *blocks, int stage)
-{
-    return (int)even_cut(blocks->count, (int)(parallel->pipeline * parallel->interleave), stage);
 }
 
 static void assign_blocks(struct cutter *cutter, const struct blocks *blocks)
 {
     const struct parallel *parallel = cutter->parallel;
-    int block = 0;
+    const int last_stage = (int)(parallel->pipeline * parallel->interleave) - 1;
+    int block = NONE;
     int stage = 0;
     for (int l = 0; l < cutter->workload->layers.count; l++) {
         const struct layer *layer = &cutter->workload->layers.items[l];
-        block += block + 1 < blocks->count && l == blocks->bounds[block + 1];
-        stage += block == parallel_first_block(parallel, blocks, stage + 1);
+        block += block < blocks->count && l == blocks->bounds[block + 1];
+        while (block >= 0 && stage < last_stage &&
+               block >= parallel_first_block(parallel, blocks->count, stage + 1))
+            stage++;
         const bool recompute = parallel->recompute == RECOMPUTE_FULL && layer->work != WORK_VIEW &&
                                l >= blocks->bounds[0] && l < blocks->bounds[blocks->count];
         cutter->layers[l] =
@@ -226,37 +302,60 @@ static void assign_blocks(struct cutter *cutter, const struct blocks *blocks)
     }
 }
 
+static bool refuse_heads(const struct cutter *cutter, const struct layer *layer,
+                         const struct dimension *heads, struct place place, struct error *error)
+{
+    return FAIL_AT(error, place,
+                   "layer \"%s\" has %" PRId64 " key heads (%s), too few for %" PRId64
+                   " tensor ranks; write a divisor of that for tensor, or a multiple up to its query heads",
+                   layer->name, heads->size, heads->name, cutter->parallel->tensor);
+}
+
 static bool cut_layer(struct cutter *cutter, int l, struct place place, struct error *error)
 {
+    const struct parallel *parallel = cutter->parallel;
     const struct layer *layer = &cutter->workload->layers.items[l];
     const struct layer_cuts chosen = choose(cutter, l);
+    struct assignment *assignment = &cutter->layers[l];
+    if (layer->work == WORK_MACS && lacks_heads(cutter, layer, chosen) &&
+        query_dimension(cutter, layer, chosen) == NONE)
+        return refuse_heads(cutter, layer, &layer->dimensions[chosen.tensor], place, error);
+    if (layer->fusion == FUSION_EXPERTS && parallel->expert > 1 &&
+        ((chosen.data == NONE && parallel->data > 1) || (chosen.context == NONE && parallel->context > 1)))
+        return FAIL_AT(error, place,
+                       "the tokens of layer \"%s\" are not cut among the ranks; leave expert out",
+                       layer->name);
     if (layer->work != WORK_VIEW) {
-        if (chosen.tensor != NONE && layer->dimensions[chosen.tensor].size < cutter->parallel->tensor)
-            return FAIL_AT(error, place,
-                           "layer \"%s\" has %" PRId64 " key heads (%s), too few for %" PRId64
-                           " tensor ranks; write tensor = %" PRId64 ", or a divisor of that",
-                           layer->name, layer->dimensions[chosen.tensor].size,
-                           layer->dimensions[chosen.tensor].name, cutter->parallel->tensor,
-                           layer->dimensions[chosen.tensor].size);
-        cutter->layers[l].sharding = sharding_of(cutter, l, chosen);
-        if (cutter->parallel->recompute == RECOMPUTE_SELECTIVE)
-            cutter->layers[l].recompute = is_product_of_activations(cutter, layer) ||
-                                          (layer->work != WORK_MACS && reads_scores(cutter, layer));
+        assignment->sharding = sharding_of(cutter, l, chosen);
+        if (parallel->recompute == RECOMPUTE_SELECTIVE)
+            assignment->recompute = is_product_of_activations(cutter, layer) ||
+                                    (layer->work != WORK_MACS && reads_scores(cutter, layer));
+        assignment->regathers = cutter->regathers && layer->work == WORK_MACS &&
+                                assignment->sharding.gathering == GATHERING_RING &&
+                                !sharding_routes(&assignment->sharding) &&
+                                (parallel->sequence || parallel->context > 1);
     }
     note_output(cutter, l, chosen);
-    return true;
+    return !sharding_routes(&assignment->sharding) ||
+           sharding_check(cutter->workload, layer, &assignment->sharding, place, error);
 }
 
 struct assignment *parallel_assign(const struct parallel *parallel, const struct workload *workload,
-                                   const struct blocks *blocks, struct place place, struct arena *arena,
-                                   struct error *error)
+                                   const struct blocks *blocks, bool regathers, struct place place,
+                                   struct arena *arena, struct error *error)
 {
-    struct cutter cutter = {parallel, workload, NEW_ARRAY(arena, struct assignment, workload->layers.count),
-                            NEW_ARRAY(arena, struct tensor_cuts, workload->tensors.count), NONE};
+    struct cutter cutter = {parallel,
+                            workload,
+                            NEW_ARRAY(arena, struct assignment, workload->layers.count),
+                            NEW_ARRAY(arena, struct tensor_cuts, workload->tensors.count),
+                            NONE,
+                            regathers};
     for (int t = 0; t < workload->tensors.count; t++) {
         const struct tensor *tensor = &workload->tensors.items[t];
         const bool has_batch = tensor->kind == TENSOR_INPUT && tensor->shape.sizes[0] == workload->batch;
-        cutter.tensor_cuts[t] = (struct tensor_cuts){has_batch ? 0 : NONE, NONE};
+        const bool has_sequence = has_batch && parallel->context > 1 && tensor->shape.rank > 1 &&
+                                  tensor->shape.sizes[1] == workload_sequence_length(workload);
+        cutter.tensor_cuts[t] = (struct tensor_cuts){has_batch ? 0 : NONE, has_sequence ? 1 : NONE, NONE};
     }
     assign_blocks(&cutter, blocks);
     for (int l = 0; l < workload->layers.count; l++)

@@ -76,14 +76,14 @@ int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *
                : access_bytes(shards->workload, (struct access){layer->output.tensor, shard->made});
 }
 
-int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard)
+int64_t tile_statistic_bytes(const struct workload *workload, const struct layer *layer,
+                             const struct tile *tile)
 {
-    const struct layer *layer = shards->layer;
     int64_t rows = 1;
     for (int d = 0; d < layer->dimension_count; d++)
         if (layer->dimensions[d].kind != DIMENSION_NORMALISED)
-            rows *= span_size(shard->tile->spans[d]);
-    return rows * layer->statistic_count * divide_up(shards->workload->dtype->bits, 8);
+            rows *= span_size(tile->spans[d]);
+    return rows * layer->statistic_count * divide_up(workload->dtype->bits, 8);
 }
 
 static void add_teams(const struct layer_shards *shards, const struct turn_shards *turn,

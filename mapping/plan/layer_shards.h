@@ -76,6 +76,12 @@ int64_t shard_load_bytes(const struct layer_shards *shards, const struct shard *
 int64_t shard_made_bytes(const struct layer_shards *shards, const struct shard *shard,
                          const struct design *design);
 
-int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard);
+int64_t tile_statistic_bytes(const struct workload *workload, const struct layer *layer,
+                             const struct tile *tile);
+
+static inline int64_t shard_statistic_bytes(const struct layer_shards *shards, const struct shard *shard)
+{
+    return tile_statistic_bytes(shards->workload, shards->layer, shard->tile);
+}
 
 int64_t access_bytes(const struct workload *workload, struct access access);

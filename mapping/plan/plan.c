@@ -4,6 +4,7 @@
 
 #include "mapping/identity.h"
 #include "mapping/plan/size.h"
+#include "mapping/sharding.h"
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
@@ -268,19 +269,35 @@ struct plan *plan_create(const struct mapping *mapping, struct arena *arena, str
     return plan->waits_for_room || staging_schedule(staging, mapping, arena, error) ? plan : NULL;
 }
 
-int64_t plan_made_bytes(const struct plan *plan, int layer, int shard)
+static int64_t spanned_bytes(const struct plan *plan, int layer, int shard)
 {
     const struct placement *placement = &plan->placements[layer];
     return shard_made_bytes(&placement->shards, &placement->shards.items[shard],
                             mapping_design(plan->mapping, shard_accelerator(placement, shard)));
 }
 
+int64_t plan_made_bytes(const struct plan *plan, int layer, int shard)
+{
+    const struct layer_shards *shards = &plan->placements[layer].shards;
+    return sharding_routed_bytes(shards->layer, &shards->sharding, spanned_bytes(plan, layer, shard));
+}
+
 int64_t plan_partial_bytes(const struct plan *plan, int layer, int_list team)
 {
     int64_t bytes = 0;
     EACH (shard, team)
-        bytes = max_int64(bytes, plan_made_bytes(plan, layer, *shard));
+        bytes = max_int64(bytes, spanned_bytes(plan, layer, *shard));
     return bytes;
+}
+
+int64_t plan_gathered_bytes(const struct plan *plan, int tensor, const struct gather *gather, int slice)
+{
+    const struct demand *own = &plan->traffic[tensor].demands.items[slice];
+    const struct layer_shards *reader = &plan->placements[own->layer].shards;
+    const int64_t elements =
+        region_volume(gather->region) - (gather->is_routed ? 0 : region_volume(own->region));
+    return sharding_routed_bytes(reader->layer, &reader->sharding,
+                                 tensor_bytes(&plan->workload->tensors.items[tensor], elements));
 }
 
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena)
@@ -289,8 +306,10 @@ const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struc
     for (int tensor = 0; tensor < plan->workload->tensors.count; tensor++) {
         EACH (part, plan->traffic[tensor].weight_parts) {
             const int64_t whole = access_bytes(plan->workload, (struct access){tensor, part->region});
+            const int sharers =
+                are_shared ? zero_group_size(&plan->mapping->run_settings, part->members.count) : 1;
             EACH (member, part->members)
-                bytes[*member] += are_shared ? divide_up(whole, part->members.count) : whole;
+                bytes[*member] += divide_up(whole, sharers);
         }
     }
     return bytes;

@@ -32,6 +32,9 @@ struct gather {
     int_list members;
     int_list slices; /* demands */
     struct region region;
+    int input;      /* of the layer that asked for it */
+    bool is_routed; /* it brings only the tokens that this layer's experts pick, and serves no other */
+    bool is_kept;   /* some reader does not gather it again for the backward pass */
 };
 
 /* Part of a weight, with all the accelerators that hold it: they must add up their gradients. */
@@ -98,8 +101,11 @@ bool plan_spills(const struct plan *plan, int layer, const struct tensor *tensor
  * of their designs. */
 int64_t plan_partial_bytes(const struct plan *plan, int layer, int_list team);
 
-/* Returns shard_made_bytes on the design of the shard's accelerator. */
+/* Returns shard_made_bytes on the design of the shard's accelerator, or what routed experts hold of that. */
 int64_t plan_made_bytes(const struct plan *plan, int layer, int shard);
+
+/* Returns what the gather adds to the memory of one member, given by its slice. */
+int64_t plan_gathered_bytes(const struct plan *plan, int tensor, const struct gather *gather, int slice);
 
 /* For training. Returns each accelerator's bytes of weights: whole, or its ZeRO share if `are_shared`. */
 const int64_t *plan_weight_bytes(const struct plan *plan, bool are_shared, struct arena *arena);

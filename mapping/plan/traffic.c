@@ -68,50 +68,77 @@ static struct region held_at(struct routing *routing, int node)
     return held;
 }
 
+static bool routes(const struct routing *routing, const struct demand *demand)
+{
+    return sharding_routes(&routing->plan->placements[demand->layer].shards.sharding);
+}
+
 static bool gathers_by_ring(const struct routing *routing, const struct demand *demand)
 {
     return demand->layer != NONE && demand->input != NONE &&
            routing->plan->placements[demand->layer].shards.sharding.gathering == GATHERING_RING;
 }
 
+/* Returns what each member holds of the region, divided among the consecutive members that hold the same. */
+static const struct region *own_slices(struct routing *routing, int_list members, struct region region,
+                                       bool divides)
+{
+    struct region *slices = NEW_ARRAY(routing->scratch, struct region, members.count);
+    for (int m = 0; m < members.count; m++)
+        slices[m] = region_intersect(held_at(routing, members.items[m]), region, routing->arena);
+    for (int first = 0, end = 0; divides && first < members.count; first = end) {
+        const struct region same = slices[first];
+        while (end < members.count && region_equal(slices[end], same))
+            end++;
+        for (int m = first; end - first > 1 && m < end; m++)
+            slices[m] = region_part(same, end - first, m - first, routing->arena);
+    }
+    return slices;
+}
+
 /* Members that already hold the region between them start from what they hold; otherwise each fetches an
  * even slice first. */
-static void add_gather(struct routing *routing, int_list members, struct region region, int layer)
+static void add_gather(struct routing *routing, int_list members, const struct demand *lead)
 {
+    const bool is_routed = routes(routing, lead);
+    const struct region *own = own_slices(routing, members, lead->region, is_routed);
     struct region covered = {0};
     int64_t held_volume = 0;
     bool all_hold_some = true;
-    EACH (member, members) {
-        const struct region own = region_intersect(held_at(routing, *member), region, routing->scratch);
-        covered = region_union(covered, own, routing->scratch);
-        held_volume += region_volume(own);
-        all_hold_some = all_hold_some && own.count > 0;
+    for (int m = 0; m < members.count; m++) {
+        covered = region_union(covered, own[m], routing->scratch);
+        held_volume += region_volume(own[m]);
+        all_hold_some = all_hold_some && own[m].count > 0;
     }
-    const int64_t volume = region_volume(region);
+    const int64_t volume = region_volume(lead->region);
     if (held_volume / members.count == volume)
         return;
     const bool tiled = all_hold_some && held_volume == volume && region_volume(covered) == volume;
 
-    struct gather gather = {.members = members, .region = region};
+    struct gather gather = {
+        .members = members, .region = lead->region, .input = lead->input, .is_routed = is_routed};
     for (int m = 0; m < members.count; m++) {
         const struct region slice =
-            tiled ? region_intersect(held_at(routing, members.items[m]), region, routing->arena)
-                  : region_part(region, members.count, m, routing->arena);
+            tiled ? own[m] : region_part(lead->region, members.count, m, routing->arena);
         struct endpoint *endpoint = endpoint_at(routing, members.items[m]);
         PUSH(routing->scratch, &endpoint->gathers, routing->traffic->gathers.count);
         PUSH(routing->arena, &gather.slices, routing->traffic->demands.count);
         PUSH(routing->arena, &routing->traffic->demands,
-             (struct demand){members.items[m], slice, layer, NONE});
+             (struct demand){members.items[m], slice, lead->layer, NONE});
     }
     PUSH(routing->arena, &routing->traffic->gathers, gather);
 }
 
 /* A gather serves only readers in the same recomputed segment, or only readers that are not recomputed. */
-static bool may_serve(const struct routing *routing, const struct gather *gather, int layer)
+static bool may_serve(const struct routing *routing, const struct gather *gather, const struct demand *demand)
 {
     const int *segments = routing->plan->staging->layer_segments;
-    return layer != NONE &&
-           segments[layer] == segments[routing->traffic->demands.items[gather->slices.items[0]].layer];
+    const int asker = routing->traffic->demands.items[gather->slices.items[0]].layer;
+    if (demand->layer == NONE)
+        return false;
+    return gather->is_routed || routes(routing, demand)
+               ? demand->layer == asker && demand->input == gather->input
+               : segments[demand->layer] == segments[asker];
 }
 
 static bool already_gathered(struct routing *routing, int_list members, const struct demand *lead)
@@ -119,7 +146,7 @@ static bool already_gathered(struct routing *routing, int_list members, const st
     const int_list joined = endpoint_at(routing, lead->node)->gathers;
     EACH (g, joined) {
         const struct gather *gather = &routing->traffic->gathers.items[*g];
-        if (may_serve(routing, gather, lead->layer) && int_lists_equal(gather->members, members) &&
+        if (may_serve(routing, gather, lead) && int_lists_equal(gather->members, members) &&
             region_contains(gather->region, lead->region))
             return true;
     }
@@ -165,7 +192,7 @@ static void find_gathers(struct routing *routing)
             }
         }
         if (members.count > 1 && !already_gathered(routing, members, &lead))
-            add_gather(routing, members, lead.region, lead.layer);
+            add_gather(routing, members, &lead);
     }
 }
 
@@ -177,8 +204,10 @@ static struct region left_by_gathers(struct routing *routing, const struct endpo
     if (demand->layer != NONE && demand->input == NONE)
         return left; /* a gather's own slice */
     EACH (g, endpoint->gathers) {
-        const struct gather *gather = &routing->traffic->gathers.items[*g];
-        if (may_serve(routing, gather, demand->layer) && region_overlap(left, gather->region) > 0) {
+        struct gather *gather = &routing->traffic->gathers.items[*g];
+        if (may_serve(routing, gather, demand) && region_overlap(left, gather->region) > 0) {
+            gather->is_kept |= !routing->plan->mapping->layers[demand->layer].regathers ||
+                               routing->plan->staging->layer_segments[demand->layer] != NONE;
             PUSH(routing->arena, &demand->gathers, *g);
             left = region_subtract(left, gather->region, routing->arena);
         }

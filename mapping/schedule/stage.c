@@ -2,6 +2,7 @@
 #include "mapping/schedule/stage.h"
 
 #include "mapping/follow.h"
+#include "mapping/parallel/blocks.h"
 
 static int source_stage(const struct mapping *mapping, const int *layer_stages, const struct operand *input)
 {
@@ -95,6 +96,25 @@ static void form_segments(struct staging *staging, const struct mapping *mapping
     staging->layer_segments = layer_segments;
 }
 
+/* What comes before the blocks is a unit too, and so is what comes after. A unit keeps to one stage. */
+static const int *find_units(const struct mapping *mapping, const int *layer_stages, struct arena *arena)
+{
+    const bool goes_by_block =
+        mapping_trains(mapping) && mapping->platform->stack->weight_unit == WEIGHT_UNIT_BLOCK;
+    const struct blocks blocks = goes_by_block ? blocks_find(mapping->workload, arena) : (struct blocks){0};
+    int *firsts = NEW_ARRAY(arena, int, mapping->workload->layers.count);
+    int bound = 0;
+    int stage = NONE;
+    for (int l = 0; l < mapping->workload->layers.count; l++) {
+        const bool is_bound = goes_by_block && bound <= blocks.count && blocks.bounds[bound] == l;
+        const bool leaves_stage = layer_stages[l] != NONE && layer_stages[l] != stage;
+        bound += is_bound;
+        stage = leaves_stage ? layer_stages[l] : stage;
+        firsts[l] = !goes_by_block || is_bound || leaves_stage || l == 0 ? l : firsts[l - 1];
+    }
+    return firsts;
+}
+
 struct staging *staging_create(const struct mapping *mapping, struct arena *arena)
 {
     struct staging *staging = NEW(arena, struct staging);
@@ -102,6 +122,7 @@ struct staging *staging_create(const struct mapping *mapping, struct arena *aren
     staging->layer_runs = find_runs(mapping, arena);
     form_stages(staging, mapping, leaders, arena);
     measure_heights(staging, mapping);
+    staging->layer_units = find_units(mapping, staging->layer_stages, arena);
     form_segments(staging, mapping, leaders, arena);
     return staging;
 }

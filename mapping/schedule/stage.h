@@ -35,6 +35,7 @@ struct staging {
     const int *layer_leaders;  /* by layer: itself if listed, else the listed one it follows, or NONE */
     const int *layer_stages;   /* NONE for a transparent view */
     const int *layer_runs;     /* the first of the consecutive layers that run depth first with it */
+    const int *layer_units;    /* the first of the consecutive layers whose weights ZeRO gathers together */
     const int *layer_segments; /* NONE unless it is recomputed */
     LIST(struct device_schedule)
     device_schedules;

@@ -52,7 +52,7 @@ bool search_data(struct search *search, struct error *error)
 
 bool data_parallel_outgrows_memory(const struct search *search)
 {
-    const struct run_settings run_settings = run_settings_default();
+    const struct run_settings run_settings = run_settings_default(search->platform->stack);
     double bytes = 0;
     EACH (tensor, search->workload->tensors) {
         if (tensor->kind != TENSOR_WEIGHT)

@@ -220,6 +220,11 @@ static bool evaluate_sample(const struct candidate *candidate, struct evaluation
     return true;
 }
 
+static double headroom_of(const struct mapping *mapping)
+{
+    return mapping_trains(mapping) ? mapping->platform->stack->headroom : 0;
+}
+
 /* Runs in a worker. */
 static bool score_candidate(void *context, int item, struct message *message, struct arena *arena,
                             struct error *error)
@@ -239,7 +244,7 @@ static bool score_candidate(void *context, int item, struct message *message, st
 
     struct evaluation_options options = {objective->is_steady ? EVALUATE_STEADY : EVALUATE_REPLAY,
                                          evaluator->options->replay, OVERFLOW_STOPS,
-                                         evaluator->options->timer};
+                                         evaluator->options->timer, headroom_of(&mapping)};
     options.steps |= limits_have_any(&evaluator->options->limits) ? EVALUATE_REPLAY : 0;
     options.steps = evaluator->trusts_estimate ? 0 : options.steps;
     options.replay.keep_runs = !evaluator->options->trains;
@@ -276,7 +281,8 @@ static void note_score(struct evaluator *evaluator, const struct candidate *cand
         evaluator->least_excess_bytes = excess_bytes;
         const struct plan *plan = plan_create(candidate->mapping, scratch, &evaluator->nearest_miss);
         if (plan)
-            memory_fits(candidate->mapping, memory_measure(plan, scratch), &evaluator->nearest_miss);
+            memory_fits(candidate->mapping, memory_measure(plan, scratch), headroom_of(candidate->mapping),
+                        &evaluator->nearest_miss);
     }
     struct error misplaced = {0};
     if (isinf(candidate->score.value) && !mapping_check_places(candidate->mapping, &misplaced)) {

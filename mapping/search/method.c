@@ -105,7 +105,7 @@ bool search_evaluate(struct search *search, candidate_list candidates, struct er
 
 struct run_settings search_run_settings(const struct search *search, int microbatches)
 {
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(search->platform->stack);
     run_settings.mode = search->options->trains ? MODE_TRAINING : MODE_INFERENCE;
     run_settings.microbatches = microbatches;
     return run_settings;

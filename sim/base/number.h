@@ -55,3 +55,21 @@ static inline double add_stated(double a, double b)
         return b;
     return isnan(b) ? a : a + b;
 }
+
+/* Returns the product, or the largest number if that overflows. */
+static inline int64_t saturating_multiply(int64_t a, int64_t b)
+{
+    int64_t product = 0;
+    return checked_multiply(a, b, &product) ? product : INT64_MAX;
+}
+
+/* The greatest common divisor of a number and 0 is that number. */
+static inline int64_t greatest_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}

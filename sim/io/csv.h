@@ -28,6 +28,7 @@ enum column_type {
     COLUMN_TEXT,    /* const char *, which lives in the table's arena */
     COLUMN_COUNT,   /* int64_t, 1 or more */
     COLUMN_WHOLE,   /* int64_t, 0 or more */
+    COLUMN_NUMBER,  /* double, 0 or more */
     COLUMN_TIME,    /* double, seconds; the unit is in the heading, as in "Time (us)", or in the cell */
     COLUMN_ENERGY,  /* double, joules; the unit is given as for a time */
     COLUMN_IGNORED, /* none: any number of columns with these headings, which are known not to matter */

@@ -105,6 +105,9 @@ static bool read_cell(struct cell *cell, enum column_type type, bool has_decimal
     const bool is_whole = type == COLUMN_COUNT || type == COLUMN_WHOLE;
     if (!rewrite_number(cell, is_whole, has_decimal_commas))
         return false;
+    if (type == COLUMN_NUMBER)
+        return parse_number(cell->number, field) ||
+               refuse(cell, "is not a number", "write one, 0 or more, without a unit");
     return is_whole ? read_whole(cell, type == COLUMN_COUNT, field)
                     : read_quantity(cell, type == COLUMN_TIME ? QUANTITY_TIME : QUANTITY_ENERGY, field);
 }

@@ -154,7 +154,7 @@ static const struct term *group_term(const struct layer *layer)
     return NULL;
 }
 
-static int picked_dimension(const struct layer *layer)
+int layer_picked_dimension(const struct layer *layer)
 {
     for (int i = 0; i < layer->dimension_count; i++)
         if (layer->dimensions[i].picks > 0)
@@ -172,7 +172,7 @@ static int64_t hits_in(const struct layer *layer, int picked, const struct tile 
 
 bool operand_is_picked(const struct layer *layer, const struct operand *input)
 {
-    const int picked = picked_dimension(layer);
+    const int picked = layer_picked_dimension(layer);
     return picked != NONE && operand_follows(input, picked);
 }
 
@@ -182,7 +182,7 @@ int64_t picked_elements(const struct layer *layer, const struct operand *input, 
 {
     if (!operand_is_picked(layer, input))
         return elements;
-    const int picked = picked_dimension(layer);
+    const int picked = layer_picked_dimension(layer);
     int64_t pickers = 1;
     for (int i = 0; i < layer->dimension_count; i++)
         pickers *= operand_follows(input, i) ? 1 : span_size(tile->spans[i]);
@@ -196,7 +196,7 @@ int64_t picked_elements(const struct layer *layer, const struct operand *input, 
 static void discount_picks(struct work *work, const struct tile *tile)
 {
     const struct layer *layer = work->layer;
-    const int picked = picked_dimension(layer);
+    const int picked = layer_picked_dimension(layer);
     if (picked == NONE)
         return;
     work->points /= span_size(tile->spans[picked]);

@@ -22,6 +22,9 @@ int64_t term_value(const struct term *term, int64_t index);
 struct region operand_region(const struct workload *workload, const struct operand *operand,
                              const struct tile *tile, struct arena *arena);
 
+/* Returns the dimension whose indices the data picks, or NONE. */
+int layer_picked_dimension(const struct layer *layer);
+
 /* Says whether the input is a table, whose rows the data picks. */
 bool operand_is_picked(const struct layer *layer, const struct operand *input);
 

@@ -105,6 +105,9 @@ enum work_kind {
 /* A fused layer does several products in one kernel, whose inner results never reach memory. */
 enum fusion { FUSION_NONE, FUSION_ATTENTION, FUSION_RECURRENCE, FUSION_EXPERTS };
 
+/* What a layer's backward pass needs of its forward one. */
+enum backward_need { NEEDS_INPUTS, NEEDS_OUTPUT, NEEDS_NOTHING };
+
 /* Some accelerators are built for one kind of product. Any that is neither of the others is linear. */
 enum product_kind { PRODUCT_CONVOLUTION, PRODUCT_LINEAR, PRODUCT_RECURRENT, PRODUCT_KIND_COUNT };
 
@@ -124,6 +127,7 @@ struct layer {
     int64_t macs;
     const struct dtype *product_dtype; /* NULL if it multiplies in the workload's type */
     enum fusion fusion;
+    enum backward_need backward_need;
     double masked_share;          /* the share of attention's MACs that are counted, but a kernel may skip */
     double forward_s, backward_s; /* a measured layer's times for the whole batch */
 };

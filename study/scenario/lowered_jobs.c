@@ -186,7 +186,7 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
         lowered->needed_bytes[a] = lowered->memory[a].peak_bytes;
     settle_machine(lowered);
     int fullest = 0;
-    return memory_excess(platform, lowered->memory, &fullest) <= 0 ||
+    return memory_excess(platform, lowered->memory, 0, &fullest) <= 0 ||
            FAIL(error, ERROR_NO_ANSWER,
                 "%s runs out of memory: its jobs together need %s bytes, and it has %s; %s",
                 platform->nodes.items[fullest].name, count_text(lowered->memory[fullest].peak_bytes).text,

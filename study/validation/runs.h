@@ -1,18 +1,21 @@
-/* Measured runs, and the prediction of one. A table holds runs of one kind: training steps of GPT-style
- * models, or copies of a network that infer side by side. */
+/* Measured runs, and the prediction of one. A table holds runs of one kind: training steps of
+ * transformers, or copies of a network that infer side by side. */
 #pragma once
 
+#include "mapping/parallel/parallel.h"
 #include "sim/io/names.h"
+#include "sim/workload/readers/transformer/transformer.h"
 #include "study/request.h"
 
 enum run_kind { RUN_TRAINING, RUN_INFERENCE };
 
 struct training_setup {
-    int64_t gpus;
-    int64_t hidden, ffn, layers, heads, sequence, vocabulary;
-    int64_t tensor, pipeline, data, micro_batch, batch, interleave;
-    const char *recompute; /* "none", "selective" or "full" */
-    bool is_sequence_parallel;
+    int64_t gpus, batch, sequence;
+    struct transformer model; /* its sizes, and whether it is gated and tied */
+    struct parallel parallel;
+    enum attention attention;
+    const char *dtype;
+    const char *stack; /* NULL for the platform's */
 };
 
 struct inference_setup {
@@ -32,9 +35,14 @@ struct run_setup {
     };
 };
 
+enum run_status { STATUS_OK, STATUS_OUT_OF_MEMORY, STATUS_UNKNOWN };
+
+/* A figure is NAN where it is not given. */
 struct measured_run {
     struct run_setup setup;
-    double measured_s; /* NAN where it is not given */
+    double measured_s;
+    double peak_memory_gib;
+    enum run_status status;
 };
 
 typedef LIST(struct measured_run) run_list;
@@ -54,6 +62,8 @@ struct prediction {
     double step_s; /* of a training step, or of one image on one accelerator */
     int64_t
         excess_bytes; /* in training, of the fullest GPU over its memory; the step is timed all the same */
+    int64_t peak_memory_bytes; /* of that GPU */
+    char stack[64];            /* the name of the one in force */
 };
 
 /* Each predicts a run of its kind. The request gives overrides for the run's platform, and the options of the

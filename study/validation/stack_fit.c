@@ -13,6 +13,9 @@ enum { MOST_ROUNDS = 5 };
 
 static const double probe = 1.05, reach = 2, settled = 1.1;
 
+/* A run that is this many times slower than predicted, beside the others, has stalled, and is not fitted. */
+static const double stalled = 1.4;
+
 struct constant {
     const char *key, *unit; /* the text before the number, and after it */
 };
@@ -27,6 +30,7 @@ struct fitting {
     LIST(struct constant) constants;
     struct point origin;
     const struct forecast *at_origin, *probed[MOST_STACK_CONSTANTS];
+    double stall_ratio;               /* of measured to predicted time, at the origin */
     const struct run_setup *left_out; /* a run of the model that does not count, or NULL */
     struct arena *arena;
     struct error *error;
@@ -81,10 +85,26 @@ static const struct forecast *predict_at(const struct fitting *fitting, run_list
     return forecasts;
 }
 
+static double slowness(const struct fitting *fitting, int run)
+{
+    return fitting->runs.items[run].measured_s / fitting->at_origin[run].prediction.step_s;
+}
+
+static double find_stall_ratio(const struct fitting *fitting)
+{
+    double *ratios = NEW_ARRAY(fitting->arena, double, fitting->runs.count);
+    int count = 0;
+    for (int r = 0; r < fitting->runs.count; r++)
+        if (!isnan(slowness(fitting, r)))
+            ratios[count++] = slowness(fitting, r);
+    return stalled * fmax(1, median_of(ratios, count));
+}
+
 static bool measure_slopes(struct fitting *fitting)
 {
     fitting->at_origin = predict_at(fitting, fitting->runs, &fitting->origin);
     bool measured = fitting->at_origin != NULL;
+    fitting->stall_ratio = measured ? find_stall_ratio(fitting) : 0;
     for (int c = 0; measured && c < fitting->constants.count; c++) {
         struct point point = fitting->origin;
         point.values[c] *= probe;
@@ -104,7 +124,7 @@ static void find_errors(const void *context, const double *values, double *error
         for (int c = 0; c < fitting->constants.count; c++)
             step_s += (fitting->probed[c][r].prediction.step_s - origin_s) / (probe - 1) *
                       (values[c] / fitting->origin.values[c] - 1);
-        const bool counts = !isnan(run->measured_s) &&
+        const bool counts = slowness(fitting, r) <= fitting->stall_ratio &&
                             !(fitting->left_out && runs_share_model(fitting->left_out, &run->setup));
         errors[r] = counts ? log(fmax(step_s, origin_s / (reach * reach)) / run->measured_s) : 0;
     }
@@ -190,5 +210,7 @@ const struct stack_fit *stack_fit(const struct request *request, run_list runs, 
     }
     struct stack_fit *fit = NEW(arena, struct stack_fit);
     *fit = (struct stack_fit){constants_at(&fitting, &point), predict_at(&fitting, runs, &point)};
+    for (int r = 0; r < runs.count; r++)
+        fit->stalled_count += slowness(&fitting, r) > fitting.stall_ratio;
     return fit->forecasts && leave_out_each(&fitting, fit) ? fit : NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "study/validation/validation.h"
 
-enum { MOST_STACK_CONSTANTS = 5 };
+enum { MOST_STACK_CONSTANTS = 6 };
 
 struct left_out_model {
     const char *name;
@@ -17,6 +17,7 @@ struct stack_fit {
     name_list constants;                  /* as overrides */
     const struct forecast *forecasts;     /* with those */
     LIST(struct left_out_model) left_out; /* each model in turn, if there are several */
+    int stalled_count;                    /* runs that were far too slow to be fitted */
 };
 
 /* The request's `fitted` lists the constants, each as an override whose value is a number above 0 to start

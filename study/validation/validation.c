@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sim/base/workers.h"
+#include "study/fit.h"
 
 enum { LEAST_GROUP = 3 };
 
@@ -52,7 +53,9 @@ static bool are_rivals(const struct run_setup *a, const struct run_setup *b)
 {
     return a->kind == RUN_TRAINING && a->training.gpus == b->training.gpus &&
            a->training.batch == b->training.batch && a->training.sequence == b->training.sequence &&
-           runs_share_model(a, b) && strcmp(a->platform, b->platform) == 0;
+           a->training.attention == b->training.attention &&
+           strcmp(a->training.dtype, b->training.dtype) == 0 && runs_share_model(a, b) &&
+           strcmp(a->platform, b->platform) == 0;
 }
 
 /* Counts the group of `first`, unless an earlier run has. */
@@ -76,14 +79,31 @@ static void rank_group(run_list runs, const struct forecast *forecasts, int firs
         count >= LEAST_GROUP && runs.items[chosen].measured_s <= near_best * best_s;
 }
 
-struct accuracy accuracy_of(run_list runs, const struct forecast *forecasts)
+static void add_memory(run_list runs, const struct forecast *forecasts, struct accuracy *accuracy)
+{
+    double sum = 0;
+    for (int r = 0; r < runs.count; r++) {
+        const struct measured_run *run = &runs.items[r];
+        const double error = forecast_memory_error(&forecasts[r], run);
+        accuracy->memory_count += !isnan(error);
+        sum += isnan(error) ? 0 : fabs(error);
+        accuracy->status_count += run->status != STATUS_UNKNOWN;
+        accuracy->fits_right +=
+            !forecasts[r].refusal &&
+            run->status == (forecast_fits(&forecasts[r]) ? STATUS_OK : STATUS_OUT_OF_MEMORY);
+    }
+    accuracy->memory_error = accuracy->memory_count > 0 ? sum / accuracy->memory_count : NAN;
+}
+
+struct accuracy accuracy_of(run_list runs, const struct forecast *forecasts, struct arena *arena)
 {
     struct accuracy accuracy = {.worst_error = NAN};
+    double *errors = NEW_ARRAY(arena, double, runs.count);
     for (int r = 0; r < runs.count; r++) {
         const double error = forecast_error(&forecasts[r], &runs.items[r]);
         if (isnan(error))
             continue;
-        accuracy.run_count++;
+        errors[accuracy.run_count++] = fabs(error);
         accuracy.mean_error += fabs(error);
         accuracy.bias += error;
         accuracy.worst_error = fmax(accuracy.worst_error, fabs(error));
@@ -92,5 +112,7 @@ struct accuracy accuracy_of(run_list runs, const struct forecast *forecasts)
     const double count = accuracy.run_count > 0 ? (double)accuracy.run_count : (double)NAN;
     accuracy.mean_error /= count;
     accuracy.bias /= count;
+    accuracy.median_error = median_of(errors, accuracy.run_count);
+    add_memory(runs, forecasts, &accuracy);
     return accuracy;
 }

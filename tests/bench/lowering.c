@@ -69,7 +69,7 @@ static const struct mapping *step_mapping(const struct training_step *step, stru
                                       .recompute = step->shipped ? RECOMPUTE_NONE : RECOMPUTE_FULL,
                                       .sequence = step->sequence != 0,
                                       .zero = (enum zero)step->zero};
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.mode = MODE_TRAINING;
     printf("%d blocks, %d x %d x %d, %d micro-batches: ", step->blocks, step->tensor, step->pipeline,
            step->data, step->microbatches);

@@ -38,7 +38,7 @@ static bool measure(const struct workload *workload, const struct platform *plat
 {
     const struct search_options options = {
         .method = "megatron", .trains = true, .worker_count = workers_available()};
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.mode = MODE_TRAINING;
     const config_list configs =
         configs_enumerate(workload, platform, &run_settings, platform->designs.items, NULL, tolerance, arena);

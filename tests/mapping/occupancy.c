@@ -84,15 +84,17 @@ static bool serves(const struct watch *watch, const struct touch *made, const st
         if (other->origin->kind == ORIGIN_REDUCTION && made->origin->kind == ORIGIN_SHARD &&
             is_same_microbatch(other, made) && other->data.tensor == made->data.tensor)
             return user->origin->kind == ORIGIN_REDUCTION;
-    const bool is_loaded = made->origin->is_transient;
+    const bool is_loaded = made->origin->lifetime == LASTS_ITS_PASS;
     EACH (other, watch->made)
-        if (other != made && other->origin->is_transient && other->origin->layer == user->origin->layer &&
-            (user->origin->kind == ORIGIN_SHARD || user->origin->is_transient) && meets(other, user) &&
-            other->run->task < user->run->task && (!is_loaded || other->run->task > made->run->task) &&
+        if (other != made && other->origin->lifetime == LASTS_ITS_PASS &&
+            other->origin->layer == user->origin->layer &&
+            (user->origin->kind == ORIGIN_SHARD || user->origin->lifetime == LASTS_ITS_PASS) &&
+            meets(other, user) && other->run->task < user->run->task &&
+            (!is_loaded || other->run->task > made->run->task) &&
             region_equal(other->data.region, user->data.region))
             return false;
     return !is_loaded || (made->origin->layer == user->origin->layer &&
-                          (user->origin->kind == ORIGIN_SHARD || user->origin->is_transient) &&
+                          (user->origin->kind == ORIGIN_SHARD || user->origin->lifetime == LASTS_ITS_PASS) &&
                           region_equal(made->data.region, user->data.region));
 }
 

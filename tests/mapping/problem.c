@@ -255,7 +255,7 @@ struct mapping *random_mapping(struct random *random, const struct workload *wor
 
 void randomise_run_settings(struct random *random, struct mapping *mapping)
 {
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.microbatches = random_between(random, 1, 4);
     if (random_chance(random, 0.8)) {
         run_settings.mode = MODE_TRAINING;
@@ -302,7 +302,7 @@ static struct sharding draw_tiles(struct random *random, const struct layer *lay
 void randomise_tiles(struct random *random, struct mapping *mapping)
 {
     const bool has_host = mapping->platform->host != NONE;
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.microbatches = random_chance(random, 0.3) ? random_between(random, 2, 4) : 1;
     struct error error = {0};
     ASSERT_OK(mapping_set_run_settings(mapping, &run_settings, test_arena(), &error), error);

@@ -91,7 +91,7 @@ static bool try_mapping(struct enumeration *all, struct error *error)
         return true;
     int fullest = 0;
     const int64_t excess_bytes =
-        memory_excess(mapping->platform, memory_measure(plan, &all->scratch), &fullest);
+        memory_excess(mapping->platform, memory_measure(plan, &all->scratch), 0, &fullest);
     if (excess_bytes > 0 && !evaluator_is_nearest_miss(all->search->evaluator, excess_bytes))
         return true;
     all->round[all->round_count++] = (struct candidate){mapping_copy(mapping, &all->round_arena), bound_s};

@@ -27,7 +27,9 @@ struct ranking {
 static double handicap(const struct parallel *leader, const struct parallel *other)
 {
     const double alike = leader->zero >= ZERO_GRADIENTS && other->zero >= ZERO_GRADIENTS ? 1.03 : 1;
-    if (other->data != leader->data || other->tensor != leader->tensor || other->pipeline != leader->pipeline)
+    if (other->data != leader->data || other->tensor != leader->tensor ||
+        other->pipeline != leader->pipeline || other->context != leader->context ||
+        other->expert != leader->expert)
         return alike;
     const bool is_similar =
         other->micro_batch == leader->micro_batch && other->interleave == leader->interleave;
@@ -77,7 +79,7 @@ static void rank_config(const struct ranking *ranking, const struct candidate *c
         candidate->estimate_s,
         batch_tokens(search->workload, &scratch) / latency_s,
         model_time_s(search->workload, ranking->design, &scratch) / latency_s /
-            (double)(parallel->data * parallel->tensor * parallel->pipeline),
+            (double)parallel_rank_count(parallel),
         candidate->score.metrics.peak_memory_bytes,
     };
     arena_free(&scratch);

@@ -22,6 +22,7 @@ static const struct key header_keys[] = {
     {"dtype", KEY_TEXT, offsetof(struct header, dtype), .fallback = "fp16"},
     {"weight_dtype", KEY_ANY, offsetof(struct header, read_later)},
     {"cache_dtype", KEY_ANY, offsetof(struct header, read_later)},
+    {"linear_dtype", KEY_ANY, offsetof(struct header, read_later)},
     {"inputs", KEY_GROUPS, offsetof(struct header, source.inputs), .required = true},
     {"weights", KEY_GROUPS, offsetof(struct header, source.weights)},
     {"blocks", KEY_GROUP, offsetof(struct header, source.blocks)},
@@ -168,8 +169,11 @@ static bool add_layer(struct reader *reader, const struct outline_node *node, st
     const struct operation *operation = operation_find(node->setting, builder->arena, builder->error);
     if (!operation)
         return false;
-    *layer = (struct layer){
-        .name = node->name, .op = operation->name, .place = node->setting->place, .channel_dimension = NONE};
+    *layer = (struct layer){.name = node->name,
+                            .op = operation->name,
+                            .place = node->setting->place,
+                            .channel_dimension = NONE,
+                            .backward_need = operation->backward_need};
     builder->layer = layer;
     builder->setting = node->setting;
     builder->weight_owner = reader->outline.nodes.items[node->weight_owner].name;
@@ -336,6 +340,19 @@ struct workload *workload_at_batch(const struct workload *workload, int64_t batc
     return scaled;
 }
 
+struct workload *workload_from_translation(struct setting *root, struct translation *translation)
+{
+    struct arena *arena = translation->arena;
+    if (!root ||
+        !types_apply_options(root, &translation->options, &translation->notes, arena, translation->error))
+        return NULL;
+    struct workload *workload =
+        workload_from_settings(root, &translation->options, arena, translation->error);
+    if (workload)
+        workload->notes = translation->notes;
+    return workload;
+}
+
 struct workload *workload_read(const char *path, const struct workload_options *options, struct arena *arena,
                                struct error *error)
 {
@@ -343,11 +360,5 @@ struct workload *workload_read(const char *path, const struct workload_options *
                                       .options = options ? *options : (struct workload_options){0},
                                       .arena = arena,
                                       .error = error};
-    struct setting *root = translate_workload(&translation);
-    if (!root || !types_apply_options(root, &translation.options, &translation.notes, arena, error))
-        return NULL;
-    struct workload *workload = workload_from_settings(root, options, arena, error);
-    if (workload)
-        workload->notes = translation.notes;
-    return workload;
+    return workload_from_translation(translate_workload(&translation), &translation);
 }

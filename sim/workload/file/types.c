@@ -20,7 +20,23 @@ static void remove_keys(struct setting *group, const char *names, bool *has_remo
     group->children.count = kept;
 }
 
-bool types_apply_options(struct setting *root, const struct workload_options *options, name_list *notes,
+/* Nobody trains in 8-bit floats throughout. */
+static void confine_fp8(struct setting *root, struct workload_options *options, name_list *notes,
+                        struct arena *arena)
+{
+    const struct setting *own = setting_find(root, "dtype");
+    const char *name = options->dtype ? options->dtype : own && own->type == SETTING_TEXT ? own->text : "";
+    const struct dtype *dtype = dtype_find(name, (struct place){0}, &(struct error){0});
+    if (!options->is_trained || !dtype || dtype->bits > 8 || dtype->format != NUMBER_FLOAT)
+        return;
+    options->dtype = "bf16";
+    setting_add_text(root, "linear_dtype", dtype->name, arena);
+    notes_add(notes, arena,
+              "In training, %s is for the products of the linear layers but the last. All else is bf16.",
+              dtype->name);
+}
+
+bool types_apply_options(struct setting *root, struct workload_options *options, name_list *notes,
                          struct arena *arena, struct error *error)
 {
     if ((options->weight_dtype &&
@@ -41,6 +57,7 @@ bool types_apply_options(struct setting *root, const struct workload_options *op
                   "Training keeps all weights in the workload's type, so its quantisation is left out.");
     if (options->cache_dtype)
         setting_add_text(root, "cache_dtype", options->cache_dtype, arena);
+    confine_fp8(root, options, notes, arena);
     return true;
 }
 
@@ -109,13 +126,36 @@ bool types_read_declared(struct layer_builder *builder, const struct setting *de
     return read_storage(builder, declaration, "dtype", tensor->kind == TENSOR_WEIGHT ? tensor : NULL);
 }
 
+/* The network's last product makes the logits, which need their precision. */
+static void narrow_linear_layers(struct workload *workload, const struct dtype *dtype,
+                                 const bool *is_multiplied)
+{
+    struct layer *last = NULL;
+    EACH (layer, workload->layers)
+        last = layer->work == WORK_MACS ? layer : last;
+    EACH (layer, workload->layers) {
+        bool has_matrix = false;
+        EACH (input, layer->inputs) {
+            const struct tensor *tensor = &workload->tensors.items[input->tensor];
+            has_matrix |= is_multiplied[input->tensor] && tensor->kind == TENSOR_WEIGHT && !tensor->is_state;
+        }
+        if (has_matrix && layer->work == WORK_MACS && layer != last && !layer->product_dtype &&
+            layer_product_kind(layer) == PRODUCT_LINEAR)
+            layer->product_dtype = dtype;
+    }
+}
+
 bool types_read_defaults(struct layer_builder *builder, const struct setting *root, const bool *is_multiplied)
 {
     const struct dtype *of_weights = NULL;
     const struct dtype *of_caches = NULL;
-    if (!read_dtype(builder, root, "weight_dtype", &of_weights) ||
+    const struct dtype *of_linear_layers = NULL;
+    if (!read_dtype(builder, root, "linear_dtype", &of_linear_layers) ||
+        !read_dtype(builder, root, "weight_dtype", &of_weights) ||
         !read_dtype(builder, root, "cache_dtype", &of_caches))
         return false;
+    if (of_linear_layers)
+        narrow_linear_layers(builder->workload, of_linear_layers, is_multiplied);
     for (int t = 0; t < builder->workload->tensors.count; t++) {
         struct tensor *tensor = &builder->workload->tensors.items[t];
         const struct dtype *dtype = tensor->is_state ? of_caches : is_multiplied[t] ? of_weights : NULL;

@@ -3,8 +3,8 @@
 
 #include "sim/workload/operators/builder.h"
 
-/* Rewrites the settings as the options ask, before they are read. */
-bool types_apply_options(struct setting *root, const struct workload_options *options, name_list *notes,
+/* Rewrites the settings as the options ask, before they are read. It may change their `dtype`. */
+bool types_apply_options(struct setting *root, struct workload_options *options, name_list *notes,
                          struct arena *arena, struct error *error);
 
 /* Read the types of the layer that was just built, or of the weight that was just declared. */

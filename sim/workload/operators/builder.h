@@ -33,6 +33,7 @@ struct operation {
     const char *name;
     nest_builder *build;
     int least_inputs, most_inputs;
+    enum backward_need backward_need;
 };
 
 /* Returns the layer's operator; or NULL, with an error, if its `op` is missing or unknown. */

@@ -1,4 +1,6 @@
 /* Builds the operators that work on each element by itself: an activation, or inputs broadcast together. */
+#include <string.h>
+
 #include "sim/workload/operators/operators.h"
 
 static const struct key map_keys[] = {{"function", KEY_TEXT}, {0}};
@@ -26,7 +28,11 @@ bool build_elementwise(struct layer_builder *builder)
 bool build_map(struct layer_builder *builder)
 {
     const char *function = NULL;
-    return builder_read_keys(builder, map_keys, (void *)&function) && add_broadcast(builder);
+    if (!builder_read_keys(builder, map_keys, (void *)&function))
+        return false;
+    if (function && strcmp(function, "rotary") == 0) /* it is linear */
+        builder->layer->backward_need = NEEDS_NOTHING;
+    return add_broadcast(builder);
 }
 
 /* Gates and values alternate, so that a cut of the layer before keeps each pair together. */

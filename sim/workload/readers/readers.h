@@ -33,3 +33,6 @@ extern const struct format scalesim_format;
 
 /* The caller sets `path`, `options`, `arena` and `error`. A file of no known format is taken for our own. */
 struct setting *translate_workload(struct translation *translation);
+
+/* Builds the workload from a translation's result, with its options and notes. Returns NULL if `root` is. */
+struct workload *workload_from_translation(struct setting *root, struct translation *translation);

@@ -185,7 +185,7 @@ TEST_LOOP(any_network_expands_into_a_mapping_that_passes_the_checker, 20)
 {
     struct random random = random_seeded((uint64_t)_i);
     const struct workload *workload = random_workload(&random);
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.mode = MODE_TRAINING;
     const struct parallel parallel = {.data = workload->batch % 2 == 0 ? 2 : 1,
                                       .tensor = 2,

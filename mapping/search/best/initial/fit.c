@@ -39,7 +39,7 @@ struct footprint footprint_of_plan(const struct plan *plan, struct arena *scratc
 {
     int furthest_over = 0;
     return (struct footprint){
-        memory_excess(plan->mapping->platform, memory_measure(plan, scratch), &furthest_over),
+        memory_excess(plan->mapping->platform, memory_measure(plan, scratch), 0, &furthest_over),
         plan_replay_work(plan)};
 }
 

@@ -62,7 +62,7 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
         sharding->cut_count,      sharding->replicas,          sharding->shared_dimension,
         (int)sharding->reduction, sharding->scatter_dimension, (int)sharding->gathering,
         (int)sharding->weights,   (int)sharding->activations,  sharding->tile_cut_count,
-        sharding->is_depth_first,
+        sharding->is_depth_first, sharding->return_count,
     };
     for (int f = 0; f < LENGTH(fields); f++)
         pack_number(bytes, fields[f], arena);
@@ -70,6 +70,8 @@ void pack_choice(byte_list *bytes, const struct estimator *estimator, const stru
         pack_cut(bytes, &sharding->cuts[c], arena);
     for (int c = 0; c < sharding->tile_cut_count; c++)
         pack_cut(bytes, &sharding->tiles[c], arena);
+    for (int c = 0; c < sharding->return_count; c++)
+        pack_cut(bytes, &sharding->returns[c], arena);
 }
 
 struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena)
@@ -90,10 +92,13 @@ struct raw_choice unpack_raw_choice(const uint8_t **cursor, struct arena *arena)
     sharding->activations = (enum activation_storage)unpack_int(cursor);
     sharding->tile_cut_count = unpack_int(cursor);
     sharding->is_depth_first = unpack_int(cursor) != 0;
+    sharding->return_count = unpack_int(cursor);
     for (int c = 0; c < sharding->cut_count; c++)
         sharding->cuts[c] = unpack_cut(cursor, arena);
     for (int c = 0; c < sharding->tile_cut_count; c++)
         sharding->tiles[c] = unpack_cut(cursor, arena);
+    for (int c = 0; c < sharding->return_count; c++)
+        sharding->returns[c] = unpack_cut(cursor, arena);
     return raw;
 }
 

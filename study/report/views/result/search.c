@@ -13,12 +13,22 @@ enum { CONFIGURATION_LINES = 6 };
 static const char *options_text(const struct parallel *parallel, struct arena *arena)
 {
     name_list words = {0};
+    if (parallel->context > 1)
+        PUSH(arena, &words, arena_printf(arena, "context %" PRId64, parallel->context));
+    if (parallel->expert > 1)
+        PUSH(arena, &words, arena_printf(arena, "expert %" PRId64, parallel->expert));
+    if (parallel->last_stage.is_stated)
+        PUSH(arena, &words,
+             arena_printf(arena, "ends %" PRId64 " and %" PRId64, parallel->first_stage.blocks,
+                          parallel->last_stage.blocks));
     if (parallel->recompute != RECOMPUTE_NONE)
         PUSH(arena, &words, recomputation_names[parallel->recompute]);
     if (parallel->sequence)
         PUSH(arena, &words, "sequence");
     if (parallel->zero != ZERO_NONE)
         PUSH(arena, &words, arena_printf(arena, "ZeRO %d", (int)parallel->zero));
+    if (parallel->zero_group > 0)
+        PUSH(arena, &words, arena_printf(arena, "groups of %" PRId64, parallel->zero_group));
     return words.count > 0 ? names_join(words, ", ", arena) : "-";
 }
 
@@ -27,11 +37,19 @@ static void record_parallel(struct record *record, const struct parallel *parall
     record_integer(record, "data", NULL, parallel->data);
     record_integer(record, "tensor", NULL, parallel->tensor);
     record_integer(record, "pipeline", NULL, parallel->pipeline);
+    record_integer(record, "context", NULL, parallel->context);
+    record_integer(record, "expert", NULL, parallel->expert);
+    if (parallel->first_stage.is_stated)
+        record_integer(record, "first_stage", NULL, parallel->first_stage.blocks);
+    if (parallel->last_stage.is_stated)
+        record_integer(record, "last_stage", NULL, parallel->last_stage.blocks);
     record_integer(record, "micro_batch", NULL, parallel->micro_batch);
     record_integer(record, "interleave", NULL, parallel->interleave);
     record_text(record, "recompute", NULL, recomputation_names[parallel->recompute]);
     record_bool(record, "sequence", parallel->sequence);
     record_integer(record, "zero", NULL, parallel->zero);
+    if (parallel->zero_group > 0)
+        record_integer(record, "zero_group", NULL, parallel->zero_group);
     record_text(record, "design", NULL, parallel->design)->is_optional = true;
 }
 

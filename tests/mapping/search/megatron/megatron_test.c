@@ -29,7 +29,7 @@ TEST(the_winner_is_the_best_of_all_configurations)
 {
     const struct workload *workload = small_model(2);
     const struct platform *platform = problem_platform(SWITCHED("1GB"));
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.mode = MODE_TRAINING;
     const config_list configs = configs_enumerate(workload, platform, &run_settings, platform->designs.items,
                                                   NULL, 1.8, test_arena());
@@ -61,7 +61,7 @@ TEST_LOOP(the_estimate_follows_replay_and_memory_with_data_and_pipeline_ranks, 2
 {
     const struct workload *workload = small_model(8);
     const struct platform *platform = problem_platform(EIGHT_SWITCHED);
-    struct run_settings run_settings = run_settings_default();
+    struct run_settings run_settings = run_settings_default(stack_none());
     run_settings.mode = MODE_TRAINING;
     run_settings.schedule = schedule_named(_i == 0 ? "1f1b" : "gpipe");
     const config_list configs = configs_enumerate(workload, platform, &run_settings, platform->designs.items,
