@@ -30,9 +30,9 @@ static const struct option_use options[] = {
 };
 
 static const char *const description[] = {
-    "Fits the design of --gpu to timings of GEMMs, convolutions and a transformer's operators, or the",
-    "platform of -p to timings of collectives. Each file is known by what it holds. Part of the timings",
-    "is held out of the fit, and the errors on both parts are reported.",
+    "Fits the design of --gpu to timings of GEMMs, convolutions, attention and a transformer's operators,",
+    "or the platform of -p to timings of collectives. Each file is known by what it holds. Part of the",
+    "timings is held out of the fit, and the errors on both parts are reported.",
     NULL,
 };
 

@@ -274,6 +274,17 @@ static void measure_bytes(struct work *work, const struct workload *workload, co
                                       region_volume(touched(&layer->output, tile, scratch)));
 }
 
+/* Attention's second input is its keys, whose last two axes are the positions and the channels. */
+static void measure_key_sets(struct work *work, const struct tile *tile)
+{
+    const struct operand *keys = &work->layer->inputs.items[1];
+    work->samples = span_size(tile->spans[0]);
+    work->key_sets = 1;
+    for (const struct axis *axis = keys->axes; axis < keys->axes + keys->shape.rank - 2; axis++)
+        if (axis->term_count > 0)
+            work->key_sets *= span_size(term_values(axis->terms, tile->spans[axis->terms->dimension]));
+}
+
 struct work tile_work(const struct workload *workload, const struct layer *layer, const struct tile *tile,
                       struct arena *scratch)
 {
@@ -291,6 +302,8 @@ struct work tile_work(const struct workload *workload, const struct layer *layer
     measure_bytes(&work, workload, tile, scratch);
     if (layer->work == WORK_MACS)
         work.macs = tile_macs(layer, work.points);
+    if (layer->fusion == FUSION_ATTENTION)
+        measure_key_sets(&work, tile);
     discount_picks(&work, tile);
     if (dtype->bits < workload->dtype->bits)
         work.cast_bytes = max_int64(work.input_bytes, work.routed_bytes);

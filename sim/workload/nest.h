@@ -52,6 +52,8 @@ struct work {
     int64_t gradient_bytes;        /* the size of the weights whose gradient this product makes */
     int64_t cast_bytes;            /* of the data that must be narrowed to the product's own type */
     int64_t routed_bytes;          /* of the copies of tokens that go through the tile's experts */
+    /* Of fused attention: the tile's samples, and their key heads in all. Query heads may share one. */
+    int64_t samples, key_sets;
 };
 
 /* Returns work without MACs that belongs to no layer, and only reads and writes so many bytes. */

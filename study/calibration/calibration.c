@@ -13,7 +13,13 @@
 enum { START_BYTES = 1 << 16 };
 
 static const struct timing_kind *const kinds[] = {
-    &gemm_timings, &convolution_timings, &operator_timings, &nccl_log_kind, &collective_table_kind, NULL,
+    &gemm_timings,
+    &convolution_timings,
+    &operator_timings,
+    &attention_timings,
+    &nccl_log_kind,
+    &collective_table_kind,
+    NULL,
 };
 
 const struct timing_kind *timing_kind_of(const char *path, struct arena *arena, struct error *error)

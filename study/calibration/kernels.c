@@ -3,8 +3,10 @@
 #include "study/calibration/kernels.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "sim/base/text.h"
 #include "sim/io/csv.h"
@@ -17,11 +19,11 @@ static const double SHORTEST_S = 1e-9, LONGEST_S = 1e4;
 
 /* The cells of all formats. */
 struct row {
-    const char *gpu, *dtype, *gated;
+    const char *gpu, *dtype, *gated, *phase;
     int64_t m, n, k, batch;
     int64_t width, height, channels, filters, filter_width, filter_height;
     int64_t pad_width, pad_height, stride_width, stride_height;
-    int64_t heads, kv_heads, hidden, inner, tokens, ways;
+    int64_t heads, kv_heads, hidden, inner, tokens, ways, head_size;
     double times_s[MOST_TIMES]; /* NAN where there is none */
 };
 
@@ -105,11 +107,16 @@ static const struct csv_column gemm_columns[] = {
     {0},
 };
 
+/* A product in fp8 has weights of 8 bits, and takes and gives activations of 16. */
 static bool add_gemm(struct reader *reader)
 {
     const struct row *row = &reader->row;
-    add(reader, 0, "GEMMs",
-        product(reader, (double)row->batch, (double)row->m, (double)row->n, (double)row->k));
+    struct work work = product(reader, (double)row->batch, (double)row->m, (double)row->n, (double)row->k);
+    if (strcmp(reader->dtype->name, "fp8") == 0) {
+        work.cast_bytes = work.input_bytes *= 2;
+        work.output_bytes *= 2;
+    }
+    add(reader, 0, "GEMMs", work);
     return true;
 }
 
@@ -226,6 +233,73 @@ static bool add_operators(struct reader *reader)
     return true;
 }
 
+static const struct csv_column attention_columns[] = {
+    {"phase", COLUMN_TEXT, CELL(phase), .required = true},
+    SIZE_COLUMN("keys", tokens),
+    SIZE_COLUMN("heads", heads),
+    SIZE_COLUMN("head_size|head_dim", head_size),
+    {"time|latency|duration", COLUMN_TIME, CELL(times_s[0]), .required = true},
+    {"batch|batch_size", COLUMN_COUNT, CELL(batch)},
+    {"kv_heads", COLUMN_COUNT, CELL(kv_heads)},
+    COMMON_COLUMNS,
+    {"framework|version|tflops|fwd_algo|model", COLUMN_IGNORED},
+    {0},
+};
+
+/* The work comes from a workload of one `attention` layer, so it is what a network's layer gives. */
+static bool add_attention_layer(struct reader *reader, const char *phase, int64_t queries,
+                                struct arena *scratch)
+{
+    const struct row *row = &reader->row;
+    const char *keys = arena_printf(scratch, "[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]",
+                                    row->batch, row->kv_heads, queries, row->head_size);
+    const char *text =
+        arena_printf(scratch,
+                     "name = \"row\"; dtype = \"%s\"; inputs = ("
+                     "{ name = \"q\"; shape = [%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]; },"
+                     "{ name = \"k\"; shape = %s; }, { name = \"v\"; shape = %s; });"
+                     "layers = ({ name = \"a\"; op = \"attention\"; from = [\"q\", \"k\", \"v\"];"
+                     "causal = true; cached = %" PRId64 "; });",
+                     reader->dtype->name, row->batch, row->heads, queries, row->head_size, keys, keys,
+                     row->tokens - queries);
+    const struct setting *root = setting_read_text(text, reader->place.file, scratch, reader->error);
+    const struct workload *workload =
+        root ? workload_from_settings(root, NULL, scratch, reader->error) : NULL;
+    if (!workload)
+        return false;
+    const struct layer *layer = workload->layers.items;
+    const struct tile whole_layer = tile_whole(layer);
+    struct work work = tile_work(workload, layer, &whole_layer, scratch);
+    const struct layer kept = {.fusion = layer->fusion, .masked_share = layer->masked_share};
+    work.layer = COPY_ARRAY(reader->arena, struct layer, &kept, 1);
+    add(reader, 0, phase, work);
+    return true;
+}
+
+/* A prefill has a query for each key, under a causal mask. A decoding step has one, for the last key. */
+static bool add_attention(struct reader *reader)
+{
+    struct row *row = &reader->row;
+    const bool decodes = strcasecmp(row->phase, "decode") == 0;
+    if (!decodes && strcasecmp(row->phase, "prefill") != 0)
+        return FAIL_AT(reader->error, reader->place, "\"%s\" is no phase; write prefill or decode",
+                       row->phase);
+    row->kv_heads = row->kv_heads > 0 ? row->kv_heads : row->heads;
+    if (row->heads % row->kv_heads != 0)
+        return FAIL_AT(reader->error, reader->place,
+                       "%" PRId64 " heads cannot share %" PRId64 " kv_heads equally; write a divisor",
+                       row->heads, row->kv_heads);
+    const int64_t queries = decodes ? 1 : row->tokens;
+    whole(reader, 2 * (double)row->batch * (double)row->heads * (double)queries * (double)row->tokens *
+                      (double)row->head_size);
+    if (reader->is_too_large)
+        return true;
+    struct arena scratch = {0};
+    const bool is_added = add_attention_layer(reader, decodes ? "decode" : "prefill", queries, &scratch);
+    arena_free(&scratch);
+    return is_added;
+}
+
 static bool has_columns(struct file_text start, const struct csv_column *columns, struct arena *scratch)
 {
     int required = 0;
@@ -249,11 +323,18 @@ static bool holds_operators(struct file_text start, struct arena *scratch)
     return has_columns(start, operator_columns, scratch);
 }
 
+static bool holds_attention(struct file_text start, struct arena *scratch)
+{
+    return has_columns(start, attention_columns, scratch);
+}
+
 const struct timing_kind gemm_timings = {"GEMMs (m, n, k, time_ms)", holds_gemms, calibrate_kernels};
 const struct timing_kind convolution_timings = {"convolutions (w, h, c, batch, k, r, s, fwd_ms)",
                                                 holds_convolutions, calibrate_kernels};
 const struct timing_kind operator_timings = {"operators (n_head, n_embd, n_expanded_embd, num_tokens)",
                                              holds_operators, calibrate_kernels};
+const struct timing_kind attention_timings = {"attention (phase, keys, heads, head_size, time_ms)",
+                                              holds_attention, calibrate_kernels};
 
 static const struct format {
     const struct timing_kind *kind;
@@ -263,6 +344,7 @@ static const struct format {
     {&gemm_timings, gemm_columns, add_gemm},
     {&convolution_timings, convolution_columns, add_convolution},
     {&operator_timings, operator_columns, add_operators},
+    {&attention_timings, attention_columns, add_attention},
 };
 
 /* Benchmarks write the names that their frameworks use. */

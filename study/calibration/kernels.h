@@ -4,7 +4,7 @@
 #include "sim/workload/nest.h"
 #include "study/calibration/calibration.h"
 
-extern const struct timing_kind gemm_timings, convolution_timings, operator_timings;
+extern const struct timing_kind gemm_timings, convolution_timings, operator_timings, attention_timings;
 
 struct timed_kernel {
     struct work work;

@@ -1,6 +1,9 @@
-/* Fits a `gpu` design. Only the parameters that the timings bear on are fitted, and they start from the
- * model's defaults, so a fitted design can be fitted again with the same result. The choice among tiles
- * leaves the loss many small hollows, so the fit starts again from a few seeded points near its best. */
+/* Fits a `gpu` design, in stages. Each stage has its own timings and parameters, and builds on those before
+ * it, so timings of attention or of fp8 never move the time of a plain product.
+ *
+ * Only the parameters that the timings bear on are fitted, and they start from the model's defaults, so a
+ * fitted design can be fitted again with the same result. The choice among tiles leaves the loss many small
+ * hollows, so the fit starts again from a few seeded points near its best. */
 #include <math.h>
 #include <string.h>
 
@@ -13,9 +16,25 @@
 
 enum { STARTS = 6, MOST_FITTED = 2000 };
 
+enum fit_stage { STAGE_PLAIN, STAGE_FP8, STAGE_ATTENTION, STAGE_COUNT };
+
+/* What a benchmark times: the GPU's kernel, after its framework has quantised the input of an fp8 product.
+ * That is a cost of software, so it is fitted to tell it from the product's, and is not saved. */
+struct benchmark {
+    struct gpu gpu; /* comes first, so that the model's keys apply */
+    double quantise_launch_s, quantise_bytes_per_s;
+};
+
+static const struct key quantise_keys[] = {
+    {"quantise_launch", KEY_TIME, offsetof(struct benchmark, quantise_launch_s), .fallback = "5us"},
+    {"quantise_bandwidth", KEY_RATE, offsetof(struct benchmark, quantise_bytes_per_s), .fallback = "500GB/s"},
+    {0},
+};
+
 static const struct range {
     const char *key;
     double least, most;
+    enum fit_stage stage;
 } ranges[] = {
     {"launch", 1e-7, 1e-3},
     {"tensor_efficiency", 0.05, 1},
@@ -37,47 +56,78 @@ static const struct range {
     {"norm_launch", 1e-7, 1e-3},
     {"norm_efficiency", 0.05, 1},
     {"cache_share", 0.01, 0.9},
+    {"fp8_efficiency", 0.05, 2, STAGE_FP8},
+    {"quantise_launch", 1e-8, 1e-3, STAGE_FP8},
+    {"quantise_bandwidth", 1e9, 1e15, STAGE_FP8},
+    {"attention_efficiency", 0.05, 2, STAGE_ATTENTION},
+    {"attention_launch", 1e-7, 1e-3, STAGE_ATTENTION},
+    {"attention_wave", 1e-8, 1e-4, STAGE_ATTENTION},
+    {"attention_split", 1e-8, 1e-4, STAGE_ATTENTION},
+    {"attention_regroup", 1e-8, 1e-4, STAGE_ATTENTION},
+    {"attention_tile_bandwidth", 1e9, 1e12, STAGE_ATTENTION},
+    {"attention_cache_efficiency", 0.01, 100, STAGE_ATTENTION},
 };
 
+/* The fit of one stage. */
 struct kernel_fit {
-    struct gpu gpu;
+    enum fit_stage stage;
+    struct benchmark *benchmark;
     kernel_list fitted;
     LIST(const struct key *) keys; /* of the parameters */
     LIST(struct fit_parameter) parameters;
 };
 
-static double *field_of(struct gpu *gpu, const struct key *key)
+static enum fit_stage stage_of(const struct work *work)
 {
-    return (double *)((char *)gpu + key->offset);
+    if (work->layer && work->layer->fusion == FUSION_ATTENTION)
+        return STAGE_ATTENTION;
+    return work->kind == WORK_MACS && gpu_is_fp8(work) ? STAGE_FP8 : STAGE_PLAIN;
+}
+
+static double benchmark_s(const struct benchmark *benchmark, const struct work *work)
+{
+    const double bytes = (double)work->cast_bytes;
+    return gpu_kernel_s(&benchmark->gpu, work) +
+           (bytes > 0 ? benchmark->quantise_launch_s + bytes / benchmark->quantise_bytes_per_s : 0);
+}
+
+static double *field_of(struct benchmark *benchmark, const struct key *key)
+{
+    return (double *)((char *)benchmark + key->offset);
+}
+
+static const struct key *key_among(const struct key *keys, const char *name)
+{
+    while (keys->name && strcmp(keys->name, name) != 0)
+        keys++;
+    return keys->name ? keys : NULL;
 }
 
 static const struct key *key_named(const char *name)
 {
-    const struct key *key = gpu_model.keys;
-    while (strcmp(key->name, name) != 0)
-        key++;
-    return key;
+    const struct key *key = key_among(gpu_model.keys, name);
+    return key ? key : key_among(quantise_keys, name);
 }
 
 static void find_errors(const void *context, const double *values, double *errors)
 {
     const struct kernel_fit *kernel_fit = context;
-    struct gpu gpu = kernel_fit->gpu;
+    struct benchmark benchmark = *kernel_fit->benchmark;
     for (int p = 0; p < kernel_fit->keys.count; p++)
-        *field_of(&gpu, kernel_fit->keys.items[p]) = values[p];
+        *field_of(&benchmark, kernel_fit->keys.items[p]) = values[p];
     EACH (kernel, kernel_fit->fitted)
-        *errors++ = log(gpu_kernel_s(&gpu, &kernel->work) / kernel->timing.measured_s);
+        *errors++ = log(benchmark_s(&benchmark, &kernel->work) / kernel->timing.measured_s);
 }
 
-static bool bears_on_timings(const struct kernel_fit *kernel_fit, const struct gpu *start,
+static bool bears_on_timings(const struct kernel_fit *kernel_fit, const struct benchmark *start,
                              const struct range *range)
 {
-    struct gpu low = *start;
-    struct gpu high = *start;
+    struct benchmark low = *start;
+    struct benchmark high = *start;
     *field_of(&low, key_named(range->key)) = range->least;
     *field_of(&high, key_named(range->key)) = range->most;
     EACH (kernel, kernel_fit->fitted)
-        if (gpu_kernel_s(&low, &kernel->work) != gpu_kernel_s(&high, &kernel->work))
+        if (benchmark_s(&low, &kernel->work) != benchmark_s(&high, &kernel->work))
             return true;
     return false;
 }
@@ -85,12 +135,13 @@ static bool bears_on_timings(const struct kernel_fit *kernel_fit, const struct g
 static bool choose_parameters(struct kernel_fit *kernel_fit, struct arena *arena, struct error *error)
 {
     const struct setting *nothing = setting_add(NULL, NULL, SETTING_GROUP, arena);
-    struct gpu start = kernel_fit->gpu;
-    for (int r = 0; r < LENGTH(ranges); r++)
-        if (!keys_read_one(nothing, key_named(ranges[r].key), &start, arena, error))
+    struct benchmark start = *kernel_fit->benchmark;
+    for (const struct range *range = ranges; range < ranges + LENGTH(ranges); range++)
+        if (range->stage == kernel_fit->stage &&
+            !keys_read_one(nothing, key_named(range->key), &start, arena, error))
             return false;
     for (const struct range *range = ranges; range < ranges + LENGTH(ranges); range++) {
-        if (!bears_on_timings(kernel_fit, &start, range))
+        if (range->stage != kernel_fit->stage || !bears_on_timings(kernel_fit, &start, range))
             continue;
         const struct key *key = key_named(range->key);
         PUSH(arena, &kernel_fit->keys, key);
@@ -101,11 +152,11 @@ static bool choose_parameters(struct kernel_fit *kernel_fit, struct arena *arena
 }
 
 /* Of very many timings, an even sample says as much. */
-static kernel_list fitted_part(kernel_list kernels, struct arena *arena)
+static kernel_list fitted_part(kernel_list kernels, enum fit_stage stage, struct arena *arena)
 {
     kernel_list part = {0};
     EACH (kernel, kernels)
-        if (!kernel->timing.is_held_out)
+        if (!kernel->timing.is_held_out && stage_of(&kernel->work) == stage)
             PUSH(arena, &part, *kernel);
     if (part.count <= MOST_FITTED)
         return part;
@@ -113,6 +164,14 @@ static kernel_list fitted_part(kernel_list kernels, struct arena *arena)
         part.items[i] = part.items[(int64_t)i * part.count / MOST_FITTED];
     part.count = MOST_FITTED;
     return part;
+}
+
+static bool has_fitted_part(kernel_list kernels)
+{
+    EACH (kernel, kernels)
+        if (!kernel->timing.is_held_out)
+            return true;
+    return false;
 }
 
 static void fit_from_several_starts(struct kernel_fit *kernel_fit, struct arena *arena)
@@ -146,28 +205,41 @@ static const char *value_text(const struct key *key, double value, struct arena 
                       quantity_text(key->type == KEY_TIME ? QUANTITY_TIME : QUANTITY_RATE, value).text);
 }
 
-/* Predicts from the file's rounded figures, so that the errors are those of the file. */
-static bool conclude(const struct kernel_fit *kernel_fit, const struct chip *chip, kernel_list kernels,
-                     struct calibration *calibration, struct arena *arena, struct error *error)
+/* Writes the parameters into the design's entry and reads them back, so that later stages and the reported
+ * errors have the file's rounded figures. */
+static bool keep_parameters(const struct kernel_fit *kernel_fit, struct setting *entry,
+                            struct calibration *calibration, struct arena *arena, struct error *error)
 {
-    struct setting *root = setting_add_copy(NULL, NULL, chip->root, arena);
-    struct setting *entry = setting_find(root, "design");
-    struct gpu gpu = kernel_fit->gpu;
+    struct setting *unsaved = setting_add(NULL, NULL, SETTING_GROUP, arena);
     for (int p = 0; p < kernel_fit->keys.count; p++) {
         const struct key *key = kernel_fit->keys.items[p];
         const char *text = value_text(key, kernel_fit->parameters.items[p].value, arena);
-        setting_add_typed(entry, key->name, text, entry->place, arena);
-        if (!keys_read_one(entry, key, &gpu, arena, error))
+        struct setting *group = key_among(quantise_keys, key->name) ? unsaved : entry;
+        setting_add_typed(group, key->name, text, entry->place, arena);
+        if (!keys_read_one(group, key, kernel_fit->benchmark, arena, error))
             return false;
         PUSH(arena, &calibration->parameters,
-             (struct fitted_parameter){key->name, text, *field_of(&gpu, key)});
+             (struct fitted_parameter){key->name, text, *field_of(kernel_fit->benchmark, key)});
     }
-    EACH (kernel, kernels) {
-        kernel->timing.predicted_s = gpu_kernel_s(&gpu, &kernel->work);
-        PUSH(arena, &calibration->timings, kernel->timing);
-    }
-    calibration->fitted = root;
+    if (unsaved->children.count > 0)
+        PUSH(arena, &calibration->notes,
+             "The times of fp8 products include quantising their inputs. That is a cost of the software, so "
+             "quantise_launch and quantise_bandwidth are not saved; a stack's `cast` states it.");
     return true;
+}
+
+static bool fit_stage(struct kernel_fit *kernel_fit, struct setting *entry, struct calibration *calibration,
+                      struct arena *arena, struct error *error)
+{
+    if (!choose_parameters(kernel_fit, arena, error))
+        return false;
+    if (kernel_fit->fitted.count < 3 * kernel_fit->keys.count)
+        PUSH(arena, &calibration->notes,
+             arena_printf(
+                 arena, "Too few timings to trust: %d for %d parameters. Time more shapes, small and large.",
+                 kernel_fit->fitted.count, kernel_fit->keys.count));
+    fit_from_several_starts(kernel_fit, arena);
+    return keep_parameters(kernel_fit, entry, calibration, arena, error);
 }
 
 static const struct chip *read_gpu(const struct request *request, const struct problem *problem,
@@ -202,8 +274,8 @@ bool calibrate_kernels(const struct request *request, const struct problem *prob
         return FAIL(error, ERROR_INPUT,
                     OPTION("hold_out") " is for timings of collectives; leave it out, and every second "
                                        "kernel is held out");
-    struct kernel_fit kernel_fit = {0};
-    const struct chip *chip = read_gpu(request, problem, &kernel_fit.gpu, arena, error);
+    struct benchmark benchmark = {.quantise_bytes_per_s = INFINITY};
+    const struct chip *chip = read_gpu(request, problem, &benchmark.gpu, arena, error);
     if (!chip)
         return false;
     const char *wanted = request->rows ? request->rows : chip->name;
@@ -211,19 +283,22 @@ bool calibrate_kernels(const struct request *request, const struct problem *prob
     EACH (path, request->operands)
         if (!kernels_read(*path, wanted, &kernels, &calibration->notes, arena, error))
             return false;
-    kernel_fit.fitted = fitted_part(kernels, arena);
-    if (kernel_fit.fitted.count == 0)
+    if (!has_fitted_part(kernels))
         return FAIL_AT(
             error, (struct place){request->operands.items[0]},
             "no row has a time on \"%s\"; give " OPTION("rows") " a part of the name in the gpu column",
             wanted);
-    if (!choose_parameters(&kernel_fit, arena, error))
-        return false;
-    if (kernel_fit.fitted.count < 3 * kernel_fit.keys.count)
-        PUSH(arena, &calibration->notes,
-             arena_printf(
-                 arena, "Too few timings to trust: %d for %d parameters. Time more shapes, small and large.",
-                 kernel_fit.fitted.count, kernel_fit.keys.count));
-    fit_from_several_starts(&kernel_fit, arena);
-    return conclude(&kernel_fit, chip, kernels, calibration, arena, error);
+    struct setting *root = setting_add_copy(NULL, NULL, chip->root, arena);
+    struct setting *entry = setting_find(root, "design");
+    for (enum fit_stage stage = STAGE_PLAIN; stage < STAGE_COUNT; stage++) {
+        struct kernel_fit kernel_fit = {stage, &benchmark, fitted_part(kernels, stage, arena)};
+        if (kernel_fit.fitted.count > 0 && !fit_stage(&kernel_fit, entry, calibration, arena, error))
+            return false;
+    }
+    EACH (kernel, kernels) {
+        kernel->timing.predicted_s = benchmark_s(&benchmark, &kernel->work);
+        PUSH(arena, &calibration->timings, kernel->timing);
+    }
+    calibration->fitted = root;
+    return true;
 }

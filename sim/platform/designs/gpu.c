@@ -1,7 +1,7 @@
 /* Models a GPU, on which each operator is one kernel. A product's output is cut into tiles, which the
  * multiprocessors take in waves, and its sum may be split to give idle ones work. The library is assumed to
- * choose the best tile and split. A convolution counts as the product that it implies, and fused attention as
- * one whose tiles are queries. Work without MACs only streams its bytes. */
+ * choose the best tile and split. A convolution counts as the product that it implies. Fused attention is in
+ * gpu_attention.c. Work without MACs only streams its bytes. */
 #include "sim/platform/designs/gpu.h"
 
 #include <math.h>
@@ -12,7 +12,6 @@
 enum {
     STEP_BYTES = 64,    /* what a tile takes in at once from each row and column */
     ALIGNED_BYTES = 16, /* tensor cores take a convolution's channels in such pieces */
-    MOST_SPLITS = 32,
     PARTIAL_SUM_BYTES = 4,
 };
 
@@ -49,7 +48,14 @@ static const struct key gpu_keys[] = {
     {"norm_launch", KEY_TIME, FIELD(norm.launch_s), .fallback = "5us"},
     {"norm_efficiency", KEY_NUMBER, FIELD(norm.efficiency), .fallback = "0.4"},
     {"cache_share", KEY_NUMBER, FIELD(cache_share), .fallback = "0.3"},
-    {"attention_efficiency", KEY_NUMBER, FIELD(attention_efficiency), .fallback = "0.75"},
+    {"fp8_efficiency", KEY_NUMBER, FIELD(fp8_efficiency), .fallback = "1"},
+    {"attention_efficiency", KEY_NUMBER, FIELD(attention.efficiency), .fallback = "0.75"},
+    {"attention_launch", KEY_TIME, FIELD(attention.launch_s), .fallback = "8us"},
+    {"attention_wave", KEY_TIME, FIELD(attention.wave_s), .fallback = "3us"},
+    {"attention_split", KEY_TIME, FIELD(attention.split_s), .fallback = "5us"},
+    {"attention_regroup", KEY_TIME, FIELD(attention.regroup_s), .fallback = "2us"},
+    {"attention_tile_bandwidth", KEY_RATE, FIELD(attention.tile_bytes_per_s), .fallback = "40GB/s"},
+    {"attention_cache_efficiency", KEY_NUMBER, FIELD(attention.cache_efficiency), .fallback = "0.4"},
     {0},
 };
 
@@ -108,9 +114,11 @@ static bool has_window(const struct work *work)
 static double macs_per_s(const struct gpu *gpu, const struct work *work)
 {
     const bool is_tensor = uses_tensor_cores(gpu, work);
-    const double rate = peak_of(gpu, work) / 2 * (is_tensor ? gpu->tensor_efficiency : gpu->plain_efficiency);
+    const double rate = peak_of(gpu, work) / 2 *
+                        (is_tensor ? gpu->tensor_efficiency : gpu->plain_efficiency) *
+                        (gpu_is_fp8(work) ? gpu->fp8_efficiency : 1);
     if (is_attention(work))
-        return rate * gpu->attention_efficiency;
+        return rate * gpu->attention.efficiency;
     if (work->row_stride > 1 || work->column_stride > 1)
         return work->is_backward ? rate / gpu->stride_cost : rate;
     return !is_tensor && (has_window(work) || work->is_dense_weight_gradient) ? rate * gpu->winograd_gain
@@ -140,9 +148,7 @@ static struct kernel kernel_of(const struct gpu *gpu, const struct work *work)
         .mac_s = (double)gpu->multiprocessors / macs_per_s(gpu, work),
         .memory_s = touched_bytes(work) / (gpu->memory_bytes_per_s * gpu->memory_efficiency),
     };
-    if (is_attention(work)) /* one tile does both products */
-        kernel.groups = ceil(kernel.groups / 2);
-    kernel.product.k = work_executed_macs(work) / (kernel.groups * kernel.product.m * kernel.product.n);
+    kernel.product.k = (double)work->macs / (kernel.groups * kernel.product.m * kernel.product.n);
     const double channels = (double)work->extents[ROLE_IN_CHANNEL];
     if (has_window(work) && kernel.groups == 1 && uses_tensor_cores(gpu, work))
         kernel.product.k *= round_up(channels, ALIGNED_BYTES / kernel.element_bytes) / channels;
@@ -152,14 +158,6 @@ static struct kernel kernel_of(const struct gpu *gpu, const struct work *work)
 static double larger(double a, double b)
 {
     return a > b ? a : b;
-}
-
-/* The shorter time hides behind the longer, the better the more they differ. They must not both be 0. */
-static double overlapped_s(const struct gpu *gpu, double one_s, double other_s)
-{
-    const double longer_s = larger(one_s, other_s);
-    const double shorter_s = one_s + other_s - longer_s;
-    return longer_s + gpu->exposed_share * shorter_s * shorter_s / longer_s;
 }
 
 struct tile_shape {
@@ -179,17 +177,17 @@ static double tiled_s(const struct gpu *gpu, const struct kernel *kernel, struct
     const double depth = STEP_BYTES / kernel->element_bytes;
     const double area = shape.rows * shape.columns;
     const double load_s = (shape.rows + shape.columns) * STEP_BYTES / gpu->load_bytes_per_s;
-    const double step_s = overlapped_s(gpu, area * depth * kernel->mac_s, larger(load_s, gpu->step_s));
+    const double step_s = gpu_overlapped_s(gpu, area * depth * kernel->mac_s, larger(load_s, gpu->step_s));
     const double ends_s = gpu->wave_s + area * kernel->element_bytes / gpu->store_bytes_per_s;
     const double partial_s = 2 * kernel->groups * product->m * product->n * PARTIAL_SUM_BYTES /
                              (gpu->load_bytes_per_s * (double)gpu->multiprocessors);
     double best_s = INFINITY;
-    for (int splits = 1; splits <= MOST_SPLITS; splits += 1 + splits / 4) {
+    for (int splits = 1; splits <= GPU_MOST_SPLITS; splits += 1 + splits / 4) {
         const double filled = tiles * splits / (double)gpu->multiprocessors;
         const double waves = larger(1, filled + gpu->tail_share * (ceil(filled) - filled));
         const double waves_s = waves * (ceil(product->k / (depth * splits)) * step_s + ends_s);
         const double joining_s = splits > 1 ? gpu->split_s + splits * partial_s : 0;
-        const double time_s = overlapped_s(gpu, waves_s, kernel->memory_s) + joining_s;
+        const double time_s = gpu_overlapped_s(gpu, waves_s, kernel->memory_s) + joining_s;
         best_s = time_s < best_s ? time_s : best_s;
         if (filled >= 2)
             break;
@@ -257,6 +255,8 @@ double gpu_kernel_s(const struct gpu *gpu, const struct work *work)
 {
     if (work->kind != WORK_MACS)
         return stream_of(gpu, work).launch_s + stream_s(gpu, work) * (1 - cached_share(gpu, work));
+    if (is_attention(work) && work->macs > 0)
+        return gpu_attention_s(gpu, work, macs_per_s(gpu, work));
     return gpu->launch_s + (is_tiled(work) ? product_s(gpu, work) : steady_s(gpu, work));
 }
 

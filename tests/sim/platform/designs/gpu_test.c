@@ -104,15 +104,94 @@ TEST(a_convolution_is_padded_on_tensor_cores_and_transformed_off_them)
     ASSERT_NEAR(time_with("stride_cost = 3;", work), 32.0 * 64 * 48 * 4 * 3);
 }
 
+TEST(fp8_has_an_efficiency_of_its_own)
+{
+    struct work work = products(4, 256, 256, 64);
+    ASSERT_NEAR(time_with("fp8_efficiency = 0.5;", work), (double)work.macs / 4);
+    work.element_bits = 8;
+    ASSERT_NEAR(time_with("fp8_efficiency = 0.5;", work), (double)work.macs / 2);
+    work.element_format = NUMBER_INTEGER;
+    ASSERT_NEAR(time_with("fp8_efficiency = 0.5;", work), (double)work.macs / 4);
+}
+
+static const struct layer unmasked = {.fusion = FUSION_ATTENTION};
+static const struct layer half_masked = {.fusion = FUSION_ATTENTION, .masked_share = 0.5};
+
+/* Heads have 8 channels, so a query and a key make 16 MACs, and a key and its value have 32 bytes. */
+static struct work attention(int64_t samples, int64_t heads, int64_t key_heads, int64_t queries, int64_t keys)
+{
+    struct work work = products(2 * samples * heads, queries, 8, keys);
+    work.extents[ROLE_BATCH] = 1;
+    work.extents[ROLE_COLUMN] = queries;
+    work.layer = queries == 1 ? &unmasked : &half_masked;
+    work.samples = samples;
+    work.key_sets = samples * key_heads;
+    return work;
+}
+
+static const double BLOCK = 64.0 * 64 * 16; /* the MACs of 64 queries on 64 keys */
+
+static double attention_with(const char *changes, struct work work)
+{
+    struct setting *entry = test_settings(changes);
+    const struct setting *free_of_cost =
+        test_settings("attention_efficiency = 1; attention_launch = \"0s\"; attention_wave = \"0s\"; "
+                      "attention_split = \"0s\";"
+                      "attention_regroup = \"0s\"; attention_tile_bandwidth = \"1000TB/s\";");
+    EACH (key, free_of_cost->children)
+        if (!setting_find(entry, (*key)->name))
+            setting_add_copy(entry, (*key)->name, *key, test_arena());
+    return time_with(setting_format(entry, test_arena()), work);
+}
+
 TEST(fused_attention_skips_masked_scores_and_makes_them_again_backward)
 {
-    const struct layer layer = {.fusion = FUSION_ATTENTION, .masked_share = 0.5};
-    struct work work = products(8, 256, 128, 256); /* four heads, one to a multiprocessor */
-    work.layer = &layer;
-    const double head_s = 2.0 * 256 * 128 * 256 * 0.5 / 0.8;
-    ASSERT_NEAR(time_with("attention_efficiency = 0.8;", work), head_s);
+    /* Four heads of 8 tiles make 8 waves. A tile meets 4 blocks of keys on average, and 5 backward. */
+    struct work work = attention(1, 4, 4, 512, 512);
+    ASSERT_NEAR(attention_with("attention_efficiency = 0.8;", work), 8 * 4 * BLOCK / 0.8);
     work.is_backward = true;
-    ASSERT_NEAR(time_with("attention_efficiency = 0.8;", work), head_s * 5 / 4);
+    ASSERT_NEAR(attention_with("attention_efficiency = 0.8;", work), 8 * 5 * BLOCK / 0.8);
+}
+
+TEST(a_lone_wave_of_attention_waits_for_the_tile_that_meets_all_keys)
+{
+    ASSERT_NEAR(attention_with("", attention(1, 1, 1, 256, 256)), 4 * BLOCK);
+}
+
+TEST(heads_that_share_their_keys_share_a_tile)
+{
+    ASSERT_NEAR(attention_with("", attention(4, 32, 1, 1, 64)), BLOCK);
+    ASSERT_NEAR(attention_with("", attention(4, 32, 32, 1, 64)), 32 * BLOCK);
+    /* Two waves of tiles with 16 rows of 32 bytes. */
+    ASSERT_NEAR(attention_with("attention_launch = \"7s\"; attention_wave = \"10s\";"
+                               "attention_tile_bandwidth = \"1B/s\";",
+                               attention(4, 32, 2, 1, 64)),
+                7 + 2 * (BLOCK + 10 + 512));
+}
+
+TEST(a_decoding_step_splits_its_keys_only_where_that_helps)
+{
+    ASSERT_NEAR(attention_with("attention_split = \"100s\";", attention(1, 1, 1, 1, 256)), BLOCK + 100);
+    ASSERT_NEAR(attention_with("attention_split = \"1000000s\";", attention(1, 1, 1, 1, 256)), 4 * BLOCK);
+}
+
+TEST(queries_are_regrouped_only_with_several_samples_key_heads_and_heads_of_each)
+{
+    const char *regroup = "attention_regroup = \"9s\";";
+    ASSERT_NEAR(attention_with(regroup, attention(2, 4, 2, 1, 64)), BLOCK + 9);
+    ASSERT_NEAR(attention_with(regroup, attention(1, 4, 2, 1, 64)), BLOCK);
+    ASSERT_NEAR(attention_with(regroup, attention(2, 4, 1, 1, 64)), BLOCK);
+    ASSERT_NEAR(attention_with(regroup, attention(2, 2, 2, 1, 64)), BLOCK);
+}
+
+TEST(a_prefill_stores_its_keys_but_its_backward_pass_does_not)
+{
+    /* 2 key heads x 64 keys x 32 B are read and written, at half of 1,024 B/s. */
+    const char *memory = "memory_bandwidth = \"1024B/s\"; attention_cache_efficiency = 0.5;";
+    struct work work = attention(1, 4, 2, 64, 64);
+    ASSERT_NEAR(attention_with(memory, work), BLOCK + 16);
+    work.is_backward = true;
+    ASSERT_NEAR(attention_with(memory, work), 2 * BLOCK); /* its longest tile does 1.25 blocks */
 }
 
 #define STREAMS                                                                                           \
@@ -210,5 +289,24 @@ TEST_LOOP(no_part_of_a_product_beats_its_share_of_the_bounds, 3)
         const double scaled_s = design_time_s(design, &part) * (double)whole.macs / (double)part.macs;
         ck_assert_double_ge(scaled_s, design_least_time_s(design, &whole));
         ASSERT_NEAR(design_share_s(design, &whole), design_least_time_s(design, &whole));
+    }
+}
+
+TEST_LOOP(no_part_of_attention_beats_its_share_of_the_bounds, 3)
+{
+    static const char *const names[] = {"a100", "h100", "v100"};
+    const struct design *design = platform_with("", names[_i])->designs.items;
+    struct random random = random_seeded(1);
+    for (int trial = 0; trial < 300; trial++) {
+        const int samples = random_between(&random, 1, 64);
+        const int keys = random_between(&random, 1, 1 << random_below(&random, 15));
+        const int queries = random_chance(&random, 0.5) ? 1 : keys;
+        struct work whole = attention(samples, 32, 8, queries, keys);
+        struct work part = attention(random_between(&random, 1, samples), 8, 2,
+                                     random_between(&random, 1, queries), random_between(&random, 1, keys));
+        part.layer = whole.layer;
+        part.is_backward = whole.is_backward = random_chance(&random, 0.5);
+        ck_assert_double_ge(design_time_s(design, &part) * (double)whole.macs / (double)part.macs,
+                            design_least_time_s(design, &whole));
     }
 }
