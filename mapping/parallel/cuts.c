@@ -86,6 +86,20 @@ static struct layer_cuts follow_inputs(const struct cutter *cutter, const struct
     return chosen;
 }
 
+/* Says whether a norm over the last axis reads the tensor or a slice of it, as in latent attention. */
+static bool is_normalised_next(const struct workload *workload, int tensor)
+{
+    const int rank = workload->tensors.items[tensor].shape.rank;
+    EACH (reader, workload->tensors.items[tensor].readers) {
+        const struct layer *layer = &workload->layers.items[*reader];
+        if (layer->output.shape.rank == rank &&
+            (layer->work == WORK_VIEW ? is_normalised_next(workload, layer->output.tensor)
+                                      : layer->work == WORK_NORM && rank == 3 && layer->dimensions[rank - 1].kind == DIMENSION_NORMALISED))
+            return true;
+    }
+    return false;
+}
+
 /* Returns the dimension to cut when the input is not cut: a summed one that only weights have, such as the
  * rows of an embedding table, or else the output's channels. */
 static int weight_dimension(const struct cutter *cutter, const struct layer *layer)
@@ -104,7 +118,8 @@ static int weight_dimension(const struct cutter *cutter, const struct layer *lay
             d == layer->channel_dimension)
             channels = d;
     }
-    return channels != NONE && layer->dimensions[channels].size > inputs / NARROWING ? channels : NONE;
+    const bool narrows = channels != NONE && layer->dimensions[channels].size < inputs;
+    return narrows && (layer->dimensions[channels].size <= inputs / NARROWING || is_normalised_next(cutter->workload, layer->output.tensor)) ? NONE : channels;
 }
 
 /* A normalised dimension stays cut only after the last product, as in the loss. Work without MACs may have

@@ -9,7 +9,7 @@
 static const struct stack none = {
     .name = "none",
     .costs = {.run_ahead_s = INFINITY, .product_factor = 1, .vector_factor = 1},
-    .overlaps[OVERLAP_GRADIENTS] = true,
+    .overlaps = {[OVERLAP_GRADIENTS] = true, [OVERLAP_PREFETCH] = true},
     .bucket_bytes = 25000000,
 };
 
@@ -36,6 +36,7 @@ static const struct key stack_keys[] = {
     {"glu", KEY_CHOICE, FIELD(kernels.glu), .choices = glu_names},
     {"overlap_gradients", KEY_BOOL, FIELD(overlaps[OVERLAP_GRADIENTS])},
     {"overlap_weights", KEY_BOOL, FIELD(overlaps[OVERLAP_WEIGHTS])},
+    {"zero_prefetch", KEY_BOOL, FIELD(overlaps[OVERLAP_PREFETCH])},
     {"overlap_activations", KEY_BOOL, FIELD(overlaps[OVERLAP_ACTIVATIONS])},
     {"bucket", KEY_SIZE, FIELD(bucket_bytes)},
     {"bucket_per_rank", KEY_SIZE, FIELD(member_bucket_bytes)},

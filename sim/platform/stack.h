@@ -9,6 +9,7 @@
 enum overlapped_traffic {
     OVERLAP_GRADIENTS,   /* their reduction, during the backward pass */
     OVERLAP_WEIGHTS,     /* the all-gather of ZeRO 1 and 2, during the next forward pass */
+    OVERLAP_PREFETCH, /* the all-gather of ZeRO 3, during the unit before */
     OVERLAP_ACTIVATIONS, /* the all-gathers and reduce-scatters of a product, during that product */
     OVERLAP_COUNT,
 };

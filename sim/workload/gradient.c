@@ -2,8 +2,6 @@
  * roles. */
 #include "sim/workload/gradient.h"
 
-#include "sim/base/number.h"
-
 /* The output's gradient is multiplied by the second factor, and summed over the output's channels. */
 struct work first_factor_work(const struct work *forward)
 {
@@ -11,7 +9,7 @@ struct work first_factor_work(const struct work *forward)
     work.is_backward = true;
     work.extents[ROLE_OUT_CHANNEL] = forward->extents[ROLE_IN_CHANNEL];
     work.extents[ROLE_IN_CHANNEL] = forward->extents[ROLE_OUT_CHANNEL];
-    work.cast_bytes = forward->cast_bytes > 0 ? max_int64(forward->output_bytes, forward->routed_bytes) : 0;
+    work.cast_bytes = forward->cast_bytes > 0 && forward->routed_bytes == 0 ? forward->output_bytes : forward->cast_bytes;
     return work;
 }
 

@@ -205,7 +205,8 @@ static void discount_picks(struct work *work, const struct tile *tile)
         return;
     const int64_t tokens = work->extents[ROLE_COLUMN];
     const int64_t hits = work->extents[ROLE_COLUMN] = hits_in(layer, picked, tile, tokens);
-    work->routed_bytes = share_of(work->output_bytes, hits, tokens);
+    const int64_t width = work->extents[ROLE_OUT_CHANNEL];
+    work->routed_bytes = share_of(share_of(work->output_bytes, hits, tokens), width + work->extents[ROLE_IN_CHANNEL] * work->extents[ROLE_GROUP], width);
     work->input_bytes = share_of(work->input_bytes, min_int64(hits, tokens), tokens);
     work->output_bytes = share_of(work->output_bytes, min_int64(hits, tokens), tokens);
 }
@@ -306,7 +307,7 @@ struct work tile_work(const struct workload *workload, const struct layer *layer
         measure_key_sets(&work, tile);
     discount_picks(&work, tile);
     if (dtype->bits < workload->dtype->bits)
-        work.cast_bytes = max_int64(work.input_bytes, work.routed_bytes);
+        work.cast_bytes = work.routed_bytes > 0 ? work.routed_bytes / 2 : work.input_bytes;
     if (layer->work == WORK_MEASURED)
         work.stated_s = layer->forward_s * (double)work.points / (double)layer->dimensions[0].size;
     return work;

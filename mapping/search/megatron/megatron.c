@@ -52,7 +52,7 @@ static int next_leader(struct ranking *ranking)
     return next;
 }
 
-/* Returns the time of three times the forward MACs, at the design's best peak rate for a plain product. */
+/* Returns the time of three times the forward MACs that are not masked, at the design's best peak rate for a plain product. */
 static double model_time_s(const struct workload *workload, const struct design *design, struct arena *arena)
 {
     double s_per_mac = NAN;
@@ -63,7 +63,10 @@ static double model_time_s(const struct workload *workload, const struct design 
         const struct work work = tile_work(workload, layer, &tile, arena);
         s_per_mac = fmin(s_per_mac, design_peak_time_s(design, &work) / (double)work.macs);
     }
-    return 3 * (double)workload->macs * s_per_mac;
+    double macs = 0;
+    EACH (layer, workload->layers)
+        macs += (double)layer->macs * (1 - layer->masked_share);
+    return 3 * macs * s_per_mac;
 }
 
 /* Adds a configuration that fits to the search's ranking, after those that are as fast. */

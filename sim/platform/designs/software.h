@@ -14,7 +14,7 @@ struct software_costs {
     double product_factor, vector_factor; /* multiply the times of work with MACs, and without */
     double accumulation;                  /* passes over a weight's gradient, to add it to the sum */
     double cast;                /* passes over a product's data, to narrow it to the product's type */
-    double routing;             /* passes over the copies of tokens that go to experts */
+    double routing;             /* passes over the tokens that go to experts, and their hidden activations */
     double attention_intensity; /* the most operations that fused attention does for each byte; or 0 */
     unsigned stated_keys;       /* a bit for each row of software_keys */
 };

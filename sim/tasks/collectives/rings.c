@@ -44,7 +44,8 @@ static int_list find_gateways(const struct ring_finder *finder, int_list group, 
     return gateways;
 }
 
-/* Returns the index of the candidate with the fewest hops, and among those with the least busy links. */
+/* Returns the index of the candidate with the fewest hops, and among those with the least busy links. Through
+ * one switch, every order loads the links alike. The rings then keep their order, and so stay symmetric. */
 static int choose_next(const struct ring_finder *finder, int from, const int *candidates, int count)
 {
     const int *members = finder->collective->members;
@@ -52,8 +53,10 @@ static int choose_next(const struct ring_finder *finder, int from, const int *ca
     int best_hops = INT32_MAX;
     double best_s = INFINITY;
     for (int i = 0; i < count && i < MOST_CANDIDATES; i++) {
-        const int hops = route_of(finder, from, candidates[i])->hop_count;
-        const double busy_s = load_busiest_with_s(finder->load, members[from], members[candidates[i]], 1);
+        const struct route *route = route_of(finder, from, candidates[i]);
+        const int hops = route->hop_count;
+        const bool is_switched = hops == 2 && finder->platform->nodes.items[route->nodes[1]].kind == NODE_SWITCH;
+        const double busy_s = is_switched ? 0 : load_busiest_with_s(finder->load, members[from], members[candidates[i]], 1);
         if (hops < best_hops || (hops == best_hops && busy_s < best_s)) {
             best = i;
             best_hops = hops;
