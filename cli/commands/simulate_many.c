@@ -18,17 +18,19 @@
 enum { MOST_LINE_BYTES = 16 << 20 };
 
 /* `settings` is NULL where the mapping could not be read, and `error` then says why. The answer borrows
- * `error`. */
+ * `error`. What it rests on is added to `basis`, unless that is NULL. */
 static struct compared_mapping simulate_one(const struct call *call, struct problem problem,
-                                            const struct setting *settings, struct arena *scratch,
-                                            struct error *error)
+                                            const struct setting *settings, struct basis *basis,
+                                            struct arena *scratch, struct error *error)
 {
     struct result result;
     problem.mapping_settings = settings;
-    if (settings && problem_read_work(&call->request, &problem, scratch, error) &&
-        request_solve(&call->request, &problem, &result, scratch, error))
-        return (struct compared_mapping){.metrics = result.metrics};
-    return (struct compared_mapping){.metrics = metrics_unknown(), .error = error};
+    if (!settings || !problem_read_work(&call->request, &problem, scratch, error) ||
+        !request_solve(&call->request, &problem, &result, scratch, error))
+        return (struct compared_mapping){.metrics = metrics_unknown(), .error = error};
+    if (basis)
+        basis_add_mapping(basis, result.evaluation->mapping, call->arena);
+    return (struct compared_mapping){.metrics = result.metrics};
 }
 
 /* The same for the mappings of a scenario's jobs. It adds the figures or the error to `answer`, and the jobs.
@@ -52,10 +54,11 @@ static bool compare_files(const struct call *call, const struct problem *problem
                           struct error *error)
 {
     compared_list mappings = {0};
+    struct basis basis = {0};
     EACH (path, paths) {
         struct arena scratch = {0};
-        struct compared_mapping mapping =
-            simulate_one(call, *problem, setting_read_file_or_json(*path, &scratch, error), &scratch, error);
+        struct compared_mapping mapping = simulate_one(
+            call, *problem, setting_read_file_or_json(*path, &scratch, error), &basis, &scratch, error);
         arena_free(&scratch);
         if (mapping.error && error->kind != ERROR_NO_ANSWER)
             return false;
@@ -63,7 +66,7 @@ static bool compare_files(const struct call *call, const struct problem *problem
         mapping.error = mapping.error ? COPY_ARRAY(call->arena, struct error, error, 1) : NULL;
         PUSH(call->arena, &mappings, mapping);
     }
-    view_comparison(call->report, problem, mappings);
+    view_comparison(call->report, problem, mappings, &basis);
     call_print(call);
     return true;
 }
@@ -100,7 +103,7 @@ static void answer_line(const struct call *call, const struct problem *problem, 
     if (problem->scenario) {
         simulate_jobs(call, *problem, settings, answer, &error);
     } else {
-        const struct compared_mapping mapping = simulate_one(call, *problem, settings, scratch, &error);
+        const struct compared_mapping mapping = simulate_one(call, *problem, settings, NULL, scratch, &error);
         record_compared(answer->data, &mapping);
     }
     fputs(json_line(json_of(answer->data), scratch), stdout);

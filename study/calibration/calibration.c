@@ -88,7 +88,7 @@ struct error_summary calibration_errors(const struct calibration *calibration, c
 {
     struct error_summary sum = {0};
     EACH (timing, calibration->timings) {
-        if (timing->is_held_out != held_out || strcmp(timing->set, set) != 0)
+        if (timing->is_held_out != held_out || (set && strcmp(timing->set, set) != 0))
             continue;
         const double miss = timing->predicted_s / timing->measured_s - 1;
         sum = (struct error_summary){sum.count + 1, sum.mean + fabs(miss), fmax(sum.worst, fabs(miss)),

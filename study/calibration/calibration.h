@@ -50,6 +50,7 @@ struct error_summary {
     double bias; /* the mean with its sign: above 0 where the model is slow */
 };
 
+/* With a `set` of NULL, over all timings. */
 struct error_summary calibration_errors(const struct calibration *calibration, const char *set,
                                         bool held_out);
 

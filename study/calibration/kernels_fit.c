@@ -13,6 +13,7 @@
 #include "sim/platform/readers/chip.h"
 #include "study/calibration/kernels.h"
 #include "study/fit.h"
+#include "study/printable.h"
 
 enum { STARTS = 6, MOST_FITTED = 2000 };
 
@@ -242,6 +243,22 @@ static bool fit_stage(struct kernel_fit *kernel_fit, struct setting *entry, stru
     return keep_parameters(kernel_fit, entry, calibration, arena, error);
 }
 
+static void state_calibration(const struct calibration *calibration, struct setting *entry,
+                              struct arena *arena)
+{
+    name_list tables = {0};
+    const char *last = NULL;
+    EACH (timing, calibration->timings) {
+        if (timing->place.file != last)
+            PUSH(arena, &tables, file_stem(timing->place.file, arena));
+        last = timing->place.file;
+    }
+    const struct error_summary errors = calibration_errors(calibration, NULL, true);
+    const struct design_calibration stated = {
+        MEASURED_KERNELS, text_printable(names_join(tables, ", ", arena), arena), errors.count, errors.mean};
+    design_calibration_write(&stated, entry, arena);
+}
+
 static const struct chip *read_gpu(const struct request *request, const struct problem *problem,
                                    struct gpu *gpu, struct arena *arena, struct error *error)
 {
@@ -299,6 +316,7 @@ bool calibrate_kernels(const struct request *request, const struct problem *prob
         kernel->timing.predicted_s = benchmark_s(&benchmark, &kernel->work);
         PUSH(arena, &calibration->timings, kernel->timing);
     }
+    state_calibration(calibration, entry, arena);
     calibration->fitted = root;
     return true;
 }

@@ -77,7 +77,8 @@ bool sweep_take_line(struct sweep *sweep, struct sweep_shard shard, json_t *line
 {
     struct sweep_answer own;
     if (!summary_read(line, &own.summary, &own.source, arena) || own.source >= sweep->point_count ||
-        sweep_shard_of(own.source, shard.count) != shard.number || sweep->points[own.source])
+        sweep_shard_of(own.source, shard.count) != shard.number || sweep->points[own.source] ||
+        !basis_add_json(&sweep->basis, json_object_get(line, BASIS_KEY), arena))
         return FAIL_AT(
             error, place,
             "this line is damaged, repeated or of another shard; delete it, and run the sweep again");

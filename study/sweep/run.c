@@ -54,6 +54,8 @@ static bool solve_point(void *context, int item, struct message *message, struct
     if (solved)
         summary.error = missed_limits(&request.search.limits, &summary.metrics, arena);
     json_t *root = summary_json(&summary, point, arena);
+    const struct basis basis = solved ? basis_of(&result, arena) : (struct basis){0};
+    json_object_set_new(root, BASIS_KEY, basis_json(&basis, arena));
     json_t *offers = json_array();
     json_object_set_new(root, OFFERS_KEY, offers);
     const bool made = !summary.mapping_text ||

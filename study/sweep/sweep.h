@@ -7,6 +7,7 @@
 
 #include <assert.h>
 
+#include "study/analysis/basis.h"
 #include "study/summary.h"
 
 enum { MOST_SWEEP_POINTS = 100000, MOST_SWEEP_AXES = 18 };
@@ -65,7 +66,8 @@ struct sweep {
     int point_count;               /* with the unlimited ones */
     const struct summary **points; /* NULL for one that is still to do */
     struct sweep_answer *
-        *answers; /* by point, which `points` refer to; NULL until its line or an offer comes */
+        *answers;       /* by point, which `points` refer to; NULL until its line or an offer comes */
+    struct basis basis; /* of all points that are done */
 };
 
 /* Counts the points of the axes, and makes room for them. `place` is where the axes were stated. */

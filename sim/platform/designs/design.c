@@ -18,6 +18,7 @@ struct design_entry {
     struct design design;
     const char *model, *accumulator;
     name_list kinds;
+    const struct setting *calibrated;
 };
 
 static const struct key entry_keys[] = {
@@ -25,6 +26,7 @@ static const struct key entry_keys[] = {
     {"name", KEY_TEXT, offsetof(struct design_entry, design.name), .required = true},
     {"runs", KEY_NAMES, offsetof(struct design_entry, kinds)},
     {"accumulator", KEY_TEXT, offsetof(struct design_entry, accumulator)},
+    {"calibrated", KEY_GROUP, offsetof(struct design_entry, calibrated)},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"area", KEY_AREA, offsetof(struct design_entry, design.area_mm2)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
@@ -88,6 +90,9 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
         return false;
     if (fields.accumulator &&
         !(design->accumulator = dtype_find(fields.accumulator, setting_place(entry, "accumulator"), error)))
+        return false;
+    if (fields.calibrated &&
+        !(design->calibration = design_calibration_read(fields.calibrated, arena, error)))
         return false;
     if (!isnan(design->idle_power_w) && isnan(design->power_w))
         return FAIL_AT(

@@ -1,6 +1,7 @@
 /* An accelerator's design is a model of compute time, with its parameters. It gives the time of any work. */
 #pragma once
 
+#include "sim/platform/designs/measured.h"
 #include "sim/platform/designs/software.h"
 
 struct design_model;
@@ -12,6 +13,8 @@ struct design {
     struct software_costs software;
     unsigned lacked_kinds;           /* a bit for each enum product_kind that it cannot run */
     const struct dtype *accumulator; /* the type of its partial sums, or NULL for the workload's */
+
+    const struct design_calibration *calibration; /* NULL if it states none */
 
     /* The remaining figures are for one accelerator of this design. Each is NAN where it is not stated. */
     double cost, area_mm2;

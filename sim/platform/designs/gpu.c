@@ -20,12 +20,7 @@ enum {
 /* The fallbacks are round figures, from which calibration starts. */
 static const struct key gpu_keys[] = {
     {"multiprocessors", KEY_COUNT, FIELD(multiprocessors), .required = true},
-    {"peak", KEY_FLOPS, FIELD(peak), .required = true},
-    {"peak_fp32", KEY_FLOPS, FIELD(peak_fp32), .required = true},
-    {"peak_fp64", KEY_FLOPS, FIELD(peak_fp64)},
-    {"peak_tf32", KEY_FLOPS, FIELD(peak_tf32)},
-    {"peak_fp8", KEY_FLOPS, FIELD(peak_fp8)},
-    {"peak_int8", KEY_FLOPS, FIELD(peak_int8)},
+    PEAK_KEYS(true),
     {"memory_bandwidth", KEY_RATE, FIELD(memory_bytes_per_s), .required = true},
     {"cache", KEY_SIZE, FIELD(cache_bytes)},
     {"launch", KEY_TIME, FIELD(launch_s), .fallback = "3us"},
@@ -78,26 +73,9 @@ static bool gpu_check(const void *parameters, const struct setting *entry, struc
     return true;
 }
 
-static double stated_or(double stated, double otherwise)
-{
-    return stated > 0 ? stated : otherwise;
-}
-
-static double peak_of(const struct gpu *gpu, const struct work *work)
-{
-    const bool is_integer = work->element_format == NUMBER_INTEGER;
-    if (work->element_bits <= 8)
-        return stated_or(is_integer ? gpu->peak_int8 : gpu->peak_fp8, gpu->peak);
-    if (work->element_bits > 32)
-        return stated_or(gpu->peak_fp64, gpu->peak_fp32 / 2);
-    if (work->element_format == NUMBER_TENSOR_FLOAT)
-        return stated_or(gpu->peak_tf32, gpu->peak_fp32);
-    return work->element_bits == 16 && !is_integer ? gpu->peak : gpu->peak_fp32;
-}
-
 static bool uses_tensor_cores(const struct gpu *gpu, const struct work *work)
 {
-    return peak_of(gpu, work) > gpu->peak_fp32;
+    return peak_for(&gpu->peaks, work) > gpu->peaks.fp32;
 }
 
 static bool is_attention(const struct work *work)
@@ -114,7 +92,7 @@ static bool has_window(const struct work *work)
 static double macs_per_s(const struct gpu *gpu, const struct work *work)
 {
     const bool is_tensor = uses_tensor_cores(gpu, work);
-    const double rate = peak_of(gpu, work) / 2 *
+    const double rate = peak_for(&gpu->peaks, work) / 2 *
                         (is_tensor ? gpu->tensor_efficiency : gpu->plain_efficiency) *
                         (gpu_is_fp8(work) ? gpu->fp8_efficiency : 1);
     if (is_attention(work))
@@ -274,7 +252,8 @@ static double gpu_least_time_s(const void *parameters, const struct work *work)
 
 static double gpu_peak_time_s(const void *parameters, const struct work *work)
 {
-    return 2 * (double)work->macs / peak_of(parameters, work);
+    const struct gpu *gpu = parameters;
+    return 2 * (double)work->macs / peak_for(&gpu->peaks, work);
 }
 
 const struct design_model gpu_model = {

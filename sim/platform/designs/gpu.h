@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/platform/designs/model.h"
+#include "sim/platform/designs/peaks.h"
 
 /* The parameters of a kind of kernel that only streams its bytes. */
 struct gpu_stream {
@@ -19,9 +20,9 @@ struct gpu_attention {
 };
 
 struct gpu {
-    /* These come from the data sheet. The peaks are operations a second; `peak` is that of 16-bit floats. */
+    /* These come from the data sheet. */
+    struct peaks peaks;
     int64_t multiprocessors;
-    double peak, peak_fp64, peak_fp32, peak_tf32, peak_fp8, peak_int8;
     double memory_bytes_per_s;
     int64_t cache_bytes;
 

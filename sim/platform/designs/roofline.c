@@ -3,14 +3,15 @@
 #include <math.h>
 
 #include "sim/platform/designs/model.h"
+#include "sim/platform/designs/peaks.h"
 
 struct roofline {
-    double operations_per_s;
+    struct peaks peaks;
     double memory_bytes_per_s;
 };
 
 static const struct key roofline_keys[] = {
-    {"peak", KEY_FLOPS, offsetof(struct roofline, operations_per_s), .required = true},
+    PEAK_KEYS(false),
     {"memory_bandwidth", KEY_RATE, offsetof(struct roofline, memory_bytes_per_s)},
     {0},
 };
@@ -18,7 +19,7 @@ static const struct key roofline_keys[] = {
 static double roofline_time_s(const void *parameters, const struct work *work)
 {
     const struct roofline *roofline = parameters;
-    return fmax(2 * (double)work->macs / roofline->operations_per_s,
+    return fmax(2 * (double)work->macs / peak_for(&roofline->peaks, work),
                 memory_time_s(touched_bytes(work), roofline->memory_bytes_per_s));
 }
 

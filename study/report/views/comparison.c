@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "study/report/views/basis.h"
 #include "study/report/views/describe/workload.h"
 #include "study/report/views/metrics.h"
 
@@ -28,13 +29,15 @@ void record_compared(struct record *row, const struct compared_mapping *mapping)
     record_integer(row, "exit_code", NULL, mapping->error->kind);
 }
 
-void view_comparison(struct report *report, const struct problem *problem, compared_list mappings)
+void view_comparison(struct report *report, const struct problem *problem, compared_list mappings,
+                     const struct basis *basis)
 {
     const struct workload *workload = problem->workload;
     record_workload_heading(report->data, workload);
     record_text(report->data, "platform", NULL, problem->platform->name);
     report_line(report, "%s (%s, batch %" PRId64 ") on %s", workload->name, workload->dtype->name,
                 workload->batch, problem->platform->name);
+    view_basis(report, basis);
     double least_s = INFINITY;
     EACH (mapping, mappings)
         least_s = fmin(least_s, mapping->metrics.latency_s);

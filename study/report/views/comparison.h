@@ -1,7 +1,7 @@
 /* Several mappings of one workload on one platform, side by side. */
 #pragma once
 
-#include "study/problem.h"
+#include "study/analysis/basis.h"
 #include "study/report/report.h"
 
 struct compared_mapping {
@@ -12,7 +12,8 @@ struct compared_mapping {
 
 typedef LIST(struct compared_mapping) compared_list;
 
-void view_comparison(struct report *report, const struct problem *problem, compared_list mappings);
+void view_comparison(struct report *report, const struct problem *problem, compared_list mappings,
+                     const struct basis *basis);
 
 /* Adds one mapping's figures or its error, without its name. */
 void record_compared(struct record *row, const struct compared_mapping *mapping);

@@ -15,7 +15,8 @@ static const struct platform *shipped(const char *name, const char *override)
 static const struct {
     const char *name;
     double server_bits_per_s;
-} clusters[] = {{"dgx-1", 400e9}, {"dgx-a100", 1600e9}, {"dgx-h100", 3200e9}, {"a100-4nic", 800e9}};
+} clusters[] = {{"dgx-1", 400e9},     {"dgx-a100", 1600e9}, {"dgx-h100", 3200e9},
+                {"dgx-h200", 3200e9}, {"aws-p5", 3200e9},   {"a100-4nic", 800e9}};
 
 static bool stays_on_nvlink(const struct platform *platform, const struct route *route)
 {

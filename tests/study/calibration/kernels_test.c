@@ -119,6 +119,9 @@ TEST(the_fit_sees_neither_the_held_out_rows_nor_the_stack_and_can_be_repeated)
     const char *fitted = test_file_text("fitted.cfg");
     ASSERT_CONTAINS(fitted, "marsim calibrate adds.csv --gpu sheet.cfg\n");
     ASSERT_CONTAINS(fitted, "launch = \"9us\"");
+    ASSERT_CONTAINS(fitted, "table = \"adds\";");
+    ASSERT_CONTAINS(fitted, "held_out = 8;");
+    ASSERT_CONTAINS(fitted, "mean_error = 0.5;");
     ASSERT_CONTAINS(program_text("calibrate adds.csv --gpu fitted.cfg -o again.cfg"), "held out");
     ck_assert_str_eq(strchr(test_file_text("again.cfg"), '\n'), strchr(fitted, '\n'));
     program_refuses("calibrate adds.csv --gpu sheet.cfg -o sheet.cfg", 2, "would overwrite");
@@ -138,6 +141,13 @@ TEST(attention_and_fp8_move_only_their_own_parameters_and_the_quantiser_is_not_s
     ASSERT_CONTAINS(fitted, "attention_launch");
     ASSERT_CONTAINS(fitted, "fp8_efficiency");
     ck_assert(!strstr(fitted, "quantise") && !strstr(fitted, "tensor_efficiency"));
+}
+
+TEST(a_fit_that_held_nothing_out_states_no_error)
+{
+    test_file("one.csv", "m,n,k,time_us\n64,64,64,5\n");
+    program_text("calibrate one.csv --gpu h200 -o fitted.cfg");
+    ck_assert(!strstr(test_file_text("fitted.cfg"), "calibrated"));
 }
 
 static const char *const refusals[][3] = {

@@ -6,6 +6,7 @@
 #include "study/allocation/allocation.h"
 #include "study/analysis/explanation.h"
 #include "study/printable.h"
+#include "study/report/views/basis.h"
 #include "study/report/views/describe/workload.h"
 #include "study/report/views/metrics.h"
 #include "study/report/views/result/parts.h"
@@ -107,6 +108,8 @@ void view_result(struct report *report, const struct request *request, const str
                     text_counted(graph_run_count(problem->graph), "task", report->arena));
     else
         view_mapping_heading(report, request, result);
+    const struct basis basis = basis_of(result, report->arena);
+    view_basis(report, &basis);
     record_replay(report->data, result);
     view_summary(report, request, result);
     if (result->scenario)

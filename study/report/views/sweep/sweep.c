@@ -6,6 +6,7 @@
 
 #include "sim/io/quantity.h"
 #include "study/printable.h"
+#include "study/report/views/basis.h"
 #include "study/report/views/job_summaries.h"
 #include "study/report/views/metrics.h"
 
@@ -261,4 +262,7 @@ void view_sweep(struct report *report, const struct sweep *sweep, const struct s
     view_changes(report, sweep, findings);
     view_front(report, sweep, points, findings);
     view_cheapest(report, points, findings, is_whole);
+    if (sweep->basis.count > 0)
+        report_blank_line(report);
+    view_basis(report, &sweep->basis);
 }

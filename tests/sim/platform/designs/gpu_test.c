@@ -310,3 +310,31 @@ TEST_LOOP(no_part_of_attention_beats_its_share_of_the_bounds, 3)
                             design_least_time_s(design, &whole));
     }
 }
+
+TEST(the_h200_differs_from_the_h100_only_in_its_memory)
+{
+    const struct design *h200 = platform_with("", "h200")->designs.items;
+    const struct design *h100 =
+        platform_with("designs = { name = \"h100\"; memory_bandwidth = \"4.8TB/s\"; };", "h100")
+            ->designs.items;
+    ck_assert_mem_eq(h200->parameters, h100->parameters, gpu_model.parameters_size);
+    ck_assert_str_eq(h200->calibration->borrowed_from, "h100");
+    ASSERT_NEAR(h200->calibration->mean_error, h100->calibration->mean_error);
+}
+
+TEST(a_roofline_has_a_peak_for_each_type_or_one_for_all)
+{
+    static const struct {
+        const char *dtype;
+        double peak;
+    } types[] = {{"fp16", 165e12},  {"bf16", 165e12},  {"fp32", 82.6e12}, {"tf32", 82.6e12},
+                 {"fp64", 1.29e12}, {"fp8", 330.3e12}, {"int8", 660.6e12}};
+    for (int i = 0; i < LENGTH(types); i++) {
+        const struct dtype *dtype = dtype_find(types[i].dtype, (struct place){0}, &(struct error){0});
+        struct work work = products(1, 10000, 10000, 10000);
+        work.element_bits = dtype->bits;
+        work.element_format = dtype->format;
+        ASSERT_NEAR(design_time_s(platform_with("", "rtx4090")->designs.items, &work), 2e12 / types[i].peak);
+        ASSERT_NEAR(design_time_s(platform_with("", "tpu-v4")->designs.items, &work), 2e12 / 275e12);
+    }
+}
