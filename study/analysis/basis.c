@@ -75,7 +75,7 @@ static const struct stack_check *nearest_check(const struct stack *stack, const 
     const char *const names[] = {design->name, measured_design(design)};
     for (int i = 0; i < LENGTH(names); i++)
         EACH (check, stack->checks)
-            if (strcmp(check->design, names[i]) == 0)
+            if (compare_texts(check->design, names[i]) == 0)
                 return check;
     return stack->checks.items;
 }

@@ -65,8 +65,15 @@ TEST(each_job_of_a_scenario_has_its_own_stack)
     ASSERT_NEAR(number_at(basis, "designs.0.nearest.count"), 5.0);
     ck_assert_str_eq(text_at(basis, "designs.1.stack"), "none");
     ASSERT_NEAR(number_at(basis, "designs.1.nearest.mean_error"), 0.07);
-    ck_assert(json_equal(
-        basis, json_at(program_json("simulate -p p.cfg -w chain.cfg -m infer.cfg -m train.cfg"), "basis")));
+}
+
+TEST(a_comparison_has_one_basis_for_all_its_mappings)
+{
+    write_platform("p.cfg", ROOFLINE, "");
+    const json_t *report = program_json("simulate -p p.cfg -w chain.cfg -m infer.cfg -m infer.cfg");
+    ck_assert_uint_eq(json_array_size(json_at(report, "basis.designs")), 1);
+    ck_assert_str_eq(text_at(report, "basis.designs.0.origin"), "roofline");
+    ck_assert(json_is_null(json_at(report, "basis.designs.0.nearest")));
 }
 
 TEST(a_profiles_times_rest_on_no_design)
