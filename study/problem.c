@@ -23,7 +23,7 @@ static bool find_file(const struct request *request, const char *key, const char
     return !value || *path;
 }
 
-static bool mapping_settings_train(const struct setting *root)
+bool mapping_settings_train(const struct setting *root)
 {
     const struct setting *mode = root ? setting_find(root, "mode") : NULL;
     return mode && mode->type == SETTING_TEXT && strcmp(mode->text, mode_names[MODE_TRAINING]) == 0;
@@ -121,6 +121,15 @@ bool problem_build(const struct request *request, struct problem *problem, struc
         return true;
     problem->workload = workload_at_batch(read, batch, arena, error);
     return problem->workload != NULL;
+}
+
+bool problem_for_training(const struct request *request, const struct problem *problem,
+                          struct problem *training, struct arena *arena, struct error *error)
+{
+    struct request own = *request;
+    own.search.trains = true;
+    *training = (struct problem){.platform_settings = problem->platform_settings};
+    return problem_read_files(&own, training, arena, error) && problem_build(&own, training, arena, error);
 }
 
 static bool read_scenario(const struct request *request, struct problem *problem, struct arena *arena,

@@ -45,3 +45,10 @@ name_list problem_notes(const struct problem *problem, struct arena *arena);
 /* The node that a user named at `place`. */
 bool locate_node(const struct platform *platform, const char *name, struct place place, int *node,
                  struct error *error);
+
+bool mapping_settings_train(const struct setting *root);
+
+/* Reads again, for mappings that train, a problem that was read without a mapping. Its stack then applies,
+ * and its workload may differ. */
+bool problem_for_training(const struct request *request, const struct problem *problem,
+                          struct problem *training, struct arena *arena, struct error *error);

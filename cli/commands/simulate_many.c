@@ -17,15 +17,35 @@
 
 enum { MOST_LINE_BYTES = 16 << 20 };
 
+/* The problem for mappings that train is read when the first one comes. */
+struct problems {
+    struct problem plain, training;
+    bool has_training;
+};
+
+/* Returns NULL on failure. */
+static const struct problem *problem_for(const struct call *call, struct problems *problems,
+                                         const struct setting *settings, struct error *error)
+{
+    if (!mapping_settings_train(settings))
+        return settings ? &problems->plain : NULL;
+    problems->has_training =
+        problems->has_training ||
+        problem_for_training(&call->request, &problems->plain, &problems->training, call->arena, error);
+    return problems->has_training ? &problems->training : NULL;
+}
+
 /* `settings` is NULL where the mapping could not be read, and `error` then says why. The answer borrows
  * `error`. What it rests on is added to `basis`, unless that is NULL. */
-static struct compared_mapping simulate_one(const struct call *call, struct problem problem,
+static struct compared_mapping simulate_one(const struct call *call, struct problems *problems,
                                             const struct setting *settings, struct basis *basis,
                                             struct arena *scratch, struct error *error)
 {
     struct result result;
+    const struct problem *shared = problem_for(call, problems, settings, error);
+    struct problem problem = shared ? *shared : (struct problem){0};
     problem.mapping_settings = settings;
-    if (!settings || !problem_read_work(&call->request, &problem, scratch, error) ||
+    if (!shared || !problem_read_work(&call->request, &problem, scratch, error) ||
         !request_solve(&call->request, &problem, &result, scratch, error))
         return (struct compared_mapping){.metrics = metrics_unknown(), .error = error};
     if (basis)
@@ -50,7 +70,7 @@ static void simulate_jobs(const struct call *call, struct problem problem, const
 }
 
 /* Having no answer is a result. Any other failure ends the command. */
-static bool compare_files(const struct call *call, const struct problem *problem, name_list paths,
+static bool compare_files(const struct call *call, struct problems *problems, name_list paths,
                           struct error *error)
 {
     compared_list mappings = {0};
@@ -58,7 +78,7 @@ static bool compare_files(const struct call *call, const struct problem *problem
     EACH (path, paths) {
         struct arena scratch = {0};
         struct compared_mapping mapping = simulate_one(
-            call, *problem, setting_read_file_or_json(*path, &scratch, error), &basis, &scratch, error);
+            call, problems, setting_read_file_or_json(*path, &scratch, error), &basis, &scratch, error);
         arena_free(&scratch);
         if (mapping.error && error->kind != ERROR_NO_ANSWER)
             return false;
@@ -66,7 +86,8 @@ static bool compare_files(const struct call *call, const struct problem *problem
         mapping.error = mapping.error ? COPY_ARRAY(call->arena, struct error, error, 1) : NULL;
         PUSH(call->arena, &mappings, mapping);
     }
-    view_comparison(call->report, problem, mappings, &basis);
+    view_comparison(call->report, problems->has_training ? &problems->training : &problems->plain, mappings,
+                    &basis);
     call_print(call);
     return true;
 }
@@ -88,8 +109,8 @@ static bool read_line(struct file_text *line, struct arena *arena)
     return byte != EOF || size > 0;
 }
 
-static void answer_line(const struct call *call, const struct problem *problem, struct file_text line,
-                        int number, struct arena *scratch)
+static void answer_line(const struct call *call, struct problems *problems, struct file_text line, int number,
+                        struct arena *scratch)
 {
     const struct place place = {"stdin", number};
     const struct setting *settings = NULL;
@@ -100,10 +121,10 @@ static void answer_line(const struct call *call, const struct problem *problem, 
         settings = setting_read_json(line, place, scratch, &error);
     struct report *answer = report_create(true, scratch);
     record_integer(answer->data, "line", NULL, number);
-    if (problem->scenario) {
-        simulate_jobs(call, *problem, settings, answer, &error);
+    if (problems->plain.scenario) {
+        simulate_jobs(call, problems->plain, settings, answer, &error);
     } else {
-        const struct compared_mapping mapping = simulate_one(call, *problem, settings, NULL, scratch, &error);
+        const struct compared_mapping mapping = simulate_one(call, problems, settings, NULL, scratch, &error);
         record_compared(answer->data, &mapping);
     }
     fputs(json_line(json_of(answer->data), scratch), stdout);
@@ -111,17 +132,17 @@ static void answer_line(const struct call *call, const struct problem *problem, 
 }
 
 /* A failed write ends the loop and stays in the stream, for main to report. */
-static bool answer_lines(const struct call *call, const struct problem *problem, struct error *error)
+static bool answer_lines(const struct call *call, struct problems *problems, struct error *error)
 {
     struct arena scratch = {0};
     struct file_text line;
-    const name_list notes = problem_notes(problem, call->arena);
+    const name_list notes = problem_notes(&problems->plain, call->arena);
     EACH (note, notes)
         fprintf(stderr, "Note: %s\n", text_printable(request_spell(*note, call->arena), call->arena));
     for (int number = 0; !ferror(stdout) && read_line(&line, &scratch); arena_clear(&scratch)) {
         number += number < INT_MAX;
         if ((int64_t)strspn(line.bytes, " \t\r") < line.size)
-            answer_line(call, problem, line, number, &scratch);
+            answer_line(call, problems, line, number, &scratch);
     }
     arena_free(&scratch);
     return !ferror(stdin) || FAIL(error, ERROR_SYSTEM, "cannot read standard input: %s", strerror(errno));
@@ -135,10 +156,10 @@ bool simulate_many(struct call *call, name_list mappings, struct error *error)
                         value->key->name);
     if (mappings.count > 1 && names_contain(mappings, "-"))
         return FAIL(error, ERROR_INPUT, "-m - takes all mappings from standard input; give no other -m");
-    struct problem problem;
+    struct problems problems = {0};
     request_forget(&call->request, request_key("mapping"));
-    if (!call_read_problem(call, &problem, error))
+    if (!call_read_problem(call, &problems.plain, error))
         return false;
-    return mappings.count > 1 ? compare_files(call, &problem, mappings, error)
-                              : answer_lines(call, &problem, error);
+    return mappings.count > 1 ? compare_files(call, &problems, mappings, error)
+                              : answer_lines(call, &problems, error);
 }

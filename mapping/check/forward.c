@@ -48,6 +48,9 @@ static int exchange_before(struct checker *checker, int task)
 static double expected_time_s(struct checker *checker, int task)
 {
     const struct origin *origin = origin_of(checker, task);
+    if (origin->pass == PASS_RECOMPUTE && checker->lowered->staging->layer_segments[origin->layer] != NONE &&
+        staging_skips(checker->lowered->staging, origin->layer))
+        return 0;
     struct timing asked = {mapping_design(checker->mapping, origin->accelerator),
                            origin->pass == PASS_BACKWARD, checker->tile_infos[task]->work};
     asked.work.layer = &checker->workload->layers.items[origin->layer];

@@ -89,6 +89,8 @@ static const struct work *works_of(struct lowering *lowering, int prototype)
 
 static struct compute_cost shard_cost(struct lowering *lowering, struct layer_tasks *tasks, int s, int phase)
 {
+    if (lowering->pass == PASS_RECOMPUTE && staging_skips(lowering->plan->staging, tasks->layer))
+        return (struct compute_cost){0};
     const struct work *prototype =
         &works_of(lowering, tasks->placement->prototype)[(int64_t)s * tasks->shards->phase_count + phase];
     const struct design *design = mapping_design(lowering->mapping, shard_accelerator(tasks->placement, s));

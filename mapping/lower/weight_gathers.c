@@ -41,7 +41,8 @@ void emit_bucket_gathers(struct lowering *lowering, const int *updates)
  * the accelerator's of the layer, or NONE. */
 static int gather_gate(const struct lowering *lowering, int layer, int accelerator, int shard)
 {
-    const bool prefetches = lowering->mapping->overlap && lowering->mapping->platform->stack->overlaps[OVERLAP_PREFETCH];
+    const bool prefetches =
+        lowering->mapping->overlap && lowering->mapping->platform->stack->overlaps[OVERLAP_PREFETCH];
     const int recent = lowering->recent[accelerator].tasks[prefetches];
     if (in_this_block(lowering, recent) != NONE)
         return recent;

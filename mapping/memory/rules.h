@@ -29,6 +29,10 @@ double training_update_s(const struct run_settings *settings, const struct workl
  */
 bool training_keeps(const struct workload *workload, int tensor);
 
+/* Says whether recomputation can stop before this layer, if it can before the next. The segment's last layer
+ * is `last`. */
+bool training_can_skip(const struct workload *workload, int layer, int last);
+
 /* Returns what a fused layer keeps of its inner results. For experts, those are their hidden activations and
  * their outputs, for each token that picks one. */
 int64_t training_inner_bytes(const struct workload *workload, const struct layer *layer,

@@ -94,7 +94,8 @@ static bool is_normalised_next(const struct workload *workload, int tensor)
         const struct layer *layer = &workload->layers.items[*reader];
         if (layer->output.shape.rank == rank &&
             (layer->work == WORK_VIEW ? is_normalised_next(workload, layer->output.tensor)
-                                      : layer->work == WORK_NORM && rank == 3 && layer->dimensions[rank - 1].kind == DIMENSION_NORMALISED))
+                                      : layer->work == WORK_NORM && rank == 3 &&
+                                            layer->dimensions[rank - 1].kind == DIMENSION_NORMALISED))
             return true;
     }
     return false;
@@ -119,7 +120,10 @@ static int weight_dimension(const struct cutter *cutter, const struct layer *lay
             channels = d;
     }
     const bool narrows = channels != NONE && layer->dimensions[channels].size < inputs;
-    return narrows && (layer->dimensions[channels].size <= inputs / NARROWING || is_normalised_next(cutter->workload, layer->output.tensor)) ? NONE : channels;
+    return narrows && (layer->dimensions[channels].size <= inputs / NARROWING ||
+                       is_normalised_next(cutter->workload, layer->output.tensor))
+               ? NONE
+               : channels;
 }
 
 /* A normalised dimension stays cut only after the last product, as in the loss. Work without MACs may have

@@ -42,7 +42,7 @@ bool parallel_check_experts(const struct parallel *parallel, const struct worklo
            FAIL_AT(error, place,
                    "%" PRId64 " expert ranks do not fit into context %" PRId64 " x data %" PRId64
                    " x tensor %" PRId64 "; they take those in that order, so write a number that divides one "
-                                        "and fills those before it",
+                   "and fills those before it",
                    parallel->expert, parallel->context, parallel->data, parallel->tensor);
 }
 

@@ -2,6 +2,7 @@
 #include "mapping/schedule/stage.h"
 
 #include "mapping/follow.h"
+#include "mapping/memory/rules.h"
 #include "mapping/parallel/blocks.h"
 
 static int source_stage(const struct mapping *mapping, const int *layer_stages, const struct operand *input)
@@ -96,6 +97,17 @@ static void form_segments(struct staging *staging, const struct mapping *mapping
     staging->layer_segments = layer_segments;
 }
 
+static void find_skipped(struct segment *segment, const struct mapping *mapping)
+{
+    const int last = segment->layers.items[segment->layers.count - 1];
+    segment->first_skipped = last + 1;
+    for (int i = segment->layers.count - 1;
+         mapping->platform->stack->stops_recomputing_early && i >= 0 &&
+         training_can_skip(mapping->workload, segment->layers.items[i], last);
+         i--)
+        segment->first_skipped = segment->layers.items[i];
+}
+
 /* What comes before the blocks is a unit too, and so is what comes after. A unit keeps to one stage. */
 static const int *find_units(const struct mapping *mapping, const int *layer_stages, struct arena *arena)
 {
@@ -124,5 +136,7 @@ struct staging *staging_create(const struct mapping *mapping, struct arena *aren
     measure_heights(staging, mapping);
     staging->layer_units = find_units(mapping, staging->layer_stages, arena);
     form_segments(staging, mapping, leaders, arena);
+    EACH (segment, staging->segments)
+        find_skipped(segment, mapping);
     return staging;
 }

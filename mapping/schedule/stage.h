@@ -15,6 +15,7 @@ struct stage {
 /* Layers of one stage that are recomputed together, from inputs that were kept. */
 struct segment {
     int_list layers;
+    int first_skipped; /* from this layer on, the stack does not compute them again */
 };
 
 struct visit {
@@ -47,3 +48,9 @@ struct staging *staging_create(const struct mapping *mapping, struct arena *aren
 /* Fills in the device schedules. Fails with an ERROR_INPUT at the mapping's place if they are too long. */
 bool staging_schedule(struct staging *staging, const struct mapping *mapping, struct arena *arena,
                       struct error *error);
+
+/* Says whether a layer of a segment takes no time when the segment is recomputed. */
+static inline bool staging_skips(const struct staging *staging, int layer)
+{
+    return layer >= staging->segments.items[staging->layer_segments[layer]].first_skipped;
+}

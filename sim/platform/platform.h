@@ -65,6 +65,7 @@ struct platform {
     const struct library *library;   /* or NULL */
     const struct stack *named_stack; /* by the file or the request */
     const struct stack *stack;       /* the one in force: see platform_with_stack */
+    bool is_training;                /* its designs are throttled */
     int_list dimensions; /* for traces: the sizes of a grid of the accelerators, the fastest first */
     bool has_multicast;  /* a transfer may have several receivers, and then crosses each link once */
     struct conventions conventions;
@@ -81,8 +82,9 @@ struct platform *platform_read(const char *path, name_list overrides, struct are
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
                                         struct error *error);
 
-/* Returns the platform as a job sees it. If the named stack applies to the job, that is a copy with the stack
- * in force, which shares all but the designs. A platform that is just read has no stack in force. */
+/* Returns the platform as a job sees it. That may be a copy, which shares all but the designs: the named
+ * stack is in force if it applies to the job, and training throttles the designs. A platform that is just
+ * read has neither. */
 const struct platform *platform_with_stack(const struct platform *platform, bool trains, struct arena *arena);
 
 /* Return the index of the node or design with this name, or NONE. */

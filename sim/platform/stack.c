@@ -44,6 +44,7 @@ static const struct key stack_keys[] = {
     {"gradient_dtype", KEY_TEXT, offsetof(struct stack_fields, gradient_dtype)},
     {"stages", KEY_CHOICE, FIELD(stages), .choices = division_names},
     {"keep_gathered", KEY_BOOL, FIELD(keeps_gathered)},
+    {"early_stop", KEY_BOOL, FIELD(stops_recomputing_early)},
     {"workspace", KEY_SIZE, FIELD(workspace_bytes)},
     {"reserve", KEY_NUMBER, FIELD(reserve)},
     {"headroom", KEY_NUMBER, FIELD(headroom)},
@@ -125,12 +126,15 @@ const struct stack *stack_read(const struct setting *platform_root, struct arena
 const struct platform *platform_with_stack(const struct platform *platform, bool trains, struct arena *arena)
 {
     const struct stack *stack = platform->named_stack;
-    if (stack == platform->stack || !(trains || stack->covers_inference))
+    if (platform->is_training || !(trains || (stack->covers_inference && stack != platform->stack)))
         return platform;
     struct platform *copy = COPY_ARRAY(arena, struct platform, platform, 1);
     copy->stack = stack;
     copy->designs.items = COPY_ARRAY(arena, struct design, platform->designs.items, platform->designs.count);
-    EACH (design, copy->designs)
+    copy->is_training = trains;
+    EACH (design, copy->designs) {
         software_fill(&design->software, &stack->costs);
+        design->software.product_factor *= trains ? design->throttle : 1;
+    }
     return copy;
 }

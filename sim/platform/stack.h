@@ -9,7 +9,7 @@
 enum overlapped_traffic {
     OVERLAP_GRADIENTS,   /* their reduction, during the backward pass */
     OVERLAP_WEIGHTS,     /* the all-gather of ZeRO 1 and 2, during the next forward pass */
-    OVERLAP_PREFETCH, /* the all-gather of ZeRO 3, during the unit before */
+    OVERLAP_PREFETCH,    /* the all-gather of ZeRO 3, during the unit before */
     OVERLAP_ACTIVATIONS, /* the all-gathers and reduce-scatters of a product, during that product */
     OVERLAP_COUNT,
 };
@@ -37,10 +37,11 @@ struct stack {
     enum weight_unit weight_unit;
     const struct dtype *gradient_dtype; /* NULL: the workload's */
     enum stage_division stages;
-    bool keeps_gathered;     /* a product's gathered inputs are kept for the backward pass */
-    int64_t workspace_bytes; /* of libraries, on each accelerator that trains */
-    double reserve;          /* what the allocator holds beyond the tensors, as a share of them */
-    double headroom;         /* the share of the memory that a search leaves free */
+    bool keeps_gathered;          /* a product's gathered inputs are kept for the backward pass */
+    bool stops_recomputing_early; /* once it has all that the backward pass needs */
+    int64_t workspace_bytes;      /* of libraries, on each accelerator that trains */
+    double reserve;               /* what the allocator holds beyond the tensors, as a share of them */
+    double headroom;              /* the share of the memory that a search leaves free */
     LIST(struct stack_check) checks;
 };
 

@@ -9,7 +9,8 @@ struct work first_factor_work(const struct work *forward)
     work.is_backward = true;
     work.extents[ROLE_OUT_CHANNEL] = forward->extents[ROLE_IN_CHANNEL];
     work.extents[ROLE_IN_CHANNEL] = forward->extents[ROLE_OUT_CHANNEL];
-    work.cast_bytes = forward->cast_bytes > 0 && forward->routed_bytes == 0 ? forward->output_bytes : forward->cast_bytes;
+    work.cast_bytes =
+        forward->cast_bytes > 0 && forward->routed_bytes == 0 ? forward->output_bytes : forward->cast_bytes;
     return work;
 }
 

@@ -206,7 +206,8 @@ static void discount_picks(struct work *work, const struct tile *tile)
     const int64_t tokens = work->extents[ROLE_COLUMN];
     const int64_t hits = work->extents[ROLE_COLUMN] = hits_in(layer, picked, tile, tokens);
     const int64_t width = work->extents[ROLE_OUT_CHANNEL];
-    work->routed_bytes = share_of(share_of(work->output_bytes, hits, tokens), width + work->extents[ROLE_IN_CHANNEL] * work->extents[ROLE_GROUP], width);
+    work->routed_bytes = share_of(share_of(work->output_bytes, hits, tokens),
+                                  width + work->extents[ROLE_IN_CHANNEL] * work->extents[ROLE_GROUP], width);
     work->input_bytes = share_of(work->input_bytes, min_int64(hits, tokens), tokens);
     work->output_bytes = share_of(work->output_bytes, min_int64(hits, tokens), tokens);
 }

@@ -54,7 +54,7 @@ struct work {
     bool is_dense_weight_gradient; /* the weights' gradient of a convolution with a window and no stride */
     int64_t gradient_bytes;        /* the size of the weights whose gradient this product makes */
     int64_t cast_bytes;            /* of the data that must be narrowed to the product's own type */
-    int64_t routed_bytes;          /* of the tokens that the tile's experts take, and their hidden activations */
+    int64_t routed_bytes; /* of the tokens that the tile's experts take, and their hidden activations */
     /* Of fused attention: the tile's samples, and their key heads in all. Query heads may share one. */
     int64_t samples, key_sets;
 };

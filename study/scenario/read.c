@@ -395,8 +395,9 @@ static bool remap_job(struct scenario *scenario, const struct setting *group, st
         return FAIL_AT(error, group->place,
                        "job \"%s\" is not given a mapping; write its keys, as {\"sets\": [...]}", job->name);
     const struct setting *settings = inner_mapping(group, arena, error);
-    job->mapping =
-        settings ? mapping_from_settings(settings, job->workload, scenario->platform, arena, error) : NULL;
+    const struct platform *platform =
+        platform_with_stack(scenario->platform, mapping_settings_train(settings), arena);
+    job->mapping = settings ? mapping_from_settings(settings, job->workload, platform, arena, error) : NULL;
     if (!job->mapping)
         error_add_subject(error, group->place, "job \"%s\"", job->name);
     return job->mapping != NULL;

@@ -1,5 +1,7 @@
 #include "tests/mapping/problem.h"
 
+#include <string.h>
+
 #include "mapping/bound/bound.h"
 #include "mapping/file/file.h"
 #include "mapping/sharding.h"
@@ -35,8 +37,10 @@ const struct workload *problem_workload(const char *text)
 struct mapping *problem_try(const char *platform, const char *workload, const char *mapping,
                             struct error *error)
 {
-    return mapping_from_settings(problem_settings(mapping), problem_workload(workload),
-                                 problem_platform(platform), test_arena(), error);
+    return mapping_from_settings(
+        problem_settings(mapping), problem_workload(workload),
+        platform_with_stack(problem_platform(platform), strstr(mapping, "'training'") != NULL, test_arena()),
+        test_arena(), error);
 }
 
 struct mapping *problem_mapping(const char *platform, const char *workload, const char *mapping)

@@ -39,7 +39,8 @@ const char *test_file(const char *name, const char *text);
 struct setting *test_settings(const char *text);
 
 /* Equal to nine digits. */
-#define ASSERT_NEAR(got, wanted) ck_assert_double_eq_tol((got), (wanted), 1e-9 * fabs(wanted) + 1e-15)
+#define ASSERT_NEAR(got, wanted) \
+    ck_assert_double_eq_tol((got), (wanted), 1e-9 * fabs((double)(wanted)) + 1e-15)
 
 /* As the program prints it. */
 const char *message_of(const struct error *error);

@@ -53,7 +53,8 @@ static bool gathers_to_recompute(const struct step *step)
 }
 
 /* With ZeRO 3 a product's weights are gathered during the product before. This is what that leaves unhidden,
- * for each byte of a block. Without that, a gather in the backward pass also shares its links with a reduction. */
+ * for each byte of a block. Without that, a gather in the backward pass also shares its links with a
+ * reduction. */
 static struct part_cost stall_per_byte(const struct step *step)
 {
     const struct part_cost *products = step->profile->products.items;
@@ -63,8 +64,11 @@ static struct part_cost stall_per_byte(const struct step *step)
     struct part_cost stall = {0};
     for (int p = 0; step->parallel->zero == ZERO_WEIGHTS && p < count; p++) {
         const double gather_s = weights_s(step, &products[p], WEIGHTS_GATHER);
-        stall.forward_s += (prefetches ? fmax(0, gather_s - products[(p + count - 1) % count].forward_s) : gather_s) / bytes;
-        stall.backward_s += (prefetches ? fmax(0, gather_s - products[(p + 1) % count].backward_s) : gather_s + weights_s(step, &products[p], WEIGHTS_SCATTER)) / bytes;
+        stall.forward_s +=
+            (prefetches ? fmax(0, gather_s - products[(p + count - 1) % count].forward_s) : gather_s) / bytes;
+        stall.backward_s += (prefetches ? fmax(0, gather_s - products[(p + 1) % count].backward_s)
+                                        : gather_s + weights_s(step, &products[p], WEIGHTS_SCATTER)) /
+                            bytes;
     }
     stall.backward_s += gathers_to_recompute(step) ? stall.forward_s : 0;
     return stall;

@@ -52,7 +52,8 @@ static int next_leader(struct ranking *ranking)
     return next;
 }
 
-/* Returns the time of three times the forward MACs that are not masked, at the design's best peak rate for a plain product. */
+/* Returns the time of three times the forward MACs that are not masked, at the design's best peak rate for a
+ * plain product. */
 static double model_time_s(const struct workload *workload, const struct design *design, struct arena *arena)
 {
     double s_per_mac = NAN;

@@ -269,11 +269,24 @@ static void add_layer(const struct profiling *profiling, int l, int first, struc
             access_bytes(workload, held_by(profiling, l));
 }
 
+/* Returns the time that the stack saves by not recomputing the last layers of a part. */
+static double skipped_s(const struct profiling *profiling, int first, int end)
+{
+    double time_s = 0;
+    for (int l = end - 1;
+         profiling->profiler->platform->stack->stops_recomputing_early && l >= first &&
+         profiling->layers[l].recompute && training_can_skip(profiling->workload, l, end - 1);
+         l--)
+        time_s += first_shard_of(profiling, l).forward_s;
+    return time_s;
+}
+
 static void add_part(const struct profiling *profiling, int first, int end, struct part_cost *cost)
 {
     for (int l = first; l < end; l++)
         if (profiling->layers[l].set != NONE)
             add_layer(profiling, l, first, cost);
+    cost->backward_s -= skipped_s(profiling, first, end);
     const double dispatch_s = profiling->profiler->design->software.dispatch_s;
     cost->forward_s = fmax(cost->forward_s, cost->forward_operators * dispatch_s);
     cost->backward_s = fmax(cost->backward_s, cost->backward_operators * dispatch_s);

@@ -14,6 +14,8 @@ static const struct design_model *const models[] = {
     &scalesim_model, &table_model,    &gpu_model,      &h2h_model,      &dpu_model,
 };
 
+enum { MOST_THROTTLE = 10 };
+
 struct design_entry {
     struct design design;
     const char *model, *accumulator;
@@ -27,6 +29,7 @@ static const struct key entry_keys[] = {
     {"runs", KEY_NAMES, offsetof(struct design_entry, kinds)},
     {"accumulator", KEY_TEXT, offsetof(struct design_entry, accumulator)},
     {"calibrated", KEY_GROUP, offsetof(struct design_entry, calibrated)},
+    {"throttle", KEY_NUMBER, offsetof(struct design_entry, design.throttle), .fallback = "1"},
     {"cost", KEY_NUMBER, offsetof(struct design_entry, design.cost)},
     {"area", KEY_AREA, offsetof(struct design_entry, design.area_mm2)},
     {"power", KEY_POWER, offsetof(struct design_entry, design.power_w)},
@@ -94,6 +97,9 @@ bool design_read(const struct setting *entry, struct design *design, name_list *
     if (fields.calibrated &&
         !(design->calibration = design_calibration_read(fields.calibrated, arena, error)))
         return false;
+    if (design->throttle < 1 || design->throttle > MOST_THROTTLE)
+        return FAIL_AT(error, setting_place(entry, "throttle"), "throttle is %g; write a number from 1 to %d",
+                       design->throttle, MOST_THROTTLE);
     if (!isnan(design->idle_power_w) && isnan(design->power_w))
         return FAIL_AT(
             error, setting_place(entry, "idle_power"),

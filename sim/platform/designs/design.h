@@ -11,7 +11,8 @@ struct design {
     const struct design_model *model;
     const void *parameters; /* the model's own struct */
     struct software_costs software;
-    unsigned lacked_kinds;           /* a bit for each enum product_kind that it cannot run */
+    double throttle;       /* how many times longer products take under the steady load of training */
+    unsigned lacked_kinds; /* a bit for each enum product_kind that it cannot run */
     const struct dtype *accumulator; /* the type of its partial sums, or NULL for the workload's */
 
     const struct design_calibration *calibration; /* NULL if it states none */

@@ -55,8 +55,10 @@ static int choose_next(const struct ring_finder *finder, int from, const int *ca
     for (int i = 0; i < count && i < MOST_CANDIDATES; i++) {
         const struct route *route = route_of(finder, from, candidates[i]);
         const int hops = route->hop_count;
-        const bool is_switched = hops == 2 && finder->platform->nodes.items[route->nodes[1]].kind == NODE_SWITCH;
-        const double busy_s = is_switched ? 0 : load_busiest_with_s(finder->load, members[from], members[candidates[i]], 1);
+        const bool is_switched =
+            hops == 2 && finder->platform->nodes.items[route->nodes[1]].kind == NODE_SWITCH;
+        const double busy_s =
+            is_switched ? 0 : load_busiest_with_s(finder->load, members[from], members[candidates[i]], 1);
         if (hops < best_hops || (hops == best_hops && busy_s < best_s)) {
             best = i;
             best_hops = hops;
