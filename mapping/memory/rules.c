@@ -95,24 +95,45 @@ bool training_can_skip(const struct workload *workload, int layer, int last)
            nest->backward_need != NEEDS_OUTPUT && !is_read_again(workload, nest->output.tensor, last);
 }
 
-int64_t training_inner_bytes(const struct workload *workload, const struct layer *layer,
-                             const struct tile *tile)
+static int64_t extent_of_kind(const struct layer *layer, const struct tile *tile, enum dimension_kind kind)
 {
-    if (layer->fusion != FUSION_EXPERTS)
-        return 0;
+    int64_t extent = 1;
+    for (int d = 0; d < layer->dimension_count; d++)
+        extent *= layer->dimensions[d].kind == kind ? span_size(tile->spans[d]) : 1;
+    return extent;
+}
+
+static int64_t expert_elements(const struct layer *layer, const struct tile *tile)
+{
     const int picked = layer_picked_dimension(layer);
-    int64_t tokens = 1;
-    int64_t inner = 1;
-    for (int d = 0; d < layer->dimension_count; d++) {
-        if (d != picked && d != layer->channel_dimension)
-            *(layer->dimensions[d].kind == DIMENSION_PARALLEL ? &tokens : &inner) *=
-                span_size(tile->spans[d]);
-    }
     const struct dimension *experts = &layer->dimensions[picked];
-    const int64_t copies = share_of(tokens * experts->picks, span_size(tile->spans[picked]), experts->size);
-    const int64_t width = inner + layer->dimensions[layer->channel_dimension].size;
-    return min_int64(saturating_multiply(copies, divide_up(width * workload->dtype->bits, 8)),
-                     INT64_MAX / 16 / MOST_LAYERS);
+    const int64_t held = span_size(tile->spans[picked]);
+    const int64_t width = layer->dimensions[layer->channel_dimension].size;
+    const int64_t hidden = extent_of_kind(layer, tile, DIMENSION_REDUCED) / held *
+                           (extent_of_kind(layer, tile, DIMENSION_SEQUENTIAL) / width);
+    return saturating_multiply(
+        share_of(extent_of_kind(layer, tile, DIMENSION_PARALLEL) * experts->picks, held, experts->size),
+        hidden + width);
+}
+
+static bool is_last_product(const struct workload *workload, const struct layer *layer)
+{
+    const struct layer *next = layer + 1;
+    while (next < workload->layers.items + workload->layers.count && next->work != WORK_MACS)
+        next++;
+    return layer->work == WORK_MACS && next == workload->layers.items + workload->layers.count;
+}
+
+/* The result is capped, so that the sum over all layers fits in 64 bits. */
+int64_t training_inner_bytes(const struct stack *stack, const struct workload *workload,
+                             const struct layer *layer, const struct tile *tile)
+{
+    const int64_t elements =
+        layer->fusion == FUSION_EXPERTS ? expert_elements(layer, tile)
+        : stack->logit_copies > 0 && is_last_product(workload, layer)
+            ? saturating_multiply(stack->logit_copies, extent_of_kind(layer, tile, DIMENSION_PARALLEL))
+            : 0;
+    return divide_up(min_int64(elements, INT64_MAX / 128 / MOST_LAYERS) * workload->dtype->bits, 8);
 }
 
 int64_t training_overhead_bytes(const struct stack *stack, int64_t tensor_bytes)

@@ -33,10 +33,10 @@ bool training_keeps(const struct workload *workload, int tensor);
  * is `last`. */
 bool training_can_skip(const struct workload *workload, int layer, int last);
 
-/* Returns what a fused layer keeps of its inner results. For experts, those are their hidden activations and
- * their outputs, for each token that picks one. */
-int64_t training_inner_bytes(const struct workload *workload, const struct layer *layer,
-                             const struct tile *tile);
+/* Returns what a tile keeps beyond the workload's tensors. Experts keep their hidden activations and outputs,
+ * for each token that picks one. The last product keeps the stack's copies of the logits. */
+int64_t training_inner_bytes(const struct stack *stack, const struct workload *workload,
+                             const struct layer *layer, const struct tile *tile);
 
 /* Returns the stack's workspace, and what its allocator holds on top of `tensor_bytes`. */
 int64_t training_overhead_bytes(const struct stack *stack, int64_t tensor_bytes);

@@ -126,7 +126,9 @@ static void charge_tensor(struct usage *usage, int t)
                is_needed ? tensor_bytes(tensor, region_volume(shard->held)) : 0,
                keeps_shard[s] || !is_recomputed);
         charge(usage, tensor->producer, shard_accelerator(placement, s),
-               training_inner_bytes(usage->workload, placement->shards.layer, shard->tile), !is_recomputed);
+               training_inner_bytes(usage->plan->mapping->platform->stack, usage->workload,
+                                    placement->shards.layer, shard->tile),
+               !is_recomputed);
     }
 }
 

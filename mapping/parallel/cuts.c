@@ -326,8 +326,9 @@ static bool refuse_heads(const struct cutter *cutter, const struct layer *layer,
 {
     return FAIL_AT(error, place,
                    "layer \"%s\" has %" PRId64 " key heads (%s), too few for %" PRId64
-                   " tensor ranks; write a divisor of that for tensor, or a multiple up to its query heads",
-                   layer->name, heads->size, heads->name, cutter->parallel->tensor);
+                   " tensor ranks; write tensor = %" PRId64
+                   ", a divisor of that, or a multiple up to its query heads",
+                   layer->name, heads->size, heads->name, cutter->parallel->tensor, heads->size);
 }
 
 static bool cut_layer(struct cutter *cutter, int l, struct place place, struct error *error)

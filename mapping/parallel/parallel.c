@@ -176,7 +176,7 @@ struct mapping *parallel_expand(const struct parallel *parallel, const struct ru
     mapping->place = place;
     mapping->layers =
         parallel_assign(config, mapping->microbatch_groups[0].workload, &blocks,
-                        mapping_trains(mapping) && !platform->stack->keeps_gathered, place, arena, error);
+                        mapping_trains(mapping) && platform->stack->regathers, place, arena, error);
     return mapping->layers ? mapping : NULL;
 }
 

@@ -37,11 +37,12 @@ struct stack {
     enum weight_unit weight_unit;
     const struct dtype *gradient_dtype; /* NULL: the workload's */
     enum stage_division stages;
-    bool keeps_gathered;          /* a product's gathered inputs are kept for the backward pass */
+    bool regathers; /* a parallel plan's products drop the sequence that they gather, and gather it again */
     bool stops_recomputing_early; /* once it has all that the backward pass needs */
-    int64_t workspace_bytes;      /* of libraries, on each accelerator that trains */
-    double reserve;               /* what the allocator holds beyond the tensors, as a share of them */
-    double headroom;              /* the share of the memory that a search leaves free */
+    int64_t logit_copies;    /* that the loss keeps beyond its layers' outputs, as when it works in fp32 */
+    int64_t workspace_bytes; /* of libraries, on each accelerator that trains */
+    double reserve;          /* what the allocator holds beyond the tensors, as a share of them */
+    double headroom;         /* the share of the memory that a search leaves free */
     LIST(struct stack_check) checks;
 };
 

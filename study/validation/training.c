@@ -17,6 +17,7 @@ static void add_usual_stack(struct setting *root, struct arena *arena)
     struct setting *stack = setting_add(root, "stack", SETTING_GROUP, arena);
     setting_add_text(stack, "name", stack_none()->name, arena);
     setting_add_text(stack, "loss", "unfused", arena);
+    setting_add_bool(stack, "regather", true, arena);
     setting_add_bool(stack, "overlap_gradients", false, arena);
 }
 

@@ -68,6 +68,8 @@ TEST(workspace_and_reserve_come_on_top_of_the_tensors)
     ASSERT_NEAR(number_at(simulated("-m train.cfg --set stack.reserve=0.5 --set stack.workspace=1MB"),
                           "peak_memory_bytes"),
                 1.5 * bare + 1e6);
+    ASSERT_NEAR(number_at(simulated("-m train.cfg --set stack.logit_copies=3"), "peak_memory_bytes"),
+                bare + 3 * 2000);
 }
 
 TEST(a_search_leaves_headroom_and_a_simulation_does_not)
@@ -101,7 +103,7 @@ TEST(training_in_fp8_narrows_only_the_products_of_linear_layers)
     ASSERT_NEAR(number_at(narrow, "peak_memory_bytes"), number_at(wide, "peak_memory_bytes"));
     const double gain = number_at(wide, "latency_s") / number_at(narrow, "latency_s");
     ck_assert_msg(gain > 1.05 && gain < 1.7, "fp8 gains %g", gain);
-    ASSERT_CONTAINS(text_at(narrow, "notes.0"), "All else is bf16");
+    ASSERT_CONTAINS(text_at(narrow, "notes.1"), "All else is bf16");
 }
 
 static const char *const refusals[][3] = {

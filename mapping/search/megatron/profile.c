@@ -263,7 +263,7 @@ static void add_layer(const struct profiling *profiling, int l, int first, struc
                                   sharding_routed_bytes(layer, &shard.assignment->sharding, around_bytes);
     cost->working_bytes = max_int64(cost->working_bytes, working_bytes);
     *(is_recomputed ? &cost->segment_bytes : &cost->kept_bytes) +=
-        training_inner_bytes(workload, layer, &shard.tile);
+        training_inner_bytes(profiling->profiler->platform->stack, workload, layer, &shard.tile);
     if (is_needed_later(profiling, l))
         *(is_kept(profiling, l, made.tensor) ? &cost->kept_bytes : &cost->segment_bytes) +=
             access_bytes(workload, held_by(profiling, l));
@@ -365,7 +365,7 @@ const struct config_profile *profile_config(struct config_profiler *profiler, co
     const struct profiling profiling = {profiler,
                                         workload,
                                         parallel_assign(&alone, workload, blocks,
-                                                        !profiler->platform->stack->keeps_gathered,
+                                                        profiler->platform->stack->regathers,
                                                         (struct place){0}, &scratch, &ignored),
                                         (int)parallel->tensor,
                                         NEW(profiler->arena, struct config_profile),

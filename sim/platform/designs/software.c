@@ -69,7 +69,7 @@ static double s_per_byte(const struct design *design)
     return (stream_s(design, 2 * bytes) - stream_s(design, bytes)) / (double)bytes;
 }
 
-/* The vector factor does not apply to the launch, which is the time of the same kernel on one byte. */
+/* The vector factor does not apply to the launch, which is what the same kernel would take for no bytes. */
 static double with_factors_s(const struct design *design, const struct work *work, double kernel_s)
 {
     const struct software_costs *costs = &design->software;
@@ -77,10 +77,13 @@ static double with_factors_s(const struct design *design, const struct work *wor
         return costs->product_factor * kernel_s;
     if (costs->vector_factor == 1)
         return kernel_s;
-    struct work least = *work;
-    least.points = least.input_bytes = 1;
-    least.weight_bytes = least.output_bytes = 0;
-    const double launch_s = fmin(kernel_s, design->model->time_s(design->parameters, &least));
+    struct work small = *work;
+    small.points = small.input_bytes = 1;
+    small.weight_bytes = small.output_bytes = 0;
+    const double one_s = design->model->time_s(design->parameters, &small);
+    small.points = small.input_bytes = 2;
+    const double launch_s =
+        fmin(kernel_s, fmax(0, 2 * one_s - design->model->time_s(design->parameters, &small)));
     return launch_s + costs->vector_factor * (kernel_s - launch_s);
 }
 

@@ -21,6 +21,7 @@
 #define PARALLEL(data, pipeline)                                                             \
     "mode = \"training\";\nparallel = { data = " #data "; tensor = 8; pipeline = " #pipeline \
     "; micro_batch = 1; recompute = \"full\"; };\n"
+#define EXPERTS(keys) "mode = \"training\";\nparallel = { expert = 64; recompute = \"full\"; " keys " };\n"
 
 static const struct {
     const char *name, *text;
@@ -43,6 +44,21 @@ static const struct {
     {"plan-128.cfg", PARALLEL(4, 4)},
     {"plan-1280.cfg", PARALLEL(40, 4)},
     {"plan-512.cfg", PARALLEL(16, 4)},
+    {"deepseek-v3.json",
+     "{\"model_type\": \"deepseek_v3\", \"torch_dtype\": \"bfloat16\", \"num_hidden_layers\": 61, "
+     "\"hidden_size\": 7168,\n"
+     "\"vocab_size\": 129280, \"num_attention_heads\": 128, \"q_lora_rank\": 1536, \"kv_lora_rank\": 512,\n"
+     "\"qk_nope_head_dim\": 128, \"qk_rope_head_dim\": 64, \"v_head_dim\": 128, \"first_k_dense_replace\": "
+     "3,\n"
+     "\"intermediate_size\": 18432, \"moe_intermediate_size\": 2048, \"n_routed_experts\": 256,\n"
+     "\"n_shared_experts\": 1, \"num_experts_per_tok\": 8}\n"},
+    {"mixtral.cfg",
+     "dtype = \"bf16\";\ntransformer = { layers = 32; hidden = 4096; heads = 32; kv_heads = 8; ffn = 14336;\n"
+     "vocabulary = 32000; positions = 4096; experts = 8; top = 2; rotary = true; gated = true; norm = "
+     "\"rms\";\n"
+     "bias = false; tied = false; };\n"},
+    {"plan-experts.cfg", EXPERTS("pipeline = 16; zero = 1;")},
+    {"plan-experts-flat.cfg", EXPERTS("zero = 3;")},
 };
 
 static const char *collective_graph(const char *kind, int members, struct arena *arena)

@@ -55,6 +55,71 @@ TEST(a_fit_finds_the_constant_behind_the_measurements)
     program_refuses("validate runs.csv --fit unit.peak=fast", 2, "no number above 0");
 }
 
+#define TODAY HEADINGS ",stack,kv_heads,ffn,gated,tied,experts,top_k,cp,ep,zero,attention,dtype"
+
+TEST(todays_columns_describe_the_model_its_ranks_and_its_stack)
+{
+    /* For 8 tokens: qkv 16 x 32 and out 16 x 16, a router 16 x 4, and 2 picks of three matrices 16 x 10. */
+    const double layer_s = (8 * (512 + 256 + 64 + 960) + 2 * 8 * 8 * 16) * 1e-9;
+    write_machine();
+    test_file("slow.cfg", "product_factor = 2;");
+    test_file("runs.csv",
+              TODAY "\ntoy.cfg,4,16,2,2,8,100,1,1,2,1,2,none,slow.cfg,1,10,1,0,4,2,2,4,1,fused,bf16\n");
+    const json_t *result = program_json("validate runs.csv");
+    ck_assert_double_eq_tol(number_at(result, "runs.0.predicted_s"), 2 * 3 * (2 * layer_s + head_s) / 2,
+                            1e-9);
+    ck_assert_str_eq(text_at(result, "runs.0.stack"), "slow");
+    ck_assert_str_eq(text_at(result, "runs.0.plan"), "t1 p1 d2 c2 e4 b1 z1 none");
+    ck_assert_double_eq_tol(number_at(program_json("validate runs.csv --stack none"), "runs.0.predicted_s"),
+                            3 * (2 * layer_s + head_s) / 2, 1e-9);
+}
+
+TEST(measured_memory_and_status_are_compared_and_change_no_prediction)
+{
+    write_machine();
+    test_file("runs.csv", HEADINGS ",status,peak_memory_gib\ntoy.cfg,1,16,2,2,8,100,1,1,1,1,1,none,ok,0.5\n"
+                                   "toy.cfg,1,16,2,2,8,100,1,1,1,1,1,none,OOM,\n");
+    const json_t *result = program_json("validate runs.csv");
+    ck_assert_double_eq(number_at(result, "runs.0.predicted_s"), number_at(result, "runs.1.predicted_s"));
+    ck_assert(json_is_true(json_at(result, "runs.1.fits")));
+    ck_assert_double_eq(number_at(result, "fits_right"), 0.5);
+    ASSERT_NEAR(number_at(result, "memory_error"),
+                1 - number_at(result, "runs.0.peak_memory_bytes") / (1 << 29));
+}
+
+TEST(a_fit_leaves_out_a_stall_and_the_median_shrugs_it_off)
+{
+    /* The measurements of a_fit_finds_the_constant_behind_the_measurements, and one that took ten times as
+     * long. */
+    write_machine();
+    test_file("runs.csv", HEADINGS
+              ",measured_us\ntoy.cfg,1,16,1,2,8,100,1,1,1,1,1,none,103.2192\ntoy.cfg,1,"
+              "16,2,2,8,100,1,1,1,1,1,none,167.1168\ntoy.cfg,1,16,2,2,8,100,1,1,1,1,1,none,1671.168\n");
+    const json_t *result = program_json("validate runs.csv --fit stack.product_factor=1");
+    ck_assert_double_eq(number_at(result, "stalled_runs"), 1);
+    ck_assert_double_lt(number_at(result, "median_error"), 0.01);
+    ck_assert_double_eq_tol(number_at(result, "mean_error"), 0.9 / 3, 0.01);
+}
+
+static const char *const bad_cells[][3] = {
+    {"status", "slow", "runs.csv:2: status cannot be \"slow\"; write ok or oom"},
+    {"attention", "flash", "runs.csv:2: attention cannot be"},
+    {"zero", "4", "runs.csv:2: there is no ZeRO stage 4"},
+    {"cp", "2", "runs.csv:2: tp x pp x dp x cp is 1 x 1 x 1 x 2"},
+    {"stack", "nemmo", "runs.csv:2: nemmo: no file and no shipped stack"},
+    {"dtype", "fp9", "runs.csv:2:"},
+    {"peak_memory_gib", "12GB", "is not a number"},
+};
+
+TEST_LOOP(a_bad_cell_of_an_optional_column_is_refused_at_its_line, LENGTH(bad_cells))
+{
+    write_machine();
+    test_file("runs.csv",
+              arena_printf(test_arena(), HEADINGS ",%s\ntoy.cfg,1,16,2,2,8,100,1,1,1,1,1,none,%s\n",
+                           bad_cells[_i][0], bad_cells[_i][1]));
+    program_refuses("validate runs.csv", 2, bad_cells[_i][2]);
+}
+
 TEST(a_bad_row_is_named_and_the_others_are_kept)
 {
     write_machine();

@@ -158,8 +158,9 @@ TEST(a_block_keeps_what_its_recomputation_needs)
     /* Korthikanti et al., table 2: 2sbh, and a quarter of that once it is cut along the sequence. */
     ck_assert_int_eq(bytes_a_block("recompute = 'full';"), STATE_BYTES);
     ck_assert_int_eq(bytes_a_block("recompute = 'full'; sequence = true;"), STATE_BYTES / 4);
-    /* Two norms, two reductions and two sums whole; qkv (3), the context (1) and up (4) cut. */
-    ck_assert_int_eq(bytes_a_block("recompute = 'selective';"), (INT64_C(6) + 8 / 4) * STATE_BYTES);
+    /* Two norms and two sums whole; qkv (3), the context (1), and the activation's input and output (8) cut.
+     * That is their 10 + 24/t bytes, less the masks of two dropouts. */
+    ck_assert_int_eq(bytes_a_block("recompute = 'selective';"), (INT64_C(4) + 12 / 4) * STATE_BYTES);
 }
 
 TEST(a_parallel_configuration_is_saved_in_the_short_form_until_it_is_changed)

@@ -84,10 +84,9 @@ TEST(context_ranks_gather_only_the_keys_and_values)
     /* 16 tokens x 2 key heads x 8 values x 2 B, for the keys and for the values. */
     const struct mapping *mapping = plan_on(SERVER(""), DENSE, "data = 1; context = 4;");
     ck_assert_int_eq(forward_bytes(mapping, "block.0.attention", COLLECTIVE_ALL_GATHER), 1024);
-    ck_assert(assignment_of(mapping, "block.0.attention")->regathers);
-    ck_assert(
-        !assignment_of(plan_on(SERVER("keep_gathered = true;"), DENSE, "context = 4;"), "block.0.attention")
-             ->regathers);
+    ck_assert(!assignment_of(mapping, "block.0.attention")->regathers);
+    ck_assert(assignment_of(plan_on(SERVER("regather = true;"), DENSE, "context = 4;"), "block.0.attention")
+                  ->regathers);
 }
 
 TEST(a_token_goes_only_to_the_experts_that_it_picks)
@@ -181,7 +180,7 @@ static const char *random_server(struct random *random)
 {
     name_list keys = {0};
     static const char *const switches[] = {"overlap_weights", "overlap_activations", "zero_prefetch",
-                                           "keep_gathered", "early_stop"};
+                                           "regather", "early_stop"};
     for (int s = 0; s < LENGTH(switches); s++)
         PUSH(test_arena(), &keys, arena_printf(test_arena(), "%s = %s;", switches[s], truth(random)));
     PUSH(test_arena(), &keys, random_chance(random, 0.5) ? "zero_unit = 'block';" : "bucket = '20kB';");

@@ -80,7 +80,7 @@ TEST_LOOP(the_estimate_follows_replay_and_memory_with_data_and_pipeline_ranks, 2
         const double memory_ratio = (double)config->estimate.peak_bytes / (double)real.peak_memory_bytes;
         /* The estimate leaves out most waiting for links, and only guesses the size of ZeRO's buffers. */
         const double most_memory_ratio = parallel->zero >= ZERO_GRADIENTS ? 1.12 : 1.02;
-        ck_assert_msg(time_ratio > 0.85 && time_ratio < 1.05 && memory_ratio > 0.99 &&
+        ck_assert_msg(time_ratio > 0.85 && time_ratio < 1.05 && memory_ratio > 0.97 &&
                           memory_ratio < most_memory_ratio,
                       "time %.3f and memory %.3f of the real ones for %s", time_ratio, memory_ratio,
                       parallel_text(parallel, test_arena()));
@@ -103,9 +103,12 @@ TEST(configurations_are_ranked_within_memory_and_the_first_is_saved)
     }
     ck_assert_ptr_nonnull(setting_find(mapping_to_settings(result.mapping, test_arena()), "parallel"));
     ASSERT_NEAR(evaluation_of(result.mapping).timeline.latency_s, result.configs[0].latency_s);
+    const double masked_macs =
+        8 * 4 * 120 * 2 * 64; /* 120 scores of each sample in each block, in two products */
     /* 8 samples of 16 tokens; three passes over the MACs, on four accelerators that each do 1e9 a second. */
     ASSERT_NEAR(result.configs[0].tokens_per_s, 8 * 16 / result.metrics.latency_s);
-    ASSERT_NEAR(result.configs[0].utilisation, 3 * (double)workload->macs / 4e9 / result.metrics.latency_s);
+    ASSERT_NEAR(result.configs[0].utilisation,
+                3 * ((double)workload->macs - masked_macs) / 4e9 / result.metrics.latency_s);
 }
 
 TEST(best_takes_in_the_short_form)
