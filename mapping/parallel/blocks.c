@@ -2,7 +2,9 @@
  * those numbers. Each period is a block. Their bounds are shifted to where the fewest tensors are live. */
 #include "mapping/parallel/blocks.h"
 
+#include <assert.h>
 #include <math.h>
+#include <string.h>
 
 #include "mapping/identity.h"
 
@@ -98,8 +100,24 @@ static struct periodic_run longest_periodic_run(const struct layer_sequence *seq
     return best;
 }
 
+/* Adds the places before `first` at which the layers begin as the repeats do, for half a period. */
+static void add_leading_bounds(const struct layer_sequence *sequence, int first, int period, int_list *bounds,
+                               struct arena *arena)
+{
+    enum { LEAST_MATCHED = 4 };
+    const int matched = period / 2;
+    for (int at = 0; matched >= LEAST_MATCHED && at + matched <= first; at++) {
+        if (sequence->live_tensors[at] == sequence->live_tensors[first] &&
+            memcmp(&sequence->kinds[at], &sequence->kinds[first], (size_t)matched * sizeof(int)) == 0) {
+            PUSH(arena, bounds, at);
+            at += matched - 1;
+        }
+    }
+}
+
 /* What is just before or after the repeats may look like a part of them, as a last norm does. */
-static int_list bounds_of_repeats(const struct layer_sequence *sequence, struct arena *arena)
+static int_list bounds_of_repeats(const struct layer_sequence *sequence, int *first_alike,
+                                  struct arena *arena)
 {
     int_list bounds = {0};
     const struct periodic_run run = longest_periodic_run(sequence);
@@ -111,10 +129,14 @@ static int_list bounds_of_repeats(const struct layer_sequence *sequence, struct 
     for (int at = first; at <= run.first + run.matches % run.period; at++)
         if (sequence->live_tensors[at + run.period] <= sequence->live_tensors[first + run.period])
             first = at;
-    const int outside = all - products_among(sequence, first, repeats * run.period);
-    for (int b = 0; (outside <= SPARE_PRODUCTS || outside <= all / 8) && b <= repeats; b++)
+    add_leading_bounds(sequence, first, run.period, &bounds, arena);
+    *first_alike = bounds.count;
+    for (int b = 0; b <= repeats; b++)
         PUSH(arena, &bounds, first + b * run.period);
-    return bounds;
+    assert(bounds.items);
+    const int outside =
+        all - products_among(sequence, bounds.items[0], first + repeats * run.period - bounds.items[0]);
+    return outside <= SPARE_PRODUCTS || outside <= all / 8 ? bounds : (int_list){0};
 }
 
 /* Of the bottlenecks between two products the last is taken, which keeps an activation with its product. */
@@ -137,14 +159,15 @@ struct blocks blocks_find(const struct workload *workload, struct arena *arena)
 {
     struct arena scratch = {0};
     const struct layer_sequence sequence = list_layers(workload, &scratch);
-    int_list bounds = bounds_of_repeats(&sequence, arena);
+    int first_alike = 0;
+    int_list bounds = bounds_of_repeats(&sequence, &first_alike, arena);
     const bool are_repeats = bounds.count > 0;
     if (!are_repeats)
         bounds = bounds_of_bottlenecks(&sequence, arena);
     EACH (bound, bounds)
         *bound = *bound < sequence.layers.count ? sequence.layers.items[*bound] : workload->layers.count;
     arena_free(&scratch);
-    return (struct blocks){bounds.count - 1, bounds.items, are_repeats};
+    return (struct blocks){bounds.count - 1, bounds.items, are_repeats, are_repeats ? first_alike : 0};
 }
 
 /* A block's first product has a row for each token, if it works on a sequence. */

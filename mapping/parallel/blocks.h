@@ -8,6 +8,8 @@ struct blocks {
     int count;         /* 1 or more */
     const int *bounds; /* block b is the layers from bounds[b] up to bounds[b + 1] */
     bool are_repeats;  /* they are alike, and few products are outside them */
+    int first_alike;   /* of repeats: those before it only begin as the others do, as dense blocks before
+                          experts */
 };
 
 /* Finds blocks from the graph, not from names. A network with no repeats is cut where at most one tensor is

@@ -68,8 +68,8 @@ static void set_variant(struct parallel *parallel, int variant)
 
 static bool gains_nothing(const struct config_profile *profile, const struct config_profile *other)
 {
-    return other && other->blocks[0].kept_bytes <= profile->blocks[0].kept_bytes &&
-           other->blocks[0].backward_s <= profile->blocks[0].backward_s;
+    return other && other->usual->kept_bytes <= profile->usual->kept_bytes &&
+           other->usual->backward_s <= profile->usual->backward_s;
 }
 
 /* Returns the workload of one micro-batch on each data rank of an expert group, or NULL if that size is not

@@ -59,7 +59,7 @@ static struct part_cost stall_per_byte(const struct step *step)
 {
     const struct part_cost *products = step->profile->products.items;
     const int count = step->profile->products.count;
-    const double bytes = (double)max_int64(1, step->profile->blocks[0].weight_bytes);
+    const double bytes = (double)max_int64(1, step->profile->usual->weight_bytes);
     const bool prefetches = step->rates->stack->overlaps[OVERLAP_PREFETCH];
     struct part_cost stall = {0};
     for (int p = 0; step->parallel->zero == ZERO_WEIGHTS && p < count; p++) {

@@ -296,12 +296,13 @@ static void list_products(const struct profiling *profiling, const struct blocks
 {
     struct config_profile *profile = profiling->profile;
     if (profiling->profiler->platform->stack->weight_unit == WEIGHT_UNIT_BLOCK) {
-        PUSH(profiling->profiler->arena, &profile->products, profile->blocks[0]);
+        PUSH(profiling->profiler->arena, &profile->products, *profile->usual);
         return;
     }
-    int first = blocks->bounds[0];
-    for (int l = first + 1; l <= blocks->bounds[1]; l++) {
-        if (l < blocks->bounds[1] && !layer_needs_assignment(&profiling->workload->layers.items[l]))
+    int first = blocks->bounds[blocks->first_alike];
+    for (int l = first + 1; l <= blocks->bounds[blocks->first_alike + 1]; l++) {
+        if (l < blocks->bounds[blocks->first_alike + 1] &&
+            !layer_needs_assignment(&profiling->workload->layers.items[l]))
             continue;
         struct profiling apart = *profiling;
         struct part_cost cost = {0};
@@ -312,13 +313,13 @@ static void list_products(const struct profiling *profiling, const struct blocks
     }
 }
 
-/* Fills in the figures that are taken from the first block: hand-overs, weights and evenness. */
+/* Fills in the figures that are taken from the usual block: hand-overs, weights and evenness. */
 static void describe_block(const struct profiling *profiling, const struct blocks *blocks)
 {
     struct config_profile *profile = profiling->profile;
     int last = NONE;
     profile->is_even = true;
-    for (int l = blocks->bounds[0]; l < blocks->bounds[1]; l++) {
+    for (int l = blocks->bounds[blocks->first_alike]; l < blocks->bounds[blocks->first_alike + 1]; l++) {
         const struct layer *layer = &profiling->workload->layers.items[l];
         const struct sharding *sharding = &profiling->layers[l].sharding;
         last = profiling->layers[l].set != NONE ? l : last;
@@ -343,13 +344,14 @@ static void profile_parts(const struct profiling *profiling, const struct blocks
     struct part_cost *costs = NEW_ARRAY(profiling->profiler->arena, struct part_cost, blocks->count);
     add_part(profiling, 0, blocks->bounds[0], &profile->before);
     for (int b = 0; b < blocks->count; b++) {
-        if (blocks->are_repeats && b > 0)
-            costs[b] = costs[0];
+        if (blocks->are_repeats && b > blocks->first_alike)
+            costs[b] = costs[b - 1];
         else
             add_part(profiling, blocks->bounds[b], blocks->bounds[b + 1], &costs[b]);
     }
     add_part(profiling, blocks->bounds[blocks->count], profiling->workload->layers.count, &profile->after);
     profile->blocks = costs;
+    profile->usual = &costs[blocks->first_alike];
     profile->block_count = blocks->count;
     describe_block(profiling, blocks);
     list_products(profiling, blocks);

@@ -18,12 +18,13 @@ struct config_profile {
     struct part_cost before, after;
     const struct part_cost *blocks;
     int block_count;
-    int64_t tied_bytes;     /* of weights that both `before` and `after` hold */
-    int64_t handover_bytes; /* that a rank holds of a block's output */
-    int64_t slice_bytes;    /* that it sends to the next stage */
-    double gather_s;        /* to all-gather those slices in the next stage */
+    const struct part_cost *usual; /* the first of the blocks that are alike */
+    int64_t tied_bytes;            /* of weights that both `before` and `after` hold */
+    int64_t handover_bytes;        /* that a rank holds of a block's output */
+    int64_t slice_bytes;           /* that it sends to the next stage */
+    double gather_s;               /* to all-gather those slices in the next stage */
     LIST(struct part_cost)
-    products; /* of the first block, each with the layers after it; or the block, if ZeRO gathers that */
+    products; /* of the usual block, each with the layers after it; or the block, if ZeRO gathers that */
     int weights_per_block; /* the products' weight matrices; each ends a bucket, if it is large */
     bool is_even;          /* the ranks divide all that they cut in a block */
 };

@@ -2,6 +2,7 @@
 #include "mapping/parallel/parallel.h"
 
 #include "mapping/file/file.h"
+#include "mapping/parallel/blocks.h"
 #include "tests/mapping/problem.h"
 
 #define MODEL(keys)                                                                                     \
@@ -145,6 +146,24 @@ TEST(a_stack_can_balance_the_stages_by_their_weights)
     ck_assert_str_eq(stages_of(plan_on(SERVER("stages = 'balanced';"), model, "pipeline = 2;")), "000011");
     ck_assert_str_eq(
         stages_of(plan_on(SERVER("stages = 'balanced';"), model, "pipeline = 2; last_stage = 2;")), "000111");
+}
+
+TEST(dense_blocks_before_those_with_experts_are_blocks_too)
+{
+    const char *path =
+        test_file("config.json", "{\"model_type\": \"qwen3_moe\", \"num_hidden_layers\": 6, \"hidden_size\": "
+                                 "64, \"num_attention_heads\": 4, \"num_key_value_heads\": 4,"
+                                 "\"head_dim\": 16, \"vocab_size\": 128, \"intermediate_size\": 256, "
+                                 "\"moe_intermediate_size\": 32, \"num_experts\": 4,"
+                                 "\"num_experts_per_tok\": 2, \"mlp_only_layers\": [0, 1]}");
+    struct error error;
+    const struct workload *workload =
+        workload_read(path, &(struct workload_options){.sequence = 8}, test_arena(), &error);
+    ASSERT_OK(workload, error);
+    const struct blocks blocks = blocks_find(workload, test_arena());
+    ck_assert_int_eq(blocks.count, 6);
+    ck_assert_int_eq(blocks.first_alike, 2);
+    ck_assert_int_eq(blocks.bounds[1], workload_find_layer(workload, "block.1.norm1"));
 }
 
 static const char *const refusals[][3] = {
