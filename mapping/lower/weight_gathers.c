@@ -92,12 +92,12 @@ static const int *shards_by_accelerator(struct lowering *lowering, const struct 
     return shard_of;
 }
 
-/* A unit that is recomputed keeps its weights for the backward pass that follows. */
+/* A unit that is recomputed keeps its weights for the backward pass that follows. Every pass waits for the
+ * gathers that open the step, which spares the checker a long search. */
 void await_weights(struct lowering *lowering, int layer, int_list *awaited)
 {
     const bool gathers_at_use = lowering->mapping->run_settings.zero == ZERO_WEIGHTS;
-    if (!gathers_at_use &&
-        !(mapping_gathers_weights_first(lowering->mapping) && lowering->pass == PASS_FORWARD))
+    if (!gathers_at_use && !mapping_gathers_weights_first(lowering->mapping))
         return;
     const struct placement *placement = &lowering->plan->placements[layer];
     const int *shard_of = shards_by_accelerator(lowering, placement);
