@@ -4,7 +4,7 @@
 # make install    copies the program, its data and its manual to DESTDIR and PREFIX; `make uninstall` undoes it
 # make dist       packs the source into build/; `make deb` builds a Debian package there
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
-# make test-browser opens pages of --html in headless Chromium
+# make test-browser opens pages of --html in headless Chromium and Firefox; FILES picks some of tests/browser
 # make check-data DATA=DIR  compares with other tools' figures for public files; see docs/reference/accuracy.md
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot); with DATA, those on profiles too
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
@@ -13,7 +13,7 @@
 # make bench      times marsim against its targets, with ROWS, REPEATS and ASTRA_SIM; see docs/reference/performance.md
 # make coverage   runs the tests, and fails unless they reach 90% of the lines of sim/, of mapping/ and of study/
 # make bench-NAME runs the benchmark tests/bench/NAME.c, with ARGUMENTS
-# make lint       checks format, includes, and the rules of clang-tidy and ShellCheck; `make format` mends the first
+# make lint       checks format, includes, and the rules of clang-tidy, ShellCheck and ESLint; `make format` mends the first
 # WERROR=1 makes warnings errors. DATA_DIR holds platforms/, workloads/ and results/ for a program that is not installed.
 
 BUILD ?= build
@@ -46,6 +46,8 @@ SOURCES := $(call files,$(FOLDERS),%.c)
 HEADERS := $(call files,$(FOLDERS),%.h)
 ARCHIVES := $(BUILD)/libmarsim-study.a $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
 CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
+PAGES := replay
+PAGE_OBJECTS := $(PAGES:%=$(BUILD)/%_template.o)
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
 SHARD_TARGETS := $(addprefix test-shard-,1 2 3 4 5 6)
@@ -72,6 +74,7 @@ dist:
 	@mkdir -p $(BUILD)
 	@tar -czf $(BUILD)/$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's,^,$(RELEASE)/,S' Makefile LICENSE *.md .ci .clang-format .clang-tidy .gitignore \
+		eslint.config.js package.json package-lock.json \
 		$(FOLDERS) docs packaging platforms results workloads
 	@echo "Wrote $(BUILD)/$(RELEASE).tar.gz"
 
@@ -91,8 +94,11 @@ test: $(BUILD)/marsim-tests $(PROGRAM)
 $(SHARD_TARGETS): test-shard-%: $(BUILD)/marsim-tests $(PROGRAM)
 	TEST_SHARD=$*/$(words $(SHARD_TARGETS)) $<
 
-test-browser: $(BUILD)/marsim | have-browser
-	sh tests/browser/run $<
+test-browser: $(BUILD)/marsim node_modules/.package-lock.json | have-browser
+	MARSIM='$(abspath $<)' node --test $(or $(FILES),tests/browser/*.test.js)
+
+node_modules/.package-lock.json: package-lock.json | have-scripts
+	npm ci --ignore-scripts --no-audit --no-fund
 
 .PHONY: check-data have-data
 check-data: $(BUILD)/marsim | have-data
@@ -127,7 +133,11 @@ fuzz: | have-fuzz
 		$(BUILD)/fuzz/marsim-fuzz
 	@sh tests/fuzz/run $(BUILD)/fuzz/marsim-fuzz '$(or $(SECONDS),600)' '$(READERS)'
 
-lint: | have-lint
+.PHONY: lint-scripts have-scripts
+lint-scripts: node_modules/.package-lock.json
+	node_modules/.bin/eslint --max-warnings 0 study tests eslint.config.js
+
+lint: lint-scripts | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
 	shellcheck .ci/* tests/data/* $(patsubst %,results/%/run.sh,budget depth-first design-mix headset)
@@ -145,9 +155,10 @@ clean:
 	rm -rf $(BUILD)
 
 # The linters are large, so they come only with `make deps lint` or `make deps format`; gnuplot likewise
-# with `make deps results`, and Chromium with `make deps test-browser`.
+# with `make deps results`, and the browsers with `make deps test-browser`.
 deps:
 	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
+	@$(if $(filter lint lint-scripts,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install scripts)
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
 	@$(if $(filter check-data,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install data)
@@ -155,7 +166,7 @@ deps:
 	@$(if $(filter deb,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install deb)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results have-browser have-data have-deb have-fuzz: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser have-data have-deb have-fuzz have-scripts: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
@@ -197,7 +208,7 @@ $(BUILD)/bench-folding: $(BUILD)/tests/bench/folding.o $(BUILD)/tests/sim/engine
 
 $(BUILD)/libmarsim-sim.a: $(call objects,sim)
 $(BUILD)/libmarsim-mapping.a: $(call objects,mapping)
-$(BUILD)/libmarsim-study.a: $(call objects,study) $(BUILD)/html_template.o
+$(BUILD)/libmarsim-study.a: $(call objects,study) $(PAGE_OBJECTS)
 $(ARCHIVES): $(BUILD)/sources
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
@@ -210,12 +221,13 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@echo "compile $<"
 	@$(CC) $(LANGUAGE) $(INCLUDES) $(FOLDER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# The page of --html as a C array. Each line `/* embed FILE */` of page.html gives way to that file.
-$(BUILD)/html_template.c: study/report/html/page.html $(wildcard study/report/html/*) | $(BUILD)/flags
-	@awk '$$2 != "embed" { print; next } system("cat $(<D)/" $$3) { exit 1 }' $< > $@.html
-	@{ echo 'const char html_template[] = {'; od -An -v -to1 $@.html | sed "s/[0-7][0-7]*/'\\\\&',/g"; echo '0};'; } > $@
+# A page of --html as a C array. Each line `/* embed FILE */` gives way to that file, less its imports.
+.PRECIOUS: $(BUILD)/%_template.c
+$(BUILD)/%_template.c: study/report/html/%.html $(call files,study/report/html,%.css %.js) | $(BUILD)/flags
+	@awk '$$2 != "embed" { print; next } system("sed /^import/d $(<D)/" $$3) { exit 1 }' $< > $@.html
+	@{ echo 'const char $*_template[] = {'; od -An -v -to1 $@.html | sed "s/[0-7][0-7]*/'\\\\&',/g"; echo '0};'; } > $@
 
-$(BUILD)/html_template.o: $(BUILD)/html_template.c $(BUILD)/flags
+$(PAGE_OBJECTS): %.o: %.c $(BUILD)/flags
 	@$(CC) $(CFLAGS) -c -o $@ $<
 
 # These two change only when their text does, so that new flags recompile and a deleted source relinks.

@@ -8,7 +8,7 @@
 #include "study/analysis/explanation.h"
 #include "study/report/formats/folder.h"
 #include "study/report/formats/formats.h"
-#include "study/report/html/html.h"
+#include "study/report/html/replay_page.h"
 #include "study/report/trace.h"
 #include "study/report/views/missing_shapes.h"
 #include "study/report/views/result/result.h"
@@ -94,5 +94,5 @@ bool call_print_result(const struct call *call, struct result *result, struct er
            (!request->missing_shapes_path ||
             text_write(request->missing_shapes_path,
                        missing_shapes_csv(&result->explanation->missing_shapes, call->arena), error)) &&
-           (!request->html_path || html_write(result, request->html_path, error));
+           (!request->html_path || replay_page_write(request, result, request->html_path, error));
 }

@@ -3,6 +3,8 @@
 #include "study/report/excerpt.h"
 
 #include "sim/engine/program.h"
+#include "study/analysis/link_load.h"
+#include "study/analysis/stage_inputs.h"
 #include "study/report/views/tally.h"
 
 struct chooser {
@@ -57,21 +59,40 @@ static bool may_show_channel(const struct chooser *chooser, int channel)
            chooser->excerpt->timeline.channel_representatives[channel] == channel;
 }
 
+static void show_channel(const struct chooser *chooser, int channel)
+{
+    if (!chooser->shows_channel[channel] && may_show_channel(chooser, channel))
+        PUSH(chooser->arena, &chooser->excerpt->channels, channel);
+    chooser->shows_channel[channel] = may_show_channel(chooser, channel);
+}
+
+/* The links between the stages of a pipeline are seldom among the most loaded, yet a reader looks for them.
+ */
+static void choose_stage_inputs(const struct chooser *chooser, int most)
+{
+    const struct evaluation *evaluation = chooser->result->evaluation;
+    const struct stage_input *inputs = evaluation ? stage_inputs_of(evaluation, chooser->arena) : NULL;
+    struct excerpt *excerpt = chooser->excerpt;
+    excerpt->entered_stages = NEW_ARRAY(chooser->arena, int, platform_channel_count(chooser->platform));
+    for (int stage = 1; inputs && stage < evaluation->staging->stages.count && stage <= most; stage++) {
+        int channel = inputs[stage].channel;
+        if (channel == NONE)
+            continue;
+        channel = excerpt->class_sizes ? excerpt->timeline.channel_representatives[channel] : channel;
+        if (excerpt->entered_stages[channel] == 0)
+            excerpt->entered_stages[channel] = stage;
+        show_channel(chooser, channel);
+    }
+}
+
 static void choose_channels(const struct chooser *chooser, int most)
 {
-    struct excerpt *excerpt = chooser->excerpt;
-    const int count = platform_channel_count(chooser->platform);
-    double *loads = NEW_ARRAY(chooser->arena, double, count);
-    for (int i = 0; i < count; i++)
-        loads[i] =
-            (double)excerpt->timeline.channels[i].bytes / channel_link(chooser->platform, i)->bytes_per_s;
-    const int_list order = heaviest_first(loads, count, chooser->arena);
-    EACH (i, order) {
-        chooser->shows_channel[*i] =
-            excerpt->channels.count < most && loads[*i] > 0 && may_show_channel(chooser, *i);
-        if (chooser->shows_channel[*i])
-            PUSH(chooser->arena, &excerpt->channels, *i);
-    }
+    const double *loads = link_loads_of(chooser->result, chooser->arena).loads;
+    const int_list order = heaviest_first(loads, platform_channel_count(chooser->platform), chooser->arena);
+    EACH (i, order)
+        if (chooser->excerpt->channels.count < most && loads[*i] > 0)
+            show_channel(chooser, *i);
+    choose_stage_inputs(chooser, most);
 }
 
 static void add_flow(const struct chooser *chooser, channel_load_list *loads, const struct route *route,

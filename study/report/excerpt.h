@@ -15,7 +15,8 @@ typedef LIST(struct channel_load) channel_load_list;
 struct excerpt {
     struct timeline timeline; /* has at least the runs that are shown, and those of the critical path */
     int_list accelerators;    /* in the platform's order */
-    int_list channels;        /* the most loaded first */
+    int_list channels;        /* the most loaded first, and then those between the stages of a pipeline */
+    int *entered_stages;      /* by channel: the first such stage that it leads into, or 0 */
     const bool *shows_accelerator;
     const int *class_sizes;         /* by accelerator, if one stands for each symmetry class; or else NULL */
     const channel_load_list *loads; /* by task, on the channels that are shown */

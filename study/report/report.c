@@ -182,8 +182,15 @@ void report_blank_line(struct report *report)
     PUSH(report->arena, &report->paragraphs, (struct paragraph){"", ""});
 }
 
+int report_line_limit(const struct report *report, int on_screen)
+{
+    return report->table_lines > on_screen ? report->table_lines : on_screen;
+}
+
 void report_table(struct report *report, struct table_view view)
 {
+    if (view.line_limit > 0)
+        view.line_limit = report_line_limit(report, view.line_limit);
     if (view.table->entries.count > 0)
         PUSH(report->arena, &report->paragraphs, (struct paragraph){.table = view});
 }

@@ -82,6 +82,7 @@ struct table_view {
     int_list rows;     /* those to show, in order; by default all */
     const char *title; /* a titled table is indented */
     bool is_indented;
+    const char *topic; /* by which a page knows a table that it draws in its own way */
 };
 
 /* What people see, from top to bottom: a line, which may be empty, or a table. */
@@ -97,6 +98,7 @@ struct report {
     LIST(struct paragraph) paragraphs;
     name_list notes; /* people see them last */
     bool needs_data; /* if not, it is only for people, and a view may skip long lists that they do not see */
+    int table_lines; /* a page has room for this many lines of any table; 0 for a terminal */
 };
 
 struct report *report_create(bool needs_data, struct arena *arena);
@@ -106,6 +108,9 @@ void report_blank_line(struct report *report);
 
 /* Adds notes (sim/io/notes.h) to the text, and to the list "notes" of the data, which it makes if need be. */
 void report_notes(struct report *report, name_list notes);
+
+/* How many lines of a table are shown, if one screen has room for `on_screen`. */
+int report_line_limit(const struct report *report, int on_screen);
 
 /* Shows a table, unless it has no rows. The second puts an empty line above it. */
 void report_table(struct report *report, struct table_view view);

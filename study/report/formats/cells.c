@@ -13,7 +13,7 @@ static const struct entry *next_cell(const struct record *row, int *position)
     return NULL;
 }
 
-static const struct record *row_shown(const struct table_view *view, int index)
+const struct record *row_shown(const struct table_view *view, int index)
 {
     return view->table->entries.items[view->rows.count > 0 ? view->rows.items[index] : index].record;
 }
@@ -27,11 +27,13 @@ struct cells cells_of(const struct table_view *view, struct arena *arena)
     int *positions = NEW_ARRAY(arena, int, cells.row_count);
     int first_position = 0;
     for (const struct entry *first = NULL; (first = next_cell(row_shown(view, 0), &first_position));) {
-        struct column column = {first->type != VALUE_TEXT};
+        struct column column = {first->type != VALUE_TEXT,
+                                .entries = NEW_ARRAY(arena, const struct entry *, cells.row_count)};
         bool is_needed = !first->is_optional;
         PUSH(arena, &column.cells, text_printable(first->label, arena));
         for (int row = 0; row < cells.row_count; row++) {
             const struct entry *cell = next_cell(row_shown(view, row), &positions[row]);
+            column.entries[row] = cell;
             is_needed = is_needed || (cell && entry_is_known(cell));
             PUSH(arena, &column.cells, cell ? entry_text(cell, arena) : "");
         }

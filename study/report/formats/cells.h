@@ -1,11 +1,12 @@
-/* A table as people see it: the part that the text and Markdown formats share. */
+/* A table as people see it: the part that text, Markdown and pages share. */
 #pragma once
 
 #include "study/report/report.h"
 
 struct column {
-    bool aligns_right; /* figures do, and texts do not */
-    name_list cells;   /* printable: the heading, and then one for each row shown */
+    bool aligns_right;            /* figures do, and texts do not */
+    name_list cells;              /* printable: the heading, and then one for each row shown */
+    const struct entry **entries; /* by row shown; NULL where the row ends early */
 };
 
 struct cells {
@@ -15,3 +16,5 @@ struct cells {
 };
 
 struct cells cells_of(const struct table_view *view, struct arena *arena);
+
+const struct record *row_shown(const struct table_view *view, int index);

@@ -4,8 +4,8 @@
 #include "study/report/excerpt.h"
 #include "study/report/report.h"
 
-enum { MOST_BARS = 100000, MOST_ACCELERATOR_TRACKS = 1024, MOST_LINK_TRACKS = 16 };
+enum { MOST_ACCELERATOR_TRACKS = 1024, MOST_LINK_TRACKS = 16 };
 
-/* `critical_runs` are those of the critical path. */
+/* `critical_runs` are those of the critical path. The record takes about `most_bytes` of JSON at most. */
 void record_tracks(struct record *timeline, const struct result *result, const struct excerpt *excerpt,
-                   int_list critical_runs);
+                   int_list critical_runs, int64_t most_bytes);

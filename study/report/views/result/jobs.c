@@ -4,16 +4,17 @@
 #include "study/report/views/result/parts.h"
 #include "study/scenario/scenario.h"
 
-enum { JOB_LINES = 12, CAUSES_A_JOB = 3, CAUSE_LINES = 9 };
+enum { JOB_LINES = 12, CAUSES_A_JOB = 3, CAUSES_A_JOB_ON_A_PAGE = 16, CAUSE_LINES = 9 };
 
 /* The text has one table of causes for all the jobs, with the longest few of each. */
-static void add_causes(struct record *list, struct record *table, const struct result *result, int job,
-                       bool needs_all)
+static void add_causes(const struct report *report, struct record *list, struct record *table,
+                       const struct result *result, int job)
 {
+    const int most_shown = report->table_lines > 0 ? CAUSES_A_JOB_ON_A_PAGE : CAUSES_A_JOB;
     const struct scenario *scenario = result->problem->scenario;
     const struct platform *platform = scenario->platform;
     EACH (cause, result->scenario->jobs[job].interferences) {
-        if (!needs_all && list->entries.count == CAUSES_A_JOB)
+        if (!report->needs_data && list->entries.count == most_shown)
             break;
         struct record *row = record_object(list, NULL);
         record_text(row, NULL, "Job", scenario->jobs.items[job].name)->width = NAME_WIDTH;
@@ -30,7 +31,7 @@ static void add_causes(struct record *list, struct record *table, const struct r
                 2 * NAME_WIDTH;
         }
         record_figure(row, "time_s", "By", UNIT_SECONDS, cause->time_s);
-        if (list->entries.count <= CAUSES_A_JOB)
+        if (list->entries.count <= most_shown)
             *record_object(table, NULL) = *row;
     }
 }
@@ -82,9 +83,10 @@ static void view_responses(struct report *report, const struct result *result, s
     }
     if (!has_releases(scenario))
         return;
-    report_spaced_table(report, (struct table_view){as_written, JOB_LINES});
+    report_spaced_table(report, (struct table_view){as_written, JOB_LINES, .topic = "jobs"});
     const char *title = arena_printf(report->arena, "Over %d offsets", run->offset_count);
-    report_spaced_table(report, (struct table_view){over_offsets, JOB_LINES, .title = title});
+    report_spaced_table(report,
+                        (struct table_view){over_offsets, JOB_LINES, .title = title, .topic = "jobs"});
 }
 
 void view_jobs(struct report *report, const struct result *result)
@@ -110,9 +112,9 @@ void view_jobs(struct report *report, const struct result *result)
                           UNIT_SECONDS, figures->mean_s);
             record_figure(row, "worst_s", "Worst", UNIT_SECONDS, figures->worst_s);
         }
-        add_causes(record_list(row, "slowed_by"), causes, result, job, report->needs_data);
+        add_causes(report, record_list(row, "slowed_by"), causes, result, job);
     }
-    report_spaced_table(report, (struct table_view){jobs, JOB_LINES});
+    report_spaced_table(report, (struct table_view){jobs, JOB_LINES, .topic = "jobs"});
     view_responses(report, result, jobs);
-    report_spaced_table(report, (struct table_view){causes, CAUSE_LINES});
+    report_spaced_table(report, (struct table_view){causes, CAUSE_LINES, .topic = "jobs"});
 }

@@ -61,7 +61,7 @@ static const struct tally_group *groups_in_order(const struct workload *workload
     return groups;
 }
 
-static const char *designs_text(const struct mapping *mapping, int_list accelerators, struct arena *arena)
+const char *designs_text(const struct mapping *mapping, int_list accelerators, struct arena *arena)
 {
     struct tally tally = {0};
     EACH (accelerator, accelerators) {
@@ -75,7 +75,7 @@ static const char *designs_text(const struct mapping *mapping, int_list accelera
     return text_list(names, DESIGNS_WIDTH, arena);
 }
 
-static const char *span_text(const struct workload *workload, int_list layers, struct arena *arena)
+const char *layer_span_text(const struct workload *workload, int_list layers, struct arena *arena)
 {
     const char *first = text_clip(workload->layers.items[layers.items[0]].name, LAYER_WIDTH, arena);
     const char *last =
@@ -87,7 +87,8 @@ static void view_sets(struct report *report, const struct mapping *mapping, cons
 {
     struct arena *arena = report->arena;
     const struct workload *workload = mapping->workload;
-    const struct tally_group *groups = groups_in_order(workload, by_set, SET_LINES, arena);
+    const struct tally_group *groups =
+        groups_in_order(workload, by_set, report_line_limit(report, SET_LINES), arena);
     struct record *table = table_create(arena);
     for (int i = 0; i < by_set->groups.count; i++) {
         int_list layers = groups[i].members;
@@ -96,7 +97,7 @@ static void view_sets(struct report *report, const struct mapping *mapping, cons
         record_text(row, NULL, "Set", nodes_text(mapping->platform, accelerators, ACCELERATORS_WIDTH, arena));
         record_text(row, NULL, "Design", designs_text(mapping, accelerators, arena));
         add_share(row, workload, layers);
-        record_text(row, NULL, "First .. last", span_text(workload, layers, arena));
+        record_text(row, NULL, "First .. last", layer_span_text(workload, layers, arena));
     }
     report_spaced_table(report, (struct table_view){table, SET_LINES});
 }

@@ -17,5 +17,12 @@ void view_allocation(struct report *report, const struct result *result);
 /* A mapping in a few lines, however many layers it has: its sets, and how its layers are cut. */
 void view_mapping(struct report *report, const struct mapping *mapping);
 
+/* The designs of some accelerators, and the first and last of some layers, as a cell of a table. */
+const char *designs_text(const struct mapping *mapping, int_list accelerators, struct arena *arena);
+const char *layer_span_text(const struct workload *workload, int_list layers, struct arena *arena);
+
+/* How each link and accelerator spent the time. */
+void view_usage(struct report *report, const struct result *result);
+
 /* When the ranks and the tasks of a graph ended. */
 void view_tasks(struct report *report, const struct result *result);

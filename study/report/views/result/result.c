@@ -71,7 +71,7 @@ static void view_scenario_heading(struct report *report, const struct result *re
     }
 }
 
-void record_replay(struct record *data, const struct result *result)
+static void record_replay(struct record *data, const struct result *result)
 {
     const struct timeline *timeline = result->timeline;
     record_text(data, "platform", NULL, result->problem->platform->name);

@@ -16,8 +16,13 @@ void view_jobs(struct report *report, const struct result *result);
 /* "resnet34 on f1", or the name of the scenario, the trace or the task graph. */
 const char *result_name(const struct result *result, struct arena *arena);
 
-/* The parts of that report which the HTML page has too: the figures of the replay, the times of a critical
- * path, and how each link and accelerator spent the time. */
-void record_replay(struct record *data, const struct result *result);
+/* The design that the accelerator has, or NULL if it is not built or none was chosen. */
+const char *result_design_name(const struct result *result, int accelerator);
+
+/* The times of a critical path. */
 void record_critical_path(struct record *record, const char *key, const struct critical_path *path);
-void view_usage(struct report *report, const struct result *result);
+
+/* Tables that only a page has room for: every layer with its time, the stages of a pipeline, and the mappings
+ * of a scenario's jobs. `path` is the critical path of `timeline`, a replay that kept its runs. */
+void view_details(struct report *report, const struct result *result, const struct timeline *timeline,
+                  const struct critical_path *path);

@@ -277,5 +277,5 @@ void view_summary(struct report *report, const struct request *request, const st
         if (field->remark && !isnan(metric_get(metrics, field)) &&
             !names_contain(summary.labels, field->label))
             add_metric(&summary, field->key, field->remark);
-    report_spaced_table(report, (struct table_view){summary.table});
+    report_spaced_table(report, (struct table_view){summary.table, .topic = "summary"});
 }
