@@ -46,7 +46,12 @@ static bool write_page(const struct request *request, const struct result *resul
 {
     const struct critical_path critical_path = critical_path_of(result, &excerpt->timeline, arena);
     struct report *report = page_report_create(arena);
-    view_result(report, request, result);
+    struct explanation explanation = *result->explanation;
+    explanation.has_path = true; /* even where the text left it out to save a replay */
+    explanation.path = critical_path;
+    struct result explained = *result;
+    explained.explanation = &explanation;
+    view_result(report, request, &explained);
     view_details(report, result, &excerpt->timeline, &critical_path);
     struct record *pictures = record_create(arena);
     record_heading(pictures, request, result);
@@ -61,7 +66,7 @@ static bool write_page(const struct request *request, const struct result *resul
 bool replay_page_write(const struct request *request, const struct result *result, const char *path,
                        struct error *error)
 {
-    const struct excerpt_limits limits = {MOST_EXPLAINED_RUNS, MOST_ACCELERATOR_TRACKS, MOST_LINK_TRACKS};
+    const struct excerpt_limits limits = {MOST_DRAWN_RUNS, MOST_ACCELERATOR_TRACKS, MOST_LINK_TRACKS};
     struct arena arena = {0};
     struct excerpt excerpt;
     const bool is_written = excerpt_create(result, limits, &excerpt, &arena, error) &&

@@ -3,6 +3,6 @@
 
 #include "study/result.h"
 
-/* Replaces `path` whole or not at all. */
+/* The result must be explained. Replaces `path` whole or not at all. */
 bool replay_page_write(const struct request *request, const struct result *result, const char *path,
                        struct error *error);

@@ -16,6 +16,7 @@
 enum {
     PATH_LANE = 0,
     FINEST_GRAINS = 1 << 16,
+    UNLIKE_GRAINS = 8,
     TASK_NAME_WIDTH = 120,
     BYTES_A_BAR = 42,
     BYTES_A_TASK = 40,
@@ -97,12 +98,21 @@ static double time_of(const struct tracks *tracks, int run)
     return runs[run].end_s - runs[run].start_s;
 }
 
+static const char *activity_of(const struct tracks *tracks, const struct bar *bar)
+{
+    const int task = tracks->excerpt->timeline.runs[bar->named].task;
+    return activity_name(tracks->result->evaluation, &tracks->result->graph->tasks.items[task]);
+}
+
+/* Bars of different colours merge only within a part of the grain, so that a pass stays in sight. */
 static bool swallows(const struct tracks *tracks, const struct lane *lane, const struct bar *bar)
 {
     const struct bar *last = &lane->items[lane->count - 1];
     if (lane->has_arrivals)
         return bar->end_s - last->first_end_s < tracks->grain_s;
-    return last->end_s > bar->start_s || bar->end_s - last->start_s <= tracks->grain_s;
+    const bool is_alike = strcmp(activity_of(tracks, last), activity_of(tracks, bar)) == 0;
+    return last->end_s > bar->start_s ||
+           bar->end_s - last->start_s <= tracks->grain_s / (is_alike ? 1 : UNLIKE_GRAINS);
 }
 
 static void add_bar(struct tracks *tracks, struct lane *lane, int index)
@@ -284,8 +294,8 @@ void record_tracks(struct record *timeline, const struct result *result, const s
         tracks.task_lanes[task] = lanes_of(&tracks, task);
     EACH (run, critical_runs)
         tracks.is_critical[*run] = true;
-    /* With a grain beyond the latency, a lane has one bar, and nothing more can be saved. */
-    while (!fill_lanes(&tracks) && tracks.grain_s <= excerpt->timeline.latency_s)
+    /* With a grain far beyond the latency, a lane has one bar, and nothing more can be saved. */
+    while (!fill_lanes(&tracks) && tracks.grain_s <= UNLIKE_GRAINS * excerpt->timeline.latency_s)
         tracks.grain_s = fmax(2 * tracks.grain_s, excerpt->timeline.latency_s / FINEST_GRAINS);
     record_real(timeline, "grain_s", tracks.grain_s);
     record_text(timeline, "choice", NULL,

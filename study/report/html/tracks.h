@@ -4,7 +4,7 @@
 #include "study/report/excerpt.h"
 #include "study/report/report.h"
 
-enum { MOST_ACCELERATOR_TRACKS = 1024, MOST_LINK_TRACKS = 16 };
+enum { MOST_DRAWN_RUNS = 50000, MOST_ACCELERATOR_TRACKS = 1024, MOST_LINK_TRACKS = 16 };
 
 /* `critical_runs` are those of the critical path. The record takes about `most_bytes` of JSON at most. */
 void record_tracks(struct record *timeline, const struct result *result, const struct excerpt *excerpt,

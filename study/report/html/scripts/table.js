@@ -4,6 +4,8 @@ import { button, element, note } from "./elements.js";
 import { withTooltip } from "./tooltip.js";
 import { counted } from "./units.js";
 
+const FEW_ROWS = 8; // a longer table may scroll, so it says how long it is
+
 export const cellContent = cell => (Array.isArray(cell) ? cell[0] : cell);
 const cellValue = cell => (Array.isArray(cell) ? cell[1] : cell);
 const isFigure = cell => Array.isArray(cell) && typeof cell[1] !== "string";
@@ -43,6 +45,7 @@ export function tableOf({ title, headings, rows, leftOut }, glossary) {
   }));
   const scroller = element("div", "scroll", element("table", "", element("thead", "", head), body));
   scroller.tabIndex = 0;
+  const count = counted(rows.length, "row") + (leftOut > 0 ? `, of ${rows.length + leftOut}` : "");
   return element("div", "table", ...(title ? [element("h3", "", title)] : []), scroller,
-    ...(leftOut > 0 ? [note(`${counted(leftOut, "more row")} left out; --json gives all.`)] : []));
+    ...(rows.length > FEW_ROWS ? [note(count)] : []));
 }

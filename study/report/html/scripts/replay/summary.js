@@ -19,9 +19,9 @@ export function showHeading({ title, work, jobs, overrides }, lines) {
   heading.append(...lines.slice(1).map(note));
 }
 
-export function addFigure(name, value, remark, glossary) {
+function addFigure(name, value, remark, glossary) {
   const figure = element("div", "", element("h3", "", glossary.term(name)), element("strong", "", value), note(remark));
-  byId("figures").append(figure);
+  return byId("figures").appendChild(figure);
 }
 
 export function showFigures(summary, glossary) {
@@ -39,10 +39,11 @@ export function showBottleneck(links, glossary) {
 export function showWorstSlowdown(jobs, glossary) {
   const slowdown = job => ratio(job.latency_s, job.alone_s);
   const worst = jobs.reduce((most, job) => (slowdown(job) > slowdown(most) ? job : most));
-  addFigure("Slowdown", `${slowdown(worst).toFixed(2)}x`, `of job ${worst.name}, the most slowed`, glossary);
   const timed = jobs.filter(job => job.deadline_s > 0);
   const total = key => timed.reduce((sum, job) => sum + job[key], 0);
-  if (timed.length > 0) addFigure("Missed", `${total("missed")}`, `deadlines; ${total("runs")} runs ended`, glossary);
+  const figures = [["Slowdown", `${slowdown(worst).toFixed(2)}x`, `of job ${worst.name}, the most slowed`]];
+  if (timed.length > 0) figures.push(["Missed", `${total("missed")}`, `deadlines; ${total("runs")} such runs ended`]);
+  byId("figures").firstChild.after(...figures.map(figure => addFigure(...figure, glossary)));
 }
 
 export function showPath({ path, latency_s }) {

@@ -50,7 +50,7 @@ export function readSections(pictures) {
   const readRow = track => {
     const [bars, arrivals] = [track.bars, track.arrivals ?? []].map(list => readBars(list, tasks));
     const pieces = [...bars, ...findWaits(arrivals, bars)].sort((a, b) => a.start_s - b.start_s);
-    const name = track.stage >= 0 ? `${track.name}, stage ${track.stage}`
+    const name = track.stage >= 0 ? `Stage ${track.stage}: ${track.name}`
       : track.enteredStage ? `To stage ${track.enteredStage}: ${track.name}` : track.name;
     return { name, arrivals, pieces };
   };

@@ -40,7 +40,7 @@ export class Timeline {
     this.height = y;
     this.canvas.style.height = `${y}px`;
     this.width = this.canvas.clientWidth;
-    this.labelWidth = this.width < 600 ? 50 : 170;
+    this.labelWidth = this.width < 600 ? 50 : 190;
     this.plotWidth = Math.max(1, this.width - this.labelWidth);
     // Browsers refuse a canvas much taller than this.
     const scale = Math.min(devicePixelRatio, 16000 / y);
@@ -127,7 +127,7 @@ export class Timeline {
     this.write(isPale || isFaint ? "#1c2430" : "#fff", label, x + 3, row.y + 7.5, width - 6);
   }
 
-  // A piece too thin to see is widened, unless one was just drawn there.
+  // A piece too thin to see is widened, unless it is among others. Their colours then blend.
   drawRow(row) {
     const middle = row.y + Math.max(row.height, TEXT_HEIGHT) / 2;
     if (row.hasLabel) this.write("#1c2430", row.name, 0, middle, this.labelWidth - 4);
@@ -136,10 +136,10 @@ export class Timeline {
       if (piece.end_s <= this.start_s) continue;
       if (piece.start_s >= this.start_s + this.span_s) break;
       const x = this.xOf(piece.start_s), end = this.xOf(piece.end_s);
-      if (end <= reached) continue;
-      reached = Math.max(end, x + 0.7);
-      if (piece.isWait) this.fill(COLOURS.waiting, x, row.y, reached - x, row.barHeight);
-      else this.drawBar(piece, x, reached - x, row);
+      const width = x > reached + 1 ? Math.max(end - x, 0.7) : end - x;
+      reached = end;
+      if (piece.isWait) this.fill(COLOURS.waiting, x, row.y, width, row.barHeight);
+      else this.drawBar(piece, x, width, row);
     }
   }
 

@@ -60,7 +60,7 @@ function addLabel(svg, text, x, y, className = "") {
 function fitLabel(name, room) {
   const letters = [...name], most = Math.floor(room / LETTER_WIDTH);
   if (letters.length <= most) return name;
-  return most < 7 ? "" : `${letters.slice(0, most - 4).join("")}…${letters.slice(-3).join("")}`;
+  return most < 8 ? "" : `${letters.slice(0, most - 4).join("")}…${letters.slice(-3).join("")}`;
 }
 
 function acceleratorText(accelerators, share) {
@@ -71,7 +71,7 @@ function acceleratorText(accelerators, share) {
     ...slowed.slice(0, MOST_FLAGS)].join("\n");
 }
 
-function drawSpot(svg, { x, y, radius, nodes, labelRoom }, showsDesigns) {
+function drawSpot(svg, { x, y, radius, nodes, labelRoom, isTop }, showsDesigns) {
   const [first] = nodes;
   const labels = [first.name, ...(showsDesigns && first.design ? [first.design] : [])];
   let shape;
@@ -89,7 +89,7 @@ function drawSpot(svg, { x, y, radius, nodes, labelRoom }, showsDesigns) {
     withTooltip(shape, `${spanName(nodes)} (${first.kind})`);
   }
   labels.map(label => fitLabel(label, labelRoom)).filter(Boolean)
-    .forEach((label, line) => addLabel(svg, label, x, y + radius + 10 + 12 * line));
+    .forEach((label, line) => addLabel(svg, label, x, isTop ? y - radius - 9 : y + radius + 10 + 12 * line));
   return shape;
 }
 
@@ -99,10 +99,12 @@ function flagLinks(svg, bundles, shapes) {
     .filter(([bundle], i) => bundle.slowed || (i === 0 && bundle.busiest.load > 0));
   for (const [bundle, shape] of flagged.slice(0, MOST_FLAGS)) {
     const line = shape.querySelector(".line");
-    const { x, y } = line.getPointAtLength(0.45 * line.getTotalLength());
+    const { x, y } = line.getPointAtLength(0.62 * line.getTotalLength());
     const words = [...(bundle === bundles[0] ? [`busiest: ${percent(bundle.busiest.load)}`] : []),
       ...(bundle.slowed ? [`slowed to ${percent(bundle.slowed.speed)}`] : [])];
-    addLabel(svg, words.join(", "), x, y - 10, "flag");
+    const text = words.join(", ");
+    const isUpright = bundle.ends[0] !== bundle.ends[1] && bundle.ends[0].x === bundle.ends[1].x;
+    addLabel(svg, text, isUpright ? x + 12 + LETTER_WIDTH * text.length / 2 : x, isUpright ? y + 8 : y - 12, "flag");
   }
 }
 

@@ -1,7 +1,8 @@
 // The platform as a graph, read from what topology.c records.
 //
-// A layout turns it into { spots, boxes, width, height, pathOf }. A spot is { nodes, x, y, radius, label }, and stands
-// for one node or for many. A box is a server's outline. pathOf may give the SVG path between two spots.
+// A layout turns it into { spots, boxes, width, height, pathOf }. A spot is { nodes, x, y, radius, labelRoom }, and
+// stands for one node or for many. A box is a server's outline.
+// pathOf may give the SVG path between two spots.
 
 const NODE_KINDS = ["accelerator", "switch", "host", "memory"];
 const WHOLE = 10000;

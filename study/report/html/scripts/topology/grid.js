@@ -70,7 +70,7 @@ function gridPath(from, to, pitch) {
 }
 
 // Returns null unless the platform has a grid that is small enough to draw node by node.
-export function layOutGrid({ nodes }) {
+export function layOutGrid({ nodes, links }) {
   const members = nodes.filter(node => node.links.some(link => link.axis > 1));
   if (members.length === 0 || nodes.length > MOST_GRID_NODES) return null;
   const places = placeMembers(nodes.filter(node => node.links.some(link => link.axis > 0)));
@@ -82,11 +82,13 @@ export function layOutGrid({ nodes }) {
   const margin = Math.max(pitch * 0.7, 44);
   const spots = [...places].map(([node, { x, y, plane }]) => ({
     nodes: [node], x: margin + (x - left) * pitch, y: margin + (y - top) * pitch, plane, radius: 0.2 * pitch,
-    labelRoom: pitch >= 50 ? pitch : plane === undefined ? 70 : 0,
+    labelRoom: plane === undefined ? Math.max(1.3 * pitch, 70) : pitch, isTop: y < 0 && y === top,
   }));
+  const pathOf = (from, to) => gridPath(from, to, pitch);
+  const spotOf = new Map(spots.map(spot => [spot.nodes[0], spot]));
+  const hasStubs = links.some(link => pathOf(spotOf.get(link.from), spotOf.get(link.to)));
   return {
-    spots, boxes: [], width: 2 * margin + columns * pitch, height: 2 * margin + rows * pitch,
-    pathOf: (from, to) => gridPath(from, to, pitch),
-    note: "A link that wraps round is a stub at each end, and one between planes a slanted stub.",
+    spots, pathOf, boxes: [], width: 2 * margin + columns * pitch, height: 2 * margin + rows * pitch,
+    note: hasStubs ? "A link that wraps round is a stub at each end, and one between planes a slanted stub." : "",
   };
 }

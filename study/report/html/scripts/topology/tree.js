@@ -147,6 +147,7 @@ export function layOutTree(graph) {
     top -= LEVEL_HEIGHT * (isDetailed ? 1 : 1.6);
     placeLevel(layout, level, top);
   }
+  for (const spot of spots) spot.isTop = spot.y === top && top < 0;
   const boxes = isDetailed ? serverBoxes(layout, servers) : [];
   for (const item of [...spots, ...boxes]) {
     item.x += TREE_MARGIN;
