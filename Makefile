@@ -5,6 +5,7 @@
 # make dist       packs the source into build/; `make deb` builds a Debian package there
 # make test       runs the tests; CK_RUN_SUITE=arena runs those of one file
 # make test-browser opens pages of --html in headless Chromium and Firefox; FILES picks some of tests/browser
+# make test-python tests the Python package and the examples; `make lint-python` runs flake8 and mypy
 # make check-data DATA=DIR  compares with other tools' figures for public files; see docs/reference/accuracy.md
 # make results    reruns the experiments into results/ (several minutes; needs gnuplot); with DATA, those on profiles too
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
@@ -19,6 +20,8 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 DATA_DIR ?= $(CURDIR)
+SYSTEM_PYTHON ?= /usr/bin/python3
+export SYSTEM_PYTHON
 CFLAGS ?= -O2 -g
 PACKAGES := cminpack simgrid libconfig jansson libutf8proc yaml-0.1 zlib
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wstrict-prototypes \
@@ -41,11 +44,12 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(COVERAGE) -o $@ $(filter %.o %.a,$^) $(LIBRA
 
 files = $(sort $(foreach entry,$(wildcard $(addsuffix /*,$(1))),$(filter $(2),$(entry)) $(call files,$(entry),$(2))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call files,$(1),%.c))
-FOLDERS := sim mapping study cli tests
+FOLDERS := sim mapping study api cli tests
 SOURCES := $(call files,$(FOLDERS),%.c)
 HEADERS := $(call files,$(FOLDERS),%.h)
 ARCHIVES := $(BUILD)/libmarsim-study.a $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
-CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
+CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/api/protocol.o
+LIBRARY := $(BUILD)/lib/libmarsim.so.0
 PAGES := replay
 PAGE_OBJECTS := $(PAGES:%=$(BUILD)/%_template.o)
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
@@ -56,7 +60,7 @@ STUDY_TARGETS := $(patsubst results/%/run.sh,results-%,$(wildcard results/*/run.
 .PHONY: all deps run results have-results test test-browser have-browser sanitize coverage lint format clean have-build have-test have-lint always $(TIDY_TARGETS) $(STUDY_TARGETS) $(SHARD_TARGETS)
 .DELETE_ON_ERROR:
 
-all: $(PROGRAM) $(ARCHIVES) $(BUILD)/marsim.1 $(BUILD)/marsim.bash
+all: $(PROGRAM) $(ARCHIVES) $(LIBRARY) $(addprefix $(BUILD)/,marsim.1 marsim.bash marsim.pc _commands.py)
 
 run: $(BUILD)/marsim
 	$< search -p f1 -w resnet34
@@ -74,7 +78,7 @@ dist:
 	@mkdir -p $(BUILD)
 	@tar -czf $(BUILD)/$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's,^,$(RELEASE)/,S' Makefile LICENSE *.md .ci .clang-format .clang-tidy .gitignore \
-		eslint.config.js package.json package-lock.json \
+		eslint.config.js package.json package-lock.json pyproject.toml .flake8 \
 		$(FOLDERS) docs packaging platforms results workloads
 	@echo "Wrote $(BUILD)/$(RELEASE).tar.gz"
 
@@ -88,10 +92,10 @@ deb: dist | have-deb
 		env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DESTDIR dpkg-buildpackage --build=binary --no-sign
 	rm -rf $(BUILD)/$(RELEASE)
 
-test: $(BUILD)/marsim-tests $(PROGRAM)
+test: $(BUILD)/marsim-tests all
 	$<
 
-$(SHARD_TARGETS): test-shard-%: $(BUILD)/marsim-tests $(PROGRAM)
+$(SHARD_TARGETS): test-shard-%: $(BUILD)/marsim-tests all
 	TEST_SHARD=$*/$(words $(SHARD_TARGETS)) $<
 
 test-browser: $(BUILD)/marsim node_modules/.package-lock.json | have-browser
@@ -99,6 +103,25 @@ test-browser: $(BUILD)/marsim node_modules/.package-lock.json | have-browser
 
 node_modules/.package-lock.json: package-lock.json | have-scripts
 	npm ci --ignore-scripts --no-audit --no-fund
+
+# The Python package is checked as it is installed, since only then does it have its functions.
+.PHONY: stage test-python lint-python have-python
+STAGE = $(abspath $(BUILD))/stage
+stage: all
+	@rm -rf '$(STAGE)'
+	@PYTHON_DIR=python sh packaging/install add '$(BUILD)' '' '$(STAGE)' > /dev/null
+
+test-python: stage | have-python
+	PYTHONPATH='$(STAGE)/python' $(SYSTEM_PYTHON) -B -m pytest -p no:cacheprovider tests/python $(ARGUMENTS)
+
+lint-python: stage | have-python
+	$(SYSTEM_PYTHON) -m flake8 api packaging tests '$(STAGE)/python/marsim/_commands.py'
+	$(SYSTEM_PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy '$(STAGE)/python/marsim' api/examples/*.py packaging/*.py \
+		tests/bench/*.py
+
+.PHONY: bench-library
+bench-library: stage
+	PYTHONPATH='$(STAGE)/python' $(SYSTEM_PYTHON) -B tests/bench/library.py
 
 .PHONY: check-data have-data
 check-data: $(BUILD)/marsim | have-data
@@ -140,13 +163,13 @@ lint-scripts: node_modules/.package-lock.json
 lint: lint-scripts | have-lint
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 	sh .ci/check-includes
-	shellcheck .ci/* tests/data/* $(patsubst %,results/%/run.sh,budget depth-first design-mix headset)
+	shellcheck .ci/* packaging/debian/prerm tests/data/* $(patsubst %,results/%/run.sh,budget depth-first design-mix headset)
 	@$(MAKE) --no-print-directory -k -Otarget $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_TARGETS)
 
 # The analyser walks a fifth of its usual paths a function, which keeps the whole tree to minutes.
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=45000 \
-		$(INCLUDES) $(STUDY_FLAGS) $(TEST_FLAGS)
+		$(INCLUDES) $(STUDY_FLAGS) $(TEST_FLAGS) -idirafter api
 
 format: | have-lint
 	@clang-format -i $(SOURCES) $(HEADERS)
@@ -159,6 +182,7 @@ clean:
 deps:
 	@CC='$(CC)' sh packaging/dependencies install $(if $(filter lint format,$(MAKECMDGOALS)),lint,test)
 	@$(if $(filter lint lint-scripts,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install scripts)
+	@$(if $(filter test-python lint-python,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install python)
 	@$(if $(filter results,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install results)
 	@$(if $(filter test-browser,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install browser)
 	@$(if $(filter check-data,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install data)
@@ -166,12 +190,25 @@ deps:
 	@$(if $(filter deb,$(MAKECMDGOALS)),CC='$(CC)' sh packaging/dependencies install deb)
 
 # Everything that needs a tool waits for one of these, and they wait for `deps` if it was asked for.
-have-build have-test have-lint have-results have-browser have-data have-deb have-fuzz have-scripts: have-%: $(filter deps,$(MAKECMDGOALS))
+have-build have-test have-lint have-results have-browser have-data have-deb have-fuzz have-scripts have-python: have-%: $(filter deps,$(MAKECMDGOALS))
 	@CC='$(CC)' sh packaging/dependencies check $*
 
 $(BUILD)/marsim: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"
 	@$(LINK)
+
+# The library runs the program as ../bin/marsim, here as in an installed tree.
+$(LIBRARY): $(patsubst %.c,$(BUILD)/%.o,$(wildcard api/*.c)) api/exports.map | $(BUILD)/marsim
+	@echo "link $@"
+	@mkdir -p $(@D) $(BUILD)/bin && ln -sf ../marsim $(BUILD)/bin/marsim
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--version-script,api/exports.map -o $@ \
+		$(filter %.o,$^) $(shell pkg-config --libs jansson)
+
+$(BUILD)/marsim.pc: api/marsim.pc.in study/version.h | $(BUILD)/flags
+	@sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+$(BUILD)/_commands.py: $(BUILD)/marsim
+	@$< help --python > $@
 
 $(BUILD)/marsim.1: $(BUILD)/marsim
 	@$< help --man > $@
@@ -179,9 +216,9 @@ $(BUILD)/marsim.1: $(BUILD)/marsim
 $(BUILD)/marsim.bash: $(BUILD)/marsim
 	@$< help --completion > $@
 
-$(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/% $(BUILD)/tests/fuzz/main.o,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES)
+$(BUILD)/marsim-tests: $(filter-out $(BUILD)/tests/bench/% $(BUILD)/tests/fuzz/main.o,$(call objects,tests)) $(CLI_OBJECTS) $(ARCHIVES) $(LIBRARY)
 	@echo "link $@"
-	@$(LINK) $(shell pkg-config --libs check)
+	@$(LINK) $(LIBRARY) '-Wl,-rpath,$$ORIGIN/lib' $(shell pkg-config --libs check)
 
 $(BUILD)/marsim-fuzz: $(filter-out %_test.o,$(call objects,tests/fuzz)) $(CLI_OBJECTS) $(ARCHIVES)
 	@echo "link $@"
@@ -213,6 +250,7 @@ $(ARCHIVES): $(BUILD)/sources
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
 
+$(BUILD)/api/%.o: FOLDER_FLAGS = -fPIC
 $(BUILD)/study/%.o: FOLDER_FLAGS = $(STUDY_FLAGS)
 $(BUILD)/tests/%.o: FOLDER_FLAGS = $(TEST_FLAGS)
 $(call objects,tests): | have-test

@@ -60,10 +60,16 @@ bool command_dispatch(int word_count, char *const *words, struct arena *arena, s
     if (!command || !arguments_parse(&command->syntax, word_count, words, &call.request, arena, error))
         return false;
     call.report = report_create(call.request.wants_json, arena);
-    if (!call.request.wants_help)
-        return command->run(&call, error);
-    help_for_command(call.report, command);
-    text_print(call.report, stdout);
+    return command_run(command, &call, error);
+}
+
+bool command_run(const struct command *command, struct call *call, struct error *error)
+{
+    if (!call->request.wants_help)
+        return command->run(call, error);
+    help_for_command(call->report, command);
+    call->request.wants_json = false;
+    call_print(call);
     return true;
 }
 
@@ -81,7 +87,8 @@ bool call_read_problem(const struct call *call, struct problem *problem, struct 
 
 void call_print(const struct call *call)
 {
-    (call->request.wants_json ? json_print : text_print)(call->report, stdout);
+    if (!call->is_for_library)
+        (call->request.wants_json ? json_print : text_print)(call->report, stdout);
 }
 
 bool call_print_result(const struct call *call, struct result *result, struct error *error)

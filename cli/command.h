@@ -11,6 +11,7 @@ struct call {
     struct request request;
     struct report *report; /* empty at first */
     struct arena *arena;
+    bool is_for_library; /* its report and its progress then go to libmarsim, and nothing is printed */
 };
 
 struct command {
@@ -31,6 +32,9 @@ const struct command *command_find(const char *name, struct arena *arena, struct
 
 /* Runs a command line, given without the program's name. */
 bool command_dispatch(int word_count, char *const *words, struct arena *arena, struct error *error);
+
+/* Runs a call whose request is filled in. */
+bool command_run(const struct command *command, struct call *call, struct error *error);
 
 /* The one operand, or NULL. */
 const char *call_operand(const struct call *call);

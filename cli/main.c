@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/protocol.h"
 #include "cli/command.h"
+#include "cli/serve.h"
 #include "study/printable.h"
 
 static bool flush_output(struct error *error)
@@ -29,6 +31,10 @@ int main(int argc, char **argv)
     /* A closed pipe or a limit on file size must fail the write, not kill us with a temporary file left. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (argc == 3 && strcmp(argv[1], HELPER_FLAG) == 0) {
+        serve_library(argv[2]);
+        return 0;
+    }
 
     struct arena arena = {0};
     struct error error = {0};

@@ -1,6 +1,8 @@
 /* The line is cut to the terminal's width, since a carriage return cannot take back one that has wrapped. */
 #include "cli/progress.h"
 
+#include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "api/protocol.h"
 #include "sim/io/quantity.h"
 
 #define ERASE_TO_LINE_END "\033[K"
@@ -30,6 +33,23 @@ static int terminal_width(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : LONGEST_LINE;
 }
 
+/* The work must not wait for a caller that is not listening. */
+static void send_to_library(const struct progress *progress)
+{
+    char done[sizeof "-9223372036854775808"];
+    char total[sizeof done];
+    snprintf(done, sizeof done, "%" PRId64, progress->done);
+    snprintf(total, sizeof total, "%" PRId64, progress->total);
+    const char *const fields[PROGRESS_FIELDS] = {PROGRESS_MESSAGE,
+                                                 progress->activity,
+                                                 progress->unit,
+                                                 done,
+                                                 total,
+                                                 progress->detail ? progress->detail : ""};
+    if (poll(&(struct pollfd){HELPER_SOCKET, POLLOUT}, 1, 0) > 0)
+        protocol_send(HELPER_SOCKET, fields, PROGRESS_FIELDS);
+}
+
 /* Most calls draw nothing, so work may report at every step. */
 static void show(void *context, const struct progress *progress)
 {
@@ -37,6 +57,10 @@ static void show(void *context, const struct progress *progress)
     if (now_s() - line->shown_at_s < redraw_s)
         return;
     line->shown_at_s = now_s();
+    if (line->is_for_library) {
+        send_to_library(progress);
+        return;
+    }
     const double spent_s = line->shown_at_s - line->started_at_s;
     char ending[LONGEST_LINE / 2] = "";
     if (progress->detail) {
@@ -52,16 +76,17 @@ static void show(void *context, const struct progress *progress)
     fprintf(stderr, "\r%.*s" ERASE_TO_LINE_END, terminal_width() - 1, text);
 }
 
-struct monitor progress_start(struct progress_line *line, const volatile sig_atomic_t *stop)
+struct monitor progress_start(const struct call *call, struct progress_line *line,
+                              const volatile sig_atomic_t *stop)
 {
     const char *terminal = getenv("TERM");
     const bool is_shown = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    *line = (struct progress_line){now_s()};
-    return (struct monitor){stop, is_shown ? show : NULL, line};
+    *line = (struct progress_line){call->is_for_library, now_s()};
+    return (struct monitor){stop, is_shown || call->is_for_library ? show : NULL, line};
 }
 
 void progress_end(const struct progress_line *line)
 {
-    if (line->shown_at_s > 0)
+    if (line->shown_at_s > 0 && !line->is_for_library)
         fputs("\r" ERASE_TO_LINE_END, stderr);
 }

@@ -7,7 +7,6 @@
 
 #include "mapping/file/file.h"
 #include "sim/base/number.h"
-#include "sim/io/setting_json.h"
 #include "sim/platform/clusters.h"
 #include "sim/tasks/json.h"
 #include "study/scenario/scenario.h"
@@ -17,7 +16,9 @@ static bool find_file(const struct request *request, const char *key, const char
                       struct problem *problem, struct arena *arena, struct error *error)
 {
     const struct request_value *value = request_find(request, key);
-    *path = value ? locate_file(value->key->shipped, value->text, value->place, arena, error) : NULL;
+    *path = value ? value->text : NULL;
+    if (value && !request_document(request, value->text))
+        *path = locate_file(value->key->shipped, value->text, value->place, arena, error);
     if (*path)
         PUSH(arena, &problem->files, *path);
     return !value || *path;
@@ -63,12 +64,16 @@ bool problem_read_files(const struct request *request, struct problem *problem, 
         (!problem->mapping_settings && !find_file(request, "mapping", &mapping, problem, arena, error)))
         return false;
     if (platform) {
-        problem->platform_settings = platform_translate(platform, &request->platform_options, arena, error);
+        problem->platform_settings =
+            request_document(request, platform)
+                ? platform_complete(request_read_settings(request, platform, arena, error),
+                                    &request->platform_options, arena, error)
+                : platform_translate(platform, &request->platform_options, arena, error);
         if (!problem->platform_settings)
             return false;
     }
     if (mapping) {
-        problem->mapping_settings = setting_read_file_or_json(mapping, arena, error);
+        problem->mapping_settings = request_read_settings(request, mapping, arena, error);
         if (!problem->mapping_settings)
             return false;
     }
@@ -158,10 +163,12 @@ bool problem_read_work(const struct request *request, struct problem *problem, s
     if (!find_file(request, "pin", &pin, problem, arena, error) ||
         !find_file(request, "start", &start, problem, arena, error))
         return false;
-    problem->pins = pin ? pins_read(pin, workload, problem->platform, arena, error) : NULL;
+    const struct setting *root = pin ? request_read_settings(request, pin, arena, error) : NULL;
+    problem->pins = root ? pins_from_settings(root, workload, problem->platform, arena, error) : NULL;
     if (pin && !problem->pins)
         return false;
-    problem->start = start ? mapping_read(start, workload, problem->platform, arena, error) : NULL;
+    root = start ? request_read_settings(request, start, arena, error) : NULL;
+    problem->start = root ? mapping_from_settings(root, workload, problem->platform, arena, error) : NULL;
     return !start || problem->start;
 }
 

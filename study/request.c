@@ -14,6 +14,7 @@
 #include "sim/base/workers.h"
 #include "sim/io/file.h"
 #include "sim/io/quantity.h"
+#include "sim/io/setting_json.h"
 
 static const struct request_key *find_key(const char *name, size_t length)
 {
@@ -154,6 +155,22 @@ bool request_set(struct request *request, struct request_value value, struct are
     if (!request_key_repeats(value.key))
         request_forget(request, value.key);
     return request_add(request, value, arena, error);
+}
+
+const char *request_document(const struct request *request, const char *name)
+{
+    EACH (document, request->documents)
+        if (strcmp(document->name, name) == 0)
+            return document->json;
+    return NULL;
+}
+
+struct setting *request_read_settings(const struct request *request, const char *name, struct arena *arena,
+                                      struct error *error)
+{
+    const char *json = request_document(request, name);
+    return json ? setting_read_document(json, name, arena, error)
+                : setting_read_file_or_json(name, arena, error);
 }
 
 const struct request_value *request_find(const struct request *request, const char *key)

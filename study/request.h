@@ -18,10 +18,18 @@ struct request_value {
     struct place place; /* empty on a command line */
 };
 
+/* JSON that a caller of the library gives in place of a file. The key's value is then its name. */
+struct document {
+    const char *key, *name, *json;
+};
+
+typedef LIST(struct document) document_list;
+
 /* Start from request_default. The field of a key that is not given is zero, unless the key has a fallback. */
 struct request {
     LIST(struct request_value) values; /* all that were given, in order */
     name_list operands;                /* the words of a command line that are no options */
+    document_list documents;
 
     /* The problem. */
     const char *platform, *workload, *mapping, *scenario;
@@ -48,7 +56,7 @@ struct request {
     const char *output, *tasks_path, *trace_path, *html_path, *csv_path, *plot_path, *missing_shapes_path;
     const char *saved_platform;
     name_list ranks; /* those that a Chrome trace or a page shows */
-    bool wants_json, wants_help, wants_man, wants_completion;
+    bool wants_json, wants_help, wants_man, wants_completion, wants_python;
 };
 
 /* Each with the type of the field that it fills. */
@@ -98,6 +106,7 @@ struct request_key {
     struct request_choice (*choice)(int index); /* the default first; one past the last has no name */
     enum file_use file;
     enum shipped_kind shipped;
+    bool takes_json;    /* a caller of the library may give a document in place of its file */
     bool keeps_figures; /* it changes no figure of a result */
 };
 
@@ -134,6 +143,13 @@ void request_forget(struct request *request, const struct request_key *key);
 /* The last value that the key was given, or NULL. */
 const struct request_value *request_find(const struct request *request, const char *key);
 name_list request_texts(const struct request *request, const char *key, struct arena *arena);
+
+/* The JSON of the document with this name, or NULL. */
+const char *request_document(const struct request *request, const char *name);
+
+/* Reads the document with this name, or else the file, which is libconfig or JSON. */
+struct setting *request_read_settings(const struct request *request, const char *name, struct arena *arena,
+                                      struct error *error);
 
 /* A file's group may hold the keys of `groups` beside its own. Give request_target to keys_read_several, so
  * that it knows them, and then call request_read for their values. */

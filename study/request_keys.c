@@ -78,12 +78,12 @@ static struct request_choice attention_choice(int index)
 
 const struct request_key request_keys[] = {
     {"platform", REQUEST_TEXT, AT(platform), "PLATFORM", "the machine: a file, or a shipped name such as f1",
-     KEYS_PLATFORM, 'p', .file = FILE_READ, .shipped = SHIPPED_PLATFORMS},
+     KEYS_PLATFORM, 'p', .file = FILE_READ, .shipped = SHIPPED_PLATFORMS, .takes_json = true},
     {"workload", REQUEST_TEXT, AT(workload), "WORKLOAD",
      "the network: a file, or a shipped name such as resnet34", KEYS_WORKLOAD, 'w', .excluded_by = "scenario",
      .file = FILE_READ, .shipped = SHIPPED_WORKLOADS},
     {"mapping", REQUEST_TEXT, AT(mapping), "MAPPING", "a mapping file, such as search -o writes",
-     KEYS_MAPPING, 'm', .excluded_by = "scenario", .file = FILE_READ},
+     KEYS_MAPPING, 'm', .excluded_by = "scenario", .file = FILE_READ, .takes_json = true},
     {"scenario", REQUEST_TEXT, AT(scenario), "SCENARIO", "several jobs at once, in place of one workload",
      .letter = 's', .file = FILE_READ},
     {"offsets", REQUEST_NUMBER, AT(offset_count), "N",
@@ -142,9 +142,9 @@ const struct request_key request_keys[] = {
     {"weights", REQUEST_ENUM, AT(search.weights), "WHERE", "where the weights start", KEYS_GOAL,
      .excluded_by = "train", .choice = weights_choice},
     {"pin", REQUEST_TEXT, AT(pin), "FILE", "keep this partial mapping, and search the rest", KEYS_GOAL,
-     .excluded_by = "scenario", .file = FILE_READ},
+     .excluded_by = "scenario", .file = FILE_READ, .takes_json = true},
     {"start", REQUEST_TEXT, AT(start), "MAPPING", "improve this mapping", KEYS_GOAL,
-     .excluded_by = "scenario", .file = FILE_READ},
+     .excluded_by = "scenario", .file = FILE_READ, .takes_json = true},
     {"without", REQUEST_FLAGS, AT(search.without), "FEATURE", "see what a feature of the search is worth",
      KEYS_METHOD, .choice = feature_choice},
 
@@ -202,6 +202,7 @@ const struct request_key request_keys[] = {
     {"man", REQUEST_SWITCH, AT(wants_man), NULL, "print the man page, in roff"},
     {"completion", REQUEST_SWITCH, AT(wants_completion), NULL,
      "print the script that completes commands in bash"},
+    {"python", REQUEST_SWITCH, AT(wants_python), NULL, "print the functions of the Python package"},
     {"help", REQUEST_SWITCH, AT(wants_help), NULL, "print this help", .letter = 'h'},
     {0},
 };

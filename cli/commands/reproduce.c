@@ -81,7 +81,7 @@ static bool run_reproduce(struct call *call, struct error *error)
 
     struct progress_line line;
     struct experiment_results results = {0};
-    call->request.search.monitor = progress_start(&line, interrupt_catch());
+    call->request.search.monitor = progress_start(call, &line, interrupt_catch());
     const bool ran = trials_run(experiments, &call->request, &results, call->arena, error);
     progress_end(&line);
     if (ran)

@@ -65,7 +65,7 @@ static bool run_search(struct call *call, struct error *error)
         return false;
     struct progress_line line;
     struct result result;
-    request->search.monitor = progress_start(&line, interrupt_catch());
+    request->search.monitor = progress_start(call, &line, interrupt_catch());
     const bool is_found = request_search(request, &problem, &result, call->arena, error);
     progress_end(&line);
     if (!is_found)

@@ -25,6 +25,8 @@ bool report_sweep(const struct call *call, const struct sweep *sweep, struct fro
         is_written = chart_draw(&chart, request->plot_path, &note, call->arena, error);
     }
     view_sweep(call->report, sweep, &findings);
+    if (call->is_for_library) /* whose caller has no use for a CSV file, but wants its flat rows */
+        *record_list(call->report->data, "rows") = *sweep_table(sweep, &findings, call->arena);
     name_list notes = {0};
     if (sweep_find_axis(sweep, METHOD_AXIS) != NONE && sweep_done_count(sweep) < sweep->point_count)
         PUSH(call->arena, &notes,
@@ -45,7 +47,7 @@ static bool run_points(const struct call *call, struct sweep_setup *setup, struc
                outputs_check(&call->request, setup->files, call->arena, error);
     if (ran) {
         struct progress_line line;
-        setup->request.search.monitor = progress_start(&line, interrupt_catch());
+        setup->request.search.monitor = progress_start(call, &line, interrupt_catch());
         ran = sweep_run(setup, &file, call->arena, error);
         progress_end(&line);
     }

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
-#include "study/printable.h"
 #include "study/report/formats/folder.h"
 #include "study/report/formats/formats.h"
 #include "study/report/views/validation.h"
@@ -10,7 +9,7 @@
 static bool predict(struct call *call, struct validation *validation, struct error *error)
 {
     struct progress_line line;
-    call->request.search.monitor = progress_start(&line, NULL);
+    call->request.search.monitor = progress_start(call, &line, NULL);
     if (call->request.fitted.count > 0) {
         validation->fit = stack_fit(&call->request, validation->runs, call->arena, error);
         validation->forecasts = validation->fit ? validation->fit->forecasts : NULL;
@@ -27,7 +26,7 @@ static bool draw(const struct call *call, const struct validation *validation, s
     const char *note = NULL;
     const bool is_drawn = chart_draw(&chart, call->request.plot_path, &note, call->arena, error);
     if (note)
-        fprintf(stderr, "%s\n", text_printable(note, call->arena));
+        report_notes(call->report, (name_list){&note, 1});
     return is_drawn;
 }
 
@@ -60,9 +59,10 @@ static bool run_validate(struct call *call, struct error *error)
         return false;
     const struct record *table = view_validation(call->report, &validation);
     report_notes(call->report, validation.notes);
+    const bool is_written = (!request->csv_path || text_write(request->csv_path, csv_of(table), error)) &&
+                            (!request->plot_path || draw(call, &validation, error));
     call_print(call);
-    return (!request->csv_path || text_write(request->csv_path, csv_of(table), error)) &&
-           (!request->plot_path || draw(call, &validation, error)) && check_all_predicted(&validation, error);
+    return is_written && check_all_predicted(&validation, error);
 }
 
 static const struct option_use options[] = {

@@ -1,5 +1,5 @@
-/* What --help shares with the man page and with bash's completion. All three are made from the tables of
- * commands and keys, so they cannot drift. */
+/* What --help shares with the man page, bash's completion and Python's functions. All are made from the
+ * tables of commands and keys, so they cannot drift. */
 #pragma once
 
 #include "cli/command.h"
@@ -21,3 +21,4 @@ void help_for_program(struct report *report);
 void help_for_command(struct report *report, const struct command *command);
 void help_man_page(struct report *report);
 void help_completion(struct report *report);
+void help_python(struct report *report);

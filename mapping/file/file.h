@@ -13,6 +13,8 @@ struct mapping *mapping_from_settings(const struct setting *root, const struct w
  * and leaves its cut open; `es = { };` pins it whole. */
 struct pins *pins_read(const char *path, const struct workload *workload, const struct platform *platform,
                        struct arena *arena, struct error *error);
+struct pins *pins_from_settings(const struct setting *root, const struct workload *workload,
+                                const struct platform *platform, struct arena *arena, struct error *error);
 
 /* Layers of a set that are cut alike share one entry. */
 struct setting *mapping_to_settings(const struct mapping *mapping, struct arena *arena);

@@ -246,12 +246,11 @@ struct mapping *mapping_from_settings(const struct setting *root, const struct w
     return is_whole ? reader.mapping : NULL;
 }
 
-struct pins *pins_read(const char *path, const struct workload *workload, const struct platform *platform,
-                       struct arena *arena, struct error *error)
+struct pins *pins_from_settings(const struct setting *root, const struct workload *workload,
+                                const struct platform *platform, struct arena *arena, struct error *error)
 {
     struct reader reader = {.arena = arena, .error = error};
-    const struct setting *root = setting_read_file_or_json(path, arena, error);
-    if (!root || !read_root(&reader, root, workload, platform))
+    if (!read_root(&reader, root, workload, platform))
         return NULL;
     const bool has_microbatches = setting_find(root, "microbatches") || setting_find(root, "parallel");
     return COPY_ARRAY(
@@ -259,6 +258,13 @@ struct pins *pins_read(const char *path, const struct workload *workload, const 
         (&(struct pins){reader.mapping, reader.is_cut, has_microbatches,
                         setting_find(root, "overlap") != NULL, setting_find(root, "prefetch") != NULL}),
         1);
+}
+
+struct pins *pins_read(const char *path, const struct workload *workload, const struct platform *platform,
+                       struct arena *arena, struct error *error)
+{
+    const struct setting *root = setting_read_file_or_json(path, arena, error);
+    return root ? pins_from_settings(root, workload, platform, arena, error) : NULL;
 }
 
 struct mapping *mapping_read(const char *path, const struct workload *workload,

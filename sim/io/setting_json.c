@@ -88,6 +88,26 @@ struct setting *setting_read_json(struct file_text text, struct place place, str
     return copied ? root : NULL;
 }
 
+static void place_by_keys(const struct setting *parent, struct arena *arena)
+{
+    for (int i = 0; i < parent->children.count; i++) {
+        struct setting *child = parent->children.items[i];
+        child->place.file = child->name ? arena_printf(arena, "%s.%s", parent->place.file, child->name)
+                                        : arena_printf(arena, "%s[%d]", parent->place.file, i);
+        place_by_keys(child, arena);
+    }
+}
+
+struct setting *setting_read_document(const char *json, const char *name, struct arena *arena,
+                                      struct error *error)
+{
+    struct setting *root = setting_read_json((struct file_text){json, (int64_t)strlen(json)},
+                                             (struct place){name}, arena, error);
+    if (root)
+        place_by_keys(root, arena);
+    return root;
+}
+
 struct setting *setting_read_file_or_json(const char *path, struct arena *arena, struct error *error)
 {
     struct arena scratch = {0};

@@ -71,6 +71,8 @@ const char *sweep_fingerprint(const struct sweep_setup *setup, const struct prob
     mix_settings(&hash, sample->mapping_settings, arena);
     EACH (path, sample->files)
         mix_file(&hash, *path, arena);
+    EACH (document, setup->request.documents)
+        mix(&hash, document->json);
     for (int job = 0; sample->scenario && job < sample->scenario->job_count; job++) {
         const struct workload *workload =
             sample->scenario->jobs.items[job].workload; /* its file may be binary */

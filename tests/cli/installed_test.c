@@ -92,12 +92,13 @@ END_TEST
 
 TEST(an_installed_program_finds_its_own_data_and_uninstalling_spares_the_users)
 {
-    const char *printed = bash_prints(
-        "here=$PWD; cp \"$program\" marsim; touch marsim.1 marsim.bash; ln -s 'stage/my tools/bin/marsim' "
-        "link\n"
-        "walk() { (cd \"$root\" && sh packaging/install $1 \"$here\" \"$here/stage\" '/my tools'); }\n"
-        "walk add; ./link list; touch 'stage/my tools/share/marsim/workloads/mine.cfg'\n"
-        "walk remove; echo left: $(find stage -type f -o -name platforms -o -name docs) .");
+    const char *printed =
+        bash_prints("here=$PWD; ln -s 'stage/my tools/bin/marsim' "
+                    "link\n"
+                    "walk() { (cd \"$root\" && sh packaging/install $1 \"${program%/*}\" \"$here/stage\" "
+                    "'/my tools'); }\n"
+                    "walk add; ./link list; touch 'stage/my tools/share/marsim/workloads/mine.cfg'\n"
+                    "walk remove; echo left: $(find stage ! -type d -o -name platforms -o -name docs) .");
     ASSERT_CONTAINS(printed, "\n  f1 ");
     ck_assert(!strstr(printed, ": none"));
     ASSERT_CONTAINS(printed, "/stage/my tools/share/marsim\n");

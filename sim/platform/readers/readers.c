@@ -37,25 +37,46 @@ static bool read_gpu(struct platform_source *source, const struct platform_forma
     return source->chip != NULL;
 }
 
+static const char *design_folder(const char *path, const struct platform_options *options,
+                                 struct arena *arena)
+{
+    return options->design_folder ? options->design_folder : file_beside(path, "designs", arena);
+}
+
+static struct setting *supply(struct setting *root, const char *path, const struct platform_options *options,
+                              struct arena *arena, struct error *error)
+{
+    const char *stacks = options->stack_folder ? options->stack_folder : file_beside(path, "stacks", arena);
+    return root && chips_supply(root, design_folder(path, options, arena), arena, error) &&
+                   stack_supply(root, options->stack, stacks, arena, error)
+               ? root
+               : NULL;
+}
+
 struct setting *platform_translate(const char *path, const struct platform_options *options,
                                    struct arena *arena, struct error *error)
 {
     const struct platform_options chosen = options ? *options : (struct platform_options){0};
-    const char *folder = chosen.design_folder ? chosen.design_folder : file_beside(path, "designs", arena);
     struct file_text text;
     if (!file_read_text(path, &text, arena, error))
         return NULL;
     struct platform_source source = {
         .path = arena_text(arena, path), .text = text.bytes, .arena = arena, .error = error};
     const struct platform_format *format = recognise(source.text);
-    if (chosen.gpu && !read_gpu(&source, format, chosen.gpu, folder))
+    if (chosen.gpu && !read_gpu(&source, format, chosen.gpu, design_folder(path, &chosen, arena)))
         return NULL;
-    struct setting *root = format->translate(&source);
-    const char *stacks = chosen.stack_folder ? chosen.stack_folder : file_beside(path, "stacks", arena);
-    return root && chips_supply(root, folder, arena, error) &&
-                   stack_supply(root, chosen.stack, stacks, arena, error)
-               ? root
-               : NULL;
+    return supply(format->translate(&source), path, &chosen, arena, error);
+}
+
+struct setting *platform_complete(struct setting *root, const struct platform_options *options,
+                                  struct arena *arena, struct error *error)
+{
+    if (!root)
+        return NULL;
+    struct platform_source source = {.path = root->place.file, .arena = arena, .error = error};
+    return options->gpu && !read_gpu(&source, &own_format, options->gpu, NULL)
+               ? NULL
+               : supply(root, source.path, options, arena, error);
 }
 
 struct setting *machine_add_entry(struct setting *root, const char *section, struct arena *arena)

@@ -19,3 +19,7 @@ struct platform_options {
  * file that no format recognises is taken for our own. `options` may be NULL. */
 struct setting *platform_translate(const char *path, const struct platform_options *options,
                                    struct arena *arena, struct error *error);
+
+/* The same for settings of our own format that came from no file. Returns NULL if `root` is. */
+struct setting *platform_complete(struct setting *root, const struct platform_options *options,
+                                  struct arena *arena, struct error *error);

@@ -153,7 +153,9 @@ END_TEST
 TEST(a_slowed_link_is_loaded_by_what_it_could_carry)
 {
     program_write_samples();
-    test_file("send.json", "{\"tasks\": [{\"from\": \"left\", \"to\": \"right\", \"bytes\": 145000}]}");
+    test_file(
+        "send.json",
+        "{\"tasks\": [{\"name\": \"send\", \"from\": \"left\", \"to\": \"right\", \"bytes\": 145000}]}");
     test_file("slow.cfg", "jobs = ( { name = \"send\"; tasks = \"send.json\"; } );\n"
                           "slowdowns = ( { link = [\"left\", \"right\"]; factor = 0.5; at = \"100us\"; } );");
     /* After 5 us of latency, 95 kB go at 1 GB/s and 50 kB at half that. In those 200 us 150 kB could have. */
