@@ -7,6 +7,7 @@
 #include "study/report/formats/folder.h"
 #include "study/report/formats/formats.h"
 #include "study/report/views/metrics.h"
+#include "study/report/views/sweep/chart.h"
 #include "study/report/views/sweep/sweep.h"
 #include "study/sweep/run.h"
 
@@ -21,7 +22,7 @@ bool report_sweep(const struct call *call, const struct sweep *sweep, struct fro
     const char *note = NULL;
     if (is_written && request->plot_path) {
         const struct chart chart = front.text ? sweep_front_chart(sweep, &findings, call->arena)
-                                              : sweep_chart(sweep, request->target_s, call->arena);
+                                              : sweep_chart(sweep, &findings, call->arena);
         is_written = chart_draw(&chart, request->plot_path, &note, call->arena, error);
     }
     view_sweep(call->report, sweep, &findings);

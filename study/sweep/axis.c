@@ -53,6 +53,25 @@ struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena 
     return (struct sweep_axis){key, values, .is_bandwidth = is_bandwidth, .unit = unit, .numbers = numbers};
 }
 
+static struct typed_unit unit_of(const char *text, struct arena *arena)
+{
+    char *name = NULL;
+    (void)strtod(text, &name);
+    return (struct typed_unit){name, amount_of(arena_printf(arena, "1%s", name)).number};
+}
+
+struct typed_unit sweep_axis_unit(const struct sweep_axis *axis, struct arena *arena)
+{
+    if (axis->unit >= AXIS_NUMBER)
+        return (struct typed_unit){"", 1};
+    int first = 0;
+    while (first < axis->values.count - 1 && axis->numbers[first] == 0)
+        first++;
+    struct typed_unit unit = unit_of(axis->values.items[first], arena);
+    text_skip_spaces(&unit.name);
+    return unit;
+}
+
 int sweep_axis_greatest(const struct sweep_axis *axis)
 {
     int greatest = 0;
@@ -125,9 +144,8 @@ static const char *range_value(const struct range *range, int index, struct aren
         range->is_logarithmic ? first * pow(last / first, part) : first + (last - first) * part;
     if (range->is_whole)
         return arena_printf(arena, "%.0f", round(number));
-    char *unit = NULL;
-    (void)strtod(range->ends[first == 0], &unit);
-    return arena_printf(arena, "%.6g%s", number / amount_of(arena_printf(arena, "1%s", unit)).number, unit);
+    const struct typed_unit unit = unit_of(range->ends[first == 0], arena);
+    return arena_printf(arena, "%.6g%s", number / unit.size, unit.name);
 }
 
 /* Rounding may make neighbours equal; each then stands once. */

@@ -9,13 +9,13 @@
 enum { FIGURE_COST, FIGURE_LATENCY };
 
 static const struct front_figure figures[] = {
-    [FIGURE_COST] = {"cost", "cost", .axis_label = "Cost", 1, "give a design or a link a cost"},
-    [FIGURE_LATENCY] = {"latency", "latency_s", .axis_label = "Latency (ms)", 1e-3, "leave it out"},
-    {"throughput", "throughput_per_s", "steady_throughput_per_s", true, "Throughput (samples/s)", 1,
+    [FIGURE_COST] = {"cost", "cost", .remedy = "give a design or a link a cost"},
+    [FIGURE_LATENCY] = {"latency", "latency_s", .remedy = "leave it out"},
+    {"throughput", "throughput_per_s", "steady_throughput_per_s", true,
      "a scenario has none, so leave it out"},
-    {"energy", "energy_j", .axis_label = "Energy (mJ)", 1e-3, "give a design a power or an energy_per_mac"},
-    {"area", "area_mm2", .axis_label = "Area (mm2)", 1, "give a design an area"},
-    {"power", "power_w", .axis_label = "Power (W)", 1, "give a design a power"},
+    {"energy", "energy_j", .remedy = "give a design a power or an energy_per_mac"},
+    {"area", "area_mm2", .remedy = "give a design an area"},
+    {"power", "power_w", .remedy = "give a design a power"},
 };
 
 struct front_choice front_default(void)

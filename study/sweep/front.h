@@ -10,8 +10,6 @@ struct front_figure {
     const char *metric;        /* its key in metric_fields */
     const char *steady_metric; /* optional: takes that place where the objective rates a full pipeline */
     bool is_maximised;
-    const char *axis_label;
-    double axis_unit;   /* the unit that the label names, in that of the metric */
     const char *remedy; /* for where it is unknown */
 };
 

@@ -119,6 +119,14 @@ int sweep_done_count(const struct sweep *sweep)
     return count;
 }
 
+const struct summary *sweep_point_with_jobs(const struct sweep *sweep)
+{
+    for (int point = 0; point < sweep->grid_count; point++)
+        if (sweep->points[point] && sweep->points[point]->jobs.count > 0)
+            return sweep->points[point];
+    return NULL;
+}
+
 int_list sweep_points_to_do(const struct sweep *sweep, struct sweep_shard shard, struct arena *arena)
 {
     int_list points = {0};

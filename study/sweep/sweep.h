@@ -44,6 +44,15 @@ struct sweep_axis {
 /* The axis of these values; its unit is the one that they share. */
 struct sweep_axis sweep_axis_of(const char *key, name_list values, struct arena *arena);
 
+/* A unit as the user typed it. */
+struct typed_unit {
+    const char *name; /* "GB/s"; "" for bare numbers and for text */
+    double size;      /* in the unit of `numbers` */
+};
+
+/* That of the first value which is not zero, since a range from "0s" is in the unit of its other end. */
+struct typed_unit sweep_axis_unit(const struct sweep_axis *axis, struct arena *arena);
+
 /* The position of the greatest value. */
 int sweep_axis_greatest(const struct sweep_axis *axis);
 
@@ -101,6 +110,9 @@ int sweep_compare(const struct sweep *sweep, const struct summary *one, const st
 bool sweep_can_rank(const struct sweep *sweep, const struct summary *summary);
 
 int sweep_done_count(const struct sweep *sweep);
+
+/* A point that has all the jobs of a scenario, as one with no answer has none; or NULL. */
+const struct summary *sweep_point_with_jobs(const struct sweep *sweep);
 
 /* Points are dealt to shards in turn, so that each gets its share of the slow ones. */
 struct sweep_shard {

@@ -2,6 +2,8 @@
  * position. */
 #pragma once
 
+#include <math.h>
+
 #include "sim/io/names.h"
 
 enum chart_kind {
@@ -18,6 +20,18 @@ enum chart_kind {
 struct series {
     const char *name;
     const double *values; /* one that is not finite leaves a gap */
+    const int *points;    /* optional: the number of the sweep's point at each position */
+};
+
+/* What a series cannot go below, as a dashed line of its colour. */
+struct chart_bound {
+    int series; /* NONE if it is that of them all */
+    const double *values;
+};
+
+/* A value that is singled out: with a ring, or on a heat map with a frame. */
+struct chart_knee {
+    int series, position;
 };
 
 /* A dashed line across the chart. */
@@ -44,8 +58,35 @@ struct chart {
     LIST(struct chart_mark) marks;
     LIST(struct chart_dot) dots; /* of strips, category by category */
     const char *dots_name;
-    name_list point_names; /* of a front: none, or one for each position */
+    name_list point_names;           /* of a front: none, or one for each position */
+    LIST(struct chart_bound) bounds; /* of lines */
+    LIST(struct chart_knee) knees;
+    const char *bounds_name, *knees_name;
+    LIST(double) x_tics;       /* none leaves the choice to whoever draws */
+    bool is_value_logarithmic; /* then every value, bound and mark is above 0, and they are not all equal */
+    bool is_for_print;         /* its text is large enough to be read at the width of a paper's column */
 };
+
+static inline int chart_position_count(const struct chart *chart)
+{
+    return chart->categories.count > 0 ? chart->categories.count : chart->xs.count;
+}
+
+static inline double chart_x_at(const struct chart *chart, int position)
+{
+    return chart->categories.count > 0 ? position + 1 : chart->xs.items[position];
+}
+
+struct chart_range {
+    double least, most;
+};
+
+/* Widens the range to hold `value`, if that is finite. */
+static inline void range_cover(struct chart_range *range, double value)
+{
+    if (isfinite(value))
+        *range = (struct chart_range){fmin(range->least, value), fmax(range->most, value)};
+}
 
 /* Says ahead of long work whether `path` ends in .svg, .png or .pdf, and can be written. */
 bool chart_check_path(const char *path, struct error *error);

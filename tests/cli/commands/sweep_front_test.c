@@ -61,8 +61,8 @@ TEST(the_chosen_front_is_in_every_output_and_the_target_keeps_to_cost)
 }
 END_TEST
 
-static const char *const plotted[][2] = {{"cost,latency", "Latency (ms)"},
-                                         {"cost,latency,throughput", "Throughput (samples/s)"}};
+static const char *const plotted[][2] = {{"cost,latency", "Latency (µs)"},
+                                         {"cost,latency,throughput", "Throughput (10³ samples/s)"}};
 
 TEST_LOOP(the_plot_of_a_front_names_its_points_as_text, LENGTH(plotted))
 {
@@ -76,7 +76,7 @@ TEST_LOOP(the_plot_of_a_front_names_its_points_as_text, LENGTH(plotted))
         return;
     ASSERT_CONTAINS(test_file_text("out.svg"), plotted[_i][1]);
     ASSERT_CONTAINS(test_file_text("out.svg"), "`a`@b");
-    ASSERT_CONTAINS(test_file_text("out.svg"), "front (platform, big.count)");
+    ASSERT_CONTAINS(test_file_text("out.svg"), "Front (platform, number of big accelerators)");
 }
 END_TEST
 

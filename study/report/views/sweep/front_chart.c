@@ -2,7 +2,9 @@
  * points. Each of a few such points is named by its values. */
 #include <math.h>
 
-#include "study/report/views/sweep/sweep.h"
+#include "study/report/views/sweep/chart.h"
+#include "study/report/views/sweep/scales.h"
+#include "study/report/views/sweep/words.h"
 
 enum { MOST_NAMED_POINTS = 16 };
 
@@ -10,44 +12,73 @@ enum { MOST_NAMED_POINTS = 16 };
 static const char *varied_parts(const struct sweep *sweep, int point, struct arena *arena)
 {
     name_list parts = {0};
-    for (int axis = 0; axis < sweep->axes.count; axis++)
-        if (sweep->axes.items[axis].values.count > 1)
-            PUSH(arena, &parts,
-                 point == NONE ? sweep->axes.items[axis].key : sweep_value(sweep, point, axis));
+    const int_list axes = sweep_long_axes(sweep, arena);
+    EACH (axis, axes) {
+        const struct sweep_axis *along = &sweep->axes.items[*axis];
+        PUSH(arena, &parts,
+             point == NONE ? key_words(along->key, arena)
+                           : axis_value_words(along, sweep_position(sweep, point, *axis), arena));
+    }
     return names_join(parts, ", ", arena);
 }
 
-static double drawn_value(const struct sweep *sweep, const struct front_figure *figure, int point)
+/* The figure of each point that is on the front, or else of each that is not. The others leave gaps. */
+static const double *values_of(const struct sweep *sweep, const struct sweep_findings *findings,
+                               int_list points, struct drawn_figure figure, bool is_on_front,
+                               struct arena *arena)
 {
-    return metric_get(&sweep->points[point]->metrics, front_field(sweep, figure)) / figure->axis_unit;
+    double *values = NEW_ARRAY(arena, double, points.count);
+    for (int i = 0; i < points.count; i++)
+        values[i] = findings->is_on_front[points.items[i]] == is_on_front
+                        ? drawn_value(sweep, figure, points.items[i])
+                        : NAN;
+    return values;
+}
+
+/* A target that all points meet, or none does, would only squeeze them together. */
+static void add_target(struct chart *chart, double target, struct arena *arena)
+{
+    struct chart_range range = {INFINITY, -INFINITY};
+    EACH (series, chart->series)
+        for (int i = 0; i < chart->xs.count; i++)
+            range_cover(&range, series->values[i]);
+    if (range.least <= target && target <= range.most)
+        PUSH(arena, &chart->marks, (struct chart_mark){"Target", target});
 }
 
 struct chart sweep_front_chart(const struct sweep *sweep, const struct sweep_findings *findings,
                                struct arena *arena)
 {
     const struct front_choice *choice = &findings->front_choice;
-    const struct front_figure *const *figures = choice->figures;
-    struct chart chart = {CHART_FRONT, sweep->title, figures[0]->axis_label, figures[1]->axis_label};
-    double *on_front = NEW_ARRAY(arena, double, sweep->grid_count);
-    double *others = NEW_ARRAY(arena, double, sweep->grid_count);
-    double *colours = NEW_ARRAY(arena, double, sweep->grid_count);
+    const struct drawn_figure x = drawn_figure_of(sweep, front_field(sweep, choice->figures[0]), arena);
+    const struct drawn_figure y = drawn_figure_of(sweep, front_field(sweep, choice->figures[1]), arena);
+    struct chart chart = {CHART_FRONT, .x_label = x.label, .value_label = y.label, .is_for_print = true};
     const bool has_names = findings->front.count <= MOST_NAMED_POINTS && sweep->grid_count > 1;
+    int_list points = {0};
     for (int point = 0; point < sweep->grid_count; point++) {
         if (!front_can_place(sweep, choice, point))
             continue;
-        const bool is_on = findings->is_on_front[point];
-        const int at = chart.xs.count;
-        PUSH(arena, &chart.xs, drawn_value(sweep, figures[0], point));
-        on_front[at] = is_on ? drawn_value(sweep, figures[1], point) : NAN;
-        others[at] = is_on ? NAN : drawn_value(sweep, figures[1], point);
-        colours[at] = is_on && choice->count > 2 ? drawn_value(sweep, figures[2], point) : NAN;
-        PUSH(arena, &chart.point_names, is_on && has_names ? varied_parts(sweep, point, arena) : NULL);
+        PUSH(arena, &points, point);
+        PUSH(arena, &chart.xs, drawn_value(sweep, x, point));
+        PUSH(arena, &chart.point_names,
+             findings->is_on_front[point] && has_names ? varied_parts(sweep, point, arena) : NULL);
     }
     const char *name =
-        has_names ? arena_printf(arena, "front (%s)", varied_parts(sweep, NONE, arena)) : "front";
-    PUSH(arena, &chart.series, (struct series){name, on_front});
-    PUSH(arena, &chart.series, (struct series){"other points", others});
-    if (choice->count > 2)
-        PUSH(arena, &chart.series, (struct series){figures[2]->axis_label, colours});
+        has_names ? arena_printf(arena, "Front (%s)", varied_parts(sweep, NONE, arena)) : "Front";
+    PUSH(arena, &chart.series,
+         (struct series){name, values_of(sweep, findings, points, y, true, arena), points.items});
+    PUSH(arena, &chart.series,
+         (struct series){points.count > findings->front.count ? "Other points" : NULL,
+                         values_of(sweep, findings, points, y, false, arena), points.items});
+    if (y.field == metric_field("latency_s"))
+        add_target(&chart, findings->target_s / y.unit, arena);
+    chart.is_x_logarithmic = xs_need_logarithm(&chart, arena);
+    chart.is_value_logarithmic = values_need_logarithm(&chart);
+    if (choice->count > 2) { /* last, as the colours have no say in the scale */
+        const struct drawn_figure colour =
+            drawn_figure_of(sweep, front_field(sweep, choice->figures[2]), arena);
+        PUSH(arena, &chart.series,
+             (struct series){colour.label, values_of(sweep, findings, points, colour, true, arena)});
+    }
     return chart;
 }

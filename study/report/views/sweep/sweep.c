@@ -23,15 +23,6 @@ const char *sweep_label(const struct sweep *sweep, int point, int except, struct
     return names_join(parts, " ", arena);
 }
 
-/* A point with no answer has no jobs, so the jobs' columns come from a point that has them all. */
-static const struct summary *point_with_jobs(const struct sweep *sweep)
-{
-    for (int point = 0; point < sweep->grid_count; point++)
-        if (sweep->points[point] && sweep->points[point]->jobs.count > 0)
-            return sweep->points[point];
-    return NULL;
-}
-
 static void add_job_columns(struct record *row, const struct summary *with_jobs, const struct summary *point,
                             bool is_csv)
 {
@@ -53,7 +44,7 @@ const struct record *sweep_table(const struct sweep *sweep, const struct sweep_f
 {
     static const char *const suffixes[] = {"_bytes", "_bytes_per_s", "_s",         "_hz", "_flops_per_s",
                                            "_w",     "_j",           "_j_per_bit", "_mm2"};
-    const struct summary *with_jobs = point_with_jobs(sweep);
+    const struct summary *with_jobs = sweep_point_with_jobs(sweep);
     struct record *table = table_create(arena);
     for (int point = 0; point < sweep->grid_count; point++) {
         if (!sweep->points[point])
@@ -242,7 +233,7 @@ void view_sweep(struct report *report, const struct sweep *sweep, const struct s
         record_names(entry, "values", axis->values);
         record_bool(entry, "logarithmic", axis->is_logarithmic);
     }
-    const struct summary *with_jobs = point_with_jobs(sweep);
+    const struct summary *with_jobs = sweep_point_with_jobs(sweep);
     struct record *points = record_list(report->data, "points");
     int_list rows = {0};
     for (int point = 0; point < sweep->grid_count; point++) {

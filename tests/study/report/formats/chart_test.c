@@ -132,6 +132,50 @@ TEST(a_narrow_logarithmic_axis_has_tics_between_the_powers)
 }
 END_TEST
 
+TEST(bounds_and_knees_are_drawn_on_a_logarithmic_axis)
+{
+    static const double bound[] = {4, 4, 4, 3, 3};
+    struct chart chart = {CHART_LINES, .bounds_name = "floor", .knees_name = "bend",
+                          .is_value_logarithmic = true};
+    for (int i = 0; i < LENGTH(with_gap); i++)
+        PUSH(test_arena(), &chart.xs, 100 + i);
+    PUSH(test_arena(), &chart.series, (struct series){"a", with_gap});
+    PUSH(test_arena(), &chart.bounds, (struct chart_bound){NONE, bound});
+    PUSH(test_arena(), &chart.knees, (struct chart_knee){0, 3});
+    const char *note = NULL;
+    struct error error = {0};
+    ASSERT_OK(chart_save(&chart, test_path("."), "chart", &note, test_arena(), &error), error);
+    ASSERT_CONTAINS(test_file_text("chart.dat"), "\n102 nan 4\n103 8 3\n");
+    ASSERT_CONTAINS(test_file_text("chart.gp"), "$knees << END\n103 8\nEND\n");
+    ASSERT_CONTAINS(test_file_text("chart.gp"), "set logscale y 10\nset ytics (1e0, 2e0, 5e0, 1e1, 2e1, ");
+    if (!is_drawn(note))
+        return;
+    ASSERT_CONTAINS(test_file_text("chart.svg"), ">floor<");
+    ASSERT_CONTAINS(test_file_text("chart.svg"), ">bend<");
+}
+END_TEST
+
+TEST(names_of_close_points_take_other_sides_until_none_is_free)
+{
+    /* Five points lie together in the middle. Two names fit to their right, and two to their left. */
+    static const double xs[] = {0, 5, 5, 5, 5, 5, 10};
+    static const double gaps[] = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    static const char *const names[] = {NULL, "one", "two", "three", "four", "five", NULL};
+    struct chart chart = {CHART_FRONT};
+    for (int i = 0; i < LENGTH(xs); i++) {
+        PUSH(test_arena(), &chart.xs, xs[i]);
+        PUSH(test_arena(), &chart.point_names, names[i]);
+    }
+    PUSH(test_arena(), &chart.series, (struct series){"front", xs});
+    PUSH(test_arena(), &chart.series, (struct series){"others", gaps});
+    const char *note = NULL;
+    struct error error = {0};
+    ASSERT_OK(chart_save(&chart, test_path("."), "chart", &note, test_arena(), &error), error);
+    ASSERT_CONTAINS(test_file_text("chart.gp"), "\"four\"");
+    ck_assert_ptr_null(strstr(test_file_text("chart.gp"), "\"five\""));
+}
+END_TEST
+
 TEST_LOOP(without_gnuplot_or_values_there_is_a_note_and_no_file, LENGTH(drawers))
 {
     ASSERT_CONTAINS(drawers[_i]("a.svg", "a", &(double){NAN}, 1), "no point has a value");
