@@ -46,7 +46,7 @@ SOURCES := $(call files,$(FOLDERS),%.c)
 HEADERS := $(call files,$(FOLDERS),%.h)
 ARCHIVES := $(BUILD)/libmarsim-study.a $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
 CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli))
-PAGES := replay
+PAGES := replay sweep
 PAGE_OBJECTS := $(PAGES:%=$(BUILD)/%_template.o)
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))

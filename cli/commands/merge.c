@@ -12,13 +12,14 @@ static bool run_merge(struct call *call, struct error *error)
         !sweep_files_merge(call->request.operands, &sweep, call->arena, error) ||
         !front_check_points(&sweep, &front, call->arena, error))
         return false;
-    const bool is_written = report_sweep(call, &sweep, front, error);
+    const bool is_written = report_sweep(call, &sweep, front, (name_list){0}, error);
     call_print(call);
     return is_written;
 }
 
-static const struct option_use options[] = {{"target"}, {"front"}, {"csv"}, {"plot"},
-                                            {"json"},   {"help"},  {0}};
+static const struct option_use options[] = {
+    {"target"}, {"front"}, {"csv"}, {"plot"}, {"html", .summary = SWEEP_PAGE_SUMMARY},
+    {"json"},   {"help"},  {0}};
 
 static const char *const description[] = {
     "Reports a sweep from the results files of its shards, or from the one file of a whole sweep.",

@@ -6,13 +6,14 @@
 #include "cli/progress.h"
 #include "study/report/formats/folder.h"
 #include "study/report/formats/formats.h"
+#include "study/report/html/sweep_page.h"
 #include "study/report/views/metrics.h"
 #include "study/report/views/sweep/chart.h"
 #include "study/report/views/sweep/sweep.h"
 #include "study/sweep/run.h"
 
 bool report_sweep(const struct call *call, const struct sweep *sweep, struct front_choice front,
-                  struct error *error)
+                  name_list input_notes, struct error *error)
 {
     const struct request *request = &call->request;
     const struct sweep_findings findings = sweep_find(sweep, front, request->target_s, call->arena);
@@ -32,8 +33,11 @@ bool report_sweep(const struct call *call, const struct sweep *sweep, struct fro
              "These figures may still improve, as the other points will offer their mappings.");
     if (note)
         PUSH(call->arena, &notes, note);
+    EACH (input_note, input_notes)
+        PUSH(call->arena, &notes, *input_note);
     report_notes(call->report, notes);
-    return is_written;
+    return is_written && (!request->html_path ||
+                          sweep_page_write(sweep, &findings, notes, request->html_path, call->arena, error));
 }
 
 /* The outputs are checked again once the results file exists, as only then can a link to it be seen. */
@@ -60,8 +64,7 @@ static bool run_sweep(struct call *call, struct error *error)
     if (!sweep_set_up(&call->request, &setup, call->arena, error) || !run_points(call, &setup, error) ||
         !front_check_points(&setup.sweep, &setup.front, call->arena, error))
         return false;
-    const bool is_written = report_sweep(call, &setup.sweep, setup.front, error);
-    report_notes(call->report, setup.notes);
+    const bool is_written = report_sweep(call, &setup.sweep, setup.front, setup.notes, error);
     if (sweep_points_to_do(&setup.sweep, setup.shard, call->arena).count > 0)
         report_line(call->report, "Interrupted. %s",
                     call->request.output ? "The same command resumes."
@@ -82,6 +85,7 @@ static const struct option_use options[] = {
     {"front"},
     {"csv"},
     {"plot"},
+    {"html", .summary = SWEEP_PAGE_SUMMARY},
     {"method", .repeats = true},
     {.groups = KEYS_METHOD | KEYS_GOAL},
     {"jobs"},

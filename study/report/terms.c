@@ -67,5 +67,14 @@ const struct explained_term explained_terms[] = {
     {"update", "The optimizer's step."},
     {"collective", "An exchange among several accelerators, such as an all-reduce."},
     {"delay", "An offset or a pause, which uses nothing."},
+
+    {"Knee (within 5%)", "The least bandwidth that comes within 5% of what unlimited bandwidth gives."},
+    {"Unlimited", "The same figure with that bandwidth unlimited."},
+    {"Target", "The latency that --target asks for."},
+    {"Front", "The points of a sweep that no other point beats in all the figures shown."},
+    {"Mapping changes", "Neighbouring points whose mappings differ."},
+    {"Without contention", "The latency if every flow had its links to itself."},
+    {"Gap to bound", "How much longer the latency is than the lower bound."},
+    {"Samples/s", "The steady throughput: the samples done in a second, once the pipeline is full."},
     {0},
 };

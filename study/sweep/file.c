@@ -56,6 +56,7 @@ static const char *header_line(const struct sweep *sweep, struct sweep_shard sha
                              "seeks_throughput", sweep->objective->is_steady, "objective",
                              sweep->objective->name, "axes", axes);
     json_object_set_new(root, "searched_job", json_text(sweep->searched_job, arena));
+    json_object_set_new(root, "held_mapping", json_text(sweep->held_mapping, arena));
     return json_line(root, arena);
 }
 
@@ -90,6 +91,7 @@ static bool read_header_keys(const json_t *root, struct reading *reading)
     const bool seeks_throughput = json_is_true(json_object_get(root, "seeks_throughput"));
     sweep->objective = objective_find(!objective && seeks_throughput ? "throughput" : objective);
     sweep->searched_job = json_text_at(root, "searched_job", reading->arena);
+    sweep->held_mapping = json_text_at(root, "held_mapping", reading->arena);
     sweep->title = json_text_at(root, "sweep", reading->arena);
     sweep->fingerprint = json_text_at(root, "fingerprint", reading->arena);
     reading->shard.count = whole_at(root, "shards", MOST_SWEEP_POINTS);

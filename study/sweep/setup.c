@@ -318,6 +318,8 @@ bool sweep_set_up(const struct request *request, struct sweep_setup *setup, stru
         arena_printf(arena, "%s on %s, %s", first.scenario ? first.scenario->name : first.workload->name,
                      names_join(setup->sweep.axes.items[0].values, ", ", arena),
                      searches ? "searched at each point" : "with mappings held");
+    if (first.mapping_settings)
+        setup->sweep.held_mapping = setting_format(first.mapping_settings, arena);
     setup->sweep.fingerprint = sweep_fingerprint(setup, reader.sample, arena);
     return true;
 }

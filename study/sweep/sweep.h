@@ -70,6 +70,7 @@ struct sweep {
     const char *fingerprint;           /* of all that decides the figures */
     const struct objective *objective; /* which says which of two points is better */
     const char *searched_job;          /* of a scenario, by name; or NULL */
+    const char *held_mapping;          /* the one that was given for a workload, as a file; or NULL */
     LIST(struct sweep_axis) axes; /* the platform; the method, if points are searched; then those varied */
     int grid_count;
     int point_count;               /* with the unlimited ones */

@@ -12,6 +12,9 @@
 
 enum { MOST_ROWS = 100, MOST_FINDINGS = 12, ERROR_WIDTH = 160 };
 
+/* Each row of such a table names a point, which a page lets the reader choose. */
+static const char points_topic[] = "points";
+
 const char *sweep_label(const struct sweep *sweep, int point, int except, struct arena *arena)
 {
     name_list parts = {0};
@@ -121,9 +124,10 @@ static void fill_point(struct record *row, const struct sweep *sweep, int point,
 /* `rows` are not empty. */
 static void show_points(struct report *report, const struct record *points, const char *title, int_list rows)
 {
-    const int left_out = rows.count > MOST_ROWS ? rows.count - MOST_ROWS : 0;
+    const int most = report->table_lines > 0 ? report->table_lines : MOST_ROWS;
+    const int left_out = rows.count > most ? rows.count - most : 0;
     rows.count -= left_out;
-    report_table(report, (struct table_view){points, .rows = rows, .title = title});
+    report_table(report, (struct table_view){points, .rows = rows, .title = title, .topic = points_topic});
     if (left_out > 0)
         report_line(report, "  and %d more, %s", left_out,
                     request_spell("which " OPTION("csv") " and " OPTION("json") " give", report->arena));
@@ -149,9 +153,10 @@ static void view_saturations(struct report *report, const struct sweep *sweep,
         record_index(row, "point", line->enough);
         record_text(row, NULL, "", sweep_label(sweep, line->start, line->axis, report->arena));
     }
-    report_spaced_table(
-        report, (struct table_view){table, MOST_FINDINGS,
-                                    .title = "The least bandwidth that comes within 5% of unlimited"});
+    report_spaced_table(report,
+                        (struct table_view){table, MOST_FINDINGS,
+                                            .title = "The least bandwidth that comes within 5% of unlimited",
+                                            .topic = points_topic});
 }
 
 static void view_changes(struct report *report, const struct sweep *sweep,
@@ -170,8 +175,9 @@ static void view_changes(struct report *report, const struct sweep *sweep,
                                  findings->mapping_of[change->to]));
         record_text(row, NULL, "", sweep_label(sweep, change->to, change->axis, report->arena));
     }
-    report_spaced_table(
-        report, (struct table_view){table, MOST_FINDINGS, .title = "Where the best mapping found changes"});
+    report_spaced_table(report, (struct table_view){table, MOST_FINDINGS,
+                                                    .title = "Where the best mapping found changes",
+                                                    .topic = points_topic});
 }
 
 /* Only a whole sweep has a front, and there a point's number is that of its row. */

@@ -3,6 +3,8 @@
  * values. */
 #include "study/report/views/sweep/words.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/base/text.h"
@@ -105,11 +107,27 @@ const char *axis_label(const struct sweep_axis *axis, struct arena *arena)
     return *unit ? arena_printf(arena, "%s (%s)", words, unit) : words;
 }
 
+static double rounded(double number, int digits, struct arena *arena)
+{
+    return strtod(arena_printf(arena, "%.*g", digits, number), NULL);
+}
+
+/* A range gives values of six digits. Three are shown, or as many more as tell a value from its neighbours.
+ */
 const char *axis_tic(const struct sweep_axis *axis, int position, struct arena *arena)
 {
-    if (axis->unit >= AXIS_NUMBER)
+    if (axis->unit == AXIS_TEXT)
         return axis->values.items[position];
-    return arena_printf(arena, "%.6g", axis->numbers[position] / sweep_axis_unit(axis, arena).size);
+    const double unit = sweep_axis_unit(axis, arena).size;
+    const double number = axis->numbers[position] / unit;
+    if (number == round(number))
+        return arena_printf(arena, "%.15g", number);
+    int digits = fabs(number) >= 1000 || rounded(number, 4, arena) == rounded(number, 9, arena) ? 4 : 3;
+    for (int other = position - 1; other <= position + 1; other += 2)
+        while (other >= 0 && other < axis->values.count && digits < 9 &&
+               rounded(axis->numbers[other] / unit, digits, arena) == rounded(number, digits, arena))
+            digits++;
+    return arena_printf(arena, "%.15g", rounded(number, digits, arena));
 }
 
 const char *axis_value_words(const struct sweep_axis *axis, int position, struct arena *arena)
