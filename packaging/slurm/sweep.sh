@@ -8,7 +8,7 @@ usage() {
 usage: sweep.sh SHARDS FOLDER SWEEP-OPTION... [-- MERGE-OPTION...]
   FOLDER          gets the shards, their logs, and report.txt; every node must see it
   SWEEP-OPTION    those of `marsim sweep`, but for -o, -j and --shard
-  MERGE-OPTION    those of `marsim merge`: --csv, --plot, --target, --json
+  MERGE-OPTION    those of `marsim merge`: --csv, --plot, --html, --target, --json
   MARSIM          the program; default: marsim on PATH
   MARSIM_SBATCH   more options for sbatch, split at spaces, as "--partition=short --cpus-per-task=16"
 END

@@ -75,6 +75,7 @@ static const char *const mistakes[][2] = {
     {"--seed 2", "does nothing"},
     {"--target 5", "no unit"},
     {"--csv duo.cfg", "would overwrite"},
+    {"--html out.jsonl", "would overwrite the output of -o"},
     {"--plot a.txt", ".svg"},
 };
 
@@ -241,6 +242,21 @@ TEST(names_stay_text_and_the_numbers_come_without_gnuplot)
     ck_assert_str_eq(text_at(result, "points.2.values.platform"), name);
     ASSERT_CONTAINS(text_at(result, "notes.0"), "gnuplot");
     ASSERT_CONTAINS(test_file_text("out.csv"), "\n\"'=cmd()<script>\"\"`\u00e9\",1,0.000152712,");
+}
+END_TEST
+
+TEST(a_merged_page_is_that_of_the_whole_sweep_and_has_the_given_mapping)
+{
+    program_write_samples();
+    setenv("PATH", test_path("nothing"), 1);
+    program_text(HELD GRID "--html whole.html");
+    program_text(HELD GRID "--shard 1/2 -o 1.jsonl --html part.html");
+    program_text(HELD GRID "--shard 1/2 -o 1.jsonl");
+    program_text(HELD GRID "--shard 2/2 -o 2.jsonl");
+    program_text("merge 1.jsonl 2.jsonl --html merged.html");
+    ck_assert(strcmp(test_file_text("whole.html"), test_file_text("merged.html")) == 0);
+    ck_assert_ptr_nonnull(strstr(test_file_text("merged.html"), "\"held\":\""));
+    ck_assert_ptr_nonnull(strstr(test_file_text("part.html"), "8 of 15 points are done"));
 }
 END_TEST
 

@@ -6,15 +6,18 @@ import { addDot, addLine, addMarks, legendEntry } from "./symbols.js";
 
 const otherColour = "#a8afb8";
 
-// A name that would touch another is left out. Choosing the point still gives it.
+// A name that would touch another, or stand by another point of the front, is left out.
+// Choosing the point still gives it.
 function addNames(svg, box, spots) {
   const taken = [];
   for (const { x, y, name } of spots.filter(spot => spot.name)) {
     const width = name.length * (characterWidth - 1);
     const isFree = place => place.left >= box.left && place.left + width <= box.right + 16 && taken.every(other =>
       Math.abs(other.y - place.y) > 12 || place.left > other.left + other.width || other.left > place.left + width);
+    const isOwn = place => spots.every(other => (other.x === x && other.y === y) ||
+      Math.abs(other.y - place.y) > 18 || other.x < place.left || other.x > place.left + width + 4);
     const free = [[x + 6, y - 10], [x - 6 - width, y + 12], [x - width / 2, y + 14], [x - width, y - 12]]
-      .map(([left, level]) => ({ left, y: level, width })).find(isFree);
+      .map(([left, level]) => ({ left, y: level, width })).find(place => isFree(place) && isOwn(place));
     if (!free) continue;
     taken.push(free);
     addText(svg, name, free.left + width / 2, free.y, "middle", "name");
