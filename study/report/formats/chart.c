@@ -15,10 +15,11 @@ static const struct picture_format {
     double width, height;
     const char *unit; /* of those; "" for pixels */
     int font_size;
+    double printed_font_scale; /* makes text of one size equally large in all formats */
 } picture_formats[] = {
-    {".svg", "svg", 960, 560, "", 13},
-    {".png", "pngcairo", 960, 560, "", 11},
-    {".pdf", "pdfcairo", 8, 4.67, "in", 12},
+    {".svg", "svg", 960, 560, "", 13, 1.15},
+    {".png", "pngcairo", 960, 560, "", 11, 1},
+    {".pdf", "pdfcairo", 8, 4.67, "in", 12, 0.56},
 };
 
 /* The script draws on standard output. A chart of strips is as high as they need. */
@@ -35,6 +36,8 @@ static const char *script_finish(struct script *script, const struct picture_for
         format->font_size + (chart->is_for_print ? 6
                              : has_strips        ? 3
                                                  : 0));
+    if (chart->is_for_print)
+        ADD(script, "set termoption fontscale %g\n", format->printed_font_scale);
     add_label(script, "title", chart->title);
     add_label(script, "xlabel", chart->x_label);
     script_add_plot(script);

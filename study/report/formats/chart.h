@@ -1,5 +1,5 @@
-/* Charts, drawn by gnuplot. A chart is a row of positions along x, and series that each have a value at every
- * position. */
+/* Charts, drawn by gnuplot or by a sweep's page. A chart is a row of positions along x, and series that each
+ * have a value at every position. */
 #pragma once
 
 #include <math.h>
@@ -21,6 +21,7 @@ struct series {
     const char *name;
     const double *values; /* one that is not finite leaves a gap */
     const int *points;    /* optional: the number of the sweep's point at each position */
+    const double *bound;  /* optional: the values of that bound of the chart which holds for it */
 };
 
 /* What a series cannot go below, as a dashed line of its colour. */

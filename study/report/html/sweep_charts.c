@@ -92,6 +92,15 @@ static void record_series(struct sweep_page *page, struct record *record, const 
     }
 }
 
+/* Its place among the series that are kept, or NONE. */
+static int first_with_bound(const struct chart *chart, struct kept kept, const struct chart_bound *bound)
+{
+    for (int i = 0; i < kept.series.count; i++)
+        if (chart->series.items[kept.series.items[i]].bound == bound->values)
+            return i;
+    return NONE;
+}
+
 /* Bounds and knees name their series and positions by their places among those kept. */
 static void record_overlays(struct record *record, const struct chart *chart, struct kept kept)
 {
@@ -99,10 +108,11 @@ static void record_overlays(struct record *record, const struct chart *chart, st
     record_text(record, "kneesName", NULL, chart->knees_name);
     struct record *bounds = record_list(record, "bounds");
     EACH (bound, chart->bounds) {
-        if (bound->series != NONE && int_list_find(kept.series, bound->series) == NONE)
+        const int series = first_with_bound(chart, kept, bound);
+        if (series == NONE)
             continue;
         struct record *entry = record_object(bounds, NULL);
-        record_index(entry, "series", int_list_find(kept.series, bound->series));
+        record_index(entry, "series", bound->series == NONE ? NONE : series);
         record_numbers(entry, "values", bound->values, kept.positions);
     }
     struct record *knees = record_list(record, "knees");

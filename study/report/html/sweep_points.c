@@ -46,7 +46,7 @@ static void record_figures(struct record *list, const struct summary *summary,
                                              : "");
 }
 
-/* By point: what the findings say of it, or NULL. */
+/* By point: what the findings say of it. */
 static name_list *roles_of(const struct sweep_page *page)
 {
     const struct sweep_findings *findings = page->findings;

@@ -1,5 +1,5 @@
-/* A chart's gnuplot script while it is written. data.c gives its numbers, axes.c its ranges and tics, and
- * plots.c the commands that draw each kind of chart. */
+/* A chart's gnuplot script while it is written. data.c gives its numbers, axes.c its ranges and tics,
+ * point_names.c the names on a front, and plots.c the commands that draw each kind of chart. */
 #pragma once
 
 #include "sim/base/text.h"
@@ -46,7 +46,7 @@ void script_add_named_axis(struct script *script, char axis, name_list names);
 /* Both axes, the grid and the legend of a chart whose values run upwards. */
 void script_add_axes(struct script *script);
 
-/* Makes `axis`, which is "y" or "cb", logarithmic, with tics that suit `range`. */
+/* Makes `axis`, which is "x", "y" or "cb", logarithmic, with tics that suit `range`. */
 void script_add_logarithmic_tics(struct script *script, const char *axis, struct chart_range range);
 
 /* Of a front, once its axes are added. */

@@ -96,13 +96,14 @@ static bool are_alike(const double *one, const double *other, int count)
     return true;
 }
 
-/* Only the latest are compared, since there may be very many. */
-static bool has_bound(const struct chart *chart, const double *values)
+/* Returns the values of an equal bound, or NULL. Only the latest are compared, since there may be very many.
+ */
+static const double *find_bound(const struct chart *chart, const double *values)
 {
     for (int i = chart->bounds.count - 1; i >= 0 && i >= chart->bounds.count - MOST_COMPARED_BOUNDS; i--)
         if (are_alike(chart->bounds.items[i].values, values, chart->xs.count))
-            return true;
-    return false;
+            return chart->bounds.items[i].values;
+    return NULL;
 }
 
 /* A bound that curves share, as those of several methods do, is drawn once, in the colour of the first. */
@@ -117,7 +118,11 @@ static void add_bounds(struct drawing *drawing, const char *metric)
             has_any |= values[i] > 0;
             values[i] = values[i] > 0 ? values[i] : NAN;
         }
-        if (has_any && !has_bound(chart, values))
+        if (!has_any)
+            continue;
+        const double *known = find_bound(chart, values);
+        chart->series.items[series].bound = known ? known : values;
+        if (!known)
             PUSH(drawing->arena, &chart->bounds, (struct chart_bound){series, values});
     }
     if (chart->bounds.count == 1)

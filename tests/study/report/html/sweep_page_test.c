@@ -25,21 +25,34 @@ static const char *repeated(char character, int count)
     return text;
 }
 
-TEST(the_largest_sweep_keeps_its_ends_and_its_knees_and_says_what_is_left_out)
+TEST(the_longest_curve_keeps_its_ends_and_its_knee_and_says_what_is_left_out)
 {
-    /* Each line takes 2 s up to its 601st bandwidth, and 1 s from the 602nd on, as with unlimited bandwidth.
-     */
-    const struct made_up made = made_up_sweep("batch=1..100 link.bandwidth=1Gbps..1000Gbps:1000", NULL);
+    /* It takes 2 s up to its 60,001st bandwidth, and 1 s from the next on, as with unlimited bandwidth. */
+    const struct made_up made = made_up_sweep("link.bandwidth=1Gbps..100000Gbps:100000", NULL);
     for (int i = 0; i < made.sweep.point_count; i++)
-        made.points[i].metrics.latency_s = i < made.sweep.grid_count && i % 1000 < 601 ? 2 : 1;
+        made.points[i].metrics.latency_s = i < 60001 ? 2 : 1;
     const json_t *page = page_of(&made);
-    /* The 256 values are 999 / 255 apart, which gives the positions 599 and 603. The knee is one more. */
+    /* The 256 values are 99,999 / 255 apart, so the 154th is at position 59,999. The knee follows it. */
     ck_assert_str_eq(text_at(page, "pictures.charts.0.leftOut"),
-                     "This shows 16 of 100 curves and 257 of 1,000 values across; --csv gives all.");
-    ASSERT_NEAR(number_at(page, "pictures.charts.0.knees.15.position"), 154.0);
-    ASSERT_NEAR(number_at(page, "pictures.charts.0.xs.154"), 602.0);
-    ASSERT_NEAR(number_at(page, "pictures.charts.0.series.15.points.256"), 99999.0);
+                     "This shows 257 of 100,000 values across; --csv gives all.");
+    ASSERT_NEAR(number_at(page, "pictures.charts.0.knees.0.position"), 154.0);
+    ASSERT_NEAR(number_at(page, "pictures.charts.0.xs.154"), 60002.0);
+    ASSERT_NEAR(number_at(page, "pictures.charts.0.series.0.points.256"), 99999.0);
     ASSERT_CONTAINS(text_at(page, "paragraphs.1"), "and 99488 more");
+}
+END_TEST
+
+TEST(a_shared_bound_stays_when_its_first_curve_is_left_out)
+{
+    /* Of 31 curves, every second is kept. All but the first share a bound. */
+    const struct made_up made = made_up_sweep("a.x=1..31 batch=1,2", NULL);
+    for (int i = 0; i < made.sweep.point_count; i++) {
+        made.points[i].metrics.latency_s = 4;
+        made.points[i].metrics.lower_bound_s = i < 2 ? 2 : 3;
+    }
+    const json_t *page = page_of(&made);
+    ASSERT_NEAR(number_at(page, "pictures.charts.0.bounds.1.series"), 1.0);
+    ASSERT_NEAR(number_at(page, "pictures.charts.0.bounds.1.values.0"), 3.0);
 }
 END_TEST
 

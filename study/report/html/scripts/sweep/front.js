@@ -28,17 +28,19 @@ export function drawFront(svg, chart, choice, glossary) {
   const [front, others, colours] = chart.series;
   const yScale = new Scale([...front.values, ...others.values], chart.isValueLogarithmic, 0.1);
   const box = addAxes(svg, chart, new Scale(chart.xs, chart.isXLogarithmic, 0.03), yScale);
+  // Values that read the same get the same colour.
+  const shadeValues = colours?.values.map(value => (value === null ? null : Number(numberText(value)))) ?? [];
   const spotsOf = ({ values, points }) => values.flatMap((value, i) => (value === null ? [] : {
     x: box.x(chart.xs[i]),
     y: box.y(value),
     number: points[i],
     name: chart.pointNames[i],
-    shade: colours?.values[i],
+    shade: shadeValues[i],
     text: [choice.points.get(points[i]).name, `${chart.xLabel}: ${numberText(chart.xs[i])}`,
       `${chart.valueLabel}: ${numberText(value)}`],
   })).sort((a, b) => a.x - b.x);
   const rows = [spotsOf(front), spotsOf(others)];
-  const shades = new Scale(colours?.values ?? [], false);
+  const shades = new Scale(shadeValues, false);
   const colourOf = share => (colours ? colourAt(frontPalette, share) : front.colour);
   for (const spot of rows[1]) addDot(svg, spot, otherColour, 3);
   if (!colours) addLine(svg, "curve", front.colour, rows[0]);

@@ -9,10 +9,11 @@ static struct chart chart_of(const struct made_up *made, double target_s)
     return sweep_chart(&made->sweep, &findings, test_arena());
 }
 
-static struct made_up with_latencies(const char *axes, const double *latencies_ms)
+static struct made_up with_latencies(const char *axes, const double *latencies_ms, int count)
 {
     const struct made_up made = made_up_sweep(axes, NULL);
-    for (int i = 0; i < made.sweep.point_count; i++)
+    ck_assert_int_eq(count, made.sweep.point_count);
+    for (int i = 0; i < count; i++)
         made.points[i].metrics.latency_s = latencies_ms[i] / 1000;
     return made;
 }
@@ -21,7 +22,7 @@ TEST(a_curve_has_its_knee_its_bound_and_the_target_in_one_unit)
 {
     /* Unlimited bandwidth takes 2 ms. 2.08 ms is the first within 5% of that. */
     const struct made_up made =
-        with_latencies("link.bandwidth=1GB/s,16Gbps,3GB/s,4GB/s", (double[]){4, 2.2, 2.08, 2.05, 2});
+        with_latencies("link.bandwidth=1GB/s,16Gbps,3GB/s,4GB/s", (double[]){4, 2.2, 2.08, 2.05, 2}, 5);
     for (int i = 0; i < 4; i++)
         made.points[i].metrics.lower_bound_s = 1.5e-3;
     const struct chart chart = chart_of(&made, 3e-3);
@@ -43,7 +44,7 @@ TEST(a_knee_stays_on_its_line_whichever_axis_runs_across)
 {
     /* Batch 1 takes 3, 1 and unlimited 1 ms. Batch 2 takes 4, 4 and 4 ms. So the knees are points 2 and 1. */
     const struct made_up made =
-        with_latencies("link.bandwidth=1Gbps,2Gbps batch=1,2", (double[]){3, 4, 1, 4, 1, 4});
+        with_latencies("link.bandwidth=1Gbps,2Gbps batch=1,2", (double[]){3, 4, 1, 4, 1, 4}, 6);
     const struct sweep_findings findings = made_up_findings(&made, NAN);
     const struct chart charts[] = {chart_of(&made, NAN),
                                    sweep_curves(&made.sweep, &findings, 1, test_arena())};
@@ -64,7 +65,7 @@ END_TEST
 TEST(a_bound_that_curves_share_is_drawn_once)
 {
     const struct made_up made =
-        with_latencies("a.x=1,2 a.y=1,2 batch=1,2", (double[]){5, 5, 5, 5, 5, 5, 5, 5});
+        with_latencies("a.x=1,2 a.y=1,2 batch=1,2", (double[]){5, 5, 5, 5, 5, 5, 5, 5}, 8);
     for (int i = 0; i < 8; i++)
         made.points[i].metrics.lower_bound_s = i / 2 % 2 ? 2e-3 : 1e-3;
     const struct chart chart = chart_of(&made, NAN);
@@ -85,7 +86,7 @@ static const struct {
 
 TEST_LOOP(the_values_are_logarithmic_where_some_would_lie_flat, LENGTH(heights))
 {
-    const struct made_up made = with_latencies("a.x=1,2 batch=1,2", heights[_i].latencies_ms);
+    const struct made_up made = with_latencies("a.x=1,2 batch=1,2", heights[_i].latencies_ms, 4);
     ck_assert(chart_of(&made, NAN).is_value_logarithmic == heights[_i].is_logarithmic);
 }
 END_TEST
@@ -137,7 +138,7 @@ END_TEST
 
 TEST(a_scenarios_lone_curve_is_joined_by_its_jobs)
 {
-    const struct made_up made = with_latencies("b.offset=0ms,1ms", (double[]){4, 5});
+    const struct made_up made = with_latencies("b.offset=0ms,1ms", (double[]){4, 5}, 2);
     made.points[0].error = "it does not fit";
     PUSH(test_arena(), &made.points[1].jobs, (struct job_summary){"b", 3e-3});
     const struct chart chart = chart_of(&made, NAN);
@@ -150,7 +151,7 @@ END_TEST
 
 TEST(a_front_is_named_in_words_and_shows_a_target_among_its_points)
 {
-    const struct made_up made = with_latencies("link.latency=3us,2us,1us", (double[]){4, 5, 2});
+    const struct made_up made = with_latencies("link.latency=3us,2us,1us", (double[]){4, 5, 2}, 3);
     for (int i = 0; i < 3; i++)
         made.points[i].metrics.cost = i + 1;
     struct sweep_findings findings = made_up_findings(&made, 3e-3);
