@@ -15,11 +15,11 @@ static const struct picture_format {
     double width, height;
     const char *unit; /* of those; "" for pixels */
     int font_size;
-    double printed_font_scale; /* makes text of one size equally large in all formats */
+    struct print_sizes printed;
 } picture_formats[] = {
-    {".svg", "svg", 960, 560, "", 13, 1.15},
-    {".png", "pngcairo", 960, 560, "", 11, 1},
-    {".pdf", "pdfcairo", 8, 4.67, "in", 12, 0.56},
+    {".svg", "svg", 960, 560, "", 13, {22, 0.6}},
+    {".png", "pngcairo", 960, 560, "", 11, {17, 1}},
+    {".pdf", "pdfcairo", 8, 4.67, "in", 12, {20, 0.9}},
 };
 
 /* The script draws on standard output. A chart of strips is as high as they need. */
@@ -33,11 +33,8 @@ static const char *script_finish(struct script *script, const struct picture_for
         "\"white\"\n",
         format->terminal, format->width, format->unit,
         *format->unit ? height * format->height : round(height * format->height), format->unit,
-        format->font_size + (chart->is_for_print ? 6
-                             : has_strips        ? 3
-                                                 : 0));
-    if (chart->is_for_print)
-        ADD(script, "set termoption fontscale %g\n", format->printed_font_scale);
+        chart->is_for_print ? format->printed.font : format->font_size + (has_strips ? 3 : 0));
+    script->printed = format->printed;
     add_label(script, "title", chart->title);
     add_label(script, "xlabel", chart->x_label);
     script_add_plot(script);

@@ -89,9 +89,10 @@ static void add_printed_legend(struct script *script)
 {
     const struct chart *chart = script->chart;
     if (chart->series.count > MOST_SERIES_ABOVE)
-        ADD(script, "set key samplen 2 font \",9\"\n");
+        ADD(script, "set key samplen 2 font \",%.0f\"\n", 0.55 * script->printed.font);
     else
-        ADD(script, "set key above left horizontal samplen 2 width -1 font \",14\"\n");
+        ADD(script, "set key above left horizontal samplen 2 width -1 font \",%.0f\"\n",
+            0.8 * script->printed.font);
 }
 
 void script_add_axes(struct script *script)

@@ -16,7 +16,7 @@ static void add_series(struct script *script, int index)
         ADD(script, "1:($%d) with %s linewidth 2 pointtype %d pointsize %g", index + 2,
             chart->kind == CHART_PARITY ? "points" : "linespoints", point_types[index % LENGTH(point_types)],
             chart_position_count(chart) > MOST_MARKED_POINTS ? 0.3
-            : chart->is_for_print                            ? 1
+            : chart->is_for_print                            ? script->printed.point
                                                              : 0.7);
     ADD(script, " linecolor rgb \"%s\" title %s", gnuplot_colour(index),
         quoted(script, chart->series.items[index].name));
@@ -65,8 +65,10 @@ static void add_knees(struct script *script)
     const struct chart *chart = script->chart;
     if (chart->knees.count > 0)
         ADD(script, ", \\\n     $knees using %s linewidth 2 linecolor \"black\" title %s",
-            chart->kind == CHART_HEAT_MAP ? "1:2:(0.47):(0.47) with boxxyerror fillstyle empty"
-                                          : "1:2 with points pointtype 6 pointsize 2.2",
+            chart->kind == CHART_HEAT_MAP
+                ? "1:2:(0.47):(0.47) with boxxyerror fillstyle empty"
+                : arena_printf(script->arena, "1:2 with points pointtype 6 pointsize %g",
+                               2.2 * script->printed.point),
             quoted(script, chart->knees_name));
 }
 
@@ -90,7 +92,7 @@ static void add_curves(struct script *script)
 static void add_colour_range(struct script *script, const char *label, struct chart_range values)
 {
     const double least_span = values.least == 0 ? 1e-9 : 1e-3 * fabs(values.least);
-    add_label(script, "cblabel offset 0.5,0", label);
+    add_label(script, "cblabel offset 0.8,0", label);
     ADD(script, "set cbrange [%.9e:%.9e]\nset format cb \"%%g\"\n", values.least,
         fmax(values.most, values.least + least_span));
 }
@@ -140,17 +142,18 @@ static void add_heat_map(struct script *script)
     script_add_named_axis(script, 'x', chart->categories);
     script_add_named_axis(script, 'y', rows);
     ADD(script,
-        "set key above left reverse Left samplen 2 noautotitle font \",14\"\n"
+        "set key above left reverse Left samplen 2 noautotitle font \",%.0f\"\n"
         "set palette defined (0 \"#FFF3B0\", 1 \"#F2B134\", 2 \"#D9541E\")\n"
         "y(row) = valid(row + 1) ? row : NaN\n"
         "plot for [row = 1:%d] %s using 1:(y(row)):(0.5):(0.5):row + 1 with boxxyerror fillstyle solid "
         "linecolor palette",
-        rows.count, script->source);
+        0.8 * script->printed.font, rows.count, script->source);
     if (chart->categories.count <= MOST_LABELLED_SIDE && rows.count <= 2 * MOST_LABELLED_SIDE)
         ADD(script,
             ", for [row = 1:%d] %s using 1:(y(row)):(sprintf(\"%%.4g\", column(row + 1))) with labels font "
-            "\",%d\"",
-            rows.count, script->source, chart->categories.count > 8 || rows.count > 12 ? 10 : 14);
+            "\",%.0f\"",
+            rows.count, script->source,
+            (chart->categories.count > 8 || rows.count > 12 ? 0.6 : 0.8) * script->printed.font);
     add_knees(script);
     ADD(script, "\n");
 }

@@ -74,8 +74,9 @@ static void add_name(struct script *script, int position, box_list *taken)
         if (!is_free(box, *taken) || (i < LENGTH(sides) && is_beside_another(script, box, position)))
             continue;
         PUSH(script->arena, taken, box);
-        ADD(script, "set label %s at first %.9e, first %.9e %s front font \",13\"\n", quoted(script, name),
-            chart_x_at(chart, position), chart->series.items[0].values[position], side->placing);
+        ADD(script, "set label %s at first %.9e, first %.9e %s front font \",%.0f\"\n", quoted(script, name),
+            chart_x_at(chart, position), chart->series.items[0].values[position], side->placing,
+            0.75 * script->printed.font);
         return;
     }
 }

@@ -6,11 +6,18 @@
 #include "study/report/formats/chart.h"
 #include "study/report/formats/gnuplot.h"
 
+/* Of a chart for print. Each terminal needs its own, for the picture to look the same. */
+struct print_sizes {
+    int font;
+    double point;
+};
+
 struct script {
     const struct chart *chart;
     const char *source; /* what gnuplot reads the data from: a file's name in quotes, or a data block */
     struct chart_range x, values;
     struct chart_range y; /* of the value axis, once that is added */
+    struct print_sizes printed;
     text_builder text;
     struct arena *arena;
 };
