@@ -50,7 +50,7 @@ HEADERS := $(call files,$(FOLDERS),%.h)
 ARCHIVES := $(BUILD)/libmarsim-study.a $(BUILD)/libmarsim-mapping.a $(BUILD)/libmarsim-sim.a
 CLI_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(call objects,cli)) $(BUILD)/api/protocol.o
 LIBRARY := $(BUILD)/lib/libmarsim.so.0
-PAGES := replay
+PAGES := replay sweep
 PAGE_OBJECTS := $(PAGES:%=$(BUILD)/%_template.o)
 PROGRAM := $(if $(wildcard cli/main.c),$(BUILD)/marsim)
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES))
