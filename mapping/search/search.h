@@ -53,7 +53,7 @@ static inline const struct objective *search_objective(const struct search_optio
 static inline bool search_builds_only_used(const struct search_options *options)
 {
     return search_objective(options)->is_of_machine || limits_have(&options->limits, LIMIT_COST) ||
-           limits_have(&options->limits, LIMIT_AREA);
+           limits_have(&options->limits, LIMIT_AREA) || limits_have(&options->limits, LIMIT_POWER);
 }
 
 /* Returns the objective's score or, if a limit is missed, a far larger one that grows with the miss. */

@@ -18,8 +18,7 @@ bool allocation_is_needed(const struct problem *problem, const struct search_opt
     if (!search_objective(options))
         return false;
     if (!scenario)
-        return !options->start &&
-               (search_builds_only_used(options) || limits_have(&options->limits, LIMIT_POWER));
+        return !options->start && search_builds_only_used(options);
     const int first = scenario_unmapped_job(scenario, 0);
     return first != NONE && (scenario_unmapped_job(scenario, first + 1) != NONE || has_deadlines(scenario) ||
                              scenario->jobs.items[first].pins || limits_have_any(&options->limits) ||

@@ -40,6 +40,21 @@ TEST(each_limit_buys_the_fastest_machine_that_it_allows)
 }
 END_TEST
 
+TEST(a_limit_on_power_builds_no_accelerator_that_would_only_idle)
+{
+    /* One slow accelerator draws 1 W. Three more that idled beside it would bring that to 2.5 W. */
+    write_files(JOB("one", "") "," JOB("two", ""));
+#define IDLING "--set slow.idle_power=0.5W --set fast.idle_power=4W --limit power=1.2W"
+    const json_t *alone = program_json(ALONE IDLING);
+    ASSERT_NEAR(number_at(alone, "latency_s"), slow_s);
+    ASSERT_NEAR(number_at(alone, "power_w"), 1.0);
+    ck_assert_double_eq(number_at(alone, "cost"), 1);
+    const json_t *together = program_json(SEARCH "-s s.cfg " IDLING);
+    ASSERT_NEAR(number_at(together, "latency_s"), 2 * slow_s);
+    ck_assert_double_eq(number_at(together, "cost"), 1);
+}
+END_TEST
+
 TEST(the_cheapest_machine_meets_the_limit_on_latency)
 {
     write_files("");
