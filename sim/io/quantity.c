@@ -196,6 +196,15 @@ bool quantity_parse(const char *text, enum quantity_kind kind, const char *name,
                    kinds[kind].noun, number, units[0], number, units[1]);
 }
 
+bool quantity_is_zero(const char *text, enum quantity_kind kind)
+{
+    struct written written = {0};
+    struct prefix prefix = {0};
+    double factor = 1;
+    return !take_apart(text, &written) && !strpbrk(written.digits, "123456789") &&
+           find_unit(&kinds[kind], written.unit, false, &prefix, &factor);
+}
+
 struct short_text quantity_text(enum quantity_kind kind, double value)
 {
     static const char *const prefixes[] = {"p", "n", "u", "m", "", "k", "M", "G", "T", "P", "E"};

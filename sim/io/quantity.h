@@ -22,6 +22,10 @@ enum quantity_kind {
 bool quantity_parse(const char *text, enum quantity_kind kind, const char *name, struct place place,
                     double *value, struct error *error);
 
+/* Says whether the text is a zero with a unit of this kind, as "0Gbps" is. quantity_parse refuses the zero of
+ * some kinds. */
+bool quantity_is_zero(const char *text, enum quantity_kind kind);
+
 /* The text is returned by value, so that `quantity_text(...).text` can be an argument of printf. */
 struct short_text {
     char text[48];

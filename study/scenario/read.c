@@ -3,6 +3,7 @@
 
 #include "mapping/file/file.h"
 #include "sim/io/file.h"
+#include "sim/io/quantity.h"
 #include "study/scenario/after.h"
 #include "study/scenario/scenario.h"
 #include "study/scenario/slowdowns.h"
@@ -50,13 +51,14 @@ static const struct key job_keys[] = {
 
 struct flow_fields {
     const char *from, *to;
+    const struct setting *rate;
     struct background flow;
 };
 
 static const struct key flow_keys[] = {
     {"from", KEY_TEXT, offsetof(struct flow_fields, from), .required = true},
     {"to", KEY_TEXT, offsetof(struct flow_fields, to), .required = true},
-    {"rate", KEY_RATE, offsetof(struct flow_fields, flow.bytes_per_s)},
+    {"rate", KEY_ANY, offsetof(struct flow_fields, rate)},
     {"burst", KEY_SIZE, offsetof(struct flow_fields, flow.burst_bytes)},
     {"seed", KEY_WHOLE, offsetof(struct flow_fields, flow.seed), .fallback = "1"},
     {0},
@@ -214,7 +216,7 @@ static bool read_timing(struct reader *reader, const struct setting *entry, cons
     return true;
 }
 
-static bool add_job(struct reader *reader, const struct job *job)
+static bool check_job(const struct reader *reader, const struct job *job)
 {
     EACH (other, reader->scenario->jobs)
         if (strcmp(other->name, job->name) == 0)
@@ -223,6 +225,13 @@ static bool add_job(struct reader *reader, const struct job *job)
     if (job->offset_s > LONGEST_TASK_S)
         return FAIL_AT(reader->error, job->place, "the offset is too long; write at most %g s",
                        LONGEST_TASK_S);
+    return true;
+}
+
+static bool add_job(struct reader *reader, const struct job *job)
+{
+    if (!check_job(reader, job))
+        return false;
     PUSH(reader->arena, &reader->scenario->jobs, *job);
     return true;
 }
@@ -239,25 +248,39 @@ static bool read_job(struct reader *reader, const struct setting *entry)
            add_job(reader, &job);
 }
 
+static bool locate_flow_end(const struct reader *reader, const char *name, struct place place, int *node)
+{
+    const struct platform *platform = reader->scenario->platform;
+    return locate_node(platform, name, place, node, reader->error) &&
+           (platform->nodes.items[*node].kind != NODE_SWITCH ||
+            FAIL_AT(reader->error, place,
+                    "\"%s\" is a switch, and a flow cannot start or end there; name an accelerator behind it",
+                    name));
+}
+
+/* A flow with a rate of zero is checked, and then left out. That gives a sweep its point without the flow. */
 static bool read_flow(struct reader *reader, const struct setting *entry)
 {
+    static const struct key rate_key = {"rate", KEY_RATE};
     struct job job = {.place = entry->place, .repeats = REPEAT_THROUGHOUT, .is_background = true};
-    const struct platform *platform = reader->scenario->platform;
     struct flow_fields fields = {0};
     const struct key_target targets[] = {{common_keys, &job}, {flow_keys, &fields}};
     if (!keys_read_several(entry, targets, LENGTH(targets), reader->arena, reader->error) ||
-        !locate_node(platform, fields.from, setting_place(entry, "from"), &fields.flow.from, reader->error) ||
-        !locate_node(platform, fields.to, setting_place(entry, "to"), &fields.flow.to, reader->error))
+        !locate_flow_end(reader, fields.from, setting_place(entry, "from"), &fields.flow.from) ||
+        !locate_flow_end(reader, fields.to, setting_place(entry, "to"), &fields.flow.to))
         return false;
-    const struct node *nodes = platform->nodes.items;
-    if (fields.flow.from == fields.flow.to || nodes[fields.flow.from].kind == NODE_SWITCH ||
-        nodes[fields.flow.to].kind == NODE_SWITCH)
+    if (fields.flow.from == fields.flow.to)
         return FAIL_AT(reader->error, entry->place,
                        "flow \"%s\" needs two ends; name different accelerators, or one and the host",
                        job.name);
-    if (fields.flow.burst_bytes > 0 && fields.flow.bytes_per_s == 0)
+    if (fields.flow.burst_bytes > 0 && !fields.rate)
         return FAIL_AT(reader->error, entry->place,
                        "flow \"%s\" has bursts but no rate; add their mean, as rate = \"1Gbps\"", job.name);
+    if (fields.rate && fields.rate->type == SETTING_TEXT &&
+        quantity_is_zero(fields.rate->text, QUANTITY_RATE))
+        return check_job(reader, &job);
+    if (!keys_read_one(entry, &rate_key, &fields.flow.bytes_per_s, reader->arena, reader->error))
+        return false;
     job.flow = fields.flow;
     return add_job(reader, &job);
 }
@@ -272,8 +295,8 @@ static const char *key_of(const char *override)
 bool scenario_takes_override(const char *override)
 {
     const char *key = key_of(override);
-    static const char *const keys[] = {"offset",   "repeat", "period", "deadline",
-                                       "priority", "rate",   "burst",  NULL};
+    static const char *const keys[] = {"offset", "repeat", "period", "deadline", "priority",
+                                       "rate",   "burst",  "seed",   NULL};
     for (const char *const *own = keys; key && *own; own++)
         if (strcspn(key, "=") == strlen(*own) && strncmp(key, *own, strlen(*own)) == 0)
             return true;

@@ -29,9 +29,12 @@ static struct amount amount_of(const char *text)
     if (end != text && !*end && isfinite(number))
         return (struct amount){AXIS_NUMBER, number};
     struct error ignored;
-    for (enum quantity_kind kind = QUANTITY_SIZE; kind <= QUANTITY_AREA; kind++)
+    for (enum quantity_kind kind = QUANTITY_SIZE; kind <= QUANTITY_AREA; kind++) {
+        if (quantity_is_zero(text, kind))
+            return (struct amount){(enum axis_unit)kind, 0};
         if (quantity_parse(text, kind, "", (struct place){0}, &number, &ignored))
             return (struct amount){(enum axis_unit)kind, number};
+    }
     return (struct amount){AXIS_TEXT, NAN};
 }
 

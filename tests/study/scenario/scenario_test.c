@@ -147,6 +147,23 @@ TEST(a_steady_flow_takes_its_rate_or_a_fair_share)
                             2e-3 + 1e-3 / 0.8, 2e-6);
 }
 
+TEST(a_flow_with_a_rate_of_zero_sends_nothing)
+{
+    const char *const texts[] = {FLOW(""), FLOW("rate = '200MB/s'; burst = '1kB';")};
+    for (int i = 0; i < LENGTH(texts); i++) {
+        const struct result result = simulate_with(texts[i], "noise.rate=0Gbps", 0);
+        ASSERT_NEAR(result.scenario->jobs[0].latency_s, 3e-3);
+        ck_assert_int_eq(result.timeline->traffic_bytes, 1000000);
+    }
+}
+
+TEST(an_override_reaches_the_seed_of_a_flow)
+{
+    struct error error = {0};
+    ck_assert(scenario_takes_override("noise.seed=7"));
+    ck_assert_int_eq(try_scenario(DUMBBELL, FLOW(""), "noise.seed=7", &error)->jobs.items[1].flow.seed, 7);
+}
+
 TEST(background_lasts_however_long_the_jobs_are_held_up)
 {
     const struct result result = simulate(FLOW("") "slowdowns = ({ class = 'trunk'; factor = 0.01; });");
@@ -245,7 +262,9 @@ static const struct {
     {"jobs = ({ name = 'j'; tasks = 'none.json'; });", "there is no file"},
     {FLOW("burst = '1kB';"), "has bursts but no rate"},
     {FLOW("rate = '1TB/s'; burst = 1;"), "past 4,000,000 tasks"},
-    {ONLY_NEAR "background = ({ name = 'n'; from = 'a0'; to = 'left'; });", "needs two ends"},
+    {ONLY_NEAR "background = ({ name = 'n'; from = 'a0'; to = 'left'; });", "\"left\" is a switch"},
+    {ONLY_NEAR "background = ({ name = 'n'; from = 'a0'; to = 'a0'; });", "needs two ends"},
+    {FLOW("rate = '0s';"), "unknown unit"},
     {ONLY_NEAR "slowdowns = ({ link = ['a0', 'a1']; factor = 0.5; });", "no such link"},
     {ONLY_NEAR "slowdowns = ({ accelerator = 'a0'; factor = 0; });", "share of its speed"},
     {ONLY_NEAR "slowdowns = ({ factor = 0.5; });", "slows one thing"},

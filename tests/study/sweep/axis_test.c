@@ -6,6 +6,7 @@ static const char *const expansions[][2] = {
     {"a.b=1Gbps..64Gbps:7log", "1Gbps 2Gbps 4Gbps 8Gbps 16Gbps 32Gbps 64Gbps"},
     {"a.b=500MB/s..2GB/s:4", "500MB/s 1000MB/s 1500MB/s 2GB/s"},
     {"a.b=0s..1us:3", "0s 0.5us 1us"},
+    {"a.rate=0Gbps..100Gbps:3", "0Gbps 50Gbps 100Gbps"},
     {"a.b=0.5..1:3", "0.5 0.75 1"},
     {"batch=4..2, 16", "4 3 2 16"},
     {"batch=1..2:5", "1 2"},
