@@ -19,6 +19,32 @@ TEST(a_workload_shows_its_layers_and_their_dimensions)
 }
 END_TEST
 
+TEST(experts_that_a_token_does_not_pick_are_not_active)
+{
+    /* In each of 2 blocks a token skips 6 experts, which have two matrices of 16 x 32. */
+    test_file("moe.cfg",
+              "transformer = { layers = 2; hidden = 16; heads = 2; vocabulary = 50; positions = 8; "
+              "ffn = 32; experts = 8; top = 2; };");
+    const json_t *workload = program_json("describe -w moe.cfg");
+    ck_assert_double_eq(number_at(workload, "parameters") - number_at(workload, "active_parameters"),
+                        2 * 6 * 2 * 16 * 32);
+    ck_assert_ptr_null(json_object_get(program_json("describe -w alexnet"), "active_parameters"));
+}
+END_TEST
+
+TEST(a_design_shows_the_cost_area_and_power_that_it_states)
+{
+#define PRICED "describe -p f1 --set systolic.cost=30 --set systolic.area=12mm2 --set systolic.power=4W"
+    const json_t *platform = program_json(PRICED);
+    ck_assert_double_eq(number_at(platform, "designs.systolic.cost"), 30);
+    ck_assert_double_eq(number_at(platform, "designs.systolic.area_mm2"), 12);
+    ck_assert_double_eq(number_at(platform, "designs.systolic.power_w"), 4);
+    ck_assert_ptr_null(json_object_get(json_at(platform, "designs.winograd"), "cost"));
+    ASSERT_CONTAINS(program_text(PRICED), "12 mm2");
+    ck_assert_ptr_null(strstr(program_text("describe -p f1"), "Cost"));
+}
+END_TEST
+
 TEST(a_small_platform_shows_every_route)
 {
     const json_t *platform = program_json("describe -p f1");

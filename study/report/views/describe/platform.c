@@ -60,6 +60,11 @@ static void view_designs(struct report *report, const struct platform *platform)
         record_text(row, NULL, "Runs only",
                     design->lacked_kinds ? names_join(kinds, ", ", report->arena) : NULL)
             ->is_optional = true;
+        record_figure(row, "cost", "Cost", UNIT_NUMBER, design->cost)->is_optional = true;
+        record_figure(row, "area_mm2", "Area", UNIT_AREA, design->area_mm2)->is_optional = true;
+        record_figure(row, "power_w", "Power", UNIT_WATTS, design->power_w)->is_optional = true;
+        record_figure(row, "idle_power_w", "Idle power", UNIT_WATTS, design->idle_power_w)->is_optional =
+            true;
     }
     report_spaced_table(report, (struct table_view){table});
 }

@@ -28,6 +28,23 @@ static int64_t layer_parameters(const struct workload *workload, const struct la
     return parameters;
 }
 
+/* The parameters of the experts that a token does not pick. */
+static int64_t unpicked_parameters(const struct workload *workload)
+{
+    int64_t parameters = 0;
+    EACH (tensor, workload->tensors) {
+        if (tensor->kind != TENSOR_WEIGHT || tensor->readers.count == 0)
+            continue;
+        const struct layer *layer = &workload->layers.items[tensor->readers.items[0]];
+        for (int i = 0; layer->fusion == FUSION_EXPERTS && i < layer->dimension_count; i++) {
+            const struct dimension *experts = &layer->dimensions[i];
+            if (experts->picks > 0)
+                parameters += tensor->elements / experts->size * (experts->size - experts->picks);
+        }
+    }
+    return parameters;
+}
+
 static const struct shape *output_shape(const struct workload *workload, const struct layer *layer)
 {
     return &workload->tensors.items[layer->output.tensor].shape;
@@ -128,6 +145,11 @@ static void view_totals(struct report *report, const struct workload *workload)
     add_total(totals, "Parameters",
               entry_text(record_integer(report->data, "parameters", NULL, workload->parameters), arena),
               arena_printf(arena, "%s of them multiplied in MACs", multiplied));
+    const int64_t active = workload->parameters - unpicked_parameters(workload);
+    if (active < workload->parameters)
+        add_total(totals, "Active",
+                  entry_text(record_integer(report->data, "active_parameters", NULL, active), arena),
+                  "parameters, without the experts that a token does not pick");
     report_spaced_table(report, (struct table_view){totals});
 }
 
