@@ -86,6 +86,9 @@ bool memory_fits(const struct mapping *mapping, const struct memory_use *uses, d
         append_largest(mapping->workload, use, error);
     if (node->kind == NODE_MEMORY)
         error_append(error, "; give it more capacity, or stream and spill less");
+    else if (trains && mapping->parallel)
+        error_append(error, "; give the plan a smaller micro_batch, recompute or zero, or more tensor, "
+                            "pipeline or expert ranks");
     else
         error_append(error, "; cut the layers finer, spread them over more accelerators, or %s",
                      trains ? "use more microbatches, recompute or zero"

@@ -42,6 +42,23 @@ TEST_LOOP(the_written_task_graph_replays_to_the_same_latency, LENGTH(details))
 }
 END_TEST
 
+#define TWO_RANKS "simulate -p pcie -w gpt2 --seq 16 --batch 2 -m plan.cfg"
+
+TEST(a_plan_says_if_it_leaves_accelerators_unused)
+{
+    test_file("plan.cfg", "parallel = { data = 2; };");
+    ASSERT_CONTAINS(program_text(TWO_RANKS), "It uses 2 of the 16 accelerators.");
+    ck_assert_ptr_null(strstr(program_text(TWO_RANKS " --set gpu.count=2"), "It uses"));
+}
+END_TEST
+
+TEST(a_plan_that_does_not_fit_is_told_the_keys_of_a_plan)
+{
+    test_file("plan.cfg", "mode = \"training\"; parallel = { data = 2; };");
+    program_refuses(TWO_RANKS " --set gpu.memory=1MB", 1, "a smaller micro_batch");
+}
+END_TEST
+
 TEST(a_write_that_fails_midway_leaves_the_old_file_whole)
 {
     program_text("search -p f1 -w resnet34 --method baseline -o best.cfg");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sim/io/file.h"
+#include "sim/io/quantity.h"
 #include "study/allocation/allocation.h"
 #include "study/analysis/explanation.h"
 #include "study/printable.h"
@@ -93,6 +94,10 @@ static void view_chosen_mapping(struct report *report, const struct result *resu
     if (parallel) {
         report_blank_line(report);
         report_line(report, "Plan: %s", parallel_text(parallel, report->arena));
+        const int offered = result->problem->platform->accelerator_count;
+        if (parallel_rank_count(parallel) < offered)
+            report_line(report, "It uses %s of the %s accelerators.",
+                        count_text(parallel_rank_count(parallel)).text, count_text(offered).text);
     }
     if (result->search ? !parallel : result->evaluation != NULL)
         view_mapping(report, result->search ? result->search->mapping : result->evaluation->mapping);

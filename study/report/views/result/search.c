@@ -75,14 +75,19 @@ static void add_configuration(struct record *row, const struct ranked_config *ra
 static void view_configurations(struct report *report, const struct search_result *search)
 {
     struct table_view view = {0};
+    bool shows_ends = false;
     struct record *table = record_list(report->data, "plans");
     for (int i = 0; i < search->config_count; i++) {
         add_configuration(record_object(table, NULL), &search->configs[i]);
-        if (i < CONFIGURATION_LINES)
-            PUSH(report->arena, &view.rows, i);
+        if (i >= CONFIGURATION_LINES)
+            continue;
+        PUSH(report->arena, &view.rows, i);
+        shows_ends = shows_ends || search->configs[i].parallel.last_stage.is_stated;
     }
     view.table = table;
     report_spaced_table(report, view);
+    if (shows_ends)
+        report_line(report, "\"ends\" gives the numbers of blocks on the first stage and on the last.");
     if (search->metrics.latency_s < search->configs[0].latency_s)
         report_line(report, "These have the default buckets and schedule. The mapping found beats them by "
                             "other options, or other cuts.");
