@@ -136,8 +136,12 @@ static bool take_value(const struct parser *parser, const struct command_option 
     if (key->type != REQUEST_SWITCH && is_missing(value))
         return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " needs a value; write %s", key->name,
                     option_usage(option, parser->arena));
+    const bool has_scenario = key == request_key("workload") && find_option(parser, request_key("scenario"));
     if (!option->use.repeats && request_find(parser->request, key->name))
-        return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " is given twice; give it once", key->name);
+        return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " is given twice; give it once%s", key->name,
+                    has_scenario
+                        ? ", or list several networks as the jobs of a scenario, for " OPTION("scenario")
+                        : "");
     return request_add(parser->request, (struct request_value){key, key->type == REQUEST_SWITCH ? "" : value},
                        parser->arena, parser->error);
 }
@@ -187,6 +191,11 @@ static bool check_option(const struct parser *parser, const struct command_optio
     if (option->use.is_required && !is_given && !is_excluded)
         return FAIL(parser->error, ERROR_INPUT, "%s needs " OPTION("%s") "; write %s", parser->syntax->name,
                     key->name, syntax_usage(parser->syntax, parser->arena));
+    if (is_given && needed && needed->key == request_key("workload") && parser->request->scenario)
+        return FAIL(
+            parser->error, ERROR_INPUT,
+            OPTION("%s") " does not go with " OPTION("scenario") "; write %s in each job of the scenario",
+            key->name, key->name);
     if (is_given && needed && !request_find(parser->request, key->needs))
         return FAIL(parser->error, ERROR_INPUT, OPTION("%s") " does nothing without " OPTION("%s") "; add %s",
                     key->name, key->needs, option_usage(needed, parser->arena));

@@ -1,4 +1,4 @@
 /* The release. The Makefile reads it from here. */
 #pragma once
 
-#define MARSIM_VERSION "0.2.0"
+#define MARSIM_VERSION "0.3.0"

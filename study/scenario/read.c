@@ -296,7 +296,7 @@ bool scenario_takes_override(const char *override)
 {
     const char *key = key_of(override);
     static const char *const keys[] = {"offset", "repeat", "period", "deadline", "priority",
-                                       "rate",   "burst",  "seed",   NULL};
+                                       "rate",   "burst",  "seed",   "batch",    NULL};
     for (const char *const *own = keys; key && *own; own++)
         if (strcspn(key, "=") == strlen(*own) && strncmp(key, *own, strlen(*own)) == 0)
             return true;

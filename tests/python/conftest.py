@@ -20,6 +20,7 @@ def duo():
 def conv(tmp_path):
     """One convolution, of 147,456 MACs."""
     path = tmp_path / "conv.cfg"
-    path.write_text('inputs = ( { name = "in"; shape = [8, 16, 16]; } );\n'
-                    'layers = ( { name = "conv"; op = "conv"; channels = 8; kernel = 3; pad = 1; } );')
+    path.write_text(
+        'inputs = ( { name = "in"; shape = [1, 8, 16, 16]; } );\n'
+        'layers = ( { name = "conv"; op = "conv"; from = ["in"]; out = 8; kernel = [3, 3]; pad = [1, 1]; } );')
     return path

@@ -46,6 +46,12 @@ def test_the_python_example_improves_on_its_start():
     assert best < start
 
 
+def test_the_guides_python_runs(capsys):
+    guide = (marsim.PREFIX / "share/doc/marsim/docs/guides/library.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", guide, flags=re.DOTALL)), {})
+    assert "16Gbps" in capsys.readouterr().out
+
+
 def test_pip_installs_a_wheel_with_the_program_the_library_and_the_data(monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     output(sys.executable, "-m", "pip", "wheel", "--no-index", ROOT, MARSIM_BUILD=str(marsim.PREFIX.parent))

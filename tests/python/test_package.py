@@ -89,7 +89,7 @@ def test_a_sweep_gives_rows_for_pandas(duo, conv):
     frame = pandas.DataFrame(sweep.rows)
     assert list(frame.latency_s) == pytest.approx([WHOLE_S, 2 * WHOLE_S, 4 * WHOLE_S])
     assert list(frame.columns) == list(pandas.read_csv("rows.csv").columns)
-    assert sweep.points[2].values == {"batch": "4"}
+    assert sweep.points[2].values.batch == "4"
 
 
 def test_a_sweep_does_not_resume_with_another_dict(duo, conv):
