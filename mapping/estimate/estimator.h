@@ -1,10 +1,13 @@
-/* State and helpers that estimate.c and selection.c share. */
+/* State and helpers that the files of the estimate share. */
 #pragma once
 
 #include <math.h>
 
 #include "mapping/estimate/estimate.h"
 #include "mapping/estimate/profile.h"
+
+/* A fixed, direct-mapped cache: a search meets millions of hand-overs, and most only for a while. */
+enum { HANDOVER_CACHE_SIZE = 1 << 18 };
 
 struct handover {
     int held, wanted; /* numbers of layouts; `held` counts from 1, so a zeroed entry matches nothing */
@@ -49,6 +52,17 @@ static inline double hidden_by_tiles_s(const struct choice *choice, double compu
                ? fmin(compute_s, traffic_s) * (1 - 1.0 / sharding_tile_count(&choice->sharding))
                : 0;
 }
+
+/* Returns the time of the slot's reductions, loads and stores, and of its hand-overs within the unit. */
+double slot_traffic_s(struct estimator *estimator, int unit, const struct choice *choice, int slot);
+
+/* Returns the time to load the weights of the unit's first layer, with no other traffic. */
+double streamed_weights_s(struct estimator *estimator, int unit, const struct choice *choice);
+
+/* Time rings whose members are indices into `nodes`. Those that reduce take the algorithm of the platform's
+ * collective library, if it has one. */
+double rings_time_s(struct estimator *estimator, ring_list rings, const int *nodes);
+double reductions_time_s(struct estimator *estimator, ring_list rings, const int *nodes);
 
 double edge_tensor_s(struct estimator *estimator, struct edge_tensor tensor, const struct choice *from,
                      const struct choice *to);
