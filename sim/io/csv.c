@@ -1,136 +1,16 @@
-/* Splits a table into rows and finds its headings. libcsv is fed a line at a time, so that rows know their
- * lines. Each separator is tried on the first rows, and the one that finds the headings reads the rest. */
+/* Finds a table's headings, and keeps its rows. Each separator is tried on the first rows, and the one that
+ * finds the headings reads the rest. */
 #include "sim/io/csv.h"
 
-#include <csv.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "sim/base/text.h"
 #include "sim/io/csv_cell.h"
+#include "sim/io/csv_scanner.h"
 #include "sim/io/csv_totals.h"
 
-enum { MOST_TITLE_ROWS = 200, MOST_CELLS = 16384, MOST_ROWS = 1000000, MOST_ROW_BYTES = 1 << 20 };
-
-struct fault {
-    const char *cause, *remedy; /* NULL while all is well */
-};
-
-struct scanner {
-    const char *rest;
-    int line; /* the last line that was read */
-    unsigned char separator;
-    /* The remaining fields describe the current row. */
-    struct arena arena;
-    name_list cells; /* up to the last that is not empty */
-    int seen;        /* counts its cells, empty or not */
-    int first_line;
-    bool is_ended;
-    struct fault fault;
-};
-
-/* Trims a cell, and turns each run of spaces within it into one plain space. */
-static char *trimmed(const char *text, struct arena *arena)
-{
-    char *start = arena_text(arena, text);
-    char *end = start;
-    text_skip_spaces(&text);
-    while (*text) {
-        *end++ = *text++;
-        if (text_skip_spaces(&text) && *text)
-            *end++ = ' ';
-    }
-    *end = '\0';
-    return start;
-}
-
-static void take_cell(void *bytes, size_t size, void *context)
-{
-    struct scanner *scanner = context;
-    const int position = scanner->seen++;
-    const char *cell = size > 0 ? trimmed(bytes, &scanner->arena) : "";
-    if (!cell[0])
-        return;
-    if (position >= MOST_CELLS) {
-        scanner->fault = (struct fault){"this row has too many cells", "keep it to 16,384"};
-        return;
-    }
-    while (scanner->cells.count < position)
-        PUSH(&scanner->arena, &scanner->cells, "");
-    PUSH(&scanner->arena, &scanner->cells, cell);
-}
-
-static void end_row(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct scanner *)context)->is_ended = true;
-}
-
-/* A line that starts with a spreadsheet's error value, or with a heading "#", is a row and no comment. */
-static bool is_comment(const char *text)
-{
-    static const char *const cells[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
-                                        "#NUM!", "#NULL!", "#,",      "#;"};
-    text_skip_spaces(&text);
-    for (int i = 0; i < LENGTH(cells); i++)
-        if (text_skip(&text, cells[i]))
-            return false;
-    return text_skip(&text, "#") || text_skip(&text, "//");
-}
-
-static size_t take_line(struct scanner *scanner)
-{
-    const char *start = scanner->rest;
-    const char *end = strchrnul(start, '\n');
-    scanner->rest = end + (*end == '\n');
-    scanner->line++;
-    return (size_t)(scanner->rest - start);
-}
-
-static void parse_row(struct scanner *scanner)
-{
-    struct csv_parser parser;
-    csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
-    csv_set_delim(&parser, scanner->separator);
-    csv_set_blk_size(&parser, 4096);
-    const char *start = scanner->rest;
-    while (*scanner->rest && !scanner->is_ended && !scanner->fault.cause) {
-        const char *line = scanner->rest;
-        const size_t size = take_line(scanner);
-        if (scanner->rest - start > MOST_ROW_BYTES ||
-            csv_parse(&parser, line, size, take_cell, end_row, scanner) != size)
-            scanner->fault =
-                (struct fault){"this row is too long", "close its quotes, and keep it under 1 MiB"};
-    }
-    if (!scanner->is_ended && !scanner->fault.cause) {
-        /* The row goes on after a line end only if a quote is still open. */
-        csv_parse(&parser, "\n", 1, take_cell, end_row, scanner);
-        if (!scanner->is_ended)
-            scanner->fault = (struct fault){"a quote in this row is never closed",
-                                            "close it, and double any quote within"};
-    }
-    csv_free(&parser);
-}
-
-/* Moves to the next row that is not empty. Returns false at the end of the text, or at a fault. */
-static bool next_row(struct scanner *scanner)
-{
-    while (*scanner->rest && !scanner->fault.cause) {
-        if (*scanner->rest == '\n' || is_comment(scanner->rest)) {
-            take_line(scanner);
-            continue;
-        }
-        arena_clear(&scanner->arena);
-        scanner->cells = (name_list){0};
-        scanner->seen = 0;
-        scanner->is_ended = false;
-        scanner->first_line = scanner->line + 1;
-        parse_row(scanner);
-        if (scanner->cells.count > 0 && !scanner->fault.cause)
-            return true;
-    }
-    return false;
-}
+enum { MOST_TITLE_ROWS = 200, MOST_ROWS = 1000000 };
 
 static const char *skip_filler(const char *text)
 {
@@ -204,7 +84,7 @@ struct match {
     int missing; /* the first required column that it lacks, or NONE */
 };
 
-static struct match match_row(struct csv_table *table, const struct scanner *scanner)
+static struct match match_row(struct csv_table *table, const struct csv_scanner *scanner)
 {
     struct match match = {scanner->separator, scanner->first_line, 0, NONE};
     for (int i = 0; i < table->column_count; i++) {
@@ -222,8 +102,8 @@ static struct match best_match(struct csv_table *table, const char *text)
     static const unsigned char separators[] = {',', ';', '\t'};
     struct match best = {.found = NONE, .missing = NONE};
     for (int i = 0; i < LENGTH(separators); i++) {
-        struct scanner scanner = {.rest = text, .separator = separators[i]};
-        for (int row = 0; row < MOST_TITLE_ROWS && next_row(&scanner); row++) {
+        struct csv_scanner scanner = {.rest = text, .separator = separators[i]};
+        for (int row = 0; row < MOST_TITLE_ROWS && csv_next_row(&scanner); row++) {
             const struct match match = match_row(table, &scanner);
             best = match.found > best.found ? match : best;
         }
@@ -340,16 +220,16 @@ static void keep_row(struct csv_table *table, name_list cells, struct place plac
     PUSH(arena, &table->rows, row);
 }
 
-static bool read_rows(struct csv_table *table, struct scanner *scanner, struct arena *arena,
+static bool read_rows(struct csv_table *table, struct csv_scanner *scanner, struct arena *arena,
                       struct error *error)
 {
     const int width = scanner->cells.count;
     int_list titles = {0};
     struct csv_totals totals = csv_totals_create(table, arena);
-    while (next_row(scanner)) {
+    while (csv_next_row(scanner)) {
         const name_list cells = scanner->cells;
         const struct place place = {table->place.file, scanner->first_line};
-        if (cells.count > width && !is_comment(cells.items[width]))
+        if (cells.count > width && !csv_is_comment(cells.items[width]))
             return FAIL_AT(error, place,
                            "this row has %d cells under %d headings; give each column a heading, and write "
                            "decimals with a point",
@@ -382,9 +262,9 @@ struct csv_table *csv_read_text(const char *text, const char *file_name, const s
         refuse_headings(table, match, arena, error);
         return NULL;
     }
-    struct scanner scanner = {.rest = text, .separator = match.separator};
+    struct csv_scanner scanner = {.rest = text, .separator = match.separator};
     while (scanner.first_line < match.line)
-        next_row(&scanner);
+        csv_next_row(&scanner);
     match_row(table, &scanner);
     note_unused_columns(table, scanner.cells, arena);
     const bool is_read =
