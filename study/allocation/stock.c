@@ -89,23 +89,15 @@ static struct open_job open_job_of(const struct scenario *scenario, int index)
 
 static bool measure_mapped_jobs(struct allocator *allocator, struct error *error)
 {
-    const struct scenario *scenario = allocator->scenario;
-    const struct platform *platform = allocator->platform;
     struct lowered_jobs lowered;
-    if (!jobs_lower(scenario, allocator->options->replay, true, &lowered, allocator->arena, error))
+    struct occupancy busy;
+    if (!jobs_lower(allocator->scenario, allocator->options->replay, true, &lowered, allocator->arena,
+                    error) ||
+        !jobs_measure_occupancy(&lowered, &busy, allocator->arena, error))
         return false;
-    for (int job = 0; job < scenario->job_count; job++) {
-        struct timeline alone;
-        if (!lowered.graphs[job])
-            continue;
-        if (!replay(lowered.graphs[job], platform, &lowered.options, &alone, allocator->arena, error))
-            return false;
-        const double span_s = fmax(alone.latency_s, scenario->jobs.items[job].period_s);
-        for (int a = 0; span_s > 0 && a < platform->accelerator_count; a++)
-            allocator->busy_shares[a] += alone.accelerators[a].compute_s / span_s;
-    }
-    for (int a = 0; a < platform->accelerator_count; a++) {
+    for (int a = 0; a < allocator->platform->accelerator_count; a++) {
         const int design = lowered.designs[a] == UNBUILT ? NONE : lowered.designs[a];
+        allocator->busy_shares[a] = busy.accelerators[a];
         allocator->taken_bytes[a] = lowered.needed_bytes[a];
         allocator->pinned_designs[a] = design;
         allocator->taken_designs[a] = lowered.is_used[a] ? design : UNBUILT;

@@ -2,6 +2,8 @@
  */
 #include "study/scenario/lowered_jobs.h"
 
+#include <math.h>
+
 #include "sim/base/number.h"
 #include "sim/io/quantity.h"
 
@@ -193,4 +195,26 @@ bool jobs_lower(const struct scenario *scenario, struct replay_options options, 
                 count_text(platform->nodes.items[fullest].memory_bytes).text,
                 fullest < platform->accelerator_count ? "move one to other accelerators"
                                                       : "give it more capacity, or stream and spill less");
+}
+
+bool jobs_measure_occupancy(const struct lowered_jobs *lowered, struct occupancy *busy, struct arena *arena,
+                            struct error *error)
+{
+    const struct scenario *scenario = lowered->scenario;
+    const struct platform *platform = scenario->platform;
+    *busy = (struct occupancy){NEW_ARRAY(arena, double, platform->links.count),
+                               NEW_ARRAY(arena, double, platform->accelerator_count)};
+    for (int job = 0; job < scenario->job_count; job++) {
+        if (!lowered->graphs[job])
+            continue;
+        struct timeline alone;
+        if (!replay(lowered->graphs[job], platform, &lowered->options, &alone, arena, error))
+            return false;
+        const double span_s = fmax(alone.latency_s, scenario->jobs.items[job].period_s);
+        for (int c = 0; span_s > 0 && c < platform_channel_count(platform); c++)
+            busy->links[c / 2] += alone.channels[c].busy_s / span_s;
+        for (int a = 0; span_s > 0 && a < platform->accelerator_count; a++)
+            busy->accelerators[a] += alone.accelerators[a].compute_s / span_s;
+    }
+    return true;
 }

@@ -20,3 +20,14 @@ struct lowered_jobs {
  * needs them. */
 bool jobs_lower(const struct scenario *scenario, struct replay_options options, bool is_brief,
                 struct lowered_jobs *lowered, struct arena *arena, struct error *error);
+
+/* The shares of the time for which the jobs keep each link and each accelerator busy, summed over the jobs.
+ */
+struct occupancy {
+    double *links, *accelerators;
+};
+
+/* Replays alone each job that has a graph. Its shares are of its latency, or of its period if that is longer.
+ */
+bool jobs_measure_occupancy(const struct lowered_jobs *lowered, struct occupancy *busy, struct arena *arena,
+                            struct error *error);

@@ -35,45 +35,20 @@ static bool time_beside(const void *context, const struct mapping *mapping, cons
     return true;
 }
 
-/* The share of the time for which the other jobs, each replayed alone, keep each link and accelerator
- * busy. */
-struct occupancy {
-    double *links, *accelerators;
-    bool *is_slowed; /* by accelerator */
-};
-
-static bool measure_occupancy(const struct lowered_jobs *lowered, struct occupancy *busy, struct arena *arena,
-                              struct error *error)
+/* Adds the background flows and the slowdowns to what the jobs occupy. */
+static void add_disturbances(const struct scenario *scenario, struct occupancy *busy)
 {
-    const struct platform *platform = lowered->scenario->platform;
-    *busy = (struct occupancy){NEW_ARRAY(arena, double, platform->links.count),
-                               NEW_ARRAY(arena, double, platform->accelerator_count),
-                               NEW_ARRAY(arena, bool, platform->accelerator_count)};
-    for (int job = 0; job < lowered->scenario->job_count; job++) {
-        if (!lowered->graphs[job])
-            continue;
-        struct timeline alone;
-        if (!replay(lowered->graphs[job], platform, &lowered->options, &alone, arena, error))
-            return false;
-        for (int c = 0; alone.latency_s > 0 && c < platform_channel_count(platform); c++)
-            busy->links[c / 2] += alone.channels[c].busy_s / alone.latency_s;
-        for (int a = 0; alone.latency_s > 0 && a < platform->accelerator_count; a++)
-            busy->accelerators[a] += alone.accelerators[a].compute_s / alone.latency_s;
-    }
-    EACH (own, lowered->scenario->jobs) {
+    const struct platform *platform = scenario->platform;
+    EACH (own, scenario->jobs) {
         const struct route *route =
             own->is_background ? platform_route(platform, own->flow.from, own->flow.to) : NULL;
         for (int hop = 0; route && hop < route->hop_count; hop++)
             busy->links[route->channels[hop] / 2] +=
                 own->flow.bytes_per_s > 0 ? fmin(1, own->flow.bytes_per_s / route->bytes_per_s) : 1;
     }
-    EACH (slowdown, lowered->scenario->slowdowns) {
+    EACH (slowdown, scenario->slowdowns)
         if (slowdown->link != NONE)
             busy->links[slowdown->link] += fmax(0, 1 / slowdown->factor - 1);
-        else if (slowdown->factor < 1)
-            busy->is_slowed[slowdown->accelerator] = true;
-    }
-    return true;
 }
 
 /* The platform as the others leave it, for the estimate to rank by: their memory taken, their designs fixed
@@ -98,13 +73,21 @@ static const struct platform *platform_left(const struct lowered_jobs *lowered, 
     return left;
 }
 
+static bool is_slowed(const struct scenario *scenario, int accelerator)
+{
+    EACH (slowdown, scenario->slowdowns)
+        if (slowdown->link == NONE && slowdown->accelerator == accelerator && slowdown->factor < 1)
+            return true;
+    return false;
+}
+
 /* The accelerators that no other job uses. */
-static int_list idle_accelerators(const struct platform *platform, const struct occupancy *busy,
+static int_list idle_accelerators(const struct scenario *scenario, const struct occupancy *busy,
                                   bool with_slowed, struct arena *arena)
 {
     int_list idle = {0};
-    for (int a = 0; a < platform->accelerator_count; a++)
-        if (busy->accelerators[a] == 0 && (with_slowed || !busy->is_slowed[a]))
+    for (int a = 0; a < scenario->platform->accelerator_count; a++)
+        if (busy->accelerators[a] == 0 && (with_slowed || !is_slowed(scenario, a)))
             PUSH(arena, &idle, a);
     return idle;
 }
@@ -170,16 +153,17 @@ bool scenario_search(struct scenario *scenario, const struct search_options *opt
                             .trial_count = (int)max_int64(1, offset_count)};
     struct occupancy busy;
     if (!jobs_lower(scenario, options->replay, false, &beside.lowered, arena, error) ||
-        !measure_occupancy(&beside.lowered, &busy, arena, error))
+        !jobs_measure_occupancy(&beside.lowered, &busy, arena, error))
         return false;
+    add_disturbances(scenario, &busy);
     struct job *own = &scenario->jobs.items[beside.job];
     struct search_options timed = *options;
     timed.timer = (struct graph_timer){time_beside, &beside};
     /* Slower links would make false the bounds by which an exact method prunes. */
     const bool is_exact = search_method_of(options)->prunes_by_bounds;
     const struct platform *left = platform_left(&beside.lowered, is_exact ? NULL : &busy, arena);
-    const int_list idle = idle_accelerators(left, &busy, true, arena);
-    const int_list unslowed = idle_accelerators(left, &busy, false, arena);
+    const int_list idle = idle_accelerators(scenario, &busy, true, arena);
+    const int_list unslowed = idle_accelerators(scenario, &busy, false, arena);
     if (!search_run(own->workload, left, &timed, result, arena, error) ||
         !search_idle_too(own->workload, left, idle, timed, result, arena, error) ||
         (unslowed.count < idle.count &&
