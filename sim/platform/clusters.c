@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "sim/base/heap.h"
+#include "sim/base/sets.h"
 
 struct forest {
     int *parents;  /* by node */
@@ -12,15 +13,6 @@ struct forest {
     cluster_list found;
     struct arena *arena;
 };
-
-static int root_of(const struct forest *forest, int node)
-{
-    while (forest->parents[node] != node) {
-        forest->parents[node] = forest->parents[forest->parents[node]];
-        node = forest->parents[node];
-    }
-    return node;
-}
 
 static int_list merge(int_list a, int_list b, struct arena *arena)
 {
@@ -35,8 +27,8 @@ static int_list merge(int_list a, int_list b, struct arena *arena)
 
 static void join(struct forest *forest, const struct link *link)
 {
-    const int kept = root_of(forest, link->ends[0]);
-    const int joined = root_of(forest, link->ends[1]);
+    const int kept = sets_leader(forest->parents, link->ends[0]);
+    const int joined = sets_leader(forest->parents, link->ends[1]);
     if (kept == joined)
         return;
     forest->parents[joined] = kept;
@@ -72,10 +64,9 @@ static double joining_bytes_per_s(const struct platform *platform, const struct 
 cluster_list platform_clusters(const struct platform *platform, struct arena *arena)
 {
     const int node_count = platform->nodes.count;
-    struct forest forest = {NEW_ARRAY(arena, int, node_count), NEW_ARRAY(arena, int, node_count),
+    struct forest forest = {sets_create(node_count, arena), NEW_ARRAY(arena, int, node_count),
                             .arena = arena};
     for (int node = node_count - 1; node >= 0; node--) {
-        forest.parents[node] = node;
         forest.clusters[node] = node < platform->accelerator_count ? forest.found.count : NONE;
         if (node < platform->accelerator_count)
             PUSH(arena, &forest.found, (struct cluster){{COPY_ARRAY(arena, int, &node, 1), 1, 1}, true});

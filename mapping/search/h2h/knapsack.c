@@ -6,23 +6,13 @@
 
 enum { MOST_GRAINS = 65536 };
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b > 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 const bool *knapsack_fill(const int64_t *sizes, int count, int64_t capacity, struct arena *arena)
 {
     int64_t total = 0;
     int64_t grain = 0;
     for (int i = 0; i < count; i++) {
         total += sizes[i];
-        grain = common_divisor(grain, sizes[i]);
+        grain = greatest_divisor(grain, sizes[i]);
     }
     bool *taken = NEW_ARRAY(arena, bool, count);
     for (int i = 0; i < count; i++)

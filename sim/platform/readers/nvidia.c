@@ -3,6 +3,7 @@
  * grows from its leaves: at each distance, the subtrees that are so near get a switch above them. */
 #include <assert.h>
 
+#include "sim/base/sets.h"
 #include "sim/platform/readers/nvidia_matrix.h"
 
 /* The matrix gives no times, so this latency is assumed. */
@@ -13,24 +14,6 @@ struct server {
     struct matrix matrix;
     struct setting *root;
 };
-
-/* Starts disjoint sets with one device in each. A set is known by its first device. */
-static int *sets_create(int count, struct arena *arena)
-{
-    int *sets = NEW_ARRAY(arena, int, count);
-    for (int i = 0; i < count; i++)
-        sets[i] = i;
-    return sets;
-}
-
-static void sets_join(int *sets, int count, int a, int b)
-{
-    int kept = sets[a] < sets[b] ? sets[a] : sets[b];
-    int lost = sets[a] + sets[b] - kept;
-    for (int i = 0; i < count && kept != lost; i++)
-        if (sets[i] == lost)
-            sets[i] = kept;
-}
 
 static const char *device_name(const struct server *server, int device)
 {
@@ -63,11 +46,11 @@ struct island {
     int widest, narrowest; /* the extreme bonds over all pairs; a pair with none counts as 0 */
 };
 
-static struct island survey(const struct server *server, const int *sets, int first)
+static struct island survey(const struct server *server, int *sets, int first)
 {
     struct island island = {.narrowest = INT32_MAX};
     for (int gpu = first; gpu < server->matrix.gpu_count; gpu++)
-        if (sets[gpu] == first)
+        if (sets_leader(sets, gpu) == first)
             PUSH(server->source->arena, &island.gpus, gpu);
     EACH (gpu, island.gpus) {
         int sum = 0;
@@ -120,7 +103,7 @@ static bool add_nvlinks(struct server *server)
     for (int gpu = 0; gpu < count; gpu++)
         for (int peer = 0; peer < gpu; peer++)
             if (matrix_at(&server->matrix, gpu, peer)->nvlinks > 0)
-                sets_join(sets, count, gpu, peer);
+                sets_join(sets, gpu, peer);
     bool forwards = false;
     for (int first = 0, switch_count = 0; first < count; first++) {
         struct island island = survey(server, sets, first);
@@ -152,7 +135,7 @@ static void add_parent(struct server *server, struct subtree *tops, int_list chi
     tops[children.items[0]] = parent;
 }
 
-static void add_level(struct server *server, const int *sets, struct subtree *tops, enum pcie_distance level)
+static void add_level(struct server *server, int *sets, struct subtree *tops, enum pcie_distance level)
 {
     static const char *const prefixes[] = {
         [PCIE_PIX] = "pix", [PCIE_PXB] = "pxb", [PCIE_PHB] = "phb", [PCIE_NODE] = "numa", [PCIE_SYS] = "sys"};
@@ -160,7 +143,7 @@ static void add_level(struct server *server, const int *sets, struct subtree *to
     for (int first = 0, number = 0; first < server->matrix.device_count; first++) {
         int_list children = {0};
         for (int device = first; device < server->matrix.device_count; device++)
-            if (sets[device] == first && tops[device].name)
+            if (sets_leader(sets, device) == first && tops[device].name)
                 PUSH(arena, &children, device);
         if (children.count > 1)
             add_parent(server, tops, children,
@@ -183,7 +166,7 @@ static void add_pcie_tree(struct server *server)
         for (int device = 0; device < count; device++)
             for (int other = 0; other < device; other++)
                 if (level == PCIE_SYS || matrix_at(&server->matrix, device, other)->distance == level)
-                    sets_join(sets, count, device, other);
+                    sets_join(sets, device, other);
         add_level(server, sets, tops, level);
     }
 }

@@ -40,20 +40,12 @@ static pair_list list_pairs(const struct collective *collective, struct arena *a
     return pairs;
 }
 
-static int *separate_sets(int count, struct arena *arena)
-{
-    int *leaders = NEW_ARRAY(arena, int, count);
-    for (int i = 0; i < count; i++)
-        leaders[i] = i;
-    return leaders;
-}
-
 /* Returns the pairs of the spanning tree that lie below the largest step, or none if there is no step. */
 static pair_list closest_pairs(pair_list pairs, int member_count, struct arena *arena)
 {
     if (pairs.count > 1)
         qsort(pairs.items, (size_t)pairs.count, sizeof *pairs.items, compare_pairs);
-    int *leaders = separate_sets(member_count, arena);
+    int *leaders = sets_create(member_count, arena);
     pair_list tree = {0};
     EACH (pair, pairs)
         if (sets_join(leaders, pair->ends[0], pair->ends[1]))
@@ -73,7 +65,7 @@ static pair_list closest_pairs(pair_list pairs, int member_count, struct arena *
 
 static group_list gather(pair_list close, int member_count, struct arena *arena)
 {
-    int *leaders = separate_sets(member_count, arena);
+    int *leaders = sets_create(member_count, arena);
     EACH (pair, close)
         sets_join(leaders, pair->ends[0], pair->ends[1]);
     int *group_of = NEW_ARRAY(arena, int, member_count);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "sim/base/sets.h"
+
 enum { MOST_DIVISIONS_TRIED = 7000, MOST_ACCELERATORS_TRIED = 8, DIVISIONS_KEPT = 4 };
 
 /* Guesses ignore the hand-overs that smaller pools save, so a division may look this much worse than none. */
@@ -12,28 +14,20 @@ static const double tolerance = 1.15;
 /* The guesses of the other pools count a little, since any of them may prove the slowest. */
 static const double weight_of_mean = 0.25;
 
-static int root_of(int *parents, int layer)
-{
-    while (parents[layer] != layer)
-        layer = parents[layer] = parents[parents[layer]];
-    return layer;
-}
-
 static void add_fork(const struct unit_graph *graph, int first, int end, fork_list *forks,
                      struct arena *arena)
 {
-    int *parents = NEW_ARRAY(arena, int, end - first);
+    int *parents = sets_create(end - first, arena);
     for (int l = first; l < end; l++) {
-        parents[l - first] = l - first;
         EACH (input, graph->workload->layers.items[l].inputs) {
             const int source = graph->workload->tensors.items[input->tensor].producer;
             if (source >= first)
-                parents[root_of(parents, source - first)] = root_of(parents, l - first);
+                parents[sets_leader(parents, source - first)] = sets_leader(parents, l - first);
         }
     }
     int_list *by_root = NEW_ARRAY(arena, int_list, end - first);
     for (int l = first; l < end; l++) {
-        int_list *branch = &by_root[root_of(parents, l - first)];
+        int_list *branch = &by_root[sets_leader(parents, l - first)];
         if (graph->layer_units[l] != NONE && graph->layer_slots[l] == 0)
             PUSH(arena, branch, graph->layer_units[l]);
     }
