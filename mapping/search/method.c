@@ -16,7 +16,7 @@ static const struct collective_algorithm *given_algorithm(const struct search_op
     return options->pins ? options->pins->mapping->run_settings.algorithm : NULL;
 }
 
-bool search_may_overlap(const struct search_options *options)
+static bool search_may_overlap(const struct search_options *options)
 {
     return !options->without[FEATURE_OVERLAP] && (!options->pins || options->pins->mapping->overlap) &&
            (!options->start || options->start->overlap);
@@ -62,7 +62,7 @@ struct mapping *search_mapping(const struct search *search, const struct selecti
 }
 
 /* Where the batch does not divide, the workload is the smaller micro-batch, so the time is scaled up. */
-double search_estimate_s(const struct search *search, const struct selection *selection)
+static double search_estimate_s(const struct search *search, const struct selection *selection)
 {
     const int count = search_microbatches(search);
     const double stream_s = selection_stream_s(search->estimator, selection, count);

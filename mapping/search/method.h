@@ -24,8 +24,7 @@ struct search {
     struct own_figures own;                    /* for the result too */
 };
 
-bool search_may_overlap(const struct search_options *options);
-bool search_may_choose_overlap(const struct search_options *options); /* it may also go without */
+bool search_may_choose_overlap(const struct search_options *options); /* overlap is allowed, and not pinned */
 
 bool search_streams_all(const struct search_options *options);
 
@@ -43,10 +42,9 @@ static inline int search_microbatches(const struct search *search)
     return search->batch ? search->batch->run_settings.microbatches : 1;
 }
 
-/* These three are for the whole batch. The cost is the estimate plus the price of the energy. */
+/* These two are for the whole batch. The cost is the estimate plus the price of the energy. */
 struct mapping *search_mapping(const struct search *search, const struct selection *selection,
                                struct arena *arena);
-double search_estimate_s(const struct search *search, const struct selection *selection);
 double search_cost_s(const struct search *search, const struct selection *selection);
 
 struct candidate search_candidate(const struct search *search, const struct selection *selection,

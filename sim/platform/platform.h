@@ -75,10 +75,9 @@ struct platform {
     struct router *router; /* caches routes; an answer never depends on earlier questions */
 };
 
-/* Read a platform. Each of `overrides` is "TARGET.KEY=VALUE". The platform keeps `arena` for its routes. It
- * is an error unless every accelerator can reach every other one, and the host. */
-struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
-                               struct error *error);
+/* Reads a platform from the settings that platform_translate gives. Each of `overrides` is
+ * "TARGET.KEY=VALUE". The platform keeps `arena` for its routes. It is an error unless every accelerator can
+ * reach every other one, and the host. */
 struct platform *platform_from_settings(const struct setting *root, name_list overrides, struct arena *arena,
                                         struct error *error);
 

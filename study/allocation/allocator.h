@@ -89,8 +89,6 @@ bool layout_place(const struct allocator *allocator, const struct allocation *al
 struct layout layout_even(const struct allocator *allocator);
 struct layout layout_shared(const struct allocator *allocator);
 
-bool may_take_design(const struct allocator *allocator, int accelerator, int design);
-
 /* trial.c */
 
 enum { DEFAULT_BUDGET = 4000 };

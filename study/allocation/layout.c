@@ -17,7 +17,7 @@ struct placer {
     double *distances; /* by accelerator: the hops to its members */
 };
 
-bool may_take_design(const struct allocator *allocator, int accelerator, int design)
+static bool may_take_design(const struct allocator *allocator, int accelerator, int design)
 {
     const int pinned = allocator->pinned_designs[accelerator];
     return pinned != NONE

@@ -6,6 +6,7 @@
 #include "mapping/search/best/initial/dynamic_program.h"
 #include "mapping/search/best/local/moves.h"
 #include "sim/base/workers.h"
+#include "tests/support/platform_file.h"
 
 enum { SELECTIONS = 200, MOST_MOVES = 20 };
 

@@ -18,6 +18,7 @@
 #include "mapping/file/file.h"
 #include "mapping/memory/memory.h"
 #include "mapping/parallel/parallel.h"
+#include "tests/support/platform_file.h"
 
 struct training_step {
     int blocks, hidden, heads;

@@ -6,6 +6,7 @@
 #include "mapping/search/megatron/enumerate.h"
 #include "mapping/search/method.h"
 #include "sim/base/workers.h"
+#include "tests/support/platform_file.h"
 
 /* Of the best estimate: more than any estimate here is too high by. */
 static const double tolerance = 1.3;

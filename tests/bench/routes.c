@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "sim/platform/routing/route.h"
+#include "tests/support/platform_file.h"
 
 static double cpu_s(void)
 {

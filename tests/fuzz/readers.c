@@ -19,6 +19,7 @@
 #include "study/scenario/scenario.h"
 #include "study/sweep/file.h"
 #include "study/validation/runs.h"
+#include "tests/support/platform_file.h"
 
 #define DESIGN_FOLDER TEST_ROOT "/platforms/designs"
 

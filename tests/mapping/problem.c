@@ -6,6 +6,7 @@
 #include "mapping/file/file.h"
 #include "mapping/sharding.h"
 #include "sim/base/text.h"
+#include "tests/support/platform_file.h"
 #include "tests/support/shuffle.h"
 
 struct setting *problem_settings(const char *text)

@@ -7,7 +7,6 @@
 #include "sim/platform/file/built.h"
 #include "sim/platform/file/override.h"
 #include "sim/platform/file/sections.h"
-#include "sim/platform/readers/readers.h"
 #include "sim/platform/routing/router.h"
 
 struct sections {
@@ -166,11 +165,4 @@ struct platform *platform_from_settings(const struct setting *root, name_list ov
     if (platform)
         note_unstated_power(platform, arena);
     return platform;
-}
-
-struct platform *platform_read(const char *path, name_list overrides, struct arena *arena,
-                               struct error *error)
-{
-    const struct setting *root = platform_translate(path, NULL, arena, error);
-    return root ? platform_from_settings(root, overrides, arena, error) : NULL;
 }

@@ -8,7 +8,8 @@
 
 #include "sim/io/json_fields.h"
 
-struct process_group *group_named(struct lowering *lowering, struct slice name)
+/* Returns the group with this name, and adds it if it is new. */
+static struct process_group *group_named(struct lowering *lowering, struct slice name)
 {
     if (name.size == 0)
         name = (struct slice){DEFAULT_GROUP, strlen(DEFAULT_GROUP)};

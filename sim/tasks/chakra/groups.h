@@ -28,9 +28,6 @@ struct process_group {
     const struct overheads *overheads[IMPLEMENTED_KIND_COUNT + 1];
 };
 
-/* Returns the group with this name, and adds it if it is new. */
-struct process_group *group_named(struct lowering *lowering, struct slice name);
-
 /* The same, and counts the current rank among its users. */
 struct process_group *group_note_user(struct lowering *lowering, struct slice name);
 

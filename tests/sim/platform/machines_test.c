@@ -1,6 +1,7 @@
 /* The shipped machines and designs. */
 #include "sim/platform/readers/readers.h"
 #include "tests/sim/platform/sample.h"
+#include "tests/support/platform_file.h"
 
 static const struct platform *shipped(const char *name, const char *override)
 {

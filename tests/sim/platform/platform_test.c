@@ -1,5 +1,6 @@
 /* The platform file: long and short forms, and what is refused. */
 #include "tests/sim/platform/sample.h"
+#include "tests/support/platform_file.h"
 
 #define FOUR UNIT_DESIGN ACCELERATORS("a[0-3]")
 #define RING "fabrics = ({ kind = 'ring'; over = 'a'; bandwidth = '1GB/s'; });\n"

@@ -2,6 +2,7 @@
 #include "study/experiment/traits.h"
 
 #include "mapping/file/file.h"
+#include "tests/support/platform_file.h"
 #include "tests/support/program.h"
 
 TEST(cuts_count_by_depth_and_macs_by_design)

@@ -2,6 +2,7 @@
 
 #include "mapping/search/h2h/knapsack.h"
 #include "mapping/search/search.h"
+#include "tests/support/platform_file.h"
 
 static struct search_result h2h(const struct workload *workload, const struct platform *platform)
 {

@@ -5,6 +5,7 @@
 #include "mapping/lower/lower.h"
 #include "tests/mapping/problem.h"
 #include "tests/sim/engine/reduce/replicas.h"
+#include "tests/support/platform_file.h"
 
 static struct timeline replayed(const struct task_graph *graph, const struct platform *platform,
                                 struct replay_options options)

@@ -4,6 +4,7 @@
 #include "sim/base/random.h"
 #include "sim/workload/gradient.h"
 #include "tests/sim/platform/sample.h"
+#include "tests/support/platform_file.h"
 
 static const char *platform_text(const char *keys)
 {

@@ -1,5 +1,6 @@
 /* ASTRA-sim's network files. */
 #include "tests/sim/platform/sample.h"
+#include "tests/support/platform_file.h"
 
 static struct platform *try_network(const char *text, struct error *error)
 {
