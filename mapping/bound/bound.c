@@ -1,4 +1,4 @@
-/* The bound is the largest of three, each argued in docs/internals/search.md: all the work, all the host's
+/* The bound is the largest of three, each argued in docs/internals/bound.md: all the work, all the host's
  * traffic, and the longest path through the layers. None assumes that one layer ends before the next begins,
  * unless the nests force it. So all three hold for micro-batches, which only cut N; they hold for training
  * too, where the backward pass adds to the work. Mappings without tiles have two further bounds. */

@@ -1,7 +1,7 @@
 /* A shard with the fraction f of the nest and the time t adds f t to the delay. A grid cuts the columns into
  * slabs, each with the same number of accelerators. A slab's columns are rounded as the designs round them,
  * and the rest of it is divided freely. A dynamic program finds the best width and designs for each slab.
- * Shared shards and cuts of a kernel can shorten the delay, so they are tried too. docs/internals/search.md
+ * Shared shards and cuts of a kernel can shorten the delay, so they are tried too. docs/internals/bound.md
  * argues each formula.
  *
  * A mix says how many accelerators of a slab have each design. It is a number with a digit for each design,

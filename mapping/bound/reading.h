@@ -5,7 +5,7 @@
 #include "sim/workload/workload.h"
 
 /* An axis on which windows overlap. A task that has only some of the taps may not read its outputs' parts.
- * The two figures say what that costs; docs/internals/search.md derives them. */
+ * The two figures say what that costs; docs/internals/bound.md derives them. */
 struct overlap {
     int position, tap; /* dimensions */
     double padding;    /* the positions' worth of points that count for nothing */
