@@ -3,9 +3,9 @@
 
 #include <math.h>
 
+#include "mapping/blocks.h"
 #include "mapping/bound/bound.h"
 #include "mapping/check/check.h"
-#include "mapping/parallel/blocks.h"
 
 struct mapping mapping_stream(const struct mapping *mapping, int count)
 {

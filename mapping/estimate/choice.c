@@ -2,9 +2,9 @@
  * memory and its compute time follow. traffic.c times its transfers. */
 #include <math.h>
 
+#include "mapping/backward_needs.h"
 #include "mapping/estimate/estimator.h"
 #include "mapping/follow.h"
-#include "mapping/memory/rules.h"
 #include "mapping/sharding.h"
 #include "sim/base/number.h"
 #include "sim/platform/clusters.h"

@@ -1,5 +1,5 @@
 /* The rules of memory that the exact model and the searches' estimates share, so that they cannot disagree:
- * what training keeps for each weight, what ZeRO's stages save and need, and which activations are kept. */
+ * what training keeps for each weight, what ZeRO's stages save and need, and what a stack adds. */
 #pragma once
 
 #include "mapping/memory/memory.h"
@@ -24,14 +24,6 @@ struct work training_update_work(const struct run_settings *settings, const stru
                                  int64_t weight_bytes);
 double training_update_s(const struct run_settings *settings, const struct workload *workload,
                          const struct design *design, int64_t weight_bytes);
-
-/* Says whether the backward pass of some layer needs this activation. If not, it is dropped once it is read.
- */
-bool training_keeps(const struct workload *workload, int tensor);
-
-/* Says whether recomputation can stop before this layer, if it can before the next. The segment's last layer
- * is `last`. */
-bool training_can_skip(const struct workload *workload, int layer, int last);
 
 /* Returns what a tile keeps beyond the workload's tensors. Experts keep their hidden activations and outputs,
  * for each token that picks one. The last product keeps the stack's copies of the logits. */

@@ -3,6 +3,7 @@
  * to find the most that are held at once. Recomputed activations live only during a visit. */
 #include <assert.h>
 
+#include "mapping/backward_needs.h"
 #include "mapping/identity.h"
 #include "mapping/memory/rules.h"
 #include "mapping/plan/plan.h"

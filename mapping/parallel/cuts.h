@@ -1,7 +1,7 @@
 /* How the short form cuts each layer among its ranks, and which layers it recomputes. */
 #pragma once
 
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 #include "mapping/parallel/parallel.h"
 
 /* Returns an assignment for each layer of one micro-batch's `workload`, or NULL. Views get no set; any other

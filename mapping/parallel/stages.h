@@ -1,7 +1,7 @@
 /* How a parallel plan divides the blocks among its stages. */
 #pragma once
 
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 #include "mapping/parallel/parallel.h"
 
 /* Returns a stage's first block. The stages whose size is not stated share the other blocks evenly, and the

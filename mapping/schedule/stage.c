@@ -1,9 +1,9 @@
 /* Forms stages in one pass over the layers, then finds their depths and the segments that are recomputed. */
 #include "mapping/schedule/stage.h"
 
+#include "mapping/backward_needs.h"
+#include "mapping/blocks.h"
 #include "mapping/follow.h"
-#include "mapping/memory/rules.h"
-#include "mapping/parallel/blocks.h"
 
 static int source_stage(const struct mapping *mapping, const int *layer_stages, const struct operand *input)
 {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 #include "mapping/search/baseline.h"
 #include "mapping/search/best/best.h"
 #include "mapping/search/data.h"

@@ -1,7 +1,7 @@
 /* The default search for training and for throughput: it runs the methods that suit the problem. */
 #include <math.h>
 
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 #include "mapping/search/best/best.h"
 #include "mapping/search/data.h"
 #include "mapping/search/efftra/efftra.h"

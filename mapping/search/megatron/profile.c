@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "mapping/backward_needs.h"
 #include "mapping/identity.h"
 #include "mapping/memory/rules.h"
 #include "mapping/plan/layer_shards.h"

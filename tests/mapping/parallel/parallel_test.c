@@ -1,4 +1,4 @@
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 #include "mapping/parallel/parallel.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Context and expert ranks, the ends of a pipeline, and every mix of these under every kind of stack. */
 #include "mapping/parallel/parallel.h"
 
+#include "mapping/blocks.h"
 #include "mapping/file/file.h"
-#include "mapping/parallel/blocks.h"
 #include "tests/mapping/problem.h"
 
 #define MODEL(keys)                                                                                     \

@@ -1,6 +1,6 @@
 /* Numbers the layers other than views by operator and output shape, and looks for the longest periodic run of
  * those numbers. Each period is a block. Their bounds are shifted to where the fewest tensors are live. */
-#include "mapping/parallel/blocks.h"
+#include "mapping/blocks.h"
 
 #include <assert.h>
 #include <math.h>
