@@ -14,7 +14,7 @@ static const struct option_use options[] = {{"json"}, {"help"}, {0}};
 
 static const char *const description[] = {
     "Shows what comes with marsim, by the names that the other commands take.",
-    "KIND is platforms, designs, workloads, experiments or runs.",
+    "KIND is platforms, designs, stacks, workloads, experiments or runs.",
     NULL,
 };
 

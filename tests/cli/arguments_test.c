@@ -19,6 +19,8 @@ static const struct {
     {"search -p f1 -w alexnet -o --json", "-o needs a value"},
     {"search -p f1 -w alexnet --output=", "-o needs a value"},
     {"search -p f1 -w alexnet --json=yes", "--json takes no value"},
+    {"search -p f1 -w alexnet -w vgg16", "as the jobs of a scenario, for -s"},
+    {"search -p f1 -s two.cfg --dtype int8", "write dtype in each job"},
     {"search -p f1 -w alexnet --platform f1", "-p is given twice"},
     {"search -p f1 alexnet", "\"alexnet\" is one argument too many"},
     {"search -p f1 -w alexnet --seed -1", "a whole number from 0"},

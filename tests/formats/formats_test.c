@@ -40,6 +40,11 @@ static const struct sample {
      SIMULATE "-w workload.cfg -m mapping.cfg -m mapping.json --set accelerators.memory=1kB",
      "mappings.0.exit_code"},
     {"simulate-scenario", SIMULATE "-s scenario.cfg --offsets 2", "jobs.0.name jobs.1.name"},
+    {"simulate-slowed", "simulate -p pair.cfg -s slowed.cfg --set send.batch=2",
+     "links.0.mean_speed traffic_bytes"},
+    {"describe-experts", "describe -w experts.cfg", "parameters active_parameters"},
+    {"describe-built", "describe -p built.cfg", "designs"},
+    {"merge-held", "merge held.jsonl", "axes points.1.latency_s"},
     {"simulate-periodic", "simulate -p pair.cfg -s periodic.cfg --offsets 2",
      "jobs.camera.runs jobs.camera.period_s jobs.camera.deadline_s jobs.camera.priority "
      "jobs.track.deadline_s"},

@@ -36,6 +36,12 @@ def test_the_library_exports_what_its_header_declares_and_calls_nothing_rude():
                          "stdout", "stderr", "printf", "puts", "perror"}
 
 
+def test_every_released_name_is_still_there():
+    names = set(output("nm", "-D", "--defined-only", "-j", marsim.PREFIX / "lib/libmarsim.so").split())
+    names |= {f"marsim.{name}" for name in dir(marsim)}
+    assert set((ROOT / "tests/formats/1/library.txt").read_text().split()) <= names
+
+
 def test_the_c_example_slows_down_with_its_links():
     found, same, slower, slowest = run_c_example(marsim.PREFIX)
     assert found == same < slower < slowest
