@@ -15,8 +15,9 @@
  *
  * Processes. SimGrid allows one simulation a process, so the work is done in helper processes, which the
  * library spawns from ../bin/marsim beside its own folder. They end when their handles are freed, or when
- * your process ends in any way. A terminal's Ctrl-C does not reach them; call marsim_stop. The library never
- * exits, forks, prints or handles a signal, and your locale does not affect it.
+ * your process, and any that it has forked, end in any way. A terminal's Ctrl-C does not reach them; call
+ * marsim_stop. The library never exits, forks, prints or handles a signal, and your locale does not affect
+ * it.
  *
  * Threads. Different handles may be used at the same time, and a problem by any number of threads at once. A
  * request may be shared once nothing more is added. A result belongs to one thread at a time, except that

@@ -41,6 +41,12 @@ TEST(a_design_wins_over_its_stack_and_both_can_be_set)
     ASSERT_NEAR(latency_ms("-m train.cfg --set d.product_factor=5"), 2 * 5);
 }
 
+TEST(an_empty_file_is_no_stack)
+{
+    test_file("lost.cfg", "\n");
+    program_refuses("describe -p f1 --stack lost.cfg", 2, "lost.cfg: the file is empty");
+}
+
 TEST(only_training_is_throttled)
 {
     write_problem();
