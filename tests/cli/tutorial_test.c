@@ -62,7 +62,8 @@ TEST(every_command_of_the_guide_to_budgets_runs)
     ck_assert_int_eq(symlink(TEST_ROOT "/results", test_path("results")), 0);
     run_guide(TEST_ROOT "/docs/guides/budgets.md");
     ASSERT_CONTAINS(test_file_text("machine.cfg"), "built = ");
-    ASSERT_CONTAINS(test_file_text("front.svg"), "</svg>");
+    if (!strstr(test_file_text("out.txt"), "gnuplot is not installed"))
+        ASSERT_CONTAINS(test_file_text("front.svg"), "</svg>");
 }
 END_TEST
 
