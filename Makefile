@@ -7,7 +7,7 @@
 # make test-browser opens pages of --html in headless Chromium and Firefox; FILES picks some of tests/browser
 # make test-python tests the Python package and the examples; `make lint-python` runs flake8 and mypy
 # make check-data DATA=DIR  compares with other tools' figures for public files; see docs/reference/accuracy.md
-# make results    reruns the experiments into results/ (several minutes; needs gnuplot); with DATA, those on profiles too
+# make results    reruns the experiments into results/ (half an hour of CPU; needs gnuplot); with DATA, those on profiles too
 # make results-NAME  reruns one study, results/NAME/run.sh (seconds)
 # make sanitize   runs the tests under ASan and UBSan
 # make fuzz       fuzzes each of READERS (all) for SECONDS (600); needs clang; see docs/internals/source.md

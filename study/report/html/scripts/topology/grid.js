@@ -3,7 +3,7 @@
 import { clamp } from "../units.js";
 import { groupsOf, meanOf, neighboursOf, otherEnd, spreadOut } from "./graph.js";
 
-const MOST_GRID_NODES = 4096, WIDEST_GRID = 1180;
+const MOST_GRID_NODES = 4096, WIDEST_GRID = 1180, LEAST_LABELLED_PITCH = 56;
 
 const alongAxes = isWanted => node => node.links.filter(link => isWanted(link.axis)).map(link => otherEnd(link, node));
 
@@ -80,10 +80,17 @@ export function layOutGrid({ nodes, links }) {
   const [columns, rows] = [Math.max(...xs) - left, Math.max(...ys) - top];
   const pitch = clamp(Math.min(WIDEST_GRID / (columns + 1), 640 / (rows + 1)), 14, 84);
   const margin = Math.max(pitch * 0.7, 44);
-  const spots = [...places].map(([node, { x, y, plane }]) => ({
-    nodes: [node], x: margin + (x - left) * pitch, y: margin + (y - top) * pitch, plane, radius: 0.2 * pitch,
-    labelRoom: plane === undefined ? Math.max(1.3 * pitch, 70) : pitch, isTop: y < 0 && y === top,
-  }));
+  // A crowded grid names only the first node of each plane, and the nodes outside it.
+  const planes = new Set();
+  const spots = [...places].map(([node, { x, y, plane }]) => {
+    const isCorner = pitch < LEAST_LABELLED_PITCH && plane !== undefined && !planes.has(plane);
+    planes.add(plane);
+    const labelRoom = plane === undefined || isCorner ? Math.max(1.3 * pitch, 70) : pitch;
+    return {
+      nodes: [node], x: margin + (x - left) * pitch, y: margin + (y - top) * pitch, plane, radius: 0.2 * pitch,
+      labelRoom: labelRoom < LEAST_LABELLED_PITCH ? 0 : labelRoom, isTop: isCorner || (y < 0 && y === top),
+    };
+  });
   const pathOf = (from, to) => gridPath(from, to, pitch);
   const spotOf = new Map(spots.map(spot => [spot.nodes[0], spot]));
   const hasStubs = links.some(link => pathOf(spotOf.get(link.from), spotOf.get(link.to)));
