@@ -45,7 +45,8 @@ export function tableOf({ title, headings, rows, leftOut }, glossary) {
   }));
   const scroller = element("div", "scroll", element("table", "", element("thead", "", head), body));
   scroller.tabIndex = 0;
-  const count = counted(rows.length, "row") + (leftOut > 0 ? `, of ${(rows.length + leftOut).toLocaleString("en")}` : "");
+  const count = (leftOut > 0 ? `The first ${rows.length.toLocaleString("en")} of ` : "") +
+    counted(rows.length + leftOut, "row");
   return element("div", "table", ...(title ? [element("h3", "", title)] : []), scroller,
     ...(rows.length > FEW_ROWS ? [note(count)] : []));
 }
