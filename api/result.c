@@ -136,7 +136,7 @@ marsim_status marsim_wait(marsim_result *result, int timeout_ms)
     if (!result)
         return MARSIM_FAILED;
     const int64_t start_ms = now_ms();
-    while (result->error.status == MARSIM_RUNNING) {
+    while (result->helper) {
         if (result->wants_stop && !result->was_interrupted) {
             result->was_interrupted = true;
             helper_interrupt(result->helper);
