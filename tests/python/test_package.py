@@ -107,6 +107,7 @@ def test_ctrl_c_keeps_the_best_mapping_so_far():
         if now.done > 0:
             os.kill(os.getpid(), signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs start with it ignored.
     with pytest.raises(KeyboardInterrupt) as raised:
         marsim.search(**ENDLESS, progress=press)
     assert raised.value.result.interrupted
