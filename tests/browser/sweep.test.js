@@ -26,9 +26,10 @@ const focusOn = (page, index) => page.$eval(`${chart(index)} > svg`, node => nod
 const chosenOf = async page => Number((await textOf(page, "#point-name")).match(/\d+/)[0]);
 const textsOf = (page, selector) => page.$$eval(selector, nodes => nodes.map(node => node.textContent));
 
-// Where a shape is in the window, once it has been scrolled to.
-const middleOf = (page, selector, index) => page.$$eval(selector, (nodes, i) => {
+// Where a shape is in the window, once it has been scrolled to. The event of that scroll hides any tooltip.
+const middleOf = (page, selector, index) => page.$$eval(selector, async (nodes, i) => {
   nodes[i].scrollIntoView({ block: "center" });
+  await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
   const { x, y, width, height } = nodes[i].getBoundingClientRect();
   return [x + width / 2, y + height / 2];
 }, index);
